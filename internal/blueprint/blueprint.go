@@ -1,0 +1,123 @@
+// Package blueprint reads and checks blueprints: TOML files that describe a
+// graph of stages and the regions of context that they share.
+//
+// A Blueprint is fully resolved: what it extends is merged in, prompt files are
+// read, aliases are replaced and defaults are filled. A run stores it as JSON,
+// so the field tags are part of the journal's format.
+package blueprint
+
+import "github.com/tenon/tenon/event"
+
+// Blueprint is a graph of stages. Every list keeps the file's order.
+type Blueprint struct {
+	Name        string `json:"name"`
+	Version     string `json:"version"`
+	Description string `json:"description,omitempty"`
+	Entry       string `json:"entry_stage"`
+	// RequireChanges fails a run that completes with no file changed.
+	RequireChanges bool                        `json:"require_changes,omitempty"`
+	Permissions    map[string]event.Permission `json:"tool_permissions,omitempty"`
+	Stages         []*Stage                    `json:"stages"`
+	// Regions always include task, conversation and tool_results.
+	Regions []*Region `json:"regions"`
+	// MaxWindow, if not 0, is the most of a model's window to use.
+	MaxWindow  int        `json:"max_window,omitempty"`
+	Compaction Compaction `json:"compaction"`
+}
+
+// Stage is a prompt with its models, tools and ways out.
+type Stage struct {
+	Name        string `json:"name"`
+	Interactive bool   `json:"interactive,omitempty"`
+	Prompt      string `json:"system_prompt,omitempty"`
+	// Models are "provider/model", best first.
+	Models           []string                    `json:"models,omitempty"`
+	AllowUserDefault bool                        `json:"allow_user_default"`
+	Tools            []string                    `json:"available_tools,omitempty"`
+	Permissions      map[string]event.Permission `json:"tool_permissions,omitempty"`
+	// MaxIterations is 0 when the operator's setting applies.
+	MaxIterations int `json:"max_iterations,omitempty"`
+	// MaxRevisits is nil when visits are unlimited.
+	MaxRevisits      *int   `json:"max_revisits,omitempty"`
+	AllowComplete    bool   `json:"allow_complete,omitempty"`
+	AcceptsMessages  bool   `json:"accepts_messages"`
+	TransitionPrompt string `json:"transition_prompt,omitempty"`
+	// ResultRegion labels tool results, except those of the tools in ResultRegions.
+	ResultRegion  string            `json:"default_region"`
+	ResultRegions map[string]string `json:"overrides,omitempty"`
+	// Edges include the implied one to the next stage when the file has no transitions table.
+	Edges []*Edge `json:"transitions,omitempty"`
+}
+
+// Condition says which ending of a visit an edge is for.
+type Condition string
+
+// The conditions.
+const (
+	Always  Condition = "always"
+	OnError Condition = "error"
+	OnStuck Condition = "stuck"
+	OnCap   Condition = "max_iterations"
+	DeadEnd Condition = "dead_end"
+)
+
+// Edge leads from one stage to another.
+type Edge struct {
+	Target    string    `json:"target"`
+	Condition Condition `json:"condition"`
+	Hint      string    `json:"hint,omitempty"`
+	// Clear and Compact are the working regions that the edge's transform empties and summarises. They never overlap.
+	Clear         []string   `json:"clear,omitempty"`
+	Compact       []string   `json:"compact,omitempty"`
+	CompactPrompt string     `json:"compact_prompt,omitempty"`
+	Gate          *Gate      `json:"gate,omitempty"`
+	Stuck         Thresholds `json:"stuck,omitzero"`
+}
+
+// Thresholds are the measures at which a visit counts as stuck. 0 turns one off.
+type Thresholds struct {
+	SameFileEdits int `json:"same_file_edits,omitempty"`
+	Iterations    int `json:"iterations,omitempty"`
+	ToolCalls     int `json:"tool_calls,omitempty"`
+	Minutes       int `json:"minutes,omitempty"`
+	// NoProgress counts turns in a row that gave no new result and no new tree.
+	NoProgress int `json:"no_progress,omitempty"`
+}
+
+// Gate keeps a stage from leaving by an edge too early.
+type Gate struct {
+	RequireModifications bool   `json:"require_modifications,omitempty"`
+	Region               string `json:"region,omitempty"`
+	MaxAttempts          int    `json:"max_attempts"`
+	Message              string `json:"message,omitempty"`
+	// FailWhenExhausted fails the run, instead of forcing the gate, once its holds are used up.
+	FailWhenExhausted bool `json:"fail_when_exhausted,omitempty"`
+}
+
+// Compaction configures summaries.
+type Compaction struct {
+	// Model is "provider/model", or empty for the stage's own.
+	Model            string `json:"model,omitempty"`
+	MaxSummaryTokens int    `json:"max_summary_tokens"`
+	SystemPrompt     string `json:"system_prompt,omitempty"`
+}
+
+// Stage returns the stage of that name, or nil.
+func (b *Blueprint) Stage(name string) *Stage {
+	for _, s := range b.Stages {
+		if s.Name == name {
+			return s
+		}
+	}
+	return nil
+}
+
+// Region returns the region of that name, or nil.
+func (b *Blueprint) Region(name string) *Region {
+	for _, r := range b.Regions {
+		if r.Name == name {
+			return r
+		}
+	}
+	return nil
+}

@@ -1,0 +1,27 @@
+package blueprint
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/tool"
+)
+
+// Grants reports whether the stage may use the tool at all.
+func (s *Stage) Grants(name string) bool { return slices.Contains(s.Tools, name) }
+
+// Permission resolves a granted tool's permission. The operator's entries can
+// tighten what the blueprint says, and decide where it says nothing.
+func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.Permission) event.Permission {
+	own, ok := s.Permissions[name]
+	if !ok {
+		own = b.Permissions[name]
+	}
+	if p := own.Stricter(operator[name]); p != "" {
+		return p
+	}
+	if name == tool.Bash || tool.Writes(name) {
+		return event.Ask
+	}
+	return event.Allow
+}

@@ -1,0 +1,54 @@
+// Package config gathers settings. Flags beat the environment, which beats the
+// repository's tenon.toml, which beats the user's config.toml.
+package config
+
+import (
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/price"
+)
+
+// Settings are the operator's standing choices, with defaults filled in.
+type Settings struct {
+	// Blueprint is a built-in name or a path.
+	Blueprint string
+	// Model, if set, is the "provider/model" of every stage.
+	Model string
+	// DefaultModel is tried after the models that a stage lists.
+	DefaultModel string
+	Effort       string
+	// MaxCost is a run's budget in US dollars.
+	MaxCost float64
+	// MaxTokens is a run's budget for models with no known price.
+	MaxTokens int64
+	// MaxIterations applies to stages that set none.
+	MaxIterations int
+	// Timeout bounds a run; 0 is no bound.
+	Timeout time.Duration
+	// CommandTimeout bounds one command.
+	CommandTimeout time.Duration
+	// AnswerTimeout bounds the wait for a person.
+	AnswerTimeout time.Duration
+	// IdleTimeout is the silence after which a model's stream counts as stalled; 0 is each provider's default.
+	IdleTimeout       time.Duration
+	Yes               bool
+	WaitForQuota      bool
+	AllowSeedCommands bool
+	Permissions       map[string]event.Permission
+	Providers         map[string]Provider
+	// Prices override the built-in ones. Keys are "provider/model".
+	Prices map[string]price.Price
+}
+
+// Provider is a [providers.NAME] table. It adds a server, or adjusts a built-in provider of that name.
+type Provider struct {
+	// Kind is "chat", "anthropic", "responses", "gemini" or "ollama". It is empty for a built-in name.
+	Kind          string
+	BaseURL       string
+	APIKeyEnv     string
+	Headers       map[string]string
+	ContextWindow int
+	MaxOutput     int
+	IdleTimeout   time.Duration
+}

@@ -1,0 +1,45 @@
+// Package price says what a model's tokens cost on a given day.
+package price
+
+// Tokens counts the tokens of one request. The four figures never overlap.
+type Tokens struct {
+	Input, CacheRead, CacheWrite, Output int64
+}
+
+// Rates are US dollars per million tokens.
+type Rates struct {
+	Input      float64 `json:"input"`
+	CacheRead  float64 `json:"cache_read"`
+	CacheWrite float64 `json:"cache_write"`
+	Output     float64 `json:"output"`
+}
+
+// Tier reprices a whole request whose input, cached or not, exceeds Above tokens.
+type Tier struct {
+	Above int64 `json:"above"`
+	Rates
+}
+
+// Price is what one model costs.
+type Price struct {
+	Rates
+	Tiers []Tier `json:"tiers,omitempty"`
+}
+
+// RatesFor returns the rates of a request with that many input tokens.
+func (p Price) RatesFor(input int64) Rates {
+	rates, floor := p.Rates, int64(-1)
+	for _, t := range p.Tiers {
+		if input > t.Above && t.Above > floor {
+			rates, floor = t.Rates, t.Above
+		}
+	}
+	return rates
+}
+
+// Cost prices one request in US dollars. Tiers apply per request, so add costs up, never tokens.
+func (p Price) Cost(t Tokens) float64 {
+	r := p.RatesFor(t.Input + t.CacheRead + t.CacheWrite)
+	return (float64(t.Input)*r.Input + float64(t.CacheRead)*r.CacheRead +
+		float64(t.CacheWrite)*r.CacheWrite + float64(t.Output)*r.Output) / 1e6
+}
