@@ -1,0 +1,73 @@
+package event
+
+import "time"
+
+// Receipt is what a run did and what it cost.
+type Receipt struct {
+	Run    string `json:"run"`
+	Status Status `json:"status"`
+	Cause  Cause  `json:"cause,omitempty"`
+	Reason string `json:"reason"`
+	// Summary is the model's last final text. It is a claim, not evidence.
+	Summary string `json:"summary"`
+	// Stages lists every visit in order.
+	Stages []string `json:"stages"`
+	// Files differ from the run's start, going by git trees.
+	Files []string  `json:"files"`
+	Flags []Flagged `json:"flags,omitempty"`
+	Usage Usage     `json:"usage"`
+	// CostUSD is nil when the price or the usage of any reply is not known.
+	CostUSD    *float64 `json:"cost_usd"`
+	MaxCostUSD float64  `json:"max_cost_usd"`
+	Spending   []Spend  `json:"spending"`
+	Sandbox    string   `json:"sandbox"`
+	// Question is what a waiting run needs answered.
+	Question *QuestionAsked `json:"question,omitempty"`
+
+	Task      string    `json:"task"`
+	Blueprint string    `json:"blueprint"`
+	Dir       string    `json:"dir"`
+	BaseTree  string    `json:"base_tree,omitempty"`
+	Tree      string    `json:"tree,omitempty"`
+	Turns     int       `json:"turns"`
+	Started   time.Time `json:"started"`
+	Updated   time.Time `json:"updated"`
+	// Seconds is the time spent running; time at rest between an end and a resume is left out.
+	Seconds float64 `json:"seconds"`
+}
+
+// Spend adds up the calls of one day (UTC), model and purpose.
+type Spend struct {
+	Day     string  `json:"day"`
+	Model   string  `json:"model"`
+	Purpose Purpose `json:"purpose"`
+	Calls   int     `json:"calls"`
+	Usage   Usage   `json:"usage"`
+	// CostUSD is nil when the cost of any of the replies is not known.
+	CostUSD *float64 `json:"cost_usd"`
+	// Unmetered counts calls that may have been billed but reported no usage, such as those cut off by a crash.
+	Unmetered int `json:"unmetered,omitempty"`
+}
+
+// Resumable reports whether the run has work left that a plain resume would go on with.
+func (r Receipt) Resumable() bool {
+	switch r.Status {
+	case Waiting, Interrupted, Stopped:
+		return true
+	case Failed:
+		switch r.Cause {
+		case CauseBudget, CauseTokens, CauseTimeout, CauseError, CauseWorkspace:
+			return true
+		}
+	}
+	return false
+}
+
+// AddCost adds two costs, of which either may be unknown.
+func AddCost(a, b *float64) *float64 {
+	if a == nil || b == nil {
+		return nil
+	}
+	sum := *a + *b
+	return &sum
+}

@@ -1,0 +1,215 @@
+package event
+
+import (
+	"encoding/json"
+	"time"
+)
+
+// RunStarted is a run's first event. It holds all that a resume needs, so the blueprint's file may change or go.
+type RunStarted struct {
+	Task   string  `json:"task"`
+	Images []Image `json:"images,omitempty"`
+	Dir    string  `json:"dir"`
+	// Objects names the store that holds the run's trees.
+	Objects   string `json:"objects,omitempty"`
+	Blueprint string `json:"blueprint"`
+	// Definition is the resolved blueprint. Its shape is tenon's own business.
+	Definition json.RawMessage `json:"definition"`
+	// Platform is the operating system that commands run on.
+	Platform string `json:"platform"`
+	Version  string `json:"version"`
+	Setup    Setup  `json:"setup"`
+}
+
+// RunResumed says that a process took the run up again. Whatever was under way before it was cut off.
+type RunResumed struct {
+	Setup Setup `json:"setup"`
+}
+
+// Setup is what the operator chose for one stretch of a run.
+type Setup struct {
+	// Models lists each stage's candidates, best first.
+	Models map[string][]string `json:"models"`
+	// Summarizer is tried before the stage's own model for summaries.
+	Summarizer    string                `json:"summarizer,omitempty"`
+	Effort        string                `json:"effort,omitempty"`
+	MaxCostUSD    float64               `json:"max_cost_usd"`
+	MaxTokens     int64                 `json:"max_tokens"`
+	MaxIterations int                   `json:"max_iterations"`
+	RetrySeconds  float64               `json:"retry_seconds"`
+	Permissions   map[string]Permission `json:"permissions,omitempty"`
+	Yes           bool                  `json:"yes,omitempty"`
+	// Attended is set when a question can reach a person.
+	Attended     bool `json:"attended,omitempty"`
+	Detached     bool `json:"detached,omitempty"`
+	WaitForQuota bool `json:"wait_for_quota,omitempty"`
+	// Sandbox says how commands are confined; "off" means that they are not.
+	Sandbox string `json:"sandbox"`
+	// Flags are the settings given on the command line, which a resume keeps.
+	Flags map[string]string `json:"flags,omitempty"`
+}
+
+// RunWaiting says that the run needs a person's answer, or quota.
+type RunWaiting struct {
+	Cause   Cause   `json:"cause"`
+	Reason  string  `json:"reason"`
+	Receipt Receipt `json:"receipt"`
+}
+
+// RunEnded says how the run ended. A resume or a message may take it up again.
+type RunEnded struct {
+	Outcome
+	Receipt Receipt `json:"receipt"`
+}
+
+// Outcome is how a run ends.
+type Outcome struct {
+	Status Status `json:"status"`
+	Cause  Cause  `json:"cause,omitempty"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// Status is the state of a run.
+type Status string
+
+// The states of a run. Interrupted means that its process died.
+const (
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Interrupted Status = "interrupted"
+	Stopped     Status = "stopped"
+	Failed      Status = "failed"
+	Succeeded   Status = "succeeded"
+)
+
+// Cause names, for programs, why a run failed or waits.
+type Cause string
+
+// The causes.
+const (
+	CauseBudget    Cause = "budget"
+	CauseTokens    Cause = "token_limit"
+	CauseTimeout   Cause = "timeout"
+	CauseError     Cause = "error"
+	CauseWorkspace Cause = "workspace"
+	CauseQuota     Cause = "quota"
+	CauseQuestion  Cause = "question"
+	CauseGaveUp    Cause = "gave_up"
+	CauseStuck     Cause = "stuck"
+	CauseCap       Cause = "iteration_cap"
+	CauseExhausted Cause = "exhausted"
+	CauseGate      Cause = "gate"
+	CauseUnchanged Cause = "unchanged"
+)
+
+// StageEntered begins a visit.
+type StageEntered struct {
+	Stage string `json:"stage"`
+	Visit int    `json:"visit"`
+	// Restart is set when a message starts the graph afresh after it had ended.
+	Restart bool `json:"restart,omitempty"`
+}
+
+// Ending is the way a visit ended.
+type Ending string
+
+// The endings of a visit.
+const (
+	EndedNormally Ending = "normal"
+	EndedAtCap    Ending = "cap"
+	EndedStuck    Ending = "stuck"
+	EndedInError  Ending = "error"
+	EndedGivingUp Ending = "gave_up"
+)
+
+// StageEnded ends a visit. Either Next or Outcome is set.
+type StageEnded struct {
+	Stage  string `json:"stage"`
+	Ending Ending `json:"ending"`
+	// Text is the visit's final text, if it has one.
+	Text string `json:"text,omitempty"`
+	// Detail is the error, or the measure that counted as stuck.
+	Detail  string   `json:"detail,omitempty"`
+	Next    string   `json:"next,omitempty"`
+	Outcome *Outcome `json:"outcome,omitempty"`
+}
+
+// Flagged marks something that a reader of the result should know.
+type Flagged struct {
+	Flag  Flag   `json:"flag"`
+	Stage string `json:"stage"`
+	// Subject is the region or file concerned.
+	Subject string `json:"subject,omitempty"`
+}
+
+// Flag names an irregularity.
+type Flag string
+
+// The flags.
+const (
+	FlagIterationCap    Flag = "iteration_cap"
+	FlagChoiceDefaulted Flag = "choice_defaulted"
+	FlagGateForced      Flag = "gate_forced"
+	FlagWritesDenied    Flag = "writes_denied"
+	FlagRegionAbandoned Flag = "region_abandoned"
+	FlagShellEdits      Flag = "shell_edits"
+	FlagSummaryFailed   Flag = "summary_failed"
+)
+
+// WaitStarted begins a pause before a model is tried again.
+type WaitStarted struct {
+	Until time.Time `json:"until"`
+	Fault Fault     `json:"fault"`
+	// Attempt is the number of the attempt that follows.
+	Attempt int `json:"attempt"`
+}
+
+// WaitEnded ends that pause.
+type WaitEnded struct{}
+
+// QuestionKind says what a person is asked.
+type QuestionKind string
+
+// The kinds of question.
+const (
+	// AskPermission is answered with yes, no, always, or a reason for refusing.
+	AskPermission QuestionKind = "permission"
+	// AskConfirm is the model's own yes or no question.
+	AskConfirm QuestionKind = "confirm"
+	// AskReview shows a stage's final text. An empty answer goes on; any other goes to the model.
+	AskReview QuestionKind = "review"
+)
+
+// QuestionAsked holds the run until a person answers.
+type QuestionAsked struct {
+	Kind   QuestionKind `json:"kind"`
+	Prompt string       `json:"prompt"`
+}
+
+// QuestionAnswered answers the open question.
+type QuestionAnswered struct {
+	Answer string `json:"answer"`
+	// Unanswered is set when nobody answered in time.
+	Unanswered bool `json:"unanswered,omitempty"`
+}
+
+// MessageReceived is a message from the user. The model sees it between iterations.
+type MessageReceived struct {
+	Text string `json:"text"`
+}
+
+// Checkpoint records the workspace as a git tree. A run's first one is its starting point.
+type Checkpoint struct {
+	Tree string `json:"tree"`
+	// Covers is the last event whose effects the tree holds.
+	Covers int64 `json:"covers"`
+	// Changes are relative to the previous checkpoint.
+	Changes []Change `json:"changes,omitempty"`
+	// Outside is set for changes made while the run was at rest, which are not its work.
+	Outside bool `json:"outside,omitempty"`
+}
+
+// Notice tells the user something that needs no answer.
+type Notice struct {
+	Text string `json:"text"`
+}

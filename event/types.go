@@ -1,0 +1,105 @@
+package event
+
+// bodies makes an empty body for each type's name.
+var bodies = map[string]func() Body{
+	"run.started":       func() Body { return new(RunStarted) },
+	"run.resumed":       func() Body { return new(RunResumed) },
+	"run.waiting":       func() Body { return new(RunWaiting) },
+	"run.ended":         func() Body { return new(RunEnded) },
+	"stage.entered":     func() Body { return new(StageEntered) },
+	"stage.ended":       func() Body { return new(StageEnded) },
+	"stage.flagged":     func() Body { return new(Flagged) },
+	"model.described":   func() Body { return new(ModelDescribed) },
+	"model.requested":   func() Body { return new(ModelRequested) },
+	"model.replied":     func() Body { return new(ModelReplied) },
+	"model.failed":      func() Body { return new(ModelFailed) },
+	"model.switched":    func() Body { return new(ModelSwitched) },
+	"wait.started":      func() Body { return new(WaitStarted) },
+	"wait.ended":        func() Body { return new(WaitEnded) },
+	"tool.started":      func() Body { return new(ToolStarted) },
+	"tool.finished":     func() Body { return new(ToolFinished) },
+	"note.added":        func() Body { return new(NoteAdded) },
+	"region.written":    func() Body { return new(RegionWritten) },
+	"context.opened":    func() Body { return new(ContextOpened) },
+	"context.compacted": func() Body { return new(ContextCompacted) },
+	"question.asked":    func() Body { return new(QuestionAsked) },
+	"question.answered": func() Body { return new(QuestionAnswered) },
+	"message.received":  func() Body { return new(MessageReceived) },
+	"checkpoint":        func() Body { return new(Checkpoint) },
+	"notice":            func() Body { return new(Notice) },
+}
+
+// Type implements Body.
+func (*RunStarted) Type() string { return "run.started" }
+
+// Type implements Body.
+func (*RunResumed) Type() string { return "run.resumed" }
+
+// Type implements Body.
+func (*RunWaiting) Type() string { return "run.waiting" }
+
+// Type implements Body.
+func (*RunEnded) Type() string { return "run.ended" }
+
+// Type implements Body.
+func (*StageEntered) Type() string { return "stage.entered" }
+
+// Type implements Body.
+func (*StageEnded) Type() string { return "stage.ended" }
+
+// Type implements Body.
+func (*Flagged) Type() string { return "stage.flagged" }
+
+// Type implements Body.
+func (*ModelDescribed) Type() string { return "model.described" }
+
+// Type implements Body.
+func (*ModelRequested) Type() string { return "model.requested" }
+
+// Type implements Body.
+func (*ModelReplied) Type() string { return "model.replied" }
+
+// Type implements Body.
+func (*ModelFailed) Type() string { return "model.failed" }
+
+// Type implements Body.
+func (*ModelSwitched) Type() string { return "model.switched" }
+
+// Type implements Body.
+func (*WaitStarted) Type() string { return "wait.started" }
+
+// Type implements Body.
+func (*WaitEnded) Type() string { return "wait.ended" }
+
+// Type implements Body.
+func (*ToolStarted) Type() string { return "tool.started" }
+
+// Type implements Body.
+func (*ToolFinished) Type() string { return "tool.finished" }
+
+// Type implements Body.
+func (*NoteAdded) Type() string { return "note.added" }
+
+// Type implements Body.
+func (*RegionWritten) Type() string { return "region.written" }
+
+// Type implements Body.
+func (*ContextOpened) Type() string { return "context.opened" }
+
+// Type implements Body.
+func (*ContextCompacted) Type() string { return "context.compacted" }
+
+// Type implements Body.
+func (*QuestionAsked) Type() string { return "question.asked" }
+
+// Type implements Body.
+func (*QuestionAnswered) Type() string { return "question.answered" }
+
+// Type implements Body.
+func (*MessageReceived) Type() string { return "message.received" }
+
+// Type implements Body.
+func (*Checkpoint) Type() string { return "checkpoint" }
+
+// Type implements Body.
+func (*Notice) Type() string { return "notice" }
