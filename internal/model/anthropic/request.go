@@ -1,0 +1,172 @@
+package anthropic
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+// defaultMaxTokens stands in when a request sets no limit, because the API demands one.
+const defaultMaxTokens = 8192
+
+type request struct {
+	Version      string        `json:"anthropic_version,omitempty"`
+	Model        string        `json:"model,omitempty"`
+	MaxTokens    int           `json:"max_tokens"`
+	Stream       bool          `json:"stream"`
+	Thinking     *typed        `json:"thinking,omitempty"`
+	OutputConfig *outputConfig `json:"output_config,omitempty"`
+	Tools        []tool        `json:"tools,omitempty"`
+	System       []block       `json:"system,omitempty"`
+	Messages     []message     `json:"messages"`
+}
+
+type typed struct {
+	Type string `json:"type"`
+}
+
+type outputConfig struct {
+	Effort string `json:"effort"`
+}
+
+type tool struct {
+	Name         string          `json:"name"`
+	Description  string          `json:"description,omitempty"`
+	Schema       json.RawMessage `json:"input_schema"`
+	CacheControl *typed          `json:"cache_control,omitempty"`
+}
+
+type message struct {
+	Role    event.Role `json:"role"`
+	Content []block    `json:"content"`
+}
+
+type block struct {
+	Type string `json:"type"`
+	Text string `json:"text,omitempty"`
+	// Thinking is a pointer because an empty one must still be sent.
+	Thinking     *string         `json:"thinking,omitempty"`
+	Signature    string          `json:"signature,omitempty"`
+	Data         string          `json:"data,omitempty"`
+	Source       *imageSource    `json:"source,omitempty"`
+	ID           string          `json:"id,omitempty"`
+	Name         string          `json:"name,omitempty"`
+	Input        json.RawMessage `json:"input,omitempty"`
+	ToolUseID    string          `json:"tool_use_id,omitempty"`
+	Content      string          `json:"content,omitempty"`
+	IsError      bool            `json:"is_error,omitempty"`
+	CacheControl *typed          `json:"cache_control,omitempty"`
+}
+
+type imageSource struct {
+	Type      string `json:"type"`
+	MediaType string `json:"media_type"`
+	Data      []byte `json:"data"`
+}
+
+// seal is the Native of a reasoning block: its signature, or all of it if it was redacted.
+type seal struct {
+	Signature string `json:"signature,omitempty"`
+	Redacted  string `json:"redacted,omitempty"`
+}
+
+func newRequest(req model.Request) *request {
+	r := &request{Model: wire.ModelID(req.Model), MaxTokens: req.MaxOutput, Stream: true}
+	if r.MaxTokens <= 0 {
+		r.MaxTokens = defaultMaxTokens
+	}
+	r.setEffort(req.Effort)
+	for _, t := range req.Tools {
+		r.Tools = append(r.Tools, tool{Name: t.Name, Description: t.Description, Schema: t.Schema})
+	}
+	if !wire.Blank(req.System) {
+		r.System = []block{{Type: "text", Text: req.System}}
+	}
+	for _, m := range req.Messages {
+		if content := contentOf(wire.Readable(m, req.Model)); len(content) > 0 {
+			r.Messages = append(r.Messages, message{Role: m.Role, Content: content})
+		}
+	}
+	if req.CacheKey != "" {
+		r.markForCache()
+	}
+	return r
+}
+
+// setEffort leaves thinking off before Claude 4.6, where it needs a budget
+// that would change with the output limit and so spoil the cache.
+func (r *request) setEffort(wanted string) {
+	version := wire.Version(r.Model, "claude")
+	var effort string
+	switch {
+	case version >= 407:
+		effort = wire.Effort(wanted, "low", "medium", "high", "xhigh", "max")
+	case version == 406:
+		effort = wire.Effort(wanted, "low", "medium", "high", "max")
+	case version == 405 && strings.Contains(r.Model, "opus"):
+		effort = wire.Effort(wanted, "low", "medium", "high")
+	}
+	if effort != "" {
+		r.OutputConfig = &outputConfig{effort}
+	}
+	if version >= 406 && version < 500 { // later models think adaptively unasked
+		r.Thinking = &typed{"adaptive"}
+	}
+}
+
+func contentOf(m event.Message) []block {
+	content := make([]block, 0, len(m.Blocks))
+	end := 0 // thinking may not come last
+	for _, b := range m.Blocks {
+		if converted := blockOf(b); converted.Type != "" {
+			if content = append(content, converted); b.Kind != event.ReasoningBlock {
+				end = len(content)
+			}
+		}
+	}
+	return content[:end]
+}
+
+// blockOf returns the zero block for one that the API would refuse.
+func blockOf(b event.Block) block {
+	switch b.Kind {
+	case event.TextBlock:
+		if !wire.Blank(b.Text) {
+			return block{Type: "text", Text: b.Text}
+		}
+	case event.ImageBlock:
+		return block{Type: "image", Source: &imageSource{"base64", b.Image.MediaType, b.Image.Data}}
+	case event.CallBlock:
+		return block{Type: "tool_use", ID: b.Call.ID, Name: wire.CallName(b.Call.Name), Input: wire.Args(b.Call)}
+	case event.ResultBlock:
+		return block{Type: "tool_result", ToolUseID: b.Result.CallID, Content: wire.ResultText(b.Result), IsError: b.Result.Failed}
+	case event.ReasoningBlock:
+		if s := wire.Native[seal](b); s.Redacted != "" {
+			return block{Type: "redacted_thinking", Data: s.Redacted}
+		} else if text := b.Text; s.Signature != "" {
+			return block{Type: "thinking", Thinking: &text, Signature: s.Signature}
+		}
+	}
+	return block{}
+}
+
+// markForCache marks the fixed start, the end, and the end of the previous
+// request, which a wide turn can push further back than the server looks.
+func (r *request) markForCache() {
+	marker := &typed{"ephemeral"}
+	if len(r.System) > 0 {
+		r.System[0].CacheControl = marker
+	} else if len(r.Tools) > 0 {
+		r.Tools[len(r.Tools)-1].CacheControl = marker
+	}
+	for i, marked := len(r.Messages)-1, 0; i >= 0 && marked < 2; i-- {
+		m := r.Messages[i]
+		if m.Role == event.User && (i == len(r.Messages)-1 || r.Messages[i+1].Role == event.Assistant) {
+			m.Content[len(m.Content)-1].CacheControl = marker
+			marked++
+		}
+	}
+}

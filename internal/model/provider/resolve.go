@@ -1,0 +1,177 @@
+package provider
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+const (
+	// hostedIdle outlasts reasoning that the provider does not stream.
+	hostedIdle = 10 * time.Minute
+	// localIdle also outlasts the loading of a model and the reading of a long prompt without a GPU.
+	localIdle = 20 * time.Minute
+)
+
+// provider is a builtin with the operator's table and variables applied.
+type provider struct {
+	builtin
+	table    config.Provider
+	endpoint *wire.Endpoint
+	// source is the variable or table with which the operator set it up, if any.
+	source string
+	// problem says why no request can be made.
+	problem string
+	client  func() (model.Model, error)
+}
+
+func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration, getenv func(string) string) *provider {
+	p := &provider{builtin: b, table: table}
+	p.kind = cmp.Or(table.Kind, b.kind)
+	if table.APIKeyEnv != "" {
+		p.keyVars = []string{table.APIKeyEnv}
+	}
+	e := &wire.Endpoint{Provider: p.name, Headers: table.Headers, Idle: cmp.Or(table.IdleTimeout, idle, hostedIdle)}
+	if p.local() {
+		e.Idle = cmp.Or(table.IdleTimeout, idle, localIdle)
+	}
+	p.endpoint = e
+	e.KeySource, e.Key = firstSet(p.keyVars, getenv)
+	e.Bearer = e.Key != "" && e.KeySource == b.tokenVar
+	p.locate(getenv)
+
+	switchVar, value := firstSet(b.switchVars, getenv)
+	if value == "0" && p.kind != kindOllama || strings.EqualFold(value, "false") {
+		switchVar = ""
+	}
+	p.source = cmp.Or(e.KeySource, switchVar)
+	if p.source == "" && hasTable {
+		p.source = p.tableName()
+	}
+	p.problem = cmp.Or(p.kindProblem(), p.keyProblem(), p.urlProblem(), p.headerProblem())
+	return p
+}
+
+// firstSet returns the first of the variables that has a value, and that value.
+func firstSet(names []string, getenv func(string) string) (name, value string) {
+	for _, name := range names {
+		if value := strings.TrimSpace(getenv(name)); value != "" {
+			return name, value
+		}
+	}
+	return "", ""
+}
+
+// locate finds the address. As with every setting, the environment beats the table.
+func (p *provider) locate(getenv func(string) string) {
+	e := p.endpoint
+	e.URLSource, e.BaseURL = firstSet(p.urlVars, getenv)
+	if e.BaseURL == "" {
+		e.URLSource, e.BaseURL = "base_url in "+p.tableName(), cmp.Or(p.table.BaseURL, p.url)
+		if p.table.BaseURL == "" && len(p.urlVars) > 0 {
+			e.URLSource = p.urlVars[0]
+		}
+	}
+	if p.kind == kindOllama && e.BaseURL != "" {
+		e.BaseURL = ollamaURL(e.BaseURL)
+	}
+	e.BaseURL = strings.TrimRight(e.BaseURL, "/")
+}
+
+// ollamaURL reads an address as Ollama's own client does. The server shares
+// the variable, so it may be an address to listen on, which means this machine.
+func ollamaURL(address string) string {
+	address = strings.Trim(address, `"'`)
+	scheme, rest, hasScheme := strings.Cut(address, "://")
+	if !hasScheme {
+		scheme, rest = "http", address
+	}
+	if ip := net.ParseIP(rest); ip != nil && ip.To4() == nil {
+		rest = "[" + rest + "]"
+	}
+	u, err := url.Parse(scheme + "://" + rest)
+	if err != nil {
+		return address
+	}
+	host, port := u.Hostname(), u.Port()
+	if host == "" || net.ParseIP(host).IsUnspecified() {
+		host = "127.0.0.1"
+	}
+	if port == "" && !hasScheme {
+		port = "11434"
+	}
+	u.Host = strings.TrimSuffix(net.JoinHostPort(host, port), ":")
+	return u.String()
+}
+
+func (p *provider) tableName() string { return "[providers." + p.name + "]" }
+
+func (p *provider) configured() bool { return p.source != "" && p.problem == "" }
+
+// local reports whether the operator may run the server, so that its models are whatever it lists.
+func (p *provider) local() bool {
+	return p.kind == kindOllama || p.custom && p.kind == kindChat
+}
+
+// setUpWith names what an operator would usually set to use the provider.
+func (p *provider) setUpWith() string {
+	if slices.Contains(p.keyVars, "GEMINI_API_KEY") {
+		return "GEMINI_API_KEY"
+	}
+	return slices.Concat(p.keyVars, p.switchVars, []string{p.tableName()})[0]
+}
+
+func (p *provider) kindProblem() string {
+	kinds := []string{kindChat, kindAnthropic, kindResponses, kindGemini, kindOllama}
+	if slices.Contains(kinds, p.kind) || !p.custom && p.kind == p.name {
+		return ""
+	}
+	return fmt.Sprintf("kind in %s is %q; it must be one of %s", p.tableName(), p.kind, strings.Join(kinds, ", "))
+}
+
+func (p *provider) keyProblem() string {
+	e := p.endpoint
+	// A gateway given in a table may take its credentials from headers, or need none.
+	optional := p.custom || len(p.switchVars) > 0 || p.table.BaseURL != "" && len(p.table.Headers) > 0
+	switch {
+	case e.Key == "" && (p.table.APIKeyEnv != "" || !optional):
+		return p.setUpWith() + " is not set"
+	case !httpguts.ValidHeaderFieldValue(e.Key):
+		return e.KeySource + " holds a line break or another control character"
+	}
+	return ""
+}
+
+func (p *provider) urlProblem() string {
+	e := p.endpoint
+	if e.BaseURL == "" {
+		if p.kind == kindBedrock { // the region, which a profile may hold, decides it
+			return ""
+		}
+		return e.URLSource + " is not set"
+	}
+	if u, err := url.Parse(e.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		e.BaseURL = ""
+		return e.URLSource + " is not a URL that begins with http:// or https://"
+	}
+	return ""
+}
+
+func (p *provider) headerProblem() string {
+	for name, value := range p.table.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return fmt.Sprintf("the header %q in %s is not valid HTTP", name, p.tableName())
+		}
+	}
+	return ""
+}

@@ -1,0 +1,56 @@
+package provider
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// minSecret is the length below which a value is a placeholder, such as the
+// "none" that a local server is given. Masking it would garble ordinary words.
+const minSecret = 8
+
+// SecretNames returns the variables that hold credentials, set or not. Commands must not inherit them.
+func (s *Set) SecretNames() []string {
+	names := []string{"TENON_TOKEN", "OPENAI_ADMIN_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"}
+	for _, b := range builtins(s.getenv) {
+		names = append(names, b.keyVars...)
+	}
+	for _, p := range s.providers {
+		names = append(names, p.keyVars...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Secrets returns the values to mask in any output, longest first so that one that holds another is masked whole.
+func (s *Set) Secrets() []string {
+	var values []string
+	for _, name := range s.SecretNames() {
+		values = append(values, strings.TrimSpace(s.getenv(name)))
+	}
+	addresses := []string{s.getenv("HTTPS_PROXY"), s.getenv("https_proxy"), s.getenv("HTTP_PROXY"), s.getenv("http_proxy")}
+	for _, p := range s.providers {
+		addresses = append(addresses, p.endpoint.BaseURL)
+		for name, value := range p.table.Headers {
+			if !publicHeader(name) {
+				values = append(values, value, strings.TrimPrefix(value, "Bearer "), strings.TrimPrefix(value, "Basic "))
+			}
+		}
+	}
+	for _, address := range addresses {
+		if u, err := url.Parse(address); err == nil {
+			password, _ := u.User.Password()
+			values = append(values, password)
+		}
+	}
+	values = slices.DeleteFunc(values, func(v string) bool { return len(v) < minSecret })
+	slices.SortFunc(values, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
+	return slices.Compact(values)
+}
+
+// publicHeader reports whether a header's value is no secret and may well occur in a project's files.
+func publicHeader(name string) bool {
+	return slices.Contains([]string{"accept", "content-type", "user-agent", "http-referer", "x-title", "anthropic-version", "anthropic-beta"}, strings.ToLower(name))
+}

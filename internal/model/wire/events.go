@@ -1,0 +1,138 @@
+package wire
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+)
+
+// maxEvent bounds one event, so that a server that never ends a line cannot use up the memory.
+const maxEvent = 64 << 20
+
+// errOver stops the reading of a stream after its last event.
+var errOver = errors.New("the stream is over")
+
+// foreignError is a successful answer that is not in the protocol at all, such as a sign-in page.
+type foreignError struct{ text string }
+
+func (e *foreignError) Error() string { return e.text }
+
+// read feeds the stream to the decoder. It fails unless the reply became whole.
+func (d *Draft) read(body io.Reader, x Exchange) error {
+	var decodeErr error
+	emit := func(data []byte) error {
+		if decodeErr = x.Decode(d, data); decodeErr == nil && d.Over {
+			return errOver
+		}
+		return decodeErr
+	}
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxEvent)
+	split := splitEvents
+	if x.Lines {
+		split = splitLines
+	}
+	err := split(lines, emit)
+	switch {
+	case decodeErr != nil:
+		return decodeErr
+	case d.Whole:
+		return nil
+	case err == nil || errors.Is(err, errOver):
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+func splitLines(lines *bufio.Scanner, emit func([]byte) error) error {
+	for first := true; lines.Scan(); {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		if first && line[0] != '{' {
+			return &foreignError{string(line)}
+		}
+		first = false
+		if err := emit(line); err != nil {
+			return err
+		}
+	}
+	return lines.Err()
+}
+
+// splitEvents emits the data of each server-sent event. Servers also put bare
+// JSON where events belong, usually an error; that is emitted last.
+func splitEvents(lines *bufio.Scanner, emit func([]byte) error) error {
+	var data, stray []byte
+	framed := false
+	flush := func() error {
+		whole := bytes.TrimSpace(data)
+		if data = data[:0]; len(whole) == 0 {
+			return nil
+		}
+		return emit(whole)
+	}
+	for lines.Scan() {
+		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
+		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
+		case "data":
+			framed, data = true, append(append(data, value...), '\n')
+		case "", "event", "id", "retry":
+		default:
+			stray = append(append(stray, line...), '\n')
+		}
+		if len(data)+len(stray) > maxEvent {
+			return bufio.ErrTooLong
+		}
+		if len(line) == 0 {
+			if err := flush(); err != nil {
+				return err
+			}
+		}
+	}
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	if json.Valid(data) {
+		return flush()
+	}
+	return emitStray(bytes.TrimSpace(stray), framed, emit)
+}
+
+func emitStray(stray []byte, framed bool, emit func([]byte) error) error {
+	switch {
+	case len(stray) == 0:
+		return nil
+	case json.Valid(stray):
+		if stray[0] == '[' {
+			stray = stray[1 : len(stray)-1]
+		}
+		if err := emit(stray); err != nil {
+			return err
+		}
+	case stray[0] == '{' || bytes.HasPrefix([]byte("event"), stray) || bytes.HasPrefix([]byte("data"), stray):
+		return nil // broken off, not foreign
+	}
+	if framed {
+		return nil
+	}
+	return &foreignError{string(stray)}
+}
+
+// Unmarshal decodes an event. A field of an unexpected type is skipped like an
+// unknown one, because events that tenon does not know reuse the names of fields.
+func Unmarshal(data []byte, v any) error {
+	err := json.Unmarshal(data, v)
+	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
+		return nil
+	}
+	return err
+}
+
+// Present reports whether a field was sent with a value other than null.
+func Present(field json.RawMessage) bool {
+	return len(field) > 0 && string(field) != "null"
+}
