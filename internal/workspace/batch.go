@@ -1,0 +1,105 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"sync"
+)
+
+// looseLimit is how many new objects a snapshot writes as files of their own before it starts a pack. It keeps a large
+// snapshot from making a file for each object, and small ones from making a pack each.
+const looseLimit = 64
+
+// batch collects the new objects of one snapshot, from several goroutines at once. They are sure to be in the store
+// only after commit.
+type batch struct {
+	store *store
+
+	mu   sync.Mutex
+	seen map[objectID]struct{}
+	pack *packWriter
+}
+
+func (b *batch) blob(data []byte) (objectID, error) {
+	id := hashObject(b.store.format, kindBlob, data)
+	return id, b.add(id, kindBlob, data)
+}
+
+// largeBlob hashes first, since that is far cheaper than compressing what the store already has. The file may change
+// between the two passes, so the object is named by the second.
+func (b *batch) largeBlob(content io.ReaderAt, size int64) (objectID, error) {
+	s := b.store
+	id, err := streamBlob(s.format, io.Discard, content, size)
+	if err != nil || s.has(id) {
+		return id, err
+	}
+	temp, err := s.writeTemp(func(w io.Writer) error {
+		return deflate(w, kindBlob, size, func(z io.Writer) (err error) {
+			id, err = streamBlob(s.format, z, content, size)
+			return err
+		})
+	})
+	if err != nil {
+		return id, err
+	}
+	return id, publish(temp, s.loosePath(id))
+}
+
+func (b *batch) add(id objectID, kind objectKind, data []byte) error {
+	if b.store.has(id) {
+		return nil
+	}
+	size := int64(len(data))
+	switch n := b.claim(id); {
+	case n == 0:
+		return nil
+	case n <= looseLimit:
+		return b.store.writeFile(b.store.loosePath(id), func(w io.Writer) error {
+			return deflate(w, kind, size, writing(objectHeader(kind, size), data))
+		})
+	}
+	packed := bytes.NewBuffer(appendPackHeader(make([]byte, 0, size+32), kind, size))
+	if err := deflate(packed, kind, size, writing(data)); err != nil {
+		return err
+	}
+	return b.addPacked(id, packed.Bytes())
+}
+
+// claim returns id's rank among the batch's objects, from 1, or 0 if it is already one of them.
+func (b *batch) claim(id objectID) int {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if _, seen := b.seen[id]; seen {
+		return 0
+	}
+	b.seen[id] = struct{}{}
+	return len(b.seen)
+}
+
+func (b *batch) addPacked(id objectID, packed []byte) (err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.pack == nil {
+		if b.pack, err = newPackWriter(b.store); err != nil {
+			return err
+		}
+	}
+	return b.pack.add(id, packed)
+}
+
+func (b *batch) commit() error {
+	if b.pack == nil {
+		return nil
+	}
+	index, err := b.pack.finish()
+	if err == nil {
+		b.store.packs = append(b.store.packs, index)
+	}
+	return err
+}
+
+func (b *batch) abandon() {
+	if b.pack != nil {
+		b.pack.discard()
+	}
+}

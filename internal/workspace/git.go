@@ -1,0 +1,70 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"time"
+)
+
+// askGit runs a read-only git command in dir with the user's configuration. Git finds the repository itself here,
+// because naming it would skip the ownership check.
+func askGit(ctx context.Context, dir string, args ...string) (string, error) {
+	var out strings.Builder
+	err := runGit(ctx, dir, gitEnv(isUserSetting), &out, args)
+	return out.String(), err
+}
+
+// storeGit runs git on one of tenon's stores, with none of the user's configuration or attributes.
+func storeGit(ctx context.Context, storeDir string, out io.Writer, args ...string) error {
+	env := append(gitEnv(func(name string) bool { return name == "GIT_EXEC_PATH" }),
+		"GIT_DIR="+storeDir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1")
+	options := []string{"-c", "core.quotePath=false", "-c", "core.attributesFile=" + os.DevNull}
+	return runGit(ctx, storeDir, env, out, append(options, args...))
+}
+
+func runGit(ctx context.Context, dir string, env []string, out io.Writer, args []string) error {
+	options := []string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}
+	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
+	var stderr bytes.Buffer
+	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, out, &stderr
+	cmd.WaitDelay = time.Minute
+	err := cmd.Run()
+	switch {
+	case err == nil:
+		return nil
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case errors.Is(err, exec.ErrNotFound):
+		return fmt.Errorf("%w. Install it (for example \"apt install git\" or \"brew install git\") and run again", ErrNoGit)
+	}
+	return fmt.Errorf("git in %s: %s (%w)", dir, bytes.TrimSpace(stderr.Bytes()), err)
+}
+
+// gitEnv is this process's environment with only those GIT_ variables that keep accepts. The others, which a hook or
+// an alias passes down, would point git at some other repository or index.
+func gitEnv(keep func(name string) bool) []string {
+	env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return strings.HasPrefix(name, "GIT_") && !keep(name)
+	})
+	return append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_TERMINAL_PROMPT=0", "LC_ALL=C")
+}
+
+func isUserSetting(name string) bool {
+	return strings.HasPrefix(name, "GIT_CONFIG_") || name == "GIT_EXEC_PATH"
+}
+
+// splitNul splits the output of a git command that was given -z.
+func splitNul(out string) []string {
+	if out == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(out, "\x00"), "\x00")
+}

@@ -1,0 +1,152 @@
+package workspace
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// DefaultIgnores is what a folder that is no repository leaves out. The folder's .gitignore files can override it.
+const DefaultIgnores = `node_modules/
+.venv/
+venv/
+__pycache__/
+.pytest_cache/
+.mypy_cache/
+.ruff_cache/
+.tox/
+.gradle/
+/target/
+.DS_Store
+`
+
+// ruleSet holds the ignore rules of one folder and links to those above it. It never changes once made.
+type ruleSet struct {
+	parent   *ruleSet
+	base     string
+	text     string
+	foldCase bool
+	rules    []rule // last line first, since the last match decides
+}
+
+// rule is one line of an ignore file.
+type rule struct {
+	glob           string
+	prefix, suffix string // literal ends of glob, which rule out most names without a match being run
+	negated        bool
+	foldersOnly    bool
+	anchored       bool // matched against the path below the rule's folder, not the name
+}
+
+// newRuleSet adds the rules in text, which apply below the folder base, to parent.
+func newRuleSet(parent *ruleSet, base, text string, foldCase bool) *ruleSet {
+	if text == "" {
+		return parent
+	}
+	set := &ruleSet{parent: parent, base: base, text: text, foldCase: foldCase}
+	if foldCase {
+		text = strings.ToLower(text)
+	}
+	for line := range strings.SplitSeq(text, "\n") {
+		if r, ok := parseRule(line); ok {
+			set.rules = append(set.rules, r)
+		}
+	}
+	slices.Reverse(set.rules)
+	return set
+}
+
+// ignores judges one name in the folder dir. A folder's name ends in a slash. Whether dir itself is ignored is for
+// the caller to know.
+func (s *ruleSet) ignores(dir, name string) bool {
+	name, isFolder := strings.CutSuffix(name, "/")
+	for ; s != nil; s = s.parent {
+		base, path := name, dir[len(s.base):]+name
+		if s.foldCase {
+			base, path = strings.ToLower(base), strings.ToLower(path)
+		}
+		for i := range s.rules {
+			if r := &s.rules[i]; r.matches(base, path, isFolder) {
+				return !r.negated
+			}
+		}
+	}
+	return false
+}
+
+func (r *rule) matches(name, path string, isFolder bool) bool {
+	if r.anchored {
+		name = path
+	}
+	return (isFolder || !r.foldersOnly) && strings.HasPrefix(name, r.prefix) && strings.HasSuffix(name, r.suffix) &&
+		doublestar.MatchUnvalidated(r.glob, name)
+}
+
+func parseRule(line string) (r rule, ok bool) {
+	line = trimUnescapedSpaces(strings.TrimSuffix(line, "\r"))
+	if line == "" || line[0] == '#' {
+		return r, false
+	}
+	line, r.negated = strings.CutPrefix(line, "!")
+	line, r.foldersOnly = strings.CutSuffix(line, "/")
+	r.anchored = strings.Contains(line, "/")
+	line = strings.TrimPrefix(line, "/")
+
+	const special = `*?[]\`
+	r.prefix = line
+	if i := strings.IndexAny(line, special); i >= 0 {
+		r.prefix = line[:i]
+	}
+	r.suffix = strings.TrimPrefix(line[strings.LastIndexAny(line, special)+1:], "/")
+	r.glob = toGlob(line)
+	return r, line != "" && doublestar.ValidatePattern(r.glob)
+}
+
+func trimUnescapedSpaces(line string) string {
+	trimmed := strings.TrimRight(line, " ")
+	backslashes := len(trimmed) - len(strings.TrimRight(trimmed, `\`))
+	if backslashes%2 == 1 && len(trimmed) < len(line) {
+		return trimmed + " "
+	}
+	return trimmed
+}
+
+// toGlob bridges the two dialects. In git braces are literal, classes may be named, and "a/**" does not match "a".
+func toGlob(pattern string) string {
+	if strings.ContainsAny(pattern, "{}") {
+		pattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
+	}
+	if strings.Contains(pattern, "[:") {
+		pattern = strings.NewReplacer("[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9",
+			"[:lower:]", "a-z", "[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F", "[:space:]", " \t-\r",
+			"[:blank:]", " \t").Replace(pattern)
+	}
+	if strings.HasSuffix(pattern, "/**") {
+		pattern += "/*"
+	}
+	return pattern
+}
+
+// readIgnoreFile returns the file's lines in a form that can be joined to others, or "" if it cannot be read.
+func readIgnoreFile(path string) string {
+	text := strings.TrimPrefix(string(readIfRegular(path)), "\ufeff")
+	if text == "" {
+		return ""
+	}
+	return text + "\n"
+}
+
+// readGitignore reads dir's .gitignore. Like git, it does not follow a symlink of that name.
+func readGitignore(dir string) string {
+	path := filepath.Join(dir, ".gitignore")
+	if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	return readIgnoreFile(path)
+}
+
+// isDotGit matches in any case, because git will not check out a tree that holds such a name.
+func isDotGit(name string) bool { return strings.EqualFold(strings.TrimSuffix(name, "/"), ".git") }

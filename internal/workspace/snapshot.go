@@ -1,0 +1,124 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"strings"
+)
+
+// Snapshot records the files as they are now and returns the id of their git tree. It starts no process.
+//
+// The tree holds the raw bytes of every file under Root that is tracked, is not ignored, or was held by an earlier
+// snapshot. Submodules and nested repositories appear as ordinary folders.
+func (w *Workspace) Snapshot(ctx context.Context) (tree string, err error) {
+	select {
+	case w.recorder.lock <- struct{}{}:
+		defer w.recorder.unlock()
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+	again, err := w.recordPending(ctx)
+	if again {
+		_, err = w.recordPending(ctx)
+	}
+	if err != nil {
+		return "", fmt.Errorf("snapshot: %w", err)
+	}
+	return w.recorder.store.hex(w.scanner.root.tree.id), nil
+}
+
+// recordPending holds the scanner's lock only to make a plan, so that listing and Touched go on while files are read.
+// It asks to be run again if it came upon hard links that were not being watched.
+func (w *Workspace) recordPending(ctx context.Context) (again bool, err error) {
+	s := w.scanner
+	p, err := s.takePlan(ctx)
+	if err != nil || len(p.folders) == 0 {
+		return false, err
+	}
+	linked, err := w.recorder.record(ctx, p)
+	if err == nil && len(linked) == 0 {
+		return false, nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err != nil {
+		s.recheck = true
+		return false, err
+	}
+	return s.watchLinks(linked), nil
+}
+
+// Touched reports whether anything that a snapshot covers may have changed since the last Snapshot began. It can be
+// true when nothing did, and is true before the first snapshot. It starts no process.
+//
+// Writes to ignored files do not count. Writes to .git count only if they change what is covered, as "git add -f" does.
+func (w *Workspace) Touched() bool {
+	s := w.scanner
+	if !s.mu.TryLock() {
+		return true // cheaper than waiting for a walk
+	}
+	defer s.mu.Unlock()
+	ctx := context.Background()
+	if s.root.pending || s.catchUp() != nil || s.recheck || s.root.pending {
+		return true
+	}
+	if s.walk(ctx, "") != nil || s.root.pending {
+		return true
+	}
+	return s.polling && w.anyFileDiffers(ctx)
+}
+
+// anyFileDiffers is the stat walk that stands in for the watcher. The caller holds the scanner's lock.
+func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
+	r := w.recorder
+	select {
+	case r.lock <- struct{}{}:
+		defer r.unlock()
+	default:
+		return true
+	}
+	var files []plannedFile
+	w.scanner.root.each(func(f *folder) { files = f.appendFiles(files, true) })
+	differs := errors.New("a file differs")
+	return inParallel(ctx, len(files), func(i int) error {
+		e := files[i].entry
+		now, _, err := r.examine(files[i], hashOnly{r.store.format})
+		if err != nil || now.mode != e.record.mode || now.id != e.record.id {
+			return differs
+		}
+		e.record = now
+		return nil
+	}) != nil
+}
+
+// Keep makes later snapshots go on covering the files of an earlier tree even if they are ignored by now. A Workspace
+// does this by itself for its own snapshots; a process that resumes another's run calls Keep with that run's trees
+// before it takes a snapshot, or a file that was ignored midway would look deleted.
+func (w *Workspace) Keep(ctx context.Context, tree string) error {
+	if err := checkTreeIDs(tree); err != nil {
+		return err
+	}
+	var out strings.Builder
+	if err := storeGit(ctx, w.recorder.store.dir, &out, "ls-tree", "-r", "-t", "-z", tree); err != nil {
+		return fmt.Errorf("read snapshot %s: %w", tree, err)
+	}
+	names := map[string][]string{}
+	for _, line := range splitNul(out.String()) {
+		header, file, _ := strings.Cut(line, "\t")
+		dir, name := path.Split(file)
+		if strings.Contains(header, " tree ") {
+			name += "/"
+		}
+		names[dir] = append(names[dir], strings.Clone(name))
+	}
+	s := w.scanner
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for dir, inDir := range names {
+		s.hold(strings.Clone(dir), inDir)
+	}
+	s.root.markAllStale()
+	return nil
+}

@@ -1,0 +1,81 @@
+package workspace
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"io"
+	"path/filepath"
+)
+
+// The stamp cache lets a run's first snapshot skip the files that an earlier run stored. It is a series of folders,
+// each a path, a length and its files' records, followed by a checksum. Losing it costs only time.
+const (
+	stampsVersion = "stamps1-"
+	// rewriteStampsAfter: the cache is rewritten when more than one file in this many was missing from it.
+	rewriteStampsAfter = 100
+)
+
+func (r *recorder) stampsPath() string {
+	return filepath.Join(r.store.dir, stampsVersion+shortHash(r.root))
+}
+
+// loadStamps gives the files in p the records that the cache has for them.
+func (r *recorder) loadStamps(p plan) {
+	data := readIfRegular(r.stampsPath())
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return
+	}
+	byPath := make(map[string][]*entry, len(p.folders))
+	for _, f := range p.folders {
+		byPath[f.folder.path] = f.entries
+	}
+	for c := (cursor{rest: data[:end]}); len(c.rest) > 0; {
+		entries := byPath[string(c.untilNul())]
+		for files := (cursor{rest: c.take(int(c.uint32()))}); len(files.rest) > 0; {
+			name, cached := files.untilNul(), files.record(r.store.format.Size())
+			for len(entries) > 0 && entries[0].name < string(name) {
+				entries = entries[1:]
+			}
+			if len(entries) > 0 && entries[0].name == string(name) {
+				entries[0].record = cached
+			}
+		}
+	}
+}
+
+// saveStamps must run only once the objects that p's records name are in the store.
+func (r *recorder) saveStamps(p plan) {
+	_ = r.store.writeFile(r.stampsPath(), func(w io.Writer) error {
+		sum := crc32.NewIEEE()
+		var files []byte
+		for _, f := range p.folders {
+			files = files[:0]
+			for _, e := range f.entries {
+				if e.record.stamp != (stamp{}) {
+					files = e.record.appendTo(append(append(files, e.name...), 0), r.store.format.Size())
+				}
+			}
+			header := binary.BigEndian.AppendUint32([]byte(f.folder.path+"\x00"), uint32(len(files)))
+			if err := writing(header, files)(io.MultiWriter(w, sum)); err != nil {
+				return err
+			}
+		}
+		return writing(sum.Sum(nil))(w)
+	})
+}
+
+func (r record) appendTo(data []byte, idSize int) []byte {
+	data = binary.BigEndian.AppendUint32(data, r.mode)
+	for _, n := range []uint64{uint64(r.stamp.size), uint64(r.stamp.modified), uint64(r.stamp.changed), r.stamp.inode} {
+		data = binary.BigEndian.AppendUint64(data, n)
+	}
+	return append(data, r.id[:idSize]...)
+}
+
+func (c *cursor) record(idSize int) (r record) {
+	r.mode = c.uint32()
+	r.stamp = stamp{int64(c.uint64()), int64(c.uint64()), int64(c.uint64()), c.uint64()}
+	copy(r.id[:], c.take(idSize))
+	return r
+}

@@ -1,0 +1,142 @@
+package workspace
+
+import (
+	"bufio"
+	"crypto"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// storesFolder holds, below the state folder, one bare git directory for each repository.
+const storesFolder = "trees"
+
+// abandonedAfter is the age at which a temporary file is taken for the leavings of a killed process.
+const abandonedAfter = 24 * time.Hour
+
+// store is a bare git directory that only ever gains objects. Every file in it is written under a temporary name and
+// renamed once whole, and it has no index and no refs, so processes share it without locks and may die at any point.
+type store struct {
+	dir    string
+	format crypto.Hash
+	opened bool
+	packs  []packIndex
+}
+
+func newStore(stateDir, identity string, format crypto.Hash) *store {
+	name := shortHash(identity + "\x00" + format.String())
+	return &store{dir: filepath.Join(stateDir, storesFolder, name), format: format}
+}
+
+func shortHash(text string) string {
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:10])
+}
+
+func (s *store) hex(id objectID) string { return hex.EncodeToString(id[:s.format.Size()]) }
+
+func (s *store) tempDir() string { return filepath.Join(s.dir, "tmp") }
+func (s *store) packDir() string { return filepath.Join(s.dir, "objects", "pack") }
+
+// begin starts a batch of objects, making the store first if need be.
+func (s *store) begin() (*batch, error) {
+	if !s.opened {
+		if err := s.create(); err != nil {
+			return nil, fmt.Errorf("make the snapshot store: %w", err)
+		}
+		s.sweep()
+		s.packs, s.opened = readPackIndexes(s.packDir(), s.format.Size()), true
+	}
+	return &batch{store: s, seen: map[objectID]struct{}{}}, nil
+}
+
+// create makes whatever is missing. HEAD comes last: git takes a folder without it for no repository at all.
+func (s *store) create() error {
+	head := filepath.Join(s.dir, "HEAD")
+	if info, err := os.Stat(head); err == nil && info.Size() > 0 {
+		return nil
+	}
+	for _, dir := range []string{s.tempDir(), s.packDir(), filepath.Join(s.dir, "refs")} {
+		if err := os.MkdirAll(dir, 0o700); err != nil {
+			return err
+		}
+	}
+	// No ref names the trees, so git must never collect garbage here.
+	config := "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[extensions]\n\tpreciousObjects = true\n"
+	if s.format == crypto.SHA256 {
+		config += "\tobjectFormat = sha256\n"
+	}
+	if err := s.writeFile(filepath.Join(s.dir, "config"), writing([]byte(config))); err != nil {
+		return err
+	}
+	return s.writeFile(head, writing([]byte("ref: refs/heads/none\n")))
+}
+
+// sweep removes what killed processes left behind. A failure costs only disk space.
+func (s *store) sweep() {
+	leftovers, _ := os.ReadDir(s.tempDir())
+	for _, d := range leftovers {
+		if info, err := d.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
+			_ = os.Remove(filepath.Join(s.tempDir(), d.Name()))
+		}
+	}
+}
+
+func (s *store) loosePath(id objectID) string {
+	name := s.hex(id)
+	return filepath.Join(s.dir, "objects", name[:2], name[2:])
+}
+
+// has may miss an object that another process has just packed, which costs only a second copy.
+func (s *store) has(id objectID) bool {
+	for _, pack := range s.packs {
+		if pack.has(id) {
+			return true
+		}
+	}
+	// A power cut can leave a renamed file empty.
+	info, err := os.Stat(s.loosePath(id))
+	return err == nil && info.Size() > 0
+}
+
+// writeFile makes path appear whole or not at all.
+func (s *store) writeFile(path string, fill func(io.Writer) error) error {
+	temp, err := s.writeTemp(fill)
+	if err != nil {
+		return err
+	}
+	return publish(temp, path)
+}
+
+func (s *store) writeTemp(fill func(io.Writer) error) (path string, err error) {
+	f, err := os.CreateTemp(s.tempDir(), "")
+	if err != nil {
+		return "", err
+	}
+	w := bufio.NewWriterSize(f, 16<<10)
+	if err = fill(w); err == nil {
+		err = w.Flush()
+	}
+	if err = errors.Join(err, f.Close()); err != nil {
+		_ = os.Remove(f.Name())
+	}
+	return f.Name(), err
+}
+
+// publish renames temp to path, making path's folder if it is missing.
+func publish(temp, path string) error {
+	err := os.Rename(temp, path)
+	if errors.Is(err, os.ErrNotExist) {
+		_ = os.Mkdir(filepath.Dir(path), 0o700) // another process may win; the rename tells
+		err = os.Rename(temp, path)
+	}
+	if err != nil {
+		_ = os.Remove(temp)
+	}
+	return err
+}
