@@ -2,6 +2,7 @@ package modeltest
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -31,7 +32,14 @@ type Request struct {
 	// Tools are the names of the tools offered.
 	Tools []string
 	// Messages keep the wire's order. Each result names its tool.
-	Messages  []event.Message
+	// Neighbours of one role are merged, as the models see them.
+	Messages []event.Message
+	// Dropped counts the oldest messages that a local server cut off unseen. They are not in Messages.
+	Dropped int
+	// Effort is the depth of reasoning asked for, in the protocol's own word.
+	Effort string
+	// Path is the URL's path and query.
+	Path      string
 	MaxOutput int
 	Header    http.Header
 	Body      []byte
@@ -87,9 +95,63 @@ const (
 	BadRequest   FaultKind = "bad-request"
 	TooLong      FaultKind = "too-long"
 	BadSignature FaultKind = "bad-signature"
+	// DailyQuota is a 429 that waiting a minute does not cure, unlike RateLimited.
+	DailyQuota FaultKind = "daily-quota"
 	// The rest answer 200 and send the start of the turn first.
 	StreamError FaultKind = "stream-error"
 	CutStream   FaultKind = "cut-stream"
 	Stall       FaultKind = "stall"
 	KeepAlives  FaultKind = "keep-alives"
+	// DropConnection breaks the connection, where CutStream ends the body in good order.
+	DropConnection FaultKind = "drop-connection"
 )
+
+// midStream reports whether the failure comes after a 200 and the start of the turn.
+func (f *Fault) midStream() bool {
+	switch f.Kind {
+	case StreamError, CutStream, Stall, KeepAlives, DropConnection:
+		return true
+	}
+	return false
+}
+
+// Say is a turn of plain text.
+func Say(text string) Turn { return Turn{Text: text} }
+
+// Use is a turn with one tool call. See NewCall.
+func Use(name string, keyValues ...any) Turn {
+	return Turn{Calls: []Call{NewCall(name, keyValues...)}}
+}
+
+// NewCall returns a call whose arguments are the given keys and values, in
+// order. It panics unless they are pairs of a string and a value that JSON can hold.
+func NewCall(name string, keyValues ...any) Call {
+	if len(keyValues)%2 != 0 {
+		panic("modeltest: the call of " + name + " has a key without a value")
+	}
+	args := []byte{'{'}
+	for i := 0; i < len(keyValues); i += 2 {
+		if i > 0 {
+			args = append(args, ',')
+		}
+		args = append(append(args, encode(keyValues[i].(string))...), ':')
+		args = append(args, encode(keyValues[i+1])...)
+	}
+	return Call{Name: name, Args: append(args, '}')}
+}
+
+// Fail is a turn that fails in the given way.
+func Fail(kind FaultKind) Turn { return Turn{Fault: &Fault{Kind: kind}} }
+
+// Sequence plays one turn for each accepted request. Past the end it answers
+// with a BadRequest fault, which no client retries.
+func Sequence(turns ...Turn) Script {
+	played := 0
+	return func(*Request) Turn {
+		if played == len(turns) {
+			return Turn{Fault: &Fault{Kind: BadRequest, Message: fmt.Sprintf("modeltest: the script ran out after %d turns", played)}}
+		}
+		played++
+		return turns[played-1]
+	}
+}

@@ -1,0 +1,218 @@
+package modeltest
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	anthropicFields = "model max_tokens messages system tools tool_choice stream thinking output_config cache_control " +
+		"metadata stop_sequences temperature top_p top_k service_tier speed container diagnostics inference_geo " +
+		"context_management compaction mcp_servers output_format resumption thread billing_policy " +
+		"fallbacks fallback_credit_token server_timeout_minutes"
+	anthropicToolFields = "name description input_schema type cache_control strict " +
+		"eager_input_streaming defer_loading allowed_callers input_examples"
+	bindingBeta = "thinking-binding-controls-2026-08-01"
+	maxMarkers  = 4
+)
+
+type anthropicDialect struct{}
+
+// anthropicReader walks a Messages request in the order in which it is cached.
+type anthropicReader struct {
+	*exchange
+	markers []time.Duration
+	callIDs map[string]bool
+	// open maps the id of each call that awaits its result to its tool.
+	open map[string]string
+}
+
+func (anthropicDialect) decode(x *exchange) {
+	r := anthropicReader{exchange: x, callIDs: map[string]bool{}, open: map[string]string{}}
+	x.MaxOutput, x.Effort = x.body.get("max_tokens").integer(), x.body.str("output_config", "effort")
+	if x.cloud == direct {
+		x.streaming = x.body.get("stream").isTrue()
+	}
+	r.checkEnvelope()
+	r.checkThinking()
+	r.checkSampling()
+	r.readTools()
+	r.readSystem(x.body.get("system"))
+	r.readMessages()
+	if len(r.prompt.prefixes) > 0 && r.prompt.last().marker == 0 {
+		r.readMarker(x.body)
+	}
+	x.checkMarkers(r.markers)
+	x.cacheAtMarkers(x.body.get("tool_choice").canonical(), x.body.get("thinking").canonical(), x.Effort)
+}
+
+// version returns the API version, which the clouds take in the body.
+func (r *anthropicReader) version() string {
+	if r.cloud == direct {
+		return r.Header.Get("Anthropic-Version")
+	}
+	return r.body.str("anthropic_version")
+}
+
+func (r *anthropicReader) hasBeta(name string) bool {
+	return strings.Contains(strings.Join(r.Header.Values("Anthropic-Beta"), ","), name) || r.body.get("anthropic_beta").lists(name)
+}
+
+func (r *anthropicReader) checkEnvelope() {
+	switch version := r.version(); {
+	case version == "" && r.cloud == direct:
+		r.refuse(1, "anthropic-version: header is required")
+	case version == "":
+		r.refuse(1, "anthropic_version: Field required")
+	case r.cloud == direct && !oneOf(version, "2023-06-01 2026-10-21"):
+		r.refuse(1, "anthropic-version: %q is not a valid version", version)
+	case r.Model == "":
+		r.refuse(1, "model: Field required")
+	case len(r.body.get("messages").list()) == 0:
+		r.refuse(1, "messages: at least one message is required")
+	case r.countOnly:
+	case !r.body.has("max_tokens"):
+		r.refuse(1, "max_tokens: Field required")
+	case r.MaxOutput < 1:
+		r.refuse(1, "max_tokens: Input should be an integer greater than or equal to 1")
+	case r.MaxOutput > r.model.maxOutput():
+		r.refuse(1, "max_tokens: %d > %d, which is the maximum allowed number of output tokens for %s", r.MaxOutput, r.model.maxOutput(), r.Model)
+	}
+	known := anthropicFields
+	if r.cloud != direct {
+		known = strings.TrimPrefix(known, "model ") + " anthropic_version anthropic_beta"
+	}
+	r.allowOnly("", r.body, known)
+	r.allowOnly("output_config.", r.body.get("output_config"), "effort format task_budget")
+	if r.Effort != "" && !oneOf(r.Effort, "low medium high xhigh max") {
+		r.refuse(1, "output_config.effort: Input should be 'low', 'medium', 'high', 'xhigh' or 'max'")
+	}
+}
+
+func (r *anthropicReader) allowOnly(path string, n *node, known string) {
+	if key, found := n.unknownKey(known); found {
+		r.refuse(1, "%s%s: Extra inputs are not permitted", path, key)
+	}
+}
+
+func (r *anthropicReader) checkThinking() {
+	thinking := r.body.get("thinking")
+	r.allowOnly("thinking.", thinking, "type budget_tokens display block_binding")
+	if thinking.has("block_binding") && !r.hasBeta(bindingBeta) {
+		r.refuse(11, "thinking.block_binding: Extra inputs are not permitted")
+	}
+	mode, budget := thinking.str("type"), thinking.get("budget_tokens").integer()
+	alwaysThinks := r.model.isFable() || r.model.since("claude", 505) && r.model.family != "haiku"
+	switch {
+	case mode == "enabled" && r.model.since("claude", 407), mode == "disabled" && alwaysThinks:
+		r.refuse(12, `"thinking.type.%s" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`, mode)
+	case mode == "adaptive" && r.model.before("claude", 406):
+		r.refuse(12, "adaptive thinking is not supported on this model")
+	case mode == "enabled" && budget < 1024:
+		r.refuse(12, "thinking.enabled.budget_tokens: Input should be greater than or equal to 1024")
+	case mode == "enabled" && budget >= r.MaxOutput && !r.countOnly:
+		r.refuse(12, "`max_tokens` must be greater than `thinking.budget_tokens`.")
+	}
+}
+
+func (r *anthropicReader) checkSampling() {
+	for _, name := range []string{"temperature", "top_p", "top_k"} {
+		value := r.body.get(name)
+		isDefault := name != "top_k" && oneOf(value.source(), "1 1.0")
+		if value != nil && (r.version() == "2026-10-21" || !isDefault && r.model.since("claude", 407)) {
+			r.refuse(13, "`%s` is deprecated for this model.", name)
+		}
+	}
+	if oneOf(r.body.str("tool_choice", "type"), "any tool") && r.model.bindsThinking() {
+		r.refuse(14, `tool_choice: type "tool" and "any" are not supported for this model.`)
+	}
+}
+
+func (r *anthropicReader) readTools() {
+	seen := map[string]bool{}
+	for i, tool := range r.body.get("tools").list() {
+		name := tool.str("name")
+		if seen[name] {
+			r.refuse(8, "tools: Tool names must be unique.")
+		}
+		seen[name] = true
+		if cmp.Or(tool.str("type"), "custom") == "custom" {
+			r.checkCustomTool(fmt.Sprintf("tools.%d.custom.", i), &tool)
+		}
+		r.addTool(name, &tool)
+		r.readMarker(&tool)
+	}
+}
+
+func (r *anthropicReader) checkCustomTool(path string, tool *node) {
+	r.allowOnly(path, tool, anthropicToolFields)
+	switch name, schema := tool.str("name"), tool.get("input_schema"); {
+	case !isSafeName(name) || len(name) > 64:
+		r.refuse(8, "%sname: String should match pattern '^[a-zA-Z0-9_-]{1,64}$'", path)
+	case schema.has("oneOf") || schema.has("anyOf") || schema.has("allOf"):
+		r.refuse(8, "%sinput_schema: input_schema does not support oneOf, allOf, or anyOf at the top level", path)
+	case schema.str("type") != "object":
+		r.refuse(8, "%sinput_schema.type: Input should be 'object'", path)
+	}
+}
+
+// isSafeName reports whether s matches [a-zA-Z0-9_-]+.
+func isSafeName(s string) bool {
+	return s != "" && !strings.ContainsFunc(s, func(c rune) bool {
+		return c != '_' && c != '-' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z')
+	})
+}
+
+func (r *anthropicReader) readSystem(system *node) {
+	r.addSystem(system.str())
+	for i, block := range system.list() {
+		if block.str("type") == "text" {
+			r.addSystem(r.checkedText(fmt.Sprintf("system.%d", i), &block))
+		} else if !block.has("type") {
+			r.refuse(1, "system.%d.type: Field required", i)
+		}
+		r.readMarker(&block)
+	}
+}
+
+// readMarker notes the cache marker, if any, of the block that was just added.
+func (r *anthropicReader) readMarker(block *node) {
+	if lifetime := r.applyMarker(block); lifetime > 0 {
+		r.markers = append(r.markers, lifetime)
+	}
+}
+
+// applyMarker marks the prompt's last block if the wire's block asks for it, and returns the lifetime.
+func (x *exchange) applyMarker(block *node) time.Duration {
+	marker := block.get("cache_control")
+	if marker == nil {
+		return 0
+	}
+	ttl := cmp.Or(marker.str("ttl"), "5m")
+	if marker.str("type") != "ephemeral" || !oneOf(ttl, "5m 1h") {
+		x.refuse(15, "cache_control: type should be 'ephemeral', and ttl '5m' or '1h'")
+	}
+	lifetime := shortLifetime
+	if ttl == "1h" {
+		lifetime = longLifetime
+	}
+	x.prompt.mark(lifetime)
+	return lifetime
+}
+
+func (x *exchange) checkMarkers(lifetimes []time.Duration) {
+	if len(lifetimes) > maxMarkers {
+		x.refuse(15, "A maximum of %d blocks with cache_control may be provided. Found %d.", maxMarkers, len(lifetimes))
+	}
+	if i := slices.Index(lifetimes, shortLifetime); i >= 0 && slices.Contains(lifetimes[i:], longLifetime) {
+		x.refuse(15, "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.")
+	}
+}
+
+// cacheAtMarkers caches as Claude does. A change in any of the settings loses the cache.
+func (x *exchange) cacheAtMarkers(settings ...string) {
+	x.caching = cachePolicy{scope: x.Model + "\n" + strings.Join(settings, "\n"), minimum: x.model.minCachedPrefix(), atMarkers: true}
+}
