@@ -6,7 +6,10 @@
 // so the field tags are part of the journal's format.
 package blueprint
 
-import "github.com/tenon/tenon/event"
+import (
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/tomldoc"
+)
 
 // Blueprint is a graph of stages. Every list keeps the file's order.
 type Blueprint struct {
@@ -23,6 +26,8 @@ type Blueprint struct {
 	// MaxWindow, if not 0, is the most of a model's window to use.
 	MaxWindow  int        `json:"max_window,omitempty"`
 	Compaction Compaction `json:"compaction"`
+	// Places says where each stage and region was declared, by key path. Only Notes needs it.
+	Places map[string]tomldoc.Place `json:"-"`
 }
 
 // Stage is a prompt with its models, tools and ways out.

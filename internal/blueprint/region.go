@@ -46,6 +46,8 @@ type Region struct {
 	KeepWhole       bool   `json:"keep_whole,omitempty"`
 	Required        bool   `json:"required,omitempty"`
 	RequiredMessage string `json:"required_message,omitempty"`
+	// Implicit marks a region that the file does not declare.
+	Implicit bool `json:"implicit,omitempty"`
 }
 
 // Seed fills a region before the first request. One field is set.

@@ -39,6 +39,8 @@ type Settings struct {
 	Providers         map[string]Provider
 	// Prices override the built-in ones. Keys are "provider/model".
 	Prices map[string]price.Price
+	// Check is the command that tests the project.
+	Check string
 }
 
 // Provider is a [providers.NAME] table. It adds a server, or adjusts a built-in provider of that name.

@@ -1,0 +1,161 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// fileReader applies one settings file.
+type fileReader struct {
+	*loader
+	// trusted is set for the user's file. A repository's may only tighten.
+	trusted bool
+}
+
+func (f *fileReader) read(root *tomldoc.Value) {
+	t := f.Fields(root)
+	for _, o := range f.options {
+		f.readOption(o, t.Get(o.Key))
+	}
+	f.readSecurity(t.Get("security"))
+	f.readPermissions(t.Get("tool_permissions"))
+	f.settings.Check = cmp.Or(f.Text(t.Get("check")), f.settings.Check)
+	if providers := t.Get("providers"); f.mayUse(providers) {
+		f.readProviders(providers)
+	}
+	if prices := t.Get("prices"); f.mayUse(prices) {
+		f.readPrices(prices)
+	}
+	f.finish(t)
+}
+
+func (f *fileReader) readOption(o Option, v *tomldoc.Value) {
+	text, ok := f.scalar(v)
+	if !ok {
+		return
+	}
+	after := f.settings
+	switch {
+	case !f.set(&after, o, v.Place, text):
+		return
+	case !f.trusted && !o.repoMay(&f.settings, &after):
+		f.ignore(v, ", or pass --"+o.Flag())
+		return
+	case o.Key == "blueprint" && !tomldoc.IsBare(after.Blueprint):
+		if after.Blueprint = expandHome(after.Blueprint, f.Getenv); !filepath.IsAbs(after.Blueprint) {
+			after.Blueprint = filepath.Join(filepath.Dir(v.File), after.Blueprint)
+		}
+	}
+	f.settings = after
+}
+
+// scalar returns a single value as it would be typed after a flag.
+func (f *fileReader) scalar(v *tomldoc.Value) (string, bool) {
+	switch {
+	case v == nil:
+		return "", false
+	case v.Is(tomldoc.Array) || v.Is(tomldoc.Table):
+		f.Error(v.Place, "wrong-type", fmt.Sprintf("must be a single value, not %s", v.Kind), "write it as key = value")
+		return "", false
+	case v.Is(tomldoc.Integer):
+		if n, err := strconv.ParseInt(v.Text, 0, 64); err == nil {
+			return strconv.FormatInt(n, 10), true
+		}
+	case v.Is(tomldoc.Float):
+		return strings.ReplaceAll(v.Text, "_", ""), true
+	}
+	return v.Text, true
+}
+
+// parsed reads a single value with one of the option parsers. It returns the zero value if v is absent or wrong.
+func parsed[T any](f *fileReader, v *tomldoc.Value, parse func(string) (T, error)) (value T, ok bool) {
+	text, ok := f.scalar(v)
+	if !ok {
+		return value, false
+	}
+	value, err := parse(tomldoc.Trim(text))
+	if err != nil {
+		f.Error(v.Place, "bad-value", err.Error(), "")
+	}
+	return value, err == nil
+}
+
+// mayUse reports whether a table that only the user may give is to be read.
+func (f *fileReader) mayUse(v *tomldoc.Value) bool {
+	if v != nil && !f.trusted {
+		f.ignore(v, "")
+		f.findLost(v.Items)
+	}
+	return f.trusted
+}
+
+func (f *fileReader) ignore(v *tomldoc.Value, orFlag string) {
+	f.Warn(v.Place, "loosens", "ignored, because a repository's file may only tighten your settings",
+		"put it in "+cmp.Or(f.userFile, "your own config.toml")+orFlag)
+}
+
+// readSecurity reads the other spelling of no_seed_commands. Where the two disagree, off wins.
+func (f *fileReader) readSecurity(v *tomldoc.Value) {
+	t := f.Fields(v)
+	entry := t.Get("allow_seed_commands")
+	switch allow, ok := parsed(f, entry, parseSwitch); {
+	case !ok:
+	case !allow:
+		f.settings.AllowSeedCommands = false
+	case !f.trusted && !f.settings.AllowSeedCommands:
+		f.ignore(entry, "")
+	}
+	f.finish(t)
+}
+
+func (f *fileReader) readPermissions(v *tomldoc.Value) {
+	for _, entry := range f.Entries(v) {
+		name, ok := f.toolName(entry)
+		if !ok {
+			continue
+		}
+		level := event.Permission(f.Choice(entry, "", string(event.Allow), string(event.Ask), string(event.Deny)))
+		before := f.settings.Permissions[name]
+		switch {
+		case level == "" || level == before:
+		// Allow loosens even where the user said nothing, since bash and writes would otherwise ask.
+		case !f.trusted && (level == event.Allow || level.Stricter(before) != level):
+			f.ignore(entry, "")
+		default:
+			put(&f.settings.Permissions, name, level.Stricter(before))
+		}
+	}
+}
+
+func (f *fileReader) toolName(entry *tomldoc.Value) (string, bool) {
+	name := tomldoc.Fold(entry.Key)
+	if name == "shell" {
+		name = "bash"
+	}
+	switch {
+	case f.reportMisplaced(entry):
+		return "", false
+	case len(f.Tools) == 0 || slices.Contains(f.Tools, name):
+		return name, true
+	}
+	if near := tomldoc.Suggest(name, append(slices.Clone(f.Tools), "shell")); near != "" {
+		f.Error(entry.Place, "unknown-tool", "there is no such tool, so the permission would be lost", fmt.Sprintf("did you mean %q?", near))
+	} else {
+		f.Warn(entry.Place, "unknown-tool", "there is no such tool", tomldoc.Advice(name, f.Tools))
+	}
+	return "", false
+}
+
+func put[V any](m *map[string]V, key string, value V) {
+	if *m == nil {
+		*m = map[string]V{}
+	}
+	(*m)[key] = value
+}

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// Option is a setting that can be given as a key, a variable or a flag.
+type Option struct {
+	// Key is the name in a settings file and in Sources.Flags.
+	Key string
+	// Default is the default as it would be typed, or empty if there is none.
+	Default string
+	// Usage is a line of help. The word in backquotes names the flag's value.
+	Usage string
+	// Switch is set for an option that is true or false.
+	Switch bool
+
+	set func(s *Settings, text string) error
+	// repoMay reports whether a repository's file may make that change.
+	repoMay func(before, after *Settings) bool
+	// guard marks an option whose loss would lift a limit, so that misspelling it is an error.
+	guard bool
+}
+
+// Flag is the option's name on the command line, without the dashes before it.
+func (o Option) Flag() string { return strings.ReplaceAll(o.Key, "_", "-") }
+
+// Env is the option's environment variable.
+func (o Option) Env() string { return "TENON_" + strings.ToUpper(o.Key) }
+
+// Options lists every option. A new one needs a field in Settings and an entry here.
+func Options() []Option {
+	return []Option{
+		bind(Option{Key: "blueprint", Default: "default", Usage: "built-in `name` or file of the blueprint"},
+			func(s *Settings) *string { return &s.Blueprint }, parseBlueprint, builtInName),
+		bind(Option{Key: "model", Usage: "`provider/model` for every stage"},
+			func(s *Settings) *string { return &s.Model }, parseModel, anyValue),
+		bind(Option{Key: "default_model", Usage: "`provider/model` to try after those that a stage lists"},
+			func(s *Settings) *string { return &s.DefaultModel }, parseModel, anyValue),
+		bind(Option{Key: "effort", Usage: "`level` of reasoning: low, medium, high, xhigh or max"},
+			func(s *Settings) *string { return &s.Effort }, parseEffort, anyValue),
+		bind(Option{Key: "max_cost", Default: "10", Usage: "budget of a run in `USD`", guard: true},
+			func(s *Settings) *float64 { return &s.MaxCost }, parseBudget, lower),
+		bind(Option{Key: "max_tokens", Default: "20000000", Usage: "budget of a run in `tokens`, for models with no known price", guard: true},
+			func(s *Settings) *int64 { return &s.MaxTokens }, parseCount[int64], lower),
+		bind(Option{Key: "max_iterations", Default: "50", Usage: "most `turns` in a visit to a stage that sets no limit", guard: true},
+			func(s *Settings) *int { return &s.MaxIterations }, parseCount[int], lower),
+		bind(Option{Key: "timeout", Usage: "longest `time` for a run, such as 45m", guard: true},
+			func(s *Settings) *time.Duration { return &s.Timeout }, parseDuration, firstOrLower),
+		bind(Option{Key: "command_timeout", Default: "10m", Usage: "longest `time` for one command", guard: true},
+			func(s *Settings) *time.Duration { return &s.CommandTimeout }, parseWait, lower),
+		bind(Option{Key: "answer_timeout", Default: "1h", Usage: "longest `time` to wait for a person", guard: true},
+			func(s *Settings) *time.Duration { return &s.AnswerTimeout }, parseWait, lower),
+		bind(Option{Key: "idle_timeout", Usage: "`time` of silence after which a model's reply counts as stalled", guard: true},
+			func(s *Settings) *time.Duration { return &s.IdleTimeout }, parseDuration, lower),
+		bind(Option{Key: "yes", Switch: true, Usage: "approve tools that would ask, and skip pauses"},
+			func(s *Settings) *bool { return &s.Yes }, parseSwitch, turnedOff),
+		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of parking the run"},
+			func(s *Settings) *bool { return &s.WaitForQuota }, parseSwitch, turnedOff),
+		bind(Option{Key: "no_seed_commands", Default: "false", Switch: true, Usage: "skip the commands that a blueprint runs at the start", guard: true},
+			func(s *Settings) *bool { return &s.AllowSeedCommands }, parseNegatedSwitch, turnedOff),
+	}
+}
+
+// bind ties an option to its field, its parser and the changes that a repository may make to it.
+func bind[T comparable](o Option, field func(*Settings) *T, parse func(string) (T, error), repoMay func(before, after T) bool) Option {
+	o.set = func(s *Settings, text string) error {
+		value, err := parse(tomldoc.Trim(text))
+		if err == nil {
+			*field(s) = value
+		}
+		return err
+	}
+	o.repoMay = func(before, after *Settings) bool {
+		return *field(before) == *field(after) || repoMay(*field(before), *field(after))
+	}
+	return o
+}
+
+func anyValue(_, _ string) bool { return true }
+
+// builtInName relies on a bare word never being read as a blueprint's path.
+func builtInName(_, after string) bool { return tomldoc.IsBare(after) }
+
+func turnedOff(_, after bool) bool { return !after }
+
+func lower[T ~int | ~int64 | ~float64](before, after T) bool { return after > 0 && after < before }
+
+// firstOrLower is lower for a limit whose 0 means none.
+func firstOrLower(before, after time.Duration) bool { return before == 0 || lower(before, after) }

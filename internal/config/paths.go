@@ -1,0 +1,87 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// RepoFile is the name of a repository's settings file.
+const RepoFile = "tenon.toml"
+
+// Paths are where tenon keeps its own files. They need not exist yet.
+type Paths struct {
+	// State is the folder of the journal and the runs.
+	State string
+	// ConfigFile is the user's config.toml.
+	ConfigFile string
+}
+
+// Locate returns absolute paths: under TENON_HOME if that is set, else in the XDG folders.
+func Locate(getenv func(string) string) (Paths, error) {
+	if dir := getenv("TENON_HOME"); dir != "" {
+		dir, err := filepath.Abs(expandHome(dir, getenv))
+		if err != nil {
+			return Paths{}, fmt.Errorf("resolve TENON_HOME: %w", err)
+		}
+		return Paths{State: dir, ConfigFile: filepath.Join(dir, "config.toml")}, nil
+	}
+	state, config := xdgDir(getenv, "XDG_STATE_HOME", ".local/state"), xdgDir(getenv, "XDG_CONFIG_HOME", ".config")
+	if state == "" || config == "" {
+		return Paths{}, errors.New("there is no home folder to keep runs and settings in; set TENON_HOME or HOME")
+	}
+	return Paths{State: state, ConfigFile: filepath.Join(config, "config.toml")}, nil
+}
+
+// xdgDir ignores a relative path, as the XDG rules ask. It returns "" if there is no home either.
+func xdgDir(getenv func(string) string, variable, underHome string) string {
+	if dir := getenv(variable); filepath.IsAbs(dir) {
+		return filepath.Join(dir, "tenon")
+	}
+	if dir := home(getenv); filepath.IsAbs(dir) {
+		return filepath.Join(dir, filepath.FromSlash(underHome), "tenon")
+	}
+	return ""
+}
+
+func home(getenv func(string) string) string { return cmp.Or(getenv("HOME"), getenv("USERPROFILE")) }
+
+// expandHome does for a leading ~ what a shell would have done.
+func expandHome(path string, getenv func(string) string) string {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok && home(getenv) != "" {
+		return filepath.Join(home(getenv), rest)
+	}
+	return path
+}
+
+// findRepoFile returns the nearest tenon.toml from dir up to the repository's
+// top, or "". Outside a repository only dir counts: its parents are not the project's.
+func findRepoFile(dir string) string {
+	start, err := filepath.Abs(dir)
+	if err != nil {
+		return ""
+	}
+	if resolved, err := filepath.EvalSymlinks(start); err == nil {
+		start = resolved
+	}
+	nearest := ""
+	for dir = start; ; dir = filepath.Dir(dir) {
+		if file := filepath.Join(dir, RepoFile); nearest == "" && exists(file) {
+			nearest = file
+		}
+		if exists(filepath.Join(dir, ".git")) || filepath.Dir(nearest) == start {
+			return nearest
+		}
+		if dir == filepath.Dir(dir) {
+			return ""
+		}
+	}
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
