@@ -1,0 +1,6 @@
+//go:build !linux
+
+package proc
+
+// HideOwnEnvironment hides the named variables from other processes on Linux. Elsewhere it does nothing.
+func HideOwnEnvironment([]string) {}

@@ -1,0 +1,101 @@
+package tool
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+)
+
+// maskBlock is how much output gathers before it is masked and passed on.
+const maskBlock = 64 << 10
+
+// capture keeps the head and the tail of a command's output, masked, in bounded memory.
+type capture struct {
+	limit  int
+	mask   func(string) string
+	spills *spillStore
+
+	// pending is not yet known to be free of secrets.
+	pending []byte
+	// head is the first limit bytes; tail is at least the last limit bytes.
+	head, tail []byte
+	size       int64
+	lines      int64
+	spill      *spillFile
+}
+
+func newCapture(limit int, mask func(string) string, spills *spillStore) *capture {
+	return &capture{limit: limit, mask: mask, spills: spills}
+}
+
+func (c *capture) add(text []byte) {
+	c.pending = append(c.pending, text...)
+	if len(c.pending) < maskBlock {
+		return
+	}
+	// The end may be half a secret, so it waits to be masked again with what follows.
+	masked := c.mask(string(c.pending))
+	safe := max(len(masked)-secretMargin, 0)
+	c.pending = append(c.pending[:0], masked...)
+	c.keep(c.pending[:safe])
+	c.pending = c.pending[:copy(c.pending, c.pending[safe:])]
+}
+
+// finish takes in what is pending. Call it once, before ending and render.
+func (c *capture) finish() {
+	c.keep([]byte(c.mask(string(c.pending))))
+	c.spill.close()
+}
+
+func (c *capture) keep(text []byte) {
+	if c.size <= int64(c.limit) && c.size+int64(len(text)) > int64(c.limit) {
+		c.spill = c.spills.create()
+		c.spill.write(c.head)
+	}
+	c.spill.write(text)
+	c.size += int64(len(text))
+	c.lines += int64(bytes.Count(text, []byte{'\n'}))
+	c.head = append(c.head, text[:min(len(text), c.limit-len(c.head))]...)
+	c.tail = append(c.tail, text...)
+	if len(c.tail) > 2*c.limit {
+		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-c.limit:])]
+	}
+}
+
+// ending returns the last few lines.
+func (c *capture) ending() string { return string(c.tail[max(len(c.tail)-300, 0):]) }
+
+// render returns the output followed by status, within the limit.
+func (c *capture) render(status string) string {
+	head := validUTF8(string(c.head))
+	if c.size <= int64(c.limit) {
+		if whole := endLine(head) + status; len(whole) <= c.limit {
+			return whole
+		}
+		c.spill = c.spills.create()
+		c.spill.write(c.head)
+		c.spill.close()
+	}
+	where := c.spill.describe()
+	const noteRoom = 80
+	room := max(c.limit-len(status)-len(where)-noteRoom, 0)
+	// The end of the output, where failures are summed up, gets the larger share.
+	head = firstBytes(head, room/3)
+	if i := strings.LastIndexByte(head, '\n'); i >= len(head)/2 {
+		head = head[:i+1]
+	}
+	tail := lastBytes(validUTF8(string(c.tail)), room-len(head))
+	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
+		tail = tail[i+1:]
+	}
+	cutBytes := max(c.size-int64(len(head)+len(tail)), 0)
+	cutLines := max(c.lines-int64(strings.Count(head, "\n")+strings.Count(tail, "\n")), 0)
+	return fmt.Sprintf("%s[%s (%s) cut here.%s]\n%s%s", endLine(head), count(cutBytes, "byte"), count(cutLines, "line"), where, endLine(tail), status)
+}
+
+func endLine(text string) string {
+	if text == "" || strings.HasSuffix(text, "\n") {
+		return text
+	}
+	return text + "\n"
+}

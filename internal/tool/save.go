@@ -1,0 +1,87 @@
+package tool
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// create makes a new file, with its folders. After a crash it is there whole or not at all.
+func create(at place, data []byte) error {
+	if err := at.root.MkdirAll(filepath.Dir(at.real), 0o777); err != nil {
+		return err
+	}
+	sibling, err := writeSibling(at, nil, data)
+	if err != nil {
+		return err
+	}
+	return moveIntoPlace(at, sibling)
+}
+
+// replace gives a file new content and keeps its mode, owner and hard links.
+// After a crash the old or the new content is on disk in full.
+func replace(at place, old fs.FileInfo, data []byte) error {
+	if old.Mode().Perm()&0o222 == 0 {
+		return errors.New("the file is read-only, so it is unchanged. If it is meant to be edited, chmod u+w it first")
+	}
+	sibling, err := writeSibling(at, old, data)
+	switch {
+	case errors.Is(err, fs.ErrPermission):
+		// The folder is closed to us or the file is someone else's, yet the file may be writable.
+		return writeInPlace(at, data)
+	case err != nil:
+		return err
+	case hasOtherLinks(at, old):
+		// A rename would part the file from its other names. The sibling is the spare copy meanwhile.
+		defer func() { _ = at.root.Remove(sibling) }()
+		return writeInPlace(at, data)
+	}
+	return moveIntoPlace(at, sibling)
+}
+
+// writeSibling writes and syncs a temporary file beside at, with the mode and owner of like, if that is given.
+func writeSibling(at place, like fs.FileInfo, data []byte) (string, error) {
+	name := filepath.Join(filepath.Dir(at.real), ".tenon-"+rand.Text()[:10]+".tmp")
+	mode := fs.FileMode(0o666)
+	if like != nil {
+		mode = 0o600
+	}
+	f, err := at.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	if err != nil {
+		return "", err
+	}
+	_, err = f.Write(data)
+	if err == nil && like != nil {
+		err = copyOwnerAndMode(f, like)
+	}
+	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+		_ = at.root.Remove(name)
+	}
+	return name, err
+}
+
+func moveIntoPlace(at place, sibling string) error {
+	if err := at.root.Rename(sibling, at.real); err != nil {
+		_ = at.root.Remove(sibling)
+		return err
+	}
+	// Not every system can sync a folder, and the file is in place either way.
+	if dir, err := at.root.Open(filepath.Dir(at.real)); err == nil {
+		_ = dir.Sync()
+		dir.Close()
+	}
+	return nil
+}
+
+func writeInPlace(at place, data []byte) error {
+	f, err := at.root.OpenFile(at.real, os.O_WRONLY|openNoWait, 0)
+	if err != nil {
+		return err
+	}
+	if _, err = f.Write(data); err == nil {
+		err = f.Truncate(int64(len(data)))
+	}
+	return errors.Join(err, f.Sync(), f.Close())
+}

@@ -1,0 +1,95 @@
+package tool
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// filesToSearch returns the sorted slash paths, relative to the workspace, that a search of at covers.
+func (b *Box) filesToSearch(ctx context.Context, at place, glob string) ([]string, error) {
+	if !doublestar.ValidatePattern(glob) {
+		return nil, fmt.Errorf("the glob %s is not valid; write one like *.go, *.{js,ts} or src/**/*.ts", glob)
+	}
+	info, err := at.root.Stat(at.real)
+	if err != nil {
+		return nil, err
+	}
+	name := filepath.ToSlash(at.real)
+	if !info.IsDir() {
+		return []string{name}, mustBeText(at)
+	}
+	prefix := strings.TrimPrefix(name+"/", "./")
+	files, err := b.unignoredFiles(ctx, prefix)
+	if err != nil {
+		return nil, err
+	}
+	// A folder of which git lists nothing is an ignored one, named on purpose.
+	if len(files) == 0 && (prefix != "" || b.opts.Files == nil) {
+		if files, err = walkFiles(ctx, at.root.FS(), name); err != nil {
+			return nil, err
+		}
+	}
+	if glob != "" {
+		files = slices.DeleteFunc(files, func(file string) bool { return !globSelects(glob, prefix, file) })
+	}
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// mustBeText explains why a file that was named by itself cannot be searched.
+func mustBeText(at place) error {
+	f, info, err := at.openFile()
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	_, err = newLineReader(f, info.Size())
+	return err
+}
+
+func (b *Box) unignoredFiles(ctx context.Context, prefix string) ([]string, error) {
+	if b.opts.Files == nil {
+		return nil, nil
+	}
+	all, err := b.opts.Files(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("list the files: %s", err.Error())
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(file string) bool { return !strings.HasPrefix(file, prefix) }), nil
+}
+
+// walkFiles lists the regular files under dir. It passes over .git and over folders that it cannot read.
+func walkFiles(ctx context.Context, tree fs.FS, dir string) ([]string, error) {
+	var files []string
+	err := fs.WalkDir(tree, dir, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil && name == dir:
+			return err
+		case entry.IsDir() && entry.Name() == ".git" && name != dir:
+			return fs.SkipDir
+		case entry.Type().IsRegular():
+			files = append(files, name)
+		}
+		return ctx.Err()
+	})
+	return files, err
+}
+
+// globSelects matches a glob with no slash against the file's name, and any other
+// against its path from the workspace or from the searched folder. A leading ! inverts it.
+func globSelects(glob, prefix, file string) bool {
+	glob, inverted := strings.CutPrefix(glob, "!")
+	if !strings.Contains(glob, "/") {
+		return doublestar.MatchUnvalidated(glob, path.Base(file)) != inverted
+	}
+	glob = strings.TrimPrefix(glob, "./")
+	matched := doublestar.MatchUnvalidated(glob, file) || prefix != "" && doublestar.MatchUnvalidated(glob, file[len(prefix):])
+	return matched != inverted
+}

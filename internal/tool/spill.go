@@ -1,0 +1,72 @@
+package tool
+
+import (
+	"os"
+	"sync"
+)
+
+// Together these bound the disk that a Box's commands can fill with output.
+const (
+	maxSpillSize  = 8 << 20
+	maxSpillFiles = 16
+)
+
+// spillStore keeps the output of the latest commands whose results were cut.
+type spillStore struct {
+	dir string
+
+	mu    sync.Mutex
+	paths []string
+}
+
+// create returns nil when there is no folder for output or it cannot be written.
+// A nil *spillFile is usable and keeps nothing.
+func (s *spillStore) create() *spillFile {
+	if s.dir == "" || os.MkdirAll(s.dir, 0o700) != nil {
+		return nil
+	}
+	f, err := os.CreateTemp(s.dir, "output-*.txt")
+	if err != nil {
+		return nil
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.paths = append(s.paths, f.Name()); len(s.paths) > maxSpillFiles {
+		_ = os.Remove(s.paths[0])
+		s.paths = s.paths[1:]
+	}
+	return &spillFile{file: f}
+}
+
+type spillFile struct {
+	file    *os.File
+	size    int
+	partial bool
+}
+
+func (f *spillFile) write(text []byte) {
+	if f == nil || f.partial {
+		return
+	}
+	n, _ := f.file.Write(text[:min(len(text), maxSpillSize-f.size)])
+	f.size += n
+	f.partial = n < len(text)
+}
+
+func (f *spillFile) close() {
+	if f != nil {
+		f.file.Close()
+	}
+}
+
+// describe returns a sentence that says where the output is.
+func (f *spillFile) describe() string {
+	if f == nil {
+		return ""
+	}
+	extent := "whole output"
+	if f.partial {
+		extent = "first " + byteSize(int64(f.size))
+	}
+	return " Use grep or sed on the " + extent + " in " + f.file.Name()
+}
