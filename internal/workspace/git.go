@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
-	"time"
 )
 
 // askGit runs a read-only git command in dir with the user's configuration. Git finds the repository itself here,
@@ -34,7 +33,6 @@ func runGit(ctx context.Context, dir string, env []string, out io.Writer, args [
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, out, &stderr
-	cmd.WaitDelay = time.Minute
 	err := cmd.Run()
 	switch {
 	case err == nil:

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -48,7 +49,7 @@ func newRuleSet(parent *ruleSet, base, text string, foldCase bool) *ruleSet {
 	}
 	set := &ruleSet{parent: parent, base: base, text: text, foldCase: foldCase}
 	if foldCase {
-		text = strings.ToLower(text)
+		text = strings.ToLower(strings.ReplaceAll(text, "[:upper:]", "[:lower:]"))
 	}
 	for line := range strings.SplitSeq(text, "\n") {
 		if r, ok := parseRule(line); ok {
@@ -82,7 +83,7 @@ func (r *rule) matches(name, path string, isFolder bool) bool {
 		name = path
 	}
 	return (isFolder || !r.foldersOnly) && strings.HasPrefix(name, r.prefix) && strings.HasSuffix(name, r.suffix) &&
-		doublestar.MatchUnvalidated(r.glob, name)
+		doublestar.MatchUnvalidated(r.glob, bytesAsRunes(name))
 }
 
 func parseRule(line string) (r rule, ok bool) {
@@ -116,18 +117,34 @@ func trimUnescapedSpaces(line string) string {
 
 // toGlob bridges the two dialects. In git braces are literal, classes may be named, and "a/**" does not match "a".
 func toGlob(pattern string) string {
+	for strings.Contains(pattern, "***") {
+		pattern = strings.ReplaceAll(pattern, "***", "**")
+	}
 	if strings.ContainsAny(pattern, "{}") {
 		pattern = strings.NewReplacer(`\\`, `\\`, `\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(pattern)
 	}
 	if strings.Contains(pattern, "[:") {
 		pattern = strings.NewReplacer("[:alpha:]", "a-zA-Z", "[:digit:]", "0-9", "[:alnum:]", "a-zA-Z0-9",
 			"[:lower:]", "a-z", "[:upper:]", "A-Z", "[:xdigit:]", "0-9a-fA-F", "[:space:]", " \t-\r",
-			"[:blank:]", " \t").Replace(pattern)
+			"[:blank:]", " \t", "[:punct:]", "#-/!\":-@[-`|-~\\{", "[:graph:]", `"-~!`, "[:print:]", " -~",
+			"[:cntrl:]", "\x01-\x1f\x7f").Replace(pattern)
 	}
 	if strings.HasSuffix(pattern, "/**") {
 		pattern += "/*"
 	}
-	return pattern
+	return bytesAsRunes(pattern)
+}
+
+// bytesAsRunes makes a matcher of runes match bytes, as git does.
+func bytesAsRunes(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		return text
+	}
+	runes := make([]rune, len(text))
+	for i := range runes {
+		runes[i] = rune(text[i])
+	}
+	return string(runes)
 }
 
 // readIgnoreFile returns the file's lines in a form that can be joined to others, or "" if it cannot be read.

@@ -34,6 +34,8 @@ func trackedPaths(gitDir string) []string {
 		if len(link) >= idSize {
 			paths = append(paths, sharedPaths(gitDir, link, idSize)...)
 		}
+		// Both halves of a split index have nameless entries.
+		paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" || path == "/" })
 		slices.Sort(paths)
 		return slices.Compact(paths)
 	}

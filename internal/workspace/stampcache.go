@@ -19,7 +19,7 @@ func (r *recorder) stampsPath() string {
 	return filepath.Join(r.store.dir, stampsVersion+shortHash(r.root))
 }
 
-// loadStamps gives the files in p the records that the cache has for them.
+// loadStamps gives the files in p the records that the cache has for them, unless the object has since been lost.
 func (r *recorder) loadStamps(p plan) {
 	data := readIfRegular(r.stampsPath())
 	end := len(data) - crc32.Size
@@ -37,7 +37,7 @@ func (r *recorder) loadStamps(p plan) {
 			for len(entries) > 0 && entries[0].name < string(name) {
 				entries = entries[1:]
 			}
-			if len(entries) > 0 && entries[0].name == string(name) {
+			if len(entries) > 0 && entries[0].name == string(name) && r.store.has(cached.id) {
 				entries[0].record = cached
 			}
 		}
