@@ -201,3 +201,20 @@ func TestOpenRouterWantsItsReasoningDetailsBack(t *testing.T) {
 	replay.accepted(t, s)
 	contains(t, replay.swap(`"text":"ponder"`, `"text":"wonder"`).post(t, s).joined("error.metadata.raw"), "Invalid `signature`")
 }
+
+func TestGeminiOptions(t *testing.T) {
+	const part = "candidates.content.parts."
+	usual := ask(Gemini, "hello").accepted(t, start(t, always(busyTurn()), Options{}))
+	equal(t, "ids", len(usual.pick(part+"functionCall.id")), 0)
+	equal(t, "signatures", len(usual.pick(part+"thoughtSignature")), 1)
+
+	s := start(t, always(busyTurn()), Options{GeminiCallIDs: true, AlwaysReason: true})
+	w := ask(Gemini, "hello").plus(`"generationConfig":{"thinkingConfig":{"includeThoughts":true}}`)
+	r := w.accepted(t, s)
+	equal(t, "ids", len(r.pick(part+"functionCall.id")), 2)
+	equal(t, "thoughts", len(r.pick(part+"thought")), 3)
+	equal(t, "output", r.pick("usageMetadata.thoughtsTokenCount")[0].integer()+r.pick("usageMetadata.candidatesTokenCount")[0].integer(), int(s.Usage().Output))
+
+	w.path = strings.TrimSuffix(w.path, "?alt=sse")
+	equal(t, "the stream is one array", parse([]byte(w.accepted(t, s).body)).isArray(), true)
+}

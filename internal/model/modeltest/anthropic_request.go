@@ -3,9 +3,7 @@ package modeltest
 import (
 	"cmp"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 )
 
 const (
@@ -16,7 +14,8 @@ const (
 	anthropicToolFields = "name description input_schema type cache_control strict " +
 		"eager_input_streaming defer_loading allowed_callers input_examples"
 	bindingBeta = "thinking-binding-controls-2026-08-01"
-	maxMarkers  = 4
+	// billingNote opens a system block that Claude Code rewrites for each request and that the model never sees.
+	billingNote = "x-anthropic-billing-header:"
 )
 
 type anthropicDialect struct{}
@@ -24,7 +23,6 @@ type anthropicDialect struct{}
 // anthropicReader walks a Messages request in the order in which it is cached.
 type anthropicReader struct {
 	*exchange
-	markers []time.Duration
 	callIDs map[string]bool
 	// open maps the id of each call that awaits its result to its tool.
 	open map[string]string
@@ -42,10 +40,6 @@ func (anthropicDialect) decode(x *exchange) {
 	r.readTools()
 	r.readSystem(x.body.get("system"))
 	r.readMessages()
-	if len(r.prompt.prefixes) > 0 && r.prompt.last().marker == 0 {
-		r.readMarker(x.body)
-	}
-	x.checkMarkers(r.markers)
 	x.cacheAtMarkers(x.body.get("tool_choice").canonical(), x.body.get("thinking").canonical(), x.Effort)
 }
 
@@ -169,50 +163,12 @@ func isSafeName(s string) bool {
 func (r *anthropicReader) readSystem(system *node) {
 	r.addSystem(system.str())
 	for i, block := range system.list() {
-		if block.str("type") == "text" {
-			r.addSystem(r.checkedText(fmt.Sprintf("system.%d", i), &block))
-		} else if !block.has("type") {
+		switch {
+		case !block.has("type"):
 			r.refuse(1, "system.%d.type: Field required", i)
+		case block.str("type") == "text" && !strings.HasPrefix(block.str("text"), billingNote):
+			r.addSystem(r.checkedText(fmt.Sprintf("system.%d", i), &block))
 		}
 		r.readMarker(&block)
 	}
-}
-
-// readMarker notes the cache marker, if any, of the block that was just added.
-func (r *anthropicReader) readMarker(block *node) {
-	if lifetime := r.applyMarker(block); lifetime > 0 {
-		r.markers = append(r.markers, lifetime)
-	}
-}
-
-// applyMarker marks the prompt's last block if the wire's block asks for it, and returns the lifetime.
-func (x *exchange) applyMarker(block *node) time.Duration {
-	marker := block.get("cache_control")
-	if marker == nil {
-		return 0
-	}
-	ttl := cmp.Or(marker.str("ttl"), "5m")
-	if marker.str("type") != "ephemeral" || !oneOf(ttl, "5m 1h") {
-		x.refuse(15, "cache_control: type should be 'ephemeral', and ttl '5m' or '1h'")
-	}
-	lifetime := shortLifetime
-	if ttl == "1h" {
-		lifetime = longLifetime
-	}
-	x.prompt.mark(lifetime)
-	return lifetime
-}
-
-func (x *exchange) checkMarkers(lifetimes []time.Duration) {
-	if len(lifetimes) > maxMarkers {
-		x.refuse(15, "A maximum of %d blocks with cache_control may be provided. Found %d.", maxMarkers, len(lifetimes))
-	}
-	if i := slices.Index(lifetimes, shortLifetime); i >= 0 && slices.Contains(lifetimes[i:], longLifetime) {
-		x.refuse(15, "a ttl='1h' cache_control block must not come after a ttl='5m' cache_control block.")
-	}
-}
-
-// cacheAtMarkers caches as Claude does. A change in any of the settings loses the cache.
-func (x *exchange) cacheAtMarkers(settings ...string) {
-	x.caching = cachePolicy{scope: x.Model + "\n" + strings.Join(settings, "\n"), minimum: x.model.minCachedPrefix(), atMarkers: true}
 }

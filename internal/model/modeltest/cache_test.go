@@ -87,13 +87,14 @@ func TestAnyEarlierChangeLosesClaudesCache(t *testing.T) {
 		changed wire
 		hit     bool
 	}{
-		"spacing":   {w.swap(schema, `{ "type": "object", "title": "\u0074" }`), true},
-		"limit":     {w.swap("4000", "3000"), true},
-		"model":     {w.swap("sonnet", "opus"), false},
-		"system":    {w.swap("Rules", "Roles"), false},
-		"key order": {w.swap(schema, `{"title":"t","type":"object"}`), false},
-		"effort":    {w.plus(`"output_config":{"effort":"low"}`), false},
-		"thinking":  {w.plus(`"thinking":{"type":"disabled"}`), false},
+		"spacing":      {w.swap(schema, `{ "type": "object", "title": "\u0074" }`), true},
+		"billing note": {w.swap(`"Rules."`, list(textBlock(billingNote+" 1"), textBlock("Rules."))), true},
+		"limit":        {w.swap("4000", "3000"), true},
+		"model":        {w.swap("sonnet", "opus"), false},
+		"system":       {w.swap("Rules", "Roles"), false},
+		"key order":    {w.swap(schema, `{"title":"t","type":"object"}`), false},
+		"effort":       {w.plus(`"output_config":{"effort":"low"}`), false},
+		"thinking":     {w.plus(`"thinking":{"type":"disabled"}`), false},
 	} {
 		m := metered(t)
 		w.accepted(t, m.Server)

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/event"
 )
@@ -16,8 +15,7 @@ type chatDialect struct{}
 type chatReader struct {
 	*exchange
 	// open maps the id of each call that awaits its tool message to its tool.
-	open    map[string]string
-	markers []time.Duration
+	open map[string]string
 }
 
 func (x *exchange) vendor() Vendor {
@@ -101,17 +99,7 @@ func (r *chatReader) chooseCaching() {
 		r.cacheLikeOpenAI()
 		return
 	}
-	if r.prompt.last().marker == 0 {
-		r.readMarker(r.body)
-	}
-	r.checkMarkers(r.markers)
 	r.cacheAtMarkers(r.body.get("tool_choice").canonical(), r.Effort)
-}
-
-func (r *chatReader) readMarker(part *node) {
-	if lifetime := r.applyMarker(part); lifetime > 0 {
-		r.markers = append(r.markers, lifetime)
-	}
 }
 
 func (r *chatReader) checkAnswered() {

@@ -25,8 +25,8 @@
 // A token is [Options.BytesPerToken] bytes of content, and an image is 1,000
 // tokens. A turn longer than the request's output limit is cut off. Claude
 // caches only at markers, looking back 20 blocks; OpenAI and Gemini cache every
-// long enough prefix; Ollama reuses the start of its last prompt. Reasoning is
-// shown only where the request asks for it, but is always signed.
+// long enough prefix; Ollama reuses the start of its last prompt. Where a real
+// API hides the text of reasoning unless asked for it, so does this one.
 //
 // # Rules
 //

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/tenon/tenon/event"
 )
@@ -35,6 +36,7 @@ type exchange struct {
 	prompt   prompt
 	sizes    []int // the bytes of prompt that each of Messages takes
 	caching  cachePolicy
+	markers  []time.Duration // the lifetime of each cache marker, in order
 	// transformations lists the thinking blocks that Anthropic dropped.
 	transformations []object
 }

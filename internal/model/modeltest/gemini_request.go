@@ -173,7 +173,9 @@ func (r *geminiReader) readPart(i int, role event.Role, part *node) {
 
 func (r *geminiReader) readResponse(i int, response *node) {
 	id, name, body := response.str("id"), response.str("name"), response.get("response")
-	at := slices.IndexFunc(r.open, func(call *node) bool { return call.str("name") == name && call.str("id") == id })
+	at := slices.IndexFunc(r.open, func(call *node) bool {
+		return call.str("name") == name && cmp.Or(call.str("id"), id) == id
+	})
 	if at < 0 || !body.isObject() {
 		r.refuse(28, "* GenerateContentRequest.contents[%d].parts.function_response: it needs a response object, and the name and id of a function call.", i)
 		return

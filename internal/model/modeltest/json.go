@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // object is a JSON object on its way out.
@@ -64,7 +65,7 @@ func (s *scanner) value() node {
 	case '{', '[':
 		n.items = s.members(first == '{')
 	case '"':
-		s.skipString()
+		s.pos = stringEnd(s.src, s.pos)
 	default:
 		for s.pos < len(s.src) && s.src[s.pos] > ' ' && !strings.ContainsRune(",]}", rune(s.src[s.pos])) {
 			s.pos++
@@ -89,13 +90,15 @@ func (s *scanner) members(keyed bool) []node {
 	return items
 }
 
-func (s *scanner) skipString() {
-	for s.pos++; s.src[s.pos] != '"'; s.pos++ {
-		if s.src[s.pos] == '\\' {
-			s.pos++
+// stringEnd returns the position after the string that opens at start.
+func stringEnd(src string, start int) int {
+	i := start + 1
+	for ; src[i] != '"'; i++ {
+		if src[i] == '\\' {
+			i++
 		}
 	}
-	s.pos++
+	return i + 1
 }
 
 // get follows a path of keys. A null counts as absent, as it does for the real servers.
@@ -183,20 +186,16 @@ func (n *node) str(path ...string) string {
 }
 
 func unescape(s string) string {
-	plain, rest, found := strings.Cut(s, `\`)
-	if !found {
+	i := strings.IndexByte(s, '\\')
+	if i < 0 {
 		return s
 	}
-	var out strings.Builder
-	out.Grow(len(s))
-	for found {
-		r, size := escapedRune(rest)
-		out.WriteString(plain)
-		out.WriteRune(r)
-		plain, rest, found = strings.Cut(rest[size:], `\`)
+	out := make([]byte, 0, len(s))
+	for ; i >= 0; i = strings.IndexByte(s, '\\') {
+		r, size := escapedRune(s[i+1:])
+		out, s = utf8.AppendRune(append(out, s[:i]...), r), s[i+1+size:]
 	}
-	out.WriteString(plain)
-	return out.String()
+	return string(append(out, s...))
 }
 
 // escapedRune reads the valid escape that follows a backslash.

@@ -215,6 +215,7 @@ func geminiCases(t testing.TB, s *Server) []ruleCase {
 		edited(28, "number of function response parts", replay, geminiResult, geminiResult+","+geminiResult),
 		edited(28, "number of function response parts", replay, ","+answered, ""),
 		edited(28, "immediately after a user turn", replay, first+",", ""),
+		{28, "name and id", replay.swap(`"functionResponse":{`, `"functionResponse":{"id":"a",`), replay.swap(`"functionCall":{`, `"functionCall":{"id":"a",`)},
 		edited(28, "must not be empty", plain, first, parts("user")),
 		{29, "missing a thought_signature", unsigned.swap(answered, answered+","+first), unsigned},
 		{29, "Corrupted", replay.swap(signature, skipSignature), replay.swap(signature, "AAAA")},

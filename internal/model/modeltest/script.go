@@ -93,6 +93,7 @@ const (
 	NoCredit     FaultKind = "no-credit"
 	UnknownModel FaultKind = "unknown-model"
 	BadRequest   FaultKind = "bad-request"
+	// TooLong names a window one token short of the prompt, where the protocol gives numbers.
 	TooLong      FaultKind = "too-long"
 	BadSignature FaultKind = "bad-signature"
 	// DailyQuota is a 429 that waiting a minute does not cure, unlike RateLimited.
