@@ -10,8 +10,13 @@ import (
 func (e edit) applyLoose(text string, view lfView) (edited, summary string, err error) {
 	fileLines := strings.Split(view.text, "\n")
 	old, throughLineEnd := strings.CutSuffix(e.old, "\n")
-	oldLines := strings.Split(old, "\n")
+	oldLines, newText := strings.Split(old, "\n"), e.new
 	firsts := looseMatches(fileLines, oldLines)
+	if len(firsts) == 0 && strings.HasPrefix(e.old, "\n") && strings.HasPrefix(e.new, "\n") && len(oldLines) > 1 {
+		// Both start at the end of the line before, which need not be blank.
+		oldLines, newText = oldLines[1:], newText[1:]
+		firsts = looseMatches(fileLines, oldLines)
+	}
 	if len(firsts) == 0 {
 		return "", "", e.explainMiss(view.text)
 	}
@@ -21,7 +26,7 @@ func (e edit) applyLoose(text string, view lfView) (edited, summary string, err 
 			"Copy the whitespace exactly, or add a nearby line to make it unique", len(firsts), view.nameLines(starts))
 	}
 	matched := fileLines[firsts[0] : firsts[0]+len(oldLines)]
-	replacement, ok := restyle(matched, oldLines, e.new)
+	replacement, ok := restyle(matched, oldLines, newText)
 	if !ok {
 		return "", "", e.explainMiss(view.text)
 	}

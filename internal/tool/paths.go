@@ -59,6 +59,9 @@ func (b *Box) resolve(path string) (place, error) {
 	name, namedInside := within(b.opts.Dir, abs)
 	at := place{name: filepath.ToSlash(name)}
 	target, err := followLinks(abs)
+	if errors.Is(err, syscall.ENOTDIR) {
+		return at, fmt.Errorf("%s: %w, because one of the folders in its path is a file", path, fs.ErrNotExist)
+	}
 	if err != nil {
 		return at, fmt.Errorf("%s: %w", path, cause(err))
 	}

@@ -79,7 +79,7 @@ func (p *page) fill(lines *lineReader) error {
 		return err
 	}
 	for {
-		start, length, err := lines.next(p.width + 2*secretMargin)
+		start, length, err := lines.next(p.width + 8*secretMargin)
 		if errors.Is(err, io.EOF) {
 			break
 		}

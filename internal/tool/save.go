@@ -3,6 +3,7 @@ package tool
 import (
 	"crypto/rand"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -35,8 +36,10 @@ func replace(at place, old fs.FileInfo, data []byte) error {
 		return err
 	case hasOtherLinks(at, old):
 		// A rename would part the file from its other names. The sibling is the spare copy meanwhile.
-		defer func() { _ = at.root.Remove(sibling) }()
-		return writeInPlace(at, data)
+		if err := writeInPlace(at, data); err != nil {
+			return fmt.Errorf("%s; the file may be half written, and its new content is in %s", err.Error(), sibling)
+		}
+		return at.root.Remove(sibling)
 	}
 	return moveIntoPlace(at, sibling)
 }

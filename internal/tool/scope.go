@@ -60,6 +60,7 @@ func (b *Box) unignoredFiles(ctx context.Context, prefix string) ([]string, erro
 	}
 	all, err := b.opts.Files(ctx)
 	if err != nil {
+		// Not wrapped: a missing git must not read as a missing path.
 		return nil, fmt.Errorf("list the files: %s", err.Error())
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(file string) bool { return !strings.HasPrefix(file, prefix) }), nil

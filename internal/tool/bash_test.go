@@ -1,0 +1,124 @@
+//go:build unix
+
+package tool
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestCommandResultHasBothStreamsAndTheExitCode(t *testing.T) {
+	b := newBench(t, nil)
+	b.sh("true").ok().is("[exit code 0]")
+	out := b.sh(`echo out; printf 'err\377' >&2; exit 3`).fails()
+	out.is("out\nerr\uFFFD\n[exit code 3]")
+	if out.ExitCode == nil || *out.ExitCode != 3 {
+		t.Errorf("ExitCode is %v", out.ExitCode)
+	}
+	b.sh("kill -9 $$").fails("SIGKILL")
+}
+
+func TestPagersEditorsAndPromptsReturnAtOnce(t *testing.T) {
+	needProgram(t, "git")
+	b := newBench(t, files{"f": "a"})
+	b.sh(`git init -q && git config user.name n && git config user.email n@example.com && git config commit.gpgsign false &&
+		git config core.pager 'sleep 600' && git config core.editor 'sleep 600' && git add f`).ok()
+	b.sh("git commit").fails(noInputNote)
+	b.sh("git commit -qm first && git --paginate log").ok("first")
+	b.sh(`printf 'Go on? [y/n] '; read answer; echo "got:$answer."`).ok("got:.", noInputNote)
+	b.sh("read answer </dev/tty").fails(noInputNote)
+}
+
+func TestTimeoutEndsTheWholeTreeButNotEarlierServers(t *testing.T) {
+	b := newBench(t, nil)
+	b.sh("sleep 600 & echo $! >server; echo up").is("up\n[exit code 0]")
+	b.call(Bash, arguments{"command": "sleep 600 & echo $! >worker; echo so far; wait", "timeout_seconds": "1"}).
+		fails("so far", "timed out after 1s", "Raise timeout_seconds")
+	b.sh("kill -0 $(cat server) && ! kill -0 $(cat worker)").ok()
+}
+
+func TestModelCannotRaiseTheTimeoutPastTheLimit(t *testing.T) {
+	b := newBench(t, nil, func(o *Options) { o.CommandTimeout = 50 * time.Millisecond })
+	b.call(Bash, arguments{"command": "sleep 600", "timeout_seconds": 1e30}).fails("timed out after 50ms", "longest allowed")
+}
+
+func TestFloodOfOutputIsCappedInMemoryAndOnDisk(t *testing.T) {
+	spills := t.TempDir()
+	b := newBench(t, nil, func(o *Options) { o.SpillDir = spills })
+	b.sh("echo first "+secret+"; yes 123456789 | head -n 2000000; echo last; exit 1").
+		fails("first [hidden]\n123456789\n", "lines) cut here", "first 8.0 MiB in "+spills, "123456789\nlast\n[exit code 1]")
+	kept, _ := filepath.Glob(spills + "/*")
+	if data, _ := os.ReadFile(kept[0]); len(data) != maxSpillSize || !bytes.HasPrefix(data, []byte("first [hidden]\n")) {
+		t.Errorf("the file has %d bytes: %.40q", len(data), data)
+	}
+	for range maxSpillFiles + 1 {
+		b.sh("printf %09995d 1").ok("whole output")
+	}
+	if kept, _ = filepath.Glob(spills + "/*"); len(kept) != maxSpillFiles {
+		t.Errorf("%d files are kept", len(kept))
+	}
+
+	c := newCapture(maxLimit, hideSecret, &spillStore{})
+	screen := &cleaner{emit: c.add}
+	for range 1000 {
+		fmt.Fprint(screen, strings.Repeat("x", 30_000))
+	}
+	if held := cap(screen.text) + cap(c.pending) + cap(c.head) + cap(c.tail); held > 1<<20 {
+		t.Errorf("%d bytes are held", held)
+	}
+}
+
+func TestCutStatesExactlyHowMuchIsMissing(t *testing.T) {
+	b := newBench(t, nil)
+	head, rest, _ := strings.Cut(b.sh("yes 123456789 | head -n 5000").ok().Text, "[")
+	shown := strings.Count(head+rest, "123456789\n")
+	if want := fmt.Sprintf("%d bytes (%d lines) cut here.]", (5000-shown)*10, 5000-shown); !strings.HasPrefix(rest, want) {
+		t.Errorf("got %.60q, want %q", rest, want)
+	}
+}
+
+func TestRedrawnProgressBarLeavesTheFailure(t *testing.T) {
+	newBench(t, nil).sh(`i=0; while [ $i -lt 9000 ]; do i=$((i+1)); printf '\r\033[32m[%d]\033[0m\033[K' $i; done; printf '\nFAIL: TestTotal\n'; exit 1`).
+		is("[9000]\nFAIL: TestTotal\n[exit code 1]")
+}
+
+func TestEveryCommandStartsAtTheWorkspaceRoot(t *testing.T) {
+	b := newBench(t, files{"web/a": "", "root": ""})
+	b.sh("cd web").ok()
+	b.sh("rm -r web").ok()
+	b.sh("ls").is("root\n[exit code 0]")
+	b.must(os.RemoveAll(b.dir))
+	b.sh("ls").fails("folder")
+}
+
+func TestCommandsDoNotInheritKeys(t *testing.T) {
+	b := newBench(t, files{"leak": secret})
+	b.sh("env | grep -c DUMMY_KEY; cat leak").is("0\n[hidden]\n[exit code 0]")
+}
+
+// BenchmarkTrue compares the bash tool with the least that starting bash can cost.
+func BenchmarkTrue(b *testing.B) {
+	needProgram(b, "bash")
+	b.Run("tool", func(b *testing.B) {
+		box, call := newBench(b, nil), callOf(Bash, arguments{"command": "true"})
+		for b.Loop() {
+			if out := box.Run(b.Context(), call, maxLimit); out.Failed {
+				b.Fatal(out.Text)
+			}
+		}
+	})
+	b.Run("exec", func(b *testing.B) {
+		bash, _ := exec.LookPath("bash")
+		for b.Loop() {
+			if _, err := exec.Command(bash, "--norc", "-c", "true").CombinedOutput(); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}
