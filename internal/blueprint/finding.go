@@ -36,7 +36,7 @@ type Finding struct {
 // String is the finding as "file:line: severity: key: message; fix [code]".
 func (f Finding) String() string {
 	text := tomldoc.Finding{Place: tomldoc.Place{Path: f.Key}, Message: f.Message, Fix: f.Fix}.String()
-	text = fmt.Sprintf("%s: %s [%s]", f.Severity, text, f.Code)
+	text = fmt.Sprintf("%s: %s [%s]", f.Severity, oneLine(text), f.Code)
 	if f.File == "" {
 		return text
 	}

@@ -27,12 +27,8 @@ func (f *fileReader) read(root *tomldoc.Value) {
 	f.readSecurity(t.Get("security"))
 	f.readPermissions(t.Get("tool_permissions"))
 	f.settings.Check = cmp.Or(f.Text(t.Get("check")), f.settings.Check)
-	if providers := t.Get("providers"); f.mayUse(providers) {
-		f.readProviders(providers)
-	}
-	if prices := t.Get("prices"); f.mayUse(prices) {
-		f.readPrices(prices)
-	}
+	f.readUserOnly(t.Get("providers"), f.readProviders)
+	f.readUserOnly(t.Get("prices"), f.readPrices)
 	f.finish(t)
 }
 
@@ -87,13 +83,21 @@ func parsed[T any](f *fileReader, v *tomldoc.Value, parse func(string) (T, error
 	return value, err == nil
 }
 
-// mayUse reports whether a table that only the user may give is to be read.
-func (f *fileReader) mayUse(v *tomldoc.Value) bool {
-	if v != nil && !f.trusted {
-		f.ignore(v, "")
-		f.findLost(v.Items)
+// readUserOnly reads a table that only the user may give. A repository's is
+// only searched for what should not be in it: a secret, or a limit that fell in.
+func (f *fileReader) readUserOnly(v *tomldoc.Value, read func(*tomldoc.Value)) {
+	if v == nil || f.trusted {
+		read(v)
+		return
 	}
-	return f.trusted
+	f.ignore(v, "")
+	for _, table := range v.Items {
+		for _, entry := range table.Items {
+			if _, own := tomldoc.Match(entry.Key, []string{"base_url", "api_key_env", "idle_timeout"}); !own && !f.reportSecret(entry) {
+				f.reportMisplaced(entry)
+			}
+		}
+	}
 }
 
 func (f *fileReader) ignore(v *tomldoc.Value, orFlag string) {

@@ -87,7 +87,8 @@ func parseBaseURL(text string) (string, error) {
 // parseVariableName does not repeat a bad name, which is often the key itself.
 func parseVariableName(text string) (string, error) {
 	name := strings.Trim(text, "${}%")
-	if !tomldoc.IsBare(name) || strings.Contains(name, "-") || unicode.IsDigit(rune(name[0])) || len(name) > 30 && name != strings.ToUpper(name) && name != strings.ToLower(name) {
+	looksLikeKey := len(name) > 30 && name != strings.ToUpper(name) && name != strings.ToLower(name)
+	if !tomldoc.IsBare(name) || strings.Contains(name, "-") || unicode.IsDigit(rune(name[0])) || looksLikeKey {
 		return "", errors.New(`not the name of an environment variable; put the key in a variable and give its name, such as "MY_API_KEY"`)
 	}
 	return name, nil

@@ -23,16 +23,15 @@ func (f *fileReader) finish(t *tomldoc.Fields) {
 // findLost looks for limits and secrets in a table that is ignored, such as [limits].
 func (f *fileReader) findLost(entries []*tomldoc.Value) {
 	for _, v := range entries {
-		// A provider has an idle_timeout of its own.
-		if tomldoc.Fold(v.Key) != "idle_timeout" && !f.reportSecret(v) && !f.reportMisplaced(v) {
+		if !f.reportSecret(v) && !f.reportMisplaced(v) && !f.reportMisspelt(v, nil) {
 			f.findLost(v.Items)
 		}
 	}
 }
 
-// guards are the keys whose loss would lift a limit.
+// guards are the keys whose loss would lift a limit, or send the user's code to another server.
 func (f *fileReader) guards() []string {
-	keys := []string{"tool_permissions", "allow_seed_commands", "security"}
+	keys := []string{"tool_permissions", "allow_seed_commands", "security", "providers", "base_url", "api_key_env", "prices"}
 	for _, o := range f.options {
 		if o.guard {
 			keys = append(keys, o.Key)
@@ -45,7 +44,7 @@ func (f *fileReader) guards() []string {
 func (f *fileReader) reportMisplaced(v *tomldoc.Value) bool {
 	key, ok := tomldoc.Match(v.Key, f.guards())
 	if ok {
-		f.Error(v.Place, "misplaced-key", "the key has no effect here, so its limit would be lost", placeOf(key))
+		f.Error(v.Place, "misplaced-key", "the key has no effect here, so the setting would be lost", placeOf(key))
 	}
 	return ok
 }
@@ -54,7 +53,9 @@ func placeOf(key string) string {
 	switch key {
 	case "allow_seed_commands":
 		return "put it under [security]"
-	case "tool_permissions", "security":
+	case "base_url", "api_key_env":
+		return "put it under [providers.NAME]"
+	case "tool_permissions", "security", "providers", "prices":
 		return "write the header as [" + key + "]"
 	}
 	return "move it above the first [table]"
@@ -72,7 +73,7 @@ func (f *fileReader) reportMisspelt(v *tomldoc.Value, known []string) bool {
 	if !slices.Contains(known, near) {
 		fix += " If so, " + placeOf(near)
 	}
-	f.Error(v.Place, "misspelt-key", "unknown key, which looks like a limit that would be lost", fix)
+	f.Error(v.Place, "misspelt-key", "unknown key, too close to an important one to ignore", fix)
 	return true
 }
 

@@ -33,6 +33,9 @@ func Decode(data []byte) (string, error) {
 	if looksBinary(text) {
 		return "", errBinary()
 	}
+	if before, _, found := strings.Cut(text, "\x00"); found {
+		return "", fmt.Errorf("line %d has a NUL byte, which belongs in binary data, not text; remove it", lastLine(before))
+	}
 	return unixLines(text), nil
 }
 
@@ -118,8 +121,7 @@ func fromWindows1252(data []byte) (string, error) {
 			run++
 		}
 		if run > longestAccentRun || stray && r == utf8.RuneError {
-			line := 1 + strings.Count(unixLines(out.String()), "\n")
-			return "", fmt.Errorf("line %d is not in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8", line)
+			return "", fmt.Errorf("line %d is not in UTF-8, UTF-16 or Windows-1252; save the file as UTF-8", lastLine(out.String()))
 		}
 		out.WriteRune(r)
 		i += width
@@ -131,15 +133,14 @@ func fromWindows1252(data []byte) (string, error) {
 func looksBinary(text string) bool {
 	controls := 0
 	for i := range len(text) {
-		switch c := text[i]; {
-		case c == 0:
-			return true
-		case c < '\a' || c > '\r' && c < ' ' && c != '\x1b':
+		if c := text[i]; c < '\a' || c > '\r' && c < ' ' && c != '\x1b' {
 			controls++
 		}
 	}
 	return controls > 1 && controls*20 > len(text) || strings.HasPrefix(text, "%PDF-")
 }
+
+func lastLine(text string) int { return 1 + strings.Count(unixLines(text), "\n") }
 
 // unixLines also mends "\r\r\n", the result of converting line ends twice.
 func unixLines(text string) string {

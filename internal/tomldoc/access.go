@@ -83,8 +83,11 @@ func (r *Report) Percent(v *Value) float64 {
 		return 0
 	}
 	digits, marked := strings.CutSuffix(strings.ReplaceAll(Trim(v.Text), "％", "%"), "%")
-	// No percentage reaches a thousand, so a comma can only be a decimal one.
-	digits = strings.Replace(Trim(digits), ",", ".", 1)
+	digits = Trim(digits)
+	// A comma is a decimal one, unless it could also mark thousands.
+	if whole, fraction, ok := strings.Cut(digits, ","); ok && len(fraction) != 3 {
+		digits = whole + "." + fraction
+	}
 	n, err := strconv.ParseFloat(digits, 64)
 	if !marked || err != nil || strings.Trim(digits, "+0123456789.") != "" || n <= 0 || n > 100 {
 		r.Error(v.Place, "bad-percent", "must be a percentage above 0 and up to 100", `write it in quotes and with its sign, such as "25%"`)

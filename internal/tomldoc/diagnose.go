@@ -6,18 +6,41 @@ import (
 	"unicode"
 )
 
+const (
+	escapeMessage = "a backslash between double quotes starts an escape"
+	escapeFix     = `write \\ or /, or put the text between single quotes`
+)
+
 // diagnose explains a syntax error by what people tend to type or paste. It
 // never quotes the line, which may hold a secret.
 func diagnose(text string, line int, complaint string) (at int, message, fix string) {
 	lines := strings.Split(text, "\n")
-	if start := unclosedString(lines[:line]); start > 0 && line >= len(lines)-1 {
-		return start, "the long string that starts here is not closed, or is not valid: " + complaint, "end it with the three quotes that it starts with"
+	before, current := lines[:line-1], lines[line-1]
+	switch start := max(unclosedString(before), unclosedString(lines[:line])); {
+	case start > 0 && hasUnknownEscape(current):
+		return line, escapeMessage, escapeFix
+	case start > 0 && unclosedString(lines) > 0:
+		return start, "the long string that starts here is not closed", "end it with the three quotes that it starts with"
+	case start > 0:
+	case insideBrackets(before):
+		message, fix = diagnoseCharacters(withoutStrings(current))
+	default:
+		message, fix = diagnoseLine(current)
 	}
-	message, fix = diagnoseLine(lines[line-1])
 	if message == "" {
-		message, fix = "not valid TOML: "+complaint, "check the quotes, commas and brackets on this line and the one before"
+		message, fix = "not valid TOML: "+complaint, "check the quotes, commas and brackets on this line and those before it"
 	}
 	return line, message, fix
+}
+
+// insideBrackets reports whether the lines leave a list or an inline table open.
+func insideBrackets(lines []string) bool {
+	open := 0
+	for _, line := range lines {
+		code := withoutStrings(line)
+		open += strings.Count(code, "[") + strings.Count(code, "{") - strings.Count(code, "]") - strings.Count(code, "}")
+	}
+	return open > 0
 }
 
 // unclosedString returns the line on which a triple-quoted string is left open, or 0.
@@ -58,7 +81,7 @@ func diagnoseLine(line string) (message, fix string) {
 	case strings.HasPrefix(code, "{") && !assigns:
 		return "this is JSON, not TOML", `write one key = "value" on each line, under [table] headers`
 	case hasUnknownEscape(line):
-		return "a backslash between double quotes starts an escape", `write \\ or /, or put the text between single quotes`
+		return escapeMessage, escapeFix
 	case code == "" || hasAnyPrefix(code, "[", `"`, "{", "]", "}"):
 		return "", ""
 	case !assigns && strings.Contains(code, ":"):

@@ -85,7 +85,8 @@ func (v *Value) Keys() []string {
 }
 
 // Fold returns the form in which keys, names and choices are compared: trimmed,
-// in lower case, with dashes and inner spaces as underscores.
+// in lower case, with dashes and inner spaces as underscores and full-width
+// letters as plain ones.
 func Fold(word string) string {
 	if isFolded(word) {
 		return word
@@ -96,6 +97,8 @@ func Fold(word string) string {
 			return '_'
 		case unicode.Is(unicode.Cf, r):
 			return -1
+		case r >= '！' && r <= '～':
+			r += '!' - '！'
 		}
 		return unicode.ToLower(r)
 	}, Trim(word))
