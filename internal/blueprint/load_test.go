@@ -145,7 +145,7 @@ transitions.Next = { condition = "LLM_CHOICE", gate = { require_modifications = 
 
 func TestABareWordIsNeverAFile(t *testing.T) {
 	t.Chdir(writeFiles(t, map[string]string{"mine": "[agent]\n" + stage("a"), "default": "not TOML"}))
-	for name, want := range map[string]string{"mine": "write ./mine", "defualt": `did you mean "default"?`, "gone.toml": "cannot read gone.toml", ".": "is a folder"} {
+	for name, want := range map[string]string{"mine": "write ./mine", "defaultt": `did you mean "default"?`, "gone.toml": "cannot read gone.toml", ".": "is a folder"} {
 		if b, findings := Load(name); b != nil || findings.RunError() == nil || !strings.Contains(findings.RunError().Error(), want) {
 			t.Errorf("%s: %v", name, findings)
 		}
@@ -174,7 +174,7 @@ func FuzzParse(f *testing.F) {
 	f.Fuzz(func(t *testing.T, source string) {
 		b, findings := Parse(filepath.Join("nowhere", "f.toml"), []byte(source))
 		if b != nil {
-			b.Notes(nil, func(s *Stage) string { return b.Outline() + b.Mermaid() })
+			b.Notes(nil, func(*Stage) string { return b.Outline() + b.Mermaid() })
 		}
 		if findings.RunError() != nil {
 			return

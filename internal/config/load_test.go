@@ -149,8 +149,8 @@ func TestRepositoryMayNotLoosen(t *testing.T) {
 }
 
 func TestHarmlessUnknownKeysAreWarnings(t *testing.T) {
-	warnings := setup{user: "modle = 'a/b'\ntheme = 'dark'\ntool_permissions.web_fetch = 'deny'"}.expect(t, 3, func(*Settings) {})
-	if !strings.Contains(strings.Join(warnings, ""), `config.toml:1: modle: unknown key, ignored; did you mean "model"?`) {
+	warnings := setup{user: "mdoel = 'a/b'\ntheme = 'dark'\ntool_permissions.web_fetch = 'deny'"}.expect(t, 3, func(*Settings) {})
+	if !strings.Contains(strings.Join(warnings, ""), `config.toml:1: mdoel: unknown key, ignored; did you mean "model"?`) {
 		t.Errorf("got %q", warnings)
 	}
 }
