@@ -17,8 +17,9 @@ import (
 const (
 	// apiVersion is older than the SDK's because gateways know it. The body is valid under both.
 	apiVersion = "2023-06-01"
-	// vertexVersion goes in the body, where Vertex AI looks for it.
-	vertexVersion = "vertex-2023-10-16"
+	// vertexVersion goes in the body, as in the SDK's vertex package, which is
+	// not used because it links in all of Google's API transport.
+	vertexVersion = "2026-10-21"
 )
 
 // Client is a model.Model for the Messages API.

@@ -1,15 +1,59 @@
 package provider
 
 import (
-	"github.com/tenon/tenon/event"
+	"maps"
+	"strings"
+
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/anthropic"
+	"github.com/tenon/tenon/internal/model/chat"
+	"github.com/tenon/tenon/internal/model/gemini"
+	"github.com/tenon/tenon/internal/model/ollama"
+	"github.com/tenon/tenon/internal/model/responses"
+	"github.com/tenon/tenon/internal/model/wire"
 )
 
-// connect makes the client of a provider that has no problem.
+// connect makes the client of a provider that has no problem. It works on a copy of the endpoint, which others read.
 func (s *Set) connect(p *provider) (model.Model, error) {
-	if p.kind == kindAnthropic {
-		return anthropic.New(p.endpoint), nil
+	e := *p.endpoint
+	switch p.kind {
+	case kindAnthropic:
+		return anthropic.New(&e), nil
+	case kindResponses:
+		if p.name == "openai" {
+			addHeader(&e, "OpenAI-Organization", s.getenv("OPENAI_ORG_ID"))
+			addHeader(&e, "OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
+		}
+		return responses.New(&e), nil
+	case kindGemini:
+		return gemini.New(&e)
+	case kindOllama:
+		return ollama.New(&e), nil
+	case kindBedrock:
+		return s.connectBedrock(&e)
+	case kindVertex:
+		return s.connectVertex(&e)
+	case kindAzure:
+		return connectAzure(&e), nil
 	}
-	return nil, failure(event.FaultModel, "this build cannot speak to %s", p.name)
+	return chat.New(&e), nil
+}
+
+// connectAzure uses Azure's v1 route, which takes OpenAI's requests as they are, with a deployment as the model.
+func connectAzure(e *wire.Endpoint) model.Model {
+	e.BaseURL = strings.TrimSuffix(strings.TrimSuffix(e.BaseURL, "/v1"), "/openai") + "/openai/v1"
+	if !e.Bearer {
+		addHeader(e, "Api-Key", e.Key)
+		e.Key = ""
+	}
+	return responses.New(e)
+}
+
+// addHeader leaves the operator's map as it is.
+func addHeader(e *wire.Endpoint, name, value string) {
+	if value != "" {
+		headers := map[string]string{name: value}
+		maps.Copy(headers, e.Headers)
+		e.Headers = headers
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/net/http/httpguts"
@@ -32,7 +33,9 @@ type provider struct {
 	source string
 	// problem says why no request can be made.
 	problem string
-	client  func() (model.Model, error)
+	// named is set once one of its models has been asked for.
+	named  atomic.Bool
+	client func() (model.Model, error)
 }
 
 func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration, getenv func(string) string) *provider {

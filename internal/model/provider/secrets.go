@@ -11,14 +11,21 @@ import (
 // "none" that a local server is given. Masking it would garble ordinary words.
 const minSecret = 8
 
+// awsSecrets are credentials of a model provider only when Bedrock is in use. Otherwise a project's own tests may need them.
+var awsSecrets = []string{"AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"}
+
 // SecretNames returns the variables that hold credentials, set or not. Commands must not inherit them.
+// AWS's are among them once Bedrock is configured, named in the settings or passed to any other method.
 func (s *Set) SecretNames() []string {
-	names := []string{"TENON_TOKEN", "OPENAI_ADMIN_KEY", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN", "AWS_CONTAINER_AUTHORIZATION_TOKEN"}
+	names := []string{"TENON_TOKEN", "OPENAI_ADMIN_KEY"}
 	for _, b := range builtins(s.getenv) {
 		names = append(names, b.keyVars...)
 	}
 	for _, p := range s.providers {
 		names = append(names, p.keyVars...)
+		if p.kind == kindBedrock && (p.source != "" || p.named.Load()) {
+			names = append(names, awsSecrets...)
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
@@ -27,7 +34,7 @@ func (s *Set) SecretNames() []string {
 // Secrets returns the values to mask in any output, longest first so that one that holds another is masked whole.
 func (s *Set) Secrets() []string {
 	var values []string
-	for _, name := range s.SecretNames() {
+	for _, name := range append(s.SecretNames(), awsSecrets...) {
 		values = append(values, strings.TrimSpace(s.getenv(name)))
 	}
 	addresses := []string{s.getenv("HTTPS_PROXY"), s.getenv("https_proxy"), s.getenv("HTTP_PROXY"), s.getenv("http_proxy")}

@@ -10,7 +10,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -28,7 +27,7 @@ type Set struct {
 	providers []*provider
 	prices    price.Overrides
 	getenv    func(string) string
-	transport http.RoundTripper
+	transport *wire.Transport
 }
 
 // New reads the settings and the environment. It touches neither network nor disk.
@@ -48,6 +47,11 @@ func New(settings config.Settings, getenv func(string) string) *Set {
 	}
 	for _, name := range slices.Sorted(maps.Keys(tables)) {
 		s.providers = append(s.providers, resolve(builtin{name: name, custom: true}, tables[name], true, settings.IdleTimeout, getenv))
+	}
+	for _, name := range []string{settings.Model, settings.DefaultModel} {
+		if providerName, _, _ := strings.Cut(name, "/"); s.find(providerName) != nil {
+			s.find(providerName).named.Store(true)
+		}
 	}
 	secrets, client := s.Secrets(), wire.Client(s.transport)
 	for _, p := range s.providers {
@@ -102,6 +106,7 @@ func (s *Set) route(name string) (*provider, error) {
 		return nil, failure(event.FaultModel, "unknown provider %q in %q; the providers are %s. Add another with a [providers.%s] table in config.toml",
 			providerName, name, strings.Join(known, ", "), providerName)
 	}
+	p.named.Store(true)
 	if p.problem != "" {
 		return nil, failure(event.FaultAccess, "cannot use %s: %s", name, p.problem)
 	}

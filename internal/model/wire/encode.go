@@ -151,3 +151,33 @@ func Version(id, family string) int {
 	minor, _ := strconv.Atoi(m[2])
 	return 100*major + minor
 }
+
+// FunctionTool is a tool as Chat Completions and Ollama describe it.
+type FunctionTool struct {
+	Type     string `json:"type"`
+	Function struct {
+		Name        string          `json:"name"`
+		Description string          `json:"description,omitempty"`
+		Parameters  json.RawMessage `json:"parameters"`
+	} `json:"function"`
+}
+
+// FunctionTools converts specs.
+func FunctionTools(specs []event.ToolSpec) []FunctionTool {
+	tools := make([]FunctionTool, len(specs))
+	for i, spec := range specs {
+		tools[i].Type = "function"
+		f := &tools[i].Function
+		f.Name, f.Description, f.Parameters = spec.Name, spec.Description, spec.Schema
+	}
+	return tools
+}
+
+// Unquote returns arguments that a server sent either as JSON or as a string that holds it.
+func Unquote(args json.RawMessage) string {
+	var text string
+	if json.Unmarshal(args, &text) == nil {
+		return text
+	}
+	return string(args)
+}

@@ -50,11 +50,14 @@ type Endpoint struct {
 type Exchange struct {
 	// Body is encoded with Encode and given to Send.
 	Body any
-	Send func(ctx context.Context, body []byte) (*http.Response, error)
+	Send Sender
 	// Lines is set when the reply is one JSON value a line rather than server-sent events.
 	Lines  bool
 	Decode Decoder
 }
+
+// Sender posts a body and returns the response with its body unread.
+type Sender func(ctx context.Context, body []byte) (*http.Response, error)
 
 // Decoder adds one event of a stream to the draft. data is valid only during the call.
 type Decoder func(d *Draft, data []byte) error

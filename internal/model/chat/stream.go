@@ -1,0 +1,154 @@
+package chat
+
+import (
+	"cmp"
+	"encoding/json"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+var stops = map[string]event.Stop{
+	"stop": event.Finished, "tool_calls": event.Finished, "function_call": event.Finished, "eos": event.Finished,
+	"length": event.CutOff, "model_length": event.CutOff, "content_filter": event.Refused,
+}
+
+type chunk struct {
+	Error   json.RawMessage
+	Usage   *usage
+	Choices []struct {
+		Delta delta
+		// Message takes the place of Delta when a server does not stream.
+		Message      *delta
+		FinishReason string `json:"finish_reason"`
+		Error        json.RawMessage
+		Usage        *usage
+	}
+}
+
+type delta struct {
+	// Content is a string or, from a few servers, a list of parts.
+	Content          any
+	Refusal          string
+	Reasoning        string
+	ReasoningContent string           `json:"reasoning_content"`
+	ReasoningText    string           `json:"reasoning_text"`
+	ReasoningDetails []map[string]any `json:"reasoning_details"`
+	ToolCalls        []fragment       `json:"tool_calls"`
+}
+
+type fragment struct {
+	Index    int
+	ID       string
+	Extra    json.RawMessage `json:"extra_content"`
+	Function struct {
+		Name      string
+		Arguments json.RawMessage
+	}
+}
+
+type usage struct {
+	Prompt     int64 `json:"prompt_tokens"`
+	Completion int64 `json:"completion_tokens"`
+	Total      int64 `json:"total_tokens"`
+	CacheHit   int64 `json:"prompt_cache_hit_tokens"`
+	Details    struct {
+		Read  int64 `json:"cached_tokens"`
+		Write int64 `json:"cache_write_tokens"`
+	} `json:"prompt_tokens_details"`
+}
+
+type decoder struct {
+	// calls holds the latest call at each index.
+	calls     map[int]*wire.Part
+	reasoning reasoning
+	refusal   string
+}
+
+func (s *decoder) decode(d *wire.Draft, data []byte) error {
+	if string(data) == "[DONE]" {
+		d.Whole, d.Over = true, true
+		return nil
+	}
+	var c chunk
+	if err := wire.Unmarshal(data, &c); err != nil {
+		return err
+	}
+	c.Usage.record(d)
+	if wire.Present(c.Error) {
+		return wire.StreamError(data)
+	}
+	if len(c.Choices) == 0 {
+		return nil
+	}
+	choice := &c.Choices[0]
+	choice.Usage.record(d)
+	if wire.Present(choice.Error) {
+		return wire.StreamError(choice.Error)
+	}
+	if choice.FinishReason == "error" {
+		return wire.StreamError([]byte("the server ended the reply with an error"))
+	}
+	s.add(d, cmp.Or(choice.Message, &choice.Delta))
+	// Some servers follow a real reason with "stop".
+	if choice.FinishReason != "" && (d.Stop == "" || d.Stop == event.Finished) {
+		d.Stop, d.Detail = stops[choice.FinishReason], choice.FinishReason
+	}
+	d.Whole = d.Whole || choice.FinishReason != ""
+	return nil
+}
+
+func (s *decoder) add(d *wire.Draft, delta *delta) {
+	s.reasoning.add(d, delta)
+	switch content := delta.Content.(type) {
+	case string:
+		d.Append(event.TextBlock, content)
+	case []any:
+		for _, piece := range content {
+			fields, _ := piece.(map[string]any)
+			text, _ := fields["text"].(string)
+			d.Append(event.TextBlock, text)
+		}
+	}
+	for _, f := range delta.ToolCalls {
+		s.addFragment(d, f)
+	}
+	if delta.Refusal != "" {
+		d.Alive()
+		s.refusal += delta.Refusal
+		d.Stop, d.Detail = event.Refused, s.refusal
+	}
+}
+
+func (s *decoder) addFragment(d *wire.Draft, f fragment) {
+	p, args := s.calls[f.Index], wire.Unquote(f.Function.Arguments)
+	if p == nil || startsAnother(p, f, args) {
+		p = d.Open(event.CallBlock)
+		s.calls[f.Index] = p
+	}
+	p.ID, p.Name = cmp.Or(p.ID, f.ID), cmp.Or(p.Name, f.Function.Name)
+	if wire.Present(f.Extra) {
+		p.Native = native{Extra: f.Extra}
+	}
+	d.Write(p, args)
+}
+
+// startsAnother tells calls apart on servers that give them all one index, and
+// perhaps one id or none, from those that repeat id and name in every fragment.
+func startsAnother(p *wire.Part, f fragment, args string) bool {
+	switch name := f.Function.Name; {
+	case name == "":
+		return false
+	case f.ID != "" && p.ID != "" && f.ID != p.ID, p.Name != "" && name != p.Name:
+		return true
+	}
+	return len(args) > 0 && args[0] == '{' && json.Valid([]byte(p.Text.String()))
+}
+
+// record prefers the total for output, because some servers leave reasoning out of the completion's count.
+func (u *usage) record(d *wire.Draft) {
+	if u != nil {
+		counted := wire.Disjoint(u.Prompt, max(u.Details.Read, u.CacheHit), u.Details.Write, max(u.Completion, u.Total-u.Prompt))
+		d.Usage = cmp.Or(counted, d.Usage)
+	}
+}

@@ -1,0 +1,91 @@
+package gemini
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+var stops = map[string]event.Stop{
+	"STOP": event.Finished, "MAX_TOKENS": event.CutOff, "CONTINUATION": event.CutOff,
+
+	"SAFETY": event.Refused, "RECITATION": event.Refused, "BLOCKLIST": event.Refused, "PROHIBITED_CONTENT": event.Refused,
+	"SPII": event.Refused, "LANGUAGE": event.Refused, "MODEL_ARMOR": event.Refused, "ESCALATION": event.Refused,
+	"IMAGE_SAFETY": event.Refused, "IMAGE_PROHIBITED_CONTENT": event.Refused, "PUP_LIMITED_DISABLED": event.Refused,
+
+	"MALFORMED_FUNCTION_CALL": event.Garbled, "UNEXPECTED_TOOL_CALL": event.Garbled,
+	"MALFORMED_RESPONSE": event.Garbled, "TOO_MANY_TOOL_CALLS": event.Garbled,
+}
+
+type chunk struct {
+	Error      json.RawMessage
+	Candidates []struct {
+		Content                     content
+		FinishReason, FinishMessage string
+	}
+	PromptFeedback struct{ BlockReason string }
+	UsageMetadata  struct {
+		PromptTokenCount, CachedContentTokenCount, CandidatesTokenCount, ThoughtsTokenCount int64
+	}
+}
+
+func decode(d *wire.Draft, data []byte) error {
+	var c chunk
+	if err := wire.Unmarshal(data, &c); err != nil {
+		return err
+	}
+	if wire.Present(c.Error) {
+		return wire.StreamError(data)
+	}
+	u := c.UsageMetadata
+	d.Usage = cmp.Or(wire.Disjoint(u.PromptTokenCount, u.CachedContentTokenCount, 0, u.CandidatesTokenCount+u.ThoughtsTokenCount), d.Usage)
+	if reason := c.PromptFeedback.BlockReason; reason != "" {
+		d.Stop, d.Detail, d.Whole = event.Refused, "the prompt was blocked: "+reason, true
+	}
+	if len(c.Candidates) == 0 {
+		return nil
+	}
+	candidate := c.Candidates[0]
+	for _, p := range candidate.Content.Parts {
+		add(d, p)
+	}
+	switch reason := candidate.FinishReason; reason {
+	case "", "FINISH_REASON_UNSPECIFIED":
+	case "MISSING_THOUGHT_SIGNATURE":
+		return &model.Error{Fault: event.FaultReasoning, Message: "Gemini missed the signature of an earlier thought"}
+	default:
+		d.Stop, d.Detail, d.Whole = stops[reason], strings.TrimSuffix(reason+": "+candidate.FinishMessage, ": "), true
+	}
+	return nil
+}
+
+func add(d *wire.Draft, p part) {
+	if p.Call != nil {
+		call := d.Open(event.CallBlock)
+		call.ID, call.Name = p.Call.ID, p.Call.Name
+		if p.Call.ID != "" || p.Signature != "" {
+			call.Native = native{ID: p.Call.ID, Signature: p.Signature}
+		}
+		d.Write(call, string(p.Call.Args))
+		return
+	}
+	text := *cmp.Or(p.Text, new(string))
+	if text == "" && p.Signature == "" {
+		return
+	}
+	kind := event.TextBlock
+	if p.Thought {
+		kind = event.ReasoningBlock
+	}
+	block := d.Last(kind)
+	from := block.Text.Len()
+	d.Write(block, text)
+	if p.Signature != "" {
+		n, _ := block.Native.(native)
+		block.Native = native{Signed: append(n.Signed, span{from, block.Text.Len(), p.Signature})}
+	}
+}

@@ -1,0 +1,75 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"cloud.google.com/go/auth"
+	"cloud.google.com/go/auth/credentials"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/anthropic"
+	"github.com/tenon/tenon/internal/model/gemini"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+// vertex sends each of the two families that Vertex AI serves to the client of its protocol.
+type vertex struct{ claude, gemini model.Model }
+
+func (v vertex) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
+	if strings.HasPrefix(wire.ModelID(req.Model), "claude") {
+		return v.claude.Reply(ctx, req)
+	}
+	return v.gemini.Reply(ctx, req)
+}
+
+func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
+	account, err := credentials.DetectDefault(&credentials.DetectOptions{
+		Scopes:          []string{"https://www.googleapis.com/auth/cloud-platform"},
+		CredentialsFile: s.getenv("GOOGLE_APPLICATION_CREDENTIALS"),
+		Client:          &http.Client{Transport: s.transport},
+	})
+	if err != nil {
+		return nil, noGoogleCredentials(err)
+	}
+	project := cmp.Or(s.getenv("ANTHROPIC_VERTEX_PROJECT_ID"), s.getenv("GOOGLE_CLOUD_PROJECT"))
+	if project == "" {
+		if project, _ = account.ProjectID(context.Background()); project == "" {
+			return nil, failure(event.FaultAccess, "vertex needs a project. Set GOOGLE_CLOUD_PROJECT")
+		}
+	}
+	billed, _ := account.QuotaProjectID(context.Background()) // most accounts have none
+	addHeader(e, "X-Goog-User-Project", billed)
+	e.KeySource, e.HTTP = "GOOGLE_APPLICATION_CREDENTIALS", wire.Client(authorize(account, s.transport))
+
+	location := vertexLocation(s.getenv)
+	claude := *e
+	claude.BaseURL += "/v1/projects/" + url.PathEscape(project) + "/locations/" + url.PathEscape(location)
+	google, err := gemini.NewVertex(e, project, location)
+	return vertex{anthropic.NewVertex(&claude), google}, err
+}
+
+func authorize(account auth.TokenProvider, next http.RoundTripper) http.RoundTripper {
+	return wire.RoundTripper(func(r *http.Request) (*http.Response, error) {
+		token, err := account.Token(r.Context())
+		if refusal := (*auth.Error)(nil); errors.As(err, &refusal) && !refusal.Temporary() {
+			return nil, noGoogleCredentials(err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		r = r.Clone(r.Context())
+		r.Header.Set("Authorization", "Bearer "+token.Value)
+		return next.RoundTrip(r)
+	})
+}
+
+func noGoogleCredentials(err error) error {
+	return failure(event.FaultAccess,
+		"vertex has no usable Google credentials: %v. Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`", err)
+}

@@ -1,0 +1,112 @@
+package wire
+
+import (
+	"context"
+	"fmt"
+	"math/bits"
+	"slices"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/printed"
+)
+
+// RecoverCalls turns calls that a finished reply printed as text into real ones.
+// A reply that is meant as a call but cannot be taken as one becomes Garbled.
+func RecoverCalls(req model.Request, reply model.Reply) model.Reply {
+	if reply.Stop != event.Finished || len(reply.Message.Calls()) > 0 {
+		return reply
+	}
+	reading := printed.Read(reply.Message.Text(), req.Tools)
+	if reading.Problem != "" {
+		reply.Stop, reply.Detail = event.Garbled, reading.Problem
+	}
+	if len(reading.Calls) == 0 {
+		return reply
+	}
+	blocks := slices.DeleteFunc(reply.Message.Blocks, func(b event.Block) bool { return b.Kind == event.TextBlock })
+	if reading.Prose != "" {
+		blocks = append(blocks, event.Block{Kind: event.TextBlock, Text: reading.Prose})
+	}
+	for _, c := range reading.Calls {
+		blocks = append(blocks, event.Block{Kind: event.CallBlock, Call: newCall("", c.Name, c.Args)})
+	}
+	reply.Message.Blocks = blocks
+	assignIDs(reply.Message, req.Messages)
+	return reply
+}
+
+// Shortfall compares the size of a request with what the server says it read.
+type Shortfall struct {
+	// Sent is an estimate, and Read is the server's count, both in tokens.
+	Sent, Read int
+}
+
+// MeasureShortfall reports whether the server counted far fewer tokens than
+// were sent. That alone proves no truncation: some leave out what they had cached.
+func MeasureShortfall(req model.Request, usage *event.Usage) (Shortfall, bool) {
+	if usage == nil {
+		return Shortfall{}, false
+	}
+	size := len(req.System)
+	for _, t := range req.Tools {
+		size += len(t.Description) + len(t.Schema)
+	}
+	for _, m := range req.Messages {
+		for _, b := range m.Blocks {
+			switch b.Kind {
+			case event.TextBlock:
+				size += len(b.Text)
+			case event.CallBlock:
+				size += len(b.Call.Args)
+			case event.ResultBlock:
+				size += len(b.Result.Text)
+			}
+		}
+	}
+	const bytesPerToken = 4
+	s := Shortfall{Sent: size / bytesPerToken, Read: int(usage.Prompt())}
+	return s, s.Sent > smallestWindow && s.Exceeds(s.Read)
+}
+
+// smallestWindow is the least that any server is set to by default.
+const smallestWindow = 2048
+
+// Exceeds reports whether the request is larger than that many tokens, beyond the error of the estimate.
+func (s Shortfall) Exceeds(tokens int) bool { return tokens < s.Sent*2/3 }
+
+// Telltale returns the power of two that the count is at most slack below, or 0. Windows have such sizes.
+func (s Shortfall) Telltale(slack int) int {
+	if s.Read < smallestWindow-slack {
+		return 0
+	}
+	if window := 1 << bits.Len(uint(s.Read-1)); window-s.Read <= slack {
+		return window
+	}
+	return 0
+}
+
+// LoadedWindow asks the Ollama server at root which window the model is loaded with. It is 0 if unknown.
+func (e *Endpoint) LoadedWindow(ctx context.Context, root, id string) int {
+	var loaded struct {
+		Models []struct {
+			Name   string
+			Window int `json:"context_length"`
+		}
+	}
+	if e.Query(ctx, root+"/api/ps", nil, &loaded) != nil {
+		return 0
+	}
+	for _, m := range loaded.Models {
+		if m.Name == id || m.Name == id+":latest" {
+			return m.Window
+		}
+	}
+	return 0
+}
+
+// Truncated returns the error for a reply to a request that the server silently cut down to window.
+func (s Shortfall) Truncated(name string, window int, usage *event.Usage, fix string) *model.Error {
+	return &model.Error{Fault: event.FaultOverflow, Window: window, Usage: usage, Began: true, Message: fmt.Sprintf(
+		"%s silently dropped part of the request: about %d tokens were sent, and its window holds %d. %s", name, s.Sent, window, fix)}
+}
