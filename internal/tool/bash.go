@@ -33,7 +33,7 @@ func (b *Box) bash(ctx context.Context, a args, limit int) (Outcome, error) {
 	screen.flush()
 	output.finish()
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
 		return Outcome{Text: output.render("[The command was interrupted. What it had done by then stays done.]"), Failed: true}, nil
 	case err != nil:
 		return Outcome{}, fmt.Errorf("the command could not be run: %w", err)

@@ -4,11 +4,14 @@ package tool
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 )
@@ -41,6 +44,20 @@ func TestTimeoutEndsTheWholeTreeButNotEarlierServers(t *testing.T) {
 	b.call(Bash, arguments{"command": "sleep 600 & echo $! >worker; echo so far; wait", "timeout_seconds": "1"}).
 		fails("so far", "timed out after 1s", "Raise timeout_seconds")
 	b.sh("kill -0 $(cat server) && ! kill -0 $(cat worker)").ok()
+}
+
+func TestInterruptedCommandIsReportedWithItsOutputSoFar(t *testing.T) {
+	b := newBench(t, nil)
+	b.must(syscall.Mkfifo(b.path("started"), 0o600))
+	ctx, cancel := context.WithCancel(t.Context())
+	go func() {
+		_, _ = os.ReadFile(b.path("started"))
+		cancel()
+	}()
+	out := b.Run(ctx, callOf(Bash, arguments{"command": "echo so far; echo >started; sleep 600"}), b.limit)
+	if (result{out, t}).fails("so far", "interrupted"); out.ExitCode != nil {
+		t.Errorf("ExitCode is %d", *out.ExitCode)
+	}
 }
 
 func TestModelCannotRaiseTheTimeoutPastTheLimit(t *testing.T) {
@@ -102,23 +119,25 @@ func TestCommandsDoNotInheritKeys(t *testing.T) {
 	b.sh("env | grep -c DUMMY_KEY; cat leak").is("0\n[hidden]\n[exit code 0]")
 }
 
-// BenchmarkTrue compares the bash tool with the least that starting bash can cost.
+// BenchmarkTrue compares the bash tool with the least that starting bash can
+// cost. The two take turns, so other load on the machine falls on both alike.
 func BenchmarkTrue(b *testing.B) {
 	needProgram(b, "bash")
-	b.Run("tool", func(b *testing.B) {
-		box, call := newBench(b, nil), callOf(Bash, arguments{"command": "true"})
-		for b.Loop() {
-			if out := box.Run(b.Context(), call, maxLimit); out.Failed {
-				b.Fatal(out.Text)
-			}
+	bash, _ := exec.LookPath("bash")
+	box, call := newBench(b, nil), callOf(Bash, arguments{"command": "true"})
+	var viaTool, viaExec []time.Duration
+	for b.Loop() {
+		start := time.Now()
+		out := box.Run(b.Context(), call, maxLimit)
+		between := time.Now()
+		_, err := exec.Command(bash, "--norc", "-c", "true").CombinedOutput()
+		viaTool, viaExec = append(viaTool, between.Sub(start)), append(viaExec, time.Since(between))
+		if out.Failed || err != nil {
+			b.Fatal(out.Text, err)
 		}
-	})
-	b.Run("exec", func(b *testing.B) {
-		bash, _ := exec.LookPath("bash")
-		for b.Loop() {
-			if _, err := exec.Command(bash, "--norc", "-c", "true").CombinedOutput(); err != nil {
-				b.Fatal(err)
-			}
-		}
-	})
+	}
+	for unit, times := range map[string][]time.Duration{"tool-median-µs": viaTool, "exec-median-µs": viaExec} {
+		slices.Sort(times)
+		b.ReportMetric(float64(times[len(times)/2].Microseconds()), unit)
+	}
 }

@@ -1,7 +1,6 @@
 package tool
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -44,22 +43,30 @@ func replace(at place, old fs.FileInfo, data []byte) error {
 	return moveIntoPlace(at, sibling)
 }
 
-// writeSibling writes and syncs a temporary file beside at, with the mode and owner of like, if that is given.
+// writeSibling leaves a synced temporary file beside at, with the mode and owner of like, if that is given.
 func writeSibling(at place, like fs.FileInfo, data []byte) (string, error) {
-	name := filepath.Join(filepath.Dir(at.real), ".tenon-"+rand.Text()[:10]+".tmp")
+	// The name is the same each time, so the next save clears away what a crash left.
+	name := filepath.Join(filepath.Dir(at.real), ".tenon-"+digestOf([]byte(at.real))[:10]+".tmp")
+	_ = at.root.Remove(name)
 	mode := fs.FileMode(0o666)
 	if like != nil {
 		mode = 0o600
+	}
+	fill := func(f *os.File) error {
+		_, err := f.Write(data)
+		if err == nil && like != nil {
+			err = copyOwnerAndMode(f, like)
+		}
+		return errors.Join(err, f.Sync())
+	}
+	if createFilled(at.root, name, mode, fill) == nil {
+		return name, nil
 	}
 	f, err := at.root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return "", err
 	}
-	_, err = f.Write(data)
-	if err == nil && like != nil {
-		err = copyOwnerAndMode(f, like)
-	}
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err = errors.Join(fill(f), f.Close()); err != nil {
 		_ = at.root.Remove(name)
 	}
 	return name, err

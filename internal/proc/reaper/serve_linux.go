@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// RoleVariable, when set, tells a process that it was started as a reaper.
+	// RoleVariable is set in the environment of a process that is started as a reaper.
 	RoleVariable = "TENON_REAPER"
 	// Socket is the descriptor on which a reaper finds its socket.
 	Socket = 3
@@ -59,7 +59,7 @@ func (s *server) serve() {
 		}
 	}
 	// Most runs leave nothing behind, and then /proc need not be read.
-	if hasChildren() {
+	if othersLeft := reapExited(); othersLeft {
 		self := syscall.Getpid()
 		endAll(func(t table) []process { return t.subtrees(func(p process) bool { return p.parent == self }) })
 	}
@@ -154,13 +154,11 @@ func (s *server) ownerOf(p process, shellTag string) (id uint32, known bool) {
 	return id, known
 }
 
-// hasChildren reaps those that have exited, and reports whether any are left.
-func hasChildren() bool { return reapExited() != syscall.ECHILD }
-
-func reapExited() syscall.Errno {
+// reapExited collects the children that have exited, and reports whether any are left.
+func reapExited() (othersLeft bool) {
 	for {
 		if pid, err := syscall.Wait4(-1, nil, syscall.WNOHANG, nil); pid <= 0 {
-			return errnoOf(err)
+			return errnoOf(err) != syscall.ECHILD
 		}
 	}
 }
