@@ -4,34 +4,40 @@ package chat
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"strings"
+	"sync/atomic"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/responses"
 	"github.com/tenon/tenon/internal/model/wire"
 )
-
-// countSlack is how far below its window a server's count may be after it has cut a prompt to fit.
-const countSlack = 8
 
 // Client is a model.Model for Chat Completions.
 type Client struct {
 	endpoint   *wire.Endpoint
 	send       wire.Sender
 	openRouter bool
+	// oneWay is set once the server has refused reasoning_content. Later replies
+	// are then not marked for replay, or every turn would cost a refused request.
+	oneWay atomic.Bool
 }
 
 // New returns a client of the server at e.
 func New(e *wire.Endpoint) *Client {
 	openRouter := e.Provider == "openrouter" || strings.Contains(e.BaseURL, "//openrouter.ai/")
-	return &Client{e, responses.Sender(e, "chat/completions"), openRouter}
+	return &Client{endpoint: e, send: responses.Sender(e, "chat/completions"), openRouter: openRouter}
 }
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
-		Body: newRequest(req, c.openRouter), Send: c.send, Decode: (&decoder{calls: map[int]*wire.Part{}}).decode,
-	})
+	stream := &decoder{calls: map[int]*wire.Part{}, reasoning: reasoning{oneWay: c.oneWay.Load()}}
+	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{Body: newRequest(req, c.openRouter), Send: c.send, Decode: stream.decode})
+	if refusesReasoning(err) {
+		c.oneWay.Store(true)
+	}
 	if err == nil && !c.openRouter {
 		err = c.checkTruncation(ctx, req, reply)
 	}
@@ -39,6 +45,16 @@ func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, err
 		return model.Reply{}, err
 	}
 	return wire.RecoverCalls(req, reply), nil
+}
+
+// refusesReasoning tells a server that does not know the field from one that misses it.
+func refusesReasoning(err error) bool {
+	var fault *model.Error
+	if !errors.As(err, &fault) || fault.Fault != event.FaultReasoning {
+		return false
+	}
+	return slices.ContainsFunc([]string{"unsupported", "not permitted", "not allowed", "unknown", "unrecognized"},
+		func(word string) bool { return strings.Contains(strings.ToLower(fault.Message), word) })
 }
 
 // checkTruncation also asks in Ollama's own API, because its Chat Completions route is the usual culprit.
@@ -53,7 +69,7 @@ func (c *Client) checkTruncation(ctx context.Context, req model.Request, reply m
 				`Set kind = "ollama" and drop /v1 from base_url, so that tenon can choose the window, or raise OLLAMA_CONTEXT_LENGTH on the server`)
 		}
 	}
-	if window := short.Telltale(countSlack); window > 0 {
+	if window := short.Telltale(); window > 0 {
 		return short.Truncated(req.Model, window, reply.Usage,
 			"Start the server with a larger context size (OLLAMA_CONTEXT_LENGTH, --ctx-size or --max-model-len), and set context_window to match")
 	}

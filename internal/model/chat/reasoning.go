@@ -11,6 +11,8 @@ import (
 type reasoning struct {
 	Content bool             `json:"content,omitempty"`
 	Details []map[string]any `json:"details,omitempty"`
+	// oneWay is set when the server would refuse its own reasoning_content.
+	oneWay bool
 }
 
 func (r *reasoning) add(d *wire.Draft, delta *delta) {
@@ -21,7 +23,7 @@ func (r *reasoning) add(d *wire.Draft, delta *delta) {
 			r.Details = append(r.Details, detail)
 		}
 	}
-	if r.Content = r.Content || delta.ReasoningContent != ""; r.Content || len(r.Details) > 0 {
+	if r.Content = r.Content || delta.ReasoningContent != "" && !r.oneWay; r.Content || len(r.Details) > 0 {
 		d.Only(event.ReasoningBlock).Native = r
 	}
 }

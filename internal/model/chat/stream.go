@@ -3,6 +3,7 @@ package chat
 import (
 	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model/wire"
@@ -142,7 +143,7 @@ func startsAnother(p *wire.Part, f fragment, args string) bool {
 	case f.ID != "" && p.ID != "" && f.ID != p.ID, p.Name != "" && name != p.Name:
 		return true
 	}
-	return len(args) > 0 && args[0] == '{' && json.Valid([]byte(p.Text.String()))
+	return (f.ID == "" || strings.HasPrefix(args, "{")) && json.Valid([]byte(p.Text.String()))
 }
 
 // record prefers the total for output, because some servers leave reasoning out of the completion's count.

@@ -52,7 +52,7 @@ func (c *Client) checkTruncation(ctx context.Context, req model.Request, reply m
 	if !suspect {
 		return nil
 	}
-	window := cmp.Or(c.endpoint.LoadedWindow(ctx, c.endpoint.BaseURL, wire.ModelID(req.Model)), short.Telltale(0))
+	window := cmp.Or(c.endpoint.LoadedWindow(ctx, c.endpoint.BaseURL, wire.ModelID(req.Model)), short.Telltale())
 	smallerThanAsked := window < req.Window && window < short.Sent
 	if window == 0 || !smallerThanAsked && !short.Exceeds(window) {
 		return nil

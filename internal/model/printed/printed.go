@@ -33,7 +33,7 @@ type Reading struct {
 // The patterns are compiled at first use, which most runs never reach.
 var (
 	opener   = pattern(`<function=|\{\s*["'](?:name|type|id|function|tool_calls|arguments|parameters)["']\s*:`)
-	callHead = pattern(`^\{\s*["']name["']\s*:\s*["'][^"']*["']\s*,\s*["'](?:arguments|parameters)["']`)
+	callHead = pattern(`^(?:<function=([\w.-]*)|\{\s*["']name["']\s*:\s*["']([^"']*)["']\s*,\s*["'](?:arguments|parameters)["'])`)
 	// wrapping is what models put around calls: tags, fences and the punctuation of a list.
 	wrapping = pattern("(?m)</?(?:tool_call|tool_calls|tools|function_call)>|\\[TOOL_CALLS\\]|<\\|python_tag\\|>|```[a-z_]*|^\\s*[\\[\\],;]\\s*$")
 	callTag  = pattern(`(?m)(?:^|[.:!] ?)\s*(?:<tool_call>|<function_call>|<function=|\[TOOL_CALLS\]|<\|python_tag\|>)|\A\s*<tools>`)
@@ -55,9 +55,9 @@ func Read(text string, tools []event.ToolSpec) Reading {
 	tagged := callTag().MatchString(text)
 	after := unwrap(around[len(around)-1])
 	switch {
-	case broken && (tagged || len(prose) <= maxProse), len(calls) == 0 && tagged && endsInCall(text):
+	case broken, len(calls) == 0 && tagged && endsInCall(text):
 		return Reading{Problem: "the reply holds a tool call, written as text, that cannot be read"}
-	case len(calls) == 0 || broken:
+	case len(calls) == 0:
 		return Reading{}
 	case len(prose) <= maxProse && len(after) <= maxProseAfter:
 		return Reading{Calls: calls, Prose: prose}
@@ -108,12 +108,18 @@ func scan(text string, tools []event.ToolSpec) (calls []Call, around []string, b
 		case !quoted && len(found) > 0:
 			calls, around = append(calls, found...), append(around, before)
 			text, from = rest[length:], 0
-		case !quoted && length == 0 && (rest[0] == '<' || callHead().MatchString(rest)):
+		case !quoted && length == 0 && meantAsCall(before, rest, tools):
 			return calls, append(around, before), true
 		default:
 			from = start + max(length, 1)
 		}
 	}
+}
+
+// meantAsCall judges text that cannot be read. After much prose it is an example, unless it names an offered tool.
+func meantAsCall(before, text string, tools []event.ToolSpec) bool {
+	head := callHead().FindStringSubmatch(text)
+	return head != nil && (len(before) <= maxProse || offered(tools, head[1]+head[2]) != nil)
 }
 
 // jsonCall covers a bare call, one nested as in Chat Completions, and a list of those.

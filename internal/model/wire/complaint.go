@@ -23,12 +23,14 @@ var (
 	outOfMoney = []string{
 		"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded", "billing_error",
 		"enforced_spend_limit_reached", "reached your specified", "credit balance is too low", "billing_hard_limit_reached",
+		"reached its spend limit",
 	}
 	tooLong = []string{
 		"prompt is too long", "input is too long", "exceeds the context window", "context_length_exceeded",
 		"maximum context length is", "exceeds the available context size", "exceed context limit",
 		"greater than the context length", "longer than the context length", "exceeds the context length",
 	}
+	daily        = []string{"perday", "too many tokens per day"}
 	badKey       = []string{"api_key_invalid", "api key not valid", "api key expired", "invalid_api_key"}
 	badReasoning = []string{
 		"invalid `signature`", "invalid signature", "cannot be modified", "bound to a different conversation",
@@ -151,7 +153,7 @@ func (c complaint) fault() event.Fault {
 func (c complaint) cause() event.Fault {
 	limited := c.status == http.StatusTooManyRequests || c.status == http.StatusPaymentRequired
 	switch {
-	case c.says(outOfMoney...), c.status == http.StatusPaymentRequired && c.wait == 0, limited && (c.wait > longWait || c.says("perday")):
+	case c.says(outOfMoney...), c.status == http.StatusPaymentRequired && c.wait == 0, limited && (c.wait > longWait || c.says(daily...)):
 		return event.FaultQuota
 	case limited:
 		return event.FaultTransient
@@ -172,7 +174,7 @@ func (c complaint) cause() event.Fault {
 // reset is the time until a quota returns, or 0 if unknown. Gemini gives a
 // spent daily quota the short delay of a rate limit, which says nothing.
 func (c complaint) reset() time.Duration {
-	if c.says("perday") && c.wait <= longWait {
+	if c.says(daily...) && c.wait <= longWait {
 		return 0
 	}
 	return c.wait

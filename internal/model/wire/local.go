@@ -36,10 +36,18 @@ func RecoverCalls(req model.Request, reply model.Reply) model.Reply {
 	return reply
 }
 
+const (
+	bytesPerToken = 4
+	// smallestWindow is the least that any server is set to by default.
+	smallestWindow = 2048
+)
+
 // Shortfall compares the size of a request with what the server says it read.
 type Shortfall struct {
 	// Sent is an estimate, and Read is the server's count, both in tokens.
 	Sent, Read int
+	// fresh is the part of Sent that no cache can hold yet, and largest is its largest message.
+	fresh, largest int
 }
 
 // MeasureShortfall reports whether the server counted far fewer tokens than
@@ -48,39 +56,45 @@ func MeasureShortfall(req model.Request, usage *event.Usage) (Shortfall, bool) {
 	if usage == nil {
 		return Shortfall{}, false
 	}
-	size := len(req.System)
+	s := Shortfall{Sent: len(req.System) / bytesPerToken, Read: int(usage.Prompt())}
 	for _, t := range req.Tools {
-		size += len(t.Description) + len(t.Schema)
+		s.Sent += (len(t.Description) + len(t.Schema)) / bytesPerToken
 	}
 	for _, m := range req.Messages {
-		for _, b := range m.Blocks {
-			switch b.Kind {
-			case event.TextBlock:
-				size += len(b.Text)
-			case event.CallBlock:
-				size += len(b.Call.Args)
-			case event.ResultBlock:
-				size += len(b.Result.Text)
-			}
+		if m.Role == event.Assistant {
+			s.fresh = 0
 		}
+		tokens := size(m) / bytesPerToken
+		s.Sent, s.fresh, s.largest = s.Sent+tokens, s.fresh+tokens, max(s.largest, tokens)
 	}
-	const bytesPerToken = 4
-	s := Shortfall{Sent: size / bytesPerToken, Read: int(usage.Prompt())}
 	return s, s.Sent > smallestWindow && s.Exceeds(s.Read)
 }
 
-// smallestWindow is the least that any server is set to by default.
-const smallestWindow = 2048
+// size leaves out reasoning and images, which a server may not count.
+func size(m event.Message) (bytes int) {
+	for _, b := range m.Blocks {
+		switch b.Kind {
+		case event.TextBlock:
+			bytes += len(b.Text)
+		case event.CallBlock:
+			bytes += len(b.Call.Args)
+		case event.ResultBlock:
+			bytes += len(b.Result.Text)
+		}
+	}
+	return bytes
+}
 
 // Exceeds reports whether the request is larger than that many tokens, beyond the error of the estimate.
 func (s Shortfall) Exceeds(tokens int) bool { return tokens < s.Sent*2/3 }
 
-// Telltale returns the power of two that the count is at most slack below, or 0. Windows have such sizes.
-func (s Shortfall) Telltale(slack int) int {
-	if s.Read < smallestWindow-slack {
-		return 0
-	}
-	if window := 1 << bits.Len(uint(s.Read-1)); window-s.Read <= slack {
+// Telltale returns the window that the count betrays, or 0. Windows are powers of
+// two. A server that cuts tokens counts just that; one that drops whole messages
+// counts a little less, and yet far more than a server that skips its cache would.
+func (s Shortfall) Telltale() int {
+	window := max(1<<bits.Len(uint(max(s.Read, 1)-1)), smallestWindow)
+	gap := window - s.Read
+	if gap <= 1 || gap <= min(s.largest, window/4) && s.Read > 2*s.fresh && s.Exceeds(window) {
 		return window
 	}
 	return 0
