@@ -10,6 +10,8 @@ type RunStarted struct {
 	Task   string  `json:"task"`
 	Images []Image `json:"images,omitempty"`
 	Dir    string  `json:"dir"`
+	// Root is the folder that trees cover: the top of the repository, or Dir.
+	Root string `json:"root"`
 	// Objects names the store that holds the run's trees.
 	Objects   string `json:"objects,omitempty"`
 	Blueprint string `json:"blueprint"`

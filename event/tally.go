@@ -35,6 +35,9 @@ func (t *Tally) addLife(e Event) {
 		r.MaxCostUSD, r.Sandbox = b.Setup.MaxCostUSD, b.Setup.Sandbox
 		t.loseRequest(e.Time)
 		t.become(Outcome{Status: Running})
+		if r.Question != nil {
+			t.become(Outcome{Waiting, CauseQuestion, r.Question.Prompt})
+		}
 	case *RunWaiting:
 		t.become(Outcome{Waiting, b.Cause, b.Reason})
 	case *RunEnded:
@@ -42,9 +45,14 @@ func (t *Tally) addLife(e Event) {
 		t.become(b.Outcome)
 	case *QuestionAsked:
 		r.Question = b
+		t.become(Outcome{Waiting, CauseQuestion, b.Prompt})
 	case *QuestionAnswered:
 		r.Question = nil
 		t.become(Outcome{Status: Running})
+	case *WaitStarted:
+		if b.Fault == FaultQuota {
+			t.become(Outcome{Waiting, CauseQuota, "out of quota; the next try is at " + b.Until.UTC().Format("2006-01-02 15:04 UTC")})
+		}
 	case *WaitEnded:
 		t.become(Outcome{Status: Running})
 	}

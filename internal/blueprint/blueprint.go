@@ -42,6 +42,8 @@ type Stage struct {
 	Permissions      map[string]event.Permission `json:"tool_permissions,omitempty"`
 	// MaxIterations is 0 when the operator's setting applies.
 	MaxIterations int `json:"max_iterations,omitempty"`
+	// FailAtCap fails the run when a visit reaches its cap and no edge is meant for that.
+	FailAtCap bool `json:"fail_at_cap,omitempty"`
 	// MaxRevisits is nil when visits are unlimited.
 	MaxRevisits      *int   `json:"max_revisits,omitempty"`
 	AllowComplete    bool   `json:"allow_complete,omitempty"`

@@ -32,6 +32,7 @@ func (d *decoder) stage(v *tomldoc.Value, later []string) *Stage {
 	s.Tools = d.listOf(t.Get("available_tools"), d.grant)
 	s.Permissions = d.permissions(t.Get("tool_permissions"), s)
 	s.MaxIterations = d.Count(t.Get("max_iterations"), 0)
+	s.FailAtCap = d.Choice(t.Get("on_cap"), "route", "route", "fail") == "fail"
 	if revisits := t.Get("max_revisits"); revisits != nil {
 		s.MaxRevisits = new(d.Count(revisits, 0))
 	}

@@ -20,7 +20,7 @@ func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.
 	if p := own.Stricter(operator[name]); p != "" {
 		return p
 	}
-	if name == tool.Bash || tool.Writes(name) {
+	if tool.Changes(name) {
 		return event.Ask
 	}
 	return event.Allow

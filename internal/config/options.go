@@ -56,6 +56,8 @@ func Options() []Option {
 			func(s *Settings) *time.Duration { return &s.AnswerTimeout }, parseWait, lower),
 		bind(Option{Key: "idle_timeout", Usage: "`time` of silence after which a model's reply counts as stalled", guard: true},
 			func(s *Settings) *time.Duration { return &s.IdleTimeout }, parseDuration, lower),
+		bind(Option{Key: "retry_for", Default: "10m", Usage: "longest `time` to retry a passing fault when there is no other model"},
+			func(s *Settings) *time.Duration { return &s.RetryFor }, parseWait, lower),
 		bind(Option{Key: "yes", Switch: true, Usage: "approve tools that would ask, and skip pauses"},
 			func(s *Settings) *bool { return &s.Yes }, parseSwitch, turnedOff),
 		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of parking the run"},

@@ -31,7 +31,9 @@ type Settings struct {
 	// AnswerTimeout bounds the wait for a person.
 	AnswerTimeout time.Duration
 	// IdleTimeout is the silence after which a model's stream counts as stalled; 0 is each provider's default.
-	IdleTimeout       time.Duration
+	IdleTimeout time.Duration
+	// RetryFor is how long a passing fault is retried when no other model could take over.
+	RetryFor          time.Duration
 	Yes               bool
 	WaitForQuota      bool
 	AllowSeedCommands bool

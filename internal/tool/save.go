@@ -46,7 +46,7 @@ func replace(at place, old fs.FileInfo, data []byte) error {
 // writeSibling leaves a synced temporary file beside at, with the mode and owner of like, if that is given.
 func writeSibling(at place, like fs.FileInfo, data []byte) (string, error) {
 	// The name is the same each time, so the next save clears away what a crash left.
-	name := filepath.Join(filepath.Dir(at.real), ".tenon-"+digestOf([]byte(at.real))[:10]+".tmp")
+	name := siblingOf(at)
 	_ = at.root.Remove(name)
 	mode := fs.FileMode(0o666)
 	if like != nil {
@@ -94,4 +94,22 @@ func writeInPlace(at place, data []byte) error {
 		err = f.Truncate(int64(len(data)))
 	}
 	return errors.Join(err, f.Sync(), f.Close())
+}
+
+// siblingOf names the file that new content is written to before it takes the real one's place.
+func siblingOf(at place) string {
+	return filepath.Join(filepath.Dir(at.real), ".tenon-"+digestOf([]byte(at.real))[:10]+".tmp")
+}
+
+// Tidy removes what a write to path may have left behind when its process was killed.
+// A file with hard links is written in place, so its sibling may be the only whole copy, and stays.
+func (b *Box) Tidy(path string) {
+	at, err := b.locate(path, true)
+	if err != nil {
+		return
+	}
+	defer at.close()
+	if info, err := at.root.Stat(at.real); err != nil || !hasOtherLinks(at, info) {
+		_ = at.root.Remove(siblingOf(at)) // there is usually nothing
+	}
 }

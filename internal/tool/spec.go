@@ -89,5 +89,8 @@ func Reads(name string) bool { return name == ReadFile || name == ListDir || nam
 // Writes reports whether the tool is one of the two that write a file.
 func Writes(name string) bool { return name == WriteFile || name == EditFile }
 
+// Changes reports whether the tool can change files.
+func Changes(name string) bool { return name == Bash || Writes(name) }
+
 // Remembers reports whether the tool writes to a region.
 func Remembers(name string) bool { return name == ContextWrite || name == ContextAppend }

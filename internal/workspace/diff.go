@@ -71,8 +71,8 @@ func relativeTo(prefix, path string) string {
 type DiffOptions struct {
 	// Stat gives a line for each file in place of the patch.
 	Stat bool
-	// Color adds terminal colours, which "git apply" does not take.
-	Color bool
+	// Only, if not empty, lists the files to compare, by their paths from Root.
+	Only []string
 }
 
 // Diff writes the patch between two snapshots, in the form that "git apply" takes at the workspace's Root, binary files
@@ -91,14 +91,12 @@ func Diff(ctx context.Context, stateDir, store, from, to string, opts DiffOption
 	if err != nil {
 		return fmt.Errorf("the snapshots are no longer in the state folder: %w", err)
 	}
-	form, color := "--binary", "--color=never"
+	form := "--binary"
 	if opts.Stat {
 		form = "--stat"
 	}
-	if opts.Color {
-		color = "--color=always"
-	}
-	err = storeGit(ctx, dir, w, "diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", form, color, from, to)
+	args := []string{"--literal-pathspecs", "diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", form, from, to, "--"}
+	err = storeGit(ctx, dir, w, append(args, opts.Only...)...)
 	if err != nil {
 		return fmt.Errorf("compare snapshots: %w", err)
 	}

@@ -60,7 +60,7 @@ func TestDiffAppliesAfterTheFolderIsGone(t *testing.T) {
 			equal(t, "tree after the patch", twin.snapshot(twin.open()), after)
 			equal(t, "true name in the patch", strings.Contains(patch, "b/größe test.py"), true)
 			equal(t, "stat is a summary", strings.Contains(stat, "9 files changed") && !strings.Contains(stat, "@@"), true)
-			equal(t, "colour", strings.Contains(diff(DiffOptions{Color: true}), "\x1b["), true)
+			equal(t, "only a file that did not change", diff(DiffOptions{Only: []string{"*"}}), "")
 		})
 	}
 }

@@ -1,0 +1,14 @@
+// Tenon is a coding agent that can be left alone.
+package main
+
+import (
+	"os"
+
+	"github.com/tenon/tenon/internal/cli"
+	"github.com/tenon/tenon/internal/proc"
+)
+
+func main() {
+	proc.Init()
+	os.Exit(cli.Main(os.Args[1:]))
+}

@@ -1,0 +1,238 @@
+// Package cli is the command line: flags in, text or JSON out. Progress goes to
+// standard error and results to standard output. Main alone prints errors and picks the exit code.
+package cli
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/store"
+)
+
+// The exit codes.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitWaiting = 3
+	exitStopped = 130
+)
+
+// exitError sets the exit code. Any other error is a refusal: nothing was changed and no model was called.
+type exitError struct {
+	code int
+	// cause is nil when all has been said already.
+	cause error
+}
+
+func (e exitError) Error() string { return fmt.Sprintf("exit code %d: %v", e.code, e.cause) }
+
+// app is what every command works with.
+type app struct {
+	args           []string
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	getenv         func(string) string
+
+	// dir and json are the flags that all commands share.
+	dir  string
+	json bool
+
+	journal *store.Store
+}
+
+// Main runs a command line and returns its exit code.
+func Main(args []string) int {
+	a := &app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
+	ctx, stop := interruptible()
+	defer stop()
+	root := a.root()
+	root.SetArgs(args)
+	err := root.ExecuteContext(ctx)
+	if a.journal != nil {
+		a.journal.Close()
+	}
+	return a.exit(ctx, err)
+}
+
+// interruptible ends a context at the first signal to stop. A second one ends the process as usual.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) {
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, stop)
+	return ctx, stop
+}
+
+func (a *app) exit(ctx context.Context, err error) int {
+	exit := exitError{exitUsage, err}
+	switch {
+	case err == nil:
+		return 0
+	case errors.As(err, &exit):
+	case ctx.Err() != nil:
+		return exitStopped
+	}
+	if exit.cause != nil {
+		fmt.Fprintln(a.stderr, "tenon:", screen.Plain(exit.cause.Error()))
+	}
+	return exit.code
+}
+
+func exitFor(status event.Status) error {
+	switch status {
+	case event.Succeeded:
+		return nil
+	case event.Waiting:
+		return exitError{code: exitWaiting}
+	case event.Stopped:
+		return exitError{code: exitStopped}
+	}
+	return exitError{code: exitFailed}
+}
+
+func (a *app) root() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:           "tenon",
+		Short:         "A coding agent that can be left alone",
+		Example:       "  tenon demo\n  tenon run --task \"Make the failing test in cart_test.go pass\"",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		return fmt.Errorf("%w; %s --help lists the flags", err, cmd.CommandPath())
+	})
+	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "work in this `folder` instead of the current one")
+	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
+	_ = root.MarkPersistentFlagDirname("dir") // fails only for a flag that does not exist
+
+	group := func(id, title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: id, Title: title})
+		for _, c := range commands {
+			c.GroupID = id
+			root.AddCommand(c)
+		}
+	}
+	group("work", "Work:", a.runCommand(), a.askCommand())
+	group("read", "Read runs (RUN is an id, a unique prefix, or last):", a.lsCommand(), a.showCommand(), a.logsCommand(), a.diffCommand(), a.costCommand())
+	group("steer", "Steer a run, from any terminal:", a.resumeCommand(), a.msgCommand(), a.respondCommand(), a.stopCommand())
+	group("support", "Support:", a.demoCommand(), a.doctorCommand(), a.validateCommand(), a.versionCommand())
+	root.SetHelpCommandGroupID("support")
+	root.SetCompletionCommandGroupID("support")
+	return root
+}
+
+// arguments checks their number, and shows the command's form when it is wrong.
+func arguments(least, most int) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < least:
+			return fmt.Errorf("too few arguments; usage: %s", cmd.UseLine())
+		case len(args) > most && most > 0:
+			return fmt.Errorf("too many arguments (put quotes round text that has spaces); usage: %s", cmd.UseLine())
+		case len(args) > most:
+			return fmt.Errorf("%s takes no arguments", cmd.CommandPath())
+		}
+		return nil
+	}
+}
+
+// workDir is the folder given by -C, absolute and with its links resolved.
+func (a *app) workDir() (string, error) {
+	dir, err := filepath.Abs(a.dir)
+	if err == nil {
+		dir, err = filepath.EvalSymlinks(dir)
+	}
+	if errors.Is(err, os.ErrNotExist) {
+		return "", fmt.Errorf("there is no folder %q; make it, or name another with -C", filepath.Clean(a.dir))
+	}
+	return dir, err
+}
+
+// userPath finds a file named on the command line: where the shell would, or else in the folder given by -C.
+func (a *app) userPath(path string) string {
+	if _, err := os.Stat(path); err != nil && a.dir != "" && !filepath.IsAbs(path) {
+		inDir := filepath.Join(a.dir, path)
+		if _, err := os.Stat(inDir); err == nil {
+			return inDir
+		}
+	}
+	return path
+}
+
+func (a *app) store() (*store.Store, error) {
+	if a.journal != nil {
+		return a.journal, nil
+	}
+	paths, err := config.Locate(a.getenv)
+	if err != nil {
+		return nil, err
+	}
+	a.journal, err = store.Open(paths.State)
+	return a.journal, err
+}
+
+// find opens the store and resolves the RUN argument. With none it is the last run.
+func (a *app) find(args []string) (*store.Store, string, error) {
+	s, err := a.store()
+	if err != nil {
+		return nil, "", err
+	}
+	dir, err := a.workDir()
+	if err != nil && a.dir != "" {
+		return nil, "", err
+	}
+	name := "last"
+	if len(args) > 0 {
+		name = args[0]
+	}
+	id, err := s.Resolve(name, dir)
+	return s, id, err
+}
+
+// completeRun offers run ids for a command's first argument.
+func (a *app) completeRun(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	s, err := a.store()
+	if err != nil || len(args) > 0 {
+		return nil, cobra.ShellCompDirectiveNoFileComp
+	}
+	ids, _ := s.IDs("") // completion has nowhere to report an error
+	options := []string{"last"}
+	for _, id := range ids[:min(len(ids), 30)] {
+		if r, err := s.Receipt(id); err == nil {
+			options = append(options, fmt.Sprintf("%s\t%s: %s", id, r.Status, screen.Line(r.Task, 60)))
+		}
+	}
+	return options, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+}
+
+func (a *app) printJSON(v any) error {
+	enc := json.NewEncoder(a.stdout)
+	enc.SetEscapeHTML(false)
+	enc.SetIndent("", "  ")
+	return enc.Encode(v)
+}
+
+func (a *app) style(w io.Writer) screen.Style { return screen.StyleOf(w, a.getenv) }
+
+// tell writes a line that is no result.
+func (a *app) tell(format string, args ...any) {
+	fmt.Fprintln(a.stderr, screen.Plain(fmt.Sprintf(format, args...)))
+}

@@ -1,0 +1,130 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/price"
+)
+
+// costRow is the spending of one day, model or run, or of all.
+type costRow struct {
+	Day   string      `json:"day,omitempty"`
+	Model string      `json:"model,omitempty"`
+	Run   string      `json:"run,omitempty"`
+	Calls int         `json:"calls"`
+	Usage event.Usage `json:"usage"`
+	// CostUSD is nil when part of the cost is unknown; KnownUSD is the rest.
+	CostUSD  *float64 `json:"cost_usd"`
+	KnownUSD float64  `json:"known_cost_usd"`
+}
+
+func (r *costRow) add(s event.Spend) {
+	r.Calls, r.Usage, r.CostUSD = r.Calls+s.Calls, r.Usage.Add(s.Usage), event.AddCost(r.CostUSD, s.CostUSD)
+	if s.CostUSD != nil {
+		r.KnownUSD += *s.CostUSD
+	}
+}
+
+func (r *costRow) name() string { return r.Day + r.Model + r.Run }
+
+type costReport struct {
+	costRow
+	ByDay   []*costRow `json:"by_day"`
+	ByModel []*costRow `json:"by_model"`
+	ByRun   []*costRow `json:"by_run"`
+}
+
+func totalCosts(receipts []event.Receipt, since string) costReport {
+	report := costReport{costRow{CostUSD: new(float64)}, []*costRow{}, []*costRow{}, []*costRow{}}
+	index := map[costRow]*costRow{}
+	add := func(rows *[]*costRow, key costRow, s event.Spend) {
+		if index[key] == nil {
+			row := key
+			row.CostUSD = new(float64)
+			index[key], *rows = &row, append(*rows, &row)
+		}
+		index[key].add(s)
+	}
+	for _, r := range receipts {
+		for _, s := range r.Spending {
+			if s.Day >= since {
+				report.add(s)
+				add(&report.ByDay, costRow{Day: s.Day}, s)
+				add(&report.ByModel, costRow{Model: s.Model}, s)
+				add(&report.ByRun, costRow{Run: r.Run}, s)
+			}
+		}
+	}
+	slices.SortFunc(report.ByDay, func(a, b *costRow) int { return strings.Compare(b.Day, a.Day) })
+	slices.SortFunc(report.ByModel, func(a, b *costRow) int { return strings.Compare(a.Model, b.Model) })
+	return report
+}
+
+func (a *app) costCommand() *cobra.Command {
+	var since, by string
+	cmd := &cobra.Command{
+		Use:   "cost",
+		Short: "Total what runs cost, by day (UTC), model and run",
+		Args:  arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			if _, err := time.Parse(time.DateOnly, since); since != "" && err != nil {
+				return fmt.Errorf("--since %q is not a date; write it as YYYY-MM-DD", since)
+			}
+			if by = strings.ToLower(by); !slices.Contains([]string{"", "day", "model", "run"}, by) {
+				return fmt.Errorf("--by takes day, model or run, not %q", by)
+			}
+			receipts, _, err := a.receipts(0)
+			if err != nil {
+				return err
+			}
+			report := totalCosts(receipts, since)
+			if a.json {
+				return a.printJSON(report)
+			}
+			return a.printCosts(report, by)
+		},
+	}
+	cmd.Flags().StringVar(&since, "since", "", "count from this `date` (YYYY-MM-DD) on")
+	cmd.Flags().StringVar(&by, "by", "", "print only one `table`, whole: day, model or run")
+	return cmd
+}
+
+func (a *app) printCosts(report costReport, by string) error {
+	const usual = 15
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	line := func(name string, r *costRow) {
+		cost := screen.Cost(r.CostUSD)
+		if r.CostUSD == nil && r.KnownUSD > 0 {
+			cost = price.Format(r.KnownUSD) + " + unknown"
+		}
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", screen.Line(name, 60), r.Calls, screen.Tokens(r.Usage.Input),
+			screen.Tokens(r.Usage.CacheRead), screen.Tokens(r.Usage.CacheWrite), screen.Tokens(r.Usage.Output), cost)
+	}
+	for _, section := range []struct {
+		name string
+		rows []*costRow
+	}{{"day", report.ByDay}, {"model", report.ByModel}, {"run", report.ByRun}} {
+		if by != "" && by != section.name {
+			continue
+		}
+		fmt.Fprintf(table, "%s\tCALLS\tINPUT\tCACHE READ\tCACHE WRITE\tOUTPUT\tCOST\n", strings.ToUpper(section.name))
+		for i, row := range section.rows {
+			if i == usual && by == "" {
+				fmt.Fprintf(table, "(%d more: --by %s)\t\t\t\t\t\t\n", len(section.rows)-i, section.name)
+				break
+			}
+			line(row.name(), row)
+		}
+		fmt.Fprintln(table, "\t\t\t\t\t\t")
+	}
+	line("total", &report.costRow)
+	return table.Flush()
+}

@@ -1,0 +1,102 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+)
+
+// detachedVariable tells a process that it is the background half of a --detach.
+const detachedVariable = "TENON_DETACHED_CHILD"
+
+func detachFlag(cmd *cobra.Command, detach *bool) {
+	cmd.Flags().BoolVar(detach, "detach", false, "go on in the background, and print the run's id")
+}
+
+func (a *app) detached() bool { return a.getenv(detachedVariable) != "" }
+
+// environ is the environment for commands, one of which might be tenon.
+func environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, detachedVariable+"=") })
+}
+
+// detach runs this same command line again in the background. The child prints its first
+// event once that is stored and nothing after; if it exits first, its error and exit code are ours.
+func (a *app) detach(ctx context.Context, passStdin bool) error {
+	journal, err := a.store()
+	if err != nil {
+		return err
+	}
+	log, err := os.CreateTemp(journal.Dir, "detach-*.log")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(log.Name())
+	defer log.Close()
+	child, firstLine, err := a.startChild(log, passStdin)
+	if err != nil {
+		return fmt.Errorf("start the background process: %w", err)
+	}
+	giveUp := context.AfterFunc(ctx, func() { _ = child.Process.Kill() }) // it may have exited already
+	line, _ := firstLine.ReadBytes('\n')                                  // a child that prints nothing is dealt with below
+	giveUp()
+	if said, err := os.ReadFile(log.Name()); err == nil {
+		fmt.Fprintf(a.stderr, "%s", said)
+	}
+	var first event.Event
+	if first.UnmarshalJSON(line) != nil {
+		return childExit(child.Wait())
+	}
+	// Should the child crash, its last words are then beside the run. Windows cannot rename an open file.
+	_ = os.Rename(log.Name(), filepath.Join(journal.RunDir(first.Run), "stderr.log"))
+	if a.json {
+		_, err = a.stdout.Write(line)
+		return err
+	}
+	fmt.Fprintln(a.stdout, first.Run)
+	a.tell("Run %[1]s goes on in the background%[2]s. Follow it with: tenon logs %[1]s -f", first.Run, limitOf(first))
+	return nil
+}
+
+func limitOf(e event.Event) string {
+	if started, ok := e.Body.(*event.RunStarted); ok {
+		return fmt.Sprintf(", with a limit of $%.2f", started.Setup.MaxCostUSD)
+	}
+	return ""
+}
+
+func (a *app) startChild(stderr *os.File, passStdin bool) (*exec.Cmd, *bufio.Reader, error) {
+	self, err := os.Executable()
+	if err != nil {
+		return nil, nil, err
+	}
+	child := exec.Command(self, a.args...)
+	child.Env, child.Stderr, child.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), stderr, ownSession()
+	if passStdin {
+		child.Stdin = io.LimitReader(a.stdin, 4*maxTaskBytes)
+	}
+	stdout, err := child.StdoutPipe()
+	if err == nil {
+		err = child.Start()
+	}
+	return child, bufio.NewReader(stdout), err
+}
+
+func childExit(err error) error {
+	var exit *exec.ExitError
+	if errors.As(err, &exit) && exit.ExitCode() > 0 {
+		return exitError{code: exit.ExitCode()}
+	}
+	return err
+}

@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/store"
+)
+
+func (a *app) diffCommand() *cobra.Command {
+	var stat bool
+	cmd := a.reading("diff RUN", "Print a run's change as a patch", func(ctx context.Context, s *store.Store, id string) error {
+		var patch bytes.Buffer
+		files, err := run.Diff(ctx, s, id, stat, &patch)
+		switch {
+		case err != nil:
+			return err
+		case a.json:
+			return a.printJSON(map[string]any{"run": id, "files": files, "diff": patch.String()})
+		case len(files) == 0:
+			a.tell("Run %s changed no file.", id)
+		case screen.IsTerminal(a.stdout):
+			err = screen.Patch(a.stdout, a.style(a.stdout), &patch)
+		default:
+			_, err = patch.WriteTo(a.stdout)
+		}
+		return err
+	})
+	cmd.Flags().BoolVar(&stat, "stat", false, "print a line for each file instead")
+	return cmd
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+const (
+	probeTimeout = time.Minute
+	// The oldest git that has every option that tenon uses.
+	leastGitMajor, leastGitMinor = 2, 26
+)
+
+// diagnosis is the result of one of doctor's checks.
+type diagnosis struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+}
+
+func diagnose(name, detail string, err error) diagnosis {
+	if err != nil {
+		return diagnosis{name, false, err.Error()}
+	}
+	return diagnosis{name, true, detail}
+}
+
+func (a *app) doctorCommand() *cobra.Command {
+	var probe, reindex bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check git, the settings, the keys and the store",
+		Args:  arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			dir, err := a.workDir()
+			if err != nil {
+				return err
+			}
+			paths, _ := config.Locate(a.getenv) // the store's check reports this
+			settings, err := a.loadSettings(dir, nil)
+			checks := []diagnosis{checkGit(cmd.Context()), diagnose("settings", paths.ConfigFile, err), a.checkStore(reindex)}
+			return a.printDiagnoses(append(checks, a.checkModels(cmd.Context(), settings, probe)...))
+		},
+	}
+	cmd.Flags().BoolVar(&probe, "probe", false, "try each key with one tiny request, which costs under a cent")
+	cmd.Flags().BoolVar(&reindex, "reindex", false, "make the list of runs again from the journal")
+	return cmd
+}
+
+func checkGit(ctx context.Context) diagnosis {
+	out, err := exec.CommandContext(ctx, "git", "version").Output()
+	if err != nil {
+		return diagnose("git", "", fmt.Errorf("%w; install git and put it on PATH", err))
+	}
+	found := strings.TrimSpace(string(out))
+	var major, minor int
+	if _, scanErr := fmt.Sscanf(found, "git version %d.%d", &major, &minor); scanErr == nil && major*1000+minor < leastGitMajor*1000+leastGitMinor {
+		err = fmt.Errorf("%s is too old; install %d.%d or later", found, leastGitMajor, leastGitMinor)
+	}
+	return diagnose("git", found, err)
+}
+
+func (a *app) checkStore(reindex bool) diagnosis {
+	s, err := a.store()
+	if err != nil {
+		return diagnose("store", "", err)
+	}
+	if err := s.Check(); err != nil {
+		return diagnose("store", "", fmt.Errorf("%s is damaged (%w); move it aside and tenon starts a new one", s.Path(), err))
+	}
+	if reindex {
+		_, err = s.Reindex()
+	}
+	format, formatErr := s.Version()
+	ids, listErr := s.IDs("")
+	return diagnose("store", fmt.Sprintf("%s, format %d, %s", s.Path(), format, screen.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
+}
+
+func (a *app) checkModels(ctx context.Context, settings config.Settings, probe bool) []diagnosis {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	providers := provider.New(settings, a.getenv)
+	var checks []diagnosis
+	for _, p := range providers.Status() {
+		if p.Problem != "" {
+			checks = append(checks, diagnosis{p.Name, false, p.Problem})
+		} else if p.Configured {
+			checks = append(checks, diagnosis{p.Name, true, strings.TrimSuffix("set up by "+p.Source+", at "+p.BaseURL, ", at ")})
+		}
+	}
+	names, err := defaultModels(ctx, settings, providers)
+	checks = append(checks, diagnose("model", strings.Join(names, ", then "), err))
+	for _, name := range names {
+		if probe && err == nil {
+			checks = append(checks, diagnose("probe", name+" answers", probeModel(ctx, providers, name)))
+		}
+	}
+	return checks
+}
+
+func defaultModels(ctx context.Context, settings config.Settings, providers *provider.Set) ([]string, error) {
+	for _, name := range []string{settings.Model, settings.DefaultModel} {
+		if name != "" {
+			return []string{name}, providers.Check(name)
+		}
+	}
+	return providers.Defaults(ctx)
+}
+
+func probeModel(ctx context.Context, providers *provider.Set, name string) error {
+	info, err := providers.Describe(ctx, name, time.Now())
+	if err != nil {
+		return err
+	}
+	_, err = providers.Reply(ctx, model.Request{Model: name, Messages: []event.Message{event.UserText("Say ok.")}, MaxOutput: 32, Window: info.Window, Effort: "low"})
+	return err
+}
+
+func (a *app) printDiagnoses(checks []diagnosis) error {
+	healthy, style := true, a.style(a.stdout)
+	for _, c := range checks {
+		mark := style.Good("ok  ")
+		if !c.OK {
+			healthy, mark = false, style.Bad("FAIL")
+		}
+		if !a.json {
+			fmt.Fprintf(a.stdout, "%s  %-10s  %s\n", mark, screen.Line(c.Name, 40), screen.Plain(c.Detail))
+		}
+	}
+	if a.json {
+		if err := a.printJSON(map[string]any{"ok": healthy, "checks": checks}); err != nil {
+			return err
+		}
+	}
+	if !healthy {
+		return exitError{code: exitFailed}
+	}
+	return nil
+}

@@ -1,0 +1,163 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/store"
+)
+
+const followInterval = 100 * time.Millisecond
+
+// receipts returns the newest runs first, at most limit of them unless that is 0. With -C, only that folder's.
+func (a *app) receipts(limit int) (receipts []event.Receipt, total int, err error) {
+	s, err := a.store()
+	if err != nil {
+		return nil, 0, err
+	}
+	dir := ""
+	if a.dir != "" {
+		if dir, err = a.workDir(); err != nil {
+			return nil, 0, err
+		}
+	}
+	ids, err := s.IDs(dir)
+	receipts = []event.Receipt{}
+	for i, id := range ids {
+		if i == limit && limit > 0 {
+			break
+		}
+		receipt, err := s.Receipt(id)
+		if err != nil {
+			a.tell("tenon: warning: %v", err)
+			continue
+		}
+		receipts = append(receipts, receipt)
+	}
+	return receipts, len(ids), err
+}
+
+func (a *app) lsCommand() *cobra.Command {
+	const usual = 20
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "ls",
+		Short: "List runs, newest first; with -C, only that folder's",
+		Args:  arguments(0, 0),
+		RunE: func(*cobra.Command, []string) error {
+			limit := usual
+			if all || a.json {
+				limit = 0
+			}
+			receipts, total, err := a.receipts(limit)
+			switch {
+			case err != nil:
+				return err
+			case a.json:
+				return a.printJSON(receipts)
+			case total == 0:
+				a.tell(`No runs yet. Try tenon demo, or tenon run --task "...".`)
+				return nil
+			case total > limit && limit > 0:
+				defer a.tell("%d older runs; --all lists them.", total-limit)
+			}
+			return a.printRuns(receipts)
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list more than the newest %d", usual))
+	return cmd
+}
+
+func (a *app) printRuns(receipts []event.Receipt) error {
+	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "RUN\tSTATUS\tSTARTED\tCOST\tFILES\tFOLDER\tTASK")
+	for _, r := range receipts {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", r.Run, r.Status, r.Started.Local().Format("2006-01-02 15:04"),
+			screen.Cost(r.CostUSD), len(r.Files), screen.Line(filepath.Base(r.Dir), 24), screen.Line(r.Task, 50))
+	}
+	return table.Flush()
+}
+
+// reading makes a command about one run.
+func (a *app) reading(use, short string, do func(ctx context.Context, s *store.Store, id string) error) *cobra.Command {
+	return &cobra.Command{
+		Use: use, Short: short, Args: arguments(0, 1), ValidArgsFunction: a.completeRun,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			s, id, err := a.find(args)
+			if err != nil {
+				return err
+			}
+			return do(cmd.Context(), s, id)
+		},
+	}
+}
+
+func (a *app) showCommand() *cobra.Command {
+	return a.reading("show RUN", "Print a run's receipt", func(_ context.Context, s *store.Store, id string) error { return a.show(s, id) })
+}
+
+func (a *app) show(s *store.Store, id string) error {
+	receipt, err := s.Receipt(id)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(receipt)
+	}
+	screen.Receipt(a.stdout, a.style(a.stdout), receipt)
+	return nil
+}
+
+func (a *app) logsCommand() *cobra.Command {
+	var follow, full bool
+	cmd := a.reading("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
+		return a.logs(ctx, s, id, follow, &screen.Log{Style: a.style(a.stdout), Full: full})
+	})
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends or waits")
+	cmd.Flags().BoolVar(&full, "full", false, "show whole messages and results")
+	return cmd
+}
+
+func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, log *screen.Log) error {
+	var last event.Event
+	for {
+		// Asked first: what a process stored before it went is then read below.
+		alive := s.Alive(id)
+		err := s.Each(id, last.Seq, func(r store.Record) error {
+			last = r.Event
+			return a.printEvent(r, log)
+		})
+		if err != nil {
+			return err
+		}
+		if _, waiting := last.Body.(*event.RunWaiting); !follow || !alive || waiting {
+			break
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(followInterval):
+		}
+	}
+	if a.json {
+		return nil
+	}
+	fmt.Fprintln(a.stdout)
+	return a.show(s, id)
+}
+
+func (a *app) printEvent(r store.Record, log *screen.Log) (err error) {
+	if a.json {
+		_, err = fmt.Fprintf(a.stdout, "%s\n", r.JSON)
+	} else if lines := log.Lines(r.Event); lines != "" {
+		_, err = fmt.Fprintln(a.stdout, lines)
+	}
+	return err
+}

@@ -1,0 +1,188 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/textfile"
+)
+
+// Limits on what a run is given. Providers refuse larger images.
+const (
+	maxTaskBytes   = 1 << 20
+	maxImageBytes  = 5 << 20
+	maxAttachments = 20
+)
+
+// askBlueprint is the built-in blueprint of `tenon ask`, whose result is its answer.
+const askBlueprint = "ask"
+
+// taskFlags say what to do.
+type taskFlags struct {
+	text, file  string
+	attachments []string
+	detach      bool
+}
+
+func (t *taskFlags) bind(cmd *cobra.Command, noun string) {
+	cmd.Flags().StringVar(&t.text, "task", "", "the "+noun+", as `text`")
+	cmd.Flags().StringVar(&t.file, "task-file", "", "read the "+noun+" from a `file`; - is standard input")
+	cmd.Flags().StringArrayVar(&t.attachments, "attach", nil, "show the model an image or a text `file` (repeatable)")
+	detachFlag(cmd, &t.detach)
+}
+
+func (a *app) runCommand() *cobra.Command {
+	var t taskFlags
+	cmd := &cobra.Command{
+		Use:     "run [TASK]",
+		Short:   "Work one task and print a receipt",
+		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach",
+		Args:    arguments(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd, t, args, "") },
+	}
+	t.bind(cmd, "task")
+	settingFlags(cmd)
+	return cmd
+}
+
+func (a *app) askCommand() *cobra.Command {
+	var t taskFlags
+	cmd := &cobra.Command{
+		Use:     "ask QUESTION",
+		Short:   "Answer a question about the code, changing nothing",
+		Example: "  tenon ask \"Where are retries decided?\"",
+		Args:    arguments(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd, t, args, askBlueprint) },
+	}
+	t.bind(cmd, "question")
+	settingFlags(cmd, "blueprint", "yes", "no_seed_commands", "command_timeout", "answer_timeout", "max_iterations")
+	return cmd
+}
+
+// start begins a run of the named blueprint, or of the one in the settings.
+func (a *app) start(cmd *cobra.Command, t taskFlags, args []string, name string) error {
+	if t.detach && !a.detached() {
+		return a.detach(cmd.Context(), t.file == "-")
+	}
+	task, err := a.readTask(t, args)
+	if err != nil {
+		return err
+	}
+	if task.Dir, err = a.workDir(); err != nil {
+		return err
+	}
+	session, err := a.newSession(cmd, task.Dir, nil)
+	if err != nil {
+		return err
+	}
+	if name == "" {
+		name = session.options.Settings.Blueprint
+	}
+	if task.Blueprint, err = a.loadBlueprint(name); err != nil {
+		return err
+	}
+	return session.drive(cmd.Context(), nil, func(host run.Host, options run.Options) (*run.Run, error) {
+		return run.Start(cmd.Context(), host, task, options)
+	})
+}
+
+func (a *app) blueprintPath(name string) string {
+	if strings.ContainsAny(name, `./\`) {
+		return a.userPath(name)
+	}
+	return name
+}
+
+// loadBlueprint refuses one with errors, and warns of keys that it ignores.
+func (a *app) loadBlueprint(name string) (*blueprint.Blueprint, error) {
+	b, findings := blueprint.Load(a.blueprintPath(name))
+	if err := findings.RunError(); err != nil {
+		return nil, err
+	}
+	for _, f := range findings {
+		if f.Code == "unknown-key" {
+			a.tell("tenon: %s", f)
+		}
+	}
+	return b, nil
+}
+
+func (a *app) readTask(t taskFlags, args []string) (run.Task, error) {
+	text, err := a.taskText(t, args)
+	if err != nil {
+		return run.Task{}, err
+	}
+	task := run.Task{Text: strings.TrimSpace(text)}
+	if task.Text == "" {
+		return task, errors.New(`the task is empty; give it as an argument, with --task "...", or with --task-file FILE`)
+	}
+	if len(t.attachments) > maxAttachments {
+		return task, fmt.Errorf("%d attachments are more than the %d allowed", len(t.attachments), maxAttachments)
+	}
+	for _, path := range t.attachments {
+		if err := attach(&task, a.userPath(path)); err != nil {
+			return task, fmt.Errorf("--attach: %w", err)
+		}
+	}
+	if len(task.Text) > maxTaskBytes {
+		return task, fmt.Errorf("the task is longer than the %d bytes allowed; put the bulk in a file of the project and name that file in the task", maxTaskBytes)
+	}
+	return task, nil
+}
+
+func (a *app) taskText(t taskFlags, args []string) (string, error) {
+	given := slices.DeleteFunc(slices.Concat(args, []string{t.text, t.file}), func(s string) bool { return s == "" })
+	switch {
+	case len(given) > 1:
+		return "", errors.New("the task is given more than once; use one of an argument, --task and --task-file")
+	case len(given) == 0:
+		return "", nil
+	case t.file == "-":
+		if screen.IsTerminal(a.stdin) {
+			a.tell("Type the task, then press Ctrl-D.")
+		}
+		return textfile.ReadFrom(a.stdin, "standard input", maxTaskBytes)
+	case t.file != "":
+		return textfile.Read(a.userPath(t.file), maxTaskBytes)
+	}
+	return given[0], nil
+}
+
+// attach adds an image as it is, and a text file to the end of the task.
+func attach(task *run.Task, path string) error {
+	f, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, maxImageBytes+1))
+	if err != nil {
+		return err
+	}
+	if len(data) > maxImageBytes {
+		return fmt.Errorf("%s is larger than the %d MiB allowed; scale it down", path, maxImageBytes>>20)
+	}
+	switch kind := http.DetectContentType(data); kind {
+	case "image/png", "image/jpeg", "image/gif", "image/webp":
+		task.Images = append(task.Images, event.Image{Name: filepath.Base(path), MediaType: kind, Data: data})
+	default:
+		text, err := textfile.Decode(data)
+		if err != nil || kind == "application/pdf" {
+			return fmt.Errorf("%s is %s; attach text, or a PNG, JPEG, GIF or WebP image", path, kind)
+		}
+		task.Text += fmt.Sprintf("\n\n--- attached: %s ---\n%s", filepath.Base(path), strings.TrimRight(text, "\n"))
+	}
+	return nil
+}

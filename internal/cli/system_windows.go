@@ -1,0 +1,18 @@
+package cli
+
+import (
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/windows"
+)
+
+// ownSession frees a process from the console, so that closing it or pressing Ctrl-C there does not end it.
+func ownSession() *syscall.SysProcAttr {
+	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
+}
+
+// discardTypeAhead drops keys typed before a question was shown, so that none of them approves it.
+func discardTypeAhead(terminal *os.File) {
+	_ = windows.FlushConsoleInputBuffer(windows.Handle(terminal.Fd())) // at worst they stay
+}

@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var denyWarnings, mermaid bool
+	cmd := &cobra.Command{
+		Use:   "validate BLUEPRINT",
+		Short: "Check a blueprint, running nothing",
+		Args:  arguments(1, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			b, findings := blueprint.Load(a.blueprintPath(args[0]))
+			sound := findings.Count(blueprint.Error) == 0
+			if sound {
+				notes, err := a.notes(b)
+				if err != nil {
+					return err
+				}
+				findings = append(findings, notes...)
+			}
+			valid := sound && (!denyWarnings || findings.Count(blueprint.Warning) == 0)
+			if err := a.printValidation(b, findings, valid, mermaid); err != nil || valid {
+				return err
+			}
+			return exitError{exitUsage, errors.New(args[0] + " is not valid")}
+		},
+	}
+	cmd.Flags().BoolVar(&denyWarnings, "deny-warnings", false, "fail on a warning too")
+	cmd.Flags().BoolVar(&mermaid, "mermaid", false, "print the graph of stages as Mermaid; findings go to standard error")
+	return cmd
+}
+
+// notes say how the blueprint would run here. No server is asked.
+func (a *app) notes(b *blueprint.Blueprint) (blueprint.Findings, error) {
+	dir, err := a.workDir()
+	if err != nil {
+		return nil, err
+	}
+	settings, err := a.loadSettings(dir, nil)
+	if err != nil {
+		return nil, err
+	}
+	providers := provider.New(settings, a.getenv)
+	choose := run.Chooser(settings, providers, func() (names []string, err error) {
+		// With its context ended, Defaults gives only what it knows without asking.
+		ended, cancel := context.WithCancel(context.Background())
+		cancel()
+		if names, err = providers.Defaults(ended); errors.Is(err, context.Canceled) {
+			return []string{"whichever model the local server offers"}, nil
+		}
+		return names, err
+	})
+	return b.Notes(settings.Permissions, func(stage *blueprint.Stage) string {
+		if names, err := choose(stage); err == nil && len(names) > 0 {
+			return names[0]
+		}
+		return ""
+	}), nil
+}
+
+func (a *app) printValidation(b *blueprint.Blueprint, findings blueprint.Findings, valid, mermaid bool) error {
+	errorCount, warningCount := findings.Count(blueprint.Error), findings.Count(blueprint.Warning)
+	if a.json {
+		result := map[string]any{"valid": valid, "errors": errorCount, "warnings": warningCount, "findings": append(blueprint.Findings{}, findings...), "blueprint": b}
+		if mermaid && b != nil {
+			result["mermaid"] = b.Mermaid()
+		}
+		return a.printJSON(result)
+	}
+	out := a.stdout
+	switch {
+	case b != nil && mermaid:
+		fmt.Fprint(a.stdout, screen.Plain(b.Mermaid()))
+		out = a.stderr
+	case b != nil:
+		fmt.Fprintln(out, screen.Plain(b.Outline()))
+	}
+	for _, f := range findings {
+		if !mermaid || f.Severity != blueprint.Note {
+			fmt.Fprintln(out, screen.Plain(f.String()))
+		}
+	}
+	fmt.Fprintf(out, "%s, %s\n", screen.Count(errorCount, "error"), screen.Count(warningCount, "warning"))
+	return nil
+}

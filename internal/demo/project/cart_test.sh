@@ -1,0 +1,18 @@
+. ./cart.sh
+
+failures=0
+expect() { # number, name, wanted, got
+	if [ "$3" = "$4" ]; then
+		echo "ok $1 - $2"
+	else
+		echo "not ok $1 - $2"
+		echo "# wanted $3, got $4"
+		failures=1
+	fi
+}
+
+echo 1..3
+expect 1 "an empty cart costs nothing" 0 "$(total)"
+expect 2 "one item" 750 "$(total 250x3)"
+expect 3 "several items" 950 "$(total 250x3 100x2)"
+exit $failures

@@ -1,0 +1,257 @@
+package engine
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/window"
+)
+
+// Apply folds the run's next event into the state.
+func (s *State) Apply(e event.Event) {
+	s.tick(e)
+	switch b := e.Body.(type) {
+	case *event.RunResumed:
+		s.resumed(b)
+	case *event.RunEnded:
+		s.rest = &b.Outcome
+	case *event.RunWaiting:
+		s.rest = &event.Outcome{Status: event.Waiting, Cause: b.Cause, Reason: b.Reason}
+	case *event.StageEntered:
+		s.entered(b)
+	case *event.StageEnded:
+		s.ended(b)
+	case *event.Flagged:
+		s.flagged(b)
+	case *event.ToolStarted:
+		s.visit.call.started = true
+	case *event.ToolFinished:
+		s.toolFinished(b)
+	case *event.NoteAdded:
+		s.noteAdded(b)
+	case *event.RegionWritten:
+		s.regionWritten(b)
+	case *event.QuestionAsked:
+		s.question = b
+	case *event.QuestionAnswered:
+		s.answered(b)
+	case *event.MessageReceived:
+		s.inbox = append(s.inbox, b.Text)
+	case *event.Checkpoint:
+		s.checkpoint(b)
+	default:
+		s.applyModelEvent(e.Body)
+	}
+}
+
+// tick advances the visit's clock, unless the time went on a person, on quota or on being shut down.
+func (s *State) tick(e event.Event) {
+	_, resumed := e.Body.(*event.RunResumed)
+	paused := resumed || s.rest != nil || s.question != nil || s.models.wait != nil && s.models.wait.Fault == event.FaultQuota
+	if s.visit != nil && !paused {
+		s.visit.clock += max(e.Time.Sub(s.now), time.Duration(0))
+	}
+	s.seq, s.now = e.Seq, e.Time
+}
+
+// resumed forgets what was under way and every reason to fail that the operator may have mended.
+func (s *State) resumed(b *event.RunResumed) {
+	s.loseRequest()
+	learned := s.models.learned
+	if s.rest != nil && s.rest.Cause == event.CauseError {
+		learned = map[string]int{}
+	}
+	summaries, current := s.models.summaries, s.models.current
+	sameModels := maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) && s.rest == nil
+	answered := s.models.answered
+	s.models = newModels()
+	s.models.learned, s.models.summaries, s.models.answered = learned, summaries, answered
+	if sameModels {
+		s.models.current = current
+	}
+	s.Setup, s.rest, s.failures = b.Setup, nil, nil
+	if v := s.visit; v != nil {
+		v.call.cutOff = v.call.started
+		v.spoiled, v.flaw = 0, nil
+	}
+}
+
+func (s *State) entered(b *event.StageEntered) {
+	if b.Restart {
+		s.visits = map[string]int{}
+	}
+	s.visits[b.Stage] = b.Visit
+	next := newVisit(s.Blueprint.Stage(b.Stage), b.Visit)
+	next.restart = b.Restart
+	if s.visit != nil && !b.Restart {
+		next.previous = s.visit.ended
+	}
+	s.visit, s.crossed = next, false
+	s.models.beginVisit()
+}
+
+func (s *State) ended(b *event.StageEnded) {
+	s.visit.ended = b
+	s.window.EndVisit(b.Stage, b.Text, s.visit.finalTurn)
+	s.models.trouble = nil
+	if b.Ending == event.EndedInError {
+		s.failures = append(s.failures, b)
+	}
+}
+
+func (s *State) flagged(b *event.Flagged) {
+	switch b.Flag {
+	case event.FlagRegionAbandoned:
+		s.abandoned[b.Subject] = true
+	case event.FlagIterationCap:
+		s.visit.capped = true
+	case event.FlagSummaryFailed:
+		s.models.summaryFailed(b.Subject)
+	}
+}
+
+// replied takes a reply that belongs to the conversation.
+func (s *State) replied(b *event.ModelReplied) {
+	v := s.visit
+	s.window.Measure(promptTokens(b.Usage))
+	if b.Purpose == event.ForWork {
+		v.iterations++
+	}
+	if b.Stop == event.Refused || b.Purpose == event.ForWork && !usable(b) {
+		v.flaw = b
+		v.spoiled++
+		return
+	}
+	v.spoiled, s.failures = 0, nil
+	text := ""
+	if usable(b) {
+		s.window.Reply(s.seq, b.Message)
+		v.calls, v.callsFor, v.turnBytes = b.Message.Calls(), b.Purpose, 0
+		text = strings.TrimSpace(b.Message.Text())
+	}
+	switch {
+	case b.Purpose == event.ForRouting:
+		v.exit.answer = &text
+	case b.Purpose == event.ForClosing:
+		v.closed = true
+	case len(v.calls) == 0:
+		v.final, v.finalTurn, v.replied = text, s.seq, true
+	default:
+		v.progress.beginTurn()
+	}
+}
+
+// usable reports whether a reply is whole and says or does something.
+func usable(b *event.ModelReplied) bool {
+	return b.Stop == event.Finished && (strings.TrimSpace(b.Message.Text()) != "" || len(b.Message.Calls()) > 0)
+}
+
+func promptTokens(u *event.Usage) int {
+	if u == nil {
+		return 0
+	}
+	return int(u.Prompt())
+}
+
+func (s *State) toolFinished(b *event.ToolFinished) {
+	v := s.visit
+	call, name := v.calls[0], tool.Canonical(b.Tool)
+	v.calls, v.call = v.calls[1:], callState{}
+	v.turnBytes += len(b.Text)
+
+	entry := window.Entry{ID: s.seq, Region: b.Region, Title: resultTitle(call)}
+	if tool.Writes(name) && !b.Failed {
+		entry.ModifiedBy = v.stage.Name
+		v.written[b.Path] = true
+	}
+	s.window.Result(b.Result, entry)
+	if b.Touched {
+		s.files.touchedAt = s.seq
+	}
+	if v.callsFor != event.ForWork {
+		return
+	}
+	v.toolCalls++
+	v.progress.see(resultPrint(call, b.Text))
+	switch {
+	case tool.Writes(name) && b.Denied:
+		v.writesDenied = true
+	case tool.Writes(name) && b.Path != "":
+		v.edits[b.Path]++
+	case name == tool.Bash && b.ExitCode != nil:
+		s.lastCommand, s.lastOutput = tool.Subject(call), b.Text
+	case name == tool.GiveUp && !b.Failed:
+		v.gaveUp = giveUpReason(call)
+	}
+}
+
+func (s *State) noteAdded(b *event.NoteAdded) {
+	v := s.visit
+	v.notes[b.Kind]++
+	if b.Kind == event.NoteInstructions {
+		s.window.Instruct(b.Text)
+		return
+	}
+	s.window.Note(s.seq, b.Region, b.Text, b.Kind == event.NoteReport)
+	switch b.Kind {
+	case event.NoteMessage:
+		s.inbox = s.inbox[1:]
+		v.hold()
+	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged:
+		v.hold()
+	case event.NoteSpoiled:
+		v.flaw = nil
+	case event.NoteRepeating:
+		v.progress.warned = true
+	case event.NoteRouting:
+		v.exit.asked++
+		v.exit.answer = nil
+	}
+}
+
+func (s *State) regionWritten(b *event.RegionWritten) {
+	s.window.Write(s.seq, b.Region, b.Text, b.Replace)
+	if b.Source == event.FromSeed {
+		s.seeded[b.Region] = true
+	}
+	if b.Region == blueprint.PlanRegion {
+		s.planner = ""
+		if b.Source == event.FromReply {
+			s.planner = s.visit.stage.Name
+		}
+	}
+}
+
+func (s *State) answered(b *event.QuestionAnswered) {
+	if s.question == nil {
+		return
+	}
+	v, kind := s.visit, s.question.Kind
+	s.question, s.rest = nil, nil
+	if kind == event.AskReview {
+		v.exit.review = b
+		return
+	}
+	v.call.answer = b
+	if kind == event.AskPermission && consentOf(b) == always {
+		s.approved[tool.Canonical(v.calls[0].Name)] = true
+	}
+}
+
+func (s *State) checkpoint(b *event.Checkpoint) {
+	f := &s.files
+	if b.Covers >= f.touchedAt {
+		f.touchedAt = 0
+	}
+	f.changed.Add(b)
+	if v := s.visit; v != nil {
+		v.changed.Add(b)
+		v.progress.seeTree(f.tree, b.Tree)
+	}
+	f.tree = b.Tree
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/price"
+)
+
+// denseText is how many times its estimate a text may really count, as code and logs do, before a provider has counted it.
+const denseText = 2
+
+// purse is what the run has spent, with an estimate for each call that was not metered.
+type purse struct {
+	usd float64
+	// tokens are those of models that cost nothing or have no known price.
+	tokens int64
+	// used is set from the first request on.
+	used bool
+}
+
+// paidPrice returns the model's price, or nil if money cannot limit it.
+func (s *State) paidPrice(name string) *price.Price {
+	if p := s.models.known[name].Price; p != nil && p.Rates != (price.Rates{}) {
+		return p
+	}
+	return nil
+}
+
+// cost prices a call, or is nil when the price or the usage is not known.
+func (s *State) cost(name string, usage *event.Usage) *float64 {
+	switch p := s.models.known[name].Price; {
+	case p == nil:
+		return nil
+	case usage != nil:
+		return new(p.Cost(price.Tokens(*usage)))
+	case s.paidPrice(name) == nil:
+		return new(0.0)
+	}
+	return nil
+}
+
+// reserve records the request with its output limit lowered to what the budget
+// has left after its input at the dearest rate, or ends the run if that is too little.
+func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect {
+	input := int64(counted + denseText*estimated)
+	useful := min(leastOutput, r.MaxOutput)
+	p := s.paidPrice(r.Model)
+	if p == nil {
+		left := s.Setup.MaxTokens - s.purse.tokens - input
+		if left < int64(useful) {
+			return End(failed(event.CauseTokens, "used %d of the %d tokens allowed for models without a price, too many for another request to %s",
+				s.purse.tokens, s.Setup.MaxTokens, r.Model))
+		}
+		r.MaxOutput = int(min(int64(r.MaxOutput), left))
+		return Record{r}
+	}
+	rates := p.RatesFor(input)
+	dearest := max(rates.Input, rates.CacheWrite, rates.CacheRead)
+	reserved := float64(input) * dearest / 1e6
+	left := s.Setup.MaxCostUSD - s.purse.usd - reserved
+	if least := float64(useful) * rates.Output / 1e6; left < least {
+		return End(failed(event.CauseBudget, "the budget ran out: spent %s of %s, and the next request to %s could cost %s",
+			price.Format(s.purse.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least)))
+	}
+	if rates.Output > 0 {
+		r.MaxOutput = int(min(float64(r.MaxOutput), left/rates.Output*1e6))
+	}
+	r.InputUSD = (float64(counted)*rates.CacheRead + float64(r.InputTokens-counted)*dearest) / 1e6
+	return Record{r}
+}
+
+// charge counts a call against the budget. Without usage it counts the request's estimate and the output seen.
+func (s *State) charge(r *event.ModelRequested, usage *event.Usage, cost *float64, output int) {
+	if r == nil {
+		return
+	}
+	switch p := s.paidPrice(r.Model); {
+	case p == nil && usage != nil:
+		s.purse.tokens += usage.Total()
+	case p == nil:
+		s.purse.tokens += int64(r.InputTokens + output)
+	case cost != nil:
+		s.purse.usd += *cost
+	default:
+		s.purse.usd += r.InputUSD + float64(output)*p.RatesFor(int64(r.InputTokens)).Output/1e6
+	}
+}
+
+// loseRequest gives up on a request that was under way when the run stopped. It may have been billed.
+func (s *State) loseRequest() {
+	s.charge(s.models.request, nil, nil, 0)
+	s.models.request = nil
+}

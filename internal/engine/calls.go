@@ -1,0 +1,235 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/window"
+)
+
+// A result's size follows the window, so that no turn can flood it.
+const (
+	leastResultBytes              = 1000
+	outputPercent, mostOutputByte = 3, 24_000
+	readPercent, mostReadBytes    = 8, 48_000
+	turnPercent                   = 30
+)
+
+// callState is how far the next call has got.
+type callState struct {
+	answer  *event.QuestionAnswered
+	started bool
+	// cutOff is set when the process that started the call is gone.
+	cutOff bool
+}
+
+// nextCall takes the first unanswered call one step further.
+func (s *State) nextCall() Effect {
+	v := s.visit
+	call := v.calls[0]
+	name := tool.Canonical(call.Name)
+	switch {
+	case v.call.cutOff:
+		finished := s.result(call, interruptedResult, true)
+		finished.Touched = tool.Changes(name)
+		return Record{finished}
+	case v.call.started:
+		return RunTool{call, s.resultLimit(name)}
+	}
+	if refusal := s.refusal(call, name); refusal != "" {
+		return s.answer(call, refusal, true)
+	}
+	if effect := s.permit(call, name); effect != nil {
+		return effect
+	}
+	switch name {
+	case tool.ContextWrite, tool.ContextAppend:
+		return s.writeRegion(call, name == tool.ContextWrite)
+	case tool.AskUserConfirm:
+		return s.confirm(call)
+	case tool.GiveUp:
+		return s.answer(call, "The run ends here.", false)
+	}
+	if tool.Changes(name) && (s.files.tree == "" || s.files.touchedAt > 0) {
+		return Snapshot{}
+	}
+	return Record{&event.ToolStarted{Call: call}}
+}
+
+// refusal says why a call cannot run whatever the permissions, or is empty.
+func (s *State) refusal(call event.Call, name string) string {
+	v := s.visit
+	switch {
+	case v.gaveUp != "":
+		return "Not run: you gave up."
+	case v.callsFor == event.ForRouting:
+		return "Not run: answer the question with one name, as text."
+	case v.callsFor == event.ForClosing && !tool.Remembers(name):
+		return "Not run: this stage has no turns left, and only context writes run now."
+	case !v.stage.Grants(name):
+		return fmt.Sprintf("Not run: stage %s has no tool %q. Its tools: %s.", v.stage.Name, call.Name, toolList(v.stage))
+	case call.Malformed != "":
+		return "Not run: the arguments are not a JSON object. You sent: " + window.CutMiddle(call.Malformed, 400)
+	}
+	return ""
+}
+
+// permit returns nil when the call may run, and otherwise the question or the refusal.
+func (s *State) permit(call event.Call, name string) Effect {
+	v, refusal := s.visit, ""
+	switch permission := s.Blueprint.Permission(v.stage, name, s.Setup.Permissions); {
+	case permission == event.Deny:
+		refusal = name + " is denied in this run. Do without it."
+	case permission == event.Allow, s.Setup.Yes, s.approved[name], name == tool.AskUserConfirm:
+		return nil
+	case v.call.answer == nil && s.canAsk():
+		return Record{&event.QuestionAsked{Kind: event.AskPermission, Prompt: permissionPrompt(call)}}
+	case v.call.answer == nil, v.call.answer.Unanswered:
+		refusal = name + " needs the user's approval, and nobody gave it."
+	case consentOf(v.call.answer) != no:
+		return nil
+	default:
+		refusal = "the user declined: " + cmp.Or(strings.TrimSpace(v.call.answer.Answer), "no")
+	}
+	finished := s.result(call, "Not run: "+refusal, true)
+	finished.Denied = true
+	return Record{&event.ToolStarted{Call: call}, finished}
+}
+
+type consent int
+
+const (
+	no consent = iota
+	yes
+	always
+)
+
+func consentOf(a *event.QuestionAnswered) consent {
+	switch strings.ToLower(strings.Trim(a.Answer, " \t\r\n.!")) {
+	case "y", "yes", "ok", "allow", "approve":
+		return yes
+	case "a", "always":
+		return always
+	}
+	return no
+}
+
+func (s *State) confirm(call event.Call) Effect {
+	var args struct{ Prompt string }
+	if json.Unmarshal(call.Args, &args) != nil || strings.TrimSpace(args.Prompt) == "" {
+		return s.answer(call, "Give the question as the string `prompt`.", true)
+	}
+	switch answer := s.visit.call.answer; {
+	case answer == nil && s.canAsk():
+		return Record{&event.QuestionAsked{Kind: event.AskConfirm, Prompt: args.Prompt}}
+	case answer == nil, answer.Unanswered:
+		return s.answer(call, "No: nobody is available to answer.", false)
+	case consentOf(answer) != no:
+		return s.answer(call, "Yes.", false)
+	default:
+		return s.answer(call, "No. The user said: "+cmp.Or(strings.TrimSpace(answer.Answer), "no"), false)
+	}
+}
+
+func giveUpReason(call event.Call) string {
+	var args struct{ Reason string }
+	if json.Unmarshal(call.Args, &args) != nil {
+		return string(call.Args)
+	}
+	return cmp.Or(strings.TrimSpace(args.Reason), "no reason given")
+}
+
+// writeRegion answers context_write and context_append. A refused write changes nothing.
+func (s *State) writeRegion(call event.Call, replace bool) Effect {
+	var args struct {
+		Region, Key string
+		Content     *string
+	}
+	if json.Unmarshal(call.Args, &args) != nil || args.Content == nil {
+		return s.answer(call, "Give `region` and `content`, both strings.", true)
+	}
+	name := cmp.Or(args.Region, args.Key)
+	r := s.Blueprint.Region(name)
+	if r == nil || !r.Writable() {
+		return s.answer(call, fmt.Sprintf("%q is not a region that you can write. These are: %s.", name, s.writableRegions()), true)
+	}
+	size, budget := window.Tokens(*args.Content), r.Budget(s.limits().Window)
+	if !replace && r.Kind == blueprint.Pinned {
+		size += s.window.Held(name)
+	}
+	if size > budget {
+		return s.answer(call, fmt.Sprintf("Nothing was written: %s would hold %d bytes, and its limit is %d. Say it more briefly.", name, window.Bytes(size), window.Bytes(budget)), true)
+	}
+	text := "Added to " + name + "."
+	switch {
+	case replace && s.window.Empty(name):
+		text = "Wrote " + name + "."
+	case replace:
+		text = "Wrote " + name + ", replacing what it held."
+	}
+	written := &event.RegionWritten{Region: name, Source: event.FromTool, Text: *args.Content, Replace: replace}
+	return Record{&event.ToolStarted{Call: call}, written, s.result(call, text, false)}
+}
+
+func (s *State) writableRegions() string {
+	var names []string
+	for _, r := range s.Blueprint.Regions {
+		if r.Writable() {
+			names = append(names, r.Name)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+// answer records a call that the engine answers itself.
+func (s *State) answer(call event.Call, text string, failed bool) Effect {
+	return Record{&event.ToolStarted{Call: call}, s.result(call, text, failed)}
+}
+
+func (s *State) result(call event.Call, text string, failed bool) *event.ToolFinished {
+	return &event.ToolFinished{
+		Result: event.Result{CallID: call.ID, Tool: call.Name, Text: text, Failed: failed},
+		Region: blueprint.ConversationRegion,
+	}
+}
+
+func (s *State) resultRegion(name string) *blueprint.Region {
+	stage := s.visit.stage
+	return s.Blueprint.Region(cmp.Or(stage.ResultRegions[name], stage.ResultRegion))
+}
+
+func (s *State) resultLimit(name string) int {
+	size := s.limits().Window
+	share := func(percent int) int { return window.Bytes(size * percent / 100) }
+	limit := min(max(share(outputPercent), 4*leastResultBytes), mostOutputByte)
+	if name == tool.ReadFile {
+		limit = min(max(share(readPercent), 4*leastResultBytes), mostReadBytes)
+	}
+	limit = min(limit, window.Bytes(s.resultRegion(name).Budget(size)), share(turnPercent)-s.visit.turnBytes)
+	return max(limit, leastResultBytes)
+}
+
+// Finished turns the outcome of the running call into its event. Touched says that files may have changed.
+func (s *State) Finished(out tool.Outcome, touched bool) *event.ToolFinished {
+	call := s.visit.calls[0]
+	name := tool.Canonical(call.Name)
+	if r := s.Blueprint.Region(out.Path); out.Missing && r != nil {
+		out.Text += fmt.Sprintf("\n%s is a region, not a file. Its content, if any, is already in this conversation.", r.Name)
+	}
+	finished := s.result(call, cmp.Or(out.Text, "(no output)"), out.Failed)
+	finished.Path, finished.Digest, finished.ExitCode, finished.Touched = out.Path, out.Digest, out.ExitCode, touched
+
+	size, r := s.limits().Window, s.resultRegion(name)
+	full := r.Kind == blueprint.Pinned && s.window.Held(r.Name)+window.Tokens(finished.Text) > r.Budget(size)
+	if refused := out.Failed && out.ExitCode == nil; refused || full {
+		r = s.Blueprint.Region(blueprint.ConversationRegion)
+	}
+	finished.Region = r.Name
+	finished.Text = window.CutMiddle(finished.Text, window.Bytes(r.Budget(size)))
+	return finished
+}

@@ -1,0 +1,237 @@
+// Package engine is the stage machine. It touches no clock, disk or network.
+//
+// Apply folds a stored event into the State and decides nothing. Next looks at
+// the State and says what should happen; it changes nothing. The caller performs
+// that Effect and applies the events that come of it:
+//
+//	for effect := s.Next(); effect != nil; effect = s.Next() {
+//		for _, e := range perform(effect) {
+//			s.Apply(e)
+//		}
+//	}
+//
+// Every decision, and every word said to a model, is an event. So a resume is
+// the same fold, and a journal means the same to a release whose rules differ.
+package engine
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/window"
+)
+
+// Effect is something for the caller to do. Each names the event that answers it.
+type Effect interface{ effect() }
+
+// Record stores decisions, all or none.
+type Record []event.Body
+
+// Describe looks a model up: ModelDescribed, or what State.Failed returns.
+type Describe struct {
+	Model   string
+	Purpose event.Purpose
+}
+
+// Seed fills a region with at most Limit bytes: RegionWritten, also when it comes out empty.
+type Seed struct {
+	Region *blueprint.Region
+	Limit  int
+}
+
+// CallModel sends a request: what State.Replied or State.Failed returns.
+type CallModel struct{ Request model.Request }
+
+// RunTool runs a call, whose result may take Limit bytes: what State.Finished returns.
+type RunTool struct {
+	Call  event.Call
+	Limit int
+}
+
+// Snapshot records the workspace: Checkpoint.
+type Snapshot struct{}
+
+// Sleep waits: WaitEnded.
+type Sleep struct {
+	Until time.Time
+	Fault event.Fault
+}
+
+// AwaitAnswer waits for a person: QuestionAnswered.
+type AwaitAnswer struct{ Question event.QuestionAsked }
+
+// End stops the run, for good or for now: RunEnded, or RunWaiting if its status is waiting.
+type End event.Outcome
+
+func (Record) effect()      {}
+func (Describe) effect()    {}
+func (Seed) effect()        {}
+func (CallModel) effect()   {}
+func (RunTool) effect()     {}
+func (Snapshot) effect()    {}
+func (Sleep) effect()       {}
+func (AwaitAnswer) effect() {}
+func (End) effect()         {}
+
+// State is a run, as far as its events go.
+type State struct {
+	Blueprint *blueprint.Blueprint
+	Started   *event.RunStarted
+	Setup     event.Setup
+
+	run    string
+	seq    int64
+	now    time.Time
+	window *window.Window
+	// rest is set from a run's end until it is resumed.
+	rest *event.Outcome
+
+	visits map[string]int
+	// visit is the one under way, or the one just ended until the next begins.
+	visit *visit
+	// crossed is set once the transform of the edge being taken is done.
+	crossed bool
+	// failures are the stage errors since a model last gave a usable reply.
+	failures []*event.StageEnded
+
+	seeded    map[string]bool
+	abandoned map[string]bool
+	// planner is the reading stage whose final text the plan region holds.
+	planner string
+	// inbox holds the user's messages that the model has not been given yet.
+	inbox    []string
+	question *event.QuestionAsked
+	// approved holds the tools that the user allowed for the rest of the run.
+	approved map[string]bool
+
+	files  files
+	models models
+	purse  purse
+	// lastCommand is the newest command and its result, for the progress note.
+	lastCommand, lastOutput string
+}
+
+// files is what the checkpoints say.
+type files struct {
+	tree string
+	// touchedAt is the seq of the last call that may have changed a file that no checkpoint covers yet.
+	touchedAt int64
+	changed   event.ChangeSet
+}
+
+// New begins a state from a run's first event.
+func New(first event.Event) (*State, error) {
+	started, ok := first.Body.(*event.RunStarted)
+	if !ok {
+		return nil, errors.New("the journal does not begin with run.started")
+	}
+	var b blueprint.Blueprint
+	if err := json.Unmarshal(started.Definition, &b); err != nil {
+		return nil, fmt.Errorf("read the run's blueprint: %w", err)
+	}
+	s := &State{
+		Blueprint: &b, Started: started, Setup: started.Setup,
+		run: first.Run, seq: first.Seq, now: first.Time,
+		window: window.New(b.Regions, started.Images),
+		visits: map[string]int{}, seeded: map[string]bool{}, abandoned: map[string]bool{}, approved: map[string]bool{},
+		models: newModels(),
+	}
+	s.window.Write(first.Seq, blueprint.TaskRegion, started.Task, false)
+	return s, nil
+}
+
+// Replay folds a whole journal.
+func Replay(events []event.Event) (*State, error) {
+	if len(events) == 0 {
+		return nil, errors.New("the journal is empty")
+	}
+	s, err := New(events[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range events[1:] {
+		s.Apply(e)
+	}
+	return s, nil
+}
+
+// Step applies an event and returns what to do next.
+func (s *State) Step(e event.Event) Effect {
+	s.Apply(e)
+	return s.Next()
+}
+
+// Next says what to do. It is nil once the run has ended.
+func (s *State) Next() Effect {
+	switch {
+	case s.rest != nil:
+		return nil
+	case s.question != nil:
+		return s.awaitAnswer()
+	case s.models.wait != nil:
+		return Sleep{s.models.wait.Until, s.models.wait.Fault}
+	case s.models.request != nil:
+		return CallModel{s.request()}
+	case s.visit == nil:
+		return s.enter(s.Blueprint.Entry, false)
+	case s.visit.ended != nil:
+		return s.afterVisit()
+	}
+	return s.duringVisit()
+}
+
+// Tree is the newest checkpoint's tree, or empty before the first.
+func (s *State) Tree() string { return s.files.tree }
+
+// AtRest reports whether the last event ended or parked the run, with its files recorded.
+func (s *State) AtRest() bool { return s.rest != nil }
+
+// Asking reports whether a question is open.
+func (s *State) Asking() bool { return s.question != nil }
+
+func (s *State) awaitAnswer() Effect {
+	switch {
+	case s.Setup.Yes && s.question.Kind == event.AskPermission:
+		return Record{&event.QuestionAnswered{Answer: "yes"}}
+	case s.Setup.Yes:
+		return Record{&event.QuestionAnswered{Unanswered: true}}
+	case !s.Setup.Attended:
+		return End{event.Waiting, event.CauseQuestion, s.question.Prompt}
+	}
+	return AwaitAnswer{*s.question}
+}
+
+// canAsk reports whether a question would be put to a person.
+func (s *State) canAsk() bool { return s.Setup.Attended && !s.Setup.Yes }
+
+func (s *State) enter(stage string, restart bool) Effect {
+	number := s.visits[stage] + 1
+	if restart {
+		number = 1
+	}
+	return Record{&event.StageEntered{Stage: stage, Visit: number, Restart: restart}}
+}
+
+// afterVisit carries out the edge that the visit left by, or ends the run.
+func (s *State) afterVisit() Effect {
+	ended := s.visit.ended
+	switch {
+	case ended.Outcome != nil && len(s.inbox) > 0:
+		return s.enter(s.Blueprint.Entry, true)
+	case ended.Outcome != nil:
+		return End(*ended.Outcome)
+	}
+	if effect := s.transform(); effect != nil {
+		return effect
+	}
+	return s.enter(ended.Next, false)
+}
+
+func failed(cause event.Cause, format string, args ...any) event.Outcome {
+	return event.Outcome{Status: event.Failed, Cause: cause, Reason: fmt.Sprintf(format, args...)}
+}

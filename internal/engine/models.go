@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/window"
+)
+
+// summaryRest is how many replies pass before a failed summary is tried again.
+const summaryRest = 10
+
+// models is the state of the run's dealings with providers.
+type models struct {
+	known map[string]described
+	// learned holds the smaller windows that overflows taught.
+	learned map[string]int
+	// answered holds the providers that have replied in this run.
+	answered map[string]bool
+
+	// current and summarizer are set once the first choice has been given up on in this visit.
+	current, summarizer string
+	// dropped holds the fault for which each candidate was given up on; revisited, those that got a second chance.
+	dropped   map[string]event.Fault
+	revisited map[string]bool
+
+	request *event.ModelRequested
+	wait    *event.WaitStarted
+	// trouble is a failure that has not been dealt with.
+	trouble *event.ModelFailed
+	// attempts counts failures in a row on one model, the first of them at since.
+	attempts int
+	since    time.Time
+
+	// overflow is the rejection that the next rebuild answers. The counts are since the last reply.
+	overflow               *event.ModelFailed
+	overflows, compactions int
+	// unsigned is set when the prefix must be rebuilt without its reasoning; resigned, once that was tried.
+	unsigned, resigned bool
+
+	// summaries are those stored for the coming rebuild, by job.
+	summaries map[string]string
+	// resting counts down, by region, the replies until a failed summary is tried again.
+	resting map[string]int
+}
+
+type described struct {
+	event.ModelInfo
+	day string
+}
+
+func newModels() models {
+	m := models{known: map[string]described{}, learned: map[string]int{}, answered: map[string]bool{}, summaries: map[string]string{}}
+	m.beginVisit()
+	return m
+}
+
+func (m *models) beginVisit() {
+	m.current, m.summarizer = "", ""
+	m.dropped, m.revisited, m.resting = map[string]event.Fault{}, map[string]bool{}, map[string]int{}
+	m.settle()
+}
+
+// settle forgets the troubles of a request that is over.
+func (m *models) settle() {
+	m.trouble, m.attempts = nil, 0
+	m.overflow, m.overflows, m.compactions = nil, 0, 0
+	m.resigned = false
+}
+
+func (m *models) summaryFailed(region string) {
+	m.resting[region] = summaryRest
+	m.trouble, m.attempts = nil, 0
+}
+
+func (s *State) applyModelEvent(body event.Body) {
+	m := &s.models
+	switch b := body.(type) {
+	case *event.ModelDescribed:
+		m.known[b.Model.Name] = described{b.Model, s.today()}
+	case *event.ModelRequested:
+		m.request, s.purse.used = b, true
+	case *event.ModelReplied:
+		s.modelReplied(b)
+	case *event.ModelFailed:
+		s.modelFailed(b)
+	case *event.ModelSwitched:
+		m.switched(b)
+	case *event.WaitStarted:
+		m.wait, m.trouble = b, nil
+	case *event.WaitEnded:
+		m.wait, s.rest = nil, nil
+	case *event.ContextOpened:
+		s.window.Open(b)
+		m.unsigned = false
+	case *event.ContextCompacted:
+		s.window.Compact(b)
+		m.summaries = map[string]string{}
+		m.compactions++
+		s.crossed = s.visit.ended != nil
+		// What was dropped may rightly be read again.
+		s.visit.progress.seen = nil
+	}
+}
+
+func (s *State) modelReplied(b *event.ModelReplied) {
+	m := &s.models
+	request := m.request
+	m.request = nil
+	m.answered[providerOf(b.Model)] = true
+	s.charge(request, b.Usage, b.CostUSD, window.MessageTokens(b.Message))
+	if b.Purpose == event.ForSummary {
+		m.attempts = 0
+		m.summaries[request.Job] = summaryText(b)
+		return
+	}
+	m.settle()
+	for region := range m.resting {
+		if m.resting[region]--; m.resting[region] == 0 {
+			delete(m.resting, region)
+		}
+	}
+	s.replied(b)
+}
+
+func (s *State) modelFailed(b *event.ModelFailed) {
+	m := &s.models
+	if b.Usage != nil || b.Unmetered {
+		s.charge(m.request, b.Usage, b.CostUSD, 0)
+	}
+	m.request = nil
+	if b.Window > 0 {
+		m.learned[b.Model] = b.Window
+	}
+	switch conversation := b.Purpose != event.ForSummary; {
+	case conversation && b.Fault == event.FaultOverflow:
+		m.overflow, m.compactions = b, 0
+		m.overflows++
+	case conversation && b.Fault == event.FaultReasoning && !m.resigned:
+		m.unsigned, m.resigned = true, true
+	default:
+		if m.attempts == 0 {
+			m.since = s.now
+		}
+		m.trouble = b
+		m.attempts++
+	}
+}
+
+func (m *models) switched(b *event.ModelSwitched) {
+	m.trouble, m.attempts = nil, 0
+	if b.Purpose == event.ForSummary {
+		m.summarizer = b.To
+		return
+	}
+	m.settle()
+	_, m.revisited[b.To] = m.dropped[b.To]
+	m.dropped[b.From], m.current = b.Fault, b.To
+}
+
+func (s *State) today() string { return s.now.UTC().Format(time.DateOnly) }
+
+func (s *State) candidates() []string { return s.Setup.Models[s.visit.stage.Name] }
+
+func (s *State) stageModel() string { return cmp.Or(s.models.current, s.candidates()[0]) }
+
+func (s *State) summaryModel() string {
+	return cmp.Or(s.models.summarizer, s.Setup.Summarizer, s.stageModel())
+}
+
+// describe asks for a model's facts unless today's are known: prices are dated.
+func (s *State) describe(name string, purpose event.Purpose) Effect {
+	if s.models.known[name].day != s.today() {
+		return Describe{name, purpose}
+	}
+	return nil
+}
+
+// unknownWindow sizes results in the moment after a resume when the model has not been described again.
+const unknownWindow = 128_000
+
+// windowOf is the most that the model takes.
+func (s *State) windowOf(name string) int {
+	size := cmp.Or(s.models.known[name].Window, unknownWindow)
+	return min(size, cmp.Or(s.models.learned[name], size))
+}

@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/window"
+)
+
+const (
+	// usualOutput leaves room for long reasoning and a large file. It doubles after each cut-off reply.
+	usualOutput = 32_000
+	// leastOutput is the smallest limit worth paying a request's input for.
+	leastOutput = 1024
+	// maxOverflows bounds the rejections in a row that a smaller request answers.
+	maxOverflows = 3
+	// maxCompactions bounds the rebuilds before one request.
+	maxCompactions = 3
+	// leastGuessedWindow is where a first overflow that names no limit stops lowering the window.
+	leastGuessedWindow = 16_384
+)
+
+func (s *State) limits() window.Limits {
+	name := s.stageModel()
+	size := s.windowOf(name)
+	size = min(size, cmp.Or(s.Blueprint.MaxWindow, size))
+	resting := map[string]bool{}
+	for region := range s.models.resting {
+		resting[region] = true
+	}
+	return window.Limits{
+		Window:         size,
+		Reply:          min(size/10, usualOutput, cmp.Or(s.models.known[name].MaxOutput, usualOutput)),
+		Summary:        s.Blueprint.Compaction.MaxSummaryTokens,
+		Unsummarisable: resting,
+	}
+}
+
+// prepare does what must come before a request, one step a call, and then records the request.
+func (s *State) prepare(purpose event.Purpose) Effect {
+	name := s.stageModel()
+	if effect := s.describe(name, purpose); effect != nil {
+		return effect
+	}
+	if tools, reopen := s.toolsToOpen(name); reopen {
+		return Record{&event.ContextOpened{Model: name, System: s.system(), Tools: tools, Progress: s.progressNote()}}
+	}
+	m := &s.models
+	if m.overflows > maxOverflows {
+		return s.tooLong(name)
+	}
+	if plan := s.plan(); plan != nil {
+		return s.compact(plan)
+	}
+	size, limit := s.window.Size(), s.windowOf(name)
+	// Estimates run low, and some servers refuse a request whose input and output limit together pass the window.
+	room := limit - size - size/20
+	if room < min(leastOutput, limit/16) || m.overflows > 1 && m.compactions == 0 {
+		return s.tooLong(name)
+	}
+	counted, estimated := s.window.Split()
+	want := min(usualOutput<<s.visit.spoiled, m.known[name].MaxOutput, room)
+	return s.reserve(&event.ModelRequested{Model: name, Purpose: purpose, MaxOutput: want, InputTokens: size}, counted, estimated)
+}
+
+// plan returns the rebuild that is due within a visit.
+func (s *State) plan() *window.Plan {
+	m := &s.models
+	if m.compactions >= maxCompactions {
+		return nil
+	}
+	return s.window.Plan(s.limits(), m.overflow != nil && m.compactions == 0)
+}
+
+func (s *State) tooLong(name string) Effect {
+	problem := fmt.Sprintf("the request does not fit %s: it needs about %d tokens and room to reply, the window is %d, and nothing more can be dropped. "+
+		"The largest parts, in tokens: %s. Shorten those, or use a model with a larger window",
+		name, s.window.Size(), s.windowOf(name), s.window.Bulkiest())
+	if overflow := s.models.overflow; overflow != nil {
+		problem += ". The provider said: " + overflow.Error
+	}
+	return s.stageError("%s", problem)
+}
+
+// toolsToOpen says whether a new prefix is needed, and with which tools. A stage that
+// grants only tools already on offer keeps a cached prefix; the grant is enforced per call.
+func (s *State) toolsToOpen(name string) (tools []event.ToolSpec, reopen bool) {
+	w, grant := s.window, s.visit.stage.Tools
+	tools = tool.Specs(grant)
+	if len(tools) == 0 {
+		// Calls in the history need their definitions.
+		tools = w.Tools
+	}
+	missing := slices.ContainsFunc(grant, func(name string) bool { return !w.Offers(name) })
+	surplus := len(tools) < len(w.Tools) && !w.Answered
+	return tools, name != w.Model || s.models.unsigned || missing || surplus
+}
+
+// request builds the one that was last recorded.
+func (s *State) request() model.Request {
+	r, w := s.models.request, s.window
+	request := model.Request{Model: r.Model, MaxOutput: r.MaxOutput, Window: s.models.known[r.Model].Window}
+	if r.Purpose == event.ForSummary {
+		request.System, request.Messages = s.summaryRequest(s.nextJob(s.currentPlan()), r.Model)
+		request.Effort = "low"
+		return request
+	}
+	request.System, request.Tools, request.Messages = w.System, w.Tools, w.Messages
+	request.Effort, request.CacheKey = s.Setup.Effort, "tenon-"+s.run
+	return request
+}
+
+// Replied turns the answer to the open request into its event.
+func (s *State) Replied(reply model.Reply) *event.ModelReplied {
+	r := s.models.request
+	reply.Message.Role, reply.Message.Model = event.Assistant, r.Model
+	return &event.ModelReplied{
+		Model: r.Model, Purpose: r.Purpose, Message: reply.Message, Stop: reply.Stop, Detail: reply.Detail,
+		Usage: reply.Usage, CostUSD: s.cost(r.Model, reply.Usage),
+	}
+}
+
+// Failed turns the error of a request or a look-up into its event.
+func (s *State) Failed(name string, purpose event.Purpose, err error) *event.ModelFailed {
+	fault := &model.Error{Fault: event.FaultRequest, Message: err.Error()}
+	errors.As(err, &fault)
+	failure := &event.ModelFailed{
+		Model: name, Purpose: purpose, Fault: fault.Fault, Error: fault.Message,
+		RetrySeconds: fault.RetryAfter.Seconds(), Usage: fault.Usage, Unmetered: fault.Began && fault.Usage == nil,
+	}
+	if fault.Usage != nil {
+		failure.CostUSD = s.cost(name, fault.Usage)
+	}
+	if r := s.models.request; r != nil && fault.Fault == event.FaultOverflow {
+		failure.Window = s.smallerWindow(r, fault.Window)
+	}
+	return failure
+}
+
+// Purpose is what the open request is for.
+func (s *State) Purpose() event.Purpose { return s.models.request.Purpose }
+
+// smallerWindow is the window to remember after a rejection. Where the stated
+// limit does not explain it, the size of the rejected request is the best bound.
+func (s *State) smallerWindow(rejected *event.ModelRequested, stated int) int {
+	limit := s.windowOf(rejected.Model)
+	switch {
+	case stated > 0 && stated < limit:
+		return stated
+	case s.models.overflows == 0:
+		return min(limit, max(rejected.InputTokens, leastGuessedWindow, stated/3))
+	}
+	return min(limit, rejected.InputTokens)
+}

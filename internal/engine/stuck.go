@@ -1,0 +1,134 @@
+package engine
+
+import (
+	"fmt"
+	"hash/fnv"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/tool"
+)
+
+// progress notices turns that bring nothing the visit has not had before.
+type progress struct {
+	seen map[string]bool
+	// stale counts such turns in a row, the one under way included until it brings something.
+	stale  int
+	warned bool
+}
+
+func (p *progress) beginTurn() { p.stale++ }
+
+func (p *progress) see(print string) {
+	if p.seen == nil {
+		p.seen = map[string]bool{}
+	}
+	if !p.seen[print] {
+		p.seen[print], p.stale, p.warned = true, 0, false
+	}
+}
+
+// seeTree counts a tree as progress only the first time, so edits that undo each other do not.
+func (p *progress) seeTree(from, to string) {
+	if from != "" && from != to {
+		if p.seen != nil {
+			p.seen[from] = true
+		}
+		p.see(to)
+	}
+}
+
+// resultPrint identifies a call together with its result.
+func resultPrint(call event.Call, text string) string {
+	if tool.Canonical(call.Name) == tool.Bash {
+		text = withoutTimings(text)
+	}
+	h := fnv.New128a()
+	fmt.Fprintf(h, "%s\x00%s\x00%s", call.Name, call.Args, text)
+	return fmt.Sprintf("%x", h.Sum(nil))
+}
+
+// withoutTimings removes what differs between two runs of the same failing
+// test: durations, clock times and addresses. Plain counts stay.
+func withoutTimings(text string) string {
+	var out strings.Builder
+	for i := 0; i < len(text); {
+		if !isDigit(text[i]) {
+			out.WriteByte(text[i])
+			i++
+			continue
+		}
+		end := numberEnd(text, i)
+		number, rest := text[i:end], strings.TrimPrefix(text[end:], " ")
+		timing := strings.HasPrefix(number, "0x") || strings.ContainsAny(number, ".:") ||
+			strings.HasPrefix(rest, "ms") || strings.HasPrefix(text[end:], "s")
+		if !timing {
+			out.WriteString(number)
+		}
+		i = end
+	}
+	return out.String()
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+func numberEnd(text string, i int) int {
+	if strings.HasPrefix(text[i:], "0x") {
+		return len(text) - len(strings.TrimLeft(text[i+2:], "0123456789abcdefABCDEF"))
+	}
+	for i < len(text) && (isDigit(text[i]) || (text[i] == '.' || text[i] == ':') && i+1 < len(text) && isDigit(text[i+1])) {
+		i++
+	}
+	return i
+}
+
+// checkStuck takes a stuck edge whose threshold is reached. Going in circles is
+// never left to run on: with no edge open, that one threshold ends the run.
+func (s *State) checkStuck() Effect {
+	v, circles := s.visit, 0
+	for _, edge := range edgesOf(v.stage, blueprint.OnStuck) {
+		if n := edge.Stuck.NoProgress; n > 0 && (circles == 0 || n < circles) {
+			circles = n
+		}
+	}
+	if circles > 0 && v.progress.stale > 0 && s.files.touchedAt > 0 {
+		return Snapshot{}
+	}
+	for _, edge := range s.eligibleEdges(blueprint.OnStuck) {
+		if measure := v.stuckBy(edge.Stuck); measure != "" {
+			return s.take(edge, event.EndedStuck, measure, s.report(blueprint.StuckReportRegion, "was interrupted: "+measure+"."))
+		}
+	}
+	switch stale := v.progress.stale; {
+	case circles == 0:
+	case stale >= circles && s.firstEligible(blueprint.OnStuck) == nil:
+		return s.finish(event.EndedStuck, nil, failed(event.CauseStuck, "stuck: in stage %s, %s", v.stage.Name, v.stuckBy(blueprint.Thresholds{NoProgress: circles})))
+	case stale >= (circles+1)/2 && !v.progress.warned:
+		return note(event.NoteRepeating, repeatingNote(stale))
+	}
+	return nil
+}
+
+// stuckBy states the first threshold reached and what was measured, or is empty.
+func (v *visit) stuckBy(t blueprint.Thresholds) string {
+	reached := func(value, threshold int) bool { return threshold > 0 && value >= threshold }
+	for _, path := range slices.Sorted(maps.Keys(v.edits)) {
+		if reached(v.edits[path], t.SameFileEdits) {
+			return fmt.Sprintf("%d edits of %s reached stuck_after_same_file_edits = %d", v.edits[path], path, t.SameFileEdits)
+		}
+	}
+	switch minutes := int(v.clock.Minutes()); {
+	case reached(v.iterations, t.Iterations):
+		return fmt.Sprintf("%d iterations reached stuck_after_iterations = %d", v.iterations, t.Iterations)
+	case reached(v.toolCalls, t.ToolCalls):
+		return fmt.Sprintf("%d tool calls reached stuck_after_tool_calls = %d", v.toolCalls, t.ToolCalls)
+	case reached(minutes, t.Minutes):
+		return fmt.Sprintf("%d minutes reached stuck_after_minutes = %d", minutes, t.Minutes)
+	case reached(v.progress.stale, t.NoProgress):
+		return fmt.Sprintf("%d turns in a row with no new result and no new change reached stuck_after_no_progress = %d", v.progress.stale, t.NoProgress)
+	}
+	return ""
+}

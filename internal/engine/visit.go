@@ -1,0 +1,266 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/window"
+)
+
+const (
+	maxIdleNudges = 3
+	// maxSpoiled is how many cut-off, garbled or empty replies in a row are asked for again.
+	maxSpoiled           = 3
+	defaultRequiredHolds = 3
+)
+
+// visit is one entry into a stage.
+type visit struct {
+	stage  *blueprint.Stage
+	number int
+	// previous is how the visit before this one ended.
+	previous *event.StageEnded
+	restart  bool
+
+	iterations, toolCalls int
+	clock                 time.Duration
+	notes                 map[event.NoteKind]int
+	progress              progress
+
+	// calls are those of the newest reply that still lack a result; call is the state of the first.
+	calls     []event.Call
+	callsFor  event.Purpose
+	call      callState
+	turnBytes int
+
+	// edits counts attempts by path; written holds the paths where one succeeded.
+	edits        map[string]int
+	written      map[string]bool
+	writesDenied bool
+	changed      event.ChangeSet
+
+	// flaw is an unusable reply that has not been dealt with; spoiled counts them in a row.
+	flaw    *event.ModelReplied
+	spoiled int
+
+	// replied is set while the newest work reply has no calls and nothing has held it.
+	replied   bool
+	final     string
+	finalTurn int64
+	capped    bool
+	closed    bool
+	gaveUp    string
+	exit      exit
+	ended     *event.StageEnded
+}
+
+// exit is the progress from a final reply to an edge. A hold wipes it.
+type exit struct {
+	review *event.QuestionAnswered
+	asked  int
+	answer *string
+}
+
+func newVisit(stage *blueprint.Stage, number int) *visit {
+	return &visit{
+		stage: stage, number: number,
+		notes: map[event.NoteKind]int{}, edits: map[string]int{}, written: map[string]bool{},
+	}
+}
+
+// hold sends the visit back to work.
+func (v *visit) hold() { v.replied, v.final, v.exit = false, "", exit{} }
+
+// reads reports whether the stage can only look at files.
+func (v *visit) reads() bool {
+	return !slices.ContainsFunc(v.stage.Tools, func(name string) bool { return !tool.Reads(name) && name != tool.GiveUp })
+}
+
+func (s *State) iterationCap() int { return cmp.Or(s.visit.stage.MaxIterations, s.Setup.MaxIterations) }
+
+func (s *State) duringVisit() Effect {
+	v := s.visit
+	switch {
+	case len(v.calls) > 0:
+		return s.nextCall()
+	case s.models.trouble != nil:
+		return s.recoverModel()
+	case v.notes[event.NoteInstructions] == 0:
+		return s.begin()
+	case v.gaveUp != "":
+		return s.finish(event.EndedGivingUp, nil, failed(event.CauseGaveUp, "the model gave up: %s", v.gaveUp))
+	case v.flaw != nil:
+		return s.mendReply()
+	case v.capped:
+		return s.afterCap()
+	case v.replied:
+		return s.afterReply()
+	}
+	return s.iterate()
+}
+
+// begin seeds the regions, the first time, and gives the stage its instructions.
+func (s *State) begin() Effect {
+	for _, r := range s.Blueprint.Regions {
+		if r.Seed == nil {
+			continue
+		}
+		if !s.seeded[r.Name] && r.Name != blueprint.TaskRegion {
+			if effect := s.describe(s.stageModel(), event.ForWork); effect != nil {
+				return effect
+			}
+			return Seed{r, window.Bytes(r.Budget(s.limits().Window))}
+		}
+		if r.Required && s.window.Empty(r.Name) && !s.purse.used {
+			return End(failed(event.CauseError, "%s", requiredMessage(r)))
+		}
+	}
+	if s.files.touchedAt > 0 {
+		return Snapshot{}
+	}
+	return Record{&event.NoteAdded{Kind: event.NoteInstructions, Text: s.instructions()}}
+}
+
+// iterate makes the checks that come between iterations, then asks for the next.
+func (s *State) iterate() Effect {
+	if s.visit.iterations >= s.iterationCap() {
+		return s.reachCap()
+	}
+	if effect := s.checkStuck(); effect != nil {
+		return effect
+	}
+	if effect := s.deliver(); effect != nil {
+		return effect
+	}
+	return s.prepare(event.ForWork)
+}
+
+// deliver passes on the user's oldest waiting message. It joins the task, so no rebuild loses it.
+func (s *State) deliver() Effect {
+	v := s.visit
+	if len(s.inbox) == 0 || !v.stage.AcceptsMessages && (!v.restart || v.iterations > 0) {
+		return nil
+	}
+	return Record{&event.NoteAdded{Kind: event.NoteMessage, Region: blueprint.TaskRegion, Text: fromUser(s.inbox[0])}}
+}
+
+// mendReply asks again after an unusable reply, which stays out of the history.
+func (s *State) mendReply() Effect {
+	v := s.visit
+	switch {
+	case v.flaw.Stop == event.Refused:
+		return s.stageError("%s refused the request: %s", v.flaw.Model, cmp.Or(v.flaw.Detail, "no reason given"))
+	case v.spoiled > maxSpoiled:
+		return s.stageError("%d replies in a row from %s %s", v.spoiled, v.flaw.Model, describeFlaw(v.flaw))
+	}
+	return note(event.NoteSpoiled, spoiledNote(v.flaw))
+}
+
+// afterReply meets a reply without calls with each hold in turn, then routes.
+func (s *State) afterReply() Effect {
+	v := s.visit
+	if v.exit.asked > 0 {
+		return s.route()
+	}
+	if v.iterations < s.iterationCap() {
+		if effect := s.deliver(); effect != nil {
+			return effect
+		}
+	}
+	spokenTo := v.notes[event.NoteMessage]+v.notes[event.NoteAnswer] > 0
+	if v.toolCalls == 0 && !v.reads() && !spokenTo && v.notes[event.NoteIdle] < maxIdleNudges {
+		return note(event.NoteIdle, idleNote)
+	}
+	if missing := s.missingRegions(); len(missing) > 0 {
+		if v.notes[event.NoteRequired] < s.requiredHolds() {
+			return note(event.NoteRequired, requiredNote(missing, v.stage))
+		}
+		return s.abandon(missing)
+	}
+	if v.stage.Interactive {
+		switch review := v.exit.review; {
+		case review == nil && s.canAsk():
+			return Record{&event.QuestionAsked{Kind: event.AskReview, Prompt: v.final}}
+		case review != nil && strings.TrimSpace(review.Answer) != "":
+			return Record{&event.NoteAdded{Kind: event.NoteAnswer, Region: blueprint.TaskRegion, Text: fromUser(review.Answer)}}
+		}
+	}
+	return s.route()
+}
+
+func (s *State) requiredHolds() int {
+	if n := s.visit.stage.MaxRevisits; n != nil {
+		return *n
+	}
+	return defaultRequiredHolds
+}
+
+// missingRegions are the required regions that this stage could fill and has not.
+func (s *State) missingRegions() []*blueprint.Region {
+	if !slices.ContainsFunc(s.visit.stage.Tools, tool.Remembers) {
+		return nil
+	}
+	var missing []*blueprint.Region
+	for _, r := range s.Blueprint.Regions {
+		if r.Required && r.Seed == nil && r.Writable() && !s.abandoned[r.Name] && s.window.Empty(r.Name) {
+			missing = append(missing, r)
+		}
+	}
+	return missing
+}
+
+func (s *State) abandon(missing []*blueprint.Region) Effect {
+	var record Record
+	for _, r := range missing {
+		record = append(record,
+			s.flag(event.FlagRegionAbandoned, r.Name),
+			s.report(blueprint.ErrorReportRegion, "left the required region `"+r.Name+"` empty. Work without it."))
+	}
+	return record
+}
+
+func (s *State) reachCap() Effect {
+	return Record{s.flag(event.FlagIterationCap, ""), s.report(blueprint.ErrorReportRegion, capReport(s.iterationCap()))}
+}
+
+// afterCap gives required regions one last request, then leaves.
+func (s *State) afterCap() Effect {
+	v := s.visit
+	if missing := s.missingRegions(); len(missing) > 0 {
+		switch {
+		case v.notes[event.NoteClosing] == 0:
+			return note(event.NoteClosing, closingNote+requiredNote(missing, v.stage))
+		case !v.closed:
+			return s.prepare(event.ForClosing)
+		}
+		return s.abandon(missing)
+	}
+	if edge := s.firstEligible(blueprint.OnCap); edge != nil {
+		return s.cross(edge)
+	}
+	if v.stage.FailAtCap {
+		return s.finish(event.EndedAtCap, nil, failed(event.CauseCap, "stage %s used all its %d turns before finishing", v.stage.Name, s.iterationCap()))
+	}
+	return s.route()
+}
+
+func note(kind event.NoteKind, text string) Effect {
+	return Record{&event.NoteAdded{Kind: kind, Text: text}}
+}
+
+func (s *State) flag(flag event.Flag, subject string) event.Body {
+	return &event.Flagged{Flag: flag, Stage: s.visit.stage.Name, Subject: subject}
+}
+
+// report is a note about this visit for one of the two report regions, or for the conversation if it is not declared.
+func (s *State) report(region, text string) event.Body {
+	if s.Blueprint.Region(region) == nil {
+		return &event.NoteAdded{Kind: event.NoteReport, Text: s.visit.title() + " " + text}
+	}
+	return &event.NoteAdded{Kind: event.NoteReport, Region: region, Text: "[" + region + "] " + s.visit.title() + " " + text}
+}

@@ -1,0 +1,95 @@
+package run
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/event"
+)
+
+type checkpointResult struct {
+	checkpoint *event.Checkpoint
+	err        error
+}
+
+// checkpoint returns a function that records the files against the newest checkpoint. It may run on any goroutine.
+func (r *Run) checkpoint(ctx context.Context) func() checkpointResult {
+	from, covers := r.state.Tree(), r.journal.seq
+	return func() checkpointResult {
+		tree, err := r.workspace.Snapshot(ctx)
+		c := &event.Checkpoint{Tree: tree, Covers: covers}
+		if err == nil && from != "" {
+			c.Changes, err = r.workspace.Changes(ctx, from, tree)
+		}
+		return checkpointResult{c, err}
+	}
+}
+
+// beginSnapshot takes a checkpoint in the background, so that it overlaps the wait for the model.
+// The engine asks for it before anything else may change a file.
+func (r *Run) beginSnapshot(ctx context.Context) {
+	if r.snapshot == nil {
+		take, result := r.checkpoint(ctx), make(chan checkpointResult, 1)
+		r.snapshot = result
+		go func() { result <- take() }()
+	}
+}
+
+func (r *Run) awaitSnapshot(ctx context.Context) error {
+	r.beginSnapshot(ctx)
+	pending := r.snapshot
+	r.snapshot = nil
+	var result checkpointResult
+	select {
+	case result = <-pending:
+	default:
+		if err := r.outside(func() { result = <-pending }); err != nil {
+			return err
+		}
+	}
+	return r.orHalt(r.recordSnapshot(result))
+}
+
+func (r *Run) recordSnapshot(result checkpointResult) error {
+	r.snapshot = nil
+	if result.err != nil {
+		return result.err
+	}
+	return r.record(result.checkpoint)
+}
+
+// lastSnapshot also catches what background processes wrote. With no first checkpoint, nothing has been changed.
+func (r *Run) lastSnapshot(ctx context.Context) error {
+	if r.state.Tree() == "" || !r.workspace.Present() {
+		return nil
+	}
+	if r.snapshot != nil {
+		<-r.snapshot
+		r.snapshot = nil
+	}
+	return r.recordIfChanged(r.checkpoint(ctx)())
+}
+
+// catchUp records what changed while no process drove the run. After a clean rest that
+// is someone else's work; after a crash it may be the work of the call that was cut off.
+func (r *Run) catchUp(ctx context.Context, outside bool) error {
+	tree := r.state.Tree()
+	if tree == "" {
+		return nil
+	}
+	for _, earlier := range slices.Compact([]string{r.journal.tally.Receipt().BaseTree, tree}) {
+		if err := r.workspace.Keep(ctx, earlier); err != nil {
+			return err
+		}
+	}
+	result := r.checkpoint(ctx)()
+	result.checkpoint.Outside = outside
+	return r.recordIfChanged(result)
+}
+
+func (r *Run) recordIfChanged(result checkpointResult) error {
+	if result.err == nil && result.checkpoint.Tree == r.state.Tree() {
+		return nil
+	}
+	return r.recordSnapshot(result)
+}

@@ -1,0 +1,40 @@
+package run
+
+import (
+	"context"
+	"io"
+	"path/filepath"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+// Diff writes a run's change as a patch, or as a line for each file, and returns the files.
+// Files that only someone else changed, while the run was at rest, are left out.
+func Diff(ctx context.Context, s *store.Store, id string, stat bool, w io.Writer) ([]string, error) {
+	var tally event.Tally
+	var started *event.RunStarted
+	shared := false
+	err := s.Each(id, 0, func(r store.Record) error {
+		tally.Add(r.Event)
+		switch b := r.Event.Body.(type) {
+		case *event.RunStarted:
+			started = b
+		case *event.Checkpoint:
+			shared = shared || b.Outside
+		}
+		return nil
+	})
+	receipt := tally.Receipt()
+	if err != nil || len(receipt.Files) == 0 {
+		return receipt.Files, err
+	}
+	options := workspace.DiffOptions{Stat: stat}
+	for _, path := range receipt.Files {
+		if fromRoot, err := filepath.Rel(started.Root, filepath.Join(started.Dir, path)); err == nil && shared {
+			options.Only = append(options.Only, filepath.ToSlash(fromRoot))
+		}
+	}
+	return receipt.Files, workspace.Diff(ctx, s.Dir, started.Objects, receipt.BaseTree, receipt.Tree, options, w)
+}

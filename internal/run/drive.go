@@ -1,0 +1,228 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/tool"
+)
+
+// mailInterval is how soon a stop, a message or an answer from another process is noticed.
+const mailInterval = 100 * time.Millisecond
+
+// haltError is a reason to end the run from outside the engine.
+type haltError event.Outcome
+
+func (h haltError) Error() string { return h.Reason }
+
+var errStopped = haltError{Status: event.Stopped, Reason: "stopped by the user"}
+
+// Drive works until the run ends or parks, and lets it go. When ctx ends, the run stops cleanly.
+// An error means that the journal could not be written; the run is then interrupted, and can be resumed.
+func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
+	defer r.close()
+	ctx, r.halt = context.WithCancelCause(ctx)
+	defer r.halt(nil)
+	if limit := r.Settings.Timeout; limit > 0 {
+		timer := time.AfterFunc(limit, func() {
+			r.halt(haltError{event.Failed, event.CauseTimeout, fmt.Sprintf("the time limit of %s ran out", limit)})
+		})
+		defer timer.Stop()
+	}
+	r.warmUp(ctx)
+	mail := time.NewTicker(mailInterval)
+	defer mail.Stop()
+	r.mailDue = mail.C
+
+	err := r.readMail()
+	for effect := r.state.Next(); effect != nil && err == nil; effect = r.state.Next() {
+		err = r.perform(ctx, r.unlessHalted(ctx, effect))
+	}
+	return r.journal.tally.Receipt(), err
+}
+
+// warmUp does, while the model answers its first request, what the first command would have to wait for.
+func (r *Run) warmUp(ctx context.Context) {
+	if r.state.Tree() == "" && r.grants(tool.Changes) {
+		r.beginSnapshot(ctx)
+	}
+	if r.grants(func(name string) bool { return name == tool.Bash }) {
+		r.shell.Warm()
+	}
+}
+
+// unlessHalted puts an end in the place of the next step when there is a reason to.
+// A request or call that is already recorded goes ahead, and finds ctx ended.
+func (r *Run) unlessHalted(ctx context.Context, effect engine.Effect) engine.Effect {
+	switch effect.(type) {
+	case engine.End, engine.RunTool:
+		return effect
+	}
+	if ctx.Err() != nil {
+		halt := errStopped
+		errors.As(context.Cause(ctx), &halt)
+		return engine.End(halt)
+	}
+	if _, calling := effect.(engine.CallModel); !calling && !r.workspace.Present() {
+		return engine.End{Status: event.Failed, Cause: event.CauseWorkspace, Reason: "the folder " + r.workspace.Dir + " is gone"}
+	}
+	return effect
+}
+
+func (r *Run) perform(ctx context.Context, effect engine.Effect) error {
+	switch e := effect.(type) {
+	case engine.Record:
+		return r.record(e...)
+	case engine.Describe:
+		return r.describe(ctx, e)
+	case engine.Seed:
+		return r.orHalt(r.seed(ctx, e))
+	case engine.CallModel:
+		return r.callModel(ctx, e.Request)
+	case engine.RunTool:
+		return r.runTool(ctx, e)
+	case engine.Snapshot:
+		return r.awaitSnapshot(ctx)
+	case engine.Sleep:
+		return r.sleep(ctx, e.Until)
+	case engine.AwaitAnswer:
+		return r.awaitAnswer(ctx, e.Question)
+	case engine.End:
+		return r.end(ctx, event.Outcome(e))
+	}
+	return fmt.Errorf("unknown effect %T", effect)
+}
+
+// orHalt makes a failure of the workspace end the run with that reason.
+func (r *Run) orHalt(err error) error {
+	if err != nil {
+		r.halt(haltError{event.Failed, event.CauseWorkspace, err.Error()})
+	}
+	return nil
+}
+
+// outside stores what is queued and then does slow work, taking in mail and
+// checkpoints meanwhile. The work must not touch the state, and must return once ctx ends.
+func (r *Run) outside(work func()) error {
+	if err := r.flush(); err != nil {
+		return err
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		work()
+	}()
+	for {
+		var err error
+		select {
+		case <-done:
+			return nil
+		case <-r.mailDue:
+			err = r.readMail()
+		case result := <-r.snapshot:
+			err = errors.Join(r.orHalt(r.recordSnapshot(result)), r.flush())
+		}
+		if err != nil {
+			r.halt(err)
+			<-done
+			return err
+		}
+	}
+}
+
+func (r *Run) describe(ctx context.Context, d engine.Describe) error {
+	info, err := r.Providers.Describe(ctx, d.Model, time.Now())
+	if ctx.Err() != nil {
+		return nil //nolint:nilerr // the caller finds ctx ended
+	}
+	if err != nil {
+		return r.recordFailure(d.Model, d.Purpose, err)
+	}
+	info.Name = d.Model
+	return r.record(&event.ModelDescribed{Model: info})
+}
+
+func (r *Run) recordFailure(name string, purpose event.Purpose, err error) error {
+	failure := r.state.Failed(name, purpose, err)
+	failure.Error = r.mask(failure.Error)
+	return r.record(failure)
+}
+
+func (r *Run) callModel(ctx context.Context, request model.Request) error {
+	var reply model.Reply
+	var failure error
+	request.Progress = r.Progress
+	if err := r.outside(func() { reply, failure = r.Providers.Reply(ctx, request) }); err != nil {
+		return err
+	}
+	switch {
+	case failure == nil:
+		for i, block := range reply.Message.Blocks {
+			if block.Kind == event.TextBlock {
+				reply.Message.Blocks[i].Text = r.mask(block.Text)
+			}
+		}
+		return r.record(r.state.Replied(reply))
+	case ctx.Err() != nil:
+		return nil
+	}
+	return r.recordFailure(request.Model, r.state.Purpose(), failure)
+}
+
+func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {
+	var outcome tool.Outcome
+	if err := r.outside(func() { outcome = r.box.Run(ctx, t.Call, t.Limit) }); err != nil {
+		return err
+	}
+	touched := tool.Changes(tool.Canonical(t.Call.Name)) && r.workspace.Touched()
+	if err := r.record(r.state.Finished(outcome, touched)); err != nil {
+		return err
+	}
+	if touched {
+		r.beginSnapshot(ctx)
+	}
+	return nil
+}
+
+func (r *Run) sleep(ctx context.Context, until time.Time) error {
+	// Timers stand still while a laptop sleeps, so look at the wall clock now and then.
+	err := r.outside(func() {
+		for ctx.Err() == nil && time.Now().Before(until) {
+			select {
+			case <-ctx.Done():
+			case <-time.After(min(time.Until(until), time.Minute)):
+			}
+		}
+	})
+	if err != nil || ctx.Err() != nil {
+		return err
+	}
+	return r.record(&event.WaitEnded{})
+}
+
+// end ends whatever the run started, records the files as they are left, and stores the last event.
+func (r *Run) end(ctx context.Context, outcome event.Outcome) error {
+	if outcome.Status == event.Succeeded {
+		// A message that arrives in time goes on with the run instead.
+		before := r.journal.seq
+		if err := r.readMail(); err != nil || r.journal.seq != before {
+			return err
+		}
+	}
+	r.shell.Close()
+	if err := r.lastSnapshot(context.WithoutCancel(ctx)); err != nil {
+		if err := r.record(&event.Notice{Text: "The last changes could not be recorded: " + err.Error()}); err != nil {
+			return err
+		}
+	}
+	var last event.Body = &event.RunEnded{Outcome: outcome}
+	if outcome.Status == event.Waiting {
+		last = &event.RunWaiting{Cause: outcome.Cause, Reason: outcome.Reason}
+	}
+	return errors.Join(r.record(last), r.flush())
+}

@@ -1,0 +1,76 @@
+package run
+
+import (
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/store"
+)
+
+// journal is a run's side of the store.
+type journal struct {
+	run    string
+	writer *store.Writer
+	seq    int64
+	tally  event.Tally
+	// unstored events have been applied; mail holds the ids of the mail that they answer.
+	unstored []store.Record
+	mail     []int64
+}
+
+// record applies events and queues them for the store. Each is applied as it
+// will be read back, so a resumed run holds the very bytes that this one does.
+func (r *Run) record(bodies ...event.Body) error {
+	j := &r.journal
+	for _, body := range bodies {
+		e := event.Event{Run: j.run, Seq: j.seq + 1, Time: time.Now().UTC(), Body: body}
+		switch b := body.(type) {
+		case *event.RunEnded:
+			b.Receipt = j.tally.Preview(e)
+		case *event.RunWaiting:
+			b.Receipt = j.tally.Preview(e)
+		}
+		data, err := e.MarshalJSON()
+		if err == nil {
+			err = e.UnmarshalJSON(data)
+		}
+		if err == nil {
+			err = r.apply(e)
+		}
+		if err != nil {
+			return err
+		}
+		j.seq = e.Seq
+		j.tally.Add(e)
+		j.unstored = append(j.unstored, store.Record{Event: e, JSON: data})
+	}
+	return nil
+}
+
+func (r *Run) apply(e event.Event) (err error) {
+	if r.state == nil {
+		r.state, err = engine.New(e)
+		return err
+	}
+	r.state.Apply(e)
+	return nil
+}
+
+// flush stores the queued events, and only then shows them.
+func (r *Run) flush() error {
+	j := &r.journal
+	if len(j.unstored)+len(j.mail) == 0 {
+		return nil
+	}
+	if err := j.writer.Append(j.unstored, j.mail); err != nil {
+		return err
+	}
+	if r.Watch != nil {
+		for _, record := range j.unstored {
+			r.Watch(record)
+		}
+	}
+	j.unstored, j.mail = nil, nil
+	return nil
+}

@@ -1,0 +1,266 @@
+// Package run drives one run: it performs the engine's effects and stores the events that come of them.
+//
+//	r, err := run.Start(ctx, host, task, options) // or run.Resume; an error here has changed nothing
+//	receipt, err := r.Drive(ctx)
+//
+// Events are applied at once and stored in batches, each before the next action
+// outside this process. That makes two commits a turn.
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+// Host is what all runs of a process share.
+type Host struct {
+	Store *store.Store
+	// Environ is the environment that commands inherit, less its secrets.
+	Environ []string
+	Version string
+}
+
+// Task is what a new run is to do.
+type Task struct {
+	Text      string
+	Images    []event.Image
+	Dir       string
+	Blueprint *blueprint.Blueprint
+}
+
+// Options hold for one stretch of a run, from a start or a resume to the next rest.
+type Options struct {
+	Settings  config.Settings
+	Providers *provider.Set
+	// Flags are the settings, by key, that a resume should keep.
+	Flags map[string]string
+	// Detached runs wait for `tenon respond` when they have a question.
+	Detached bool
+	// Ask puts a question to the person at the terminal. It is nil when there is none.
+	Ask func(context.Context, event.QuestionAsked) (string, error)
+	// Watch is given each event once it is stored.
+	Watch func(store.Record)
+	// Progress is told of a reply as it arrives, on another goroutine.
+	Progress func(model.Progress)
+}
+
+// Run is a run that this process owns.
+type Run struct {
+	Host
+	Options
+
+	journal   journal
+	state     *engine.State
+	workspace *workspace.Workspace
+	shell     *proc.Shell
+	box       *tool.Box
+	mask      func(string) string
+	// snapshot delivers the checkpoint that is being taken, and is nil when none is.
+	snapshot chan checkpointResult
+	// halt ends the effect under way, with the reason to stop the run.
+	halt    context.CancelCauseFunc
+	mailDue <-chan time.Time
+	// answered ends the wait for a person, and is nil when there is none.
+	answered context.CancelFunc
+}
+
+// Start checks that a task can run and seeds its context. Nothing is stored and no model is asked before Drive.
+func Start(ctx context.Context, host Host, task Task, options Options) (*Run, error) {
+	id, err := host.Store.NewID()
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Host: host, Options: options, journal: journal{run: id}}
+	if err := r.start(ctx, task); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) start(ctx context.Context, task Task) error {
+	setup, err := r.setup(ctx, task.Blueprint)
+	if err != nil {
+		return err
+	}
+	definition, err := json.Marshal(task.Blueprint)
+	if err != nil {
+		return err
+	}
+	if err := r.equip(ctx, task.Dir); err != nil {
+		return err
+	}
+	err = r.record(&event.RunStarted{
+		Task: r.mask(task.Text), Images: task.Images, Dir: r.workspace.Dir, Root: r.workspace.Root, Objects: r.workspace.Store(),
+		Blueprint: task.Blueprint.Name, Definition: definition, Platform: runtime.GOOS, Version: r.Version, Setup: setup,
+	})
+	if err != nil {
+		return err
+	}
+	if err := r.rehearse(ctx); err != nil {
+		return err
+	}
+	r.journal.writer, err = r.Store.Create(r.journal.run)
+	return err
+}
+
+// rehearse runs the engine up to its first request. An error before that is a refusal to start.
+func (r *Run) rehearse(ctx context.Context) error {
+	for ctx.Err() == nil {
+		var err error
+		switch effect := r.state.Next().(type) {
+		case engine.Record:
+			err = r.record(effect...)
+		case engine.Describe:
+			err = r.describe(ctx, effect)
+		case engine.Seed:
+			err = r.seed(ctx, effect)
+		case engine.End:
+			if effect.Cause == event.CauseError {
+				return errors.New(effect.Reason)
+			}
+			return nil
+		default:
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return ctx.Err()
+}
+
+// Resume takes up a run that no process is driving. The inputs, a message or an answer, are its next events.
+func Resume(ctx context.Context, host Host, id string, options Options, inputs ...event.Body) (*Run, error) {
+	writer, err := host.Store.Claim(id)
+	if err != nil {
+		return nil, err
+	}
+	r := &Run{Host: host, Options: options, journal: journal{run: id, writer: writer}}
+	if err := r.resume(ctx, inputs); err != nil {
+		r.close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *Run) resume(ctx context.Context, inputs []event.Body) error {
+	events, err := r.replay()
+	if err != nil {
+		return err
+	}
+	setup, err := r.setup(ctx, r.state.Blueprint)
+	if err != nil {
+		return err
+	}
+	if err := r.equip(ctx, r.state.Started.Dir); err != nil {
+		return fmt.Errorf("%w; the run needs its folder back", err)
+	}
+	r.restoreTools(events)
+	atRest := r.state.AtRest()
+	if err := r.record(&event.RunResumed{Setup: setup}); err != nil {
+		return err
+	}
+	if err := r.catchUp(ctx, atRest); err != nil {
+		return err
+	}
+	return r.receive(inputs...)
+}
+
+// restoreTools tells the tools which files the model has read, and clears up after a write that was cut off.
+func (r *Run) restoreTools(events []event.Event) {
+	var open event.Call
+	for _, e := range events {
+		switch b := e.Body.(type) {
+		case *event.ToolStarted:
+			open = b.Call
+		case *event.ToolFinished:
+			open = event.Call{}
+			r.box.Remember(b.Path, b.Digest)
+		}
+	}
+	if tool.Writes(open.Name) {
+		r.box.Tidy(tool.Subject(open))
+	}
+}
+
+// replay rebuilds the state and the receipt from the journal.
+func (r *Run) replay() ([]event.Event, error) {
+	events, err := r.Store.Events(r.journal.run)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range events {
+		if unknown, ok := e.Body.(*event.Unknown); ok {
+			return nil, fmt.Errorf("run %s has a %q event, which a later tenon wrote; upgrade to go on with it", e.Run, unknown.Name)
+		}
+		r.journal.tally.Add(e)
+		r.journal.seq = e.Seq
+	}
+	r.state, err = engine.Replay(events)
+	return events, err
+}
+
+// equip opens the workspace and the tools.
+func (r *Run) equip(ctx context.Context, dir string) (err error) {
+	if r.workspace, err = r.openWorkspace(ctx, dir); err != nil {
+		return err
+	}
+	names, secrets := r.Providers.SecretNames(), r.Providers.Secrets()
+	proc.HideOwnEnvironment(names)
+	r.mask = masker(secrets)
+	r.shell = proc.NewShell(proc.ShellOptions{Env: proc.CommandEnv(r.Environ, names, secrets)})
+	r.box = tool.NewBox(tool.Options{
+		Dir: r.workspace.Dir, Shell: r.shell, CommandTimeout: r.Settings.CommandTimeout,
+		Files: r.workspace.Files, Mask: r.mask, SpillDir: filepath.Join(r.Store.RunDir(r.journal.run), "output"),
+	})
+	return nil
+}
+
+func (r *Run) openWorkspace(ctx context.Context, dir string) (*workspace.Workspace, error) {
+	return workspace.Open(ctx, dir, r.Store.Dir)
+}
+
+func masker(secrets []string) func(string) string {
+	return func(text string) string {
+		for _, secret := range secrets {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+		return text
+	}
+}
+
+// grants reports whether any stage may use a tool of that sort.
+func (r *Run) grants(sort func(name string) bool) bool {
+	return slices.ContainsFunc(r.state.Blueprint.Stages, func(s *blueprint.Stage) bool { return slices.ContainsFunc(s.Tools, sort) })
+}
+
+func (r *Run) close() {
+	if r.shell != nil {
+		r.shell.Close()
+	}
+	if r.workspace != nil {
+		go r.workspace.Close() // the kernel takes about 10 ms to let go of its watches
+	}
+	if r.journal.writer != nil {
+		r.journal.writer.Close()
+	}
+}

@@ -1,0 +1,133 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/tool"
+)
+
+// setup turns the options into what the engine needs, or says why the blueprint cannot run with them.
+func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, error) {
+	s := r.Settings
+	setup := event.Setup{
+		Models: map[string][]string{}, Effort: s.Effort,
+		MaxCostUSD: s.MaxCost, MaxTokens: s.MaxTokens, MaxIterations: s.MaxIterations, RetrySeconds: s.RetryFor.Seconds(),
+		Permissions: r.permissions(), Yes: s.Yes, Attended: r.Detached || r.Ask != nil, Detached: r.Detached,
+		WaitForQuota: s.WaitForQuota, Sandbox: "off", Flags: r.keptFlags(),
+	}
+	choose := Chooser(s, r.Providers, sync.OnceValues(func() ([]string, error) { return r.Providers.Defaults(ctx) }))
+	for _, stage := range b.Stages {
+		names, err := choose(stage)
+		if err != nil {
+			return setup, err
+		}
+		setup.Models[stage.Name] = names
+	}
+	if name := b.Compaction.Model; s.Model == "" && r.Providers.Configured(providerOf(name)) {
+		setup.Summarizer = name
+	}
+	return setup, checkAnswerable(b, setup)
+}
+
+// permissions never loosen during a run, as the model could have edited the file that they came from.
+func (r *Run) permissions() map[string]event.Permission {
+	merged := map[string]event.Permission{}
+	for name, p := range r.Settings.Permissions {
+		merged[tool.Canonical(name)] = p.Stricter(merged[tool.Canonical(name)])
+	}
+	if r.state != nil {
+		for name, p := range r.state.Setup.Permissions {
+			merged[name] = p.Stricter(merged[name])
+		}
+	}
+	return merged
+}
+
+// keptFlags adds the limits and the model to the given flags, so that a resume from another shell keeps them.
+func (r *Run) keptFlags() map[string]string {
+	s := r.Settings
+	flags := map[string]string{
+		"max_cost":   strconv.FormatFloat(s.MaxCost, 'f', -1, 64),
+		"max_tokens": strconv.FormatInt(s.MaxTokens, 10),
+		"model":      s.Model,
+		"effort":     s.Effort,
+	}
+	maps.Copy(flags, r.Flags)
+	maps.DeleteFunc(flags, func(key, value string) bool { return value == "" || key == "blueprint" })
+	return flags
+}
+
+// Chooser returns a function that lists a stage's candidate models, best first.
+// What best lists stands in only where nothing else is left.
+func Chooser(s config.Settings, providers *provider.Set, best func() ([]string, error)) func(*blueprint.Stage) ([]string, error) {
+	return func(stage *blueprint.Stage) ([]string, error) {
+		if s.Model != "" {
+			return []string{s.Model}, providers.Check(s.Model)
+		}
+		names := slices.DeleteFunc(slices.Clone(stage.Models), func(name string) bool { return !providers.Configured(providerOf(name)) })
+		switch {
+		case stage.AllowUserDefault && s.DefaultModel != "":
+			err := providers.Check(s.DefaultModel)
+			if err != nil && len(names) == 0 {
+				return nil, fmt.Errorf("default_model: %w", err)
+			}
+			if err == nil && !slices.Contains(names, s.DefaultModel) {
+				names = append(names, s.DefaultModel)
+			}
+		case len(names) > 0:
+		case stage.AllowUserDefault:
+			return best()
+		default:
+			return nil, fmt.Errorf("stage %s can only use %s, and no such provider is set up. Set its key (tenon doctor lists the variables), or pass --model",
+				stage.Name, strings.Join(stage.Models, ", "))
+		}
+		return names, nil
+	}
+}
+
+func providerOf(name string) string {
+	providerName, _, _ := strings.Cut(name, "/")
+	return providerName
+}
+
+// checkAnswerable refuses a run that would have to ask with nobody there to answer.
+func checkAnswerable(b *blueprint.Blueprint, setup event.Setup) error {
+	var asking []string
+	for _, stage := range b.Stages {
+		for _, name := range stage.Tools {
+			if b.Permission(stage, name, setup.Permissions) == event.Ask && !slices.Contains(asking, name) {
+				asking = append(asking, name)
+			}
+		}
+	}
+	if len(asking) == 0 || setup.Attended || setup.Yes {
+		return nil
+	}
+	return fmt.Errorf("blueprint %s asks before it uses %s, and there is no terminal to ask on. Pass --yes to allow them, "+
+		"--detach to answer with tenon respond, or deny them under [tool_permissions] in config.toml", b.Name, strings.Join(asking, ", "))
+}
+
+// LastSetup returns the setup that a run was last started or resumed with.
+func LastSetup(s *store.Store, id string) (setup event.Setup, err error) {
+	err = s.Each(id, 0, func(r store.Record) error {
+		switch b := r.Event.Body.(type) {
+		case *event.RunStarted:
+			setup = b.Setup
+		case *event.RunResumed:
+			setup = b.Setup
+		}
+		return nil
+	})
+	return setup, err
+}

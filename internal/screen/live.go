@@ -1,0 +1,162 @@
+package screen
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/price"
+)
+
+const (
+	redrawInterval = 100 * time.Millisecond
+	eraseLine      = "\r\x1b[K"
+	// With wrapping off, a status too long for the terminal is cut instead of scrolling.
+	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
+)
+
+// Live shows a run as it goes. On a terminal it keeps a status line below the log. It is safe for concurrent use.
+type Live struct {
+	mu    sync.Mutex
+	out   io.Writer
+	log   Log
+	began time.Time
+	// drawn is set while the status line is on the screen; asking, while it must stay off.
+	drawn, asking bool
+	stop          chan struct{}
+
+	stage, doing string
+	received     int
+	spent        *float64
+	limit        float64
+}
+
+// NewLive starts a display. A resumed run gives its receipt so far, so that time and cost go on from there.
+func NewLive(out io.Writer, style Style, before *event.Receipt) *Live {
+	l := &Live{out: out, log: Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{})}
+	if before != nil {
+		l.began, l.spent = l.began.Add(-time.Duration(before.Seconds*float64(time.Second))), before.CostUSD
+		if n := len(before.Stages); n > 0 {
+			l.stage = before.Stages[n-1]
+		}
+	}
+	if style {
+		go l.animate()
+	}
+	return l
+}
+
+// Event shows one event.
+func (l *Live) Event(e event.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.follow(e)
+	if lines := l.log.Lines(e); lines != "" {
+		l.erase()
+		fmt.Fprintln(l.out, lines)
+	}
+}
+
+func (l *Live) follow(e event.Event) {
+	switch b := e.Body.(type) {
+	case *event.RunStarted:
+		l.limit = b.Setup.MaxCostUSD
+	case *event.RunResumed:
+		l.limit = b.Setup.MaxCostUSD
+	case *event.StageEntered:
+		l.stage = b.Stage
+	case *event.ModelRequested:
+		l.doing, l.received = "waiting for the model", 0
+		if b.Purpose == event.ForSummary {
+			l.doing = "summarising"
+		}
+	case *event.ModelReplied:
+		l.spent = event.AddCost(l.spent, b.CostUSD)
+	case *event.ModelFailed:
+		if b.Usage != nil {
+			l.spent = event.AddCost(l.spent, b.CostUSD)
+		}
+	case *event.WaitStarted:
+		l.doing = "waiting until " + b.Until.Local().Format(time.TimeOnly)
+	case *event.ToolStarted:
+		l.doing = b.Call.Name + " " + tool.Subject(b.Call)
+	case *event.QuestionAsked:
+		l.asking = true
+	case *event.QuestionAnswered:
+		l.asking = false
+	}
+}
+
+// Progress shows that a reply is arriving.
+func (l *Live) Progress(p model.Progress) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.received += p.Bytes
+	switch p.Kind {
+	case event.ReasoningBlock:
+		l.doing = "thinking"
+	case event.CallBlock:
+		l.doing = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, Tokens(int64(l.received)))
+	default:
+		l.doing = "writing"
+	}
+}
+
+// Prompt writes text that an answer is typed after, and keeps the status line away until that has come.
+func (l *Live) Prompt(text string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.asking = true
+	l.erase()
+	fmt.Fprint(l.out, text)
+}
+
+// Close removes the status line.
+func (l *Live) Close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	close(l.stop)
+	l.asking = true
+	l.erase()
+}
+
+func (l *Live) erase() {
+	if l.drawn {
+		fmt.Fprint(l.out, eraseLine)
+		l.drawn = false
+	}
+}
+
+func (l *Live) animate() {
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	ticker := time.NewTicker(redrawInterval)
+	defer ticker.Stop()
+	for i := 0; ; i++ {
+		select {
+		case <-l.stop:
+			return
+		case <-ticker.C:
+			l.draw(frames[i%len(frames)])
+		}
+	}
+}
+
+func (l *Live) draw(frame rune) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.asking || l.stage == "" {
+		return
+	}
+	cost := "cost unknown"
+	if l.spent != nil {
+		cost = price.Format(*l.spent) + " of " + price.Format(l.limit)
+	}
+	status := strings.Join([]string{Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, Line(l.doing, lineWidth)}, " · ")
+	fmt.Fprint(l.out, eraseLine+wrapOff+string(frame)+" "+status+wrapOn)
+	l.drawn = true
+}

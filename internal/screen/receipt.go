@@ -1,0 +1,151 @@
+package screen
+
+import (
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/price"
+)
+
+const labelWidth = 9
+
+// Receipt writes how a run stands and what to do next.
+func Receipt(w io.Writer, style Style, r event.Receipt) {
+	fmt.Fprintln(w, Headline(style, r))
+	row := func(label, value string) {
+		if value != "" {
+			value = strings.TrimLeft(indent(Plain(value), strings.Repeat(" ", labelWidth+2)), " ")
+			fmt.Fprintf(w, "  %s%s\n", style.Dim(fmt.Sprintf("%-*s", labelWidth, label)), value)
+		}
+	}
+	row("why", r.Reason)
+	row("task", Line(r.Task, 100))
+	row("summary", r.Summary)
+	row("files", filesRow(r))
+	row("stages", strings.Join(r.Stages, " > "))
+	row("models", modelsRow(r))
+	row("tokens", tokensRow(r))
+	row("cost", costRow(r))
+	for _, f := range r.Flags {
+		row("note", DescribeFlag(f))
+	}
+	if r.Sandbox == "off" {
+		row("sandbox", "off: commands ran unconfined")
+	}
+	row("next", strings.Join(NextSteps(r), "\n"))
+}
+
+// Headline is a run in one line.
+func Headline(style Style, r event.Receipt) string {
+	paint := style.Warn
+	switch r.Status {
+	case event.Succeeded:
+		paint = style.Good
+	case event.Failed:
+		paint = style.Bad
+	}
+	cost := Cost(r.CostUSD)
+	if r.CostUSD == nil {
+		cost = "cost unknown"
+	}
+	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(string(r.Status))), r.Run,
+		Count(r.Turns, "turn"), Duration(time.Duration(r.Seconds*float64(time.Second))), cost)
+}
+
+func filesRow(r event.Receipt) string {
+	if len(r.Files) == 0 {
+		return "none changed"
+	}
+	var paths []string
+	for _, path := range r.Files {
+		paths = append(paths, Line(path, 200))
+	}
+	return fileList(paths)
+}
+
+func modelsRow(r event.Receipt) string {
+	var names []string
+	for _, s := range r.Spending {
+		if !slices.Contains(names, s.Model) {
+			names = append(names, s.Model)
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+func tokensRow(r event.Receipt) string {
+	u := r.Usage
+	if u.Total() == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%s in, %s cache read, %s cache write, %s out", Tokens(u.Input), Tokens(u.CacheRead), Tokens(u.CacheWrite), Tokens(u.Output))
+}
+
+// knownCost adds up what is known, names the models of the rest, and counts the calls without usage.
+func knownCost(r event.Receipt) (usd float64, unknown []string, unmetered int) {
+	for _, s := range r.Spending {
+		unmetered += s.Unmetered
+		if s.CostUSD != nil {
+			usd += *s.CostUSD
+		} else if !slices.Contains(unknown, s.Model) {
+			unknown = append(unknown, s.Model)
+		}
+	}
+	return usd, unknown, unmetered
+}
+
+func costRow(r event.Receipt) string {
+	usd, unknown, unmetered := knownCost(r)
+	text := price.Format(usd) + " of " + price.Format(r.MaxCostUSD)
+	if len(unknown) > 0 {
+		text = "unknown for " + strings.Join(unknown, ", ")
+		if usd > 0 {
+			text += "; " + price.Format(usd) + " for the rest"
+		}
+	}
+	if unmetered > 0 {
+		text += fmt.Sprintf("; %s reported no usage and may have been billed", Count(unmetered, "call"))
+	}
+	return text
+}
+
+// NextSteps lists the commands that make sense now.
+func NextSteps(r event.Receipt) []string {
+	var steps []string
+	add := func(why, format string, args ...any) {
+		steps = append(steps, fmt.Sprintf("%-36s  # %s", "tenon "+fmt.Sprintf(format, args...), why))
+	}
+	if len(r.Files) > 0 {
+		add("see the change", "diff %s", r.Run)
+	}
+	switch {
+	case r.Status == event.Running:
+		add("follow it", "logs %s -f", r.Run)
+		add("stop it", "stop %s", r.Run)
+	case r.Cause == event.CauseQuestion && r.Question != nil && r.Question.Kind == event.AskReview:
+		add("go on, or give feedback in the quotes", `respond %s ""`, r.Run)
+	case r.Cause == event.CauseQuestion:
+		add("or no", "respond %s yes", r.Run)
+	case r.Cause == event.CauseBudget:
+		add("go on with a larger budget", "resume %s --max-cost %g", r.Run, math.Max(1, math.Ceil(2*r.MaxCostUSD)))
+	case r.Cause == event.CauseTokens:
+		add("go on with a larger limit", "resume %s --max-tokens N", r.Run)
+	case r.Cause == event.CauseQuota:
+		add("once there is quota; or add --wait-for-quota or --model", "resume %s", r.Run)
+	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace:
+		add("once the cause is mended", "resume %s", r.Run)
+	case r.Resumable():
+		add("go on", "resume %s", r.Run)
+	case r.Status == event.Failed:
+		add("see what happened", "logs %s", r.Run)
+		add("go on with more guidance", `msg %s "..."`, r.Run)
+	default:
+		add("ask for more", `msg %s "..."`, r.Run)
+	}
+	return steps
+}

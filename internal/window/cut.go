@@ -1,0 +1,83 @@
+package window
+
+import (
+	"fmt"
+	"strings"
+	"unicode/utf8"
+)
+
+// markerRoom is the most bytes that a cut's marker takes.
+const markerRoom = 48
+
+// CutMiddle shortens text to about limit bytes, keeping both ends around a marker.
+func CutMiddle(text string, limit int) string {
+	if len(text) <= max(limit, markerRoom) {
+		return text
+	}
+	half := max(limit-markerRoom, 0) / 2
+	start, end := head(text, half), tail(text, half)
+	return fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", start, len(text)-len(start)-len(end), end)
+}
+
+// CutEnd shortens text to about limit bytes, keeping its beginning and adding a marker.
+func CutEnd(text string, limit int) string {
+	if len(text) <= max(limit, markerRoom) {
+		return text
+	}
+	start := head(text, max(limit-markerRoom, 0))
+	return fmt.Sprintf("%s\n[%d more bytes left out]", start, len(text)-len(start))
+}
+
+func head(text string, n int) string {
+	for n > 0 && !utf8.RuneStart(text[n]) {
+		n--
+	}
+	return text[:n]
+}
+
+func tail(text string, n int) string {
+	start := len(text) - n
+	for start < len(text) && !utf8.RuneStart(text[start]) {
+		start++
+	}
+	return text[start:]
+}
+
+// File is a seed file's path and text.
+type File struct {
+	Path, Text string
+}
+
+// JoinFiles puts each file under its path, within about limit bytes, and names
+// what it leaves out. With whole, no file is cut and the first is always kept.
+func JoinFiles(files []File, limit int, whole bool) string {
+	var parts, omitted []string
+	omittedBytes := 0
+	for i, f := range files {
+		part := fmt.Sprintf("--- %s ---\n%s", f.Path, strings.TrimRight(f.Text, "\n"))
+		switch {
+		case len(part) <= limit, whole && i == 0:
+			parts = append(parts, part)
+			limit -= len(part) + len("\n\n")
+		case !whole && limit > len(f.Path)+2*markerRoom:
+			parts = append(parts, CutEnd(part, limit))
+			limit = 0
+		default:
+			omitted = append(omitted, f.Path)
+			omittedBytes += len(f.Text)
+		}
+	}
+	if len(omitted) > 0 {
+		parts = append(parts, fmt.Sprintf("[%d bytes left out; read these files where they bear on the work: %s]", omittedBytes, List(omitted)))
+	}
+	return strings.Join(parts, "\n\n")
+}
+
+// List joins names with commas, and only counts those past the first forty.
+func List(names []string) string {
+	const most = 40
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+}
