@@ -144,9 +144,11 @@ func blockOf(b event.Block) block {
 	case event.ResultBlock:
 		return block{Type: "tool_result", ToolUseID: b.Result.CallID, Content: wire.ResultText(b.Result), IsError: b.Result.Failed}
 	case event.ReasoningBlock:
-		if s := wire.Native[seal](b); s.Redacted != "" {
+		s, text := wire.Native[seal](b), b.Text
+		if s.Redacted != "" {
 			return block{Type: "redacted_thinking", Data: s.Redacted}
-		} else if text := b.Text; s.Signature != "" {
+		}
+		if s.Signature != "" {
 			return block{Type: "thinking", Thinking: &text, Signature: s.Signature}
 		}
 	}

@@ -97,7 +97,7 @@ func newRequest(req model.Request, vertex bool) *request {
 	version := wire.Version(id, "gemini")
 	r := &request{Config: generationConfig{MaxOutput: req.MaxOutput, Thinking: thinking(id, version, req.Effort)}}
 	if !wire.Blank(req.System) {
-		r.System = &content{Parts: []part{{Text: &req.System}}}
+		r.System = &content{"user", []part{{Text: &req.System}}}
 	}
 	if len(req.Tools) > 0 {
 		r.Tools = make([]tool, 1)

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"maps"
 	"strings"
 
 	"github.com/tenon/tenon/internal/model"
@@ -21,12 +20,11 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 		return anthropic.New(&e), nil
 	case kindResponses:
 		if p.name == "openai" {
-			addHeader(&e, "OpenAI-Organization", s.getenv("OPENAI_ORG_ID"))
-			addHeader(&e, "OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
+			e = *e.WithHeader("OpenAI-Organization", s.getenv("OPENAI_ORG_ID")).WithHeader("OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
 		}
 		return responses.New(&e), nil
 	case kindGemini:
-		return gemini.New(&e)
+		return gemini.New(&e), nil
 	case kindOllama:
 		return ollama.New(&e), nil
 	case kindBedrock:
@@ -43,17 +41,8 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 func connectAzure(e *wire.Endpoint) model.Model {
 	e.BaseURL = strings.TrimSuffix(strings.TrimSuffix(e.BaseURL, "/v1"), "/openai") + "/openai/v1"
 	if !e.Bearer {
-		addHeader(e, "Api-Key", e.Key)
+		e = e.WithHeader("Api-Key", e.Key)
 		e.Key = ""
 	}
 	return responses.New(e)
-}
-
-// addHeader leaves the operator's map as it is.
-func addHeader(e *wire.Endpoint, name, value string) {
-	if value != "" {
-		headers := map[string]string{name: value}
-		maps.Copy(headers, e.Headers)
-		e.Headers = headers
-	}
 }

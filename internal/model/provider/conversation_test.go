@@ -202,7 +202,7 @@ func TestEffortIsTheNearestThatTheModelHas(t *testing.T) {
 	}
 }
 
-// BenchmarkReply measures a request with a history of 50 turns, about 110 KB, to a server that answers at once.
+// BenchmarkReply measures a request with a history of 50 turns to a server that answers at once.
 func BenchmarkReply(b *testing.B) {
 	for _, name := range protocols {
 		b.Run(name, func(b *testing.B) {

@@ -95,7 +95,6 @@ func TestProxy(t *testing.T) {
 func TestTheProcessEnvironmentIsNotRead(t *testing.T) {
 	var seen strings.Builder
 	url := listen(t, func(_ http.ResponseWriter, r *http.Request) { r.Header.Write(&seen) })
-	t.Setenv("GOOGLE_API_KEY", "")
 	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_ORG_ID", "GEMINI_API_KEY"} {
 		t.Setenv(name, "of-the-process")
 	}

@@ -85,9 +85,7 @@ func googleAccount(t testing.TB, issue http.HandlerFunc) string {
 
 // pointAt sets every provider up with made-up credentials and the one address.
 func pointAt(t testing.TB, url string) (config.Settings, env) {
-	for _, name := range []string{"AWS_BEARER_TOKEN_BEDROCK", "GOOGLE_API_KEY", "GEMINI_API_KEY"} {
-		t.Setenv(name, "") // the SDKs read these themselves
-	}
+	t.Setenv("AWS_BEARER_TOKEN_BEDROCK", "") // the SDK reads this one itself
 	settings := config.Settings{Providers: map[string]config.Provider{"local": {Kind: "chat", BaseURL: url + "/v1", APIKeyEnv: "LOCAL_KEY"}}}
 	return settings, env{
 		"LOCAL_KEY": modeltest.Key, "OLLAMA_HOST": url,

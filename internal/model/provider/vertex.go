@@ -44,14 +44,10 @@ func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
 		}
 	}
 	billed, _ := account.QuotaProjectID(context.Background()) // most accounts have none
-	addHeader(e, "X-Goog-User-Project", billed)
+	e = e.WithHeader("X-Goog-User-Project", billed)
 	e.KeySource, e.HTTP = "GOOGLE_APPLICATION_CREDENTIALS", wire.Client(authorize(account, s.transport))
-
-	location := vertexLocation(s.getenv)
-	claude := *e
-	claude.BaseURL += "/v1/projects/" + url.PathEscape(project) + "/locations/" + url.PathEscape(location)
-	google, err := gemini.NewVertex(e, project, location)
-	return vertex{anthropic.NewVertex(&claude), google}, err
+	e.BaseURL += "/v1/projects/" + url.PathEscape(project) + "/locations/" + url.PathEscape(vertexLocation(s.getenv))
+	return vertex{anthropic.NewVertex(e), gemini.NewVertex(e)}, nil
 }
 
 func authorize(account auth.TokenProvider, next http.RoundTripper) http.RoundTripper {

@@ -46,6 +46,19 @@ type Endpoint struct {
 	HTTP *http.Client
 }
 
+// WithHeader returns a copy of e that also sends that header, unless the value is empty or the operator set it.
+func (e *Endpoint) WithHeader(name, value string) *Endpoint {
+	out := *e
+	out.Headers = map[string]string{}
+	if value != "" {
+		out.Headers[http.CanonicalHeaderKey(name)] = value
+	}
+	for name, value := range e.Headers {
+		out.Headers[http.CanonicalHeaderKey(name)] = value
+	}
+	return &out
+}
+
 // Exchange is a protocol's share of one attempt.
 type Exchange struct {
 	// Body is encoded with Encode and given to Send.
