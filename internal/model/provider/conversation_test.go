@@ -230,7 +230,7 @@ func recording(t testing.TB, srv http.Handler) string {
 	first := httptest.NewRecorder()
 	return listen(t, func(w http.ResponseWriter, r *http.Request) {
 		once.Do(func() { srv.ServeHTTP(first, r) })
-		io.Copy(io.Discard, r.Body)
-		w.Write(first.Body.Bytes())
+		_, _ = io.Copy(io.Discard, r.Body)
+		_, _ = w.Write(first.Body.Bytes())
 	})
 }

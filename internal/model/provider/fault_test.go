@@ -103,13 +103,13 @@ func TestCancellingReturnsTheContextsError(t *testing.T) {
 func TestWrongAddresses(t *testing.T) {
 	closed := httptest.NewServer(nil)
 	closed.Close()
-	page := listen(t, func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, "<html>\nSign in\n</html>") })
+	page := listen(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, "<html>\nSign in\n</html>") })
 	elsewhere := listen(t, func(http.ResponseWriter, *http.Request) { t.Error("a redirect was followed") })
 	moved := listen(t, func(w http.ResponseWriter, r *http.Request) {
 		http.Redirect(w, r, elsewhere, http.StatusTemporaryRedirect)
 	})
 	bare := listen(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"error":{"code":402,"message":"Pay up"}}`)
+		_, _ = io.WriteString(w, `{"error":{"code":402,"message":"Pay up"}}`)
 	})
 	each(t, protocols, func(t *testing.T, name string) {
 		try := func(url string) error {

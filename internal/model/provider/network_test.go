@@ -42,9 +42,9 @@ func tunnelTo(t *testing.T, address string, tunnels *atomic.Int32) string {
 		defer server.Close()
 		client, _, _ := http.NewResponseController(w).Hijack()
 		defer client.Close()
-		io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
-		go io.Copy(server, client)
-		io.Copy(client, server)
+		_, _ = io.WriteString(client, "HTTP/1.1 200 OK\r\n\r\n")
+		go func() { _, _ = io.Copy(server, client) }()
+		_, _ = io.Copy(client, server)
 	})
 }
 
@@ -94,7 +94,7 @@ func TestProxy(t *testing.T) {
 
 func TestTheProcessEnvironmentIsNotRead(t *testing.T) {
 	var seen strings.Builder
-	url := listen(t, func(_ http.ResponseWriter, r *http.Request) { r.Header.Write(&seen) })
+	url := listen(t, func(_ http.ResponseWriter, r *http.Request) { _ = r.Header.Write(&seen) })
 	for _, name := range []string{"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENAI_ORG_ID", "GEMINI_API_KEY"} {
 		t.Setenv(name, "of-the-process")
 	}
@@ -138,7 +138,7 @@ func TestCredentialsReachTheirHeaders(t *testing.T) {
 		maps.Copy(vars, c.vars)
 		mustReply(t, New(settings, vars.get), ask(c.name, ""))
 		var seen strings.Builder
-		srv.Requests()[0].Header.Write(&seen)
+		_ = srv.Requests()[0].Header.Write(&seen)
 		wantWords(t, seen.String()+srv.Requests()[0].Path, c.words...)
 	}
 }

@@ -96,7 +96,7 @@ func pointAt(t testing.TB, url string) (config.Settings, env) {
 		"AZURE_OPENAI_API_KEY": modeltest.Key, "AZURE_OPENAI_ENDPOINT": url,
 		"AWS_ACCESS_KEY_ID": "AKIDMADEUP", "AWS_SECRET_ACCESS_KEY": "made-up-secret", "ANTHROPIC_BEDROCK_BASE_URL": url,
 		"GOOGLE_VERTEX_BASE_URL": url, "GOOGLE_APPLICATION_CREDENTIALS": googleAccount(t, func(w http.ResponseWriter, _ *http.Request) {
-			io.WriteString(w, `{"access_token":"issued-token","token_type":"Bearer","expires_in":3600}`)
+			_, _ = io.WriteString(w, `{"access_token":"issued-token","token_type":"Bearer","expires_in":3600}`)
 		}),
 	}
 }
@@ -132,7 +132,7 @@ func canned(t testing.TB, events ...string) (*Set, *string) {
 			if !strings.HasPrefix(r.URL.Path, "/api/") {
 				e = ": a comment\r\n\r\ndata: " + e + "\r\n\r"
 			}
-			io.WriteString(w, e+"\n")
+			_, _ = io.WriteString(w, e+"\n")
 		}
 	})), &received
 }
@@ -171,14 +171,14 @@ func mustReply(t testing.TB, s *Set, req model.Request) model.Reply {
 }
 
 // wantFault checks err's kind and that its message holds each of the words.
-func wantFault(t testing.TB, err error, want event.Fault, words ...string) *model.Error {
+func wantFault(t testing.TB, err error, want event.Fault, words ...string) model.Error {
 	t.Helper()
 	var fault *model.Error
 	if !errors.As(err, &fault) || fault.Fault != want {
 		t.Fatalf("got %#v, want a fault of kind %s", err, want)
 	}
 	wantWords(t, fault.Message, words...)
-	return fault
+	return *fault
 }
 
 func wantWords(t testing.TB, text string, words ...string) {

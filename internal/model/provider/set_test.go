@@ -79,7 +79,7 @@ func TestDefaultsOfLocalServers(t *testing.T) {
 	wantFault(t, err, event.FaultModel, "ollama pull")
 
 	url := listen(t, func(w http.ResponseWriter, _ *http.Request) {
-		io.WriteString(w, `{"data":[{"id":"text-embedding"},{"id":"org/chat"}]}`)
+		_, _ = io.WriteString(w, `{"data":[{"id":"text-embedding"},{"id":"org/chat"}]}`)
 	})
 	settings := config.Settings{Providers: tables{"own": {Kind: "chat", BaseURL: url}}}
 	if names, err := New(settings, env{}.get).Defaults(t.Context()); !slices.Equal(names, []string{"own/org/chat"}) {

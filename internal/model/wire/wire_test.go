@@ -84,7 +84,7 @@ func TestOnlyOutputFeedsTheWatchdog(t *testing.T) {
 						case <-ctx.Done():
 							return
 						case <-time.After(40 * time.Second):
-							io.WriteString(w, "data: "+line+"\n\n")
+							_, _ = io.WriteString(w, "data: "+line+"\n\n")
 						}
 					}
 				}()
