@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -52,34 +51,34 @@ func (r *Run) notice(format string, args ...any) error {
 	return r.record(&event.Notice{Text: r.mask(fmt.Sprintf(format, args...))})
 }
 
-func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) ([]window.File, error) {
-	var files []window.File
-	for _, pattern := range slices.Concat(seed.Files, seed.FirstOf) {
-		found, err := r.matchingFiles(ctx, pattern)
-		if err != nil {
+func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []window.File, err error) {
+	for _, path := range seed.Files {
+		if files, err = r.readSeed(r.box, path, path, files); err != nil {
 			return nil, err
 		}
-		if files = append(files, found...); len(files) > 0 && len(seed.FirstOf) > 0 {
+	}
+	for _, pattern := range seed.FirstOf {
+		if files, err = r.matchingFiles(ctx, pattern); err != nil || len(files) > 0 {
 			break
 		}
 	}
-	return files, nil
+	return files, err
 }
 
-// matchingFiles reads one path or, for "**/NAME", every file of that name that
-// bears on the workspace: its own, those above it in the repository, then those below.
+// matchingFiles reads the files of that path that bear on the workspace: its own, then
+// those above it in the repository and, for "**/NAME", those below.
 func (r *Run) matchingFiles(ctx context.Context, pattern string) ([]window.File, error) {
 	name, anywhere := strings.CutPrefix(pattern, "**/")
 	files, err := r.readSeed(r.box, name, name, nil)
-	if err != nil || !anywhere {
-		return files, err
-	}
 	up := ""
 	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
 		dir, up = filepath.Dir(dir), up+"../"
 		files, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.mask}), name, up+name, files)
 	}
-	below, listErr := r.workspace.Named(ctx, name)
+	if err != nil || !anywhere {
+		return files, err
+	}
+	below, err := r.workspace.Named(ctx, name)
 	for _, path := range below {
 		// On a file system that ignores case, the first read has found this one already.
 		again := strings.EqualFold(path, name) && len(files) > 0 && files[0].Path == name
@@ -87,7 +86,7 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) ([]window.File,
 			files, err = r.readSeed(r.box, path, path, files)
 		}
 	}
-	return files, errors.Join(err, listErr)
+	return files, err
 }
 
 func (r *Run) readSeed(box *tool.Box, path, shown string, files []window.File) ([]window.File, error) {

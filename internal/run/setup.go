@@ -23,7 +23,7 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 	setup := event.Setup{
 		Models: map[string][]string{}, Effort: s.Effort,
 		MaxCostUSD: s.MaxCost, MaxTokens: s.MaxTokens, MaxIterations: s.MaxIterations, RetrySeconds: s.RetryFor.Seconds(),
-		Permissions: r.permissions(), Yes: s.Yes, Attended: r.Detached || r.Ask != nil, Detached: r.Detached,
+		Permissions: r.permissions(), Yes: s.Yes, Attended: r.attended(), Detached: r.Detached,
 		WaitForQuota: s.WaitForQuota, Sandbox: "off", Flags: r.keptFlags(),
 	}
 	choose := Chooser(s, r.Providers, sync.OnceValues(func() ([]string, error) { return r.Providers.Defaults(ctx) }))
@@ -38,6 +38,11 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 		setup.Summarizer = name
 	}
 	return setup, checkAnswerable(b, setup)
+}
+
+// attended holds for good once a person could be asked: with no terminal, the run then parks at a question.
+func (r *Run) attended() bool {
+	return r.Detached || r.Ask != nil || r.state != nil && r.state.Setup.Attended
 }
 
 // permissions never loosen during a run, as the model could have edited the file that they came from.
