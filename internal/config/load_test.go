@@ -45,7 +45,7 @@ func (s setup) load(t *testing.T) (Settings, []string, error) {
 func (s setup) expect(t *testing.T, warnings int, change func(*Settings)) []string {
 	t.Helper()
 	want := Settings{Blueprint: "default", MaxCost: 10, MaxTokens: 20_000_000, MaxIterations: 50,
-		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, AllowSeedCommands: true}
+		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, RetryFor: 10 * time.Minute, AllowSeedCommands: true}
 	change(&want)
 	got, warned, err := s.load(t)
 	if err != nil || len(warned) != warnings || !reflect.DeepEqual(got, want) {

@@ -1,0 +1,182 @@
+package store
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/tenon/tenon/event"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func open(t *testing.T, dir string) *Store {
+	t.Helper()
+	s := must(Open(dir))
+	t.Cleanup(func() { s.Close() })
+	return s
+}
+
+func records(run string, from int64, bodies ...event.Body) (out []Record) {
+	for i, body := range bodies {
+		e := event.Event{Run: run, Seq: from + int64(i), Time: time.Now(), Body: body}
+		out = append(out, Record{e, must(e.MarshalJSON())})
+	}
+	return out
+}
+
+func begin(t *testing.T, s *Store, run, dir string) *Writer {
+	t.Helper()
+	w := must(s.Create(run))
+	t.Cleanup(func() { w.Close() })
+	if err := w.Append(records(run, 1, &event.RunStarted{Dir: filepath.FromSlash(dir), Task: "task of " + run}), nil); err != nil {
+		t.Fatal(err)
+	}
+	return w
+}
+
+func TestARunHasOneWriter(t *testing.T) {
+	s := open(t, t.TempDir())
+	first := begin(t, s, "a", "/p")
+	if _, err := s.Claim("a"); !errors.Is(err, ErrOwned) {
+		t.Fatalf("claiming a live run: %v", err)
+	}
+	if err := first.Append(records("a", 3, &event.Notice{}), nil); !errors.Is(err, ErrReplaced) {
+		t.Errorf("appending past a gap: %v", err)
+	}
+	first.Close()
+	second := must(s.Claim("a"))
+	defer second.Close()
+	if err := first.Append(records("a", 2, &event.Notice{Text: "old"}), nil); !errors.Is(err, ErrReplaced) {
+		t.Errorf("appending with an old epoch: %v", err)
+	}
+	if err := second.Append(records("a", 2, &event.Notice{Text: "new"}), nil); err != nil {
+		t.Fatal(err)
+	}
+	if got := must(s.Events("a")); len(got) != 2 || got[1].Body.(*event.Notice).Text != "new" {
+		t.Errorf("events: %+v", got)
+	}
+}
+
+func TestARunIsInterruptedOnceItsWriterIsGone(t *testing.T) {
+	s := open(t, t.TempDir())
+	w := begin(t, s, "a", "/p")
+	before := must(s.Receipt("a")).Status
+	w.Close()
+	if after := must(s.Receipt("a")).Status; before != event.Running || after != event.Interrupted {
+		t.Errorf("status %s, then %s", before, after)
+	}
+}
+
+func TestMailIsTakenWithItsEventOrNotAtAll(t *testing.T) {
+	s := open(t, t.TempDir())
+	w := begin(t, s, "a", "/p")
+	id := must(s.Post("a", Message, "hello"))
+	must(s.Post("a", Stop, ""))
+	if err := w.Append(records("a", 9, &event.MessageReceived{}), []int64{id}); err == nil || !must(s.Waiting(id)) {
+		t.Fatal("a failed append took the mail")
+	}
+	w.Close()
+	w = must(s.Claim("a"))
+	defer w.Close()
+	if diff := cmp.Diff([]Mail{{id, Message, "hello"}}, must(w.Mail())); diff != "" {
+		t.Errorf("a new owner should get the message and not the stop:\n%s", diff)
+	}
+	if err := w.Append(records("a", 2, &event.MessageReceived{}), []int64{id}); err != nil || must(s.Withdraw(id)) {
+		t.Errorf("the mail is still there (%v)", err)
+	}
+}
+
+func TestResolve(t *testing.T) {
+	s := open(t, t.TempDir())
+	begin(t, s, "abc", "/p/one")
+	begin(t, s, "abd", "/p/one-two")
+	begin(t, s, "x", "/q")
+	for _, c := range [][3]string{
+		{"ABC", "", "abc"}, {"x", "", "x"}, {"ab", "", "abd, abc"}, {"%", "", "no run"}, {"", "", "no run"},
+		{"last", "/p/one", "abc"}, {"last", "/p/one/sub", "abc"}, {"last", "/p", "abd"}, {"last", "/elsewhere", "x"},
+	} {
+		got, err := s.Resolve(c[0], filepath.FromSlash(c[1]))
+		if err != nil && !strings.Contains(err.Error(), c[2]) || err == nil && got != c[2] {
+			t.Errorf("%q in %q: %q, %v; want %s", c[0], c[1], got, err, c[2])
+		}
+	}
+}
+
+func TestTheIndexIsRebuiltFromTheEvents(t *testing.T) {
+	s := open(t, t.TempDir())
+	ended := event.Receipt{Run: "a", Status: event.Succeeded, Summary: "Done."}
+	if err := begin(t, s, "a", "/p").Append(records("a", 2, &event.RunEnded{Receipt: ended}), nil); err != nil {
+		t.Fatal(err)
+	}
+	begin(t, s, "b", "/p")
+	must(s.db.Exec("DELETE FROM runs"))
+	if n := must(s.Reindex()); n != 2 {
+		t.Errorf("indexed %d runs", n)
+	}
+	if diff := cmp.Diff([]string{"b", "a"}, must(s.IDs(""))) + cmp.Diff(ended, must(s.Receipt("a"))); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestManyOpenANewStoreAtOnce(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "odd ?#% name")
+	var group sync.WaitGroup
+	for range 12 {
+		group.Go(func() {
+			s, err := Open(dir)
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			s.Close()
+		})
+	}
+	group.Wait()
+	if mode := must(os.Stat(filepath.Join(dir, fileName))).Mode().Perm(); mode != 0o600 && runtime.GOOS != "windows" {
+		t.Errorf("mode %v", mode)
+	}
+}
+
+func TestAStoreThatCannotBeReadIsLeftAloneAndExplained(t *testing.T) {
+	newer := open(t, t.TempDir())
+	must(newer.db.Exec("PRAGMA user_version = 99"))
+	if _, err := Open(newer.Dir); err == nil || !strings.Contains(err.Error(), "upgrade tenon") {
+		t.Errorf("a newer format: %v", err)
+	}
+	path, junk := filepath.Join(t.TempDir(), fileName), strings.Repeat("not a database ", 100)
+	if err := os.WriteFile(path, []byte(junk), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Open(filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), "move it aside") || string(must(os.ReadFile(path))) != junk {
+		t.Errorf("a damaged file: %v", err)
+	}
+}
+
+func TestATornWriteCostsOnlyTheLastAppend(t *testing.T) {
+	s := open(t, t.TempDir())
+	w := begin(t, s, "a", "/p")
+	if err := w.Append(records("a", 2, &event.Notice{Text: "torn"}), nil); err != nil {
+		t.Fatal(err)
+	}
+	copied := t.TempDir()
+	log := must(os.ReadFile(s.Path() + "-wal"))
+	err := errors.Join(
+		os.WriteFile(filepath.Join(copied, fileName), must(os.ReadFile(s.Path())), 0o600),
+		os.WriteFile(filepath.Join(copied, fileName+"-wal"), log[:len(log)-1000], 0o600))
+	if got := must(open(t, copied).Events("a")); err != nil || len(got) != 1 {
+		t.Errorf("%d events, %v", len(got), err)
+	}
+}
