@@ -12,6 +12,8 @@ type RunStarted struct {
 	Dir    string  `json:"dir"`
 	// Root is the folder that trees cover: the top of the repository, or Dir.
 	Root string `json:"root"`
+	// Worktree is set when Dir is inside a checkout made for this run.
+	Worktree *Worktree `json:"worktree,omitempty"`
 	// Objects names the store that holds the run's trees.
 	Objects   string `json:"objects,omitempty"`
 	Blueprint string `json:"blueprint"`
@@ -209,6 +211,10 @@ type Checkpoint struct {
 	Changes []Change `json:"changes,omitempty"`
 	// Outside is set for changes made while the run was at rest, which are not its work.
 	Outside bool `json:"outside,omitempty"`
+	// Step numbers the checkpoints that changed a file, from 1. It is what `undo --to` takes; 0 is the start.
+	Step int `json:"step,omitempty"`
+	// Undo is set when the changes are those of `tenon undo`.
+	Undo bool `json:"undo,omitempty"`
 }
 
 // Notice tells the user something that needs no answer.

@@ -26,6 +26,7 @@ var bodies = map[string]func() Body{
 	"question.answered": func() Body { return new(QuestionAnswered) },
 	"message.received":  func() Body { return new(MessageReceived) },
 	"checkpoint":        func() Body { return new(Checkpoint) },
+	"ignored.saved":     func() Body { return new(IgnoredSaved) },
 	"notice":            func() Body { return new(Notice) },
 }
 
@@ -103,3 +104,6 @@ func (*Checkpoint) Type() string { return "checkpoint" }
 
 // Type implements Body.
 func (*Notice) Type() string { return "notice" }
+
+// Type implements Body.
+func (*IgnoredSaved) Type() string { return "ignored.saved" }

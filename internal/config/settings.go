@@ -41,8 +41,40 @@ type Settings struct {
 	Providers         map[string]Provider
 	// Prices override the built-in ones. Keys are "provider/model".
 	Prices map[string]price.Price
-	// Check is the command that tests the project.
-	Check string
+
+	// Check, Build and Lint are the project's declared commands. Where one is empty, it is detected.
+	Check, Build, Lint string
+	// CheckTimeout bounds one run of one check.
+	CheckTimeout time.Duration
+	// Scope is that of the last proof.
+	Scope event.Scope
+	// Accept lists the ids and kinds of findings that the user accepts.
+	Accept []string
+	// Require is the least verdict that succeeds, or empty.
+	Require event.Verdict
+	// KeepIgnored lists ignored paths, from the top of the repository, that checks need beside the usual dependency folders.
+	KeepIgnored []string
+	// ReviewModel, if set, is the "provider/model" of every reviewer.
+	ReviewModel string
+	Worktree    bool
+
+	Sandbox Sandbox
+}
+
+// Sandbox says how commands are confined. Paths are absolute.
+type Sandbox struct {
+	Off bool
+	// Network is "off", "packages" or "on".
+	Network string
+	// AllowPorts are services on the host's loopback.
+	AllowPorts   []int
+	AllowSockets []string
+	// AllowHosts are reachable beside the package registries. "*.NAME" covers a domain.
+	AllowHosts []string
+	// AllowWrite are writable beside the workspace; AllowRead are readable although they would be hidden.
+	AllowWrite, AllowRead []string
+	// EnvFile holds variables that reach commands, and whose values are masked.
+	EnvFile string
 }
 
 // Provider is a [providers.NAME] table. It adds a server, or adjusts a built-in provider of that name.

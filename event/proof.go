@@ -1,0 +1,183 @@
+package event
+
+import "slices"
+
+// Proof is what tenon found by running a project's checks on two fixed trees.
+type Proof struct {
+	Verdict Verdict `json:"verdict"`
+	// Tree is the tree judged, and Base the one that it was compared with.
+	Tree     string    `json:"tree"`
+	Base     string    `json:"base"`
+	Findings []Finding `json:"findings"`
+	// Before counts the old tests on the old code; After, the new tests on the new.
+	Before Counts `json:"before"`
+	After  Counts `json:"after"`
+	// Proving names the tests that fail on the old code and pass on the new.
+	Proving []string `json:"proving"`
+	// Scope is Full whenever everything was run, even if less was asked for.
+	Scope  Scope         `json:"scope"`
+	Checks []CheckReport `json:"checks"`
+	// Notes say what limits the proof, such as a side that could not be set up, or why it is unverified.
+	Notes   []string `json:"notes,omitempty"`
+	Sandbox string   `json:"sandbox"`
+	Seconds float64  `json:"seconds"`
+}
+
+// Verdict is a proof in one word.
+type Verdict string
+
+// The verdicts of a proof.
+const (
+	// Proven means that some test fails on the old code and passes on the new, and no finding stands against the change.
+	Proven Verdict = "proven"
+	// Clean means that tests ran and none tells old from new.
+	Clean Verdict = "clean"
+	// Suspect means that a finding needs a judgment.
+	Suspect Verdict = "suspect"
+	// ProofFailed means that the new tests, the build or the lint fail on the new code.
+	ProofFailed Verdict = "failed"
+	// Unverified means that there is no check, or that neither tree could be set up to run it.
+	Unverified Verdict = "unverified"
+)
+
+// Scope is how much of a suite is run.
+type Scope string
+
+// The scopes.
+const (
+	// Affected is the changed packages and those that depend on them.
+	Affected Scope = "affected"
+	Full     Scope = "full"
+)
+
+// Counts are the results of one side's tests.
+type Counts struct {
+	Passed  int `json:"passed"`
+	Failed  int `json:"failed"`
+	Skipped int `json:"skipped"`
+}
+
+// CheckReport says what one check was and how it was read.
+type CheckReport struct {
+	// Kind is "test", "build" or "lint".
+	Kind    string `json:"kind"`
+	Command string `json:"command"`
+	Dir     string `json:"dir"`
+	Runner  string `json:"runner,omitempty"`
+	// Origin is "declared", "detected" or "workflow".
+	Origin string `json:"origin"`
+	// ByTest is false for a check that was judged by its exit code alone.
+	ByTest bool `json:"by_test"`
+	// NotCompared says which side could not be run, and why.
+	NotCompared string `json:"not_compared,omitempty"`
+}
+
+// Finding is one thing that a proof noticed.
+type Finding struct {
+	// ID depends only on the kind and on what the finding is about, so it is the same from one proof to the next.
+	ID   string      `json:"id"`
+	Kind FindingKind `json:"kind"`
+	Test string      `json:"test,omitempty"`
+	// File is relative to the top of the repository.
+	File string `json:"file,omitempty"`
+	Line int    `json:"line,omitempty"`
+	// Message is one sentence for a person.
+	Message string `json:"message"`
+	// Detail is the evidence: the end of a failure's output, or the diff of a test.
+	Detail   string      `json:"detail,omitempty"`
+	Accepted *Acceptance `json:"accepted,omitempty"`
+}
+
+// Acceptance is a judgment that the task really asks for what a finding points at.
+type Acceptance struct {
+	// By is "reviewer" or "user".
+	By     string `json:"by"`
+	Reason string `json:"reason"`
+}
+
+// FindingKind says what was noticed.
+type FindingKind string
+
+// The kinds that fail a proof.
+const (
+	Regression   FindingKind = "regression"
+	NewTestFails FindingKind = "new-test-fails"
+	BuildFailed  FindingKind = "build-failed"
+	LintFailed   FindingKind = "lint-failed"
+	NoTestsRan   FindingKind = "no-tests-ran"
+	TimedOut     FindingKind = "timeout"
+)
+
+// The kinds that make a proof suspect. Only these can be accepted.
+const (
+	Removed            FindingKind = "removed"
+	Skipped            FindingKind = "skipped"
+	ExpectationChanged FindingKind = "expectation-changed"
+	HarnessChanged     FindingKind = "harness-changed"
+	HardCoded          FindingKind = "hard-coded"
+	StillFailing       FindingKind = "still-failing"
+)
+
+// The kinds that are only counted.
+const (
+	PreExisting    FindingKind = "pre-existing"
+	Flaky          FindingKind = "flaky"
+	AlreadySkipped FindingKind = "already-skipped"
+)
+
+// SuspectKinds lists the kinds that need a judgment.
+func SuspectKinds() []FindingKind {
+	return []FindingKind{Removed, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing}
+}
+
+// Suspect reports whether the kind needs a judgment.
+func (k FindingKind) Suspect() bool { return slices.Contains(SuspectKinds(), k) }
+
+// Fails reports whether the kind fails a proof.
+func (k FindingKind) Fails() bool {
+	return slices.Contains([]FindingKind{Regression, NewTestFails, BuildFailed, LintFailed, NoTestsRan, TimedOut}, k)
+}
+
+// Blocks reports whether the finding stands against the change.
+func (f Finding) Blocks() bool { return f.Kind.Fails() || f.Kind.Suspect() && f.Accepted == nil }
+
+// Blocking returns the findings that stand against the change.
+func (p *Proof) Blocking() []Finding {
+	return slices.DeleteFunc(slices.Clone(p.Findings), func(f Finding) bool { return !f.Blocks() })
+}
+
+// Accept accepts the open suspect findings whose id or kind is given, and returns how many. The verdict stays as it is.
+func (p *Proof) Accept(idOrKind string, a Acceptance) int {
+	n := 0
+	for i, f := range p.Findings {
+		if f.Kind.Suspect() && f.Accepted == nil && (f.ID == idOrKind || string(f.Kind) == idOrKind) {
+			p.Findings[i].Accepted = &a
+			n++
+		}
+	}
+	return n
+}
+
+// Standing is the verdict once accepted findings are set aside.
+func (p *Proof) Standing() Verdict {
+	switch {
+	case p.Verdict != Suspect || len(p.Blocking()) > 0:
+		return p.Verdict
+	case len(p.Proving) > 0:
+		return Proven
+	}
+	return Clean
+}
+
+// Meets reports whether nothing stands against the change, and its standing is at least the required one, if any.
+func (p *Proof) Meets(required Verdict) bool {
+	switch p.Standing() {
+	case Proven:
+		return true
+	case Clean:
+		return required != Proven
+	case Unverified:
+		return required == ""
+	}
+	return false
+}

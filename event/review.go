@@ -1,0 +1,56 @@
+package event
+
+// Review is a fresh model's judgment of one tree.
+type Review struct {
+	// Verdict is what counts: an approval with a P0 or P1 finding is stored as a request for changes.
+	Verdict  Judgment  `json:"verdict"`
+	Summary  string    `json:"summary"`
+	Findings []Comment `json:"findings"`
+	Tree     string    `json:"tree"`
+	Model    string    `json:"model"`
+	// Round counts reviews from 1. Parts is how many reviewers a large diff was shared among.
+	Round int `json:"round"`
+	Parts int `json:"parts"`
+}
+
+// Judgment is a review in one word.
+type Judgment string
+
+// The judgments, from the best to the worst.
+const (
+	Approve        Judgment = "approve"
+	RequestChanges Judgment = "request_changes"
+	Blocked        Judgment = "block"
+)
+
+// Comment is one of a reviewer's findings.
+type Comment struct {
+	// Severity is P0, the worst, to P3.
+	Severity string `json:"severity"`
+	Note     string `json:"note"`
+	File     string `json:"file,omitempty"`
+	Line     int    `json:"line,omitempty"`
+}
+
+// Worktree is a checkout of its own that a run works in.
+type Worktree struct {
+	// Origin is the user's folder, and Path the top of the worktree.
+	Origin string `json:"origin"`
+	Path   string `json:"path"`
+	Branch string `json:"branch"`
+	// Base is the commit that the branch starts from, or empty in a repository with none.
+	Base string `json:"base,omitempty"`
+	// Unseen counts the user's uncommitted files, which the worktree does not have.
+	Unseen int `json:"unseen,omitempty"`
+	// Commit is the run's commit on the branch, once there is one.
+	Commit string `json:"commit,omitempty"`
+}
+
+// IgnoredSaved records the files that git ignores, when a run starts and whenever it comes to rest or resumes.
+type IgnoredSaved struct {
+	Tree string `json:"tree"`
+	// Unsaved names the files and folders that are too large, which an undo cannot restore.
+	Unsaved []string `json:"unsaved,omitempty"`
+	// Outside is set when the run had been at rest since the last record, so that what differs is not its work.
+	Outside bool `json:"outside,omitempty"`
+}
