@@ -128,6 +128,8 @@ type RegionWritten struct {
 	Source  Source `json:"source"`
 	Text    string `json:"text"`
 	Replace bool   `json:"replace,omitempty"`
+	// Files are those that a seed was read from.
+	Files []string `json:"files,omitempty"`
 }
 
 // ContextOpened starts a new prefix and drops nothing but reasoning. Requests

@@ -54,14 +54,21 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
-	a := &app{args: args, stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, getenv: os.Getenv}
 	ctx, stop := interruptible()
 	defer stop()
+	// With nobody to read the results, work stops as cleanly as for Ctrl-C.
+	stdout := &checkedFile{file: os.Stdout, onFailure: stop}
+	a := &app{args: args, stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, getenv: os.Getenv}
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	if a.journal != nil {
 		a.journal.Close()
+	}
+	if failure := stdout.failure(); errors.Is(failure, syscall.EPIPE) {
+		return exitStopped
+	} else if failure != nil {
+		err = exitError{exitFailed, failure}
 	}
 	return a.exit(ctx, err)
 }
@@ -72,6 +79,8 @@ func interruptible() (context.Context, context.CancelFunc) {
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
+	// A closed pipe then fails the write instead of killing the process. Ignoring the signal would pass on to commands.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
@@ -136,7 +145,28 @@ func (a *app) root() *cobra.Command {
 	group("support", "Support:", a.demoCommand(), a.doctorCommand(), a.validateCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("support")
 	root.SetCompletionCommandGroupID("support")
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes `help` and `completion` fail on an argument that they would answer with help and success.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	root.InitDefaultCompletionCmd()
+	for _, c := range root.Commands() {
+		switch c.Name() {
+		case "help":
+			c.Args = func(_ *cobra.Command, args []string) error {
+				_, _, err := root.Find(args)
+				return err
+			}
+		case "completion":
+			c.Args = cobra.ArbitraryArgs
+			c.RunE = func(*cobra.Command, []string) error {
+				return errors.New("name the shell: tenon completion bash, zsh, fish or powershell")
+			}
+		}
+	}
 }
 
 // arguments checks their number, and shows the command's form when it is wrong.
@@ -203,7 +233,10 @@ func (a *app) find(args []string) (*store.Store, string, error) {
 	if len(args) > 0 {
 		name = args[0]
 	}
-	id, err := s.Resolve(name, dir)
+	id, elsewhere, err := s.Resolve(name, dir)
+	if elsewhere != "" {
+		a.tell("This folder has no runs. The last one is %s, in %s.", id, elsewhere)
+	}
 	return s, id, err
 }
 

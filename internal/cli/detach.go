@@ -2,10 +2,11 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/price"
 )
 
 // detachedVariable tells a process that it is the background half of a --detach.
@@ -31,9 +33,9 @@ func environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, detachedVariable+"=") })
 }
 
-// detach runs this same command line again in the background. The child prints its first
-// event once that is stored and nothing after; if it exits first, its error and exit code are ours.
-func (a *app) detach(ctx context.Context, passStdin bool) error {
+// detach runs this same command line again in the background, with input as JSON on its standard input. The child prints
+// its first event once that is stored and nothing after; if it exits first, its error and exit code are ours.
+func (a *app) detach(ctx context.Context, input any) error {
 	journal, err := a.store()
 	if err != nil {
 		return err
@@ -44,7 +46,7 @@ func (a *app) detach(ctx context.Context, passStdin bool) error {
 	}
 	defer os.Remove(log.Name())
 	defer log.Close()
-	child, firstLine, err := a.startChild(log, passStdin)
+	child, firstLine, err := a.startChild(log, input)
 	if err != nil {
 		return fmt.Errorf("start the background process: %w", err)
 	}
@@ -71,21 +73,23 @@ func (a *app) detach(ctx context.Context, passStdin bool) error {
 
 func limitOf(e event.Event) string {
 	if started, ok := e.Body.(*event.RunStarted); ok {
-		return fmt.Sprintf(", with a limit of $%.2f", started.Setup.MaxCostUSD)
+		return ", with a limit of " + price.Format(started.Setup.MaxCostUSD)
 	}
 	return ""
 }
 
-func (a *app) startChild(stderr *os.File, passStdin bool) (*exec.Cmd, *bufio.Reader, error) {
+func (a *app) startChild(stderr *os.File, input any) (*exec.Cmd, *bufio.Reader, error) {
 	self, err := os.Executable()
 	if err != nil {
 		return nil, nil, err
 	}
 	child := exec.Command(self, a.args...)
 	child.Env, child.Stderr, child.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), stderr, ownSession()
-	if passStdin {
-		child.Stdin = io.LimitReader(a.stdin, 4*maxTaskBytes)
+	data, err := json.Marshal(input)
+	if err != nil {
+		return nil, nil, err
 	}
+	child.Stdin = bytes.NewReader(data)
 	stdout, err := child.StdoutPipe()
 	if err == nil {
 		err = child.Start()

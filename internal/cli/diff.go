@@ -3,9 +3,11 @@ package cli
 import (
 	"bytes"
 	"context"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/store"
@@ -15,7 +17,13 @@ func (a *app) diffCommand() *cobra.Command {
 	var stat bool
 	cmd := a.reading("diff RUN", "Print a run's change as a patch", func(ctx context.Context, s *store.Store, id string) error {
 		var patch bytes.Buffer
-		files, err := run.Diff(ctx, s, id, stat, &patch)
+		files, mixed, err := run.Diff(ctx, s, id, stat, &patch)
+		if len(mixed) > 0 {
+			a.tell("The patch also holds edits made while the run was at rest, in: %s", strings.Join(mixed, ", "))
+		}
+		if receipt, err := s.Receipt(id); err == nil && receipt.Status == event.Interrupted {
+			a.tell("Run %s is interrupted: %s.", id, receipt.Reason)
+		}
 		switch {
 		case err != nil:
 			return err

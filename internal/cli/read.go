@@ -127,17 +127,24 @@ func (a *app) logsCommand() *cobra.Command {
 
 func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, log *screen.Log) error {
 	var last event.Event
+	waiting := false
 	for {
 		// Asked first: what a process stored before it went is then read below.
 		alive := s.Alive(id)
 		err := s.Each(id, last.Seq, func(r store.Record) error {
 			last = r.Event
+			switch last.Body.(type) {
+			case *event.RunWaiting:
+				waiting = true
+			case *event.QuestionAnswered, *event.RunResumed:
+				waiting = false
+			}
 			return a.printEvent(r, log)
 		})
 		if err != nil {
 			return err
 		}
-		if _, waiting := last.Body.(*event.RunWaiting); !follow || !alive || waiting {
+		if !follow || !alive || waiting {
 			break
 		}
 		select {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -73,12 +75,12 @@ func (a *app) askCommand() *cobra.Command {
 
 // start begins a run of the named blueprint, or of the one in the settings.
 func (a *app) start(cmd *cobra.Command, t taskFlags, args []string, name string) error {
-	if t.detach && !a.detached() {
-		return a.detach(cmd.Context(), t.file == "-")
-	}
-	task, err := a.readTask(t, args)
+	task, err := a.readTask(cmd.Context(), t, args)
 	if err != nil {
 		return err
+	}
+	if t.detach && !a.detached() {
+		return a.detach(cmd.Context(), task)
 	}
 	if task.Dir, err = a.workDir(); err != nil {
 		return err
@@ -92,6 +94,9 @@ func (a *app) start(cmd *cobra.Command, t taskFlags, args []string, name string)
 	}
 	if task.Blueprint, err = a.loadBlueprint(name); err != nil {
 		return err
+	}
+	if cmd.Flags().Changed("max-iterations") && !slices.ContainsFunc(task.Blueprint.Stages, func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }) {
+		a.tell("tenon: warning: --max-iterations has no effect, as every stage of %s sets its own. Limit the run with --max-cost or --timeout.", task.Blueprint.Name)
 	}
 	return session.drive(cmd.Context(), nil, func(host run.Host, options run.Options) (*run.Run, error) {
 		return run.Start(cmd.Context(), host, task, options)
@@ -119,7 +124,28 @@ func (a *app) loadBlueprint(name string) (*blueprint.Blueprint, error) {
 	return b, nil
 }
 
-func (a *app) readTask(t taskFlags, args []string) (run.Task, error) {
+// readTask gathers the task and its attachments. Any of them may be a pipe or a terminal, so it gives up when ctx ends.
+func (a *app) readTask(ctx context.Context, t taskFlags, args []string) (run.Task, error) {
+	var task run.Task
+	if a.detached() {
+		err := json.NewDecoder(a.stdin).Decode(&task)
+		return task, err
+	}
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		task, err = a.gatherTask(t, args)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return task, err
+	case <-ctx.Done():
+		return run.Task{}, ctx.Err()
+	}
+}
+
+func (a *app) gatherTask(t taskFlags, args []string) (run.Task, error) {
 	text, err := a.taskText(t, args)
 	if err != nil {
 		return run.Task{}, err
@@ -149,7 +175,7 @@ func (a *app) taskText(t taskFlags, args []string) (string, error) {
 		return "", errors.New("the task is given more than once; use one of an argument, --task and --task-file")
 	case len(given) == 0:
 		return "", nil
-	case t.file == "-":
+	case given[0] == "-":
 		if screen.IsTerminal(a.stdin) {
 			a.tell("Type the task, then press Ctrl-D.")
 		}

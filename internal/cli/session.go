@@ -21,6 +21,8 @@ type session struct {
 	*app
 	options run.Options
 	live    *screen.Live
+	// display keeps a slow reader of the output from holding up the run, its time limit or a stop.
+	display *backlog
 	// typed is a read from the terminal that an answer from elsewhere left unfinished, or nil.
 	typed chan typedLine
 	// announced is set once a detached run has told its parent that it is stored.
@@ -43,7 +45,9 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func(ru
 	if err != nil {
 		return err
 	}
-	s.options.Detached, s.options.Watch = s.detached(), s.watch
+	s.display = newBacklog()
+	s.options.Detached = s.detached()
+	s.options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
 	s.live = screen.NewLive(s.stderr, s.style(s.stderr) && screen.Style(!s.json), before)
 	s.options.Progress = s.live.Progress
 	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
@@ -55,6 +59,7 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func(ru
 		return err
 	}
 	receipt, err := r.Drive(ctx)
+	s.display.wait()
 	s.live.Close()
 	if err != nil {
 		return exitError{exitFailed, fmt.Errorf("%w. The run is interrupted; once that is mended, go on with: tenon resume %s", err, receipt.Run)}
@@ -98,6 +103,7 @@ type typedLine struct {
 
 // ask reads one answer from the terminal.
 func (s *session) ask(ctx context.Context, q event.QuestionAsked) (string, error) {
+	s.display.wait()
 	if s.typed == nil || len(s.typed) > 0 {
 		discardTypeAhead(os.Stdin)
 		typed := make(chan typedLine, 1)
@@ -115,7 +121,9 @@ func (s *session) ask(ctx context.Context, q event.QuestionAsked) (string, error
 	}[q.Kind])
 	select {
 	case line := <-s.typed:
-		s.typed = nil
+		if s.typed = nil; line.err != nil {
+			s.live.Prompt("\n")
+		}
 		return line.text, line.err
 	case <-ctx.Done():
 		s.live.Prompt("\n")

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/store"
@@ -102,6 +103,9 @@ func (a *app) respondCommand() *cobra.Command {
 
 // send gives a run a person's words, through its process if it has one and otherwise by resuming it.
 func (t target) send(kind store.MailKind, text, done string) error {
+	if flag := t.settingGiven(); flag != "" && t.journal.Alive(t.receipt.Run) {
+		return fmt.Errorf("--%s cannot change run %[2]s while it is going, and nothing was sent. Leave the flag out, or first: tenon stop %[2]s", flag, t.receipt.Run)
+	}
 	for {
 		taken, err := run.Send(t.cmd.Context(), t.journal, t.receipt.Run, kind, text)
 		if err != nil {
@@ -118,6 +122,16 @@ func (t target) send(kind store.MailKind, text, done string) error {
 	}
 }
 
+// settingGiven names a setting's flag on this command line, or is empty.
+func (t target) settingGiven() string {
+	for _, o := range config.Options() {
+		if t.cmd.Flags().Changed(o.Flag()) {
+			return o.Flag()
+		}
+	}
+	return ""
+}
+
 func (t target) printReceiptJSON() error {
 	if !t.json || t.detached() {
 		return nil
@@ -132,7 +146,7 @@ func (t target) printReceiptJSON() error {
 func (t target) resume(inputs ...event.Body) error {
 	ctx, id := t.cmd.Context(), t.receipt.Run
 	if t.background && !t.detached() {
-		return t.detach(ctx, false)
+		return t.detach(ctx, nil)
 	}
 	setup, err := run.LastSetup(t.journal, id)
 	if err != nil {

@@ -122,6 +122,7 @@ func TestMessagesReachARunningAndAnEndedRun(t *testing.T) {
 	p := r.command("run", "Wait.").start()
 	r.eventually("the command has begun", func() bool { return r.exists("begun") })
 
+	r.tenon(2, "msg", "last", "Spend less.", "--max-cost", "1").says("cannot change", "tenon stop")
 	r.tenon(0, "msg", "last", "Use tabs.").says("has the message")
 	r.write("go-on", "")
 	p.exits(0)
@@ -185,4 +186,38 @@ func TestARunFailsWhenItsFolderGoes(t *testing.T) {
 	r.must(os.Remove(r.path("moved/a.txt")))
 	p.exits(1).says("is gone")
 	equal(t, "requests", len(server.Requests()), 1)
+}
+
+func TestAReaderOfTheOutputCannotWedgeOrKillARun(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	r.serve(mt.Anthropic, mt.Options{Discard: true}, func(req *mt.Request) mt.Turn {
+		return bash(fmt.Sprintf("touch %[1]d; seq %[1]d 3000; sleep 0.02", len(req.Calls())))
+	})
+	pipeInto := func(args ...string) (*process, *os.File) {
+		reader, writer, err := os.Pipe()
+		r.must(err)
+		defer writer.Close()
+		p := r.command(args...)
+		p.Stdout = writer
+		return p.start(), reader
+	}
+
+	p, unread := pipeInto("run", "Go on.", "--json")
+	r.eventually("far more than a pipe holds has been printed", func() bool { return r.exists("15") })
+	r.tenon(0, "stop", "last")
+	unread.Close()
+	p.exits(130)
+
+	p, closed := pipeInto("resume", "last", "--json")
+	closed.Close()
+	p.exits(130)
+	equal(t, "status", r.receipt().Status, event.Stopped)
+
+	if full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0); err == nil {
+		defer full.Close()
+		p = r.command("show", "last")
+		p.Stdout = full
+		p.start().exits(1).says("the output was lost")
+	}
 }

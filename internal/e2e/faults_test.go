@@ -181,7 +181,7 @@ func TestTheKeyReachesNoCommandAndNoRecord(t *testing.T) {
 	r := newRig(t, map[string]string{"notes.txt": "key: " + mt.Key + "\n"})
 	server := r.model(
 		bash("env; cat notes.txt"),
-		mt.Turn{Text: "I saw " + mt.Key, Calls: read("notes.txt").Calls},
+		mt.Turn{Text: "I saw " + mt.Key, Calls: mt.Use("search", "pattern", "key|"+mt.Key).Calls},
 		mt.Turn{Fault: &mt.Fault{Kind: mt.BadRequest, Message: "bad request for key " + mt.Key}})
 
 	p := r.tenon(1, "run", "Look around; the key is "+mt.Key)

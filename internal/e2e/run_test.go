@@ -124,6 +124,9 @@ func TestRulesReachTheModel(t *testing.T) {
 		"fallback above a subfolder": {
 			files: map[string]string{"CLAUDE.md": "claude rule", "api/main.go": ""}, dir: "api", want: []string{"claude rule"},
 		},
+		"nested beside a fallback": {
+			files: map[string]string{"CLAUDE.md": "claude rule", "lib/AGENTS.md": "lib rule"}, want: []string{"claude rule", "lib rule"},
+		},
 		"last fallback":    {files: map[string]string{".github/copilot-instructions.md": "copilot rule"}, want: []string{"copilot rule"}},
 		"saved on Windows": {files: map[string]string{"agents.md": "\ufeffone\r\ntwo\r\n"}, want: []string{"---\none\ntwo\n"}},
 	} {
@@ -193,6 +196,8 @@ func TestRefusalsChangeNothingAndCallNoModel(t *testing.T) {
 		{"fan_out", []string{"run", "a", "--blueprint", r.outside("fan.toml", "[agent]\n[stages.a]\nmode = 'fan_out'\nworker_agent = 'default'\n")}},
 		{"PNG", []string{"run", "a", "--attach", r.outside("a.zip", "PK\x03\x04\x00\x00\x01\x02")}},
 		{"the task is empty", []string{"run", "--detach"}},
+		{"name the shell", []string{"completion", "foo"}},
+		{"unknown command", []string{"help", "foo"}},
 		{"no runs yet", []string{"show", "last"}},
 		{"there is no run", []string{"resume", "zzz"}},
 	} {

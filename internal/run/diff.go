@@ -10,31 +10,38 @@ import (
 	"github.com/tenon/tenon/internal/workspace"
 )
 
-// Diff writes a run's change as a patch, or as a line for each file, and returns the files.
-// Files that only someone else changed, while the run was at rest, are left out.
-func Diff(ctx context.Context, s *store.Store, id string, stat bool, w io.Writer) ([]string, error) {
+// Diff writes a run's change as a patch, or as a line for each file, and returns the files. Files that only
+// someone else changed, while the run was at rest, are left out; mixed are those that both changed.
+func Diff(ctx context.Context, s *store.Store, id string, stat bool, w io.Writer) (files, mixed []string, err error) {
 	var tally event.Tally
 	var started *event.RunStarted
-	shared := false
-	err := s.Each(id, 0, func(r store.Record) error {
+	theirs := map[string]bool{}
+	err = s.Each(id, 0, func(r store.Record) error {
 		tally.Add(r.Event)
 		switch b := r.Event.Body.(type) {
 		case *event.RunStarted:
 			started = b
 		case *event.Checkpoint:
-			shared = shared || b.Outside
+			for _, c := range b.Changes {
+				if b.Outside {
+					theirs[c.Path] = true
+				}
+			}
 		}
 		return nil
 	})
 	receipt := tally.Receipt()
 	if err != nil || len(receipt.Files) == 0 {
-		return receipt.Files, err
+		return receipt.Files, nil, err
 	}
 	options := workspace.DiffOptions{Stat: stat}
 	for _, path := range receipt.Files {
-		if fromRoot, err := filepath.Rel(started.Root, filepath.Join(started.Dir, path)); err == nil && shared {
+		if fromRoot, err := filepath.Rel(started.Root, filepath.Join(started.Dir, path)); err == nil && len(theirs) > 0 {
 			options.Only = append(options.Only, filepath.ToSlash(fromRoot))
 		}
+		if theirs[path] {
+			mixed = append(mixed, path)
+		}
 	}
-	return receipt.Files, workspace.Diff(ctx, s.Dir, started.Objects, receipt.BaseTree, receipt.Tree, options, w)
+	return receipt.Files, mixed, workspace.Diff(ctx, s.Dir, started.Objects, receipt.BaseTree, receipt.Tree, options, w)
 }

@@ -2,8 +2,10 @@ package run
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -162,16 +164,30 @@ func (r *Run) callModel(ctx context.Context, request model.Request) error {
 	}
 	switch {
 	case failure == nil:
-		for i, block := range reply.Message.Blocks {
-			if block.Kind == event.TextBlock {
-				reply.Message.Blocks[i].Text = r.mask(block.Text)
-			}
-		}
+		r.maskReply(reply.Message)
 		return r.record(r.state.Replied(reply))
 	case ctx.Err() != nil:
 		return nil
 	}
 	return r.recordFailure(request.Model, r.state.Purpose(), failure)
+}
+
+// leastRealKey is longer than the placeholders that local servers are given, which a model may rightly write in code.
+const leastRealKey = 20
+
+// maskReply keeps a key that the model has somehow learned out of the journal.
+func (r *Run) maskReply(m event.Message) {
+	maskKeys := masker(slices.DeleteFunc(r.Providers.Secrets(), func(s string) bool { return len(s) < leastRealKey }))
+	for i, block := range m.Blocks {
+		switch block.Kind {
+		case event.TextBlock:
+			m.Blocks[i].Text = r.mask(block.Text)
+		case event.CallBlock:
+			if masked := []byte(maskKeys(string(block.Call.Args))); json.Valid(masked) {
+				block.Call.Args = masked
+			}
+		}
+	}
 }
 
 func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {

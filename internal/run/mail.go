@@ -59,6 +59,10 @@ func (r *Run) receive(inputs ...event.Body) error {
 
 // awaitAnswer takes the first answer from the terminal or by mail, or none once the time is up.
 func (r *Run) awaitAnswer(ctx context.Context, question event.QuestionAsked) error {
+	if r.snapshot != nil {
+		// The receipt that goes with the question must list every change so far.
+		return r.awaitSnapshot(ctx)
+	}
 	if r.Ask == nil && !r.Detached {
 		return r.end(ctx, event.Outcome{Status: event.Waiting, Cause: event.CauseQuestion, Reason: question.Prompt})
 	}

@@ -27,6 +27,7 @@ const (
 // seed fills a region. What cannot be had is left out with a notice.
 func (r *Run) seed(ctx context.Context, s engine.Seed) error {
 	var text string
+	var paths []string
 	var err error
 	switch seed := s.Region.Seed; {
 	case seed.Task:
@@ -38,13 +39,16 @@ func (r *Run) seed(ctx context.Context, s engine.Seed) error {
 		var files []window.File
 		files, err = r.seedFiles(ctx, seed)
 		text = window.JoinFiles(files, s.Limit, s.Region.KeepWhole)
+		for _, f := range files {
+			paths = append(paths, f.Path)
+		}
 	default:
 		text = window.CutEnd(seed.Literal, s.Limit)
 	}
 	if err != nil {
 		return err
 	}
-	return r.record(&event.RegionWritten{Region: s.Region.Name, Source: event.FromSeed, Text: text})
+	return r.record(&event.RegionWritten{Region: s.Region.Name, Source: event.FromSeed, Text: text, Files: paths})
 }
 
 func (r *Run) notice(format string, args ...any) error {
@@ -57,36 +61,42 @@ func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []wind
 			return nil, err
 		}
 	}
+	// Files in subfolders speak only for those, so they do not end the search for the project's own.
+	var nested []window.File
 	for _, pattern := range seed.FirstOf {
-		if files, err = r.matchingFiles(ctx, pattern); err != nil || len(files) > 0 {
-			break
+		own, below, err := r.matchingFiles(ctx, pattern)
+		if nested = append(nested, below...); err != nil || len(own) > 0 {
+			return append(own, nested...), err
 		}
 	}
-	return files, err
+	return append(files, nested...), nil
 }
 
-// matchingFiles reads the files of that path that bear on the workspace: its own, then
-// those above it in the repository and, for "**/NAME", those below.
-func (r *Run) matchingFiles(ctx context.Context, pattern string) ([]window.File, error) {
+// matchingFiles reads the workspace's file of that path and those above it in the repository.
+// For "**/NAME" it also reads those below.
+func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []window.File, err error) {
 	name, anywhere := strings.CutPrefix(pattern, "**/")
-	files, err := r.readSeed(r.box, name, name, nil)
+	var listed []string
+	if anywhere {
+		listed, err = r.workspace.Named(ctx, name)
+	}
+	// The listing knows how the name is really spelt, but leaves out a file that git ignores.
+	spelt := name
+	if len(listed) > 0 && !strings.Contains(listed[0], "/") {
+		spelt, listed = listed[0], listed[1:]
+	}
+	if err == nil {
+		own, err = r.readSeed(r.box, spelt, spelt, nil)
+	}
 	up := ""
 	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
 		dir, up = filepath.Dir(dir), up+"../"
-		files, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.mask}), name, up+name, files)
+		own, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.mask}), name, up+name, own)
 	}
-	if err != nil || !anywhere {
-		return files, err
+	for i := 0; i < len(listed) && err == nil; i++ {
+		below, err = r.readSeed(r.box, listed[i], listed[i], below)
 	}
-	below, err := r.workspace.Named(ctx, name)
-	for _, path := range below {
-		// On a file system that ignores case, the first read has found this one already.
-		again := strings.EqualFold(path, name) && len(files) > 0 && files[0].Path == name
-		if !again && err == nil {
-			files, err = r.readSeed(r.box, path, path, files)
-		}
-	}
-	return files, err
+	return own, below, err
 }
 
 func (r *Run) readSeed(box *tool.Box, path, shown string, files []window.File) ([]window.File, error) {

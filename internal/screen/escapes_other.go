@@ -2,6 +2,4 @@
 
 package screen
 
-import "os"
-
-func enableEscapes(*os.File) bool { return true }
+func enableEscapes(file) bool { return true }

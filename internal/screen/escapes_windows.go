@@ -1,13 +1,9 @@
 package screen
 
-import (
-	"os"
-
-	"golang.org/x/sys/windows"
-)
+import "golang.org/x/sys/windows"
 
 // enableEscapes asks the console to read escape sequences, which older ones print as text.
-func enableEscapes(f *os.File) bool {
+func enableEscapes(f file) bool {
 	var mode uint32
 	console := windows.Handle(f.Fd())
 	return windows.GetConsoleMode(console, &mode) == nil &&

@@ -16,7 +16,7 @@ import (
 const (
 	redrawInterval = 100 * time.Millisecond
 	eraseLine      = "\r\x1b[K"
-	// With wrapping off, a status too long for the terminal is cut instead of scrolling.
+	// With wrapping off, a status of wide characters is cut instead of scrolling.
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 )
 
@@ -157,6 +157,7 @@ func (l *Live) draw(frame rune) {
 		cost = price.Format(*l.spent) + " of " + price.Format(l.limit)
 	}
 	status := strings.Join([]string{Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, Line(l.doing, lineWidth)}, " · ")
-	fmt.Fprint(l.out, eraseLine+wrapOff+string(frame)+" "+status+wrapOn)
+	// The spare columns take the ^C that the terminal echoes.
+	fmt.Fprint(l.out, eraseLine+wrapOff+Line(string(frame)+" "+status, columns(l.out)-3)+wrapOn)
 	l.drawn = true
 }

@@ -42,7 +42,13 @@ func (l *Log) Lines(e event.Event) string {
 	case *event.NoteAdded:
 		return l.note(b)
 	case *event.Flagged:
-		return l.warning(DescribeFlag(*b))
+		if b.Flag != event.FlagShellEdits {
+			return l.warning(DescribeFlag(*b))
+		}
+	case *event.RegionWritten:
+		if len(b.Files) > 0 {
+			return l.Style.Dim(l.text(b.Region+" from "+fileList(b.Files), "  "))
+		}
 	case *event.Notice:
 		return l.warning(b.Text)
 	case *event.MessageReceived:
@@ -121,10 +127,14 @@ func (l *Log) changes(b *event.Checkpoint) string {
 	for _, c := range b.Changes {
 		paths = append(paths, c.Path)
 	}
-	if b.Outside {
-		return l.Style.Dim(l.text("changed while the run was at rest: "+fileList(paths), "  "))
+	what := fmt.Sprintf("step %d changed ", b.Step)
+	switch {
+	case b.Undo:
+		what = fmt.Sprintf("step %d, an undo, changed ", b.Step)
+	case b.Outside:
+		what = "changed while the run was at rest: "
 	}
-	return l.Style.Dim(l.text("changed "+fileList(paths), "    "))
+	return l.Style.Dim(l.text(what+fileList(paths), "  "))
 }
 
 func (l *Log) note(b *event.NoteAdded) string {

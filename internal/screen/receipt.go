@@ -25,6 +25,7 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 	}
 	row("why", r.Reason)
 	row("task", Line(r.Task, 100))
+	row("folder", r.Dir)
 	row("summary", r.Summary)
 	row("files", filesRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
@@ -32,7 +33,9 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 	row("tokens", tokensRow(r))
 	row("cost", costRow(r))
 	for _, f := range r.Flags {
-		row("note", DescribeFlag(f))
+		if f.Flag != event.FlagShellEdits {
+			row("note", DescribeFlag(f))
+		}
 	}
 	if r.Sandbox == "off" {
 		row("sandbox", "off: commands ran unconfined")

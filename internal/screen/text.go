@@ -5,7 +5,6 @@ package screen
 import (
 	"fmt"
 	"io"
-	"os"
 	"strings"
 	"time"
 	"unicode"
@@ -18,15 +17,28 @@ import (
 // Style is whether a stream takes colour and cursor movement.
 type Style bool
 
+// file is a stream that the system knows.
+type file interface{ Fd() uintptr }
+
 // StyleOf is true for a terminal, unless NO_COLOR or TERM says otherwise.
 func StyleOf(w io.Writer, getenv func(string) string) Style {
-	return Style(IsTerminal(w) && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb" && enableEscapes(w.(*os.File)))
+	return Style(IsTerminal(w) && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb" && enableEscapes(w.(file)))
 }
 
 // IsTerminal reports whether a stream is a terminal.
 func IsTerminal(stream any) bool {
-	f, ok := stream.(*os.File)
+	f, ok := stream.(file)
 	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+// columns is a terminal's width, or a usual one if that cannot be told.
+func columns(w io.Writer) int {
+	if f, ok := w.(file); ok {
+		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 4 {
+			return width
+		}
+	}
+	return 80
 }
 
 func (s Style) paint(code, text string) string {

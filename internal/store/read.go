@@ -62,7 +62,7 @@ func (s *Store) Receipt(run string) (event.Receipt, error) {
 	})
 	receipt = tally.Receipt()
 	if receipt.Status == event.Running && !alive && !s.Alive(run) {
-		receipt.Status, receipt.Reason = event.Interrupted, "its process died"
+		receipt.Status, receipt.Reason = event.Interrupted, "its process died; what changed in its last moments is recorded once it is resumed or stopped"
 	}
 	return receipt, err
 }
@@ -90,9 +90,9 @@ func (s *Store) ids(query string, args ...any) ([]string, error) {
 	return ids, rows.Err()
 }
 
-// Resolve turns an id, a unique prefix of one, or "last" into an id.
-// "last" is the newest run of dir, of a folder below it or of one above it; with none, it is the newest of all.
-func (s *Store) Resolve(name, dir string) (string, error) {
+// Resolve turns an id, a unique prefix of one, or "last" into an id. "last" is the newest run of dir, of a
+// folder below it or of one above it. With none it is the newest of all, and elsewhere is that run's folder.
+func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 	name = strings.ToLower(strings.TrimSpace(name))
 	if name == "last" {
 		return s.last(dir)
@@ -100,25 +100,22 @@ func (s *Store) Resolve(name, dir string) (string, error) {
 	ids, err := s.ids("SELECT id FROM runs WHERE ?1 != '' AND instr(id, ?1) = 1 ORDER BY started DESC", name)
 	switch {
 	case err != nil:
-		return "", err
+		return "", "", err
 	case len(ids) == 0:
-		return "", fmt.Errorf("there is no run %q; tenon ls lists them", name)
+		return "", "", fmt.Errorf("there is no run %q; tenon ls lists them", name)
 	case len(ids) > 1:
-		return "", fmt.Errorf("%q could be any of %s; give more of the id", name, strings.Join(ids[:min(len(ids), 8)], ", "))
+		return "", "", fmt.Errorf("%q could be any of %s; give more of the id", name, strings.Join(ids[:min(len(ids), 8)], ", "))
 	}
-	return ids[0], nil
+	return ids[0], "", nil
 }
 
-func (s *Store) last(dir string) (string, error) {
-	ids, err := s.ids(`SELECT id FROM runs
-		ORDER BY instr(dir || ?2, ?1 || ?2) = 1 OR instr(?1 || ?2, dir || ?2) = 1 DESC, started DESC LIMIT 1`, dir, string(filepath.Separator))
-	if err != nil {
-		return "", err
+func (s *Store) last(dir string) (id, elsewhere string, err error) {
+	err = s.db.QueryRow(`SELECT id, iif(instr(dir || ?2, ?1 || ?2) = 1 OR instr(?1 || ?2, dir || ?2) = 1, '', dir) AS elsewhere
+		FROM runs ORDER BY elsewhere != '', started DESC LIMIT 1`, dir, string(filepath.Separator)).Scan(&id, &elsewhere)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = errors.New(`there are no runs yet; start one with tenon run --task "..."`)
 	}
-	if len(ids) == 0 {
-		return "", errors.New(`there are no runs yet; start one with tenon run --task "..."`)
-	}
-	return ids[0], nil
+	return id, elsewhere, err
 }
 
 // Reindex makes the index again from the events, and returns the number of runs. Epochs are kept, so writers go on.

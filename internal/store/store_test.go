@@ -106,9 +106,10 @@ func TestResolve(t *testing.T) {
 	begin(t, s, "x", "/q")
 	for _, c := range [][3]string{
 		{"ABC", "", "abc"}, {"x", "", "x"}, {"ab", "", "abd, abc"}, {"%", "", "no run"}, {"", "", "no run"},
-		{"last", "/p/one", "abc"}, {"last", "/p/one/sub", "abc"}, {"last", "/p", "abd"}, {"last", "/elsewhere", "x"},
+		{"last", "/p/one", "abc"}, {"last", "/p/one/sub", "abc"}, {"last", "/p", "abd"}, {"last", "/elsewhere", "x/q"},
 	} {
-		got, err := s.Resolve(c[0], filepath.FromSlash(c[1]))
+		got, elsewhere, err := s.Resolve(c[0], filepath.FromSlash(c[1]))
+		got += filepath.ToSlash(elsewhere)
 		if err != nil && !strings.Contains(err.Error(), c[2]) || err == nil && got != c[2] {
 			t.Errorf("%q in %q: %q, %v; want %s", c[0], c[1], got, err, c[2])
 		}
