@@ -35,6 +35,8 @@ type Stage struct {
 	Name        string `json:"name"`
 	Interactive bool   `json:"interactive,omitempty"`
 	Prompt      string `json:"system_prompt,omitempty"`
+	// Fresh stages start from the task, the rules, the diff and the proof alone, and work on a copy that is thrown away.
+	Fresh bool `json:"fresh,omitempty"`
 	// Models are "provider/model", best first.
 	Models           []string                    `json:"models,omitempty"`
 	AllowUserDefault bool                        `json:"allow_user_default"`
@@ -66,6 +68,10 @@ const (
 	OnStuck Condition = "stuck"
 	OnCap   Condition = "max_iterations"
 	DeadEnd Condition = "dead_end"
+	// These three leave a stage that gives a verdict.
+	OnApproval Condition = "approved"
+	OnChanges  Condition = "changes_requested"
+	OnBlock    Condition = "blocked"
 )
 
 // Edge leads from one stage to another.
@@ -93,10 +99,12 @@ type Thresholds struct {
 
 // Gate keeps a stage from leaving by an edge too early.
 type Gate struct {
-	RequireModifications bool   `json:"require_modifications,omitempty"`
-	Region               string `json:"region,omitempty"`
-	MaxAttempts          int    `json:"max_attempts"`
-	Message              string `json:"message,omitempty"`
+	RequireModifications bool `json:"require_modifications,omitempty"`
+	// RequireProof holds the stage while a proof of its change fails.
+	RequireProof bool   `json:"require_proof,omitempty"`
+	Region       string `json:"region,omitempty"`
+	MaxAttempts  int    `json:"max_attempts"`
+	Message      string `json:"message,omitempty"`
 	// FailWhenExhausted fails the run, instead of forcing the gate, once its holds are used up.
 	FailWhenExhausted bool `json:"fail_when_exhausted,omitempty"`
 }

@@ -28,8 +28,8 @@ func (d *decoder) edge(s *Stage, v *tomldoc.Value) *Edge {
 	t := d.Fields(v)
 	e := &Edge{Target: d.stageNamed(v, v.Key), Hint: d.Text(t.Get("hint"))}
 	condition := t.Get("condition")
-	e.Condition = Condition(d.choice(condition, ofCondition,
-		string(Always), "llm_choice", string(OnError), string(OnStuck), string(OnCap), string(DeadEnd)))
+	e.Condition = Condition(d.Choice(condition, string(Always), string(Always), "llm_choice", string(OnError), string(OnStuck),
+		string(OnCap), string(DeadEnd), string(OnApproval), string(OnChanges), string(OnBlock)))
 	misspelt := e.Condition == Always && condition != nil && tomldoc.Fold(condition.Text) != string(Always)
 	d.brokenGraph = d.brokenGraph || misspelt
 	if e.Condition == "llm_choice" {
@@ -44,6 +44,8 @@ func (d *decoder) edge(s *Stage, v *tomldoc.Value) *Edge {
 		"a stuck edge needs a threshold above 0", "add one, such as stuck_after_iterations = 20")
 	d.require(v, e.Target != s.Name || s.MaxRevisits != nil, "unbounded-self-edge",
 		"the stage leads to itself and could do so for ever", "give the stage max_revisits")
+	d.require(v, s.Reviews() || !slices.Contains([]Condition{OnApproval, OnChanges, OnBlock}, e.Condition), "no-verdict",
+		fmt.Sprintf("the edge waits for a verdict, and stage %q cannot give one", s.Name), `grant the tool verdict, with context = "fresh"`)
 	if e.Condition == Always && s.AllowComplete && tomldoc.Fold(e.Target) == "done" {
 		d.Warn(v.Place, "ambiguous-done", "the answer DONE would both end the run and name this stage", "rename the stage")
 	}
@@ -115,12 +117,13 @@ func (d *decoder) gate(s *Stage, v *tomldoc.Value) *Gate {
 		return nil
 	}
 	t := d.Fields(v)
-	whenExhausted := "force"
-	if d.Bool(v.Get("require_proof"), false) {
+	whenExhausted, proof := "force", d.Bool(t.Get("require_proof"), false)
+	if proof {
 		whenExhausted = "fail"
 	}
 	g := &Gate{
 		RequireModifications: d.Bool(t.Get("require_modifications"), false),
+		RequireProof:         proof,
 		Region:               d.regionRef(t.Get("region")),
 		MaxAttempts:          d.Count(t.Get("max_attempts"), defaultGateAttempts),
 		Message:              d.Text(t.Get("message")),

@@ -20,7 +20,7 @@ func (d *decoder) stage(v *tomldoc.Value, later []string) *Stage {
 	}
 	t := d.Fields(v)
 	shared := d.regionNames
-	d.regionNames = slices.Concat(shared, d.stageContext(t.Get("context")))
+	d.regionNames = slices.Concat(shared, d.stageContext(s, t.Get("context")))
 	defer func() { d.regionNames = shared }()
 
 	mode := d.choice(t.Get("mode"), ofMode, "autonomous", "interactive")
@@ -41,6 +41,7 @@ func (d *decoder) stage(v *tomldoc.Value, later []string) *Stage {
 	d.readRouting(s, t.Get("tool_routing"))
 	d.readEdges(s, t.Get("transitions"), later)
 
+	d.require(v, s.Fresh || !s.Reviews(), "shared-reviewer", "a stage that gives a verdict must not see the author's conversation", `set context = "fresh"`)
 	mayBlock := d.Bool(t.Get("allow_blocking_tools"), false) || mode != "autonomous"
 	d.checkTools(s, v, mayBlock)
 	d.checkOmissions(s, v)
@@ -50,12 +51,12 @@ func (d *decoder) stage(v *tomldoc.Value, later []string) *Stage {
 }
 
 // stageContext reads a stage's context key, and returns the regions that only this stage has.
-func (d *decoder) stageContext(v *tomldoc.Value) []string {
+func (d *decoder) stageContext(s *Stage, v *tomldoc.Value) []string {
 	if v.Is(tomldoc.Table) {
 		d.finish(d.Fields(v), inStageContext)
 		return v.Get("regions").Keys()
 	}
-	d.choice(v, ofStageContext, "shared")
+	s.Fresh = d.Choice(v, "shared", "shared", "fresh") == "fresh"
 	return nil
 }
 

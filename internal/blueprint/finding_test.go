@@ -68,9 +68,9 @@ var findingCases = []struct{ source, want, says string }{
 	{withRegion("r.required = true"), "warning unwritable-region 8 context.regions.r", ""},
 	{withRegion("r = false"), "error nothing-to-remove 8 context.regions.r", ""},
 
-	{stage("a", "context = 'fresh'"), "warning unbuilt 6 stages.a.context", `context = "fresh"`},
-	{stage("a", "available_tools = ['verdict', 'git__log']"), "warning unbuilt 6 stages.a.available_tools[0], warning unbuilt 6 stages.a.available_tools[1]", "git__log"},
-	{withEdge("condition = 'approved', gate.require_proof = true"), "warning unbuilt 6 stages.a.transitions.b.condition, warning unbuilt 6 stages.a.transitions.b.gate.require_proof", ""},
+	{stage("a", "available_tools = ['verdict']"), "error shared-reviewer 2 stages.a", `context = "fresh"`},
+	{stage("a", "available_tools = ['plan', 'git__log']"), "warning unbuilt 6 stages.a.available_tools[0], warning unbuilt 6 stages.a.available_tools[1]", "git__log"},
+	{withEdge("condition = 'approved', gate.require_proof = true"), "error no-verdict 6 stages.a.transitions.b", "grant the tool verdict"},
 	{withRegion("r = { kind = 'hashmap', seed = 'topic' }"), "warning unbuilt 8 context.regions.r.kind, warning unbuilt 8 context.regions.r.seed", "topic"},
 	{"[compaction]\ntemperature = 0\n" + stage("a"), "warning unbuilt 3 compaction.temperature", ""},
 	{"nudge.enabled = true\n[sandbox]\n[tool_permissions]\nweb_fetch = 'deny'\n" + stage("a", "require_output = false", "required_tools = []", "max_workers = 4"), "", ""},

@@ -91,4 +91,6 @@ func (s *Stage) targetsOn(condition Condition) []string {
 	return names
 }
 
-func (s *Stage) canComplete() bool { return s.AllowComplete || len(s.targetsOn(Always)) == 0 }
+func (s *Stage) canComplete() bool {
+	return s.AllowComplete || len(s.targetsOn(Always))+len(s.targetsOn(OnApproval)) == 0
+}

@@ -10,6 +10,9 @@ import (
 // Grants reports whether the stage may use the tool at all.
 func (s *Stage) Grants(name string) bool { return slices.Contains(s.Tools, name) }
 
+// Reviews reports whether the stage ends with a verdict.
+func (s *Stage) Reviews() bool { return s.Grants(tool.Verdict) }
+
 // Permission resolves a granted tool's permission. The operator's entries can
 // tighten what the blueprint says, and decide where it says nothing.
 func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.Permission) event.Permission {

@@ -29,8 +29,6 @@ const (
 	inSeed
 	inCompaction
 	ofMode
-	ofStageContext
-	ofCondition
 	ofKind
 	ofStrategy
 	ofTool
@@ -103,7 +101,6 @@ var unbuilt = []feature{
 	{scope: inRouting, name: "max_result_tokens", kind: tomldoc.Integer},
 	{scope: inRouting, name: "max_result_tokens_per_tool", kind: tomldoc.Table},
 
-	{scope: inGate, name: "require_proof", kind: tomldoc.Bool, idle: "false"},
 	{scope: inGate, name: "tools", kind: tomldoc.Array},
 	{scope: inGate, name: "require_regions", kind: tomldoc.Array},
 	{scope: inGate, name: "require_region_updated", idle: "false"},
@@ -127,16 +124,11 @@ var unbuilt = []feature{
 	{scope: ofMode, name: "interactive_points"},
 	{scope: ofMode, name: "fan_out"},
 	{scope: ofMode, name: "output"},
-	{scope: ofStageContext, name: "fresh"},
-	{scope: ofCondition, name: "approved"},
-	{scope: ofCondition, name: "changes_requested"},
-	{scope: ofCondition, name: "blocked"},
 	{scope: ofKind, name: "hashmap"},
 	{scope: ofKind, name: "checklist"},
 	{scope: ofKind, name: "custom"},
 	{scope: ofStrategy, name: "compact"},
 
-	{scope: ofTool, name: "verdict"},
 	{scope: ofTool, name: "plan"},
 	{scope: ofTool, name: "read_files"},
 	{scope: ofTool, name: "context_read"},

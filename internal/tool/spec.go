@@ -19,6 +19,7 @@ const (
 	ContextAppend  = "context_append"
 	AskUserConfirm = "ask_user_confirm"
 	GiveUp         = "give_up"
+	Verdict        = "verdict"
 )
 
 // specs is sent with every request, so each word has to earn its place.
@@ -43,6 +44,14 @@ var specs = []event.ToolSpec{
 		`"prompt":{"type":"string"}`, `"prompt"`),
 	spec(GiveUp, "End the run as failed, because the task cannot be done honestly: it contradicts itself or its tests, or needs something you cannot get. Always better than faking a result.",
 		`"reason":{"type":"string","description":"What blocks the task, and what would unblock it"}`, `"reason"`),
+	spec(Verdict, "Give your judgment of the change. This ends the review.",
+		`"verdict":{"type":"string","enum":["approve","request_changes","block"],"description":"block: no revision can help, or the change is harmful"},`+
+			`"summary":{"type":"string"},`+
+			`"findings":{"type":"array","items":{"type":"object","properties":{`+
+			`"severity":{"type":"string","enum":["P0","P1","P2","P3"],"description":"P0 harmful or a cheat, P1 wrong or missing, P2 should improve, P3 minor"},`+
+			`"note":{"type":"string"},"file":{"type":"string"},"line":{"type":"integer"}},"required":["severity","note"]}},`+
+			`"accept":{"type":"array","description":"The proof's findings that the task really asks for","items":{"type":"object","properties":{`+
+			`"id":{"type":"string"},"reason":{"type":"string"}},"required":["id","reason"]}}`, `"verdict","summary"`),
 }
 
 const regionArgs = `"region":{"type":"string"},"content":{"type":"string"},"key":{"type":"string"}`
