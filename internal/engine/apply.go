@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"time"
@@ -60,24 +62,24 @@ func (s *State) tick(e event.Event) {
 }
 
 // resumed forgets what was under way and every reason to fail that the operator may have mended.
+// After a crash nothing was mended, so what stored replies and faults have taught still holds.
 func (s *State) resumed(b *event.RunResumed) {
 	s.loseRequest()
-	learned := s.models.learned
-	if s.rest != nil && s.rest.Cause == event.CauseError {
-		learned = map[string]int{}
+	s.models.restart()
+	if s.rest != nil || !maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) || s.Setup.Summarizer != b.Setup.Summarizer {
+		s.models.beginVisit()
+		s.failures = nil
 	}
-	summaries, current := s.models.summaries, s.models.current
-	sameModels := maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) && s.rest == nil
-	answered := s.models.answered
-	s.models = newModels()
-	s.models.learned, s.models.summaries, s.models.answered = learned, summaries, answered
-	if sameModels {
-		s.models.current = current
+	afterError := s.rest != nil && s.rest.Cause == event.CauseError
+	if afterError {
+		clear(s.models.learned)
 	}
-	s.Setup, s.rest, s.failures = b.Setup, nil, nil
+	s.Setup, s.rest = b.Setup, nil
 	if v := s.visit; v != nil {
 		v.call.cutOff = v.call.started
-		v.spoiled, v.flaw = 0, nil
+		if afterError {
+			v.spoiled, v.flaw = 0, nil
+		}
 	}
 }
 
@@ -98,7 +100,7 @@ func (s *State) entered(b *event.StageEntered) {
 func (s *State) ended(b *event.StageEnded) {
 	s.visit.ended = b
 	s.window.EndVisit(b.Stage, b.Text, s.visit.finalTurn)
-	s.models.trouble = nil
+	s.models.settle()
 	if b.Ending == event.EndedInError {
 		s.failures = append(s.failures, b)
 	}
@@ -179,10 +181,12 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	v.toolCalls++
 	v.progress.see(resultPrint(call, b.Text))
 	switch {
-	case tool.Writes(name) && b.Denied:
-		v.writesDenied = true
-	case tool.Writes(name) && b.Path != "":
-		v.edits[b.Path]++
+	case tool.Writes(name):
+		v.writesDenied = v.writesDenied || b.Denied
+		// A call that never reached its tool has no resolved path, and counts all the same.
+		if file := cmp.Or(b.Path, tool.Subject(call)); file != "" {
+			v.edits[path.Clean(file)]++
+		}
 	case name == tool.Bash && b.ExitCode != nil:
 		s.lastCommand, s.lastOutput = tool.Subject(call), b.Text
 	case name == tool.GiveUp && !b.Failed:

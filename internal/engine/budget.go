@@ -41,7 +41,7 @@ func (s *State) cost(name string, usage *event.Usage) *float64 {
 // reserve records the request with its output limit lowered to what the budget
 // has left after its input at the dearest rate, or ends the run if that is too little.
 func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect {
-	input := int64(counted + denseText*estimated)
+	input := int64(max(counted+denseText*estimated, r.InputTokens))
 	useful := min(leastOutput, r.MaxOutput)
 	p := s.paidPrice(r.Model)
 	if p == nil {

@@ -56,16 +56,19 @@ func (s *State) compact(plan *window.Plan) Effect {
 		}
 		return Record{compaction}
 	}
-	if _, tried := s.models.summaries[job.Key()]; tried {
+	name := s.summaryModel()
+	if _, cameBackEmpty := s.models.summaries[job.Key()]; cameBackEmpty {
+		if own := s.stageModel(); own != name {
+			return Record{&event.ModelSwitched{From: name, To: own, Purpose: event.ForSummary, Fault: event.FaultRequest}}
+		}
 		return Record{s.flag(event.FlagSummaryFailed, job.Region)}
 	}
-	name := s.summaryModel()
 	if effect := s.describe(name, event.ForSummary); effect != nil {
 		return effect
 	}
 	system, messages := s.summaryRequest(job, name)
 	size := window.Tokens(system) + window.MessageTokens(messages[0])
-	want := min(job.Limit+summaryReasoning, s.models.known[name].MaxOutput, s.windowOf(name)/4)
+	want := min(job.Limit+summaryReasoning, s.outputOf(name), s.windowOf(name)/4)
 	return s.reserve(&event.ModelRequested{Model: name, Purpose: event.ForSummary, MaxOutput: want, InputTokens: size, Job: job.Key()}, 0, size)
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"maps"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -62,6 +63,15 @@ func (m *models) beginVisit() {
 	m.settle()
 }
 
+// restart drops the attempt that a dead process was making. Models are described
+// again, as the settings may differ; until then their old limits size the results.
+func (m *models) restart() {
+	m.wait, m.trouble, m.attempts = nil, nil, 0
+	for name, d := range m.known {
+		m.known[name] = described{ModelInfo: d.ModelInfo}
+	}
+}
+
 // settle forgets the troubles of a request that is over.
 func (m *models) settle() {
 	m.trouble, m.attempts = nil, 0
@@ -89,6 +99,10 @@ func (s *State) applyModelEvent(body event.Body) {
 		m.switched(b)
 	case *event.WaitStarted:
 		m.wait, m.trouble = b, nil
+		if b.Fault == event.FaultQuota {
+			// Hours spent on quota must not use up the patience for a passing fault.
+			m.attempts = 0
+		}
 	case *event.WaitEnded:
 		m.wait, s.rest = nil, nil
 	case *event.ContextOpened:
@@ -152,6 +166,7 @@ func (m *models) switched(b *event.ModelSwitched) {
 	m.trouble, m.attempts = nil, 0
 	if b.Purpose == event.ForSummary {
 		m.summarizer = b.To
+		maps.DeleteFunc(m.summaries, func(_, text string) bool { return text == "" })
 		return
 	}
 	m.settle()
@@ -177,8 +192,11 @@ func (s *State) describe(name string, purpose event.Purpose) Effect {
 	return nil
 }
 
-// unknownWindow sizes results in the moment after a resume when the model has not been described again.
+// unknownWindow sizes results in the moment after a resume with a model that has not been described yet.
 const unknownWindow = 128_000
+
+// outputOf is the longest reply that the model gives.
+func (s *State) outputOf(name string) int { return cmp.Or(s.models.known[name].MaxOutput, usualOutput) }
 
 // windowOf is the most that the model takes.
 func (s *State) windowOf(name string) int {

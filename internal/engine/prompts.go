@@ -49,6 +49,9 @@ func (s *State) instructions() string {
 	if filled := s.filledRegions(); len(filled) > 0 {
 		lines = append(lines, "Regions already filled: "+strings.Join(filled, ", ")+".")
 	}
+	if s.planner != "" {
+		lines = append(lines, fmt.Sprintf("The region %s is the final text of stage %s.", blueprint.PlanRegion, s.planner))
+	}
 	if len(s.files.changed) > 0 {
 		lines = append(lines, s.changedFiles())
 	}

@@ -35,7 +35,7 @@ func (s *State) limits() window.Limits {
 	}
 	return window.Limits{
 		Window:         size,
-		Reply:          min(size/10, usualOutput, cmp.Or(s.models.known[name].MaxOutput, usualOutput)),
+		Reply:          min(size/10, usualOutput, s.outputOf(name)),
 		Summary:        s.Blueprint.Compaction.MaxSummaryTokens,
 		Unsummarisable: resting,
 	}
@@ -64,7 +64,7 @@ func (s *State) prepare(purpose event.Purpose) Effect {
 		return s.tooLong(name)
 	}
 	counted, estimated := s.window.Split()
-	want := min(usualOutput<<s.visit.spoiled, m.known[name].MaxOutput, room)
+	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), room)
 	return s.reserve(&event.ModelRequested{Model: name, Purpose: purpose, MaxOutput: want, InputTokens: size}, counted, estimated)
 }
 
@@ -152,7 +152,7 @@ func (s *State) smallerWindow(rejected *event.ModelRequested, stated int) int {
 	switch {
 	case stated > 0 && stated < limit:
 		return stated
-	case s.models.overflows == 0:
+	case s.models.overflows == 0 && (rejected.Purpose != event.ForSummary || s.models.attempts == 0):
 		return min(limit, max(rejected.InputTokens, leastGuessedWindow, stated/3))
 	}
 	return min(limit, rejected.InputTokens)

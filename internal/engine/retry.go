@@ -38,12 +38,12 @@ func (s *State) recoverModel() Effect {
 	f := s.models.trouble
 	other := s.fallback(f)
 	if delay, ok := s.retryDelay(f, other == ""); ok {
-		return s.pause(f, delay)
+		return s.pause(f.Fault, delay)
 	}
 	switch {
 	case other != "":
 		return Record{&event.ModelSwitched{From: f.Model, To: other, Purpose: f.Purpose, Fault: f.Fault}}
-	case f.Fault == event.FaultQuota:
+	case f.Fault == event.FaultQuota, s.toldToStayAway(f):
 		return s.awaitQuota(f)
 	case f.Purpose == event.ForSummary:
 		return s.forgoSummary()
@@ -61,7 +61,7 @@ func (s *State) retryDelay(f *event.ModelFailed, alone bool) (time.Duration, boo
 	if f.Fault == event.FaultOverflow {
 		return 0, m.attempts < maxOverflows
 	}
-	if !passing(f.Fault) {
+	if !passing(f.Fault) || s.toldToStayAway(f) {
 		return 0, false
 	}
 	delay := seconds(f.RetrySeconds)
@@ -75,6 +75,11 @@ func (s *State) retryDelay(f *event.ModelFailed, alone bool) (time.Duration, boo
 	return delay, m.attempts < quickAttempts && (alone || delay <= longestQuickWait)
 }
 
+// toldToStayAway reports a Retry-After longer than the run's patience, which is as good as exhausted quota.
+func (s *State) toldToStayAway(f *event.ModelFailed) bool {
+	return passing(f.Fault) && seconds(f.RetrySeconds) > max(seconds(s.Setup.RetrySeconds), longestQuickWait)
+}
+
 // backoff doubles with each failure. Its jitter comes from the run's id, so that lanes do not retry in step.
 func (s *State) backoff(failures int) time.Duration {
 	h := fnv.New32a()
@@ -85,17 +90,17 @@ func (s *State) backoff(failures int) time.Duration {
 
 func seconds(n float64) time.Duration { return time.Duration(n * float64(time.Second)) }
 
-func (s *State) pause(f *event.ModelFailed, delay time.Duration) Effect {
-	return Record{&event.WaitStarted{Until: s.now.Add(delay), Fault: f.Fault, Attempt: s.models.attempts + 1}}
+func (s *State) pause(fault event.Fault, delay time.Duration) Effect {
+	return Record{&event.WaitStarted{Until: s.now.Add(delay), Fault: fault, Attempt: s.models.attempts + 1}}
 }
 
 func (s *State) awaitQuota(f *event.ModelFailed) Effect {
 	reset := seconds(f.RetrySeconds)
 	switch {
 	case s.Setup.WaitForQuota && reset > 0:
-		return s.pause(f, reset)
+		return s.pause(event.FaultQuota, reset)
 	case s.Setup.WaitForQuota:
-		return s.pause(f, quotaPoll)
+		return s.pause(event.FaultQuota, quotaPoll)
 	case reset > 0:
 		return End{event.Waiting, event.CauseQuota, fmt.Sprintf("%s (it resets at %s)", f.Error, s.now.Add(reset).UTC().Format("2006-01-02 15:04 UTC"))}
 	}

@@ -43,7 +43,13 @@ func (s *State) eligible(e *blueprint.Edge) bool {
 // onlyDeadEnds reports whether a visit to the stage could lead nowhere.
 func (s *State) onlyDeadEnds(stage *blueprint.Stage) bool {
 	normal := edgesOf(stage, blueprint.Always)
-	open := slices.ContainsFunc(normal, func(e *blueprint.Edge) bool { return !s.spent(e.Target) })
+	open := slices.ContainsFunc(normal, func(e *blueprint.Edge) bool {
+		if e.Target == stage.Name && stage.MaxRevisits != nil {
+			// The visit in question would itself be counted by then.
+			return s.visits[stage.Name] < *stage.MaxRevisits
+		}
+		return !s.spent(e.Target)
+	})
 	return len(normal) > 0 && !open && !stage.AllowComplete && len(edgesOf(stage, blueprint.DeadEnd)) == 0
 }
 

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/blueprint"
@@ -22,12 +24,12 @@ type progress struct {
 
 func (p *progress) beginTurn() { p.stale++ }
 
-func (p *progress) see(print string) {
+func (p *progress) see(mark string) {
 	if p.seen == nil {
 		p.seen = map[string]bool{}
 	}
-	if !p.seen[print] {
-		p.seen[print], p.stale, p.warned = true, 0, false
+	if !p.seen[mark] {
+		p.seen[mark], p.stale, p.warned = true, 0, false
 	}
 }
 
@@ -62,15 +64,25 @@ func withoutTimings(text string) string {
 			continue
 		}
 		end := numberEnd(text, i)
-		number, rest := text[i:end], strings.TrimPrefix(text[end:], " ")
-		timing := strings.HasPrefix(number, "0x") || strings.ContainsAny(number, ".:") ||
-			strings.HasPrefix(rest, "ms") || strings.HasPrefix(text[end:], "s")
-		if !timing {
+		number, unit := text[i:end], timeUnit(text[end:])
+		if unit == "" && !strings.HasPrefix(number, "0x") && !strings.ContainsAny(number, ".:") {
 			out.WriteString(number)
 		}
-		i = end
+		i = end + len(unit)
 	}
 	return out.String()
+}
+
+// timeUnit returns the unit of time that text begins with, and the space before it, or is empty.
+func timeUnit(text string) string {
+	word := strings.TrimPrefix(text, " ")
+	for _, unit := range []string{"ns", "µs", "us", "ms", "seconds", "secs", "s", "m"} {
+		rest, ok := strings.CutPrefix(word, unit)
+		if next, _ := utf8.DecodeRuneInString(rest); ok && !unicode.IsLetter(next) {
+			return text[:len(text)-len(rest)]
+		}
+	}
+	return ""
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -16,6 +16,8 @@ const (
 // meter sizes the next request from estimates, corrected by the provider's last count.
 type meter struct {
 	estimate int
+	// stale is the part that any rebuild sheds: reasoning, old instructions and replaced entries.
+	stale int
 	// counted is the provider's count for the part of this prefix that was estimated at countedAt.
 	counted, countedAt int
 	// density is real tokens per estimated token, or 0 before it is known.

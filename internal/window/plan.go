@@ -12,6 +12,8 @@ import (
 const (
 	fullPercent   = 90
 	targetPercent = 70
+	// stalePercent is the least that a rebuild must free when it drops nothing else.
+	stalePercent = 3
 )
 
 // Limits are the sizes, in tokens, that a plan works within.
@@ -58,10 +60,18 @@ func (w *Window) Plan(l Limits, rejected bool) *Plan {
 		return nil
 	}
 	if rejected {
-		p.dropOldOutput(func() bool { return true })
+		p.dropOldResults(func() bool { return true })
 	}
 	p.relieve()
+	if p.idle() && !w.worthRewriting(l, rejected) {
+		return nil
+	}
 	return p.plan(reason)
+}
+
+// worthRewriting reports whether a rebuild that drops no content would still shed enough to pay for the lost cache.
+func (w *Window) worthRewriting(l Limits, rejected bool) bool {
+	return w.meter.stale > 0 && (rejected || w.scale(w.meter.stale) > l.Window*stalePercent/100)
 }
 
 // PlanEdge returns the rebuild that an edge's transform asks for, or nil if it would change nothing.
@@ -132,31 +142,45 @@ type planner struct {
 	goneTurns, goneEntries map[int64]bool
 	// safe holds the turns that must survive with their entries.
 	safe map[int64]bool
-	jobs []*Job
-	clip int
-	size int
+	// results holds each turn's results that are labelled conversation.
+	results map[int64][]*Entry
+	jobs    []*Job
+	clip    int
+	// size is an estimate; times density, it is in the model's tokens.
+	size    int
+	density float64
 }
 
 // newPlanner protects unseen reports, and every turn from the given index on.
 func newPlanner(w *Window, l Limits, safeFrom int) *planner {
-	p := &planner{Window: w, Limits: l, goneTurns: map[int64]bool{}, goneEntries: map[int64]bool{}, safe: map[int64]bool{}}
-	p.size = w.frameTokens() + Tokens(w.instructions) + Tokens(w.handoff.text) + len(w.images)*imageTokens
+	p := &planner{Window: w, Limits: l, goneTurns: map[int64]bool{}, goneEntries: map[int64]bool{}, safe: map[int64]bool{}, results: map[int64][]*Entry{}}
+	// The provider's count may call the window full where the estimate alone would not.
+	p.density = max(w.meter.density, float64(w.Size())/float64(max(w.meter.estimate, 1)), 1)
+	p.size = w.frameTokens() + Tokens(w.instructions) + Tokens(w.progress) + Tokens(w.handoff.text) + len(w.images)*imageTokens
 	for i, t := range w.turns {
 		p.safe[t.id] = t.keep || i >= safeFrom
 		p.size += t.tokens + len(t.answers)*(blockOverhead+Tokens(droppedOutput))
 	}
 	for _, e := range w.entries {
-		p.size += Tokens(e.Text)
+		p.size += e.shownTokens()
+		if e.kind == result && e.Region == blueprint.ConversationRegion {
+			p.results[e.turn] = append(p.results[e.turn], e)
+		}
 	}
 	return p
+}
+
+// shownTokens is the most that an entry takes in a request. Only the conversation's results never need their title.
+func (e *Entry) shownTokens() int {
+	if e.Region == blueprint.ConversationRegion {
+		return Tokens(e.Text)
+	}
+	return Tokens(e.Title) + Tokens(e.Text)
 }
 
 func (p *planner) idle() bool { return len(p.goneTurns)+len(p.goneEntries)+p.clip == 0 }
 
 func (p *planner) plan(reason string) *Plan {
-	if p.idle() {
-		return nil
-	}
 	plan := &Plan{Reason: reason, Jobs: p.jobs, clip: p.clip}
 	for _, t := range p.turns {
 		if p.goneTurns[t.id] {
@@ -186,7 +210,7 @@ func (p *planner) dropEntry(e *Entry) bool {
 		return false
 	}
 	p.goneEntries[e.ID] = true
-	p.size -= Tokens(e.Text)
+	p.size -= e.shownTokens()
 	if e.kind == note {
 		p.goneTurns[e.turn] = true
 	}
@@ -208,13 +232,7 @@ func (p *planner) dropTurn(t *turn) bool {
 
 // ownResults returns the turn's unmarked results that are labelled conversation.
 func (p *planner) ownResults(t *turn) []*Entry {
-	var out []*Entry
-	for _, e := range p.entries {
-		if e.turn == t.id && e.Region == blueprint.ConversationRegion && !p.goneEntries[e.ID] {
-			out = append(out, e)
-		}
-	}
-	return out
+	return slices.DeleteFunc(slices.Clone(p.results[t.id]), func(e *Entry) bool { return p.goneEntries[e.ID] })
 }
 
 // weight is what a turn counts against the conversation's budget.

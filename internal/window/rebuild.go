@@ -32,7 +32,7 @@ func (w *Window) Compact(c *event.ContextCompacted) {
 	}
 	slices.SortStableFunc(w.entries, func(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) })
 	for _, e := range w.entries {
-		if e.kind == result && c.ClipResults > 0 {
+		if c.ClipResults > 0 && w.clippable(e) {
 			e.Text = CutMiddle(e.Text, c.ClipResults)
 		}
 	}
@@ -48,14 +48,17 @@ func setOf(ids []int64) map[int64]bool {
 }
 
 // rebuild writes the conversation anew: regions, handoff, turns, instructions.
-// Notes that still await a reply, such as a routing question, stay last.
+// Notes of this visit that still await a reply, such as a routing question, stay last.
 func (w *Window) rebuild(progress string) {
-	w.Messages, w.Answered = nil, false
+	w.Messages, w.Answered, w.progress = nil, false, progress
 	w.meter = meter{estimate: w.frameTokens(), density: w.meter.density}
 	w.send(w.opening())
 
-	texts := w.entryTexts()
+	texts := w.resultTexts()
 	settled := w.newestReply() + 1
+	for settled < len(w.turns) && w.turns[settled].id <= w.instructedAfter {
+		settled++
+	}
 	for _, t := range w.turns[:settled] {
 		w.sendTurn(t, texts)
 	}
@@ -76,10 +79,13 @@ func (w *Window) newestReply() int {
 	return i
 }
 
-func (w *Window) entryTexts() map[int64]string {
+// resultTexts gives the surviving results by id. A summary may bear the id of a result that it replaced.
+func (w *Window) resultTexts() map[int64]string {
 	texts := make(map[int64]string, len(w.entries))
 	for _, e := range w.entries {
-		texts[e.ID] = e.Text
+		if e.kind == result {
+			texts[e.ID] = e.Text
+		}
 	}
 	return texts
 }

@@ -82,12 +82,16 @@ func (p *planner) ruleConversation(r *blueprint.Region) {
 }
 
 // crowded reports whether what is left still takes more than the target share of the window.
-func (p *planner) crowded() bool { return p.scale(p.size) > p.Limits.Window*targetPercent/100 }
+func (p *planner) crowded() bool { return p.excess(p.Limits.Window*targetPercent/100) > 0 }
+
+// excess is how many estimated tokens must go for the request to be within that many real ones.
+func (p *planner) excess(tokens int) int { return p.size - int(float64(tokens)/p.density) }
 
 // relieve frees space, the cheapest loss first: whatever needs no model comes before any summary.
 func (p *planner) relieve() {
 	p.eachWhileCrowded(blueprint.Clearable, p.clear)
-	p.dropOldOutput(p.crowded)
+	p.dropTemporary()
+	p.dropOldResults(p.crowded)
 	p.eachWhileCrowded(blueprint.Compacting, p.summarise)
 	for _, r := range p.regions {
 		if r.Name == blueprint.ConversationRegion && p.crowded() {
@@ -106,13 +110,17 @@ func (p *planner) eachWhileCrowded(kind blueprint.Kind, free func(*blueprint.Reg
 	}
 }
 
-// dropOldOutput drops temporary entries, then the other tool results that no summary would keep, oldest first.
-func (p *planner) dropOldOutput(needed func() bool) {
+// dropTemporary drops temporary entries, oldest first, only as far as needed.
+func (p *planner) dropTemporary() {
 	for _, e := range p.entries {
-		if e.kind != summary && p.region(e.Region).Kind == blueprint.Temporary && needed() {
+		if e.kind != summary && p.region(e.Region).Kind == blueprint.Temporary && p.crowded() {
 			p.dropEntry(e)
 		}
 	}
+}
+
+// dropOldResults drops the tool results that are neither durable nor due a summary of their own, oldest first.
+func (p *planner) dropOldResults(needed func() bool) {
 	for _, e := range p.entries {
 		r := p.region(e.Region)
 		spare := r.Name == blueprint.ConversationRegion || !r.Durable() && r.Kind != blueprint.Compacting
@@ -138,11 +146,11 @@ func (p *planner) dropOldest() {
 
 // clipNewest shortens the protected results when they alone keep the request from fitting.
 func (p *planner) clipNewest() {
-	excess := p.size - (p.Limits.Window*fullPercent/100-p.Limits.Reply)*p.size/max(p.scale(p.size), 1)
+	excess := p.excess(p.Limits.Window*fullPercent/100 - p.Limits.Reply)
 	var results []*Entry
 	longest := 0
 	for _, e := range p.entries {
-		if e.kind == result && !p.goneEntries[e.ID] {
+		if p.clippable(e) && !p.goneEntries[e.ID] {
 			results = append(results, e)
 			longest = max(longest, len(e.Text))
 		}
@@ -154,6 +162,8 @@ func (p *planner) clipNewest() {
 		p.clip = clip
 	}
 }
+
+func (w *Window) clippable(e *Entry) bool { return e.kind == result && !w.region(e.Region).Durable() }
 
 func (w *Window) region(name string) *blueprint.Region {
 	for _, r := range w.regions {

@@ -42,7 +42,7 @@ func (w *Window) Transcript(j *Job) string {
 	for _, e := range j.entries {
 		parts = append(parts, strings.TrimPrefix(e.Title+"\n"+e.Text, "\n"))
 	}
-	texts := w.entryTexts()
+	texts := w.resultTexts()
 	for _, t := range j.turns {
 		if text := t.message.Text(); text != "" {
 			parts = append(parts, fmt.Sprintf("%s: %s", t.message.Role, text))
@@ -99,7 +99,7 @@ func (p *planner) cover(j *Job, entries []*Entry) {
 	}
 }
 
-// summariseTurns marks the older turns, and the summary before them, keeping about that many tokens of the newest.
+// summariseTurns marks the older turns, and the seed or summary before them, keeping about that many tokens of the newest.
 func (p *planner) summariseTurns(r *blueprint.Region, keep int) {
 	turns := slices.DeleteFunc(p.liveTurns(), func(t *turn) bool { return p.safe[t.id] })
 	for keep > 0 && len(turns) > 0 {
@@ -111,7 +111,7 @@ func (p *planner) summariseTurns(r *blueprint.Region, keep int) {
 		return
 	}
 	j := p.job(r)
-	p.cover(j, slices.DeleteFunc(p.live(r.Name), func(e *Entry) bool { return e.kind != summary }))
+	p.cover(j, slices.DeleteFunc(p.live(r.Name), func(e *Entry) bool { return e.kind == result }))
 	for _, t := range turns {
 		p.dropTurn(t)
 		j.turns = append(j.turns, t)

@@ -31,7 +31,11 @@ type Window struct {
 	entries      []*Entry
 	handoff      handoff
 	instructions string
-	meter        meter
+	// instructedAfter is the id of the last turn before the instructions.
+	instructedAfter int64
+	// progress is the note that this prefix was written with.
+	progress string
+	meter    meter
 }
 
 // Entry is one piece of a region's content.
@@ -87,16 +91,35 @@ func New(regions []*blueprint.Region, images []event.Image) *Window {
 // Write adds an entry that needs no message of its own: the model has seen the call that wrote it, or a rebuild follows.
 func (w *Window) Write(id int64, region, text string, replace bool) {
 	if replace {
-		w.entries = slices.DeleteFunc(w.entries, func(e *Entry) bool { return e.Region == region })
+		w.empty(region)
 	}
 	if strings.TrimSpace(text) != "" {
 		w.entries = append(w.entries, &Entry{ID: id, Region: region, Text: text})
 	}
 }
 
+// empty removes a region's entries. A result that the model has yet to see stays with its turn.
+func (w *Window) empty(region string) {
+	for _, e := range w.Entries(region) {
+		if e.kind == result && e.turn == w.lastTurn() {
+			e.Region = blueprint.ConversationRegion
+		}
+	}
+	w.meter.stale += w.Held(region)
+	w.entries = slices.DeleteFunc(w.entries, func(e *Entry) bool { return e.Region == region })
+}
+
+// lastTurn is the id of the newest turn, or 0.
+func (w *Window) lastTurn() int64 {
+	if len(w.turns) == 0 {
+		return 0
+	}
+	return w.turns[len(w.turns)-1].id
+}
+
 // Instruct appends a stage's instructions. Only the newest survive a rebuild.
 func (w *Window) Instruct(text string) {
-	w.instructions = text
+	w.instructions, w.instructedAfter = text, w.lastTurn()
 	w.send(event.UserText(text))
 }
 
@@ -115,12 +138,23 @@ func (w *Window) Note(id int64, region, text string, report bool) {
 
 // Reply appends a model's message.
 func (w *Window) Reply(id int64, m event.Message) {
-	for _, t := range w.turns {
+	for _, t := range w.turns[w.newestReply()+1:] {
 		t.keep = false
 	}
-	portable := m.Portable()
-	w.turns = append(w.turns, &turn{id: id, message: portable, tokens: MessageTokens(portable)})
+	m = withoutBlankText(m)
+	portable := withoutBlankText(m.Portable())
+	t := &turn{id: id, message: portable, tokens: MessageTokens(portable)}
+	w.turns = append(w.turns, t)
 	w.send(m)
+	w.meter.stale += MessageTokens(m) - t.tokens
+}
+
+// withoutBlankText drops the text blocks that providers reject, unless they carry a signature.
+func withoutBlankText(m event.Message) event.Message {
+	m.Blocks = slices.DeleteFunc(slices.Clone(m.Blocks), func(b event.Block) bool {
+		return b.Kind == event.TextBlock && len(b.Native) == 0 && strings.TrimSpace(b.Text) == ""
+	})
+	return m
 }
 
 // Result answers a call of the newest reply. The entry gives its id and label; its text is the result's.
@@ -142,6 +176,7 @@ func (w *Window) Result(r event.Result, entry Entry) {
 
 // EndVisit retires the stage's instructions and keeps its final text, written in the given turn, as the handoff.
 func (w *Window) EndVisit(stage, text string, turn int64) {
+	w.meter.stale += Tokens(w.instructions)
 	w.instructions = ""
 	w.handoff = handoff{stage, text, turn}
 }

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"cmp"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/model"
+)
+
+// audit checks the rules that hold for every run. It counts from the events alone, never from the engine's state.
+type audit struct {
+	t         tester
+	blueprint *blueprint.Blueprint
+	setup     event.Setup
+
+	stage  *blueprint.Stage
+	visits map[string]int
+	// replies and notes are counted within the visit.
+	replies map[event.Purpose]int
+	notes   map[event.NoteKind]int
+	usd     float64
+
+	started, performed map[string]bool
+	// verbatim must be in every request of the conversation; unseen, in the next one.
+	verbatim, unseen []string
+	// previous is the last request since a rebuild, and reasoning what the model has thought since then.
+	previous  *model.Request
+	reasoning map[string]bool
+}
+
+func newAudit(t tester, b *blueprint.Blueprint) *audit {
+	return &audit{
+		t: t, blueprint: b, verbatim: []string{simTask},
+		visits: map[string]int{}, started: map[string]bool{}, performed: map[string]bool{}, reasoning: map[string]bool{},
+	}
+}
+
+func (a *audit) require(ok bool, format string, args ...any) {
+	if !ok {
+		a.t.Helper()
+		a.t.Fatalf(format, args...)
+	}
+}
+
+func (a *audit) event(e event.Event) {
+	switch b := e.Body.(type) {
+	case *event.RunStarted:
+		a.setup = b.Setup
+	case *event.RunResumed:
+		a.setup = b.Setup
+	case *event.StageEntered:
+		a.entered(b)
+	case *event.ModelRequested:
+		a.require(b.MaxOutput > 0, "event %d allows no output", e.Seq)
+	case *event.ModelReplied:
+		a.replied(b)
+	case *event.NoteAdded:
+		a.noted(b)
+	case *event.ToolStarted:
+		a.require(!a.started[b.Call.ID], "call %s started twice", b.Call.ID)
+		a.started[b.Call.ID] = true
+	case *event.ContextOpened, *event.ContextCompacted:
+		a.previous = nil
+		clear(a.reasoning)
+	}
+}
+
+func (a *audit) ran(call event.Call) {
+	a.require(a.started[call.ID] && !a.performed[call.ID], "call %s ran twice, or before it was stored", call.ID)
+	a.performed[call.ID] = true
+}
+
+func (a *audit) entered(b *event.StageEntered) {
+	if b.Restart {
+		clear(a.visits)
+	}
+	a.stage, a.replies, a.notes = a.blueprint.Stage(b.Stage), map[event.Purpose]int{}, map[event.NoteKind]int{}
+	a.visits[b.Stage]++
+	limit := a.stage.MaxRevisits
+	a.require(b.Visit == a.visits[b.Stage] && (limit == nil || b.Visit <= *limit+1), "visit %d of %s is miscounted or past its limit", b.Visit, b.Stage)
+}
+
+func (a *audit) replied(b *event.ModelReplied) {
+	if b.Stop != event.Refused || b.Purpose == event.ForWork {
+		a.replies[b.Purpose]++
+	}
+	a.require(a.replies[event.ForWork] <= cmp.Or(a.stage.MaxIterations, a.setup.MaxIterations), "%s passed its iteration cap", a.stage.Name)
+	a.require(a.replies[event.ForClosing] <= 1, "%s had two closing replies", a.stage.Name)
+	if b.CostUSD != nil {
+		a.usd += *b.CostUSD
+	}
+	a.require(a.usd <= a.setup.MaxCostUSD+1e-9, "spent $%f of $%f", a.usd, a.setup.MaxCostUSD)
+	for _, block := range b.Message.Blocks {
+		if block.Kind == event.ReasoningBlock {
+			a.reasoning[block.Text] = true
+		}
+	}
+}
+
+func (a *audit) noted(b *event.NoteAdded) {
+	a.notes[b.Kind]++
+	required, gate := 3, 0
+	if a.stage.MaxRevisits != nil {
+		required = *a.stage.MaxRevisits
+	}
+	for _, e := range a.stage.Edges {
+		if e.Gate != nil {
+			gate = max(gate, e.Gate.MaxAttempts)
+		}
+	}
+	limits := map[event.NoteKind]int{
+		event.NoteInstructions: 1, event.NoteClosing: 1, event.NoteUnchanged: 1, event.NoteIdle: 3, event.NoteRequired: required, event.NoteGate: gate,
+	}
+	limit, limited := limits[b.Kind]
+	a.require(!limited || a.notes[b.Kind] <= limit, "%s got %d %s notes", a.stage.Name, a.notes[b.Kind], b.Kind)
+	switch b.Kind {
+	case event.NoteMessage, event.NoteAnswer:
+		a.verbatim = append(a.verbatim, b.Text)
+	case event.NoteReport:
+		a.unseen = append(a.unseen, b.Text)
+	}
+}
+
+func (a *audit) request(r model.Request, purpose event.Purpose) {
+	messages := r.Messages
+	a.require(len(messages) > 0 && messages[0].Role == event.User && messages[len(messages)-1].Role == event.User, "a request must begin and end with a user message")
+	var open, texts []string
+	for i, m := range messages {
+		a.require(len(m.Blocks) > 0, "message %d is empty", i)
+		var calls, results []string
+		for _, b := range m.Blocks {
+			switch b.Kind {
+			case event.TextBlock:
+				a.require(strings.TrimSpace(b.Text) != "", "message %d has blank text", i)
+				texts = append(texts, b.Text)
+			case event.ReasoningBlock:
+				a.require(a.reasoning[b.Text], "message %d replays reasoning from an earlier prefix", i)
+			case event.CallBlock:
+				calls = append(calls, b.Call.ID)
+			case event.ResultBlock:
+				a.require(b.Result.Text != "", "message %d has an empty result", i)
+				results = append(results, b.Result.CallID)
+			}
+		}
+		a.require(slices.Equal(open, results), "message %d answers %v after the calls %v", i, results, open)
+		open = calls
+	}
+	if purpose == event.ForSummary {
+		a.require(len(r.Tools) == 0, "a summary request offers tools")
+		return
+	}
+	a.conversation(r, texts)
+}
+
+func (a *audit) conversation(r model.Request, texts []string) {
+	for _, want := range slices.Concat(a.verbatim, a.unseen, []string{a.stage.Prompt}) {
+		a.require(slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, want) }), "the request lacks %q", want)
+	}
+	a.unseen = nil
+	if p := a.previous; p != nil {
+		same := p.Model == r.Model && p.System == r.System && reflect.DeepEqual(p.Tools, r.Tools)
+		a.require(same && len(p.Messages) <= len(r.Messages) && reflect.DeepEqual(p.Messages, r.Messages[:len(p.Messages)]),
+			"with no rebuild between them, a request does not extend the one before")
+	}
+	// The copy shares no list with the window, so a later change in place would show.
+	r.Messages = slices.Clone(r.Messages)
+	for i, m := range r.Messages {
+		r.Messages[i].Blocks = slices.Clone(m.Blocks)
+	}
+	a.previous = &r
+}

@@ -1,0 +1,67 @@
+package window
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func TestCutsSayHowMuchIsGone(t *testing.T) {
+	text := "start" + strings.Repeat("é", 100) + "close"
+	for _, c := range []struct{ got, want string }{
+		{CutMiddle(text, len(text)), text},
+		{CutEnd(text, len(text)), text},
+		{CutMiddle(text, markerRoom+12), "start\n[... 200 bytes left out ...]\nclose"},
+		{CutEnd(text, markerRoom+8), "starté\n[203 more bytes left out]"},
+		{CutEnd("short", -1), "short"},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func FuzzCuts(f *testing.F) {
+	f.Add(strings.Repeat("añ€😀", 30), int16(61))
+	f.Add(strings.Repeat("\x80", 90), int16(-4))
+	f.Fuzz(func(t *testing.T, text string, n int16) {
+		limit := int(n)
+		for _, cut := range []func(string, int) string{CutMiddle, CutEnd} {
+			got := cut(text, limit)
+			switch {
+			case len(got) > max(limit, markerRoom):
+				t.Errorf("%d bytes pass the limit of %d", len(got), limit)
+			case utf8.ValidString(text) && !utf8.ValidString(got):
+				t.Errorf("%q splits a character", got)
+			case got != text && (len(text) <= limit || !strings.Contains(got, "bytes left out")):
+				t.Errorf("%q is cut needlessly, or not marked", got)
+			}
+		}
+	})
+}
+
+func TestJoinFilesNamesWhatItLeavesOut(t *testing.T) {
+	long := strings.Repeat("x", 300)
+	files := []File{{"a", long + "\n"}, {"b", "bee"}}
+	const omitted = "\n\n[3 bytes left out; read these files where they bear on the work: b]"
+	for _, c := range []struct{ got, want string }{
+		{JoinFiles(files, 400, false), "--- a ---\n" + long + "\n\n--- b ---\nbee"},
+		{JoinFiles(files, 148, false), "--- a ---\n" + long[:90] + "\n[210 more bytes left out]" + omitted},
+		{JoinFiles(files, 148, true), "--- a ---\n" + long + omitted},
+	} {
+		if c.got != c.want {
+			t.Errorf("got %q, want %q", c.got, c.want)
+		}
+	}
+}
+
+func TestListCountsALongTail(t *testing.T) {
+	var names []string
+	for i := range 43 {
+		names = append(names, fmt.Sprint(i))
+	}
+	if got := List(names); !strings.HasSuffix(got, "38, 39 and 3 more") {
+		t.Errorf("got %q", got)
+	}
+}
