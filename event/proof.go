@@ -23,6 +23,25 @@ type Proof struct {
 	Seconds float64  `json:"seconds"`
 }
 
+// ProofStarted says that the checks are about to run.
+type ProofStarted struct {
+	Tree  string `json:"tree"`
+	Scope Scope  `json:"scope"`
+	// Claim is what the model said of the work.
+	Claim string `json:"claim,omitempty"`
+}
+
+// ProofFinished holds their outcome.
+type ProofFinished struct {
+	Proof Proof `json:"proof"`
+}
+
+// FindingAccepted accepts a finding of the newest proof.
+type FindingAccepted struct {
+	ID string `json:"id"`
+	Acceptance
+}
+
 // Verdict is a proof in one word.
 type Verdict string
 

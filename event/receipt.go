@@ -10,17 +10,29 @@ type Receipt struct {
 	Reason string `json:"reason"`
 	// Summary is the model's last final text. It is a claim, not evidence.
 	Summary string `json:"summary"`
+	// Contradicted is set when the proof does not bear the summary out.
+	Contradicted bool `json:"contradicted,omitempty"`
 	// Stages lists every visit in order.
 	Stages []string `json:"stages"`
 	// Files differ from the run's start, going by git trees.
-	Files []string  `json:"files"`
-	Flags []Flagged `json:"flags,omitempty"`
-	Usage Usage     `json:"usage"`
+	Files []string `json:"files"`
+	// Proof and Review are the newest, and nil until there is one. Each names the tree that it is about.
+	Proof  *Proof    `json:"proof"`
+	Review *Review   `json:"review"`
+	Flags  []Flagged `json:"flags,omitempty"`
+	Usage  Usage     `json:"usage"`
 	// CostUSD is nil when the price or the usage of any reply is not known.
 	CostUSD    *float64 `json:"cost_usd"`
 	MaxCostUSD float64  `json:"max_cost_usd"`
 	Spending   []Spend  `json:"spending"`
 	Sandbox    string   `json:"sandbox"`
+	// SandboxGaps say what the sandbox could not enforce.
+	SandboxGaps []string  `json:"sandbox_gaps,omitempty"`
+	Worktree    *Worktree `json:"worktree,omitempty"`
+	// NotRestorable names the ignored files and folders that were too large to save for an undo.
+	NotRestorable []string `json:"not_restorable,omitempty"`
+	// Undone is set while the newest change to the files is an undo's.
+	Undone bool `json:"undone,omitempty"`
 	// Question is what a waiting run needs answered.
 	Question *QuestionAsked `json:"question,omitempty"`
 
@@ -56,7 +68,7 @@ func (r Receipt) Resumable() bool {
 		return true
 	case Failed:
 		switch r.Cause {
-		case CauseBudget, CauseTokens, CauseTimeout, CauseError, CauseWorkspace:
+		case CauseBudget, CauseTokens, CauseTimeout, CauseError, CauseWorkspace, CauseProof, CauseCommit:
 			return true
 		}
 	}

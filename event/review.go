@@ -13,6 +13,36 @@ type Review struct {
 	Parts int `json:"parts"`
 }
 
+// ReviewOpened starts a fresh conversation, with all that it is told of the change.
+type ReviewOpened struct {
+	Tree string `json:"tree"`
+	// Part counts from 1 to Parts. Each part of the diff has at most Limit bytes.
+	Part  int    `json:"part"`
+	Parts int    `json:"parts"`
+	Limit int    `json:"limit"`
+	Diff  string `json:"diff"`
+	Proof string `json:"proof_text"`
+}
+
+// VerdictGiven is a reviewer's own answer on one part.
+type VerdictGiven struct {
+	Verdict  Judgment  `json:"verdict"`
+	Summary  string    `json:"summary"`
+	Findings []Comment `json:"findings,omitempty"`
+	Accept   []Reason  `json:"accept,omitempty"`
+}
+
+// Reason says why the task asks for what a proof's finding points at.
+type Reason struct {
+	ID     string `json:"id"`
+	Reason string `json:"reason"`
+}
+
+// ReviewFinished holds the verdict on the whole change.
+type ReviewFinished struct {
+	Review Review `json:"review"`
+}
+
 // Judgment is a review in one word.
 type Judgment string
 
@@ -44,6 +74,12 @@ type Worktree struct {
 	Unseen int `json:"unseen,omitempty"`
 	// Commit is the run's commit on the branch, once there is one.
 	Commit string `json:"commit,omitempty"`
+}
+
+// Committed says that a worktree's branch holds the tree.
+type Committed struct {
+	Commit string `json:"commit"`
+	Tree   string `json:"tree"`
 }
 
 // IgnoredSaved records the files that git ignores, when a run starts and whenever it comes to rest or resumes.

@@ -25,6 +25,14 @@ type RunStarted struct {
 	Setup    Setup  `json:"setup"`
 }
 
+// Folder is the user's folder: the one that the run works in, or the one that its worktree was made from.
+func (r *RunStarted) Folder() string {
+	if r.Worktree != nil {
+		return r.Worktree.Origin
+	}
+	return r.Dir
+}
+
 // RunResumed says that a process took the run up again. Whatever was under way before it was cut off.
 type RunResumed struct {
 	Setup Setup `json:"setup"`
@@ -49,6 +57,15 @@ type Setup struct {
 	WaitForQuota bool `json:"wait_for_quota,omitempty"`
 	// Sandbox says how commands are confined; "off" means that they are not.
 	Sandbox string `json:"sandbox"`
+	// SandboxGaps say what that sandbox cannot enforce on this host.
+	SandboxGaps []string `json:"sandbox_gaps,omitempty"`
+	// Scope is that of the last proof; Require, the least verdict that succeeds; Accept, the ids and kinds that the user accepts.
+	Scope   Scope    `json:"scope,omitempty"`
+	Require Verdict  `json:"require,omitempty"`
+	Accept  []string `json:"accept,omitempty"`
+	// RepoFile and RepoText are the repository's tenon.toml as it was at the start, which a resume keeps.
+	RepoFile string `json:"repo_file,omitempty"`
+	RepoText string `json:"repo_text,omitempty"`
 	// Flags are the settings given on the command line, which a resume keeps.
 	Flags map[string]string `json:"flags,omitempty"`
 }
@@ -104,6 +121,9 @@ const (
 	CauseExhausted Cause = "exhausted"
 	CauseGate      Cause = "gate"
 	CauseUnchanged Cause = "unchanged"
+	CauseProof     Cause = "proof"
+	CauseReview    Cause = "review"
+	CauseCommit    Cause = "commit"
 )
 
 // StageEntered begins a visit.
@@ -126,7 +146,7 @@ const (
 	EndedGivingUp Ending = "gave_up"
 )
 
-// StageEnded ends a visit. Either Next or Outcome is set.
+// StageEnded ends a visit. With neither Next nor Outcome the stages are over, and the evidence decides the run.
 type StageEnded struct {
 	Stage  string `json:"stage"`
 	Ending Ending `json:"ending"`
@@ -158,6 +178,7 @@ const (
 	FlagRegionAbandoned Flag = "region_abandoned"
 	FlagShellEdits      Flag = "shell_edits"
 	FlagSummaryFailed   Flag = "summary_failed"
+	FlagReviewOverruled Flag = "review_overruled"
 )
 
 // WaitStarted begins a pause before a model is tried again.
@@ -182,6 +203,8 @@ const (
 	AskConfirm QuestionKind = "confirm"
 	// AskReview shows a stage's final text. An empty answer goes on; any other goes to the model.
 	AskReview QuestionKind = "review"
+	// AskAccept shows what would fail the run. Yes accepts it, no fails the run, and any other answer goes to the model.
+	AskAccept QuestionKind = "accept"
 )
 
 // QuestionAsked holds the run until a person answers.

@@ -1,6 +1,7 @@
 package event
 
 import (
+	"cmp"
 	"slices"
 	"time"
 )
@@ -10,7 +11,8 @@ type Tally struct {
 	receipt Receipt
 	changes ChangeSet
 	// open is the request that has neither a reply nor a failure yet.
-	open *ModelRequested
+	open         *ModelRequested
+	savedIgnored bool
 }
 
 // Add takes the run's next event.
@@ -22,6 +24,36 @@ func (t *Tally) Add(e Event) {
 	r.Updated = e.Time
 	t.addLife(e)
 	t.addWork(e)
+	t.addEvidence(e.Body)
+}
+
+func (t *Tally) addEvidence(body Body) {
+	r := &t.receipt
+	switch b := body.(type) {
+	case *ProofStarted:
+		r.Summary = cmp.Or(b.Claim, r.Summary)
+	case *ProofFinished:
+		r.Proof = &b.Proof
+	case *FindingAccepted:
+		if r.Proof != nil {
+			proof := *r.Proof
+			proof.Findings = slices.Clone(proof.Findings)
+			proof.Accept(b.ID, b.Acceptance)
+			r.Proof = &proof
+		}
+	case *ReviewFinished:
+		r.Review = &b.Review
+	case *Committed:
+		if r.Worktree != nil {
+			tree := *r.Worktree
+			tree.Commit = b.Commit
+			r.Worktree = &tree
+		}
+	case *IgnoredSaved:
+		if !t.savedIgnored {
+			t.savedIgnored, r.NotRestorable = true, b.Unsaved
+		}
+	}
 }
 
 func (t *Tally) addLife(e Event) {
@@ -29,10 +61,11 @@ func (t *Tally) addLife(e Event) {
 	switch b := e.Body.(type) {
 	case *RunStarted:
 		r.Run, r.Task, r.Blueprint, r.Dir, r.Started = e.Run, b.Task, b.Blueprint, b.Dir, e.Time
-		r.MaxCostUSD, r.Sandbox = b.Setup.MaxCostUSD, b.Setup.Sandbox
+		r.Worktree = b.Worktree
+		t.setUp(b.Setup)
 		t.become(Outcome{Status: Running})
 	case *RunResumed:
-		r.MaxCostUSD, r.Sandbox = b.Setup.MaxCostUSD, b.Setup.Sandbox
+		t.setUp(b.Setup)
 		t.loseRequest(e.Time)
 		t.become(Outcome{Status: Running})
 		if r.Question != nil {
@@ -77,6 +110,7 @@ func (t *Tally) addWork(e Event) {
 		}
 		r.Tree = b.Tree
 		t.changes.Add(b)
+		r.Undone = b.Undo || r.Undone && (b.Outside || len(b.Changes) == 0)
 	case *ModelRequested:
 		t.open = b
 	case *ModelReplied:
@@ -92,6 +126,14 @@ func (t *Tally) addWork(e Event) {
 			t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD)
 		}
 		t.open = nil
+	}
+}
+
+// setUp keeps "off" once any stretch of the run was unconfined.
+func (t *Tally) setUp(s Setup) {
+	r := &t.receipt
+	if r.MaxCostUSD = s.MaxCostUSD; r.Sandbox != "off" {
+		r.Sandbox, r.SandboxGaps = s.Sandbox, s.SandboxGaps
 	}
 }
 
@@ -131,6 +173,7 @@ func (t *Tally) Receipt() Receipt {
 	r.Spending = append([]Spend{}, r.Spending...)
 	r.Flags = slices.Clone(r.Flags)
 	r.Files = t.changes.Paths()
+	r.Contradicted = r.Summary != "" && r.Proof != nil && len(r.Proof.Blocking()) > 0
 	r.CostUSD = new(float64)
 	for _, s := range r.Spending {
 		r.Usage = r.Usage.Add(s.Usage)
@@ -141,7 +184,7 @@ func (t *Tally) Receipt() Receipt {
 
 // Preview returns the receipt as it will be once e is added, for an event that carries it.
 func (t *Tally) Preview(e Event) Receipt {
-	next := Tally{receipt: t.receipt, changes: t.changes, open: t.open}
+	next := *t
 	next.receipt.Spending = slices.Clone(t.receipt.Spending)
 	next.Add(e)
 	return next.Receipt()

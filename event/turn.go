@@ -102,6 +102,9 @@ const (
 	NoteGate         NoteKind = "gate"
 	NoteUnchanged    NoteKind = "unchanged"
 	NoteReport       NoteKind = "report"
+	NoteProof        NoteKind = "proof"
+	NoteVerdict      NoteKind = "verdict"
+	NoteUndone       NoteKind = "undone"
 )
 
 // NoteAdded appends a user message to the conversation.

@@ -2,32 +2,39 @@ package event
 
 // bodies makes an empty body for each type's name.
 var bodies = map[string]func() Body{
-	"run.started":       func() Body { return new(RunStarted) },
-	"run.resumed":       func() Body { return new(RunResumed) },
-	"run.waiting":       func() Body { return new(RunWaiting) },
-	"run.ended":         func() Body { return new(RunEnded) },
-	"stage.entered":     func() Body { return new(StageEntered) },
-	"stage.ended":       func() Body { return new(StageEnded) },
-	"stage.flagged":     func() Body { return new(Flagged) },
-	"model.described":   func() Body { return new(ModelDescribed) },
-	"model.requested":   func() Body { return new(ModelRequested) },
-	"model.replied":     func() Body { return new(ModelReplied) },
-	"model.failed":      func() Body { return new(ModelFailed) },
-	"model.switched":    func() Body { return new(ModelSwitched) },
-	"wait.started":      func() Body { return new(WaitStarted) },
-	"wait.ended":        func() Body { return new(WaitEnded) },
-	"tool.started":      func() Body { return new(ToolStarted) },
-	"tool.finished":     func() Body { return new(ToolFinished) },
-	"note.added":        func() Body { return new(NoteAdded) },
-	"region.written":    func() Body { return new(RegionWritten) },
-	"context.opened":    func() Body { return new(ContextOpened) },
-	"context.compacted": func() Body { return new(ContextCompacted) },
-	"question.asked":    func() Body { return new(QuestionAsked) },
-	"question.answered": func() Body { return new(QuestionAnswered) },
-	"message.received":  func() Body { return new(MessageReceived) },
-	"checkpoint":        func() Body { return new(Checkpoint) },
-	"ignored.saved":     func() Body { return new(IgnoredSaved) },
-	"notice":            func() Body { return new(Notice) },
+	"run.started":        func() Body { return new(RunStarted) },
+	"run.resumed":        func() Body { return new(RunResumed) },
+	"run.waiting":        func() Body { return new(RunWaiting) },
+	"run.ended":          func() Body { return new(RunEnded) },
+	"stage.entered":      func() Body { return new(StageEntered) },
+	"stage.ended":        func() Body { return new(StageEnded) },
+	"stage.flagged":      func() Body { return new(Flagged) },
+	"model.described":    func() Body { return new(ModelDescribed) },
+	"model.requested":    func() Body { return new(ModelRequested) },
+	"model.replied":      func() Body { return new(ModelReplied) },
+	"model.failed":       func() Body { return new(ModelFailed) },
+	"model.switched":     func() Body { return new(ModelSwitched) },
+	"wait.started":       func() Body { return new(WaitStarted) },
+	"wait.ended":         func() Body { return new(WaitEnded) },
+	"tool.started":       func() Body { return new(ToolStarted) },
+	"tool.finished":      func() Body { return new(ToolFinished) },
+	"note.added":         func() Body { return new(NoteAdded) },
+	"region.written":     func() Body { return new(RegionWritten) },
+	"context.opened":     func() Body { return new(ContextOpened) },
+	"context.compacted":  func() Body { return new(ContextCompacted) },
+	"question.asked":     func() Body { return new(QuestionAsked) },
+	"question.answered":  func() Body { return new(QuestionAnswered) },
+	"message.received":   func() Body { return new(MessageReceived) },
+	"checkpoint":         func() Body { return new(Checkpoint) },
+	"ignored.saved":      func() Body { return new(IgnoredSaved) },
+	"proof.started":      func() Body { return new(ProofStarted) },
+	"proof.finished":     func() Body { return new(ProofFinished) },
+	"proof.accepted":     func() Body { return new(FindingAccepted) },
+	"review.opened":      func() Body { return new(ReviewOpened) },
+	"review.verdict":     func() Body { return new(VerdictGiven) },
+	"review.finished":    func() Body { return new(ReviewFinished) },
+	"worktree.committed": func() Body { return new(Committed) },
+	"notice":             func() Body { return new(Notice) },
 }
 
 // Type implements Body.
@@ -107,3 +114,24 @@ func (*Notice) Type() string { return "notice" }
 
 // Type implements Body.
 func (*IgnoredSaved) Type() string { return "ignored.saved" }
+
+// Type implements Body.
+func (*ProofStarted) Type() string { return "proof.started" }
+
+// Type implements Body.
+func (*ProofFinished) Type() string { return "proof.finished" }
+
+// Type implements Body.
+func (*FindingAccepted) Type() string { return "proof.accepted" }
+
+// Type implements Body.
+func (*ReviewOpened) Type() string { return "review.opened" }
+
+// Type implements Body.
+func (*VerdictGiven) Type() string { return "review.verdict" }
+
+// Type implements Body.
+func (*ReviewFinished) Type() string { return "review.finished" }
+
+// Type implements Body.
+func (*Committed) Type() string { return "worktree.committed" }

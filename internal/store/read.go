@@ -152,6 +152,6 @@ func reindex(tx *sql.Tx, run string) error {
 		return err
 	}
 	_, err = tx.Exec(`INSERT INTO runs (id, started, dir, epoch, receipt) VALUES (?1, ?2, ?3, 1, ?4)
-		ON CONFLICT (id) DO UPDATE SET started = ?2, dir = ?3, receipt = ?4`, run, ends[0].Time.UnixNano(), started.Dir, receipt)
+		ON CONFLICT (id) DO UPDATE SET started = ?2, dir = ?3, receipt = ?4`, run, ends[0].Time.UnixNano(), started.Folder(), receipt)
 	return err
 }

@@ -145,7 +145,7 @@ func (w *Writer) Append(records []Record, mail []int64) error {
 func (w *Writer) insert(tx *sql.Tx, records []Record) error {
 	first := records[0].Event
 	if started, ok := first.Body.(*event.RunStarted); ok {
-		_, err := tx.Exec("INSERT INTO runs (id, started, dir, epoch) VALUES (?, ?, ?, ?)", w.run, first.Time.UnixNano(), started.Dir, w.epoch)
+		_, err := tx.Exec("INSERT INTO runs (id, started, dir, epoch) VALUES (?, ?, ?, ?)", w.run, first.Time.UnixNano(), started.Folder(), w.epoch)
 		if err != nil {
 			return err
 		}
