@@ -37,6 +37,10 @@ type Options struct {
 	Mask func(string) string
 	// SpillDir, if set, keeps the fuller output of commands whose result was cut.
 	SpillDir string
+	// Hides, if set, says why the file at an absolute path is kept from the model.
+	Hides func(absolutePath string) (why string, hidden bool)
+	// Explain, if set, turns the output of a command that the sandbox probably denied into a sentence.
+	Explain func(output string, exitCode int) string
 }
 
 // Outcome is the result of one call. A model's mistake is an Outcome that says how to do better.
@@ -54,6 +58,8 @@ type Outcome struct {
 	Missing bool
 	// ExitCode is set when a command ran to its end or timed out.
 	ExitCode *int
+	// Denial is set when the sandbox refused something, and names the setting that allows it. Text holds it too.
+	Denial string
 }
 
 // Box runs the tools that touch the workspace. It is safe for concurrent use.
