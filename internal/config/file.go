@@ -15,7 +15,7 @@ import (
 // fileReader applies one settings file.
 type fileReader struct {
 	*loader
-	// trusted is set for the user's file. A repository's may only tighten.
+	// trusted is set for the user's file, and for a repository's that the user has trusted. Any other may only tighten.
 	trusted bool
 }
 
@@ -24,16 +24,15 @@ func (f *fileReader) read(root *tomldoc.Value) {
 	for _, o := range f.options {
 		f.readOption(o, t.Get(o.Key))
 	}
-	f.readSecurity(t.Get("security"))
+	f.readSecurity(t.Get("security"), root.Get("no_seed_commands") != nil)
 	f.readPermissions(t.Get("tool_permissions"))
-	f.settings.Check = cmp.Or(f.Text(t.Get("check")), f.settings.Check)
 	f.readUserOnly(t.Get("providers"), f.readProviders)
 	f.readUserOnly(t.Get("prices"), f.readPrices)
 	f.finish(t)
 }
 
 func (f *fileReader) readOption(o Option, v *tomldoc.Value) {
-	text, ok := f.scalar(v)
+	text, ok := f.optionText(o, v)
 	if !ok {
 		return
 	}
@@ -45,11 +44,50 @@ func (f *fileReader) readOption(o Option, v *tomldoc.Value) {
 		f.ignore(v, ", or pass --"+o.Flag())
 		return
 	case o.Key == "blueprint" && !tomldoc.IsBare(after.Blueprint):
-		if after.Blueprint = expandHome(after.Blueprint, f.Getenv); !filepath.IsAbs(after.Blueprint) {
-			after.Blueprint = filepath.Join(filepath.Dir(v.File), after.Blueprint)
-		}
+		after.Blueprint = f.besideFile(v, after.Blueprint)
 	}
 	f.settings = after
+}
+
+// optionText returns a value as it would be in Sources.Flags.
+func (f *fileReader) optionText(o Option, v *tomldoc.Value) (string, bool) {
+	if o.command && v != nil && !v.Is(tomldoc.String) {
+		f.Error(v.Place, "wrong-type", fmt.Sprintf("must be a command in quotes, not %s", v.Kind),
+			`join several with &&; to have none detected, give one that does nothing, such as "exit 0"`)
+		return "", false
+	}
+	items := []*tomldoc.Value{v}
+	if o.List && v.Is(tomldoc.Array) {
+		items = v.Items
+	}
+	var lines []string
+	for _, item := range items {
+		text, ok := f.itemText(o, item)
+		if !ok {
+			return "", false
+		}
+		lines = append(lines, text)
+	}
+	return strings.Join(lines, "\n"), true
+}
+
+func (f *fileReader) itemText(o Option, v *tomldoc.Value) (string, bool) {
+	text, ok := f.scalar(v)
+	if ok && (o.Path || o.Key == "keep_ignored") {
+		text = f.FilePath(v)
+	}
+	if ok && o.Path {
+		text = eachPath(text, func(path string) string { return f.besideFile(v, path) })
+	}
+	return text, ok
+}
+
+// besideFile makes a path absolute from the folder of the file that gives it.
+func (f *fileReader) besideFile(v *tomldoc.Value, path string) string {
+	if path = expandHome(path, f.Getenv); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(v.File), path)
 }
 
 // scalar returns a single value as it would be typed after a flag.
@@ -101,12 +139,13 @@ func (f *fileReader) readUserOnly(v *tomldoc.Value, read func(*tomldoc.Value)) {
 }
 
 func (f *fileReader) ignore(v *tomldoc.Value, orFlag string) {
-	f.Warn(v.Place, "loosens", "ignored, because a repository's file may only tighten your settings",
-		"put it in "+cmp.Or(f.userFile, "your own config.toml")+orFlag)
+	f.loosened = append(f.loosened, loosenings(v)...)
+	f.Warn(v.Place, "loosens", "ignored, because a repository's file may only tighten your settings until you trust it",
+		"read the file and run `tenon trust`, or put the setting in "+cmp.Or(f.paths.ConfigFile, "your own config.toml")+orFlag)
 }
 
-// readSecurity reads the other spelling of no_seed_commands. Where the two disagree, off wins.
-func (f *fileReader) readSecurity(v *tomldoc.Value) {
+// readSecurity reads the other spelling of no_seed_commands. Where one file has both and they disagree, off wins.
+func (f *fileReader) readSecurity(v *tomldoc.Value, hasBoth bool) {
 	t := f.Fields(v)
 	entry := t.Get("allow_seed_commands")
 	switch allow, ok := parsed(f, entry, parseSwitch); {
@@ -115,11 +154,15 @@ func (f *fileReader) readSecurity(v *tomldoc.Value) {
 		f.settings.AllowSeedCommands = false
 	case !f.trusted && !f.settings.AllowSeedCommands:
 		f.ignore(entry, "")
+	case !hasBoth:
+		f.settings.AllowSeedCommands = true
 	}
 	f.finish(t)
 }
 
+// readPermissions lets the stricter win where one file gives a tool under two names.
 func (f *fileReader) readPermissions(v *tomldoc.Value) {
+	given := map[string]event.Permission{}
 	for _, entry := range f.Entries(v) {
 		name, ok := f.toolName(entry)
 		if !ok {
@@ -128,12 +171,15 @@ func (f *fileReader) readPermissions(v *tomldoc.Value) {
 		level := event.Permission(f.Choice(entry, "", string(event.Allow), string(event.Ask), string(event.Deny)))
 		before := f.settings.Permissions[name]
 		switch {
-		case level == "" || level == before:
+		case level == "":
+		case level == before:
+			given[name] = level
 		// Allow loosens even where the user said nothing, since bash and writes would otherwise ask.
 		case !f.trusted && (level == event.Allow || level.Stricter(before) != level):
 			f.ignore(entry, "")
 		default:
-			put(&f.settings.Permissions, name, level.Stricter(before))
+			given[name] = level.Stricter(given[name])
+			put(&f.settings.Permissions, name, given[name])
 		}
 	}
 }

@@ -18,7 +18,9 @@ type Sources struct {
 	Getenv func(string) string
 	// Dir is where the search for tenon.toml starts. If it is empty, none is read.
 	Dir string
-	// Flags maps an Option's Key to its text, for only the flags that were given.
+	// Repo, if set, is read in place of the tenon.toml that a search would find.
+	Repo *RepoSource
+	// Flags maps an Option's Key to its text, for only the flags that were given. A list has an item a line.
 	Flags map[string]string
 	// Tools are the names that [tool_permissions] may use. If it is empty, any name passes.
 	Tools []string
@@ -27,6 +29,27 @@ type Sources struct {
 // Load gathers the settings. The error lists every mistake, each with its place
 // and its fix. The warnings, one line each, name what was ignored.
 func Load(from Sources) (settings Settings, warnings []string, err error) {
+	l := newLoader(from)
+	repo := l.repoSource()
+	l.readRepo(repo, l.trusts(repo))
+	l.readEnvironment()
+	l.readFlags()
+	return l.result()
+}
+
+type loader struct {
+	Sources
+	tomldoc.Report
+	options  []Option
+	settings Settings
+	// paths is empty when there is no home folder.
+	paths Paths
+	// loosened lists what the repository's file was not allowed to set.
+	loosened []Loosening
+}
+
+// newLoader starts from the defaults and the user's file.
+func newLoader(from Sources) *loader {
 	if from.Getenv == nil {
 		from.Getenv = func(string) string { return "" }
 	}
@@ -38,23 +61,10 @@ func Load(from Sources) (settings Settings, warnings []string, err error) {
 	}
 	// With no home folder there is no user's file. A command that needs the folder says so itself.
 	if paths, err := Locate(from.Getenv); err == nil {
-		l.userFile = paths.ConfigFile
-		l.readFile(paths.ConfigFile, true)
+		l.paths = paths
+		l.apply(paths.ConfigFile, l.readText(paths.ConfigFile), true)
 	}
-	if from.Dir != "" {
-		l.readFile(findRepoFile(from.Dir), false)
-	}
-	l.readEnvironment()
-	l.readFlags()
-	return l.result()
-}
-
-type loader struct {
-	Sources
-	tomldoc.Report
-	options  []Option
-	settings Settings
-	userFile string
+	return l
 }
 
 func (l *loader) set(s *Settings, o Option, at tomldoc.Place, text string) bool {
@@ -65,20 +75,45 @@ func (l *loader) set(s *Settings, o Option, at tomldoc.Place, text string) bool 
 	return err == nil
 }
 
-func (l *loader) readFile(path string, trusted bool) {
-	if path == "" || !exists(path) {
-		return
-	}
-	// A repository could otherwise hang tenon with a link to a pipe or a terminal.
-	if info, err := os.Stat(path); !trusted && err == nil && !info.Mode().IsRegular() {
-		l.Error(tomldoc.Place{File: path}, "unreadable", "not a regular file", "replace it with one, or remove it")
-		return
+// readText returns "" for a file that is absent, or that it reports as unreadable.
+func (l *loader) readText(path string) string {
+	if !exists(path) {
+		return ""
 	}
 	text, err := textfile.Read(path, tomldoc.MaxBytes)
 	if err != nil {
 		l.Error(tomldoc.Place{}, "unreadable", err.Error(), "")
-		return
 	}
+	return text
+}
+
+// repoSource returns the repository's file, decoded.
+func (l *loader) repoSource() RepoSource {
+	if l.Repo != nil {
+		text, err := textfile.Decode([]byte(l.Repo.Text))
+		if err != nil {
+			l.Error(tomldoc.Place{File: l.Repo.Path}, "unreadable", err.Error(), "")
+		}
+		return RepoSource{Path: l.Repo.Path, Text: text}
+	}
+	if l.Dir == "" {
+		return RepoSource{}
+	}
+	path := findRepoFile(l.Dir)
+	// A repository could otherwise hang tenon with a link to a pipe or a terminal.
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		l.Error(tomldoc.Place{File: path}, "unreadable", "not a regular file", "replace it with one, or remove it")
+		return RepoSource{Path: path}
+	}
+	return RepoSource{Path: path, Text: l.readText(path)}
+}
+
+func (l *loader) readRepo(repo RepoSource, trusted bool) {
+	l.settings.Repo = repo
+	l.apply(repo.Path, repo.Text, trusted)
+}
+
+func (l *loader) apply(path, text string, trusted bool) {
 	if root := l.Parse(path, text); root != nil {
 		(&fileReader{loader: l, trusted: trusted}).read(root)
 	}
@@ -87,7 +122,7 @@ func (l *loader) readFile(path string, trusted bool) {
 func (l *loader) readEnvironment() {
 	for _, o := range l.options {
 		if text := l.Getenv(o.Env()); tomldoc.Trim(text) != "" {
-			l.set(&l.settings, o, tomldoc.Place{File: o.Env()}, text)
+			l.set(&l.settings, o, tomldoc.Place{File: o.Env()}, o.Absolute(text, l.Dir, l.Getenv))
 		}
 	}
 }
@@ -99,7 +134,8 @@ func (l *loader) readFlags() {
 			l.Error(tomldoc.Place{File: "--" + key}, "unknown-key", "there is no such setting", "")
 			continue
 		}
-		l.set(&l.settings, l.options[i], tomldoc.Place{File: "--" + l.options[i].Flag()}, l.Flags[key])
+		o := l.options[i]
+		l.set(&l.settings, o, tomldoc.Place{File: "--" + o.Flag()}, o.Absolute(l.Flags[key], l.Dir, l.Getenv))
 	}
 }
 

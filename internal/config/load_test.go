@@ -45,9 +45,11 @@ func (s setup) load(t *testing.T) (Settings, []string, error) {
 func (s setup) expect(t *testing.T, warnings int, change func(*Settings)) []string {
 	t.Helper()
 	want := Settings{Blueprint: "default", MaxCost: 10, MaxTokens: 20_000_000, MaxIterations: 50,
-		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, RetryFor: 10 * time.Minute, AllowSeedCommands: true}
+		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, RetryFor: 10 * time.Minute, AllowSeedCommands: true,
+		CheckTimeout: time.Hour, Scope: event.Full, Sandbox: Sandbox{Network: "packages"}}
 	change(&want)
 	got, warned, err := s.load(t)
+	want.Repo = got.Repo
 	if err != nil || len(warned) != warnings || !reflect.DeepEqual(got, want) {
 		t.Errorf("%+v\n got %+v\nwant %+v\nwarnings %q\nerror %v", s, got, want, warned, err)
 	}

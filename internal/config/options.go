@@ -1,10 +1,21 @@
 package config
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// Group is what an option is about, so that a command can take only the flags that it has a use for.
+type Group string
+
+// The groups.
+const (
+	RunGroup     Group = "run"
+	ProofGroup   Group = "proof"
+	SandboxGroup Group = "sandbox"
 )
 
 // Option is a setting that can be given as a key, a variable or a flag.
@@ -17,12 +28,21 @@ type Option struct {
 	Usage string
 	// Switch is set for an option that is true or false.
 	Switch bool
+	// List is set for an option whose text has an item a line. Every source adds its items.
+	List bool
+	// Path is set for an option whose items are files or folders.
+	Path bool
+	// Choices are the usual values, for completion.
+	Choices []string
+	Group   Group
 
 	set func(s *Settings, text string) error
 	// repoMay reports whether a repository's file may make that change.
 	repoMay func(before, after *Settings) bool
 	// guard marks an option whose loss would lift a limit, so that misspelling it is an error.
 	guard bool
+	// command marks a shell command. A file must give it as a string, or `lint = false` would run false.
+	command bool
 }
 
 // Flag is the option's name on the command line, without the dashes before it.
@@ -33,6 +53,17 @@ func (o Option) Env() string { return "TENON_" + strings.ToUpper(o.Key) }
 
 // Options lists every option. A new one needs a field in Settings and an entry here.
 func Options() []Option {
+	return slices.Concat(grouped(RunGroup, runOptions()), grouped(ProofGroup, proofOptions()), grouped(SandboxGroup, sandboxOptions()))
+}
+
+func grouped(group Group, options []Option) []Option {
+	for i := range options {
+		options[i].Group = group
+	}
+	return options
+}
+
+func runOptions() []Option {
 	return []Option{
 		bind(Option{Key: "blueprint", Default: "default", Usage: "built-in `name` or file of the blueprint"},
 			func(s *Settings) *string { return &s.Blueprint }, parseBlueprint, builtInName),
@@ -40,7 +71,9 @@ func Options() []Option {
 			func(s *Settings) *string { return &s.Model }, parseModel, anyValue),
 		bind(Option{Key: "default_model", Usage: "`provider/model` to try after those that a stage lists"},
 			func(s *Settings) *string { return &s.DefaultModel }, parseModel, anyValue),
-		bind(Option{Key: "effort", Usage: "`level` of reasoning: low, medium, high, xhigh or max"},
+		bind(Option{Key: "review_model", Usage: "`provider/model` for every reviewer"},
+			func(s *Settings) *string { return &s.ReviewModel }, parseModel, anyValue),
+		bind(Option{Key: "effort", Choices: efforts, Usage: "`level` of reasoning: low, medium, high, xhigh or max"},
 			func(s *Settings) *string { return &s.Effort }, parseEffort, anyValue),
 		bind(Option{Key: "max_cost", Default: "10", Usage: "budget of a run in `USD`", guard: true},
 			func(s *Settings) *float64 { return &s.MaxCost }, parseBudget, lower),
@@ -58,6 +91,8 @@ func Options() []Option {
 			func(s *Settings) *time.Duration { return &s.IdleTimeout }, parseDuration, lower),
 		bind(Option{Key: "retry_for", Default: "10m", Usage: "longest `time` to retry a passing fault when there is no other model"},
 			func(s *Settings) *time.Duration { return &s.RetryFor }, parseWait, lower),
+		bind(Option{Key: "worktree", Switch: true, Usage: "leave the checkout alone, and end with a commit on a new branch", guard: true},
+			func(s *Settings) *bool { return &s.Worktree }, parseSwitch, turnedOn),
 		bind(Option{Key: "yes", Switch: true, Usage: "approve tools that would ask, and skip pauses"},
 			func(s *Settings) *bool { return &s.Yes }, parseSwitch, turnedOff),
 		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of parking the run"},
@@ -88,6 +123,13 @@ func anyValue(_, _ string) bool { return true }
 func builtInName(_, after string) bool { return tomldoc.IsBare(after) }
 
 func turnedOff(_, after bool) bool { return !after }
+
+func turnedOn(_, after bool) bool { return after }
+
+// stricterOf lets a value move only towards the end of the order.
+func stricterOf[T comparable](order ...T) func(before, after T) bool {
+	return func(before, after T) bool { return slices.Index(order, after) > slices.Index(order, before) }
+}
 
 func lower[T ~int | ~int64 | ~float64](before, after T) bool { return after > 0 && after < before }
 

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/tomldoc"
 )
 
 // RepoFile is the name of a repository's settings file.
@@ -51,10 +53,38 @@ func home(getenv func(string) string) string { return cmp.Or(getenv("HOME"), get
 
 // expandHome does for a leading ~ what a shell would have done.
 func expandHome(path string, getenv func(string) string) string {
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(path), "~/"); ok && home(getenv) != "" {
+	if rest, ok := strings.CutPrefix(filepath.ToSlash(path)+"/", "~/"); ok && home(getenv) != "" {
 		return filepath.Join(home(getenv), rest)
 	}
 	return path
+}
+
+// Absolute rewrites the paths in the text of a flag or a variable so that they mean the same from any folder.
+// A path is taken from the current folder, unless it exists only in dir. Other options' text is left as it is.
+func (o Option) Absolute(text, dir string, getenv func(string) string) string {
+	if !o.Path {
+		return text
+	}
+	return eachPath(text, func(path string) string {
+		if path = expandHome(path, getenv); !filepath.IsAbs(path) && !exists(path) && exists(filepath.Join(dir, path)) {
+			path = filepath.Join(dir, path)
+		}
+		if absolute, err := filepath.Abs(path); err == nil {
+			return absolute
+		}
+		return path
+	})
+}
+
+// eachPath rewrites the lines that name a path.
+func eachPath(text string, rewrite func(string) string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if line = tomldoc.Trim(line); line != "" && !isNone(line) {
+			lines[i] = rewrite(line)
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // findRepoFile returns the nearest tenon.toml from dir up to the repository's

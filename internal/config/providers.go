@@ -13,17 +13,19 @@ import (
 var builtinProviders = []string{"anthropic", "openai", "gemini", "ollama", "openrouter", "bedrock", "vertex", "azure"}
 
 func (f *fileReader) readProviders(v *tomldoc.Value) {
+	given := map[string]bool{}
 	for _, entry := range f.Entries(v) {
 		name := providerName(entry.Key)
 		if f.reportSecret(entry) || f.reportMisplaced(entry) || !f.Expect(entry, tomldoc.Table) {
 			continue
 		}
-		if _, twice := f.settings.Providers[name]; twice {
+		if given[name] {
 			f.Error(entry.Place, "duplicate-key", "google and gemini are the same provider", "keep one of the two tables")
 		}
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return r == '/' || unicode.IsSpace(r) }) {
 			f.Error(entry.Place, "bad-name", "a provider's name must be one word with no slash", "use letters, digits, _ and -")
 		}
+		given[name] = true
 		put(&f.settings.Providers, name, f.provider(entry))
 		if !slices.Contains(builtinProviders, name) {
 			f.requireServer(name, entry)

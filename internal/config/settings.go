@@ -59,6 +59,17 @@ type Settings struct {
 	Worktree    bool
 
 	Sandbox Sandbox
+
+	// Repo is the repository's file as it was read. Passed as Sources.Repo, it gives the same settings whatever became of the file.
+	Repo RepoSource
+}
+
+// RepoSource is one version of a repository's tenon.toml.
+type RepoSource struct {
+	// Path is absolute: where the file is, or would be, in the user's checkout. Trust and relative paths go by it.
+	Path string `json:"path"`
+	// Text is empty if there is no file.
+	Text string `json:"text"`
 }
 
 // Sandbox says how commands are confined. Paths are absolute.

@@ -88,6 +88,8 @@ func otherNameFor(key string) string {
 		return "max_iterations"
 	case "time_limit", "max_time", "max_duration":
 		return "timeout"
+	case "test", "tests", "test_command", "test_cmd", "check_command":
+		return "check"
 	case "permission", "tools":
 		return "tool_permissions"
 	}

@@ -46,11 +46,12 @@ func providerName(text string) string {
 	return name
 }
 
+var efforts = []string{"low", "medium", "high", "xhigh", "max"}
+
 func parseEffort(text string) (string, error) {
-	levels := []string{"low", "medium", "high", "xhigh", "max"}
-	level, ok := tomldoc.Match(text, levels)
+	level, ok := tomldoc.Match(text, efforts)
 	if !ok && text != "" {
-		return "", fmt.Errorf("%q is not a level of effort; %s", text, tomldoc.Advice(text, levels))
+		return "", fmt.Errorf("%q is not a level of effort; %s", text, tomldoc.Advice(text, efforts))
 	}
 	return level, nil
 }

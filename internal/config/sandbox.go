@@ -1,0 +1,90 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// networks is ordered from the loosest to the strictest.
+var networks = []string{"on", "packages", "off"}
+
+func sandboxOptions() []Option {
+	return []Option{
+		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and checks are confined: `on|off`", guard: true},
+			func(s *Settings) *bool { return &s.Sandbox.Off }, parseSandboxOff, turnedOff),
+		bind(Option{Key: "network", Default: "packages", Choices: networks, Usage: "what commands can reach: `off|packages|on`", guard: true},
+			func(s *Settings) *string { return &s.Sandbox.Network }, parseNetwork, stricterOf(networks...)),
+		bindList(Option{Key: "allow_port", Usage: "let commands reach this `port` on the host's loopback"},
+			func(s *Settings) *[]int { return &s.Sandbox.AllowPorts }, byWord, parsePort, never),
+		bindList(Option{Key: "allow_socket", Path: true, Usage: "let commands reach the Unix socket at this `path`"},
+			func(s *Settings) *[]string { return &s.Sandbox.AllowSockets }, byLine, asTyped, never),
+		bindList(Option{Key: "allow_host", Usage: "let commands reach this `host`; *.NAME covers a domain"},
+			func(s *Settings) *[]string { return &s.Sandbox.AllowHosts }, byWord, parseHost, never),
+		bindList(Option{Key: "allow_write", Path: true, Usage: "let commands write to this `path`"},
+			func(s *Settings) *[]string { return &s.Sandbox.AllowWrite }, byLine, asTyped, never),
+		bindList(Option{Key: "allow_read", Path: true, Usage: "let commands read this `path`, although it would be hidden"},
+			func(s *Settings) *[]string { return &s.Sandbox.AllowRead }, byLine, asTyped, never),
+		bind(Option{Key: "env_file", Path: true, Usage: "give commands the variables in this `file`, and mask their values"},
+			func(s *Settings) *string { return &s.Sandbox.EnvFile }, parseOptionalPath, cleared),
+	}
+}
+
+func cleared(_, after string) bool { return after == "" }
+
+func parseOptionalPath(text string) (string, error) {
+	if isNone(text) {
+		return "", nil
+	}
+	return text, nil
+}
+
+func parseSandboxOff(text string) (bool, error) {
+	on, err := parseSwitch(text)
+	if err != nil {
+		return false, fmt.Errorf("%q is neither on nor off; write one of those", text)
+	}
+	return !on, nil
+}
+
+func parseNetwork(text string) (string, error) {
+	switch on, err := parseSwitch(text); {
+	case on:
+		return "on", nil
+	case err == nil, isNone(text):
+		return "off", nil
+	}
+	return parseChoice(text, "a kind of network", networks)
+}
+
+func parsePort(text string) (int, error) {
+	port, err := strconv.ParseUint(text, 10, 16)
+	// A leading zero is what is left of 8,080 once it is split.
+	if err != nil || text[0] == '0' {
+		return 0, fmt.Errorf("%q is not a port; write a number from 1 to 65535, such as 5432", text)
+	}
+	return int(port), nil
+}
+
+// parseHost reads a name or an address, with an optional port. It does not repeat a bad one, which may hold a password.
+func parseHost(text string) (string, error) {
+	text = strings.TrimSuffix(strings.ToLower(text), ".")
+	name := text
+	if host, port, err := net.SplitHostPort(text); err == nil && port != "" {
+		if _, err := parsePort(port); err == nil {
+			name = host
+		}
+	}
+	valid := true
+	for label := range strings.SplitSeq(strings.TrimPrefix(name, "*."), ".") {
+		valid = valid && tomldoc.IsBare(label)
+	}
+	if !valid && net.ParseIP(name) == nil {
+		return "", errors.New(`not the name of a host; write it with no https:// and no path, such as "api.example.com" or "*.example.com"`)
+	}
+	return text, nil
+}
