@@ -1,0 +1,96 @@
+package source
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+)
+
+// tomlFile splits a TOML manifest by space-separated lists of dotted keys. The rest is code.
+type tomlFile struct{ tests, harness string }
+
+const (
+	pyprojectHarness = "tool.pytest tool.tox tool.nox tool.coverage tool.ruff tool.mypy tool.pylint tool.flake8 tool.pyright tool.ty " +
+		"tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs.default.scripts tool.hatch.envs.test.scripts " +
+		"project.entry-points.pytest11 tool.poetry.plugins.pytest11"
+	// Cargo refuses a target whose file is missing, so these travel with the tests.
+	cargoTests   = "test bench"
+	cargoHarness = "lib.test lib.doctest lib.harness package.autotests profile.test lints workspace.lints workspace.default-members"
+)
+
+type table = map[string]any
+
+// parts gives the code as a table, and the other parts by dotted key.
+func (f tomlFile) parts(content []byte) (code, tests, harness table, ok bool) {
+	code = table{}
+	if len(content) > maxSource || toml.Unmarshal([]byte(plainText(content)), &code) != nil {
+		return nil, nil, nil, false
+	}
+	return code, takeKeys(code, f.tests), takeKeys(code, f.harness), true
+}
+
+func takeKeys(from table, keys string) table {
+	taken := table{}
+	for key := range strings.FieldsSeq(keys) {
+		if value := takeKey(from, key); value != nil {
+			taken[key] = value
+		}
+	}
+	return taken
+}
+
+// takeKey removes a value, and with it the tables that held nothing else.
+func takeKey(from table, key string) any {
+	first, rest, nested := strings.Cut(key, ".")
+	value := from[first]
+	if !nested {
+		delete(from, first)
+		return value
+	}
+	inner, _ := value.(table)
+	if value = takeKey(inner, rest); value != nil && len(inner) == 0 {
+		delete(from, first)
+	}
+	return value
+}
+
+func putKey(into table, key string, value any) {
+	first, rest, nested := strings.Cut(key, ".")
+	if !nested {
+		into[first] = value
+		return
+	}
+	inner, ok := into[first].(table)
+	if !ok {
+		inner = table{}
+		into[first] = inner
+	}
+	putKey(inner, rest, value)
+}
+
+func tableGist(t table) string { return fmt.Sprintf("%#v", t) }
+
+func (f tomlFile) split(content []byte) (gists, bool) {
+	code, tests, harness, ok := f.parts(content)
+	return gists{tableGist(code), tableGist(tests), tableGist(harness)}, ok
+}
+
+func (f tomlFile) cross(code, tests, harness []byte) ([]byte, bool) {
+	result, ownTests, ownHarness, okCode := f.parts(code)
+	_, wantedTests, _, okTests := f.parts(tests)
+	_, _, wantedHarness, okHarness := f.parts(harness)
+	if !okCode || !okTests || !okHarness {
+		return nil, false
+	}
+	if tableGist(ownTests) == tableGist(wantedTests) && tableGist(ownHarness) == tableGist(wantedHarness) {
+		return code, true
+	}
+	for _, part := range []table{wantedTests, wantedHarness} {
+		for key, value := range part {
+			putKey(result, key, value)
+		}
+	}
+	out, err := toml.Marshal(result)
+	return append(out, '\n'), err == nil
+}
