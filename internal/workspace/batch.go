@@ -93,7 +93,7 @@ func (b *batch) commit() error {
 	}
 	index, err := b.pack.finish()
 	if err == nil {
-		b.store.packs = append(b.store.packs, index)
+		b.store.addPack(index)
 	}
 	return err
 }

@@ -1,12 +1,14 @@
 package workspace
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
@@ -15,46 +17,84 @@ import (
 // Changes lists the files that differ between two snapshots, in the order of their paths from Root. Each path is given
 // relative to Dir. A renamed file is one deletion and one addition.
 func (w *Workspace) Changes(ctx context.Context, from, to string) ([]event.Change, error) {
+	changes, err := w.RootChanges(ctx, from, to)
+	for i := range changes {
+		changes[i].Path = relativeTo(w.prefix, changes[i].Path)
+	}
+	return changes, err
+}
+
+// RootChanges is Changes with paths from Root. It reads only the folders that differ.
+func (w *Workspace) RootChanges(ctx context.Context, from, to string) ([]event.Change, error) {
 	if err := checkTreeIDs(from, to); err != nil || from == to {
 		return nil, err
 	}
-	var out strings.Builder
-	err := storeGit(ctx, w.recorder.store.dir, &out, "diff-tree", "-r", "-z", "--raw", "--no-renames", from, to)
+	objects := w.recorder.store
+	ids, err := objects.parseIDs(from, to)
+	if err != nil {
+		return nil, err
+	}
+	var changes []event.Change
+	err = objects.compare(ctx, "", ids[0], ids[1], func(path string, before, after node) {
+		if !isFolderPath(path) {
+			changes = append(changes, event.Change{Path: path, Before: objects.side(before), After: objects.side(after)})
+		}
+	})
 	if err != nil {
 		return nil, fmt.Errorf("compare snapshots: %w", err)
 	}
+	w.markTracked(changes)
+	return changes, nil
+}
+
+func (w *Workspace) markTracked(changes []event.Change) {
 	s := w.scanner
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.pollGitFiles()
-	outermost := newRepository("", gitDirOf(w.Root))
-
-	var changes []event.Change
-	for fields := splitNul(out.String()); len(fields) >= 2; fields = fields[2:] {
-		// ":OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS", then the path.
-		sides, path := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
-		if len(sides) != 5 {
-			return nil, fmt.Errorf("compare snapshots: git printed %q", fields[0])
-		}
-		repo := s.root.nearest(path).scope.repo
-		if repo == nil {
-			repo = outermost // nothing has been listed yet
-		}
-		changes = append(changes, event.Change{
-			Path:    relativeTo(w.prefix, path),
-			Before:  side(sides[0], sides[2]),
-			After:   side(sides[1], sides[3]),
-			Tracked: repo.tracks(path),
-		})
+	outermost := newRepository("", gitDirOf(w.Root)) // for when nothing has been listed yet
+	for i, c := range changes {
+		changes[i].Tracked = cmp.Or(s.root.nearest(c.Path).scope.repo, outermost).tracks(c.Path)
 	}
-	return changes, nil
 }
 
-func side(mode, id string) string {
-	if mode == "000000" {
+func (s *store) side(n node) string {
+	if n.mode == 0 {
 		return ""
 	}
-	return mode + ":" + id
+	return modeText(n.mode) + ":" + s.hex(n.id)
+}
+
+// Patch returns the text diff between two trees, for people and models. Binary files are only named. With paths, which
+// are from Root, it holds only those files.
+func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) (string, error) {
+	if err := checkTreeIDs(from, to); err != nil {
+		return "", err
+	}
+	if err := w.recorder.store.open(); err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	args := []string{"--literal-pathspecs", "diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--"}
+	for _, some := range commandLines(paths) {
+		if err := storeGit(ctx, w.recorder.store.dir, &out, slices.Concat(args, some)...); err != nil {
+			return "", fmt.Errorf("compare snapshots: %w", err)
+		}
+	}
+	return out.String(), nil
+}
+
+// commandLines splits paths into one or more groups that each fit on a command line on every system.
+func commandLines(paths []string) [][]string {
+	const room = 24 << 10
+	groups, used := [][]string{nil}, 0
+	for _, path := range paths {
+		if used += len(path) + 3; used > room {
+			groups, used = append(groups, nil), len(path)
+		}
+		groups[len(groups)-1] = append(groups[len(groups)-1], path)
+	}
+	return groups
 }
 
 // relativeTo rewrites a path from the root as one from the folder at prefix.

@@ -15,6 +15,8 @@ import (
 // read. The text changes when the file does. It must never be written back over the file.
 const StandInPrefix = "tenon stand-in, content not recorded: "
 
+const reasonTooLarge = "too large"
+
 // streamAbove is the size above which a file is streamed instead of being held in memory.
 const streamAbove = 1 << 20
 
@@ -73,7 +75,7 @@ func readBlob(path string, info fs.FileInfo, sink blobSink) (objectID, error) {
 		return sink.blob([]byte(filepath.ToSlash(target)))
 	}
 	if info.Size() > MaxFileSize {
-		return sink.blob(standIn("too large", info))
+		return sink.blob(standIn(reasonTooLarge, info))
 	}
 	f, err := os.OpenFile(path, openFlags, 0)
 	if err != nil {

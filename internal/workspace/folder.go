@@ -12,6 +12,10 @@ type folder struct {
 	// entries is sorted by name. It is replaced, never edited, so a snapshot can keep reading it without the lock.
 	entries []*entry
 	subs    []*folder
+	// ignored holds the sorted names that snapshots leave out. Changes to them make it stale, but not the folder.
+	ignored      []string
+	ignoredStale bool
+	bare         bool // it could be read and held nothing at all
 
 	inherited scope // what the parent passes down
 	scope     scope // the same with this folder's own .gitignore and .git

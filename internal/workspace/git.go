@@ -15,8 +15,13 @@ import (
 // askGit runs a read-only git command in dir with the user's configuration. Git finds the repository itself here,
 // because naming it would skip the ownership check.
 func askGit(ctx context.Context, dir string, args ...string) (string, error) {
+	return askGitWith(ctx, dir, nil, nil, args...)
+}
+
+// askGitWith is askGit with more variables and a standard input.
+func askGitWith(ctx context.Context, dir string, env []string, in io.Reader, args ...string) (string, error) {
 	var out strings.Builder
-	err := runGit(ctx, dir, gitEnv(isUserSetting), &out, args)
+	err := runGit(ctx, dir, append(gitEnv(isUserSetting), env...), in, &out, args)
 	return out.String(), err
 }
 
@@ -25,14 +30,14 @@ func storeGit(ctx context.Context, storeDir string, out io.Writer, args ...strin
 	env := append(gitEnv(func(name string) bool { return name == "GIT_EXEC_PATH" }),
 		"GIT_DIR="+storeDir, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_ATTR_NOSYSTEM=1")
 	options := []string{"-c", "core.quotePath=false", "-c", "core.attributesFile=" + os.DevNull}
-	return runGit(ctx, storeDir, env, out, append(options, args...))
+	return runGit(ctx, storeDir, env, nil, out, append(options, args...))
 }
 
-func runGit(ctx context.Context, dir string, env []string, out io.Writer, args []string) error {
+func runGit(ctx context.Context, dir string, env []string, in io.Reader, out io.Writer, args []string) error {
 	options := []string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdout, cmd.Stderr = dir, env, out, &stderr
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, env, in, out, &stderr
 	err := cmd.Run()
 	switch {
 	case err == nil:
@@ -57,6 +62,19 @@ func gitEnv(keep func(name string) bool) []string {
 
 func isUserSetting(name string) bool {
 	return strings.HasPrefix(name, "GIT_CONFIG_") || name == "GIT_EXEC_PATH"
+}
+
+// exitStatus is that of the git command that failed with err, or -1 if it did not get that far.
+func exitStatus(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	return -1
+}
+
+// quoted puts a path in the form that git takes where a newline or a colon would otherwise end it.
+func quoted(path string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace(path) + `"`
 }
 
 // splitNul splits the output of a git command that was given -z.

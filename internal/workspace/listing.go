@@ -10,8 +10,10 @@ import (
 
 // listing is the covered part of one directory.
 type listing struct {
-	scope scope
-	names []listedName
+	scope   scope
+	names   []listedName
+	ignored []string
+	bare    bool
 }
 
 type listedName struct {
@@ -35,7 +37,7 @@ func (s *scanner) list(f *folder) (listing, error) {
 	if err != nil && (f == s.root || !isOutOfReach(err)) {
 		return listing{}, fmt.Errorf("list files: %w", err)
 	}
-	l := listing{scope: s.scopeOf(f, found), names: make([]listedName, 0, len(found))}
+	l := listing{scope: s.scopeOf(f, found), names: make([]listedName, 0, len(found)), bare: err == nil && len(found) == 0}
 	for _, d := range found {
 		name := d.Name()
 		if d.IsDir() {
@@ -45,6 +47,8 @@ func (s *scanner) list(f *folder) (listing, error) {
 		}
 		if c := s.coverOf(l.scope, f.path, name); c != coverNone {
 			l.names = append(l.names, listedName{name, c})
+		} else if !s.isOffLimits(f.path, name) {
+			l.ignored = append(l.ignored, name)
 		}
 	}
 	slices.SortFunc(l.names, func(a, b listedName) int { return strings.Compare(a.name, b.name) })
@@ -53,9 +57,14 @@ func (s *scanner) list(f *folder) (listing, error) {
 
 func isRecordable(mode fs.FileMode) bool { return mode.IsRegular() || mode&fs.ModeSymlink != 0 }
 
+// isOffLimits reports whether name is git's or tenon's own.
+func (s *scanner) isOffLimits(dir, name string) bool {
+	return isDotGit(name) || strings.HasSuffix(name, "/") && dir+name == s.leftOut
+}
+
 func (s *scanner) coverOf(in scope, dir, name string) cover {
 	switch {
-	case isDotGit(name), strings.HasSuffix(name, "/") && dir+name == s.leftOut:
+	case s.isOffLimits(dir, name):
 		return coverNone
 	case !in.ignored && !in.rules.ignores(dir, name):
 		return coverPlain
@@ -81,7 +90,7 @@ func (s *scanner) scopeOf(f *folder, found []fs.DirEntry) scope {
 	if old := f.scope.rules; old != nil && old.base == f.path && old.parent == in.rules && old.text == text {
 		in.rules = old
 	} else {
-		in.rules = newRuleSet(in.rules, f.path, text, s.at.foldCase)
+		in.rules = newRuleSet(in.rules, f.path, text, s.at.config.foldCase)
 	}
 	return in
 }

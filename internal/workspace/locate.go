@@ -17,7 +17,7 @@ type location struct {
 	identity string // the same for all worktrees of a repository, and for a folder before and after "git init"
 	format   crypto.Hash
 	excludes string // path of the user's global ignore file
-	foldCase bool
+	config   gitConfig
 }
 
 // locate finds the repository in process, which leaves its one git call free to fetch the configuration.
@@ -42,7 +42,7 @@ func locate(ctx context.Context, dir string) (location, error) {
 		identity: identity(gitDir),
 		format:   config.format,
 		excludes: config.excludesPath(top),
-		foldCase: config.foldCase,
+		config:   config,
 	}
 	if isHome(top) || at.ignores(gitDir, folderPath(top, dir)) {
 		return plainFolder(dir, config), nil
@@ -65,7 +65,7 @@ func (at location) ignores(gitDir, path string) bool {
 		if name == "" {
 			break
 		}
-		rules = newRuleSet(rules, base, text+readGitignore(onDisk(at.root, base)), at.foldCase)
+		rules = newRuleSet(rules, base, text+readGitignore(onDisk(at.root, base)), at.config.foldCase)
 		if isDotGit(name) || rules.ignores(base, name) {
 			return true
 		}
@@ -153,6 +153,13 @@ type gitConfig struct {
 	format        crypto.Hash
 	excludesFile  string
 	foldCase      bool
+	// noFileMode and noSymlinks are set where a checkout does not show those modes.
+	noFileMode, noSymlinks bool
+	sparse                 bool
+}
+
+func isTrue(value string, hasValue bool) bool {
+	return !hasValue || slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
 }
 
 func readConfig(ctx context.Context, dir string) (gitConfig, error) {
@@ -165,7 +172,13 @@ func readConfig(ctx context.Context, dir string) (gitConfig, error) {
 		case key == "core.excludesfile":
 			config.excludesFile = value
 		case key == "core.ignorecase":
-			config.foldCase = !hasValue || slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
+			config.foldCase = isTrue(value, hasValue)
+		case key == "core.filemode":
+			config.noFileMode = !isTrue(value, hasValue)
+		case key == "core.symlinks":
+			config.noSymlinks = !isTrue(value, hasValue)
+		case key == "core.sparsecheckout":
+			config.sparse = isTrue(value, hasValue)
 		case key == "extensions.objectformat" && local && value == "sha256":
 			config.format = crypto.SHA256
 		}

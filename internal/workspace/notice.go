@@ -72,6 +72,7 @@ func (s *scanner) note(n notice) {
 	switch e := findEntry(f.entries, n.name); {
 	case e == nil:
 		if f.scope.repo != nil && s.coverOf(f.scope, f.path, n.name) == coverNone {
+			f.ignoredStale = f.ignoredStale || n.renamed
 			return
 		}
 		f.markStale()

@@ -77,6 +77,7 @@ func (p *packWriter) finish() (packIndex, error) {
 	}
 	data := p.encodeIndex(sum)
 	index, _ := parsePackIndex(data, p.store.format.Size())
+	index.pack = base + ".pack"
 	return index, p.store.writeFile(base+".idx", writing(data))
 }
 
@@ -132,20 +133,25 @@ func (p *packWriter) discard() {
 	_ = os.Remove(p.file.Name())
 }
 
-// packIndex is the sorted ids of one pack, end to end.
+// packIndex is the sorted ids of one pack, end to end, and where each object starts.
 type packIndex struct {
-	ids    []byte
-	idSize int
+	pack                string
+	ids, offsets, large []byte
+	idSize              int
 }
 
-// readPackIndexes skips an index that it cannot read, so that the objects in its pack are stored again.
-func readPackIndexes(dir string, idSize int) (indexes []packIndex) {
+// readPackIndexes adds to known the other indexes in dir. It skips one that it cannot read, so that the objects in its
+// pack are stored again.
+func readPackIndexes(dir string, idSize int, known []packIndex) []packIndex {
+	indexes := slices.Clip(known)
 	files, _ := os.ReadDir(dir)
 	for _, file := range files {
-		if !strings.HasSuffix(file.Name(), ".idx") {
+		base, isIndex := strings.CutSuffix(filepath.Join(dir, file.Name()), ".idx")
+		if !isIndex || slices.ContainsFunc(known, func(x packIndex) bool { return x.pack == base+".pack" }) {
 			continue
 		}
-		if index, ok := parsePackIndex(readIfRegular(filepath.Join(dir, file.Name())), idSize); ok {
+		if index, ok := parsePackIndex(readIfRegular(base+".idx"), idSize); ok {
+			index.pack = base + ".pack"
 			indexes = append(indexes, index)
 		}
 	}
@@ -157,14 +163,30 @@ func parsePackIndex(data []byte, idSize int) (packIndex, bool) {
 	magic := c.take(len(packIndexMagic))
 	c.take(fanoutSize - 4)
 	count := int(c.uint32())
-	ids := c.take(count * idSize)
-	c.take(count*8 + 2*idSize)
-	return packIndex{ids, idSize}, !c.failed && string(magic) == packIndexMagic
+	x := packIndex{ids: c.take(count * idSize), idSize: idSize}
+	c.take(count * crc32.Size)
+	x.offsets = c.take(count * 4)
+	x.large = c.take(len(c.rest) - 2*idSize)
+	return x, !c.failed && string(magic) == packIndexMagic
 }
 
 func (x packIndex) has(id objectID) bool {
-	_, found := sort.Find(len(x.ids)/x.idSize, func(i int) int {
+	_, found := x.offset(id)
+	return found
+}
+
+func (x packIndex) offset(id objectID) (int64, bool) {
+	i, found := sort.Find(len(x.ids)/x.idSize, func(i int) int {
 		return bytes.Compare(id[:x.idSize], x.ids[i*x.idSize:][:x.idSize])
 	})
-	return found
+	if !found {
+		return 0, false
+	}
+	slot := binary.BigEndian.Uint32(x.offsets[i*4:])
+	if slot < largeOffset {
+		return int64(slot), true
+	}
+	c := cursor{rest: x.large}
+	c.take(int(slot-largeOffset) * 8)
+	return int64(c.uint64()), !c.failed
 }

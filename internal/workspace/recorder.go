@@ -2,8 +2,6 @@ package workspace
 
 import (
 	"context"
-	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -105,9 +103,7 @@ func (r *recorder) recordFolder(f plannedFolder, b *batch) error {
 			held = &e.sub.tree
 		}
 		if held.mode != 0 {
-			tree = append(strconv.AppendUint(tree, uint64(held.mode), 8), ' ')
-			tree = append(append(tree, strings.TrimSuffix(e.name, "/")...), 0)
-			tree = append(tree, held.id[:idSize]...)
+			tree = treeEntry{e.name, node{held.mode, held.id}}.appendTo(tree, idSize)
 		}
 	}
 	if len(tree) == 0 && f.folder.path != "" {

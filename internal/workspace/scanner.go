@@ -135,6 +135,7 @@ func (s *scanner) adopt(f *folder, l listing) error {
 		s.repos[f] = l.scope.repo
 	}
 	f.entries, f.subs, f.scope, f.stale = entries, subs, l.scope, false
+	f.ignored, f.ignoredStale, f.bare = l.ignored, false, l.bare
 	s.count += growth
 	return nil
 }

@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
-	"strings"
 )
 
 // Snapshot records the files as they are now and returns the id of their git tree. It starts no process.
@@ -97,27 +95,16 @@ func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
 // does this by itself for its own snapshots; a process that resumes another's run calls Keep with that run's trees
 // before it takes a snapshot, or a file that was ignored midway would look deleted.
 func (w *Workspace) Keep(ctx context.Context, tree string) error {
-	if err := checkTreeIDs(tree); err != nil {
-		return err
-	}
-	var out strings.Builder
-	if err := storeGit(ctx, w.recorder.store.dir, &out, "ls-tree", "-r", "-t", "-z", tree); err != nil {
-		return fmt.Errorf("read snapshot %s: %w", tree, err)
-	}
 	names := map[string][]string{}
-	for _, line := range splitNul(out.String()) {
-		header, file, _ := strings.Cut(line, "\t")
-		dir, name := path.Split(file)
-		if strings.Contains(header, " tree ") {
-			name += "/"
-		}
-		names[dir] = append(names[dir], strings.Clone(name))
+	err := w.recorder.store.walkNamed(ctx, tree, func(dir string, e treeEntry) { names[dir] = append(names[dir], e.name) })
+	if err != nil {
+		return err
 	}
 	s := w.scanner
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for dir, inDir := range names {
-		s.hold(strings.Clone(dir), inDir)
+		s.hold(dir, inDir)
 	}
 	s.root.markAllStale()
 	return nil

@@ -21,16 +21,15 @@ func (r *recorder) stampsPath() string {
 
 // loadStamps gives the files in p the records that the cache has for them, unless the object has since been lost.
 func (r *recorder) loadStamps(p plan) {
-	data := readIfRegular(r.stampsPath())
-	end := len(data) - crc32.Size
-	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+	data := readChecked(r.stampsPath())
+	if data == nil {
 		return
 	}
 	byPath := make(map[string][]*entry, len(p.folders))
 	for _, f := range p.folders {
 		byPath[f.folder.path] = f.entries
 	}
-	for c := (cursor{rest: data[:end]}); len(c.rest) > 0; {
+	for c := (cursor{rest: data}); len(c.rest) > 0; {
 		entries := byPath[string(c.untilNul())]
 		for files := (cursor{rest: c.take(int(c.uint32()))}); len(files.rest) > 0; {
 			name, cached := files.untilNul(), files.record(r.store.format.Size())
@@ -42,6 +41,16 @@ func (r *recorder) loadStamps(p plan) {
 			}
 		}
 	}
+}
+
+// readChecked returns a cache without the checksum that ends it, or nil if it is missing or damaged.
+func readChecked(path string) []byte {
+	data := readIfRegular(path)
+	end := len(data) - crc32.Size
+	if end < 0 || crc32.ChecksumIEEE(data[:end]) != binary.BigEndian.Uint32(data[end:]) {
+		return nil
+	}
+	return data[:end]
 }
 
 // saveStamps must run only once the objects that p's records name are in the store.

@@ -10,7 +10,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // storesFolder holds, below the state folder, one bare git directory for each repository.
@@ -20,12 +25,14 @@ const storesFolder = "trees"
 const abandonedAfter = 24 * time.Hour
 
 // store is a bare git directory that only ever gains objects. Every file in it is written under a temporary name and
-// renamed once whole, and it has no index and no refs, so processes share it without locks and may die at any point.
+// renamed once whole, and it has no index and no refs, so processes never wait for each other and may die at any point.
 type store struct {
 	dir    string
 	format crypto.Hash
-	opened bool
-	packs  []packIndex
+
+	mu    sync.Mutex
+	inUse *flock.Flock // nil until the store is opened
+	packs atomic.Pointer[[]packIndex]
 }
 
 func newStore(stateDir, identity string, format crypto.Hash) *store {
@@ -45,14 +52,75 @@ func (s *store) packDir() string { return filepath.Join(s.dir, "objects", "pack"
 
 // begin starts a batch of objects, making the store first if need be.
 func (s *store) begin() (*batch, error) {
-	if !s.opened {
-		if err := s.create(); err != nil {
-			return nil, fmt.Errorf("make the snapshot store: %w", err)
-		}
-		s.sweep()
-		s.packs, s.opened = readPackIndexes(s.packDir(), s.format.Size()), true
+	if err := s.open(); err != nil {
+		return nil, err
 	}
 	return &batch{store: s, seen: map[objectID]struct{}{}}, nil
+}
+
+// write runs fill on a new batch, which it commits unless fill fails.
+func (s *store) write(fill func(*batch) error) error {
+	b, err := s.begin()
+	if err != nil {
+		return err
+	}
+	if err = fill(b); err == nil {
+		err = b.commit()
+	}
+	if err != nil {
+		b.abandon()
+	}
+	return err
+}
+
+// open makes the store if need be, and keeps SweepStores off it until close.
+func (s *store) open() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.inUse != nil {
+		return nil
+	}
+	lock, err := shareStore(s.dir)
+	if err != nil {
+		return fmt.Errorf("make the snapshot store: %w", err)
+	}
+	if err := s.create(); err != nil {
+		return errors.Join(fmt.Errorf("make the snapshot store: %w", err), lock.Close())
+	}
+	s.sweep()
+	s.inUse = lock
+	s.packs.Store(new(readPackIndexes(s.packDir(), s.format.Size(), nil)))
+	return nil
+}
+
+func (s *store) close() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	lock := s.inUse
+	if s.inUse = nil; lock == nil {
+		return nil
+	}
+	return lock.Close()
+}
+
+func (s *store) knownPacks() []packIndex {
+	if packs := s.packs.Load(); packs != nil {
+		return *packs
+	}
+	return nil
+}
+
+func (s *store) addPack(index packIndex) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.packs.Store(new(append(slices.Clip(s.knownPacks()), index)))
+}
+
+// findNewPacks takes in what other processes have packed.
+func (s *store) findNewPacks() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.packs.Store(new(readPackIndexes(s.packDir(), s.format.Size(), s.knownPacks())))
 }
 
 // create makes whatever is missing. HEAD comes last: git takes a folder without it for no repository at all.
@@ -82,7 +150,7 @@ func (s *store) sweep() {
 	leftovers, _ := os.ReadDir(s.tempDir())
 	for _, d := range leftovers {
 		if info, err := d.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
-			_ = os.Remove(filepath.Join(s.tempDir(), d.Name()))
+			_ = os.RemoveAll(filepath.Join(s.tempDir(), d.Name()))
 		}
 	}
 }
@@ -94,7 +162,7 @@ func (s *store) loosePath(id objectID) string {
 
 // has may miss an object that another process has just packed, which costs only a second copy.
 func (s *store) has(id objectID) bool {
-	for _, pack := range s.packs {
+	for _, pack := range s.knownPacks() {
 		if pack.has(id) {
 			return true
 		}

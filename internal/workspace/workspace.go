@@ -10,8 +10,8 @@
 //	}
 //
 // A scanner keeps the list of covered files current, a recorder hashes those that may have changed, and a store under
-// the state folder holds the objects. All three work in process. Git is started only to read its configuration and to
-// read trees back, and the user's repository is never written to.
+// the state folder holds the objects. All three work in process. Git is started only to read its configuration and
+// commits and to compare or merge content, and the user's repository is never written to.
 package workspace
 
 import (
@@ -51,6 +51,7 @@ type Workspace struct {
 	prefix   string // Dir as a folder path below Root
 	scanner  *scanner
 	recorder *recorder
+	saver    saver
 }
 
 // Open finds the repository that holds dir, if any. It runs git once, walks nothing and writes nothing.
@@ -91,6 +92,9 @@ func Open(ctx context.Context, dir, stateDir string) (*Workspace, error) {
 // Store names the place that holds this workspace's trees. Keep it to call Diff later.
 func (w *Workspace) Store() string { return filepath.Base(w.recorder.store.dir) }
 
+// Prefix is Dir as a path from Root: "a/b/", or "" for Root itself.
+func (w *Workspace) Prefix() string { return w.prefix }
+
 // Present reports whether Dir still exists.
 func (w *Workspace) Present() bool {
 	info, err := os.Stat(w.Dir)
@@ -102,7 +106,7 @@ func (w *Workspace) Present() bool {
 func (w *Workspace) Close() error {
 	w.scanner.mu.Lock()
 	defer w.scanner.mu.Unlock()
-	return w.scanner.stopWatching()
+	return errors.Join(w.scanner.stopWatching(), w.recorder.store.close())
 }
 
 func existingFolder(dir string) (string, error) {

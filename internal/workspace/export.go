@@ -1,0 +1,148 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+)
+
+// Export writes files under dir, which it makes if need be. Whatever is in a file's way there is removed, never
+// followed or written into. In place of a stand-in it copies the workspace's file, if that has not changed since.
+func (w *Workspace) Export(ctx context.Context, files []File, dir string) error {
+	if err := w.export(ctx, files, dir); err != nil {
+		return fmt.Errorf("write a tree to %s: %w", dir, err)
+	}
+	return nil
+}
+
+func (w *Workspace) export(ctx context.Context, files []File, dir string) error {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	made := map[string]bool{".": true}
+	for _, f := range files {
+		if err := checkPath(f.Path); err != nil {
+			return err
+		}
+		if err := forceFolder(root, path.Dir(f.Path), made); err != nil {
+			return err
+		}
+	}
+	return inParallel(ctx, len(files), func(i int) error {
+		err := w.exportFile(root, files[i])
+		if errors.Is(err, fs.ErrExist) {
+			if err = root.RemoveAll(files[i].Path); err == nil {
+				err = w.exportFile(root, files[i])
+			}
+		}
+		return err
+	})
+}
+
+// forceFolder makes dir and those above it real folders.
+func forceFolder(root *os.Root, dir string, made map[string]bool) error {
+	if made[dir] {
+		return nil
+	}
+	made[dir] = true
+	if err := forceFolder(root, path.Dir(dir), made); err != nil {
+		return err
+	}
+	info, err := root.Lstat(dir)
+	if err == nil && info.IsDir() {
+		return nil
+	}
+	if err == nil {
+		if err := root.Remove(dir); err != nil {
+			return err
+		}
+	}
+	return root.Mkdir(dir, 0o777)
+}
+
+func (w *Workspace) exportFile(root *os.Root, f File) error {
+	s := w.recorder.store
+	ids, err := s.parseIDs(f.ID)
+	if err != nil {
+		return err
+	}
+	n := node{parseMode(f.Mode), ids[0]}
+	if n.mode == modeSymlink {
+		return s.createLink(root, f.Path, n.id)
+	}
+	return createFile(root, f.Path, defaultPermissions(n.mode), func(to io.Writer) error { return w.copyOut(to, f.Path, n.id) })
+}
+
+func (w *Workspace) copyOut(to io.Writer, path string, id objectID) error {
+	o, err := w.recorder.store.openObject(id)
+	if err != nil {
+		return err
+	}
+	defer o.close()
+	if o.size > maxStandInSize {
+		_, err = io.Copy(to, o)
+		return err
+	}
+	data, err := io.ReadAll(o)
+	if err != nil {
+		return err
+	}
+	if original := openStoodFor(onDisk(w.Root, path), data); original != nil {
+		defer original.Close()
+		_, err = io.Copy(to, original)
+		return err
+	}
+	return writing(data)(to)
+}
+
+// openStoodFor opens the file at path if content is its stand-in, and otherwise returns nil.
+func openStoodFor(path string, content []byte) *os.File {
+	if !IsStandIn(content) {
+		return nil
+	}
+	f, err := os.OpenFile(path, openFlags, 0)
+	if err != nil {
+		return nil
+	}
+	if info, err := f.Stat(); err == nil && bytes.Equal(content, standIn(reasonTooLarge, info)) {
+		return f
+	}
+	_ = f.Close()
+	return nil
+}
+
+// defaultPermissions are narrowed by the umask.
+func defaultPermissions(mode uint32) fs.FileMode {
+	if mode == modeExecutable {
+		return 0o777
+	}
+	return 0o666
+}
+
+// createFile fails with fs.ErrExist if anything has the name.
+func createFile(root *os.Root, path string, permissions fs.FileMode, fill func(io.Writer) error) error {
+	f, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(f), f.Close())
+}
+
+func (s *store) createLink(root *os.Root, path string, id objectID) error {
+	target, err := s.read(id)
+	if err != nil {
+		return err
+	}
+	return root.Symlink(filepath.FromSlash(string(target)), path)
+}

@@ -1,0 +1,97 @@
+package workspace
+
+import (
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// uncovered is what snapshots leave out, by paths from the root.
+type uncovered struct {
+	ignored []string // sorted files and topmost folders
+	held    []string // files that are ignored by now, but still covered
+	bare    []string // folders with nothing in them
+}
+
+// uncovered takes the lock. It lists only the folders in which a name came or went.
+func (s *scanner) uncovered(ctx context.Context) (u uncovered, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err := s.catchUp(); err != nil {
+		return u, err
+	}
+	s.root.each(func(f *folder) {
+		if f.ignoredStale {
+			f.markStale()
+		}
+	})
+	if err := s.walk(ctx, ""); err != nil {
+		return u, err
+	}
+	s.root.each(u.add)
+	slices.Sort(u.ignored)
+	return u, nil
+}
+
+func (u *uncovered) add(f *folder) {
+	for _, name := range f.ignored {
+		u.ignored = append(u.ignored, f.path+name)
+	}
+	for _, e := range f.entries {
+		if e.hidden && e.sub == nil {
+			u.held = append(u.held, f.path+e.name)
+		}
+	}
+	if f.bare && f.path != "" {
+		u.bare = append(u.bare, f.path)
+	}
+}
+
+// Ignored lists what snapshots leave out because git ignores it: files, and the topmost folders ("dir/"), which it
+// does not enter. The paths are from Root, and sorted.
+func (w *Workspace) Ignored(ctx context.Context) ([]string, error) {
+	u, err := w.scanner.uncovered(ctx)
+	return u.ignored, err
+}
+
+// IgnoredEnvFiles returns the absolute paths of ignored files such as .env, .env.local, prod.env and .envrc, but not
+// of examples and templates. In an ignored folder it looks at the top level only. If Root cannot be listed there are none.
+func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
+	u, _ := w.scanner.uncovered(ctx)
+	for _, name := range append(u.ignored, u.held...) {
+		if !isFolderPath(name) {
+			if isEnvFile(path.Base(name)) {
+				paths = append(paths, onDisk(w.Root, name))
+			}
+			continue
+		}
+		inside, _ := os.ReadDir(onDisk(w.Root, name))
+		for _, d := range inside {
+			if isRecordable(d.Type()) && isEnvFile(d.Name()) {
+				paths = append(paths, onDisk(w.Root, name+d.Name()))
+			}
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+func isEnvFile(name string) bool {
+	name = strings.ToLower(name)
+	if name != ".envrc" && !strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, ".env") {
+		return false
+	}
+	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("._-", r) })
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist"}, word)
+	})
+}
+
+// looksSecret guesses from a file's name that it holds credentials.
+func looksSecret(file string) bool {
+	name := strings.ToLower(path.Base(file))
+	return isEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
+		slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".npmrc", ".netrc", ".pypirc"}, path.Ext(name))
+}

@@ -1,0 +1,295 @@
+package workspace
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+
+	"slices"
+	"sync"
+	"time"
+)
+
+// Limits on what SaveIgnored saves.
+const (
+	// MaxSavedFileSize is for one file.
+	MaxSavedFileSize = 8 << 20
+	// MaxSavedFolderSize and MaxSavedFolderNames are for a topmost ignored folder, which is saved whole or not at all.
+	MaxSavedFolderSize  = 16 << 20
+	MaxSavedFolderNames = 500
+	// MaxSavedSize and MaxSavedFiles are for all of it.
+	MaxSavedSize  = 64 << 20
+	MaxSavedFiles = 5000
+)
+
+// saver is what SaveIgnored remembers between calls.
+type saver struct {
+	mu sync.Mutex
+	// stamps spares reading a file again. It is kept in the store for the next process.
+	stamps map[string]record
+	// followed are the files that were saved before. They go on being saved when their folder outgrows its limits.
+	followed map[string]bool
+}
+
+// parcel is saved whole or not at all: a file, or a topmost ignored folder.
+type parcel struct {
+	path  string
+	files []foundFile
+	bare  []string
+	size  int64
+	// tooLarge are files in it that are left out on their own.
+	tooLarge []string
+	// rank puts secrets first, then files that were saved before, other single files, and folders.
+	rank int
+}
+
+type foundFile struct {
+	path string
+	info fs.FileInfo
+}
+
+// SaveIgnored stores what snapshots leave out, as a tree of its own: ignored files within the limits, and the names of
+// empty folders. It returns the sorted files and folders ("dir/") that it did not save. Snapshots are not affected.
+// A call reads only the files whose stamps have changed, and gives up on a large folder after MaxSavedFolderNames names.
+func (w *Workspace) SaveIgnored(ctx context.Context) (tree string, unsaved []string, err error) {
+	w.saver.mu.Lock()
+	defer w.saver.mu.Unlock()
+	id, unsaved, err := w.saveIgnored(ctx)
+	if err != nil {
+		return "", nil, fmt.Errorf("save the ignored files: %w", err)
+	}
+	slices.Sort(unsaved)
+	return w.recorder.store.hex(id), slices.Compact(unsaved), nil
+}
+
+func (w *Workspace) saveIgnored(ctx context.Context) (tree objectID, unsaved []string, err error) {
+	began := time.Now()
+	u, err := w.scanner.uncovered(ctx)
+	if err != nil {
+		return tree, nil, err
+	}
+	chosen, unsaved := w.choose(u.ignored)
+	s, nodes := w.recorder.store, map[string]node{}
+	for _, dir := range append(u.bare, chosen.bare...) {
+		nodes[dir] = s.emptyFolder()
+	}
+	stamps := map[string]record{}
+	err = s.write(func(b *batch) error {
+		records, err := w.storeIgnored(ctx, b, chosen.files, began)
+		if err != nil {
+			return err
+		}
+		for i, f := range chosen.files {
+			if r := records[i]; r.mode == 0 {
+				unsaved = append(unsaved, f.path)
+			} else {
+				nodes[f.path], stamps[f.path] = node{r.mode, r.id}, r
+			}
+		}
+		tree, err = b.graft(ctx, objectID{}, nodes)
+		return err
+	})
+	if err == nil {
+		w.rememberSaved(stamps)
+	}
+	return tree, unsaved, err
+}
+
+// choose returns all that fits the limits as one parcel.
+func (w *Workspace) choose(ignored []string) (all parcel, unsaved []string) {
+	var parcels []parcel
+	for _, path := range ignored {
+		if p, fits := w.measure(path); fits {
+			parcels = append(parcels, p)
+		} else {
+			unsaved = append(unsaved, path)
+		}
+	}
+	parcels = append(parcels, w.followedIn(unsaved)...)
+	slices.SortFunc(parcels, func(a, b parcel) int {
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.size, b.size), cmp.Compare(a.path, b.path))
+	})
+	for _, p := range parcels {
+		if all.size+p.size > MaxSavedSize || len(all.files)+len(p.files) > MaxSavedFiles {
+			unsaved = append(unsaved, p.path)
+			continue
+		}
+		all.files, all.bare, all.size = append(all.files, p.files...), append(all.bare, p.bare...), all.size+p.size
+		unsaved = append(unsaved, p.tooLarge...)
+	}
+	return all, unsaved
+}
+
+// followedIn returns the files that were saved before and are now in folders that are too large.
+func (w *Workspace) followedIn(unsaved []string) (parcels []parcel) {
+	for path := range w.saver.followed {
+		if dir := enclosing(unsaved, path); dir == "" || dir == path || obstacleAbove(w.Root, path) != "" {
+			continue
+		}
+		if p, fits := w.measure(path); fits {
+			parcels = append(parcels, p)
+		}
+	}
+	return parcels
+}
+
+func (w *Workspace) measure(path string) (p parcel, fits bool) {
+	p = parcel{path: path, rank: 2}
+	switch {
+	case isFolderPath(path):
+		p.rank = 3
+		fits = w.gather(&p, path, new(MaxSavedFolderNames))
+		return p, fits
+	case looksSecret(path):
+		p.rank = 0
+	case w.saver.followed[path]:
+		p.rank = 1
+	}
+	p.addFile(w.Root, path)
+	return p, true
+}
+
+func (p *parcel) addFile(root, path string) {
+	switch info, err := os.Lstat(onDisk(root, path)); {
+	case errors.Is(err, fs.ErrNotExist), err == nil && !isRecordable(info.Mode()):
+	case err != nil || info.Size() > MaxSavedFileSize:
+		p.tooLarge = append(p.tooLarge, path)
+	default:
+		p.files, p.size = append(p.files, foundFile{path, info}), p.size+info.Size()
+	}
+}
+
+// gather adds a folder to p, and reports whether p is still within the limits. Names is how many more it may look at.
+func (w *Workspace) gather(p *parcel, dir string, names *int) bool {
+	found, complete := readAtMost(onDisk(w.Root, dir), *names)
+	if *names -= len(found); !complete {
+		return false
+	}
+	if len(found) == 0 {
+		p.bare = append(p.bare, dir)
+	}
+	for _, d := range found {
+		switch name := d.Name(); {
+		case w.scanner.isOffLimits(dir, name+"/"):
+			p.tooLarge = append(p.tooLarge, dir+name+"/")
+		case !d.IsDir():
+			p.addFile(w.Root, dir+name)
+		case !w.gather(p, dir+name+"/", names):
+			return false
+		}
+	}
+	return p.size <= MaxSavedFolderSize
+}
+
+func readAtMost(dir string, limit int) (found []fs.DirEntry, complete bool) {
+	f, err := os.OpenFile(dir, openFlags, 0)
+	if err != nil {
+		return nil, false
+	}
+	defer f.Close()
+	found, err = f.ReadDir(limit + 1)
+	return found, len(found) <= limit && (err == nil || errors.Is(err, io.EOF))
+}
+
+// storeIgnored gives the zero record for a file that could not be read.
+func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFile, statted time.Time) ([]record, error) {
+	if w.saver.stamps == nil {
+		w.saver.stamps = w.loadSavedStamps()
+	}
+	records := make([]record, len(files))
+	return records, inParallel(ctx, len(files), func(i int) (err error) {
+		f := files[i]
+		now := record{mode: gitMode(f.info.Mode())}
+		now.stamp, _ = stampOf(f.info)
+		if known := w.saver.stamps[f.path]; known.stamp == now.stamp && known.mode == now.mode && b.store.has(known.id) {
+			records[i] = known
+			return nil
+		}
+		if !now.stamp.settledAt(statted) {
+			now.stamp = stamp{}
+		}
+		now.id, err = readBlob(onDisk(w.Root, f.path), f.info, noStandIns{b})
+		if errors.Is(err, errVanished) {
+			return nil
+		}
+		records[i] = now
+		return err
+	})
+}
+
+// noStandIns is the blobSink that treats a file whose content cannot be had as one that has vanished.
+type noStandIns struct{ *batch }
+
+func (n noStandIns) blob(data []byte) (objectID, error) {
+	if IsStandIn(data) {
+		return objectID{}, errVanished
+	}
+	return n.batch.blob(data)
+}
+
+func (s *saver) follow(path string) {
+	if s.followed == nil {
+		s.followed = map[string]bool{}
+	}
+	s.followed[path] = true
+}
+
+func (w *Workspace) savedStampsPath() string { return w.recorder.stampsPath() + "-ignored" }
+
+func (w *Workspace) rememberSaved(stamps map[string]record) {
+	s, data := w.recorder.store, []byte(nil)
+	for path, r := range stamps {
+		w.saver.follow(path)
+		data = r.appendTo(append(append(data, path...), 0), s.format.Size())
+	}
+	if !maps.Equal(stamps, w.saver.stamps) {
+		data = binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+		_ = s.writeFile(w.savedStampsPath(), writing(data)) // losing it costs only time
+	}
+	w.saver.stamps = stamps
+}
+
+func (w *Workspace) loadSavedStamps() map[string]record {
+	stamps := map[string]record{}
+	for c := (cursor{rest: readChecked(w.savedStampsPath())}); len(c.rest) > 0; {
+		path := string(c.untilNul())
+		stamps[path] = c.record(w.recorder.store.format.Size())
+	}
+	return stamps
+}
+
+// enclosing returns the topmost of the sorted paths that is path or a folder above it, or "".
+func enclosing(sorted []string, path string) string {
+	for i := range len(path) {
+		if path[i] == '/' || i == len(path)-1 {
+			if _, found := slices.BinarySearch(sorted, path[:i+1]); found {
+				return path[:i+1]
+			}
+		}
+	}
+	return ""
+}
+
+// obstacleAbove returns the file or symlink that stands where path needs a folder, or "".
+func obstacleAbove(root, path string) string {
+	for i := range len(path) {
+		if path[i] != '/' {
+			continue
+		}
+		info, err := os.Lstat(onDisk(root, path[:i]))
+		if err != nil {
+			return ""
+		}
+		if !info.IsDir() {
+			return path[:i]
+		}
+	}
+	return ""
+}

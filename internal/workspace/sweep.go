@@ -1,0 +1,112 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// A process that uses a store shares the lock on a file beside it, and SweepStores needs that lock for itself.
+const lockSuffix = ".lock"
+
+// goneSuffix marks a store that is being removed.
+const goneSuffix = ".gone"
+
+// shareStore waits for a sweep of the store to end, and notes the time of this use.
+func shareStore(dir string) (*flock.Flock, error) {
+	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
+		return nil, err
+	}
+	for {
+		lock := flock.New(dir + lockSuffix)
+		if err := lock.RLock(); err != nil {
+			return nil, err
+		}
+		if isStillThere(lock) {
+			_ = os.Chtimes(lock.Path(), time.Time{}, time.Now()) // at worst the store seems older than it is
+			return lock, nil
+		}
+		if err := lock.Close(); err != nil {
+			return nil, err
+		}
+	}
+}
+
+// isStillThere is false for a lock on a file that a sweep has removed.
+func isStillThere(lock *flock.Flock) bool {
+	held, err := lock.Stat()
+	if err != nil {
+		return false
+	}
+	named, err := os.Stat(lock.Path())
+	return err == nil && os.SameFile(held, named)
+}
+
+// SweepStores removes each store that no process has open and that spare accepts, and returns their number and size.
+// Spare is given the name from Workspace.Store. It is called while nobody can start to use the store.
+func SweepStores(stateDir string, dryRun bool, spare func(store string, lastUsed time.Time) (bool, error)) (stores int, freedBytes int64, err error) {
+	top := filepath.Join(stateDir, storesFolder)
+	found, err := os.ReadDir(top)
+	if errors.Is(err, fs.ErrNotExist) {
+		return 0, 0, nil
+	}
+	for _, d := range found {
+		if !dryRun && filepath.Ext(d.Name()) == goneSuffix {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(top, d.Name())))
+		}
+	}
+	for _, d := range found {
+		if !d.IsDir() || !isHex(d.Name()) {
+			continue
+		}
+		size, swept, sweepErr := sweepStore(filepath.Join(top, d.Name()), dryRun, spare)
+		if sweepErr != nil {
+			err = errors.Join(err, fmt.Errorf("remove the snapshot store %s: %w", d.Name(), sweepErr))
+		} else if swept {
+			stores, freedBytes = stores+1, freedBytes+size
+		}
+	}
+	return stores, freedBytes, err
+}
+
+func sweepStore(dir string, dryRun bool, spare func(string, time.Time) (bool, error)) (size int64, swept bool, err error) {
+	lock := flock.New(dir + lockSuffix)
+	defer lock.Close()
+	if free, err := lock.TryLock(); err != nil || !free || !isStillThere(lock) {
+		return 0, false, err
+	}
+	info, err := lock.Stat()
+	if err != nil {
+		return 0, false, err
+	}
+	if ok, err := spare(filepath.Base(dir), info.ModTime()); err != nil || !ok {
+		return 0, false, err
+	}
+	if size = DiskUse(dir); dryRun {
+		return size, true, nil
+	}
+	// The rename keeps anyone from ever opening a store that is half removed.
+	if err := os.Rename(dir, dir+goneSuffix); err != nil {
+		return 0, false, err
+	}
+	_ = os.Remove(lock.Path()) // Windows keeps a file that is open
+	return size, true, os.RemoveAll(dir + goneSuffix)
+}
+
+// DiskUse adds up the sizes of the files under dir that can be reached.
+func DiskUse(dir string) (bytes int64) {
+	found, _ := os.ReadDir(dir)
+	for _, d := range found {
+		if d.IsDir() {
+			bytes += DiskUse(filepath.Join(dir, d.Name()))
+		} else if info, err := d.Info(); err == nil {
+			bytes += info.Size()
+		}
+	}
+	return bytes
+}
