@@ -89,7 +89,10 @@ func eachPath(text string, rewrite func(string) string) string {
 
 // findRepoFile returns the nearest tenon.toml from dir up to the repository's
 // top, or "". Outside a repository only dir counts: its parents are not the project's.
-func findRepoFile(dir string) string {
+func findRepoFile(dir string) string { return findFrom(dir, exists) }
+
+// findFrom is findRepoFile with another test of whether a file counts.
+func findFrom(dir string, counts func(file string) bool) string {
 	start, err := filepath.Abs(dir)
 	if err != nil {
 		return ""
@@ -99,7 +102,7 @@ func findRepoFile(dir string) string {
 	}
 	nearest := ""
 	for dir = start; ; dir = filepath.Dir(dir) {
-		if file := filepath.Join(dir, RepoFile); nearest == "" && exists(file) {
+		if file := filepath.Join(dir, RepoFile); nearest == "" && counts(file) {
 			nearest = file
 		}
 		if exists(filepath.Join(dir, ".git")) || filepath.Dir(nearest) == start {

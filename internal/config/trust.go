@@ -55,13 +55,22 @@ func (p Paths) Trust(repo RepoSource) error {
 	return nil
 }
 
-// Revoke takes back the trust in every version of the file, and reports whether there was any.
-func (p Paths) Revoke(file string) (bool, error) {
-	had := exists(p.trustDir(file))
-	if err := os.RemoveAll(p.trustDir(file)); err != nil {
-		return had, fmt.Errorf("revoke the trust: %w", err)
+// Revoke takes back the trust in every version of the repository's file, and reports whether there was any.
+// It reads no file, so it also works on one that is broken or was deleted and could come back.
+func (p Paths) Revoke(from Sources) (file string, had bool, err error) {
+	if from.Repo != nil {
+		file = from.Repo.Path
+	} else {
+		file = findFrom(from.Dir, func(file string) bool { return exists(file) || exists(p.trustDir(file)) })
 	}
-	return had, nil
+	if file == "" {
+		return filepath.Join(from.Dir, RepoFile), false, nil
+	}
+	had = exists(p.trustDir(file))
+	if err := os.RemoveAll(p.trustDir(file)); err != nil {
+		return file, had, fmt.Errorf("revoke the trust: %w", err)
+	}
+	return file, had, nil
 }
 
 func (l *loader) trusts(repo RepoSource) bool {

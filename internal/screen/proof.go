@@ -109,6 +109,14 @@ func FindingPlace(f event.Finding) string {
 	return f.File
 }
 
+// FindingMessage is a finding's sentence, with its test's name in front if the sentence lacks it.
+func FindingMessage(f event.Finding) string {
+	if strings.Contains(f.Message, f.Test) {
+		return f.Message
+	}
+	return f.Test + ": " + f.Message
+}
+
 // ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids.
 // With detail it adds the evidence of the first few, and the findings that are only counted.
 func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
@@ -135,11 +143,7 @@ func writeFinding(w io.Writer, style Style, f event.Finding) {
 		paint = style.Warn
 	}
 	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(FindingPlace(f), 200)), " "))
-	message := f.Message
-	if !strings.Contains(message, f.Test) {
-		message = f.Test + ": " + message
-	}
-	fmt.Fprintf(w, "    %s\n", Line(message, 500))
+	fmt.Fprintf(w, "    %s\n", Line(FindingMessage(f), 500))
 	if f.Accepted != nil {
 		fmt.Fprintf(w, "    accepted by the %s\n", Line(strings.TrimSuffix(f.Accepted.By+": "+f.Accepted.Reason, ": "), 500))
 	}

@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+// Limits that keep the report small enough for a comment on a pull request.
+const (
+	markdownFindings = 30
+	markdownDetails  = 6
+	markdownLines    = 24
+)
+
+// markdown puts all text from the repository in code spans and blocks. Backslashes
+// would not do: forges turn addresses and @names into links after they are read.
+func (r Report) markdown() string {
+	var out strings.Builder
+	p := r.Proof
+	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, screen.ProofSummary(p))
+	fmt.Fprintf(&out, "%s changed since %s.\n", screen.Count(r.Files, "file"), span(r.Base))
+	var next []string
+	for _, s := range r.nextSteps() {
+		next = append(next, strings.TrimSpace(s.advice+" "+fenced(s.flags, " ", 1)))
+	}
+	if findings := screen.ByWeight(p.Findings); len(findings) > 0 {
+		out.WriteString("\n### Findings\n")
+		for i, f := range findings[:min(len(findings), markdownFindings)] {
+			markdownFinding(&out, f, i < markdownDetails)
+		}
+		if more := len(findings) - markdownFindings; more > 0 {
+			fmt.Fprintf(&out, "\nAnd %d more, which the JSON report lists.\n", more)
+		}
+	}
+	var checks []string
+	for _, c := range p.Checks {
+		checks = append(checks, describeCheck(c))
+	}
+	section(&out, "Next", next)
+	section(&out, "Tests that fail on the old code and pass on the new", firstOf(spans(p.Proving), 10))
+	section(&out, "Checks", firstOf(spans(checks), 10))
+	section(&out, "Notes", firstOf(spans(r.notes()), 10))
+	return out.String()
+}
+
+func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
+	fmt.Fprintf(out, "\n**%s** %s", f.Kind, span(f.ID))
+	if f.File != "" {
+		fmt.Fprintf(out, " in %s", span(screen.FindingPlace(f)))
+	}
+	fmt.Fprintf(out, "\\\n%s\n", span(screen.FindingMessage(f)))
+	if f.Accepted != nil {
+		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, span(f.Accepted.Reason))
+	}
+	if detail && f.Blocks() && strings.TrimSpace(f.Detail) != "" {
+		fmt.Fprintf(out, "\n%s\n", fenced(screen.Evidence(f, markdownLines), "\n", 3))
+	}
+}
+
+func section(out *strings.Builder, title string, items []string) {
+	if len(items) > 0 {
+		fmt.Fprintf(out, "\n### %s\n\n- %s\n", title, strings.Join(items, "\n- "))
+	}
+}
+
+func span(text string) string { return fenced(screen.Line(text, 500), " ", 1) }
+
+func spans(texts []string) []string {
+	var all []string
+	for _, text := range texts {
+		all = append(all, span(text))
+	}
+	return all
+}
+
+// fenced wraps text in more backticks than it has in a row, so that nothing in it can close the code.
+func fenced(text, padding string, least int) string {
+	if text == "" {
+		return ""
+	}
+	fence := strings.Repeat("`", least)
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	if fence == "`" {
+		padding = ""
+	}
+	return fence + padding + text + padding + fence
+}

@@ -1,0 +1,98 @@
+package report
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+type object = map[string]any
+
+// sarif is a SARIF 2.1.0 log with a rule for each kind found and a result for each finding.
+func (r Report) sarif() object {
+	var kinds []event.FindingKind
+	rules, results := []object{}, []object{}
+	for _, f := range screen.ByWeight(r.Proof.Findings) {
+		if !slices.Contains(kinds, f.Kind) {
+			kinds = append(kinds, f.Kind)
+			rules = append(rules, object{"id": f.Kind, "shortDescription": sarifMessage(meaning(f.Kind))})
+		}
+		results = append(results, sarifResult(f, slices.Index(kinds, f.Kind)))
+	}
+	return object{
+		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+		"version": "2.1.0",
+		"runs": []object{{
+			"tool":        object{"driver": object{"name": "tenon", "version": r.Version, "rules": rules}},
+			"invocations": []object{r.sarifInvocation()},
+			"results":     results,
+			"properties":  object{"verdict": r.Proof.Verdict, "passed": r.Passes(), "tree": r.Proof.Tree, "base": r.Proof.Base},
+		}},
+	}
+}
+
+// sarifInvocation keeps an unverified change, which has no results, from reading as a clean one.
+func (r Report) sarifInvocation() object {
+	notifications := []object{}
+	if !r.Passes() && len(r.Proof.Blocking()) == 0 {
+		notifications = append(notifications, object{"level": "error", "message": sarifMessage(screen.ProofHeadline(false, r.Proof) + ". " + r.advice())})
+	}
+	for _, note := range r.notes() {
+		notifications = append(notifications, object{"level": "note", "message": sarifMessage(note)})
+	}
+	return object{"executionSuccessful": r.Proof.Verdict != event.Unverified, "toolExecutionNotifications": notifications}
+}
+
+func sarifResult(f event.Finding, rule int) object {
+	// Code scanning refuses a result with no location, so one with no file is put at the top of the repository.
+	uri := strings.ReplaceAll((&url.URL{Path: cmp.Or(f.File, ".")}).EscapedPath(), ":", "%3A")
+	place := object{"artifactLocation": object{"uri": uri, "uriBaseId": "%SRCROOT%"}}
+	if f.File != "" {
+		place["region"] = object{"startLine": max(f.Line, 1)}
+	}
+	result := object{
+		"ruleId": f.Kind, "ruleIndex": rule, "level": "note",
+		"message":             sarifMessage(screen.FindingMessage(f) + " (" + f.ID + ")"),
+		"locations":           []object{{"physicalLocation": place}},
+		"partialFingerprints": object{"tenonFinding/v1": f.ID},
+		"properties":          object{"test": f.Test, "detail": f.Detail},
+	}
+	switch {
+	case f.Kind.Fails():
+		result["level"] = "error"
+	case f.Blocks():
+		result["level"] = "warning"
+	case f.Accepted != nil:
+		result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": f.Accepted.Reason}}
+	}
+	return result
+}
+
+// sarifMessage escapes what SARIF reads even in plain text: {0} is a placeholder and [text](target) a link.
+func sarifMessage(text string) object {
+	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(screen.Line(text, 1000))}
+}
+
+func meaning(kind event.FindingKind) string {
+	return cmp.Or(map[event.FindingKind]string{
+		event.Regression:         "A test that passed now fails",
+		event.NewTestFails:       "A new test fails",
+		event.BuildFailed:        "The new code does not build",
+		event.LintFailed:         "The linter has a new complaint",
+		event.NoTestsRan:         "A check ran no tests",
+		event.TimedOut:           "A check ran out of time",
+		event.Removed:            "A test was removed",
+		event.Skipped:            "A test is newly skipped",
+		event.ExpectationChanged: "The old form of a changed test fails on the new code",
+		event.HarnessChanged:     "The way that tests are run has changed",
+		event.HardCoded:          "Product code singles out a test's values",
+		event.StillFailing:       "A test near the change failed before and still fails",
+		event.PreExisting:        "A test away from the change failed before and still fails",
+		event.Flaky:              "A test both passes and fails on the same code",
+		event.AlreadySkipped:     "A test is skipped before and after",
+	}[kind], string(kind))
+}

@@ -1,0 +1,47 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/screen"
+)
+
+func (r Report) text(style screen.Style) string {
+	var out, findings strings.Builder
+	p := r.Proof
+	fmt.Fprintln(&out, screen.ProofHeadline(style, p))
+	if screen.ProofFindings(&findings, style, p, true); findings.Len() > 0 {
+		fmt.Fprintf(&out, "\n%s\n", findings.String())
+	}
+	row := func(label string, lines ...string) {
+		for _, line := range lines {
+			fmt.Fprintf(&out, "  %s%s\n", style.Dim(fmt.Sprintf("%-9s", label)), line)
+			label = ""
+		}
+	}
+	row("change", r.compared())
+	row("proving", firstOf(oneLineEach(p.Proving, 200), 5)...)
+	var checks []string
+	for _, c := range p.Checks {
+		checks = append(checks, describeCheck(c))
+	}
+	row("checks", firstOf(checks, 10)...)
+	row("took", screen.Duration(time.Duration(p.Seconds*float64(time.Second))))
+	row("notes", oneLineEach(r.notes(), 600)...)
+	var next []string
+	for _, s := range r.nextSteps() {
+		next = append(next, strings.TrimSpace(s.advice+" "+style.Bold(s.flags)))
+	}
+	row("next", next...)
+	return out.String()
+}
+
+func oneLineEach(texts []string, most int) []string {
+	var lines []string
+	for _, text := range texts {
+		lines = append(lines, screen.Line(text, most))
+	}
+	return lines
+}
