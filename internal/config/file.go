@@ -76,6 +76,10 @@ func (f *fileReader) itemText(o Option, v *tomldoc.Value) (string, bool) {
 	if ok && (o.Path || o.Key == "keep_ignored") {
 		text = f.FilePath(v)
 	}
+	if ok && o.Path && strings.IndexAny(text, "$%") == 0 {
+		f.Error(v.Place, "bad-value", "variables are not expanded in a path", "write it out, or start it with ~/ for your home")
+		return "", false
+	}
 	if ok && o.Path {
 		text = eachPath(text, func(path string) string { return f.besideFile(v, path) })
 	}

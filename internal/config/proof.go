@@ -1,11 +1,13 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/tomldoc"
@@ -19,11 +21,11 @@ var (
 func proofOptions() []Option {
 	return []Option{
 		bind(Option{Key: "check", Usage: "`command` that runs the tests, in place of those detected", command: true, guard: true},
-			func(s *Settings) *string { return &s.Check }, asTyped, anyValue),
+			func(s *Settings) *string { return &s.Check }, parseCommand, anyValue),
 		bind(Option{Key: "build", Usage: "`command` that builds the project, in place of those detected", command: true},
-			func(s *Settings) *string { return &s.Build }, asTyped, anyValue),
+			func(s *Settings) *string { return &s.Build }, parseCommand, anyValue),
 		bind(Option{Key: "lint", Usage: "`command` that lints the project, in place of those detected", command: true},
-			func(s *Settings) *string { return &s.Lint }, asTyped, anyValue),
+			func(s *Settings) *string { return &s.Lint }, parseCommand, anyValue),
 		bind(Option{Key: "check_timeout", Default: "1h", Usage: "longest `time` for one run of one check", guard: true},
 			func(s *Settings) *time.Duration { return &s.CheckTimeout }, parseWait, lower),
 		bind(Option{Key: "scope", Default: "full", Choices: scopes, Usage: "`tests` of the last proof: affected or full"},
@@ -37,7 +39,25 @@ func proofOptions() []Option {
 	}
 }
 
-func asTyped(text string) (string, error) { return text, nil }
+// parseCommand refuses what a web page or a word processor puts in place of a space or a quote, since a shell
+// would take it for part of a word and the check would seem to be missing. Between quotes it may be meant.
+func parseCommand(text string) (string, error) {
+	var quote rune
+	for _, r := range text {
+		switch {
+		case r == quote:
+			quote = 0
+		case quote != 0, r == ' ', r == '\t', r == '\n', r == '\r':
+		case r == '"', r == '\'':
+			quote = r
+		case unicode.IsControl(r):
+			return "", errors.New("the command has a control character, as a backslash between double quotes starts an escape; put it between single quotes")
+		case unicode.IsSpace(r), unicode.Is(unicode.Cf, r), strings.ContainsRune("‘’“”–—", r):
+			return "", fmt.Errorf("the command has %U, which a shell does not read as a space, a quote or a dash; type it again, or put quotes round it if it is meant", r)
+		}
+	}
+	return text, nil
+}
 
 func parseChoice(text, what string, choices []string) (string, error) {
 	choice, ok := tomldoc.Match(text, choices)

@@ -16,6 +16,7 @@ review_model = "openai/m"
 worktree = true
 build = "make"
 lint = "make lint"
+check = "pytest -k 'a–b'"
 check-timeout = "2 hours"
 scope = "Affected"
 accept = ["Expectation_Changed", "F1"]
@@ -28,7 +29,7 @@ allow_host = ["API.example.com.", "*.example.org", "example.net:8443", "::1"]
 `}.expect(t, 0, func(s *Settings) {
 		s.ReviewModel, s.Worktree, s.Build, s.Lint, s.CheckTimeout = "openai/m", true, "make", "make lint", 2*time.Hour
 		s.Scope, s.Accept, s.Require = event.Affected, []string{"expectation-changed", "f1"}, event.Proven
-		s.KeepIgnored = []string{"web/dist", "gen", ".env"}
+		s.Check, s.KeepIgnored = "pytest -k 'a–b'", []string{"web/dist", "gen", ".env"}
 		s.Sandbox = Sandbox{Off: true, Network: "on", AllowPorts: []int{5432, 6379},
 			AllowHosts: []string{"api.example.com", "*.example.org", "example.net:8443", "::1"}}
 	})
@@ -98,6 +99,10 @@ func TestProofAndSandboxMistakes(t *testing.T) {
 		"accept = 'flaky'":                   "needs no accepting",
 		"require = 'suspect'":                "clean, proven",
 		"scope = 'ful'":                      `"full"?`,
+		`check = "make\u00a0test"`:           "U+00A0",
+		`check = "pytest -k “a b”"`:          "U+201C",
+		`build = ".\build.bat"`:              "single quotes",
+		"allow_write = '$HOME/.cache'":       "not expanded",
 		"lint = false":                       "must be a command",
 		"check = ['a', 'b']":                 "join several with &&",
 		"test_command = 'make'":              `"check"?`,

@@ -34,6 +34,8 @@ func sandboxOptions() []Option {
 	}
 }
 
+func asTyped(text string) (string, error) { return text, nil }
+
 func cleared(_, after string) bool { return after == "" }
 
 func parseOptionalPath(text string) (string, error) {
