@@ -1,0 +1,197 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// docPrefix begins the name of a doctest. Its unit is the library that it documents.
+const docPrefix = "doc "
+
+var (
+	cargoRunning = pattern("^\\s+Running (?:.*\\((.+)\\)|`(?:\\S+=\\S* )*(\\S+).*`)$")
+	cargoOutcome = pattern(`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. ?(.*)$`)
+	cargoDocName = pattern(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
+)
+
+// cargoTarget is a library, a program, a test file or an example.
+type cargoTarget struct {
+	Name          string
+	Kind          []string
+	Source        string   `json:"src_path"`
+	Features      []string `json:"required-features"`
+	Test, Doctest bool
+}
+
+func (t cargoTarget) isLibrary() bool {
+	return slices.ContainsFunc(t.Kind, func(kind string) bool { return strings.HasSuffix(kind, "lib") || kind == "proc-macro" })
+}
+
+// cargoMessage is a line of --message-format=json.
+type cargoMessage struct {
+	Reason, Executable string
+	Target             cargoTarget
+	Message            struct{ Level, Rendered string }
+}
+
+// cargoReader reads one run of "cargo test": Cargo's JSON, then each test program's text.
+type cargoReader struct {
+	*results
+	workDir string
+	// programs and libraries map the names that Cargo announces to units.
+	programs, libraries map[string]string
+	current             *cargoSuite
+}
+
+// cargoSuite is the run of one test program.
+type cargoSuite struct {
+	unit          string
+	tests         []Test
+	messages      map[string]*tail
+	message       *tail
+	output        tail
+	began, ended  bool
+	exitedBadly   bool
+	awaitsOutcome bool
+}
+
+// readCargo reads a log whose first line is the folder that the command ran in.
+func (r *results) readCargo(in io.Reader) {
+	r.byTest = true
+	c := &cargoReader{results: r, programs: map[string]string{}, libraries: map[string]string{}}
+	eachLine(in, c.read)
+	c.begin("")
+}
+
+func (c *cargoReader) read(line string) {
+	if c.workDir == "" {
+		c.workDir = cmp.Or(c.fromTop(c.dir, line), c.dir)
+	} else if strings.HasPrefix(line, `{"reason":`) {
+		c.readMessage(line)
+	} else if name, ok := strings.CutPrefix(line, "   Doc-tests "); ok {
+		c.begin(cmp.Or(c.libraries[strings.ReplaceAll(name, "-", "_")], c.workDir))
+	} else if m := cargoRunning().FindStringSubmatch(line); m != nil && c.programs[baseName(m[1]+m[2])] != "" {
+		c.begin(c.programs[baseName(m[1]+m[2])])
+	} else if c.current != nil {
+		c.current.read(line)
+	}
+}
+
+func baseName(file string) string { return path.Base(filepath.ToSlash(file)) }
+
+func (c *cargoReader) readMessage(line string) {
+	var m cargoMessage
+	if json.Unmarshal([]byte(line), &m) != nil {
+		return
+	}
+	unit := c.fromTop(c.workDir, m.Target.Source)
+	switch {
+	case m.Reason == "compiler-message" && m.Message.Level == "error":
+		c.log.add(m.Message.Rendered)
+		c.addBroken(Breakage{Unit: unit, Output: firstPart(m.Message.Rendered, maxMessage)})
+	case m.Reason == "compiler-artifact" && unit != "":
+		if m.Executable != "" {
+			c.programs[baseName(m.Executable)] = unit
+		}
+		if m.Target.isLibrary() {
+			c.libraries[strings.ReplaceAll(m.Target.Name, "-", "_")] = unit
+		}
+	}
+}
+
+func (s *cargoSuite) read(line string) {
+	s.output.addLine(line)
+	m := cargoOutcome().FindStringSubmatch(line)
+	switch {
+	case strings.HasPrefix(line, "test result: "):
+		s.ended, s.message = true, nil
+	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
+		s.exitedBadly = true
+	case strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
+		s.message = &tail{}
+		s.messages[strings.TrimSuffix(line[len("---- "):], " stdout ----")] = s.message
+	case s.message != nil && line == "failures:":
+		s.message = &tail{}
+	case s.message != nil:
+		s.message.addLine(line)
+	case strings.HasPrefix(line, "running ") && strings.Contains(line, " test"):
+		s.began, s.ended = true, false
+	case m != nil && len(s.tests) <= maxEntries:
+		s.tests = append(s.tests, Test{Name: m[1], Status: Failed, Output: neverEnded})
+		s.settle(m[2])
+	case s.awaitsOutcome:
+		s.settle(line)
+	}
+}
+
+// settle gives the last test its outcome, which comes on a later line if a child process printed in between.
+func (s *cargoSuite) settle(text string) {
+	t := &s.tests[len(s.tests)-1]
+	s.awaitsOutcome = false
+	switch {
+	case strings.HasPrefix(text, "ignored"):
+		t.Status, t.Output = Skipped, strings.TrimLeft(text[len("ignored"):], ", ")
+	case strings.HasSuffix(text, "FAILED"):
+		t.Output = ""
+	case strings.HasSuffix(text, "ok"):
+		t.Status = Passed
+	default:
+		s.awaitsOutcome = true
+	}
+}
+
+// begin finishes the current suite and starts the next.
+func (c *cargoReader) begin(unit string) {
+	s := c.current
+	c.current = &cargoSuite{unit: unit, messages: map[string]*tail{}}
+	if s == nil {
+		return
+	}
+	explained := false
+	for i := range s.tests {
+		t := &s.tests[i]
+		if message := s.messages[t.Name]; message != nil {
+			t.Output = message.String()
+		}
+		explained = explained || t.Status == Failed
+		c.placeTest(t, s.unit)
+	}
+	// Doctests of one item differ only by their lines, so they are numbered in that order.
+	slices.SortStableFunc(s.tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	namer := c.namer()
+	for _, t := range s.tests {
+		t.Name = namer.name(t.Unit, t.Name)
+		c.add(t)
+	}
+	if !explained && (s.exitedBadly || s.began && !s.ended) {
+		c.addBroken(Breakage{Unit: s.unit, Output: s.output.String() + "\nthe test program did not come to a good end"})
+	}
+}
+
+// placeTest finds a test's file: a doctest names it, and another test's modules lead to it.
+func (c *cargoReader) placeTest(t *Test, unit string) {
+	t.Unit, t.File = unit, unit
+	if m := cargoDocName().FindStringSubmatch(t.Name); m != nil {
+		t.Name, t.Line = docPrefix+cmp.Or(m[2], baseName(m[1])), number(m[3])
+		for _, dir := range slices.Backward(upwards(path.Dir(unit))) {
+			if file := c.fromTop(dir, m[1]); isFile(c.tree, file) && within(path.Dir(unit), file) {
+				t.File = file
+			}
+		}
+		return
+	}
+	dir, modules := path.Dir(unit), strings.Split(t.Name, "::")
+	for _, module := range modules[:len(modules)-1] {
+		dir = path.Join(dir, module)
+		for _, file := range []string{dir + ".rs", dir + "/mod.rs"} {
+			if isFile(c.tree, file) {
+				t.File = file
+			}
+		}
+	}
+}

@@ -1,0 +1,230 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// goEvent is a line of "go test -json".
+type goEvent struct {
+	Action, Package, Test, Output string
+	ImportPath, FailedBuild       string
+}
+
+type goPackage struct {
+	order  []string
+	tests  map[string]*goCase
+	output tail
+	// ending is the last action of the package as a whole, and failedBuild the package that kept it from building.
+	ending, failedBuild string
+}
+
+type goCase struct {
+	status  Status
+	running bool
+	output  tail
+}
+
+// goReader reads one run of "go test -json".
+type goReader struct {
+	*results
+	workDir  string
+	packages map[string]*goPackage
+	builds   map[string]*tail
+	// stray is what was not JSON: the go command's own errors, and before Go 1.24 the compiler's.
+	stray tail
+}
+
+// readGo reads a log whose first line is the folder that the command ran in.
+func (r *results) readGo(in io.Reader) {
+	r.byTest = true
+	g := &goReader{results: r, packages: map[string]*goPackage{}, builds: map[string]*tail{}}
+	eachLine(in, g.read)
+	modules := goModules(r.tree, g.workDir)
+	for _, importPath := range slices.Sorted(maps.Keys(g.packages)) {
+		g.finish(cmp.Or(modules.dirOf(importPath), g.workDir), g.packages[importPath])
+	}
+}
+
+func (g *goReader) read(line string) {
+	var e goEvent
+	switch {
+	case g.workDir == "":
+		g.workDir = cmp.Or(g.fromTop(g.dir, line), g.dir)
+	case !strings.HasPrefix(line, "{") || json.Unmarshal([]byte(line), &e) != nil:
+		g.stray.addLine(line)
+		if fields := strings.Fields(line); len(fields) == 4 && fields[0] == "FAIL" && fields[3] == "failed]" {
+			g.pkg(fields[1]).ending = "fail"
+		}
+	case e.Action == "build-output":
+		if g.builds[e.ImportPath] == nil {
+			g.builds[e.ImportPath] = &tail{}
+		}
+		g.builds[e.ImportPath].add(e.Output)
+		g.log.add(e.Output)
+	case e.Package != "" && e.Test == "":
+		g.packageEvent(g.pkg(e.Package), e)
+	case e.Package != "" && !strings.HasPrefix(e.Test, "Benchmark"):
+		g.testEvent(g.pkg(e.Package), e)
+	}
+}
+
+func (g *goReader) pkg(importPath string) *goPackage {
+	if g.packages[importPath] == nil {
+		g.packages[importPath] = &goPackage{tests: map[string]*goCase{}}
+	}
+	return g.packages[importPath]
+}
+
+func (g *goReader) packageEvent(p *goPackage, e goEvent) {
+	switch e.Action {
+	case "output":
+		p.output.add(e.Output)
+		g.log.add(e.Output)
+	case "pass", "fail", "skip":
+		p.ending, p.failedBuild = e.Action, e.FailedBuild
+	}
+}
+
+func (g *goReader) testEvent(p *goPackage, e goEvent) {
+	c := p.tests[e.Test]
+	if c == nil {
+		c = &goCase{}
+		p.tests[e.Test], p.order = c, append(p.order, e.Test)
+	}
+	switch e.Action {
+	case "run":
+		c.running = true
+	case "output":
+		// A panic's first lines say what happened; the stacks after them would push those out.
+		isStack := len(c.output.text) > maxMessage/2 && strings.Contains(string(c.output.text), "panic: ")
+		if !isStack && !hasAnyPrefix(strings.TrimSpace(e.Output), "=== ", "--- PASS", "--- FAIL", "--- SKIP") {
+			c.output.add(e.Output)
+		}
+	case "fail":
+		c.running, c.status = false, Failed
+		g.log.add("--- FAIL: " + e.Test + "\n" + string(c.output.text))
+	case "skip":
+		c.running, c.status = false, cmp.Or(c.status, Skipped)
+	case "pass":
+		if c.running = false; c.status != Failed {
+			c.status, c.output = Passed, tail{}
+		}
+	}
+}
+
+func (g *goReader) finish(unit string, p *goPackage) {
+	namer, names, explained := g.namer(), map[string]string{}, false
+	var places map[string]Test
+	if len(p.order) > 0 {
+		places = goTestPlaces(g.tree, unit)
+	}
+	for _, name := range p.order {
+		c := p.tests[name]
+		if c.running {
+			c.status = Failed
+			c.output.addLine(neverEnded)
+		} else if c.status == "" {
+			continue
+		}
+		top, _, _ := strings.Cut(name, "/")
+		t := places[top]
+		t.Unit, t.Name, t.Status, t.Output = unit, namer.name(unit, name), c.status, c.output.String()
+		for above := name; t.Parent == "" && strings.Contains(above, "/"); t.Parent = names[above] {
+			above = above[:strings.LastIndexByte(above, '/')]
+		}
+		names[name] = t.Name
+		explained = explained || t.Status == Failed
+		g.add(t)
+	}
+	if p.ending == "fail" && !explained {
+		output := g.stray.String() + "\n" + p.output.String()
+		if build := g.builds[p.failedBuild]; build != nil {
+			output = build.String()
+		}
+		g.addBroken(Breakage{Unit: unit, Output: output})
+	}
+}
+
+// goTestPlaces finds the file and line of each function in a package's test files.
+func goTestPlaces(tree fs.FS, dir string) map[string]Test {
+	places := map[string]Test{}
+	entries, _ := fs.ReadDir(tree, dir)
+	for _, entry := range entries {
+		if !strings.HasSuffix(entry.Name(), "_test.go") {
+			continue
+		}
+		file, at := path.Join(dir, entry.Name()), 0
+		for line := range strings.Lines(readText(tree, file)) {
+			at++
+			if rest, ok := strings.CutPrefix(line, "func "); ok {
+				name, _, _ := strings.Cut(rest, "(")
+				places[name] = Test{File: file, Line: at}
+			}
+		}
+	}
+	return places
+}
+
+// moduleDirs maps the paths of Go modules to their folders.
+type moduleDirs map[string]string
+
+// goModules finds the modules that a command in dir can test: its own, and those of its workspace.
+func goModules(tree fs.FS, dir string) moduleDirs {
+	var dirs []string
+	if top, ok := nearest(tree, dir, "go.work"); ok {
+		for _, used := range goDirectives(readText(tree, path.Join(top, "go.work")), "use") {
+			dirs = append(dirs, path.Join(top, used))
+		}
+	}
+	if own, ok := nearest(tree, dir, "go.mod"); ok {
+		dirs = append(dirs, own)
+	}
+	modules := moduleDirs{}
+	for _, d := range dirs {
+		for _, name := range goDirectives(readText(tree, path.Join(d, "go.mod")), "module") {
+			modules[name] = d
+		}
+	}
+	return modules
+}
+
+// dirOf returns a package's folder. For a package of no known module, that is its import path.
+func (m moduleDirs) dirOf(importPath string) string {
+	if importPath == "command-line-arguments" {
+		return ""
+	}
+	for _, module := range upwards(importPath) {
+		if dir, ok := m[module]; ok {
+			return path.Join(dir, strings.TrimPrefix(importPath, module))
+		}
+	}
+	return importPath
+}
+
+// goDirectives returns the first argument of each such directive in a go.mod or go.work file.
+func goDirectives(text, verb string) []string {
+	var values []string
+	inBlock := false
+	for line := range strings.Lines(text) {
+		line, _, _ = strings.Cut(line, "//")
+		switch fields := strings.Fields(strings.Replace(line, "(", " ( ", 1)); {
+		case len(fields) == 0:
+		case inBlock && fields[0] == ")":
+			inBlock = false
+		case inBlock:
+			values = append(values, strings.Trim(fields[0], "\"`"))
+		case fields[0] == verb && len(fields) > 1:
+			if inBlock = fields[1] == "("; !inBlock {
+				values = append(values, strings.Trim(fields[1], "\"`"))
+			}
+		}
+	}
+	return values
+}

@@ -1,0 +1,36 @@
+// Loaded into each Node process of a check. It tells which runner this is, and makes it report.
+'use strict';
+const path = require('path');
+
+// amend drops the flags that write snapshots, stop early or leave tests out, and adds ours.
+function amend(unwanted, added) {
+  const given = process.argv.splice(2);
+  const kept = given.filter((word, i) => !unwanted.test(word) && !(/^\d+$/.test(word) && /^(--bail|-b)$/.test(given[i - 1])));
+  const end = kept.includes('--') ? kept.indexOf('--') : kept.length;
+  process.argv.push(...kept.slice(0, end), ...added, ...kept.slice(end));
+}
+
+function start() {
+  const report = require('./report.cjs');
+  const script = (process.argv[1] || '').replace(/\\/g, '/');
+  if (/\/(\.bin\/jest|bin\/jest\.js)$/.test(script)) {
+    report.claim();
+    amend(/^(-[ubof]|--(update-?snapshot|bail|watch|watch-?all|only-?changed|only-?failures|ci|pass-?with-?no-?tests))(=|$)/i, [
+      '--ci', '--bail=0', '--passWithNoTests', '--testLocationInResults',
+      '--reporters=default', `--reporters=${path.join(__dirname, 'jest.cjs')}`,
+    ]);
+  } else if (/\/(\.bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) {
+    report.claim();
+    if (/^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
+    // Vitest loads its reporter through Vite, apart from this module's cache.
+    globalThis[Symbol.for('tenon.report')] = report;
+    amend(/^(-[uw]|--(update|bail|watch|run|allow-?only|pass-?with-?no-?tests))(=|$)/i, [
+      '--run', '--bail=0', '--allowOnly', '--passWithNoTests',
+      '--reporter=default', `--reporter=${path.join(__dirname, 'vitest.mjs')}`,
+    ]);
+  } else if (!/\/node_modules\/|\/(npm|npx|pnpm|yarn)$/.test(script)) {
+    require('./nodetest.cjs');
+  }
+}
+
+if (process.env.TENON_RESULTS && require('worker_threads').isMainThread) start();

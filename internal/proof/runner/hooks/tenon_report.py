@@ -1,0 +1,38 @@
+"""Writes the records that tenon reads, and knows which tests it asked for."""
+import json
+import os
+import sys
+
+LIMIT = 8000
+
+
+class Report:
+    """One process's results. It is inactive in a process that a test started."""
+
+    def __init__(self):
+        folder = os.environ.pop("TENON_RESULTS", None)
+        self.active = folder is not None
+        self.selection = None
+        if not self.active:
+            return
+        self.pid = os.getpid()
+        path = os.path.join(folder, "%d.records" % self.pid)
+        self.fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+        # Tests patch and fake both of these.
+        self.dumps, self.send = json.dumps, os.write
+        selection = os.path.join(os.path.dirname(__file__), "selection.json")
+        if os.path.exists(selection):
+            with open(selection, encoding="utf-8") as f:
+                self.selection = {os.path.realpath(k): v for k, v in json.load(f).items()}
+        # Last on the path, so a project that is not installed still finds itself.
+        sys.path.extend(p for p in (os.getcwd(), os.path.abspath("src")) if os.path.isdir(p) and p not in sys.path)
+
+    def write(self, output="", **record):
+        if self.active:
+            self.send(self.fd, (self.dumps(dict(record, output=output[-LIMIT:])) + "\n").encode())
+
+    def wants(self, file, name=None):
+        if self.selection is None:
+            return True
+        names = self.selection.get(os.path.realpath(file))
+        return names is not None and (not names or name is None or name in names)

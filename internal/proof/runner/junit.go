@@ -1,0 +1,198 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/xml"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// junitCase is a testcase element as far as it has been read.
+type junitCase struct {
+	name, class, file string
+	line              int
+	status            Status
+	output            string
+}
+
+// junitReader reads JUnit XML a token at a time, since reports carry all that the tests printed.
+type junitReader struct {
+	*results
+	namer *namer
+	// dir is the folder of the report, and fallback the unit of tests whose file is not known.
+	dir, fallback string
+	suites        []junitCase
+	current       *junitCase
+	inMessage     bool
+	files         map[string]string
+}
+
+// readJUnit reads as many reports as follow one another. Any other XML is left alone.
+func (r *results) readJUnit(in io.Reader, dir, fallback string) {
+	j := &junitReader{results: r, namer: r.namer(), dir: dir, fallback: fallback, files: map[string]string{}}
+	decoder := newXMLDecoder(in)
+	for isReport := false; ; {
+		token, err := decoder.Token()
+		if err != nil {
+			if len(j.suites) > 0 {
+				r.addBroken(Breakage{Unit: fallback, Output: "a JUnit report cannot be read to its end: " + err.Error()})
+			}
+			return
+		}
+		switch token := token.(type) {
+		case xml.StartElement:
+			if isReport = isReport || oneOf(token.Name.Local, "testsuites", "testsuite"); !isReport {
+				return
+			}
+			r.byTest = true
+			j.open(token)
+		case xml.CharData:
+			if j.inMessage && len(j.current.output) < maxMessage {
+				j.current.output += string(token[:min(len(token), maxMessage)])
+			}
+		case xml.EndElement:
+			j.close(token.Name.Local)
+		}
+	}
+}
+
+// newXMLDecoder is lenient, and reads the one-byte encodings that Java tools declare.
+func newXMLDecoder(in io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(withoutControls{in})
+	decoder.Strict = false
+	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
+		if hasAnyPrefix(strings.ToLower(label), "iso-8859", "windows-125", "latin") {
+			return charmap.Windows1252.NewDecoder().Reader(in), nil
+		}
+		return in, nil
+	}
+	return decoder
+}
+
+func (j *junitReader) open(element xml.StartElement) {
+	attr := func(name string) string {
+		if at := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); at >= 0 {
+			return element.Attr[at].Value
+		}
+		return ""
+	}
+	described := junitCase{name: attr("name"), class: attr("classname"), file: attr("file"), line: number(attr("line")), status: Passed}
+	switch name := element.Name.Local; {
+	case name == "testsuite":
+		j.suites = append(j.suites, described)
+	case name == "testcase":
+		if oneOf(attr("status"), "notrun", "skipped", "disabled") {
+			described.status = Skipped
+		}
+		j.current, j.inMessage = &described, false
+	case j.current == nil:
+	case name == "failure" || name == "error":
+		j.current.status, j.current.output, j.inMessage = Failed, attr("message")+"\n", true
+	case name == "skipped" && j.current.status != Failed:
+		j.current.status, j.current.output = Skipped, attr("message")
+	}
+}
+
+func (j *junitReader) close(name string) {
+	j.inMessage = false
+	switch {
+	case name == "testsuite" && len(j.suites) > 0:
+		j.suites = j.suites[:len(j.suites)-1]
+	case name == "testcase" && j.current != nil:
+		j.addCase(*j.current)
+		j.current = nil
+	}
+}
+
+func (j *junitReader) addCase(c junitCase) {
+	if last := len(j.suites) - 1; last >= 0 {
+		c.class, c.file = cmp.Or(c.class, j.suites[last].name), cmp.Or(c.file, j.suites[last].file)
+	}
+	file := j.existing(j.results.dir, cmp.Or(c.file, c.class))
+	if source := j.sourceOf(c.class); source != "" {
+		file, c.class = source, c.class[strings.LastIndexByte(c.class, '.')+1:]
+	}
+	unit, name := cmp.Or(file, j.fallback), c.name
+	if c.class != "" && c.class != file && !strings.HasPrefix(name, c.class) {
+		name = c.class + "." + name
+	}
+	output := firstPart(withoutFrameworkFrames(c.output), maxMessage)
+	if c.status == Failed && (c.name == "" || strings.HasPrefix(output, "collection failure")) {
+		j.addBroken(Breakage{Unit: unit, Output: output})
+		return
+	}
+	j.add(Test{Unit: unit, Name: j.namer.name(unit, name), File: file, Line: c.line, Status: c.status, Output: output})
+}
+
+// sourceOf finds a JVM class's source in the module that the report lies in.
+func (j *junitReader) sourceOf(class string) string {
+	outer, _, _ := strings.Cut(class, "$")
+	file, known := j.files[outer]
+	if !known {
+		file = jvmSource(j.tree, j.dir, outer)
+		j.files[outer] = file
+	}
+	return file
+}
+
+func jvmSource(tree fs.FS, dir, class string) string {
+	if class == "" || strings.ContainsAny(class, `*?[\ /`) {
+		return ""
+	}
+	for _, module := range upwards(dir) {
+		if found, _ := fs.Glob(tree, path.Join(module, "src/*/*", strings.ReplaceAll(class, ".", "/")+".*")); len(found) > 0 {
+			return found[0]
+		}
+	}
+	return ""
+}
+
+func withoutFrameworkFrames(trace string) string {
+	var kept strings.Builder
+	for line := range strings.Lines(trace) {
+		if !hasAnyPrefix(strings.TrimSpace(line), "at org.junit.", "at java.", "at jdk.", "at org.gradle.", "at org.apache.maven.", "at com.sun.") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}
+
+// withoutControls blanks the control characters that XML forbids and careless writers copy from a test's output.
+type withoutControls struct{ io.Reader }
+
+func (w withoutControls) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	for i, b := range p[:n] {
+		if b < ' ' && b != '\n' && b != '\t' && b != '\r' {
+			p[i] = ' '
+		}
+	}
+	return n, err
+}
+
+// stamp tells one version of a file from the next.
+type stamp struct{ size, modified int64 }
+
+// xmlFiles lists the files that could be reports. Comparing two listings shows which a run wrote.
+func xmlFiles(tree fs.FS) map[string]stamp {
+	files := map[string]stamp{}
+	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil:
+			return fs.SkipDir
+		case entry.IsDir() && oneOf(entry.Name(), ".git", "node_modules", "site-packages", ".gradle", "classes", "test-classes", "resources", "testdata", "fixtures"):
+			return fs.SkipDir
+		case entry.Type().IsRegular() && strings.HasSuffix(name, ".xml"):
+			if info, err := entry.Info(); err == nil {
+				files[name] = stamp{info.Size(), info.ModTime().UnixNano()}
+			}
+		}
+		return nil
+	})
+	return files
+}

@@ -1,0 +1,79 @@
+package runner
+
+import (
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"slices"
+)
+
+// record is a line that one of the Python or JavaScript hooks wrote. A later record replaces one with the same ID.
+type record struct {
+	ID string
+	// Group tells apart two runs of one file, whose tests must not be taken for duplicates.
+	Group string
+	// Unit and File are absolute, and Parent is an ID.
+	Unit, File, Name, Parent string
+	Line                     int
+	// Status is a test's Status or "running", or a unit's "opened", "closed" or "broken".
+	Status string
+	Output string
+}
+
+// readRecords reads the records of one process.
+func (r *results) readRecords(in io.Reader) {
+	r.byTest = true
+	var order []string
+	tests, open := map[string]record{}, map[string]bool{}
+	eachLine(in, func(line string) {
+		var rec record
+		if json.Unmarshal([]byte(line), &rec) != nil {
+			return
+		}
+		rec.Unit = r.fromTop(r.dir, rec.Unit)
+		switch rec.Status {
+		case "opened":
+			open[rec.Unit] = true
+		case "closed":
+			delete(open, rec.Unit)
+		case "broken":
+			delete(open, rec.Unit)
+			r.addBroken(Breakage{Unit: rec.Unit, Output: rec.Output})
+		default:
+			if _, seen := tests[rec.ID]; !seen {
+				order = append(order, rec.ID)
+			}
+			tests[rec.ID] = rec
+		}
+	})
+	r.addRecords(order, tests)
+	for _, unit := range slices.Sorted(maps.Keys(open)) {
+		r.addBroken(Breakage{Unit: unit, Output: "the process ended before this file's tests did"})
+	}
+}
+
+func (r *results) addRecords(order []string, tests map[string]record) {
+	namers, names := map[string]*namer{}, map[string]string{}
+	for _, id := range order {
+		rec := tests[id]
+		if namers[rec.Group] == nil {
+			namers[rec.Group] = r.namer()
+		}
+		t := Test{Unit: cmp.Or(rec.Unit, r.dir), File: rec.Unit, Line: rec.Line, Status: Status(rec.Status), Output: rec.Output}
+		if rec.Parent != "" {
+			t.Parent = names[rec.Parent]
+		}
+		t.Name = namers[rec.Group].name(t.Unit, rec.Name)
+		names[id] = t.Name
+		if file := r.fromTop(r.dir, rec.File); file != "" {
+			t.File = file
+		} else if rec.File != "" {
+			t.Line = 0
+		}
+		if t.Status != Passed && t.Status != Skipped && t.Status != Failed {
+			t.Status, t.Output = Failed, neverEnded
+		}
+		r.add(t)
+	}
+}

@@ -1,0 +1,118 @@
+package runner
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+var (
+	tapPoint     = pattern(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
+	tapPlan      = pattern(`^1\.\.(\d+)(?:\s|$)`)
+	tapDirective = pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*\s*(.*)|time=.*)$`)
+	tapTiming    = pattern(`\s+(?:\([\d.]+ ?m?s\)|in [\d.]+ ?m?s)$`)
+)
+
+type tapTest struct {
+	name     string
+	indent   int
+	status   Status
+	output   tail
+	children []*tapTest
+}
+
+// tapReader reads the Test Anything Protocol from among a command's other output, one stream after another.
+type tapReader struct {
+	// tests holds those that no parent has claimed. Subtests are indented, and come before their parent.
+	tests []*tapTest
+	total int
+	// planned and reported count the tests that are not indented.
+	planned, reported int
+	// certain is set by a plan or a numbered test; a bare "ok" could be any program's.
+	certain bool
+	inYAML  bool
+	bailOut string
+}
+
+func (t *tapReader) read(line string) {
+	text := strings.TrimLeft(line, " \t")
+	indent := len(line) - len(text)
+	switch {
+	case t.inYAML && indent > 0 && text != "...":
+		t.note(line)
+	case indent > 0 && (text == "---" || text == "..."):
+		t.inYAML = text == "---" && len(t.tests) > 0
+	case hasAnyPrefix(text, "ok", "not ok"):
+		t.inYAML = false
+		t.point(text, indent)
+	case strings.HasPrefix(line, "1.."):
+		if m := tapPlan().FindStringSubmatch(line); m != nil {
+			t.planned, t.certain = t.planned+min(number(m[1]), maxEntries), true
+		}
+	case strings.HasPrefix(text, "Bail out!"):
+		t.bailOut = text
+	case strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "# Subtest"):
+		t.note(strings.TrimSpace(text[1:]))
+	}
+}
+
+func (t *tapReader) note(text string) {
+	if last := len(t.tests) - 1; last >= 0 && t.tests[last].status == Failed {
+		t.tests[last].output.addLine(text)
+	}
+}
+
+func (t *tapReader) point(text string, indent int) {
+	m := tapPoint().FindStringSubmatch(text)
+	if m == nil || t.total > maxEntries || m[2] == "" && strings.Contains(text, "\t") {
+		return
+	}
+	test := &tapTest{name: m[3], indent: indent, status: Passed}
+	if m[1] != "" {
+		test.status = Failed
+	}
+	if d := tapDirective().FindStringSubmatch(test.name); d != nil {
+		test.name = strings.TrimSuffix(test.name, d[0])
+		if d[1] != "" {
+			test.status = Skipped
+			test.output.add(d[2])
+		}
+	}
+	test.name = strings.ReplaceAll(tapTiming().ReplaceAllString(strings.TrimSpace(test.name), ""), `\#`, "#")
+	test.name = firstPart(cmp.Or(test.name, strings.TrimSpace("test "+m[2])), 1000)
+	first := len(t.tests)
+	for first > 0 && t.tests[first-1].indent > indent {
+		first--
+	}
+	test.children = append(test.children, t.tests[first:]...)
+	t.tests = append(t.tests[:first], test)
+	t.total++
+	t.certain = t.certain || m[2] != ""
+	if indent == 0 {
+		t.reported++
+	}
+}
+
+// addTo hands over what was read, if it was TAP.
+func (t *tapReader) addTo(r *results, unit string) {
+	if !t.certain {
+		return
+	}
+	r.byTest = true
+	namer, file := r.namer(), r.existing(".", unit)
+	var add func(tests []*tapTest, parent, prefix string)
+	add = func(tests []*tapTest, parent, prefix string) {
+		for _, test := range tests {
+			name := namer.name(unit, prefix+test.name)
+			r.add(Test{Unit: unit, Name: name, Parent: parent, File: file, Status: test.status, Output: test.output.String()})
+			add(test.children, name, name+" > ")
+		}
+	}
+	add(t.tests, "", "")
+	switch {
+	case t.bailOut != "":
+		r.addBroken(Breakage{Unit: unit, Output: t.bailOut})
+	case t.reported < t.planned:
+		r.addBroken(Breakage{Unit: unit, Output: fmt.Sprintf("%d tests were planned, and %d reported", t.planned, t.reported)})
+	}
+}
