@@ -1,0 +1,156 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/scratch"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+type verifyFlags struct {
+	base, format string
+	outputs      []string
+	ifChanged    bool
+}
+
+func (a *app) verifyCommand() *cobra.Command {
+	var v verifyFlags
+	cmd := &cobra.Command{
+		Use:   "verify",
+		Short: "Judge the working tree's change by its tests, with no model",
+		Long: "Judge the working tree's change by its tests, with no model and no key.\n\n" +
+			"The old and the new tests are run on the old and the new code, in copies. The exit code is 0 for\n" +
+			"proven and clean, and for suspect once every finding is accepted; 1 for any other verdict; and 2\n" +
+			"when nothing was judged.",
+		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
+		Args:    arguments(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.verify(cmd, v) },
+	}
+	cmd.Flags().StringVar(&v.base, "base", "", "compare with this `revision` (default the merge base with the default branch)")
+	cmd.Flags().StringVar(&v.format, "format", "", "print the report in this `format`: "+strings.Join(report.Formats(), ", "))
+	cmd.Flags().StringArrayVar(&v.outputs, "output", nil, "also write it to `[FORMAT=]FILE`; .txt, .json, .md, .xml and .sarif imply the format (repeatable)")
+	cmd.Flags().BoolVar(&v.ifChanged, "if-changed", false, "exit 0, with no report, when nothing has changed")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag was just made
+	settingFlags(cmd, keysOf(config.RunGroup)...)
+	return cmd
+}
+
+func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
+	ctx := cmd.Context()
+	outputs, err := a.reportOutputs(v)
+	if err != nil {
+		return err
+	}
+	old, err := a.openBase(cmd, v.base)
+	if err != nil {
+		return err
+	}
+	defer old.close()
+	flags, _ := a.givenSettings(cmd, nil)
+	settings, err := a.baseSettings(ctx, old, flags)
+	if err != nil {
+		return err
+	}
+	tree, err := old.workspace.Snapshot(ctx)
+	if err != nil {
+		return err
+	}
+	if tree == old.tree && v.ifChanged {
+		a.tell("Nothing has changed since %s.", old.name)
+		return nil
+	} else if tree == old.tree {
+		return fmt.Errorf("nothing to verify: the working tree is identical to %s. To judge what is committed, name an earlier revision, such as --base HEAD~1", old.name)
+	}
+	r, err := a.judge(ctx, old, tree, settings)
+	if err != nil {
+		return err
+	}
+	a.acceptFindings(r.Proof, settings.Accept)
+	if err := a.writeReports(r, outputs); err != nil || !r.Passes() {
+		return exitError{exitFailed, err}
+	}
+	return nil
+}
+
+// judge runs the checks with the providers' keys out of their reach, as a run would.
+func (a *app) judge(ctx context.Context, old *base, tree string, settings config.Settings) (report.Report, error) {
+	providers := provider.New(settings, a.getenv)
+	names, secrets := providers.SecretNames(), providers.Secrets()
+	proc.HideOwnEnvironment(names)
+	confiner, err := sandbox.Plan(ctx, sandbox.Options{Settings: settings.Sandbox, Environ: proc.CommandEnv(outsideGit(environ()), names, secrets), Paths: old.paths})
+	if err != nil {
+		return report.Report{}, err
+	}
+	changes, err := old.workspace.Changes(ctx, old.tree, tree)
+	if err != nil {
+		return report.Report{}, err
+	}
+	mask := maskOf(slices.Concat(secrets, confiner.Secrets()))
+	prover := proof.New(proof.Options{
+		Workspace: old.workspace, Sandbox: confiner, Settings: settings, StateDir: old.paths.State, Mask: mask, Progress: a.verifyProgress(mask),
+		Copies: scratch.NewPool(old.workspace, old.paths.State, scratch.Options{KeepIgnored: settings.KeepIgnored}),
+	})
+	p, err := prover.Prove(ctx, proof.Request{Base: old.tree, Tree: tree, Scope: settings.Scope})
+	if err := errors.Join(err, ctx.Err()); err != nil {
+		return report.Report{}, errors.New(report.Defuse(mask(err.Error())))
+	}
+	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: confiner.Gaps(), Version: version()}, nil
+}
+
+// outsideGit drops the variables with which git ties a hook to its repository. A test that runs git would follow them there.
+func outsideGit(environ []string) []string {
+	ties := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"}
+	return slices.DeleteFunc(environ, func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(ties, name)
+	})
+}
+
+// maskOf hides longer secrets first, so that one which holds another is hidden whole.
+func maskOf(secrets []string) func(string) string {
+	var pairs []string
+	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
+		if secret != "" {
+			pairs = append(pairs, secret, "[secret]")
+		}
+	}
+	return strings.NewReplacer(pairs...).Replace
+}
+
+func (a *app) verifyProgress(mask func(string) string) func(string) {
+	var mu sync.Mutex
+	style := a.style(a.stderr)
+	return func(step string) {
+		mu.Lock()
+		defer mu.Unlock()
+		fmt.Fprintln(a.stderr, style.Dim(report.Defuse(screen.Line(mask(step), 200))))
+	}
+}
+
+// acceptFindings says so when an id accepts nothing. A kind is a standing choice, and need not occur.
+func (a *app) acceptFindings(p *event.Proof, accept []string) {
+	for _, name := range accept {
+		p.Accept(name, event.Acceptance{By: "user", Reason: "accept " + name})
+		switch i := slices.IndexFunc(p.Findings, func(f event.Finding) bool { return f.ID == name }); {
+		case event.FindingKind(name).Suspect():
+		case i < 0:
+			a.tell("tenon: warning: there is no finding %s to accept", name)
+		case p.Findings[i].Kind.Fails():
+			a.tell("tenon: warning: %s is of the kind %s, which fails a proof and cannot be accepted", name, p.Findings[i].Kind)
+		}
+	}
+}
