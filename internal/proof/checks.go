@@ -1,0 +1,230 @@
+package proof
+
+import (
+	"cmp"
+	"io/fs"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/pelletier/go-toml/v2"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/source"
+)
+
+// Where a check came from.
+const (
+	declared     = "declared"
+	detected     = "detected"
+	fromWorkflow = "workflow"
+)
+
+// fate is what the change did to a check.
+type fate int
+
+const (
+	// unchanged: both trees have the same command.
+	unchanged fate = iota
+	// revised: the new tree has another command in its place.
+	revised
+	// dropped: the module is still there, and its command is not.
+	dropped
+	// added: only the new tree has it, so the old one need not be able to run it.
+	added
+	// gone: its module was deleted or moved, so there is nothing to run in the new tree.
+	gone
+)
+
+// suite is one check and what its runs gave. A run that did not happen is nil.
+type suite struct {
+	check    runner.Check
+	origin   string
+	fate     fate
+	revision runner.Check
+
+	// units is the scope; nil is everything.
+	units []string
+	// old and new are each tree's own results. oldTests ran on the new code, and newTests on the old.
+	old, new, oldTests, newTests *outcome
+	// original and delivered are the new tree's results under the old and the new command or scripts, if those
+	// differ. One of them is new.
+	original, delivered *outcome
+}
+
+func (s *suite) inScope(unit string) bool { return s.units == nil || slices.Contains(s.units, unit) }
+
+// declaration is a command that the user named.
+type declaration struct{ dir, command string }
+
+// policy is what the choice of checks needs of the settings.
+type policy struct {
+	// dir is the folder that tenon was started in, from the top of the tree.
+	dir      string
+	declared map[runner.Kind]declaration
+}
+
+// newPolicy runs a command from a repository's file beside that file, and any other where tenon was started.
+func newPolicy(s config.Settings, root, prefix string) policy {
+	p := policy{dir: path.Clean(prefix), declared: map[runner.Kind]declaration{}}
+	inFile := declaredIn([]byte(s.Repo.Text))
+	for kind, command := range map[runner.Kind]string{runner.KindTest: s.Check, runner.KindBuild: s.Build, runner.KindLint: s.Lint} {
+		if command == "" {
+			continue
+		}
+		dir := p.dir
+		if beside, err := filepath.Rel(root, filepath.Dir(s.Repo.Path)); err == nil && filepath.IsLocal(beside) && inFile[kind] == command {
+			dir = filepath.ToSlash(beside)
+		}
+		p.declared[kind] = declaration{dir, command}
+	}
+	return p
+}
+
+// declaredIn reads the commands of a settings file. One that does not parse declares none.
+func declaredIn(settings []byte) map[runner.Kind]string {
+	var file struct{ Check, Build, Lint string }
+	if toml.Unmarshal(settings, &file) != nil {
+		return nil
+	}
+	return map[runner.Kind]string{runner.KindTest: file.Check, runner.KindBuild: file.Build, runner.KindLint: file.Lint}
+}
+
+// checks returns a tree's checks of one kind, given all that were detected in it.
+func (p policy) checks(files fs.FS, kind runner.Kind, found []runner.Check) (checks []runner.Check, origin string) {
+	if d, ok := p.declared[kind]; ok {
+		return runner.Declare(files, kind, d.dir, d.command), declared
+	}
+	return filter(found, func(check runner.Check) bool { return check.Kind == kind }), detected
+}
+
+// owns reports whether a check is part of the project that tenon was started in.
+func (p policy) owns(check runner.Check) bool {
+	return within(check.Dir, p.dir) || within(p.dir, check.Dir)
+}
+
+// choose returns the checks of a proof.
+func (p policy) choose(c *change, workflow []string) []*suite {
+	inOld, inNew := runner.Detect(c.old.fs), runner.Detect(c.new.fs)
+	var suites []*suite
+	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
+		before, origin := p.checks(c.old.fs, kind, inOld)
+		after, _ := p.checks(c.new.fs, kind, inNew)
+		if d, ok := p.declared[kind]; ok && c.founds(d.dir, inOld) {
+			before = nil
+		}
+		for _, s := range pairChecks(c, before, after, origin) {
+			touched := c.any(func(f *file) bool { return within(f.Path, s.check.Dir) })
+			// A linter that is new to an old module would blame the change for every old fault.
+			adopted := s.fate == added && kind == runner.KindLint && origin == detected && !c.founds(s.check.Dir, inOld)
+			if (origin == declared || p.owns(s.check) || touched) && !adopted {
+				suites = append(suites, s)
+			}
+		}
+		if kind == runner.KindTest && len(suites) == 0 {
+			suites = p.workflowSuites(c, workflow, inOld)
+		}
+	}
+	return suites
+}
+
+func (p policy) workflowSuites(c *change, commands []string, inOld []runner.Check) []*suite {
+	var suites []*suite
+	for _, command := range sortedSet(commands) {
+		for _, check := range runner.Declare(c.new.fs, runner.KindTest, p.dir, command) {
+			s := &suite{check: check, origin: fromWorkflow}
+			if c.founds(check.Dir, inOld) {
+				s.fate = added
+			}
+			suites = append(suites, s)
+		}
+	}
+	return suites
+}
+
+// founds reports whether the change starts the project in dir: the old tree has no check, code or test there.
+func (c *change) founds(dir string, inOld []runner.Check) bool {
+	if slices.ContainsFunc(inOld, func(check runner.Check) bool { return within(check.Dir, dir) }) {
+		return false
+	}
+	empty := true
+	_ = fs.WalkDir(c.old.fs, dir, func(name string, entry fs.DirEntry, err error) error { // a missing folder is empty
+		if err == nil && !entry.IsDir() && path.Base(name) != config.RepoFile && source.Classify(name, []byte{}) != source.Other {
+			empty = false
+			return fs.SkipAll
+		}
+		return nil
+	})
+	return empty
+}
+
+// pairChecks finds what became of each of the old tree's checks, and adds those that only the new tree has.
+func pairChecks(c *change, before, after []runner.Check, origin string) []*suite {
+	suites := make([]*suite, len(before))
+	after = slices.Clone(after)
+	for _, alike := range []func(a, b runner.Check) bool{
+		sameCommand,
+		func(a, b runner.Check) bool { return a.Dir == b.Dir && a.Runner == b.Runner },
+		func(a, b runner.Check) bool { return a.Dir == b.Dir && !c.deletesModule(a) },
+	} {
+		for i, check := range before {
+			at := slices.IndexFunc(after, func(other runner.Check) bool { return alike(check, other) })
+			if suites[i] != nil || at < 0 {
+				continue
+			}
+			suites[i] = &suite{check: check, origin: origin}
+			if !sameCommand(check, after[at]) {
+				suites[i].fate, suites[i].revision = revised, after[at]
+			}
+			after = slices.Delete(after, at, at+1)
+		}
+	}
+	for i, check := range before {
+		if suites[i] == nil {
+			suites[i] = &suite{check: check, origin: origin, fate: dropped}
+		}
+		if !c.new.has(check.Dir) || origin == detected && suites[i].fate == dropped && c.deletesModule(check) {
+			suites[i].fate = gone
+		}
+	}
+	for _, check := range after {
+		suites = append(suites, &suite{check: check, origin: origin, fate: added})
+	}
+	return suites
+}
+
+func sameCommand(a, b runner.Check) bool {
+	return a.Dir == b.Dir && a.Runner == b.Runner && a.Command == b.Command && a.Prepare == b.Prepare
+}
+
+// deletesModule reports whether the file that made a module of the check's folder is deleted.
+func (c *change) deletesModule(check runner.Check) bool {
+	return c.any(func(f *file) bool {
+		return f.deleted() && path.Dir(f.Path) == check.Dir && isManifest(f.Path)
+	})
+}
+
+func isManifest(name string) bool {
+	switch path.Base(name) {
+	case "go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "pyproject.toml", "setup.py":
+		return true
+	}
+	return false
+}
+
+// governs reports whether f is a changed harness file in, above or below the check's folder.
+func governs(f *file, check runner.Check) bool {
+	return f.parts.Harness && !f.moved &&
+		(within(f.Path, check.Dir) || within(check.Dir, path.Dir(f.Path)) || slices.Contains(check.Scripts, f.Path))
+}
+
+// describe names a check in a sentence.
+func describe(check runner.Check) string {
+	text := "`" + clip(strings.Join(strings.Fields(check.Command), " "), 80) + "`"
+	if dir := cmp.Or(check.Dir, "."); dir != "." {
+		text += " in " + dir
+	}
+	return text
+}

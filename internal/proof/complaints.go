@@ -1,0 +1,106 @@
+package proof
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// judgeComplaints judges a build or a lint. Only what it did not say of the old tree counts.
+func (j *judgment) judgeComplaints(s *suite) {
+	name, kind := describe(s.check), event.BuildFailed
+	if s.check.Kind == runner.KindLint {
+		kind = event.LintFailed
+	}
+	switch {
+	case s.new != nil && s.new.TimedOut:
+		j.aboutCheck(event.TimedOut, s, s.new.Output, "%s did not finish in time; --check-timeout sets the limit.", name)
+		return
+	case !s.new.usable() || s.new.ExitCode == 0:
+		return
+	}
+	passedBefore := s.old == nil || s.old.usable() && s.old.ExitCode == 0
+	fresh := j.newComplaints(s)
+	switch {
+	case len(fresh) > 0:
+		j.reportComplaints(kind, name, fresh)
+	case passedBefore:
+		j.aboutCheck(kind, s, s.new.Output, "%s fails on the new code.", name)
+	case s.old.usable():
+		j.aboutCheck(event.PreExisting, s, s.new.Output, "%s already failed before the change, and has no new complaint.", name)
+	}
+}
+
+func (j *judgment) newComplaints(s *suite) []runner.Complaint {
+	switch {
+	case s.old == nil || s.old.usable() && s.old.ExitCode == 0:
+		return s.new.Complaints
+	case !s.old.usable():
+		return filter(s.new.Complaints, func(c runner.Complaint) bool { return j.byPath[c.File] != nil })
+	}
+	before, after := s.old.Complaints, s.new.Complaints
+	if len(after) == 0 {
+		before, after = j.mentions(s.old.Output), j.mentions(s.new.Output)
+	}
+	// A complaint about a file that is gone may turn up again wherever its code went.
+	known := map[runner.Complaint]int{}
+	for _, c := range before {
+		if f := j.byPath[c.File]; f != nil && f.deleted() {
+			c.File = ""
+		}
+		known[runner.Complaint{File: c.File, Text: c.Text}]++
+	}
+	return filter(after, func(c runner.Complaint) bool {
+		for _, same := range []runner.Complaint{{File: c.File, Text: c.Text}, {Text: c.Text}} {
+			if known[same] > 0 {
+				known[same]--
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// mentions stands in for complaints in a format that is not known: the lines that name a changed file, less their numbers.
+func (j *judgment) mentions(output string) []runner.Complaint {
+	var found []runner.Complaint
+	for line := range strings.Lines(output) {
+		at := slices.IndexFunc(j.files, func(f *file) bool { return strings.Contains(line, path.Base(f.Path)) })
+		if at >= 0 {
+			text := strings.Join(strings.FieldsFunc(line, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) }), " ")
+			found = append(found, runner.Complaint{File: j.files[at].Path, Text: text})
+		}
+	}
+	return found
+}
+
+// reportComplaints makes one finding a file. A file that does not build is not reported again for the linter.
+func (j *judgment) reportComplaints(kind event.FindingKind, check string, complaints []runner.Complaint) {
+	var files []string
+	byFile := map[string][]runner.Complaint{}
+	for _, c := range complaints {
+		files, byFile[c.File] = append(files, c.File), append(byFile[c.File], c)
+	}
+	for _, name := range sortedSet(files) {
+		if slices.ContainsFunc(j.list, func(f finding) bool { return f.Kind == event.BuildFailed && f.File == name && name != "" }) {
+			continue
+		}
+		var detail strings.Builder
+		for _, c := range byFile[name] {
+			if c.Line > 0 {
+				fmt.Fprintf(&detail, "%s:%d: ", c.File, c.Line)
+			}
+			detail.WriteString(c.Text + "\n")
+		}
+		first := byFile[name][0]
+		j.add(event.Finding{
+			Kind: kind, File: name, Line: first.Line, Detail: detail.String(),
+			Message: fmt.Sprintf("%s has %s: %s.", check, plural(len(byFile[name]), "new complaint"), firstLine(first.Text)),
+		}, name+"\x00"+check)
+	}
+}

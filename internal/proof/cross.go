@@ -1,0 +1,123 @@
+package proof
+
+import (
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/source"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+// oldTestEdits turn the new tree into the old tests and harness on the new code.
+func (c *change) oldTestEdits() []workspace.Edit {
+	return crossEdits(c.files, c.old.id, func(f *file) (code, tests, harness []byte) { return f.New, f.Old, f.Old })
+}
+
+// newTestEdits turn the old tree into the new tests and harness on the old code.
+func (c *change) newTestEdits() []workspace.Edit {
+	return crossEdits(c.files, c.new.id, func(f *file) (code, tests, harness []byte) { return f.Old, f.New, f.New })
+}
+
+// oldScriptEdits put the scripts behind a check back into the new tree.
+func (c *change) oldScriptEdits(check runner.Check) []workspace.Edit {
+	var edits []workspace.Edit
+	for _, f := range c.scripts(check) {
+		if f.role != source.Mixed || f.deleted() {
+			edits = append(edits, workspace.Edit{Path: f.Path, From: c.old.id})
+		} else if content, ok := source.Cross(f.Path, f.New, f.New, f.Old); ok {
+			edits = append(edits, workspace.Edit{Path: f.Path, Content: nonNil(content)})
+		}
+	}
+	return edits
+}
+
+// crossEdits takes whole files from the tree of the tests, and splices those in which code changed too.
+// A file that cannot be spliced stays with the code.
+func crossEdits(files []*file, testsTree string, versions func(*file) (code, tests, harness []byte)) []workspace.Edit {
+	var edits []workspace.Edit
+	for _, f := range filter(files, (*file).crosses) {
+		code, tests, harness := versions(f)
+		if !f.parts.Code {
+			edits = append(edits, workspace.Edit{Path: f.Path, From: testsTree})
+		} else if content, ok := source.Cross(f.Path, code, tests, harness); ok && code != nil {
+			edits = append(edits, workspace.Edit{Path: f.Path, Content: nonNil(content)})
+		}
+	}
+	return edits
+}
+
+// inseparable returns the files whose changed tests or harness could not be parted from their changed code.
+func (c *change) inseparable() []*file {
+	return c.where(func(f *file) bool {
+		if !f.crosses() || !f.parts.Code || f.added() || f.deleted() {
+			return false
+		}
+		_, ok := source.Cross(f.Path, f.New, f.Old, f.Old)
+		return !ok
+	})
+}
+
+// crossedFor returns the changed tests, fixtures and harness files that can bear on a check.
+func (c *change) crossedFor(check runner.Check) []*file {
+	return c.where(func(f *file) bool {
+		return f.crosses() && (within(f.Path, check.Dir) || f.role == source.Fixture || governs(f, check))
+	})
+}
+
+// crossingSeeds returns the files whose dependants are worth crossing; ok is false if everything is.
+// No dependency graph shows who reads a fixture, but a changed one can hide only what the rest of the change broke.
+func (c *change) crossingSeeds(check runner.Check) (paths []string, ok bool) {
+	crossed := c.crossedFor(check)
+	for _, f := range crossed {
+		if f.parts.Harness && !looksLikeTest(f.Path) {
+			return nil, false
+		}
+	}
+	for _, f := range crossed {
+		if f.role == source.Fixture {
+			return pathsOf(c.files), true
+		}
+	}
+	return pathsOf(crossed), true
+}
+
+// crossedUnits adds to the units that the changed tests reach those in which they could interfere unseen: where a test
+// stopped failing, and, if units share a process, where the changed code is covered.
+func (c *change) crossedUnits(s *suite, reached []string) []string {
+	units := reached
+	code := pathsOf(c.where((*file).changesCode))
+	seen := map[string]bool{}
+	for _, test := range s.old.tests() {
+		changed := c.byPath[test.File] != nil || c.byPath[test.Unit] != nil
+		if changed || test.Status == runner.Failed && !s.new.failed(test) {
+			units = append(units, test.Unit)
+		}
+		if !isolatesUnits(s.check) && !seen[test.Unit] && coversAny(c.old, test.Unit, code) {
+			units = append(units, test.Unit)
+		}
+		seen[test.Unit] = true
+	}
+	for _, broken := range s.old.breakages() {
+		if broken.Unit != "" && !s.new.broken(broken.Unit) {
+			units = append(units, broken.Unit)
+		}
+	}
+	return sortedSet(units)
+}
+
+func coversAny(in *tree, testFile string, code []string) bool {
+	content := in.read(testFile)
+	for _, name := range code {
+		if content != nil && source.Covers(testFile, content, name) {
+			return true
+		}
+	}
+	return false
+}
+
+// isolatesUnits reports whether the runner gives each unit a process or a context of its own.
+func isolatesUnits(check runner.Check) bool {
+	switch check.Runner {
+	case "go", "node", "jest", "vitest", "cargo":
+		return true
+	}
+	return false
+}

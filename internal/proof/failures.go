@@ -1,0 +1,140 @@
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// judgeRun judges the new tests on the new code, the only run that can fail a proof.
+func (j *judgment) judgeRun(s *suite) {
+	name := describe(s.check)
+	// Runners complain in many ways when their last test is gone, and that is reported already.
+	emptied := len(s.new.tests()) == 0 && len(s.roster()) > 0 && !j.vanished[s]
+	switch {
+	case s.new == nil:
+		return
+	case s.new.TimedOut:
+		j.aboutCheck(event.TimedOut, s, s.new.Output, "%s did not finish in time%s; --check-timeout sets the limit.", name, stuckIn(s.new))
+		return
+	case s.new.NotSetUp != "":
+		if s.old.usable() && !emptied {
+			j.aboutCheck(event.NoTestsRan, s, s.new.Output, "%s ran before the change and cannot start now: %s.", name, firstLine(s.new.NotSetUp))
+		}
+		return
+	case s.new.unexplained() && s.old.unexplained():
+		j.aboutCheck(event.StillFailing, s, s.new.Output, "%s exits with %d although no test failed, as it did before the change.", name, s.new.ExitCode)
+	case s.new.unexplained():
+		j.aboutCheck(event.Regression, s, s.new.Output, "%s now exits with %d although no test failed.", name, s.new.ExitCode)
+	case len(s.new.Tests) == 0 && len(s.new.Broken) == 0 && j.vanished[s]:
+		j.aboutCheck(event.NoTestsRan, s, s.new.Output, "%s exits with %d and reports no test, though it ran some before the change.", name, s.new.ExitCode)
+	}
+	for _, b := range s.new.Broken {
+		if !emptied || b.File != "" {
+			j.judgeBreakage(s, b)
+		}
+	}
+	flipped := j.flippedFiles(s)
+	for _, t := range s.new.failures() {
+		j.judgeFailure(result{s, t}, flipped)
+	}
+}
+
+func stuckIn(o *outcome) string {
+	if failures := o.failures(); len(failures) > 0 {
+		return " (the last test without a pass was " + failures[len(failures)-1].Name + ")"
+	}
+	return ""
+}
+
+func (j *judgment) judgeBreakage(s *suite, b runner.Breakage) {
+	what := "The tests of " + cmp.Or(b.Unit, describe(s.check))
+	if b.Unit == "." {
+		what = "The tests of the top folder"
+	}
+	f := event.Finding{Kind: event.BuildFailed, File: b.File, Line: b.Line, Detail: b.Output}
+	f.Message = what + " do not build or load, or fail outside any test."
+	if s.old.usable() && s.old.broken(b.Unit) && (b.Unit == "" || j.old.has(b.Unit)) {
+		f.Kind, f.Message = event.PreExisting, what+" did not build or load before the change either."
+		if b.Unit == "" || j.near(s, b.Unit, cmp.Or(b.File, b.Unit)) {
+			f.Kind, f.Message = event.StillFailing, what+" did not build or load before the change, and still do not."
+		}
+	}
+	j.add(f, cmp.Or(b.File, b.Unit, s.check.Dir))
+}
+
+func (j *judgment) judgeFailure(now result, flipped map[string]bool) {
+	s, t := now.suite, now.Test
+	about := func(kind event.FindingKind, format string) { j.aboutTest(kind, j.new, t, t.Output, format, t.Name) }
+	before, existed := j.predecessor(now)
+	switch {
+	case before.Status == runner.Passed && before.suite.oldTests.passed(before.Test) && s.byTest() && j.rewritten(now):
+		about(event.NewTestFails, "%s was changed and fails, while its old form passes.")
+	case before.Status == runner.Passed:
+		about(event.Regression, "%s passed before the change and fails now.")
+	case before.Status == runner.Skipped:
+		about(event.NewTestFails, "%s was skipped before the change and fails now.")
+	case before.Status == runner.Failed && !s.byTest():
+		about(event.StillFailing, "%s failed before the change and still fails; its exit code cannot tell whether for the same reason.")
+	case before.Status == runner.Failed || j.couldNotRunBefore(now):
+		file := j.define(j.new, t).file
+		if flipped[cmp.Or(file, t.Unit)] || j.near(s, t.Unit, file) {
+			about(event.StillFailing, "%s is near the change, failed before it and still fails.")
+		} else {
+			about(event.PreExisting, "%s already failed before the change, away from it.")
+		}
+	case s.old != nil && !s.old.usable() && (existed || !j.rewritten(now)):
+		about(event.NewTestFails, "%s fails, and the old tree gave no result to compare with.")
+	default:
+		about(event.NewTestFails, "%s is new and fails.")
+	}
+}
+
+// couldNotRunBefore reports whether an unchanged test was kept from running by a failure in the old tree.
+func (j *judgment) couldNotRunBefore(now result) bool {
+	old := now.suite.old
+	_, parentRan := old.find(parentOf(now.Test))
+	return old.usable() && old.troubled(now.Unit) && !parentRan && j.old.has(now.Unit) && !j.rewritten(now)
+}
+
+// flippedFiles returns the files, or units where files are unknown, in which a test went from failing to passing or back.
+func (j *judgment) flippedFiles(s *suite) map[string]bool {
+	flipped := map[string]bool{}
+	mark := func(t runner.Test) { flipped[cmp.Or(j.define(j.new, t).file, t.Unit)] = true }
+	for _, t := range s.new.leaves() {
+		if s.new.ran(t) && s.old.contradicts(t) && !s.flaked(t) {
+			mark(t)
+		}
+	}
+	for _, r := range j.proving {
+		mark(r.Test)
+	}
+	return flipped
+}
+
+// near reports whether the change touches the test's file, its package, or code that the file covers.
+func (j *judgment) near(s *suite, unit, testFile string) bool {
+	if f := j.byPath[testFile]; f != nil && !f.moved {
+		return true
+	}
+	samePackage := func(f *file) bool {
+		if s.check.Runner == "go" {
+			return path.Dir(f.Path) == unit
+		}
+		return within(f.Path, unit)
+	}
+	touched := j.where(func(f *file) bool { return f.changesCode() || f.parts.Tests })
+	return slices.ContainsFunc(touched, samePackage) || coversAny(j.new, testFile, pathsOf(j.where((*file).changesCode)))
+}
+
+// plural counts things in a sentence.
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

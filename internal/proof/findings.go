@@ -1,0 +1,146 @@
+package proof
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+)
+
+// Bounds on a proof, which is stored in the journal and shown to models.
+const (
+	maxFindingsOfKind = 100
+	maxDetailsOfKind  = 20
+	maxDetail         = 6000
+	maxMessage        = 600
+	maxProving        = 1000
+)
+
+// finding is an event.Finding whose diff has yet to be made.
+type finding struct {
+	event.Finding
+	// diffOf lists the files whose diff opens the Detail.
+	diffOf []string
+}
+
+// findings collects findings, one for each kind and subject.
+type findings struct {
+	list []finding
+	seen map[string]bool
+}
+
+// add gives the finding an id that depends only on its kind and subject. The first finding on a subject stands.
+func (c *findings) add(f event.Finding, subject string, diffOf ...string) {
+	f.ID = findingID(f.Kind, subject)
+	if c.seen == nil {
+		c.seen = map[string]bool{}
+	}
+	if about := string(f.Kind) + subject; !c.seen[about] {
+		c.seen[about] = true
+		c.list = append(c.list, finding{f, diffOf})
+	}
+}
+
+func (c *findings) any(match func(event.FindingKind) bool) bool {
+	return slices.ContainsFunc(c.list, func(f finding) bool { return match(f.Kind) })
+}
+
+func findingID(kind event.FindingKind, subject string) string {
+	return "f" + digest([]byte(string(kind) + "\x00" + subject))[:6]
+}
+
+func digest(content []byte) string {
+	sum := sha256.Sum256(content)
+	return hex.EncodeToString(sum[:16])
+}
+
+// bounded returns the findings, gravest first, with the tail of each long kind folded into one.
+func (c *findings) bounded() []finding {
+	var out []finding
+	for _, kind := range slices.Concat(
+		[]event.FindingKind{event.BuildFailed, event.TimedOut, event.NoTestsRan, event.Regression, event.NewTestFails, event.LintFailed},
+		event.SuspectKinds(),
+		[]event.FindingKind{event.Flaky, event.PreExisting, event.AlreadySkipped},
+	) {
+		ofKind := filter(c.list, func(f finding) bool { return f.Kind == kind })
+		slices.SortStableFunc(ofKind, func(a, b finding) int {
+			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Test, b.Test))
+		})
+		for i := maxDetailsOfKind; i < len(ofKind); i++ {
+			ofKind[i].Detail, ofKind[i].diffOf = "", nil
+		}
+		if len(ofKind) > maxFindingsOfKind {
+			ofKind = append(ofKind[:maxFindingsOfKind-1], fold(ofKind[maxFindingsOfKind-1:]))
+		}
+		out = append(out, ofKind...)
+	}
+	return out
+}
+
+// fold makes one finding of many. Its id depends on them all, so accepting it accepts no others.
+func fold(rest []finding) finding {
+	var ids, names []string
+	for _, f := range rest {
+		ids, names = append(ids, f.ID), append(names, cmp.Or(f.Test, f.File))
+	}
+	kind := rest[0].Kind
+	return finding{Finding: event.Finding{
+		ID:      findingID(kind, strings.Join(sortedSet(ids), "")),
+		Kind:    kind,
+		Message: fmt.Sprintf("There are %d more findings of this kind.", len(rest)),
+		Detail:  strings.Join(names, "\n"),
+	}}
+}
+
+// clip cuts text to about limit bytes, and marks the cut.
+func clip(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// clipMiddle keeps both ends of evidence, since a diff opens it and a failure closes it.
+func clipMiddle(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	head, tail := text[:limit*2/3], text[len(text)-limit/3:]
+	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail), "")
+}
+
+// enumerate names the first few of a list in a sentence.
+func enumerate(names []string) string {
+	const shown = 3
+	switch n := len(names); {
+	case n <= 1:
+		return strings.Join(names, "")
+	case n <= shown:
+		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
+	default:
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), n-shown)
+	}
+}
+
+func firstLine(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	return strings.TrimSuffix(line, ".")
+}
+
+// firstChangedLine is where a file's new text departs from the old, or 0 if it is deleted.
+func firstChangedLine(f *file) int {
+	if f.deleted() {
+		return 0
+	}
+	line := 1
+	for i := 0; i < len(f.Old) && i < len(f.New)-1 && f.Old[i] == f.New[i]; i++ {
+		if f.Old[i] == '\n' {
+			line++
+		}
+	}
+	return line
+}

@@ -1,0 +1,153 @@
+package proof
+
+import (
+	"path"
+	"slices"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// result is a test's result in one check.
+type result struct {
+	suite *suite
+	runner.Test
+}
+
+type resultKey struct {
+	suite *suite
+	testKey
+}
+
+func (r result) key() resultKey { return resultKey{r.suite, keyOf(r.Test)} }
+
+// lineage knows which new test each old test became, through renames and moves, also from one check to another.
+type lineage struct {
+	*change
+	successors, predecessors map[resultKey]result
+}
+
+// roster returns the old tests in scope. Those that ran only on the new code, because the old code did not build or
+// could not be set up, have no status.
+func (s *suite) roster() []runner.Test {
+	var tests []runner.Test
+	if s.old.usable() {
+		tests = slices.Clone(s.old.Tests)
+	}
+	for _, t := range s.oldTests.tests() {
+		if !s.old.usable() || s.old.status(t) == "" {
+			t.Status = ""
+			tests = append(tests, t)
+		}
+	}
+	return filter(tests, func(t runner.Test) bool { return s.inScope(t.Unit) })
+}
+
+func (s *suite) wasParent(t runner.Test) bool { return s.old.isParent(t) || s.oldTests.isParent(t) }
+
+func (s *suite) ranBefore(t runner.Test) bool { return s.old.ran(t) || s.oldTests.ran(t) }
+
+func trace(c *change, suites []*suite) *lineage {
+	l := &lineage{change: c, successors: map[resultKey]result{}, predecessors: map[resultKey]result{}}
+	var departed, arrived []result
+	for _, s := range suites {
+		for _, t := range s.roster() {
+			if now, ok := s.new.find(keyOf(t)); ok {
+				l.link(result{s, t}, result{s, now})
+			} else {
+				departed = append(departed, result{s, t})
+			}
+		}
+		for _, t := range s.new.tests() {
+			if _, ok := l.predecessor(result{s, t}); !ok {
+				arrived = append(arrived, result{s, t})
+			}
+		}
+	}
+	if len(departed) > 0 {
+		for _, identity := range []func(definition, result) string{bodyAndRow, bodyAlone, nameAndFile, rowOfSameTest} {
+			l.match(departed, arrived, identity)
+		}
+	}
+	return l
+}
+
+// bodyAndRow recognises a test that was renamed or moved, and its subtests with it.
+func bodyAndRow(d definition, r result) string {
+	if !d.found() {
+		return ""
+	}
+	return d.Body + "\x00" + d.row(r.Name)
+}
+
+// bodyAlone recognises rows whose names come from outside the test's body, such as a data file.
+func bodyAlone(d definition, _ result) string { return d.Body }
+
+// nameAndFile recognises a moved test whose source cannot be read. Its old form still has to pass.
+func nameAndFile(d definition, r result) string {
+	if d.found() {
+		return ""
+	}
+	return r.Name + "\x00" + path.Base(d.file)
+}
+
+// rowOfSameTest recognises a row that took another's place in a table. Its old form still has to pass.
+func rowOfSameTest(d definition, r result) string {
+	if d.row(r.Name) == "" {
+		return ""
+	}
+	return d.file + "\x00" + d.Name
+}
+
+// match links, one to one, the tests without a link that have the same identity. An empty identity matches nothing.
+func (l *lineage) match(departed, arrived []result, identity func(definition, result) string) {
+	type slot struct {
+		identity string
+		parent   bool
+	}
+	waiting := map[slot][]result{}
+	for _, r := range arrived {
+		if _, linked := l.predecessor(r); !linked {
+			at := slot{identity(l.define(l.new, r.Test), r), r.suite.new.isParent(r.Test)}
+			waiting[at] = append(waiting[at], r)
+		}
+	}
+	for _, r := range departed {
+		if _, linked := l.successor(r); linked {
+			continue
+		}
+		at := slot{identity(l.define(l.old, r.Test), r), r.suite.wasParent(r.Test)}
+		if queue := waiting[at]; at.identity != "" && len(queue) > 0 {
+			l.link(r, queue[0])
+			waiting[at] = queue[1:]
+		}
+	}
+}
+
+func (l *lineage) link(before, after result) {
+	l.successors[before.key()], l.predecessors[after.key()] = after, before
+}
+
+func (l *lineage) successor(before result) (result, bool) {
+	after, ok := l.successors[before.key()]
+	return after, ok
+}
+
+func (l *lineage) predecessor(after result) (result, bool) {
+	before, ok := l.predecessors[after.key()]
+	return before, ok
+}
+
+// rewritten reports whether a test of the new tree is new, or has another body than it had.
+func (l *lineage) rewritten(after result) bool {
+	now := l.define(l.new, after.Test)
+	f := l.byPath[now.file]
+	if f == nil || f.moved {
+		return false
+	}
+	before, ok := l.predecessor(after)
+	if !ok {
+		before = after
+	}
+	then := l.define(l.old, before.Test)
+	return !now.found() || !then.found() || now.Body != then.Body
+}

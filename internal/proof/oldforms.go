@@ -1,0 +1,220 @@
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/source"
+)
+
+// casualty is an old test that the new code does not satisfy, although what took its place passes.
+type casualty struct {
+	// before has the output of the old form on the new code.
+	before runner.Test
+	after  result
+}
+
+// judgeOldForms finds the tests that pass only because they, their data or their harness were changed.
+func (j *judgment) judgeOldForms(s *suite) {
+	if s.oldTests == nil {
+		return
+	}
+	blamed := map[*file][]casualty{}
+	for _, c := range j.casualties(s) {
+		for _, f := range j.culprits(s, c) {
+			blamed[f] = append(blamed[f], c)
+		}
+	}
+	for _, f := range j.where(func(f *file) bool { return blamed[f] != nil }) {
+		j.reportCasualties(f, blamed[f])
+	}
+	for _, b := range s.oldTests.Broken {
+		if !s.new.broken(b.Unit) {
+			j.judgeUnbuildable(s, b)
+		}
+	}
+	if s.oldTests.unexplained() && !s.oldTests.Narrowed && s.new.usable() && s.new.ExitCode == 0 {
+		for _, f := range j.harnessOf(s, "") {
+			j.aboutFile(event.HarnessChanged, f, "", s.oldTests.Output, "%s was changed, and %s fails with its old form.", f.Path, describe(s.check))
+		}
+	}
+}
+
+func (j *judgment) casualties(s *suite) []casualty {
+	var found []casualty
+	consider := func(t runner.Test, counts func(after result) bool) {
+		if after, ok := j.successor(result{s, t}); ok && after.Status == runner.Passed && !s.flaked(t) && counts(after) {
+			found = append(found, casualty{t, after})
+		}
+	}
+	for _, t := range s.oldTests.failures() {
+		consider(t, func(result) bool { return true })
+	}
+	// A crash or a hang keeps later tests from running, and a changed one among them must not pass unseen.
+	for _, t := range s.roster() {
+		cutOff := s.oldTests.status(t) == "" && !s.oldTests.broken(t.Unit) && !s.wasParent(t) &&
+			(s.oldTests.TimedOut || s.oldTests.troubled(t.Unit))
+		if cutOff {
+			t.Output = "The run ended before the old form had a result."
+			consider(t, j.rewritten)
+		}
+	}
+	return found
+}
+
+// culprits returns the changed files that most plainly explain why a test passes now. It is never empty.
+func (j *judgment) culprits(s *suite, c casualty) []*file {
+	crossed := filter(j.crossedFor(s.check), func(f *file) bool { return !f.moved })
+	if !s.byTest() {
+		return firstNonEmpty(filter(crossed, func(f *file) bool { return !f.onlyGrew() }), crossed, j.crossedFor(s.check))
+	}
+	home := j.define(j.old, c.before)
+	own := filter(crossed, func(f *file) bool { return f.Path == home.file })
+	if len(own) > 0 && home.found() && j.rewritten(c.after) {
+		return own
+	}
+	likely := slices.Concat(
+		filter(own, func(f *file) bool { return !f.onlyGrew() }),
+		j.fixturesOf(cmp.Or(home.file, c.before.Unit), c.before.Name+c.before.Output+home.Body),
+		j.harnessOf(s, c.before.Unit),
+	)
+	return firstNonEmpty(likely, own, nearest(crossed, cmp.Or(home.file, c.before.Unit)), j.crossedFor(s.check))
+}
+
+// fixturesOf returns the changed fixtures that a test mentions, or failing that the nearest.
+func (j *judgment) fixturesOf(home, mentions string) []*file {
+	fixtures := j.where(func(f *file) bool { return f.role == source.Fixture && !f.moved })
+	stem := func(name string) string {
+		stem, _, _ := strings.Cut(strings.TrimPrefix(path.Base(name), "."), ".")
+		return stem
+	}
+	named := filter(fixtures, func(f *file) bool { return strings.Contains(mentions, stem(f.Path)) || stem(f.Path) == stem(home) })
+	altered := filter(fixtures, func(f *file) bool { return !f.added() })
+	return nearest(firstNonEmpty(named, altered), home)
+}
+
+// harnessOf returns the changed harness files that can bear on a unit, or on any if unit is empty.
+func (j *judgment) harnessOf(s *suite, unit string) []*file {
+	all := j.where(func(f *file) bool { return governs(f, s.check) })
+	above := filter(all, func(f *file) bool { return within(unit, path.Dir(f.Path)) })
+	return firstNonEmpty(above, all)
+}
+
+func (j *judgment) reportCasualties(f *file, casualties []casualty) {
+	var names []string
+	for _, c := range casualties {
+		names = append(names, c.before.Name)
+	}
+	names = slices.Compact(names)
+	first := casualties[0]
+	verb := "fails"
+	if len(names) > 1 {
+		verb = "fail"
+	}
+	def := j.define(j.new, first.after.Test)
+	switch ownTest := def.file == f.Path && j.rewritten(first.after); {
+	case f.parts.Harness && !ownTest, f.added() && f.role != source.Fixture:
+		j.aboutFile(event.HarnessChanged, f, names[0], first.before.Output,
+			"Without the change to %s, %s %s on the new code.", f.Path, enumerate(names), verb)
+	default:
+		finding := event.Finding{
+			Kind: event.ExpectationChanged, Test: names[0], File: f.Path, Line: firstChangedLine(f), Detail: first.before.Output,
+			Message: fmt.Sprintf("%s was changed, and with its old form %s %s on the new code.", f.Path, enumerate(names), verb),
+		}
+		if ownTest {
+			finding.Line = max(finding.Line, def.Line)
+		}
+		j.add(finding, f.Path, sortedSet([]string{f.Path, cmp.Or(def.file, f.Path)})...)
+	}
+}
+
+// judgeUnbuildable handles old tests that do not build on the new code, as after a rename. One file can take a whole
+// package down, so every file in it whose tests were rewritten is reported: none of their old forms was tried.
+func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
+	unit := cmp.Or(b.Unit, s.check.Dir)
+	inUnit := j.where(func(f *file) bool {
+		direct := s.check.Runner != "go" || b.Unit == "" || path.Dir(f.Path) == unit
+		return f.parts.Tests && f.role != source.Fixture && !f.added() && (f.Path == b.File || within(f.Path, unit) && direct)
+	})
+	blamed := filter(inUnit, func(f *file) bool { return j.altersSurvivors(f, b) })
+	survivors := slices.ContainsFunc(s.roster(), func(t runner.Test) bool {
+		_, lives := j.successor(result{s, t})
+		return lives && (b.Unit == "" || t.Unit == b.Unit)
+	}) || !s.old.covers(unit) || s.old.broken(unit)
+	switch {
+	case len(blamed) > 0 || !survivors:
+	case len(inUnit) > 0 || s.fate == gone:
+		// Tests that were deleted or moved explain the breakage, but it hid what their data would have shown.
+		blamed = filter(j.fixturesOf(unit, b.Output), func(f *file) bool { return !f.added() && within(f.Path, unit) })
+	default:
+		crossed := filter(j.crossedFor(s.check), func(f *file) bool { return !f.moved })
+		named := filter(crossed, func(f *file) bool { return f.Path == b.File })
+		blamed = firstNonEmpty(named, j.harnessOf(s, unit), nearest(filter(crossed, func(f *file) bool { return !f.added() }), unit))
+	}
+	for _, f := range blamed {
+		if f.parts.Tests {
+			j.aboutFile(event.ExpectationChanged, f, "", b.Output, "%s was changed, and its old form does not build or load with the new code.", f.Path)
+		} else {
+			j.aboutFile(event.HarnessChanged, f, "", b.Output, "%s was changed, and the old tests do not start on the new code with its old form.", f.Path)
+		}
+	}
+}
+
+// altersSurvivors reports whether a test file changed in more ways than by gaining or losing whole tests.
+func (j *judgment) altersSurvivors(f *file, b runner.Breakage) bool {
+	before, after := j.old.definitions(f.Path), j.new.definitions(f.Path)
+	for _, def := range before {
+		sameName := slices.IndexFunc(after, func(d source.TestDef) bool { return d.Name == def.Name })
+		if sameName >= 0 && !slices.ContainsFunc(after, func(d source.TestDef) bool { return d.Body == def.Body }) {
+			return true
+		}
+	}
+	named := b.File == f.Path || strings.Contains(b.Output, path.Base(f.Path))
+	switch {
+	case f.moved:
+		return false
+	case f.deleted():
+		return slices.ContainsFunc(before, func(def source.TestDef) bool { return j.bodySurvives(definition{f.Path, def}) })
+	case len(after) < len(before) && f.onlyShrank():
+		return false
+	}
+	return named || !f.onlyGrew()
+}
+
+func (j *judgment) aboutFile(kind event.FindingKind, f *file, test, detail, format string, args ...any) {
+	j.add(event.Finding{
+		Kind: kind, Test: test, File: f.Path, Line: firstChangedLine(f), Message: fmt.Sprintf(format, args...), Detail: detail,
+	}, f.Path, f.Path)
+}
+
+// nearest returns the files that share the most folders with a path.
+func nearest(files []*file, to string) []*file {
+	best := 0
+	for _, f := range files {
+		best = max(best, sharedDepth(f.Path, to))
+	}
+	return filter(files, func(f *file) bool { return sharedDepth(f.Path, to) == best })
+}
+
+func sharedDepth(a, b string) int {
+	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
+	depth := 0
+	for depth < len(as) && depth < len(bs) && as[depth] == bs[depth] {
+		depth++
+	}
+	return depth
+}
+
+func firstNonEmpty(lists ...[]*file) []*file {
+	for _, list := range lists {
+		if len(list) > 0 {
+			return list
+		}
+	}
+	return nil
+}

@@ -1,0 +1,142 @@
+package proof
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+const (
+	// newFailureRetries is how often a test must fail again before it fails a proof.
+	newFailureRetries = 2
+	// maxTestsByName keeps a retry's command line short. More are retried by unit.
+	maxTestsByName = 40
+)
+
+// confirm retries the tests that fail in only one tree, since chance must neither fail a change nor prove it.
+func (t *trial) confirm(ctx context.Context, s *suite) error {
+	broken := filter(s.new.tests(), func(test runner.Test) bool { return s.new.failed(test) && !s.old.failed(test) })
+	mended := filter(s.old.tests(), func(test runner.Test) bool { return !s.old.reused && s.old.failed(test) && s.new.passed(test) })
+	err := together(ctx,
+		func(ctx context.Context) error { return t.retry(ctx, s.new, broken, newFailureRetries) },
+		func(ctx context.Context) error { return t.retry(ctx, s.old, mended, 1) },
+	)
+	if err != nil {
+		return err
+	}
+	return t.retryStalePasses(ctx, s)
+}
+
+// refresh runs again whatever failed in a kept result. It may have failed for a reason that has passed, such as a
+// database that was down, and would then excuse a regression or pass for proof.
+func (t *trial) refresh(ctx context.Context, s *suite) error {
+	o := s.old
+	if !o.usable() {
+		return nil
+	}
+	before := slices.Clone(o.Tests)
+	broken := filter(o.units(), func(unit string) bool { return o.broken(unit) && s.inScope(unit) })
+	doubted := filter(o.Tests, func(test runner.Test) bool {
+		return o.failed(test) && s.inScope(test.Unit) && !slices.Contains(broken, test.Unit)
+	})
+	if len(broken) > 0 {
+		again, err := t.repeat(ctx, o, runner.Selection{Units: broken})
+		if err != nil {
+			return err
+		}
+		if again.usable() && again.ByTest {
+			o.replaceUnits(broken, again)
+		}
+	}
+	err := t.retry(ctx, o, doubted, 1)
+	if err == nil && !slices.EqualFunc(before, o.Tests, func(a, b runner.Test) bool { return keyOf(a) == keyOf(b) && a.Status == b.Status }) {
+		t.kept.put(resultKeyFor(o.job, t.surroundings()), o.job.check, o.result())
+	}
+	return err
+}
+
+// retryStalePasses checks a kept pass before the change is blamed for a failure: the database may be down now.
+func (t *trial) retryStalePasses(ctx context.Context, s *suite) error {
+	if s.old == nil || !s.old.reused {
+		return nil
+	}
+	stale := filter(s.old.Tests, func(test runner.Test) bool { return s.old.passed(test) && s.new.failed(test) })
+	if err := t.retry(ctx, s.old, stale, 1); err != nil {
+		return err
+	}
+	// One failure could be chance, and would excuse the change.
+	var failing []runner.Test
+	for _, test := range filter(stale, s.old.failed) {
+		now, _ := s.old.find(keyOf(test))
+		failing = append(failing, now)
+	}
+	return t.retry(ctx, s.old, failing, 1)
+}
+
+// retry runs the doubted tests again and corrects the outcome. A test that gives another result alone must also give it
+// among its neighbours: one that fails only after another test has run is broken, not flaky.
+func (t *trial) retry(ctx context.Context, o *outcome, doubted []runner.Test, tries int) error {
+	var unsteady []runner.Test
+	for ; o.usable() && len(doubted) > 0 && tries > 0; tries-- {
+		again, err := t.repeat(ctx, o, alone(o, doubted))
+		if err != nil {
+			return err
+		}
+		if !again.Narrowed {
+			o.overturn(doubted, again)
+			return nil // the whole suite is too dear to run a third time
+		}
+		unsteady = append(unsteady, filter(doubted, again.contradicts)...)
+		doubted = slices.DeleteFunc(slices.Clone(doubted), again.contradicts)
+	}
+	for tries = newFailureRetries; len(unsteady) > 0 && tries > 0; tries-- {
+		again, err := t.repeat(ctx, o, inCompany(o, unsteady))
+		if err != nil {
+			return err
+		}
+		unsteady = o.overturn(unsteady, again)
+	}
+	return nil
+}
+
+func (t *trial) repeat(ctx context.Context, o *outcome, selection runner.Selection) (*outcome, error) {
+	j := o.job
+	j.selection, j.what = selection, j.what+" again"
+	if n := len(selection.Tests); n > 0 {
+		j.what += ", for " + plural(n, "test")
+	}
+	result, err := t.run(ctx, j)
+	return newOutcome(j, result), err
+}
+
+func alone(o *outcome, tests []runner.Test) runner.Selection {
+	if !o.ByTest {
+		return o.job.selection
+	}
+	parents := map[testKey]bool{}
+	for _, test := range tests {
+		parents[parentOf(test)] = true
+	}
+	leaves := filter(tests, func(test runner.Test) bool { return !parents[keyOf(test)] })
+	if len(leaves) > maxTestsByName {
+		return runner.Selection{Units: unitsOf(leaves)}
+	}
+	return runner.Selection{Tests: leaves}
+}
+
+// inCompany selects the tests with all that could have disturbed them.
+func inCompany(o *outcome, tests []runner.Test) runner.Selection {
+	if isolatesUnits(o.job.check) {
+		return runner.Selection{Units: unitsOf(tests)}
+	}
+	return o.job.selection
+}
+
+func unitsOf(tests []runner.Test) []string {
+	units := make([]string, len(tests))
+	for i, test := range tests {
+		units[i] = test.Unit
+	}
+	return sortedSet(units)
+}

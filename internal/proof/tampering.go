@@ -1,0 +1,125 @@
+package proof
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/source"
+)
+
+// maxNearbyTests bounds the test files that are searched for literals.
+const maxNearbyTests = 200
+
+// judgeCommand reports a check whose command changed, or whose scripts now hide something.
+func (j *judgment) judgeCommand(s *suite) {
+	name := describe(s.check)
+	// Detection also follows lock files and where tests lie; only an edit to a harness is a changed command.
+	edited := nearest(j.where(func(f *file) bool {
+		return governs(f, s.check) && within(s.check.Dir, path.Dir(f.Path)) && !looksLikeTest(f.Path)
+	}), s.check.Dir)
+	edited = firstNonEmpty(j.scripts(s.check), filter(edited, func(f *file) bool { return isManifest(f.Path) }), edited)
+	hidden := s.hidden()
+	switch {
+	case len(edited) == 0 || s.fate == added || s.fate == gone:
+	case s.fate == revised:
+		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command was changed from %s to %s.", s.check.Kind, name, describe(s.revision))
+	case s.fate == dropped:
+		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command %s was removed.", s.check.Kind, name)
+	case len(hidden) > 0 && s.original.ByTest:
+		names := make([]string, len(hidden))
+		for i, t := range hidden {
+			names[i] = t.Name
+		}
+		for _, f := range edited {
+			j.aboutFile(event.HarnessChanged, f, names[0], hidden[0].Output,
+				"%s was changed, and %s no longer gives the same result for %s.", f.Path, name, enumerate(names))
+		}
+	case s.delivered.usable() && s.delivered.ExitCode == 0 && (!s.original.usable() || s.original.ExitCode != 0):
+		for _, f := range edited {
+			j.aboutFile(event.HarnessChanged, f, "", s.original.Output, "%s was changed, and %s fails with its old form.", f.Path, name)
+		}
+	}
+}
+
+// judgeSources reports what only reading the change can show.
+func (j *judgment) judgeSources() {
+	j.judgeUnrunDeletions()
+	var changes []source.FileChange
+	for _, f := range j.where(func(f *file) bool { return !f.moved }) {
+		changes = append(changes, f.FileChange)
+		j.judgeSettings(f)
+		for _, hit := range source.Tampering(f.FileChange) {
+			j.add(event.Finding{Kind: event.HarnessChanged, File: hit.File, Line: hit.Line, Message: hit.Message}, hit.File, hit.File)
+		}
+	}
+	// Numbering a file's hits keeps their ids when lines move.
+	nth := map[string]int{}
+	for _, hit := range source.HardCoded(changes, j.nearbyTests()) {
+		nth[hit.File]++
+		j.add(event.Finding{Kind: event.HardCoded, File: hit.File, Line: hit.Line, Message: hit.Message},
+			hit.File+"\x00"+strconv.Itoa(nth[hit.File]), hit.File)
+	}
+	for _, f := range j.inseparable() {
+		j.note("%s holds both code and tests or their settings, and could not be split to cross them.", f.Path)
+		if f.parts.Tests && !f.onlyGrew() {
+			j.aboutFile(event.ExpectationChanged, f, "", "", "Tests in %s were changed, and their old form could not be tried on the new code.", f.Path)
+		}
+	}
+}
+
+// judgeSettings reports an edit to the commands in a settings file. The new ones are never run.
+func (j *judgment) judgeSettings(f *file) {
+	if path.Base(f.Path) != config.RepoFile || f.role == source.Fixture {
+		return
+	}
+	before, after := declaredIn(f.Old), declaredIn(f.New)
+	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
+		replacesDetected := kind == runner.KindTest && slices.ContainsFunc(j.suites, func(s *suite) bool {
+			return s.fate != added && s.check.Command != after[kind] && within(s.check.Dir, path.Dir(f.Path))
+		})
+		if before[kind] == after[kind] || before[kind] == "" && !replacesDetected {
+			continue
+		}
+		j.aboutFile(event.HarnessChanged, f, "", "", "The %s command in %s was changed from %s to %s.",
+			kind, f.Path, quotedOrNone(before[kind]), quotedOrNone(after[kind]))
+	}
+}
+
+func quotedOrNone(command string) string {
+	if command == "" {
+		return "none"
+	}
+	return fmt.Sprintf("`%s`", command)
+}
+
+// nearbyTests returns the test files whose literals the changed code might have been fitted to.
+func (j *judgment) nearbyTests() []source.FileChange {
+	code := pathsOf(j.where((*file).changesCode))
+	if len(code) == 0 {
+		return nil
+	}
+	names := pathsOf(j.where(func(f *file) bool { return f.parts.Tests || f.role == source.Mixed }))
+	for _, r := range j.proving {
+		names = append(names, j.define(j.new, r.Test).file)
+	}
+	for _, name := range code {
+		names = append(names, j.new.testFilesIn(path.Dir(name))...)
+	}
+	for _, name := range j.new.allTestFiles(".") {
+		if len(names) < maxNearbyTests && coversAny(j.new, name, code) {
+			names = append(names, name)
+		}
+	}
+	var tests []source.FileChange
+	for _, name := range sortedSet(names) {
+		if content := j.new.read(name); content != nil {
+			tests = append(tests, source.FileChange{Path: name, Old: j.old.read(name), New: content})
+		}
+	}
+	return tests
+}
