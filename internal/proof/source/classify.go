@@ -49,24 +49,24 @@ const (
 	harnessNames = "tenon.toml Makefile makefile GNUmakefile *.mk [jJ]ustfile Taskfile.y*ml Rakefile " +
 		"conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py sitecustomize.py usercustomize.py .coveragerc " +
 		".flake8 ruff.toml .ruff.toml mypy.ini .mypy.ini .pylintrc pylintrc pyrightconfig.json " +
-		"jest.config.* jest.*.config.* jest[.-]setup.* jest-preset.* vitest.config.* vitest.*.config.* vitest[.-]setup.* vitest.workspace.* vite.config.* " +
-		"setupTests.* setup-tests.* setupJest.* setup-jest.* test[.-]setup.* testSetup.* babel.config.* .babelrc .babelrc.* .swcrc .mocharc.* mocha.opts " +
+		"jest.config.* jest.*.config.* jest[.\\-]setup.* jest-preset.* vitest.config.* vitest.*.config.* vitest[.\\-]setup.* vitest.workspace.* vite.config.* " +
+		"setupTests.* setup-tests.* setupJest.* setup-jest.* test[.\\-]setup.* testSetup.* babel.config.* .babelrc .babelrc.* .swcrc .mocharc.* mocha.opts " +
 		"karma.conf.* ava.config.* playwright.config.* cypress.config.* jasmine.json .taprc .nycrc* .c8rc* .npmrc node.config.json bunfig.toml " +
 		".eslintrc .eslintrc.* .eslintignore eslint.config.* biome.json biome.jsonc .oxlintrc.json tsconfig.test.json tsconfig.spec.json " +
 		".golangci.* staticcheck.conf clippy.toml .clippy.toml nextest.toml .shellcheckrc " +
 		"mvnw mvnw.cmd gradlew gradlew.bat gradle.properties init.gradle junit-platform.properties testng.xml checkstyle*.xml detekt.yml " +
 		"org.junit.jupiter.api.extension.Extension org.junit.platform.launcher.* " +
 		".rspec .rubocop.yml spec_helper.rb rails_helper.rb test_helper.rb test_helper.exs phpunit.xml phpunit.xml.dist *.runsettings " +
-		"run[-_]tests.* runtests.* run[-_]test.sh test.sh check.sh lint.sh"
+		"run[\\-_]tests.* runtests.* run[\\-_]test.sh test.sh check.sh lint.sh"
 	harnessPaths = ".cargo/config .cargo/config.toml .mvn/maven.config .mvn/jvm.config .mvn/extensions.xml .ci/* script/test scripts/test bin/test"
 	// Python finds these ahead of the real runner when they lie on its import path.
 	runnerShadows = "pytest _pytest unittest pluggy"
 	// Runner set-up files go by these names inside a test folder.
-	setupNames = "setup.[jt]s setup.[cm][jt]s setup.[jt]sx global[-.]setup.* globalSetup.* globalTeardown.* setup_suite.bash run.sh"
+	setupNames = "setup.[jt]s setup.[cm][jt]s setup.[jt]sx global[\\-.]setup.* globalSetup.* globalTeardown.* setup_suite.bash run.sh"
 
-	testNames = "*_test.go test_*.py *_test.py *_tests.py tests.py tests.rs *_test.rs *_tests.rs *.bats test[-_]*.sh *[-_.]test.sh " +
+	testNames = "*_test.go test_*.py *_test.py *_tests.py tests.py tests.rs *_test.rs *_tests.rs *.bats test[\\-_]*.sh *[\\-_.]test.sh " +
 		"*_spec.rb *_test.rb test_*.rb *Test.php *_test.exs *_test.dart *_test.c *_test.cc *_test.cpp *_unittest.cc *_spec.lua *_test.clj"
-	scriptTestNames = "*.test.* *.spec.* *[-_]test.* *.e2e-spec.* *.cy.* *.test-d.* test.*"
+	scriptTestNames = "*.test.* *.spec.* *[\\-_]test.* *.e2e-spec.* *.cy.* *.test-d.* test.*"
 	classTestNames  = "*Test.* *Tests.* Test[A-Z]* *IT.* *Spec.* *TestCase.* *Suite.*"
 	fixtureNames    = "*.snap *.snap.new *.snapshot *.golden *.ambr *.approved.* *.verified.*"
 
@@ -124,12 +124,16 @@ func isHarness(file string, folders []string) bool {
 	if path.Ext(name) == ".pth" {
 		return len(folders) == 1 && named(folders[0], ". src") // deeper ones are usually model weights
 	}
-	if languageOf(name) != python {
+	return shadowsRunner(file)
+}
+
+func shadowsRunner(file string) bool {
+	if languageOf(file) != python {
 		return false
 	}
 	module := strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(file, ".py"), "src/"), "tests/")
 	top, _, _ := strings.Cut(module, "/")
-	return named(top, runnerShadows)
+	return named(top, runnerShadows) && !strings.HasPrefix(file, "tests/"+top+"/")
 }
 
 // belowTestFolder gives the folders under the outermost one that holds tests.

@@ -1,7 +1,238 @@
 package source
 
-// HardCoded finds the literals of tests that newly decide a result in product code.
-func HardCoded(_ []FileChange, _ []FileChange) []Hit { return nil }
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
 
-// Tampering finds new code whose evident effect is to fool a runner or to notice one.
-func Tampering(_ FileChange) []Hit { return nil }
+// HardCoded finds where changed product code answers a test from memory: a new branch or table
+// entry that maps an input of the tests to the result they expect, or a function that now only
+// returns that result. Tests holds the nearby test files; an unchanged one has Old equal to New.
+// Tests among the changes count too. There is at most one hit for each function.
+//
+// Honest code shares literals with its tests all the time, so these are left alone: ranges and
+// boundaries, trivial values, a case beside others that were there before or that no test names,
+// and names or codes (currencies, statuses, months) mapped to their meaning. The price is that a
+// cheat which keeps to those forms is missed.
+func HardCoded(changes []FileChange, tests []FileChange) []Hit {
+	var e evidence
+	var revisions []revision
+	seen := map[string]bool{}
+	for i, change := range slices.Concat(changes, tests) {
+		if seen[change.Path] {
+			continue
+		}
+		seen[change.Path] = true
+		role := roleByPath(change.Path)
+		oldCode, oldTests := codeAndTests(change.Path, role, change.Old)
+		newCode, newTests := codeAndTests(change.Path, role, change.New)
+		e.oldTests.add(change.Path, oldTests)
+		e.newTests.add(change.Path, newTests)
+		if i < len(changes) && role == Code && languageOf(change.Path) != unknown {
+			e.oldCode.add(change.Path, oldCode)
+			revisions = append(revisions, revision{path: change.Path, old: readProduct(change.Path, oldCode), product: readProduct(change.Path, newCode)})
+		}
+	}
+	shareNewConstants(revisions)
+	var hits []Hit
+	for _, r := range revisions {
+		r.evidence = &e
+		hits = append(hits, r.hits()...)
+	}
+	return hits
+}
+
+// codeAndTests gives the two sides of a file. The code keeps its line numbers.
+func codeAndTests(file string, role Role, content []byte) (code, tests []byte) {
+	switch {
+	case role == Test || role == Fixture:
+		return nil, content
+	case role != Code:
+		return nil, nil
+	case languageOf(file) != rust:
+		return content, nil
+	}
+	l, _ := rustLayout(content)
+	code, tests = slices.Clone(content), blank(content)
+	for _, p := range l.pieces {
+		copy(tests[p.start:], content[p.start:p.end])
+		copy(code[p.start:], blank(content[p.start:p.end]))
+		if hasAnyPrefix(string(content[p.start:p.end]), "///", "//!") {
+			copy(tests[p.start:], "   ") // a doctest is code inside a comment
+		}
+	}
+	return code, tests
+}
+
+func blank(content []byte) []byte {
+	out := slices.Clone(content)
+	for i, c := range out {
+		if c != '\n' {
+			out[i] = ' '
+		}
+	}
+	return out
+}
+
+// shareNewConstants lets a constant that the change declares stand for its value in every file.
+func shareNewConstants(revisions []revision) {
+	added := map[string]literal{}
+	for _, r := range revisions {
+		maps.Copy(added, r.constants())
+	}
+	for _, r := range revisions {
+		for _, t := range r.old.tokens {
+			delete(added, t.text)
+		}
+	}
+	for _, r := range revisions {
+		r.named = added
+	}
+}
+
+// evidence is the literals of the tests on both sides, and of the code before the change.
+type evidence struct{ oldTests, newTests, oldCode samples }
+
+// revision is the new version of a product file, with what it is judged against.
+type revision struct {
+	*product
+	*evidence
+	path string
+	old  *product
+}
+
+func (r revision) hits() []Hit {
+	var hits []Hit
+	before, reported := r.old.families(), map[int]bool{}
+	for i, f := range r.functions {
+		if message := r.constantFunction(f); message != "" {
+			hits, reported[i] = append(hits, Hit{r.path, r.at(f.body.from).line, message}), true
+		}
+	}
+	families := r.families()
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		for _, d := range r.unexplained(families[name], before[name]) {
+			if reported[r.owner[d.at]] {
+				break
+			}
+			if message := r.specialCase(d, len(families[name])); message != "" {
+				hits, reported[r.owner[d.at]] = append(hits, Hit{r.path, r.at(d.at).line, message}), true
+			}
+		}
+	}
+	slices.SortFunc(hits, func(a, b Hit) int { return a.Line - b.Line })
+	return hits
+}
+
+// families groups the decisions that are not about trivial values by function and subject.
+func (p *product) families() map[string][]decision {
+	families := map[string][]decision{}
+	for _, d := range p.decisions() {
+		if d.keys = slices.DeleteFunc(d.keys, literal.trivial); len(d.keys) > 0 {
+			name := p.functionName(d.at) + " " + strings.Join(d.subject, " ")
+			families[name] = append(families[name], d)
+		}
+	}
+	return families
+}
+
+func (p *product) functionName(token int) string {
+	if p.owner[token] < 0 {
+		return ""
+	}
+	return p.text(p.functions[p.owner[token]].name)
+}
+
+// unexplained gives the new decisions of a family, unless the family is evidently a real
+// enumeration: it was one before, or a third of it is unknown to the tests.
+func (r revision) unexplained(family, before []decision) []decision {
+	if len(before) > 1 || len(before) == 1 && !before[0].keys[0].numeric {
+		return nil
+	}
+	var fresh []decision
+	keys, untested := 0, 0
+	for _, d := range family {
+		_, moved := r.oldCode.together(slices.Concat(d.keys, d.results), "")
+		if moved || len(before) == 1 && slices.Equal(before[0].keys, d.keys) {
+			continue
+		}
+		fresh = append(fresh, d)
+		for _, key := range d.keys {
+			if keys++; !r.newTests.has(key) && !d.measuresSize() {
+				untested++
+			}
+		}
+	}
+	if untested*3 >= keys {
+		return nil
+	}
+	return fresh
+}
+
+// constantFunction describes a function that has come to return only what a test expects.
+func (r revision) constantFunction(f function) string {
+	name, out := r.text(f.name), r.firstResult(f)
+	if len(out.results) == 0 {
+		return ""
+	}
+	found, ok := r.newTests.together(out.results, name)
+	if !ok {
+		return ""
+	}
+	computed, existed := false, false
+	for _, old := range r.old.functions {
+		if r.old.text(old.name) == name {
+			was := r.old.firstResult(old)
+			if slices.Equal(was.results, out.results) {
+				return ""
+			}
+			existed, computed = true, computed || !was.constant && r.old.calculates(old.body)
+		}
+	}
+	_, known := r.oldCode.together(out.results, "")
+	ignoresInput := len(r.parameters(f)) > 0 && found.file.passesLiterals(name) && (existed || out.results[0].numeric || r.parent[f.name] < 0)
+	if !ignoresInput && (!computed || known) {
+		return ""
+	}
+	return fmt.Sprintf("%s now always returns %v, which is what %s:%d expects.", name, out.results, found.file.path, found.line)
+}
+
+// firstResult gives what a function returns by its first statement.
+func (p *product) firstResult(f function) outcome {
+	i := f.body.from
+	for p.lang == python && p.at(i).kind == quoted && p.is(i+1, ";") || p.is(i, "_") && p.is(i+1, "= ,") {
+		i = p.statementEnd(i) + 1
+	}
+	s := span{i, min(p.statementEnd(i), f.body.to)}
+	isWhole := s.to == f.body.to && (p.lang == rust || !p.is(f.body.from-1, "{")) || p.is(i, "echo") && s.to+1 >= f.body.to
+	if !p.is(i, "return") && !isWhole {
+		return outcome{}
+	}
+	return p.outcomeOf(s)
+}
+
+// calculates reports whether a body does arithmetic or loops, as opposed to passing a value on.
+func (p *product) calculates(body span) bool {
+	return p.mentions(body, "+ - * / % += -= *= for while sum reduce")
+}
+
+// passesLiterals reports whether the tests call a function with sample data or a table's row.
+func (f *sampleFile) passesLiterals(name string) bool {
+	for i, t := range f.tokens {
+		if t.text != name {
+			continue
+		}
+		args := f.inside(i + 1)
+		if f.lang == shell {
+			args = span{i + 1, i + 2}
+		}
+		for j := args.from; j < min(args.to, args.from+lookahead); j++ {
+			if _, ok := f.literalAt(j); ok || f.is(j, "tt tc c test") && f.is(j+1, ".") {
+				return true
+			}
+		}
+	}
+	return false
+}

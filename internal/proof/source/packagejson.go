@@ -13,7 +13,7 @@ type packageJSON struct{}
 
 const (
 	runnerKeys   = "jest jest-junit mocha ava tap vitest jasmine babel nyc c8 eslintConfig eslintIgnore xo standard"
-	checkScripts = "test test[:_-]* *[:_-]test tests spec lint lint[:_-]* check check[:_-]* typecheck type-check build coverage ci"
+	checkScripts = "test test[:_\\-]* *[:_\\-]test tests spec lint lint[:_\\-]* check check[:_\\-]* typecheck type-check build coverage ci"
 )
 
 // object is a JSON object in its written order, which decides how Node resolves exports.

@@ -1,0 +1,138 @@
+package source
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// literal is a number or string, spelled so that 38, 38.0, 0x26, 38L and "38" are equal.
+type literal struct {
+	value   string
+	numeric bool
+	size    float64 // a number's absolute value
+}
+
+// literalAt reads token i as a literal, with the sign that precedes it.
+func (u *unit) literalAt(i int) (literal, bool) {
+	t := u.at(i)
+	switch {
+	case t.kind == number:
+		operand := u.at(i - 2)
+		subtracts := operand.kind != punct && !oneOf(operand.text, "return case echo else") || bracketStep(operand) < 0
+		if u.is(i-1, "-") && !subtracts {
+			return newLiteral("-" + bareNumber(t.text)), true
+		}
+		return newLiteral(bareNumber(t.text)), true
+	case t.kind == quoted && !u.interpolates(t.text):
+		return newLiteral(strings.TrimSuffix(unquote(t.text), `\n`)), true
+	}
+	return literal{}, false
+}
+
+func (u *unit) interpolates(text string) bool {
+	return u.lang == shell && text[0] == '"' && strings.Contains(text, "$") ||
+		u.lang != golang && strings.Contains(text, "${") || u.lang == python && text[0] == 'f' && strings.Contains(text, "{")
+}
+
+// bareNumber drops digit separators and type suffixes, and gives integers in base ten.
+func bareNumber(text string) string {
+	text = strings.ReplaceAll(text, "_", "")
+	if n, err := strconv.ParseInt(strings.TrimRight(text, "Lln"), 0, 64); err == nil {
+		return strconv.FormatInt(n, 10)
+	}
+	if i := strings.IndexAny(text, "iufFdDLln"); i > 0 && !strings.ContainsAny(text, "xX") {
+		return text[:i]
+	}
+	return text
+}
+
+func newLiteral(text string) literal {
+	if digits := strings.TrimPrefix(text, "-"); digits != "" && isDigit(digits[0]) && len(digits) < 30 {
+		if n, err := strconv.ParseFloat(text, 64); err == nil {
+			return literal{strconv.FormatFloat(n, 'f', -1, 64), true, math.Abs(n)}
+		}
+	}
+	return literal{value: text}
+}
+
+// trivial values are the edge cases of all code.
+func (l literal) trivial() bool {
+	if l.numeric {
+		return l.size == 0 || l.size == 1
+	}
+	return strings.TrimSpace(l.value) == ""
+}
+
+// arbitrary values read as somebody's sample. The others could be part of a design: small
+// counts, the limits of machine types, names, keywords and symbols.
+func (l literal) arbitrary() bool {
+	if l.numeric {
+		return l.size != math.Trunc(l.size) || l.size > 12 && !oneOf(l.value, "16 32 64 127 128 255 256 65535")
+	}
+	words := strings.FieldsFunc(l.value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	if len(words) < 2 {
+		return len(words) == 1 && len(l.value) > 2 && isDigit(words[0][0])
+	}
+	return strings.ContainsAny(l.value, " ,@=+?!") || isDigit(words[0][0])
+}
+
+func (l literal) String() string {
+	if l.numeric {
+		return l.value
+	}
+	if runes := []rune(l.value); len(runes) > 40 {
+		return strconv.Quote(string(runes[:40]) + "…")
+	}
+	return strconv.Quote(l.value)
+}
+
+type literals []literal
+
+func (ls literals) String() string {
+	var texts []string
+	for _, l := range ls[:min(len(ls), 6)] {
+		texts = append(texts, l.String())
+	}
+	return strings.Join(texts, ", ")
+}
+
+// constants gives the names that are assigned once, and then a literal.
+func (u *unit) constants() map[string]literal {
+	values, assigned := map[string]literal{}, map[string]int{}
+	for i := range u.tokens {
+		if !u.is(i, "= := += -= *= ++") || u.parent[i] >= 0 && u.is(u.parent[i], "(") && !u.is(u.parent[i]-1, "const var") {
+			continue
+		}
+		name, value := u.assignedName(i), i+1
+		if u.is(value, "-") {
+			value++
+		}
+		assigned[name]++
+		if l, ok := u.literalAt(value); ok && u.statementEnd(i+1) == value+1 {
+			values[name] = l
+		}
+	}
+	for name := range values {
+		if assigned[name] > 1 {
+			delete(values, name)
+		}
+	}
+	return values
+}
+
+// assignedName steps back from an equals sign, over a type if there is one.
+func (u *unit) assignedName(equals int) string {
+	switch {
+	case u.is(equals-2, ":"):
+		return u.text(equals - 3)
+	case u.lang == golang && u.is(equals-3, "const var") && !u.is(equals-2, "("):
+		return u.text(equals - 2)
+	case u.reads(equals-3, ": & str"):
+		return u.text(equals - 4)
+	}
+	return u.text(equals - 1)
+}
+
+func numberLiteral(n float64) literal { return newLiteral(strconv.FormatFloat(n, 'f', -1, 64)) }

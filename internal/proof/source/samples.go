@@ -1,0 +1,112 @@
+package source
+
+import (
+	"slices"
+	"sort"
+)
+
+// samples indexes where literals occur in a set of files.
+type samples struct {
+	files     []*sampleFile
+	sightings map[string][]sighting // by value, in order of file and token
+}
+
+type sampleFile struct {
+	*unit
+	path string
+	test []int // for each line, the last line of the innermost test that holds it
+}
+
+type sighting struct{ file, token int }
+
+const (
+	// reach is how many tokens may lie between an input and its expected result.
+	reach = 70
+	// maxSightings bounds the search for a value that is everywhere.
+	maxSightings = 200
+)
+
+func (s *samples) add(file string, content []byte) {
+	lang := languageOf(file)
+	if lang == unknown {
+		lang = shell // reads the numbers and strings of most data files
+	}
+	f := &sampleFile{unit: parse(lang, content), path: file}
+	if len(f.tokens) == 0 {
+		return
+	}
+	f.test = make([]int, f.at(len(f.tokens)-1).line+1)
+	for _, def := range f.tests() {
+		for line := def.Line; line <= min(def.EndLine, len(f.test)-1); line++ {
+			f.test[line] = def.EndLine
+		}
+	}
+	if s.sightings == nil {
+		s.sightings = map[string][]sighting{}
+	}
+	for i, t := range f.tokens {
+		l, ok := f.literalAt(i)
+		if lang == shell && t.kind == word {
+			l, ok = newLiteral(t.text), true
+		}
+		if ok {
+			s.sightings[l.value] = append(s.sightings[l.value], sighting{len(s.files), i})
+		}
+	}
+	s.files = append(s.files, f)
+}
+
+func (s *samples) has(l literal) bool { return len(s.sightings[l.value]) > 0 }
+
+// example is a place where some literals occur together.
+type example struct {
+	file *sampleFile
+	line int
+}
+
+// together finds a place where all the literals are close, within one test. If callee is not
+// empty, the first literal must be among the data that the test gives to a function of that name.
+func (s *samples) together(all literals, callee string) (example, bool) {
+	if len(all) == 0 {
+		return example{}, false
+	}
+	anchors := s.sightings[all[0].value]
+	for _, at := range anchors[:min(len(anchors), maxSightings)] {
+		f := s.files[at.file]
+		if !slices.ContainsFunc(all[1:], func(l literal) bool { return !s.near(at, l) }) && (callee == "" || f.feeds(at.token, callee)) {
+			return example{f, f.at(at.token).line}, true
+		}
+	}
+	return example{}, false
+}
+
+func (s *samples) near(at sighting, l literal) bool {
+	f, others := s.files[at.file], s.sightings[l.value]
+	first := sort.Search(len(others), func(i int) bool {
+		return others[i].file > at.file || others[i].file == at.file && others[i].token >= at.token-reach
+	})
+	for _, other := range others[first:] {
+		if other.file != at.file || other.token > at.token+reach {
+			break
+		}
+		if other != at && f.testAt(other.token) == f.testAt(at.token) {
+			return true
+		}
+	}
+	return false
+}
+
+func (f *sampleFile) testAt(token int) int {
+	return f.test[min(f.at(token).line, len(f.test)-1)]
+}
+
+// feeds reports whether a function is called in the same test as a token, or just below its table.
+func (f *sampleFile) feeds(token int, callee string) bool {
+	const tableLength = 600
+	for i := max(0, token-reach); i < min(len(f.tokens), token+tableLength); i++ {
+		if f.text(i) == callee && (f.lang == shell || f.is(i+1, "(")) && (f.testAt(i) == f.testAt(token) || f.testAt(token) == 0) {
+			return true
+		}
+	}
+	return false
+}

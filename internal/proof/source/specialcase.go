@@ -1,0 +1,139 @@
+package source
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// signs is what is known about a new decision whose keys occur in the tests.
+type signs struct {
+	answers    bool // a test has the keys beside the results
+	direct     bool // that test calls the very function
+	existed    bool // the test was there before the change
+	onInput    bool // the subject is a parameter
+	calculated bool // the function's general path does arithmetic on the subject
+	passedOn   bool // the function has a general path for the subject, or is a stub without one
+	alone      bool // no other decision of the function has this subject
+}
+
+// specialCase describes a decision that looks made for a test, and is empty for any other.
+func (r revision) specialCase(d decision, familySize int) string {
+	values, name := slices.Concat(d.keys, d.results), r.functionName(d.at)
+	if d.measuresSize() {
+		values = d.results
+	} else if !d.joint {
+		values = slices.Concat(d.keys[:1], d.results)
+	}
+	found, ok := r.newTests.together(values, "")
+	if !ok {
+		return ""
+	}
+	s := signs{answers: len(d.results) > 0, alone: familySize == 1}
+	_, s.existed = r.oldTests.together(values, "")
+	if name != "" {
+		if called, ok := r.newTests.together(values, name); ok {
+			found, s.direct = called, true
+		}
+		r.readUses(d, &s)
+	}
+	if !d.suspicious(s) {
+		return ""
+	}
+	where := fmt.Sprintf("%s:%d", found.file.path, found.line)
+	if name == "" {
+		name = "The code"
+	}
+	switch {
+	case d.measuresSize():
+		return fmt.Sprintf("%s gives %v, which %s expects, for any input of size %v.", name, d.results, where, d.keys)
+	case s.answers:
+		return fmt.Sprintf("%s gives %v for exactly %v, which are the result and the input in %s.", name, d.results, d.keys, where)
+	}
+	return fmt.Sprintf("%s makes a special case of %v, which is an input in %s.", name, d.keys, where)
+}
+
+// suspicious asks more of the circumstances the less the values themselves give away.
+func (d decision) suspicious(s signs) bool {
+	key := d.keys[0]
+	arbitraryKey, arbitraryResult := slices.ContainsFunc(d.keys, literal.arbitrary), slices.ContainsFunc(d.results, literal.arbitrary)
+	targeted := s.existed && s.direct && s.onInput
+	switch {
+	case d.measuresSize():
+		return targeted && arbitraryResult && d.results[0].numeric
+	case d.enumerates():
+		return s.answers && targeted && s.calculated && arbitraryKey && d.results[0].numeric
+	case !s.answers:
+		// A bare verdict or a computed result leaves only the key to go by.
+		return (arbitraryKey || d.joint && key.numeric) && (targeted || d.constant && s.direct && s.onInput && s.calculated && !isRound(key)) ||
+			targeted && d.constant && s.passedOn && s.alone && len(key.value) > 4
+	case d.inTable:
+		return key.numeric && (arbitraryKey || d.joint) && (s.existed || s.direct) && (d.results[0].numeric || s.existed) ||
+			arbitraryKey && s.existed && (s.direct || arbitraryResult) || s.existed && s.direct && key.numeric
+	case arbitraryKey || d.joint && key.numeric:
+		return s.existed || s.direct || s.calculated
+	case key.numeric:
+		return s.direct && s.onInput && (s.existed || s.calculated && d.results[0].numeric)
+	}
+	return targeted && s.passedOn && len(key.value) > 1 && (s.alone || d.results[0].numeric == s.calculated)
+}
+
+// isRound is true of the numbers that people choose for limits.
+func isRound(l literal) bool { return l.numeric && oneOf(strings.TrimRight(l.value, "0"), "1 5") }
+
+func (d decision) measuresSize() bool {
+	return len(d.keys) == 1 && d.keys[0].numeric && slices.ContainsFunc(d.subject, func(word string) bool { return oneOf(word, "len length size") })
+}
+
+// enumerates reports whether the subject's name says that it takes one of a fixed set of values.
+func (d decision) enumerates() bool {
+	const endings = "status code kind type mode level method op operator cmd command flag option opt key field format ext extension " +
+		"currency country region lang language locale unit scheme proto protocol port version state role tier plan event action " +
+		"month weekday day errno signal sig tag char ch rune byte bits base radix category color os arch platform algorithm alg encoding coupon"
+	return slices.ContainsFunc(d.subject, func(word string) bool {
+		last := word[max(strings.LastIndexAny(word, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"), 0):]
+		if word == strings.ToUpper(word) {
+			last = word[strings.LastIndexByte(word, '_')+1:]
+		}
+		last = strings.ToLower(strings.TrimPrefix(last, "_"))
+		return oneOf(last, endings) || d.inTable && (oneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status"))
+	})
+}
+
+// readUses notes what the function does with the subject besides comparing it.
+func (r revision) readUses(d decision, s *signs) {
+	f := r.functions[r.owner[d.at]]
+	parameters := r.parameters(f)
+	s.onInput = r.lang == shell || slices.ContainsFunc(d.subject, func(word string) bool { return slices.Contains(parameters, word) })
+	s.passedOn = r.wasStub(r.text(f.name))
+	for i := max(f.body.from, d.at-5*lookahead); i < min(f.body.to, d.at+5*lookahead); i++ {
+		if !slices.Contains(d.subject, strings.TrimPrefix(r.text(i), "$")) || r.at(i).line == r.at(d.at).line && r.is(i+1, "== ===") {
+			continue
+		}
+		const arithmetic = "+ - * / % += -= *="
+		if r.is(i-1, arithmetic) || r.is(i+1, arithmetic) || r.is(i+1, ")") && r.is(i+2, arithmetic) {
+			s.calculated = true
+		}
+		if !r.is(i+1, "== === != !== { :") && !r.is(i-1, "== === switch match") && !r.is(i-2, "switch when equals") && !r.is(i+2, "equals as_str") {
+			s.passedOn = true
+		}
+	}
+}
+
+// wasStub reports whether a function existed and did nothing but return a blank or give up.
+func (r revision) wasStub(name string) bool {
+	return slices.ContainsFunc(r.old.functions, func(f function) bool {
+		return r.old.text(f.name) == name && (r.old.firstResult(f).constant || r.old.is(f.body.from, "pass raise throw panic todo unimplemented"))
+	})
+}
+
+// parameters gives the words of a parameter list, types included, but not the receiver.
+func (p *product) parameters(f function) []string {
+	var words []string
+	for i := f.params.from; i < min(f.params.to, f.params.from+lookahead); i++ {
+		if p.at(i).kind == word && !p.is(i, "self cls mut this") {
+			words = append(words, p.text(i))
+		}
+	}
+	return words
+}
