@@ -1,0 +1,42 @@
+//go:build !linux && !darwin
+
+package deps
+
+import (
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+)
+
+const openFlags = os.O_RDONLY
+
+// StampOf returns a file's stamp, which here has only size and modification time to go by.
+func StampOf(info fs.FileInfo) Stamp {
+	modified := info.ModTime().UnixNano()
+	return Stamp{Size: info.Size(), Modified: modified, Changed: modified, Inode: 1}
+}
+
+// symlink falls back on a junction, which Windows allows to every user.
+func symlink(target, file string) error {
+	err := os.Symlink(target, file)
+	if err == nil || runtime.GOOS != "windows" {
+		return err
+	}
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(file), target)
+	}
+	if info, statErr := os.Stat(target); statErr == nil && !info.IsDir() {
+		return copyFile(target, file, info.Mode().Perm())
+	}
+	junction := exec.Command("powershell", "-NoProfile", "-NonInteractive", "-Command",
+		"New-Item -ItemType Junction -Path $env:TENON_LINK -Value $env:TENON_TARGET")
+	junction.Env = append(os.Environ(), "TENON_LINK="+file, "TENON_TARGET="+target)
+	if junction.Run() != nil {
+		return err
+	}
+	return nil
+}
+
+func cloneFile(_, _ string) bool { return false }

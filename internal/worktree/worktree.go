@@ -1,0 +1,168 @@
+// Package worktree gives a run a checkout of its own, and ends it with a commit on a branch.
+//
+//	tree, dir, warnings, err := worktree.Create(ctx, userDir, stateDir, runID, worktree.Options{})
+//	// ... work in dir, with worktree.Env(tree) ...
+//	commit, err := worktree.Commit(ctx, tree, message, sandboxedShell)
+//
+// The user's files, index and configuration are never written. Since a model may have written anything in the worktree,
+// git is told where the repository is, and nothing that lies there runs but through the given shell.
+package worktree
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/scratch/deps"
+)
+
+// A worktree's home is worktrees/RUN below the state folder. It holds the checkout, links to the neighbours that the
+// project names, and the record.
+const (
+	homesFolder  = "worktrees"
+	recordFile   = ".tenon-worktree.json"
+	branchPrefix = "tenon/"
+	// ownFolder, in the worktree's git directory, holds what sandboxed commands must read and not write.
+	ownFolder = "tenon"
+)
+
+// record is what is known of a worktree without asking the worktree itself.
+type record struct {
+	// Path is the top of the worktree, and Checkout the top of the user's.
+	Path, Checkout    string
+	GitDir, CommonDir string
+	// Carried lists the ignored paths that were copied in. They are never committed.
+	Carried    []string
+	Submodules []submodule
+	VirtualEnv string
+	HasPython  bool
+	// HasNeighbours says whether the home holds links that commands need.
+	HasNeighbours bool
+
+	home string
+}
+
+// findRecord looks for the record of the worktree at path in the folders above it.
+func findRecord(path string) (*record, bool) {
+	for home := filepath.Dir(path); home != filepath.Dir(home); home = filepath.Dir(home) {
+		if filepath.Base(filepath.Dir(home)) != homesFolder {
+			continue
+		}
+		r := &record{home: home}
+		if data, err := os.ReadFile(filepath.Join(home, recordFile)); err == nil && json.Unmarshal(data, r) == nil && r.Path == path {
+			return r, true
+		}
+	}
+	return nil, false
+}
+
+func (r *record) save() error {
+	data, err := json.Marshal(r)
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(filepath.Join(r.home, recordFile), data, 0o600)
+}
+
+// recordOrRemains returns the record or, if the home was deleted, as much as the user's repository still tells.
+func recordOrRemains(ctx context.Context, tree event.Worktree) (*record, error) {
+	if r, ok := findRecord(tree.Path); ok {
+		return r, nil
+	}
+	if exists(tree.Path) {
+		return nil, fmt.Errorf("%s is not a worktree that tenon made, or its %s was deleted", tree.Path, recordFile)
+	}
+	r := &record{Path: tree.Path}
+	if !exists(tree.Origin) {
+		return r, nil
+	}
+	var err error
+	if r.CommonDir, err = commonDirOf(ctx, tree.Origin); err != nil {
+		return nil, err
+	}
+	r.GitDir = gitDirOf(r.CommonDir, tree.Path)
+	return r, nil
+}
+
+func commonDirOf(ctx context.Context, dir string) (string, error) {
+	common, err := git{dir: dir}.run(ctx, "rev-parse", "--git-common-dir")
+	return absolute(dir, common), err
+}
+
+// gitDirOf returns the directory in which the repository keeps the worktree at path, or "".
+func gitDirOf(commonDir, path string) string {
+	entries, _ := os.ReadDir(filepath.Join(commonDir, "worktrees"))
+	for _, d := range entries {
+		dir := filepath.Join(commonDir, "worktrees", d.Name())
+		if back, err := os.ReadFile(filepath.Join(dir, "gitdir")); err == nil && filepath.Dir(absolute(dir, strings.TrimSpace(string(back)))) == path {
+			return dir
+		}
+	}
+	return ""
+}
+
+// repository runs git on what all worktrees share, and checkout runs it on this one.
+func (r *record) repository() git {
+	return git{dir: r.CommonDir, env: []string{"GIT_DIR=" + r.CommonDir, "GIT_WORK_TREE=" + r.CommonDir}}
+}
+
+func (r *record) checkout() git {
+	return git{dir: r.Path, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Path}}
+}
+
+// inUsersFolder is checkout for commands that may start a program that the configuration names by a relative path.
+func (r *record) inUsersFolder() git {
+	return git{dir: r.Checkout, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Checkout}}
+}
+
+func (r *record) move() deps.Move {
+	return deps.Move{From: []string{r.Checkout}, To: r.Path, Own: true}
+}
+
+func (r *record) pythonHookDir() string { return filepath.Join(r.GitDir, ownFolder, "python") }
+
+// Env returns the variables that make commands in the worktree load its code and use its dependencies.
+func Env(tree event.Worktree) []string {
+	r, ok := findRecord(tree.Path)
+	if !ok {
+		return nil
+	}
+	hook := ""
+	if r.HasPython {
+		hook = r.pythonHookDir()
+	}
+	return r.move().Env(hook, r.VirtualEnv)
+}
+
+// Readable returns the folders inside the state folder, other than the worktree, that its sandbox must be able to read.
+func Readable(tree event.Worktree) []string {
+	if r, ok := findRecord(tree.Path); ok && r.HasNeighbours {
+		return []string{r.home}
+	}
+	return nil
+}
+
+// OriginOf returns the top of the checkout that the worktree at root was made from, or root if it is no run's worktree.
+func OriginOf(root string) string {
+	if r, ok := findRecord(root); ok {
+		return r.Checkout
+	}
+	return root
+}
+
+func absolute(from, file string) string {
+	if filepath.IsAbs(file) {
+		return filepath.Clean(file)
+	}
+	return filepath.Join(from, file)
+}
+
+func exists(file string) bool {
+	_, err := os.Lstat(file)
+	return file != "" && !errors.Is(err, os.ErrNotExist)
+}
