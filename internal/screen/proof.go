@@ -153,6 +153,9 @@ func writeFinding(w io.Writer, style Style, f event.Finding) {
 // a diff or a compiler says most at the start and a failing test at the end.
 func Evidence(f event.Finding, most int) string {
 	lines := strings.Split(strings.Trim(Plain(f.Detail), "\n"), "\n")
+	if len(lines) > 2 && strings.HasPrefix(lines[0], "diff --git ") && strings.HasPrefix(lines[1], "index ") {
+		lines = lines[2:] // the next two name the file again
+	}
 	if cut := len(lines) - most; cut > 1 {
 		lines = slices.Replace(lines, most/2, most/2+cut, fmt.Sprintf("[%d more lines; --json has them]", cut))
 	}
