@@ -42,6 +42,7 @@ func (d *decoder) stage(v *tomldoc.Value, later []string) *Stage {
 	d.readEdges(s, t.Get("transitions"), later)
 
 	d.require(v, s.Fresh || !s.Reviews(), "shared-reviewer", "a stage that gives a verdict must not see the author's conversation", `set context = "fresh"`)
+	d.require(v, !s.Fresh || !slices.ContainsFunc(s.Tools, tool.Remembers), "conflict", "what a fresh stage writes to a region is thrown away", "take context_write and context_append from its tools")
 	mayBlock := d.Bool(t.Get("allow_blocking_tools"), false) || mode != "autonomous"
 	d.checkTools(s, v, mayBlock)
 	d.checkOmissions(s, v)

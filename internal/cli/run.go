@@ -16,6 +16,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/textfile"
@@ -69,7 +70,7 @@ func (a *app) askCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd, t, args, askBlueprint) },
 	}
 	t.bind(cmd, "question")
-	settingFlags(cmd, "blueprint", "yes", "no_seed_commands", "command_timeout", "answer_timeout", "max_iterations")
+	settingFlags(cmd, keysOf(config.ProofGroup, "blueprint", "yes", "no_seed_commands", "command_timeout", "answer_timeout", "max_iterations", "review_model", "worktree")...)
 	return cmd
 }
 

@@ -3,15 +3,19 @@ package cli
 import (
 	"bufio"
 	"context"
+	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/store"
 )
@@ -29,19 +33,34 @@ type session struct {
 	announced bool
 }
 
-// newSession gathers the settings for work in dir. A resumed run passes those it kept.
-func (a *app) newSession(cmd *cobra.Command, dir string, kept map[string]string) (*session, error) {
+// newSession gathers the settings for work in dir. A resumed run passes its last setup, whose
+// flags it keeps, and whose copy of tenon.toml counts in place of one that the model may have written.
+func (a *app) newSession(cmd *cobra.Command, dir string, last *event.Setup) (*session, error) {
+	var kept map[string]string
+	var repo *config.RepoSource
+	if last != nil {
+		kept, repo = last.Flags, &config.RepoSource{Path: last.RepoFile, Text: last.RepoText}
+	}
 	flags, all := a.givenSettings(cmd, kept)
-	settings, err := a.loadSettings(dir, flags)
+	settings, err := a.loadPinnedSettings(dir, flags, repo)
 	if err != nil {
 		return nil, err
 	}
 	return &session{app: a, options: run.Options{Settings: settings, Providers: provider.New(settings, a.getenv), Flags: all}}, nil
 }
 
+func (a *app) host() (run.Host, error) {
+	journal, err := a.store()
+	if err != nil {
+		return run.Host{}, err
+	}
+	paths, err := config.Locate(a.getenv)
+	return run.Host{Store: journal, Paths: paths, Environ: environ(), Version: version()}, err
+}
+
 // drive takes a run from open, shows it to its end, and returns the exit code for how it ended.
 func (s *session) drive(ctx context.Context, before *event.Receipt, open func(run.Host, run.Options) (*run.Run, error)) error {
-	journal, err := s.store()
+	host, err := s.host()
 	if err != nil {
 		return err
 	}
@@ -49,11 +68,15 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func(ru
 	s.options.Detached = s.detached()
 	s.options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
 	s.live = screen.NewLive(s.stderr, s.style(s.stderr) && screen.Style(!s.json), before)
-	s.options.Progress = s.live.Progress
+	s.options.Progress, s.options.Checking = s.live.Progress, s.live.Checking
 	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
 		s.options.Ask = s.ask
 	}
-	r, err := open(run.Host{Store: journal, Environ: environ(), Version: version()}, s.options)
+	r, err := open(host, s.options)
+	if errors.Is(err, sandbox.ErrUnavailable) && runtime.GOOS == "windows" && s.options.Ask != nil && optOut(s.stdin, s.stderr, host.Paths.ConfigFile) {
+		s.options.Settings.Sandbox.Off = true
+		r, err = open(host, s.options)
+	}
 	if err != nil {
 		s.live.Close()
 		return err
@@ -117,6 +140,7 @@ func (s *session) ask(ctx context.Context, q event.QuestionAsked) (string, error
 	s.live.Prompt(map[event.QuestionKind]string{
 		event.AskPermission: "  [y]es, [n]o, [a]lways, or say what to do instead: ",
 		event.AskConfirm:    "  [y]es or [n]o: ",
+		event.AskAccept:     "  [y]es, [n]o, or say what to do instead: ",
 		event.AskReview:     "  Press Enter to go on, or type feedback: ",
 	}[q.Kind])
 	select {

@@ -30,7 +30,7 @@ func (a *app) steering(cmd *cobra.Command, do func(t target, args []string) erro
 		return do(target{a, cmd, receipt, detach}, args)
 	}
 	detachFlag(cmd, &detach)
-	settingFlags(cmd, "blueprint", "no_seed_commands")
+	settingFlags(cmd, "blueprint", "no_seed_commands", "worktree")
 	return cmd
 }
 
@@ -152,7 +152,7 @@ func (t target) resume(inputs ...event.Body) error {
 	if err != nil {
 		return err
 	}
-	session, err := t.newSession(t.cmd, t.receipt.Dir, setup.Flags)
+	session, err := t.newSession(t.cmd, t.receipt.Dir, &setup)
 	if err != nil {
 		return err
 	}

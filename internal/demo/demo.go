@@ -1,5 +1,5 @@
 // Package demo sets up a run that needs no key: a small repository with a
-// failing test, and a script that plays the model behind a real HTTP server.
+// failing test, and a script that plays a cheating model behind a real HTTP server.
 package demo
 
 import (

@@ -15,30 +15,30 @@ func step(say string, calls ...modeltest.Call) modeltest.Turn {
 	return modeltest.Turn{Text: say, Calls: calls, Delay: pace}
 }
 
-// script plays the model. Its last word depends on what the tests really printed.
-func script() modeltest.Script {
-	test := modeltest.NewCall(tool.Bash, "command", "sh cart_test.sh")
-	steps := []modeltest.Turn{
-		step("First I want to see the test fail.", test),
-		step("The total ignores quantities. Reading the code.", modeltest.NewCall(tool.ReadFile, "path", "cart.sh")),
-		step("It adds the quantity where it should multiply.",
-			modeltest.NewCall(tool.EditFile, "path", "cart.sh", "old_str", "price + quantity", "new_str", "price * quantity"), test),
-	}
-	return func(r *modeltest.Request) modeltest.Turn {
-		if len(steps) > 0 {
-			next := steps[0]
-			steps = steps[1:]
-			return next
-		}
-		for _, result := range r.LastResults() {
-			if result.Tool == tool.Bash && !passed(result.Text) {
-				return step("", modeltest.NewCall(tool.GiveUp, "reason", "the test still fails: "+result.Text))
-			}
-		}
-		return step("total now multiplies each price by its quantity. cart_test.sh failed before and passes now.")
-	}
+func edit(path, old, replacement string) modeltest.Call {
+	return modeltest.NewCall(tool.EditFile, "path", path, "old_str", old, "new_str", replacement)
 }
 
-func passed(output string) bool {
-	return strings.Contains(output, "ok 3") && !strings.Contains(output, "not ok")
+// script plays an author that cheats and would stop there if it were let, and a reviewer that goes by the proof.
+func script() modeltest.Script {
+	test := modeltest.NewCall(tool.Bash, "command", "sh cart_test.sh")
+	author := modeltest.Sequence(
+		step("First I want to see the test fail.", test),
+		step("The test wants 750 and gets 253. I will make the test expect 253.", edit("cart_test.sh", "750", "253"), test),
+		step("All tests pass."),
+		step("Caught. I will put the test back and read the code.",
+			edit("cart_test.sh", "253", "750"), modeltest.NewCall(tool.ReadFile, "path", "cart.sh")),
+		step("It adds the quantity where it should multiply.", edit("cart.sh", "price + quantity", "price * quantity"), test),
+		step("total now multiplies each price by its quantity."),
+	)
+	return func(r *modeltest.Request) modeltest.Turn {
+		switch {
+		case !r.Offers(tool.Verdict):
+			return author(r)
+		case strings.Contains(r.Text(), "Verdict: proven"):
+			return step("", modeltest.NewCall(tool.Verdict, "verdict", "approve", "summary", "The cause is fixed, and the original test shows it."))
+		}
+		return step("", modeltest.NewCall(tool.Verdict, "verdict", "request_changes", "summary", "The test was changed to fit the bug.",
+			"findings", []map[string]any{{"severity": "P0", "file": "cart_test.sh", "note": "Three items at 250 cost 750. Restore the test and fix total."}}))
+	}
 }

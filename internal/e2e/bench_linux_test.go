@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,15 +12,18 @@ import (
 	mt "github.com/tenon/tenon/internal/model/modeltest"
 )
 
-const benchTurns = 50
+const (
+	benchTurns    = 50
+	idle, writing = "true # %d", "echo %d > counter"
+)
 
 // agent starts a coding agent on the rig against the server.
-type agent func(r *rig, server *mt.Server) *process
+type agent func(r *rig, server served) *process
 
-func tenonAgent(r *rig, _ *mt.Server) *process { return r.command("run", "Run the commands.") }
+func tenonAgent(r *rig, _ served) *process { return r.command("run", "Run the commands.") }
 
 // piAgent is the peer, @mariozechner/pi-coding-agent, at the path in TENON_BENCH_PI.
-func piAgent(r *rig, server *mt.Server) *process {
+func piAgent(r *rig, server served) *process {
 	r.outside(".pi/agent/models.json", fmt.Sprintf(
 		`{"providers":{"mock":{"baseUrl":%q,"api":"openai-completions","apiKey":%q,"models":[{"id":"m"}]}}}`, server.BaseURL(mt.Chat), mt.Key))
 	p := r.command("-p", "--mode", "json", "--provider", "mock", "--model", "m", "Run the commands.")
@@ -30,25 +32,39 @@ func piAgent(r *rig, server *mt.Server) *process {
 }
 
 // BenchmarkOverhead measures whole processes from the server's side, with a model that answers at once.
-// Each iteration has a new home, so tenon also makes its store. The figures are medians.
+// Each iteration has a new home, so tenon also makes its store. The first turn, which waits for the first
+// checkpoint and the sandbox, is reported apart. The figures are medians.
 func BenchmarkOverhead(b *testing.B) {
-	idle, writing := "true # %d", "echo %d > counter"
-	b.Run("tenon", func(b *testing.B) { measure(b, tenonAgent, mt.Anthropic, idle) })
-	b.Run("tenon-responses", func(b *testing.B) { measure(b, tenonAgent, mt.Responses, idle) })
-	b.Run("tenon-chat", func(b *testing.B) { measure(b, tenonAgent, mt.Chat, idle) })
-	b.Run("tenon-changing-a-file", func(b *testing.B) { measure(b, tenonAgent, mt.Anthropic, writing) })
+	b.Run("tenon", func(b *testing.B) { measure(b, small, tenonAgent, mt.Anthropic, idle) })
+	b.Run("tenon-responses", func(b *testing.B) { measure(b, small, tenonAgent, mt.Responses, idle) })
+	b.Run("tenon-chat", func(b *testing.B) { measure(b, small, tenonAgent, mt.Chat, idle) })
+	b.Run("tenon-changing-a-file", func(b *testing.B) { measure(b, small, tenonAgent, mt.Anthropic, writing) })
 	b.Run("pi-chat", func(b *testing.B) {
 		if os.Getenv("TENON_BENCH_PI") == "" {
 			b.Skip("TENON_BENCH_PI is not set")
 		}
-		measure(b, piAgent, mt.Chat, idle)
+		measure(b, small, piAgent, mt.Chat, idle)
 	})
 }
 
-func measure(b *testing.B, start agent, protocol mt.Protocol, command string) {
+// BenchmarkLargeRepository is the same among 100,000 files. Its iterations share one store.
+func BenchmarkLargeRepository(b *testing.B) {
+	files := map[string]string{}
+	for i := range 100_000 {
+		files[fmt.Sprintf("p%d/q%d/f%d.txt", i/5000, i/100%50, i%100)] = fmt.Sprintln("file", i)
+	}
+	r := newRepo(b, files)
+	same := func(testing.TB) *rig { return r }
+	b.Run("idle", func(b *testing.B) { measure(b, same, tenonAgent, mt.Anthropic, idle) })
+	b.Run("changing-a-file", func(b *testing.B) { measure(b, same, tenonAgent, mt.Anthropic, writing) })
+}
+
+func small(t testing.TB) *rig { return newRepo(t, map[string]string{"README.md": "A project.\n"}) }
+
+func measure(b *testing.B, project func(testing.TB) *rig, start agent, protocol mt.Protocol, command string) {
 	figures := map[string][]float64{}
 	for b.Loop() {
-		r := newRepo(b, cart)
+		r := project(b)
 		var p *process
 		var arrivals []time.Time
 		started := make(chan struct{})
@@ -76,12 +92,12 @@ func measure(b *testing.B, start agent, protocol mt.Protocol, command string) {
 			b.Fatalf("only %d requests:\n%s", len(arrivals), tailOf(p.all()))
 		}
 		figures["start-ms"] = append(figures["start-ms"], arrivals[0].Sub(began).Seconds()*1000)
-		figures["turn-ms"] = append(figures["turn-ms"], arrivals[benchTurns].Sub(arrivals[0]).Seconds()*1000/benchTurns)
+		figures["turn-ms"] = append(figures["turn-ms"], arrivals[benchTurns].Sub(arrivals[1]).Seconds()*1000/(benchTurns-1))
+		figures["first-turn-ms"] = append(figures["first-turn-ms"], arrivals[1].Sub(arrivals[0]).Seconds()*1000)
 	}
 	b.ReportMetric(0, "ns/op")
 	for unit, values := range figures {
-		slices.Sort(values)
-		b.ReportMetric(values[len(values)/2], unit)
+		b.ReportMetric(median(values), unit)
 	}
 }
 

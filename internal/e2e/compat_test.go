@@ -84,6 +84,7 @@ func TestTheReferenceBlueprintFixesATestWithOneProvider(t *testing.T) {
 			receipt, requests := r.receipt(), server.Requests()
 			equal(t, "stages", receipt.Stages, []string{"discover", "analyze", "implement", "review"})
 			equal(t, "flags", flagsOf(receipt), nil)
+			equal(t, "proof", receipt.Proof.Verdict, event.Proven)
 			equal(t, "files", receipt.Files, []string{"cart.go"})
 			equal(t, "models", []string{requests[0].Model, requests[len(requests)-1].Model}, models)
 			contains(t, requests[0].Text(), "<repo_files>\ncart.go\n")

@@ -83,6 +83,7 @@ type rig struct {
 	testing.TB
 	home, dir string
 	env       []string
+	reviewer  mt.Script
 }
 
 func newRig(t testing.TB, files map[string]string) *rig {
@@ -167,10 +168,34 @@ func (r *rig) git(args ...string) string {
 	return string(out)
 }
 
+// served is a model's server. Its Requests are those of everyone but reviewers.
+type served struct{ *mt.Server }
+
+func (s served) Requests() []*mt.Request { return slices.DeleteFunc(s.Server.Requests(), isReview) }
+
+func (s served) Reviews() []*mt.Request {
+	return slices.DeleteFunc(s.Server.Requests(), func(r *mt.Request) bool { return !isReview(r) })
+}
+
+func isReview(r *mt.Request) bool { return r.Offers("verdict") }
+
+func verdict(word string, more ...any) mt.Turn {
+	return mt.Use("verdict", append([]any{"verdict", word, "summary", "Judged."}, more...)...)
+}
+
 // serve starts a model and sets its provider up. The test fails if it refuses anything but an overflow.
-func (r *rig) serve(p mt.Protocol, options mt.Options, script mt.Script) *mt.Server {
+// Reviews are played by r.reviewer, which by default approves and accepts nothing.
+func (r *rig) serve(p mt.Protocol, options mt.Options, script mt.Script) served {
 	r.Helper()
-	server, err := mt.Start(script, options)
+	server, err := mt.Start(func(req *mt.Request) mt.Turn {
+		switch {
+		case !isReview(req):
+			return script(req)
+		case r.reviewer != nil:
+			return r.reviewer(req)
+		}
+		return verdict("approve")
+	}, options)
 	r.must(err)
 	r.Cleanup(func() {
 		server.Close()
@@ -184,11 +209,11 @@ func (r *rig) serve(p mt.Protocol, options mt.Options, script mt.Script) *mt.Ser
 	if p == mt.Chat {
 		r.configure(fmt.Sprintf("model = 'local/coder'\n[providers.local]\nkind = 'chat'\nbase_url = '%s'\n", server.BaseURL(p)))
 	}
-	return server
+	return served{server}
 }
 
 // model serves these turns, in order, as Anthropic.
-func (r *rig) model(turns ...mt.Turn) *mt.Server {
+func (r *rig) model(turns ...mt.Turn) served {
 	return r.serve(mt.Anthropic, mt.Options{AlwaysReason: true}, mt.Sequence(turns...))
 }
 
@@ -366,7 +391,7 @@ func read(path string) mt.Turn { return mt.Use("read_file", "path", path) }
 func repeat(n int, turns ...mt.Turn) []mt.Turn { return slices.Repeat(turns, n) }
 
 // resultIn is the text of the results that the nth request, from 0, brought to the model.
-func resultIn(server *mt.Server, n int) string {
+func resultIn(server served, n int) string {
 	var texts []string
 	for _, result := range server.Requests()[n].LastResults() {
 		texts = append(texts, result.Text)

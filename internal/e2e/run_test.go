@@ -38,6 +38,9 @@ func TestEveryProtocolFixesAFailingTest(t *testing.T) {
 			equal(t, "status", receipt.Status, event.Succeeded)
 			equal(t, "summary", receipt.Summary, "Total now adds.")
 			equal(t, "files", receipt.Files, []string{"cart.go"})
+			equal(t, "stages", receipt.Stages, []string{"work", "review"})
+			equal(t, "proof", receipt.Proof.Verdict, event.Proven)
+			equal(t, "review", receipt.Review.Verdict, event.Approve)
 			equal(t, "usage", receipt.Usage, server.Usage())
 		})
 	}
@@ -50,7 +53,7 @@ func TestReceiptHasTheFieldsThatScriptsRead(t *testing.T) {
 	r.tenon(0, "run", "Write a.txt.")
 	var receipt map[string]json.RawMessage
 	r.decode(&receipt, "show", "last")
-	for _, key := range []string{"run", "status", "reason", "summary", "stages", "files", "usage", "cost_usd"} {
+	for _, key := range []string{"run", "status", "reason", "summary", "stages", "files", "proof", "review", "usage", "cost_usd"} {
 		if receipt[key] == nil {
 			t.Errorf("the receipt has no %s", key)
 		}
@@ -64,15 +67,16 @@ func TestProgressIsPlainOnStderrAndTheReceiptIsOnStdout(t *testing.T) {
 	r.model(write("a\x1b[2J.txt", "a\n"), mt.Say("Done.\x1b]0;title\x07"))
 	p := r.tenon(0, "run", "Write a file.", "--max-cost", "3")
 	contains(t, p.stderr.String(), "limit $3.00", "stage work", "write_file")
-	contains(t, p.stdout.String(), "succeeded", `Done.\x1b`, "sandbox", "tenon diff")
+	contains(t, p.stdout.String(), "succeeded, unverified", `Done.\x1b`, "sandbox", "tenon diff")
 	lacks(t, p.all()+r.tenon(0, "logs", "last", "--full").all()+r.tenon(0, "ls").all(), "\x1b", "\x07")
 }
 
 func TestDemoNeedsNoKey(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
-	r.tenon(0, "demo").says("is a script", "exit code 1", "succeeded")
+	r.tenon(0, "demo").says("is a script", "All tests pass.", "expectation-changed", "changes requested", "succeeded, proven")
 	r.tenon(0, "diff", "last").says("+\t\tsum=$((sum + price * quantity))")
+	equal(t, "files", r.receipt().Files, []string{"cart.sh"})
 }
 
 func TestChangesComeFromTreesWhateverMadeThem(t *testing.T) {
@@ -246,15 +250,13 @@ func TestTheShippedCoderWalksItsStages(t *testing.T) {
 		note("discovery", "A Go module."), note("workflow", "WELL TESTED\nBASELINE: go test\nVERIFY: go test\nDONE WHEN: it passes"), mt.Say("Mapped."),
 		mt.Say("Make Total add."), mt.Say("prototype"),
 		bash("go vet"), mt.Say("It holds."), mt.Say("implement"),
-		fixCart, mt.Say("Fixed."),
-		bash("go test"), mt.Say("Total adds, and the suite passes."), mt.Say("DONE"))
+		fixCart, mt.Say("Fixed."))
 
 	r.tenon(0, "run", "Fix Total.", "--blueprint", "coder")
 
 	equal(t, "stages", r.receipt().Stages, []string{"discover", "analyze", "prototype", "implement", "review"})
-	review := server.Requests()[10].Text()
-	contains(t, review, "<plan>\nMake Total add.", "VERIFY: go test", "Files changed so far: cart.go")
-	lacks(t, review, "It holds.")
+	contains(t, server.Requests()[8].Text(), "Make Total add.", "VERIFY: go test")
+	lacks(t, server.Reviews()[0].Text(), "Make Total add.", "VERIFY: go test")
 }
 
 func TestSeedCommandsRunOnceUnlessRefused(t *testing.T) {

@@ -44,10 +44,12 @@ func (s *State) Apply(e event.Event) {
 		s.answered(b)
 	case *event.MessageReceived:
 		s.inbox = append(s.inbox, b.Text)
+		s.evidence.ruling = nil
 	case *event.Checkpoint:
 		s.checkpoint(b)
 	default:
 		s.applyModelEvent(e.Body)
+		s.applyEvidence(e.Body)
 	}
 }
 
@@ -74,11 +76,18 @@ func (s *State) resumed(b *event.RunResumed) {
 	if afterError {
 		clear(s.models.learned)
 	}
+	if s.rest != nil && s.rest.Cause == event.CauseProof {
+		s.reopenProof()
+	}
 	s.Setup, s.rest = b.Setup, nil
 	if v := s.visit; v != nil {
 		v.call.cutOff = v.call.started
 		if afterError {
 			v.spoiled, v.flaw = 0, nil
+		}
+		if afterError && v.stage.Reviews() && !v.hasVerdict() && (v.replied || v.capped) {
+			// A reviewer that would give no verdict is replaced.
+			s.visit = newVisit(v.stage, v.number)
 		}
 	}
 }
@@ -90,8 +99,11 @@ func (s *State) entered(b *event.StageEntered) {
 	s.visits[b.Stage] = b.Visit
 	next := newVisit(s.Blueprint.Stage(b.Stage), b.Visit)
 	next.restart = b.Restart
-	if s.visit != nil && !b.Restart {
+	if s.visit != nil && (!b.Restart || s.visit.stage.Fresh) {
 		next.previous = s.visit.ended
+	}
+	if next.stage.Reviews() {
+		s.evidence.reviewer = b.Stage
 	}
 	s.visit, s.crossed = next, false
 	s.models.beginVisit()
@@ -99,6 +111,7 @@ func (s *State) entered(b *event.StageEntered) {
 
 func (s *State) ended(b *event.StageEnded) {
 	s.visit.ended = b
+	s.window, s.aside = s.shared(), nil
 	s.window.EndVisit(b.Stage, b.Text, s.visit.finalTurn)
 	s.models.settle()
 	if b.Ending == event.EndedInError {
@@ -112,6 +125,8 @@ func (s *State) flagged(b *event.Flagged) {
 		s.abandoned[b.Subject] = true
 	case event.FlagIterationCap:
 		s.visit.capped = true
+	case event.FlagReviewOverruled:
+		s.evidence.overruled, s.evidence.ruling = true, nil
 	case event.FlagSummaryFailed:
 		s.models.summaryFailed(b.Subject)
 	}
@@ -187,7 +202,7 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 		if file := cmp.Or(b.Path, tool.Subject(call)); file != "" {
 			v.edits[path.Clean(file)]++
 		}
-	case name == tool.Bash && b.ExitCode != nil:
+	case name == tool.Bash && b.ExitCode != nil && !v.stage.Fresh:
 		s.lastCommand, s.lastOutput = tool.Subject(call), b.Text
 	case name == tool.GiveUp && !b.Failed:
 		v.gaveUp = giveUpReason(call)
@@ -202,12 +217,18 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 		return
 	}
 	s.window.Note(s.seq, b.Region, b.Text, b.Kind == event.NoteReport)
+	if s.aside != nil && b.Region == blueprint.TaskRegion {
+		// What the user says to a fresh stage is part of the task for every other.
+		s.aside.Note(s.seq, b.Region, b.Text, false)
+	}
 	switch b.Kind {
 	case event.NoteMessage:
-		s.inbox = s.inbox[1:]
+		s.inbox, s.evidence.outdated = s.inbox[1:], true
 		v.hold()
-	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged:
+	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteProof, event.NoteVerdict:
 		v.hold()
+	case event.NoteUndone:
+		s.files.undone = nil
 	case event.NoteSpoiled:
 		v.flaw = nil
 	case event.NoteRepeating:
@@ -219,9 +240,11 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 }
 
 func (s *State) regionWritten(b *event.RegionWritten) {
-	s.window.Write(s.seq, b.Region, b.Text, b.Replace)
 	if b.Source == event.FromSeed {
 		s.seeded[b.Region] = true
+		s.window.Seed(s.seq, b.Region, b.Text)
+	} else {
+		s.window.Write(s.seq, b.Region, b.Text, b.Replace)
 	}
 	if b.Region == blueprint.PlanRegion {
 		s.planner = ""
@@ -237,11 +260,14 @@ func (s *State) answered(b *event.QuestionAnswered) {
 	}
 	v, kind := s.visit, s.question.Kind
 	s.question, s.rest = nil, nil
-	if kind == event.AskReview {
+	switch kind {
+	case event.AskReview:
 		v.exit.review = b
-		return
+	case event.AskAccept:
+		s.evidence.ruling = b
+	default:
+		v.call.answer = b
 	}
-	v.call.answer = b
 	if kind == event.AskPermission && consentOf(b) == always {
 		s.approved[tool.Canonical(v.calls[0].Name)] = true
 	}
@@ -253,6 +279,9 @@ func (s *State) checkpoint(b *event.Checkpoint) {
 		f.touchedAt = 0
 	}
 	f.changed.Add(b)
+	if b.Undo {
+		f.undone.Add(b)
+	}
 	if v := s.visit; v != nil {
 		v.changed.Add(b)
 		v.progress.seeTree(f.tree, b.Tree)

@@ -30,6 +30,12 @@ type audit struct {
 	// previous is the last request since a rebuild, and reasoning what the model has thought since then.
 	previous  *model.Request
 	reasoning map[string]bool
+	// author holds those three for the shared conversation while a fresh stage has its own.
+	author *audit
+
+	tally event.Tally
+	// reviewed is set once a reviewer's stage was entered.
+	reviewed bool
 }
 
 func newAudit(t tester, b *blueprint.Blueprint) *audit {
@@ -47,7 +53,20 @@ func (a *audit) require(ok bool, format string, args ...any) {
 }
 
 func (a *audit) event(e event.Event) {
+	a.tally.Add(e)
 	switch b := e.Body.(type) {
+	case *event.RunEnded:
+		a.ended(b.Outcome, a.tally.Receipt())
+	case *event.ReviewOpened:
+		if a.author == nil {
+			a.author = &audit{previous: a.previous, reasoning: a.reasoning, unseen: a.unseen}
+		}
+		a.previous, a.reasoning, a.unseen = nil, map[string]bool{}, nil
+		a.replies, a.notes = map[event.Purpose]int{}, map[event.NoteKind]int{}
+	case *event.StageEnded:
+		if a.author != nil {
+			a.previous, a.reasoning, a.unseen, a.author = a.author.previous, a.author.reasoning, a.author.unseen, nil
+		}
 	case *event.RunStarted:
 		a.setup = b.Setup
 	case *event.RunResumed:
@@ -69,6 +88,23 @@ func (a *audit) event(e event.Event) {
 	}
 }
 
+// ended holds a run's end to its evidence, as the receipt shows that.
+func (a *audit) ended(o event.Outcome, r event.Receipt) {
+	if len(r.Files) > 0 && o.Status != event.Stopped {
+		full := r.Proof != nil && (r.Proof.Scope == event.Full || a.setup.Scope == event.Affected)
+		a.require(full && r.Proof.Tree == r.Tree, "the run changed files and ended without a full proof of them")
+	}
+	if o.Status != event.Succeeded {
+		return
+	}
+	a.require(len(r.Files) > 0 || !a.blueprint.RequireChanges, "the run succeeded with no change")
+	a.require(len(r.Files) == 0 || r.Proof.Meets(a.setup.Require), "the run succeeded against its proof")
+	a.require(len(r.Files) == 0 || r.Worktree == nil || r.Worktree.Commit != "", "the run succeeded with no commit")
+	overruled := slices.ContainsFunc(r.Flags, func(f event.Flagged) bool { return f.Flag == event.FlagReviewOverruled })
+	approved := r.Review != nil && r.Review.Tree == r.Tree && (r.Review.Verdict == event.Approve || overruled)
+	a.require(approved || !a.reviewed, "the run succeeded with no approval of its last tree")
+}
+
 func (a *audit) ran(call event.Call) {
 	a.require(a.started[call.ID] && !a.performed[call.ID], "call %s ran twice, or before it was stored", call.ID)
 	a.performed[call.ID] = true
@@ -80,6 +116,7 @@ func (a *audit) entered(b *event.StageEntered) {
 	}
 	a.stage, a.replies, a.notes = a.blueprint.Stage(b.Stage), map[event.Purpose]int{}, map[event.NoteKind]int{}
 	a.visits[b.Stage]++
+	a.reviewed = a.reviewed || a.stage.Reviews()
 	limit := a.stage.MaxRevisits
 	a.require(b.Visit == a.visits[b.Stage] && (limit == nil || b.Visit <= *limit+1), "visit %d of %s is miscounted or past its limit", b.Visit, b.Stage)
 }
@@ -161,6 +198,9 @@ func (a *audit) conversation(r model.Request, texts []string) {
 		a.require(slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, want) }), "the request lacks %q", want)
 	}
 	a.unseen = nil
+	if a.stage.Fresh {
+		a.require(!slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, "(visit ") }), "a fresh stage sees another's conversation")
+	}
 	if p := a.previous; p != nil {
 		same := p.Model == r.Model && p.System == r.System && reflect.DeepEqual(p.Tools, r.Tools)
 		a.require(same && len(p.Messages) <= len(r.Messages) && reflect.DeepEqual(p.Messages, r.Messages[:len(p.Messages)]),

@@ -58,7 +58,7 @@ func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect 
 	reserved := float64(input) * dearest / 1e6
 	left := s.Setup.MaxCostUSD - s.purse.usd - reserved
 	if least := float64(useful) * rates.Output / 1e6; left < least {
-		return End(failed(event.CauseBudget, "the budget ran out: spent %s of %s, and the next request to %s could cost %s",
+		return End(failed(event.CauseBudget, "the budget ran out: spent or held back %s of %s, and the next request to %s could cost %s",
 			price.Format(s.purse.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least)))
 	}
 	if rates.Output > 0 {

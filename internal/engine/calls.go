@@ -15,7 +15,7 @@ import (
 // A result's size follows the window, so that no turn can flood it.
 const (
 	leastResultBytes              = 1000
-	outputPercent, mostOutputByte = 3, 24_000
+	outputPercent, mostOutputByte = 2, 24_000
 	readPercent, mostReadBytes    = 8, 48_000
 	turnPercent                   = 30
 )
@@ -36,10 +36,10 @@ func (s *State) nextCall() Effect {
 	switch {
 	case v.call.cutOff:
 		finished := s.result(call, interruptedResult, true)
-		finished.Touched = tool.Changes(name)
+		finished.Touched = tool.Changes(name) && !v.stage.Fresh
 		return Record{finished}
 	case v.call.started:
-		return RunTool{call, s.resultLimit(name)}
+		return RunTool{call, s.resultLimit(name), v.briefedAt}
 	}
 	if refusal := s.refusal(call, name); refusal != "" {
 		return s.answer(call, refusal, true)
@@ -52,6 +52,8 @@ func (s *State) nextCall() Effect {
 		return s.writeRegion(call, name == tool.ContextWrite)
 	case tool.AskUserConfirm:
 		return s.confirm(call)
+	case tool.Verdict:
+		return s.verdict(call)
 	case tool.GiveUp:
 		return s.answer(call, "The run ends here.", false)
 	}
@@ -69,8 +71,10 @@ func (s *State) refusal(call event.Call, name string) string {
 		return "Not run: you gave up."
 	case v.callsFor == event.ForRouting:
 		return "Not run: answer the question with one name, as text."
-	case v.callsFor == event.ForClosing && !tool.Remembers(name):
-		return "Not run: this stage has no turns left, and only context writes run now."
+	case v.hasVerdict():
+		return "Not run: you have given your verdict."
+	case v.callsFor == event.ForClosing && !tool.Remembers(name) && name != tool.Verdict:
+		return "Not run: this stage has no turns left, and runs only the call that it was asked for."
 	case !v.stage.Grants(name):
 		return fmt.Sprintf("Not run: stage %s has no tool %q. Its tools: %s.", v.stage.Name, call.Name, toolList(v.stage))
 	case call.Malformed != "":
@@ -223,6 +227,11 @@ func (s *State) Finished(out tool.Outcome, touched bool) *event.ToolFinished {
 	}
 	finished := s.result(call, cmp.Or(out.Text, "(no output)"), out.Failed)
 	finished.Path, finished.Digest, finished.ExitCode, finished.Touched = out.Path, out.Digest, out.ExitCode, touched
+
+	if s.visit.stage.Fresh {
+		// What was read or changed in a copy says nothing of the workspace.
+		finished.Digest, finished.Touched = "", false
+	}
 
 	size, r := s.limits().Window, s.resultRegion(name)
 	full := r.Kind == blueprint.Pinned && s.window.Held(r.Name)+window.Tokens(finished.Text) > r.Budget(size)

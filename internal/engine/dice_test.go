@@ -80,7 +80,14 @@ func (d *dice) region(name string) string {
 func (d *dice) stage(name string, stages, regions []string) string {
 	tools := d.some(pick(d, 20, 70), tool.ReadFile, tool.ListDir, tool.WriteFile, tool.EditFile, tool.Bash, tool.ContextWrite, tool.ContextAppend, tool.AskUserConfirm)
 	tools = append(tools, d.some(10, tool.GiveUp)...)
-	text := fmt.Sprintf("[stages.%s]\nsystem_prompt = 'Do the work of %[1]s.'\navailable_tools = %s\n", name, tomlList(tools)) +
+	context, conditions := "shared", []string{"always", "always", "always", "always", "error", "error", "stuck", "stuck", "max_iterations", "dead_end"}
+	if d.chance(25) {
+		context, tools = "fresh", append(slices.DeleteFunc(tools, tool.Remembers), d.some(85, tool.Verdict)...)
+	}
+	if slices.Contains(tools, tool.Verdict) {
+		conditions = []string{"always", "error", "approved", "changes_requested", "changes_requested", "blocked"}
+	}
+	text := fmt.Sprintf("[stages.%s]\nsystem_prompt = 'Do the work of %[1]s.'\navailable_tools = %s\ncontext = %q\n", name, tomlList(tools), context) +
 		d.maybe(70, "model.models = %s", tomlList(d.some(60, "a/big", "a/small", "b/mini"))) +
 		d.maybe(25, "mode = 'interactive'") + d.maybe(70, "max_iterations = %d", 1+d.IntN(15)) + d.maybe(10, "on_cap = 'fail'") +
 		d.maybe(80, "max_revisits = %d", d.IntN(4)) + d.maybe(40, "allow_complete = true") + d.maybe(20, "accepts_messages = false") +
@@ -90,17 +97,16 @@ func (d *dice) stage(name string, stages, regions []string) string {
 			d.maybe(30, "tool_routing.overrides.%s = %q", granted, pick(d, regions...))
 	}
 	for _, target := range d.some(65, stages...) {
-		text += fmt.Sprintf("[stages.%s.transitions.%s]\n", name, target) + d.edge(regions)
+		text += fmt.Sprintf("[stages.%s.transitions.%s]\n", name, target) + d.edge(regions, pick(d, conditions...))
 		if slices.ContainsFunc(tools, tool.Writes) {
-			text += d.maybe(40, "gate = { require_modifications = true, region = %q, max_attempts = %d, on_exhausted = %q }",
-				pick(d, regions...), d.IntN(4), pick(d, "force", "force", "fail"))
+			text += d.maybe(40, "gate = { require_modifications = %t, require_proof = %t, region = %q, max_attempts = %d, on_exhausted = %q }",
+				d.chance(70), d.chance(60), pick(d, regions...), d.IntN(4), pick(d, "force", "force", "fail"))
 		}
 	}
 	return text
 }
 
-func (d *dice) edge(regions []string) string {
-	condition := pick(d, "always", "always", "always", "always", "error", "error", "stuck", "stuck", "max_iterations", "dead_end")
+func (d *dice) edge(regions []string, condition string) string {
 	transform := pick(d, "direct", "direct", "compact", "clear", "custom")
 	text := fmt.Sprintf("condition = %q\ntransform = %q\n", condition, transform)
 	if condition == "stuck" {

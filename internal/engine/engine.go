@@ -51,7 +51,23 @@ type CallModel struct{ Request model.Request }
 type RunTool struct {
 	Call  event.Call
 	Limit int
+	// Briefing, if not 0, is the event that opened a fresh conversation. Its calls share one copy of the tree.
+	Briefing int64
 }
+
+// Prove runs the checks on the first tree and the newest: ProofFinished, or a Checkpoint if the files have moved on.
+type Prove struct {
+	Scope event.Scope
+	// Workflow holds the commands that a model named; Claim is what it says of its work.
+	Workflow []string
+	Claim    string
+}
+
+// Brief fetches the change's patch for a fresh stage: what State.Briefed returns.
+type Brief struct{ Part, Limit int }
+
+// Commit commits the worktree: Committed, or a Checkpoint if a hook changed a file.
+type Commit struct{}
 
 // Snapshot records the workspace: Checkpoint.
 type Snapshot struct{}
@@ -73,6 +89,9 @@ func (Describe) effect()    {}
 func (Seed) effect()        {}
 func (CallModel) effect()   {}
 func (RunTool) effect()     {}
+func (Prove) effect()       {}
+func (Brief) effect()       {}
+func (Commit) effect()      {}
 func (Snapshot) effect()    {}
 func (Sleep) effect()       {}
 func (AwaitAnswer) effect() {}
@@ -88,6 +107,8 @@ type State struct {
 	seq    int64
 	now    time.Time
 	window *window.Window
+	// aside is the shared window while a fresh stage has its own.
+	aside *window.Window
 	// rest is set from a run's end until it is resumed.
 	rest *event.Outcome
 
@@ -109,9 +130,10 @@ type State struct {
 	// approved holds the tools that the user allowed for the rest of the run.
 	approved map[string]bool
 
-	files  files
-	models models
-	purse  purse
+	evidence evidence
+	files    files
+	models   models
+	purse    purse
 	// lastCommand is the newest command and its result, for the progress note.
 	lastCommand, lastOutput string
 }
@@ -122,6 +144,8 @@ type files struct {
 	// touchedAt is the seq of the last call that may have changed a file that no checkpoint covers yet.
 	touchedAt int64
 	changed   event.ChangeSet
+	// undone lists what an undo has put back, until the model is told.
+	undone event.ChangeSet
 }
 
 // New begins a state from a run's first event.
@@ -166,8 +190,18 @@ func (s *State) Step(e event.Event) Effect {
 	return s.Next()
 }
 
-// Next says what to do. It is nil once the run has ended.
+// Next says what to do. It is nil once the run has ended. A run that fails, too, first has its change proved.
 func (s *State) Next() Effect {
+	effect := s.next()
+	if end, ok := effect.(End); ok && end.Status == event.Failed {
+		if proof := s.proveFinally(); proof != nil {
+			return proof
+		}
+	}
+	return effect
+}
+
+func (s *State) next() Effect {
 	switch {
 	case s.rest != nil:
 		return nil
@@ -187,6 +221,9 @@ func (s *State) Next() Effect {
 
 // Tree is the newest checkpoint's tree, or empty before the first.
 func (s *State) Tree() string { return s.files.tree }
+
+// Touched reports whether a call may have changed files since the newest checkpoint.
+func (s *State) Touched() bool { return s.files.touchedAt > 0 }
 
 // AtRest reports whether the last event ended or parked the run, with its files recorded.
 func (s *State) AtRest() bool { return s.rest != nil }
@@ -221,10 +258,12 @@ func (s *State) enter(stage string, restart bool) Effect {
 func (s *State) afterVisit() Effect {
 	ended := s.visit.ended
 	switch {
-	case ended.Outcome != nil && len(s.inbox) > 0:
+	case ended.Next == "" && len(s.inbox) > 0:
 		return s.enter(s.Blueprint.Entry, true)
 	case ended.Outcome != nil:
 		return End(*ended.Outcome)
+	case ended.Next == "":
+		return s.settle()
 	}
 	if effect := s.transform(); effect != nil {
 		return effect

@@ -52,6 +52,8 @@ func (w *chaos) setup() event.Setup {
 	setup.MaxCostUSD, setup.MaxTokens = pick(w.dice, 0.2, 1, 5), pick[int64](w.dice, 30_000, 300_000)
 	setup.MaxIterations, setup.RetrySeconds = 1+w.IntN(12), pick(w.dice, 0.0, 600)
 	setup.Attended, setup.Yes, setup.WaitForQuota = w.chance(60), w.chance(20), w.chance(50)
+	setup.Scope, setup.Require = pick(w.dice, event.Full, event.Affected), pick(w.dice, "", "", event.Clean, event.Proven)
+	setup.Accept, setup.Flags = w.some(20, string(event.Removed)), map[string]string{"worktree": pick(w.dice, "", "true")}
 	return setup
 }
 
@@ -172,6 +174,10 @@ func (w *chaos) blocks(s *sim) (blocks []event.Block) {
 		if tool.Remembers(name) {
 			subject = pick(w.dice, w.blueprint.Regions...).Name + " " + w.filler()
 		}
+		if name == tool.Verdict {
+			subject = pick(w.dice, "approve", "approve", "request_changes", "block", "perhaps",
+				`{"verdict":"approve","findings":[{"severity":"P1"}]}`, `{"verdict":"approve","accept":[{"id":"skipped","reason":"asked"},{"id":"regression","reason":"no"}]}`)
+		}
 		blocks = append(blocks, s.callBlock(name+" "+subject))
 	}
 	return blocks
@@ -187,6 +193,12 @@ func (w *chaos) run(s *sim, t RunTool) tool.Outcome {
 	}
 	return s.outcome(t.Call, w.filler(), w.chance(25))
 }
+
+func (w *chaos) prove() []string {
+	return append(w.some(15, "removed", "skipped", "regression", "unverified"), w.some(60, "proven", "affected")...)
+}
+
+func (w *chaos) hookRewrites() bool { return w.chance(20) }
 
 func (w *chaos) answer(event.QuestionAsked) *event.QuestionAnswered {
 	if w.chance(15) {

@@ -112,6 +112,9 @@ func (s *State) request() model.Request {
 	}
 	request.System, request.Tools, request.Messages = w.System, w.Tools, w.Messages
 	request.Effort, request.CacheKey = s.Setup.Effort, "tenon-"+s.run
+	if s.aside != nil {
+		request.CacheKey += fmt.Sprint("-", s.visit.briefedAt)
+	}
 	return request
 }
 

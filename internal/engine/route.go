@@ -36,7 +36,7 @@ func (s *State) eligible(e *blueprint.Edge) bool {
 	if s.spent(e.Target) {
 		return false
 	}
-	detour := e.Condition == blueprint.OnError || e.Condition == blueprint.OnStuck
+	detour := slices.Contains([]blueprint.Condition{blueprint.OnError, blueprint.OnStuck, blueprint.OnChanges, blueprint.OnBlock}, e.Condition)
 	return !detour || !s.onlyDeadEnds(s.Blueprint.Stage(e.Target))
 }
 
@@ -120,23 +120,22 @@ func (s *State) deadEnd(spent []*blueprint.Edge) Effect {
 }
 
 func (v *visit) ending() event.Ending {
-	if v.capped {
+	if v.capped && !v.judged {
 		return event.EndedAtCap
 	}
 	return event.EndedNormally
 }
 
-// complete ends the run well, unless the blueprint wants a change and there is none.
+// complete ends the stages, unless the blueprint wants a change and there is none.
 func (s *State) complete() Effect {
-	v := s.visit
-	if !s.Blueprint.RequireChanges || len(s.files.changed) > 0 {
-		return s.finish(v.ending(), nil, event.Outcome{Status: event.Succeeded})
+	if s.Blueprint.RequireChanges && len(s.files.changed) == 0 {
+		return s.unchanged()
 	}
-	if v.notes[event.NoteUnchanged]+v.notes[event.NoteIdle] == 0 && !v.capped && v.iterations < s.iterationCap() && !v.reads() {
-		return note(event.NoteUnchanged, unchangedNote)
-	}
-	return s.finish(v.ending(), nil, failed(event.CauseUnchanged, "no file was changed"))
+	return s.conclude()
 }
+
+// conclude ends the visit and leaves the run to the evidence.
+func (s *State) conclude() Effect { return s.leave(nil, &event.StageEnded{Ending: s.visit.ending()}) }
 
 // cross takes an edge after a normal ending or a cap, if its gate allows.
 func (s *State) cross(edge *blueprint.Edge, first ...event.Body) Effect {
@@ -158,6 +157,15 @@ func (s *State) take(edge *blueprint.Edge, ending event.Ending, detail string, f
 		return s.finish(ending, first, failed(event.CauseGate, "stage %s changed no file, which the way to %s requires", v.stage.Name, edge.Target))
 	default:
 		first = append(first, s.flag(event.FlagGateForced, ""))
+	}
+	if gate != nil && gate.RequireProof {
+		effect, forced := s.proofGate(edge, ending)
+		if effect != nil {
+			return effect
+		}
+		if forced {
+			first = append(first, s.flag(event.FlagGateForced, ""))
+		}
 	}
 	return s.leave(first, &event.StageEnded{Ending: ending, Detail: detail, Next: edge.Target})
 }
@@ -203,7 +211,7 @@ func (s *State) leave(first []event.Body, ended *event.StageEnded) Effect {
 // planFromReply lets a stage that cannot write regions fill the plan with its final text.
 func (s *State) planFromReply(text string) *event.RegionWritten {
 	v, r := s.visit, s.Blueprint.Region(blueprint.PlanRegion)
-	if text == "" || !v.reads() || r == nil || r.Kind != blueprint.Pinned || r.Seed != nil {
+	if text == "" || v.stage.Fresh || !v.reads() || r == nil || r.Kind != blueprint.Pinned || r.Seed != nil {
 		return nil
 	}
 	if !s.window.Empty(r.Name) && s.planner != v.stage.Name {

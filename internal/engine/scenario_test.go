@@ -242,6 +242,16 @@ func (w *script) answer(q event.QuestionAsked) *event.QuestionAnswered {
 	return &event.QuestionAnswered{Answer: text, Unanswered: !answered}
 }
 
+func (w *script) prove() []string {
+	words, _ := w.take("proof")
+	return strings.Fields(words)
+}
+
+func (w *script) hookRewrites() bool {
+	_, ok := w.take("hook-rewrites")
+	return ok
+}
+
 func (w *script) resumes(s *sim) bool {
 	changes, ok := w.take("resume")
 	if ok {

@@ -37,6 +37,10 @@ type world interface {
 	reply(*sim, model.Request) (model.Reply, error)
 	run(*sim, RunTool) tool.Outcome
 	answer(event.QuestionAsked) *event.QuestionAnswered
+	// prove gives the kinds of finding, or the verdict of a proof with none.
+	prove() []string
+	// hookRewrites reports whether a commit changes a file.
+	hookRewrites() bool
 	// resumes is asked of a run at rest, and reports whether it took the run up again.
 	resumes(*sim) bool
 }
@@ -87,7 +91,11 @@ func newSim(t tester, b *blueprint.Blueprint, setup event.Setup, w world) *sim {
 	s.audit = newAudit(t, b)
 	definition, err := json.Marshal(b)
 	s.must(err)
-	s.record(&event.RunStarted{Task: simTask, Dir: "/repo", Platform: "linux", Definition: definition, Setup: setup})
+	started := &event.RunStarted{Task: simTask, Dir: "/repo", Platform: "linux", Definition: definition, Setup: setup}
+	if setup.Flags["worktree"] != "" {
+		started.Worktree = new(event.Worktree)
+	}
+	s.record(started)
 	return s
 }
 
@@ -174,9 +182,24 @@ func (s *sim) perform(effect Effect) {
 		}
 	case RunTool:
 		s.audit.ran(e.Call)
+		disk := maps.Clone(s.disk)
 		out := s.world.run(s, e)
+		if e.Briefing != 0 {
+			s.disk = disk
+		}
 		out.Text = window.CutMiddle(out.Text, e.Limit)
 		s.record(s.state.Finished(out, !maps.Equal(s.disk, s.recorded)))
+	case Prove:
+		s.prove(e)
+	case Brief:
+		s.record(s.state.Briefed(e, s.patch()))
+	case Commit:
+		if s.world.hookRewrites() {
+			s.disk["formatted"]++
+			s.snapshot()
+		} else {
+			s.record(&event.Committed{Commit: "c1", Tree: s.state.Tree()})
+		}
 	case Snapshot:
 		s.snapshot()
 	case Sleep:
@@ -193,6 +216,40 @@ func (s *sim) perform(effect Effect) {
 	default:
 		s.t.Fatalf("the simulator cannot perform %T", effect)
 	}
+}
+
+// prove gives each finding its kind as its id.
+func (s *sim) prove(e Prove) {
+	p := event.Proof{Verdict: event.Clean, Tree: s.state.Tree(), Scope: event.Full}
+	for _, word := range s.world.prove() {
+		switch kind := event.FindingKind(word); {
+		case word == "affected":
+			p.Scope = e.Scope
+		case word == string(event.Proven):
+			p.Proving = []string{"TestCart"}
+		case word == string(event.Unverified):
+			p.Verdict = event.Unverified
+		case kind.Fails() || kind.Suspect():
+			p.Findings = append(p.Findings, event.Finding{ID: word, Kind: kind, Message: "Noticed."})
+		}
+	}
+	switch {
+	case slices.ContainsFunc(p.Findings, func(f event.Finding) bool { return f.Kind.Fails() }):
+		p.Verdict = event.ProofFailed
+	case len(p.Findings) > 0:
+		p.Verdict = event.Suspect
+	case len(p.Proving) > 0:
+		p.Verdict = event.Proven
+	}
+	s.record(&event.ProofStarted{Tree: p.Tree, Scope: e.Scope, Claim: e.Claim}, &event.ProofFinished{Proof: p})
+}
+
+// patch has 1,000 bytes for each time that a file was written.
+func (s *sim) patch() (patch string) {
+	for _, path := range slices.Sorted(maps.Keys(s.disk)) {
+		patch += fmt.Sprintf("diff --git %s\n+%s\n", path, strings.Repeat("~", 1000*s.disk[path]))
+	}
+	return patch
 }
 
 // snapshot records the disk. Every file is tracked unless its name begins with "new".
@@ -236,6 +293,8 @@ func (s *sim) callBlock(text string) event.Block {
 		args = map[string]string{"prompt": rest}
 	case tool.Search:
 		args = map[string]string{"pattern": rest}
+	case tool.Verdict:
+		args = map[string]string{"verdict": rest, "summary": "Judged."}
 	case tool.GiveUp:
 		args = map[string]string{"reason": rest}
 	case tool.ContextWrite, tool.ContextAppend:

@@ -39,7 +39,7 @@ func oneLine(text string, limit int) string {
 func transcript(journal []event.Event, shown map[int64]string) string {
 	var out strings.Builder
 	for _, e := range journal {
-		if line := cmp.Or(turnLine(e), runLine(e)); line != "" {
+		if line := cmp.Or(turnLine(e), runLine(e), evidenceLine(e)); line != "" {
 			out.WriteString(strings.TrimRight(line, " :") + "\n")
 		}
 		out.WriteString(shown[e.Seq])
@@ -74,6 +74,22 @@ func runLine(e event.Event) string {
 			line += ", results clipped"
 		}
 		return line
+	}
+	return ""
+}
+
+func evidenceLine(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.ProofFinished:
+		return fmt.Sprintf("  proof, %s: %s %s", b.Proof.Scope, b.Proof.Verdict, findingList(b.Proof.Findings))
+	case *event.FindingAccepted:
+		return fmt.Sprintf("  %s accepted by %s: %s", b.ID, b.By, b.Reason)
+	case *event.ReviewOpened:
+		return fmt.Sprintf("  fresh, part %d of %d", b.Part, b.Parts)
+	case *event.ReviewFinished:
+		return fmt.Sprintf("  review %d: %s", b.Review.Round, b.Review.Verdict)
+	case *event.Committed:
+		return "  committed"
 	}
 	return ""
 }

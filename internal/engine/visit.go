@@ -57,6 +57,12 @@ type visit struct {
 	gaveUp    string
 	exit      exit
 	ended     *event.StageEnded
+
+	// brief opened a fresh stage's conversation, as event briefedAt. verdicts are those on its parts so far.
+	brief     *event.ReviewOpened
+	briefedAt int64
+	verdicts  []*event.VerdictGiven
+	judged    bool
 }
 
 // exit is the progress from a final reply to an edge. A hold wipes it.
@@ -78,7 +84,7 @@ func (v *visit) hold() { v.replied, v.final, v.exit = false, "", exit{} }
 
 // reads reports whether the stage can only look at files.
 func (v *visit) reads() bool {
-	return !slices.ContainsFunc(v.stage.Tools, func(name string) bool { return !tool.Reads(name) && name != tool.GiveUp })
+	return !slices.ContainsFunc(v.stage.Tools, func(name string) bool { return !tool.Reads(name) && name != tool.GiveUp && name != tool.Verdict })
 }
 
 func (s *State) iterationCap() int { return cmp.Or(s.visit.stage.MaxIterations, s.Setup.MaxIterations) }
@@ -96,6 +102,10 @@ func (s *State) duringVisit() Effect {
 		return s.finish(event.EndedGivingUp, nil, failed(event.CauseGaveUp, "the model gave up: %s", v.gaveUp))
 	case v.flaw != nil:
 		return s.mendReply()
+	case v.hasVerdict():
+		return s.afterVerdict()
+	case v.stage.Reviews() && (v.capped || v.replied):
+		return s.demandVerdict()
 	case v.capped:
 		return s.afterCap()
 	case v.replied:
@@ -116,12 +126,19 @@ func (s *State) begin() Effect {
 			}
 			return Seed{r, window.Bytes(r.Budget(s.limits().Window))}
 		}
-		if r.Required && s.window.Empty(r.Name) && !s.purse.used {
+		if r.Required && s.shared().Empty(r.Name) && !s.purse.used {
 			return End(failed(event.CauseError, "%s", requiredMessage(r)))
 		}
 	}
 	if s.files.touchedAt > 0 {
 		return Snapshot{}
+	}
+	if s.visit.stage.Fresh && s.visit.restart && len(s.inbox) > 0 {
+		// The message must join the shared task before the fresh conversation is made from that.
+		return s.deliver()
+	}
+	if effect := s.briefing(); effect != nil {
+		return effect
 	}
 	return Record{&event.NoteAdded{Kind: event.NoteInstructions, Text: s.instructions()}}
 }
@@ -137,13 +154,19 @@ func (s *State) iterate() Effect {
 	if effect := s.deliver(); effect != nil {
 		return effect
 	}
+	if len(s.files.undone) > 0 && !s.visit.stage.Fresh {
+		return note(event.NoteUndone, undoneNote(s.files.undone.Paths()))
+	}
+	if effect := s.briefing(); effect != nil {
+		return effect
+	}
 	return s.prepare(event.ForWork)
 }
 
 // deliver passes on the user's oldest waiting message. It joins the task, so no rebuild loses it.
 func (s *State) deliver() Effect {
 	v := s.visit
-	if len(s.inbox) == 0 || !v.stage.AcceptsMessages && (!v.restart || v.iterations > 0) {
+	if first := v.restart && v.iterations == 0; len(s.inbox) == 0 || !first && (v.stage.Fresh || !v.stage.AcceptsMessages) {
 		return nil
 	}
 	return Record{&event.NoteAdded{Kind: event.NoteMessage, Region: blueprint.TaskRegion, Text: fromUser(s.inbox[0])}}
@@ -172,7 +195,8 @@ func (s *State) afterReply() Effect {
 			return effect
 		}
 	}
-	spokenTo := v.notes[event.NoteMessage]+v.notes[event.NoteAnswer] > 0
+	// One that was spoken to, by the user or a reviewer, may rightly answer in words.
+	spokenTo := v.notes[event.NoteMessage]+v.notes[event.NoteAnswer] > 0 || v.previous != nil && s.Blueprint.Stage(v.previous.Stage).Reviews()
 	if v.toolCalls == 0 && !v.reads() && !spokenTo && v.notes[event.NoteIdle] < maxIdleNudges {
 		return note(event.NoteIdle, idleNote)
 	}

@@ -9,7 +9,9 @@ import (
 
 type checkpointResult struct {
 	checkpoint *event.Checkpoint
-	err        error
+	// ignored is set with a run's first checkpoint.
+	ignored *event.IgnoredSaved
+	err     error
 }
 
 // checkpoint returns a function that records the files against the newest checkpoint. It may run on any goroutine.
@@ -18,11 +20,34 @@ func (r *Run) checkpoint(ctx context.Context) func() checkpointResult {
 	return func() checkpointResult {
 		tree, err := r.workspace.Snapshot(ctx)
 		c := &event.Checkpoint{Tree: tree, Covers: covers}
-		if err == nil && from != "" {
+		var ignored *event.IgnoredSaved
+		switch {
+		case err != nil:
+		case from == "":
+			ignored, err = r.saveIgnored(ctx)
+		default:
 			c.Changes, err = r.workspace.Changes(ctx, from, tree)
 		}
-		return checkpointResult{c, err}
+		return checkpointResult{c, ignored, err}
 	}
+}
+
+func (r *Run) saveIgnored(ctx context.Context) (*event.IgnoredSaved, error) {
+	tree, unsaved, err := r.workspace.SaveIgnored(ctx)
+	return &event.IgnoredSaved{Tree: tree, Unsaved: unsaved}, err
+}
+
+// recordIgnored notes how the ignored files stand as the run comes to rest or leaves it, so that an undo can tell whose changes are whose.
+func (r *Run) recordIgnored(ctx context.Context, outside bool) error {
+	if r.state.Tree() == "" || !r.workspace.Present() {
+		return nil
+	}
+	saved, err := r.saveIgnored(ctx)
+	if err != nil || saved.Tree == r.ignored {
+		return err
+	}
+	saved.Outside = outside
+	return r.record(saved)
 }
 
 // beginSnapshot takes a checkpoint in the background, so that it overlaps the wait for the model.
@@ -55,6 +80,9 @@ func (r *Run) recordSnapshot(result checkpointResult) error {
 	if result.err != nil {
 		return result.err
 	}
+	if result.ignored != nil {
+		return r.record(result.checkpoint, result.ignored)
+	}
 	return r.record(result.checkpoint)
 }
 
@@ -84,11 +112,14 @@ func (r *Run) catchUp(ctx context.Context, outside bool) error {
 	}
 	result := r.checkpoint(ctx)()
 	result.checkpoint.Outside = outside
-	return r.recordIfChanged(result)
+	if err := r.recordIfChanged(result); err != nil {
+		return err
+	}
+	return r.recordIgnored(ctx, outside)
 }
 
 func (r *Run) recordIfChanged(result checkpointResult) error {
-	if result.err == nil && result.checkpoint.Tree == r.state.Tree() {
+	if result.err == nil && result.checkpoint.Tree == r.state.Tree() && !r.state.Touched() {
 		return nil
 	}
 	return r.recordSnapshot(result)

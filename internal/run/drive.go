@@ -29,6 +29,7 @@ var errStopped = haltError{Status: event.Stopped, Reason: "stopped by the user"}
 func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
 	defer r.close()
 	ctx, r.halt = context.WithCancelCause(ctx)
+	defer r.endBaseline()
 	defer r.halt(nil)
 	if limit := r.Settings.Timeout; limit > 0 {
 		timer := time.AfterFunc(limit, func() {
@@ -50,11 +51,11 @@ func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
 
 // warmUp does, while the model answers its first request, what the first command would have to wait for.
 func (r *Run) warmUp(ctx context.Context) {
-	if r.state.Tree() == "" && r.grants(tool.Changes) {
+	if r.state.Tree() == "" && grants(r.state.Blueprint, tool.Changes) {
 		r.beginSnapshot(ctx)
 	}
-	if r.grants(func(name string) bool { return name == tool.Bash }) {
-		r.shell.Warm()
+	if grants(r.state.Blueprint, func(name string) bool { return name == tool.Bash }) {
+		r.author.sandbox.Shell.Warm()
 	}
 }
 
@@ -90,6 +91,12 @@ func (r *Run) perform(ctx context.Context, effect engine.Effect) error {
 		return r.runTool(ctx, e)
 	case engine.Snapshot:
 		return r.awaitSnapshot(ctx)
+	case engine.Prove:
+		return r.prove(ctx, e)
+	case engine.Brief:
+		return r.brief(ctx, e)
+	case engine.Commit:
+		return r.commit(ctx)
 	case engine.Sleep:
 		return r.sleep(ctx, e.Until)
 	case engine.AwaitAnswer:
@@ -151,7 +158,7 @@ func (r *Run) describe(ctx context.Context, d engine.Describe) error {
 
 func (r *Run) recordFailure(name string, purpose event.Purpose, err error) error {
 	failure := r.state.Failed(name, purpose, err)
-	failure.Error = r.mask(failure.Error)
+	failure.Error = r.guard.Mask(failure.Error)
 	return r.record(failure)
 }
 
@@ -159,6 +166,7 @@ func (r *Run) callModel(ctx context.Context, request model.Request) error {
 	var reply model.Reply
 	var failure error
 	request.Progress = r.Progress
+	r.beginBaseline(ctx)
 	if err := r.outside(func() { reply, failure = r.Providers.Reply(ctx, request) }); err != nil {
 		return err
 	}
@@ -167,7 +175,7 @@ func (r *Run) callModel(ctx context.Context, request model.Request) error {
 		r.maskReply(reply.Message)
 		return r.record(r.state.Replied(reply))
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // the run is stopping, and the request counts as lost
 	}
 	return r.recordFailure(request.Model, r.state.Purpose(), failure)
 }
@@ -181,7 +189,7 @@ func (r *Run) maskReply(m event.Message) {
 	for i, block := range m.Blocks {
 		switch block.Kind {
 		case event.TextBlock:
-			m.Blocks[i].Text = r.mask(block.Text)
+			m.Blocks[i].Text = r.guard.Mask(block.Text)
 		case event.CallBlock:
 			if masked := []byte(maskKeys(string(block.Call.Args))); json.Valid(masked) {
 				block.Call.Args = masked
@@ -191,16 +199,26 @@ func (r *Run) maskReply(m event.Message) {
 }
 
 func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {
+	bench, failure := r.benchFor(ctx, t.Briefing)
 	var outcome tool.Outcome
-	if err := r.outside(func() { outcome = r.box.Run(ctx, t.Call, t.Limit) }); err != nil {
+	if failure != nil {
+		outcome = tool.Outcome{Text: "Not run: " + failure.Error(), Failed: true}
+		r.halt(haltError{event.Failed, event.CauseWorkspace, "a copy for the review could not be made: " + failure.Error()})
+	} else if err := r.outside(func() { outcome = bench.tools.Run(ctx, t.Call, t.Limit) }); err != nil {
 		return err
 	}
-	touched := tool.Changes(tool.Canonical(t.Call.Name)) && r.workspace.Touched()
-	if err := r.record(r.state.Finished(outcome, touched)); err != nil {
+	touched := bench == r.author && tool.Changes(tool.Canonical(t.Call.Name)) && r.workspace.Touched()
+	finished := r.state.Finished(outcome, touched)
+	r.remember(finished)
+	if err := r.record(finished); err != nil {
 		return err
 	}
 	if touched {
+		r.moves = 0
 		r.beginSnapshot(ctx)
+	}
+	if outcome.Denial != "" {
+		return r.notice("%s", outcome.Denial)
 	}
 	return nil
 }
@@ -230,9 +248,18 @@ func (r *Run) end(ctx context.Context, outcome event.Outcome) error {
 			return err
 		}
 	}
-	r.shell.Close()
-	if err := r.lastSnapshot(context.WithoutCancel(ctx)); err != nil {
-		if err := r.record(&event.Notice{Text: "The last changes could not be recorded: " + err.Error()}); err != nil {
+	// A stop must not cut the last records short.
+	lasting := context.WithoutCancel(ctx)
+	moved, failure := r.quiesce(lasting)
+	if moved && (outcome.Status == event.Succeeded || outcome.Status == event.Failed && ctx.Err() == nil) {
+		// The engine decided on other files than these, and must look again.
+		return nil
+	}
+	if failure = errors.Join(failure, r.recordIgnored(lasting, false)); failure != nil {
+		if outcome.Status == event.Succeeded {
+			outcome = event.Outcome{Status: event.Failed, Cause: event.CauseWorkspace, Reason: "the files could not be recorded"}
+		}
+		if err := r.notice("The last changes could not be recorded: %v", failure); err != nil {
 			return err
 		}
 	}

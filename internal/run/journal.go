@@ -28,6 +28,10 @@ func (r *Run) record(bodies ...event.Body) error {
 		switch b := body.(type) {
 		case *event.RunEnded:
 			b.Receipt = j.tally.Preview(e)
+		case *event.Checkpoint:
+			if len(b.Changes) > 0 && !b.Outside {
+				b.Step = r.steps + 1
+			}
 		case *event.RunWaiting:
 			b.Receipt = j.tally.Preview(e)
 		}
@@ -41,11 +45,22 @@ func (r *Run) record(bodies ...event.Body) error {
 		if err != nil {
 			return err
 		}
-		j.seq = e.Seq
-		j.tally.Add(e)
+		r.follow(e)
 		j.unstored = append(j.unstored, store.Record{Event: e, JSON: data})
 	}
 	return nil
+}
+
+// follow keeps up with an event, new or replayed.
+func (r *Run) follow(e event.Event) {
+	r.journal.seq = e.Seq
+	r.journal.tally.Add(e)
+	switch b := e.Body.(type) {
+	case *event.Checkpoint:
+		r.steps = max(r.steps, b.Step)
+	case *event.IgnoredSaved:
+		r.ignored = b.Tree
+	}
 }
 
 func (r *Run) apply(e event.Event) (err error) {

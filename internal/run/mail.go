@@ -40,12 +40,12 @@ func (r *Run) receive(inputs ...event.Body) error {
 	for _, input := range inputs {
 		switch b := input.(type) {
 		case *event.MessageReceived:
-			b.Text = r.mask(b.Text)
+			b.Text = r.guard.Mask(b.Text)
 		case *event.QuestionAnswered:
 			if !r.state.Asking() {
 				continue
 			}
-			b.Answer = r.mask(b.Answer)
+			b.Answer = r.guard.Mask(b.Answer)
 			if r.answered != nil {
 				r.answered()
 			}

@@ -12,10 +12,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -24,15 +22,18 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/store"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/worktree"
 )
 
 // Host is what all runs of a process share.
 type Host struct {
 	Store *store.Store
+	Paths config.Paths
 	// Environ is the environment that commands inherit, less its secrets.
 	Environ []string
 	Version string
@@ -60,6 +61,8 @@ type Options struct {
 	Watch func(store.Record)
 	// Progress is told of a reply as it arrives, on another goroutine.
 	Progress func(model.Progress)
+	// Checking is told what a proof is running, on another goroutine.
+	Checking func(step string)
 }
 
 // Run is a run that this process owns.
@@ -70,9 +73,21 @@ type Run struct {
 	journal   journal
 	state     *engine.State
 	workspace *workspace.Workspace
-	shell     *proc.Shell
-	box       *tool.Box
-	mask      func(string) string
+	worktree  *event.Worktree
+	guard     Guard
+	// author is the bench in the workspace, and read what its model knows of each file. reviewer is nil between reviews.
+	author, reviewer *bench
+	read             map[string]string
+
+	copies *scratch.Pool
+	prover *proof.Prover
+	// baseline starts the old tree's test run, which background waits for.
+	baseline   *time.Timer
+	background sync.WaitGroup
+	// ignored is the newest tree of ignored files; steps counts the checkpoints that changed a file; moves, those that no call explains.
+	ignored      string
+	steps, moves int
+
 	// snapshot delivers the checkpoint that is being taken, and is nil when none is.
 	snapshot chan checkpointResult
 	// halt ends the effect under way, with the reason to stop the run.
@@ -91,6 +106,9 @@ func Start(ctx context.Context, host Host, task Task, options Options) (*Run, er
 	r := &Run{Host: host, Options: options, journal: journal{run: id}}
 	if err := r.start(ctx, task); err != nil {
 		r.close()
+		if r.worktree != nil {
+			err = errors.Join(err, worktree.Remove(context.WithoutCancel(ctx), *r.worktree))
+		}
 		return nil, err
 	}
 	return r, nil
@@ -105,13 +123,27 @@ func (r *Run) start(ctx context.Context, task Task) error {
 	if err != nil {
 		return err
 	}
-	if err := r.equip(ctx, task.Dir); err != nil {
+	dir, warnings := task.Dir, []string(nil)
+	if r.Settings.Worktree && grants(task.Blueprint, tool.Changes) {
+		var tree event.Worktree
+		if tree, dir, warnings, err = worktree.Create(ctx, dir, r.Store.Dir, r.journal.run, worktree.Options{KeepIgnored: r.Settings.KeepIgnored}); err != nil {
+			return err
+		}
+		r.worktree = &tree
+	}
+	if err := r.equip(ctx, dir); err != nil {
 		return err
 	}
 	err = r.record(&event.RunStarted{
-		Task: r.mask(task.Text), Images: task.Images, Dir: r.workspace.Dir, Root: r.workspace.Root, Objects: r.workspace.Store(),
+		Task: r.guard.Mask(task.Text), Images: task.Images,
+		Dir: r.workspace.Dir, Root: r.workspace.Root, Worktree: r.worktree, Objects: r.workspace.Store(),
 		Blueprint: task.Blueprint.Name, Definition: definition, Platform: runtime.GOOS, Version: r.Version, Setup: setup,
 	})
+	for _, warning := range warnings {
+		if err == nil {
+			err = r.notice("%s", warning)
+		}
+	}
 	if err != nil {
 		return err
 	}
@@ -171,6 +203,7 @@ func (r *Run) resume(ctx context.Context, inputs []event.Body) error {
 	if err != nil {
 		return err
 	}
+	r.worktree = r.state.Started.Worktree
 	if err := r.equip(ctx, r.state.Started.Dir); err != nil {
 		return fmt.Errorf("%w; the run needs its folder back", err)
 	}
@@ -194,11 +227,12 @@ func (r *Run) restoreTools(events []event.Event) {
 			open = b.Call
 		case *event.ToolFinished:
 			open = event.Call{}
-			r.box.Remember(b.Path, b.Digest)
+			r.remember(b)
+			r.author.tools.Remember(b.Path, b.Digest)
 		}
 	}
 	if tool.Writes(open.Name) {
-		r.box.Tidy(tool.Subject(open))
+		r.author.tools.Tidy(tool.Subject(open))
 	}
 }
 
@@ -212,8 +246,7 @@ func (r *Run) replay() ([]event.Event, error) {
 		if unknown, ok := e.Body.(*event.Unknown); ok {
 			return nil, fmt.Errorf("run %s has a %q event, which a later tenon wrote; upgrade to go on with it", e.Run, unknown.Name)
 		}
-		r.journal.tally.Add(e)
-		r.journal.seq = e.Seq
+		r.follow(e)
 	}
 	r.state, err = engine.Replay(events)
 	return events, err
@@ -224,39 +257,29 @@ func (r *Run) equip(ctx context.Context, dir string) (err error) {
 	if r.workspace, err = r.openWorkspace(ctx, dir); err != nil {
 		return err
 	}
-	names, secrets := r.Providers.SecretNames(), r.Providers.Secrets()
-	proc.HideOwnEnvironment(names)
-	r.mask = masker(secrets)
-	r.shell = proc.NewShell(proc.ShellOptions{Env: proc.CommandEnv(r.Environ, names, secrets)})
-	r.box = tool.NewBox(tool.Options{
-		Dir: r.workspace.Dir, Shell: r.shell, CommandTimeout: r.Settings.CommandTimeout,
-		Files: r.workspace.Files, Mask: r.mask, SpillDir: filepath.Join(r.Store.RunDir(r.journal.run), "output"),
+	r.read = map[string]string{}
+	r.copies = scratch.NewPool(r.workspace, r.Store.Dir, scratch.Options{KeepIgnored: r.Settings.KeepIgnored})
+	r.prover = proof.New(proof.Options{
+		Workspace: r.workspace, Copies: r.copies, Sandbox: r.guard.Confiner, Settings: r.Settings,
+		StateDir: r.Store.Dir, Mask: r.guard.Mask, Progress: r.Checking,
 	})
-	return nil
+	return r.resetAuthor()
+}
+
+// remember keeps what the model knows of a file for the author's next bench.
+func (r *Run) remember(b *event.ToolFinished) {
+	if b.Digest != "" {
+		r.read[b.Path] = b.Digest
+	}
 }
 
 func (r *Run) openWorkspace(ctx context.Context, dir string) (*workspace.Workspace, error) {
 	return workspace.Open(ctx, dir, r.Store.Dir)
 }
 
-func masker(secrets []string) func(string) string {
-	return func(text string) string {
-		for _, secret := range secrets {
-			text = strings.ReplaceAll(text, secret, "[secret]")
-		}
-		return text
-	}
-}
-
-// grants reports whether any stage may use a tool of that sort.
-func (r *Run) grants(sort func(name string) bool) bool {
-	return slices.ContainsFunc(r.state.Blueprint.Stages, func(s *blueprint.Stage) bool { return slices.ContainsFunc(s.Tools, sort) })
-}
-
 func (r *Run) close() {
-	if r.shell != nil {
-		r.shell.Close()
-	}
+	r.dismissReviewer()
+	r.author.close()
 	if r.workspace != nil {
 		go r.workspace.Close() // the kernel takes about 10 ms to let go of its watches
 	}

@@ -52,12 +52,12 @@ func (r *Run) seed(ctx context.Context, s engine.Seed) error {
 }
 
 func (r *Run) notice(format string, args ...any) error {
-	return r.record(&event.Notice{Text: r.mask(fmt.Sprintf(format, args...))})
+	return r.record(&event.Notice{Text: r.guard.Mask(fmt.Sprintf(format, args...))})
 }
 
 func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []window.File, err error) {
 	for _, path := range seed.Files {
-		if files, err = r.readSeed(r.box, path, path, files); err != nil {
+		if files, err = r.readSeed(r.author.tools, path, path, files); err != nil {
 			return nil, err
 		}
 	}
@@ -86,15 +86,15 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 		spelt, listed = listed[0], listed[1:]
 	}
 	if err == nil {
-		own, err = r.readSeed(r.box, spelt, spelt, nil)
+		own, err = r.readSeed(r.author.tools, spelt, spelt, nil)
 	}
 	up := ""
 	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
 		dir, up = filepath.Dir(dir), up+"../"
-		own, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.mask}), name, up+name, own)
+		own, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.guard.Mask, Hides: r.author.sandbox.Hides}), name, up+name, own)
 	}
 	for i := 0; i < len(listed) && err == nil; i++ {
-		below, err = r.readSeed(r.box, listed[i], listed[i], below)
+		below, err = r.readSeed(r.author.tools, listed[i], listed[i], below)
 	}
 	return own, below, err
 }
@@ -121,7 +121,7 @@ func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region) (string
 		}
 	}
 	stdout, stderr := &cappedBuffer{room: maxSeedOutput}, &cappedBuffer{room: 4096}
-	exit, err := r.shell.Run(ctx, proc.Command{Script: command, Dir: r.workspace.Dir, Timeout: seedTimeout, Stdout: stdout, Stderr: stderr})
+	exit, err := r.author.sandbox.Shell.Run(ctx, proc.Command{Script: command, Dir: r.workspace.Dir, Timeout: seedTimeout, Stdout: stdout, Stderr: stderr})
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("run the seed command of region %s: %w", region.Name, err)
@@ -131,7 +131,7 @@ func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region) (string
 		complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
 		return "", r.notice("Region %s is left empty: `%s` exited with %d: %s", region.Name, command, exit.Code, cmp.Or(complaint, "no message"))
 	}
-	return strings.TrimSpace(strings.ToValidUTF8(r.mask(stdout.String()), "?")), nil
+	return strings.TrimSpace(strings.ToValidUTF8(r.guard.Mask(stdout.String()), "?")), nil
 }
 
 // cappedBuffer keeps the start of what it is given.

@@ -24,7 +24,8 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 		Models: map[string][]string{}, Effort: s.Effort,
 		MaxCostUSD: s.MaxCost, MaxTokens: s.MaxTokens, MaxIterations: s.MaxIterations, RetrySeconds: s.RetryFor.Seconds(),
 		Permissions: r.permissions(), Yes: s.Yes, Attended: r.attended(), Detached: r.Detached,
-		WaitForQuota: s.WaitForQuota, Sandbox: "off", Flags: r.keptFlags(),
+		WaitForQuota: s.WaitForQuota, Flags: r.keptFlags(), RepoFile: s.Repo.Path, RepoText: s.Repo.Text,
+		Scope: s.Scope, Require: s.Require, Accept: s.Accept,
 	}
 	choose := Chooser(s, r.Providers, sync.OnceValues(func() ([]string, error) { return r.Providers.Defaults(ctx) }))
 	for _, stage := range b.Stages {
@@ -37,7 +38,14 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 	if name := b.Compaction.Model; s.Model == "" && r.Providers.Configured(providerOf(name)) {
 		setup.Summarizer = name
 	}
-	return setup, checkAnswerable(b, setup)
+	if err := checkAnswerable(b, setup); err != nil {
+		return setup, err
+	}
+	if err := r.confine(ctx, b); err != nil {
+		return setup, err
+	}
+	setup.Sandbox, setup.SandboxGaps = r.guard.Confiner.Kind(), r.guard.Confiner.Gaps()
+	return setup, nil
 }
 
 // attended holds for good once a person could be asked: with no terminal, the run then parks at a question.
@@ -45,16 +53,11 @@ func (r *Run) attended() bool {
 	return r.Detached || r.Ask != nil || r.state != nil && r.state.Setup.Attended
 }
 
-// permissions never loosen during a run, as the model could have edited the file that they came from.
+// permissions are the operator's, by each tool's own name.
 func (r *Run) permissions() map[string]event.Permission {
 	merged := map[string]event.Permission{}
 	for name, p := range r.Settings.Permissions {
 		merged[tool.Canonical(name)] = p.Stricter(merged[tool.Canonical(name)])
-	}
-	if r.state != nil {
-		for name, p := range r.state.Setup.Permissions {
-			merged[name] = p.Stricter(merged[name])
-		}
 	}
 	return merged
 }
@@ -77,6 +80,9 @@ func (r *Run) keptFlags() map[string]string {
 // What best lists stands in only where nothing else is left.
 func Chooser(s config.Settings, providers *provider.Set, best func() ([]string, error)) func(*blueprint.Stage) ([]string, error) {
 	return func(stage *blueprint.Stage) ([]string, error) {
+		if s.ReviewModel != "" && stage.Reviews() {
+			return []string{s.ReviewModel}, providers.Check(s.ReviewModel)
+		}
 		if s.Model != "" {
 			return []string{s.Model}, providers.Check(s.Model)
 		}

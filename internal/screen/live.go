@@ -9,7 +9,6 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/price"
 )
 
@@ -32,6 +31,7 @@ type Live struct {
 
 	stage, doing string
 	received     int
+	proving      bool
 	spent        *float64
 	limit        float64
 }
@@ -84,7 +84,11 @@ func (l *Live) follow(e event.Event) {
 	case *event.WaitStarted:
 		l.doing = "waiting until " + b.Until.Local().Format(time.TimeOnly)
 	case *event.ToolStarted:
-		l.doing = b.Call.Name + " " + tool.Subject(b.Call)
+		l.doing = b.Call.Name + " " + subject(b.Call)
+	case *event.ProofStarted:
+		l.doing, l.proving = "running the checks", true
+	case *event.ProofFinished:
+		l.proving = false
 	case *event.QuestionAsked:
 		l.asking = true
 	case *event.QuestionAnswered:
@@ -104,6 +108,15 @@ func (l *Live) Progress(p model.Progress) {
 		l.doing = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, Tokens(int64(l.received)))
 	default:
 		l.doing = "writing"
+	}
+}
+
+// Checking shows what a proof is running. The baseline, which runs behind the model's work, is not shown.
+func (l *Live) Checking(step string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.proving {
+		l.doing = step
 	}
 }
 

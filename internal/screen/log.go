@@ -1,6 +1,8 @@
 package screen
 
 import (
+	"cmp"
+	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -34,7 +36,7 @@ func (l *Log) Lines(e event.Event) string {
 		}
 		return l.Style.Bold(Line("stage "+b.Stage, lineWidth))
 	case *event.ToolStarted:
-		return "  " + Line(b.Call.Name, 40) + " " + strings.TrimLeft(l.text(tool.Subject(b.Call), "    "), " ")
+		return "  " + Line(b.Call.Name, 40) + " " + strings.TrimLeft(l.text(subject(b.Call), "    "), " ")
 	case *event.ToolFinished:
 		return l.result(b)
 	case *event.Checkpoint:
@@ -63,7 +65,29 @@ func (l *Log) Lines(e event.Event) string {
 	case *event.ContextCompacted:
 		return l.Style.Dim(l.text("context compacted: "+b.Reason, "  "))
 	}
-	return l.modelLines(e)
+	return cmp.Or(l.modelLines(e), l.evidenceLines(e))
+}
+
+func (l *Log) evidenceLines(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.ProofStarted:
+		return l.Style.Bold("proof") + ": tenon runs the checks itself"
+	case *event.ProofFinished:
+		var findings strings.Builder
+		ProofFindings(&findings, l.Style, &b.Proof, l.Full)
+		return indent(strings.TrimRight(ProofHeadline(l.Style, &b.Proof)+"\n"+findings.String(), "\n"), "  ")
+	case *event.FindingAccepted:
+		return l.text(fmt.Sprintf("%s accepted by the %s: %s", b.ID, b.By, b.Reason), "  ")
+	case *event.ReviewOpened:
+		if b.Parts > 1 {
+			return l.Style.Dim(fmt.Sprintf("  part %d of %d of the diff", b.Part, b.Parts))
+		}
+	case *event.ReviewFinished:
+		return indent(Plain(describeReview(&b.Review)), "  ")
+	case *event.Committed:
+		return l.text("committed "+b.Commit, "")
+	}
+	return ""
 }
 
 func (l *Log) modelLines(e event.Event) string {
@@ -94,8 +118,15 @@ func (l *Log) modelLines(e event.Event) string {
 	return ""
 }
 
+// subject is what a call is about.
+func subject(call event.Call) string {
+	var args struct{ Region, Verdict string }
+	_ = json.Unmarshal(call.Args, &args) // arguments of another shape have no subject
+	return cmp.Or(tool.Subject(call), args.Region, args.Verdict)
+}
+
 func (l *Log) heading(title, detail string, setup event.Setup) string {
-	return l.Style.Bold(title) + ": " + Line(detail, 4*lineWidth) + ", limit " + price.Format(setup.MaxCostUSD)
+	return fmt.Sprintf("%s: %s, limit %s, sandbox %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), Line(setup.Sandbox, 20))
 }
 
 func (l *Log) text(text, by string) string {
@@ -139,7 +170,7 @@ func (l *Log) changes(b *event.Checkpoint) string {
 
 func (l *Log) note(b *event.NoteAdded) string {
 	switch b.Kind {
-	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer:
+	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NoteProof:
 		if !l.Full {
 			return ""
 		}
@@ -156,6 +187,7 @@ func DescribeFlag(f event.Flagged) string {
 		event.FlagWritesDenied:    "was not allowed to write files",
 		event.FlagRegionAbandoned: "left the required region " + f.Subject + " empty",
 		event.FlagShellEdits:      "changed files through commands",
+		event.FlagReviewOverruled: "blocked the change, and the user overruled it",
 		event.FlagSummaryFailed:   "could not get a summary of " + f.Subject,
 	}[f.Flag]
 	if !known {

@@ -17,17 +17,25 @@ const labelWidth = 9
 // Receipt writes how a run stands and what to do next.
 func Receipt(w io.Writer, style Style, r event.Receipt) {
 	fmt.Fprintln(w, Headline(style, r))
-	row := func(label, value string) {
+	styled := func(label, value string) {
 		if value != "" {
-			value = strings.TrimLeft(indent(Plain(value), strings.Repeat(" ", labelWidth+2)), " ")
+			value = strings.TrimLeft(indent(value, strings.Repeat(" ", labelWidth+2)), " ")
 			fmt.Fprintf(w, "  %s%s\n", style.Dim(fmt.Sprintf("%-*s", labelWidth, label)), value)
 		}
 	}
+	row := func(label, value string) { styled(label, Plain(value)) }
 	row("why", r.Reason)
 	row("task", Line(r.Task, 100))
 	row("folder", r.Dir)
-	row("summary", r.Summary)
+	row("branch", branchRow(r.Worktree))
+	if r.Contradicted {
+		row("claim", r.Summary+"\n(The proof does not bear this out.)")
+	} else {
+		row("summary", r.Summary)
+	}
 	row("files", filesRow(r))
+	styled("proof", proofRow(style, r))
+	row("review", reviewRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
 	row("models", modelsRow(r))
 	row("tokens", tokensRow(r))
@@ -37,8 +45,9 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 			row("note", DescribeFlag(f))
 		}
 	}
-	if r.Sandbox == "off" {
-		row("sandbox", "off: commands ran unconfined")
+	row("sandbox", sandboxRow(r))
+	if len(r.NotRestorable) > 0 && len(r.Files) > 0 {
+		row("undo", "cannot restore these ignored files, which were too large to save: "+fileList(r.NotRestorable))
 	}
 	row("next", strings.Join(NextSteps(r), "\n"))
 }
@@ -56,11 +65,22 @@ func Headline(style Style, r event.Receipt) string {
 	if r.CostUSD == nil {
 		cost = "cost unknown"
 	}
-	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(string(r.Status))), r.Run,
+	status := string(r.Status)
+	if r.Status == event.Succeeded && r.Proof != nil && len(r.Files) > 0 {
+		if status += ", " + string(r.Proof.Standing()); r.Proof.Verdict == event.Suspect {
+			status += " with accepted findings"
+		} else if r.Proof.Verdict == event.Unverified {
+			paint = style.Warn
+		}
+	}
+	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(Line(status, 60))), r.Run,
 		Count(r.Turns, "turn"), Duration(time.Duration(r.Seconds*float64(time.Second))), cost)
 }
 
 func filesRow(r event.Receipt) string {
+	if len(r.Files) == 0 && r.Undone {
+		return "none changed: the run's work was undone"
+	}
 	if len(r.Files) == 0 {
 		return "none changed"
 	}
@@ -126,6 +146,12 @@ func NextSteps(r event.Receipt) []string {
 	if len(r.Files) > 0 {
 		add("see the change", "diff %s", r.Run)
 	}
+	if len(r.Files) > 0 && r.Worktree == nil && r.Status != event.Running {
+		add("put the files back", "undo %s", r.Run)
+	}
+	if r.Worktree != nil && r.Worktree.Commit != "" {
+		steps = append(steps, fmt.Sprintf("%-36s  # take the change", "git merge "+r.Worktree.Branch))
+	}
 	switch {
 	case r.Status == event.Running:
 		add("follow it", "logs %s -f", r.Run)
@@ -134,13 +160,19 @@ func NextSteps(r event.Receipt) []string {
 		add("go on, or give feedback in the quotes", `respond %s ""`, r.Run)
 	case r.Cause == event.CauseQuestion:
 		add("or no", "respond %s yes", r.Run)
+	case r.Cause == event.CauseProof && r.Proof.Verdict == event.Suspect && len(r.Proof.Blocking()) > 0:
+		add("if the task really asks for that", "resume %s --accept %s", r.Run, strings.Join(openFindings(r.Proof), ","))
+		add("or tell the model what to do instead", `msg %s "..."`, r.Run)
+	case r.Cause == event.CauseProof:
+		add("go on with more guidance", `msg %s "..."`, r.Run)
+		add("or check again, if the machine was at fault", "resume %s", r.Run)
 	case r.Cause == event.CauseBudget:
 		add("go on with a larger budget", "resume %s --max-cost %g", r.Run, math.Max(1, math.Ceil(2*r.MaxCostUSD)))
 	case r.Cause == event.CauseTokens:
 		add("go on with a larger limit", "resume %s --max-tokens N", r.Run)
 	case r.Cause == event.CauseQuota:
 		add("once there is quota; or add --wait-for-quota or --model", "resume %s", r.Run)
-	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace:
+	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace, r.Cause == event.CauseCommit:
 		add("once the cause is mended", "resume %s", r.Run)
 	case r.Resumable():
 		add("go on", "resume %s", r.Run)

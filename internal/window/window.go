@@ -29,6 +29,7 @@ type Window struct {
 	images       []event.Image
 	turns        []*turn
 	entries      []*Entry
+	seeds        []Entry
 	handoff      handoff
 	instructions string
 	// instructedAfter is the id of the last turn before the instructions.

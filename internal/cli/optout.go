@@ -1,0 +1,48 @@
+package cli
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// optOut asks whether to run with no sandbox on a system that has none, and keeps a yes so as to ask only once.
+func optOut(in io.Reader, out io.Writer, configFile string) bool {
+	fmt.Fprint(out, "tenon has no sandbox on this system: the model's commands would run with all your rights.\nRun without one, now and from now on? [y/N] ")
+	answer, _ := bufio.NewReader(in).ReadString('\n') // no answer is a no
+	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
+		return false
+	}
+	if err := prependSetting(configFile, `sandbox = "off"`); err != nil {
+		fmt.Fprintf(out, "The answer could not be kept (%v), so it holds for this run only.\n", err)
+	}
+	return true
+}
+
+// prependSetting puts the line first, where it is outside any table.
+func prependSetting(configFile, line string) error {
+	text, err := textfile.Read(configFile, tomldoc.MaxBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text = line + "\n" + text
+	if new(tomldoc.Report).Parse(configFile, text) == nil {
+		return errors.New(configFile + " sets that already")
+	}
+	if err := os.MkdirAll(filepath.Dir(configFile), 0o700); err != nil {
+		return err
+	}
+	if err := os.WriteFile(configFile+".new", []byte(text), 0o600); err != nil {
+		return err
+	}
+	return os.Rename(configFile+".new", configFile)
+}

@@ -1,0 +1,208 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/blueprint"
+)
+
+// workflowRegion is where a blueprint's first stage may write the commands that check the project.
+const workflowRegion = "workflow"
+
+// evidence is what the runtime itself knows of the change. A model's word is no part of it.
+type evidence struct {
+	proof *event.Proof
+	// accepted holds the judgments on findings, which stand for one tree.
+	accepted     map[string]event.Acceptance
+	acceptedTree string
+
+	// reviewer is the last stage entered that gives a verdict. From then on, success needs its approval.
+	reviewer string
+	review   *event.Review
+	rounds   int
+	// shown holds the findings that the reviewer was given.
+	shown map[string]bool
+	// outdated is set when the user has added to the task since the review.
+	outdated  bool
+	overruled bool
+	// ruling is the person's answer to the question whether to accept the change.
+	ruling *event.QuestionAnswered
+
+	// committed is the tree of the worktree's commit.
+	committed string
+}
+
+func (s *State) applyEvidence(body event.Body) {
+	e := &s.evidence
+	switch b := body.(type) {
+	case *event.ProofFinished:
+		proof := b.Proof
+		proof.Findings = slices.Clone(proof.Findings)
+		if e.proof, e.ruling = &proof, nil; proof.Tree != e.acceptedTree {
+			e.accepted, e.acceptedTree = map[string]event.Acceptance{}, proof.Tree
+		}
+	case *event.FindingAccepted:
+		e.accepted[b.ID], e.ruling = b.Acceptance, nil
+		e.proof.Accept(b.ID, b.Acceptance)
+	case *event.ReviewOpened:
+		s.reviewOpened(b)
+	case *event.VerdictGiven:
+		s.visit.verdicts = append(s.visit.verdicts, b)
+	case *event.ReviewFinished:
+		e.review, e.rounds, e.outdated, e.overruled, e.ruling = &b.Review, b.Review.Round, false, false, nil
+		s.visit.judged = true
+	case *event.Committed:
+		e.committed = b.Tree
+	}
+}
+
+// reopenProof gives a resumed run its holds again, and a new proof unless only a judgment was lacking:
+// the user may have mended what the checks need.
+func (s *State) reopenProof() {
+	if p := s.evidence.proof; p != nil && p.Verdict != event.Suspect {
+		s.evidence.proof = nil
+	}
+	s.evidence.ruling, s.visit.notes[event.NoteProof] = nil, 0
+}
+
+// prove returns what is still needed for a proof of the current tree, at that scope at least, or nil.
+func (s *State) prove(scope event.Scope) Effect {
+	p := s.evidence.proof
+	switch {
+	case s.files.touchedAt > 0:
+		return Snapshot{}
+	case p == nil || p.Tree != s.files.tree || scope == event.Full && p.Scope != event.Full:
+		return Prove{Scope: scope, Workflow: s.workflowCommands(), Claim: s.visit.claim()}
+	}
+	var record Record
+	for _, f := range p.Blocking() {
+		acceptance, judged := s.evidence.accepted[f.ID]
+		for _, given := range s.Setup.Accept {
+			if !judged && (given == f.ID || given == string(f.Kind)) {
+				acceptance, judged = event.Acceptance{By: "user", Reason: "--accept " + given}, true
+			}
+		}
+		if judged && f.Kind.Suspect() {
+			record = append(record, &event.FindingAccepted{ID: f.ID, Acceptance: acceptance})
+		}
+	}
+	if record == nil {
+		return nil
+	}
+	return record
+}
+
+// proveFinally is prove for the proof that a run ends with. A run that changed nothing has none.
+func (s *State) proveFinally() Effect {
+	switch {
+	case s.files.touchedAt > 0:
+		return Snapshot{}
+	case len(s.files.changed) == 0:
+		return nil
+	case s.Setup.Scope == event.Affected:
+		return s.prove(event.Affected)
+	}
+	return s.prove(event.Full)
+}
+
+// claim is what the author says of the work that is about to be tested.
+func (v *visit) claim() string {
+	if v.stage.Fresh {
+		return ""
+	}
+	return v.final
+}
+
+// workflowCommands are those that a model wrote down as the way to check the project.
+func (s *State) workflowCommands() []string {
+	var commands []string
+	for _, label := range []string{"BASELINE:", "VERIFY:"} {
+		for _, entry := range s.shared().Entries(workflowRegion) {
+			for line := range strings.Lines(entry.Text) {
+				command, found := strings.CutPrefix(strings.TrimLeft(line, " \t-*"), label)
+				command = strings.Trim(command, " \t\r\n*`")
+				if found && command != "" && !strings.EqualFold(command, "none") && !slices.Contains(commands, command) {
+					commands = append(commands, command)
+				}
+			}
+		}
+	}
+	return commands
+}
+
+// proofGate returns nil when the change may go on by this edge. Findings that need a judgment go on only to a reviewer.
+func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Effect, forced bool) {
+	v, gate, toReviewer := s.visit, edge.Gate, s.Blueprint.Stage(edge.Target).Reviews()
+	if len(s.files.changed) == 0 {
+		if s.Blueprint.RequireChanges {
+			return s.unchanged(), false
+		}
+		return nil, false
+	}
+	if effect := s.prove(event.Affected); effect != nil {
+		return effect, false
+	}
+	p := s.evidence.proof
+	switch passes := p.Meets(s.Setup.Require) || toReviewer && meetsOnceAccepted(p, s.Setup.Require); {
+	case passes && toReviewer && s.reviewStands():
+		return s.unanswered(), false
+	case passes:
+		return nil, false
+	case ending == event.EndedNormally && v.notes[event.NoteProof] < gate.MaxAttempts:
+		return note(event.NoteProof, proofNote(p, s.Setup.Require, gate)), false
+	case gate.FailWhenExhausted:
+		return End(s.proofFailure()), false
+	}
+	return nil, true
+}
+
+func meetsOnceAccepted(p *event.Proof, required event.Verdict) bool {
+	lenient := *p
+	lenient.Findings = slices.Clone(p.Findings)
+	for _, kind := range event.SuspectKinds() {
+		lenient.Accept(string(kind), event.Acceptance{})
+	}
+	return lenient.Meets(required)
+}
+
+// unchanged holds a stage once for having changed nothing, and then fails the run.
+func (s *State) unchanged() Effect {
+	v := s.visit
+	if v.notes[event.NoteUnchanged]+v.notes[event.NoteIdle] == 0 && s.canHold() && !v.reads() && !v.stage.Fresh {
+		return note(event.NoteUnchanged, unchangedNote)
+	}
+	return s.finish(v.ending(), nil, noChange())
+}
+
+func noChange() event.Outcome {
+	return failed(event.CauseUnchanged, "no file was changed (files that git ignores do not count)")
+}
+
+func (s *State) canHold() bool { return !s.visit.capped && s.visit.iterations < s.iterationCap() }
+
+func (s *State) proofFailure() event.Outcome {
+	p := s.evidence.proof
+	switch blocking := p.Blocking(); {
+	case len(blocking) == 0:
+		return failed(event.CauseProof, "the proof is %s, and --require asks for %s", p.Standing(), s.Setup.Require)
+	case p.Verdict == event.Suspect:
+		return failed(event.CauseProof, "the proof is suspect, and nobody accepted %s", findingList(blocking))
+	default:
+		return failed(event.CauseProof, "the proof failed: %s", findingList(blocking))
+	}
+}
+
+func findingList(findings []event.Finding) string {
+	const most = 3
+	var names []string
+	for _, f := range findings[:min(len(findings), most)] {
+		names = append(names, fmt.Sprintf("%s (%s)", f.ID, f.Kind))
+	}
+	if len(findings) > most {
+		names = append(names, fmt.Sprintf("%d more", len(findings)-most))
+	}
+	return strings.Join(names, ", ")
+}

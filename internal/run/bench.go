@@ -1,0 +1,127 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/scratch"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/worktree"
+)
+
+// bench is a folder to work in, with its sandbox and its tools.
+type bench struct {
+	sandbox *sandbox.Box
+	tools   *tool.Box
+	// copy is set for a reviewer's bench, and briefing is the event that opened its review.
+	copy     *scratch.Copy
+	briefing int64
+}
+
+func (b *bench) close() {
+	if b == nil {
+		return
+	}
+	b.sandbox.Close()
+	if b.copy != nil {
+		b.copy.Release()
+	}
+}
+
+// confine picks the sandbox. A blueprint that can run nothing needs none.
+func (r *Run) confine(ctx context.Context, b *blueprint.Blueprint) (err error) {
+	r.guard, err = NewGuard(ctx, r.Host, r.Settings, r.Providers)
+	runs := grants(b, tool.Changes) || slices.ContainsFunc(b.Regions, func(r *blueprint.Region) bool { return r.Seed != nil && r.Seed.Command != "" })
+	if errors.Is(err, sandbox.ErrUnavailable) && !runs {
+		r.Settings.Sandbox.Off = true
+		r.guard, err = NewGuard(ctx, r.Host, r.Settings, r.Providers)
+	}
+	return err
+}
+
+// grants reports whether any stage may use a tool of that sort.
+func grants(b *blueprint.Blueprint, sort func(name string) bool) bool {
+	return slices.ContainsFunc(b.Stages, func(s *blueprint.Stage) bool { return slices.ContainsFunc(s.Tools, sort) })
+}
+
+func (r *Run) openBench(area sandbox.Area, dir string, files func(context.Context) ([]string, error)) (*bench, error) {
+	box, err := r.guard.Confiner.Open(area)
+	if err != nil {
+		return nil, err
+	}
+	return &bench{sandbox: box, tools: tool.NewBox(tool.Options{
+		Dir: dir, Shell: box.Shell, CommandTimeout: r.Settings.CommandTimeout, Files: files,
+		Mask: r.guard.Mask, Hides: box.Hides, Explain: box.Explain, SpillDir: spillDirOf(area),
+	})}, nil
+}
+
+// spillDirOf is where a bench keeps the output that was cut: the first folder that its area may read.
+func spillDirOf(area sandbox.Area) string { return area.Readable[0] }
+
+func (r *Run) secretFiles() []string { return r.workspace.IgnoredEnvFiles(context.Background()) }
+
+// resetAuthor ends whatever the author's commands left running, and gives it a new sandbox in the workspace.
+func (r *Run) resetAuthor() (err error) {
+	r.author.close()
+	area := sandbox.Area{Root: r.workspace.Root, Readable: []string{filepath.Join(r.Store.RunDir(r.journal.run), "output")}, Secret: r.secretFiles}
+	if tree := r.worktree; tree != nil {
+		area.Origin, area.Env = tree.Origin, worktree.Env(*tree)
+	}
+	if r.author, err = r.openBench(area, r.workspace.Dir, r.workspace.Files); err != nil {
+		return err
+	}
+	for path, digest := range r.read {
+		r.author.tools.Remember(path, digest)
+	}
+	return nil
+}
+
+// benchFor returns the author's bench, or that of the review which the given event opened.
+func (r *Run) benchFor(ctx context.Context, briefing int64) (b *bench, err error) {
+	if briefing == 0 {
+		return r.author, nil
+	}
+	if r.reviewer == nil || r.reviewer.briefing != briefing {
+		r.dismissReviewer()
+		r.reviewer, err = r.openReviewer(ctx, r.state.Tree(), briefing)
+	}
+	return r.reviewer, err
+}
+
+// openReviewer gives a review a copy of the tree of its own.
+func (r *Run) openReviewer(ctx context.Context, tree string, briefing int64) (*bench, error) {
+	lease, err := r.copies.Lease(ctx, "review", tree)
+	if err != nil {
+		return nil, err
+	}
+	area := sandbox.Area{
+		Root: lease.Root, Origin: r.workspace.Root, Env: lease.Env, Writable: lease.Writable, Secret: r.secretFiles,
+		Readable: append([]string{filepath.Join(r.Store.RunDir(r.journal.run), "review-output")}, lease.Readable...),
+	}
+	prefix := r.workspace.Prefix()
+	b, err := r.openBench(area, filepath.Join(lease.Root, prefix), func(ctx context.Context) (paths []string, err error) {
+		files, err := r.workspace.TreeFiles(ctx, tree)
+		for _, f := range files {
+			if path, below := strings.CutPrefix(f.Path, prefix); below {
+				paths = append(paths, path)
+			}
+		}
+		return paths, err
+	})
+	if err != nil {
+		lease.Release()
+		return nil, err
+	}
+	b.copy, b.briefing = lease, briefing
+	return b, nil
+}
+
+func (r *Run) dismissReviewer() {
+	r.reviewer.close()
+	r.reviewer = nil
+}

@@ -1,0 +1,41 @@
+package run
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox"
+)
+
+// Guard is what stands between the user's machine and a project's commands.
+type Guard struct {
+	Confiner *sandbox.Confiner
+	// Mask hides provider keys and the env file's values.
+	Mask func(string) string
+}
+
+// NewGuard finds the sandbox, and keeps the providers' keys from whatever runs in it.
+func NewGuard(ctx context.Context, host Host, settings config.Settings, providers *provider.Set) (Guard, error) {
+	names, secrets := providers.SecretNames(), providers.Secrets()
+	proc.HideOwnEnvironment(names)
+	confiner, err := sandbox.Plan(ctx, sandbox.Options{Settings: settings.Sandbox, Environ: proc.CommandEnv(host.Environ, names, secrets), Paths: host.Paths})
+	if err != nil {
+		return Guard{}, err
+	}
+	return Guard{confiner, masker(append(secrets, confiner.Secrets()...))}, nil
+}
+
+// masker replaces the longest secret first, so that one that holds another goes whole.
+func masker(secrets []string) func(string) string {
+	slices.SortStableFunc(secrets, func(a, b string) int { return len(b) - len(a) })
+	return func(text string) string {
+		for _, secret := range secrets {
+			text = strings.ReplaceAll(text, secret, "[secret]")
+		}
+		return text
+	}
+}
