@@ -108,7 +108,7 @@ func TestProofAndSandboxMistakes(t *testing.T) {
 		"test_command = 'make'":              `"check"?`,
 		"[proof]\ncheck = 'make'":            "move it above the first [table]",
 		"[sandbox]\nnetwork = 'off'":         "single value",
-		"netwrok = 'off'":                    `"network"?`,
+		"networks = 'off'":                   `"network"?`,
 		"network = 'local'":                  "on, packages, off",
 		"sandbox = 'strict'":                 "neither on nor off",
 		"allow_port = 70000":                 "1 to 65535",
