@@ -98,6 +98,15 @@ func benchmarkAll(b *testing.B, dir string, gitFirstAdd time.Duration) {
 			edit(f)
 			f.snapshot(w)
 		})
+		steady("save-ignored", func(f *fixture, w *Workspace) {
+			_, _, err := w.SaveIgnored(f.t.Context())
+			check(f.t, err)
+		})
+		steady("import", func(f *fixture, w *Workspace) {
+			edit(f)
+			_, err := w.Import(f.t.Context(), "HEAD")
+			check(f.t, err)
+		})
 	}
 	run("git/status", func(b *testing.B, f *fixture) {
 		for b.Loop() {

@@ -177,12 +177,14 @@ func (s *store) copyTo(w io.Writer, id objectID) error {
 	return err
 }
 
-// isStandIn reports whether a blob only describes a file. See StandInPrefix.
-func (s *store) isStandIn(id objectID) (bool, error) {
-	if size, err := s.sizeOf(id); err != nil || size > maxStandInSize {
+func (s *store) isStandIn(n node) (bool, error) {
+	if n.mode != modeFile && n.mode != modeExecutable {
+		return false, nil
+	}
+	if size, err := s.sizeOf(n.id); err != nil || size > maxStandInSize {
 		return false, err
 	}
-	data, err := s.read(id)
+	data, err := s.read(n.id)
 	return IsStandIn(data), err
 }
 

@@ -1,0 +1,176 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// restoreTemp is where a file is written before it is renamed into place. With a fixed name, a second attempt finds
+// what a killed one left.
+const restoreTemp = ".tenon-undo"
+
+// Reverse carries out a plan, and returns the files that it left alone because they have changed since it was made.
+// Each file is replaced whole, and no symlink is followed. If it fails or is killed, calling it again finishes the job.
+func (w *Workspace) Reverse(ctx context.Context, plan *Reversal) (left []Remark, err error) {
+	if len(plan.Clashes) > 0 {
+		return nil, errors.New("the plan has clashes")
+	}
+	root, err := os.OpenRoot(w.Root)
+	if err != nil {
+		return nil, err
+	}
+	defer root.Close()
+	r := restorer{w.recorder.store, root}
+	removals := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To != "" })
+	writes := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To == "" })
+	for _, f := range slices.Concat(removals, writes) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		if err := r.restore(f); errors.Is(err, errMovedOn) {
+			left = append(left, Remark{f.Path, err.Error()})
+		} else if err != nil {
+			return nil, fmt.Errorf("put back %s: %w", f.Path, err)
+		}
+	}
+	r.prune(removals, writes, w.prefix)
+	return left, nil
+}
+
+var errMovedOn = errors.New("it was changed while the undo was under way")
+
+type restorer struct {
+	store *store
+	root  *os.Root
+}
+
+func (r restorer) restore(f Reverted) error {
+	if err := checkPath(strings.TrimSuffix(f.Path, "/")); err != nil {
+		return err
+	}
+	blocked := obstacleAbove(r.root.Name(), f.Path) != ""
+	switch {
+	case f.To == "" && (blocked || isFolderPath(f.Path)):
+		return nil
+	case blocked:
+		return errMovedOn
+	case isFolderPath(f.Path):
+		return r.root.MkdirAll(path.Clean(f.Path), 0o777)
+	}
+	temp := path.Join(path.Dir(f.Path), restoreTemp)
+	if f.To != "" {
+		_ = r.root.Remove(temp) // there is one only after a kill
+	}
+	present, info, err := r.present(f.Path)
+	switch {
+	case err != nil || present == f.To:
+		return err
+	case present != f.From:
+		return errMovedOn
+	case f.To == "":
+		return r.root.Remove(f.Path)
+	}
+	if err = r.replace(f, temp, info); err != nil {
+		_ = r.root.Remove(temp)
+	}
+	return err
+}
+
+// present describes what is at a path as Reverted.From does. Info is nil if there is nothing at all.
+func (r restorer) present(file string) (side string, info fs.FileInfo, err error) {
+	info, err = r.root.Lstat(file)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return "", nil, nil
+	case err != nil || !isRecordable(info.Mode()):
+		return "", info, err
+	}
+	id, err := readBlob(onDisk(r.root.Name(), file), info, hashOnly{r.store.format})
+	return r.store.side(node{gitMode(info.Mode()), id}), info, err
+}
+
+func (r restorer) replace(f Reverted, temp string, old fs.FileInfo) error {
+	to, err := r.store.parseSide(f.To)
+	if err != nil {
+		return err
+	}
+	if old != nil && old.IsDir() {
+		if !r.removeEmpty(f.Path) {
+			return errMovedOn
+		}
+	} else if err := r.root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
+		return err
+	}
+	if to.mode == modeSymlink {
+		err = r.store.createLink(r.root, temp, to.id)
+	} else {
+		err = r.create(temp, f.Path, to, old)
+	}
+	if err != nil {
+		return err
+	}
+	return r.root.Rename(temp, f.Path)
+}
+
+// create writes the file that is to replace old. Trees record only whether a file is executable, so the other
+// permissions are old's, or with no such file the usual ones, which for a secret are its owner's alone.
+func (r restorer) create(temp, file string, to node, old fs.FileInfo) error {
+	permissions := defaultPermissions(to.mode)
+	inherits := old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0
+	if inherits {
+		permissions = withExecutable(old.Mode().Perm(), to.mode == modeExecutable)
+	} else if looksSecret(file) && to.mode == modeFile {
+		permissions = 0o600
+	}
+	err := createFile(r.root, temp, permissions, func(w io.Writer) error { return r.store.copyTo(w, to.id) })
+	if err == nil && inherits {
+		return r.root.Chmod(temp, permissions) // past the umask
+	}
+	return err
+}
+
+func withExecutable(permissions fs.FileMode, executable bool) fs.FileMode {
+	switch {
+	case executable == (permissions&0o100 != 0):
+		return permissions
+	case executable:
+		return permissions | permissions&0o444>>2
+	}
+	return permissions &^ 0o111
+}
+
+// removeEmpty removes a folder that holds nothing but folders, and reports whether it is gone.
+func (r restorer) removeEmpty(dir string) bool {
+	found, _ := os.ReadDir(onDisk(r.root.Name(), dir))
+	for _, d := range found {
+		if !d.IsDir() || !r.removeEmpty(dir+"/"+d.Name()) {
+			return false
+		}
+	}
+	return r.root.Remove(dir) == nil
+}
+
+// prune removes the folders that the removals left empty, but for those that are to be there and the one at prefix.
+func (r restorer) prune(removals, writes []Reverted, prefix string) {
+	spared := map[string]bool{".": true, path.Clean(prefix): true}
+	for _, f := range writes {
+		spared[path.Clean(f.Path)] = true
+	}
+	for _, f := range removals {
+		for dir := path.Dir(f.Path); !spared[dir]; dir = path.Dir(dir) {
+			if obstacleAbove(r.root.Name(), dir+"/") != "" {
+				break
+			}
+			if err := r.root.Remove(dir); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				break
+			}
+		}
+	}
+}
