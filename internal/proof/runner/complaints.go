@@ -30,6 +30,10 @@ func newComplaintReader(p place) *complaintReader {
 }
 
 func (c *complaintReader) read(line string) {
+	// An old Gradle prints a task's first line straight after the task's name.
+	if at := strings.IndexByte(line, '/'); at > 0 && line[0] == ':' {
+		line = line[at:]
+	}
 	if m := arrowComplaint().FindStringSubmatch(line); m != nil {
 		if !hasAnyPrefix(c.previous, "note", "help") {
 			c.add(line, m[1], m[2], c.previous)

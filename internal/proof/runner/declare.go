@@ -81,6 +81,8 @@ type tracer struct {
 	tree             fs.FS
 	scripts, runners []string
 	seen             map[string]bool
+	// openScripts counts the shell scripts that are being followed.
+	openScripts int
 }
 
 // enterOnce records a script, and reports whether this part of it is yet to be followed.
@@ -135,9 +137,11 @@ func (t *tracer) followFile(dir, name string) {
 		return
 	}
 	// A test script's own calls are to the program that it tests.
-	isProduct := len(t.scripts) > 0 && !isMakefile(t.scripts[len(t.scripts)-1]) && !containsAny(strings.ToLower(file), "test", "check", "ci/")
+	isProduct := t.openScripts > 0 && !containsAny(strings.ToLower(file), "test", "check", "ci/")
 	if !isProduct && t.enterOnce(file, "") {
+		t.openScripts++
 		t.follow(dir, readText(t.tree, file))
+		t.openScripts--
 	}
 }
 

@@ -26,9 +26,13 @@ type goPackage struct {
 }
 
 type goCase struct {
-	status  Status
-	running bool
-	output  tail
+	status          Status
+	running, paused bool
+	// announced is set once the test itself has said how it ended. When the program exits during a test,
+	// the go command credits that test with the program's outcome.
+	announced bool
+	panicked  bool
+	output    tail
 }
 
 // goReader reads one run of "go test -json".
@@ -100,26 +104,54 @@ func (g *goReader) testEvent(p *goPackage, e goEvent) {
 	}
 	switch e.Action {
 	case "run":
-		c.running = true
+		c.running, c.announced = true, false
+	case "pause", "cont":
+		c.paused = e.Action == "pause"
 	case "output":
-		// A panic's first lines say what happened; the stacks after them would push those out.
-		isStack := len(c.output.text) > maxMessage/2 && strings.Contains(string(c.output.text), "panic: ")
-		if !isStack && !hasAnyPrefix(strings.TrimSpace(e.Output), "=== ", "--- PASS", "--- FAIL", "--- SKIP") {
-			c.output.add(e.Output)
-		}
+		c.print(e.Output)
 	case "fail":
-		c.running, c.status = false, Failed
+		c.running, c.status = !c.announced, Failed
 		g.log.add("--- FAIL: " + e.Test + "\n" + string(c.output.text))
 	case "skip":
-		c.running, c.status = false, cmp.Or(c.status, Skipped)
+		c.running, c.status = !c.announced, cmp.Or(c.status, Skipped)
 	case "pass":
-		if c.running = false; c.status != Failed {
+		if c.running = !c.announced; c.announced && c.status != Failed {
 			c.status, c.output = Passed, tail{}
 		}
 	}
 }
 
+func (c *goCase) print(text string) {
+	c.panicked = c.panicked || hasAnyPrefix(text, "panic: ", "fatal error: ")
+	switch trimmed := strings.TrimSpace(text); {
+	case hasAnyPrefix(trimmed, "--- PASS", "--- FAIL", "--- SKIP"):
+		c.announced = true
+	case strings.HasPrefix(trimmed, "=== "):
+	// A panic's first lines say what happened; the stacks after them would push those out.
+	case !c.panicked || len(c.output.text) < maxMessage/2:
+		c.output.add(text)
+	}
+}
+
+// settle fails the tests that never ended, and reports whether the program died in one. Parallel tests that were
+// still waiting for their turn are not to blame, and are left with no status.
+func (p *goPackage) settle() (crashed bool) {
+	for _, c := range p.tests {
+		crashed = crashed || c.running && !c.paused || c.panicked && c.status == Failed
+	}
+	for _, c := range p.tests {
+		if c.running && (!c.paused || !crashed) {
+			c.status = Failed
+			c.output.addLine(neverEnded)
+		}
+	}
+	return crashed
+}
+
 func (g *goReader) finish(unit string, p *goPackage) {
+	if p.settle() {
+		g.crashed = append(g.crashed, unit)
+	}
 	namer, names, explained := g.namer(), map[string]string{}, false
 	var places map[string]Test
 	if len(p.order) > 0 {
@@ -127,10 +159,7 @@ func (g *goReader) finish(unit string, p *goPackage) {
 	}
 	for _, name := range p.order {
 		c := p.tests[name]
-		if c.running {
-			c.status = Failed
-			c.output.addLine(neverEnded)
-		} else if c.status == "" {
+		if c.status == "" {
 			continue
 		}
 		top, _, _ := strings.Cut(name, "/")

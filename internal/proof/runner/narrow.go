@@ -128,6 +128,30 @@ func (x *execution) narrowGo(c call, chosen choice) narrowing {
 	return onePass(append(edits, insertAt(at, words...))...)
 }
 
+// goSurvivors runs what is left of each package whose test program died.
+func (x *execution) goSurvivors(found *results, chosen choice) [][]edit {
+	crashed := found.crashed
+	found.crashed = nil
+	c, ok := x.soleCall()
+	if !ok || c.hasFlag("skip") || x.exit.TimedOut {
+		return nil
+	}
+	var passes [][]edit
+	for _, unit := range crashed {
+		var done []string
+		for _, t := range found.tests {
+			if t.Unit == unit && !strings.Contains(t.Name, "/") {
+				done = append(done, regexp.QuoteMeta(t.Name))
+			}
+		}
+		if len(done) > 0 && len(done) <= maxSelected && x.holdsUnit(goTest, unit) {
+			skip := insertAt(c.words[c.args-1].end, "-skip=^("+strings.Join(done, "|")+")$")
+			passes = append(passes, append(x.narrowGo(c, choice{unit: chosen[unit]}).passes[0], skip))
+		}
+	}
+	return passes
+}
+
 func jsOperands(c call) []word {
 	found := c.operands("test", "test-only", "test-force-exit", "experimental-test-coverage", "experimental-strip-types", "enable-source-maps",
 		"no-warnings", "run", "ci", "coverage", "verbose", "silent", "runInBand", "i", "forceExit", "detectOpenHandles", "passWithNoTests", "globals")

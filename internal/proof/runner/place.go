@@ -2,6 +2,7 @@ package runner
 
 import (
 	"io/fs"
+	"net/url"
 	"os"
 	"path"
 	"path/filepath"
@@ -26,7 +27,7 @@ func newPlace(root, dir, scratch string) place {
 	}
 	for _, r := range p.roots {
 		native := filepath.FromSlash(r)
-		pairs = append(pairs, "file://"+r+"/", "", r+"/", "", native+string(filepath.Separator), "", r, ".", native, ".")
+		pairs = append(pairs, (&url.URL{Scheme: "file", Path: r}).String()+"/", "", "file://"+r+"/", "", r+"/", "", native+string(filepath.Separator), "", r, ".", native, ".")
 	}
 	p.scrubber = strings.NewReplacer(pairs...)
 	return p

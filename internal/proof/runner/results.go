@@ -19,6 +19,8 @@ type results struct {
 	tests  []Test
 	index  map[testKey]int
 	broken []Breakage
+	// crashed lists the Go packages whose test program died in a test, before it could run the rest.
+	crashed []string
 	// log holds what a runner would have printed, had it not been asked for a report instead.
 	log tail
 }
@@ -98,8 +100,8 @@ func (p place) namer() *namer { return &namer{place: p, uses: map[testKey]int{}}
 
 const addressMark = "0x…"
 
-// address matches heap addresses as Go, Python and Rust print them, but not the constants that tests are named after.
-var address = pattern(`0x(?:c0[0-9a-f]{8}|140[0-9a-f]{8}|[1-7][0-9a-f]{10,11})\b`)
+// address matches heap addresses as Go, Python and Rust print them, but few of the constants that tests are named after.
+var address = pattern(`0x[0-9a-f]{10,12}\b`)
 
 func (n *namer) name(unit, reported string) string {
 	name := n.scrub(reported)

@@ -138,6 +138,9 @@ func (x *execution) uses(runner string) bool {
 	return x.job.Check.Runner == runner || slices.ContainsFunc(x.calls, func(c call) bool { return c.runner == runner })
 }
 
+// maxRounds bounds how often a run is taken up again, after a crash or a build failure hid other tests.
+const maxRounds = 8
+
 func (x *execution) runTests(ctx context.Context) (Result, error) {
 	hooks, err := x.installHooks()
 	if err != nil {
@@ -157,15 +160,15 @@ func (x *execution) runTests(ctx context.Context) (Result, error) {
 	chosen := choose(x.job.Select)
 	plan, narrowed := x.narrow(ctx, chosen)
 	if !narrowed {
-		plan = onePass()
+		plan, chosen = onePass(), nil
 	}
 	found := newResults(x.place)
-	if err := x.runPasses(ctx, hooks, plan.passes, found); err != nil {
-		return Result{}, err
-	}
-	if !narrowed {
-		if err := x.runPasses(ctx, hooks, x.cargoSurvivors(ctx, found), found); err != nil {
+	for round, passes := 0, plan.passes; len(passes) > 0 && round < maxRounds; round++ {
+		if err := x.runPasses(ctx, hooks, passes, found); err != nil {
 			return Result{}, err
+		}
+		if passes = x.goSurvivors(found, chosen); round == 0 && !narrowed {
+			passes = append(passes, x.cargoSurvivors(ctx, found)...)
 		}
 	}
 	x.readReports(found, before)

@@ -56,7 +56,7 @@ launch_cargo() {
 		esac
 	done
 	unset RUST_TEST_NOCAPTURE
-	export CARGO_TERM_QUIET=false
+	export CARGO_TERM_QUIET=false RUST_BACKTRACE=0
 	record "$@"
 }
 
