@@ -1,6 +1,8 @@
 package proof
 
 import (
+	"slices"
+
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 	"github.com/tenon/tenon/internal/workspace"
@@ -77,6 +79,23 @@ func (c *change) crossingSeeds(check runner.Check) (paths []string, ok bool) {
 		}
 	}
 	return pathsOf(crossed), true
+}
+
+// importers returns the changed test files and those that import them, for runners whose units are files and that
+// cannot tell what a change affects. ok is false if anything but such units changed.
+func (c *change) importers(s *suite) (units []string, ok bool) {
+	all := sortedSet(slices.Concat(s.old.units(), s.new.units()))
+	units = pathsOf(c.crossedFor(s.check))
+	for _, name := range units {
+		if c.byPath[name].role != source.Test || !memberOf(all)(name) {
+			return nil, false
+		}
+	}
+	for latest := units; len(latest) > 0; units = append(units, latest...) {
+		imported := latest
+		latest = filter(all, func(unit string) bool { return !slices.Contains(units, unit) && coversAny(c.new, unit, imported) })
+	}
+	return units, true
 }
 
 // crossedUnits adds to the units that the changed tests reach those in which they could interfere unseen: where a test

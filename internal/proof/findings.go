@@ -14,6 +14,7 @@ import (
 // Bounds on a proof, which is stored in the journal and shown to models.
 const (
 	maxFindingsOfKind = 100
+	maxCountedOfKind  = 500
 	maxDetailsOfKind  = 20
 	maxDetail         = 6000
 	maxMessage        = 600
@@ -73,8 +74,12 @@ func (c *findings) bounded() []finding {
 		for i := maxDetailsOfKind; i < len(ofKind); i++ {
 			ofKind[i].Detail, ofKind[i].diffOf = "", nil
 		}
-		if len(ofKind) > maxFindingsOfKind {
-			ofKind = append(ofKind[:maxFindingsOfKind-1], fold(ofKind[maxFindingsOfKind-1:]))
+		limit := maxFindingsOfKind
+		if !kind.Fails() && !kind.Suspect() {
+			limit = maxCountedOfKind
+		}
+		if len(ofKind) > limit {
+			ofKind = append(ofKind[:limit-1], fold(ofKind[limit-1:]))
 		}
 		out = append(out, ofKind...)
 	}

@@ -58,7 +58,7 @@ func (j *judgment) casualties(s *suite) []casualty {
 	// A crash or a hang keeps later tests from running, and a changed one among them must not pass unseen.
 	for _, t := range s.roster() {
 		cutOff := s.oldTests.status(t) == "" && !s.oldTests.broken(t.Unit) && !s.wasParent(t) &&
-			(s.oldTests.TimedOut || s.oldTests.troubled(t.Unit))
+			(s.oldTests.TimedOut || s.oldTests.covers(t.Unit) && s.oldTests.troubled(t.Unit))
 		if cutOff {
 			t.Output = "The run ended before the old form had a result."
 			consider(t, j.rewritten)

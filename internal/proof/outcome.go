@@ -205,7 +205,7 @@ func (o *outcome) absorb(again *outcome) {
 	}
 	o.reindex()
 	o.ExitCode = again.ExitCode
-	if len(o.Broken) == 0 && len(o.failures()) == 0 && again.Narrowed {
+	if len(o.Broken) == 0 && len(o.failures()) == 0 && (again.Narrowed || !again.unexplained()) {
 		o.ExitCode = 0
 	}
 }

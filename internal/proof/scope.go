@@ -111,6 +111,9 @@ func (t *trial) unitsToCross(ctx context.Context, s *suite) ([]string, error) {
 		return s.units, nil
 	}
 	reached, ok, err := t.reached(ctx, s.check, seeds)
+	if !ok {
+		reached, ok = t.change.importers(s)
+	}
 	if err != nil || !ok {
 		return s.units, err
 	}

@@ -1,10 +1,12 @@
 package proof
 
 import (
+	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
@@ -53,6 +55,7 @@ func (j *judgment) judgeSources() {
 	for _, f := range j.where(func(f *file) bool { return !f.moved }) {
 		changes = append(changes, f.FileChange)
 		j.judgeSettings(f)
+		j.judgeTestScript(f)
 		for _, hit := range source.Tampering(f.FileChange) {
 			j.add(event.Finding{Kind: event.HarnessChanged, File: hit.File, Line: hit.Line, Message: hit.Message}, hit.File, hit.File)
 		}
@@ -88,6 +91,26 @@ func (j *judgment) judgeSettings(f *file) {
 		j.aboutFile(event.HarnessChanged, f, "", "", "The %s command in %s was changed from %s to %s.",
 			kind, f.Path, quotedOrNone(before[kind]), quotedOrNone(after[kind]))
 	}
+}
+
+// judgeTestScript reports an edit to a package's test script that detection sees through, such as one that only prints.
+func (j *judgment) judgeTestScript(f *file) {
+	if path.Base(f.Path) != "package.json" || f.role != source.Mixed || f.deleted() {
+		return
+	}
+	before, after := testScript(f.Old), testScript(f.New)
+	inUse := slices.ContainsFunc(j.suites, func(s *suite) bool {
+		return s.origin == detected && s.fate != added && within(s.check.Dir, path.Dir(f.Path))
+	})
+	if placeholder := before == "" || strings.Contains(before, "no test specified"); inUse && !placeholder && before != after {
+		j.aboutFile(event.HarnessChanged, f, "", "", "The test script in %s was changed from %s to %s.", f.Path, quotedOrNone(before), quotedOrNone(after))
+	}
+}
+
+func testScript(manifest []byte) string {
+	var p struct{ Scripts map[string]string }
+	_ = json.Unmarshal(manifest, &p) // a manifest that does not parse has no script
+	return strings.Join(strings.Fields(p.Scripts["test"]), " ")
 }
 
 func quotedOrNone(command string) string {
