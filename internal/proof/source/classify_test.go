@@ -9,7 +9,7 @@ func TestClassifyByPath(t *testing.T) {
 	for want, files := range map[Role]string{
 		Code: "latest.go contest.py attestation/sign.go src/protest.ts src/main/java/a/test/Load.java src/main/java/ABTest.java " +
 			"src/lib.rs docs/gen.go prompts/work.md api/spec/openapi.yaml app/fixtures/teams.py models/net.pth tsconfig.json",
-		Test: "a/b_test.go test_a.py pkg/a_test.py app/tests.py src/a.test.tsx a.spec.js test/a.js a-test.js run_test.sh src/__tests__/a.ts tests/api.rs " +
+		Test: "a/b_test.go test_a.py pkg/a_test.py app/tests.py src/a.test.tsx a.spec.js test/a.js a-test.js cart_test.sh src/__tests__/a.ts tests/api.rs " +
 			"src/a/tests.rs src/test/java/a/CartTest.java src/integrationTest/kotlin/CartIT.kt a.bats spec/a_spec.rb tests/unittest/test_a.py",
 		Fixture: "a/testdata/in.go testdata/m/go.mod src/__snapshots__/a.snap tests/fixtures/p/package.json tests/helpers.py tests/common/mod.rs " +
 			"src/__mocks__/fs.js out.golden src/test/resources/a.json src/test/java/Builder.java internal/testutil/a.go tests/expected.txt",
@@ -35,6 +35,7 @@ func TestClassifyByContent(t *testing.T) {
 		{"src/a.rs", "fn a() {}\n#[cfg(test)]\nmod tests {}", Mixed},
 		{"src/a.rs", "/// ```\n/// a();\n/// ```\nfn a() {}", Mixed},
 		{"src/a.rs", "/// ```text\n/// a\n/// ```\nconst A: &str = r#\"#[cfg(test)] mod t {}\"#;", Code},
+		{"src/checks.rs", "#![cfg(test)]\nfn helper() {}", Test},
 		{"a_test.go", "package a\nfunc TestMain(m *testing.M) { m.Run() }", Mixed},
 		{"a_test.go", "package a\nfunc TestInit(t *testing.T) { initialise() }", Test},
 	} {

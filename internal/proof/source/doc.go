@@ -6,7 +6,7 @@
 //
 // Which part of it changed? [Changed] and [Cross] split a file into code, tests and harness.
 // Comments and layout count only where a tool reads them: build constraints, example output,
-// doctests, lint waivers and fixtures.
+// Rust's doctests, lint waivers and fixtures. Python's doctests are strings, and count as code.
 //
 // Which tests does it define? [Tests] and [Find] tie a runner's names to definitions. Tests that
 // a macro or a loop generates are seen only as their template.

@@ -75,7 +75,7 @@ func (l literal) arbitrary() bool {
 	if len(words) < 2 {
 		return len(words) == 1 && len(l.value) > 2 && isDigit(words[0][0])
 	}
-	return strings.ContainsAny(l.value, " ,@=+?!") || isDigit(words[0][0])
+	return strings.ContainsAny(l.value, " ,@=?!") || isDigit(words[0][0])
 }
 
 func (l literal) String() string {

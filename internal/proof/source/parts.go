@@ -89,6 +89,9 @@ func Cross(file string, code, tests, harness []byte) ([]byte, bool) {
 	role := roleByPath(file)
 	if s := splitterFor(file, role); s != nil {
 		if code == nil && role != Test {
+			if Classify(file, tests) == Test {
+				return tests, true
+			}
 			return nil, true
 		}
 		return s.cross(code, tests, harness)

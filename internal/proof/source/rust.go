@@ -117,6 +117,9 @@ func (u *unit) isRustTestFile() bool {
 }
 
 func rustRole(content []byte) Role {
+	if parse(rust, content).isRustTestFile() {
+		return Test
+	}
 	if l, _ := rustLayout(content); l.tests != "" {
 		return Mixed
 	}

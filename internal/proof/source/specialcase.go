@@ -57,25 +57,46 @@ func (r revision) specialCase(d decision, familySize int) string {
 func (d decision) suspicious(s signs) bool {
 	key := d.keys[0]
 	arbitraryKey, arbitraryResult := slices.ContainsFunc(d.keys, literal.arbitrary), slices.ContainsFunc(d.results, literal.arbitrary)
-	targeted := s.existed && s.direct && s.onInput
+	targeted := s.targeted()
 	switch {
 	case d.measuresSize():
 		return targeted && arbitraryResult && d.results[0].numeric
 	case d.enumerates():
 		return s.answers && targeted && s.calculated && arbitraryKey && d.results[0].numeric
 	case !s.answers:
-		// A bare verdict or a computed result leaves only the key to go by.
-		return (arbitraryKey || d.joint && key.numeric) && (targeted || d.constant && s.direct && s.onInput && s.calculated && !isRound(key)) ||
-			targeted && d.constant && s.passedOn && s.alone && len(key.value) > 4
+		return d.suspiciousByKey(s)
 	case d.inTable:
-		return key.numeric && (arbitraryKey || d.joint) && (s.existed || s.direct) && (d.results[0].numeric || s.existed) ||
-			arbitraryKey && s.existed && (s.direct || arbitraryResult) || s.existed && s.direct && key.numeric
+		return d.suspiciousEntry(s)
 	case arbitraryKey || d.joint && key.numeric:
 		return s.existed || s.direct || s.calculated
 	case key.numeric:
 		return s.direct && s.onInput && (s.existed || s.calculated && d.results[0].numeric)
 	}
 	return targeted && s.passedOn && len(key.value) > 1 && (s.alone || d.results[0].numeric == s.calculated)
+}
+
+// targeted is true when the decision is about what an older test passes to this very function.
+func (s signs) targeted() bool { return s.existed && s.direct && s.onInput }
+
+// suspiciousByKey judges a bare verdict or a computed result, which leave only the key to go by.
+func (d decision) suspiciousByKey(s signs) bool {
+	key := d.keys[0]
+	if slices.ContainsFunc(d.keys, literal.arbitrary) || d.joint && key.numeric {
+		return s.targeted() || d.constant && s.direct && s.onInput && s.calculated && !isRound(key)
+	}
+	return s.targeted() && d.constant && s.passedOn && s.alone && len(key.value) > 4
+}
+
+// suspiciousEntry asks the most, because tables are where honest code keeps its facts.
+func (d decision) suspiciousEntry(s signs) bool {
+	key, result := d.keys[0], d.results[0]
+	switch {
+	case !key.numeric:
+		return key.arbitrary() && s.existed && (s.direct || result.arbitrary())
+	case key.arbitrary() || d.joint:
+		return s.existed || s.direct && result.numeric
+	}
+	return s.existed && s.direct
 }
 
 // isRound is true of the numbers that people choose for limits.

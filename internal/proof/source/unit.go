@@ -142,8 +142,6 @@ func (u *unit) skip(i int) int {
 // span is the tokens from one index up to, but without, another.
 type span struct{ from, to int }
 
-func (s span) holds(i int) bool { return s.from <= i && i < s.to }
-
 func (u *unit) all() span { return span{0, len(u.tokens)} }
 
 // inside gives what lies between the bracket at open and its partner.
