@@ -96,6 +96,9 @@ func (l *lease) copy() *Copy {
 	if l.pool.ws.IsRepo {
 		c.Readable = append(c.Readable, l.objects())
 	}
+	if l.pool.ws.Root != l.pool.origin { // links lead to a worktree's dependencies, which lie in the state folder
+		c.Readable = append(c.Readable, l.pool.ws.Root)
+	}
 	if len(l.contents.around) > 1 {
 		c.Readable = append(c.Readable, l.slot.inFiles(""))
 	} else if l.contents.hasPython {
@@ -116,6 +119,9 @@ func (l *lease) envIn(dir string) []string {
 	}
 	if l.ownsCargoTarget() {
 		env = append(env, "CARGO_TARGET_DIR="+filepath.Join(l.move.To, "target"))
+	}
+	if os.Getenv("GIT_INDEX_FILE") != "" { // as under a pre-commit hook
+		env = append(env, "GIT_INDEX_FILE="+filepath.Join(l.move.To, ".git", "index"))
 	}
 	return append(env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(l.move.To))
 }

@@ -41,7 +41,7 @@ func (l ledger) likeness(wanted *contents) (same int) {
 func (l ledger) write(file string) error {
 	data := appendText(appendText(appendText(nil, ledgerVersion), l.tree), l.top)
 	for name, line := range l.lines {
-		data = appendStamp(appendText(appendText(data, name), line.key), line.stamp)
+		data = line.stamp.AppendTo(appendText(appendText(data, name), line.key))
 	}
 	return os.WriteFile(file, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
 }
@@ -65,13 +65,6 @@ func readLedger(file string) ledger {
 }
 
 func appendText(data []byte, text string) []byte { return append(append(data, text...), 0) }
-
-func appendStamp(data []byte, s deps.Stamp) []byte {
-	for _, n := range []uint64{uint64(s.Size), uint64(s.Modified), uint64(s.Changed), s.Inode} {
-		data = binary.BigEndian.AppendUint64(data, n)
-	}
-	return data
-}
 
 // fields is what is left to read of a ledger.
 type fields string

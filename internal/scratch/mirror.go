@@ -98,7 +98,7 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	found, err := listFolder(m.slot.inFiles(dir))
+	found, err := deps.ListFolder(m.slot.inFiles(dir))
 	if err != nil {
 		return err
 	}
@@ -126,15 +126,6 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 		}
 	}
 	return nil
-}
-
-func listFolder(dir string) ([]fs.FileInfo, error) {
-	folder, err := os.Open(dir)
-	if err != nil {
-		return nil, err
-	}
-	defer folder.Close()
-	return folder.Readdir(0)
 }
 
 // reopen undoes a change to a folder's mode.

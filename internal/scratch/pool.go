@@ -12,6 +12,7 @@ package scratch
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -118,15 +119,11 @@ func (p *Pool) dependencies(ctx context.Context) ([]deps.Folder, error) {
 }
 
 // Dependencies returns a fingerprint of the ignored files that copies get. It visits every one of them. If they cannot
-// be listed, it is one that no set of files has.
+// be listed, it matches no other.
 func (p *Pool) Dependencies(ctx context.Context) string {
 	folders, err := p.dependencies(ctx)
 	if err != nil {
-		return "unknown"
+		return rand.Text()
 	}
-	sum := sha256.New()
-	deps.Fingerprint(p.ws.Root, folders, func(name string, s deps.Stamp) {
-		sum.Write(appendStamp(appendText(nil, name), s))
-	})
-	return hex.EncodeToString(sum.Sum(nil)[:16])
+	return deps.Fingerprint(p.ws.Root, folders)
 }

@@ -9,11 +9,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenon/tenon/internal/proc"
 	pt "github.com/tenon/tenon/internal/scratch/projecttest"
 	"github.com/tenon/tenon/internal/workspace"
 )
 
 func TestMain(m *testing.M) {
+	proc.Init()
 	pt.Isolate()
 	os.Exit(m.Run())
 }
@@ -185,6 +187,14 @@ func TestGitSeesOnlyTheCopy(t *testing.T) {
 		"git rev-parse --show-toplevel; git status --porcelain; git fsck; git ls-files; git show HEAD:sub/a.txt", c.Env...)
 	pt.Sh(t, c.Root, "git tag v1; git -c user.name=T -c user.email=t@example.com commit --allow-empty -m test; ! grep -rl "+p.dir+" .git", c.Env...)
 	pt.Want(t, "start", p.dir, "git tag; git log --format=%s")
+}
+
+func TestAHooksVariablesDoNotLeadToTheUsersRepository(t *testing.T) {
+	dir := pt.Repo(t, pt.Files{"a": "1"})
+	t.Setenv("GIT_DIR", dir+"/.git")
+	t.Setenv("GIT_INDEX_FILE", dir+"/.git/index")
+	c := open(t, dir).lease(pt.Files{"b": "1"})
+	pt.Want(t, c.Root+"/.git\na\nb", c.Root, "git rev-parse --absolute-git-dir; git ls-files", c.Env...)
 }
 
 func TestSHA256Repository(t *testing.T) {

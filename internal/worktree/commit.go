@@ -23,7 +23,7 @@ func Commit(ctx context.Context, tree event.Worktree, message string, shell *pro
 		return "", fmt.Errorf("commit to %s: the worktree %s is gone", tree.Branch, tree.Path)
 	}
 	if commit, err = r.commit(ctx, tree, message, shell); err != nil {
-		return "", fmt.Errorf("commit to %s: %w\nThe work is kept in %s", tree.Branch, err, tree.Path)
+		return "", fmt.Errorf("commit to %s: %w", tree.Branch, err)
 	}
 	if commit == tree.Base {
 		return "", nil

@@ -145,7 +145,7 @@ func (h *hooks) runOne(ctx context.Context, name, command, message string) (stri
 	return edited.String(), nil
 }
 
-func (h *hooks) modelDir() string { return filepath.Join(h.GitDir, ownFolder, "hooks-git") }
+func (h *hooks) modelDir() string { return filepath.Join(h.ownDir(), "hooks-git") }
 
 // writeModel writes the git directory that hookScript copies: the repository's refs and configuration, the staged
 // index, and its objects on loan.

@@ -150,10 +150,12 @@ func (r *record) remove(ctx context.Context, branch string) error {
 		return err
 	}
 	if r.GitDir != "" && r.GitDir == gitDirOf(r.CommonDir, r.Path) { // after a prune, the name may be another worktree's
-		if err := os.RemoveAll(r.GitDir); err != nil {
-			return err
+		for _, dir := range []string{r.ownDir(), r.GitDir} {
+			if err := os.RemoveAll(dir); err != nil {
+				return err
+			}
+			_ = os.Remove(filepath.Dir(dir)) // if that was its last
 		}
-		_ = os.Remove(filepath.Dir(r.GitDir)) // if it was the last
 	}
 	var err error
 	if exists(r.CommonDir) {

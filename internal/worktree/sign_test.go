@@ -20,7 +20,7 @@ func wantBlockedUntil(t *testing.T, dir, fix, mend string) (commit string) {
 	}
 	pt.Sh(t, l.Path, "echo 2 >a")
 	_, err := l.commit()
-	wantError(t, err, fix, l.Path)
+	wantError(t, err, fix)
 	pt.Want(t, config, dir, branchChanges+"; cat .git/config")
 	pt.Sh(t, dir, mend)
 	commit = l.mustCommit()

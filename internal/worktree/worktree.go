@@ -27,8 +27,6 @@ const (
 	homesFolder  = "worktrees"
 	recordFile   = ".tenon-worktree.json"
 	branchPrefix = "tenon/"
-	// ownFolder, in the worktree's git directory, holds what sandboxed commands must read and not write.
-	ownFolder = "tenon"
 )
 
 // record is what is known of a worktree without asking the worktree itself.
@@ -124,7 +122,11 @@ func (r *record) move() deps.Move {
 	return deps.Move{From: []string{r.Checkout}, To: r.Path, Own: true}
 }
 
-func (r *record) pythonHookDir() string { return filepath.Join(r.GitDir, ownFolder, "python") }
+// ownDir holds what sandboxed commands must read and not write. A sandbox hides the home, and covers the worktree's git
+// directory with a stand-in.
+func (r *record) ownDir() string { return filepath.Join(r.CommonDir, "tenon", filepath.Base(r.GitDir)) }
+
+func (r *record) pythonHookDir() string { return filepath.Join(r.ownDir(), "python") }
 
 // Env returns the variables that make commands in the worktree load its code and use its dependencies.
 func Env(tree event.Worktree) []string {

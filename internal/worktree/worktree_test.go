@@ -171,7 +171,7 @@ func TestTheVirtualEnvIsTheWorktreesOwn(t *testing.T) {
 		t.Errorf("Readable = %q", readable)
 	}
 	pt.Check(t, Remove(t.Context(), l.Worktree))
-	if pt.Sh(t, dir, "test -f ../money/go.mod"); pt.Stamps(t, dir) != before {
+	if pt.Sh(t, dir, "test -f ../money/go.mod; test ! -e .git/tenon"); pt.Stamps(t, dir) != before {
 		t.Error("the user's files changed")
 	}
 }
@@ -197,7 +197,7 @@ func TestSubmodules(t *testing.T) {
 	l.wantUnmerged("")
 	pt.Sh(t, l.Path, "echo 2 >main.c; touch third_party/lib/inner/new")
 	_, err := l.commit()
-	wantError(t, err, "submodule", "third_party/lib/inner/new", l.Path)
+	wantError(t, err, "submodule", "third_party/lib/inner/new")
 	l.wantUnmerged("2 uncommitted files (main.c, third_party/lib/inner/new)")
 	pt.Sh(t, l.Path, "rm third_party/lib/inner/new")
 	l.mustCommit()

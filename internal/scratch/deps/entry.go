@@ -75,11 +75,3 @@ func RemoveAll(file string) error {
 	})
 	return os.RemoveAll(file)
 }
-
-// Stamp is the part of a file's metadata that moves when the file does. No file has the zero stamp.
-type Stamp struct {
-	Size, Modified int64
-	// Changed is a time that, except on Windows, no program can set back.
-	Changed int64
-	Inode   uint64
-}

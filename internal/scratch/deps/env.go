@@ -31,6 +31,12 @@ func (m Move) Env(hookDir, venv string) []string {
 	for _, name := range []string{"PYTHONPATH", "NODE_PATH", "CLASSPATH", "RUBYLIB", "PERL5LIB"} {
 		values[name] = m.moveList(os.Getenv(name), func(string) bool { return true })
 	}
+	// A git hook that starts tenon passes these down, and they lead to the user's repository.
+	for name, file := range map[string]string{"GIT_DIR": ".git", "GIT_WORK_TREE": "."} {
+		if os.Getenv(name) != "" {
+			values[name] = []string{filepath.Join(m.To, file)}
+		}
+	}
 	if hookDir != "" {
 		values["PYTHONPATH"] = slices.Insert(values["PYTHONPATH"], 0, hookDir)
 	}

@@ -5,6 +5,7 @@ import (
 	"archive/tar"
 	"bytes"
 	"compress/gzip"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -14,6 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
@@ -188,4 +192,28 @@ func VirtualEnv(t testing.TB, venv string) string {
 	Write(t, venv, Files{"bin/pytest": "#!" + venv + "/bin/python\nimport sys, pytest\nsys.exit(pytest.console_main())\n"})
 	sites, _ := filepath.Glob(filepath.Join(venv, "lib", "*", "site-packages"))
 	return sites[0]
+}
+
+// Sandbox opens the sandbox that this host allows, with stateDir hidden. It skips the test if there is none, or fails it in CI.
+func Sandbox(t testing.TB, stateDir string, area sandbox.Area) *proc.Shell {
+	t.Helper()
+	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Paths: config.Paths{State: stateDir}})
+	if errors.Is(err, sandbox.ErrUnavailable) && os.Getenv("CI") != "true" {
+		t.Skip(err)
+	}
+	Check(t, err)
+	box, err := confiner.Open(area)
+	Check(t, err)
+	t.Cleanup(func() { box.Close() })
+	return box.Shell
+}
+
+// WantIn is Want for a script that runs in shell.
+func WantIn(t testing.TB, shell *proc.Shell, want, dir, script string) {
+	t.Helper()
+	var out strings.Builder
+	exit, err := shell.Run(t.Context(), proc.Command{Script: "set -e; " + script, Dir: dir, Stdout: &out, Stderr: &out})
+	if got := strings.TrimSpace(out.String()); err != nil || exit.Code != 0 || got != want {
+		t.Errorf("%s ended with %d, %v and printed\n%s\nwant\n%s", script, exit.Code, err, got, want)
+	}
 }
