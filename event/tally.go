@@ -13,18 +13,35 @@ type Tally struct {
 	// open is the request that has neither a reply nor a failure yet.
 	open         *ModelRequested
 	savedIgnored bool
+	// resting is set from an end or a wait until the run goes on. An undo in between is not time spent running.
+	resting bool
 }
 
 // Add takes the run's next event.
 func (t *Tally) Add(e Event) {
 	r := &t.receipt
-	if _, resumed := e.Body.(*RunResumed); !resumed && !r.Updated.IsZero() {
+	if t.wasRunning(e.Body) && !r.Updated.IsZero() {
 		r.Seconds += max(0, e.Time.Sub(r.Updated).Seconds())
 	}
 	r.Updated = e.Time
 	t.addLife(e)
 	t.addWork(e)
 	t.addEvidence(e.Body)
+}
+
+// wasRunning reports whether the time since the last event was the run's.
+func (t *Tally) wasRunning(next Body) bool {
+	rested := t.resting
+	switch next.(type) {
+	case *RunEnded, *RunWaiting:
+		t.resting = true
+		return !rested
+	case *Checkpoint, *IgnoredSaved:
+		return !rested
+	}
+	t.resting = false
+	_, resumed := next.(*RunResumed)
+	return !resumed
 }
 
 func (t *Tally) addEvidence(body Body) {

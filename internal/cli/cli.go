@@ -141,8 +141,8 @@ func (a *app) root() *cobra.Command {
 	}
 	group("work", "Work:", a.runCommand(), a.askCommand(), a.verifyCommand())
 	group("read", "Read runs (RUN is an id, a unique prefix, or last):", a.lsCommand(), a.showCommand(), a.logsCommand(), a.diffCommand(), a.costCommand())
-	group("steer", "Steer a run, from any terminal:", a.resumeCommand(), a.msgCommand(), a.respondCommand(), a.stopCommand())
-	group("support", "Support:", a.demoCommand(), a.doctorCommand(), a.trustCommand(), a.validateCommand(), a.versionCommand())
+	group("steer", "Steer a run, from any terminal:", a.resumeCommand(), a.msgCommand(), a.respondCommand(), a.stopCommand(), a.undoCommand())
+	group("support", "Support:", a.demoCommand(), a.doctorCommand(), a.gcCommand(), a.trustCommand(), a.validateCommand(), a.versionCommand())
 	root.SetHelpCommandGroupID("support")
 	root.SetCompletionCommandGroupID("support")
 	refuseUnknownTopics(root)

@@ -1,0 +1,119 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+func (a *app) gcCommand() *cobra.Command {
+	var age string
+	var dryRun bool
+	cmd := &cobra.Command{
+		Use:   "gc [RUN...]",
+		Short: "Remove old runs, their worktrees and unused caches; never unmerged work",
+		Long: "Remove old runs with their trees, worktrees and branches, and the caches that have not been used since.\n\n" +
+			"Named runs go whatever their age. With -C, only that folder's runs are looked at.\n" +
+			"A run that is still going, or whose worktree has unmerged work, is kept and named.",
+		ValidArgsFunction: func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
+			return a.completeRun(cmd, nil, prefix)
+		},
+		RunE: func(cmd *cobra.Command, args []string) (err error) {
+			options := run.GCOptions{Named: len(args) > 0, DryRun: dryRun}
+			if options.Named && cmd.Flags().Changed("older-than") {
+				return errors.New("named runs go whatever their age; give either runs or --older-than")
+			}
+			if options.OlderThan, err = parseAge(age); err != nil {
+				return err
+			}
+			if options.Runs, err = a.runsToCollect(args); err != nil {
+				return err
+			}
+			report, err := run.GC(cmd.Context(), a.journal, options)
+			if err = errors.Join(a.printGC(report), err); err != nil || options.Named && len(report.Kept) > 0 {
+				return exitError{exitFailed, err}
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&age, "older-than", "30d", "remove what has not been used for this `long`, such as 12h, 7d or 0")
+	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be removed")
+	return cmd
+}
+
+// parseAge takes days as well as what time.ParseDuration does.
+func parseAge(text string) (time.Duration, error) {
+	const day = 24 * time.Hour
+	if number, inDays := strings.CutSuffix(text, "d"); inDays {
+		if days, err := strconv.ParseUint(number, 10, 16); err == nil {
+			return time.Duration(days) * day, nil
+		}
+	} else if age, err := time.ParseDuration(text); err == nil && age >= 0 {
+		return age, nil
+	}
+	return 0, fmt.Errorf("--older-than %q is not a length of time; write it like 30d, 12h or 0", text)
+}
+
+// runsToCollect returns the named runs, or else all of them, or with -C all of that folder's.
+func (a *app) runsToCollect(names []string) (ids []string, err error) {
+	for _, name := range names {
+		_, id, err := a.findHere(name)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(ids, id) {
+			ids = append(ids, id)
+		}
+	}
+	s, err := a.store()
+	if err != nil || len(names) > 0 {
+		return ids, err
+	}
+	dir := ""
+	if a.dir != "" {
+		if dir, err = a.workDir(); err != nil {
+			return nil, err
+		}
+	}
+	return s.IDs(dir)
+}
+
+func (a *app) printGC(r run.GCReport) error {
+	if a.json {
+		return a.printJSON(r)
+	}
+	var text strings.Builder
+	verb := "Removed"
+	if r.DryRun {
+		verb = "Would remove"
+	}
+	if len(r.Removed) == 0 && r.FreedBytes == 0 {
+		text.WriteString("There is nothing to remove.\n")
+	} else {
+		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, screen.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
+	}
+	writeSome(&text, r.Removed, func(gone run.GCRun) string {
+		line := gone.Run + "  " + screen.Line(gone.Task, 60)
+		if gone.Worktree != nil {
+			line += " (with its worktree and the branch " + gone.Worktree.Branch + ")"
+		}
+		return line
+	})
+	for _, kept := range r.Kept {
+		fmt.Fprintf(&text, "Kept %s: %s.\n", kept.Run, kept.Why)
+		if t := kept.Worktree; t != nil {
+			fmt.Fprintf(&text, "  The branch is %s, checked out in %s\n", t.Branch, t.Path)
+		}
+	}
+	_, err := io.WriteString(a.stdout, screen.Plain(text.String()))
+	return err
+}

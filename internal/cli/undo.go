@@ -1,0 +1,152 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+func (a *app) undoCommand() *cobra.Command {
+	var step int
+	var keepMine, overwrite bool
+	cmd := &cobra.Command{
+		Use:   "undo RUN",
+		Short: "Put back the files that a run changed, and keep what you changed since",
+		Long: "Put back the files that a run changed, and keep what you changed since.\n\n" +
+			"If your changes clash with the undo, it names the files and changes nothing.\n" +
+			"A second undo straight after takes the first one back.",
+		Args:              arguments(1, 1),
+		ValidArgsFunction: a.completeRun,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			var options run.UndoOptions
+			if cmd.Flags().Changed("to") {
+				options.To = &step
+			}
+			switch {
+			case keepMine && overwrite:
+				return errors.New("--keep-mine and --overwrite are opposites; give one of them")
+			case keepMine:
+				options.OnClash = workspace.KeepLater
+			case overwrite:
+				options.OnClash = workspace.Overwrite
+			}
+			return a.undo(cmd, args, options)
+		},
+	}
+	cmd.Flags().IntVar(&step, "to", 0, "go back only to the end of this `step`, as numbered by tenon logs; 0 is the start")
+	cmd.Flags().BoolVar(&keepMine, "keep-mine", false, "leave the files that clash as they are, and undo the rest")
+	cmd.Flags().BoolVar(&overwrite, "overwrite", false, "put back the files that clash too; a second undo returns your versions")
+	return cmd
+}
+
+func (a *app) undo(cmd *cobra.Command, args []string, options run.UndoOptions) error {
+	s, id, err := a.findHere(args[0])
+	if err != nil {
+		return err
+	}
+	report, err := run.Undo(cmd.Context(), s, id, options)
+	switch {
+	case errors.Is(err, run.ErrUndoClash):
+		if a.json {
+			if err := a.printJSON(report); err != nil {
+				return err
+			}
+		}
+		return exitError{exitFailed, errors.New(clashMessage(report))}
+	case errors.Is(err, run.ErrUndoUnfinished):
+		return exitError{exitFailed, err}
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(report)
+	}
+	var text strings.Builder
+	writeUndo(&text, report)
+	_, err = io.WriteString(a.stdout, screen.Plain(text.String()))
+	return err
+}
+
+// findHere is find for a command that destroys something: "last" never means another folder's run.
+func (a *app) findHere(name string) (*store.Store, string, error) {
+	s, err := a.store()
+	if err != nil {
+		return nil, "", err
+	}
+	dir, err := a.workDir()
+	if err != nil && a.dir != "" {
+		return nil, "", err
+	}
+	id, elsewhere, err := s.Resolve(name, dir)
+	if elsewhere != "" {
+		return nil, "", fmt.Errorf("this folder has no runs. The last one is %s, in %s; give its id if you mean it", id, elsewhere)
+	}
+	return s, id, err
+}
+
+func clashMessage(r *run.UndoReport) string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "nothing was changed, because later changes clash with the undo of run %s:\n", r.Run)
+	writeRemarks(&text, r.Clashes)
+	text.WriteString("Take those changes out and try again, or add one of:\n" +
+		"  --keep-mine  to leave these files as they are and undo the rest\n" +
+		"  --overwrite  to put them back too; a second undo returns your versions")
+	return text.String()
+}
+
+func writeUndo(w io.Writer, r *run.UndoReport) {
+	fmt.Fprintln(w, undoHeadline(r))
+	writeSome(w, r.Files, func(f run.UndoneFile) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
+	if len(r.NotRestored) > 0 {
+		fmt.Fprintln(w, "Not restored:")
+		writeRemarks(w, r.NotRestored)
+	}
+	if len(r.Files) == 0 {
+		return
+	}
+	if r.CutOff {
+		fmt.Fprintln(w, "The run was cut off in the middle of a change, so every change since then was taken for its own.")
+	}
+	if t := r.Worktree; t != nil {
+		fmt.Fprintf(w, "These are the files of its worktree, %s. The branch %s is as it was.\n", t.Path, t.Branch)
+	}
+	fmt.Fprintf(w, "To take this back: tenon undo %s\n", r.Run)
+}
+
+func undoHeadline(r *run.UndoReport) string {
+	target := "its start"
+	if r.To > 0 {
+		target = fmt.Sprintf("step %d", r.To)
+	}
+	switch {
+	case len(r.Files) == 0:
+		return fmt.Sprintf("Run %s has nothing to put back since %s.", r.Run, target)
+	case r.Finished:
+		return fmt.Sprintf("Finished the undo of run %s that was cut off, back to %s:", r.Run, target)
+	case r.Reversed:
+		return fmt.Sprintf("Reversed the last undo of run %s:", r.Run)
+	}
+	return fmt.Sprintf("Undid run %s, back to %s:", r.Run, target)
+}
+
+func writeRemarks(w io.Writer, remarks []workspace.Remark) {
+	writeSome(w, remarks, func(r workspace.Remark) string { return r.Path + ": " + r.Why })
+}
+
+// writeSome writes an indented line for each of the first items, and counts the rest.
+func writeSome[T any](w io.Writer, items []T, line func(T) string) {
+	const most = 40
+	for _, item := range items[:min(len(items), most)] {
+		fmt.Fprintln(w, " ", line(item))
+	}
+	if len(items) > most {
+		fmt.Fprintf(w, "  and %d more\n", len(items)-most)
+	}
+}

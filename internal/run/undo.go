@@ -1,0 +1,238 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+// UndoOptions says how far an undo goes.
+type UndoOptions struct {
+	// To is the step whose files to go back to; 0 is the start. Nil means the start too, except straight after an
+	// undo, which is then reversed.
+	To      *int
+	OnClash workspace.OnClash
+}
+
+// UndoReport says what an undo did. Its paths are from the run's folder.
+type UndoReport struct {
+	Run string `json:"run"`
+	// To is the step that the files went back to, and Step the undo's own, or 0 if it recorded no change.
+	To   int `json:"to"`
+	Step int `json:"step,omitempty"`
+	// Reversed is set if it took back an earlier undo, and Finished if it completed one that had been cut off.
+	Reversed bool `json:"reversed,omitempty"`
+	Finished bool `json:"finished,omitempty"`
+	// CutOff is set if the run ended in the middle of a change, so that all changes since were taken for its own.
+	CutOff bool         `json:"cut_off,omitempty"`
+	Files  []UndoneFile `json:"files"`
+	// NotRestored stays as it is, although the run changed it or may have.
+	NotRestored []workspace.Remark `json:"not_restored"`
+	// Clashes are why it changed nothing.
+	Clashes []workspace.Remark `json:"clashes"`
+	// Worktree is set if the files are those of the run's own checkout.
+	Worktree *event.Worktree `json:"worktree,omitempty"`
+}
+
+// UndoneFile is a file, or an empty folder ("dir/"), that an undo changed.
+type UndoneFile struct {
+	Path string `json:"path"`
+	// Action is "restored", "removed", or "merged" where later changes to the file were kept.
+	Action string `json:"action"`
+}
+
+// Errors of Undo. After any other, no file has been changed.
+var (
+	// ErrUndoClash comes with a report that names the files.
+	ErrUndoClash = errors.New("later changes clash with the undo")
+	// ErrUndoUnfinished means that some files may have been put back.
+	ErrUndoUnfinished = errors.New("the undo is not finished")
+)
+
+// Undo puts back the files that a run changed, and keeps what others changed. The run must have no process.
+//
+// The plan is saved in the run's folder before a file is touched, and dropped once the journal has the result, so a
+// call that finds one finishes it.
+func Undo(ctx context.Context, s *store.Store, id string, options UndoOptions) (*UndoReport, error) {
+	writer, err := s.Claim(id)
+	if errors.Is(err, store.ErrOwned) {
+		return nil, fmt.Errorf("run %[1]s is still going, and nothing was changed. First: tenon stop %[1]s", id)
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer writer.Close()
+	u := &undoer{intentPath: filepath.Join(s.RunDir(id), "undo.json")}
+	if u.log, err = readUndoLog(s, id, writer); err != nil {
+		return nil, err
+	}
+	if len(u.log.marks) == 0 {
+		return u.report(&undoIntent{}), u.log.checkStep(options.To)
+	}
+	started := u.log.started
+	if u.files, err = workspace.Reopen(ctx, started.Root, started.Dir, started.Objects, s.Dir); err != nil {
+		return nil, fmt.Errorf("%w; the undo needs the folder %s, and nothing was changed", err, started.Root)
+	}
+	defer u.files.Close()
+	return u.undo(ctx, options)
+}
+
+type undoer struct {
+	log        *undoLog
+	files      *workspace.Workspace
+	intentPath string
+}
+
+func (u *undoer) undo(ctx context.Context, options UndoOptions) (*UndoReport, error) {
+	if err := u.log.checkStep(options.To); err != nil {
+		return nil, err
+	}
+	if intent := u.unfinished(); intent != nil {
+		report, err := u.carryOut(ctx, intent)
+		if err != nil {
+			return nil, err
+		}
+		if report.Finished = true; options.To == nil || *options.To == intent.To {
+			return report, nil
+		}
+	}
+	cutOff := u.log.cutOff()
+	if err := u.catchUp(ctx); err != nil {
+		return nil, err
+	}
+	intent := &undoIntent{Seq: u.log.seq, CutOff: cutOff}
+	var spans []workspace.Span
+	intent.To, intent.Reversed, spans = u.log.toRevert(options.To)
+	plan, err := u.files.PlanReversal(ctx, spans, u.log.now(), options.OnClash)
+	if err != nil {
+		return nil, err
+	}
+	switch intent.Plan = *plan; {
+	case len(plan.Clashes) > 0:
+		intent.Plan.Files = nil
+		return u.report(intent), ErrUndoClash
+	case len(plan.Files) == 0:
+		return u.report(intent), nil
+	}
+	if err := u.saveIntent(intent); err != nil {
+		return nil, err
+	}
+	return u.carryOut(ctx, intent)
+}
+
+// catchUp records what has changed since the last event.
+func (u *undoer) catchUp(ctx context.Context) error {
+	first, last := u.log.marks[0], u.log.now()
+	for _, m := range []workspace.Moment{first.Moment, last} {
+		err := u.files.Keep(ctx, m.Tree)
+		if err == nil && m.Ignored != "" {
+			err = u.files.KeepIgnored(ctx, m.Ignored)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	now, err := u.files.Record(ctx)
+	if err != nil {
+		return err
+	}
+	changes, err := u.files.Changes(ctx, last.Tree, now.Tree)
+	if err != nil {
+		return err
+	}
+	return u.log.recordFound(now, changes)
+}
+
+func (u *undoer) carryOut(ctx context.Context, intent *undoIntent) (*UndoReport, error) {
+	if err := u.reverseAndRecord(ctx, intent); err != nil {
+		return nil, fmt.Errorf("%w: %w. To finish it: tenon undo %s", ErrUndoUnfinished, err, u.log.run)
+	}
+	report := u.report(intent)
+	report.Step = u.log.steps
+	return report, nil
+}
+
+func (u *undoer) reverseAndRecord(ctx context.Context, intent *undoIntent) error {
+	if intent.Seq == u.log.seq {
+		plan := &intent.Plan
+		left, err := u.files.Reverse(ctx, plan)
+		if err != nil {
+			return err
+		}
+		plan.Left = append(plan.Left, left...)
+		changes, err := u.files.Changes(ctx, u.log.now().Tree, plan.Result.Tree)
+		if err != nil {
+			return err
+		}
+		if err := u.log.recordUndo(plan.Result, changes); err != nil {
+			return err
+		}
+	}
+	return u.dropIntent()
+}
+
+func (u *undoer) report(intent *undoIntent) *UndoReport {
+	plan := intent.Plan
+	report := &UndoReport{
+		Run: u.log.run, To: intent.To, Reversed: intent.Reversed, CutOff: intent.CutOff, Worktree: u.log.tally.Receipt().Worktree,
+		Files: []UndoneFile{}, NotRestored: u.remarks(plan.Left), Clashes: u.remarks(plan.Clashes),
+	}
+	unlisted := foldersAbove(plan.Files)
+	for _, r := range plan.Left {
+		unlisted[r.Path] = true
+	}
+	for _, f := range plan.Files {
+		if !unlisted[f.Path] {
+			report.Files = append(report.Files, UndoneFile{u.fromDir(f.Path), undoAction(f)})
+		}
+	}
+	return report
+}
+
+// foldersAbove holds the folders ("dir/") that only become empty, or stop being so, through what happens in them.
+func foldersAbove(files []workspace.Reverted) map[string]bool {
+	folders := map[string]bool{}
+	for _, f := range files {
+		for i := range len(f.Path) - 1 {
+			if f.Path[i] == '/' {
+				folders[f.Path[:i+1]] = true
+			}
+		}
+	}
+	return folders
+}
+
+func undoAction(f workspace.Reverted) string {
+	switch {
+	case f.To == "":
+		return "removed"
+	case f.Merged:
+		return "merged"
+	}
+	return "restored"
+}
+
+func (u *undoer) remarks(fromRoot []workspace.Remark) []workspace.Remark {
+	remarks := make([]workspace.Remark, len(fromRoot))
+	for i, r := range fromRoot {
+		remarks[i] = workspace.Remark{Path: u.fromDir(r.Path), Why: r.Why}
+	}
+	return remarks
+}
+
+func (u *undoer) fromDir(path string) string {
+	relative, err := filepath.Rel(u.log.started.Dir, filepath.Join(u.log.started.Root, path))
+	if err != nil {
+		return path
+	}
+	if strings.HasSuffix(path, "/") {
+		relative += "/"
+	}
+	return filepath.ToSlash(relative)
+}

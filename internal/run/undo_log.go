@@ -1,0 +1,241 @@
+package run
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/workspace"
+)
+
+// undoLog is a run's journal as an undo reads and extends it.
+type undoLog struct {
+	run     string
+	writer  *store.Writer
+	started *event.RunStarted
+	tally   event.Tally
+	seq     int64
+	steps   int
+	atRest  bool
+	// calling is set while a tool runs, and touchedAt is the last call whose changes no checkpoint holds yet.
+	calling   bool
+	touchedAt int64
+	// marks are the states of the files, oldest first.
+	marks []fileMark
+	// firstSaved is how the ignored files were at the start, whenever the record of it arrived.
+	firstSaved *event.IgnoredSaved
+	// undoing is set from an undo's checkpoint to the record of the ignored files that goes with it.
+	undoing bool
+}
+
+// fileMark is the files as an event left them.
+type fileMark struct {
+	workspace.Moment
+	by  changer
+	seq int64
+	// step is that of the newest checkpoint so far.
+	step int
+}
+
+type changer int
+
+const (
+	byRun changer = iota
+	byOthers
+	byUndo
+)
+
+func readUndoLog(s *store.Store, id string, writer *store.Writer) (*undoLog, error) {
+	events, err := s.Events(id)
+	if err != nil {
+		return nil, err
+	}
+	l := &undoLog{run: id, writer: writer}
+	for _, e := range events {
+		if unknown, ok := e.Body.(*event.Unknown); ok {
+			return nil, fmt.Errorf("run %s has a %q event, which a later tenon wrote; upgrade to undo it", id, unknown.Name)
+		}
+		l.add(e)
+	}
+	state, err := engine.Replay(events)
+	if err != nil {
+		return nil, err
+	}
+	l.atRest = state.AtRest()
+	return l, nil
+}
+
+func (l *undoLog) add(e event.Event) {
+	l.seq = e.Seq
+	l.tally.Add(e)
+	undoing := l.undoing
+	l.undoing = false
+	switch b := e.Body.(type) {
+	case *event.RunStarted:
+		l.started = b
+	case *event.ToolStarted:
+		l.calling = true
+	case *event.ToolFinished:
+		if l.calling = false; b.Touched {
+			l.touchedAt = e.Seq
+		}
+	case *event.Checkpoint:
+		if b.Covers >= l.touchedAt {
+			l.touchedAt = 0
+		}
+		l.steps, l.undoing = max(l.steps, b.Step), b.Undo
+		now := l.now()
+		now.Tree = b.Tree
+		l.mark(now, changerOf(b.Outside, b.Undo))
+	case *event.IgnoredSaved:
+		l.addSaved(b, undoing)
+	}
+}
+
+func changerOf(outside, undo bool) changer {
+	switch {
+	case undo:
+		return byUndo
+	case outside:
+		return byOthers
+	}
+	return byRun
+}
+
+func (l *undoLog) addSaved(b *event.IgnoredSaved, undoing bool) {
+	now := workspace.Moment{Tree: l.now().Tree, Ignored: b.Tree, Unsaved: b.Unsaved}
+	switch {
+	case l.firstSaved == nil:
+		l.firstSaved = b
+		for i := range l.marks {
+			l.marks[i].Ignored, l.marks[i].Unsaved = b.Tree, b.Unsaved
+		}
+	case undoing:
+		l.marks[len(l.marks)-1].Moment = now
+	case len(l.marks) > 0:
+		l.mark(now, changerOf(b.Outside, false))
+	}
+}
+
+func (l *undoLog) mark(now workspace.Moment, by changer) {
+	if len(l.marks) == 0 || by == byUndo || !sameMoment(now, l.now()) {
+		l.marks = append(l.marks, fileMark{now, by, l.seq, l.steps})
+	}
+}
+
+func sameMoment(a, b workspace.Moment) bool {
+	return a.Tree == b.Tree && a.Ignored == b.Ignored && slices.Equal(a.Unsaved, b.Unsaved)
+}
+
+func (l *undoLog) now() workspace.Moment {
+	switch {
+	case len(l.marks) > 0:
+		return l.marks[len(l.marks)-1].Moment
+	case l.firstSaved != nil:
+		return workspace.Moment{Ignored: l.firstSaved.Tree, Unsaved: l.firstSaved.Unsaved}
+	}
+	return workspace.Moment{}
+}
+
+func (l *undoLog) checkStep(step *int) error {
+	if step != nil && (*step < 0 || *step > l.steps) {
+		return fmt.Errorf("run %[1]s has no step %[2]d; they go from 0, its start, to %[3]d. To see them: tenon logs %[1]s", l.run, *step, l.steps)
+	}
+	return nil
+}
+
+// toRevert returns the step to go back to, whether that reverses an undo, and the changes that the run and its undos
+// have made since.
+func (l *undoLog) toRevert(to *int) (step int, reverses bool, spans []workspace.Span) {
+	last := len(l.marks) - 1
+	for last > 0 && l.marks[last].by == byOthers {
+		last--
+	}
+	from := 0
+	switch {
+	case to != nil:
+		from = slices.IndexFunc(l.marks, func(m fileMark) bool { return m.step >= *to })
+	case l.marks[last].by == byUndo:
+		from, reverses = last-1, true
+	}
+	for i := from + 1; i <= last; i++ {
+		switch {
+		case l.marks[i].by == byOthers:
+		case len(spans) > 0 && l.marks[i-1].by != byOthers:
+			spans[len(spans)-1].After = l.marks[i].Moment
+		default:
+			spans = append(spans, workspace.Span{Before: l.marks[i-1].Moment, After: l.marks[i].Moment})
+		}
+	}
+	return l.marks[from].step, reverses, spans
+}
+
+// cutOff reports whether the run may have changed files that it never recorded.
+func (l *undoLog) cutOff() bool {
+	lostFolder := l.tally.Receipt().Cause == event.CauseWorkspace && l.marks[len(l.marks)-1].by == byRun
+	return lostFolder || !l.atRest && (l.calling || l.touchedAt > 0)
+}
+
+// recordFound stores how the files are now. That puts an interrupted run to rest, so later changes are not its own.
+// Ignored files are recorded only at a rest, so after any crash their changes count as the run's.
+func (l *undoLog) recordFound(now workspace.Moment, changes []event.Change) error {
+	last, outside := l.now(), !l.cutOff()
+	var bodies []event.Body
+	if now.Ignored != last.Ignored || !slices.Equal(now.Unsaved, last.Unsaved) {
+		bodies = append(bodies, &event.IgnoredSaved{Tree: now.Ignored, Unsaved: now.Unsaved, Outside: outside && l.atRest})
+	}
+	if now.Tree != last.Tree {
+		bodies = append(bodies, &event.Checkpoint{Tree: now.Tree, Covers: l.seq, Changes: changes, Outside: outside, Step: l.steps + 1})
+	}
+	if !l.atRest {
+		// Dated to the run's last sign of life, or the time since would count as time spent running.
+		return l.record(l.tally.Receipt().Updated, bodies...)
+	}
+	if len(bodies) == 0 {
+		return nil
+	}
+	return l.record(time.Now(), bodies...)
+}
+
+func (l *undoLog) recordUndo(result workspace.Moment, changes []event.Change) error {
+	return l.record(time.Now(),
+		&event.Checkpoint{Tree: result.Tree, Covers: l.seq, Changes: changes, Step: l.steps + 1, Undo: true},
+		&event.IgnoredSaved{Tree: result.Ignored, Unsaved: result.Unsaved})
+}
+
+// record stores events in one transaction. It ends them by saying again how the run stands, so that the last event
+// still carries the receipt.
+func (l *undoLog) record(at time.Time, bodies ...event.Body) error {
+	var records []store.Record
+	for _, body := range append(bodies, l.standing()) {
+		e := event.Event{Run: l.run, Seq: l.seq + 1, Time: at.UTC(), Body: body}
+		switch b := body.(type) {
+		case *event.RunEnded:
+			b.Receipt = l.tally.Preview(e)
+		case *event.RunWaiting:
+			b.Receipt = l.tally.Preview(e)
+		}
+		data, err := e.MarshalJSON()
+		if err != nil {
+			return err
+		}
+		l.add(e)
+		records = append(records, store.Record{Event: e, JSON: data})
+	}
+	l.atRest = true
+	return l.writer.Append(records, nil)
+}
+
+func (l *undoLog) standing() event.Body {
+	switch r := l.tally.Receipt(); r.Status {
+	case event.Waiting:
+		return &event.RunWaiting{Cause: r.Cause, Reason: r.Reason}
+	case event.Running:
+		return &event.RunEnded{Outcome: event.Outcome{Status: event.Interrupted, Reason: "its process died"}}
+	default:
+		return &event.RunEnded{Outcome: event.Outcome{Status: r.Status, Cause: r.Cause, Reason: r.Reason}}
+	}
+}
