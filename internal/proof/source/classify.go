@@ -175,7 +175,12 @@ func roleInTestFolder(file string, below []string) Role {
 
 // named reports whether name matches one of the space-separated patterns.
 func named(name, patterns string) bool {
-	for pattern := range strings.SplitSeq(patterns, " ") {
+	for pattern := range strings.FieldsSeq(patterns) {
+		// Every file of a tree comes through here, and most patterns fail on their first or last byte.
+		first, last := pattern[0], pattern[len(pattern)-1]
+		if name == "" || first != '*' && first != '[' && first != name[0] || last != '*' && last != ']' && last != name[len(name)-1] {
+			continue
+		}
 		if matched, _ := path.Match(pattern, name); matched {
 			return true
 		}
