@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -13,9 +15,9 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/proc"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/screen"
@@ -51,6 +53,7 @@ func (a *app) verifyCommand() *cobra.Command {
 
 func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
 	ctx := cmd.Context()
+	leaveGitHook()
 	outputs, err := a.reportOutputs(v)
 	if err != nil {
 		return err
@@ -88,10 +91,7 @@ func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
 
 // judge runs the checks with the providers' keys out of their reach, as a run would.
 func (a *app) judge(ctx context.Context, old *base, tree string, settings config.Settings) (report.Report, error) {
-	providers := provider.New(settings, a.getenv)
-	names, secrets := providers.SecretNames(), providers.Secrets()
-	proc.HideOwnEnvironment(names)
-	confiner, err := sandbox.Plan(ctx, sandbox.Options{Settings: settings.Sandbox, Environ: proc.CommandEnv(outsideGit(environ()), names, secrets), Paths: old.paths})
+	guard, err := a.verifyGuard(ctx, old.paths, &settings)
 	if err != nil {
 		return report.Report{}, err
 	}
@@ -99,7 +99,7 @@ func (a *app) judge(ctx context.Context, old *base, tree string, settings config
 	if err != nil {
 		return report.Report{}, err
 	}
-	mask := maskOf(slices.Concat(secrets, confiner.Secrets()))
+	confiner, mask := guard.Confiner, guard.Mask
 	prover := proof.New(proof.Options{
 		Workspace: old.workspace, Sandbox: confiner, Settings: settings, StateDir: old.paths.State, Mask: mask, Progress: a.verifyProgress(mask),
 		Copies: scratch.NewPool(old.workspace, old.paths.State, scratch.Options{KeepIgnored: settings.KeepIgnored}),
@@ -111,24 +111,23 @@ func (a *app) judge(ctx context.Context, old *base, tree string, settings config
 	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: confiner.Gaps(), Version: version()}, nil
 }
 
-// outsideGit drops the variables with which git ties a hook to its repository. A test that runs git would follow them there.
-func outsideGit(environ []string) []string {
-	ties := []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"}
-	return slices.DeleteFunc(environ, func(entry string) bool {
-		name, _, _ := strings.Cut(entry, "=")
-		return slices.Contains(ties, name)
-	})
+// verifyGuard finds the sandbox. Where there is none and the user opts out, it turns it off in the settings.
+func (a *app) verifyGuard(ctx context.Context, paths config.Paths, settings *config.Settings) (run.Guard, error) {
+	host, providers := run.Host{Environ: environ(), Paths: paths}, provider.New(*settings, a.getenv)
+	guard, err := run.NewGuard(ctx, host, *settings, providers)
+	canAsk := runtime.GOOS == "windows" && screen.IsTerminal(a.stdin) && screen.IsTerminal(a.stderr)
+	if errors.Is(err, sandbox.ErrUnavailable) && canAsk && optOut(a.stdin, a.stderr, paths.ConfigFile) {
+		settings.Sandbox.Off = true
+		return run.NewGuard(ctx, host, *settings, providers)
+	}
+	return guard, err
 }
 
-// maskOf hides longer secrets first, so that one which holds another is hidden whole.
-func maskOf(secrets []string) func(string) string {
-	var pairs []string
-	for _, secret := range slices.SortedFunc(slices.Values(secrets), func(a, b string) int { return len(b) - len(a) }) {
-		if secret != "" {
-			pairs = append(pairs, secret, "[secret]")
-		}
+// leaveGitHook unsets the variables with which git ties a hook to its repository. A test that runs git would follow them there.
+func leaveGitHook() {
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
+		os.Unsetenv(name)
 	}
-	return strings.NewReplacer(pairs...).Replace
 }
 
 func (a *app) verifyProgress(mask func(string) string) func(string) {
