@@ -3,6 +3,7 @@
 package proc
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os/exec"
@@ -26,7 +27,7 @@ type groupLauncher struct {
 	toWatchdog io.WriteCloser
 }
 
-func (l *groupLauncher) warm() {
+func (l *groupLauncher) warm(*Jail) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	_ = l.ensureWatchdog() // start reports the failure
@@ -53,6 +54,9 @@ func (l *groupLauncher) ensureWatchdog() error {
 }
 
 func (l *groupLauncher) start(p program) (child, error) {
+	if p.jail != nil {
+		return child{}, errors.New("commands cannot be confined without /proc")
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if err := l.ensureWatchdog(); err != nil {

@@ -29,9 +29,9 @@ type reaperLauncher struct {
 	link   *reaperLink
 }
 
-func (l *reaperLauncher) warm() { _, _ = l.connect() } // start reports the failure
+func (l *reaperLauncher) warm(jail *Jail) { _, _ = l.connect(jail) } // start reports the failure
 
-func (l *reaperLauncher) connect() (*reaperLink, error) {
+func (l *reaperLauncher) connect(jail *Jail) (*reaperLink, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.closed {
@@ -41,13 +41,13 @@ func (l *reaperLauncher) connect() (*reaperLink, error) {
 		return l.link, nil
 	}
 	var err error
-	l.link, err = startReaper()
+	l.link, err = startReaper(jail)
 	return l.link, err
 }
 
 func (l *reaperLauncher) start(p program) (child, error) {
 	for retried := false; ; retried = true {
-		link, err := l.connect()
+		link, err := l.connect(p.jail)
 		if err != nil {
 			return child{}, err
 		}

@@ -39,7 +39,7 @@ type jobLauncher struct {
 
 func newLauncher() launcher { return &jobLauncher{} }
 
-func (l *jobLauncher) warm() {}
+func (l *jobLauncher) warm(*Jail) {}
 
 func (l *jobLauncher) start(p program) (child, error) {
 	l.mu.Lock()

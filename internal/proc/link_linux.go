@@ -25,6 +25,8 @@ var errNotDelivered = errors.New("the process that runs commands did not take th
 type reaperLink struct {
 	process *exec.Cmd
 	socket  *net.UnixConn
+	// listeners are ports inside the reaper's network namespace.
+	listeners []net.Listener
 	// tag marks this reaper's commands, so that they can be found without it.
 	tag string
 	// gone is closed when the reaper and all its commands' processes have ended.
@@ -38,7 +40,8 @@ type reaperLink struct {
 	treeEnds map[uint32]chan struct{}
 }
 
-func startReaper() (*reaperLink, error) {
+// startReaper starts a reaper, inside jail unless that is nil.
+func startReaper(jail *Jail) (*reaperLink, error) {
 	socket, theirs, err := socketPair()
 	if err != nil {
 		return nil, fmt.Errorf("open a socket for commands: %w", err)
@@ -54,13 +57,28 @@ func startReaper() (*reaperLink, error) {
 		ExtraFiles:  []*os.File{theirs},
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
-	if err := process.Start(); err != nil {
+	if jail != nil {
+		release, err := jail.apply(process)
+		if err != nil {
+			socket.Close()
+			return nil, err
+		}
+		defer release()
+	}
+	err = process.Start()
+	theirs.Close() // or the reaper's death would go unnoticed
+	if err != nil {
 		socket.Close()
 		return nil, fmt.Errorf("start the process that runs commands: %w", err)
 	}
 	l := &reaperLink{
 		process: process, socket: socket, tag: rand.Text()[:12], gone: make(chan struct{}),
 		exits: map[uint32]chan ending{}, treeEnds: map[uint32]chan struct{}{},
+	}
+	if jail != nil {
+		if err := l.confine(jail); err != nil {
+			return nil, fmt.Errorf("set up the sandbox: %w", err)
+		}
 	}
 	go l.listen()
 	return l, nil
@@ -176,7 +194,7 @@ func (l *reaperLink) listen() {
 		}
 		l.dispatch(reaper.DecodeHeader(header))
 	}
-	l.socket.Close()
+	l.closeSockets()
 	last := ending{err: ErrClosed}
 	if err := l.process.Wait(); err != nil {
 		// It was killed, so its commands have no keeper and share its fate.
@@ -190,6 +208,13 @@ func (l *reaperLink) listen() {
 		ended <- last
 	}
 	l.exits = nil
+}
+
+func (l *reaperLink) closeSockets() {
+	l.socket.Close()
+	for _, listener := range l.listeners {
+		listener.Close()
+	}
 }
 
 func (l *reaperLink) dispatch(m reaper.Message) {

@@ -26,6 +26,17 @@ var ErrClosed = errors.New("the shell is closed")
 type ShellOptions struct {
 	// Env is the whole environment of every command; nothing is inherited. See CommandEnv.
 	Env []string
+	// Prepare, if set, is called once, before the first command, and replaces Env. Its error fails every command.
+	Prepare func() (Setup, error)
+}
+
+// Setup is what all the commands of a Shell start with.
+type Setup struct {
+	Env []string
+	// Prefix is a program and its arguments, through which each command's shell is started.
+	Prefix []string
+	// Jail is nil for commands that are not confined, or confined by Prefix.
+	Jail *Jail
 }
 
 // Command is one script to run.
@@ -52,7 +63,7 @@ type Exit struct {
 // launcher is the part of a Shell that differs between systems.
 type launcher interface {
 	// warm does ahead of time whatever the first start would have to do.
-	warm()
+	warm(*Jail)
 	start(p program) (child, error)
 	// close ends every process that was started, and all that those started.
 	close() error
@@ -63,6 +74,7 @@ type program struct {
 	args, env      []string
 	dir            string
 	stdout, stderr *os.File
+	jail           *Jail
 }
 
 // child is a started program.
@@ -80,22 +92,32 @@ type ending struct {
 
 // Shell runs commands and owns every process that they start. It is safe for concurrent use.
 type Shell struct {
-	env         []string
+	setup       func() (Setup, error)
 	launcher    launcher
 	interpreter func() ([]string, error)
 }
 
 // NewShell returns a Shell. It starts no process until the first command or Warm.
 func NewShell(o ShellOptions) *Shell {
+	if o.Prepare == nil {
+		plain := Setup{Env: slices.Clone(o.Env)}
+		o.Prepare = func() (Setup, error) { return plain, nil }
+	}
 	return &Shell{
-		env:         slices.Clip(append([]string{}, o.Env...)),
+		setup:       sync.OnceValues(o.Prepare),
 		launcher:    newLauncher(),
 		interpreter: sync.OnceValues(findInterpreter),
 	}
 }
 
 // Warm prepares for the first command in the background.
-func (s *Shell) Warm() { go s.launcher.warm() }
+func (s *Shell) Warm() {
+	go func() {
+		if setup, err := s.setup(); err == nil { // Run reports the failure
+			s.launcher.warm(setup.Jail)
+		}
+	}()
+}
 
 // Run runs a script and returns when its shell exits. What the script left in
 // the background lives on until Close, and its later output is thrown away.
@@ -134,8 +156,14 @@ func (s *Shell) program(c Command) (program, error) {
 	if err != nil {
 		return program{}, err
 	}
+	setup, err := s.setup()
+	if err != nil {
+		return program{}, err
+	}
 	script, err := scriptArgs(interpreter[0], c.Script)
-	return program{args: slices.Concat(interpreter, script), env: s.env, dir: dir}, err
+	// To os/exec, a nil environment means the caller's own.
+	env := append([]string{}, setup.Env...)
+	return program{args: slices.Concat(setup.Prefix, interpreter, script), env: env, dir: dir, jail: setup.Jail}, err
 }
 
 func (c child) wait(ctx context.Context, timeout time.Duration) (Exit, error) {

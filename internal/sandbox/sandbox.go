@@ -1,18 +1,49 @@
 // Package sandbox confines commands: what they may write, read and reach.
+//
+// Plan picks the strongest mechanism that the host allows, once. Each Open then
+// gives a Box, whose Shell runs commands under it. A program that uses the
+// package calls proc.Init first. docs/security.md says what holds at each level.
 package sandbox
 
 import (
+	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
+	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/dotenv"
+	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
 
 // ErrUnavailable means that this host offers no way to confine commands.
 var ErrUnavailable = errors.New("commands cannot be sandboxed here")
+
+// LevelVariable names the first Kind that Plan may try, or "none". It is read
+// from Options.Environ alone, so no file of a repository can set it.
+const LevelVariable = "TENON_SANDBOX_LEVEL"
+
+// The kinds of confinement.
+const (
+	Namespaces = "namespaces"
+	Bubblewrap = "bubblewrap"
+	Landlock   = "landlock"
+	Seatbelt   = "seatbelt"
+	Off        = "off"
+)
+
+// The values of Settings.Network.
+const (
+	networkOff      = "off"
+	networkPackages = "packages"
+	networkOn       = "on"
+)
 
 // Options are the inputs of Plan.
 type Options struct {
@@ -22,53 +53,112 @@ type Options struct {
 	Paths   config.Paths
 }
 
+// level is one mechanism of confinement.
+type level struct {
+	kind string
+	// isolates is set when commands get mounts and a loopback of their own.
+	isolates bool
+	// probe says why the mechanism cannot be used here.
+	probe func(*Confiner) error
+	gaps  func(*Confiner) []string
+	// confine fills in the Prefix or the Jail.
+	confine func(*Box, *layout, *proc.Setup) error
+}
+
 // Confiner opens sandboxes. It is safe for concurrent use.
-type Confiner struct{ opts Options }
+type Confiner struct {
+	settings config.Sandbox
+	paths    config.Paths
+	user     toolchain.User
+	level    level
+	// landlockABI is 0 without Landlock.
+	landlockABI int
+	// variables are those of the env file.
+	variables []dotenv.Variable
 
-// Plan finds the strongest confinement that this host allows.
-func Plan(_ context.Context, o Options) (*Confiner, error) { return &Confiner{opts: o}, nil }
-
-// Kind names the confinement.
-func (c *Confiner) Kind() string { return "off" }
-
-// Gaps says what is not enforced here.
-func (c *Confiner) Gaps() []string { return nil }
-
-// Secrets returns the values to mask.
-func (c *Confiner) Secrets() []string { return nil }
-
-// Fingerprint changes with whatever could alter a test's result.
-func (c *Confiner) Fingerprint() string { return c.Kind() }
-
-// Area is where a Box's commands work.
-type Area struct {
-	Root, Origin       string
-	Writable, Readable []string
-	Env                []string
-	Secret             func() []string
+	// These are read when a Box first needs them, which keeps them out of a run's start.
+	caches, registries func() []string
+	mixedFiles         func() []toolchain.MixedFile
+	hidden             func() []rule
+	sweeping           sync.Once
 }
 
-// Box is one sandbox.
-type Box struct {
-	Shell   *proc.Shell
-	TempDir string
-}
-
-// Open returns a Box for an area.
-func (c *Confiner) Open(a Area) (*Box, error) {
-	temp, err := os.MkdirTemp("", "tenon-")
-	if err != nil {
+// Plan finds the strongest confinement that this host allows, and reads the env file.
+// With none, unless the sandbox is turned off, the error is ErrUnavailable and gives the fix.
+func Plan(ctx context.Context, o Options) (*Confiner, error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	env := slices.Concat(c.opts.Environ, []string{"TMPDIR=" + temp}, a.Env)
-	return &Box{Shell: proc.NewShell(proc.ShellOptions{Env: env}), TempDir: temp}, nil
+	c := &Confiner{settings: o.Settings, paths: o.Paths, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
+	c.settings.Network = cmp.Or(c.settings.Network, networkPackages)
+	c.caches, c.registries = sync.OnceValue(c.user.Caches), sync.OnceValue(c.user.Registries)
+	c.mixedFiles, c.hidden = sync.OnceValue(c.user.MixedFiles), sync.OnceValue(c.hiddenEverywhere)
+	if err := c.readEnvFile(); err != nil {
+		return nil, err
+	}
+	if c.settings.Off {
+		return c, nil
+	}
+	if err := c.chooseLevel(); err != nil {
+		return nil, err
+	}
+	return c, nil
 }
 
-// Close ends the Box's processes and removes its temp folder.
-func (b *Box) Close() error { return errors.Join(b.Shell.Close(), os.RemoveAll(b.TempDir)) }
+func (c *Confiner) readEnvFile() error {
+	if c.settings.EnvFile == "" {
+		return nil
+	}
+	text, err := os.ReadFile(c.settings.EnvFile)
+	if err != nil {
+		return fmt.Errorf("read the env file: %w", err)
+	}
+	if c.variables, err = dotenv.Parse(string(text), c.user.Getenv); err != nil {
+		return fmt.Errorf("env file %s: %w", c.settings.EnvFile, err)
+	}
+	return nil
+}
 
-// Hides reports whether commands are kept from reading a path.
-func (b *Box) Hides(string) (why string, hidden bool) { return "", false }
+func (c *Confiner) chooseLevel() error {
+	candidates, reasons := levels(), []string(nil)
+	if first := c.user.Getenv(LevelVariable); first != "" {
+		at := slices.IndexFunc(candidates, func(l level) bool { return l.kind == first })
+		if first == "none" {
+			at = len(candidates)
+		} else if at < 0 {
+			return fmt.Errorf("%s is %q, which is no kind of sandbox on this system; unset it", LevelVariable, first)
+		}
+		candidates, reasons = candidates[at:], []string{LevelVariable + " is " + first}
+	}
+	for _, l := range candidates {
+		err := l.probe(c)
+		if err == nil {
+			c.level = l
+			return nil
+		}
+		reasons = append(reasons, l.kind+": "+err.Error())
+	}
+	if reasons == nil {
+		reasons = []string{"this system has no sandbox"}
+	}
+	return fmt.Errorf("%w (%s). %s, or pass --sandbox off to run commands unconfined", ErrUnavailable, strings.Join(reasons, "; "), remedy)
+}
 
-// Explain names the setting that would allow what a command was probably denied.
-func (b *Box) Explain(string, int) string { return "" }
+// Kind is Namespaces, Bubblewrap, Landlock, Seatbelt or Off.
+func (c *Confiner) Kind() string { return c.level.kind }
+
+// Gaps says, in short sentences, what this sandbox does not enforce. With the sandbox off there are none to list.
+func (c *Confiner) Gaps() []string {
+	if c.Kind() == Off {
+		return nil
+	}
+	return c.level.gaps(c)
+}
+
+// Secrets returns the env file's values that should be masked, longest first.
+func (c *Confiner) Secrets() []string { return dotenv.Secrets(c.variables) }
+
+// Fingerprint changes with the settings and env-file values that could alter a test's result.
+func (c *Confiner) Fingerprint() string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %#v %q", c.Kind(), c.settings, c.variables)))[:32]
+}

@@ -42,7 +42,15 @@ func (b *Box) bash(ctx context.Context, a args, limit int) (Outcome, error) {
 	if askedForInput(output.ending(), exit.Code != 0) {
 		status = noInputNote + "\n" + status
 	}
-	return Outcome{Text: output.render(status), Failed: exit.Code != 0, ExitCode: &exit.Code}, nil
+	out := Outcome{Failed: exit.Code != 0, ExitCode: &exit.Code}
+	if b.opts.Explain != nil {
+		out.Denial = b.opts.Explain(output.kept(), exit.Code)
+	}
+	if out.Denial != "" {
+		status = "[" + out.Denial + " Do not change code or tests to get around this.]\n" + status
+	}
+	out.Text = output.render(status)
+	return out, nil
 }
 
 func (b *Box) describeExit(exit proc.Exit, timeout time.Duration) string {

@@ -37,7 +37,7 @@ type Options struct {
 	Mask func(string) string
 	// SpillDir, if set, keeps the fuller output of commands whose result was cut.
 	SpillDir string
-	// Hides, if set, says why the file at an absolute path is kept from the model.
+	// Hides, if set, says why the file at an absolute path, with its links resolved, is kept from the model.
 	Hides func(absolutePath string) (why string, hidden bool)
 	// Explain, if set, turns the output of a command that the sandbox probably denied into a sentence.
 	Explain func(output string, exitCode int) string
@@ -83,6 +83,9 @@ func NewBox(o Options) *Box {
 	if o.Mask == nil {
 		o.Mask = func(s string) string { return s }
 	}
+	if o.Hides == nil {
+		o.Hides = func(string) (string, bool) { return "", false }
+	}
 	if abs, err := filepath.Abs(o.Dir); err == nil {
 		o.Dir = abs
 	}
@@ -104,6 +107,9 @@ func (b *Box) Run(ctx context.Context, call event.Call, limit int) Outcome {
 	}
 	if err != nil {
 		out.Text, out.Failed = a.tool+": "+err.Error(), true
+		if hidden, ok := errors.AsType[hiddenError](err); ok {
+			out.Denial = string(hidden)
+		}
 		out.Missing = out.Path != "" && errors.Is(err, fs.ErrNotExist)
 	}
 	out.Text = clip(validUTF8(b.opts.Mask(out.Text+note)), limit)

@@ -65,6 +65,14 @@ func (c *capture) keep(text []byte) {
 // ending returns the last few lines.
 func (c *capture) ending() string { return string(c.tail[max(len(c.tail)-300, 0):]) }
 
+// kept returns the head, and the tail if there was more.
+func (c *capture) kept() string {
+	if c.size <= int64(c.limit) {
+		return string(c.head)
+	}
+	return string(c.head) + "\n" + string(c.tail)
+}
+
 // render returns the output followed by status, within the limit.
 func (c *capture) render(status string) string {
 	head := validUTF8(string(c.head))

@@ -26,11 +26,19 @@ type place struct {
 
 func (p place) close() { p.root.Close() }
 
+// hiddenError is the sandbox's reason for keeping a path from the model.
+type hiddenError string
+
+func (e hiddenError) Error() string { return string(e) }
+
 // locate applies the path rules that all file tools share. Close the place unless there is an error.
 func (b *Box) locate(path string, forWriting bool) (place, error) {
 	at, err := b.resolve(path)
 	if err != nil {
 		return at, err
+	}
+	if why, hidden := b.opts.Hides(filepath.Join(b.realDir, at.real)); hidden {
+		return at, hiddenError(why)
 	}
 	if forWriting && (insideGit(at.name) || insideGit(at.real)) {
 		return at, fmt.Errorf("%s is inside .git, which only git may change", at.name)

@@ -39,6 +39,11 @@ func (b *Box) filesToSearch(ctx context.Context, at place, glob string) ([]strin
 	if glob != "" {
 		files = slices.DeleteFunc(files, func(file string) bool { return !globSelects(glob, prefix, file) })
 	}
+	top := strings.TrimSuffix(b.realDir, string(filepath.Separator)) + string(filepath.Separator)
+	files = slices.DeleteFunc(files, func(file string) bool {
+		_, hidden := b.opts.Hides(top + filepath.FromSlash(file))
+		return hidden
+	})
 	slices.Sort(files)
 	return slices.Compact(files), nil
 }

@@ -10,6 +10,8 @@ const (
 	RoleVariable = "TENON_REAPER"
 	// Socket is the descriptor on which a reaper finds its socket.
 	Socket = 3
+	// Program is the descriptor through which a wrapper executes the reaper.
+	Program = 4
 
 	prSetChildSubreaper = 36
 )
@@ -25,6 +27,7 @@ func ServeIfAsked() {
 		return
 	}
 	syscall.CloseOnExec(Socket)
+	syscall.CloseOnExec(Program)
 	if _, _, errno := syscall.RawSyscall(syscall.SYS_PRCTL, prSetChildSubreaper, 1, 0); errno != 0 {
 		syscall.Exit(1)
 	}
@@ -52,6 +55,8 @@ func (s *server) serve() {
 			break
 		}
 		switch m.Kind {
+		case Confine:
+			confine(decodeSteps(m.Body), fds)
 		case Start:
 			s.start(m.ID, decodeCommand(m.Body), fds)
 		case End:

@@ -16,13 +16,20 @@ const (
 	Failed
 	// Ended answers End once the tree is gone.
 	Ended
+	// Confine carries Steps, and their Landlock ruleset if they have one. It comes first or never.
+	// It is answered by Confined, or by Failed with the step's index as its ID.
+	Confine
+	// Listening carries a socket that a Step opened.
+	Listening
+	// Confined reports that every Step is done.
+	Confined
 )
 
 // Message is one frame on the socket. ID names the command.
 type Message struct {
 	Kind      Kind
 	ID, Value uint32
-	// Body is an encoded Command for Start, and the Shell's tag for End.
+	// Body is an encoded Command for Start, the Shell's tag for End, and encoded Steps for Confine.
 	Body []byte
 }
 

@@ -1,0 +1,159 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/dotenv"
+	"github.com/tenon/tenon/internal/sandbox/egress"
+)
+
+// Area is where a Box's commands work. Its folders may lie inside the hidden state folder.
+type Area struct {
+	// Root is writable: the top of the workspace, a worktree or a scratch copy.
+	Root string
+	// Origin is the user's own checkout, if Root is not it. It is readable and never writable.
+	Origin string
+	// Writable and Readable are more folders. One that is missing when the sandbox starts is made.
+	Writable, Readable []string
+	// Env holds more variables, which override all others.
+	Env []string
+	// Secret returns the absolute paths of ignored .env files. It is called once, when they are first needed.
+	Secret func() []string
+}
+
+// Box is one sandbox. It is safe for concurrent use.
+type Box struct {
+	Shell *proc.Shell
+	// TempDir is the commands' TMPDIR, and has the same path outside.
+	TempDir string
+
+	confiner *Confiner
+	area     Area
+	folder   *folder
+	secrets  func() []secretFile
+	// visible is what Hides consults; exposed is what Mask removes.
+	visible func() rules
+	exposed func() []string
+	// started is nil until the sandbox has been laid out.
+	started atomic.Pointer[layout]
+
+	// mu is held while the sandbox is laid out, so that Close finds all there is to release.
+	mu      sync.Mutex
+	closed  bool
+	release []io.Closer
+	gate    *egress.Gate
+}
+
+// Open returns a Box for an area. The sandbox itself starts at the first command, or at Shell.Warm.
+func (c *Confiner) Open(a Area) (*Box, error) {
+	if a.Root == "" {
+		return nil, errors.New("a sandbox needs a folder to work in")
+	}
+	a.Root = resolve(a.Root)
+	own, err := newFolder(c.user.Getenv("TMPDIR"))
+	if err != nil {
+		return nil, fmt.Errorf("make a temp folder for commands: %w", err)
+	}
+	c.sweeping.Do(func() { go sweep(filepath.Dir(own.path)) })
+	b := &Box{TempDir: own.temp(), confiner: c, area: a, folder: own}
+	b.secrets, b.visible, b.exposed = sync.OnceValue(b.findSecrets), sync.OnceValue(b.areaRules), sync.OnceValue(b.exposedValues)
+	b.Shell = proc.NewShell(proc.ShellOptions{Prepare: b.prepare})
+	return b, nil
+}
+
+func (b *Box) prepare() (setup proc.Setup, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return setup, proc.ErrClosed
+	}
+	l, err := b.layOut()
+	if err == nil && b.confiner.Kind() != Off {
+		err = b.confiner.level.confine(b, l, &setup)
+	}
+	if err != nil {
+		return setup, fmt.Errorf("prepare the sandbox: %w", err)
+	}
+	setup.Env = l.env
+	b.started.Store(l)
+	return setup, nil
+}
+
+// Close ends all that the Box's commands started, and removes its temp folder.
+func (b *Box) Close() error {
+	err := b.Shell.Close()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.closed {
+		return err
+	}
+	b.closed = true
+	if b.gate != nil {
+		b.gate.Close()
+	}
+	for _, held := range b.release {
+		held.Close()
+	}
+	return errors.Join(err, b.folder.remove())
+}
+
+// Hides reports whether commands are kept from a path, and why. The path must have
+// its links resolved. It does not start the sandbox, and is quick enough to ask of every file in a search.
+func (b *Box) Hides(path string) (why string, hidden bool) {
+	if b.confiner.Kind() == Off {
+		return "", false
+	}
+	r := b.visible().find(path)
+	if r.access != noAccess {
+		r = b.movedSecret(path)
+	}
+	if r.access != noAccess {
+		return "", false
+	}
+	return r.denial(), true
+}
+
+// movedSecret knows a .env file whose folder a command has renamed.
+func (b *Box) movedSecret(path string) rule {
+	for _, secret := range b.secrets() {
+		if strings.EqualFold(filepath.Base(path), secret.info.Name()) {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, secret.info) {
+				return rule{path: path, access: noAccess, why: whySecret}
+			}
+		}
+	}
+	return rule{access: readOnly}
+}
+
+// Mask removes the values of ignored .env files from a command's output, where
+// the sandbox cannot keep commands from reading them. Elsewhere it changes nothing.
+func (b *Box) Mask(text string) string {
+	for _, value := range b.exposed() {
+		text = strings.ReplaceAll(text, value, "[secret]")
+	}
+	return text
+}
+
+func (b *Box) exposedValues() []string {
+	if b.confiner.Kind() != Landlock {
+		return nil
+	}
+	var all []dotenv.Variable
+	for _, secret := range b.secrets() {
+		text, _ := os.ReadFile(secret.path)
+		// Such a file need not be well formed, so a line that fails must not stop the rest.
+		for _, part := range append(strings.Split(string(text), "\n"), string(text)) {
+			variables, _ := dotenv.Parse(part, func(string) string { return "" })
+			all = append(all, variables...)
+		}
+	}
+	return dotenv.Secrets(all)
+}

@@ -1,0 +1,40 @@
+package sandbox
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"slices"
+
+	"github.com/tenon/tenon/internal/proc"
+)
+
+func bubblewrapJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
+	// PATH is not searched: it often holds folders of the project, where a command could leave a bwrap of its own.
+	places := []string{"/usr/bin/bwrap", "/bin/bwrap", "/usr/local/bin/bwrap", "/run/current-system/sw/bin/bwrap"}
+	at := slices.IndexFunc(places, exists)
+	if at < 0 {
+		return nil, errors.New("it is not installed")
+	}
+	args := []string{places[at], "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"}
+	if os.Geteuid() == 0 {
+		args = append(args, "--remount-ro", "/proc", "--chmod", "1777", "/dev/shm")
+	}
+	if privateNetwork {
+		args = append(args, "--unshare-net")
+	}
+	var seals []string
+	for _, r := range rs {
+		switch {
+		case r.access == writable:
+			args = append(args, "--dev-bind", cmp.Or(r.source, r.path), r.path)
+		case r.access == readOnly:
+			args = append(args, "--ro-bind", cmp.Or(r.source, r.path), r.path)
+		case isDir(r.path):
+			args, seals = append(args, "--tmpfs", r.path), append(seals, "--remount-ro", r.path)
+		default:
+			args = append(args, "--ro-bind", os.DevNull, r.path)
+		}
+	}
+	return &proc.Jail{Wrapper: slices.Concat(args, seals, []string{"--"})}, nil
+}

@@ -1,0 +1,178 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/internal/sandbox/egress"
+)
+
+// maxSuspectLines bounds the work on output that is full of errors.
+const maxSuspectLines = 50
+
+// Explain returns one sentence that names the setting which allows what a command was
+// probably denied, or "". An error's wording is never enough: the host, port or
+// path that it names must be one that this sandbox closes and the host would not.
+func (b *Box) Explain(output string, exitCode int) string {
+	l := b.started.Load()
+	if l == nil {
+		return ""
+	}
+	if l.git != nil && strings.Contains(output, l.git.Refusal()) {
+		return l.git.Refusal()
+	}
+	if b.confiner.Kind() == Off {
+		return ""
+	}
+	if denial := b.explainHost(output, exitCode != 0); denial != "" {
+		return denial
+	}
+	suspects := 0
+	for line := range strings.Lines(output) {
+		if !mentions(line, "denied", "read-only", "not permitted", "busy", "no such file", "refused", "connect", "could not write config", "unable to", "couldn't set") {
+			continue
+		}
+		if denial := cmp.Or(b.explainGit(l, line), b.explainPaths(l, line), b.explainPort(l, line)); denial != "" {
+			return denial
+		}
+		if suspects++; suspects == maxSuspectLines {
+			break
+		}
+	}
+	if exitCode == 0 {
+		return ""
+	}
+	return cmp.Or(b.explainLogin(output), b.explainNoRoute(output))
+}
+
+// mentions reports whether text holds one of the phrases, which are in lower case.
+func mentions(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// explainHost passes over a refusal that left no trace in the output, such as that of a tool's telemetry.
+func (b *Box) explainHost(output string, failed bool) string {
+	if b.gate == nil {
+		return ""
+	}
+	refused := b.gate.TakeRefused()
+	if len(refused) == 0 {
+		return ""
+	}
+	complains := mentions(output, "403", "forbidden", "proxy", "tunnel", "--allow-")
+	for _, h := range refused {
+		if (failed || complains) && mentions(output, h.Name) {
+			return h.Denial()
+		}
+	}
+	if complains || failed && strings.TrimSpace(output) == "" {
+		return refused[len(refused)-1].Denial()
+	}
+	return ""
+}
+
+func (b *Box) explainGit(l *layout, line string) string {
+	if l.git == nil {
+		return ""
+	}
+	aboutGit := strings.Contains(line, l.git.Common) || mentions(line, " .git/", "'.git/", "'.git'")
+	if aboutGit && mentions(line, "read-only file system", "resource busy") {
+		return l.git.Refusal()
+	}
+	return ""
+}
+
+func (b *Box) explainPaths(l *layout, line string) string {
+	readOnlyMount := mentions(line, "read-only file system", "erofs")
+	denied := readOnlyMount || mentions(line, "permission denied", "eacces", "not permitted")
+	for _, path := range b.pathsIn(line) {
+		info, err := os.Stat(path)
+		r := l.rules.find(path)
+		switch {
+		case err == nil && info.Mode()&fs.ModeSocket != 0:
+			if r.access != writable && !names(b.confiner.settings.AllowSockets, path) {
+				return "The sandbox keeps commands from the socket " + path + "; the user can allow it with --allow-socket " + path + "."
+			}
+		case err == nil && r.access == noAccess && (denied || mentions(line, "no such file")):
+			return r.denial()
+		case r.access != writable && (readOnlyMount || denied && !b.confiner.level.isolates):
+			if denial := writeDenial(path); denial != "" {
+				return denial
+			}
+		}
+	}
+	return ""
+}
+
+// pathsIn returns the resolved paths that a line of output may name.
+func (b *Box) pathsIn(line string) (paths []string) {
+	const maxWords = 64
+	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:;,'\"`‘’“”()[]<>=", r) })
+	if strings.Count(line, ": ") > 1 && len(words) > 0 {
+		words = words[1:] // the program's own name
+	}
+	for _, word := range words[:min(len(words), maxWords)] {
+		path := word
+		if !filepath.IsAbs(path) {
+			path = filepath.Join(b.area.Root, word)
+		}
+		if len(word) < 1024 && (strings.Contains(word, "/") || exists(path)) {
+			paths = append(paths, resolve(path))
+		}
+	}
+	return paths
+}
+
+func writeDenial(path string) string {
+	for !exists(path) {
+		path = filepath.Dir(path)
+	}
+	if path == "/" || !userMayWrite(path) {
+		return ""
+	}
+	return "The sandbox lets commands write only to the workspace, $TMPDIR and package caches; the user can allow more with --allow-write " + path + "."
+}
+
+func (b *Box) explainPort(l *layout, line string) string {
+	if !b.confiner.level.isolates || l.proxyPort == 0 || !mentions(line, "refused", "failed to connect", "couldn't connect", "could not connect", "can't connect", "connect call failed") {
+		return ""
+	}
+	for _, found := range regexp.MustCompile(`(?i)(?:(?:localhost|127\.0\.0\.1|::1)['"\]]?[:/,] ?|port[ =])(\d{1,5})\b`).FindAllStringSubmatch(line, -1) {
+		if port, _ := strconv.Atoi(found[1]); !slices.Contains(l.ports, port) && hostListens(port) {
+			return egress.Host{Name: "localhost", Port: port}.Denial()
+		}
+	}
+	return ""
+}
+
+// explainLogin covers a registry that wants the credentials which were taken out of a settings file.
+func (b *Box) explainLogin(output string) string {
+	if !mentions(output, "e401", "eneedauth", "401 unauthorized", "unauthorized (401)", "401 client error", "err_pnpm_fetch_401") {
+		return ""
+	}
+	var flags []string
+	for _, file := range b.confiner.mixedFiles() {
+		if !b.confiner.allowsReading(resolve(file.Path)) {
+			flags = append(flags, "--allow-read "+file.Path)
+		}
+	}
+	if flags == nil {
+		return ""
+	}
+	return "The sandbox keeps registry credentials from commands; the user can allow them with " + strings.Join(flags, " or ") + "."
+}
+
+func (b *Box) explainNoRoute(output string) string {
+	if b.gate == nil || b.confiner.Kind() == Landlock ||
+		!mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") {
+		return ""
+	}
+	return "The sandbox has no network but its HTTP proxy, which this program did not use; the user can allow it with --network on."
+}

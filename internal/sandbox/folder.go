@@ -1,0 +1,100 @@
+package sandbox
+
+import (
+	"crypto/rand"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+)
+
+// maxTempBase leaves room for a Unix socket under the private temp folder: its whole path may have about 100 bytes.
+const maxTempBase = 24
+
+// folder holds a Box's own files. It is locked while the Box is open, so one that was left behind can be told and swept.
+type folder struct {
+	path string
+	lock *flock.Flock
+}
+
+func (f *folder) temp() string { return filepath.Join(f.path, "tmp") }
+
+func lockOf(path string) *flock.Flock { return flock.New(filepath.Join(path, "lock")) }
+
+func newFolder(userTemp string) (*folder, error) {
+	parent, err := parentFolder(userTemp)
+	if err != nil {
+		return nil, err
+	}
+	path := filepath.Join(parent, strings.ToLower(rand.Text()[:8]))
+	if err := os.Mkdir(path, 0o700); err != nil {
+		return nil, err
+	}
+	f := &folder{path: path, lock: lockOf(path)}
+	if err := f.lock.Lock(); err != nil {
+		return nil, errors.Join(err, os.RemoveAll(path))
+	}
+	if err := os.Mkdir(f.temp(), 0o700); err != nil {
+		return nil, errors.Join(err, f.remove())
+	}
+	return f, nil
+}
+
+// parentFolder returns the folder of all this user's Boxes, which lets one mount hide them from each other.
+func parentFolder(userTemp string) (string, error) {
+	bases := []string{"/tmp", userTemp, os.TempDir()}
+	if len(userTemp) <= maxTempBase {
+		bases[0], bases[1] = bases[1], bases[0]
+	}
+	for _, base := range slices.DeleteFunc(bases, func(base string) bool { return !filepath.IsAbs(base) }) {
+		// Containers that share a temp folder can have different users with one id.
+		for _, suffix := range []string{"", "b", "c"} {
+			parent := filepath.Join(resolve(base), "tenon-"+strconv.Itoa(os.Getuid())+suffix)
+			_ = os.Mkdir(parent, 0o700) // whether it was there or not, what counts is whose it is
+			if info, err := os.Lstat(parent); err == nil && info.IsDir() && isPrivate(info) {
+				return parent, nil
+			}
+		}
+	}
+	return "", errors.New("no temp folder is both writable and safe from other users; set TMPDIR to a short path of your own")
+}
+
+func (f *folder) remove() error {
+	return errors.Join(f.lock.Unlock(), removeAll(f.path))
+}
+
+// removeAll also removes folders that a command made read-only, as Go does with its modules.
+func removeAll(path string) error {
+	if os.RemoveAll(path) == nil {
+		return nil
+	}
+	_ = filepath.WalkDir(path, func(dir string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.IsDir() {
+			_ = os.Chmod(dir, 0o700) // RemoveAll reports what is left
+		}
+		return nil
+	})
+	return os.RemoveAll(path)
+}
+
+// sweep removes the folders of Boxes whose process died.
+func sweep(parent string) {
+	entries, _ := os.ReadDir(parent)
+	for _, entry := range entries {
+		f := &folder{path: filepath.Join(parent, entry.Name())}
+		// A folder is locked before its temp folder is made, so a young one without that may be in the making.
+		if info, err := entry.Info(); err != nil || !exists(f.temp()) && time.Since(info.ModTime()) < time.Minute {
+			continue
+		}
+		f.lock = lockOf(f.path)
+		if free, _ := f.lock.TryLock(); free {
+			_ = f.remove() // the next sweep tries again
+		}
+	}
+}

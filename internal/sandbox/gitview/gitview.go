@@ -1,0 +1,213 @@
+// Package gitview gives commands a git directory of their own.
+//
+// A View starts as a copy of the real one's HEAD, index, refs and config, and
+// borrows its objects. Whatever git then does to it, the user's repository stays
+// as it was. A sandbox mounts it over the real directory; where nothing can be
+// mounted, a script named git leads to it. No variable is set for commands, so
+// other repositories are not affected.
+package gitview
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/tenon/tenon/internal/sandbox/toolchain"
+)
+
+// Repository is a checkout's git directories, with links resolved.
+type Repository struct {
+	Root string
+	// Dir holds HEAD and the index. Common holds the rest, and differs from Dir in a linked worktree.
+	Dir, Common string
+}
+
+// Find returns the repository whose top is root.
+func Find(root string) (r Repository, ok bool) {
+	r.Root, r.Dir = root, filepath.Join(root, ".git")
+	if target, ok := strings.CutPrefix(readText(r.Dir), "gitdir:"); ok {
+		r.Dir = from(root, target)
+	}
+	var dirErr, commonErr error
+	r.Dir, dirErr = filepath.EvalSymlinks(r.Dir)
+	r.Common, commonErr = filepath.EvalSymlinks(from(r.Dir, readText(filepath.Join(r.Dir, "commondir"))))
+	_, headErr := os.Lstat(filepath.Join(r.Dir, "HEAD"))
+	_, objectsErr := os.Stat(filepath.Join(r.Common, "objects"))
+	return r, errors.Join(dirErr, commonErr, headErr, objectsErr) == nil
+}
+
+// readText returns "" for anything but a regular file.
+func readText(path string) string {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return ""
+	}
+	content, _ := os.ReadFile(path)
+	return string(content)
+}
+
+func from(dir, path string) string {
+	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// Controls returns the paths, beside the git directories, that decide what git runs: a hooks folder and submodules' .git.
+func (r Repository) Controls() []string {
+	var paths []string
+	for _, hooks := range values(readText(filepath.Join(r.Common, "config")), "hookspath") {
+		paths = append(paths, from(r.Root, hooks))
+	}
+	for _, module := range values(readText(filepath.Join(r.Root, ".gitmodules")), "path") {
+		paths = append(paths, filepath.Join(r.Root, module, ".git"))
+	}
+	return paths
+}
+
+func values(config, key string) (found []string) {
+	for line := range strings.Lines(config) {
+		if name, value, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
+			found = append(found, strings.Trim(value, " \t\r\n\""))
+		}
+	}
+	return found
+}
+
+// View is a private git directory.
+type View struct {
+	Repository
+	Path string
+	// Borrowed maps names in a mounted View to the real folders that must be mounted there, read-only.
+	Borrowed map[string]string
+}
+
+// Fixed names the parts of a View that should be read-only, so that a commit fails rather than being lost.
+func Fixed() []string { return []string{"HEAD", "config", "refs", "packed-refs", "reftable"} }
+
+// Create makes a View at path. If mounted is set, it will be seen at r.Dir.
+func (r Repository) Create(path string, mounted bool) (*View, error) {
+	v := &View{Repository: r, Path: path, Borrowed: map[string]string{}}
+	for _, dir := range []string{"objects/info", "refs"} {
+		if err := os.MkdirAll(filepath.Join(path, dir), 0o755); err != nil {
+			return nil, err
+		}
+	}
+	own := []string{"HEAD", "index", "config.worktree", "MERGE_HEAD", "info/sparse-checkout"}
+	shared, _ := fs.Glob(os.DirFS(r.Dir), "sharedindex.*")
+	covered := mounted && r.Dir == r.Common
+	return v, errors.Join(
+		v.copy(r.Common, "refs", "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes"),
+		v.copy(r.Dir, append(own, shared...)...),
+		v.linkedHead(),
+		v.writeConfig(mounted),
+		v.borrow("shared-objects", filepath.Join(r.Common, "objects"), covered),
+		v.borrow("hooks", filepath.Join(r.Common, "hooks"), covered),
+		v.borrow("modules", filepath.Join(r.Dir, "modules"), mounted),
+		os.WriteFile(filepath.Join(path, "objects/info/alternates"), []byte(v.seenAt(mounted)+"/shared-objects\n"), 0o644),
+	)
+}
+
+func (v *View) seenAt(mounted bool) string {
+	if mounted {
+		return v.Dir
+	}
+	return v.Path
+}
+
+// linkedHead stacks a linked worktree's own reftables, which hold its HEAD, on the shared ones.
+func (v *View) linkedHead() error {
+	const list = "reftable/tables.list"
+	own := readText(filepath.Join(v.Dir, list))
+	if own == "" || v.Dir == v.Common {
+		return nil
+	}
+	stack := readText(filepath.Join(v.Path, list)) + own
+	return errors.Join(v.copy(v.Dir, "reftable"), os.WriteFile(filepath.Join(v.Path, list), []byte(stack), 0o644))
+}
+
+// borrow makes a real folder appear under name: by a link, or by a mount if the View covers it.
+func (v *View) borrow(name, folder string, covered bool) error {
+	at := filepath.Join(v.Path, name)
+	info, err := os.Lstat(folder)
+	switch {
+	case !covered:
+		return os.Symlink(folder, at)
+	case err != nil:
+		folder = at
+	case !info.IsDir():
+		target, _ := os.Readlink(folder)
+		return os.Symlink(from(filepath.Dir(folder), target), at)
+	}
+	v.Borrowed[name] = folder
+	return os.Mkdir(at, 0o755)
+}
+
+func (v *View) writeConfig(mounted bool) error {
+	root, err := os.OpenRoot(v.Common)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	content, _ := root.ReadFile("config") // git works without one
+	config := toolchain.WithoutCredentials(string(content))
+	if !mounted || v.Dir != filepath.Join(v.Root, ".git") {
+		// A relative include is relative to the real file.
+		config = regexp.MustCompile(`(?m)^(\s*path\s*=\s*)\.\./`).ReplaceAllString(config, "${1}"+strings.ReplaceAll(v.Common, "$", "$$")+"/../")
+		config += "\n[core]\n\tbare = false\n\tworktree = " + quoted(v.Root) + "\n"
+	}
+	return os.WriteFile(filepath.Join(v.Path, "config"), []byte(config), 0o644)
+}
+
+func quoted(value string) string {
+	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`).Replace(value) + `"`
+}
+
+// copy takes the regular files at and under the names. It follows no link out of dir, which could lead to a secret.
+func (v *View) copy(dir string, names ...string) error {
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for _, name := range names {
+		err := fs.WalkDir(root.FS(), name, func(name string, entry fs.DirEntry, err error) error {
+			if err != nil || !entry.Type().IsRegular() || strings.HasSuffix(name, ".lock") {
+				return nil //nolint:nilerr // every part is optional
+			}
+			if err := copyFile(root, name, filepath.Join(v.Path, name)); !errors.Is(err, fs.ErrNotExist) {
+				return err
+			}
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// copyFile keeps the time, from which git tells which entries of an index it cannot trust.
+func copyFile(root *os.Root, name, to string) error {
+	source, err := root.Open(name)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	info, err := source.Stat()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	target, err := os.Create(to)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(target, source)
+	return errors.Join(err, target.Close(), os.Chtimes(to, info.ModTime(), info.ModTime()))
+}

@@ -1,0 +1,193 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
+	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proc/reaper"
+	"golang.org/x/sys/unix"
+)
+
+// The versions of Landlock that brought what is used here.
+const (
+	// Before abiRename, any ruleset stops files from being moved between folders, which no build survives.
+	abiRename   = 2
+	abiTruncate = 3
+	abiScopes   = 6
+	abiSockets  = 9
+)
+
+const (
+	writeRights = ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSRemoveDir | ll.AccessFSRemoveFile | ll.AccessFSRefer |
+		ll.AccessFSMakeDir | ll.AccessFSMakeReg | ll.AccessFSMakeSock | ll.AccessFSMakeFifo | ll.AccessFSMakeSym
+	// fileRights are the ones that a rule may give on what is not a folder.
+	fileRights = ll.AccessFSReadFile | ll.AccessFSWriteFile | ll.AccessFSTruncate | ll.AccessFSResolveUnix
+)
+
+func landlockABI() int {
+	version, err := ll.LandlockGetABIVersion()
+	if err != nil || version < abiRename {
+		return 0
+	}
+	return version
+}
+
+func probeLandlock(c *Confiner) error {
+	if c.landlockABI == 0 {
+		return errors.New("the kernel does not offer it")
+	}
+	_, err := os.Stat("/proc/self/exe")
+	return err
+}
+
+func landlockGaps(c *Confiner) []string {
+	var gaps []string
+	if c.settings.Network != networkOn {
+		gaps = append(gaps, "The network and the host's ports are open to a program that ignores the proxy variables.")
+	}
+	gaps = append(gaps,
+		"Commands can read the workspace's .env files, and write into its .git other than through git.",
+		"Commands can change the modes and times of files outside the workspace, and share /dev/shm with the host.")
+	for _, dir := range c.settings.AllowWrite {
+		if dir = resolve(dir); slices.ContainsFunc(c.hidden(), func(r rule) bool { return within(dir, r.path) }) {
+			gaps = append(gaps, "Nothing under "+dir+" is hidden, since it is writable.")
+		}
+	}
+	if c.landlockABI < abiSockets {
+		gaps = append(gaps, "Unix sockets outside, such as Docker's, can be reached.")
+	}
+	if c.landlockABI < abiScopes {
+		gaps = append(gaps, "Commands can signal the user's other processes.")
+	}
+	if c.landlockABI < abiTruncate {
+		gaps = append(gaps, "Commands can truncate files outside the workspace.")
+	}
+	return gaps
+}
+
+func confineByLandlock(b *Box, l *layout, setup *proc.Setup) error {
+	setup.Jail = &proc.Jail{}
+	return b.addLandlock(l, setup.Jail)
+}
+
+// ruleset gathers Landlock rules, and keeps the first error.
+type ruleset struct {
+	fd      int
+	handled uint64
+	err     error
+}
+
+func newRuleset(abi int, handlesReads bool) (*ruleset, error) {
+	attr := ll.RulesetAttr{HandledAccessFS: writeRights | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}
+	if handlesReads {
+		attr.HandledAccessFS |= ll.AccessFSReadFile
+	}
+	if abi < abiTruncate {
+		attr.HandledAccessFS &^= ll.AccessFSTruncate
+	}
+	if abi >= abiScopes {
+		attr.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
+	}
+	if abi >= abiSockets {
+		attr.HandledAccessFS |= ll.AccessFSResolveUnix
+	}
+	fd, err := ll.LandlockCreateRuleset(&attr, 0)
+	return &ruleset{fd: fd, handled: attr.HandledAccessFS}, err
+}
+
+// permit passes over a path that cannot be opened, which commands could not use either.
+func (s *ruleset) permit(path string, rights uint64) {
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return
+	}
+	defer unix.Close(fd)
+	var stat unix.Stat_t
+	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
+		rights &= fileRights
+	}
+	if rights &= s.handled; rights == 0 {
+		return
+	}
+	if err := ll.LandlockAddPathBeneathRule(s.fd, &ll.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}, 0); err != nil && s.err == nil {
+		s.err = fmt.Errorf("add a Landlock rule for %s: %w", path, err)
+	}
+}
+
+// addLandlock ends the jail's steps. Behind mounts, Landlock closes what a read-only mount leaves open: pipes and sockets.
+func (b *Box) addLandlock(l *layout, jail *proc.Jail) error {
+	c := b.confiner
+	jail.Steps = append(jail.Steps, dropCapabilities())
+	if c.landlockABI == 0 {
+		return nil
+	}
+	s, err := newRuleset(c.landlockABI, !c.level.isolates)
+	if err != nil {
+		return fmt.Errorf("make a Landlock ruleset: %w", err)
+	}
+	jail.Ruleset = os.NewFile(uintptr(s.fd), "ruleset")
+	b.release = append(b.release, jail.Ruleset)
+	for _, r := range l.rules {
+		if r.access == writable && r.source != "" {
+			s.permit(r.source, writeRights)
+		} else if r.access == writable {
+			s.permit(r.path, writeRights|ll.AccessFSReadFile)
+		}
+	}
+	for _, socket := range c.settings.AllowSockets {
+		s.permit(resolve(socket), ll.AccessFSResolveUnix)
+	}
+	if c.level.isolates {
+		for _, private := range []string{"/dev", "/proc"} {
+			jail.Steps = append(jail.Steps, reaper.Step{Op: reaper.Permit, Path: private, Flags: writeRights & s.handled})
+		}
+	} else {
+		s.permitHost(l.rules)
+	}
+	jail.Steps = append(jail.Steps, reaper.Step{Op: reaper.Enforce})
+	return s.err
+}
+
+// permitHost gives the reading and the devices that mounts would have given.
+func (s *ruleset) permitHost(rs rules) {
+	for _, device := range append(harmlessDevices(), "/dev/ptmx", "/dev/pts") {
+		s.permit(device, ll.AccessFSReadFile|ll.AccessFSWriteFile|ll.AccessFSTruncate)
+	}
+	s.permit(resolve("/dev/shm"), writeRights|ll.AccessFSReadFile)
+	hidden := []string{"/dev"}
+	for _, r := range rs {
+		if r.access == noAccess {
+			hidden = append(hidden, r.path)
+		}
+	}
+	s.permitReadingAround("/", hidden)
+	for _, r := range rs {
+		if r.access == readOnly {
+			s.permitReadingAround(r.path, slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !within(r.path, h) }))
+		}
+	}
+}
+
+// permitReadingAround makes all under path readable but for the hidden paths. Landlock
+// cannot make exceptions, so this names the other entries of each folder on the way to them.
+func (s *ruleset) permitReadingAround(path string, hidden []string) {
+	if slices.Contains(hidden, path) {
+		return
+	}
+	if !slices.ContainsFunc(hidden, func(h string) bool { return within(path, h) }) {
+		s.permit(path, ll.AccessFSReadFile)
+		return
+	}
+	entries, _ := os.ReadDir(path)
+	for _, entry := range entries {
+		if entry.Type()&fs.ModeSymlink == 0 {
+			s.permitReadingAround(filepath.Join(path, entry.Name()), hidden)
+		}
+	}
+}

@@ -1,0 +1,185 @@
+package sandbox
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/internal/sandbox/gitview"
+	"github.com/tenon/tenon/internal/sandbox/toolchain"
+)
+
+// layout is a sandbox in terms that every level understands.
+type layout struct {
+	rules rules
+	env   []string
+	// git is nil where there is no repository, or the user has made it writable.
+	git *gitview.View
+	// proxyPort is 0 without a proxy. ports are those of the host's loopback that commands may reach.
+	proxyPort int
+	ports     []int
+}
+
+func (b *Box) layOut() (*layout, error) {
+	c := b.confiner
+	l := &layout{}
+	l.setenv(c.user...)
+	for _, v := range c.variables {
+		l.setenv(v.Name + "=" + v.Value)
+	}
+	l.setenv("TMPDIR=" + b.TempDir)
+	if c.Kind() != Off {
+		if err := b.layOutFiles(l); err != nil {
+			return nil, err
+		}
+		if err := b.layOutNetwork(l); err != nil {
+			return nil, err
+		}
+	}
+	l.setenv(b.area.Env...)
+	if err := b.layOutGit(l); err != nil {
+		return nil, err
+	}
+	l.rules = l.rules.inOrder()
+	return l, nil
+}
+
+func (l *layout) getenv(name string) string { return toolchain.User(l.env).Getenv(name) }
+
+// setenv replaces rather than appends, as programs disagree on which of two entries counts.
+func (l *layout) setenv(entries ...string) {
+	for _, entry := range entries {
+		name := entry[:strings.IndexByte(entry, '=')+1]
+		l.env = append(slices.DeleteFunc(l.env, func(old string) bool { return len(name) > 1 && strings.HasPrefix(old, name) }), entry)
+	}
+}
+
+func (b *Box) layOutFiles(l *layout) error {
+	c := b.confiner
+	l.rules = slices.Clone(b.visible())
+	// What is not there at the start could be neither shown nor hidden later.
+	needed := slices.Concat([]string{c.paths.State}, b.area.Writable, b.area.Readable, c.settings.AllowWrite)
+	if dir := c.configFolder(); dir != "" && l.rules.find(resolve(filepath.Dir(dir))).access == writable {
+		needed = append(needed, dir)
+	}
+	for _, path := range needed {
+		if !exists(path) {
+			_ = os.MkdirAll(path, 0o700) // then commands could not have made it either
+		}
+	}
+	b.addCaches(l)
+	b.addJavaOptions(l, "-Djava.io.tmpdir="+b.TempDir) // Java takes no notice of TMPDIR
+	for _, name := range []string{"TMP", "TEMP"} {
+		if l.getenv(name) != "" {
+			l.setenv(name + "=" + b.TempDir)
+		}
+	}
+	return b.addCleanSettings(l)
+}
+
+func (b *Box) addCaches(l *layout) {
+	c := b.confiner
+	var caches rules
+	for _, path := range c.caches() {
+		// One that commands can reach already needs no rule, and could have been swapped for a link to anywhere.
+		if l.rules.find(path).access != writable && l.rules.find(resolve(path)).why != whyCredentials {
+			caches.add(writable, path)
+		}
+	}
+	for _, dir := range c.user.Path() {
+		if caches.find(dir).access == writable {
+			caches.add(readOnly, dir)
+		}
+	}
+	l.rules = append(caches, l.rules...)
+}
+
+// addJavaOptions passes system properties to Maven and Gradle. They reach other JVMs,
+// such as those of tests, only in a Java project, since that makes each print a line as it starts.
+func (b *Box) addJavaOptions(l *layout, options string) {
+	for _, name := range []string{"MAVEN_OPTS", "GRADLE_OPTS"} {
+		l.setenv(name + "=" + strings.TrimSpace(l.getenv(name)+" "+options))
+	}
+	for _, name := range []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} {
+		if exists(filepath.Join(b.area.Root, name)) {
+			l.setenv("JAVA_TOOL_OPTIONS=" + strings.TrimSpace(l.getenv("JAVA_TOOL_OPTIONS")+" "+options))
+			return
+		}
+	}
+}
+
+// addCleanSettings stands a copy without credentials in for each settings file that has some.
+// Where neither a mount nor a variable can do that, the file stays readable: its package manager needs it.
+func (b *Box) addCleanSettings(l *layout) error {
+	c := b.confiner
+	for i, file := range c.mixedFiles() {
+		path, clean := resolve(file.Path), filepath.Join(b.folder.path, strconv.Itoa(i)+"-"+filepath.Base(file.Path))
+		if c.allowsReading(path) {
+			continue
+		}
+		if err := os.WriteFile(clean, []byte(file.Clean), 0o600); err != nil {
+			return err
+		}
+		switch {
+		case c.level.isolates:
+			l.rules = append(l.rules, rule{path: path, source: clean})
+		case file.Variable != "":
+			l.setenv(file.Variable+"="+clean, strings.ToUpper(file.Variable)+"="+clean)
+		default:
+			l.rules.reveal(path)
+		}
+	}
+	return nil
+}
+
+func (b *Box) layOutGit(l *layout) (err error) {
+	c := b.confiner
+	repo, found := gitview.Find(b.area.Root)
+	if !found || runtime.GOOS == "windows" || names(slices.Concat(c.settings.AllowWrite, b.area.Writable), repo.Common) {
+		return nil
+	}
+	// A .git file that a command wrote in an earlier run could point at anything.
+	if l.rules.find(repo.Dir).access == noAccess || l.rules.find(repo.Common).access == noAccess {
+		l.rules.add(readOnly, filepath.Join(repo.Root, ".git"))
+		return nil
+	}
+	if l.git, err = repo.Create(filepath.Join(b.folder.path, "git"), c.level.isolates); err != nil {
+		return err
+	}
+	for _, path := range append(repo.Controls(), filepath.Join(repo.Root, ".git"), repo.Common) {
+		if path = resolve(path); l.rules.find(path).access == writable && !within(path, repo.Root) && !names(c.settings.AllowWrite, path) {
+			l.rules.add(readOnly, path)
+		}
+	}
+	if c.level.isolates {
+		l.mountGit()
+		return nil
+	}
+	return b.redirectGit(l)
+}
+
+func (l *layout) mountGit() {
+	v := l.git
+	l.rules = slices.DeleteFunc(l.rules, func(r rule) bool { return within(v.Dir, r.path) })
+	l.rules = append(l.rules, rule{path: v.Dir, access: writable, source: v.Path})
+	for _, name := range gitview.Fixed() {
+		l.rules = append(l.rules, rule{path: filepath.Join(v.Dir, name), source: filepath.Join(v.Path, name)})
+	}
+	for name, folder := range v.Borrowed {
+		l.rules = append(l.rules, rule{path: filepath.Join(v.Dir, name), source: folder})
+	}
+}
+
+func (b *Box) redirectGit(l *layout) error {
+	git := toolchain.User(l.env).Find("git")
+	if git == "" {
+		return nil
+	}
+	programs := filepath.Join(b.folder.path, "bin")
+	l.rules.add(writable, l.git.Path)
+	l.setenv("PATH=" + programs + string(filepath.ListSeparator) + l.getenv("PATH"))
+	return l.git.WriteShim(programs, git)
+}

@@ -1,0 +1,191 @@
+package sandbox
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+)
+
+type access int
+
+const (
+	readOnly access = iota
+	writable
+	noAccess
+)
+
+// rule gives the access to a path and all beneath it. Its links are resolved.
+type rule struct {
+	path   string
+	access access
+	// source, if set, is shown at path in place of what is there. Only a level that isolates gets such rules.
+	source string
+	// why completes "hides PATH, which ...".
+	why string
+}
+
+const (
+	whyCredentials = "holds credentials"
+	whySecret      = "is an ignored env file"
+	whyOwn         = "is tenon's own"
+)
+
+func (r rule) denial() string {
+	fix := "--allow-read " + r.path
+	if r.why == whySecret {
+		fix = "--env-file " + r.path + " (its variables) or " + fix
+	}
+	return "The sandbox hides " + r.path + ", which " + r.why + "; the user can allow it with " + fix + "."
+}
+
+// rules are read like mounts: the deepest wins, and of two for one path the later. All else is read-only.
+type rules []rule
+
+func (rs rules) find(path string) (found rule) {
+	for _, r := range rs {
+		if len(r.path) >= len(found.path) && within(r.path, path) {
+			found = r
+		}
+	}
+	return found
+}
+
+func (rs *rules) add(a access, paths ...string) {
+	for _, path := range paths {
+		*rs = append(*rs, rule{path: resolve(path), access: a})
+	}
+}
+
+// reveal lifts the hiding of a path, and makes nothing writable that was not.
+func (rs *rules) reveal(path string) {
+	path = resolve(path)
+	*rs = slices.DeleteFunc(*rs, func(r rule) bool { return r.access == noAccess && r.path == path })
+	if rs.find(path).access == noAccess {
+		rs.add(readOnly, path)
+	}
+}
+
+// inOrder returns one rule for each path that exists, parents first, without those that change nothing.
+func (rs rules) inOrder() (ordered rules) {
+	sorted := slices.Clone(rs)
+	slices.SortStableFunc(sorted, func(a, b rule) int { return strings.Compare(a.path, b.path) })
+	for i, r := range sorted {
+		overridden := i+1 < len(sorted) && sorted[i+1].path == r.path
+		// A writable folder keeps its rule even inside another, since a mount point cannot be renamed.
+		needless := r.source == "" && r.access != writable && ordered.find(r.path).access == r.access && !within("/dev", r.path)
+		if !overridden && !needless && exists(cmp.Or(r.source, r.path)) {
+			ordered = append(ordered, r)
+		}
+	}
+	return ordered
+}
+
+// within reports whether path is dir or lies beneath it. Both are clean.
+func within(dir, path string) bool {
+	if len(path) < len(dir) || len(path) > len(dir) && !os.IsPathSeparator(path[len(dir)]) && len(dir) != 1 {
+		return false
+	}
+	return path[:len(dir)] == dir || runtime.GOOS == "darwin" && strings.EqualFold(path[:len(dir)], dir)
+}
+
+// resolve follows the links in as much of a path as exists.
+func resolve(path string) string {
+	path, _ = filepath.Abs(path)
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	if parent := filepath.Dir(path); parent != path {
+		return filepath.Join(resolve(parent), filepath.Base(path))
+	}
+	return path
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// hiddenEverywhere returns the rules that do not depend on an Area.
+func (c *Confiner) hiddenEverywhere() (hidden []rule) {
+	for _, path := range c.user.Credentials() {
+		if exists(path) {
+			hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyCredentials})
+		}
+	}
+	for _, path := range []string{c.paths.State, c.configFolder(), c.paths.ConfigFile} {
+		if path != "" {
+			hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyOwn})
+		}
+	}
+	return hidden
+}
+
+// configFolder is "" unless config.toml has a folder to itself.
+func (c *Confiner) configFolder() string {
+	if dir := filepath.Dir(c.paths.ConfigFile); filepath.Base(dir) == "tenon" {
+		return dir
+	}
+	return ""
+}
+
+type secretFile struct {
+	path string
+	info fs.FileInfo
+}
+
+func (b *Box) findSecrets() (found []secretFile) {
+	if b.area.Secret == nil {
+		return nil
+	}
+	for _, path := range b.area.Secret() {
+		path = resolve(path)
+		// A folder of that name is a virtual environment.
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !b.confiner.allowsReading(path) {
+			found = append(found, secretFile{path, info})
+		}
+	}
+	return found
+}
+
+func (c *Confiner) allowsReading(path string) bool { return names(c.settings.AllowRead, path) }
+
+// names reports whether one of the paths leads to the resolved one.
+func names(paths []string, resolved string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return resolve(path) == resolved })
+}
+
+// areaRules returns what the settings and the Area say. It changes nothing on disk.
+func (b *Box) areaRules() rules {
+	c, a := b.confiner, b.area
+	rs := rules(slices.Clone(c.hidden()))
+	if c.Kind() != Landlock { // which could hide it only by hiding whatever else appears in the system's temp folder
+		rs = append(rs, rule{path: filepath.Dir(b.folder.path), access: noAccess, why: whyOwn})
+	}
+	rs.add(writable, c.settings.AllowWrite...)
+	if a.Origin != "" {
+		rs.add(readOnly, a.Origin)
+	}
+	rs.add(writable, a.Writable...)
+	rs.add(writable, a.Root, b.TempDir)
+	for _, path := range slices.Concat(a.Readable, c.settings.AllowRead, c.settings.AllowSockets, []string{b.folder.path}) {
+		rs.reveal(path)
+	}
+	for _, secret := range b.secrets() {
+		rs = append(rs, rule{path: secret.path, access: noAccess, why: whySecret})
+	}
+	for _, file := range c.mixedFiles() {
+		if path := resolve(file.Path); !c.allowsReading(path) {
+			rs = append(rs, rule{path: path, access: noAccess, why: whyCredentials})
+		}
+	}
+	return rs
+}

@@ -1,0 +1,58 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// withSocketsCovered hides the host's Unix sockets one by one, for kernels whose Landlock cannot close them all.
+func (c *Confiner) withSocketsCovered(rs rules) rules {
+	if c.landlockABI >= abiSockets {
+		return rs
+	}
+	covered := slices.Clone(rs)
+	for _, path := range c.knownSockets() {
+		if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeSocket == 0 {
+			continue
+		}
+		path = resolve(path)
+		allowed := slices.ContainsFunc(c.settings.AllowSockets, func(given string) bool { return within(resolve(given), path) })
+		if !allowed && !within("/dev", path) {
+			covered = append(covered, rule{path: path, access: noAccess})
+		}
+	}
+	return covered.inOrder()
+}
+
+// knownSockets returns the paths that the kernel lists, and the places where sockets are usually mounted into a container.
+func (c *Confiner) knownSockets() []string {
+	paths, _ := filepath.Glob("/run/*.sock")
+	nested, _ := filepath.Glob("/run/*/*.sock")
+	paths = append(append(paths, nested...), "/var/run/docker.sock", c.user.Getenv("SSH_AUTH_SOCK"))
+	table, _ := os.ReadFile("/proc/net/unix")
+	for line := range strings.Lines(string(table)) {
+		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
+			paths = append(paths, "/"+path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
+}
+
+// hostListens reports whether a TCP server outside has the port, without connecting to it.
+func hostListens(port int) bool {
+	const local, state, listening = 1, 3, "0A"
+	for _, file := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
+		table, _ := os.ReadFile(file)
+		for line := range strings.Lines(string(table)) {
+			if f := strings.Fields(line); len(f) > state && f[state] == listening && strings.HasSuffix(f[local], fmt.Sprintf(":%04X", port)) {
+				return true
+			}
+		}
+	}
+	return false
+}
