@@ -115,7 +115,7 @@ func (c *change) scripts(check runner.Check) []*file {
 
 func (c *change) where(keep func(*file) bool) []*file { return filter(c.files, keep) }
 
-func (c *change) any(match func(*file) bool) bool { return slices.ContainsFunc(c.files, match) }
+func (c *change) anyFile(match func(*file) bool) bool { return slices.ContainsFunc(c.files, match) }
 
 func pathsOf(files []*file) []string {
 	paths := make([]string, len(files))

@@ -116,7 +116,7 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 			before = nil
 		}
 		for _, s := range pairChecks(c, before, after, origin) {
-			touched := c.any(func(f *file) bool { return within(f.Path, s.check.Dir) })
+			touched := c.anyFile(func(f *file) bool { return within(f.Path, s.check.Dir) })
 			// A linter that is new to an old module would blame the change for every old fault.
 			adopted := s.fate == added && kind == runner.KindLint && origin == detected && !c.founds(s.check.Dir, inOld)
 			if (origin == declared || p.owns(s.check) || touched) && !adopted {
@@ -201,7 +201,7 @@ func sameCommand(a, b runner.Check) bool {
 
 // deletesModule reports whether the file that made a module of the check's folder is deleted.
 func (c *change) deletesModule(check runner.Check) bool {
-	return c.any(func(f *file) bool {
+	return c.anyFile(func(f *file) bool {
 		return f.deleted() && path.Dir(f.Path) == check.Dir && isManifest(f.Path)
 	})
 }

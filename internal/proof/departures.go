@@ -55,7 +55,7 @@ func (j *judgment) judgeDeparture(s *suite, t runner.Test, disrupted bool) {
 	finished := s.new.covers(t.Unit) && !s.new.broken(t.Unit)
 	switch {
 	case !s.byTest():
-		if s.fate == gone && !j.change.any(func(f *file) bool { return f.moved && within(f.Path, s.check.Dir) }) {
+		if s.fate == gone && !j.anyFile(func(f *file) bool { return f.moved && within(f.Path, s.check.Dir) }) {
 			j.aboutTest(event.Removed, j.old, t, "", "The check %s was removed with its module.", t.Name)
 		}
 		j.vanished[s] = s.fate != gone
@@ -100,7 +100,7 @@ func (j *judgment) reportRemoved(s *suite, t runner.Test) {
 
 // bodySurvives reports whether some changed file holds a test with the same body.
 func (j *judgment) bodySurvives(def definition) bool {
-	return j.change.any(func(f *file) bool {
+	return j.anyFile(func(f *file) bool {
 		return f.parts.Tests && slices.ContainsFunc(j.new.definitions(f.Path), func(d source.TestDef) bool { return d.Body == def.Body })
 	})
 }

@@ -46,7 +46,7 @@ func (c *findings) add(f event.Finding, subject string, diffOf ...string) {
 	}
 }
 
-func (c *findings) any(match func(event.FindingKind) bool) bool {
+func (c *findings) found(match func(event.FindingKind) bool) bool {
 	return slices.ContainsFunc(c.list, func(f finding) bool { return match(f.Kind) })
 }
 

@@ -78,9 +78,9 @@ func (j *judgment) note(format string, args ...any) {
 
 func (j *judgment) verdict() event.Verdict {
 	switch {
-	case j.findings.any(event.FindingKind.Fails):
+	case j.found(event.FindingKind.Fails):
 		return event.ProofFailed
-	case j.findings.any(event.FindingKind.Suspect):
+	case j.found(event.FindingKind.Suspect):
 		return event.Suspect
 	case len(j.proving) > 0:
 		return event.Proven
@@ -120,12 +120,12 @@ func (j *judgment) beyondReach(f *file) bool {
 // judgeSilence fails a proof in which no test ran although the user named a check or the change brings tests.
 // In a project that simply has none, the proof is unverified.
 func (j *judgment) judgeSilence() {
-	explained := j.findings.any(func(k event.FindingKind) bool { return k.Fails() || k.Suspect() })
+	explained := j.found(func(k event.FindingKind) bool { return k.Fails() || k.Suspect() })
 	if explained || slices.ContainsFunc(j.suites, (*suite).tested) {
 		return
 	}
 	for _, s := range j.suites {
-		bringsTests := j.change.any(func(f *file) bool {
+		bringsTests := j.anyFile(func(f *file) bool {
 			return f.parts.Tests && within(f.Path, s.check.Dir) && len(j.new.definitions(f.Path)) > 0
 		})
 		if s.new.usable() && (s.origin == declared || bringsTests) {

@@ -155,7 +155,7 @@ func (t *trial) runCrossed(ctx context.Context, s *suite, j job, units []string,
 		}
 	}
 	o, err := t.recall(ctx, j, fromMemory)
-	if err != nil || s.byTest() && !o.ByTest {
+	if err != nil || s.new.ByTest && !o.ByTest {
 		return o, err
 	}
 	return o, t.retry(ctx, o, filter(o.Tests, func(test runner.Test) bool { return o.failed(test) && decides(test) }), 1)
