@@ -34,6 +34,9 @@ func (c *complaintReader) read(line string) {
 	if at := strings.IndexByte(line, '/'); at > 0 && line[0] == ':' {
 		line = line[at:]
 	}
+	if strings.HasPrefix(line, "[WARNING] ") || strings.HasPrefix(line, "[INFO] ") {
+		return
+	}
 	if m := arrowComplaint().FindStringSubmatch(line); m != nil {
 		if !hasAnyPrefix(c.previous, "note", "help") {
 			c.add(line, m[1], m[2], c.previous)

@@ -13,6 +13,8 @@ type console struct {
 	output tail
 	// obstacle is the first line that says that something outside the tree is missing.
 	obstacle string
+	// crash is a line that says that a JVM died during the tests.
+	crash string
 	// tap is nil unless the command's runner is unknown, and complaints unless they can matter.
 	tap        *tapReader
 	complaints *complaintReader
@@ -30,6 +32,9 @@ func (c *console) read(line string) {
 	}
 	if c.complaints != nil {
 		c.complaints.read(line)
+		if isJVMCrash(line) {
+			c.crash = line
+		}
 	}
 	if c.tap != nil && !c.readJUnit(line) {
 		c.tap.read(line)

@@ -69,6 +69,16 @@ func TestDetect(t *testing.T) {
 	}
 }
 
+func TestPnpmGlobs(t *testing.T) {
+	for _, text := range []string{
+		"packages:\n  # the apps\n  - 'apps/*' # all\n\n  - my-lib\n  - \"!**/test/**\"\ncatalog:\n  react: 19\n",
+		"onlyBuilt:\r\n- x\r\npackages:\r\n- apps/*\r\n- my-lib\r\n- '!**/test/**'",
+		"packages: [apps/*, my-lib,\n  '!**/test/**']\n",
+	} {
+		same(t, pnpmGlobs(text), []string{"apps/*", "my-lib", "!**/test/**"})
+	}
+}
+
 func TestDeclare(t *testing.T) {
 	tree := files{
 		"package.json": `{"scripts": {"test": "npm run lint && npm run unit", "lint": "eslint .", "unit": "TZ=UTC jest", "pree2e": "tsc", "e2e": "vitest run",

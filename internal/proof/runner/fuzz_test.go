@@ -76,7 +76,7 @@ func FuzzCommand(f *testing.F) {
 	f.Add("cd a && A=1 env B=2 go test -v ./... | tail; npm test -- x", "test: a\n\t$(X) mvn test\nX = npx")
 	f.Add("make test && gradle --console plain test", "jest || true")
 	f.Fuzz(func(t *testing.T, command, script string) {
-		tree := files{"Makefile": script, "package.json": testScript(script), "go.work": script, "go.mod": script, "a_test.go": ""}.tree()
+		tree := files{"Makefile": script, "package.json": testScript(script), "go.work": script, "pnpm-workspace.yaml": script, "go.mod": script, "a_test.go": ""}.tree()
 		Detect(tree)
 		Declare(tree, KindTest, ".", command)
 		if _, err := parseShell(command); err != nil || containsAny(command, "\\", "`", "\x00", "\r") {

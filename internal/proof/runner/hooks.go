@@ -2,6 +2,7 @@ package runner
 
 import (
 	"embed"
+	"errors"
 	"fmt"
 	"os"
 	"path"
@@ -28,10 +29,7 @@ func (x *execution) hook(name string) string {
 
 // installHooks writes the hooks, and returns the lines of shell that put them to use.
 func (x *execution) installHooks() (string, error) {
-	if err := os.CopyFS(x.scratch, hookFiles); err != nil {
-		return "", err
-	}
-	if err := os.Mkdir(x.resultsDir(), 0o700); err != nil {
+	if err := errors.Join(os.Mkdir(x.resultsDir(), 0o700), os.Mkdir(x.hooksDir(), 0o700), x.writeHooks()); err != nil {
 		return "", err
 	}
 	results := filepath.ToSlash(x.resultsDir())
@@ -46,6 +44,19 @@ func (x *execution) installHooks() (string, error) {
 		script += shims + extend("NODE_OPTIONS", `--require "`+x.hook("preload.cjs")+`"`)
 	}
 	return script + extend("PYTEST_ADDOPTS", quoteAll(pytestOptions)), nil
+}
+
+// writeHooks writes only the hooks that this command can reach.
+func (x *execution) writeHooks() error {
+	python, js := x.uses(pytest) || x.uses(unittest), x.uses(nodeTest) || x.uses(jest) || x.uses(vitest)
+	needed := map[string]bool{".sh": true, ".py": python, ".cjs": js, ".mjs": js, ".gradle": x.uses(gradle)}
+	entries, err := hookFiles.ReadDir("hooks")
+	for _, entry := range entries {
+		if x.wrapped || needed[path.Ext(entry.Name())] {
+			err = errors.Join(err, os.WriteFile(x.hook(entry.Name()), []byte(readText(hookFiles, "hooks/"+entry.Name())), 0o600))
+		}
+	}
+	return err
 }
 
 // installShims puts a stand-in for each installed runner on the PATH, to reach the calls that a Makefile or a script makes.

@@ -75,15 +75,29 @@ func narrowGradle(c call, chosen choice) (narrowing, bool) {
 	return onePass(edit{at, at, "env " + quote("TENON_GRADLE_TESTS="+strings.Join(filters, "\n")) + " "}), ok
 }
 
-// addCompileErrors records the modules that did not compile, each as a unit named by its folder.
-func (r *results) addCompileErrors(complaints []Complaint, output string) {
-	if !containsAny(output, "Compilation failure", "Compilation failed", "Compilation error", "COMPILATION ERROR") {
+// addJVMBreakages records what the reports cannot tell. A test file that does not compile is its own unit; for other
+// source, the unit is the module's folder.
+func (r *results) addJVMBreakages(c *console) {
+	if c.crash != "" {
+		r.addBroken(Breakage{Output: c.crash})
+	}
+	if !containsAny(c.output.String(), "Compilation failure", "Compilation failed", "Compilation error", "COMPILATION ERROR") {
 		return
 	}
-	for _, c := range complaints {
-		module, _, ok := strings.Cut("/"+c.File, "/src/")
-		if ok && !strings.HasPrefix(c.Text, "warning") {
-			r.addBroken(Breakage{Unit: path.Clean("./" + module), File: c.File, Line: c.Line, Output: c.File + ": " + c.Text})
+	for _, found := range c.complaints.sorted() {
+		module, below, ok := strings.Cut("/"+found.File, "/src/")
+		if !ok || strings.HasPrefix(found.Text, "warning") {
+			continue
 		}
+		unit := found.File
+		if strings.HasPrefix(below, "main/") {
+			unit = path.Clean("./" + module)
+		}
+		r.addBroken(Breakage{Unit: unit, File: found.File, Line: found.Line, Output: found.File + ": " + found.Text})
 	}
+}
+
+// isJVMCrash recognises Surefire's report of a test that ended its JVM, which Maven passes over along with failed tests.
+func isJVMCrash(line string) bool {
+	return hasAnyPrefix(strings.TrimPrefix(line, "[ERROR] "), "The forked VM terminated", "There was an error in the forked process", "There was a timeout")
 }

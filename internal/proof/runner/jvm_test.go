@@ -15,6 +15,9 @@ public class CartTest {
 
 const cartTestFile = "cart/src/test/java/shop/CartTest.java"
 
+// isFullRun allows more than one run of each build tool, which takes many seconds.
+func isFullRun() bool { return os.Getenv("TENON_TEST_FULL") != "" }
+
 func needFile(t *testing.T, name string) {
 	t.Helper()
 	if _, err := os.Stat(name); err != nil {
@@ -51,6 +54,10 @@ func TestMaven(t *testing.T) {
 		"typo/src/main/java/Typo.java": "class Typo { int n = missing; }",
 	}, "mvn")
 	testJVM(t, p)
+	if isFullRun() {
+		p.write(cartTestFile, "package shop; public class CartTest { @org.junit.Test public void exits() { System.exit(0); } }")
+		expect(t, p.test(""), "broken")
+	}
 }
 
 func TestGradle(t *testing.T) {
@@ -68,6 +75,9 @@ func testJVM(t *testing.T, p *project) {
 	r := p.test("")
 	expect(t, r, "passed "+cartTestFile+" CartTest.adds", "failed "+cartTestFile+" CartTest.fails", "skipped "+cartTestFile+" CartTest.later", "broken typo")
 	expectFailure(t, r, "CartTest.fails", cartTestFile, 0, "expected:<42> but was:<41>")
+	if !isFullRun() {
+		return
+	}
 	p.write("typo/src/main/java/Typo.java", "class Typo {}")
 	r = p.only("", Selection{Tests: []Test{{Unit: cartTestFile, Name: "CartTest.fails"}}})
 	expect(t, r, "failed "+cartTestFile+" CartTest.fails")

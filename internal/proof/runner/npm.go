@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
-	"go.yaml.in/yaml/v3"
 )
 
 // jsPackage is a package.json.
@@ -38,7 +37,7 @@ func readWorkspace(tree fs.FS, dir string) workspace {
 	if raw := readPackage(tree, dir).Workspaces; json.Unmarshal(raw, &listed.Packages) != nil {
 		_ = json.Unmarshal(raw, &listed)
 	}
-	_ = yaml.Unmarshal([]byte(readText(tree, path.Join(dir, "pnpm-workspace.yaml"))), &listed)
+	listed.Packages = append(listed.Packages, pnpmGlobs(readText(tree, path.Join(dir, "pnpm-workspace.yaml")))...)
 	members := map[string]jsPackage{}
 	if len(listed.Packages) > 0 {
 		for _, file := range listFiles(tree) {
@@ -59,6 +58,26 @@ func readWorkspace(tree fs.FS, dir string) workspace {
 		slices.Sort(w.needs[member])
 	}
 	return w
+}
+
+var (
+	pnpmPackages = pattern(`(?m)^packages:\s*(\[[^\]]*\]|(?:(?:[ \t#-].*)?\r?(?:\n|$))+)`)
+	yamlItem     = pattern(`#.*|'([^']*)'|"([^"]*)"|([^\s,\[\]'"-][^\s,\]]*)`)
+)
+
+// pnpmGlobs reads the one list that matters in pnpm-workspace.yaml. A YAML library would slow every start of the program.
+func pnpmGlobs(text string) []string {
+	list := pnpmPackages().FindStringSubmatch(text)
+	if list == nil {
+		return nil
+	}
+	var globs []string
+	for _, m := range yamlItem().FindAllStringSubmatch(list[1], -1) {
+		if glob := m[1] + m[2] + m[3]; glob != "" {
+			globs = append(globs, glob)
+		}
+	}
+	return globs
 }
 
 // matchesGlobs applies globs in order; one that begins with "!" excludes.

@@ -232,8 +232,8 @@ func (x *execution) readReports(found *results, before map[string]stamp) {
 	if len(found.tests) == 0 && x.console.tap != nil {
 		x.console.tap.addTo(found, unit)
 	}
-	if x.console.complaints != nil && x.exit.Code != 0 {
-		found.addCompileErrors(x.console.complaints.sorted(), x.console.output.String())
+	if x.console.complaints != nil {
+		found.addJVMBreakages(x.console)
 	}
 }
 
@@ -255,7 +255,7 @@ func (x *execution) testResult(found *results) Result {
 		found.addBroken(Breakage{Output: result.Output})
 		result.Broken = found.broken
 	}
-	if x.uses(maven) && slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed }) {
+	if x.uses(maven) && (len(result.Broken) > 0 || slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed })) {
 		// Maven was told to go on past failures, which also makes it exit 0.
 		result.ExitCode = cmp.Or(result.ExitCode, 1)
 	}

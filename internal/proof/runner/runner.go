@@ -92,7 +92,7 @@ type Test struct {
 
 // Breakage is a unit's failure that belongs to no test.
 type Breakage struct {
-	// Unit is empty when everything is broken.
+	// Unit is empty when everything is broken. For a Maven or Gradle module whose main source does not compile, it is the module's folder.
 	Unit   string `json:"unit,omitempty"`
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
