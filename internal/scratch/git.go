@@ -34,7 +34,8 @@ func (l *lease) skeleton() []deps.Entry {
 		config += "[extensions]\n\tobjectFormat = sha256\n"
 	}
 	return []deps.Entry{
-		{Path: "."}, {Path: "objects"}, {Path: "refs"}, {Path: "refs/heads"},
+		{Path: "."}, {Path: "objects"}, {Path: "refs"}, {Path: "refs/heads"}, {Path: "info"},
+		textEntry("info/attributes", "* -text -filter -ident -working-tree-encoding\n"), // a tree holds raw bytes
 		textEntry("HEAD", "ref: refs/heads/main\n"), textEntry("config", config),
 	}
 }
@@ -50,7 +51,7 @@ func (l *lease) dotGit() []deps.Entry {
 		exclude.WriteString("/" + f.Path + "\n")
 	}
 	entries := append(l.skeleton(),
-		deps.Entry{Path: "hooks"}, deps.Entry{Path: "info"}, deps.Entry{Path: "objects/info"},
+		deps.Entry{Path: "hooks"}, deps.Entry{Path: "objects/info"},
 		textEntry("info/exclude", exclude.String()), textEntry("objects/info/alternates", l.objects()+"\n"))
 	entries = append(entries, l.committed()...)
 	for i := range entries {
@@ -140,7 +141,7 @@ func (l *lease) writeTree(ctx context.Context, removed, written []string) (strin
 func (l *lease) git(ctx context.Context, paths []string, args ...string) (string, error) {
 	options := []string{"--git-dir", l.gitDir(), "--work-tree", l.move.To}
 	for _, setting := range []string{"core.hooksPath=" + os.DevNull, "core.attributesFile=" + os.DevNull,
-		"core.compression=0", "core.fsync=none", "core.safecrlf=false", "core.protectNTFS=false"} {
+		"core.compression=0", "core.fsync=none", "core.protectNTFS=false"} {
 		options = append(options, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)

@@ -197,6 +197,11 @@ func TestAHooksVariablesDoNotLeadToTheUsersRepository(t *testing.T) {
 	pt.Want(t, c.Root+"/.git\na\nb", c.Root, "git rev-parse --absolute-git-dir; git ls-files", c.Env...)
 }
 
+func TestAttributesDoNotAlterTheCopysCommit(t *testing.T) {
+	c := open(t, pt.Repo(t, nil)).lease(pt.Files{".gitattributes": "* text\n*.ps1 working-tree-encoding=UTF-16\n", "a.ps1": "odd", "b": "x\r\n"})
+	pt.Want(t, "3\n3", c.Root, "git status --porcelain; git cat-file -s HEAD:a.ps1; git cat-file -s HEAD:b")
+}
+
 func TestSHA256Repository(t *testing.T) {
 	dir := pt.Folder(t)
 	pt.Sh(t, dir, "git init -q --object-format=sha256 .; printf one >a")

@@ -49,6 +49,9 @@ func (c *creation) addSubmodulesOf(ctx context.Context, parent git, dir string) 
 }
 
 func (c *creation) addSubmodule(ctx context.Context, parent git, name string, s submodule) error {
+	if !exists(filepath.Join(c.Path, s.Path)) {
+		return nil // a sparse checkout leaves it out
+	}
 	source := filepath.Join(c.Checkout, s.Path)
 	if !holdsCommit(ctx, source, s.Commit) {
 		if isOptional(ctx, parent, name) {

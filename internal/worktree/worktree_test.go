@@ -95,9 +95,11 @@ func TestTheCommitHoldsOnlyTheTasksChange(t *testing.T) {
 func TestASparseCheckoutLosesNoFiles(t *testing.T) {
 	t.Parallel()
 	dir := pt.Repo(t, pt.Files{"in/a": "1", "out/b": "1"})
-	pt.Sh(t, dir, "git sparse-checkout set in")
+	pt.Sh(t, dir, "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),out/lib; git commit -m lib; git sparse-checkout set in")
 	l := create(t, dir)
-	l.wantUnmerged("")
+	if l.wantUnmerged(""); len(l.warnings) > 0 {
+		t.Errorf("warnings: %q", l.warnings)
+	}
 	pt.Sh(t, l.Path, "echo 2 >in/a")
 	l.mustCommit()
 	pt.Want(t, "M\tin/a", dir, branchChanges)
