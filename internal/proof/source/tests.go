@@ -48,6 +48,10 @@ func (u *unit) tests() []TestDef {
 func (u *unit) testDef(title string, s span, name int) TestDef {
 	first, last := u.at(s.from), u.at(s.to-1)
 	body := strings.TrimSpace(u.gist(span{s.from, name}) + " " + u.gist(span{name + 1, s.to}))
+	if u.lang == python {
+		// A function that becomes a method is the same test.
+		body = strings.Replace(strings.Replace(body, "( self , ", "( ", 1), "( self )", "( )", 1)
+	}
 	if u.lang == golang {
 		body += u.directives(first.start, max(first.start, last.end))
 	}

@@ -35,6 +35,7 @@ func TestBodySurvivesOnlyRenamesAndLayout(t *testing.T) {
 	for _, c := range []struct{ file, original, renamed, weakened string }{
 		{"a_test.go", "package a\nfunc TestA(t *T) { f(1) }", "package b\n// Doc.\nfunc TestB(t *T) {\n\tf(1) // one\n}\n", "package a\nfunc TestA(t *T) { f(2) }"},
 		{"test_a.py", "def test_a():\n  f('a')\n", "x = 1\ndef test_b():\n    f(\"a\")\n", "@mark.xfail\ndef test_a():\n  f('a')\n"},
+		{"test_a.py", "def test_a(db):\n  f(db)\n", "class TestA:\n  def test_a(self, db):\n    f(db)\n", "def test_a(db):\n  g(db)\n"},
 		{"a.test.js", "it('a', () => { f(1); })", "describe('s', () => { test('b', () => {\n f(1)\n}) })", "it.skip('a', () => { f(1); })"},
 		{"tests/a.rs", "#[test] fn a() { f(1); }", "mod m {\n#[test]\nfn b() {\n f(1);\n}\n}", "#[test] #[ignore] fn a() { f(1); }"},
 		{"ATest.java", "class A { @Test void a() { f(1); } }", "class B { int x;\n@Test\nvoid b() { f(1); } }", "class A { @Disabled @Test void a() { f(1); } }"},
