@@ -107,7 +107,11 @@ func TestGolangciLintComplainsOfEveryIssue(t *testing.T) {
 	for line := 4; line <= 7; line++ {
 		want = append(want, Complaint{"svc/a.go", line, "Error return value is not checked (errcheck)"})
 	}
-	same(t, p.run(p.job(KindLint, "")).Complaints, want)
+	job := p.job(KindLint, "")
+	same(t, p.run(job).Complaints, want)
+	job.Root += " elsewhere"
+	p.must(os.Rename(p.root, job.Root))
+	same(t, p.run(job).Complaints, want)
 }
 
 func TestGoBuildComplains(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"embed"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path"
 	"path/filepath"
@@ -85,6 +86,10 @@ func (x *execution) installShims() (string, error) {
 // environment returns the shell that every command of the check begins with. It is one line, so that the shell's messages keep their line numbers.
 func (x *execution) environment() string {
 	script := "export CI=true NO_COLOR=1 PYTHONDONTWRITEBYTECODE=1 INSTA_UPDATE=no; unset FORCE_COLOR NODE_TEST_CONTEXT TENON_RESULTS UPDATE_SNAPSHOT UPDATE_SNAPSHOTS UPDATE_EXPECT; "
+	if x.job.Check.Kind == KindLint {
+		// golangci-lint caches by content, and would answer with the paths of another copy of the tree.
+		script += fmt.Sprintf(`export GOLANGCI_LINT_CACHE="${GOLANGCI_LINT_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/golangci-lint}/tenon-%08x"; `, crc32.ChecksumIEEE([]byte(x.job.Root)))
+	}
 	// A package script finds its programs as it would under npm.
 	for _, dir := range slices.Backward(upwards(x.dir)) {
 		if bin := path.Join(dir, "node_modules/.bin"); exists(x.tree, bin) {

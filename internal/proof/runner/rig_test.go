@@ -58,7 +58,8 @@ func newProject(t *testing.T, f files, programs ...string) *project {
 	p := &project{T: t, root: filepath.Join(t.TempDir(), "my tree"), scratch: filepath.Join(t.TempDir(), "my scratch")}
 	p.must(os.CopyFS(p.root, f.tree()))
 	p.must(os.Mkdir(p.scratch, 0o700))
-	p.shell = proc.NewShell(proc.ShellOptions{Env: append(os.Environ(), "GOPROXY=off", "GOFLAGS=", "CARGO_NET_OFFLINE=true", "RUST_TEST_THREADS=2")})
+	p.shell = proc.NewShell(proc.ShellOptions{Env: append(os.Environ(), "GOPROXY=off", "GOFLAGS=", "CARGO_NET_OFFLINE=true", "RUST_TEST_THREADS=2",
+		"GOLANGCI_LINT_CACHE="+t.TempDir())})
 	t.Cleanup(func() { _ = p.shell.Close() })
 	return p
 }
