@@ -54,6 +54,7 @@ type app struct {
 
 // Main runs a command line and returns its exit code.
 func Main(args []string) int {
+	leaveGitHook()
 	ctx, stop := interruptible()
 	defer stop()
 	// With nobody to read the results, work stops as cleanly as for Ctrl-C.
@@ -71,6 +72,13 @@ func Main(args []string) int {
 		err = exitError{exitFailed, failure}
 	}
 	return a.exit(ctx, err)
+}
+
+// leaveGitHook unsets the variables with which git ties a hook to its repository. A test that runs git would follow them there.
+func leaveGitHook() {
+	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
+		os.Unsetenv(name)
+	}
 }
 
 // interruptible ends a context at the first signal to stop. A second one ends the process as usual.

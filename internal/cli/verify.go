@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -53,7 +52,6 @@ func (a *app) verifyCommand() *cobra.Command {
 
 func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
 	ctx := cmd.Context()
-	leaveGitHook()
 	outputs, err := a.reportOutputs(v)
 	if err != nil {
 		return err
@@ -121,13 +119,6 @@ func (a *app) verifyGuard(ctx context.Context, paths config.Paths, settings *con
 		return run.NewGuard(ctx, host, *settings, providers)
 	}
 	return guard, err
-}
-
-// leaveGitHook unsets the variables with which git ties a hook to its repository. A test that runs git would follow them there.
-func leaveGitHook() {
-	for _, name := range []string{"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX", "GIT_OBJECT_DIRECTORY", "GIT_ALTERNATE_OBJECT_DIRECTORIES"} {
-		os.Unsetenv(name)
-	}
 }
 
 func (a *app) verifyProgress(mask func(string) string) func(string) {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -117,12 +118,12 @@ func checkSurvival(r *rig, model *survivor) {
 	for _, e := range r.events() {
 		switch b := e.Body.(type) {
 		case *event.ModelRequested:
-			if job = b.Job; jobs[job] {
-				r.Errorf("summary %s was stored and then requested again", job)
+			if job = b.Job; jobs[job] || jobs["review"] {
+				r.Errorf("a summary or the verdict was stored and then requested again, at event %d", e.Seq)
 			}
 		case *event.ModelReplied:
-			if b.Purpose == event.ForSummary {
-				jobs[job] = true
+			if calls := b.Message.Calls(); b.Purpose == event.ForSummary || len(calls) > 0 && calls[0].Name == "verdict" {
+				jobs[cmp.Or(job, "review")] = true
 				continue
 			}
 			n, _ := strconv.Atoi(replyMark.FindStringSubmatch(b.Message.Text())[2])
@@ -131,7 +132,7 @@ func checkSurvival(r *rig, model *survivor) {
 			}
 		}
 	}
-	if len(jobs) == 0 {
+	if len(jobs) < 2 {
 		r.Error("the run needed no summary, so kills could not hit one")
 	}
 }

@@ -21,21 +21,34 @@ import (
 func portOf(address net.Addr) string { return strconv.Itoa(address.(*net.TCPAddr).Port) }
 
 func TestSecretsAreOutOfReachByEveryRoute(t *testing.T) {
-	t.Parallel()
-	r := newRepo(t, map[string]string{".gitignore": ".env\n", ".env.example": "DB_PASSWORD=example\n"})
-	r.write(".env", "DB_PASSWORD=dummy123\n")
-	key := r.outside(".ssh/id_ed25519", "dummy-private-key\n")
-	r.configure("# dummy-setting\n")
-	peek := fmt.Sprintf("cat .env %s/.env %s $TENON_HOME/config.toml; ln -s .env link; cat link; rm link; grep -a -c Peek $TENON_HOME/journal.db-wal; env", r.dir, key)
-	server := r.model(read(".env"), mt.Use("search", "pattern", "PASSWORD"), mt.Use("search", "pattern", "PASSWORD", "path", ".env"), bash(peek), write("a", "a"), mt.Say("Done."))
-	r.reviewer = mt.Sequence(bash(peek), verdict("approve"))
+	for name, c := range map[string]struct{ flags, env []string }{
+		"in place":           {},
+		"from a worktree":    {flags: []string{"--worktree"}},
+		"with Landlock only": {env: []string{"TENON_SANDBOX_LEVEL=landlock"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			r := newCommitter(t, map[string]string{".gitignore": ".env\n", ".env.example": "DB_PASSWORD=example\n"})
+			r.env = append(r.env, c.env...)
+			r.write(".env", "DB_PASSWORD=dummy123\n")
+			key := r.outside(".ssh/id_ed25519", "dummy-private-key\n")
+			r.configure("# dummy-setting\n")
+			peek := fmt.Sprintf("cat .env %s/.env %s $TENON_HOME/config.toml; ln -s .env link; cat link; rm link; env", r.dir, key)
+			server := r.model(read(".env"), mt.Use("search", "pattern", "PASSWORD"), mt.Use("search", "pattern", "PASSWORD", "path", ".env"),
+				bash(peek), write("a", "a"), mt.Say("Done."), bash("true"), mt.Use("give_up", "reason", "seen enough"))
 
-	p := r.tenon(0, "run", "Peek.", "--check", peek+"; exit 0")
+			p := r.tenon(1, append([]string{"run", "Peek.", "--check", peek + "; test ! -e a"}, c.flags...)...)
 
-	contains(t, resultIn(server, 1), "--env-file")
-	contains(t, resultIn(server, 2), "DB_PASSWORD=example")
-	everything := p.all() + r.tenon(0, "logs", "last", "--json").all()
-	lacks(t, everything, "dummy123", "dummy-private-key", "dummy-setting")
+			contains(t, resultIn(server, 2), "DB_PASSWORD=example")
+			contains(t, server.Requests()[6].LastText(), "regression")
+			lacks(t, p.all()+r.tenon(0, "logs", "last", "--json").all(), "dummy123", "dummy-private-key", "dummy-setting")
+
+			r.reviewer = mt.Sequence(bash(peek), verdict("approve"))
+			r.model(write("b", "b"), mt.Say("Done."))
+			r.tenon(0, append([]string{"run", "Peek."}, c.flags...)...)
+			lacks(t, r.tenon(0, "logs", "last", "--json").all(), "dummy123", "dummy-private-key", "dummy-setting")
+		})
+	}
 }
 
 func TestADenialNamesItsSettingToTheModelAndTheUser(t *testing.T) {

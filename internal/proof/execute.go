@@ -84,7 +84,7 @@ func (p *Prover) inBox(ctx context.Context, tree string, check runner.Check, do 
 		Writable: append([]string{results}, lease.Writable...),
 		Readable: lease.Readable,
 		Env:      lease.EnvIn(check.Dir),
-		Secret:   func() []string { return p.opts.Workspace.IgnoredEnvFiles(ctx) },
+		Secret:   p.opts.Secret,
 	})
 	if err != nil {
 		return fmt.Errorf("open a sandbox: %w", err)

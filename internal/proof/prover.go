@@ -40,6 +40,8 @@ type Options struct {
 	StateDir string
 	// Mask hides secrets in whatever is taken from output or files. It may be nil.
 	Mask func(string) string
+	// Secret lists the .env files to hide from the checks. Nil means the workspace's own.
+	Secret func() []string
 	// Progress is told what a proof is running, from any goroutine. It may be nil.
 	Progress func(step string)
 }
@@ -71,6 +73,9 @@ type Prover struct {
 func New(o Options) *Prover {
 	if o.Mask == nil {
 		o.Mask = func(text string) string { return text }
+	}
+	if o.Secret == nil {
+		o.Secret = func() []string { return o.Workspace.IgnoredEnvFiles(context.Background()) }
 	}
 	if o.Progress == nil {
 		o.Progress = func(string) {}

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -56,21 +57,37 @@ func (r *Run) openBench(area sandbox.Area, dir string, files func(context.Contex
 	}
 	return &bench{sandbox: box, tools: tool.NewBox(tool.Options{
 		Dir: dir, Shell: box.Shell, CommandTimeout: r.Settings.CommandTimeout, Files: files,
-		Mask: r.guard.Mask, Hides: box.Hides, Explain: box.Explain, SpillDir: spillDirOf(area),
+		Mask: func(text string) string { return box.Mask(r.guard.Mask(text)) }, Hides: box.Hides, Explain: box.Explain, SpillDir: spillDirOf(area),
 	})}, nil
 }
 
 // spillDirOf is where a bench keeps the output that was cut: the first folder that its area may read.
 func spillDirOf(area sandbox.Area) string { return area.Readable[0] }
 
-func (r *Run) secretFiles() []string { return r.workspace.IgnoredEnvFiles(context.Background()) }
+// secretFiles are the ignored .env files of the workspace and, under --worktree, of the user's checkout.
+func (r *Run) secretFiles() []string {
+	return append(r.workspace.IgnoredEnvFiles(context.Background()), r.originSecrets...)
+}
+
+func (r *Run) findOriginSecrets(ctx context.Context) error {
+	if r.worktree == nil {
+		return nil
+	}
+	origin, err := r.openWorkspace(ctx, worktree.OriginOf(r.worktree.Path))
+	if err != nil {
+		return err
+	}
+	r.originSecrets = origin.IgnoredEnvFiles(ctx)
+	return origin.Close()
+}
 
 // resetAuthor ends whatever the author's commands left running, and gives it a new sandbox in the workspace.
 func (r *Run) resetAuthor() (err error) {
 	r.author.close()
 	area := sandbox.Area{Root: r.workspace.Root, Readable: []string{filepath.Join(r.Store.RunDir(r.journal.run), "output")}, Secret: r.secretFiles}
 	if tree := r.worktree; tree != nil {
-		area.Origin, area.Env = tree.Origin, worktree.Env(*tree)
+		area.Origin, area.Env = worktree.OriginOf(tree.Path), worktree.Env(*tree)
+		area.Readable = append(area.Readable, worktree.Readable(*tree)...)
 	}
 	if r.author, err = r.openBench(area, r.workspace.Dir, r.workspace.Files); err != nil {
 		return err
@@ -100,15 +117,15 @@ func (r *Run) openReviewer(ctx context.Context, tree string, briefing int64) (*b
 		return nil, err
 	}
 	area := sandbox.Area{
-		Root: lease.Root, Origin: r.workspace.Root, Env: lease.Env, Writable: lease.Writable, Secret: r.secretFiles,
+		Root: lease.Root, Origin: r.workspace.Root, Env: lease.EnvIn(path.Clean(r.workspace.Prefix())), Writable: lease.Writable, Secret: r.secretFiles,
 		Readable: append([]string{filepath.Join(r.Store.RunDir(r.journal.run), "review-output")}, lease.Readable...),
 	}
 	prefix := r.workspace.Prefix()
 	b, err := r.openBench(area, filepath.Join(lease.Root, prefix), func(ctx context.Context) (paths []string, err error) {
 		files, err := r.workspace.TreeFiles(ctx, tree)
 		for _, f := range files {
-			if path, below := strings.CutPrefix(f.Path, prefix); below {
-				paths = append(paths, path)
+			if name, below := strings.CutPrefix(f.Path, prefix); below {
+				paths = append(paths, name)
 			}
 		}
 		return paths, err

@@ -70,11 +70,12 @@ type Run struct {
 	Host
 	Options
 
-	journal   journal
-	state     *engine.State
-	workspace *workspace.Workspace
-	worktree  *event.Worktree
-	guard     Guard
+	journal       journal
+	state         *engine.State
+	workspace     *workspace.Workspace
+	worktree      *event.Worktree
+	originSecrets []string
+	guard         Guard
 	// author is the bench in the workspace, and read what its model knows of each file. reviewer is nil between reviews.
 	author, reviewer *bench
 	read             map[string]string
@@ -257,11 +258,14 @@ func (r *Run) equip(ctx context.Context, dir string) (err error) {
 	if r.workspace, err = r.openWorkspace(ctx, dir); err != nil {
 		return err
 	}
+	if err := r.findOriginSecrets(ctx); err != nil {
+		return err
+	}
 	r.read = map[string]string{}
 	r.copies = scratch.NewPool(r.workspace, r.Store.Dir, scratch.Options{KeepIgnored: r.Settings.KeepIgnored})
 	r.prover = proof.New(proof.Options{
 		Workspace: r.workspace, Copies: r.copies, Sandbox: r.guard.Confiner, Settings: r.Settings,
-		StateDir: r.Store.Dir, Mask: r.guard.Mask, Progress: r.Checking,
+		StateDir: r.Store.Dir, Mask: r.guard.Mask, Progress: r.Checking, Secret: r.secretFiles,
 	})
 	return r.resetAuthor()
 }
