@@ -19,8 +19,9 @@ import (
 type Jail struct {
 	// Namespaces holds the clone flags, id maps and capabilities that the reaper starts with.
 	Namespaces syscall.SysProcAttr
-	// Wrapper, if set, is a program and its arguments, which starts the reaper.
-	Wrapper []string
+	// Wrapper, if set, returns a program and its arguments, which starts the reaper. If that fails,
+	// it is asked again, and tried again if its answer has changed.
+	Wrapper func() []string
 	// Steps are carried out by the reaper before its first command.
 	Steps []reaper.Step
 	// Ruleset is the Landlock ruleset that the steps refer to, if any do.
@@ -31,19 +32,32 @@ type Jail struct {
 
 // Try reports whether a reaper can be confined in this way.
 func (j *Jail) Try() error {
-	link, err := startReaper(j)
+	link, err := startJailed(j)
 	if err == nil {
 		go link.close() // taking namespaces down is slower than the test itself
 	}
 	return err
 }
 
+// startJailed starts a reaper, inside j unless that is nil.
+func startJailed(j *Jail) (*reaperLink, error) {
+	if j == nil || j.Wrapper == nil {
+		return startReaper(j, nil)
+	}
+	for {
+		wrapper := j.Wrapper()
+		if link, err := startReaper(j, wrapper); err == nil || slices.Equal(wrapper, j.Wrapper()) {
+			return link, err
+		}
+	}
+}
+
 // apply makes process start inside the jail. Call release once it has started.
-func (j *Jail) apply(process *exec.Cmd) (release func(), err error) {
+func (j *Jail) apply(process *exec.Cmd, wrapper []string) (release func(), err error) {
 	attributes := j.Namespaces
 	attributes.Setsid = true
 	process.SysProcAttr = &attributes
-	if len(j.Wrapper) == 0 {
+	if wrapper == nil {
 		return func() {}, nil
 	}
 	// The program's own path may be hidden inside, or be gone.
@@ -52,7 +66,7 @@ func (j *Jail) apply(process *exec.Cmd) (release func(), err error) {
 		return nil, err
 	}
 	process.ExtraFiles = append(process.ExtraFiles, self)
-	process.Path, process.Args = j.Wrapper[0], append(slices.Clone(j.Wrapper), fmt.Sprint("/proc/self/fd/", reaper.Program))
+	process.Path, process.Args = wrapper[0], append(slices.Clone(wrapper), fmt.Sprint("/proc/self/fd/", reaper.Program))
 	process.Stderr, process.WaitDelay = new(bytes.Buffer), time.Second
 	return func() { self.Close() }, nil
 }

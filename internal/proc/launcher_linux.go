@@ -41,7 +41,7 @@ func (l *reaperLauncher) connect(jail *Jail) (*reaperLink, error) {
 		return l.link, nil
 	}
 	var err error
-	l.link, err = startReaper(jail)
+	l.link, err = startJailed(jail)
 	return l.link, err
 }
 

@@ -40,8 +40,7 @@ type reaperLink struct {
 	treeEnds map[uint32]chan struct{}
 }
 
-// startReaper starts a reaper, inside jail unless that is nil.
-func startReaper(jail *Jail) (*reaperLink, error) {
+func startReaper(jail *Jail, wrapper []string) (*reaperLink, error) {
 	socket, theirs, err := socketPair()
 	if err != nil {
 		return nil, fmt.Errorf("open a socket for commands: %w", err)
@@ -58,7 +57,7 @@ func startReaper(jail *Jail) (*reaperLink, error) {
 		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	if jail != nil {
-		release, err := jail.apply(process)
+		release, err := jail.apply(process, wrapper)
 		if err != nil {
 			socket.Close()
 			return nil, err

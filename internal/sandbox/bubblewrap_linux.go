@@ -16,7 +16,11 @@ func bubblewrapJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
 	if at < 0 {
 		return nil, errors.New("it is not installed")
 	}
-	args := []string{places[at], "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"}
+	return &proc.Jail{Wrapper: func() []string { return bubblewrapCommand(places[at], rs, privateNetwork) }}, nil
+}
+
+func bubblewrapCommand(program string, rs rules, privateNetwork bool) []string {
+	args := []string{program, "--unshare-pid", "--unshare-ipc", "--as-pid-1", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev"}
 	if os.Geteuid() == 0 {
 		args = append(args, "--remount-ro", "/proc", "--chmod", "1777", "/dev/shm")
 	}
@@ -32,9 +36,9 @@ func bubblewrapJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
 			args = append(args, "--ro-bind", cmp.Or(r.source, r.path), r.path)
 		case isDir(r.path):
 			args, seals = append(args, "--tmpfs", r.path), append(seals, "--remount-ro", r.path)
-		default:
+		case exists(r.path): // sockets come and go, and bwrap fails on one that has gone
 			args = append(args, "--ro-bind", os.DevNull, r.path)
 		}
 	}
-	return &proc.Jail{Wrapper: slices.Concat(args, seals, []string{"--"})}, nil
+	return slices.Concat(args, seals, []string{"--"})
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tenon/tenon/internal/proc"
 )
@@ -62,6 +63,15 @@ func TestFallsBackWhereUserNamespacesAreDenied(t *testing.T) {
 	}
 }
 
+func TestInheritedDescriptorsStayOutside(t *testing.T) {
+	eachLevel(t, func(t *testing.T, h *host) {
+		h.plan()
+		if got := h.outside(`$HELPER own $TOP/work 'echo leaked >&9; echo ran' 9> outside; cat outside`); !strings.HasSuffix(got, "ran\n") {
+			t.Errorf("got %q", got)
+		}
+	})
+}
+
 func TestRootWorksInAnotherUsersCheckout(t *testing.T) {
 	if os.Geteuid() != 0 {
 		t.Skip("only root can")
@@ -80,6 +90,8 @@ func TestOneSandboxServesManyCommands(t *testing.T) {
 	eachLevel(t, func(t *testing.T, h *host) {
 		open := h.serve("tcp", "127.0.0.1:0")
 		h.settings.AllowPorts = []int{portOf(open)}
+		h.write("work/.env", "A=1")
+		h.area.Secret = func() []string { return []string{h.path("work/.env")} }
 		in := h.open()
 		in.works(`sleep 600 > /dev/null & echo $! > pid`, "")
 		exit, err := in.Shell.Run(t.Context(), proc.Command{Script: "sleep 600", Timeout: 1e7})
@@ -88,19 +100,29 @@ func TestOneSandboxServesManyCommands(t *testing.T) {
 		}
 		in.works(`kill -0 $(cat pid)`, "")
 		// The reaper that replaces a dead one is confined and connected as the first was.
+		h.outside("rm work/.env")
 		in.run(`kill $PPID; sleep 600`)
 		in.denied(`touch $TOP/outside`, "--allow-write")
-		in.works(`$HELPER dial tcp `+open, "greetings")
+		in.works(`$HELPER dial tcp `+open+`; test ! -e .env`, "greetings")
 	})
+}
+
+// measure also reports the fastest round, which a busy machine distorts least.
+func measure(b *testing.B, round func()) {
+	best := time.Hour
+	for b.Loop() {
+		start := time.Now()
+		round()
+		best = min(best, time.Since(start))
+	}
+	b.ReportMetric(best.Seconds()*1000, "best-ms")
 }
 
 func BenchmarkPlan(b *testing.B) {
 	for _, l := range levels() {
 		b.Run(l.kind, func(b *testing.B) {
 			h := newHost(b, l.kind)
-			for b.Loop() {
-				h.plan()
-			}
+			measure(b, func() { h.plan() })
 		})
 	}
 }
@@ -110,16 +132,14 @@ func BenchmarkTrue(b *testing.B) {
 		b.Run(kind, func(b *testing.B) {
 			in := newHost(b, kind).open()
 			in.run("true")
-			for b.Loop() {
-				in.Explain(in.run("true"))
-			}
+			measure(b, func() { in.Explain(in.run("true")) })
 		})
 	}
 	b.Run("bwrap for each command", func(b *testing.B) {
 		needProgram(b, "bwrap")
-		for b.Loop() {
+		measure(b, func() {
 			must(b, exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "bash", "-c", "true").Run())
-		}
+		})
 	})
 }
 
@@ -129,12 +149,12 @@ func BenchmarkOpenRunClose(b *testing.B) {
 			h := newHost(b, kind)
 			h.furnish()
 			c := h.plan()
-			for b.Loop() {
+			measure(b, func() {
 				box, err := c.Open(h.area)
 				must(b, err)
 				inside{box, b}.run("true")
 				must(b, box.Close())
-			}
+			})
 		})
 	}
 }

@@ -7,6 +7,8 @@ import (
 
 // What package syscall, which is frozen, does not name.
 const (
+	sysCloseRange           = 436
+	closeRangeOnExec        = 4
 	sysLandlockAddRule      = 445
 	sysLandlockRestrictSelf = 446
 	landlockRulePathBeneath = 1
@@ -21,6 +23,8 @@ const (
 // package initialisation on the main thread, which thus starts every command;
 // and a process that is not dumpable cannot be entered through its other threads.
 func confine(steps []Step, fds []int) {
+	// A descriptor that tenon itself inherited would lead past every mount. All kernels with a sandbox have this call.
+	_, _, _ = syscall.RawSyscall(sysCloseRange, Socket, 1<<31-1, closeRangeOnExec)
 	ruleset := -1
 	if len(fds) > 0 {
 		ruleset = fds[0]

@@ -17,8 +17,9 @@ const (
 	Symlink
 	// RaiseLoopback brings up the loopback interface.
 	RaiseLoopback
-	// Listen4 and Listen6 open the loopback's TCP port Flags and hand the socket to the parent.
+	// Listen4 opens the loopback's TCP port Flags and hands the socket to the parent.
 	Listen4
+	// Listen6 does the same for IPv6.
 	Listen6
 	// Permit adds the Landlock rights in Flags, for all beneath Path, to the ruleset that came with the steps.
 	Permit
