@@ -25,9 +25,9 @@ require (
 
 require (
 	github.com/landlock-lsm/go-landlock v0.11.2
-	github.com/yuin/goldmark v1.8.8 // indirect
+	github.com/yuin/goldmark v1.8.8
 	kernel.org/pub/linux/libs/security/libcap/psx v1.2.78 // indirect
-	mvdan.cc/sh/v3 v3.15.0 // indirect
+	mvdan.cc/sh/v3 v3.15.0
 )
 
 require (

@@ -200,7 +200,8 @@ func (r *rig) serve(p mt.Protocol, options mt.Options, script mt.Script) served 
 	r.Cleanup(func() {
 		server.Close()
 		for _, refusal := range server.Refusals() {
-			if !refusal.Overflow {
+			// A killed client leaves half a request.
+			if !refusal.Overflow && !strings.Contains(refusal.Message, "body could not be read") {
 				r.Errorf("the server refused a request: %+v", refusal)
 			}
 		}

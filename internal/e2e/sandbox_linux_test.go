@@ -51,6 +51,21 @@ func TestSecretsAreOutOfReachByEveryRoute(t *testing.T) {
 	}
 }
 
+func TestAnEnvFileStaysHiddenWhenGitStopsIgnoringIt(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, map[string]string{".gitignore": ".env\n"})
+	r.write(".env", "DB_PASSWORD=dummy123\n")
+	r.reviewer = mt.Sequence(bash("cat .env"), read(".env"), verdict("request_changes"))
+	server := r.model(bash(": > .gitignore"), mt.Say("Done."), bash("cat .env"), mt.Fail(mt.NoCredit), bash("cat .env"), read(".env"), mt.Use("give_up", "reason", "hidden"))
+
+	r.tenon(3, "run", "Peek.")
+	r.tenon(1, "resume", "last")
+
+	contains(t, server.Reviews()[0].Text(), "Git ignored it before the change")
+	contains(t, resultIn(server, 5), "--env-file")
+	lacks(t, r.tenon(0, "logs", "last", "--json").all(), "dummy123")
+}
+
 func TestADenialNamesItsSettingToTheModelAndTheUser(t *testing.T) {
 	t.Parallel()
 	need(t, "curl")

@@ -249,7 +249,8 @@ func killOwnerWhenReady(t *testing.T, script string, env ...string) string {
 }
 
 func TestWatchdogEndsGroupsWhenTheOwnerIsKilled(t *testing.T) {
-	awaitEnd(t, pidsIn(t, killOwnerWhenReady(t, "sleep 600 & echo $$ $! ready; wait", "PROC_TEST_LAUNCHER=groups"), 2))
+	// The watchdog learns of a group just after it starts; a kill in between is a documented limit.
+	awaitEnd(t, pidsIn(t, killOwnerWhenReady(t, "sleep 600 & sleep 0.5; echo $$ $! ready; wait", "PROC_TEST_LAUNCHER=groups"), 2))
 }
 
 func BenchmarkFirstCommandAndClose(b *testing.B) {

@@ -64,23 +64,6 @@ func (r *Run) openBench(area sandbox.Area, dir string, files func(context.Contex
 // spillDirOf is where a bench keeps the output that was cut: the first folder that its area may read.
 func spillDirOf(area sandbox.Area) string { return area.Readable[0] }
 
-// secretFiles are the ignored .env files of the workspace and, under --worktree, of the user's checkout.
-func (r *Run) secretFiles() []string {
-	return append(r.workspace.IgnoredEnvFiles(context.Background()), r.originSecrets...)
-}
-
-func (r *Run) findOriginSecrets(ctx context.Context) error {
-	if r.worktree == nil {
-		return nil
-	}
-	origin, err := r.openWorkspace(ctx, worktree.OriginOf(r.worktree.Path))
-	if err != nil {
-		return err
-	}
-	r.originSecrets = origin.IgnoredEnvFiles(ctx)
-	return origin.Close()
-}
-
 // resetAuthor ends whatever the author's commands left running, and gives it a new sandbox in the workspace.
 func (r *Run) resetAuthor() (err error) {
 	r.author.close()

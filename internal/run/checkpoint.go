@@ -43,7 +43,7 @@ func (r *Run) recordIgnored(ctx context.Context, outside bool) error {
 		return nil
 	}
 	saved, err := r.saveIgnored(ctx)
-	if err != nil || saved.Tree == r.ignored {
+	if err != nil || saved.Tree == r.ignored.Tree && slices.Equal(saved.Unsaved, r.ignored.Unsaved) {
 		return err
 	}
 	saved.Outside = outside
@@ -107,6 +107,11 @@ func (r *Run) catchUp(ctx context.Context, outside bool) error {
 	}
 	for _, earlier := range slices.Compact([]string{r.journal.tally.Receipt().BaseTree, tree}) {
 		if err := r.workspace.Keep(ctx, earlier); err != nil {
+			return err
+		}
+	}
+	if r.ignored.Tree != "" {
+		if err := r.workspace.KeepIgnored(ctx, r.ignored.Tree); err != nil {
 			return err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -94,18 +95,21 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 	if err != nil {
 		return r.orHalt(err)
 	}
-	return r.record(r.state.Briefed(b, r.guard.Mask(withoutLockFiles(patch))))
+	return r.record(r.state.Briefed(b, r.guard.Mask(r.forReview(patch))))
 }
 
-// withoutLockFiles puts a sentence in the place of each large diff of a generated lock file.
-func withoutLockFiles(patch string) string {
+// forReview puts a sentence in the place of each hidden file's diff, and of each large diff of a generated lock file.
+func (r *Run) forReview(patch string) string {
 	const header = "\ndiff --git "
-	files := strings.Split("\n"+patch, header)
+	files, hidden := strings.Split("\n"+patch, header), r.secretFiles()
 	for i, file := range files {
 		title, _, _ := strings.Cut(file, "\n")
-		name := path.Base(title)
+		name := path.Base(strings.TrimSuffix(title, `"`))
 		generated := path.Ext(name) == ".lock" || slices.Contains([]string{"package-lock.json", "pnpm-lock.yaml", "go.sum"}, name)
-		if generated && len(file) > largeLockFile {
+		switch {
+		case slices.ContainsFunc(hidden, func(secret string) bool { return filepath.Base(secret) == name }):
+			files[i] = title + "\n[Not shown: an env file of this name holds secrets. Git ignored it before the change, and should go on doing so.]"
+		case generated && len(file) > largeLockFile:
 			files[i] = fmt.Sprintf("%s\n[The %d bytes of this lock file's diff are not shown. Read the file if it matters.]", title, len(file))
 		}
 	}

@@ -59,7 +59,7 @@ func (r *Run) follow(e event.Event) {
 	case *event.Checkpoint:
 		r.steps = max(r.steps, b.Step)
 	case *event.IgnoredSaved:
-		r.ignored = b.Tree
+		r.ignored = *b
 	}
 }
 

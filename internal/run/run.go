@@ -70,12 +70,12 @@ type Run struct {
 	Host
 	Options
 
-	journal       journal
-	state         *engine.State
-	workspace     *workspace.Workspace
-	worktree      *event.Worktree
-	originSecrets []string
-	guard         Guard
+	journal   journal
+	state     *engine.State
+	workspace *workspace.Workspace
+	worktree  *event.Worktree
+	envFiles  envFiles
+	guard     Guard
 	// author is the bench in the workspace, and read what its model knows of each file. reviewer is nil between reviews.
 	author, reviewer *bench
 	read             map[string]string
@@ -85,8 +85,8 @@ type Run struct {
 	// baseline starts the old tree's test run, which background waits for.
 	baseline   *time.Timer
 	background sync.WaitGroup
-	// ignored is the newest tree of ignored files; steps counts the checkpoints that changed a file; moves, those that no call explains.
-	ignored      string
+	// ignored is the newest record of ignored files; steps counts the checkpoints that changed a file; moves, those that no call explains.
+	ignored      event.IgnoredSaved
 	steps, moves int
 
 	// snapshot delivers the checkpoint that is being taken, and is nil when none is.
@@ -208,6 +208,9 @@ func (r *Run) resume(ctx context.Context, inputs []event.Body) error {
 	if err := r.equip(ctx, r.state.Started.Dir); err != nil {
 		return fmt.Errorf("%w; the run needs its folder back", err)
 	}
+	if err := r.hideEarlierSecrets(ctx, events); err != nil {
+		return err
+	}
 	r.restoreTools(events)
 	atRest := r.state.AtRest()
 	if err := r.record(&event.RunResumed{Setup: setup}); err != nil {
@@ -258,7 +261,7 @@ func (r *Run) equip(ctx context.Context, dir string) (err error) {
 	if r.workspace, err = r.openWorkspace(ctx, dir); err != nil {
 		return err
 	}
-	if err := r.findOriginSecrets(ctx); err != nil {
+	if err := r.hideOriginSecrets(ctx); err != nil {
 		return err
 	}
 	r.read = map[string]string{}

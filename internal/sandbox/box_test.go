@@ -107,7 +107,9 @@ func TestWorktreeInsideTheStateFolder(t *testing.T) {
 		in.works(`cd sub 2>/dev/null || cd .githooks; git rev-parse --show-toplevel; cat $TOP/work/tracked`, h.area.Root+"\nplain")
 		in.denied(`git commit -m x`, "--allow-write")
 		in.denied(`echo a > $TOP/work/tracked`, "")
-		in.denied(`cat $TOP/work/.env`, "--env-file")
+		if output, _ := in.run(`cat $TOP/work/.env`); strings.Contains(output, "dummy123") || !strings.Contains(output+in.Explain(output, 1), "--env-file") {
+			t.Errorf("the checkout's .env gives %q", output)
+		}
 		in.denied(`cat $TOP/state/journal.db`, "--allow-read")
 		if h.kind != Landlock {
 			in.denied(`echo gitdir: x > .git`, "")

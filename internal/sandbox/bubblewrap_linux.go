@@ -32,6 +32,7 @@ func bubblewrapCommand(program string, rs rules, privateNetwork bool) []string {
 		switch {
 		case r.access == writable:
 			args = append(args, "--dev-bind", cmp.Or(r.source, r.path), r.path)
+		case r.why == whySecret && !exists(r.path):
 		case r.access == readOnly:
 			args = append(args, "--ro-bind", cmp.Or(r.source, r.path), r.path)
 		case isDir(r.path):

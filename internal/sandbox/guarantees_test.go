@@ -41,7 +41,9 @@ func guarantees() []guarantee {
 		{name: "Registry settings are readable without their credentials", works: []string{
 			`grep -q registry= "${npm_config_userconfig:-$HOME/.npmrc}"`, `if grep -s dummy123 $HOME/.npmrc $npm_config_userconfig; then false; fi`,
 		}},
-		{name: "Ignored .env files are unreadable", except: landlock, flag: "--env-file", denied: []string{`cat .env`, `cat link-to-env`, `cp sub/.env.local copy`}},
+		{name: "Ignored .env files are unreadable", except: landlock, works: []string{
+			`for f in .env link-to-env sub/.env.local; do test -f $f && grep -q -e --env-file $f && . ./$f && test -z "$DB_PASSWORD" || exit 1; done`,
+		}},
 		{name: "Ignored .env files cannot be moved or removed", except: landlock, denied: []string{`mv .env x`, `ln .env x; cat x`, `rm .env`}},
 		{name: "Git works on a private index", works: []string{
 			`echo more >> tracked; git status --short | grep -q 'M tracked'; git diff | grep -q +more; git checkout -- tracked; git diff --quiet tracked`,

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -77,7 +78,23 @@ func (b *Box) layOutFiles(l *layout) error {
 			l.setenv(name + "=" + b.TempDir)
 		}
 	}
-	return b.addCleanSettings(l)
+	return errors.Join(b.addEnvPlaceholders(l), b.addCleanSettings(l))
+}
+
+// addEnvPlaceholders shows an env file with no variables in the place of each hidden one. Anything but a readable,
+// regular file would break the programs that come across it, such as pytest as it collects and dotenv loaders.
+func (b *Box) addEnvPlaceholders(l *layout) error {
+	for i, r := range l.rules {
+		if r.why != whySecret || !b.confiner.level.isolates {
+			continue
+		}
+		placeholder := filepath.Join(b.folder.path, strconv.Itoa(i)+".env")
+		if err := os.WriteFile(placeholder, []byte("# "+strings.ReplaceAll(r.denial(), "\n", " ")+"\n"), 0o644); err != nil {
+			return err
+		}
+		l.rules[i].access, l.rules[i].source = readOnly, placeholder
+	}
+	return nil
 }
 
 func (b *Box) addCaches(l *layout) {

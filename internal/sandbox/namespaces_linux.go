@@ -100,13 +100,13 @@ func ruleMounts(rs rules) []reaper.Step {
 		step := reaper.Step{Op: reaper.Bind, Source: cmp.Or(r.source, r.path), Path: r.path}
 		switch {
 		case r.access == readOnly:
-			step.Flags = unix.MOUNT_ATTR_RDONLY
+			step.Flags, step.Optional = unix.MOUNT_ATTR_RDONLY, r.why == whySecret
 		case r.access == noAccess && isDir(r.path):
 			// It stays writable until the mount points of what shows through it are made.
 			step = reaper.Step{Op: reaper.Mount, Source: "tmpfs", Path: r.path, Flags: inert, Data: "mode=755"}
 			seals = append(seals, reaper.Step{Op: reaper.Seal, Path: r.path})
 		case r.access == noAccess:
-			// A device on a mount that allows none is denied even to root, and loaders of .env files pass it over.
+			// A device on a mount that allows none is denied even to root.
 			step.Source, step.Flags, step.Optional = os.DevNull, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV, true
 		}
 		steps = append(steps, step)

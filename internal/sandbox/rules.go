@@ -146,7 +146,14 @@ func (b *Box) findSecrets() (found []secretFile) {
 	if b.area.Secret == nil {
 		return nil
 	}
-	for _, path := range b.area.Secret() {
+	paths := slices.Clone(b.area.Secret())
+	for _, path := range paths {
+		// A copy holds the file too if the change has stopped git from ignoring it.
+		if below, err := filepath.Rel(b.area.Origin, path); err == nil && filepath.IsLocal(below) {
+			paths = append(paths, filepath.Join(b.area.Root, below))
+		}
+	}
+	for _, path := range paths {
 		path = resolve(path)
 		// A folder of that name is a virtual environment.
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !b.confiner.allowsReading(path) {

@@ -62,14 +62,14 @@ func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
 	u, _ := w.scanner.uncovered(ctx)
 	for _, name := range append(u.ignored, u.held...) {
 		if !isFolderPath(name) {
-			if isEnvFile(path.Base(name)) {
+			if IsEnvFile(path.Base(name)) {
 				paths = append(paths, onDisk(w.Root, name))
 			}
 			continue
 		}
 		inside, _ := os.ReadDir(onDisk(w.Root, name))
 		for _, d := range inside {
-			if isRecordable(d.Type()) && isEnvFile(d.Name()) {
+			if isRecordable(d.Type()) && IsEnvFile(d.Name()) {
 				paths = append(paths, onDisk(w.Root, name+d.Name()))
 			}
 		}
@@ -78,7 +78,8 @@ func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
 	return paths
 }
 
-func isEnvFile(name string) bool {
+// IsEnvFile reports whether a base name is that of an env file, and not of an example or a template.
+func IsEnvFile(name string) bool {
 	name = strings.ToLower(name)
 	if name != ".envrc" && !strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, ".env") {
 		return false
@@ -92,6 +93,6 @@ func isEnvFile(name string) bool {
 // looksSecret guesses from a file's name that it holds credentials.
 func looksSecret(file string) bool {
 	name := strings.ToLower(path.Base(file))
-	return isEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
+	return IsEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
 		slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".npmrc", ".netrc", ".pypirc"}, path.Ext(name))
 }
