@@ -35,7 +35,8 @@ func prependSetting(configFile, line string) error {
 		return err
 	}
 	text = line + "\n" + text
-	if new(tomldoc.Report).Parse(configFile, text) == nil {
+	var report tomldoc.Report
+	if report.Parse(configFile, text); len(report.Findings()) > 0 {
 		return errors.New(configFile + " sets that already")
 	}
 	if err := os.MkdirAll(filepath.Dir(configFile), 0o700); err != nil {
