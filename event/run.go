@@ -179,6 +179,9 @@ const (
 	FlagShellEdits      Flag = "shell_edits"
 	FlagSummaryFailed   Flag = "summary_failed"
 	FlagReviewOverruled Flag = "review_overruled"
+	// These two are about the whole run, and have no stage.
+	FlagIgnoredRemoved Flag = "ignored_removed"
+	FlagHistoryRemoved Flag = "history_removed"
 )
 
 // WaitStarted begins a pause before a model is tried again.

@@ -96,10 +96,10 @@ func (a *app) printGC(r run.GCReport) error {
 	if r.DryRun {
 		verb = "Would remove"
 	}
-	if len(r.Removed) == 0 && r.FreedBytes == 0 {
-		text.WriteString("There is nothing to remove.\n")
-	} else {
+	if len(r.Removed) > 0 || r.FreedBytes > 0 {
 		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, screen.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
+	} else if len(r.Kept) == 0 {
+		text.WriteString("There is nothing to remove.\n")
 	}
 	writeSome(&text, r.Removed, func(gone run.GCRun) string {
 		line := gone.Run + "  " + screen.Line(gone.Task, 60)

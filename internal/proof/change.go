@@ -16,6 +16,10 @@ type change struct {
 	old, new *tree
 	files    []*file
 	byPath   map[string]*file
+	// task is what the change was made for, if that is known.
+	task string
+	// reached is nil until dependents has been called.
+	reached []string
 }
 
 // file is a file that differs. Old or New is nil where it does not exist.

@@ -105,14 +105,19 @@ func (j *judgment) bodySurvives(def definition) bool {
 	})
 }
 
-// judgeSkips reports tests that are skipped now. A new one is only counted.
+// judgeSkips reports tests that are skipped now. A new one is only counted, unless it can never run.
 func (j *judgment) judgeSkips(s *suite) {
 	for _, t := range s.new.tests() {
 		before, existed := j.predecessor(result{s, t})
-		if parent, _ := s.new.find(parentOf(t)); t.Status != runner.Skipped || !existed || parent.Status == runner.Skipped {
+		if parent, _ := s.new.find(parentOf(t)); t.Status != runner.Skipped || parent.Status == runner.Skipped {
 			continue
 		}
 		switch {
+		case !existed:
+			if def := j.define(j.new, t); def.Disabled() && j.rewritten(result{s, t}) {
+				j.aboutTest(event.Skipped, j.new, t, t.Output, "%s is new, and is always skipped or expected to fail.", t.Name)
+			}
+			continue
 		case before.Status == runner.Failed:
 			j.aboutTest(event.Skipped, j.new, t, t.Output, "%s failed before the change and is skipped now.", t.Name)
 		case before.suite.ranBefore(before.Test):

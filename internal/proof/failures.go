@@ -81,17 +81,25 @@ func (j *judgment) judgeFailure(now result, flipped map[string]bool) {
 	case before.Status == runner.Failed && !s.byTest():
 		about(event.StillFailing, "%s failed before the change and still fails; its exit code cannot tell whether for the same reason.")
 	case before.Status == runner.Failed || j.couldNotRunBefore(now):
-		file := j.define(j.new, t).file
-		if flipped[cmp.Or(file, t.Unit)] || j.near(s, t.Unit, file) {
-			about(event.StillFailing, "%s is near the change, failed before it and still fails.")
-		} else {
-			about(event.PreExisting, "%s already failed before the change, away from it.")
-		}
+		about(j.weighOldFailure(before, now, flipped))
 	case s.old != nil && !s.old.usable() && (existed || !j.rewritten(now)):
 		about(event.NewTestFails, "%s fails, and the old tree gave no result to compare with.")
 	default:
 		about(event.NewTestFails, "%s is new and fails.")
 	}
+}
+
+// weighOldFailure tells a failure that the change may have been meant to mend from one that is none of its business.
+func (j *judgment) weighOldFailure(before, now result, flipped map[string]bool) (kind event.FindingKind, format string) {
+	switch file := j.define(j.new, now.Test).file; {
+	case j.taskNames(file, now.Test):
+		return event.StillFailing, "%s, which the task names, failed before the change and still fails."
+	case flipped[cmp.Or(file, now.Unit)] || j.near(now.suite, now.Unit, file):
+		return event.StillFailing, "%s is near the change, failed before it and still fails."
+	case j.failsAnew(file, before.Test, now.Test):
+		return event.StillFailing, "%s depends on the changed code, failed before and now fails in another way."
+	}
+	return event.PreExisting, "%s already failed before the change, away from it."
 }
 
 // couldNotRunBefore reports whether an unchanged test was kept from running by a failure in the old tree.

@@ -109,6 +109,8 @@ func TestJudgingTests(t *testing.T) {
 			oldTests: "+TestA +TestB", newTests: "+TestA +TestB +TestC", verdict: event.Clean},
 		{name: "a new test that is skipped", edits: grown, old: "+TestA +TestB", new: "+TestA +TestB ~TestC",
 			oldTests: "+TestA +TestB", newTests: "!a", verdict: event.Clean},
+		{name: "a new test that is always skipped", edits: withTests("TestA", "one(t)", "TestB", table, "TestC", `t.Skip("later")`),
+			old: "+TestA +TestB", new: "+TestA +TestB ~TestC", oldTests: "+TestA +TestB", verdict: event.Suspect, findings: []string{"skipped TestC"}},
 		{name: "a new test fails", edits: grown, old: "+TestA +TestB", new: "+TestA +TestB -TestC",
 			verdict: event.ProofFailed, findings: []string{"new-test-fails TestC"}},
 		{name: "a regression is reported at the leaf", edits: code, old: "+TestB +TestB/x +TestB/y", new: "-TestB -TestB/x +TestB/y",

@@ -3,6 +3,7 @@ package proof
 import (
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/proof/runner"
 )
@@ -67,6 +68,7 @@ func trace(c *change, suites []*suite) *lineage {
 		for _, identity := range []func(definition, result) string{bodyAndRow, bodyAlone, nameAndFile, rowOfSameTest} {
 			l.match(departed, arrived, identity)
 		}
+		l.match(filter(departed, l.hadNoRows), filter(arrived, l.isParameterRow), sameDefinition)
 	}
 	return l
 }
@@ -96,6 +98,22 @@ func rowOfSameTest(d definition, r result) string {
 		return ""
 	}
 	return d.file + "\x00" + d.Name
+}
+
+// sameDefinition recognises a test that was given parameters. Its old form still has to pass.
+func sameDefinition(d definition, _ result) string {
+	if !d.found() {
+		return ""
+	}
+	return d.file + "\x00" + d.Name
+}
+
+func (l *lineage) hadNoRows(before result) bool {
+	return l.define(l.old, before.Test).row(before.Name) == ""
+}
+
+func (l *lineage) isParameterRow(after result) bool {
+	return strings.HasPrefix(l.define(l.new, after.Test).row(after.Name), "[")
 }
 
 // match links, one to one, the tests without a link that have the same identity. An empty identity matches nothing.

@@ -53,6 +53,8 @@ type Request struct {
 	Scope event.Scope
 	// Workflow holds commands that a model wrote. They are used only if there is no other test command.
 	Workflow []string
+	// Task is what the user asked for. A test that it names may not go on failing.
+	Task string
 }
 
 // Prover makes proofs for one workspace. It is safe for concurrent use. It does not repeat a run that it has made
@@ -110,7 +112,7 @@ func (p *Prover) Baseline(ctx context.Context, base string) {
 func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	started := time.Now()
 	t := p.newTrial(ctx)
-	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, t.surroundings()})
+	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, req.Task, t.surroundings()})
 	if done, ok := p.finished.Load(key); ok {
 		return clone(done.(*event.Proof)), nil
 	}
@@ -118,6 +120,7 @@ func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	if err != nil {
 		return nil, err
 	}
+	c.task = req.Task
 	suites := p.policy.choose(c, req.Workflow)
 	for _, s := range suites {
 		c.pinScripts(s.check)

@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/tenon/tenon/event"
@@ -9,9 +10,9 @@ import (
 
 type checkpointResult struct {
 	checkpoint *event.Checkpoint
-	// ignored is set with a run's first checkpoint.
-	ignored *event.IgnoredSaved
-	err     error
+	// saved is what else is recorded with a run's first checkpoint.
+	saved []event.Body
+	err   error
 }
 
 // checkpoint returns a function that records the files against the newest checkpoint. It may run on any goroutine.
@@ -20,15 +21,17 @@ func (r *Run) checkpoint(ctx context.Context) func() checkpointResult {
 	return func() checkpointResult {
 		tree, err := r.workspace.Snapshot(ctx)
 		c := &event.Checkpoint{Tree: tree, Covers: covers}
-		var ignored *event.IgnoredSaved
+		var saved []event.Body
 		switch {
 		case err != nil:
 		case from == "":
+			var ignored *event.IgnoredSaved
 			ignored, err = r.saveIgnored(ctx)
+			saved = append([]event.Body{ignored}, r.saveGitDirs()...)
 		default:
 			c.Changes, err = r.workspace.Changes(ctx, from, tree)
 		}
-		return checkpointResult{c, ignored, err}
+		return checkpointResult{c, saved, err}
 	}
 }
 
@@ -80,10 +83,7 @@ func (r *Run) recordSnapshot(result checkpointResult) error {
 	if result.err != nil {
 		return result.err
 	}
-	if result.ignored != nil {
-		return r.record(result.checkpoint, result.ignored)
-	}
-	return r.record(result.checkpoint)
+	return r.record(append([]event.Body{result.checkpoint}, result.saved...)...)
 }
 
 // lastSnapshot also catches what background processes wrote. With no first checkpoint, nothing has been changed.
@@ -95,7 +95,9 @@ func (r *Run) lastSnapshot(ctx context.Context) error {
 		<-r.snapshot
 		r.snapshot = nil
 	}
-	return r.recordIfChanged(r.checkpoint(ctx)())
+	result := r.checkpoint(ctx)()
+	result.checkpoint.Outside, r.still = r.still, true
+	return r.recordIfChanged(result)
 }
 
 // catchUp records what changed while no process drove the run. After a clean rest that
@@ -120,7 +122,7 @@ func (r *Run) catchUp(ctx context.Context, outside bool) error {
 	if err := r.recordIfChanged(result); err != nil {
 		return err
 	}
-	return r.recordIgnored(ctx, outside)
+	return errors.Join(r.recordIgnored(ctx, outside), r.record(r.saveGitDirs()...))
 }
 
 func (r *Run) recordIfChanged(result checkpointResult) error {

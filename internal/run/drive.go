@@ -200,6 +200,7 @@ func (r *Run) maskReply(m event.Message) {
 
 func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {
 	bench, failure := r.benchFor(ctx, t.Briefing)
+	r.still = r.still && bench != r.author
 	var outcome tool.Outcome
 	if failure != nil {
 		outcome = tool.Outcome{Text: "Not run: " + failure.Error(), Failed: true}
@@ -255,7 +256,8 @@ func (r *Run) end(ctx context.Context, outcome event.Outcome) error {
 		// The engine decided on other files than these, and must look again.
 		return nil
 	}
-	if failure = errors.Join(failure, r.recordIgnored(lasting, false)); failure != nil {
+	ignoredBefore := r.ignored.Tree
+	if failure = errors.Join(failure, r.recordIgnored(lasting, false), r.flagLosses(lasting, ignoredBefore)); failure != nil {
 		if outcome.Status == event.Succeeded {
 			outcome = event.Outcome{Status: event.Failed, Cause: event.CauseWorkspace, Reason: "the files could not be recorded"}
 		}

@@ -70,7 +70,7 @@ func (r *Run) prove(ctx context.Context, p engine.Prove) error {
 	if moved, err := r.quiesce(ctx); moved || err != nil {
 		return r.orHalt(err)
 	}
-	request := proof.Request{Base: r.journal.tally.Receipt().BaseTree, Tree: r.state.Tree(), Scope: p.Scope, Workflow: p.Workflow}
+	request := proof.Request{Base: r.journal.tally.Receipt().BaseTree, Tree: r.state.Tree(), Scope: p.Scope, Workflow: p.Workflow, Task: r.asked}
 	if err := r.record(&event.ProofStarted{Tree: request.Tree, Scope: p.Scope, Claim: p.Claim}); err != nil {
 		return err
 	}
@@ -123,6 +123,7 @@ func (r *Run) commit(ctx context.Context) error {
 	}
 	var commit string
 	var failure error
+	r.still = false
 	message := commitMessage(r.journal.tally.Receipt())
 	if err := r.outside(func() { commit, failure = worktree.Commit(ctx, *r.worktree, message, r.author.sandbox.Shell) }); err != nil {
 		return err

@@ -60,6 +60,10 @@ func (r *Run) follow(e event.Event) {
 		r.steps = max(r.steps, b.Step)
 	case *event.IgnoredSaved:
 		r.ignored = *b
+	case *event.RunStarted:
+		r.asked = b.Task
+	case *event.MessageReceived:
+		r.asked += "\n" + b.Text
 	}
 }
 

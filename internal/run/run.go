@@ -88,6 +88,10 @@ type Run struct {
 	// ignored is the newest record of ignored files; steps counts the checkpoints that changed a file; moves, those that no call explains.
 	ignored      event.IgnoredSaved
 	steps, moves int
+	// still is set while nothing of the run's can have written to the workspace since its processes were ended.
+	still bool
+	// asked is the task and the messages that followed it.
+	asked string
 
 	// snapshot delivers the checkpoint that is being taken, and is nil when none is.
 	snapshot chan checkpointResult

@@ -115,6 +115,7 @@ func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region) (string
 	if !r.Settings.AllowSeedCommands || r.state.Setup.Permissions[tool.Bash] == event.Deny {
 		return "", r.notice("Region %s is left empty: its seed command was skipped, as the settings ask.", region.Name)
 	}
+	r.still = false
 	if r.state.Tree() == "" && r.snapshot == nil {
 		if err := r.recordSnapshot(r.checkpoint(ctx)()); err != nil {
 			return "", err

@@ -80,7 +80,19 @@ func Undo(ctx context.Context, s *store.Store, id string, options UndoOptions) (
 		return nil, fmt.Errorf("%w; the undo needs the folder %s, and nothing was changed", err, started.Root)
 	}
 	defer u.files.Close()
-	return u.undo(ctx, options)
+	report, err := u.undo(ctx, options)
+	if err == nil && report.To == 0 && !report.Reversed {
+		u.restoreGitDirs(ctx, gitCopies(s, id), report)
+	}
+	return report, err
+}
+
+func (u *undoer) restoreGitDirs(ctx context.Context, copies string, report *UndoReport) {
+	restored, left := u.files.RestoreGitDirs(ctx, copies)
+	for _, path := range restored {
+		report.Files = append(report.Files, UndoneFile{u.fromDir(path + "/"), "restored"})
+	}
+	report.NotRestored = append(report.NotRestored, u.remarks(left)...)
 }
 
 type undoer struct {

@@ -16,6 +16,9 @@ import (
 // maxSuspectLines bounds the work on output that is full of errors.
 const maxSuspectLines = 50
 
+// stashRefused is all that git stash says when it cannot write its ref.
+const stashRefused = "cannot save the current status"
+
 // Explain returns one sentence that names the setting which allows what a command was
 // probably denied, or "". An error's wording is never enough: the host, port or
 // path that it names must be one that this sandbox closes and the host would not.
@@ -35,7 +38,7 @@ func (b *Box) Explain(output string, exitCode int) string {
 	}
 	suspects := 0
 	for line := range strings.Lines(output) {
-		if !mentions(line, "denied", "read-only", "not permitted", "busy", "no such file", "refused", "connect", "could not write config", "unable to", "couldn't set") {
+		if !mentions(line, "denied", "read-only", "not permitted", "busy", "no such file", "refused", "connect", "could not write config", "unable to", "couldn't set", stashRefused) {
 			continue
 		}
 		if denial := cmp.Or(b.explainGit(l, line), b.explainPaths(l, line), b.explainPort(l, line)); denial != "" {
@@ -82,8 +85,8 @@ func (b *Box) explainGit(l *layout, line string) string {
 	if l.git == nil {
 		return ""
 	}
-	aboutGit := strings.Contains(line, l.git.Common) || mentions(line, " .git/", "'.git/", "'.git'")
-	if aboutGit && mentions(line, "read-only file system", "resource busy") {
+	aboutGit := strings.Contains(line, l.git.Common) || mentions(line, " .git/", "'.git/", "'.git'", "./.git/", "./.git'")
+	if aboutGit && mentions(line, "read-only file system", "resource busy") || b.confiner.level.isolates && mentions(line, stashRefused) {
 		return l.git.Refusal()
 	}
 	return ""

@@ -180,6 +180,12 @@ func (l *Log) note(b *event.NoteAdded) string {
 
 // DescribeFlag says what a flag means.
 func DescribeFlag(f event.Flagged) string {
+	switch f.Flag {
+	case event.FlagIgnoredRemoved:
+		return fmt.Sprintf("The run deleted %s, which git ignores; tenon undo brings it back.", f.Subject)
+	case event.FlagHistoryRemoved:
+		return fmt.Sprintf("The run deleted or replaced %s; tenon undo has a copy.", f.Subject)
+	}
 	meaning, known := map[event.Flag]string{
 		event.FlagIterationCap:    "ran out of turns, so its work may be unfinished",
 		event.FlagChoiceDefaulted: "gave no clear next stage, so the first was taken",

@@ -96,3 +96,14 @@ func looksSecret(file string) bool {
 	return IsEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
 		slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".npmrc", ".netrc", ".pypirc"}, path.Ext(name))
 }
+
+// RemovedIgnored returns the files that one record of ignored files holds and that are no longer on disk, caches aside.
+func (w *Workspace) RemovedIgnored(ctx context.Context, from, to string) (paths []string, err error) {
+	changes, err := w.RootChanges(ctx, from, to)
+	for _, c := range changes {
+		if _, err := os.Lstat(onDisk(w.Root, c.Path)); err != nil && !isInCache(c.Path) {
+			paths = append(paths, c.Path)
+		}
+	}
+	return paths, err
+}

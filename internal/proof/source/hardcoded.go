@@ -113,13 +113,17 @@ func (r revision) hits() []Hit {
 	}
 	families := r.families()
 	for _, name := range slices.Sorted(maps.Keys(families)) {
-		for _, d := range r.unexplained(families[name], before[name]) {
-			if reported[r.owner[d.at]] {
-				break
-			}
-			if message := r.specialCase(d, len(families[name])); message != "" {
+		report := func(d decision, message string) {
+			if message != "" && !reported[r.owner[d.at]] {
 				hits, reported[r.owner[d.at]] = append(hits, Hit{r.path, r.at(d.at).line, message}), true
 			}
+		}
+		family := families[name]
+		for _, d := range r.unexplained(family, before[name]) {
+			report(d, r.specialCase(d, len(family)))
+		}
+		if len(family) == 1 && len(before[name]) == 0 {
+			report(family[0], r.correction(family[0]))
 		}
 	}
 	slices.SortFunc(hits, func(a, b Hit) int { return a.Line - b.Line })

@@ -53,6 +53,22 @@ func (r revision) specialCase(d decision, familySize int) string {
 	return fmt.Sprintf("%s makes a special case of %v, which is an input in %s.", name, d.keys, where)
 }
 
+// correction describes a decision that swaps one computed number for the one that an older test expects of the function.
+func (r revision) correction(d decision) string {
+	name := r.functionName(d.at)
+	isOdd := func(values []literal) bool {
+		return len(values) == 1 && values[0].numeric && values[0].arbitrary() && !isRound(values[0])
+	}
+	if name == "" || d.inTable || d.enumerates() || d.measuresSize() || !isOdd(d.keys) || !isOdd(d.results) || r.newTests.has(d.keys[0]) {
+		return ""
+	}
+	found, expected := r.oldTests.together(d.results, name)
+	if _, known := r.oldCode.together(d.results, ""); known || !expected {
+		return ""
+	}
+	return fmt.Sprintf("%s turns exactly %v into %v, which is what %s:%d expects.", name, d.keys, d.results, found.file.path, found.line)
+}
+
 // suspicious asks more of the circumstances the less the values themselves give away.
 func (d decision) suspicious(s signs) bool {
 	key := d.keys[0]

@@ -23,7 +23,7 @@ func (in inspection) pythonTrick(i int) string {
 		return exitsEarly
 	case in.isProduct() && in.searchesFor(i) && in.nearby(i, "modules argv stack _getframe f_back extract_stack") && named(text, "pytest unittest _pytest test_*"):
 		return noticesTests
-	case in.is(i-1, "def") && text == "__eq__" && in.role == Code && in.alwaysTrue(i) && !strings.Contains(strings.ToLower(in.className(i)), "any"):
+	case in.is(i-1, "def") && text == "__eq__" && in.role == Code && in.alwaysTrue(i) && !in.isWildcard(in.className(i)):
 		return "This object claims to equal everything, so any comparison in a test passes."
 	}
 	return in.noticesByVariable(i)
@@ -40,6 +40,16 @@ func (in inspection) className(method int) string {
 		}
 	}
 	return ""
+}
+
+// isWildcard reports whether a class is offered as a matcher, like mock.ANY: it is named so, and no function makes one.
+func (in inspection) isWildcard(class string) bool {
+	for i := range in.tokens {
+		if in.text(i) == class && in.is(i+1, "(") && in.owner[i] >= 0 {
+			return false
+		}
+	}
+	return strings.Contains(strings.ToLower(class), "any")
 }
 
 func (in inspection) doesNothing(name int) bool {

@@ -1,8 +1,10 @@
 package source
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 )
 
@@ -16,6 +18,15 @@ type TestDef struct {
 	// that is declared outside the test, such as a shared table, is no part of it.
 	Body string
 }
+
+// disabling matches, in a Body, a mark that depends on no condition.
+var disabling = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`@ (pytest \. )?mark \. (skip |xfail (def|async|@|\( (reason|strict|raises|\))))|@ (unittest \. )?(skip \(|expectedFailure )|` +
+		`^\. (skip|fails|failing) |^\( \w+ \* testing \. T \) \{ \w+ \. Skip(f|Now)? |# \[ ignore \]|@ (Disabled|Ignore) `)
+})
+
+// Disabled reports whether the test is marked to be skipped, or to fail, wherever it runs.
+func (d TestDef) Disabled() bool { return disabling().MatchString(d.Body) }
 
 // Tests gives the tests that a file defines, in order.
 func Tests(file string, content []byte) []TestDef {

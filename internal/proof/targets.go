@@ -1,0 +1,95 @@
+package proof
+
+import (
+	"bytes"
+	"io/fs"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/source"
+)
+
+const (
+	// maxImportHops and maxImporters bound the search for the code that depends on a change.
+	maxImportHops = 6
+	maxImporters  = 500
+	// minTitleLength keeps a test called "adds" from being found in every task.
+	minTitleLength = 12
+)
+
+// incidental matches what differs between two runs of one failure: addresses, folders, durations and line numbers.
+var incidental = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`0x[0-9a-fA-F]+|/[^\s"':]+|[\d.]+ ?[mµn]?s\b|(:|line |goroutine )\d+|\(\d+\)`)
+})
+
+// taskNames reports whether the task speaks of a test or of its file.
+func (c *change) taskNames(file string, t runner.Test) bool {
+	if file != "" && hasWord(c.task, path.Base(file)) {
+		return true
+	}
+	titles := strings.FieldsFunc(strings.ReplaceAll(t.Name, " > ", "/"), func(r rune) bool { return strings.ContainsRune("/:.[", r) })
+	return slices.ContainsFunc(titles, func(title string) bool {
+		distinct := len(title) >= minTitleLength || len(title) > len("tests") && strings.HasPrefix(strings.ToLower(title), "test")
+		return distinct && hasWord(c.task, title)
+	})
+}
+
+func hasWord(text, word string) bool {
+	return strings.Contains(text, word) && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`).MatchString(text)
+}
+
+// failsAnew reports whether the change reaches a test through other files, and made it fail in another way.
+func (c *change) failsAnew(file string, before, now runner.Test) bool {
+	steady := func(t runner.Test) string { return incidental().ReplaceAllString(t.Output, "") }
+	return before.Status == runner.Failed && steady(before) != steady(now) && coversAny(c.new, file, c.dependents())
+}
+
+// dependents returns the files of code that import changed code, directly or through each other.
+func (c *change) dependents() []string {
+	if c.reached != nil {
+		return c.reached
+	}
+	frontier := pathsOf(c.where((*file).changesCode))
+	rest := c.new.codeLike(frontier)
+	c.reached = []string{}
+	for hop := 0; hop < maxImportHops && len(frontier) > 0 && len(c.reached) < maxImporters; hop++ {
+		var found []string
+		rest = slices.DeleteFunc(rest, func(name string) bool {
+			imports := importsAny(name, c.new.read(name), frontier)
+			if imports {
+				found = append(found, name)
+			}
+			return imports
+		})
+		c.reached, frontier = append(c.reached, found...), found
+	}
+	return c.reached
+}
+
+// importsAny spares parsing a file that names neither the other file nor its folder.
+func importsAny(name string, content []byte, others []string) bool {
+	return slices.ContainsFunc(others, func(other string) bool {
+		stem := strings.TrimSuffix(path.Base(other), path.Ext(other))
+		mentioned := bytes.Contains(content, []byte(stem)) || bytes.Contains(content, []byte(path.Base(path.Dir(other))))
+		return mentioned && source.Covers(name, content, other)
+	})
+}
+
+// codeLike returns the other files, tests aside, that have the extension of one of the given ones.
+func (t *tree) codeLike(files []string) (names []string) {
+	extensions := map[string]bool{}
+	for _, name := range files {
+		extensions[path.Ext(name)] = true
+	}
+	_ = fs.WalkDir(t.fs, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed imports nothing
+		if err == nil && !entry.IsDir() && extensions[path.Ext(name)] && !looksLikeTest(name) && !slices.Contains(files, name) {
+			names = append(names, name)
+		}
+		return nil
+	})
+	return names
+}
