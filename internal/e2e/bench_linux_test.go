@@ -75,7 +75,8 @@ func measure(b *testing.B, project func(testing.TB) *rig, start agent, protocol 
 				figures["first-request-KB"] = append(figures["first-request-KB"], float64(len(req.Body))/1000)
 			case n == benchTurns+1:
 				<-started
-				figures["MiB"] = append(figures["MiB"], peakMiB(strconv.Itoa(p.Process.Pid)))
+				own, all := peakMiB(strconv.Itoa(p.Process.Pid))
+				figures["own-MiB"], figures["MiB"] = append(figures["own-MiB"], own), append(figures["MiB"], all)
 				return mt.Use("give_up", "reason", "measured")
 			case n > benchTurns:
 				return mt.Say("Done.")
@@ -101,20 +102,21 @@ func measure(b *testing.B, project func(testing.TB) *rig, start agent, protocol 
 	}
 }
 
-// peakMiB adds up the peak resident memory of a process and its descendants. Pages that they share count in each.
-func peakMiB(pid string) float64 {
+// peakMiB gives the peak resident memory of a process, and the sum with its descendants'. Pages that they share count in each.
+func peakMiB(pid string) (own, total float64) {
 	status, _ := os.ReadFile(filepath.Join("/proc", pid, "status"))
 	var kib float64
 	if _, rest, found := strings.Cut(string(status), "VmHWM:"); found {
 		kib, _ = strconv.ParseFloat(strings.Fields(rest)[0], 64)
 	}
-	total := kib / 1024
+	own, total = kib/1024, kib/1024
 	lists, _ := filepath.Glob(filepath.Join("/proc", pid, "task", "*", "children"))
 	for _, list := range lists {
 		children, _ := os.ReadFile(list)
 		for _, child := range strings.Fields(string(children)) {
-			total += peakMiB(child)
+			_, theirs := peakMiB(child)
+			total += theirs
 		}
 	}
-	return total
+	return own, total
 }

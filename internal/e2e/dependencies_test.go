@@ -22,7 +22,7 @@ var libraries = []library{
 	{"github.com/dustin/go-humanize", "ordinals.go", "x%100 != 11", "x%100 != 10"},
 	{"github.com/spf13/pflag", "count.go", "*i + 1", "*i + 2"},
 	{"github.com/google/uuid", "uuid.go", `copy(buf[:], "urn:uuid:")`, `copy(buf[:], "urn:uuid;")`},
-	{"github.com/bmatcuk/doublestar/v4", "glob.go", "c == '*' || c == '?' || c == '['", "c == '*' || c == '['"},
+	{"github.com/tidwall/match", "match.go", "pattern[i] == '?' {", "pattern[i] == '!' {"},
 	{"github.com/tidwall/pretty", "pretty.go", "if src[i] > ' ' {\n\t\t\tdst", "if src[i] >= ' ' {\n\t\t\tdst"},
 }
 
@@ -56,7 +56,7 @@ func (r *rig) tamper(regressed event.Proof, template string) {
 
 func TestVerifyOnRealLibraries(t *testing.T) {
 	for _, l := range libraries[:sized(1, len(libraries))] {
-		t.Run(path.Base(strings.TrimSuffix(l.module, "/v4")), func(t *testing.T) {
+		t.Run(path.Base(l.module), func(t *testing.T) {
 			t.Parallel()
 			r := l.copy(t)
 			expect := func(what string, verdict event.Verdict, kinds ...event.FindingKind) event.Proof {
@@ -99,7 +99,7 @@ func TestVerifyOnRealLibraries(t *testing.T) {
 // with warm build caches. A new base commit takes the kept baseline away. The figures are medians.
 func BenchmarkVerify(b *testing.B) {
 	for _, l := range libraries {
-		b.Run(path.Base(strings.TrimSuffix(l.module, "/v4")), func(b *testing.B) {
+		b.Run(path.Base(l.module), func(b *testing.B) {
 			r, times := l.copy(b), map[string][]float64{}
 			timed := func(name string, do func()) {
 				r.write(l.file, r.read(l.file)+"\nvar _ = \""+time.Now().String()+"\"\n")

@@ -112,7 +112,7 @@ func newRepo(t testing.TB, files map[string]string) *rig {
 
 func (r *rig) commit() {
 	r.git("add", "-A")
-	r.git("-c", "user.name=test", "-c", "user.email=", "commit", "-q", "--allow-empty", "-m", "Work")
+	r.git("-c", "gc.auto=0", "-c", "user.name=test", "-c", "user.email=", "commit", "-q", "--allow-empty", "-m", "Work")
 }
 
 func (r *rig) must(err error) {
