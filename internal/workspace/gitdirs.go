@@ -18,7 +18,7 @@ const (
 	MaxGitDirBytes = 256 << 20
 )
 
-const partialSuffix = ".partial"
+const partialSuffix = ".tenon-partial"
 
 var errGitDirTooLarge = errors.New("too large")
 
@@ -92,6 +92,10 @@ func keepsHistory(ctx context.Context, live, saved string) bool {
 // cloneGitDir makes the whole copy or none.
 func cloneGitDir(from, to string) error {
 	partial := to + partialSuffix
+	// What a killed process left holds hard links to the user's objects, and must never be written to.
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
 	defer os.RemoveAll(partial)
 	files, room := 0, int64(MaxGitDirBytes)
 	err := filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
@@ -140,7 +144,7 @@ func copyWithMode(from, to string, mode fs.FileMode) error {
 		return err
 	}
 	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, mode)
+	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}
