@@ -97,7 +97,7 @@ func rowOfSameTest(d definition, r result) string {
 	if d.row(r.Name) == "" {
 		return ""
 	}
-	return d.file + "\x00" + d.Name
+	return sameDefinition(d, r)
 }
 
 // sameDefinition recognises a test that was given parameters. Its old form still has to pass.

@@ -6,10 +6,11 @@ import (
 	"io/fs"
 	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
 // Limits on the copy of one git directory. Objects never change, so they are hard links where that works, and cost nothing.
@@ -81,9 +82,8 @@ func (w *Workspace) RestoreGitDirs(ctx context.Context, from string) (restored [
 // keepsHistory asks git under the copy's configuration, which no command could write.
 func keepsHistory(ctx context.Context, live, saved string) bool {
 	holdsHead := func(gitDir string) bool {
-		cmd := exec.CommandContext(ctx, "git", "--git-dir", saved, "cat-file", "-e", "HEAD")
-		cmd.Env = append(gitEnv(func(string) bool { return false }), "GIT_NO_LAZY_FETCH=1", "GIT_OBJECT_DIRECTORY="+filepath.Join(gitDir, "objects"))
-		return cmd.Run() == nil
+		env := append(gitEnv(func(string) bool { return false }), "GIT_NO_LAZY_FETCH=1", "GIT_OBJECT_DIRECTORY="+filepath.Join(gitDir, "objects"))
+		return runGit(ctx, saved, env, nil, nil, []string{"--git-dir", saved, "cat-file", "-e", "HEAD"}) == nil
 	}
 	_, err := os.Stat(filepath.Join(live, "HEAD"))
 	return err == nil && (holdsHead(live) || ctx.Err() == nil && !holdsHead(saved))
@@ -135,21 +135,7 @@ func cloneGitFile(from, to string, immutable bool, room *int64) error {
 	if *room -= info.Size(); *room < 0 {
 		return errGitDirTooLarge
 	}
-	return copyWithMode(from, to, info.Mode().Perm())
-}
-
-func copyWithMode(from, to string, mode fs.FileMode) error {
-	in, err := os.Open(from)
-	if err != nil {
-		return err
-	}
-	defer in.Close()
-	out, err := os.OpenFile(to, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	_, err = out.ReadFrom(in)
-	return errors.Join(err, out.Close())
+	return deps.CopyFile(from, to, info.Mode().Perm())
 }
 
 func isFolder(path string) bool {

@@ -41,11 +41,11 @@ func (e Entry) Create(root string) error {
 	case Text:
 		return os.WriteFile(file, []byte(e.Value), e.Mode|0o600)
 	}
-	return copyFile(e.Value, file, e.Mode|0o600)
+	return CopyFile(e.Value, file, e.Mode|0o600)
 }
 
-// copyFile shares blocks with the source where the file system can.
-func copyFile(from, to string, mode fs.FileMode) error {
+// CopyFile makes a new file, which shares blocks with the source where the file system can.
+func CopyFile(from, to string, mode fs.FileMode) error {
 	if cloneFile(from, to) {
 		return nil
 	}

@@ -28,7 +28,7 @@ func symlink(target, file string) error {
 		target = filepath.Join(filepath.Dir(file), target)
 	}
 	if info, statErr := os.Stat(target); statErr == nil && !info.IsDir() {
-		return copyFile(target, file, info.Mode().Perm())
+		return CopyFile(target, file, info.Mode().Perm())
 	}
 	junction := exec.Command("powershell", "-NoProfile", "-NonInteractive", "-Command",
 		"New-Item -ItemType Junction -Path $env:TENON_LINK -Value $env:TENON_TARGET")
