@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -19,8 +20,9 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/event"
-	_ "github.com/tenon/tenon/internal/cli" // so that a change to the product voids cached results
+	"github.com/tenon/tenon/internal/cli"
 	mt "github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/proc"
 )
 
 // patience bounds every wait, so that a hang fails the test instead of the suite.
@@ -49,6 +51,8 @@ func TestMain(m *testing.M) {
 
 func build(dir string) error {
 	binary = filepath.Join(dir, "tenon")
+	// Go keeps results by the test binary's content, so the product must be linked in for a change to it to void them.
+	runtime.KeepAlive([]any{cli.Main, proc.Init})
 	cmd := exec.Command("go", "build", "-o", binary, "../../cmd/tenon")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := cmd.CombinedOutput(); err != nil {
