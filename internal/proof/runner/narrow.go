@@ -3,6 +3,7 @@ package runner
 import (
 	"context"
 	"encoding/json"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -99,7 +100,7 @@ func (x *execution) holdsUnit(runner, unit string) bool {
 	if runner != goTest {
 		return exists(x.tree, unit)
 	}
-	entries, _ := os.ReadDir(filepath.Join(x.job.Root, unit))
+	entries, _ := fs.ReadDir(x.tree, unit)
 	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") })
 }
 

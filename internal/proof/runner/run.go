@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -20,13 +21,24 @@ import (
 type Job struct {
 	Check Check
 	Shell Shell
-	// Root is the absolute path of the tree.
+	// Root is the absolute path at which the Shell's commands see the tree. Outside their sandbox, other files may lie there.
 	Root string
+	// Files is the tree as the commands see it. If it is nil, the tree is read at Root.
+	Files fs.FS
 	// Scratch is a folder outside Root that both the caller and the Shell can write. It can be used again.
 	Scratch string
 	Select  Selection
 	// Timeout covers Prepare and the command together. Zero means no limit.
 	Timeout time.Duration
+}
+
+// place describes a run of the job whose own files lie in scratch.
+func (j Job) place(scratch string) place {
+	p := newPlace(j.Root, j.Check.Dir, scratch)
+	if j.Files != nil {
+		p.tree = j.Files
+	}
+	return p
 }
 
 // execution is the state of one Run.
@@ -44,7 +56,7 @@ type execution struct {
 }
 
 func newExecution(job Job) *execution {
-	x := &execution{place: newPlace(job.Root, job.Check.Dir, job.Scratch), job: job, calls: readCalls(job.Check.Command)}
+	x := &execution{place: job.place(job.Scratch), job: job, calls: readCalls(job.Check.Command)}
 	x.wrapped = len(runnerCalls(x.calls)) == 0 || slices.ContainsFunc(x.calls, mayHideRunner)
 	x.console = &console{output: tail{limit: maxOutput}}
 	if job.Timeout > 0 {
@@ -70,7 +82,7 @@ func Run(ctx context.Context, job Job) (Result, error) {
 		return Result{}, fmt.Errorf("make a folder for the check's results: %w", err)
 	}
 	defer func() { _ = os.RemoveAll(x.scratch) }()
-	x.place = newPlace(job.Root, job.Check.Dir, x.scratch)
+	x.place = job.place(x.scratch)
 	if job.Check.Kind != KindTest {
 		x.console.complaints = newComplaintReader(x.place)
 	}
@@ -126,7 +138,9 @@ func (x *execution) execute(ctx context.Context, script string) error {
 }
 
 func (x *execution) shell(ctx context.Context, script string, stdout, stderr io.Writer) (proc.Exit, error) {
-	command := proc.Command{Script: x.environment() + script, Dir: filepath.Join(x.job.Root, x.dir), Stdout: stdout, Stderr: stderr}
+	// The check's folder may exist only inside the sandbox, so the script enters it.
+	enter := "cd " + quote("./"+x.dir) + " || exit; "
+	command := proc.Command{Script: enter + x.environment() + script, Dir: x.job.Root, Stdout: stdout, Stderr: stderr}
 	if !x.deadline.IsZero() {
 		if command.Timeout = time.Until(x.deadline); command.Timeout <= 0 {
 			return proc.Exit{Code: proc.TimeoutCode, TimedOut: true}, nil
@@ -190,20 +204,19 @@ func (x *execution) runPasses(ctx context.Context, hooks string, passes [][]edit
 	entries, _ := os.ReadDir(x.resultsDir())
 	for _, entry := range entries {
 		if read := readers[path.Ext(entry.Name())]; read != nil {
-			file := filepath.Join(x.resultsDir(), entry.Name())
-			readRegular(file, read)
-			_ = os.Remove(file)
+			readRegular(os.DirFS(x.resultsDir()), entry.Name(), read)
+			_ = os.Remove(filepath.Join(x.resultsDir(), entry.Name()))
 		}
 	}
 	return nil
 }
 
 // readRegular reads a file that a command wrote, unless it is a link, which could lead out of the sandbox, or a pipe, which could block.
-func readRegular(name string, read func(io.Reader)) {
-	if info, err := os.Lstat(name); err != nil || !info.Mode().IsRegular() {
+func readRegular(folder fs.FS, name string, read func(io.Reader)) {
+	if info, err := fs.Lstat(folder, name); err != nil || !info.Mode().IsRegular() {
 		return
 	}
-	if file, err := os.Open(name); err == nil {
+	if file, err := folder.Open(name); err == nil {
 		defer file.Close()
 		read(file)
 	}
@@ -219,12 +232,12 @@ func (x *execution) readReports(found *results, before map[string]stamp) {
 		unit = scripts[0]
 	}
 	if !hooked {
-		readRegular(filepath.Join(x.resultsDir(), fallbackReport), func(in io.Reader) { found.readJUnit(in, x.dir, unit) })
+		readRegular(os.DirFS(x.resultsDir()), fallbackReport, func(in io.Reader) { found.readJUnit(in, x.dir, unit) })
 	}
 	after := xmlFiles(x.tree)
 	for _, name := range slices.Sorted(maps.Keys(after)) {
 		if after[name] != before[name] && (!hooked || strings.HasPrefix(path.Base(name), "TEST-")) {
-			readRegular(filepath.Join(x.job.Root, name), func(in io.Reader) { found.readJUnit(in, path.Dir(name), unit) })
+			readRegular(x.tree, name, func(in io.Reader) { found.readJUnit(in, path.Dir(name), unit) })
 		}
 	}
 	if len(found.tests) == 0 {

@@ -90,6 +90,8 @@ type Test struct {
 	Status Status `json:"status"`
 	// Output is the end of a failure's message, or the reason for a skip.
 	Output string `json:"output,omitempty"`
+	// Obstacle names what outside the tree made the test fail or skip, if anything did. It is never the code's own fault.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
 // Breakage is a unit's failure that belongs to no test.
@@ -99,6 +101,8 @@ type Breakage struct {
 	File   string `json:"file,omitempty"`
 	Line   int    `json:"line,omitempty"`
 	Output string `json:"output"`
+	// Obstacle is as in a Test.
+	Obstacle string `json:"obstacle,omitempty"`
 }
 
 // Complaint is one diagnostic.

@@ -1,0 +1,4 @@
+package ecosystem
+
+// Checker finds and runs an ecosystem's checks.
+type Checker interface{}

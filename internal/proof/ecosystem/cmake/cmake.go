@@ -1,0 +1,5 @@
+// Package cmake holds what tenon knows of C and C++ projects that CMake builds.
+package cmake
+
+// Ecosystem is this package's entry in the table of ecosystems.
+type Ecosystem struct{}
