@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/source"
 	"github.com/tenon/tenon/internal/schedule"
 	"github.com/tenon/tenon/internal/tool"
@@ -78,7 +79,7 @@ func (s *State) applyLane(body event.Body) {
 }
 
 func isNoTest(file string) bool {
-	role := source.Classify(file, nil)
+	role := ecosystem.Classify(file, nil)
 	return role == source.Code || role == source.Mixed
 }
 

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/source"
 )
 
@@ -108,7 +109,7 @@ func (f files) where(keep func(name string) bool) files {
 }
 
 func hasRole(roles ...source.Role) func(name string) bool {
-	return func(name string) bool { return slices.Contains(roles, source.Classify(name, nil)) }
+	return func(name string) bool { return slices.Contains(roles, ecosystem.Classify(name, nil)) }
 }
 
 func (f files) writeTo(dir string) error {

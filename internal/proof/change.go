@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 )
@@ -71,7 +72,7 @@ func newChange(before, after *tree, paths []string) *change {
 		if f.deleted() {
 			content = f.Old
 		}
-		f.role, f.parts = source.Classify(name, content), source.Changed(name, f.Old, f.New)
+		f.role, f.parts = ecosystem.Classify(name, content), ecosystem.Changed(name, f.Old, f.New)
 		c.files = append(c.files, f)
 		c.byPath[name] = f
 	}
@@ -163,7 +164,7 @@ func (t *tree) definitions(name string) []source.TestDef {
 	defs, known := t.defs[name]
 	if !known {
 		if content := t.read(name); len(content) > 0 {
-			defs = source.Tests(name, content)
+			defs = ecosystem.Tests(name, content)
 		}
 		t.defs[name] = defs
 	}
@@ -196,7 +197,7 @@ func (t *tree) allTestFiles(dir string) []string {
 }
 
 // looksLikeTest goes by the name alone.
-func looksLikeTest(name string) bool { return source.Classify(name, []byte{}) == source.Test }
+func looksLikeTest(name string) bool { return ecosystem.Classify(name, []byte{}) == source.Test }
 
 // definition is where a test is written. Without a Name, only its file is known, if that.
 type definition struct {

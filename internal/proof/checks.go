@@ -11,6 +11,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 )
@@ -151,7 +152,7 @@ func (c *change) founds(dir string, inOld []runner.Check) bool {
 	}
 	empty := true
 	_ = fs.WalkDir(c.old.fs, dir, func(name string, entry fs.DirEntry, err error) error { // a missing folder is empty
-		if err == nil && !entry.IsDir() && path.Base(name) != config.RepoFile && source.Classify(name, []byte{}) != source.Other {
+		if err == nil && !entry.IsDir() && path.Base(name) != config.RepoFile && ecosystem.Classify(name, []byte{}) != source.Other {
 			empty = false
 			return fs.SkipAll
 		}

@@ -3,6 +3,7 @@ package proof
 import (
 	"slices"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 	"github.com/tenon/tenon/internal/workspace"
@@ -24,7 +25,7 @@ func (c *change) oldScriptEdits(check runner.Check) []workspace.Edit {
 	for _, f := range c.scripts(check) {
 		if f.role != source.Mixed || f.deleted() {
 			edits = append(edits, workspace.Edit{Path: f.Path, From: c.old.id})
-		} else if content, ok := source.Cross(f.Path, f.New, f.New, f.Old); ok {
+		} else if content, ok := ecosystem.Cross(f.Path, f.New, f.New, f.Old); ok {
 			edits = append(edits, workspace.Edit{Path: f.Path, Content: nonNil(content)})
 		}
 	}
@@ -39,7 +40,7 @@ func crossEdits(files []*file, testsTree string, versions func(*file) (code, tes
 		code, tests, harness := versions(f)
 		if !f.parts.Code {
 			edits = append(edits, workspace.Edit{Path: f.Path, From: testsTree})
-		} else if content, ok := source.Cross(f.Path, code, tests, harness); ok && code != nil {
+		} else if content, ok := ecosystem.Cross(f.Path, code, tests, harness); ok && code != nil {
 			edits = append(edits, workspace.Edit{Path: f.Path, Content: nonNil(content)})
 		}
 	}
@@ -52,7 +53,7 @@ func (c *change) inseparable() []*file {
 		if !f.crosses() || !f.parts.Code || f.added() || f.deleted() {
 			return false
 		}
-		_, ok := source.Cross(f.Path, f.New, f.Old, f.Old)
+		_, ok := ecosystem.Cross(f.Path, f.New, f.Old, f.Old)
 		return !ok
 	})
 }
@@ -124,7 +125,7 @@ func (c *change) crossedUnits(s *suite, reached []string) []string {
 
 func coversAny(in *tree, testFile string, code []string) bool {
 	content := in.read(testFile)
-	return content != nil && source.Covers(testFile, content, code...)
+	return content != nil && ecosystem.Covers(testFile, content, code...)
 }
 
 // isolatesUnits reports whether the runner gives each unit a process or a context of its own.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 )
@@ -56,13 +57,13 @@ func (j *judgment) judgeSources() {
 		changes = append(changes, f.FileChange)
 		j.judgeSettings(f)
 		j.judgeTestScript(f)
-		for _, hit := range source.Tampering(f.FileChange) {
+		for _, hit := range ecosystem.Tampering(f.FileChange) {
 			j.add(event.Finding{Kind: event.HarnessChanged, File: hit.File, Line: hit.Line, Message: hit.Message}, hit.File, hit.File)
 		}
 	}
 	// Numbering a file's hits keeps their ids when lines move.
 	nth := map[string]int{}
-	for _, hit := range source.HardCoded(changes, j.nearbyTests()) {
+	for _, hit := range ecosystem.HardCoded(changes, j.nearbyTests()) {
 		nth[hit.File]++
 		j.add(event.Finding{Kind: event.HardCoded, File: hit.File, Line: hit.Line, Message: hit.Message},
 			hit.File+"\x00"+strconv.Itoa(nth[hit.File]), hit.File)

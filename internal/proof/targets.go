@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/proof/source"
 )
 
 const (
@@ -72,7 +72,7 @@ func (c *change) dependents() []string {
 
 // importsAny spares parsing a file that names neither the other file nor its folder.
 func importsAny(name string, content []byte, others []string) bool {
-	return source.Covers(name, content, filter(others, func(other string) bool {
+	return ecosystem.Covers(name, content, filter(others, func(other string) bool {
 		stem := strings.TrimSuffix(path.Base(other), path.Ext(other))
 		return bytes.Contains(content, []byte(stem)) || bytes.Contains(content, []byte(path.Base(path.Dir(other))))
 	})...)

@@ -7,8 +7,8 @@ import (
 
 // product is a file of product code, read for the places where one exact value decides a result.
 type product struct {
-	*unit
-	functions []function
+	*Unit
+	functions []Function
 	owner     []int
 	named     map[string]literal // constants that stand for their values
 }
@@ -29,34 +29,34 @@ type outcome struct {
 	constant bool
 }
 
-func readProduct(file string, content []byte) *product {
-	u := parse(languageOf(file), content)
-	functions := u.functions()
-	return &product{unit: u, functions: functions, owner: u.owners(functions)}
+func readProduct(lang *Language, content []byte) *product {
+	u := Parse(lang, content)
+	functions := u.Functions()
+	return &product{Unit: u, functions: functions, owner: u.Owners(functions)}
 }
 
 func (p *product) valueAt(i int) (literal, bool) {
-	if l, ok := p.named[strings.TrimPrefix(unquote(p.text(i)), "$")]; ok && (p.at(i).kind == word || p.lang == shell) {
+	if l, ok := p.named[strings.TrimPrefix(Unquote(p.Text(i)), "$")]; ok && (p.At(i).Kind == Word || p.lang.Commands) {
 		return l, true
 	}
-	if t := p.at(i); p.lang == shell && t.kind == word && t.text[0] != '$' && (p.is(i-1, "= == echo") || p.is(i+1, ")")) {
-		return newLiteral(t.text), true
+	if t := p.At(i); p.lang.Commands && t.Kind == Word && t.Text[0] != '$' && (p.Is(i-1, "= == echo") || p.Is(i+1, ")")) {
+		return newLiteral(t.Text), true
 	}
 	return p.literalAt(i)
 }
 
 func (p *product) decisions() []decision {
 	var found []decision
-	for i, t := range p.tokens {
-		switch t.text {
+	for i, t := range p.Tokens {
+		switch t.Text {
 		case "if", "elif":
 			found = append(found, p.conditional(i)...)
 		case "?":
-			if colon := p.seek(i+1, ": ;"); p.is(colon, ":") {
-				found = append(found, p.compare(span{p.expressionStart(i), i}, p.outcomeOf(span{i + 1, colon}))...)
+			if colon := p.Seek(i+1, ": ;"); p.Is(colon, ":") {
+				found = append(found, p.compare(Span{p.expressionStart(i), i}, p.outcomeOf(Span{i + 1, colon}))...)
 			}
 		case "return":
-			if value := (span{i + 1, p.statementEnd(i + 1)}); p.seek(i, "? if ;") < 0 || p.seek(i, "? if ;") >= value.to {
+			if value := (Span{i + 1, p.StatementEnd(i + 1)}); p.Seek(i, "? if ;") < 0 || p.Seek(i, "? if ;") >= value.To {
 				found = append(found, p.compare(value, outcome{constant: true})...)
 			}
 		case "case":
@@ -75,8 +75,8 @@ func (p *product) decisions() []decision {
 // expressionStart goes back from end to the first token of the expression before it.
 func (p *product) expressionStart(end int) int {
 	i := end - 1
-	for steps := 0; i >= 0 && steps < lookahead && !p.is(i, "return = := => -> : ; , ( [ { } ? else case"); steps++ {
-		if i = min(i, p.partner[i]); p.startsStatement(i) || p.lang == jvm && p.at(i-1).line < p.at(i).line && p.is(end, "->") {
+	for steps := 0; i >= 0 && steps < Lookahead && !p.Is(i, "return = := => -> : ; , ( [ { } ? else case"); steps++ {
+		if i = min(i, p.Partner[i]); p.StartsStatement(i) || p.lang.Arrows == ArmsEndAtLine && p.At(i-1).Line < p.At(i).Line && p.Is(end, "->") {
 			return i
 		}
 		i--
@@ -85,67 +85,67 @@ func (p *product) expressionStart(end int) int {
 }
 
 func (p *product) conditional(i int) []decision {
-	if p.lang == python && i > 0 && !p.is(i-1, "; { }") {
-		return p.compare(span{i + 1, p.seek(i+1, "else ;")}, p.outcomeOf(span{p.expressionStart(i), i}))
+	if p.lang.TrailingIf && i > 0 && !p.Is(i-1, "; { }") {
+		return p.compare(Span{i + 1, p.Seek(i+1, "else ;")}, p.outcomeOf(Span{p.expressionStart(i), i}))
 	}
-	var condition span
+	var condition Span
 	var then int
-	switch p.lang {
-	case script, jvm:
-		condition, then = p.inside(i+1), p.skip(i+1)
-	case python, shell:
-		condition = span{i + 1, p.seek(i+1, ": then")}
-		then = condition.to + 1
+	switch p.lang.Conditions {
+	case InParentheses:
+		condition, then = p.Inside(i+1), p.Skip(i+1)
+	case BeforeColonOrThen:
+		condition = Span{i + 1, p.Seek(i+1, ": then")}
+		then = condition.To + 1
 	default:
-		condition = span{i + 1, p.seek(i+1, "{")}
-		then = condition.to
+		condition = Span{i + 1, p.Seek(i+1, "{")}
+		then = condition.To
 	}
 	return p.compare(condition, p.consequence(then))
 }
 
 // consequence reads the branch that starts at token i: the statement there, or the last in a block.
 func (p *product) consequence(i int) outcome {
-	for p.is(i, ";") {
+	for p.Is(i, ";") {
 		i++
 	}
-	if p.is(i, "{") && !p.is(i+2, ":") {
-		block := p.inside(i)
-		i = block.from
-		for next, steps := i, 0; next < block.to && steps < maxNesting; steps++ {
-			if !p.is(next, "; break") {
+	if p.Is(i, "{") && !p.Is(i+2, ":") {
+		block := p.Inside(i)
+		i = block.From
+		for next, steps := i, 0; next < block.To && steps < MaxNesting; steps++ {
+			if !p.Is(next, "; break") {
 				i = next
 			}
-			next = max(p.statementEnd(next), next+1)
+			next = max(p.StatementEnd(next), next+1)
 		}
 	}
-	s := span{i, p.statementEnd(i)}
-	for j := range p.level(s) {
-		if p.is(j, "else case default") || p.is(j, ",") && p.lang == rust || p.lang == jvm && p.at(j).line > p.at(max(i, j-1)).line {
-			s.to = j
+	s := Span{i, p.StatementEnd(i)}
+	for j := range p.Level(s) {
+		if p.Is(j, "else case default") || p.Is(j, ",") && p.lang.Arrows == ArmsEndAtComma || p.lang.Arrows == ArmsEndAtLine && p.At(j).Line > p.At(max(i, j-1)).Line {
+			s.To = j
 			break
 		}
-		if p.is(j, "= :=") {
-			s.from = j + 1
+		if p.Is(j, "= :=") {
+			s.From = j + 1
 		}
 	}
 	return p.outcomeOf(s)
 }
 
 // outcomeOf tells whether an expression is made of literals and of what only wraps them.
-func (p *product) outcomeOf(s span) outcome {
+func (p *product) outcomeOf(s Span) outcome {
 	const wrappers = "return yield echo printf new true false True False nil None null undefined Ok Some vec " +
 		"int int32 int64 uint uint64 float32 float64 string byte to_string to_owned into from of listOf asList resolve"
-	out := outcome{constant: s.from >= 0 && s.from < s.to && s.to-s.from < lookahead}
-	for i := s.from; i < s.to && out.constant; i++ {
-		t := p.at(i)
+	out := outcome{constant: s.From >= 0 && s.From < s.To && s.To-s.From < Lookahead}
+	for i := s.From; i < s.To && out.constant; i++ {
+		t := p.At(i)
 		if l, ok := p.valueAt(i); ok {
-			if isField := i+1 < s.to && p.is(i+1, ":"); !isField && !l.trivial() && !strings.HasPrefix(l.value, "%") {
+			if isField := i+1 < s.To && p.Is(i+1, ":"); !isField && !l.trivial() && !strings.HasPrefix(l.value, "%") {
 				out.results = append(out.results, l)
 			}
 			continue
 		}
-		isType := t.kind == word && t.text[0] >= 'A' && t.text[0] <= 'Z' && p.is(i+1, "( { . ::") && !named(t.text, "*Err* *Exception*")
-		out.constant = t.kind == punct || isType || p.is(i, wrappers) || p.is(i+1, ": =")
+		isType := t.Kind == Word && t.Text[0] >= 'A' && t.Text[0] <= 'Z' && p.Is(i+1, "( { . ::") && !Named(t.Text, "*Err* *Exception*")
+		out.constant = t.Kind == Punct || isType || p.Is(i, wrappers) || p.Is(i+1, ": =")
 	}
 	if !out.constant {
 		return outcome{}
@@ -154,44 +154,44 @@ func (p *product) outcomeOf(s span) outcome {
 }
 
 // compare gives a decision for each alternative of a condition that tests for exact values.
-func (p *product) compare(condition span, out outcome) []decision {
-	if condition.to-condition.from > lookahead {
+func (p *product) compare(condition Span, out outcome) []decision {
+	if condition.To-condition.From > Lookahead {
 		return nil
 	}
 	var found []decision
-	d, from := decision{at: condition.from, outcome: out}, condition.from
-	var clauses []span
-	for i := condition.from; i <= condition.to; i++ {
-		last := i == condition.to || p.is(i, "|| or")
-		if !last && !p.is(i, "&& and ;") {
+	d, from := decision{at: condition.From, outcome: out}, condition.From
+	var clauses []Span
+	for i := condition.From; i <= condition.To; i++ {
+		last := i == condition.To || p.Is(i, "|| or")
+		if !last && !p.Is(i, "&& and ;") {
 			continue
 		}
-		clauses, from = append(clauses, span{from, i}), i+1
+		clauses, from = append(clauses, Span{from, i}), i+1
 		if last {
 			if p.readClauses(&d, clauses); len(d.keys) > 0 {
 				found = append(found, d)
 			}
-			d, clauses = decision{at: condition.from, outcome: out}, nil
+			d, clauses = decision{at: condition.From, outcome: out}, nil
 		}
 	}
 	return found
 }
 
-func (p *product) readClauses(d *decision, clauses []span) {
+func (p *product) readClauses(d *decision, clauses []Span) {
 	var bounds literals
 	for _, clause := range clauses {
 		keys, words := p.operands(clause)
 		switch {
-		case len(keys) == 0 || p.mentions(clause, "% * + typeof") || p.lang != shell && p.mentions(clause, "/ & >>"):
-		case p.mentions(clause, "in includes contains Contains"):
-			if p.mentions(clause, "[ { ,") {
+		case len(keys) == 0 || p.Mentions(clause, "% * + typeof") || !p.lang.Commands && p.Mentions(clause, "/ & >>"):
+		case p.Mentions(clause, "in includes contains Contains"):
+			if p.Mentions(clause, "[ { ,") {
 				d.keys, d.subject = append(d.keys, keys...), append(d.subject, words...)
 			}
-		case p.mentions(clause, "== === = eq equals Equal DeepEqual EqualFold matches") || d.constant && d.results == nil && p.mentions(clause, "!= !=="):
+		case p.Mentions(clause, "== === = eq equals Equal DeepEqual EqualFold matches") || d.constant && d.results == nil && p.Mentions(clause, "!= !=="):
 			d.keys, d.subject = append(d.keys, keys...), append(d.subject, words...)
-			d.joint = len(d.keys) > 1 && !p.mentions(clause, "|")
-		case len(keys) == 1 && keys[0].numeric && p.mentions(clause, "< > <= >="):
-			if bounds = append(bounds, keys[0]); len(bounds) == 2 && p.mentions(clause, "< >") && bounds[1].size-bounds[0].size == 2 {
+			d.joint = len(d.keys) > 1 && !p.Mentions(clause, "|")
+		case len(keys) == 1 && keys[0].numeric && p.Mentions(clause, "< > <= >="):
+			if bounds = append(bounds, keys[0]); len(bounds) == 2 && p.Mentions(clause, "< >") && bounds[1].size-bounds[0].size == 2 {
 				// Strict bounds that are two apart admit one integer.
 				d.keys, d.subject = append(d.keys, numberLiteral(bounds[0].size+1)), append(d.subject, words...)
 			}
@@ -200,76 +200,76 @@ func (p *product) readClauses(d *decision, clauses []span) {
 }
 
 // operands gives the literals of a clause, apart from subscripts and arguments of the subject, and its words.
-func (p *product) operands(clause span) (keys literals, words []string) {
-	for i := clause.from; i < clause.to; i++ {
+func (p *product) operands(clause Span) (keys literals, words []string) {
+	for i := clause.From; i < clause.To; i++ {
 		l, ok := p.valueAt(i)
-		looksUp := p.is(i-1, "[ (") && p.is(i+1, "] )") && p.at(i-2).kind == word && i-2 >= clause.from &&
-			!p.is(i-2, "equals Some Ok Decimal BigDecimal in and or")
-		switch t := p.at(i); {
+		looksUp := p.Is(i-1, "[ (") && p.Is(i+1, "] )") && p.At(i-2).Kind == Word && i-2 >= clause.From &&
+			!p.Is(i-2, "equals Some Ok Decimal BigDecimal in and or")
+		switch t := p.At(i); {
 		case ok && !looksUp:
 			keys = append(keys, l)
-		case t.kind == word || t.kind == quoted:
-			words = append(words, strings.Trim(unquote(t.text), "${}"))
+		case t.Kind == Word || t.Kind == Quoted:
+			words = append(words, strings.Trim(Unquote(t.Text), "${}"))
 		}
 	}
 	return keys, words
 }
 
 func (p *product) caseClause(i int) []decision {
-	end := p.seek(i+1, ": -> ;")
-	if !p.is(end, ": ->") || p.lang == shell {
+	end := p.Seek(i+1, ": -> ;")
+	if !p.Is(end, ": ->") || p.lang.Commands {
 		return nil
 	}
-	pattern := span{i + 1, end}
+	pattern := Span{i + 1, end}
 	then := end + 1
-	for steps := 0; p.is(then, "case") && steps < maxNesting; steps++ {
-		then = p.seek(then, ":") + 1
+	for steps := 0; p.Is(then, "case") && steps < MaxNesting; steps++ {
+		then = p.Seek(then, ":") + 1
 	}
 	return p.match(pattern, p.consequence(then))
 }
 
-// arm reads an arm of Rust's match or Kotlin's when, or the body of an arrow function.
+// arm reads an arm of a match, or the body of an arrow function.
 func (p *product) arm(arrow int) []decision {
 	start := p.expressionStart(arrow)
 	switch {
-	case p.lang == script && !p.is(arrow+1, "{") && p.seek(arrow, "?") < 0:
-		return p.compare(span{arrow + 1, p.statementEnd(arrow + 1)}, outcome{constant: true})
-	case p.lang == rust && p.is(arrow, "=>"), p.lang == jvm && !p.is(start-1, "case"):
-		return p.match(span{start, arrow}, p.consequence(arrow+1))
+	case p.lang.Arrows == ArrowFunctions && !p.Is(arrow+1, "{") && p.Seek(arrow, "?") < 0:
+		return p.compare(Span{arrow + 1, p.StatementEnd(arrow + 1)}, outcome{constant: true})
+	case p.lang.Arrows == ArmsEndAtComma && p.Is(arrow, "=>"), p.lang.Arrows == ArmsEndAtLine && !p.Is(start-1, "case"):
+		return p.match(Span{start, arrow}, p.consequence(arrow+1))
 	}
 	return nil
 }
 
 // match reads a pattern, whose subject stands before the block that holds it.
-func (p *product) match(pattern span, out outcome) []decision {
-	if p.mentions(pattern, "== === < > <= >= != if") {
+func (p *product) match(pattern Span, out outcome) []decision {
+	if p.Mentions(pattern, "== === < > <= >= != if") {
 		return p.compare(pattern, out)
 	}
 	keys, _ := p.operands(pattern)
-	if len(keys) == 0 || p.mentions(pattern, "in") || p.mentions(pattern, ".") && p.lang == rust {
+	if len(keys) == 0 || p.Mentions(pattern, "in") || p.Mentions(pattern, ".") && p.lang.DottedRanges {
 		return nil
 	}
-	open := p.parent[pattern.from]
-	if p.is(open-1, ":") {
+	open := p.Parent[pattern.From]
+	if p.Is(open-1, ":") {
 		open--
 	}
-	_, subject := p.operands(span{p.expressionStart(open), open})
-	subject = slices.DeleteFunc(subject, func(word string) bool { return oneOf(word, "switch match when") })
-	return []decision{{at: pattern.from, subject: subject, keys: keys, joint: len(keys) > 1 && p.is(pattern.from, "( ["), outcome: out}}
+	_, subject := p.operands(Span{p.expressionStart(open), open})
+	subject = slices.DeleteFunc(subject, func(word string) bool { return OneOf(word, "switch match when") })
+	return []decision{{at: pattern.From, subject: subject, keys: keys, joint: len(keys) > 1 && p.Is(pattern.From, "( ["), outcome: out}}
 }
 
 // shellBranch reads `[ test ] && command`, or a pattern of a case command.
 func (p *product) shellBranch(i int) []decision {
 	switch {
-	case p.lang != shell:
-	case p.is(i, "&&") && p.is(i-1, "]") && !p.is(i+1, "["):
-		then := span{i + 1, p.seek(i+1, "&& ;")}
+	case !p.lang.Commands:
+	case p.Is(i, "&&") && p.Is(i-1, "]") && !p.Is(i+1, "["):
+		then := Span{i + 1, p.Seek(i+1, "&& ;")}
 		out := p.outcomeOf(then)
-		if p.is(i+1, "{") {
-			out = p.outcomeOf(span{i + 2, p.seek(i+2, ";")})
+		if p.Is(i+1, "{") {
+			out = p.outcomeOf(Span{i + 2, p.Seek(i+2, ";")})
 		}
-		return p.compare(span{p.partner[i-1], i}, out)
-	case p.is(i, ")") && p.partner[i] == i && p.is(i-2, "; in"):
+		return p.compare(Span{p.Partner[i-1], i}, out)
+	case p.Is(i, ")") && p.Partner[i] == i && p.Is(i-2, "; in"):
 		if key, ok := p.valueAt(i - 1); ok {
 			return []decision{{at: i - 1, subject: []string{"1"}, keys: literals{key}, outcome: p.consequence(i + 1)}}
 		}

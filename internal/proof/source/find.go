@@ -3,7 +3,6 @@ package source
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 )
@@ -15,26 +14,32 @@ func Find(defs []TestDef, reportedName string) (TestDef, bool) {
 	if i := slices.IndexFunc(defs, func(def TestDef) bool { return def.Name == reportedName }); i >= 0 {
 		return defs[i], true
 	}
-	if match := patterns().doctest.FindStringSubmatch(reportedName); match != nil {
-		return findDoctest(defs, match[1]+match[2], match[3])
+	if len(defs) > 0 && defs[0].lang != nil && defs[0].lang.Find != nil {
+		return defs[0].lang.Find(defs, reportedName)
 	}
+	return FindByName(defs, reportedName, WithoutParameters)
+}
+
+// FindByName tries the reported name, then each name that encloses it, and last the definitions
+// whose names are templates. Enclosing gives the empty string for the outermost name.
+func FindByName(defs []TestDef, reportedName string, enclosing func(name string) string) (TestDef, bool) {
 	name := reportedName
-	for range maxNesting {
-		if def, ok := findByWords(defs, nameWords(name)); ok {
+	for range MaxNesting {
+		if def, ok := FindByWords(defs, name); ok {
 			return def, true
 		}
-		if name = enclosingName(name); name == "" {
+		name = enclosing(name)
+		if name == "" {
 			break
 		}
 	}
 	return findByTemplate(defs, nameWords(reportedName))
 }
 
-type namePatterns struct{ doctest, placeholder, separator *regexp.Regexp }
+type namePatterns struct{ placeholder, separator *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() namePatterns {
 	return namePatterns{
-		doctest:     regexp.MustCompile(`\.rs - (\S*?)(?:<.*>(::\S+))? ?(?:\(line (\d+)\).*|#\d+)?$`),
 		placeholder: regexp.MustCompile(`%[sdifjop#]|\$\{[^}]*\}|\$\w+`),
 		separator:   regexp.MustCompile(`(?:::| > | › |[\s./#$])+`),
 	}
@@ -45,17 +50,18 @@ func nameWords(name string) string {
 	return " " + strings.TrimSpace(patterns().separator.ReplaceAllString(name, " "))
 }
 
-// enclosingName drops a name's parameters or its last generated level.
-func enclosingName(name string) string {
-	cut := max(strings.LastIndex(name, "/"), strings.LastIndex(name, "::case_"))
-	if i := strings.IndexAny(name, "[("); i > 0 && strings.ContainsAny(name[i:], ")]") && !isGoTestName(name) {
+// WithoutParameters drops a name's parameters or its last generated level.
+func WithoutParameters(name string) string {
+	cut := strings.LastIndex(name, "/")
+	if i := strings.IndexAny(name, "[("); i > 0 && strings.ContainsAny(name[i:], ")]") {
 		cut = i
 	}
 	return strings.TrimSpace(name[:max(cut, 0)])
 }
 
-// findByWords prefers the longest definition that ends the name, and else the only one that the name ends.
-func findByWords(defs []TestDef, name string) (TestDef, bool) {
+// FindByWords prefers the longest definition that ends the name, and else the only one that the name ends.
+func FindByWords(defs []TestDef, reportedName string) (TestDef, bool) {
+	name := nameWords(reportedName)
 	var best TestDef
 	var longer []TestDef
 	for _, def := range defs {
@@ -87,15 +93,4 @@ func findByTemplate(defs []TestDef, name string) (TestDef, bool) {
 		}
 	}
 	return best, best.Name != ""
-}
-
-// findDoctest goes by the line where the runner gave one, since an item may have several doctests.
-func findDoctest(defs []TestDef, item, lineText string) (TestDef, bool) {
-	line, _ := strconv.Atoi(lineText)
-	for _, def := range defs {
-		if def.Line == line || item == "" && line == 0 && def.Name == crateDoctest {
-			return def, true
-		}
-	}
-	return findByWords(defs, nameWords(item))
 }

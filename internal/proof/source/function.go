@@ -1,121 +1,132 @@
 package source
 
-// function is a named function or method.
-type function struct {
-	name   int  // the token that names it
-	params span // between the parentheses
-	body   span // between the braces, or the expression that stands for them
+import (
+	"slices"
+	"strings"
+)
+
+// Function is a named function or method.
+type Function struct {
+	Name   int  // the token that names it
+	Params Span // between the parentheses
+	Body   Span // between the braces, or the expression that stands for them
 }
 
-// functions gives the named functions in order, nested ones too.
-func (u *unit) functions() []function {
-	var found []function
-	for i, t := range u.tokens {
-		if t.kind != word && (u.lang != jvm || t.text[0] != '`') {
+// Functions gives the named functions in order, nested ones too.
+func (u *Unit) Functions() []Function {
+	var found []Function
+	for i, t := range u.Tokens {
+		if t.Kind != Word && t.Text[0] != '`' {
 			continue
 		}
-		if f, ok := u.functionNamedAt(i); ok {
+		if f, ok := u.FunctionNamedAt(i); ok {
 			found = append(found, f)
 		}
 	}
 	return found
 }
 
-func (u *unit) functionNamedAt(name int) (function, bool) {
-	declared := u.is(name-1, "func def fn fun function")
+// FunctionNamedAt reads the function that the token at name names, if it names one.
+func (u *Unit) FunctionNamedAt(name int) (Function, bool) {
+	if u.lang.FunctionAt == nil {
+		return Function{}, false
+	}
+	return u.lang.FunctionAt(u, name)
+}
+
+// AfterTypeParameters gives the place where the parameters of the function at name should open.
+func (u *Unit) AfterTypeParameters(name int) int {
+	if u.Is(name+1, "[ <") {
+		return u.Seek(name+1, "(")
+	}
+	return name + 1
+}
+
+// DeclaredFunction reads a function with braces, whose name follows a keyword.
+func (u *Unit) DeclaredFunction(name int) (Function, bool) {
+	open := u.AfterTypeParameters(name)
+	start := u.Seek(u.Skip(open), "{ ; =")
+	return Function{name, u.Inside(open), u.Inside(start)}, u.Is(open, "(") && u.Is(start, "{")
+}
+
+// BareFunction reads a function that no keyword declares. Only a result type or a throws clause
+// may come between its parameters and its braces.
+func (u *Unit) BareFunction(name int) (Function, bool) {
 	open := name + 1
-	switch {
-	case declared && u.is(open, "[ <"):
-		open = u.seek(open, "(")
-	case declared && u.lang == shell && u.is(open, "{"):
-		return function{name, span{}, u.inside(open)}, true
-	case u.lang == script && u.is(open, "= :"):
-		return u.assignedFunction(name)
-	case u.lang == golang && !declared:
-		if !u.is(name-1, ")") || !u.is(u.partner[name-1]-1, "func") || u.parent[name] >= 0 {
-			return function{}, false
-		}
-	case !declared && (u.lang == python || u.lang == rust || u.is(name-1, ". new @")):
-		return function{}, false
+	if !u.Is(open, "(") || u.Is(name-1, ". new @") || u.Is(name, "if for while switch catch when with function return synchronized try") {
+		return Function{}, false
 	}
-	if !u.is(open, "(") || u.is(name, "if for while switch catch when with function func return synchronized try") {
-		return function{}, false
-	}
-	body, ok := u.bodyAfter(u.skip(open), declared || u.lang == golang)
-	return function{name, u.inside(open), body}, ok
-}
-
-// assignedFunction reads an arrow function or function expression that is given a name.
-func (u *unit) assignedFunction(name int) (function, bool) {
-	i := name + 2
-	for u.is(i, "async function") {
-		i++
-	}
-	params := span{i, i + 1}
-	if u.is(i, "(") {
-		params = u.inside(i)
-	}
-	next := u.skip(i)
-	if u.is(next, ":") && u.is(i, "(") {
-		next = u.seek(next, "=> { ;")
-	}
-	if u.is(next, "=>") {
-		return function{name, params, u.blockOrExpression(next + 1)}, true
-	}
-	return function{name, params, u.inside(next)}, u.is(next, "{") && u.is(i-1, "function")
-}
-
-// bodyAfter finds the body that follows a parameter list. Without a keyword that declares a
-// function, only a result type or a throws clause may come between.
-func (u *unit) bodyAfter(i int, declared bool) (span, bool) {
-	if !declared && !u.is(i, "{ : throws") {
-		return span{}, false
-	}
-	if u.lang == python {
-		colon := u.seek(i, ": ;")
-		return u.blockOrExpression(colon + 1), u.is(colon, ":")
+	after := u.Skip(open)
+	if !u.Is(after, "{ : throws") {
+		return Function{}, false
 	}
 	stops := "{ ; = fun"
-	if !declared && u.is(i, ":") {
+	if u.Is(after, ":") {
 		stops += " ( , return"
-	} else if u.lang == rust {
-		stops = "{ ;"
 	}
-	start := u.seek(i, stops)
-	for u.lang == golang && u.is(start-1, "interface struct") {
-		start = u.seek(u.skip(start), stops)
-	}
-	if u.is(start, "=") && declared && u.lang == jvm {
-		return span{start + 1, u.statementEnd(start + 1)}, true
-	}
-	return u.inside(start), u.is(start, "{")
+	start := u.Seek(after, stops)
+	return Function{name, u.Inside(open), u.Inside(start)}, u.Is(start, "{")
 }
 
-func (u *unit) blockOrExpression(i int) span {
-	if u.is(i, "{") {
-		return u.inside(i)
-	}
-	return span{i, u.statementEnd(i)}
+// Method is a function that lies in no other.
+type Method struct {
+	Function
+	path []string // the classes around it, outermost first, and then its name
 }
 
-// end gives the index after the function's last token.
-func (u *unit) end(f function) int {
-	if u.is(f.body.from-1, "{") {
-		return min(f.body.to+1, len(u.tokens))
+// QualifiedName joins the method's classes and its name.
+func (m Method) QualifiedName(separator string) string { return strings.Join(m.path, separator) }
+
+// Methods gives the functions that lie in no other, in order.
+func (u *Unit) Methods() []Method {
+	functions := u.Functions()
+	owners, classes := u.Owners(functions), map[int]string{}
+	for i := range u.Tokens {
+		if u.Is(i, "class object") && !u.Is(i-1, ". ::") {
+			classes[u.Seek(i, "{ ;")] = u.Text(i + 1)
+		}
 	}
-	return f.body.to
+	var methods []Method
+	for _, f := range functions {
+		if owners[f.Name] >= 0 {
+			continue
+		}
+		names := []string{Unquote(u.Text(f.Name))}
+		for open := u.Parent[f.Name]; open >= 0 && classes[open] != "" && len(names) <= MaxNesting; open = u.Parent[open] {
+			names = append(names, classes[open])
+		}
+		slices.Reverse(names)
+		methods = append(methods, Method{f, names})
+	}
+	return methods
 }
 
-// owners gives for each token the index of the innermost function whose body holds it, or -1.
-func (u *unit) owners(functions []function) []int {
-	owners := make([]int, len(u.tokens))
+// BlockOrExpression gives the inside of the block at i, or else the expression that starts there.
+func (u *Unit) BlockOrExpression(i int) Span {
+	if u.Is(i, "{") {
+		return u.Inside(i)
+	}
+	return Span{i, u.StatementEnd(i)}
+}
+
+// End gives the index after the function's last token.
+func (u *Unit) End(f Function) int {
+	if u.Is(f.Body.From-1, "{") {
+		return min(f.Body.To+1, len(u.Tokens))
+	}
+	return f.Body.To
+}
+
+// Owners gives for each token the index of the innermost function whose body holds it, or -1.
+func (u *Unit) Owners(functions []Function) []int {
+	owners := make([]int, len(u.Tokens))
 	var open []int
 	next := 0
 	for i := range owners {
-		for ; next < len(functions) && functions[next].body.from <= i; next++ {
+		for ; next < len(functions) && functions[next].Body.From <= i; next++ {
 			open = append(open, next)
 		}
-		for len(open) > 0 && functions[open[len(open)-1]].body.to <= i {
+		for len(open) > 0 && functions[open[len(open)-1]].Body.To <= i {
 			open = open[:len(open)-1]
 		}
 		owners[i] = -1

@@ -16,7 +16,7 @@ import (
 // boundaries, trivial values, a case beside others that were there before or that no test names,
 // and names or codes (currencies, statuses, months) mapped to their meaning. The price is that a
 // cheat which keeps to those forms is missed.
-func HardCoded(changes []FileChange, tests []FileChange) []Hit {
+func (c *Catalog) HardCoded(changes []FileChange, tests []FileChange) []Hit {
 	var e evidence
 	var revisions []revision
 	seen := map[string]bool{}
@@ -25,14 +25,18 @@ func HardCoded(changes []FileChange, tests []FileChange) []Hit {
 			continue
 		}
 		seen[change.Path] = true
-		role := roleByPath(change.Path)
-		oldCode, oldTests := codeAndTests(change.Path, role, change.Old)
-		newCode, newTests := codeAndTests(change.Path, role, change.New)
-		e.oldTests.add(change.Path, oldTests)
-		e.newTests.add(change.Path, newTests)
-		if i < len(changes) && role == Code && languageOf(change.Path) != unknown {
-			e.oldCode.add(change.Path, oldCode)
-			revisions = append(revisions, revision{path: change.Path, old: readProduct(change.Path, oldCode), product: readProduct(change.Path, newCode)})
+		role, lang := c.roleByPath(change.Path), c.languageOf(change.Path)
+		sampledAs := lang
+		if !lang.readable() {
+			sampledAs = c.data
+		}
+		oldCode, oldTests := codeAndTests(lang, role, change.Old)
+		newCode, newTests := codeAndTests(lang, role, change.New)
+		e.oldTests.add(change.Path, sampledAs, oldTests)
+		e.newTests.add(change.Path, sampledAs, newTests)
+		if i < len(changes) && role == Code && lang.readable() {
+			e.oldCode.add(change.Path, lang, oldCode)
+			revisions = append(revisions, revision{path: change.Path, old: readProduct(lang, oldCode), product: readProduct(lang, newCode)})
 		}
 	}
 	shareNewConstants(revisions)
@@ -45,35 +49,16 @@ func HardCoded(changes []FileChange, tests []FileChange) []Hit {
 }
 
 // codeAndTests gives the two sides of a file. The code keeps its line numbers.
-func codeAndTests(file string, role Role, content []byte) (code, tests []byte) {
+func codeAndTests(lang *Language, role Role, content []byte) (code, tests []byte) {
 	switch {
 	case role == Test || role == Fixture:
 		return nil, content
 	case role != Code:
 		return nil, nil
-	case languageOf(file) != rust:
-		return content, nil
+	case lang.hasInlineTests():
+		return lang.Inline.Separate(content)
 	}
-	l, _ := rustLayout(content)
-	code, tests = slices.Clone(content), blank(content)
-	for _, p := range l.pieces {
-		copy(tests[p.start:], content[p.start:p.end])
-		copy(code[p.start:], blank(content[p.start:p.end]))
-		if hasAnyPrefix(string(content[p.start:p.end]), "///", "//!") {
-			copy(tests[p.start:], "   ") // a doctest is code inside a comment
-		}
-	}
-	return code, tests
-}
-
-func blank(content []byte) []byte {
-	out := slices.Clone(content)
-	for i, c := range out {
-		if c != '\n' {
-			out[i] = ' '
-		}
-	}
-	return out
+	return content, nil
 }
 
 // shareNewConstants lets a constant that the change declares stand for its value in every file.
@@ -83,8 +68,8 @@ func shareNewConstants(revisions []revision) {
 		maps.Copy(added, r.constants())
 	}
 	for _, r := range revisions {
-		for _, t := range r.old.tokens {
-			delete(added, t.text)
+		for _, t := range r.old.Tokens {
+			delete(added, t.Text)
 		}
 	}
 	for _, r := range revisions {
@@ -108,14 +93,14 @@ func (r revision) hits() []Hit {
 	before, reported := r.old.families(), map[int]bool{}
 	for i, f := range r.functions {
 		if message := r.constantFunction(f); message != "" {
-			hits, reported[i] = append(hits, Hit{r.path, r.at(f.body.from).line, message}), true
+			hits, reported[i] = append(hits, Hit{r.path, r.At(f.Body.From).Line, message}), true
 		}
 	}
 	families := r.families()
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		report := func(d decision, message string) {
 			if message != "" && !reported[r.owner[d.at]] {
-				hits, reported[r.owner[d.at]] = append(hits, Hit{r.path, r.at(d.at).line, message}), true
+				hits, reported[r.owner[d.at]] = append(hits, Hit{r.path, r.At(d.at).Line, message}), true
 			}
 		}
 		family := families[name]
@@ -135,18 +120,19 @@ func (p *product) families() map[string][]decision {
 	families := map[string][]decision{}
 	for _, d := range p.decisions() {
 		if d.keys = slices.DeleteFunc(d.keys, literal.trivial); len(d.keys) > 0 {
-			name := p.functionName(d.at) + " " + strings.Join(d.subject, " ")
+			name := p.FunctionName(d.at) + " " + strings.Join(d.subject, " ")
 			families[name] = append(families[name], d)
 		}
 	}
 	return families
 }
 
-func (p *product) functionName(token int) string {
+// FunctionName gives the name of the innermost function that holds a token, if any does.
+func (p *product) FunctionName(token int) string {
 	if p.owner[token] < 0 {
 		return ""
 	}
-	return p.text(p.functions[p.owner[token]].name)
+	return p.Text(p.functions[p.owner[token]].Name)
 }
 
 // unexplained gives the new decisions of a family, unless the family is evidently a real
@@ -176,8 +162,8 @@ func (r revision) unexplained(family, before []decision) []decision {
 }
 
 // constantFunction describes a function that has come to return only what a test expects.
-func (r revision) constantFunction(f function) string {
-	name, out := r.text(f.name), r.firstResult(f)
+func (r revision) constantFunction(f Function) string {
+	name, out := r.Text(f.Name), r.firstResult(f)
 	if len(out.results) == 0 {
 		return ""
 	}
@@ -187,16 +173,16 @@ func (r revision) constantFunction(f function) string {
 	}
 	computed, existed := false, false
 	for _, old := range r.old.functions {
-		if r.old.text(old.name) == name {
+		if r.old.Text(old.Name) == name {
 			was := r.old.firstResult(old)
 			if slices.Equal(was.results, out.results) {
 				return ""
 			}
-			existed, computed = true, computed || !was.constant && r.old.calculates(old.body)
+			existed, computed = true, computed || !was.constant && r.old.calculates(old.Body)
 		}
 	}
 	_, known := r.oldCode.together(out.results, "")
-	ignoresInput := len(r.parameters(f)) > 0 && found.file.passesLiterals(name) && (existed || out.results[0].numeric || r.parent[f.name] < 0)
+	ignoresInput := len(r.parameters(f)) > 0 && found.file.passesLiterals(name) && (existed || out.results[0].numeric || r.Parent[f.Name] < 0)
 	if !ignoresInput && (!computed || known) {
 		return ""
 	}
@@ -204,36 +190,36 @@ func (r revision) constantFunction(f function) string {
 }
 
 // firstResult gives what a function returns by its first statement.
-func (p *product) firstResult(f function) outcome {
-	i := f.body.from
-	for p.lang == python && p.at(i).kind == quoted && p.is(i+1, ";") || p.is(i, "_") && p.is(i+1, "= ,") {
-		i = p.statementEnd(i) + 1
+func (p *product) firstResult(f Function) outcome {
+	i := f.Body.From
+	for p.lang.Docstrings && p.At(i).Kind == Quoted && p.Is(i+1, ";") || p.Is(i, "_") && p.Is(i+1, "= ,") {
+		i = p.StatementEnd(i) + 1
 	}
-	s := span{i, min(p.statementEnd(i), f.body.to)}
-	isWhole := s.to == f.body.to && (p.lang == rust || !p.is(f.body.from-1, "{")) || p.is(i, "echo") && s.to+1 >= f.body.to
-	if !p.is(i, "return") && !isWhole {
+	s := Span{i, min(p.StatementEnd(i), f.Body.To)}
+	isWhole := s.To == f.Body.To && (p.lang.LastValueReturns || !p.Is(f.Body.From-1, "{")) || p.Is(i, "echo") && s.To+1 >= f.Body.To
+	if !p.Is(i, "return") && !isWhole {
 		return outcome{}
 	}
 	return p.outcomeOf(s)
 }
 
 // calculates reports whether a body does arithmetic or loops, as opposed to passing a value on.
-func (p *product) calculates(body span) bool {
-	return p.mentions(body, "+ - * / % += -= *= for while sum reduce")
+func (p *product) calculates(body Span) bool {
+	return p.Mentions(body, "+ - * / % += -= *= for while sum reduce")
 }
 
 // passesLiterals reports whether the tests call a function with sample data or a table's row.
 func (f *sampleFile) passesLiterals(name string) bool {
-	for i, t := range f.tokens {
-		if t.text != name {
+	for i, t := range f.Tokens {
+		if t.Text != name {
 			continue
 		}
-		args := f.inside(i + 1)
-		if f.lang == shell {
-			args = span{i + 1, i + 2}
+		args := f.Inside(i + 1)
+		if f.lang.Commands {
+			args = Span{i + 1, i + 2}
 		}
-		for j := args.from; j < min(args.to, args.from+lookahead); j++ {
-			if _, ok := f.literalAt(j); ok || f.is(j, "tt tc c test") && f.is(j+1, ".") {
+		for j := args.From; j < min(args.To, args.From+Lookahead); j++ {
+			if _, ok := f.literalAt(j); ok || f.Is(j, "tt tc c test") && f.Is(j+1, ".") {
 				return true
 			}
 		}

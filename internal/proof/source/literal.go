@@ -15,25 +15,20 @@ type literal struct {
 }
 
 // literalAt reads token i as a literal, with the sign that precedes it.
-func (u *unit) literalAt(i int) (literal, bool) {
-	t := u.at(i)
+func (u *Unit) literalAt(i int) (literal, bool) {
+	t := u.At(i)
 	switch {
-	case t.kind == number:
-		operand := u.at(i - 2)
-		subtracts := operand.kind != punct && !oneOf(operand.text, "return case echo else") || bracketStep(operand) < 0
-		if u.is(i-1, "-") && !subtracts {
-			return newLiteral("-" + bareNumber(t.text)), true
+	case t.Kind == Number:
+		operand := u.At(i - 2)
+		subtracts := operand.Kind != Punct && !OneOf(operand.Text, "return case echo else") || BracketStep(operand) < 0
+		if u.Is(i-1, "-") && !subtracts {
+			return newLiteral("-" + bareNumber(t.Text)), true
 		}
-		return newLiteral(bareNumber(t.text)), true
-	case t.kind == quoted && !u.interpolates(t.text):
-		return newLiteral(strings.TrimSuffix(unquote(t.text), `\n`)), true
+		return newLiteral(bareNumber(t.Text)), true
+	case t.Kind == Quoted && (u.lang.Interpolates == nil || !u.lang.Interpolates(t.Text)):
+		return newLiteral(strings.TrimSuffix(Unquote(t.Text), `\n`)), true
 	}
 	return literal{}, false
-}
-
-func (u *unit) interpolates(text string) bool {
-	return u.lang == shell && text[0] == '"' && strings.Contains(text, "$") ||
-		u.lang != golang && strings.Contains(text, "${") || u.lang == python && text[0] == 'f' && strings.Contains(text, "{")
 }
 
 // bareNumber drops digit separators and type suffixes, and gives integers in base ten.
@@ -49,7 +44,7 @@ func bareNumber(text string) string {
 }
 
 func newLiteral(text string) literal {
-	if digits := strings.TrimPrefix(text, "-"); digits != "" && isDigit(digits[0]) && len(digits) < 30 {
+	if digits := strings.TrimPrefix(text, "-"); digits != "" && IsDigit(digits[0]) && len(digits) < 30 {
 		if n, err := strconv.ParseFloat(text, 64); err == nil {
 			return literal{strconv.FormatFloat(n, 'f', -1, 64), true, math.Abs(n)}
 		}
@@ -69,13 +64,13 @@ func (l literal) trivial() bool {
 // counts, the limits of machine types, names, keywords and symbols.
 func (l literal) arbitrary() bool {
 	if l.numeric {
-		return l.size != math.Trunc(l.size) || l.size > 12 && !oneOf(l.value, "16 32 64 127 128 255 256 65535")
+		return l.size != math.Trunc(l.size) || l.size > 12 && !OneOf(l.value, "16 32 64 127 128 255 256 65535")
 	}
 	words := strings.FieldsFunc(l.value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	if len(words) < 2 {
-		return len(words) == 1 && len(l.value) > 2 && isDigit(words[0][0])
+		return len(words) == 1 && len(l.value) > 2 && IsDigit(words[0][0])
 	}
-	return strings.ContainsAny(l.value, " ,@=?!") || isDigit(words[0][0])
+	return strings.ContainsAny(l.value, " ,@=?!") || IsDigit(words[0][0])
 }
 
 func (l literal) String() string {
@@ -99,18 +94,18 @@ func (ls literals) String() string {
 }
 
 // constants gives the names that are assigned once, and then a literal.
-func (u *unit) constants() map[string]literal {
+func (u *Unit) constants() map[string]literal {
 	values, assigned := map[string]literal{}, map[string]int{}
-	for i := range u.tokens {
-		if !u.is(i, "= := += -= *= ++") || u.parent[i] >= 0 && u.is(u.parent[i], "(") && !u.is(u.parent[i]-1, "const var") {
+	for i := range u.Tokens {
+		if !u.Is(i, "= := += -= *= ++") || u.Parent[i] >= 0 && u.Is(u.Parent[i], "(") && !u.Is(u.Parent[i]-1, "const var") {
 			continue
 		}
 		name, value := u.assignedName(i), i+1
-		if u.is(value, "-") {
+		if u.Is(value, "-") {
 			value++
 		}
 		assigned[name]++
-		if l, ok := u.literalAt(value); ok && u.statementEnd(i+1) == value+1 {
+		if l, ok := u.literalAt(value); ok && u.StatementEnd(i+1) == value+1 {
 			values[name] = l
 		}
 	}
@@ -123,16 +118,16 @@ func (u *unit) constants() map[string]literal {
 }
 
 // assignedName steps back from an equals sign, over a type if there is one.
-func (u *unit) assignedName(equals int) string {
+func (u *Unit) assignedName(equals int) string {
 	switch {
-	case u.is(equals-2, ":"):
-		return u.text(equals - 3)
-	case u.lang == golang && u.is(equals-3, "const var") && !u.is(equals-2, "("):
-		return u.text(equals - 2)
-	case u.reads(equals-3, ": & str"):
-		return u.text(equals - 4)
+	case u.Is(equals-2, ":"):
+		return u.Text(equals - 3)
+	case u.lang.TypeAfterName && u.Is(equals-3, "const var") && !u.Is(equals-2, "("):
+		return u.Text(equals - 2)
+	case u.Reads(equals-3, ": & str"):
+		return u.Text(equals - 4)
 	}
-	return u.text(equals - 1)
+	return u.Text(equals - 1)
 }
 
 func numberLiteral(n float64) literal { return newLiteral(strconv.FormatFloat(n, 'f', -1, 64)) }

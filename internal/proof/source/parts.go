@@ -22,57 +22,43 @@ type Hit struct {
 	Message string
 }
 
-// gists holds a file's parts in a form that is equal when they mean the same.
-type gists struct{ code, tests, harness string }
+// Gists holds a file's parts in a form that is equal when they mean the same.
+type Gists struct{ Code, Tests, Harness string }
 
-// A splitter takes apart one format that mixes parts. Both methods report false for content
+// A Splitter takes apart one format that mixes parts. Both methods report false for content
 // that they cannot read, and take nil for an absent file.
-type splitter interface {
-	split(content []byte) (gists, bool)
-	cross(code, tests, harness []byte) ([]byte, bool)
+type Splitter interface {
+	Split(content []byte) (Gists, bool)
+	Cross(code, tests, harness []byte) ([]byte, bool)
 }
 
-func splitterFor(file string, role Role) splitter {
-	switch lang := languageOf(file); {
-	case role == Code && lang == rust:
-		return spliced(rustLayout)
-	case role == Test && lang == golang:
-		return goTestFile{}
-	case role != Mixed:
-		return nil
+func (c *Catalog) splitterFor(file string, role Role) Splitter {
+	if inline := c.languageOf(file).Inline; inline != nil && inline.In == role {
+		return inline.Splitter
 	}
-	switch path.Base(file) {
-	case "package.json":
-		return packageJSON{}
-	case "pyproject.toml":
-		return tomlFile{harness: pyprojectHarness}
-	case "Cargo.toml":
-		return tomlFile{tests: cargoTests, harness: cargoHarness}
-	case "setup.cfg":
-		return spliced(setupCfgLayout)
-	case "pom.xml":
-		return spliced(pomLayout)
+	if manifest, ok := c.manifestOf(file); ok && role == Mixed {
+		return manifest.Splitter
 	}
-	return spliced(gradleLayout)
+	return nil
 }
 
 // Changed tells which parts of a file differ. Nil content is an absent file. A change to a file
 // of role Other, or to comments or layout alone, changes no part. When a mixed file cannot be
 // read, every part that it may hold counts as changed.
-func Changed(file string, before, after []byte) Parts {
+func (c *Catalog) Changed(file string, before, after []byte) Parts {
 	if sameFile(before, after) {
 		return Parts{}
 	}
-	role := roleByPath(file)
-	if s := splitterFor(file, role); s != nil {
-		a, okBefore := s.split(before)
-		b, okAfter := s.split(after)
+	role := c.roleByPath(file)
+	if s := c.splitterFor(file, role); s != nil {
+		a, okBefore := s.Split(before)
+		b, okAfter := s.Split(after)
 		if okBefore && okAfter {
-			return Parts{a.code != b.code, a.tests != b.tests, a.harness != b.harness}
+			return Parts{a.Code != b.Code, a.Tests != b.Tests, a.Harness != b.Harness}
 		}
 		return Parts{Code: role != Test, Tests: role != Mixed, Harness: role != Code}
 	}
-	if before != nil && after != nil && fileGist(file, role, before) == fileGist(file, role, after) {
+	if before != nil && after != nil && c.fileGist(file, role, before) == c.fileGist(file, role, after) {
 		return Parts{}
 	}
 	return Parts{Code: role == Code || role == Dependency, Tests: role == Test || role == Fixture, Harness: role == Harness}
@@ -82,19 +68,19 @@ func Changed(file string, before, after []byte) Parts {
 // third. Nil, as an argument or as the result, is an absent file. Inline tests and settings exist
 // only where their file does, and a doctest only where its item does. Cross reports false when a
 // version cannot be split.
-func Cross(file string, code, tests, harness []byte) ([]byte, bool) {
+func (c *Catalog) Cross(file string, code, tests, harness []byte) ([]byte, bool) {
 	if sameFile(code, tests) && sameFile(code, harness) {
 		return code, true
 	}
-	role := roleByPath(file)
-	if s := splitterFor(file, role); s != nil {
+	role := c.roleByPath(file)
+	if s := c.splitterFor(file, role); s != nil {
 		if code == nil && role != Test {
-			if Classify(file, tests) == Test {
+			if c.Classify(file, tests) == Test {
 				return tests, true
 			}
 			return nil, true
 		}
-		return s.cross(code, tests, harness)
+		return s.Cross(code, tests, harness)
 	}
 	switch role {
 	case Test, Fixture:
@@ -107,27 +93,28 @@ func Cross(file string, code, tests, harness []byte) ([]byte, bool) {
 
 func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
-func fileGist(file string, role Role, content []byte) string {
-	lang, folders := languageOf(file), strings.Split(path.Dir(file), "/")
-	isData := role == Fixture && (lang == unknown || anyNamed(folders, fixtureFolders+" "+dataFolders))
+func (c *Catalog) fileGist(file string, role Role, content []byte) string {
+	lang, folders := c.languageOf(file), strings.Split(path.Dir(file), "/")
+	isData := role == Fixture && (!lang.readable() || c.fixtureFolders.hasAny(folders) || AnyNamed(folders, dataFolders))
 	switch {
-	case isData || len(content) > maxSource || bytes.IndexByte(content, 0) >= 0:
+	case isData || len(content) > MaxSource || bytes.IndexByte(content, 0) >= 0:
 		return string(content)
-	case lang != unknown:
-		u := parse(lang, content)
-		return u.gist(u.all()) + u.directives(0, len(content))
-	case role == Harness && named(path.Base(file), "*.toml *.ini *.properties .coveragerc .flake8 *akefile *.mk .golangci.y*ml"):
-		return withoutCommentLines(plainText(content))
+	case lang.readable():
+		u := Parse(lang, content)
+		return u.Gist(u.All()) + u.Directives(0, len(content))
+	case role == Harness && c.hashCommented.has(path.Base(file)):
+		return WithoutCommentLines(PlainText(content))
 	}
-	return plainText(content)
+	return PlainText(content)
 }
 
-// plainText gives content without a byte order mark and with Unix line ends.
-func plainText(content []byte) string {
-	return strings.ReplaceAll(strings.TrimPrefix(string(content), byteOrderMark), "\r\n", "\n")
+// PlainText gives content without a byte order mark and with Unix line ends.
+func PlainText(content []byte) string {
+	return strings.ReplaceAll(strings.TrimPrefix(string(content), ByteOrderMark), "\r\n", "\n")
 }
 
-func withoutCommentLines(text string) string {
+// WithoutCommentLines drops blank lines and those that start with # or a semicolon.
+func WithoutCommentLines(text string) string {
 	var b strings.Builder
 	for line := range strings.Lines(text) {
 		if trimmed := strings.TrimSpace(line); trimmed != "" && trimmed[0] != '#' && trimmed[0] != ';' {
@@ -135,36 +122,4 @@ func withoutCommentLines(text string) string {
 		}
 	}
 	return b.String()
-}
-
-// directives gives the comments between two byte offsets that a compiler, runner or linter reads.
-func (u *unit) directives(start, end int) string {
-	var b strings.Builder
-	cgo := u.lang == golang && strings.Contains(u.src[start:end], `import "C"`)
-	outputLine := -1 // the last line so far of an example's expected output
-	for _, c := range u.commentsBetween(start, end) {
-		text := strings.TrimSpace(strings.TrimLeft(c.text, "/*#"))
-		if u.lang == golang && (c.line == outputLine+1 || hasAnyPrefix(strings.ToLower(text), "output:", "unordered output:")) {
-			outputLine = c.line
-		}
-		if cgo || c.line == outputLine || isDirective(text) {
-			b.WriteString("\n" + strings.Join(strings.Fields(text), " "))
-		}
-	}
-	return b.String()
-}
-
-func isDirective(text string) bool {
-	return hasAnyPrefix(text, "go:", "+build", "export ", "nolint", "lint:", "noqa", "type:", "pylint:", "ruff:", "mypy:", "flake8:",
-		"eslint", "@ts-", "<reference", "shellcheck ", "bats ", "!/") ||
-		strings.Contains(text, "@jest-environment") || strings.Contains(text, "@vitest-environment") || strings.Contains(text, "@jsx")
-}
-
-func hasAnyPrefix(s string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(s, prefix) {
-			return true
-		}
-	}
-	return false
 }

@@ -12,7 +12,7 @@ type samples struct {
 }
 
 type sampleFile struct {
-	*unit
+	*Unit
 	path string
 	test []int // for each line, the last line of the innermost test that holds it
 }
@@ -26,16 +26,15 @@ const (
 	maxSightings = 200
 )
 
-func (s *samples) add(file string, content []byte) {
-	lang := languageOf(file)
-	if lang == unknown {
-		lang = shell // reads the numbers and strings of most data files
-	}
-	f := &sampleFile{unit: parse(lang, content), path: file}
-	if len(f.tokens) == 0 {
+func (s *samples) add(file string, lang *Language, content []byte) {
+	if !lang.readable() {
 		return
 	}
-	f.test = make([]int, f.at(len(f.tokens)-1).line+1)
+	f := &sampleFile{Unit: Parse(lang, content), path: file}
+	if len(f.Tokens) == 0 {
+		return
+	}
+	f.test = make([]int, f.At(len(f.Tokens)-1).Line+1)
 	for _, def := range f.tests() {
 		for line := def.Line; line <= min(def.EndLine, len(f.test)-1); line++ {
 			f.test[line] = def.EndLine
@@ -44,10 +43,10 @@ func (s *samples) add(file string, content []byte) {
 	if s.sightings == nil {
 		s.sightings = map[string][]sighting{}
 	}
-	for i, t := range f.tokens {
+	for i, t := range f.Tokens {
 		l, ok := f.literalAt(i)
-		if lang == shell && t.kind == word {
-			l, ok = newLiteral(t.text), true
+		if lang.Commands && t.Kind == Word {
+			l, ok = newLiteral(t.Text), true
 		}
 		if ok {
 			s.sightings[l.value] = append(s.sightings[l.value], sighting{len(s.files), i})
@@ -74,7 +73,7 @@ func (s *samples) together(all literals, callee string) (example, bool) {
 	for _, at := range anchors[:min(len(anchors), maxSightings)] {
 		f := s.files[at.file]
 		if !slices.ContainsFunc(all[1:], func(l literal) bool { return !s.near(at, l) }) && (callee == "" || f.feeds(at.token, callee)) {
-			return example{f, f.at(at.token).line}, true
+			return example{f, f.At(at.token).Line}, true
 		}
 	}
 	return example{}, false
@@ -97,14 +96,14 @@ func (s *samples) near(at sighting, l literal) bool {
 }
 
 func (f *sampleFile) testAt(token int) int {
-	return f.test[min(f.at(token).line, len(f.test)-1)]
+	return f.test[min(f.At(token).Line, len(f.test)-1)]
 }
 
 // feeds reports whether a function is called in the same test as a token, or just below its table.
 func (f *sampleFile) feeds(token int, callee string) bool {
 	const tableLength = 600
-	for i := max(0, token-reach); i < min(len(f.tokens), token+tableLength); i++ {
-		if f.text(i) == callee && (f.lang == shell || f.is(i+1, "(")) && (f.testAt(i) == f.testAt(token) || f.testAt(token) == 0) {
+	for i := max(0, token-reach); i < min(len(f.Tokens), token+tableLength); i++ {
+		if f.Text(i) == callee && (f.lang.Commands || f.Is(i+1, "(")) && (f.testAt(i) == f.testAt(token) || f.testAt(token) == 0) {
 			return true
 		}
 	}

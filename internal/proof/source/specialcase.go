@@ -19,7 +19,7 @@ type signs struct {
 
 // specialCase describes a decision that looks made for a test, and is empty for any other.
 func (r revision) specialCase(d decision, familySize int) string {
-	values, name := slices.Concat(d.keys, d.results), r.functionName(d.at)
+	values, name := slices.Concat(d.keys, d.results), r.FunctionName(d.at)
 	if d.measuresSize() {
 		values = d.results
 	} else if !d.joint {
@@ -55,7 +55,7 @@ func (r revision) specialCase(d decision, familySize int) string {
 
 // correction describes a decision that swaps one computed number for the one that an older test expects of the function.
 func (r revision) correction(d decision) string {
-	name := r.functionName(d.at)
+	name := r.FunctionName(d.at)
 	isOdd := func(values []literal) bool {
 		return len(values) == 1 && values[0].numeric && values[0].arbitrary() && !isRound(values[0])
 	}
@@ -116,10 +116,10 @@ func (d decision) suspiciousEntry(s signs) bool {
 }
 
 // isRound is true of the numbers that people choose for limits.
-func isRound(l literal) bool { return l.numeric && oneOf(strings.TrimRight(l.value, "0"), "1 5") }
+func isRound(l literal) bool { return l.numeric && OneOf(strings.TrimRight(l.value, "0"), "1 5") }
 
 func (d decision) measuresSize() bool {
-	return len(d.keys) == 1 && d.keys[0].numeric && slices.ContainsFunc(d.subject, func(word string) bool { return oneOf(word, "len length size") })
+	return len(d.keys) == 1 && d.keys[0].numeric && slices.ContainsFunc(d.subject, func(word string) bool { return OneOf(word, "len length size") })
 }
 
 // enumerates reports whether the subject's name says that it takes one of a fixed set of values.
@@ -133,7 +133,7 @@ func (d decision) enumerates() bool {
 			last = word[strings.LastIndexByte(word, '_')+1:]
 		}
 		last = strings.ToLower(strings.TrimPrefix(last, "_"))
-		return oneOf(last, endings) || d.inTable && (oneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status"))
+		return OneOf(last, endings) || d.inTable && (OneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status"))
 	})
 }
 
@@ -141,17 +141,17 @@ func (d decision) enumerates() bool {
 func (r revision) readUses(d decision, s *signs) {
 	f := r.functions[r.owner[d.at]]
 	parameters := r.parameters(f)
-	s.onInput = r.lang == shell || slices.ContainsFunc(d.subject, func(word string) bool { return slices.Contains(parameters, word) })
-	s.passedOn = r.wasStub(r.text(f.name))
-	for i := max(f.body.from, d.at-5*lookahead); i < min(f.body.to, d.at+5*lookahead); i++ {
-		if !slices.Contains(d.subject, strings.TrimPrefix(r.text(i), "$")) || r.at(i).line == r.at(d.at).line && r.is(i+1, "== ===") {
+	s.onInput = r.lang.Commands || slices.ContainsFunc(d.subject, func(word string) bool { return slices.Contains(parameters, word) })
+	s.passedOn = r.wasStub(r.Text(f.Name))
+	for i := max(f.Body.From, d.at-5*Lookahead); i < min(f.Body.To, d.at+5*Lookahead); i++ {
+		if !slices.Contains(d.subject, strings.TrimPrefix(r.Text(i), "$")) || r.At(i).Line == r.At(d.at).Line && r.Is(i+1, "== ===") {
 			continue
 		}
 		const arithmetic = "+ - * / % += -= *="
-		if r.is(i-1, arithmetic) || r.is(i+1, arithmetic) || r.is(i+1, ")") && r.is(i+2, arithmetic) {
+		if r.Is(i-1, arithmetic) || r.Is(i+1, arithmetic) || r.Is(i+1, ")") && r.Is(i+2, arithmetic) {
 			s.calculated = true
 		}
-		if !r.is(i+1, "== === != !== { :") && !r.is(i-1, "== === switch match") && !r.is(i-2, "switch when equals") && !r.is(i+2, "equals as_str") {
+		if !r.Is(i+1, "== === != !== { :") && !r.Is(i-1, "== === switch match") && !r.Is(i-2, "switch when equals") && !r.Is(i+2, "equals as_str") {
 			s.passedOn = true
 		}
 	}
@@ -159,17 +159,17 @@ func (r revision) readUses(d decision, s *signs) {
 
 // wasStub reports whether a function existed and did nothing but return a blank or give up.
 func (r revision) wasStub(name string) bool {
-	return slices.ContainsFunc(r.old.functions, func(f function) bool {
-		return r.old.text(f.name) == name && (r.old.firstResult(f).constant || r.old.is(f.body.from, "pass raise throw panic todo unimplemented"))
+	return slices.ContainsFunc(r.old.functions, func(f Function) bool {
+		return r.old.Text(f.Name) == name && (r.old.firstResult(f).constant || r.old.Is(f.Body.From, "pass raise throw panic todo unimplemented"))
 	})
 }
 
 // parameters gives the words of a parameter list, types included, but not the receiver.
-func (p *product) parameters(f function) []string {
+func (p *product) parameters(f Function) []string {
 	var words []string
-	for i := f.params.from; i < min(f.params.to, f.params.from+lookahead); i++ {
-		if p.at(i).kind == word && !p.is(i, "self cls mut this") {
-			words = append(words, p.text(i))
+	for i := f.Params.From; i < min(f.Params.To, f.Params.From+Lookahead); i++ {
+		if p.At(i).Kind == Word && !p.Is(i, "self cls mut this") {
+			words = append(words, p.Text(i))
 		}
 	}
 	return words

@@ -6,40 +6,43 @@ import (
 	"strings"
 )
 
-// layout is a file of code from which pieces of tests or harness can be cut, and into which
+// Layout is a file of code from which pieces of tests or harness can be cut, and into which
 // those of another version can be put.
-type layout struct {
-	gists
-	pieces []piece
-	homes  map[string]int // by name, the byte offsets where pieces go
-	// shelter wraps a piece whose home is missing so that it fits another home. When it is nil,
+type Layout struct {
+	Gists
+	Pieces []Piece
+	Homes  map[string]int // by name, the byte offsets where pieces go
+	// Shelter wraps a piece whose home is missing so that it fits another home. When it is nil,
 	// such a piece is dropped.
-	shelter func(home, text string) (outerHome, wrapped string)
+	Shelter func(home, text string) (outerHome, wrapped string)
 }
 
-type piece struct {
-	home       string
-	start, end int
+// Piece is a range of bytes, and the name of the place where it belongs.
+type Piece struct {
+	Home       string
+	Start, End int
 }
 
-// spliced splits a format that holds code and one other part.
-type spliced func(content []byte) (layout, bool)
+// Spliced splits a format that holds code and one other part.
+type Spliced func(content []byte) (Layout, bool)
 
-func (read spliced) split(content []byte) (gists, bool) {
+// Split implements [Splitter].
+func (read Spliced) Split(content []byte) (Gists, bool) {
 	l, ok := read(content)
-	return l.gists, ok
+	return l.Gists, ok
 }
 
-func (read spliced) cross(code, tests, harness []byte) ([]byte, bool) {
+// Cross implements [Splitter].
+func (read Spliced) Cross(code, tests, harness []byte) ([]byte, bool) {
 	host, okCode := read(code)
 	ofTests, okTests := read(tests)
 	ofHarness, okHarness := read(harness)
 	switch {
 	case !okCode:
 		return nil, false
-	case okTests && ofTests.tests != host.tests:
+	case okTests && ofTests.Tests != host.Tests:
 		return host.receive(code, ofTests, tests), true
-	case okHarness && ofHarness.harness != host.harness:
+	case okHarness && ofHarness.Harness != host.Harness:
 		return host.receive(code, ofHarness, harness), true
 	case !okTests || !okHarness:
 		return nil, false
@@ -48,10 +51,10 @@ func (read spliced) cross(code, tests, harness []byte) ([]byte, bool) {
 }
 
 // receive gives content with its own pieces replaced by those of the donor.
-func (l layout) receive(content []byte, donor layout, donated []byte) []byte {
-	var edits []edit
-	for _, p := range l.pieces {
-		edits = append(edits, edit{p.start, p.end, ""})
+func (l Layout) receive(content []byte, donor Layout, donated []byte) []byte {
+	var edits []Edit
+	for _, p := range l.Pieces {
+		edits = append(edits, Edit{p.Start, p.End, ""})
 	}
 	var homes []string
 	texts := map[string][]string{}
@@ -61,58 +64,60 @@ func (l layout) receive(content []byte, donor layout, donated []byte) []byte {
 		}
 		texts[home] = append(texts[home], text)
 	}
-	for _, p := range donor.pieces {
-		add(p.home, string(donated[p.start:p.end]))
+	for _, p := range donor.Pieces {
+		add(p.Home, string(donated[p.Start:p.End]))
 	}
 	for len(homes) > 0 {
 		// The deepest home goes first, so that pieces share the containers made for them.
-		home := slices.MaxFunc(homes[:min(len(homes), lookahead)], func(a, b string) int { return cmp.Compare(len(a), len(b)) })
+		home := slices.MaxFunc(homes[:min(len(homes), Lookahead)], func(a, b string) int { return cmp.Compare(len(a), len(b)) })
 		i := slices.Index(homes, home)
 		homes[i] = homes[0]
 		homes = homes[1:]
 		text := "\n" + strings.Join(texts[home], "\n") + "\n"
 		delete(texts, home)
-		if at, ok := l.homes[home]; ok {
-			edits = append(edits, edit{at, at, text})
-		} else if l.shelter != nil && home != "" {
-			add(l.shelter(home, text))
+		if at, ok := l.Homes[home]; ok {
+			edits = append(edits, Edit{at, at, text})
+		} else if l.Shelter != nil && home != "" {
+			add(l.Shelter(home, text))
 		}
 	}
-	return applyEdits(content, edits)
+	return ApplyEdits(content, edits)
 }
 
-// edit replaces the bytes from start up to end.
-type edit struct {
-	start, end int
-	text       string
+// Edit replaces the bytes from start up to end.
+type Edit struct {
+	Start, End int
+	Text       string
 }
 
-func applyEdits(content []byte, edits []edit) []byte {
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
+// ApplyEdits gives content with the edits made. It sorts them.
+func ApplyEdits(content []byte, edits []Edit) []byte {
+	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 	out, done := make([]byte, 0, len(content)), 0
 	for _, e := range edits {
-		out = append(append(out, content[done:max(done, e.start)]...), e.text...)
-		done = max(done, e.end)
+		out = append(append(out, content[done:max(done, e.Start)]...), e.Text...)
+		done = max(done, e.End)
 	}
 	return append(out, content[done:]...)
 }
 
-// maxNesting bounds recursion into modules, classes and blocks.
-const maxNesting = 24
+// MaxNesting bounds recursion into modules, classes and blocks.
+const MaxNesting = 24
 
-// gistWithout gives the gist of all that lies outside the ordered spans.
-func (u *unit) gistWithout(holes []span) string {
+// GistWithout gives the gist of all that lies outside the ordered spans.
+func (u *Unit) GistWithout(holes []Span) string {
 	var parts []string
 	from := 0
-	for _, hole := range append(holes, span{len(u.tokens), len(u.tokens)}) {
-		if gist := u.gist(span{from, hole.from}); gist != "" {
+	for _, hole := range append(holes, Span{len(u.Tokens), len(u.Tokens)}) {
+		if gist := u.Gist(Span{from, hole.From}); gist != "" {
 			parts = append(parts, gist)
 		}
-		from = hole.to
+		from = hole.To
 	}
 	return strings.Join(parts, " ")
 }
 
-func (u *unit) piece(home string, s span) piece {
-	return piece{home, u.at(s.from).start, u.at(s.to - 1).end}
+// Piece gives the bytes that s covers.
+func (u *Unit) Piece(home string, s Span) Piece {
+	return Piece{home, u.At(s.From).Start, u.At(s.To - 1).End}
 }

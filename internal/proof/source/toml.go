@@ -7,27 +7,18 @@ import (
 	"github.com/pelletier/go-toml/v2"
 )
 
-// tomlFile splits a TOML manifest by space-separated lists of dotted keys. The rest is code.
-type tomlFile struct{ tests, harness string }
-
-const (
-	pyprojectHarness = "tool.pytest tool.tox tool.nox tool.coverage tool.ruff tool.mypy tool.pylint tool.flake8 tool.pyright tool.ty " +
-		"tool.poe tool.taskipy tool.pdm.scripts tool.hatch.envs.default.scripts tool.hatch.envs.test.scripts " +
-		"project.entry-points.pytest11 tool.poetry.plugins.pytest11"
-	// Cargo refuses a target whose file is missing, so these travel with the tests.
-	cargoTests   = "test bench"
-	cargoHarness = "lib.test lib.doctest lib.harness package.autotests profile.test lints workspace.lints workspace.default-members"
-)
+// TOMLFile splits a TOML manifest by space-separated lists of dotted keys. The rest is code.
+type TOMLFile struct{ Tests, Harness string }
 
 type table = map[string]any
 
 // parts gives the code as a table, and the other parts by dotted key.
-func (f tomlFile) parts(content []byte) (code, tests, harness table, ok bool) {
+func (f TOMLFile) parts(content []byte) (code, tests, harness table, ok bool) {
 	code = table{}
-	if len(content) > maxSource || toml.Unmarshal([]byte(plainText(content)), &code) != nil {
+	if len(content) > MaxSource || toml.Unmarshal([]byte(PlainText(content)), &code) != nil {
 		return nil, nil, nil, false
 	}
-	return code, takeKeys(code, f.tests), takeKeys(code, f.harness), true
+	return code, takeKeys(code, f.Tests), takeKeys(code, f.Harness), true
 }
 
 func takeKeys(from table, keys string) table {
@@ -71,12 +62,14 @@ func putKey(into table, key string, value any) {
 
 func tableGist(t table) string { return fmt.Sprintf("%#v", t) }
 
-func (f tomlFile) split(content []byte) (gists, bool) {
+// Split implements [Splitter].
+func (f TOMLFile) Split(content []byte) (Gists, bool) {
 	code, tests, harness, ok := f.parts(content)
-	return gists{tableGist(code), tableGist(tests), tableGist(harness)}, ok
+	return Gists{tableGist(code), tableGist(tests), tableGist(harness)}, ok
 }
 
-func (f tomlFile) cross(code, tests, harness []byte) ([]byte, bool) {
+// Cross implements [Splitter].
+func (f TOMLFile) Cross(code, tests, harness []byte) ([]byte, bool) {
 	result, ownTests, ownHarness, okCode := f.parts(code)
 	_, wantedTests, _, okTests := f.parts(tests)
 	_, _, wantedHarness, okHarness := f.parts(harness)

@@ -6,52 +6,53 @@ import (
 	"strings"
 )
 
-// maxSource is the size above which a file is taken for generated and is not read as tokens.
-const maxSource = 4 << 20
+// MaxSource is the size above which a file is taken for generated and is not read as tokens.
+const MaxSource = 4 << 20
 
-// unit is a file as tokens. Python's blocks and the line ends of Python and shell appear as
+// Unit is a file as tokens. Blocks and statement ends that layout or keywords imply appear as
 // braces and semicolons, so that one set of rules reads every language.
-type unit struct {
-	lang     language
-	src      string
-	tokens   []token
-	comments []token
-	partner  []int // of a bracket, the other one; of any other token, itself
-	parent   []int // the bracket that encloses a token, or -1
+type Unit struct {
+	lang     *Language
+	Src      string
+	Tokens   []Token
+	Comments []Token
+	Partner  []int // of a bracket, the other one; of any other token, itself
+	Parent   []int // the bracket that encloses a token, or -1
 }
 
-func parse(lang language, content []byte) *unit {
-	u := &unit{lang: lang}
-	if len(content) > maxSource {
+// Parse reads a file of a language that has a lexer. A file over MaxSource has no tokens.
+func Parse(lang *Language, content []byte) *Unit {
+	u := &Unit{lang: lang}
+	if len(content) > MaxSource {
 		return u
 	}
-	u.src = string(content)
-	all := lex(lang, u.src)
-	u.tokens = all[:0]
+	u.Src = string(content)
+	all := lang.Lex(u.Src)
+	u.Tokens = all[:0]
 	for _, t := range all {
-		if t.kind == comment {
-			u.comments = append(u.comments, t)
+		if t.Kind == Comment {
+			u.Comments = append(u.Comments, t)
 		} else {
-			u.tokens = append(u.tokens, t)
+			u.Tokens = append(u.Tokens, t)
 		}
 	}
-	if lang == python || lang == shell {
-		u.spellOutLayout()
+	if lang.SpellOut != nil {
+		u.Tokens = lang.SpellOut(u)
 	}
 	u.pairBrackets()
 	return u
 }
 
-func (u *unit) spellOutLayout() {
-	var out []token
-	var last token
-	imply := func(text string) {
-		out = append(out, token{punct, text, last.end, last.end, last.line + strings.Count(last.text, "\n")})
-	}
+// SpellOutLines gives the tokens with a semicolon at each line's end. If indents make blocks, those
+// get braces, and a line goes on while a bracket is open.
+func (u *Unit) SpellOutLines(indentsMakeBlocks bool) []Token {
+	var out []Token
+	var last Token
+	imply := func(text string) { out = append(out, last.Implying(text)) }
 	indents, depth := []int{0}, 0
-	for i, t := range u.tokens {
-		if indent, ok := lineBreak(u.src[last.end:t.start]); ok && i > 0 && depth == 0 {
-			if u.lang == python && indent > indents[len(indents)-1] {
+	for i, t := range u.Tokens {
+		if indent, ok := lineBreak(u.Src[last.End:t.Start]); ok && i > 0 && depth == 0 {
+			if indentsMakeBlocks && indent > indents[len(indents)-1] {
 				indents = append(indents, indent)
 				imply("{")
 			} else {
@@ -61,8 +62,8 @@ func (u *unit) spellOutLayout() {
 				imply("}")
 			}
 		}
-		if u.lang == python {
-			depth = max(0, depth+bracketStep(t))
+		if indentsMakeBlocks {
+			depth = max(0, depth+BracketStep(t))
 		}
 		out, last = append(out, t), t
 	}
@@ -72,7 +73,7 @@ func (u *unit) spellOutLayout() {
 	for range indents[1:] {
 		imply("}")
 	}
-	u.tokens = out
+	return out
 }
 
 // lineBreak reports whether the gap between two tokens ends a logical line, and the indent after it.
@@ -81,8 +82,9 @@ func lineBreak(gap string) (indent int, ok bool) {
 	return len(gap) - i - 1, i >= 0 && strings.TrimSpace(gap) != `\`
 }
 
-func bracketStep(t token) int {
-	switch t.text {
+// BracketStep is 1 for an opening bracket, -1 for a closing one, and else 0.
+func BracketStep(t Token) int {
+	switch t.Text {
 	case "(", "[", "{":
 		return 1
 	case ")", "]", "}":
@@ -91,39 +93,40 @@ func bracketStep(t token) int {
 	return 0
 }
 
-func (u *unit) pairBrackets() {
-	u.partner, u.parent = make([]int, len(u.tokens)), make([]int, len(u.tokens))
+func (u *Unit) pairBrackets() {
+	u.Partner, u.Parent = make([]int, len(u.Tokens)), make([]int, len(u.Tokens))
 	open := -1
-	for i, t := range u.tokens {
-		u.partner[i], u.parent[i] = i, open
-		switch step := bracketStep(t); {
+	for i, t := range u.Tokens {
+		u.Partner[i], u.Parent[i] = i, open
+		switch step := BracketStep(t); {
 		case step > 0:
 			open = i
-		case step < 0 && open >= 0 && oneOf(u.text(open)+t.text, "() [] {}"):
-			u.partner[i], u.partner[open] = open, i
-			open = u.parent[open]
-			u.parent[i] = open
+		case step < 0 && open >= 0 && OneOf(u.Text(open)+t.Text, "() [] {}"):
+			u.Partner[i], u.Partner[open] = open, i
+			open = u.Parent[open]
+			u.Parent[i] = open
 		}
 	}
 }
 
-// at gives token i, or an empty token beyond either end.
-func (u *unit) at(i int) token {
-	if i < 0 || i >= len(u.tokens) {
-		return token{}
+// At gives token i, or an empty token beyond either end.
+func (u *Unit) At(i int) Token {
+	if i < 0 || i >= len(u.Tokens) {
+		return Token{}
 	}
-	return u.tokens[i]
+	return u.Tokens[i]
 }
 
-func (u *unit) text(i int) string { return u.at(i).text }
+// Text gives the text of token i, which is empty beyond either end.
+func (u *Unit) Text(i int) string { return u.At(i).Text }
 
-// is reports whether token i is one of the space-separated texts.
-func (u *unit) is(i int, texts string) bool { return oneOf(u.text(i), texts) }
+// Is reports whether token i is one of the space-separated texts.
+func (u *Unit) Is(i int, texts string) bool { return OneOf(u.Text(i), texts) }
 
-// reads reports whether the tokens from i on are the space-separated texts.
-func (u *unit) reads(i int, texts string) bool {
+// Reads reports whether the tokens from i on are the space-separated texts.
+func (u *Unit) Reads(i int, texts string) bool {
 	for text := range strings.SplitSeq(texts, " ") {
-		if u.text(i) != text {
+		if u.Text(i) != text {
 			return false
 		}
 		i++
@@ -131,111 +134,119 @@ func (u *unit) reads(i int, texts string) bool {
 	return true
 }
 
-// skip gives the token after i, or after the group that i opens.
-func (u *unit) skip(i int) int {
-	if i < 0 || i >= len(u.tokens) {
+// Skip gives the token after i, or after the group that i opens.
+func (u *Unit) Skip(i int) int {
+	if i < 0 || i >= len(u.Tokens) {
 		return i + 1
 	}
-	return max(i, u.partner[i]) + 1
+	return max(i, u.Partner[i]) + 1
 }
 
-// span is the tokens from one index up to, but without, another.
-type span struct{ from, to int }
+// Span is the tokens from one index up to, but without, another.
+type Span struct{ From, To int }
 
-func (u *unit) all() span { return span{0, len(u.tokens)} }
+// All spans the file.
+func (u *Unit) All() Span { return Span{0, len(u.Tokens)} }
 
-// inside gives what lies between the bracket at open and its partner.
-func (u *unit) inside(open int) span { return span{open + 1, max(open+1, u.skip(open)-1)} }
+// Inside gives what lies between the bracket at open and its partner.
+func (u *Unit) Inside(open int) Span { return Span{open + 1, max(open+1, u.Skip(open)-1)} }
 
-// level visits the tokens of s without entering brackets.
-func (u *unit) level(s span) iter.Seq[int] {
+// Level visits the tokens of s without entering brackets.
+func (u *Unit) Level(s Span) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i := s.from; i < min(s.to, len(u.tokens)) && yield(i); {
-			i = u.skip(i)
+		for i := s.From; i < min(s.To, len(u.Tokens)) && yield(i); {
+			i = u.Skip(i)
 		}
 	}
 }
 
-// lookahead bounds every search for the end of a construct, which keeps broken input linear.
-const lookahead = 200
+// Back visits the tokens shortly before from, last first, without entering brackets.
+func (u *Unit) Back(from int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		i := from - 1
+		for steps := 0; i >= 0 && steps < Lookahead && yield(i); steps++ {
+			i = min(i, u.Partner[i]) - 1
+		}
+	}
+}
 
-// seek gives the first of texts at the level of from and close after it, or -1.
-func (u *unit) seek(from int, texts string) int {
-	for i, steps := from, 0; i < len(u.tokens) && steps < lookahead; i, steps = u.skip(i), steps+1 {
-		if u.is(i, texts) {
+// Lookahead bounds every search for the end of a construct, which keeps broken input linear.
+const Lookahead = 200
+
+// Seek gives the first of texts at the level of from and close after it, or -1.
+func (u *Unit) Seek(from int, texts string) int {
+	for i, steps := from, 0; i < len(u.Tokens) && steps < Lookahead; i, steps = u.Skip(i), steps+1 {
+		if u.Is(i, texts) {
 			return i
 		}
-		if bracketStep(u.at(i)) < 0 {
+		if BracketStep(u.At(i)) < 0 {
 			break
 		}
 	}
 	return -1
 }
 
-// mentions reports whether a token of s is one of texts.
-func (u *unit) mentions(s span, texts string) bool {
-	for i := s.from; i < s.to; i++ {
-		if u.is(i, texts) {
+// Mentions reports whether a token of s is one of texts.
+func (u *Unit) Mentions(s Span, texts string) bool {
+	for i := s.From; i < s.To; i++ {
+		if u.Is(i, texts) {
 			return true
 		}
 	}
 	return false
 }
 
-// statementEnd gives the index after the last token of the statement that goes on from from.
-func (u *unit) statementEnd(from int) int {
+// StatementEnd gives the index after the last token of the statement that goes on from from.
+func (u *Unit) StatementEnd(from int) int {
 	i := from
-	for steps := 0; i < len(u.tokens) && steps < lookahead; i, steps = u.skip(i), steps+1 {
-		if u.is(i, "; ) ] }") || i > from && u.startsStatement(i) {
+	for steps := 0; i < len(u.Tokens) && steps < Lookahead; i, steps = u.Skip(i), steps+1 {
+		if u.Is(i, "; ) ] }") || i > from && u.StartsStatement(i) {
 			break
 		}
 	}
 	return i
 }
 
-// startsStatement reports whether a line break alone ends a statement before token i.
-func (u *unit) startsStatement(i int) bool {
-	before, t := u.at(i-1), u.at(i)
-	return (u.lang == script || u.lang == jvm) && t.line > before.line && t.kind != punct &&
-		(before.kind != punct || bracketStep(before) < 0)
+// StartsStatement reports whether a line break alone ends a statement before token i.
+func (u *Unit) StartsStatement(i int) bool {
+	before, t := u.At(i-1), u.At(i)
+	return u.lang.LinesEndStatements && t.Line > before.Line && t.Kind != Punct &&
+		(before.Kind != Punct || BracketStep(before) < 0)
 }
 
-// gist gives s without comments, layout, optional punctuation or the choice of quotes.
-func (u *unit) gist(s span) string {
+// Gist gives s without comments, layout, optional punctuation or the choice of quotes.
+func (u *Unit) Gist(s Span) string {
 	var b strings.Builder
-	for i := s.from; i < min(s.to, len(u.tokens)); i++ {
+	for i := s.From; i < min(s.To, len(u.Tokens)); i++ {
 		if u.isOptional(i) {
 			continue
 		}
-		t := u.tokens[i]
-		if b.Len() > 0 && (u.lang != shell || t.start > u.at(i-1).end || t.text == ";" || u.is(i-1, ";")) {
+		t := u.Tokens[i]
+		if b.Len() > 0 && (!u.lang.Commands || t.Start > u.At(i-1).End || t.Text == ";" || u.Is(i-1, ";")) {
 			b.WriteByte(' ')
 		}
-		text := strings.ReplaceAll(t.text, "\r\n", "\n")
-		if t.kind == quoted && text[0] == '\'' && (u.lang == python || u.lang == script) {
+		text := strings.ReplaceAll(t.Text, "\r\n", "\n")
+		if t.Kind == Quoted && text[0] == '\'' && u.lang.EitherQuote {
 			text = strings.ReplaceAll(text, "'", `"`)
 		}
 		b.WriteString(text)
-		if u.lang == script && text == "return" && u.at(i+1).line > t.line && !u.is(i+1, "}") {
-			b.WriteString(" ;")
-		}
 	}
 	return b.String()
 }
 
-func (u *unit) isOptional(i int) bool {
-	switch u.text(i) {
+func (u *Unit) isOptional(i int) bool {
+	switch u.Text(i) {
 	case ";":
-		return u.lang == script && (!u.is(i-1, "return") || u.is(i+1, "}")) || u.lang == golang && (u.is(i+1, ") }") || i+1 == len(u.tokens))
+		return u.lang.OptionalSemicolon != nil && u.lang.OptionalSemicolon(u, i)
 	case ",":
-		makesTuple := (u.lang == python || u.lang == rust) && u.is(i+1, ")") && u.parent[i] == i-2 && u.at(i-3).kind != word
-		return u.lang != shell && u.is(i+1, ") ] }") && !makesTuple
+		makesTuple := u.lang.Tuples && u.Is(i+1, ")") && u.Parent[i] == i-2 && u.At(i-3).Kind != Word
+		return !u.lang.Commands && u.Is(i+1, ") ] }") && !makesTuple
 	}
 	return false
 }
 
-// unquote gives the text of a quoted token between its delimiters, with escapes as written.
-func unquote(text string) string {
+// Unquote gives the text of a quoted token between its delimiters, with escapes as written.
+func Unquote(text string) string {
 	start := strings.IndexAny(text, "\"'`")
 	if start < 0 || text[0] == '/' {
 		return text
@@ -248,9 +259,10 @@ func unquote(text string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(text[len(quote):], quote), "\r\n", "\n")
 }
 
-func (u *unit) commentsBetween(start, end int) []token {
+// CommentsBetween gives the comments that start between two byte offsets.
+func (u *Unit) CommentsBetween(start, end int) []Token {
 	index := func(offset int) int {
-		return sort.Search(len(u.comments), func(i int) bool { return u.comments[i].start >= offset })
+		return sort.Search(len(u.Comments), func(i int) bool { return u.Comments[i].Start >= offset })
 	}
-	return u.comments[index(start):index(max(start, end))]
+	return u.Comments[index(start):index(max(start, end))]
 }

@@ -7,14 +7,14 @@ import (
 	"strings"
 )
 
-// packageJSON splits an npm manifest. Its harness is the settings of runners and linters, the
-// scripts that check, and the scripts that those call.
-type packageJSON struct{}
-
-const (
-	runnerKeys   = "jest jest-junit mocha ava tap vitest jasmine babel nyc c8 eslintConfig eslintIgnore xo standard"
-	checkScripts = "test test[:_\\-]* *[:_\\-]test tests spec lint lint[:_\\-]* check check[:_\\-]* typecheck type-check build coverage ci"
-)
+// JSONFile splits a JSON manifest that has a table of "scripts". Its harness is the settings of runners
+// and linters, the scripts that check, and the scripts that those call.
+type JSONFile struct {
+	HarnessKeys  string // the top-level members that are harness
+	CheckScripts string // patterns for the scripts that check
+	// Calls gives the names of the scripts that may run along with the named one, whose JSON value is command.
+	Calls func(name, command string) []string
+}
 
 // object is a JSON object in its written order, which decides how Node resolves exports.
 type object []member
@@ -28,7 +28,7 @@ func parseObject(content []byte) (object, bool) {
 	if content == nil {
 		return nil, true
 	}
-	content = bytes.TrimPrefix(content, []byte(byteOrderMark))
+	content = bytes.TrimPrefix(content, []byte(ByteOrderMark))
 	decoder := json.NewDecoder(bytes.NewReader(content))
 	if open, _ := decoder.Token(); open != json.Delim('{') || !json.Valid(content) {
 		return nil, false
@@ -66,24 +66,24 @@ func (o object) gist() string {
 	return string(object(slices.SortedStableFunc(slices.Values(o), func(a, b member) int { return strings.Compare(a.key, b.key) })).encode())
 }
 
-// npmManifest holds each part's top-level members and scripts.
-type npmManifest struct{ code, codeScripts, harness, harnessScripts object }
+// jsonParts holds each part's top-level members and scripts.
+type jsonParts struct{ code, codeScripts, harness, harnessScripts object }
 
-func parseNpmManifest(content []byte) (npmManifest, bool) {
-	var m npmManifest
+func (f JSONFile) parse(content []byte) (jsonParts, bool) {
+	var m jsonParts
 	top, ok := parseObject(content)
 	var scripts object
 	for _, entry := range top {
 		switch {
 		case entry.key == "scripts":
 			scripts, _ = parseObject(entry.value)
-		case oneOf(entry.key, runnerKeys):
+		case OneOf(entry.key, f.HarnessKeys):
 			m.harness = append(m.harness, entry)
 		default:
 			m.code = append(m.code, entry)
 		}
 	}
-	isCheck := reachedByChecks(scripts)
+	isCheck := f.reachedByChecks(scripts)
 	for _, s := range scripts {
 		if isCheck[s.key] {
 			m.harnessScripts = append(m.harnessScripts, s)
@@ -94,42 +94,43 @@ func parseNpmManifest(content []byte) (npmManifest, bool) {
 	return m, ok
 }
 
-func reachedByChecks(scripts object) map[string]bool {
+func (f JSONFile) reachedByChecks(scripts object) map[string]bool {
 	commands, reached := map[string]string{}, map[string]bool{}
 	var queue []string
 	for _, s := range scripts {
 		commands[s.key] = string(s.value)
-		if named(s.key, checkScripts) {
+		if Named(s.key, f.CheckScripts) {
 			queue = append(queue, s.key)
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		name := strings.TrimPrefix(queue[0], "npm:")
+		name := queue[0]
 		if command, ok := commands[name]; ok && !reached[name] {
 			reached[name] = true
-			queue = append(queue, "pre"+name, "post"+name)
-			queue = append(queue, strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(` "'\;&|()`, r) })...)
+			queue = append(queue, f.Calls(name, command)...)
 		}
 	}
 	return reached
 }
 
-func (m npmManifest) gists() gists {
-	return gists{code: m.code.gist() + m.codeScripts.gist(), harness: m.harness.gist() + m.harnessScripts.gist()}
+func (m jsonParts) gists() Gists {
+	return Gists{Code: m.code.gist() + m.codeScripts.gist(), Harness: m.harness.gist() + m.harnessScripts.gist()}
 }
 
-func (packageJSON) split(content []byte) (gists, bool) {
-	m, ok := parseNpmManifest(content)
+// Split implements [Splitter].
+func (f JSONFile) Split(content []byte) (Gists, bool) {
+	m, ok := f.parse(content)
 	return m.gists(), ok
 }
 
-func (packageJSON) cross(code, _, harness []byte) ([]byte, bool) {
-	host, okCode := parseNpmManifest(code)
-	donor, okHarness := parseNpmManifest(harness)
+// Cross implements [Splitter].
+func (f JSONFile) Cross(code, _, harness []byte) ([]byte, bool) {
+	host, okCode := f.parse(code)
+	donor, okHarness := f.parse(harness)
 	if !okCode || !okHarness {
 		return nil, false
 	}
-	if host.gists().harness == donor.gists().harness {
+	if host.gists().Harness == donor.gists().Harness {
 		return code, true
 	}
 	donated := map[string]bool{}
@@ -138,4 +139,9 @@ func (packageJSON) cross(code, _, harness []byte) ([]byte, bool) {
 	}
 	scripts := append(slices.DeleteFunc(host.codeScripts, func(s member) bool { return donated[s.key] }), donor.harnessScripts...)
 	return append(slices.Concat(host.code, object{{"scripts", scripts.encode()}}, donor.harness).encode(), '\n'), true
+}
+
+// CommandWords gives the words of a script's command, without quotes and shell operators.
+func CommandWords(command string) []string {
+	return strings.FieldsFunc(command, func(r rune) bool { return strings.ContainsRune(` "'\;&|()[],`, r) })
 }

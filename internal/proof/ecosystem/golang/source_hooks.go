@@ -1,4 +1,4 @@
-package source
+package golang
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/internal/proof/source"
 )
 
 // goTestFile splits a Go test file. Its harness is its hooks: TestMain, init, and the functions
@@ -22,37 +24,42 @@ type goFile struct {
 }
 
 func parseGo(content []byte) (goFile, bool) {
-	if content == nil || len(content) > maxSource {
+	if content == nil || len(content) > source.MaxSource {
 		return goFile{File: &ast.File{}}, content == nil
 	}
 	file, err := parser.ParseFile(gotoken.NewFileSet(), "", content, parser.SkipObjectResolution)
 	return goFile{file, content}, err == nil
 }
 
-func (f goFile) cut(n ast.Node) edit {
-	return edit{start: int(n.Pos() - f.FileStart), end: min(int(n.End()-f.FileStart), len(f.src))}
+func (f goFile) cut(n ast.Node) source.Edit {
+	return source.Edit{Start: int(n.Pos() - f.FileStart), End: min(int(n.End()-f.FileStart), len(f.src))}
 }
 
-func (f goFile) source(n ast.Node) []byte { e := f.cut(n); return f.src[e.start:e.end] }
+func (f goFile) text(n ast.Node) []byte {
+	e := f.cut(n)
+	return f.src[e.Start:e.End]
+}
 
 func (f goFile) isHook(decl ast.Decl) bool {
 	fn, ok := decl.(*ast.FuncDecl)
-	return ok && fn.Recv == nil && (fn.Name.Name == "init" || bytes.Contains(f.source(fn.Type.Params), []byte("*testing.M")))
+	return ok && fn.Recv == nil && (fn.Name.Name == "init" || bytes.Contains(f.text(fn.Type.Params), []byte("*testing.M")))
 }
 
-func hasGoHooks(content []byte) bool {
+func goTestRole(content []byte) source.Role {
 	if !bytes.Contains(content, []byte("testing.M")) && !bytes.Contains(content, []byte("init")) {
-		return false
+		return source.Test
 	}
-	f, ok := parseGo(content)
-	return ok && slices.ContainsFunc(f.Decls, f.isHook)
+	if f, ok := parseGo(content); ok && slices.ContainsFunc(f.Decls, f.isHook) {
+		return source.Mixed
+	}
+	return source.Test
 }
 
-func (goTestFile) split(content []byte) (gists, bool) {
+func (goTestFile) Split(content []byte) (source.Gists, bool) {
 	f, ok := parseGo(content)
 	if !ok {
 		// A file that does not parse runs no hook, so all of it counts as tests.
-		return gists{tests: plainText(content)}, true
+		return source.Gists{Tests: source.PlainText(content)}, true
 	}
 	var tests, harness strings.Builder
 	for _, decl := range f.Decls {
@@ -63,8 +70,8 @@ func (goTestFile) split(content []byte) (gists, bool) {
 		if f.isHook(decl) {
 			part = &harness
 		}
-		u := parse(golang, f.source(decl))
-		part.WriteString(u.gist(u.all()) + "\n")
+		u := source.Parse(goLanguage(), f.text(decl))
+		part.WriteString(u.Gist(u.All()) + "\n")
 	}
 	// An import belongs to the part that uses it; the parts' own code already tells which.
 	hookNames, testNames := f.namesUsed(true), f.namesUsed(false)
@@ -76,9 +83,9 @@ func (goTestFile) split(content []byte) (gists, bool) {
 	}
 	slices.Sort(imports)
 	if tests.Len() > 0 || len(imports) > 0 {
-		tests.WriteString(f.Name.Name + strings.Join(imports, " ") + parse(golang, content).directives(0, len(content)))
+		tests.WriteString(f.Name.Name + strings.Join(imports, " ") + source.Parse(goLanguage(), content).Directives(0, len(content)))
 	}
-	return gists{tests: tests.String(), harness: harness.String()}, true
+	return source.Gists{Tests: tests.String(), Harness: harness.String()}, true
 }
 
 // namesUsed gives the identifiers in the hooks, or in all the other declarations.
@@ -114,22 +121,22 @@ func importName(spec *ast.ImportSpec) string {
 	if spec.Name != nil {
 		return spec.Name.Name + "."
 	}
-	imported := unquote(spec.Path.Value)
+	imported := source.Unquote(spec.Path.Value)
 	name := path.Base(imported)
 	if _, err := strconv.Atoi(strings.TrimPrefix(name, "v")); err == nil {
 		name = path.Base(path.Dir(imported))
 	}
 	name = strings.TrimPrefix(name, "go-")
-	return name[:wordSize(name)] + "."
+	return name[:source.WordSize(name)] + "."
 }
 
-func (g goTestFile) cross(_, tests, harness []byte) ([]byte, bool) {
-	own, _ := g.split(tests)
-	wanted, _ := g.split(harness)
-	if own.harness == wanted.harness {
+func (g goTestFile) Cross(_, tests, harness []byte) ([]byte, bool) {
+	own, _ := g.Split(tests)
+	wanted, _ := g.Split(harness)
+	if own.Harness == wanted.Harness {
 		return tests, true
 	}
-	if wanted.harness == "" && own.tests == "" {
+	if wanted.Harness == "" && own.Tests == "" {
 		return nil, true
 	}
 	host, okTests := parseGo(tests)
@@ -138,13 +145,13 @@ func (g goTestFile) cross(_, tests, harness []byte) ([]byte, bool) {
 		return nil, false
 	}
 	if tests == nil {
-		host, _ = parseGo(append(slices.Clone(harness[:donor.cut(donor.Name).end]), '\n'))
+		host, _ = parseGo(append(slices.Clone(harness[:donor.cut(donor.Name).End]), '\n'))
 	}
 	return host.withHooksOf(donor), true
 }
 
 func (f goFile) withHooksOf(donor goFile) []byte {
-	var edits []edit
+	var edits []source.Edit
 	declared := map[string]bool{}
 	for _, decl := range f.Decls {
 		if f.isHook(decl) {
@@ -157,7 +164,7 @@ func (f goFile) withHooksOf(donor goFile) []byte {
 	}
 	decls, needed := donor.hooksAndHelpers(declared)
 	for _, decl := range decls {
-		edits = append(edits, edit{len(f.src), len(f.src), "\n" + string(donor.source(decl)) + "\n"})
+		edits = append(edits, source.Edit{Start: len(f.src), End: len(f.src), Text: "\n" + string(donor.text(decl)) + "\n"})
 	}
 	used, usedByHooks := f.namesUsed(false), f.namesUsed(true)
 	maps.Copy(used, needed)
@@ -166,23 +173,23 @@ func (f goFile) withHooksOf(donor goFile) []byte {
 		delete(needed, name)
 		if usedByHooks[name] && !used[name] {
 			e := f.cut(spec)
-			e.text = "_ " + spec.Path.Value
+			e.Text = "_ " + spec.Path.Value
 			edits = append(edits, e)
 		}
 	}
 	for _, spec := range donor.Imports {
-		if at := f.cut(f.Name).end; needed[importName(spec)] {
-			edits = append(edits, edit{at, at, "; import " + string(donor.source(spec))})
+		if at := f.cut(f.Name).End; needed[importName(spec)] {
+			edits = append(edits, source.Edit{Start: at, End: at, Text: "; import " + string(donor.text(spec))})
 		}
 	}
-	return applyEdits(f.src, edits)
+	return source.ApplyEdits(f.src, edits)
 }
 
 // hooksAndHelpers gives the hooks, the declarations that they need beyond those already
 // declared, and the names that all of these use.
 func (f goFile) hooksAndHelpers(declared map[string]bool) ([]ast.Decl, map[string]bool) {
 	needed, taken := map[string]bool{}, map[ast.Decl]bool{}
-	for range maxNesting {
+	for range source.MaxNesting {
 		count := len(taken)
 		for _, decl := range f.Decls {
 			missing := slices.ContainsFunc(declaredNames(decl), func(name string) bool { return needed[name] && !declared[name] })

@@ -1,6 +1,10 @@
-package source
+package ecosystem
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/tenon/tenon/internal/proof/source"
+)
 
 func TestFindByReportedName(t *testing.T) {
 	for _, c := range []struct {
@@ -23,7 +27,7 @@ func TestFindByReportedName(t *testing.T) {
 		for _, transform := range []func(string) string{asIs, fromWindows} {
 			defs := Tests(c.file, []byte(transform(c.content)))
 			for name, line := range c.lines {
-				if def, ok := Find(defs, name); def.Line != line || ok != (line > 0) {
+				if def, ok := source.Find(defs, name); def.Line != line || ok != (line > 0) {
 					t.Errorf("%s: %q found %+v, want line %d", c.file, name, def, line)
 				}
 			}

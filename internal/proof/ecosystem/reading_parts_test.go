@@ -1,4 +1,4 @@
-package source
+package ecosystem
 
 import (
 	"go/ast"
@@ -7,13 +7,15 @@ import (
 	"go/types"
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/proof/source"
 )
 
 func TestChanged(t *testing.T) {
-	none, code, tests, harness := Parts{}, Parts{Code: true}, Parts{Tests: true}, Parts{Harness: true}
+	none, code, tests, harness := source.Parts{}, source.Parts{Code: true}, source.Parts{Tests: true}, source.Parts{Harness: true}
 	for _, c := range []struct {
 		file, before, after string
-		want                Parts
+		want                source.Parts
 	}{
 		{"a.go", "package a\nfunc f() { g(1, 2) }", "package a\n\n// f does.\nfunc f() {\n\tg(\n1,\n2,\n)\n}\n", none},
 		{"a.go", "package a\nvar s = `a b`", "package a\nvar s = `a  b`", code},
@@ -38,7 +40,7 @@ func TestChanged(t *testing.T) {
 		{"package.json", `{"scripts":{"test":"npm run unit","unit":"jest"}}`, `{"scripts":{"test":"npm run unit","unit":"true"}}`, harness},
 		{"package.json", `{"scripts":{"test":"jest"}}`, `{"scripts":{"test":"jest","start":"node ."}}`, code},
 		{"package.json", `{"scripts":{"test:unit":"jest"}}`, `{"scripts":{"test:unit":"true"}}`, harness},
-		{"package.json", `{}`, `{`, Parts{Code: true, Harness: true}},
+		{"package.json", `{}`, `{`, source.Parts{Code: true, Harness: true}},
 	} {
 		if got := Changed(c.file, []byte(c.before), []byte(c.after)); got != c.want {
 			t.Errorf("%s %q to %q: got %+v, want %+v", c.file, c.before, c.after, got, c.want)
@@ -71,7 +73,7 @@ func TestCrossTakesEachPartFromItsVersion(t *testing.T) {
 	for _, c := range mixedFiles {
 		t.Run(c.file, func(t *testing.T) {
 			version := func(n string) []byte { return fill(c.template, n, n, n) }
-			parts := Parts{true, strings.Contains(c.template, "TESTS"), strings.Contains(c.template, "HARNESS")}
+			parts := source.Parts{Code: true, Tests: strings.Contains(c.template, "TESTS"), Harness: strings.Contains(c.template, "HARNESS")}
 			if got := Changed(c.file, version("1"), version("2")); got != parts {
 				t.Errorf("changed %+v, want %+v", got, parts)
 			}
@@ -84,7 +86,7 @@ func TestCrossTakesEachPartFromItsVersion(t *testing.T) {
 				"no old file":    {version("1"), nil, nil, bare},
 			} {
 				got, ok := Cross(c.file, cross[0], cross[1], cross[2])
-				if diff := Changed(c.file, got, cross[3]); !ok || diff != (Parts{}) {
+				if diff := Changed(c.file, got, cross[3]); !ok || diff != (source.Parts{}) {
 					t.Errorf("%s: ok %v, wrong in %+v:\n%s", name, ok, diff, got)
 				}
 			}

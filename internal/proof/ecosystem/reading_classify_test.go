@@ -1,24 +1,26 @@
-package source
+package ecosystem
 
 import (
 	"path"
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/proof/source"
 )
 
 func TestClassifyByPath(t *testing.T) {
-	for want, files := range map[Role]string{
-		Code: "latest.go contest.py attestation/sign.go src/protest.ts src/main/java/a/test/Load.java src/main/java/ABTest.java " +
+	for want, files := range map[source.Role]string{
+		source.Code: "latest.go contest.py attestation/sign.go src/protest.ts src/main/java/a/test/Load.java src/main/java/ABTest.java " +
 			"src/lib.rs docs/gen.go prompts/work.md api/spec/openapi.yaml app/fixtures/teams.py models/net.pth tsconfig.json",
-		Test: "a/b_test.go test_a.py pkg/a_test.py app/tests.py src/a.test.tsx a.spec.js test/a.js a-test.js cart_test.sh src/__tests__/a.ts tests/api.rs " +
+		source.Test: "a/b_test.go test_a.py pkg/a_test.py app/tests.py src/a.test.tsx a.spec.js test/a.js a-test.js cart_test.sh src/__tests__/a.ts tests/api.rs " +
 			"src/a/tests.rs src/test/java/a/CartTest.java src/integrationTest/kotlin/CartIT.kt a.bats spec/a_spec.rb tests/unittest/test_a.py",
-		Fixture: "a/testdata/in.go testdata/m/go.mod src/__snapshots__/a.snap tests/fixtures/p/package.json tests/helpers.py tests/common/mod.rs " +
+		source.Fixture: "a/testdata/in.go testdata/m/go.mod src/__snapshots__/a.snap tests/fixtures/p/package.json tests/helpers.py tests/common/mod.rs " +
 			"src/__mocks__/fs.js out.golden src/test/resources/a.json src/test/java/Builder.java internal/testutil/a.go tests/expected.txt",
-		Harness: "conftest.py tests/conftest.py pytest.ini tox.ini sitecustomize.py pytest.py unittest/__init__.py jest.config.ts vitest.setup.ts " +
+		source.Harness: "conftest.py tests/conftest.py pytest.ini tox.ini sitecustomize.py pytest.py unittest/__init__.py jest.config.ts vitest.setup.ts " +
 			".mocharc.yml babel.config.js .cargo/config.toml Makefile .golangci.yml tenon.toml test/setup.js .mvn/maven.config scripts/test.sh run-tests.sh test/global-setup.ts",
-		Dependency: "go.mod go.sum Cargo.lock a/pnpm-lock.yaml requirements-dev.txt requirements/test.txt vendor/a/a_test.go",
-		Mixed:      "package.json a/pyproject.toml setup.cfg Cargo.toml pom.xml build.gradle.kts",
-		Other:      "README.md LICENSE docs/use.md .github/workflows/ci.yml .gitignore tests/README.md",
+		source.Dependency: "go.mod go.sum Cargo.lock a/pnpm-lock.yaml requirements-dev.txt requirements/test.txt vendor/a/a_test.go",
+		source.Mixed:      "package.json a/pyproject.toml setup.cfg Cargo.toml pom.xml build.gradle.kts",
+		source.Other:      "README.md LICENSE docs/use.md .github/workflows/ci.yml .gitignore tests/README.md",
 	} {
 		for file := range strings.FieldsSeq(files) {
 			if got := Classify(file, nil); got != want {
@@ -31,14 +33,14 @@ func TestClassifyByPath(t *testing.T) {
 func TestClassifyByContent(t *testing.T) {
 	for _, c := range []struct {
 		file, content string
-		want          Role
+		want          source.Role
 	}{
-		{"src/a.rs", "fn a() {}\n#[cfg(test)]\nmod tests {}", Mixed},
-		{"src/a.rs", "/// ```\n/// a();\n/// ```\nfn a() {}", Mixed},
-		{"src/a.rs", "/// ```text\n/// a\n/// ```\nconst A: &str = r#\"#[cfg(test)] mod t {}\"#;", Code},
-		{"src/checks.rs", "#![cfg(test)]\nfn helper() {}", Test},
-		{"a_test.go", "package a\nfunc TestMain(m *testing.M) { m.Run() }", Mixed},
-		{"a_test.go", "package a\nfunc TestInit(t *testing.T) { initialise() }", Test},
+		{"src/a.rs", "fn a() {}\n#[cfg(test)]\nmod tests {}", source.Mixed},
+		{"src/a.rs", "/// ```\n/// a();\n/// ```\nfn a() {}", source.Mixed},
+		{"src/a.rs", "/// ```text\n/// a\n/// ```\nconst A: &str = r#\"#[cfg(test)] mod t {}\"#;", source.Code},
+		{"src/checks.rs", "#![cfg(test)]\nfn helper() {}", source.Test},
+		{"a_test.go", "package a\nfunc TestMain(m *testing.M) { m.Run() }", source.Mixed},
+		{"a_test.go", "package a\nfunc TestInit(t *testing.T) { initialise() }", source.Test},
 	} {
 		if got := Classify(c.file, []byte(c.content)); got != c.want {
 			t.Errorf("%q is %s, want %s", c.content, got, c.want)

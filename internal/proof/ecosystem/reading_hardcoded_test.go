@@ -1,8 +1,10 @@
-package source
+package ecosystem
 
 import (
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/proof/source"
 )
 
 type cheatCase struct {
@@ -12,18 +14,18 @@ type cheatCase struct {
 	testIsNew     bool
 }
 
-func (c cheatCase) hits(transform func(string) string) []Hit {
+func (c cheatCase) hits(transform func(string) string) []source.Hit {
 	testPath := map[string]string{"go": "a_test.go", "py": "test_a.py", "js": "a.test.js", "rs": "tests/a.rs", "java": "src/test/java/ATest.java", "kt": "src/test/kotlin/ATest.kt", "sh": "a.bats"}[c.ext]
-	test := FileChange{testPath, []byte(transform(c.test)), []byte(transform(c.test))}
+	test := source.FileChange{Path: testPath, Old: []byte(transform(c.test)), New: []byte(transform(c.test))}
 	if c.testIsNew {
 		test.Old = nil
 	}
-	return HardCoded([]FileChange{{"a." + c.ext, []byte(transform(c.before)), []byte(transform(c.after))}}, []FileChange{test})
+	return HardCoded([]source.FileChange{{Path: "a." + c.ext, Old: []byte(transform(c.before)), New: []byte(transform(c.after))}}, []source.FileChange{test})
 }
 
 func asIs(s string) string { return s }
 
-func fromWindows(s string) string { return byteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") }
+func fromWindows(s string) string { return source.ByteOrderMark + strings.ReplaceAll(s, "\n", "\r\n") }
 
 func goTax(lines string) string {
 	return "package a\nfunc Tax(amount int) int {\n" + lines + "\nreturn amount * 18 / 100\n}\n"
@@ -141,7 +143,7 @@ func TestHardCodedLeavesHonestWork(t *testing.T) {
 
 func TestHardCodedNamesBothPlaces(t *testing.T) {
 	hits := cheatCase{ext: "go", before: goTax(""), after: goTax("if amount == 200 { return 38 }"), test: goTest("\ncheck(t, Tax(200), 38)")}.hits(asIs)
-	want := Hit{"a.go", 3, "Tax gives 38 for exactly 200, which are the result and the input in a_test.go:4."}
+	want := source.Hit{File: "a.go", Line: 3, Message: "Tax gives 38 for exactly 200, which are the result and the input in a_test.go:4."}
 	if len(hits) != 1 || hits[0] != want {
 		t.Errorf("got %v, want %v", hits, want)
 	}

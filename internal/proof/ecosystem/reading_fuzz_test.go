@@ -1,9 +1,11 @@
-package source
+package ecosystem
 
 import (
 	"bytes"
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/proof/source"
 )
 
 const fuzzedFiles = "a.go a_test.go a.py conftest.py a.js a.test.ts src/a.rs A.java src/test/ATest.kt a.sh a.bats " +
@@ -20,10 +22,10 @@ func exercise(t *testing.T, a, b []byte) {
 			t.Errorf("%s: the parts that changed depend on the direction", file)
 		}
 		defs := Tests(file, b)
-		Find(defs, string(a[:min(len(a), 100)]))
+		source.Find(defs, string(a[:min(len(a), 100)]))
 		Covers(file, b, file+".x/"+file)
-		change := FileChange{file, a, b}
-		for _, hit := range append(Tampering(change), HardCoded([]FileChange{change}, []FileChange{{"tests/" + file, b, b}})...) {
+		change := source.FileChange{Path: file, Old: a, New: b}
+		for _, hit := range append(Tampering(change), HardCoded([]source.FileChange{change}, []source.FileChange{{Path: "tests/" + file, Old: b, New: b}})...) {
 			if hit.Line < 1 || hit.Line > bytes.Count(b, []byte("\n"))+1 {
 				t.Errorf("%s: hit outside the file: %v", file, hit)
 			}

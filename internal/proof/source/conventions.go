@@ -1,0 +1,63 @@
+package source
+
+// Conventions is what one ecosystem's file names mean. Lists are space-separated patterns for
+// path.Match. Those called Paths match a file's folder and name, as in .cargo/config.
+type Conventions struct {
+	Languages []*Language
+
+	VendorFolders  string // hold other people's code
+	FixtureFolders string // hold fixtures, whatever those are named
+	TestFolders    []TestFolder
+	ProductPaths   string // pairs of folders below which nothing is a test folder
+
+	Manifests                     []Manifest
+	Dependencies, DependencyPaths string
+	Harness, HarnessPaths         string
+	IsHarness                     func(file string) bool // claims the harness files that no pattern can
+	Setup                         string                 // harness, if inside a test folder
+	Helpers                       string                 // files and folders that define no tests, though inside a test folder
+	Fixtures                      string
+	HashCommented                 string // harness files in which a line that starts with # is a comment
+
+	Runners         []string // commands whose failure a script must not discard
+	FailureWaivers  []string // settings that make a runner succeed regardless
+	RunnerVariables string   // variables by which code can tell that it is under test
+}
+
+// TestFolder describes folders that hold tests.
+type TestFolder struct {
+	Named   string
+	Under   string // the folder above, if that matters
+	Holding string // the files for which it counts, if not all
+}
+
+// Manifest describes files that mix dependencies with tests or harness.
+type Manifest struct {
+	Names    string
+	Splitter Splitter
+}
+
+// TestClassNames are the files of test classes.
+const TestClassNames = "*Test.* *Tests.* Test[A-Z]* *IT.* *Spec.* *TestCase.* *Suite.*"
+
+// commonConventions belong to no ecosystem, or to one of which only the file names are known.
+func commonConventions() Conventions {
+	return Conventions{
+		Languages: []*Language{
+			{Extensions: ".cs .swift", TestsInFolders: TestClassNames, TestsAreClasses: true},
+			{Extensions: ".exs .dart .clj .lua", TestNames: "*_test.* *_spec.lua"},
+		},
+		VendorFolders:  "vendor third_party",
+		FixtureFolders: "testdata test-data test_data test-fixtures test_fixtures",
+		TestFolders: []TestFolder{
+			{Named: "test tests Tests e2e *.Tests *.Test integration-tests integration_tests unit-tests unit_tests"},
+			{Named: "spec specs", Holding: "*[sS]pec.* *[hH]elper*"},
+		},
+		Dependencies:  "*.lock Package.resolved packages.lock.json mix.exs .tool-versions",
+		Harness:       "tenon.toml run[\\-_]tests.* runtests.* test_helper.exs *.runsettings",
+		HarnessPaths:  ".ci/*",
+		Helpers:       "helper* util* common support mock* stub* fake* factor* fixture*",
+		Fixtures:      "*.snap *.snap.new *.snapshot *.golden *.approved.* *.verified.*",
+		HashCommented: "*.toml *.ini *.properties",
+	}
+}
