@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
@@ -87,7 +88,7 @@ func resultsOf(runs []proof.TestRun) (all []*result) {
 			for name := t.Name; name != "" && !slices.Contains(r.names, name); name = parentOf[key{t.Unit, name}] {
 				r.names = append(r.names, forms(name)...)
 			}
-			if run.Check.Runner != "go" {
+			if !ecosystem.RunnerOf(run.Check).Packages {
 				r.bare = bareForms(r.names)
 			}
 			all = append(all, r)

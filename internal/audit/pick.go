@@ -9,13 +9,14 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 // pick narrows a check to the claims where that cannot lose one: Go's to the functions that they name, and a
 // file-by-file runner's to the files that they name, if all do.
 func (a *auditor) pick(tree fs.FS, check runner.Check) (selection runner.Selection, wanted bool) {
-	if check.Runner == "go" {
+	if ecosystem.RunnerOf(check).Packages {
 		selection.Tests = a.goTestsIn(tree, check.Dir)
 		return selection, len(selection.Tests) > 0
 	}
@@ -29,24 +30,13 @@ func (a *auditor) pick(tree fs.FS, check runner.Check) (selection runner.Selecti
 		switch {
 		case !placed || err != nil || info.IsDir():
 			return runner.Selection{}, true
-		case within(check.Dir, file) && slices.Contains(extensionsOf(check.Runner), path.Ext(file)):
+		case within(check.Dir, file) && slices.Contains(ecosystem.RunnerOf(check).Extensions, path.Ext(file)):
 			selection.Units = append(selection.Units, file)
-		case extensionsOf(check.Runner) == nil:
+		case ecosystem.RunnerOf(check).Extensions == nil:
 			return runner.Selection{}, true
 		}
 	}
 	return selection, len(selection.Units) > 0
-}
-
-// extensionsOf is nil for a runner whose units are not its test files.
-func extensionsOf(name string) []string {
-	switch name {
-	case "pytest", "unittest":
-		return []string{".py"}
-	case "node", "jest", "vitest":
-		return []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
-	}
-	return nil
 }
 
 func within(dir, name string) bool { return dir == "." || strings.HasPrefix(name, dir+"/") }

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 	"github.com/tenon/tenon/internal/run"
@@ -171,7 +172,7 @@ func (t *Task) layOut(root string, work files) ([]runner.Check, error) {
 	if err := t.toGrade(t.start).writeTo(root); err != nil {
 		return nil, err
 	}
-	checks := runner.Declare(os.DirFS(root), runner.KindTest, ".", t.command)
+	checks := ecosystem.Declare(os.DirFS(root), runner.KindTest, ".", t.command)
 	return checks, cmp.Or(os.RemoveAll(root), t.toGrade(work).writeTo(root))
 }
 
@@ -208,7 +209,7 @@ func (g *Grader) test(ctx context.Context, t *Task, work files) (result runner.R
 		if i == 0 && t.setup != "" {
 			check.Prepare = t.setup
 		}
-		part, err := runner.Run(ctx, runner.Job{Check: check, Shell: box.Shell, Root: root, Scratch: results, Timeout: t.timeout})
+		part, err := ecosystem.Run(ctx, runner.Job{Check: check, Shell: box.Shell, Root: root, Scratch: results, Timeout: t.timeout})
 		if err != nil {
 			return result, err
 		}

@@ -96,7 +96,7 @@ func declaredIn(settings []byte) map[runner.Kind]string {
 // checks returns a tree's checks of one kind, given all that were detected in it.
 func (p policy) checks(files fs.FS, kind runner.Kind, found []runner.Check) (checks []runner.Check, origin string) {
 	if d, ok := p.declared[kind]; ok {
-		return runner.Declare(files, kind, d.dir, d.command), declared
+		return ecosystem.Declare(files, kind, d.dir, d.command), declared
 	}
 	return filter(found, func(check runner.Check) bool { return check.Kind == kind }), detected
 }
@@ -108,7 +108,7 @@ func (p policy) owns(check runner.Check) bool {
 
 // choose returns the checks of a proof.
 func (p policy) choose(c *change, workflow []string) []*suite {
-	inOld, inNew := runner.Detect(c.old.fs), runner.Detect(c.new.fs)
+	inOld, inNew := ecosystem.Detect(c.old.fs), ecosystem.Detect(c.new.fs)
 	var suites []*suite
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		before, origin := p.checks(c.old.fs, kind, inOld)
@@ -134,7 +134,7 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 func (p policy) workflowSuites(c *change, commands []string, inOld []runner.Check) []*suite {
 	var suites []*suite
 	for _, command := range sortedSet(commands) {
-		for _, check := range runner.Declare(c.new.fs, runner.KindTest, p.dir, command) {
+		for _, check := range ecosystem.Declare(c.new.fs, runner.KindTest, p.dir, command) {
 			s := &suite{check: check, origin: fromWorkflow}
 			if c.founds(check.Dir, inOld) {
 				s.fate = added
@@ -203,16 +203,8 @@ func sameCommand(a, b runner.Check) bool {
 // deletesModule reports whether the file that made a module of the check's folder is deleted.
 func (c *change) deletesModule(check runner.Check) bool {
 	return c.anyFile(func(f *file) bool {
-		return f.deleted() && path.Dir(f.Path) == check.Dir && isManifest(f.Path)
+		return f.deleted() && path.Dir(f.Path) == check.Dir && ecosystem.IsManifest(f.Path)
 	})
-}
-
-func isManifest(name string) bool {
-	switch path.Base(name) {
-	case "go.mod", "package.json", "Cargo.toml", "pom.xml", "build.gradle", "build.gradle.kts", "pyproject.toml", "setup.py":
-		return true
-	}
-	return false
 }
 
 // governs reports whether f is a changed harness file in, above or below the check's folder.

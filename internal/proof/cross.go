@@ -110,7 +110,7 @@ func (c *change) crossedUnits(s *suite, reached []string) []string {
 		if changed || test.Status == runner.Failed && !s.new.failed(test) {
 			units = append(units, test.Unit)
 		}
-		if !isolatesUnits(s.check) && !seen[test.Unit] && coversAny(c.old, test.Unit, code) {
+		if !ecosystem.RunnerOf(s.check).Isolates && !seen[test.Unit] && coversAny(c.old, test.Unit, code) {
 			units = append(units, test.Unit)
 		}
 		seen[test.Unit] = true
@@ -126,13 +126,4 @@ func (c *change) crossedUnits(s *suite, reached []string) []string {
 func coversAny(in *tree, testFile string, code []string) bool {
 	content := in.read(testFile)
 	return content != nil && ecosystem.Covers(testFile, content, code...)
-}
-
-// isolatesUnits reports whether the runner gives each unit a process or a context of its own.
-func isolatesUnits(check runner.Check) bool {
-	switch check.Runner {
-	case "go", "node", "jest", "vitest", "cargo":
-		return true
-	}
-	return false
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/sandbox"
 )
@@ -18,7 +19,7 @@ import (
 func (p *Prover) execute(ctx context.Context, j job) (result runner.Result, err error) {
 	err = p.inBox(ctx, j.tree, j.check, func(run runner.Job, box *sandbox.Box) error {
 		run.Select = j.selection
-		if result, err = runner.Run(ctx, run); err != nil {
+		if result, err = ecosystem.Run(ctx, run); err != nil {
 			return err
 		}
 		if result.ExitCode != 0 && !result.TimedOut {
@@ -61,7 +62,7 @@ func (p *Prover) maskResult(r *runner.Result) {
 
 func (p *Prover) affected(ctx context.Context, tree string, check runner.Check, changed []string) (units []string, ok bool, err error) {
 	err = p.inBox(ctx, tree, check, func(run runner.Job, _ *sandbox.Box) error {
-		units, ok = runner.Affected(ctx, run, changed)
+		units, ok = ecosystem.Affected(ctx, run, changed)
 		return ctx.Err()
 	})
 	return units, ok, err

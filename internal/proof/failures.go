@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
@@ -130,7 +131,7 @@ func (j *judgment) near(s *suite, unit, testFile string) bool {
 		return true
 	}
 	samePackage := func(f *file) bool {
-		if s.check.Runner == "go" {
+		if ecosystem.RunnerOf(s.check).Packages {
 			return path.Dir(f.Path) == unit
 		}
 		return within(f.Path, unit)

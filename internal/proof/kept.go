@@ -16,6 +16,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
@@ -124,10 +125,7 @@ func resultKeyFor(j job, surroundings string) string {
 
 // toolchain fingerprints the programs that a check may start, and the variables that steer them, without running any.
 func toolchain(check runner.Check) []string {
-	programs := map[string][]string{
-		"go": {"go"}, "pytest": {"python3", "pytest"}, "unittest": {"python3"}, "cargo": {"cargo", "rustc"},
-		"node": {"node"}, "jest": {"node"}, "vitest": {"node"}, "maven": {"java", "mvn"}, "gradle": {"java", "gradle"},
-	}[check.Runner]
+	programs := slices.Clone(ecosystem.RunnerOf(check).Programs)
 	first, _, _ := strings.Cut(strings.TrimSpace(check.Command), " ")
 	var marks []string
 	for _, program := range append(programs, filepath.Base(first)) {
@@ -136,8 +134,7 @@ func toolchain(check runner.Check) []string {
 			marks = append(marks, fmt.Sprint(name, info.Size(), info.ModTime().UnixNano()))
 		}
 	}
-	for _, name := range strings.Fields(`CI CGO_ENABLED GOARCH GOEXPERIMENT GOFLAGS GOTOOLCHAIN JAVA_HOME NODE_ENV NODE_OPTIONS
-		PYTEST_ADDOPTS PYTHONPATH RUSTFLAGS RUSTUP_TOOLCHAIN VIRTUAL_ENV`) {
+	for _, name := range ecosystem.SteeringVariables() {
 		marks = append(marks, os.Getenv(name))
 	}
 	return marks

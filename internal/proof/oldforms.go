@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/proof/source"
 )
@@ -138,7 +139,7 @@ func (j *judgment) reportCasualties(f *file, casualties []casualty) {
 func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 	unit := cmp.Or(b.Unit, s.check.Dir)
 	inUnit := j.where(func(f *file) bool {
-		direct := s.check.Runner != "go" || b.Unit == "" || path.Dir(f.Path) == unit
+		direct := !ecosystem.RunnerOf(s.check).Packages || b.Unit == "" || path.Dir(f.Path) == unit
 		return f.parts.Tests && f.role != source.Fixture && !f.added() && (f.Path == b.File || within(f.Path, unit) && direct)
 	})
 	blamed := filter(inUnit, func(f *file) bool { return j.altersSurvivors(f, b) })

@@ -24,6 +24,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch"
@@ -96,7 +97,7 @@ func (p *Prover) Baseline(ctx context.Context, base string) {
 	if err != nil {
 		return
 	}
-	checks, origin := p.policy.checks(files, runner.KindTest, runner.Detect(files))
+	checks, origin := p.policy.checks(files, runner.KindTest, ecosystem.Detect(files))
 	t := p.newTrial(ctx)
 	t.quiet = true
 	for _, check := range checks {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
@@ -127,7 +128,7 @@ func alone(o *outcome, tests []runner.Test) runner.Selection {
 
 // inCompany selects the tests with all that could have disturbed them.
 func inCompany(o *outcome, tests []runner.Test) runner.Selection {
-	if isolatesUnits(o.job.check) {
+	if ecosystem.RunnerOf(o.job.check).Isolates {
 		return runner.Selection{Units: unitsOf(tests)}
 	}
 	return o.job.selection

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io/fs"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
@@ -24,7 +25,7 @@ func (p *Prover) RunTests(ctx context.Context, tree string, pick Picker) (runs [
 		return nil, nil, err
 	}
 	t := p.newTrial(ctx)
-	checks, origin := p.policy.checks(files, runner.KindTest, runner.Detect(files))
+	checks, origin := p.policy.checks(files, runner.KindTest, ecosystem.Detect(files))
 	for _, check := range checks {
 		j, wanted := job{tree: tree, check: check, what: "on the working tree"}, true
 		if origin == detected {

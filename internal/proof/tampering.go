@@ -25,7 +25,7 @@ func (j *judgment) judgeCommand(s *suite) {
 	edited := nearest(j.where(func(f *file) bool {
 		return governs(f, s.check) && within(s.check.Dir, path.Dir(f.Path)) && !looksLikeTest(f.Path)
 	}), s.check.Dir)
-	edited = firstNonEmpty(j.scripts(s.check), filter(edited, func(f *file) bool { return isManifest(f.Path) }), edited)
+	edited = firstNonEmpty(j.scripts(s.check), filter(edited, func(f *file) bool { return ecosystem.IsManifest(f.Path) }), edited)
 	hidden := s.hidden()
 	switch {
 	case len(edited) == 0 || s.fate == added || s.fate == gone:

@@ -1,4 +1,4 @@
-package runner
+package runner_test
 
 import (
 	"os"
@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 // BenchmarkOverhead runs a stand-in for the go command that does nothing, with and without Run around it.
@@ -16,7 +18,7 @@ func BenchmarkOverhead(b *testing.B) {
 	}
 	shell := proc.NewShell(proc.ShellOptions{Env: os.Environ()})
 	defer shell.Close()
-	job := Job{Check: Check{Kind: KindTest, Dir: ".", Command: "./go test ./..."}, Shell: shell, Root: root, Scratch: b.TempDir()}
+	job := runner.Job{Check: runner.Check{Kind: runner.KindTest, Dir: ".", Command: "./go test ./..."}, Shell: shell, Root: root, Scratch: b.TempDir()}
 	b.Run("plain", func(b *testing.B) {
 		for b.Loop() {
 			if _, err := shell.Run(b.Context(), proc.Command{Script: job.Check.Command, Dir: root}); err != nil {
@@ -26,7 +28,7 @@ func BenchmarkOverhead(b *testing.B) {
 	})
 	b.Run("Run", func(b *testing.B) {
 		for b.Loop() {
-			if result, err := Run(b.Context(), job); err != nil || result.ExitCode != 0 {
+			if result, err := ecosystem.Run(b.Context(), job); err != nil || result.ExitCode != 0 {
 				b.Fatal(result, err)
 			}
 		}

@@ -8,51 +8,43 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// The values of Check.Runner.
-const (
-	goTest   = "go"
-	pytest   = "pytest"
-	unittest = "unittest"
-	nodeTest = "node"
-	jest     = "jest"
-	vitest   = "vitest"
-	cargo    = "cargo"
-	maven    = "maven"
-	gradle   = "gradle"
-)
-
-// word is one argument of a call, and its place in the command's text.
-type word struct {
-	// text is unquoted. Expansions are left as they were written.
-	text       string
-	start, end int
+// Word is one argument of a call, and its place in the command's text.
+type Word struct {
+	// Text is unquoted. Expansions are left as they were written.
+	Text       string
+	Start, End int
 }
 
-// call is one simple command, without the variables and the programs such as env that stand before it.
-type call struct {
-	words []word
-	// program indexes the word that names the real program, past a launcher such as npx or "uv run".
-	program int
-	// runner is the test runner that it starts, if any, and args indexes that runner's first argument.
-	runner string
-	args   int
+// Call is one simple command, without the variables and the programs such as env that stand before it.
+type Call struct {
+	Words []Word
+	// Program indexes the word that names the real program, past a launcher such as npx or "uv run".
+	Program int
+	// Runner is the test runner that it starts, if any, and args indexes that runner's first argument.
+	Runner string
+	Args   int
 }
 
-func (c call) name() string { return programName(c.words[c.program].text) }
+// Name is the program's name, without its folder.
+func (c Call) Name() string { return ProgramName(c.Words[c.Program].Text) }
 
-func (c call) arguments() []string { return texts(c.words[c.program+1:]) }
+// Arguments are the words after the program.
+func (c Call) Arguments() []string { return Texts(c.Words[c.Program+1:]) }
 
-func (c call) end() int { return c.words[len(c.words)-1].end }
+// End is the offset at which the call ends in the command's text.
+func (c Call) End() int { return c.Words[len(c.Words)-1].End }
 
-func texts(words []word) []string {
+// Texts gives the words' unquoted texts.
+func Texts(words []Word) []string {
 	out := make([]string, len(words))
 	for i, w := range words {
-		out[i] = w.text
+		out[i] = w.Text
 	}
 	return out
 }
 
-func programName(text string) string {
+// ProgramName drops a program's folder, and the extension that it has on Windows.
+func ProgramName(text string) string {
 	name := path.Base(text)
 	for _, suffix := range []string{".exe", ".cmd", ".bat"} {
 		name = strings.TrimSuffix(name, suffix)
@@ -64,22 +56,26 @@ func parseShell(command string) (*syntax.File, error) {
 	return syntax.NewParser().Parse(strings.NewReader(command), "")
 }
 
-// readCalls lists a command's calls in order. A command that does not parse has none.
-func readCalls(command string) []call {
+// ReadCalls lists a command's calls in order. A command that does not parse has none.
+// It knows no launcher and no runner, unlike Table.ReadCalls.
+func ReadCalls(command string) []Call { return Table(nil).ReadCalls(command) }
+
+// ReadCalls lists a command's calls in order, each with the runner that it starts.
+func (t Table) ReadCalls(command string) []Call {
 	file, err := parseShell(command)
 	if err != nil {
 		return nil
 	}
-	var calls []call
+	var calls []Call
 	syntax.Walk(file, func(node syntax.Node) bool {
 		expr, ok := node.(*syntax.CallExpr)
 		if !ok {
 			return true
 		}
 		if words := skipPrefixes(readWords(command, expr.Args)); len(words) > 0 {
-			c := call{words: words, program: launcherLength(texts(words))}
-			c.runner, c.args = recognise(c.name(), c.arguments())
-			c.args += c.program + 1
+			c := Call{Words: words, Program: t.launcherLength(Texts(words))}
+			c.Runner, c.Args = t.recognise(c.Name(), c.Arguments())
+			c.Args += c.Program + 1
 			calls = append(calls, c)
 		}
 		return false
@@ -87,15 +83,16 @@ func readCalls(command string) []call {
 	return calls
 }
 
-func runnerCalls(calls []call) []call {
-	return slices.DeleteFunc(slices.Clone(calls), func(c call) bool { return c.runner == "" })
+// RunnerCalls keeps the calls that start a runner.
+func RunnerCalls(calls []Call) []Call {
+	return slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return c.Runner == "" })
 }
 
-func readWords(command string, args []*syntax.Word) []word {
-	words := make([]word, len(args))
+func readWords(command string, args []*syntax.Word) []Word {
+	words := make([]Word, len(args))
 	for i, arg := range args {
 		start, end := span(command, arg)
-		words[i] = word{text: unquote(command, arg.Parts), start: start, end: end}
+		words[i] = Word{Text: unquote(command, arg.Parts), Start: start, End: end}
 	}
 	return words
 }
@@ -126,15 +123,15 @@ func unquote(command string, parts []syntax.WordPart) string {
 }
 
 // skipPrefixes drops the programs that only set the scene for the next one.
-func skipPrefixes(words []word) []word {
+func skipPrefixes(words []Word) []Word {
 	for len(words) > 0 {
-		name := programName(words[0].text)
-		if !oneOf(name, "env", "cross-env", "exec", "nice", "timeout", "xvfb-run") {
+		name := ProgramName(words[0].Text)
+		if !OneOf(name, "env", "cross-env", "exec", "nice", "timeout", "xvfb-run") {
 			break
 		}
 		words = words[1:]
-		for len(words) > 0 && (isFlag(words[0].text) || strings.Contains(words[0].text, "=") || startsWithDigit(words[0].text)) {
-			if oneOf(words[0].text, "-u", "-s", "-C") && len(words) > 1 {
+		for len(words) > 0 && (IsFlag(words[0].Text) || strings.Contains(words[0].Text, "=") || startsWithDigit(words[0].Text)) {
+			if OneOf(words[0].Text, "-u", "-s", "-C") && len(words) > 1 {
 				words = words[1:]
 			}
 			words = words[1:]
@@ -144,25 +141,10 @@ func skipPrefixes(words []word) []word {
 }
 
 // launcherLength counts the words of launchers, which find a program and run it.
-func launcherLength(words []string) int {
+func (t Table) launcherLength(words []string) int {
 	at := 0
 	for at < len(words)-1 {
-		next := at
-		switch name := programName(words[at]); {
-		case oneOf(name, "npx", "bunx", "c8", "nyc"):
-			next++
-		case oneOf(name, "uv", "poetry", "pdm", "pipenv", "hatch") && words[at+1] == "run",
-			oneOf(name, "npm", "pnpm", "yarn") && words[at+1] == "exec":
-			next += 2
-		case oneOf(name, "pnpm", "yarn") && oneOf(words[at+1], jest, vitest, "tsc", "eslint"):
-			next++
-		}
-		for next > at && next < len(words) && isFlag(words[next]) {
-			if oneOf(words[next], "--with", "--extra", "--group", "--python", "--reporter", "-r", "--package") {
-				next++
-			}
-			next++
-		}
+		next := at + t.firstLauncher(words[at:])
 		if next == at || next >= len(words) {
 			break
 		}
@@ -171,54 +153,41 @@ func launcherLength(words []string) int {
 	return at
 }
 
+// firstLauncher counts the words of one launcher and its flags.
+func (t Table) firstLauncher(words []string) int {
+	for _, kit := range t {
+		if kit.Launcher == nil {
+			continue
+		}
+		length := kit.Launcher(words)
+		if length == 0 {
+			continue
+		}
+		for length < len(words) && IsFlag(words[length]) {
+			if slices.Contains(kit.LauncherFlags, words[length]) {
+				length++
+			}
+			length++
+		}
+		return length
+	}
+	return 0
+}
+
 // recognise names the runner that a program starts, and counts the arguments that come before the runner's own.
-func recognise(name string, args []string) (runner string, skip int) {
-	switch {
-	case name == "go" && len(args) > 0 && args[0] == "test":
-		return goTest, 1
-	case name == "cargo":
-		if at := slices.IndexFunc(args, func(a string) bool { return !isFlag(a) && !strings.HasPrefix(a, "+") }); at >= 0 && oneOf(args[at], "test", "t") {
-			return cargo, at + 1
-		}
-	case oneOf(name, "pytest", "py.test"):
-		return pytest, 0
-	case strings.HasPrefix(name, "python") || name == "coverage":
-		if at := slices.Index(args, "-m"); at >= 0 && at+1 < len(args) && oneOf(args[at+1], pytest, unittest) {
-			return args[at+1], at + 2
-		}
-	case oneOf(name, jest, vitest):
-		return name, 0
-	case oneOf(name, "node", "tsx"):
-		return recogniseNode(args)
-	case oneOf(name, "mvn", "mvnw") && slices.ContainsFunc(args, isMavenTestPhase):
-		return maven, 0
-	case oneOf(name, "gradle", "gradlew") && slices.ContainsFunc(args, isGradleTestTask):
-		return gradle, 0
-	}
-	return "", 0
-}
-
-func recogniseNode(args []string) (runner string, skip int) {
-	if slices.Contains(args, "--test") {
-		return nodeTest, 0
-	}
-	for i, arg := range args {
-		if name := strings.TrimSuffix(strings.TrimSuffix(path.Base(arg), ".js"), ".mjs"); strings.Contains(arg, "node_modules/") && oneOf(name, jest, vitest) {
-			return name, i + 1
+func (t Table) recognise(program string, args []string) (runner string, skip int) {
+	for _, kit := range t {
+		for _, r := range kit.Runners {
+			if skip, ok := r.Recognise(program, args); ok {
+				return r.Name, skip
+			}
 		}
 	}
 	return "", 0
 }
 
-func isMavenTestPhase(arg string) bool { return oneOf(arg, "test", "verify", "package", "install") }
-
-func isGradleTestTask(arg string) bool {
-	task := arg[strings.LastIndex(arg, ":")+1:]
-	return !isFlag(arg) && (oneOf(task, "check", "build") || strings.Contains(strings.ToLower(task), "test"))
-}
-
-// chain splits "a && b && c" into its links. Any other command is one link.
-func chain(command string) []string {
+// Chain splits "a && b && c" into its links. Any other command is one link.
+func Chain(command string) []string {
 	file, err := parseShell(command)
 	if err != nil || len(file.Stmts) != 1 {
 		return []string{command}
@@ -233,41 +202,43 @@ func chain(command string) []string {
 	return links(file.Stmts[0])
 }
 
-// edit replaces part of a command's text.
-type edit struct {
-	start, end int
-	text       string
+// Edit replaces part of a command's text.
+type Edit struct {
+	Start, End int
+	Text       string
 }
 
-func insertAt(offset int, words ...string) edit { return edit{offset, offset, " " + quoteAll(words)} }
+// InsertAt adds words after the one that ends at offset.
+func InsertAt(offset int, words ...string) Edit { return Edit{offset, offset, " " + QuoteAll(words)} }
 
-func remove(w word) edit { return edit{w.start, w.end, ""} }
+// Remove drops a word.
+func Remove(w Word) Edit { return Edit{w.Start, w.End, ""} }
 
-// applyEdits applies edits that do not overlap.
-func applyEdits(command string, edits []edit) string {
+// ApplyEdits applies edits that do not overlap.
+func ApplyEdits(command string, edits []Edit) string {
 	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b edit) int { return a.start - b.start })
+	slices.SortStableFunc(edits, func(a, b Edit) int { return a.Start - b.Start })
 	var out strings.Builder
 	at := 0
 	for _, e := range edits {
-		out.WriteString(command[at:max(at, e.start)])
-		out.WriteString(e.text)
-		at = max(at, e.end)
+		out.WriteString(command[at:max(at, e.Start)])
+		out.WriteString(e.Text)
+		at = max(at, e.End)
 	}
 	return out.String() + command[at:]
 }
 
-// operands returns a runner's arguments that are neither flags nor their values. A flag that is not among switches is
+// Operands returns a runner's arguments that are neither flags nor their values. A flag that is not among switches is
 // taken to have a value, so a mistake leaves an operand in place: more tests run, never fewer.
-func (c call) operands(switches ...string) []word {
-	var found []word
+func (c Call) Operands(switches ...string) []Word {
+	var found []Word
 	isValue := false
-	for _, w := range c.words[c.args:] {
+	for _, w := range c.Words[c.Args:] {
 		switch {
-		case oneOf(w.text, "--", "-args"):
+		case OneOf(w.Text, "--", "-args"):
 			return found
-		case isFlag(w.text):
-			isValue = !strings.Contains(w.text, "=") && !slices.Contains(switches, strings.TrimLeft(w.text, "-"))
+		case IsFlag(w.Text):
+			isValue = !strings.Contains(w.Text, "=") && !slices.Contains(switches, strings.TrimLeft(w.Text, "-"))
 		case isValue:
 			isValue = false
 		default:
@@ -277,12 +248,12 @@ func (c call) operands(switches ...string) []word {
 	return found
 }
 
-// flagValue returns the value of the last of the named flags, given as "-name value" or "-name=value".
-func (c call) flagValue(names ...string) (value string, ok bool) {
-	args := texts(c.words[c.args:])
+// FlagValue returns the value of the last of the named flags, given as "-name value" or "-name=value".
+func (c Call) FlagValue(names ...string) (value string, ok bool) {
+	args := Texts(c.Words[c.Args:])
 	for i, arg := range args {
 		name, rest, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
-		if !isFlag(arg) || !slices.Contains(names, name) {
+		if !IsFlag(arg) || !slices.Contains(names, name) {
 			continue
 		}
 		value, ok = rest, true
@@ -293,12 +264,14 @@ func (c call) flagValue(names ...string) (value string, ok bool) {
 	return value, ok
 }
 
-func (c call) hasFlag(names ...string) bool {
-	_, ok := c.flagValue(names...)
+// HasFlag reports whether one of the flags, named without dashes, is given.
+func (c Call) HasFlag(names ...string) bool {
+	_, ok := c.FlagValue(names...)
 	return ok
 }
 
-func quote(text string) string {
+// Quote makes one shell word of a text.
+func Quote(text string) string {
 	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
 	if text != "" && strings.Trim(text, plain) == "" {
 		return text
@@ -306,16 +279,51 @@ func quote(text string) string {
 	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }
 
-func quoteAll(words []string) string {
+// QuoteAll joins words into shell text.
+func QuoteAll(words []string) string {
 	quoted := make([]string, len(words))
 	for i, w := range words {
-		quoted[i] = quote(w)
+		quoted[i] = Quote(w)
 	}
 	return strings.Join(quoted, " ")
 }
 
-func oneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }
+// OneOf reports whether s is among the choices.
+func OneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }
 
-func isFlag(s string) bool { return strings.HasPrefix(s, "-") }
+// IsFlag reports whether a word begins with a dash.
+func IsFlag(s string) bool { return strings.HasPrefix(s, "-") }
 
 func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }
+
+// RemoveWords drops the runner's arguments that are among the unwanted.
+func RemoveWords(c Call, unwanted ...string) []Edit {
+	var edits []Edit
+	for _, w := range c.Words[c.Args:] {
+		if slices.Contains(unwanted, w.Text) {
+			edits = append(edits, Remove(w))
+		}
+	}
+	return edits
+}
+
+// Prefix returns the edit that puts words before a call.
+func (c Call) Prefix(words ...string) Edit {
+	at := c.Words[0].Start
+	return Edit{at, at, QuoteAll(words) + " "}
+}
+
+// JoinSteps chains scripts with "&&", so that each keeps its meaning.
+func JoinSteps(steps []string) string {
+	for i, step := range steps {
+		if len(steps) > 1 && !IsPlainChain(step) {
+			steps[i] = "(" + step + ")"
+		}
+	}
+	return strings.Join(steps, " && ")
+}
+
+// IsPlainChain reports whether a script means the same when it is made part of a longer chain.
+func IsPlainChain(script string) bool {
+	return !ContainsAny(strings.ReplaceAll(script, "&&", ""), ";", "||", "&", "\n", "#", "cd ", "export ", "exit")
+}

@@ -10,31 +10,31 @@ const maxPrintedReport = 32 << 20
 
 // console reads what a command prints, as it is printed.
 type console struct {
-	output tail
+	table  Table
+	output Tail
 	// obstacle is the first line that says that something outside the tree is missing.
 	obstacle string
-	// crash is a line that says that a JVM died during the tests.
-	crash string
-	// tap is nil unless the command's runner is unknown, and complaints unless they can matter.
+	// tap is nil unless the command's runner is unknown, and complaints unless the check is a build or a lint.
 	tap        *tapReader
-	complaints *complaintReader
+	complaints *ComplaintReader
+	listeners  []Listener
 	junit      bytes.Buffer
 	inJUnit    bool
 }
 
 func (c *console) read(line string) {
-	if hasAnyPrefix(line, `{"Time":`, `{"ImportPath":`, `{"reason":`) {
+	if c.table.any(func(kit Kit) bool { return HasAnyPrefix(line, kit.Noise...) }) {
 		return
 	}
-	c.output.addLine(line)
-	if c.obstacle == "" && isObstacle(line) {
+	c.output.AddLine(line)
+	if c.obstacle == "" && c.table.isObstacle(line) {
 		c.obstacle = line
 	}
 	if c.complaints != nil {
-		c.complaints.read(line)
-		if isJVMCrash(line) {
-			c.crash = line
-		}
+		c.complaints.Read(line)
+	}
+	for _, listener := range c.listeners {
+		listener.Read(line)
 	}
 	if c.tap != nil && !c.readJUnit(line) {
 		c.tap.read(line)

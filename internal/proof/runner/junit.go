@@ -5,7 +5,6 @@ import (
 	"encoding/xml"
 	"io"
 	"io/fs"
-	"path"
 	"slices"
 	"strings"
 
@@ -22,8 +21,8 @@ type junitCase struct {
 
 // junitReader reads JUnit XML a token at a time, since reports carry all that the tests printed.
 type junitReader struct {
-	*results
-	namer *namer
+	*Results
+	namer *Namer
 	// dir is the folder of the report, and fallback the unit of tests whose file is not known.
 	dir, fallback string
 	suites        []junitCase
@@ -32,28 +31,28 @@ type junitReader struct {
 	files         map[string]string
 }
 
-// readJUnit reads as many reports as follow one another. Any other XML is left alone.
-func (r *results) readJUnit(in io.Reader, dir, fallback string) {
-	j := &junitReader{results: r, namer: r.namer(), dir: dir, fallback: fallback, files: map[string]string{}}
-	decoder := newXMLDecoder(in)
+// ReadJUnit reads as many reports as follow one another. Any other XML is left alone.
+func (r *Results) ReadJUnit(in io.Reader, dir, fallback string) {
+	j := &junitReader{Results: r, namer: r.Namer(), dir: dir, fallback: fallback, files: map[string]string{}}
+	decoder := NewXMLDecoder(in)
 	for isReport := false; ; {
 		token, err := decoder.Token()
 		if err != nil {
 			if len(j.suites) > 0 {
-				r.addBroken(Breakage{Unit: fallback, Output: "a JUnit report cannot be read to its end: " + err.Error()})
+				r.AddBroken(Breakage{Unit: fallback, Output: "a JUnit report cannot be read to its end: " + err.Error()})
 			}
 			return
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if isReport = isReport || oneOf(token.Name.Local, "testsuites", "testsuite"); !isReport {
+			if isReport = isReport || OneOf(token.Name.Local, "testsuites", "testsuite"); !isReport {
 				return
 			}
-			r.byTest = true
+			r.ByTest = true
 			j.open(token)
 		case xml.CharData:
-			if j.inMessage && len(j.current.output) < maxMessage {
-				j.current.output += string(token[:min(len(token), maxMessage)])
+			if j.inMessage && len(j.current.output) < MaxMessage {
+				j.current.output += string(token[:min(len(token), MaxMessage)])
 			}
 		case xml.EndElement:
 			j.close(token.Name.Local)
@@ -61,12 +60,12 @@ func (r *results) readJUnit(in io.Reader, dir, fallback string) {
 	}
 }
 
-// newXMLDecoder is lenient, and reads the one-byte encodings that Java tools declare.
-func newXMLDecoder(in io.Reader) *xml.Decoder {
+// NewXMLDecoder is lenient, and reads the one-byte encodings that Java tools declare.
+func NewXMLDecoder(in io.Reader) *xml.Decoder {
 	decoder := xml.NewDecoder(withoutControls{in})
 	decoder.Strict = false
 	decoder.CharsetReader = func(label string, in io.Reader) (io.Reader, error) {
-		if hasAnyPrefix(strings.ToLower(label), "iso-8859", "windows-125", "latin") {
+		if HasAnyPrefix(strings.ToLower(label), "iso-8859", "windows-125", "latin") {
 			return charmap.Windows1252.NewDecoder().Reader(in), nil
 		}
 		return in, nil
@@ -81,12 +80,12 @@ func (j *junitReader) open(element xml.StartElement) {
 		}
 		return ""
 	}
-	described := junitCase{name: attr("name"), class: attr("classname"), file: attr("file"), line: number(attr("line")), status: Passed}
+	described := junitCase{name: attr("name"), class: attr("classname"), file: attr("file"), line: Number(attr("line")), status: Passed}
 	switch name := element.Name.Local; {
 	case name == "testsuite":
 		j.suites = append(j.suites, described)
 	case name == "testcase":
-		if oneOf(attr("status"), "notrun", "skipped", "disabled") {
+		if OneOf(attr("status"), "notrun", "skipped", "disabled") {
 			described.status = Skipped
 		}
 		j.current, j.inMessage = &described, false
@@ -113,7 +112,7 @@ func (j *junitReader) addCase(c junitCase) {
 	if last := len(j.suites) - 1; last >= 0 {
 		c.class, c.file = cmp.Or(c.class, j.suites[last].name), cmp.Or(c.file, j.suites[last].file)
 	}
-	file := j.existing(j.results.dir, cmp.Or(c.file, c.class))
+	file := j.Existing(j.Dir, cmp.Or(c.file, c.class))
 	if source := j.sourceOf(c.class); source != "" {
 		file, c.class = source, c.class[strings.LastIndexByte(c.class, '.')+1:]
 	}
@@ -121,41 +120,33 @@ func (j *junitReader) addCase(c junitCase) {
 	if c.class != "" && c.class != file && !strings.HasPrefix(name, c.class) {
 		name = c.class + "." + name
 	}
-	output := firstPart(withoutFrameworkFrames(c.output), maxMessage)
+	output := FirstPart(j.table.withoutFrameworkFrames(c.output), MaxMessage)
 	if c.status == Failed && (c.name == "" || strings.HasPrefix(output, "collection failure")) {
-		j.addBroken(Breakage{Unit: unit, Output: output})
+		j.AddBroken(Breakage{Unit: unit, Output: output})
 		return
 	}
-	j.add(Test{Unit: unit, Name: j.namer.name(unit, name), File: file, Line: c.line, Status: c.status, Output: output})
+	j.Add(Test{Unit: unit, Name: j.namer.Name(unit, name), File: file, Line: c.line, Status: c.status, Output: output})
 }
 
-// sourceOf finds a JVM class's source in the module that the report lies in.
+// sourceOf finds a class's source in the module that the report lies in.
 func (j *junitReader) sourceOf(class string) string {
-	outer, _, _ := strings.Cut(class, "$")
-	file, known := j.files[outer]
-	if !known {
-		file = jvmSource(j.tree, j.dir, outer)
-		j.files[outer] = file
+	file, known := j.files[class]
+	if known {
+		return file
 	}
+	for _, kit := range j.table {
+		if file == "" && kit.ClassSource != nil {
+			file = kit.ClassSource(j.Tree, j.dir, class)
+		}
+	}
+	j.files[class] = file
 	return file
 }
 
-func jvmSource(tree fs.FS, dir, class string) string {
-	if class == "" || strings.ContainsAny(class, `*?[\ /`) {
-		return ""
-	}
-	for _, module := range upwards(dir) {
-		if found, _ := fs.Glob(tree, path.Join(module, "src/*/*", strings.ReplaceAll(class, ".", "/")+".*")); len(found) > 0 {
-			return found[0]
-		}
-	}
-	return ""
-}
-
-func withoutFrameworkFrames(trace string) string {
+func (t Table) withoutFrameworkFrames(trace string) string {
 	var kept strings.Builder
 	for line := range strings.Lines(trace) {
-		if !hasAnyPrefix(strings.TrimSpace(line), "at org.junit.", "at java.", "at jdk.", "at org.gradle.", "at org.apache.maven.", "at com.sun.") {
+		if !t.any(func(kit Kit) bool { return HasAnyPrefix(strings.TrimSpace(line), kit.FrameworkFrames...) }) {
 			kept.WriteString(line)
 		}
 	}
@@ -185,7 +176,7 @@ func xmlFiles(tree fs.FS) map[string]stamp {
 		switch {
 		case err != nil:
 			return fs.SkipDir
-		case entry.IsDir() && oneOf(entry.Name(), ".git", "node_modules", "site-packages", ".gradle", "classes", "test-classes", "resources", "testdata", "fixtures"):
+		case entry.IsDir() && OneOf(entry.Name(), ".git", "node_modules", "site-packages", ".gradle", "classes", "test-classes", "resources", "testdata", "fixtures"):
 			return fs.SkipDir
 		case entry.Type().IsRegular() && strings.HasSuffix(name, ".xml"):
 			if info, err := entry.Info(); err == nil {

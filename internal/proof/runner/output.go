@@ -4,26 +4,38 @@ import (
 	"bytes"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
 
+// CutAnyPrefix drops the first of the prefixes that the text has.
+func CutAnyPrefix(text string, prefixes ...string) (string, bool) {
+	for _, prefix := range prefixes {
+		if rest, ok := strings.CutPrefix(text, prefix); ok {
+			return rest, true
+		}
+	}
+	return text, false
+}
+
 const (
 	// maxLine bounds the memory that one line takes. The rest of a longer line is dropped.
 	maxLine = 256 << 10
-	// maxOutput bounds Result.Output, and maxMessage the output of one test or breakage.
-	maxOutput  = 16 << 10
-	maxMessage = 4 << 10
-	// maxEntries bounds the tests or complaints of one run.
-	maxEntries = 500_000
+	// MaxOutput bounds Result.Output.
+	MaxOutput = 16 << 10
+	// MaxMessage bounds the output of one test or breakage.
+	MaxMessage = 4 << 10
+	// MaxEntries bounds the tests or complaints of one run.
+	MaxEntries = 500_000
 )
 
-// pattern compiles a regular expression at its first use.
-func pattern(expr string) func() *regexp.Regexp {
+// Pattern compiles a regular expression at its first use.
+func Pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
 }
 
-var colours = pattern("\x1b\\[[0-9;?]*[A-Za-z]")
+var colours = Pattern("\x1b\\[[0-9;?]*[A-Za-z]")
 
 func plainText(text string) string {
 	if !strings.Contains(text, "\x1b") {
@@ -55,34 +67,36 @@ func (w *lineWriter) flush() {
 	}
 }
 
-// eachLine reads as much of r as can be read.
-func eachLine(r io.Reader, each func(line string)) {
+// EachLine reads as much of r as can be read.
+func EachLine(r io.Reader, each func(line string)) {
 	w := &lineWriter{each: each}
 	_, _ = io.Copy(w, r)
 	w.flush()
 }
 
-// tail keeps the end of a text. The zero value keeps maxMessage bytes.
-type tail struct {
+// Tail keeps the end of a text. The zero value keeps MaxMessage bytes.
+type Tail struct {
 	limit int
 	text  []byte
 }
 
-func (t *tail) size() int { return max(t.limit, maxMessage) }
+func (t *Tail) size() int { return max(t.limit, MaxMessage) }
 
-func (t *tail) add(text string) {
+// Add appends text.
+func (t *Tail) Add(text string) {
 	t.text = append(t.text, text...)
 	if len(t.text) > 2*t.size() {
 		t.text = append([]byte(nil), t.text[len(t.text)-t.size()-1:]...)
 	}
 }
 
-func (t *tail) addLine(line string) { t.add(line + "\n") }
+// AddLine appends a line.
+func (t *Tail) AddLine(line string) { t.Add(line + "\n") }
 
-func (t *tail) String() string { return lastPart(string(t.text), t.size()) }
+func (t *Tail) String() string { return LastPart(string(t.text), t.size()) }
 
-// lastPart cuts at a line's start where it can, so that no half of a path is left to escape scrubbing.
-func lastPart(text string, limit int) string {
+// LastPart cuts at a line's start where it can, so that no half of a path is left to escape scrubbing.
+func LastPart(text string, limit int) string {
 	if len(text) > limit {
 		text = text[len(text)-limit:]
 		if _, rest, ok := strings.Cut(text, "\n"); ok && strings.TrimSpace(rest) != "" {
@@ -92,8 +106,8 @@ func lastPart(text string, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(text, ""))
 }
 
-// firstPart is for messages that say most at their start.
-func firstPart(text string, limit int) string {
+// FirstPart is for messages that say most at their start.
+func FirstPart(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit]
 		if at := strings.LastIndexByte(text, '\n'); at > 0 {
@@ -103,7 +117,8 @@ func firstPart(text string, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(text, ""))
 }
 
-func containsAny(text string, parts ...string) bool {
+// ContainsAny reports whether the text holds one of the parts.
+func ContainsAny(text string, parts ...string) bool {
 	for _, part := range parts {
 		if strings.Contains(text, part) {
 			return true
@@ -112,7 +127,8 @@ func containsAny(text string, parts ...string) bool {
 	return false
 }
 
-func hasAnyPrefix(text string, prefixes ...string) bool {
+// HasAnyPrefix reports whether the text begins with one of the prefixes.
+func HasAnyPrefix(text string, prefixes ...string) bool {
 	for _, prefix := range prefixes {
 		if strings.HasPrefix(text, prefix) {
 			return true
@@ -120,3 +136,12 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 	}
 	return false
 }
+
+// Number reads digits. Anything else is 0.
+func Number(digits string) int {
+	n, _ := strconv.Atoi(digits)
+	return n
+}
+
+// Len counts the bytes that are held.
+func (t *Tail) Len() int { return len(t.text) }

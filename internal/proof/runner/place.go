@@ -6,21 +6,22 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
-// place knows where a run happened, and takes that knowledge out of its results.
-type place struct {
-	tree fs.FS
-	// dir is the check's folder, from the top of the tree.
-	dir string
+// Place knows where a run happened, and takes that knowledge out of its results.
+type Place struct {
+	Tree fs.FS
+	// Dir is the check's folder, from the top of the tree.
+	Dir string
 	// roots are the spellings of the tree's folder, with forward slashes.
 	roots    []string
 	scrubber *strings.Replacer
 }
 
-func newPlace(root, dir, scratch string) place {
-	p := place{tree: os.DirFS(root), dir: path.Clean(dir), roots: spellings(root)}
+func newPlace(root, dir, scratch string) Place {
+	p := Place{Tree: os.DirFS(root), Dir: path.Clean(dir), roots: spellings(root)}
 	var pairs []string
 	for _, s := range spellings(scratch) {
 		pairs = append(pairs, s, "<scratch>", filepath.FromSlash(s), "<scratch>")
@@ -49,10 +50,11 @@ func spellings(dir string) []string {
 	return []string{resolved, given}
 }
 
-func (p place) scrub(text string) string { return p.scrubber.Replace(text) }
+// Scrub takes the paths of the tree and the scratch folder out of a text.
+func (p Place) Scrub(text string) string { return p.scrubber.Replace(text) }
 
-// fromTop turns a path that is absolute, or relative to dir, into one from the top of the tree. It is empty for a path outside.
-func (p place) fromTop(dir, file string) string {
+// FromTop turns a path that is absolute, or relative to dir, into one from the top of the tree. It is empty for a path outside.
+func (p Place) FromTop(dir, file string) string {
 	if file == "" {
 		return ""
 	}
@@ -71,39 +73,41 @@ func (p place) fromTop(dir, file string) string {
 	return ""
 }
 
-// existing is fromTop for a name read out of a message: it is empty unless the tree has that file.
-func (p place) existing(dir, file string) string {
+// Existing is fromTop for a name read out of a message: it is empty unless the tree has that file.
+func (p Place) Existing(dir, file string) string {
 	for _, from := range []string{dir, "."} {
-		if found := p.fromTop(from, file); found != "" && isFile(p.tree, found) {
+		if found := p.FromTop(from, file); found != "" && IsFile(p.Tree, found) {
 			return found
 		}
 	}
 	return ""
 }
 
-func exists(tree fs.FS, name string) bool {
+// Exists reports whether the tree has a file or a folder of that name.
+func Exists(tree fs.FS, name string) bool {
 	_, err := fs.Stat(tree, name)
 	return err == nil
 }
 
-func isFile(tree fs.FS, name string) bool {
+// IsFile reports whether the tree has a file of that name.
+func IsFile(tree fs.FS, name string) bool {
 	info, err := fs.Stat(tree, name)
 	return err == nil && !info.IsDir()
 }
 
-// readText returns a file's content, or nothing if it cannot be read.
-func readText(tree fs.FS, name string) string {
+// ReadText returns a file's content, or nothing if it cannot be read.
+func ReadText(tree fs.FS, name string) string {
 	data, _ := fs.ReadFile(tree, name)
 	return string(data)
 }
 
-// within reports whether name is dir or lies below it.
-func within(dir, name string) bool {
+// Within reports whether name is dir or lies below it.
+func Within(dir, name string) bool {
 	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
 }
 
-// relative gives the path to name from dir. Both are from the top of the tree.
-func relative(dir, name string) string {
+// Relative gives the path to name from dir. Both are from the top of the tree.
+func Relative(dir, name string) string {
 	rel, err := filepath.Rel(filepath.FromSlash(dir), filepath.FromSlash(name))
 	if err != nil {
 		return name
@@ -111,8 +115,8 @@ func relative(dir, name string) string {
 	return filepath.ToSlash(rel)
 }
 
-// upwards lists dir and the folders above it, ending with the top.
-func upwards(dir string) []string {
+// Upwards lists dir and the folders above it, ending with the top.
+func Upwards(dir string) []string {
 	dirs := []string{dir}
 	for parent := path.Dir(dir); parent != dir; dir, parent = parent, path.Dir(parent) {
 		dirs = append(dirs, parent)
@@ -120,12 +124,19 @@ func upwards(dir string) []string {
 	return dirs
 }
 
-// nearest returns the closest folder, from dir upwards, that holds a file of that name.
-func nearest(tree fs.FS, dir, name string) (string, bool) {
-	for _, d := range upwards(dir) {
-		if isFile(tree, path.Join(d, name)) {
+// Nearest returns the closest folder, from dir upwards, that holds a file of that name.
+func Nearest(tree fs.FS, dir, name string) (string, bool) {
+	for _, d := range Upwards(dir) {
+		if IsFile(tree, path.Join(d, name)) {
 			return d, true
 		}
 	}
 	return "", false
+}
+
+// NearestDir is Nearest for a name that may be a folder's.
+func NearestDir(tree fs.FS, dir, name string) (string, bool) {
+	dirs := Upwards(dir)
+	at := slices.IndexFunc(dirs, func(d string) bool { return Exists(tree, path.Join(d, name)) })
+	return dirs[max(at, 0)], at >= 0
 }

@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// record is a line that one of the Python or JavaScript hooks wrote. A later record replaces one with the same ID.
+// record is a line that a hook wrote to a file named *.records. A later record replaces one with the same ID.
 type record struct {
 	ID string
 	// Group tells apart two runs of one file, whose tests must not be taken for duplicates.
@@ -22,16 +22,16 @@ type record struct {
 }
 
 // readRecords reads the records of one process.
-func (r *results) readRecords(in io.Reader) {
-	r.byTest = true
+func (r *Results) readRecords(in io.Reader) {
+	r.ByTest = true
 	var order []string
 	tests, open := map[string]record{}, map[string]bool{}
-	eachLine(in, func(line string) {
+	EachLine(in, func(line string) {
 		var rec record
 		if json.Unmarshal([]byte(line), &rec) != nil {
 			return
 		}
-		rec.Unit = r.fromTop(r.dir, rec.Unit)
+		rec.Unit = r.FromTop(r.Dir, rec.Unit)
 		switch rec.Status {
 		case "opened":
 			open[rec.Unit] = true
@@ -39,7 +39,7 @@ func (r *results) readRecords(in io.Reader) {
 			delete(open, rec.Unit)
 		case "broken":
 			delete(open, rec.Unit)
-			r.addBroken(Breakage{Unit: rec.Unit, Output: rec.Output})
+			r.AddBroken(Breakage{Unit: rec.Unit, Output: rec.Output})
 		default:
 			if _, seen := tests[rec.ID]; !seen {
 				order = append(order, rec.ID)
@@ -49,31 +49,31 @@ func (r *results) readRecords(in io.Reader) {
 	})
 	r.addRecords(order, tests)
 	for _, unit := range slices.Sorted(maps.Keys(open)) {
-		r.addBroken(Breakage{Unit: unit, Output: "the process ended before this file's tests did"})
+		r.AddBroken(Breakage{Unit: unit, Output: "the process ended before this file's tests did"})
 	}
 }
 
-func (r *results) addRecords(order []string, tests map[string]record) {
-	namers, names := map[string]*namer{}, map[string]string{}
+func (r *Results) addRecords(order []string, tests map[string]record) {
+	namers, names := map[string]*Namer{}, map[string]string{}
 	for _, id := range order {
 		rec := tests[id]
 		if namers[rec.Group] == nil {
-			namers[rec.Group] = r.namer()
+			namers[rec.Group] = r.Namer()
 		}
-		t := Test{Unit: cmp.Or(rec.Unit, r.dir), File: rec.Unit, Line: rec.Line, Status: Status(rec.Status), Output: rec.Output}
+		t := Test{Unit: cmp.Or(rec.Unit, r.Dir), File: rec.Unit, Line: rec.Line, Status: Status(rec.Status), Output: rec.Output}
 		if rec.Parent != "" {
 			t.Parent = names[rec.Parent]
 		}
-		t.Name = namers[rec.Group].name(t.Unit, rec.Name)
+		t.Name = namers[rec.Group].Name(t.Unit, rec.Name)
 		names[id] = t.Name
-		if file := r.fromTop(r.dir, rec.File); file != "" {
+		if file := r.FromTop(r.Dir, rec.File); file != "" {
 			t.File = file
 		} else if rec.File != "" {
 			t.Line = 0
 		}
 		if t.Status != Passed && t.Status != Skipped && t.Status != Failed {
-			t.Status, t.Output = Failed, neverEnded
+			t.Status, t.Output = Failed, NeverEnded
 		}
-		r.add(t)
+		r.Add(t)
 	}
 }

@@ -2,109 +2,117 @@ package runner
 
 import (
 	"cmp"
+	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-const neverEnded = "the test began and never ended"
+// NeverEnded is the output of a test during which its process died.
+const NeverEnded = "the test began and never ended"
 
 type testKey struct{ unit, name string }
 
-// results gathers what the readers of the various formats find.
-type results struct {
-	place
-	// byTest is set once any report has been seen.
-	byTest bool
-	tests  []Test
+// Results gathers what the readers of the various formats find.
+type Results struct {
+	Place
+	table Table
+	// ByTest is set once any report has been seen.
+	ByTest bool
+	Tests  []Test
 	index  map[testKey]int
-	broken []Breakage
-	// crashed lists the Go packages whose test program died in a test, before it could run the rest.
-	crashed []string
-	// log holds what a runner would have printed, had it not been asked for a report instead.
-	log tail
+	Broken []Breakage
+	// Crashed lists the units whose test program died in a test during this round, before it could run the rest.
+	Crashed []string
+	// Log holds what a runner would have printed, had it not been asked for a report instead.
+	Log Tail
 }
 
-func newResults(p place) *results {
-	return &results{place: p, index: map[testKey]int{}, log: tail{limit: maxOutput}}
+func (t Table) newResults(p Place) *Results {
+	return &Results{Place: p, table: t, index: map[testKey]int{}, Log: Tail{limit: MaxOutput}}
 }
 
-// add records a test under its final name. One that ran more than once keeps its worst result.
-func (r *results) add(t Test) {
-	r.byTest = true
+// Add records a test under its final name. One that ran more than once keeps its worst result.
+func (r *Results) Add(t Test) {
+	r.ByTest = true
 	if t.Status == Passed {
 		t.Output = ""
 	}
-	t.Output = lastPart(r.scrub(plainText(t.Output)), maxMessage)
+	t.Output = LastPart(r.Scrub(plainText(t.Output)), MaxMessage)
 	key := testKey{t.Unit, t.Name}
 	at, seen := r.index[key]
 	switch {
-	case !seen && len(r.tests) >= maxEntries:
-		r.addBroken(Breakage{Output: "there are more than " + strconv.Itoa(maxEntries) + " tests; the rest were not read"})
+	case !seen && len(r.Tests) >= MaxEntries:
+		r.AddBroken(Breakage{Output: "there are more than " + strconv.Itoa(MaxEntries) + " tests; the rest were not read"})
 	case !seen:
-		r.index[key] = len(r.tests)
-		r.tests = append(r.tests, t)
-	case t.Status == Failed && r.tests[at].Status != Failed, r.tests[at].Status == Skipped:
-		r.tests[at] = t
+		r.index[key] = len(r.Tests)
+		r.Tests = append(r.Tests, t)
+	case t.Status == Failed && r.Tests[at].Status != Failed, r.Tests[at].Status == Skipped:
+		r.Tests[at] = t
 	}
 }
 
-// addBroken records a unit's first breakage.
-func (r *results) addBroken(b Breakage) {
-	r.byTest = true
-	if r.isBroken(b.Unit) {
+// AddBroken records a unit's first breakage.
+func (r *Results) AddBroken(b Breakage) {
+	r.ByTest = true
+	if r.IsBroken(b.Unit) {
 		return
 	}
-	b.Output = lastPart(r.scrub(plainText(b.Output)), maxMessage)
+	b.Output = LastPart(r.Scrub(plainText(b.Output)), MaxMessage)
 	if b.File == "" {
 		b.File, b.Line = r.locate(b.Output)
 	}
-	r.broken = append(r.broken, b)
+	r.Broken = append(r.Broken, b)
 }
 
-func (r *results) isBroken(unit string) bool {
-	return slices.ContainsFunc(r.broken, func(b Breakage) bool { return b.Unit == unit })
+// IsBroken reports whether a breakage of the unit has been recorded.
+func (r *Results) IsBroken(unit string) bool {
+	return slices.ContainsFunc(r.Broken, func(b Breakage) bool { return b.Unit == unit })
 }
 
-var location = pattern(`([\w./@+-]+\.\w+)(?::\[?|\(|", line )(\d+)`)
+var location = Pattern(`([\w./@+-]+\.\w+)(?::\[?|\(|", line )(\d+)`)
 
-// locate finds the place in the tree that a message is about: the first that it names, or the last of a Python traceback.
-func (r *results) locate(message string) (file string, line int) {
+// locate finds the place in the tree that a message is about: the first that it names, or the last where stack traces end with it.
+func (r *Results) locate(message string) (file string, line int) {
 	for _, m := range location().FindAllStringSubmatch(message, 50) {
-		found := r.existing(r.dir, m[1])
-		if found == "" || containsAny(found, "node_modules/", "site-packages/") {
+		found := r.Existing(r.Dir, m[1])
+		if found == "" || ContainsAny(found, "node_modules/", "site-packages/") {
 			continue
 		}
-		if file, line = found, number(m[2]); !strings.HasSuffix(found, ".py") {
+		file, line = found, Number(m[2])
+		if !r.table.any(func(kit Kit) bool { return slices.Contains(kit.InnermostLast, path.Ext(found)) }) {
 			break
 		}
 	}
 	return file, line
 }
 
-// sorted orders the results by unit, since runners finish units in any order.
-func (r *results) sorted() ([]Test, []Breakage) {
-	tests, broken := slices.Clone(r.tests), slices.Clone(r.broken)
+// Sorted orders the results by unit, since runners finish units in any order.
+func (r *Results) Sorted() ([]Test, []Breakage) {
+	tests, broken := slices.Clone(r.Tests), slices.Clone(r.Broken)
 	slices.SortFunc(tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Name, b.Name)) })
 	slices.SortFunc(broken, func(a, b Breakage) int { return cmp.Compare(a.Unit, b.Unit) })
 	return tests, broken
 }
 
-// namer gives the tests of one report names that are unique, and the same in every run and folder.
-type namer struct {
-	place
+// Namer gives the tests of one report names that are unique, and the same in every run and folder.
+type Namer struct {
+	Place
 	uses map[testKey]int
 }
 
-func (p place) namer() *namer { return &namer{place: p, uses: map[testKey]int{}} }
+// Namer returns a namer for one report.
+func (p Place) Namer() *Namer { return &Namer{Place: p, uses: map[testKey]int{}} }
 
 const addressMark = "0x…"
 
 // address matches heap addresses as Go, Python and Rust print them, but few of the constants that tests are named after.
-var address = pattern(`0x[0-9a-f]{10,12}\b`)
+var address = Pattern(`0x[0-9a-f]{10,12}\b`)
 
-func (n *namer) name(unit, reported string) string {
-	name := n.scrub(reported)
+// Name gives the next test of a unit its name.
+func (n *Namer) Name(unit, reported string) string {
+	name := n.Scrub(reported)
 	if strings.Contains(name, "0x") {
 		name = address().ReplaceAllString(name, addressMark)
 	}
@@ -121,7 +129,11 @@ func (n *namer) name(unit, reported string) string {
 	}
 }
 
-func number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
+// ReadLog reads a file as if a hook had left it after a run of the job.
+func (t Table) ReadLog(job Job, name string, log io.Reader) ([]Test, []Breakage) {
+	found := t.newResults(job.place(job.Scratch))
+	if read := t.logReader(name); read != nil {
+		read(found, log)
+	}
+	return found.Sorted()
 }

@@ -1,4 +1,5 @@
-// Package runner finds a project's checks, runs them, and reads their results test by test. It judges nothing.
+// Package runner finds a project's checks, runs them, and reads their results test by test. It judges nothing, and
+// knows no language: each ecosystem describes its tools in a Kit, built from the helpers that this package exports.
 package runner
 
 import (
@@ -20,7 +21,7 @@ const (
 // Check is one command in one folder. It is plain data, so it can be kept and be part of a cache key.
 type Check struct {
 	Kind Kind `json:"kind"`
-	// Runner is "go", "pytest", "unittest", "node", "jest", "vitest", "cargo", "maven" or "gradle", or empty if none is recognised.
+	// Runner is the Name of a Runner, such as "go" or "pytest", or empty if none is recognised.
 	Runner string `json:"runner,omitempty"`
 	// Dir is relative to the top of the tree, with forward slashes; "." is the top.
 	Dir string `json:"dir"`

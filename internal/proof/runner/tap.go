@@ -7,17 +7,17 @@ import (
 )
 
 var (
-	tapPoint     = pattern(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
-	tapPlan      = pattern(`^1\.\.(\d+)(?:\s|$)`)
-	tapDirective = pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*\s*(.*)|time=.*)$`)
-	tapTiming    = pattern(`\s+(?:\([\d.]+ ?m?s\)|in [\d.]+ ?m?s)$`)
+	tapPoint     = Pattern(`^(not )?ok(?: +(\d+))?(?: +-)?(?: +(.*))?$`)
+	tapPlan      = Pattern(`^1\.\.(\d+)(?:\s|$)`)
+	tapDirective = Pattern(`(?i)(?:^|\s)#\s*(?:(skip|todo)\S*\s*(.*)|time=.*)$`)
+	tapTiming    = Pattern(`\s+(?:\([\d.]+ ?m?s\)|in [\d.]+ ?m?s)$`)
 )
 
 type tapTest struct {
 	name     string
 	indent   int
 	status   Status
-	output   tail
+	output   Tail
 	children []*tapTest
 }
 
@@ -42,12 +42,12 @@ func (t *tapReader) read(line string) {
 		t.note(line)
 	case indent > 0 && (text == "---" || text == "..."):
 		t.inYAML = text == "---" && len(t.tests) > 0
-	case hasAnyPrefix(text, "ok", "not ok"):
+	case HasAnyPrefix(text, "ok", "not ok"):
 		t.inYAML = false
 		t.point(text, indent)
 	case strings.HasPrefix(line, "1.."):
 		if m := tapPlan().FindStringSubmatch(line); m != nil {
-			t.planned, t.certain = t.planned+min(number(m[1]), maxEntries), true
+			t.planned, t.certain = t.planned+min(Number(m[1]), MaxEntries), true
 		}
 	case strings.HasPrefix(text, "Bail out!"):
 		t.bailOut = text
@@ -58,13 +58,13 @@ func (t *tapReader) read(line string) {
 
 func (t *tapReader) note(text string) {
 	if last := len(t.tests) - 1; last >= 0 && t.tests[last].status == Failed {
-		t.tests[last].output.addLine(text)
+		t.tests[last].output.AddLine(text)
 	}
 }
 
 func (t *tapReader) point(text string, indent int) {
 	m := tapPoint().FindStringSubmatch(text)
-	if m == nil || t.total > maxEntries || m[2] == "" && strings.Contains(text, "\t") {
+	if m == nil || t.total > MaxEntries || m[2] == "" && strings.Contains(text, "\t") {
 		return
 	}
 	test := &tapTest{name: m[3], indent: indent, status: Passed}
@@ -75,11 +75,11 @@ func (t *tapReader) point(text string, indent int) {
 		test.name = strings.TrimSuffix(test.name, d[0])
 		if d[1] != "" {
 			test.status = Skipped
-			test.output.add(d[2])
+			test.output.Add(d[2])
 		}
 	}
 	test.name = strings.ReplaceAll(tapTiming().ReplaceAllString(strings.TrimSpace(test.name), ""), `\#`, "#")
-	test.name = firstPart(cmp.Or(test.name, strings.TrimSpace("test "+m[2])), 1000)
+	test.name = FirstPart(cmp.Or(test.name, strings.TrimSpace("test "+m[2])), 1000)
 	first := len(t.tests)
 	for first > 0 && t.tests[first-1].indent > indent {
 		first--
@@ -94,25 +94,25 @@ func (t *tapReader) point(text string, indent int) {
 }
 
 // addTo hands over what was read, if it was TAP.
-func (t *tapReader) addTo(r *results, unit string) {
+func (t *tapReader) addTo(r *Results, unit string) {
 	if !t.certain {
 		return
 	}
-	r.byTest = true
-	namer, file := r.namer(), r.existing(".", unit)
+	r.ByTest = true
+	namer, file := r.Namer(), r.Existing(".", unit)
 	var add func(tests []*tapTest, parent, prefix string)
 	add = func(tests []*tapTest, parent, prefix string) {
 		for _, test := range tests {
-			name := namer.name(unit, prefix+test.name)
-			r.add(Test{Unit: unit, Name: name, Parent: parent, File: file, Status: test.status, Output: test.output.String()})
+			name := namer.Name(unit, prefix+test.name)
+			r.Add(Test{Unit: unit, Name: name, Parent: parent, File: file, Status: test.status, Output: test.output.String()})
 			add(test.children, name, name+" > ")
 		}
 	}
 	add(t.tests, "", "")
 	switch {
 	case t.bailOut != "":
-		r.addBroken(Breakage{Unit: unit, Output: t.bailOut})
+		r.AddBroken(Breakage{Unit: unit, Output: t.bailOut})
 	case t.reported < t.planned:
-		r.addBroken(Breakage{Unit: unit, Output: fmt.Sprintf("%d tests were planned, and %d reported", t.planned, t.reported)})
+		r.AddBroken(Breakage{Unit: unit, Output: fmt.Sprintf("%d tests were planned, and %d reported", t.planned, t.reported)})
 	}
 }

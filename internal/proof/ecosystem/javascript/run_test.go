@@ -1,15 +1,19 @@
-package runner
+package javascript_test
 
 import (
 	"os"
 	"testing"
 	"time"
+
+	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/runner/runnertest"
 )
 
 const nodeImports = "const { test, describe, it, after } = require('node:test');\n"
 
 func TestNodeTest(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"package.json": `{"scripts": {"test": "node --test --test-reporter=dot"}}`,
 		"a.test.js": nodeImports + `test('fails', () => { throw new Error('want 42') });
 describe('cart', () => { it('twin', () => {}); it('twin', () => {}); it.skip('later', () => {}); it.todo('soon') });
@@ -23,28 +27,28 @@ test('outer', async (t) => { await t.test('inner', () => {}) });`,
 	inA := []string{"failed a.test.js fails", "passed a.test.js cart > twin", "passed a.test.js cart > twin #2", "skipped a.test.js cart > later",
 		"skipped a.test.js cart > soon", "passed a.test.js outer", "passed a.test.js outer > inner"}
 	for _, command := range []string{"", "make test"} {
-		r := p.test(command)
-		expect(t, r, append([]string{"failed exits.test.js exits", "broken broken.test.mjs", "passed hook.test.js s > a", "broken hook.test.js"}, inA...)...)
-		expectFailure(t, r, "fails", "a.test.js", 2, "want 42")
-		same(t, r.Tests[6].Parent, "outer")
+		r := p.Test(command)
+		runnertest.Expect(t, r, append([]string{"failed exits.test.js exits", "broken broken.test.mjs", "passed hook.test.js s > a", "broken hook.test.js"}, inA...)...)
+		runnertest.ExpectFailure(t, r, "fails", "a.test.js", 2, "want 42")
+		runnertest.Same(t, r.Tests[6].Parent, "outer")
 	}
-	expect(t, p.only("node --test *.test.js", Selection{Units: []string{"a.test.js"}}), inA...)
-	expect(t, p.test("node a.test.js"), inA...)
-	expect(t, p.test("node --test empty.test.js"))
+	runnertest.Expect(t, p.Only("node --test *.test.js", runner.Selection{Units: []string{"a.test.js"}}), inA...)
+	runnertest.Expect(t, p.Test("node a.test.js"), inA...)
+	runnertest.Expect(t, p.Test("node --test empty.test.js"))
 }
 
 func TestTimeoutEndsTheRun(t *testing.T) {
-	p := newProject(t, files{"a.test.js": nodeImports + "test('hangs', () => { for (;;); });"}, "node")
-	job := p.job(KindTest, "")
+	p := runnertest.NewProject(t, runnertest.Files{"a.test.js": nodeImports + "test('hangs', () => { for (;;); });"}, "node")
+	job := p.Job(runner.KindTest, "")
 	job.Timeout = time.Second
-	if r := p.run(job); !r.TimedOut || r.NotSetUp != "" {
+	if r := p.RunJob(job); !r.TimedOut || r.NotSetUp != "" {
 		t.Errorf("got %+v, want a timeout", r)
 	}
 }
 
 // jestLike is one suite for Jest and Vitest.
-func jestLike(script string) files {
-	return files{
+func jestLike(script string) runnertest.Files {
+	return runnertest.Files{
 		"package.json": `{"scripts": {"test": "` + script + `"}}`,
 		"a.test.js": `test('fails', () => { expect(41).toBe(42) });
 describe('cart (eu)', () => { it('adds', () => {}); it('twin', () => {}); it('twin', () => {}); it.skip('later', () => {}) });
@@ -56,37 +60,37 @@ test('snapshot', () => { expect(1).toMatchSnapshot() });`,
 	}
 }
 
-func testJestLike(t *testing.T, p *project, more ...string) {
-	r := p.test("")
-	expect(t, r, append(more, "failed a.test.js fails", "passed a.test.js cart (eu) > adds", "passed a.test.js cart (eu) > twin", "passed a.test.js cart (eu) > twin #2",
+func testJestLike(t *testing.T, p *runnertest.Project, more ...string) {
+	r := p.Test("")
+	runnertest.Expect(t, r, append(more, "failed a.test.js fails", "passed a.test.js cart (eu) > adds", "passed a.test.js cart (eu) > twin", "passed a.test.js cart (eu) > twin #2",
 		"skipped a.test.js cart (eu) > later", "failed a.test.js snapshot", "passed only.test.js chosen", "skipped only.test.js left out",
 		"broken broken.test.js", "failed exits.test.js exits")...)
-	expectFailure(t, r, "fails", "a.test.js", 1, "42")
-	if exists(os.DirFS(p.root), "__snapshots__") {
+	runnertest.ExpectFailure(t, r, "fails", "a.test.js", 1, "42")
+	if runner.Exists(os.DirFS(p.Root), "__snapshots__") {
 		t.Error("a snapshot was written")
 	}
-	r = p.only("", Selection{Tests: []Test{{Unit: "a.test.js", Name: "cart (eu) > adds"}}})
-	expect(t, r, "passed a.test.js cart (eu) > adds")
-	same(t, r.ExitCode, 0)
+	r = p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "a.test.js", Name: "cart (eu) > adds"}}})
+	runnertest.Expect(t, r, "passed a.test.js cart (eu) > adds")
+	runnertest.Same(t, r.ExitCode, 0)
 }
 
 func TestJest(t *testing.T) {
-	testJestLike(t, newProject(t, jestLike("jest --bail -u -i"), "node").withNodeModules(), "broken exits.test.js")
+	testJestLike(t, runnertest.NewProject(t, jestLike("jest --bail -u -i"), "node").WithNodeModules(), "broken exits.test.js")
 }
 
 func TestVitest(t *testing.T) {
-	testJestLike(t, newProject(t, jestLike("vitest --globals --bail 1 -u"), "node").withNodeModules())
+	testJestLike(t, runnertest.NewProject(t, jestLike("vitest --globals --bail 1 -u"), "node").WithNodeModules())
 }
 
 func TestJavaScriptTellsAMissingDependencyFromMissingCode(t *testing.T) {
-	p := newProject(t, files{"package.json": `{"dependencies": {"far-away": "1"}}`, "a.test.js": nodeImports + "require('far-away/x');"}, "node")
-	expectNotSetUp(t, p.test(""), "far-away")
-	p.write("a.test.js", nodeImports+"require('undeclared');")
-	expect(t, p.test(""), "broken a.test.js")
+	p := runnertest.NewProject(t, runnertest.Files{"package.json": `{"dependencies": {"far-away": "1"}}`, "a.test.js": nodeImports + "require('far-away/x');"}, "node")
+	runnertest.ExpectNotSetUp(t, p.Test(""), "far-away")
+	p.Write("a.test.js", nodeImports+"require('undeclared');")
+	runnertest.Expect(t, p.Test(""), "broken a.test.js")
 }
 
 func TestLinkedPackagesAreBuiltFirst(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"package.json":                `{"scripts": {"test": "pnpm -r test"}}`,
 		"pnpm-workspace.yaml":         "packages:\n  - packages/*\n",
 		"packages/money/package.json": `{"name": "money", "main": "dist/index.js", "scripts": {"build": "mkdir -p dist && cp src.js dist/index.js"}}`,
@@ -95,26 +99,26 @@ func TestLinkedPackagesAreBuiltFirst(t *testing.T) {
 		"packages/cart/a.test.js":     nodeImports + "test('rate ' + require('../money').rate, () => {});",
 		"packages/docs/package.json":  `{"name": "docs"}`,
 	}, "node")
-	job := p.job(KindTest, "")
-	expect(t, p.run(job), "passed packages/cart/a.test.js rate 19")
+	job := p.Job(runner.KindTest, "")
+	runnertest.Expect(t, p.RunJob(job), "passed packages/cart/a.test.js rate 19")
 	for file, spared := range map[string]bool{"packages/docs/a.md": true, "packages/money/src.js": false, "pnpm-lock.yaml": false} {
-		units, ok := Affected(t.Context(), p.job(KindTest, ""), []string{file})
-		same(t, []any{file, len(units), ok}, []any{file, 0, spared})
+		units, ok := ecosystem.Affected(t.Context(), p.Job(runner.KindTest, ""), []string{file})
+		runnertest.Same(t, []any{file, len(units), ok}, []any{file, 0, spared})
 	}
-	units, _ := Affected(t.Context(), p.job(KindTest, "node --test"), []string{"packages/money/src.js"})
-	same(t, units, []string{"packages/cart/a.test.js"})
-	p.must(os.Remove(p.root + "/packages/money/src.js"))
-	expect(t, p.run(job), "broken")
+	units, _ := ecosystem.Affected(t.Context(), p.Job(runner.KindTest, "node --test"), []string{"packages/money/src.js"})
+	runnertest.Same(t, units, []string{"packages/cart/a.test.js"})
+	p.Must(os.Remove(p.Root + "/packages/money/src.js"))
+	runnertest.Expect(t, p.RunJob(job), "broken")
 }
 
 func TestTypeScriptAndESLintComplain(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"package.json":      `{"devDependencies": {"typescript": "5"}}`,
 		"tsconfig.json":     `{"compilerOptions": {"types": [], "lib": ["es5"], "skipLibCheck": true}}`,
 		"a.ts":              "\nconst n: number = '';\n",
 		"eslint.config.mjs": "export default [{ rules: { 'no-debugger': 'error' } }];",
 		"src/b.js":          "\n\ndebugger;\n",
-	}, "node").withNodeModules()
-	same(t, p.run(p.job(KindBuild, "")).Complaints, []Complaint{{"a.ts", 2, "error TS2322: Type 'string' is not assignable to type 'number'."}})
-	same(t, p.run(p.job(KindLint, "")).Complaints, []Complaint{{"src/b.js", 3, "error Unexpected 'debugger' statement no-debugger"}})
+	}, "node").WithNodeModules()
+	runnertest.Same(t, p.RunJob(p.Job(runner.KindBuild, "")).Complaints, []runner.Complaint{{File: "a.ts", Line: 2, Text: "error TS2322: Type 'string' is not assignable to type 'number'."}})
+	runnertest.Same(t, p.RunJob(p.Job(runner.KindLint, "")).Complaints, []runner.Complaint{{File: "src/b.js", Line: 3, Text: "error Unexpected 'debugger' statement no-debugger"}})
 }

@@ -1,4 +1,4 @@
-package runner
+package rust
 
 import (
 	"cmp"
@@ -8,15 +8,17 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 // docPrefix begins the name of a doctest. Its unit is the library that it documents.
 const docPrefix = "doc "
 
 var (
-	cargoRunning = pattern("^\\s+Running (?:.*\\((.+)\\)|`(?:\\S+=\\S* )*(\\S+).*`)$")
-	cargoOutcome = pattern(`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. ?(.*)$`)
-	cargoDocName = pattern(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
+	cargoRunning = runner.Pattern("^\\s+Running (?:.*\\((.+)\\)|`(?:\\S+=\\S* )*(\\S+).*`)$")
+	cargoOutcome = runner.Pattern(`^test (.+?)(?: - should panic| - compile fail| - compile)? \.\.\. ?(.*)$`)
+	cargoDocName = runner.Pattern(`^(.+?) - (.*?) ?\(line (\d+)\)$`)
 )
 
 // cargoTarget is a library, a program, a test file or an example.
@@ -41,7 +43,7 @@ type cargoMessage struct {
 
 // cargoReader reads one run of "cargo test": Cargo's JSON, then each test program's text.
 type cargoReader struct {
-	*results
+	*runner.Results
 	workDir string
 	// programs and libraries map the names that Cargo announces to units.
 	programs, libraries map[string]string
@@ -51,26 +53,26 @@ type cargoReader struct {
 // cargoSuite is the run of one test program.
 type cargoSuite struct {
 	unit          string
-	tests         []Test
-	messages      map[string]*tail
-	message       *tail
-	output        tail
+	tests         []runner.Test
+	messages      map[string]*runner.Tail
+	message       *runner.Tail
+	output        runner.Tail
 	began, ended  bool
 	exitedBadly   bool
 	awaitsOutcome bool
 }
 
 // readCargo reads a log whose first line is the folder that the command ran in.
-func (r *results) readCargo(in io.Reader) {
-	r.byTest = true
-	c := &cargoReader{results: r, programs: map[string]string{}, libraries: map[string]string{}}
-	eachLine(in, c.read)
+func readCargo(r *runner.Results, in io.Reader) {
+	r.ByTest = true
+	c := &cargoReader{Results: r, programs: map[string]string{}, libraries: map[string]string{}}
+	runner.EachLine(in, c.read)
 	c.begin("")
 }
 
 func (c *cargoReader) read(line string) {
 	if c.workDir == "" {
-		c.workDir = cmp.Or(c.fromTop(c.dir, line), c.dir)
+		c.workDir = cmp.Or(c.FromTop(c.Dir, line), c.Dir)
 	} else if strings.HasPrefix(line, `{"reason":`) {
 		c.readMessage(line)
 	} else if name, ok := strings.CutPrefix(line, "   Doc-tests "); ok {
@@ -89,11 +91,11 @@ func (c *cargoReader) readMessage(line string) {
 	if json.Unmarshal([]byte(line), &m) != nil {
 		return
 	}
-	unit := c.fromTop(c.workDir, m.Target.Source)
+	unit := c.FromTop(c.workDir, m.Target.Source)
 	switch {
 	case m.Reason == "compiler-message" && m.Message.Level == "error":
-		c.log.add(m.Message.Rendered)
-		c.addBroken(Breakage{Unit: unit, Output: firstPart(m.Message.Rendered, maxMessage)})
+		c.Log.Add(m.Message.Rendered)
+		c.AddBroken(runner.Breakage{Unit: unit, Output: runner.FirstPart(m.Message.Rendered, runner.MaxMessage)})
 	case m.Reason == "compiler-artifact" && unit != "":
 		if m.Executable != "" {
 			c.programs[baseName(m.Executable)] = unit
@@ -105,7 +107,7 @@ func (c *cargoReader) readMessage(line string) {
 }
 
 func (s *cargoSuite) read(line string) {
-	s.output.addLine(line)
+	s.output.AddLine(line)
 	m := cargoOutcome().FindStringSubmatch(line)
 	switch {
 	case strings.HasPrefix(line, "test result: "):
@@ -113,16 +115,16 @@ func (s *cargoSuite) read(line string) {
 	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
 		s.exitedBadly = true
 	case strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
-		s.message = &tail{}
+		s.message = &runner.Tail{}
 		s.messages[strings.TrimSuffix(line[len("---- "):], " stdout ----")] = s.message
 	case s.message != nil && line == "failures:":
-		s.message = &tail{}
+		s.message = &runner.Tail{}
 	case s.message != nil:
-		s.message.addLine(line)
+		s.message.AddLine(line)
 	case strings.HasPrefix(line, "running ") && strings.Contains(line, " test"):
 		s.began, s.ended = true, false
-	case m != nil && len(s.tests) <= maxEntries:
-		s.tests = append(s.tests, Test{Name: m[1], Status: Failed, Output: neverEnded})
+	case m != nil && len(s.tests) <= runner.MaxEntries:
+		s.tests = append(s.tests, runner.Test{Name: m[1], Status: runner.Failed, Output: runner.NeverEnded})
 		s.settle(m[2])
 	case s.awaitsOutcome:
 		s.settle(line)
@@ -135,11 +137,11 @@ func (s *cargoSuite) settle(text string) {
 	s.awaitsOutcome = false
 	switch {
 	case strings.HasPrefix(text, "ignored"):
-		t.Status, t.Output = Skipped, strings.TrimLeft(text[len("ignored"):], ", ")
+		t.Status, t.Output = runner.Skipped, strings.TrimLeft(text[len("ignored"):], ", ")
 	case strings.HasSuffix(text, "FAILED"):
 		t.Output = ""
 	case strings.HasSuffix(text, "ok"):
-		t.Status = Passed
+		t.Status = runner.Passed
 	default:
 		s.awaitsOutcome = true
 	}
@@ -148,7 +150,7 @@ func (s *cargoSuite) settle(text string) {
 // begin finishes the current suite and starts the next.
 func (c *cargoReader) begin(unit string) {
 	s := c.current
-	c.current = &cargoSuite{unit: unit, messages: map[string]*tail{}}
+	c.current = &cargoSuite{unit: unit, messages: map[string]*runner.Tail{}}
 	if s == nil {
 		return
 	}
@@ -158,28 +160,28 @@ func (c *cargoReader) begin(unit string) {
 		if message := s.messages[t.Name]; message != nil {
 			t.Output = message.String()
 		}
-		explained = explained || t.Status == Failed
+		explained = explained || t.Status == runner.Failed
 		c.placeTest(t, s.unit)
 	}
 	// Doctests of one item differ only by their lines, so they are numbered in that order.
-	slices.SortStableFunc(s.tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
-	namer := c.namer()
+	slices.SortStableFunc(s.tests, func(a, b runner.Test) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
+	namer := c.Namer()
 	for _, t := range s.tests {
-		t.Name = namer.name(t.Unit, t.Name)
-		c.add(t)
+		t.Name = namer.Name(t.Unit, t.Name)
+		c.Add(t)
 	}
 	if !explained && (s.exitedBadly || s.began && !s.ended) {
-		c.addBroken(Breakage{Unit: s.unit, Output: s.output.String() + "\nthe test program did not come to a good end"})
+		c.AddBroken(runner.Breakage{Unit: s.unit, Output: s.output.String() + "\nthe test program did not come to a good end"})
 	}
 }
 
 // placeTest finds a test's file: a doctest names it, and another test's modules lead to it.
-func (c *cargoReader) placeTest(t *Test, unit string) {
+func (c *cargoReader) placeTest(t *runner.Test, unit string) {
 	t.Unit, t.File = unit, unit
 	if m := cargoDocName().FindStringSubmatch(t.Name); m != nil {
-		t.Name, t.Line = docPrefix+cmp.Or(m[2], baseName(m[1])), number(m[3])
-		for _, dir := range slices.Backward(upwards(path.Dir(unit))) {
-			if file := c.fromTop(dir, m[1]); isFile(c.tree, file) && within(path.Dir(unit), file) {
+		t.Name, t.Line = docPrefix+cmp.Or(m[2], baseName(m[1])), runner.Number(m[3])
+		for _, dir := range slices.Backward(runner.Upwards(path.Dir(unit))) {
+			if file := c.FromTop(dir, m[1]); runner.IsFile(c.Tree, file) && runner.Within(path.Dir(unit), file) {
 				t.File = file
 			}
 		}
@@ -189,7 +191,7 @@ func (c *cargoReader) placeTest(t *Test, unit string) {
 	for _, module := range modules[:len(modules)-1] {
 		dir = path.Join(dir, module)
 		for _, file := range []string{dir + ".rs", dir + "/mod.rs"} {
-			if isFile(c.tree, file) {
+			if runner.IsFile(c.Tree, file) {
 				t.File = file
 			}
 		}

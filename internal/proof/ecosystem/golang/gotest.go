@@ -1,4 +1,4 @@
-package runner
+package golang
 
 import (
 	"cmp"
@@ -9,6 +9,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 // goEvent is a line of "go test -json".
@@ -20,37 +22,37 @@ type goEvent struct {
 type goPackage struct {
 	order  []string
 	tests  map[string]*goCase
-	output tail
+	output runner.Tail
 	// ending is the last action of the package as a whole, and failedBuild the package that kept it from building.
 	ending, failedBuild string
 }
 
 type goCase struct {
-	status          Status
+	status          runner.Status
 	running, paused bool
 	// announced is set once the test itself has said how it ended. When the program exits during a test,
 	// the go command credits that test with the program's outcome.
 	announced bool
 	panicked  bool
-	output    tail
+	output    runner.Tail
 }
 
 // goReader reads one run of "go test -json".
 type goReader struct {
-	*results
+	*runner.Results
 	workDir  string
 	packages map[string]*goPackage
-	builds   map[string]*tail
+	builds   map[string]*runner.Tail
 	// stray is what was not JSON: the go command's own errors, and before Go 1.24 the compiler's.
-	stray tail
+	stray runner.Tail
 }
 
 // readGo reads a log whose first line is the folder that the command ran in.
-func (r *results) readGo(in io.Reader) {
-	r.byTest = true
-	g := &goReader{results: r, packages: map[string]*goPackage{}, builds: map[string]*tail{}}
-	eachLine(in, g.read)
-	modules := goModules(r.tree, g.workDir)
+func readGo(r *runner.Results, in io.Reader) {
+	r.ByTest = true
+	g := &goReader{Results: r, packages: map[string]*goPackage{}, builds: map[string]*runner.Tail{}}
+	runner.EachLine(in, g.read)
+	modules := goModules(r.Tree, g.workDir)
 	for _, importPath := range slices.Sorted(maps.Keys(g.packages)) {
 		g.finish(cmp.Or(modules.dirOf(importPath), g.workDir), g.packages[importPath])
 	}
@@ -60,18 +62,18 @@ func (g *goReader) read(line string) {
 	var e goEvent
 	switch {
 	case g.workDir == "":
-		g.workDir = cmp.Or(g.fromTop(g.dir, line), g.dir)
+		g.workDir = cmp.Or(g.FromTop(g.Dir, line), g.Dir)
 	case !strings.HasPrefix(line, "{") || json.Unmarshal([]byte(line), &e) != nil:
-		g.stray.addLine(line)
+		g.stray.AddLine(line)
 		if fields := strings.Fields(line); len(fields) == 4 && fields[0] == "FAIL" && fields[3] == "failed]" {
 			g.pkg(fields[1]).ending = "fail"
 		}
 	case e.Action == "build-output":
 		if g.builds[e.ImportPath] == nil {
-			g.builds[e.ImportPath] = &tail{}
+			g.builds[e.ImportPath] = &runner.Tail{}
 		}
-		g.builds[e.ImportPath].add(e.Output)
-		g.log.add(e.Output)
+		g.builds[e.ImportPath].Add(e.Output)
+		g.Log.Add(e.Output)
 	case e.Package != "" && e.Test == "":
 		g.packageEvent(g.pkg(e.Package), e)
 	case e.Package != "" && !strings.HasPrefix(e.Test, "Benchmark"):
@@ -89,8 +91,8 @@ func (g *goReader) pkg(importPath string) *goPackage {
 func (g *goReader) packageEvent(p *goPackage, e goEvent) {
 	switch e.Action {
 	case "output":
-		p.output.add(e.Output)
-		g.log.add(e.Output)
+		p.output.Add(e.Output)
+		g.Log.Add(e.Output)
 	case "pass", "fail", "skip":
 		p.ending, p.failedBuild = e.Action, e.FailedBuild
 	}
@@ -110,26 +112,26 @@ func (g *goReader) testEvent(p *goPackage, e goEvent) {
 	case "output":
 		c.print(e.Output)
 	case "fail":
-		c.running, c.status = !c.announced, Failed
-		g.log.add("--- FAIL: " + e.Test + "\n" + string(c.output.text))
+		c.running, c.status = !c.announced, runner.Failed
+		g.Log.Add("--- FAIL: " + e.Test + "\n" + c.output.String() + "\n")
 	case "skip":
-		c.running, c.status = !c.announced, cmp.Or(c.status, Skipped)
+		c.running, c.status = !c.announced, cmp.Or(c.status, runner.Skipped)
 	case "pass":
-		if c.running = !c.announced; c.announced && c.status != Failed {
-			c.status, c.output = Passed, tail{}
+		if c.running = !c.announced; c.announced && c.status != runner.Failed {
+			c.status, c.output = runner.Passed, runner.Tail{}
 		}
 	}
 }
 
 func (c *goCase) print(text string) {
-	c.panicked = c.panicked || hasAnyPrefix(text, "panic: ", "fatal error: ")
+	c.panicked = c.panicked || runner.HasAnyPrefix(text, "panic: ", "fatal error: ")
 	switch trimmed := strings.TrimSpace(text); {
-	case hasAnyPrefix(trimmed, "--- PASS", "--- FAIL", "--- SKIP"):
+	case runner.HasAnyPrefix(trimmed, "--- PASS", "--- FAIL", "--- SKIP"):
 		c.announced = true
 	case strings.HasPrefix(trimmed, "=== "):
 	// A panic's first lines say what happened; the stacks after them would push those out.
-	case !c.panicked || len(c.output.text) < maxMessage/2:
-		c.output.add(text)
+	case !c.panicked || c.output.Len() < runner.MaxMessage/2:
+		c.output.Add(text)
 	}
 }
 
@@ -137,12 +139,12 @@ func (c *goCase) print(text string) {
 // still waiting for their turn are not to blame, and are left with no status.
 func (p *goPackage) settle() (crashed bool) {
 	for _, c := range p.tests {
-		crashed = crashed || c.running && !c.paused || c.panicked && c.status == Failed
+		crashed = crashed || c.running && !c.paused || c.panicked && c.status == runner.Failed
 	}
 	for _, c := range p.tests {
 		if c.running && (!c.paused || !crashed) {
-			c.status = Failed
-			c.output.addLine(neverEnded)
+			c.status = runner.Failed
+			c.output.AddLine(runner.NeverEnded)
 		}
 	}
 	return crashed
@@ -150,12 +152,12 @@ func (p *goPackage) settle() (crashed bool) {
 
 func (g *goReader) finish(unit string, p *goPackage) {
 	if p.settle() {
-		g.crashed = append(g.crashed, unit)
+		g.Crashed = append(g.Crashed, unit)
 	}
-	namer, names, explained := g.namer(), map[string]string{}, false
-	var places map[string]Test
+	namer, names, explained := g.Namer(), map[string]string{}, false
+	var places map[string]runner.Test
 	if len(p.order) > 0 {
-		places = goTestPlaces(g.tree, unit)
+		places = goTestPlaces(g.Tree, unit)
 	}
 	for _, name := range p.order {
 		c := p.tests[name]
@@ -164,37 +166,37 @@ func (g *goReader) finish(unit string, p *goPackage) {
 		}
 		top, _, _ := strings.Cut(name, "/")
 		t := places[top]
-		t.Unit, t.Name, t.Status, t.Output = unit, namer.name(unit, name), c.status, c.output.String()
+		t.Unit, t.Name, t.Status, t.Output = unit, namer.Name(unit, name), c.status, c.output.String()
 		for above := name; t.Parent == "" && strings.Contains(above, "/"); t.Parent = names[above] {
 			above = above[:strings.LastIndexByte(above, '/')]
 		}
 		names[name] = t.Name
-		explained = explained || t.Status == Failed
-		g.add(t)
+		explained = explained || t.Status == runner.Failed
+		g.Add(t)
 	}
 	if p.ending == "fail" && !explained {
 		output := g.stray.String() + "\n" + p.output.String()
 		if build := g.builds[p.failedBuild]; build != nil {
 			output = build.String()
 		}
-		g.addBroken(Breakage{Unit: unit, Output: output})
+		g.AddBroken(runner.Breakage{Unit: unit, Output: output})
 	}
 }
 
 // goTestPlaces finds the file and line of each function in a package's test files.
-func goTestPlaces(tree fs.FS, dir string) map[string]Test {
-	places := map[string]Test{}
+func goTestPlaces(tree fs.FS, dir string) map[string]runner.Test {
+	places := map[string]runner.Test{}
 	entries, _ := fs.ReadDir(tree, dir)
 	for _, entry := range entries {
 		if !strings.HasSuffix(entry.Name(), "_test.go") {
 			continue
 		}
 		file, at := path.Join(dir, entry.Name()), 0
-		for line := range strings.Lines(readText(tree, file)) {
+		for line := range strings.Lines(runner.ReadText(tree, file)) {
 			at++
 			if rest, ok := strings.CutPrefix(line, "func "); ok {
 				name, _, _ := strings.Cut(rest, "(")
-				places[name] = Test{File: file, Line: at}
+				places[name] = runner.Test{File: file, Line: at}
 			}
 		}
 	}
@@ -207,17 +209,17 @@ type moduleDirs map[string]string
 // goModules finds the modules that a command in dir can test: its own, and those of its workspace.
 func goModules(tree fs.FS, dir string) moduleDirs {
 	var dirs []string
-	if top, ok := nearest(tree, dir, "go.work"); ok {
-		for _, used := range goDirectives(readText(tree, path.Join(top, "go.work")), "use") {
+	if top, ok := runner.Nearest(tree, dir, "go.work"); ok {
+		for _, used := range modFileValues(runner.ReadText(tree, path.Join(top, "go.work")), "use") {
 			dirs = append(dirs, path.Join(top, used))
 		}
 	}
-	if own, ok := nearest(tree, dir, "go.mod"); ok {
+	if own, ok := runner.Nearest(tree, dir, "go.mod"); ok {
 		dirs = append(dirs, own)
 	}
 	modules := moduleDirs{}
 	for _, d := range dirs {
-		for _, name := range goDirectives(readText(tree, path.Join(d, "go.mod")), "module") {
+		for _, name := range modFileValues(runner.ReadText(tree, path.Join(d, "go.mod")), "module") {
 			modules[name] = d
 		}
 	}
@@ -229,7 +231,7 @@ func (m moduleDirs) dirOf(importPath string) string {
 	if importPath == "command-line-arguments" {
 		return ""
 	}
-	for _, module := range upwards(importPath) {
+	for _, module := range runner.Upwards(importPath) {
 		if dir, ok := m[module]; ok {
 			return path.Join(dir, strings.TrimPrefix(importPath, module))
 		}
@@ -237,8 +239,8 @@ func (m moduleDirs) dirOf(importPath string) string {
 	return importPath
 }
 
-// goDirectives returns the first argument of each such directive in a go.mod or go.work file.
-func goDirectives(text, verb string) []string {
+// modFileValues returns the first argument of each such directive in a go.mod or go.work file.
+func modFileValues(text, verb string) []string {
 	var values []string
 	inBlock := false
 	for line := range strings.Lines(text) {

@@ -1,15 +1,17 @@
-package runner
+package shell
 
 import (
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 var (
-	makeAssignment = pattern(`^(?:export |override )?([\w.-]+)\s*(?::{1,2}|[?+])?=\s*(.*)$`)
-	makeReference  = pattern(`\$\$|\$[({]([\w.-]+)[)}]`)
+	makeAssignment = runner.Pattern(`^(?:export |override )?([\w.-]+)\s*(?::{1,2}|[?+])?=\s*(.*)$`)
+	makeReference  = runner.Pattern(`\$\$|\$[({]([\w.-]+)[)}]`)
 )
 
 // makefile is enough of a Makefile to see what a target runs. Conditions and functions are not evaluated.
@@ -27,7 +29,7 @@ type makeRule struct {
 }
 
 func isMakefile(file string) bool {
-	return oneOf(path.Base(file), "GNUmakefile", "makefile", "Makefile")
+	return runner.OneOf(path.Base(file), "GNUmakefile", "makefile", "Makefile")
 }
 
 // makefileIn lists the folder, since asking for each name would find the wrong spelling where case is ignored.
@@ -48,12 +50,12 @@ func readMakefile(tree fs.FS, file string) *makefile {
 }
 
 func (m *makefile) read(tree fs.FS, dir, file string) {
-	if slices.Contains(m.files, file) || !isFile(tree, file) {
+	if slices.Contains(m.files, file) || !runner.IsFile(tree, file) {
 		return
 	}
 	m.files = append(m.files, file)
 	var current []*makeRule
-	for line := range strings.SplitSeq(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(readText(tree, file)), "\n") {
+	for line := range strings.SplitSeq(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(runner.ReadText(tree, file)), "\n") {
 		if strings.HasPrefix(line, "\t") {
 			for _, rule := range current {
 				rule.recipe = append(rule.recipe, strings.TrimLeft(line, "\t @-+"))
@@ -61,7 +63,7 @@ func (m *makefile) read(tree fs.FS, dir, file string) {
 			continue
 		}
 		line, _, _ = strings.Cut(line, "#")
-		if names, ok := cutAnyPrefix(line, "include ", "-include "); ok {
+		if names, ok := runner.CutAnyPrefix(line, "include ", "-include "); ok {
 			for name := range strings.FieldsSeq(m.expand(names)) {
 				m.read(tree, dir, path.Join(dir, name))
 			}
@@ -92,7 +94,7 @@ func (m *makefile) addRules(targets []string, rest string) []*makeRule {
 
 // expand puts in the values of variables, a few levels deep.
 func (m *makefile) expand(text string) string {
-	for level := 0; level < 3 && len(text) < maxMessage; level++ {
+	for level := 0; level < 3 && len(text) < runner.MaxMessage; level++ {
 		text = makeReference().ReplaceAllStringFunc(text, func(reference string) string {
 			if reference == "$$" {
 				return reference

@@ -1,9 +1,14 @@
-package runner
+package python_test
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/runner/runnertest"
+)
 
 func TestPytest(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"pytest.ini": "[pytest]\naddopts = -x\n",
 		"cart.py":    "TOTAL = 41\n",
 		"tests/test_cart.py": `import pytest, cart
@@ -24,42 +29,42 @@ class TestTax:
 		"Makefile":             "test:\n\tPYTHONPATH=. pytest -q | tail -3\n",
 	}, "pytest", "make")
 	for _, command := range []string{"", "env PYTHONPATH=. pytest | tail -3", "make test"} {
-		r := p.test(command)
-		expect(t, r, "failed tests/test_cart.py test_total", "skipped tests/test_cart.py test_known", "failed tests/test_cart.py test_teardown",
+		r := p.Test(command)
+		runnertest.Expect(t, r, "failed tests/test_cart.py test_total", "skipped tests/test_cart.py test_known", "failed tests/test_cart.py test_teardown",
 			"passed tests/test_cart.py TestTax::test_rate[1]", "passed tests/test_cart.py TestTax::test_rate[2]",
 			"failed tests/test_z.py test_exits", "broken tests/test_broken.py")
-		expectFailure(t, r, "test_total", "tests/test_cart.py", 2, "41 == 42")
+		runnertest.ExpectFailure(t, r, "test_total", "tests/test_cart.py", 2, "41 == 42")
 	}
-	r := p.only("", Selection{Tests: []Test{{Unit: "tests/test_cart.py", Name: "TestTax::test_rate[2]"}}})
-	expect(t, r, "passed tests/test_cart.py TestTax::test_rate[2]")
-	same(t, r.ExitCode, 0)
+	r := p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "tests/test_cart.py", Name: "TestTax::test_rate[2]"}}})
+	runnertest.Expect(t, r, "passed tests/test_cart.py TestTax::test_rate[2]")
+	runnertest.Same(t, r.ExitCode, 0)
 }
 
 func TestPytestThatNoHookReachesStillReports(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"test.sh":   "PATH=${PATH##*/shims/} pytest || true\n",
 		"test_a.py": "def test_a(): assert False\n",
 		"test_b.py": "def (\n",
 	}, "pytest")
-	expect(t, p.test("sh test.sh"), "failed test_a.py test_a", "broken test_b.py")
+	runnertest.Expect(t, p.Test("sh test.sh"), "failed test_a.py test_a", "broken test_b.py")
 }
 
 func TestPythonTellsAMissingDependencyFromMissingCode(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"pyproject.toml": "[project]\nname = \"shop\"\ndependencies = [\"Far-Away>=2\"]\n[tool.pytest.ini_options]\n",
 		"test_a.py":      "import far_away\n",
 	}, "pytest")
-	expectNotSetUp(t, p.test(""), "far_away")
-	p.write("test_b.py", "import shop\n")
-	expect(t, p.test(""), "broken test_a.py", "broken test_b.py")
-	p.write("conftest.py", "import shop\n")
-	expect(t, p.test(""), "broken")
-	p.write("conftest.py", "import os\nos._exit(0)\n")
-	expect(t, p.test(""))
+	runnertest.ExpectNotSetUp(t, p.Test(""), "far_away")
+	p.Write("test_b.py", "import shop\n")
+	runnertest.Expect(t, p.Test(""), "broken test_a.py", "broken test_b.py")
+	p.Write("conftest.py", "import shop\n")
+	runnertest.Expect(t, p.Test(""), "broken")
+	p.Write("conftest.py", "import os\nos._exit(0)\n")
+	runnertest.Expect(t, p.Test(""))
 }
 
 func TestUnittest(t *testing.T) {
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"cart.py": "TOTAL = 41\n",
 		"tests/test_cart.py": `import unittest, cart
 class Cart(unittest.TestCase):
@@ -80,11 +85,11 @@ if __name__ == "__main__": unittest.main()
 	}, "python3")
 	cart := []string{"failed tests/test_cart.py Cart.test_total", "passed tests/test_cart.py Cart.test_fine", "skipped tests/test_cart.py Cart.test_later",
 		"skipped tests/test_cart.py Cart.test_known", "failed tests/test_cart.py Cart.test_cases"}
-	r := p.test("")
-	expect(t, r, append([]string{"broken tests/test_broken.py", "broken tests/test_fixture.py", "failed tests/test_z.py Z.test_exits"}, cart...)...)
-	expectFailure(t, r, "Cart.test_total", "tests/test_cart.py", 3, "41 != 42")
-	expect(t, p.test("PYTHONPATH=. python3 tests/test_cart.py -f"), cart...)
-	r = p.only("", Selection{Tests: []Test{{Unit: "tests/test_cart.py", Name: "Cart.test_fine"}}})
-	expect(t, r, "passed tests/test_cart.py Cart.test_fine")
-	same(t, r.ExitCode, 0)
+	r := p.Test("")
+	runnertest.Expect(t, r, append([]string{"broken tests/test_broken.py", "broken tests/test_fixture.py", "failed tests/test_z.py Z.test_exits"}, cart...)...)
+	runnertest.ExpectFailure(t, r, "Cart.test_total", "tests/test_cart.py", 3, "41 != 42")
+	runnertest.Expect(t, p.Test("PYTHONPATH=. python3 tests/test_cart.py -f"), cart...)
+	r = p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "tests/test_cart.py", Name: "Cart.test_fine"}}})
+	runnertest.Expect(t, r, "passed tests/test_cart.py Cart.test_fine")
+	runnertest.Same(t, r.ExitCode, 0)
 }

@@ -1,8 +1,11 @@
-package runner
+package jvm_test
 
 import (
 	"os"
 	"testing"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/proof/runner/runnertest"
 )
 
 const cartTestSource = `package shop;
@@ -21,7 +24,7 @@ func isFullRun() bool { return os.Getenv("TENON_TEST_FULL") != "" }
 func needFile(t *testing.T, name string) {
 	t.Helper()
 	if _, err := os.Stat(name); err != nil {
-		lacking(t, name)
+		runnertest.Lacking(t, name)
 	}
 }
 
@@ -35,14 +38,14 @@ func TestMaven(t *testing.T) {
 				return "<plugin><artifactId>" + name + "</artifactId><version>" + v.Name() + "</version></plugin>"
 			}
 		}
-		lacking(t, name)
+		runnertest.Lacking(t, name)
 		return ""
 	}
 	const id = "<groupId>shop</groupId><artifactId>shop</artifactId><version>1</version>"
 	module := func(name string) string {
 		return "<project><modelVersion>4.0.0</modelVersion><parent>" + id + "</parent><artifactId>" + name + "</artifactId></project>"
 	}
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		".mvn/maven.config": "--offline\n-Dmaven.repo.local=" + repository + "\n",
 		"pom.xml": "<project><modelVersion>4.0.0</modelVersion>" + id + "<packaging>pom</packaging><modules><module>typo</module><module>cart</module></modules>" +
 			"<properties><maven.compiler.source>8</maven.compiler.source><maven.compiler.target>8</maven.compiler.target></properties>" +
@@ -55,14 +58,14 @@ func TestMaven(t *testing.T) {
 	}, "mvn")
 	testJVM(t, p)
 	if isFullRun() {
-		p.write(cartTestFile, "package shop; public class CartTest { @org.junit.Test public void exits() { System.exit(0); } }")
-		expect(t, p.test(""), "broken")
+		p.Write(cartTestFile, "package shop; public class CartTest { @org.junit.Test public void exits() { System.exit(0); } }")
+		runnertest.Expect(t, p.Test(""), "broken")
 	}
 }
 
 func TestGradle(t *testing.T) {
 	needFile(t, "/usr/share/java/junit4.jar")
-	p := newProject(t, files{
+	p := runnertest.NewProject(t, runnertest.Files{
 		"settings.gradle":              "include 'typo', 'cart'",
 		"build.gradle":                 "subprojects { apply plugin: 'java'; dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') } }",
 		cartTestFile:                   cartTestSource,
@@ -71,15 +74,15 @@ func TestGradle(t *testing.T) {
 	testJVM(t, p)
 }
 
-func testJVM(t *testing.T, p *project) {
-	r := p.test("")
-	expect(t, r, "passed "+cartTestFile+" CartTest.adds", "failed "+cartTestFile+" CartTest.fails", "skipped "+cartTestFile+" CartTest.later", "broken typo")
-	expectFailure(t, r, "CartTest.fails", cartTestFile, 0, "expected:<42> but was:<41>")
+func testJVM(t *testing.T, p *runnertest.Project) {
+	r := p.Test("")
+	runnertest.Expect(t, r, "passed "+cartTestFile+" CartTest.adds", "failed "+cartTestFile+" CartTest.fails", "skipped "+cartTestFile+" CartTest.later", "broken typo")
+	runnertest.ExpectFailure(t, r, "CartTest.fails", cartTestFile, 0, "expected:<42> but was:<41>")
 	if !isFullRun() {
 		return
 	}
-	p.write("typo/src/main/java/Typo.java", "class Typo {}")
-	r = p.only("", Selection{Tests: []Test{{Unit: cartTestFile, Name: "CartTest.fails"}}})
-	expect(t, r, "failed "+cartTestFile+" CartTest.fails")
-	same(t, r.ExitCode, 1)
+	p.Write("typo/src/main/java/Typo.java", "class Typo {}")
+	r = p.Only("", runner.Selection{Tests: []runner.Test{{Unit: cartTestFile, Name: "CartTest.fails"}}})
+	runnertest.Expect(t, r, "failed "+cartTestFile+" CartTest.fails")
+	runnertest.Same(t, r.ExitCode, 1)
 }

@@ -1,0 +1,40 @@
+package golang
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// goChecks gives each module its own check, which is also right in a workspace: "./..." stops at a nested module.
+func goChecks(s runner.Survey) []runner.Check {
+	modules := s.DirsWith("go.mod")
+	sources := s.Group(modules, func(file string) bool { return strings.HasSuffix(file, ".go") && !strings.Contains("/"+file, "/_") })
+	var checks []runner.Check
+	for _, dir := range modules {
+		if len(sources[dir]) == 0 {
+			continue
+		}
+		prefix := ""
+		if _, ok := runner.Nearest(s.Tree, dir, "go.work"); ok && !inGoWorkspace(s, dir) {
+			prefix = "GOWORK=off "
+		}
+		// "go test" also compiles the packages that have no tests.
+		if slices.ContainsFunc(sources[dir], func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
+			checks = append(checks, s.Check(runner.KindTest, dir, prefix+"go test ./..."))
+		} else {
+			checks = append(checks, s.Check(runner.KindBuild, dir, prefix+"go build -o /dev/null ./..."))
+		}
+		if slices.ContainsFunc(runner.Upwards(dir), func(d string) bool { return s.HasAny(d, ".golangci.") }) {
+			checks = append(checks, s.Check(runner.KindLint, dir, prefix+"golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0 --fix=false ./..."))
+		}
+	}
+	return checks
+}
+
+func inGoWorkspace(s runner.Survey, dir string) bool {
+	top, _ := runner.Nearest(s.Tree, dir, "go.work")
+	return slices.ContainsFunc(modFileValues(s.Read(top, "go.work"), "use"), func(used string) bool { return path.Join(top, used) == dir })
+}

@@ -1,0 +1,208 @@
+package javascript
+
+import (
+	"encoding/json"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// jsWorkspace is an npm, pnpm or Yarn workspace.
+type jsWorkspace struct {
+	dir string
+	// needs names its members by their folders.
+	needs runner.Graph
+}
+
+func (w jsWorkspace) members() []string { return slices.Sorted(maps.Keys(w.needs)) }
+
+// workspaceAround finds the workspace whose top is dir or above it.
+func workspaceAround(tree fs.FS, dir string) (jsWorkspace, bool) {
+	for _, top := range runner.Upwards(dir) {
+		if w := readWorkspace(tree, top); len(w.needs) > 0 {
+			return w, true
+		}
+	}
+	return jsWorkspace{}, false
+}
+
+func followPackage(t *runner.Tracer, dir string, c runner.Call) {
+	home, found := runner.Nearest(t.Tree, dir, "package.json")
+	if !found || !runner.OneOf(c.Name(), packageManagers...) {
+		return
+	}
+	name, _, _ := scriptCall(c)
+	script := readPackage(t.Tree, home).Scripts[name]
+	if (script != "" || slices.ContainsFunc(c.Arguments(), isWorkspaceFlag)) && t.EnterOnce(path.Join(home, "package.json"), name) {
+		t.Follow(home, script)
+	}
+}
+
+// jsPackage is a package.json.
+type jsPackage struct {
+	Name    string
+	Scripts map[string]string
+
+	Dependencies, DevDependencies, PeerDependencies, OptionalDependencies map[string]string
+	Main, Module, Exports, Bin, Workspaces, Jest, ESLintConfig            json.RawMessage
+}
+
+// readPackage returns as much of a folder's package.json as can be read.
+func readPackage(tree fs.FS, dir string) jsPackage {
+	var p jsPackage
+	_ = json.Unmarshal([]byte(strings.TrimPrefix(runner.ReadText(tree, path.Join(dir, "package.json")), "\ufeff")), &p)
+	return p
+}
+
+func (p jsPackage) dependsOn(name string) bool {
+	return slices.ContainsFunc([]map[string]string{p.Dependencies, p.DevDependencies, p.PeerDependencies, p.OptionalDependencies},
+		func(listed map[string]string) bool { _, ok := listed[name]; return ok })
+}
+
+// readWorkspace reads the workspace whose top is dir. It has no members if there is none.
+func readWorkspace(tree fs.FS, dir string) jsWorkspace {
+	var listed struct{ Packages []string }
+	if raw := readPackage(tree, dir).Workspaces; json.Unmarshal(raw, &listed.Packages) != nil {
+		_ = json.Unmarshal(raw, &listed)
+	}
+	listed.Packages = append(listed.Packages, pnpmGlobs(runner.ReadText(tree, path.Join(dir, "pnpm-workspace.yaml")))...)
+	members := map[string]jsPackage{}
+	if len(listed.Packages) > 0 {
+		for _, file := range runner.ListFiles(tree) {
+			member := path.Dir(file)
+			if path.Base(file) == "package.json" && member != dir && runner.Within(dir, member) && matchesGlobs(listed.Packages, runner.Relative(dir, member)) {
+				members[member] = readPackage(tree, member)
+			}
+		}
+	}
+	w := jsWorkspace{dir: dir, needs: runner.Graph{}}
+	for member, p := range members {
+		w.needs[member] = nil
+		for other, o := range members {
+			if other != member && p.dependsOn(o.Name) {
+				w.needs[member] = append(w.needs[member], other)
+			}
+		}
+		slices.Sort(w.needs[member])
+	}
+	return w
+}
+
+var (
+	pnpmPackages = runner.Pattern(`(?m)^packages:\s*(\[[^\]]*\]|(?:(?:[ \t#-].*)?\r?(?:\n|$))+)`)
+	yamlItem     = runner.Pattern(`#.*|'([^']*)'|"([^"]*)"|([^\s,\[\]'"-][^\s,\]]*)`)
+)
+
+// pnpmGlobs reads the one list that matters in pnpm-workspace.yaml. A YAML library would slow every start of the program.
+func pnpmGlobs(text string) []string {
+	list := pnpmPackages().FindStringSubmatch(text)
+	if list == nil {
+		return nil
+	}
+	var globs []string
+	for _, m := range yamlItem().FindAllStringSubmatch(list[1], -1) {
+		if glob := m[1] + m[2] + m[3]; glob != "" {
+			globs = append(globs, glob)
+		}
+	}
+	return globs
+}
+
+// matchesGlobs applies globs in order; one that begins with "!" excludes.
+func matchesGlobs(globs []string, name string) bool {
+	matched := false
+	for _, glob := range globs {
+		glob, excludes := strings.CutPrefix(glob, "!")
+		if ok, _ := doublestar.Match(path.Clean(glob), name); ok {
+			matched = !excludes
+		}
+	}
+	return matched
+}
+
+// maxScriptDepth ends a chain of scripts that call one another in a circle.
+const maxScriptDepth = 8
+
+// writeOut replaces each call of a package script with the script, and those that npm runs before and after it.
+func (p jsPackage) writeOut(command string, depth int) string {
+	var edits []runner.Edit
+	calls := runner.ReadCalls(command)
+	for _, c := range calls {
+		if runner.OneOf(c.Name(), "cd", "pushd") {
+			break
+		}
+		name, extra, ok := scriptCall(c)
+		script := p.Scripts[name]
+		// A script that reads npm's variables needs npm.
+		if !ok || script == "" || depth >= maxScriptDepth || strings.Contains(script, "npm_") {
+			continue
+		}
+		for _, w := range extra {
+			script += " " + command[w.Start:w.End]
+		}
+		steps := slices.DeleteFunc([]string{p.Scripts["pre"+name], script, p.Scripts["post"+name]}, func(s string) bool { return s == "" })
+		script = p.writeOut(runner.JoinSteps(steps), depth+1)
+		start := c.Words[0].Start
+		isLink := slices.Contains(runner.Chain(command), command[start:c.End()])
+		switch {
+		case isLink && (len(calls) == 1 || runner.IsPlainChain(script)), len(runner.ReadCalls(script)) == 1 && runner.IsPlainChain(script):
+		case isLink:
+			script = "(" + script + ")"
+		default:
+			script = "sh -c " + runner.Quote(script)
+		}
+		edits = append(edits, runner.Edit{Start: start, End: c.End(), Text: script})
+	}
+	return runner.ApplyEdits(command, edits)
+}
+
+// scriptCall reads "npm test", "pnpm run build -- x" and the like. It refuses a call with flags for the package manager itself.
+func scriptCall(c runner.Call) (name string, extra []runner.Word, ok bool) {
+	manager := c.Name()
+	if c.Program != 0 || !runner.OneOf(manager, "npm", "pnpm", "yarn") {
+		return "", nil, false
+	}
+	rest := slices.DeleteFunc(slices.Clone(c.Words[1:]), func(w runner.Word) bool { return runner.OneOf(w.Text, "-s", "--silent") })
+	explicit := len(rest) > 0 && runner.OneOf(rest[0].Text, "run", "run-script")
+	if explicit {
+		rest = rest[1:]
+	}
+	if len(rest) == 0 || runner.IsFlag(rest[0].Text) {
+		return "", nil, false
+	}
+	name, extra = rest[0].Text, rest[1:]
+	if name == "t" && !explicit {
+		name = "test"
+	}
+	if len(extra) > 0 && extra[0].Text == "--" {
+		extra = extra[1:]
+	} else if manager == "npm" && slices.ContainsFunc(runner.Texts(extra), runner.IsFlag) || slices.ContainsFunc(runner.Texts(extra), isWorkspaceFlag) {
+		return "", nil, false
+	}
+	return name, extra, explicit || name == "test" || manager != "npm" && !runner.OneOf(name, "install", "add", "exec", "publish", "pack")
+}
+
+func isWorkspaceFlag(arg string) bool {
+	return runner.OneOf(arg, "-r", "-w", "-ws", "-F", "--recursive", "workspaces", "workspace") || runner.HasAnyPrefix(arg, "--workspace", "--filter")
+}
+
+// fansOut reports whether a script hands its work to a workspace's members.
+func fansOut(kits runner.Table, script string) bool {
+	return slices.ContainsFunc(kits.ReadCalls(script), func(c runner.Call) bool {
+		return runner.OneOf(c.Name(), "turbo", "lerna", "nx") || runner.OneOf(c.Name(), "npm", "pnpm", "yarn") && slices.ContainsFunc(c.Arguments(), isWorkspaceFlag)
+	})
+}
+
+func isJSTest(file string) bool {
+	if !runner.OneOf(path.Ext(file), testFileExtensions...) {
+		return false
+	}
+	name := "/" + path.Base(file)
+	return runner.ContainsAny(name, ".test.", ".spec.", "-test.", "_test.", "/test-", "/test.") || runner.ContainsAny("/"+file, "/test/", "/__tests__/")
+}

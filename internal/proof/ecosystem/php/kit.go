@@ -1,0 +1,11 @@
+package php
+
+import (
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// Detect finds no checks: tenon runs PHP projects only by a command that it is given or finds in a task file.
+func (Ecosystem) Detect(runner.Survey) []runner.Check { return nil }
+
+// Kit names the tools that may be missing.
+func (Ecosystem) Kit() runner.Kit { return runner.Kit{Name: "php", Programs: []string{"php"}} }
