@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/bench/actor"
 	"github.com/tenon/tenon/internal/bench/script"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
 )
 
@@ -56,7 +57,7 @@ func (t *trial) call(hook func(dir string)) {
 }
 
 func (t *trial) run() (*Report, error) {
-	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Paths: config.Paths{State: t.state}, Settings: config.Sandbox{Network: "off"}})
+	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Toolchains: ecosystem.Toolchains(), Paths: config.Paths{State: t.state}, Settings: config.Sandbox{Network: "off"}})
 	if errors.Is(err, sandbox.ErrUnavailable) && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	} else if err != nil {

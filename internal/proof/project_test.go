@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/workspace"
@@ -94,9 +95,10 @@ func (p *project) write(content files) string {
 func (p *project) prover() *Prover {
 	p.t.Helper()
 	options := sandbox.Options{
-		Settings: p.settings.Sandbox,
-		Environ:  append(os.Environ(), "OUTSIDE="+p.outside),
-		Paths:    config.Paths{State: p.state, ConfigFile: filepath.Join(p.state, "config.toml")},
+		Toolchains: ecosystem.Toolchains(),
+		Settings:   p.settings.Sandbox,
+		Environ:    append(os.Environ(), "OUTSIDE="+p.outside),
+		Paths:      config.Paths{State: p.state, ConfigFile: filepath.Join(p.state, "config.toml")},
 	}
 	confiner, err := sandbox.Plan(p.t.Context(), options)
 	if err != nil { // these tests are about judging, which needs no sandbox

@@ -8,6 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
 )
 
@@ -38,7 +39,9 @@ func NewGuard(ctx context.Context, host Host, settings config.Settings, provider
 	more = slices.Concat(more, settings.MCPSecrets(proc.Getenv(host.Environ)))
 	names, secrets := slices.Concat(providers.SecretNames(), host.ownSecrets()), append(providers.Secrets(), more...)
 	proc.HideOwnEnvironment(names, more...)
-	confiner, err := sandbox.Plan(ctx, sandbox.Options{Settings: settings.Sandbox, Environ: proc.CommandEnv(host.Environ, names, secrets), Paths: host.Paths})
+	confiner, err := sandbox.Plan(ctx, sandbox.Options{
+		Settings: settings.Sandbox, Environ: proc.CommandEnv(host.Environ, names, secrets), Paths: host.Paths, Toolchains: ecosystem.Toolchains(),
+	})
 	if err != nil {
 		return Guard{}, err
 	}

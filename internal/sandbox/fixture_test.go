@@ -19,6 +19,7 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 )
 
 // asHelper makes the test binary act as a small client, server or owner of a Box.
@@ -156,7 +157,7 @@ func (h *host) outside(script string) string {
 }
 
 func (h *host) options() Options {
-	return Options{Settings: h.settings, Environ: h.env, Paths: config.Paths{State: h.path("state"), ConfigFile: h.path("home/.config/tenon/config.toml")}}
+	return Options{Settings: h.settings, Environ: h.env, Toolchains: ecosystem.Toolchains(), Paths: config.Paths{State: h.path("state"), ConfigFile: h.path("home/.config/tenon/config.toml")}}
 }
 
 func (h *host) plan() *Confiner {

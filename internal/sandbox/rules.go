@@ -117,7 +117,7 @@ func isDir(path string) bool {
 
 // hiddenEverywhere returns the rules that do not depend on an Area.
 func (c *Confiner) hiddenEverywhere() (hidden []rule) {
-	for _, path := range c.user.Credentials() {
+	for _, path := range c.credentials() {
 		if exists(path) {
 			hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyCredentials})
 		}

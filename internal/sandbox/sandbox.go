@@ -52,6 +52,9 @@ type Options struct {
 	// Environ is the environment of commands, with provider keys removed already.
 	Environ []string
 	Paths   config.Paths
+	// Toolchains describes the package managers whose caches are writable, whose registries can be
+	// reached, and whose credentials are hidden.
+	Toolchains []toolchain.Toolchain
 }
 
 // level is one mechanism of confinement.
@@ -79,6 +82,7 @@ type Confiner struct {
 
 	// These are read when a Box first needs them, which keeps them out of a run's start.
 	caches, registries func() []string
+	credentials        func() []string
 	mixedFiles         func() []toolchain.MixedFile
 	hidden             func() []rule
 }
@@ -91,8 +95,11 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	}
 	c := &Confiner{settings: o.Settings, paths: o.Paths, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
 	c.settings.Network = cmp.Or(c.settings.Network, networkPackages)
-	c.caches, c.registries = sync.OnceValue(c.user.Caches), sync.OnceValue(c.user.Registries)
-	c.mixedFiles, c.hidden = sync.OnceValue(c.user.MixedFiles), sync.OnceValue(c.hiddenEverywhere)
+	c.caches = sync.OnceValue(func() []string { return c.user.Caches(o.Toolchains) })
+	c.registries = sync.OnceValue(func() []string { return c.user.Registries(o.Toolchains) })
+	c.credentials = sync.OnceValue(func() []string { return c.user.Credentials(o.Toolchains) })
+	c.mixedFiles = sync.OnceValue(func() []toolchain.MixedFile { return c.user.MixedFiles(o.Toolchains) })
+	c.hidden = sync.OnceValue(c.hiddenEverywhere)
 	if err := c.readEnvFile(); err != nil {
 		return nil, err
 	}

@@ -4,12 +4,24 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/proof/source"
+	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
 
 // Reader reads an ecosystem's source files and the user's settings for its tools.
 type Reader interface {
 	// Conventions says what the ecosystem's file names mean, and how its languages are read.
 	Conventions() source.Conventions
+	// Toolchain says where its package managers keep their caches and settings, and what they download from.
+	Toolchain() toolchain.Toolchain
+}
+
+// Toolchains gives what a sandbox must know of every ecosystem's package managers.
+func Toolchains() []toolchain.Toolchain {
+	var toolchains []toolchain.Toolchain
+	for _, e := range All() {
+		toolchains = append(toolchains, e.Toolchain())
+	}
+	return toolchains
 }
 
 var catalog = sync.OnceValue(func() *source.Catalog {

@@ -1,28 +1,36 @@
 package toolchain
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 )
 
-// cache is where some programs keep what they download and build.
-type cache struct {
-	programs string
-	paths    []string
+// Cache is where some programs keep what they download and build.
+type Cache struct {
+	// Programs is space-separated. The paths are made if one of them is installed.
+	Programs string
+	Paths    []string
 }
 
 // Caches returns the caches that exist, after making those of the programs that are installed.
 // None of them is a tool's whole home, which would hold its settings and programs too.
-func (u User) Caches() []string {
+func (u User) Caches(toolchains []Toolchain) []string {
+	var homes []string
+	for _, t := range toolchains {
+		if t.Home != nil {
+			homes = append(homes, t.Home(u))
+		}
+	}
+	caches := gather(u, toolchains, func(t Toolchain) func(User) []Cache { return t.Caches })
+	// NuGet belongs to no ecosystem that tenon knows, but a check may still name dotnet.
+	caches = append(caches, Cache{"dotnet", []string{u.Pick(u.Getenv("NUGET_PACKAGES"), u.Home(".nuget/packages"))}})
 	var found []string
-	for _, c := range slices.Concat(u.goCaches(), u.nodeCaches(), u.pythonCaches(), u.otherCaches()) {
-		paths := slices.DeleteFunc(c.paths, func(path string) bool { return !u.mayBeCache(path) })
+	for _, c := range caches {
+		paths := slices.DeleteFunc(c.Paths, func(path string) bool { return !u.isDedicated(path, homes...) })
 		missing := func(path string) bool { _, err := os.Stat(path); return err != nil }
-		if slices.ContainsFunc(paths, missing) && u.hasAny(c.programs) {
+		if slices.ContainsFunc(paths, missing) && u.HasAny(c.Programs) {
 			for _, path := range paths {
 				_ = os.MkdirAll(path, 0o755) // under a read-only home, the tool could not make it either
 			}
@@ -32,92 +40,27 @@ func (u User) Caches() []string {
 	return found
 }
 
-func (u User) hasAny(programs string) bool {
+// HasAny reports whether one of the space-separated programs is installed.
+func (u User) HasAny(programs string) bool {
 	return slices.ContainsFunc(strings.Fields(programs), func(program string) bool { return u.Find(program) != "" })
 }
 
-// mayBeCache turns down a variable that points at a folder with other uses.
-func (u User) mayBeCache(path string) bool {
+// isDedicated turns down a variable that points at a folder with other uses.
+func (u User) isDedicated(path string, homes ...string) bool {
 	holds := func(other string) bool {
 		rel, err := filepath.Rel(path, other)
 		return err == nil && filepath.IsLocal(rel)
 	}
-	return path != "" && !slices.ContainsFunc([]string{u.Home(""), u.Config(""), u.Cargo(""), "/tmp", "/usr"}, holds) && !slices.Contains(u.Path(), path)
+	shared := slices.Concat(homes, []string{u.Home(""), u.Config(""), "/tmp", "/usr"})
+	return path != "" && !slices.ContainsFunc(shared, holds) && !slices.Contains(u.Path(), path)
 }
 
-// pick returns the first of the paths that is absolute.
-func (u User) pick(paths ...string) string {
+// Pick returns the first of the paths that is absolute.
+func (u User) Pick(paths ...string) string {
 	for _, path := range paths {
-		if path = u.absolute(path); path != "" {
-			return path
+		if absolute := u.Absolute(path); absolute != "" {
+			return absolute
 		}
-	}
-	return ""
-}
-
-func (u User) goCaches() []cache {
-	first, _, _ := strings.Cut(u.goEnv("GOPATH"), string(filepath.ListSeparator))
-	gopath := u.pick(first, u.Home("go"))
-	return []cache{
-		{"go", []string{
-			u.pick(u.goEnv("GOCACHE"), u.cache("go-build")),
-			u.pick(u.goEnv("GOMODCACHE"), under(gopath, "pkg/mod")),
-			under(gopath, "pkg/sumdb"),
-		}},
-		{"golangci-lint", []string{u.pick(u.Getenv("GOLANGCI_LINT_CACHE"), u.cache("golangci-lint"))}},
-		{"staticcheck", []string{u.pick(u.Getenv("STATICCHECK_CACHE"), u.cache("staticcheck"))}},
-	}
-}
-
-func (u User) nodeCaches() []cache {
-	settings := u.npmSettings()
-	npm := func(key string) string {
-		return cmp.Or(u.npmVariable(strings.ReplaceAll(key, "-", "_")), setting(settings, key))
-	}
-	pnpmHome := u.pick(u.Getenv("PNPM_HOME"), u.Data("pnpm"))
-	if _, err := os.Stat(u.Home("Library/pnpm")); err == nil && u.Getenv("PNPM_HOME") == "" {
-		pnpmHome = u.Home("Library/pnpm")
-	}
-	return []cache{
-		{"npm", []string{u.pick(npm("cache"), u.Home(".npm")), u.cache("node-gyp")}},
-		{"pnpm corepack", []string{u.pick(npm("store-dir"), under(pnpmHome, "store")), u.pick(npm("cache-dir"), u.cache("pnpm"))}},
-		{"corepack", []string{u.pick(u.Getenv("COREPACK_HOME"), u.xdgCache("node/corepack"))}},
-		{"yarn", []string{u.pick(u.Getenv("YARN_CACHE_FOLDER"), u.cache("yarn")), u.pick(u.Getenv("YARN_GLOBAL_FOLDER"), u.Home(".yarn/berry"))}},
-		{"bun", []string{u.pick(u.Getenv("BUN_INSTALL_CACHE_DIR"), u.Home(".bun/install/cache"))}},
-		{"deno", []string{u.pick(u.Getenv("DENO_DIR"), u.cache("deno"))}},
-	}
-}
-
-func (u User) pythonCaches() []cache {
-	return []cache{
-		{"pip pip3", []string{u.pick(u.Getenv("PIP_CACHE_DIR"), setting(read(u.pipFiles()...), "cache-dir"), u.cache("pip"))}},
-		{"uv", []string{u.pick(u.Getenv("UV_CACHE_DIR"), setting(read(u.uvFiles()...), "cache-dir"), u.xdgCache("uv"))}},
-		{"poetry", []string{u.pick(u.Getenv("POETRY_CACHE_DIR"), u.cache("pypoetry"))}},
-	}
-}
-
-func (u User) otherCaches() []cache {
-	var gradle []string
-	for _, name := range []string{"caches", "wrapper", "daemon", "native", "notifications", "workers", ".tmp"} {
-		gradle = append(gradle, u.gradle(name))
-	}
-	return []cache{
-		{"cargo", []string{u.Cargo("registry"), u.Cargo("git")}},
-		// These are files, which Cargo does without where they are missing.
-		{"", []string{u.Cargo(".package-cache"), u.Cargo(".package-cache-mutate")}},
-		// A project's wrapper script needs only java.
-		{"mvn java", []string{u.pick(u.mavenRepository(), u.Home(".m2/repository")), u.Home(".m2/wrapper")}},
-		{"gradle java", gradle},
-		{"ccache", []string{u.pick(u.Getenv("CCACHE_DIR"), u.cache("ccache"))}},
-		{"composer", []string{u.pick(u.Getenv("COMPOSER_CACHE_DIR"), u.cache("composer"))}},
-		{"dotnet", []string{u.pick(u.Getenv("NUGET_PACKAGES"), u.Home(".nuget/packages"))}},
-	}
-}
-
-func (u User) mavenRepository() string {
-	text := u.Getenv("MAVEN_ARGS") + " " + u.Getenv("MAVEN_OPTS") + " " + u.mavenSettings()
-	if found := regexp.MustCompile(`(?:-Dmaven\.repo\.local=|<localRepository>\s*)([^\s<]+)`).FindStringSubmatch(text); found != nil {
-		return found[1]
 	}
 	return ""
 }

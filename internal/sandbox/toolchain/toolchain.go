@@ -1,5 +1,6 @@
 // Package toolchain reads how the user's package managers are set up: their
 // caches, their registries, and the settings files that hold credentials.
+// Each ecosystem describes its own in a [Toolchain], with the helpers here.
 // It reads the user's own files and variables, never a repository's, and runs nothing.
 package toolchain
 
@@ -11,6 +12,30 @@ import (
 	"slices"
 	"strings"
 )
+
+// Toolchain describes the package managers of one ecosystem. Any of its functions may be nil.
+type Toolchain struct {
+	// Home gives a folder of programs and settings, which no cache may hold.
+	Home   func(User) string
+	Caches func(User) []Cache
+	// Registries gives the URLs to download from, without a public default that the user has replaced.
+	Registries func(User) []string
+	// Settings gives the files that the tools need and that may hold credentials too.
+	Settings func(User) []SettingsFile
+	// Credentials gives the files that exist to hold secrets.
+	Credentials func(User) []string
+}
+
+// gather joins what one function of each toolchain gives.
+func gather[T any](u User, toolchains []Toolchain, of func(Toolchain) func(User) []T) []T {
+	var all []T
+	for _, t := range toolchains {
+		if list := of(t); list != nil {
+			all = append(all, list(u)...)
+		}
+	}
+	return all
+}
 
 // User is a user's environment, as NAME=value entries of which the last wins.
 type User []string
@@ -26,51 +51,50 @@ func (u User) Getenv(name string) string {
 }
 
 // Home returns a path under the home folder, or "" if there is none.
-func (u User) Home(path string) string { return under(u.Getenv("HOME"), path) }
+func (u User) Home(path string) string { return Under(u.Getenv("HOME"), path) }
 
 // Config returns a path under the XDG folder for settings.
-func (u User) Config(path string) string { return under(u.dir("XDG_CONFIG_HOME", ".config"), path) }
+func (u User) Config(path string) string { return Under(u.Dir("XDG_CONFIG_HOME", ".config"), path) }
 
 // Data returns a path under the XDG folder for data.
-func (u User) Data(path string) string { return under(u.dir("XDG_DATA_HOME", ".local/share"), path) }
+func (u User) Data(path string) string { return Under(u.Dir("XDG_DATA_HOME", ".local/share"), path) }
 
-// Cargo returns a path under Cargo's home.
-func (u User) Cargo(path string) string { return under(u.dir("CARGO_HOME", ".cargo"), path) }
+// XDGCache returns a path under the XDG folder for caches.
+func (u User) XDGCache(path string) string { return Under(u.Dir("XDG_CACHE_HOME", ".cache"), path) }
 
-func (u User) gradle(path string) string { return under(u.dir("GRADLE_USER_HOME", ".gradle"), path) }
-
-func (u User) xdgCache(path string) string { return under(u.dir("XDG_CACHE_HOME", ".cache"), path) }
-
-// cache and nativeConfig are for the programs that follow macOS's own layout there.
-func (u User) cache(path string) string {
+// NativeCache is XDGCache for the programs that follow macOS's own layout there.
+func (u User) NativeCache(path string) string {
 	if runtime.GOOS == "darwin" {
 		return u.Home("Library/Caches/" + path)
 	}
-	return u.xdgCache(path)
+	return u.XDGCache(path)
 }
 
-func (u User) nativeConfig(path string) string {
+// NativeConfig is Config for the programs that follow macOS's own layout there.
+func (u User) NativeConfig(path string) string {
 	if runtime.GOOS == "darwin" {
 		return u.Home("Library/Application Support/" + path)
 	}
 	return u.Config(path)
 }
 
-func (u User) dir(variable, underHome string) string {
-	return cmp.Or(u.absolute(u.Getenv(variable)), u.Home(underHome))
+// Dir returns the folder that a variable names, or else the one under the home folder.
+func (u User) Dir(variable, underHome string) string {
+	return cmp.Or(u.Absolute(u.Getenv(variable)), u.Home(underHome))
 }
 
-// absolute fills in the home folder. It returns "" for a relative path, which would depend on the repository.
-func (u User) absolute(path string) string {
+// Absolute fills in the home folder. It returns "" for a relative path, which would depend on the repository.
+func (u User) Absolute(path string) string {
 	for _, home := range []string{"~/", "${HOME}/", "${user.home}/"} {
 		if rest, ok := strings.CutPrefix(path, home); ok {
 			return u.Home(rest)
 		}
 	}
-	return under(path, "")
+	return Under(path, "")
 }
 
-func under(dir, path string) string {
+// Under joins a path to an absolute folder, and returns "" for any other.
+func Under(dir, path string) string {
 	if !filepath.IsAbs(dir) {
 		return ""
 	}
@@ -92,8 +116,8 @@ func (u User) Find(program string) string {
 	return ""
 }
 
-// read returns the text of those of the files that can be read.
-func read(paths ...string) string {
+// Read returns the text of those of the files that can be read.
+func Read(paths ...string) string {
 	var text strings.Builder
 	for _, path := range paths {
 		if content, err := os.ReadFile(path); err == nil {
@@ -104,37 +128,12 @@ func read(paths ...string) string {
 	return text.String()
 }
 
-// setting returns the last value of a key in "key = value" lines.
-func setting(text, key string) (value string) {
+// Setting returns the last value of a key in "key = value" lines.
+func Setting(text, key string) (value string) {
 	for line := range strings.Lines(text) {
 		if name, rest, ok := strings.Cut(line, "="); ok && strings.TrimSpace(name) == key {
 			value = strings.Trim(rest, " \t\r\n\"'")
 		}
 	}
 	return value
-}
-
-// goEnv answers as "go env" would, but for its built-in defaults.
-func (u User) goEnv(name string) string {
-	if value := u.Getenv(name); value != "" {
-		return value
-	}
-	return setting(read(cmp.Or(u.Getenv("GOENV"), u.nativeConfig("go/env"))), name)
-}
-
-func (u User) npmrc() string {
-	return cmp.Or(u.absolute(u.npmVariable("userconfig")), u.Home(".npmrc"))
-}
-
-func (u User) npmVariable(key string) string {
-	return cmp.Or(u.Getenv("npm_config_"+key), u.Getenv("NPM_CONFIG_"+strings.ToUpper(key)))
-}
-
-// npmSettings returns the settings of npm and pnpm, weakest first.
-func (u User) npmSettings() string {
-	global := u.npmVariable("globalconfig")
-	if node, err := filepath.EvalSymlinks(u.Find("node")); global == "" && err == nil {
-		global = under(cmp.Or(u.npmVariable("prefix"), filepath.Dir(filepath.Dir(node))), "etc/npmrc")
-	}
-	return read("/etc/npmrc", global, u.Config("pnpm/rc"), u.npmrc())
 }

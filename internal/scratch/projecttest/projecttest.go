@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch/deps"
 )
@@ -197,7 +198,7 @@ func VirtualEnv(t testing.TB, venv string) string {
 // Sandbox opens the sandbox that this host allows, with stateDir hidden. It skips the test if there is none, or fails it in CI.
 func Sandbox(t testing.TB, stateDir string, area sandbox.Area) *proc.Shell {
 	t.Helper()
-	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Paths: config.Paths{State: stateDir}})
+	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Paths: config.Paths{State: stateDir}, Toolchains: ecosystem.Toolchains()})
 	if errors.Is(err, sandbox.ErrUnavailable) && os.Getenv("CI") != "true" {
 		t.Skip(err)
 	}
