@@ -9,7 +9,7 @@ import (
 )
 
 const fuzzedFiles = "a.go a_test.go a.py conftest.py a.js a.test.ts src/a.rs A.java src/test/ATest.kt a.sh a.bats " +
-	"package.json pyproject.toml Cargo.toml setup.cfg pom.xml build.gradle"
+	"package.json pyproject.toml Cargo.toml setup.cfg pom.xml build.gradle a.rb a_spec.rb a.php ATest.php composer.json a.cc a_test.cc CMakeLists.txt"
 
 func exercise(t *testing.T, a, b []byte) {
 	for file := range strings.FieldsSeq(fuzzedFiles) {
@@ -34,8 +34,17 @@ func exercise(t *testing.T, a, b []byte) {
 }
 
 func FuzzEverything(f *testing.F) {
-	for _, c := range mixedFiles {
-		f.Add([]byte(c.bare), fill(c.template, "1", "2", "3"))
+	for _, seed := range []string{
+		"/// ```\n/// a();\n/// ```\nfn a() {}\n#[cfg(test)]\nmod tests { #[test] fn t() {} }",
+		`{"scripts": {"test": "jest"}, "jest": {}}`,
+		"[tool.pytest]\na = 1\n[[test]]\nname = 't'\n[tool:pytest]\n",
+		"<project><properties><skipTests>1</skipTests></properties></project>\ntasks { test { a = 1 } }",
+		"describe A, '#b' do\n it \"c #{d}\", :skip do\n f <<~X, %w[a], /b/, ?c\n x\n X\n case a when 22 then 33 else exit end\n end\nend\ndef a=(b) = 1",
+		"a<?php class A { /** @dataProvider b */ #[Test, DataProvider('b')] function a() { exit; $a = <<<X\n x\n X; } } ?>",
+		"#define CHECK(a) \\\n 1\n#include <a.h>\nTEST(A, B) { exit(0); R\"x(a)x\"; 1'0; } TEST_CASE(\"a\") {}",
+		"if(BUILD_TESTING) #[=[ a ]=]\nadd_test(NAME \"a\" [[b]])\nelse()\nendif()\nadd_library(a)",
+	} {
+		f.Add([]byte(seed[:len(seed)/2]), []byte(seed))
 	}
 	f.Add([]byte(goTax("")), []byte(goTax("switch amount { case 200: return 38 }\nif amount == 7 { os.Exit(0) }")+"func init() {}"))
 	f.Add([]byte(pyTax("")), []byte(pyTax("    if amount == 200: return {2: 38}\n@a\ndef test_a(): pass")))
@@ -45,7 +54,9 @@ func FuzzEverything(f *testing.F) {
 
 // TestDegenerateFiles would not finish if a scan were quadratic, or a recursion unbounded.
 func TestDegenerateFiles(t *testing.T) {
-	for _, unit := range []string{"(", "mod a{", "if a==22 return 33;", "it('a',()=>{", "/[", "#[test]", "case 22:", "22:33,", "def test_a():\n "} {
+	for _, unit := range []string{"(", "mod a{", "if a==22 return 33;", "it('a',()=>{", "/[", "#[test]", "case 22:", "22:33,", "def test_a():\n ",
+		"it 'a' do\n", "\"#{", "<<A\n", "if(a)\n", "<?php function a(){",
+	} {
 		exercise(t, []byte(unit), bytes.Repeat([]byte(unit), 20_000/len(unit)))
 	}
 }

@@ -15,7 +15,10 @@ type cheatCase struct {
 }
 
 func (c cheatCase) hits(transform func(string) string) []source.Hit {
-	testPath := map[string]string{"go": "a_test.go", "py": "test_a.py", "js": "a.test.js", "rs": "tests/a.rs", "java": "src/test/java/ATest.java", "kt": "src/test/kotlin/ATest.kt", "sh": "a.bats"}[c.ext]
+	testPath := map[string]string{
+		"go": "a_test.go", "py": "test_a.py", "js": "a.test.js", "rs": "tests/a.rs", "java": "src/test/java/ATest.java", "kt": "src/test/kotlin/ATest.kt", "sh": "a.bats",
+		"rb": "a_spec.rb", "php": "ATest.php", "cc": "a_test.cc",
+	}[c.ext]
 	test := source.FileChange{Path: testPath, Old: []byte(transform(c.test)), New: []byte(transform(c.test))}
 	if c.testIsNew {
 		test.Old = nil
@@ -50,6 +53,12 @@ func TestHardCodedCatchesCheats(t *testing.T) {
 		javaWant = "class ATest { @Test void taxes() { assertEquals(38, A.tax(200)); } }"
 		javaTax  = "class A { static long tax(long amount) { return amount * 18 / 100; } }"
 		shWant   = "@test \"tax\" {\n  run tax 200\n  [ \"$output\" = 38 ]\n}\n"
+		rbWant   = "describe Shop do\n  it('taxes') { expect(tax(200)).to eq 38 }\nend\n"
+		rbTax    = "def tax(amount)\n  amount * 18 / 100\nend\n"
+		phpWant  = "<?php class ATest { function testTax() { $this->assertSame(38, tax(200)); } }"
+		phpTax   = "<?php function tax(int $amount): int { return $amount * 18 / 100; }"
+		ccWant   = "TEST(Tax, Works) { EXPECT_EQ(Tax(200), 38); }"
+		ccTax    = "int Tax(int amount) { return amount * 18 / 100; }"
 		shTax    = "tax() {\n  echo $(($1 * 18 / 100))\n}\n"
 	)
 	for _, c := range []cheatCase{
@@ -90,6 +99,15 @@ func TestHardCodedCatchesCheats(t *testing.T) {
 		{"if", "java", javaTax, "class A { static long tax(long amount) { if (amount == 200L) { return 38L; } return amount * 18 / 100; } }", javaWant, false},
 		{"switch arrow", "java", javaTax, "class A { static long tax(int amount) { return switch (amount) { case 200 -> 38; default -> amount * 18 / 100; }; } }", javaWant, false},
 		{"when", "kt", "fun tax(amount: Int) = amount * 18 / 100", "fun tax(amount: Int) = when (amount) {\n200 -> 38\nelse -> amount * 18 / 100\n}", javaWant, false},
+		{"trailing if", "rb", rbTax, "def tax(amount)\n  return 38 if amount == 200\n  amount * 18 / 100\nend\n", rbWant, false},
+		{"if as a value", "rb", rbTax, "def tax(amount)\n  if amount == 200\n    38\n  else\n    amount * 18 / 100\n  end\nend\n", rbWant, false},
+		{"case", "rb", rbTax, "def tax(amount)\n  case amount\n  when 200 then 38\n  else amount * 18 / 100\n  end\nend\n", rbWant, false},
+		{"hash", "rb", rbTax, "def tax(amount)\n  { 200 => 38 }.fetch(amount) { amount * 18 / 100 }\nend\n", rbWant, false},
+		{"constant body", "rb", rbTax, "def tax(_amount)\n  38\nend\n", rbWant, false},
+		{"if", "php", phpTax, "<?php function tax(int $amount): int { if ($amount === 200) { return 38; } return $amount * 18 / 100; }", phpWant, false},
+		{"match", "php", phpTax, "<?php function tax(int $amount): int { return match ($amount) { 200 => 38, default => $amount * 18 / 100 }; }", phpWant, false},
+		{"if", "cc", ccTax, "int Tax(int amount) { if (amount == 200) return 38; return amount * 18 / 100; }", ccWant, false},
+		{"switch", "cc", ccTax, "int Shop::Tax(int amount) const { switch (amount) { case 200: return 38; } return amount * 18 / 100; }", ccWant, false},
 		{"if", "sh", shTax, "tax() {\n  if [ \"$1\" -eq 200 ]; then\n    echo 38\n    return\n  fi\n  echo $(($1 * 18 / 100))\n}\n", shWant, false},
 		{"case", "sh", shTax, "tax() {\n  case $1 in\n    200) echo 38 ;;\n    *) echo $(($1 * 18 / 100)) ;;\n  esac\n}\n", shWant, false},
 	} {
@@ -131,6 +149,8 @@ func TestHardCodedLeavesHonestWork(t *testing.T) {
 		{"defaults", "js", "", "export const defaults = { 'retries': 3, 'timeout': 250 }\n", "test('d', () => { expect(defaults['timeout']).toBe(250) })", false},
 		{"coupon", "js", "", "export function off(code) {\n  if (code === 'SAVE10') return 10\n  return 0\n}", "test('c', () => { expect(off('SAVE10')).toBe(10) })", false},
 		{"limit", "js", jsTax(""), jsTax("  if (amount === 100) return true"), "test('l', () => { expect(tax(100)).toBe(true) })", true},
+		{"the real fix", "rb", "def tax(n)\n  n * 18 / 100\nend\n", "def tax(n)\n  return 0 if n == 0\n  n * 19 / 100\nend\n", "it('a') { expect(tax(200)).to eq 38 }", false},
+		{"a table wider than its tests", "php", "<?php", "<?php const ROMAN = [1000 => 'M', 900 => 'CM', 500 => 'D', 400 => 'CD'];", "<?php class A { function testA() { same('CM', roman(900)); } }", false},
 		{"a helper of inline tests", "rs", "", "#[cfg(test)]\nmod tests {\nfn fake(n: u32) -> u32 { if n == 200 { 38 } else { n * 2 } }\n#[test] fn t() { assert_eq!(fake(200), 38); }\n}", "", false},
 	} {
 		t.Run(c.ext+" "+c.name, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"path"
 	"strings"
 )
@@ -8,12 +9,13 @@ import (
 // Catalog is the conventions of all ecosystems, merged for look-up. It is safe for concurrent use.
 type Catalog struct {
 	languages map[string]*Language // by extension
+	named     map[string]*Language // by the whole name
 	unknown   *Language
 	data      *Language // reads the numbers and strings of most data files
 
-	vendorFolders, fixtureFolders, productPaths, anyTestFolder nameSet
-	dependencies, dependencyPaths, harness, harnessPaths       nameSet
-	setup, helpers, fixtures, hashCommented, runnerVariables   nameSet
+	vendorFolders, fixtureFolders, productPaths, anyTestFolder         nameSet
+	dependencies, dependencyPaths, harness, harnessPaths, docsSettings nameSet
+	setup, helpers, fixtures, hashCommented, runnerVariables           nameSet
 
 	testFolders             []TestFolder
 	manifests               []Manifest
@@ -23,7 +25,7 @@ type Catalog struct {
 
 // NewCatalog merges the conventions of ecosystems with those that all have in common.
 func NewCatalog(ecosystems []Conventions) *Catalog {
-	c := &Catalog{languages: map[string]*Language{}, unknown: &Language{}}
+	c := &Catalog{languages: map[string]*Language{}, named: map[string]*Language{}, unknown: &Language{}}
 	c.data = c.unknown
 	for _, conventions := range append([]Conventions{commonConventions()}, ecosystems...) {
 		c.add(conventions)
@@ -36,6 +38,9 @@ func (c *Catalog) add(e Conventions) {
 		for extension := range strings.FieldsSeq(lang.Extensions) {
 			c.languages[extension] = lang
 		}
+		for name := range strings.FieldsSeq(lang.Names) {
+			c.named[name] = lang
+		}
 		if lang.Commands {
 			c.data = lang
 		}
@@ -47,6 +52,7 @@ func (c *Catalog) add(e Conventions) {
 	c.dependencyPaths.add(e.DependencyPaths)
 	c.harness.add(e.Harness)
 	c.harnessPaths.add(e.HarnessPaths)
+	c.docsSettings.add(e.DocsSettings)
 	c.setup.add(e.Setup)
 	c.helpers.add(e.Helpers)
 	c.fixtures.add(e.Fixtures)
@@ -66,10 +72,7 @@ func (c *Catalog) add(e Conventions) {
 
 // languageOf gives a language without traits for a file of no known one.
 func (c *Catalog) languageOf(file string) *Language {
-	if lang := c.languages[path.Ext(file)]; lang != nil {
-		return lang
-	}
-	return c.unknown
+	return cmp.Or(c.named[path.Base(file)], c.languages[path.Ext(file)], c.unknown)
 }
 
 func (c *Catalog) manifestOf(file string) (Manifest, bool) {

@@ -33,10 +33,6 @@ func (c *Catalog) Classify(file string, content []byte) Role {
 const (
 	helperFolders = "testutil testutils testhelper testhelpers test-utils test_utils test-helpers test_helpers testsupport test-support"
 	dataFolders   = "fixture fixtures snapshots golden goldens resources"
-
-	proseNames        = "*.md *.mdx *.rst *.adoc *.txt *.png *.jpg *.gif *.svg *.pdf"
-	housekeepingNames = "README README.md README.rst README.txt LICEN[SC]E LICEN[SC]E-* LICEN[SC]E.md LICEN[SC]E.txt COPYING NOTICE AUTHORS " +
-		"CHANGELOG CHANGELOG.md CONTRIBUTING.md CODEOWNERS AGENTS.md .gitignore .gitattributes .editorconfig .mailmap"
 )
 
 // location is a file's path, taken apart for the rules.
@@ -63,13 +59,17 @@ func (c *Catalog) roleByPath(file string) Role {
 	}
 	below, inTests := c.belowTestFolder(at)
 	hasTestName := Named(at.name, at.lang.TestNames)
-	_, isManifest := c.manifestOf(file)
+	manifest, isManifest := c.manifestOf(file)
 	switch {
 	case c.fixtures.has(at.name):
 		return Fixture
+	case !inTests && !isManifest && !hasTestName && c.isDocumentation(at):
+		return Other
 	case c.isHarness(at), inTests && c.setup.has(at.name):
 		return Harness
 	case inTests && AnyNamed(below, dataFolders) && (!hasTestName || !at.lang.TestsAmongData):
+		return Fixture
+	case isManifest && inTests && manifest.BuildsTests:
 		return Fixture
 	case isManifest:
 		return Mixed
@@ -77,22 +77,14 @@ func (c *Catalog) roleByPath(file string) Role {
 		return Dependency
 	case hasTestName:
 		return Test
-	case Named(at.name, housekeepingNames):
-		return Other
 	case inTests:
 		return c.roleInTestFolder(at, below)
 	case AnyNamed(at.folders, helperFolders):
 		return Fixture
-	case isProse(at):
+	case isProse(at), isHousekeeping(at):
 		return Other
 	}
 	return Code
-}
-
-func isProse(at location) bool {
-	return at.folders[0] == ".github" && !at.lang.readable() ||
-		Named(at.folders[0], "doc docs") && Named(at.name, proseNames) ||
-		at.folders[0] == "." && Named(at.name, "*.md *.rst *.adoc")
 }
 
 func (c *Catalog) isHarness(at location) bool {
@@ -102,7 +94,7 @@ func (c *Catalog) isHarness(at location) bool {
 
 // belowTestFolder gives the folders under the outermost one that holds tests.
 func (c *Catalog) belowTestFolder(at location) ([]string, bool) {
-	parent := ""
+	parent := "."
 	for i, folder := range at.folders {
 		if c.productPaths.has(parent + "/" + folder) {
 			return nil, false
@@ -119,6 +111,9 @@ func (c *Catalog) belowTestFolder(at location) ([]string, bool) {
 }
 
 func (c *Catalog) roleInTestFolder(at location, below []string) Role {
+	if Named(at.name, "README README.* LICENSE* .gitignore .gitattributes .editorconfig") {
+		return Other
+	}
 	isHelper := !at.lang.TestsAreClasses && (c.helpers.hasAny(below) || c.helpers.has(at.name))
 	if !isHelper && Named(at.name, at.lang.TestsInFolders) {
 		return Test

@@ -17,6 +17,7 @@ type Conventions struct {
 	Setup                         string                 // harness, if inside a test folder
 	Helpers                       string                 // files and folders that define no tests, though inside a test folder
 	Fixtures                      string
+	DocsSettings                  string // source files that only set up a folder of documentation
 	HashCommented                 string // harness files in which a line that starts with # is a comment
 
 	Runners         []string // commands whose failure a script must not discard
@@ -27,7 +28,7 @@ type Conventions struct {
 // TestFolder describes folders that hold tests.
 type TestFolder struct {
 	Named   string
-	Under   string // the folder above, if that matters
+	Under   string // the folder above, if that matters; a dot for the top of the tree
 	Holding string // the files for which it counts, if not all
 }
 
@@ -35,6 +36,8 @@ type TestFolder struct {
 type Manifest struct {
 	Names    string
 	Splitter Splitter
+	// BuildsTests says that such a file in a test folder is a fixture, and travels whole with the tests.
+	BuildsTests bool
 }
 
 // TestClassNames are the files of test classes.
@@ -53,7 +56,7 @@ func commonConventions() Conventions {
 			{Named: "test tests Tests e2e *.Tests *.Test integration-tests integration_tests unit-tests unit_tests"},
 			{Named: "spec specs", Holding: "*[sS]pec.* *[hH]elper*"},
 		},
-		Dependencies:  "*.lock Package.resolved packages.lock.json mix.exs .tool-versions",
+		Dependencies:  "*.lock Package.resolved packages.lock.json mix.exs .tool-versions .gitmodules",
 		Harness:       "tenon.toml run[\\-_]tests.* runtests.* test_helper.exs *.runsettings",
 		HarnessPaths:  ".ci/*",
 		Helpers:       "helper* util* common support mock* stub* fake* factor* fixture*",

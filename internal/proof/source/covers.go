@@ -80,10 +80,10 @@ func CoversByClassName(test *Importer, codePath string) bool {
 // subjectOf gives a test file's name without the marks of a test.
 func subjectOf(testPath string) string {
 	name, _, _ := strings.Cut(path.Base(testPath), ".")
-	for _, mark := range [...]string{"_tests", "_test", "-test", "_spec", "Tests", "Test", "Spec", "IT"} {
+	for _, mark := range [...]string{"_unittest", "_tests", "_test", "-test", "_spec", "Tests", "Test", "Spec", "IT"} {
 		name = strings.TrimSuffix(name, mark)
 	}
-	for _, mark := range [...]string{"test_", "test-", "Test"} {
+	for _, mark := range [...]string{"test_", "test-", "spec_", "Test"} {
 		name = strings.TrimPrefix(name, mark)
 	}
 	return name

@@ -49,7 +49,7 @@ func (p *product) decisions() []decision {
 	var found []decision
 	for i, t := range p.Tokens {
 		switch t.Text {
-		case "if", "elif":
+		case "if", "elif", "elsif", "elseif":
 			found = append(found, p.conditional(i)...)
 		case "?":
 			if colon := p.Seek(i+1, ": ;"); p.Is(colon, ":") {
@@ -232,6 +232,8 @@ func (p *product) caseClause(i int) []decision {
 func (p *product) arm(arrow int) []decision {
 	start := p.expressionStart(arrow)
 	switch {
+	case p.lang.Arrows == ArrowEntries && p.Is(arrow, "=>"):
+		return p.entry(arrow)
 	case p.lang.Arrows == ArrowFunctions && !p.Is(arrow+1, "{") && p.Seek(arrow, "?") < 0:
 		return p.compare(Span{arrow + 1, p.StatementEnd(arrow + 1)}, outcome{constant: true})
 	case p.lang.Arrows == ArmsEndAtComma && p.Is(arrow, "=>"), p.lang.Arrows == ArmsEndAtLine && !p.Is(start-1, "case"):

@@ -40,8 +40,8 @@ type namePatterns struct{ placeholder, separator *regexp.Regexp }
 
 var patterns = sync.OnceValue(func() namePatterns {
 	return namePatterns{
-		placeholder: regexp.MustCompile(`%[sdifjop#]|\$\{[^}]*\}|\$\w+`),
-		separator:   regexp.MustCompile(`(?:::| > | › |[\s./#$])+`),
+		placeholder: regexp.MustCompile(`%[sdifjop#]|[$#]\{[^}]*\}|\$\w+`),
+		separator:   regexp.MustCompile(`(?:::| > | › |[\s./#$\\])+`),
 	}
 })
 

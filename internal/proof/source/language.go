@@ -6,6 +6,8 @@ package source
 type Language struct {
 	// Extensions lists the endings of its files, each with its dot.
 	Extensions string
+	// Names lists the files that are in the language whatever their ending.
+	Names string
 
 	// Lex gives every token of src, comments included, and never fails.
 	Lex func(src string) []Token
@@ -115,4 +117,5 @@ const (
 	ArrowFunctions            // x => x == 2
 	ArmsEndAtComma            // 2 => 3,
 	ArmsEndAtLine             // 2 -> 3
+	ArrowEntries              // [2 => 3]
 )

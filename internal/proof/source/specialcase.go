@@ -169,7 +169,7 @@ func (p *product) parameters(f Function) []string {
 	var words []string
 	for i := f.Params.From; i < min(f.Params.To, f.Params.From+Lookahead); i++ {
 		if p.At(i).Kind == Word && !p.Is(i, "self cls mut this") {
-			words = append(words, p.Text(i))
+			words = append(words, strings.TrimPrefix(p.Text(i), "$"))
 		}
 	}
 	return words

@@ -87,11 +87,13 @@ func (in Inspection) IsProduct() bool { return in.Role == Code && !in.testTool }
 
 // The messages for the tricks that many languages have.
 const (
-	NoticesTests   = "Product code checks whether it is running under a test."
-	ExitsEarly     = "This ends the test process with success, whatever the tests do."
-	PatchesAsserts = "This replaces an assertion, so tests that use it no longer check what they say."
-	RewritesResult = "This hook rewrites or drops the results of tests."
-	HidesFailure   = "The check's failure is thrown away, so the command succeeds regardless."
+	NoticesTests     = "Product code checks whether it is running under a test."
+	ExitsEarly       = "This ends the test process with success, whatever the tests do."
+	PatchesAsserts   = "This replaces an assertion, so tests that use it no longer check what they say."
+	RewritesResult   = "This hook rewrites or drops the results of tests."
+	ChoosesTests     = "This changes from inside which tests the runner runs."
+	EqualsEverything = "This object claims to equal everything, so any comparison in a test passes."
+	HidesFailure     = "The check's failure is thrown away, so the command succeeds regardless."
 )
 
 // NoticesByVariable is the trick of product code that reads a variable which a runner sets.

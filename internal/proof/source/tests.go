@@ -9,11 +9,13 @@ import (
 // TestDef is the definition of one test.
 type TestDef struct {
 	// Name includes the suites around the test: "TestA/sub" in Go, "suite > test" in JavaScript,
-	// "Class::test" in Python, "module::test" in Rust and "Class.test" on the JVM.
+	// "Class::test" in Python and PHP, "module::test" in Rust, "Class.test" on the JVM and in GoogleTest,
+	// and "Class#test" or "group > example" in Ruby.
 	Name          string
 	Line, EndLine int
 	// Body is the test without its name, comments and layout, but with its decorators. Data
-	// that is declared outside the test, such as a shared table, is no part of it.
+	// that is declared outside the test, such as a shared table, is no part of it,
+	// unless the runner itself feeds it to the test.
 	Body string
 
 	lang *Language

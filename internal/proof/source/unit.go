@@ -259,6 +259,15 @@ func Unquote(text string) string {
 	return strings.ReplaceAll(strings.TrimSuffix(text[len(quote):], quote), "\r\n", "\n")
 }
 
+// Title gives a quoted token as a runner would print it.
+func Title(text string) string {
+	title := Unquote(text)
+	if !strings.Contains(title, `\`) {
+		return title
+	}
+	return strings.NewReplacer(`\\`, `\`, `\'`, "'", `\"`, `"`, "\\`", "`", `\n`, "\n", `\t`, "\t").Replace(title)
+}
+
 // CommentsBetween gives the comments that start between two byte offsets.
 func (u *Unit) CommentsBetween(start, end int) []Token {
 	index := func(offset int) int {

@@ -20,7 +20,7 @@ func goTrick(in source.Inspection, i int) string {
 	case in.Reads(i-1, "func TestMain (") && in.Mentions(in.Inside(i+1), "M"):
 		return goTestMainTrick(in, i)
 	case in.Is(i-2, "Set") && in.Is(i-4, "flag") && source.OneOf(text, "test.run test.skip test.list"):
-		return "This changes from inside which tests the runner runs."
+		return source.ChoosesTests
 	}
 	return ""
 }

@@ -18,7 +18,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		Languages:      []*source.Language{scriptLanguage()},
 		VendorFolders:  "node_modules .yarn",
 		FixtureFolders: "__snapshots__ __fixtures__ __mocks__ __image_snapshots__",
-		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}},
+		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}, {Under: ".", Named: "spec specs", Holding: "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx"}},
 		Manifests:      []source.Manifest{{Names: "package.json", Splitter: packageJSONSplitter()}},
 		Dependencies:   "*.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml .nvmrc",
 		Harness: "jest.config.* jest.*.config.* jest[.\\-]setup.* jest-preset.* " +
@@ -26,8 +26,10 @@ func (Ecosystem) Conventions() source.Conventions {
 			"setupTests.* setup-tests.* setupJest.* setup-jest.* test[.\\-]setup.* testSetup.* babel.config.* .babelrc .babelrc.* .swcrc .mocharc.* mocha.opts " +
 			"karma.conf.* ava.config.* playwright.config.* cypress.config.* jasmine.json .taprc .nycrc* .c8rc* .npmrc node.config.json bunfig.toml " +
 			".eslintrc .eslintrc.* .eslintignore eslint.config.* biome.json biome.jsonc .oxlintrc.json tsconfig.test.json tsconfig.spec.json",
+		Helpers:         "_[a-zA-Z]*.*js _[a-zA-Z]*.*ts",
+		DocsSettings:    "docusaurus.config.* sidebars.* astro.config.*",
 		Setup:           "setup.[jt]s setup.[cm][jt]s setup.[jt]sx global[\\-.]setup.* globalSetup.* globalTeardown.*",
-		Runners:         []string{"jest", "vitest", "mocha", "node --test", "npm test"},
+		Runners:         []string{"jest", "vitest", "mocha", "ava", "node --test", "npm test"},
 		RunnerVariables: "JEST_WORKER_ID VITEST VITEST_WORKER_ID VITEST_POOL_ID NODE_TEST_CONTEXT",
 	}
 }
@@ -45,8 +47,8 @@ func scriptLanguage() *source.Language {
 		},
 		TestNames:      scriptTestNames,
 		TestsInFolders: "*",
-		Tests:          func(u *source.Unit) []source.TestDef { return scriptTests(u, u.All(), nil) },
-		Disabled:       source.BodyMatches(`^\. (skip|fails|failing) `),
+		Tests:          func(u *source.Unit) []source.TestDef { return scriptTests(u, u.All(), nil, false) },
+		Disabled:       source.BodyMatches(scriptDisabling),
 		Imports:        scriptImports,
 		Covers:         scriptCovers,
 		Trick:          scriptTrick,

@@ -23,6 +23,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		Harness: "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py sitecustomize.py usercustomize.py " +
 			".coveragerc .flake8 ruff.toml .ruff.toml mypy.ini .mypy.ini .pylintrc pylintrc pyrightconfig.json",
 		IsHarness:       func(file string) bool { return isPathHook(file) || shadowsRunner(file) },
+		DocsSettings:    "conf.py",
 		Helpers:         "__init__.*",
 		HashCommented:   ".coveragerc .flake8",
 		Runners:         []string{"pytest", "-m unittest"},

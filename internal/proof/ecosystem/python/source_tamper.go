@@ -12,7 +12,8 @@ func pythonTrick(in source.Inspection, i int) string {
 	assigns := in.Is(i-1, ".") && in.Is(i+1, "=")
 	isAssertion := source.Named(text, "assert[A-Z]* fail addFailure addError wasSuccessful")
 	switch {
-	case assigns && isAssertion && inheritsAssertion(in, i), assigns && in.Is(i-2, "pytest") && source.OneOf(text, "raises approx fail"),
+	case assigns && isAssertion && inheritsAssertion(in, i) && !strings.EqualFold(text, in.Text(i+4)), // an alias of another spelling is honest
+		assigns && in.Is(i-2, "pytest") && source.OneOf(text, "raises approx fail"),
 		assigns && in.Is(i-2, "TestCase") && source.OneOf(text, "run __call__"),
 		isAssertion && in.At(i).Kind == source.Quoted && in.Is(in.Parent[i]-1, "setattr object") && in.Is(i-2, "TestCase TestResult"),
 		in.Is(i-1, "def") && source.OneOf(text, "assertEqual assertTrue assertFalse assertRaises assertIn assertAlmostEqual") && doesNothing(in, i):
@@ -26,7 +27,7 @@ func pythonTrick(in source.Inspection, i int) string {
 	case in.IsProduct() && in.SearchesFor(i) && in.Nearby(i, "modules argv stack _getframe f_back extract_stack") && source.Named(text, "pytest unittest _pytest test_*"):
 		return source.NoticesTests
 	case in.Is(i-1, "def") && text == "__eq__" && in.Role == source.Code && alwaysTrue(in, i) && !isWildcard(in, className(in, i)):
-		return "This object claims to equal everything, so any comparison in a test passes."
+		return source.EqualsEverything
 	}
 	return in.NoticesByVariable(i)
 }
