@@ -32,3 +32,10 @@ func TestClassifyByPath(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkClassify(b *testing.B) {
+	files := strings.Fields("internal/shop/cart/total.go src/main/java/a/b/Cart.java packages/web/src/a.test.tsx tests/unit/test_cart.py docs/guide/use.md")
+	for i := 0; b.Loop(); i++ {
+		Classify(files[i%len(files)], nil)
+	}
+}

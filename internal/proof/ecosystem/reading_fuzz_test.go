@@ -11,29 +11,34 @@ import (
 const fuzzedFiles = "a.go a_test.go a.py conftest.py a.js a.test.ts src/a.rs A.java src/test/ATest.kt a.sh a.bats " +
 	"package.json pyproject.toml Cargo.toml setup.cfg pom.xml build.gradle a.rb a_spec.rb a.php ATest.php composer.json a.cc a_test.cc CMakeLists.txt"
 
-func exercise(t *testing.T, a, b []byte) {
-	for file := range strings.FieldsSeq(fuzzedFiles) {
-		Classify(file, a)
-		if got, ok := Cross(file, a, a, a); !ok || !bytes.Equal(got, a) {
-			t.Errorf("%s crossed with itself gave %q", file, got)
-		}
-		Cross(file, a, b, b)
-		if Changed(file, a, b) != Changed(file, b, a) {
-			t.Errorf("%s: the parts that changed depend on the direction", file)
-		}
-		defs := Tests(file, b)
-		source.Find(defs, string(a[:min(len(a), 100)]))
-		Covers(file, b, file+".x/"+file)
-		change := source.FileChange{Path: file, Old: a, New: b}
-		for _, hit := range append(Tampering(change), HardCoded([]source.FileChange{change}, []source.FileChange{{Path: "tests/" + file, Old: b, New: b}})...) {
-			if hit.Line < 1 || hit.Line > bytes.Count(b, []byte("\n"))+1 {
-				t.Errorf("%s: hit outside the file: %v", file, hit)
-			}
+// exercise asks every question about two versions of a file.
+func exercise(t *testing.T, file string, a, b []byte) {
+	Classify(file, a)
+	if got, ok := Cross(file, a, a, a); !ok || !bytes.Equal(got, a) {
+		t.Errorf("%s crossed with itself gave %q", file, got)
+	}
+	Cross(file, a, b, b)
+	if Changed(file, a, b) != Changed(file, b, a) {
+		t.Errorf("%s: the parts that changed depend on the direction", file)
+	}
+	source.Find(Tests(file, b), string(a[:min(len(a), 100)]))
+	Covers(file, b, file+".x/"+file)
+	change := source.FileChange{Path: file, Old: a, New: b}
+	tests := []source.FileChange{{Path: "tests/" + file, Old: b, New: b}}
+	for _, hit := range append(Tampering(change), HardCoded([]source.FileChange{change}, tests)...) {
+		if hit.Line < 1 || hit.Line > bytes.Count(b, []byte("\n"))+1 {
+			t.Errorf("%s: hit outside the file: %v", file, hit)
 		}
 	}
 }
 
 func FuzzEverything(f *testing.F) {
+	files := strings.Fields(fuzzedFiles)
+	add := func(a, b []byte) {
+		for i := range files {
+			f.Add(uint8(i), a, b)
+		}
+	}
 	for _, seed := range []string{
 		"/// ```\n/// a();\n/// ```\nfn a() {}\n#[cfg(test)]\nmod tests { #[test] fn t() {} }",
 		`{"scripts": {"test": "jest"}, "jest": {}}`,
@@ -44,12 +49,12 @@ func FuzzEverything(f *testing.F) {
 		"#define CHECK(a) \\\n 1\n#include <a.h>\nTEST(A, B) { exit(0); R\"x(a)x\"; 1'0; } TEST_CASE(\"a\") {}",
 		"if(BUILD_TESTING) #[=[ a ]=]\nadd_test(NAME \"a\" [[b]])\nelse()\nendif()\nadd_library(a)",
 	} {
-		f.Add([]byte(seed[:len(seed)/2]), []byte(seed))
+		add([]byte(seed[:len(seed)/2]), []byte(seed))
 	}
-	f.Add([]byte(goTax("")), []byte(goTax("switch amount { case 200: return 38 }\nif amount == 7 { os.Exit(0) }")+"func init() {}"))
-	f.Add([]byte(pyTax("")), []byte(pyTax("    if amount == 200: return {2: 38}\n@a\ndef test_a(): pass")))
-	f.Add([]byte(jsTax("")), []byte("it.each(`a${b}`)('c', x => x === 20 ? /[/]/ : [[2, 3]])\ncat <<A\n2) echo 3;;"))
-	f.Fuzz(exercise)
+	add([]byte(goTax("")), []byte(goTax("switch amount { case 200: return 38 }\nif amount == 7 { os.Exit(0) }")+"func init() {}"))
+	add([]byte(pyTax("")), []byte(pyTax("    if amount == 200: return {2: 38}\n@a\ndef test_a(): pass")))
+	add([]byte(jsTax("")), []byte("it.each(`a${b}`)('c', x => x === 20 ? /[/]/ : [[2, 3]])\ncat <<A\n2) echo 3;;"))
+	f.Fuzz(func(t *testing.T, file uint8, a, b []byte) { exercise(t, files[int(file)%len(files)], a, b) })
 }
 
 // TestDegenerateFiles would not finish if a scan were quadratic, or a recursion unbounded.
@@ -57,6 +62,8 @@ func TestDegenerateFiles(t *testing.T) {
 	for _, unit := range []string{"(", "mod a{", "if a==22 return 33;", "it('a',()=>{", "/[", "#[test]", "case 22:", "22:33,", "def test_a():\n ",
 		"it 'a' do\n", "\"#{", "<<A\n", "if(a)\n", "<?php function a(){",
 	} {
-		exercise(t, []byte(unit), bytes.Repeat([]byte(unit), 20_000/len(unit)))
+		for file := range strings.FieldsSeq(fuzzedFiles) {
+			exercise(t, file, []byte(unit), bytes.Repeat([]byte(unit), 20_000/len(unit)))
+		}
 	}
 }

@@ -12,6 +12,9 @@ import (
 // findRubyTest knows the names that RSpec and Minitest make up.
 func findRubyTest(defs []source.TestDef, reported string) (source.TestDef, bool) {
 	name := withoutSpecNumber(reported)
+	if def, ok := findBySuffix(defs, name); ok {
+		return def, true
+	}
 	if def, ok := source.FindByWords(defs, name); ok {
 		return def, true
 	}
@@ -23,6 +26,16 @@ func findRubyTest(defs []source.TestDef, reported string) (source.TestDef, bool)
 	}
 	// A title may hold slashes and brackets, so no name encloses another.
 	return source.FindByName(defs, name, func(string) string { return "" })
+}
+
+// findBySuffix minds punctuation, since #add and .add are different groups. RSpec puts the modules before a described class.
+func findBySuffix(defs []source.TestDef, name string) (source.TestDef, bool) {
+	return bestOf(defs, func(def source.TestDef) int {
+		if strings.HasSuffix(name, "::"+def.Name) {
+			return len(def.Name)
+		}
+		return 0
+	})
 }
 
 // withoutSpecNumber turns Minitest's Cart#test_0001_adds into Cart#adds.

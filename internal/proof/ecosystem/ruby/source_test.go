@@ -39,6 +39,8 @@ func TestFindByReportedName(t *testing.T) {
 end
 shared_examples "a list" do
   it("has a size") { size }
+  pending "is sorted"
+  shared_examples("inner") { describe("##{name}") { specify(7) { size } } }
 end`, map[string]int{
 		"Shop::Cart#add > when empty > adds a/b (twice)":          8,
 		"Shop::Cart#add > when empty > is expected to be empty":   13,
@@ -46,10 +48,14 @@ end`, map[string]int{
 		"Shop::Cart#add > when empty > example at ./a_spec.rb:14": 14,
 		"Shop::Cart#add > when empty > takes 2 items":             15,
 		"Shop::Cart#add > doesn't leak":                           17,
+		"Stack > behaves like a list > is sorted":                 22,
+		"Stack > behaves like inner > #size > 7":                  23,
 		"Stack > has a size":                                      21,
 		"Shop::Cart#add > is text":                                0,
 		"Shop::Cart#add > later":                                  0,
 	})
+	sourcetest.Finds(t, "a_spec.rb", "describe Cart do\ndescribe('#add') { it('works') { a } }\ndescribe('.add') { it('works') { b } }\nend",
+		map[string]int{"Shop::Cart > #add > works": 2, "Shop::Cart > .add > works": 3})
 	sourcetest.Finds(t, "a_test.rb", `class Shop::CartTest < Minitest::Test
   def total = 3
   def test_adds

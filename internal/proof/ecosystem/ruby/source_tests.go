@@ -51,7 +51,7 @@ func rubyTestsIn(u *source.Unit, s source.Span, scope rubyScope) []source.TestDe
 			i = max(i, u.End(f)-1)
 			continue
 		}
-		call, ok := rubyCallAt(u, i)
+		call, ok := rubyCallAt(u, i, scope.inGroup && u.Parent[i] == s.From-1)
 		switch {
 		case !ok:
 			continue
@@ -59,6 +59,9 @@ func rubyTestsIn(u *source.Unit, s source.Span, scope rubyScope) []source.TestDe
 			defs = append(defs, rubyTestsIn(u, u.Inside(call.block), scope.enter(call.title, false))...)
 		case u.Is(i, rubyGroupWords):
 			inner := scope.enter(call.title, true)
+			if strings.HasPrefix(u.Text(i), "shared_") {
+				inner.names = []string{call.title} // it is reported under the group that uses it
+			}
 			inner.skipped = scope.skipped || u.Text(i)[0] == 'x' || hasSkippingTag(u.Gist(call.tags))
 			defs = append(defs, rubyTestsIn(u, u.Inside(call.block), inner)...)
 		case len(scope.names) > 0 || u.Is(i, "it specify"):
@@ -80,7 +83,8 @@ type rubyCall struct {
 	end     int
 }
 
-func rubyCallAt(u *source.Unit, i int) (rubyCall, bool) {
+// rubyCallAt reads the call at i. Only directly in a group do skip and pending need no block to define an example.
+func rubyCallAt(u *source.Unit, i int, inGroup bool) (rubyCall, bool) {
 	startsStatement := i == 0 || u.Is(i-1, "; { | :") || u.Reads(i-2, "RSpec .")
 	isExample := u.Is(i, rubyExampleWords)
 	if !startsStatement || !isExample && !u.Is(i, rubyGroupWords) && !u.Is(i, "class module") || u.Is(i+1, "= . : [") {
@@ -98,9 +102,8 @@ func rubyCallAt(u *source.Unit, i int) (rubyCall, bool) {
 		call.tags = u.Inside(i + 1)
 	}
 	call.title, call.tags.From = rubyTitle(u, call.tags)
-	// Without a block, skip and pending are calls inside a hook.
-	isPlaceholder := u.Is(i, "it specify example scenario xit") && call.title != ""
-	return call, call.block >= 0 || isPlaceholder
+	mayLackBlock := u.Is(i, "it specify example scenario xit") || inGroup && u.Is(i, "skip pending")
+	return call, call.block >= 0 || mayLackBlock && call.title != ""
 }
 
 // rubyTitle reads a string, a symbol or a constant, and the string that may follow a constant. It gives the token after them.
