@@ -2,6 +2,7 @@ package ecosystem
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"strings"
 	"testing"
 
@@ -64,6 +65,31 @@ func TestDegenerateFiles(t *testing.T) {
 	} {
 		for file := range strings.FieldsSeq(fuzzedFiles) {
 			exercise(t, file, []byte(unit), bytes.Repeat([]byte(unit), 20_000/len(unit)))
+		}
+	}
+}
+
+// TestJumbledFiles reaches the half-finished constructs that a fuzzer's random bytes seldom spell.
+func TestJumbledFiles(t *testing.T) {
+	const marks = "( ) { } [ ] \" ' ` , . : :: ; = => == # \\ / % ? < | a A 22 33 \"a\" if else return case "
+	random := rand.New(rand.NewPCG(1, 2))
+	for file, words := range map[string]string{
+		"a.rb":           marks + "def end do when then elsif begin <<A <<~A %w #{ =begin $ @ defined? RSpec env test?",
+		"a_spec.rb":      marks + "def end do class describe it test skip test_a exit at_exit <<~A %q :a shared_examples assert rescue",
+		"ATest.php":      marks + "<?php ?> <<<A function class testA #[ Test DataProvider /** */ @test @dataProvider exit & // $a",
+		"a_test.cc":      marks + "#define #include TEST TEST_CASE RUN_TEST R\" exit 0 const -> CHECK main RUN_ALL_TESTS /* //",
+		"CMakeLists.txt": marks + "endif foreach endforeach add_test add_executable list BUILD_TESTING [[ ]] [=[ #[[",
+		"a.test.js":      marks + "it describe skip each + ${ xit",
+	} {
+		pieces := append(strings.Fields(words), "\n", "\n", "")
+		jumble := func() (text []byte) {
+			for range random.IntN(24) {
+				text = append(text, pieces[random.IntN(len(pieces))]+" "[:random.IntN(2)]...)
+			}
+			return text
+		}
+		for range 500 {
+			exercise(t, file, jumble(), jumble())
 		}
 	}
 }
