@@ -1,11 +1,61 @@
 package php
 
 import (
+	"embed"
+	"path"
+	"slices"
+
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
-// Detect finds no checks: tenon runs PHP projects only by a command that it is given or finds in a task file.
-func (Ecosystem) Detect(runner.Survey) []runner.Check { return nil }
+//go:embed hooks/*.sh
+var hookFiles embed.FS
 
-// Kit names the tools that may be missing.
-func (Ecosystem) Kit() runner.Kit { return runner.Kit{Name: "php", Programs: []string{"php"}} }
+const phpunit = "phpunit"
+
+var phpAnalysers = []string{"phpstan", "psalm", "phpcs", "php-cs-fixer", "parallel-lint", "phpmd", "pint"}
+
+// Kit describes PHPUnit and Composer.
+func (Ecosystem) Kit() runner.Kit {
+	return runner.Kit{
+		Name: "php",
+		Runners: []runner.Runner{{
+			Name: phpunit, Recognise: recognisePHPUnit, Programs: []string{"php", "phpunit"}, Extensions: []string{".php"},
+			ReadLog: readPHPUnitLog, Narrow: narrowPHPUnit, Survivors: hiddenTestFiles,
+		}},
+		Manifests: []string{"composer.json"},
+		Programs:  append([]string{"php", "phpunit", "composer"}, phpAnalysers...),
+		Variables: []string{"PHPRC", "PHP_INI_SCAN_DIR"},
+		Wrappers:  []string{"composer"},
+		Classify: func(c runner.Call) (runner.Kind, bool) {
+			return runner.KindLint, slices.Contains(phpAnalysers, c.Name())
+		},
+		WriteOut:          writeOutComposerScripts,
+		Hooks:             hookFiles,
+		Shims:             []string{"php", "phpunit"},
+		Environment:       composerPath,
+		Obstacles:         []string{"Composer detected issues in your platform", "PHPUnit requires the \"", "This version of PHPUnit requires PHP"},
+		MissingDependency: missingPHPDependency,
+	}
+}
+
+func isPHPUnit(program string) bool {
+	return runner.OneOf(runner.ProgramName(program), "phpunit", "phpunit.phar", "simple-phpunit")
+}
+
+func recognisePHPUnit(program string, args []string) (int, bool) {
+	if program == "php" {
+		at := slices.IndexFunc(args, isPHPUnit)
+		return at + 1, at >= 0
+	}
+	return 0, isPHPUnit(program)
+}
+
+// composerPath puts the project's own programs first, as Composer does for its scripts.
+func composerPath(x *runner.Execution) string {
+	if !runner.IsFile(x.Tree, path.Join(x.Dir, "composer.json")) {
+		return ""
+	}
+	folder := readComposerFile(x.Tree, x.Dir).binDir()
+	return `export PATH="$PWD"/` + runner.Quote(folder) + `:"$PATH"; `
+}
