@@ -30,11 +30,14 @@ func (Ecosystem) Kit() runner.Kit {
 		Classify: func(c runner.Call) (runner.Kind, bool) {
 			return runner.KindLint, slices.Contains(phpAnalysers, c.Name())
 		},
-		WriteOut:          writeOutComposerScripts,
-		Hooks:             hookFiles,
-		Shims:             []string{"php", "phpunit"},
-		Environment:       composerPath,
-		Obstacles:         []string{"Composer detected issues in your platform", "PHPUnit requires the \"", "This version of PHPUnit requires PHP"},
+		WriteOut:    writeOutComposerScripts,
+		Hooks:       hookFiles,
+		Shims:       []string{"php", "phpunit"},
+		Environment: composerPath,
+		Obstacles: []string{
+			"Composer detected issues in your platform", "PHPUnit requires the \"", "This version of PHPUnit requires PHP",
+			"the installed PHPUnit is older than composer.json requires",
+		},
 		MissingDependency: missingPHPDependency,
 	}
 }

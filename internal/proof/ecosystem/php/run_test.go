@@ -79,6 +79,16 @@ func TestMissingPackage(t *testing.T) {
 	runnertest.Expect(t, p.Test(""), "broken tests/ATest.php")
 }
 
+func TestOldPHPUnitDoesNotStandInForANewOne(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"phpunit.xml":        configuration,
+		"composer.json":      `{"require-dev": {"phpunit/phpunit": "^10.5"}}`,
+		"tests/ATest.php":    testClass("ATest", `#[PHPUnit\Framework\Attributes\Test] function adds() {}`),
+		"tools/phpunit.phar": "#!/bin/sh\necho 'PHPUnit 9.6.7 by Sebastian Bergmann'\n",
+	})
+	runnertest.ExpectNotSetUp(t, p.Test("tools/phpunit.phar"), "older than composer.json requires")
+}
+
 func FuzzTeamCityLog(f *testing.F) {
 	runnertest.FuzzLog(f, runnertest.Files{"ATest.php": "function testA() {}"}, "1.phpunit",
 		"##teamcity[testStarted name='testA' locationHint='php_qn:///tree/ATest.php::\\ATest::testA']\n"+

@@ -23,6 +23,7 @@ type phpunitReader struct {
 	namer *runner.Namer
 	// file and class are those of the latest suite or test that said where it is.
 	file, class string
+	classFiles  map[string]string
 	// current is the test that has begun and not ended.
 	current *runner.Test
 	count   int
@@ -31,7 +32,7 @@ type phpunitReader struct {
 }
 
 func readPHPUnitLog(found *runner.Results, log io.Reader) {
-	r := &phpunitReader{Results: found, namer: found.Namer(), methodLines: map[string]map[string]int{}}
+	r := &phpunitReader{Results: found, namer: found.Namer(), classFiles: map[string]string{}, methodLines: map[string]map[string]int{}}
 	var printed runner.Tail
 	var code, unit string
 	runner.EachLine(log, func(line string) {
@@ -52,20 +53,24 @@ func readPHPUnitLog(found *runner.Results, log io.Reader) {
 		r.finish()
 	case code == "255", r.count == 0 && runner.Number(code) != 0 && !strings.Contains(output, "No tests executed"):
 		found.AddBroken(runner.Breakage{Unit: unit, Output: output})
-	case invalidProvider().MatchString(output) && !r.sawInvalidProvider():
-		// From version 10 on, such a test has no event.
-		found.AddBroken(runner.Breakage{Unit: unit, Output: output})
+	default:
+		r.addUnprovided(output)
 	}
 }
 
-func (r *phpunitReader) sawInvalidProvider() bool {
-	for _, t := range r.Tests {
-		if invalidProvider().MatchString(t.Output) {
-			return true
-		}
+// addUnprovided fails the tests whose data provider did. From PHPUnit 10 on they have no event, and are only printed.
+func (r *phpunitReader) addUnprovided(output string) {
+	for _, m := range invalidProvider().FindAllStringSubmatch(output, -1) {
+		r.class = shortClassName(m[1])
+		r.file = r.classFiles[r.class]
+		r.begin(m[2])
+		r.current.Status = runner.Failed
+		r.current.Output = runner.FirstPart(output[strings.Index(output, m[0]):], runner.MaxMessage)
+		r.Add(*r.current)
 	}
-	return false
 }
+
+func shortClassName(class string) string { return class[strings.LastIndexByte(class, '\\')+1:] }
 
 func teamCityAttributes(text string) map[string]string {
 	attributes := map[string]string{}
@@ -111,7 +116,8 @@ func (r *phpunitReader) locate(hint string) {
 	}
 	class, _, _ := strings.Cut(rest, "::")
 	r.file = file
-	r.class = class[strings.LastIndexByte(class, '\\')+1:]
+	r.class = shortClassName(class)
+	r.classFiles[r.class] = file
 }
 
 func (r *phpunitReader) begin(name string) {

@@ -29,12 +29,16 @@ func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 	return checks
 }
 
-// rubyProjectDirs leaves out the applications that a project's tests hold.
+// rubyProjectDirs leaves out the applications that a project's tests hold. The top needs no manifest if Ruby files lie
+// in it or just below: deeper ones may belong to a tool that a project in another language has copied.
 func rubyProjectDirs(s runner.Survey) []string {
-	dirs := append(s.DirsWith("Gemfile", "Rakefile", ".rspec"), ".")
+	dirs := s.DirsWith("Gemfile", "Rakefile", ".rspec")
 	for _, file := range s.Files {
-		if path.Ext(file) == ".gemspec" {
+		switch extension := path.Ext(file); {
+		case extension == ".gemspec":
 			dirs = append(dirs, path.Dir(file))
+		case extension == ".rb" && strings.Count(file, "/") <= 1:
+			dirs = append(dirs, ".")
 		}
 	}
 	slices.Sort(dirs)

@@ -57,8 +57,17 @@ func declaredGems(p runner.Place) []string {
 	return gems
 }
 
+// unusualFeatures are the files of well-known gems that are not named after them.
+var unusualFeatures = map[string]string{
+	"test-unit-ruby-core": "core_assertions", "railties": "rails", "rubyzip": "zip", "actionpack": "action_controller",
+	"coveralls_reborn": "coveralls", "rails": "active_support",
+}
+
 // gemProvides goes by custom: the gem rack-test has rack/test, activesupport has active_support/all, and ruby-vips has vips.
 func gemProvides(gem, feature string) bool {
 	names := []string{squash(gem), squash(strings.TrimPrefix(gem, "ruby-")), squash(strings.TrimSuffix(gem, "-ruby"))}
+	if other, ok := unusualFeatures[gem]; ok {
+		names = append(names, squash(other))
+	}
 	return slices.ContainsFunc(runner.Upwards(feature), func(start string) bool { return slices.Contains(names, squash(start)) })
 }

@@ -26,6 +26,10 @@ func TestDetect(t *testing.T) {
 	})
 }
 
+func TestCopiedToolsAreNotDetected(t *testing.T) {
+	runnertest.Same(t, ecosystem.Detect(runnertest.Files{"tests/unity/test/test_runner.rb": ""}.Tree()), nil)
+}
+
 func TestRSpec(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		".rspec":   "--fail-fast --order rand\n",

@@ -29,6 +29,13 @@ done
 log=$TENON_RESULTS/$$.phpunit
 unset TENON_RESULTS
 
+# PHPUnit 9 passes over the tests that attributes mark, so it cannot stand in for a later one that the project requires.
+if [ ! -e vendor/bin/phpunit ] && grep -Eq '"phpunit/phpunit": *"[^0-9]*1[0-9]' composer.json 2>/dev/null &&
+	"$@" --version 2>/dev/null | grep -q '^PHPUnit [0-9]\.' && grep -rqsF 'PHPUnit\Framework\Attributes' tests test; then
+	echo "the installed PHPUnit is older than composer.json requires, and cannot read the tests' attributes" >&2
+	exit 1
+fi
+
 folder=${configuration:-.}
 for name in phpunit.xml phpunit.dist.xml phpunit.xml.dist; do
 	if [ ! -f "$configuration" ] && [ -f "$folder/$name" ]; then
