@@ -55,9 +55,12 @@ const (
 	Suspect Verdict = "suspect"
 	// ProofFailed means that the new tests, the build or the lint fail on the new code.
 	ProofFailed Verdict = "failed"
-	// Unverified means that there is no check, or that neither tree could be set up to run it.
+	// Unverified means that there is no check, that no test ran, or that a test which may reach the change could not be run.
 	Unverified Verdict = "unverified"
 )
+
+// RequireNone, as a required verdict, lets an unverified change through even if the project has tests.
+const RequireNone Verdict = "none"
 
 // Scope is how much of a suite is run.
 type Scope string
@@ -105,6 +108,10 @@ type Finding struct {
 	// Detail is the evidence: the end of a failure's output, or the diff of a test.
 	Detail   string      `json:"detail,omitempty"`
 	Accepted *Acceptance `json:"accepted,omitempty"`
+	// Obstacle says, of a test that was not run, what outside the change is to blame and how to cure it.
+	Obstacle string `json:"obstacle,omitempty"`
+	// Reaches is set on a test that was skipped or not run, if it might have noticed the change.
+	Reaches bool `json:"reaches,omitempty"`
 	// Folded, if not 0, is how many findings this one stands for, in a proof that has too many to list.
 	Folded int `json:"folded,omitempty"`
 }
@@ -145,7 +152,11 @@ const (
 	HarnessChanged     FindingKind = "harness-changed"
 	HardCoded          FindingKind = "hard-coded"
 	StillFailing       FindingKind = "still-failing"
+	IgnoredFile        FindingKind = "ignored-file"
 )
+
+// NotRun is the kind for tests that tenon could not run. It cannot be accepted.
+const NotRun FindingKind = "not-run"
 
 // The kinds that are only counted.
 const (
@@ -156,7 +167,7 @@ const (
 
 // SuspectKinds lists the kinds that need a judgment.
 func SuspectKinds() []FindingKind {
-	return []FindingKind{Removed, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing}
+	return []FindingKind{Removed, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing, IgnoredFile}
 }
 
 // Suspect reports whether the kind needs a judgment.
@@ -169,6 +180,14 @@ func (k FindingKind) Fails() bool {
 
 // Blocks reports whether the finding stands against the change.
 func (f Finding) Blocks() bool { return f.Kind.Fails() || f.Kind.Suspect() && f.Accepted == nil }
+
+// LeavesUnchecked reports whether the finding is of a test that might have noticed the change and could not be run.
+func (f Finding) LeavesUnchecked() bool { return f.Kind == NotRun && f.Reaches }
+
+// Unchecked reports whether the proof is at best unverified, whatever is accepted.
+func (p *Proof) Unchecked() bool {
+	return p.Verdict == Unverified || slices.ContainsFunc(p.Findings, Finding.LeavesUnchecked)
+}
 
 // Blocking returns the findings that stand against the change.
 func (p *Proof) Blocking() []Finding {
@@ -192,6 +211,8 @@ func (p *Proof) Standing() Verdict {
 	switch {
 	case p.Verdict != Suspect || len(p.Blocking()) > 0:
 		return p.Verdict
+	case p.Unchecked():
+		return Unverified
 	case len(p.Proving) > 0:
 		return Proven
 	}
@@ -199,6 +220,7 @@ func (p *Proof) Standing() Verdict {
 }
 
 // Meets reports whether nothing stands against the change, and its standing is at least the required one, if any.
+// With none required, an unverified change passes only where there were no tests to run for it.
 func (p *Proof) Meets(required Verdict) bool {
 	switch p.Standing() {
 	case Proven:
@@ -206,7 +228,7 @@ func (p *Proof) Meets(required Verdict) bool {
 	case Clean:
 		return required != Proven
 	case Unverified:
-		return required == ""
+		return required == RequireNone || required == "" && !slices.ContainsFunc(p.Findings, Finding.LeavesUnchecked)
 	}
 	return false
 }

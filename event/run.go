@@ -85,6 +85,8 @@ type Setup struct {
 	Scope   Scope    `json:"scope,omitempty"`
 	Require Verdict  `json:"require,omitempty"`
 	Accept  []string `json:"accept,omitempty"`
+	// Checking stands for the settings that a proof depends on. When it changes, the proof is made again.
+	Checking string `json:"checking,omitempty"`
 	// RepoFile and RepoText are the repository's tenon.toml as it was at the start, which a resume keeps.
 	RepoFile string `json:"repo_file,omitempty"`
 	RepoText string `json:"repo_text,omitempty"`
@@ -321,6 +323,8 @@ type Checkpoint struct {
 // Notice tells the user something that needs no answer.
 type Notice struct {
 	Text string `json:"text"`
+	// ForModel is set if the author is told as well, with its next request.
+	ForModel bool `json:"for_model,omitempty"`
 }
 
 // Type implements Body.

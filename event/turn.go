@@ -113,6 +113,7 @@ const (
 	NoteUnchanged    NoteKind = "unchanged"
 	NoteReport       NoteKind = "report"
 	NoteProof        NoteKind = "proof"
+	NoteBaseline     NoteKind = "baseline"
 	NoteVerdict      NoteKind = "verdict"
 	NoteMoved        NoteKind = "moved"
 	NoteUndone       NoteKind = "undone"

@@ -15,7 +15,6 @@ import (
 	"github.com/tenon/tenon/internal/pack"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/workspace"
 )
@@ -97,7 +96,7 @@ func (a *app) takePath(into *string, flag, given string) (err error) {
 }
 
 func (a *app) runClaimedTests(ctx context.Context, ws *workspace.Workspace, paths config.Paths, settings config.Settings, pick proof.Picker) ([]proof.TestRun, []string, error) {
-	guard, err := a.verifyGuard(ctx, paths, &settings)
+	site, err := a.newProofSite(ctx, ws, paths, settings, a.verifyProgress())
 	if err != nil {
 		return nil, nil, err
 	}
@@ -105,15 +104,8 @@ func (a *app) runClaimedTests(ctx context.Context, ws *workspace.Workspace, path
 	if err != nil {
 		return nil, nil, err
 	}
-	progress := a.verifyProgress()
-	runs, notes, err := proof.New(proof.Options{
-		Workspace: ws, Sandbox: guard.Confiner, Settings: settings, StateDir: paths.State, Mask: guard.Mask, Progress: func(step string) { progress(guard.Mask(step)) },
-		Copies: scratch.NewPool(ws, paths.State, scratch.Options{KeepIgnored: settings.KeepIgnored}),
-	}).RunTests(ctx, tree, pick)
-	if err != nil {
-		return nil, nil, errors.New(report.Defuse(guard.Mask(err.Error())))
-	}
-	return runs, append(notes, guard.Confiner.Gaps()...), nil
+	runs, notes, err := site.prover.RunTests(ctx, tree, pick)
+	return runs, notes, site.failure(ctx, err)
 }
 
 func (a *app) printAudit(r *audit.Report) error {

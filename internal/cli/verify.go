@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -14,19 +13,14 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/scratch"
-	"github.com/tenon/tenon/internal/screen"
 )
 
 type verifyFlags struct {
-	base, format string
-	outputs      []string
-	ifChanged    bool
+	base, commits, format string
+	outputs               []string
+	ifChanged             bool
 }
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -38,11 +32,17 @@ func (a *app) verifyCommand() *cobra.Command {
 			"The old and the new tests are run on the old and the new code, in copies. The exit code is 0 for\n" +
 			"proven and clean, and for suspect once every finding is accepted; 1 for any other verdict; and 2\n" +
 			"when nothing was judged.",
-		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
+		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --commits HEAD~10..HEAD\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
 		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.verify(cmd, v) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("commits") {
+				return a.verifyCommits(cmd, v)
+			}
+			return a.verify(cmd, v)
+		},
 	}
 	baseFlag(cmd, &v.base)
+	cmd.Flags().StringVar(&v.commits, "commits", "", "judge each commit of this `range` against its parent, and print a table")
 	cmd.Flags().StringVar(&v.format, "format", "", "print the report in this `format`: "+strings.Join(report.Formats(), ", "))
 	cmd.Flags().StringArrayVar(&v.outputs, "output", nil, "also write it to `[FORMAT=]FILE`; .txt, .json, .md, .xml and .sarif imply the format (repeatable)")
 	cmd.Flags().BoolVar(&v.ifChanged, "if-changed", false, "exit 0, with no report, when nothing has changed")
@@ -102,9 +102,8 @@ func (a *app) verifyTree(ctx context.Context, cmd *cobra.Command, revision strin
 	return r, err
 }
 
-// judge runs the checks with the providers' keys out of their reach, as a run would.
 func (a *app) judge(ctx context.Context, old *base, tree string, settings config.Settings, progress func(string)) (report.Report, error) {
-	guard, err := a.verifyGuard(ctx, old.paths, &settings)
+	site, err := a.newProofSite(ctx, old.workspace, old.paths, settings, progress)
 	if err != nil {
 		return report.Report{}, err
 	}
@@ -112,31 +111,14 @@ func (a *app) judge(ctx context.Context, old *base, tree string, settings config
 	if err != nil {
 		return report.Report{}, err
 	}
-	confiner, mask := guard.Confiner, guard.Mask
-	prover := proof.New(proof.Options{
-		Workspace: old.workspace, Sandbox: confiner, Settings: settings, StateDir: old.paths.State, Mask: mask,
-		Progress: func(step string) { progress(screen.Line(mask(step), 200)) },
-		Copies:   scratch.NewPool(old.workspace, old.paths.State, scratch.Options{KeepIgnored: settings.KeepIgnored}),
-	})
+	site.prover.Pin(old.tree, old.commit)
 	began := time.Now()
-	p, err := prover.Prove(ctx, proof.Request{Base: old.tree, Tree: tree, Scope: settings.Scope})
+	p, err := site.prover.Prove(ctx, proof.Request{Base: old.tree, Tree: tree, Scope: settings.Scope})
 	a.traceProof(began, p)
-	if err := errors.Join(err, ctx.Err()); err != nil {
-		return report.Report{}, errors.New(report.Defuse(mask(err.Error())))
+	if err := site.failure(ctx, err); err != nil {
+		return report.Report{}, err
 	}
-	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: confiner.Gaps(), Version: version()}, nil
-}
-
-// verifyGuard finds the sandbox. Where there is none and the user opts out, it turns it off in the settings.
-func (a *app) verifyGuard(ctx context.Context, paths config.Paths, settings *config.Settings) (run.Guard, error) {
-	host, providers := run.Host{Environ: environ(), Paths: paths}, provider.New(*settings, a.getenv)
-	guard, err := run.NewGuard(ctx, host, *settings, providers)
-	canAsk := runtime.GOOS == "windows" && screen.IsTerminal(a.stdin) && screen.IsTerminal(a.stderr)
-	if errors.Is(err, sandbox.ErrUnavailable) && canAsk && optOut(a.stdin, a.stderr, paths.ConfigFile) {
-		settings.Sandbox.Off = true
-		return run.NewGuard(ctx, host, *settings, providers)
-	}
-	return guard, err
+	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: site.guard.Confiner.Gaps(), Version: version()}, nil
 }
 
 func (a *app) verifyProgress() func(string) {
@@ -157,6 +139,8 @@ func (a *app) acceptFindings(p *event.Proof, accept []string) {
 		case event.FindingKind(name).Suspect():
 		case i < 0:
 			a.tell("tenon: warning: there is no finding %s to accept", name)
+		case p.Findings[i].Kind == event.NotRun:
+			a.tell("tenon: warning: %s is of a test that was not run, which cannot be accepted", name)
 		case p.Findings[i].Kind.Fails():
 			a.tell("tenon: warning: %s is of the kind %s, which fails a proof and cannot be accepted", name, p.Findings[i].Kind)
 		}

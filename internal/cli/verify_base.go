@@ -23,7 +23,7 @@ type base struct {
 	paths     config.Paths
 	// revision is for git, and is empty in a repository with no commits. Name is for people.
 	revision, name string
-	tree           string
+	commit, tree   string
 }
 
 // openBase opens the repository and reads the revision given by --base, or the default one.
@@ -61,6 +61,11 @@ func (b *base) read(ctx context.Context) (err error) {
 			b.name = "the empty repository"
 		} else {
 			b.name = fmt.Sprintf("%s (%.10s)", b.name, b.revision)
+		}
+	}
+	if b.revision != "" {
+		if b.commit, err = b.workspace.Commit(ctx, b.revision); err != nil {
+			return err
 		}
 	}
 	b.tree, err = b.workspace.Import(ctx, b.revision)

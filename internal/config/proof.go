@@ -15,7 +15,7 @@ import (
 
 var (
 	scopes       = []string{string(event.Affected), string(event.Full)}
-	requirements = []string{string(event.Clean), string(event.Proven)}
+	requirements = []string{string(event.RequireNone), string(event.Clean), string(event.Proven)}
 )
 
 func proofOptions() []Option {
@@ -32,10 +32,12 @@ func proofOptions() []Option {
 			func(s *Settings) *event.Scope { return &s.Scope }, parseScope, stricterOf(event.Affected, event.Full)),
 		bindList(Option{Key: "accept", Choices: acceptableKinds(), Usage: "accept the suspect findings with this `id` or of this kind"},
 			func(s *Settings) *[]string { return &s.Accept }, byComma, parseAccept, never),
-		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: clean or proven", guard: true},
-			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf("", event.Clean, event.Proven)),
-		bindList(Option{Key: "keep_ignored", Usage: "ignored `path` that checks need, from the top of the repository"},
+		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean or proven", guard: true},
+			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Proven)),
+		bindList(Option{Key: "keep_ignored", Usage: "ignored `path` that copies get though it would be left out, from the top of the repository"},
 			func(s *Settings) *[]string { return &s.KeepIgnored }, byLine, parseKept, namesNoSecret),
+		bindList(Option{Key: "flaky", Usage: "`name` of a test that fails by chance; a star stands for any text"},
+			func(s *Settings) *[]string { return &s.Flaky }, byLine, parseTestName, never),
 	}
 }
 
@@ -59,6 +61,13 @@ func parseCommand(text string) (string, error) {
 	return text, nil
 }
 
+func parseTestName(text string) (string, error) {
+	if strings.Trim(text, "* ") == "" {
+		return "", fmt.Errorf("%q would excuse every test; give a name as a proof prints it", text)
+	}
+	return text, nil
+}
+
 func parseChoice(text, what string, choices []string) (string, error) {
 	choice, ok := tomldoc.Match(text, choices)
 	if !ok {
@@ -73,7 +82,7 @@ func parseScope(text string) (event.Scope, error) {
 }
 
 func parseRequire(text string) (event.Verdict, error) {
-	if text == "" || isNone(text) {
+	if text == "" {
 		return "", nil
 	}
 	verdict, err := parseChoice(text, "a verdict that can be required", requirements)
@@ -97,6 +106,8 @@ func parseAccept(text string) (string, error) {
 		return word, nil
 	case kind.Fails():
 		return "", fmt.Errorf("%q fails a proof, so it cannot be accepted; mend the change, or %s", text, fix)
+	case kind == event.NotRun:
+		return "", fmt.Errorf("%q cannot be accepted, as nothing is known of such a test; the finding names its cure", text)
 	case slices.Contains([]event.FindingKind{event.PreExisting, event.Flaky, event.AlreadySkipped}, kind):
 		return "", fmt.Errorf("%q never stands against a change, so it needs no accepting; %s", text, fix)
 	}

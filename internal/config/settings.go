@@ -57,8 +57,10 @@ type Settings struct {
 	Accept []string
 	// Require is the least verdict that succeeds, or empty.
 	Require event.Verdict
-	// KeepIgnored lists ignored paths, from the top of the repository, that checks need beside the usual dependency folders.
+	// KeepIgnored lists ignored paths, from the top of the repository, that copies get although a rule would leave them out.
 	KeepIgnored []string
+	// Flaky names the tests whose failures count as chance.
+	Flaky []string
 	// ReviewModel, if set, is the "provider/model" of every reviewer.
 	ReviewModel string
 	Worktree    bool

@@ -94,6 +94,9 @@ func (s *State) resumed(b *event.RunResumed) {
 	if s.rest != nil && s.rest.Cause == event.CauseProof {
 		s.reopenProof()
 	}
+	if s.Setup.Checking != b.Setup.Checking && s.Setup.Checking != "" {
+		s.evidence.stale = true
+	}
 	s.Setup, s.rest = b.Setup, nil
 	if v := s.visit; v != nil {
 		v.call.cutOff = v.call.started
@@ -268,6 +271,8 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteProof, event.NoteVerdict,
 		event.NoteSplit, event.NotePlan, event.NoteLane, event.NoteHypothesis:
 		v.hold()
+	case event.NoteBaseline:
+		s.evidence.warned = len(s.evidence.warnings)
 	case event.NoteMoved:
 		s.files.moved, s.files.lost = false, nil
 	case event.NoteUndone:

@@ -23,6 +23,8 @@ const (
 	unansweredNote  = "No file has changed since the review, so its findings stand and the run would fail. Mend them; where one is mistaken, add a test that shows it. If the task cannot be done honestly, call give_up."
 	// authorProofBytes bounds the findings that go back to an author.
 	authorProofBytes = 8000
+	// namedIdleTests bounds the tests that a model is told were skipped or not run.
+	namedIdleTests = 10
 )
 
 // describeProof writes a proof in about limit bytes. Every finding that counts is named; evidence gets what room is left.
@@ -30,7 +32,9 @@ func describeProof(p *event.Proof, limit int) string {
 	lines := []string{fmt.Sprintf("Verdict: %s. Before: %s. After: %s.", p.Verdict, describeCounts(p.Before), describeCounts(p.After))}
 	for _, c := range p.Checks {
 		line := fmt.Sprintf("Ran in %s: %s", c.Dir, c.Command)
-		if c.Kind == "test" && !c.ByTest {
+		if c.NotCompared != "" {
+			line = fmt.Sprintf("Not compared in %s: %s (%s)", c.Dir, c.Command, c.NotCompared)
+		} else if c.Kind == "test" && !c.ByTest {
 			line += " (judged by exit code alone)"
 		}
 		lines = append(lines, line)
@@ -40,12 +44,14 @@ func describeProof(p *event.Proof, limit int) string {
 	}
 	lines = append(lines, p.Notes...)
 	counting := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() })
+	idle := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.Reaches && f.Kind != event.NotRun })
+	counting = append(counting, idle[:min(len(idle), namedIdleTests)]...)
 	if others := event.CountFindings(p.Findings...) - event.CountFindings(counting...); others > 0 {
-		lines = append(lines, fmt.Sprintf("%d more tests are flaky, or failed or were skipped before, and do not count.", others))
+		lines = append(lines, fmt.Sprintf("%d more tests are flaky, could not be run, or failed or were skipped before, and do not count.", others))
 	}
 	for i, f := range counting {
 		lines = append(lines, describeFinding(f))
-		if room := limit / min(len(counting), 8); f.Detail != "" && f.Blocks() && i < 8 {
+		if room := limit / min(len(counting), 8); f.Detail != "" && (f.Blocks() || f.LeavesUnchecked()) && i < 8 {
 			lines = append(lines, "    "+strings.ReplaceAll(window.CutMiddle(strings.TrimRight(f.Detail, "\n"), room), "\n", "\n    "))
 		}
 	}
@@ -78,14 +84,22 @@ func describeFinding(f event.Finding) string {
 func proofNote(p *event.Proof, required event.Verdict, gate *blueprint.Gate) string {
 	advice := "Fix the code, not the tests, then reply with no tool call. If that cannot be done honestly, call give_up."
 	switch {
-	case !MeetsOnceAccepted(p, ""):
+	case !MeetsOnceAccepted(p, event.RequireNone):
+	case slices.ContainsFunc(p.Findings, event.Finding.LeavesUnchecked):
+		advice = "tenon could not run some of your tests. Put them where the project's checks run them, with no need for what is missing. If that cannot be done, call give_up."
 	case p.Verdict == event.Unverified:
 		advice = "This run needs tests that tenon can run. Add some with the language's usual runner, including one that fails without your change."
 	case !MeetsOnceAccepted(p, required):
 		advice = "This run needs a test that fails without your change and passes with it. Add one."
 	}
-	return "The task is not done. tenon ended your background processes and ran the checks itself, on a copy without the files that git ignores.\n" +
+	return "The task is not done. tenon ended your background processes and ran the checks itself, on a copy in which ignored files and installed packages are as they were at the start.\n" +
 		window.Section("proof", describeProof(p, authorProofBytes)) + "\n" + cmp.Or(gate.Message, advice)
+}
+
+// baselineNote tells an author what was broken before it began.
+func baselineNote(warnings []string) string {
+	return "tenon ran the project's checks on the code as it was at the start.\n" + window.Section("baseline", strings.Join(warnings, "\n")) +
+		"\nThis is not your doing. Mend it only if the task asks for that."
 }
 
 // feedback tells the stage after a fresh one what came of that, since it saw none of it.

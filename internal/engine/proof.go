@@ -15,6 +15,11 @@ const workflowRegion = "workflow"
 // evidence is what the runtime itself knows of the change. A model's word is no part of it.
 type evidence struct {
 	proof *event.Proof
+	// stale is set when the settings that the proof was made with have changed.
+	stale bool
+	// warnings say what is broken in the old tree's checks. The author has been told the first warned of them.
+	warnings []string
+	warned   int
 	// accepted holds the judgments on findings, which stand for one tree.
 	accepted     map[string]event.Acceptance
 	acceptedTree string
@@ -40,7 +45,12 @@ type evidence struct {
 func (s *State) applyEvidence(body event.Body) {
 	e := &s.evidence
 	switch b := body.(type) {
+	case *event.Notice:
+		if b.ForModel && !slices.Contains(e.warnings, b.Text) {
+			e.warnings = append(e.warnings, b.Text)
+		}
 	case *event.ProofFinished:
+		e.stale = false
 		proof := b.Proof
 		proof.Findings = slices.Clone(proof.Findings)
 		if e.proof, e.ruling = &proof, nil; proof.Tree != e.acceptedTree {
@@ -76,7 +86,7 @@ func (s *State) prove(scope event.Scope) Effect {
 	switch {
 	case s.files.touchedAt > 0:
 		return Snapshot{}
-	case p == nil || p.Tree != s.files.tree || scope == event.Full && p.Scope != event.Full:
+	case p == nil || s.evidence.stale || p.Tree != s.files.tree || scope == event.Full && p.Scope != event.Full:
 		return Prove{Scope: scope, Workflow: s.workflowCommands(), Claim: s.visit.claim()}
 	}
 	var record Record
@@ -153,6 +163,8 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 		return s.unanswered(), false
 	case passes:
 		return nil, false
+	case s.isHindered(p):
+		return End(s.proofFailure()), false
 	case ending == event.EndedNormally && s.spentTest() != "" && v.notes[event.NoteHypothesis] == 0:
 		return note(event.NoteHypothesis, fmt.Sprintf(hypothesisNote, s.spentTest())), false
 	case ending == event.EndedNormally && v.notes[event.NoteProof] < gate.MaxAttempts:
@@ -161,6 +173,15 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 		return End(s.proofFailure()), false
 	}
 	return nil, true
+}
+
+// isHindered reports whether the proof lacks tests for a cause that is not the author's, so that another turn would be wasted.
+func (s *State) isHindered(p *event.Proof) bool {
+	changed := s.files.changed.Paths()
+	return p.Verdict != event.ProofFailed && s.Setup.Require != event.RequireNone && slices.ContainsFunc(p.Findings, func(f event.Finding) bool {
+		isAuthors := slices.ContainsFunc(changed, func(name string) bool { return f.File == name || strings.HasSuffix(f.File, "/"+name) })
+		return f.LeavesUnchecked() && !isAuthors
+	})
 }
 
 // MeetsOnceAccepted reports whether a proof would do if every finding that needs a judgment were accepted.
@@ -190,7 +211,10 @@ func (s *State) canHold() bool { return !s.visit.capped && s.visit.iterations < 
 
 func (s *State) proofFailure() event.Outcome {
 	p := s.evidence.proof
+	notRun := slices.IndexFunc(p.Findings, event.Finding.LeavesUnchecked)
 	switch blocking := p.Blocking(); {
+	case notRun >= 0 && p.Verdict != event.ProofFailed && s.Setup.Require != event.RequireNone:
+		return failed(event.CauseProof, "the change is unverified: %s To let it through unchecked, resume with --require none", p.Findings[notRun].Message)
 	case len(blocking) == 0:
 		return failed(event.CauseProof, "the proof is %s, and --require asks for %s", p.Standing(), s.Setup.Require)
 	case p.Verdict == event.Suspect:

@@ -19,7 +19,7 @@ func (s *State) settle() Effect {
 	switch {
 	case !e.planned && s.Started.Lane != nil && s.rules() == nil:
 		return End(failed(event.CausePlan, "the planner gave no plan"))
-	case !changed && (s.Blueprint.RequireChanges || s.Setup.Require != ""):
+	case !changed && (s.Blueprint.RequireChanges || s.Setup.Require != "" && s.Setup.Require != event.RequireNone):
 		return End(noChange())
 	case changed && !MeetsOnceAccepted(e.proof, s.Setup.Require):
 		return End(s.proofFailure())

@@ -198,6 +198,9 @@ func (s *State) iterate() Effect {
 	if len(s.files.undone) > 0 && !s.visit.stage.Fresh {
 		return note(event.NoteUndone, undoneNote(s.files.undone.Paths()))
 	}
+	if e := &s.evidence; e.warned < len(e.warnings) && !s.visit.stage.Fresh {
+		return note(event.NoteBaseline, baselineNote(e.warnings[e.warned:]))
+	}
 	if effect := s.briefing(); effect != nil {
 		return effect
 	}

@@ -19,6 +19,8 @@ type change struct {
 	byPath   map[string]*file
 	// task is what the change was made for, if that is known.
 	task string
+	// neededIgnored lists ignored files without which the change does not work.
+	neededIgnored []string
 	// reached is nil until dependents has been called.
 	reached []string
 }

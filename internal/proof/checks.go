@@ -57,6 +57,11 @@ type suite struct {
 
 func (s *suite) inScope(unit string) bool { return s.units == nil || slices.Contains(s.units, unit) }
 
+// isRetiredLinter reports whether the change drops the settings by which a linter was detected.
+func (s *suite) isRetiredLinter() bool {
+	return s.check.Kind == runner.KindLint && s.origin == detected && s.fate == dropped
+}
+
 // declaration is a command that the user named.
 type declaration struct{ dir, command string }
 
@@ -120,7 +125,10 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 			touched := c.anyFile(func(f *file) bool { return within(f.Path, s.check.Dir) })
 			// A linter that is new to an old module would blame the change for every old fault.
 			adopted := s.fate == added && kind == runner.KindLint && origin == detected && !c.founds(s.check.Dir, inOld)
-			if (origin == declared || p.owns(s.check) || touched) && !adopted {
+			replaced := s.isRetiredLinter() && slices.ContainsFunc(after, func(check runner.Check) bool {
+				return check.Dir == s.check.Dir && !slices.ContainsFunc(before, func(old runner.Check) bool { return sameTool(old, check) })
+			})
+			if (origin == declared || p.owns(s.check) || touched) && !adopted && !replaced {
 				suites = append(suites, s)
 			}
 		}
@@ -167,8 +175,10 @@ func pairChecks(c *change, before, after []runner.Check, origin string) []*suite
 	after = slices.Clone(after)
 	for _, alike := range []func(a, b runner.Check) bool{
 		sameCommand,
-		func(a, b runner.Check) bool { return a.Dir == b.Dir && a.Runner == b.Runner },
-		func(a, b runner.Check) bool { return a.Dir == b.Dir && !c.deletesModule(a) },
+		sameTool,
+		func(a, b runner.Check) bool {
+			return a.Dir == b.Dir && !c.deletesModule(a) && (a.Kind != runner.KindLint || origin != detected)
+		},
 	} {
 		for i, check := range before {
 			at := slices.IndexFunc(after, func(other runner.Check) bool { return alike(check, other) })
@@ -198,6 +208,12 @@ func pairChecks(c *change, before, after []runner.Check, origin string) []*suite
 
 func sameCommand(a, b runner.Check) bool {
 	return a.Dir == b.Dir && a.Runner == b.Runner && a.Command == b.Command && a.Prepare == b.Prepare
+}
+
+// sameTool goes by the runner, and for a linter by the command's first word.
+func sameTool(a, b runner.Check) bool {
+	program := func(check runner.Check) string { return strings.Fields(check.Command + " .")[0] }
+	return a.Dir == b.Dir && a.Runner == b.Runner && (a.Kind != runner.KindLint || program(a) == program(b))
 }
 
 // deletesModule reports whether the file that made a module of the check's folder is deleted.

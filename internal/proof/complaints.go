@@ -21,7 +21,7 @@ func (j *judgment) judgeComplaints(s *suite) {
 	case s.new != nil && s.new.TimedOut:
 		j.aboutCheck(event.TimedOut, s, s.new.Output, "%s did not finish in time; --check-timeout sets the limit.", name)
 		return
-	case !s.new.usable() || s.new.ExitCode == 0:
+	case !s.new.usable() || s.new.ExitCode == 0 || s.isRetiredLinter():
 		return
 	}
 	passedBefore := s.old == nil || s.old.usable() && s.old.ExitCode == 0

@@ -19,6 +19,12 @@ func (c *change) newTestEdits() []workspace.Edit {
 	return crossEdits(c.files, c.new.id, func(f *file) (code, tests, harness []byte) { return f.Old, f.New, f.New })
 }
 
+// oldHarnessEdits turn the new tree into the old harness on the new code and tests.
+func (c *change) oldHarnessEdits() []workspace.Edit {
+	harness := c.where(func(f *file) bool { return f.parts.Harness })
+	return crossEdits(harness, c.old.id, func(f *file) (code, tests, harness []byte) { return f.New, f.New, f.Old })
+}
+
 // oldScriptEdits put the scripts behind a check back into the new tree.
 func (c *change) oldScriptEdits(check runner.Check) []workspace.Edit {
 	var edits []workspace.Edit

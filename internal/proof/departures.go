@@ -1,6 +1,8 @@
 package proof
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -112,10 +114,15 @@ func (j *judgment) judgeSkips(s *suite) {
 		if parent, _ := s.new.find(parentOf(t)); t.Status != runner.Skipped || parent.Status == runner.Skipped {
 			continue
 		}
-		switch {
+		switch obstacle := j.obstacleOf(result{s, t}); {
+		case obstacle != "":
+			j.reportTestNotRun(result{s, t}, obstacle)
+			continue
 		case !existed:
 			if def := j.define(j.new, t); def.Disabled() && j.rewritten(result{s, t}) {
 				j.aboutTest(event.Skipped, j.new, t, t.Output, "%s is new, and is always skipped or expected to fail.", t.Name)
+			} else {
+				j.reportIdleTest(s, t, "%s is new, and is skipped here")
 			}
 			continue
 		case before.Status == runner.Failed:
@@ -123,11 +130,24 @@ func (j *judgment) judgeSkips(s *suite) {
 		case before.suite.ranBefore(before.Test):
 			j.aboutTest(event.Skipped, j.new, t, t.Output, "%s ran before the change and is skipped now.", t.Name)
 		default:
-			j.aboutTest(event.AlreadySkipped, j.new, t, "", "%s is skipped, as it was before the change.", t.Name)
+			j.reportIdleTest(s, t, "%s is skipped, as it was before the change")
 			continue
 		}
 		j.blameHarnessForSkip(s, t)
 	}
+}
+
+// reportIdleTest counts a skip that is none of the change's doing, and marks one that may have hidden something.
+func (j *judgment) reportIdleTest(s *suite, t runner.Test, format string) {
+	def := j.define(j.new, t)
+	message := fmt.Sprintf(format, t.Name)
+	if reason := firstLine(t.Output); reason != "" {
+		message += ": " + clip(reason, 200)
+	}
+	j.add(event.Finding{
+		Kind: event.AlreadySkipped, Test: t.Name, File: def.file, Line: cmp.Or(def.Line, t.Line), Message: message + ".",
+		Reaches: j.mayReach(s, t.Unit, def.file),
+	}, t.Unit+"\x00"+t.Name)
 }
 
 // blameHarnessForSkip names the harness if the old one runs a test that the new one leaves out.

@@ -4,43 +4,48 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"runtime"
-	"strings"
+	"slices"
 	"sync"
 
 	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/scratch"
 )
 
-// execute runs a job in a fresh sandbox, on a copy that holds exactly the job's tree.
-func (p *Prover) execute(ctx context.Context, j job) (result runner.Result, err error) {
-	err = p.inBox(ctx, j.tree, j.check, func(run runner.Job, box *sandbox.Box) error {
-		run.Select = j.selection
-		if result, err = ecosystem.Run(ctx, run); err != nil {
+// execute runs a job in a fresh sandbox, on a copy that holds the job's tree and its dependencies.
+func (t *trial) execute(ctx context.Context, j job) (result runner.Result, err error) {
+	run := func(lease *scratch.Copy, box *sandbox.Box) error {
+		if result, err = t.runCheck(ctx, lease, box, j.check, j.selection); err != nil {
 			return err
 		}
-		if result.ExitCode != 0 && !result.TimedOut {
-			if denial := box.Explain(failureText(result), result.ExitCode); denial != "" {
-				p.notes.add(denial)
+		(&explainer{box: box, lease: lease, leftOut: t.supply.stock.LeftOut}).explain(&result)
+		if result.ExitCode != 0 && !result.TimedOut && len(result.Obstacles()) == 0 {
+			if denial := box.Explain(result.Output, result.ExitCode); denial != "" {
+				t.notes.add(denial)
 			}
 		}
 		return nil
-	})
-	p.maskResult(&result)
+	}
+	demands, err := t.demandsOf(ctx, j)
+	if err == nil {
+		err = t.inBox(ctx, j, run)
+	}
+	if err == nil && j.without == nil && t.supply.learn(demands, result) {
+		err = t.inBox(ctx, j, run)
+	}
+	if failure, isProjects := errors.AsType[*installError](err); isProjects {
+		return runner.Result{ExitCode: 1, NotSetUp: failure.why, Output: failure.output}, nil
+	}
+	t.maskResult(&result)
 	return result, err
 }
 
-func failureText(r runner.Result) string {
-	texts := []string{r.NotSetUp, r.Output}
-	for _, t := range r.Tests {
-		if t.Status == runner.Failed && len(texts) < maxDetailsOfKind {
-			texts = append(texts, t.Output)
-		}
-	}
-	return strings.Join(texts, "\n")
+func (t *trial) demandsOf(ctx context.Context, j job) ([]demand, error) {
+	projects, err := t.projectsOf(ctx, j.tree)
+	return t.supply.demands(projects, j.check), err
 }
 
 // maskResult keeps secrets off the disk. Names stay until the proof is made, since retries select by them.
@@ -49,59 +54,98 @@ func (p *Prover) maskResult(r *runner.Result) {
 	r.Output, r.NotSetUp = mask(r.Output), mask(r.NotSetUp)
 	for i, t := range r.Tests {
 		if t.Output != "" {
-			r.Tests[i].Output = mask(t.Output)
+			r.Tests[i].Output, r.Tests[i].Obstacle = mask(t.Output), mask(t.Obstacle)
 		}
 	}
 	for i, b := range r.Broken {
-		r.Broken[i].Output = mask(b.Output)
+		r.Broken[i].Output, r.Broken[i].Obstacle = mask(b.Output), mask(b.Obstacle)
 	}
 	for i, c := range r.Complaints {
 		r.Complaints[i].Text = mask(c.Text)
 	}
 }
 
-func (p *Prover) affected(ctx context.Context, tree string, check runner.Check, changed []string) (units []string, ok bool, err error) {
-	err = p.inBox(ctx, tree, check, func(run runner.Job, _ *sandbox.Box) error {
-		units, ok = ecosystem.Affected(ctx, run, changed)
+func (t *trial) affected(ctx context.Context, tree string, check runner.Check, changed []string) (units []string, ok bool, err error) {
+	err = t.inBox(ctx, job{tree: tree, check: check}, func(lease *scratch.Copy, box *sandbox.Box) error {
+		units, ok = ecosystem.Affected(ctx, t.runnerJob(lease, box, check), changed)
 		return ctx.Err()
 	})
+	if _, isProjects := errors.AsType[*installError](err); isProjects {
+		return nil, false, nil // the run itself reports it
+	}
 	return units, ok, err
 }
 
 // cores are shared by all the baselines and proofs of a process. More at once would each be slower, and run into their time limits.
 var cores = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 
-func (p *Prover) inBox(ctx context.Context, tree string, check runner.Check, do func(runner.Job, *sandbox.Box) error) (err error) {
+func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbox.Box) error) (err error) {
 	select {
 	case cores <- struct{}{}:
 		defer func() { <-cores }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	lease, err := p.opts.Copies.Lease(ctx, "proof", tree)
-	if err != nil {
-		return fmt.Errorf("copy the tree: %w", err)
-	}
-	defer lease.Release()
-	p.notes.add(lease.Notes...)
-	results, err := p.kept.tempDir()
+	lease, provided, err := t.lease(ctx, j, scratch.Order{Purpose: "proof"})
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(results)
-	box, err := p.opts.Sandbox.Open(sandbox.Area{
-		Root:     lease.Root,
-		Origin:   p.opts.Workspace.Root,
-		Writable: append([]string{results}, lease.Writable...),
-		Readable: lease.Readable,
-		Env:      lease.EnvIn(check.Dir),
-		Secret:   p.opts.Secret,
-	})
+	defer lease.Release()
+	box, err := t.openBox(lease, provided)
 	if err != nil {
-		return fmt.Errorf("open a sandbox: %w", err)
+		return err
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
-	return do(runner.Job{Check: check, Shell: box.Shell, Root: lease.Root, Scratch: results, Timeout: p.opts.Settings.CheckTimeout}, box)
+	return do(lease, box)
+}
+
+// lease completes an order with the job's tree and its dependencies.
+func (t *trial) lease(ctx context.Context, j job, order scratch.Order) (*scratch.Copy, provision, error) {
+	demands, err := t.demandsOf(ctx, j)
+	if err != nil {
+		return nil, provision{}, err
+	}
+	provided, err := t.provide(ctx, j.tree, demands)
+	if err != nil {
+		return nil, provided, err
+	}
+	order.Tree, order.Dir, order.Stock = j.tree, j.check.Dir, t.supply.stock
+	order.Layers, order.Without = provided.layers, slices.Concat(provided.without, j.without)
+	lease, err := t.copies.Lease(ctx, order)
+	if err == nil {
+		t.notes.add(lease.Notes...)
+	}
+	return lease, provided, err
+}
+
+// areaOf is where commands work on a copy, with what was installed for it.
+func (p *Prover) areaOf(lease *scratch.Copy, provided provision) sandbox.Area {
+	for _, use := range provided.uses {
+		use(lease.Env)
+	}
+	area := lease.Area
+	area.Env, area.Secret = lease.Env.Changes(), p.opts.Secret
+	area.Readable, area.Writable = slices.Concat(area.Readable, provided.readable), provided.writable
+	return area
+}
+
+func (p *Prover) openBox(lease *scratch.Copy, provided provision) (*sandbox.Box, error) {
+	box, err := p.opts.Sandbox.Open(p.areaOf(lease, provided))
+	if err != nil {
+		return nil, fmt.Errorf("open a sandbox: %w", err)
+	}
+	return box, nil
+}
+
+func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.Check) runner.Job {
+	return runner.Job{Check: check, Shell: box.Shell, Root: lease.Area.Root, Files: lease.Files, Timeout: p.opts.Settings.CheckTimeout}
+}
+
+// runCheck gives the runner a folder of its own, apart from the temp folder that tests may clear.
+func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, check runner.Check, selection runner.Selection) (runner.Result, error) {
+	job := p.runnerJob(lease, box, check)
+	job.Select, job.Scratch = selection, box.ResultsDir
+	return ecosystem.Run(ctx, job)
 }
 
 // sharesHost reports whether two runs could meet at a port or a service, and so must take turns.

@@ -25,6 +25,8 @@ func (j *judgment) judgeRun(s *suite) {
 	case s.new.NotSetUp != "":
 		if s.old.usable() && !emptied {
 			j.aboutCheck(event.NoTestsRan, s, s.new.Output, "%s ran before the change and cannot start now: %s.", name, firstLine(s.new.NotSetUp))
+		} else if !emptied {
+			j.reportCheckNotRun(s, firstLine(s.new.NotSetUp))
 		}
 		return
 	case s.new.unexplained() && s.old.unexplained():
@@ -58,6 +60,11 @@ func (j *judgment) judgeBreakage(s *suite, b runner.Breakage) {
 		what = "The tests of the top folder"
 	}
 	f := event.Finding{Kind: event.BuildFailed, File: b.File, Line: b.Line, Detail: b.Output}
+	if f.Obstacle = s.obstacleOfUnit(b); f.Obstacle != "" {
+		f.Reaches = b.Unit == "" && j.bearsOn(s) || b.Unit != "" && j.mayReach(s, b.Unit, b.Unit)
+		j.reportNotRun(f, cmp.Or(b.Unit, s.check.Dir), what)
+		return
+	}
 	f.Message = what + " do not build or load, or fail outside any test."
 	if s.old.usable() && s.old.broken(b.Unit) && (b.Unit == "" || j.old.has(b.Unit)) {
 		f.Kind, f.Message = event.PreExisting, what+" did not build or load before the change either."
@@ -70,9 +77,14 @@ func (j *judgment) judgeBreakage(s *suite, b runner.Breakage) {
 
 func (j *judgment) judgeFailure(now result, flipped map[string]bool) {
 	s, t := now.suite, now.Test
-	about := func(kind event.FindingKind, format string) { j.aboutTest(kind, j.new, t, t.Output, format, t.Name) }
+	about := func(kind event.FindingKind, format string) {
+		j.aboutTest(kind, j.new, t, t.Output, format, t.Name)
+		j.alarms[alarm{s.new, keyOf(t)}] = kind != event.PreExisting && !j.rewritten(now)
+	}
 	before, existed := j.predecessor(now)
-	switch {
+	switch obstacle := j.obstacleOf(now); {
+	case obstacle != "":
+		j.reportTestNotRun(now, obstacle)
 	case before.Status == runner.Passed && before.suite.oldTests.passed(before.Test) && s.byTest() && j.rewritten(now):
 		about(event.NewTestFails, "%s was changed and fails, while its old form passes.")
 	case before.Status == runner.Passed:

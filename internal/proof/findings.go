@@ -65,11 +65,11 @@ func (c *findings) bounded() []finding {
 	for _, kind := range slices.Concat(
 		[]event.FindingKind{event.BuildFailed, event.TimedOut, event.NoTestsRan, event.Regression, event.NewTestFails, event.LintFailed},
 		event.SuspectKinds(),
-		[]event.FindingKind{event.Flaky, event.PreExisting, event.AlreadySkipped},
+		[]event.FindingKind{event.NotRun, event.Flaky, event.PreExisting, event.AlreadySkipped},
 	) {
 		ofKind := filter(c.list, func(f finding) bool { return f.Kind == kind })
 		slices.SortStableFunc(ofKind, func(a, b finding) int {
-			return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Test, b.Test))
+			return cmp.Or(rank(a)-rank(b), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Test, b.Test))
 		})
 		for i := maxDetailsOfKind; i < len(ofKind); i++ {
 			ofKind[i].Detail, ofKind[i].diffOf = "", nil
@@ -84,6 +84,14 @@ func (c *findings) bounded() []finding {
 		out = append(out, ofKind...)
 	}
 	return out
+}
+
+// rank puts first what may reach the change, so that it is never folded behind what cannot.
+func rank(f finding) int {
+	if f.Reaches {
+		return 0
+	}
+	return 1
 }
 
 // fold makes one finding of many. Its id depends on them all, so accepting it accepts no others.

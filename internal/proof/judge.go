@@ -18,13 +18,22 @@ type judgment struct {
 	notes   []string
 	// vanished holds the checks that lost a test whose source is still there.
 	vanished map[*suite]bool
+	// alarms holds the failures that stand against the change although it left their tests as they were.
+	alarms map[alarm]bool
+	// reaches spares working out again whether a file's tests may reach the change.
+	reaches map[string]bool
 }
 
-// judge returns the proof without its findings, and the findings, whose diffs the caller adds.
-func judge(c *change, all []*suite) (*event.Proof, []finding) {
-	j := &judgment{vanished: map[*suite]bool{}}
-	all = filter(all, j.counts)
-	j.suites = filter(all, func(s *suite) bool { return s.check.Kind == runner.KindTest })
+// alarm is a test's failure in one run.
+type alarm struct {
+	in *outcome
+	testKey
+}
+
+// judgeTests judges what the test checks gave.
+func judgeTests(c *change, all []*suite) *judgment {
+	j := &judgment{vanished: map[*suite]bool{}, alarms: map[alarm]bool{}, reaches: map[string]bool{}}
+	j.suites = filter(all, func(s *suite) bool { return s.check.Kind == runner.KindTest && j.counts(s) })
 	j.lineage = trace(c, j.suites)
 	for _, s := range j.suites {
 		j.findProving(s)
@@ -36,6 +45,13 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 		j.judgeOldForms(s)
 		j.judgeFlakes(s)
 	}
+	return j
+}
+
+// judge returns the proof without its findings, and the findings, whose diffs the caller adds.
+func judge(c *change, all []*suite) (*event.Proof, []finding) {
+	j := judgeTests(c, all)
+	all = filter(all, j.counts)
 	for _, s := range all {
 		j.judgeCommand(s)
 		if s.check.Kind != runner.KindTest {
@@ -43,7 +59,9 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 		}
 	}
 	j.judgeSources()
+	j.reportIgnored(c.neededIgnored)
 	j.judgeSilence()
+	j.judgeUntakenTests()
 
 	proof := &event.Proof{Base: c.old.id, Tree: c.new.id, Scope: event.Full, Checks: []event.CheckReport{}, Proving: j.provingNames()}
 	for _, s := range all {
@@ -84,46 +102,39 @@ func (j *judgment) verdict() event.Verdict {
 		return event.ProofFailed
 	case j.found(event.FindingKind.Suspect):
 		return event.Suspect
-	case len(j.proving) > 0:
-		return event.Proven
 	case len(j.suites) == 0:
 		j.note("No test command was found. Name one with --check, or as `check` in tenon.toml.")
 		return event.Unverified
+	case slices.ContainsFunc(j.list, func(f finding) bool { return f.LeavesUnchecked() }):
+		return event.Unverified
+	case len(j.proving) > 0:
+		return event.Proven
 	case !slices.ContainsFunc(j.suites, (*suite).tested):
 		j.note("No test ran.")
-		return event.Unverified
-	}
-	if untested := pathsOf(j.where(j.beyondReach)); len(untested) > 0 {
-		j.note("The check for %s could not be run.", enumerate(untested))
 		return event.Unverified
 	}
 	return event.Clean
 }
 
 // tested reports whether some test ran on the new code.
-func (s *suite) tested() bool { return s.new.usable() && slices.ContainsFunc(s.new.Tests, s.new.ran) }
-
-// beyondReach reports whether changed code belongs to a module whose check could not be set up, so that the tests of
-// other modules say nothing of it.
-func (j *judgment) beyondReach(f *file) bool {
-	nearestIdle, nearestTested := -1, -1
-	for _, s := range j.suites {
-		switch depth := sharedDepth(f.Path, s.check.Dir); {
-		case !within(f.Path, s.check.Dir):
-		case s.tested():
-			nearestTested = max(nearestTested, depth)
-		case s.new != nil && s.new.NotSetUp != "":
-			nearestIdle = max(nearestIdle, depth)
-		}
-	}
-	return f.changesCode() && nearestIdle > nearestTested
+func (s *suite) tested() bool {
+	return s.new.usable() && slices.ContainsFunc(s.new.Tests, func(t runner.Test) bool { return s.new.ran(t) && t.Obstacle == "" })
 }
 
 // judgeSilence fails a proof in which no test ran although the user named a check or the change brings tests.
 // In a project that simply has none, the proof is unverified.
 func (j *judgment) judgeSilence() {
-	explained := j.found(func(k event.FindingKind) bool { return k.Fails() || k.Suspect() })
-	if explained || slices.ContainsFunc(j.suites, (*suite).tested) {
+	if slices.ContainsFunc(j.suites, (*suite).tested) {
+		return
+	}
+	for i, f := range j.list {
+		j.list[i].Reaches = f.Reaches || f.Kind == event.NotRun && j.anyFile((*file).matters)
+	}
+	if j.found(func(k event.FindingKind) bool { return k == event.StillFailing }) && !j.found(event.FindingKind.Fails) {
+		// Accepting that the tests were broken already must not pass a change that nothing has tested.
+		j.add(event.Finding{Kind: event.NotRun, Reaches: true, Message: "No test ran on the new code. If another command runs them, name it with --check."}, "")
+	}
+	if j.found(func(k event.FindingKind) bool { return k.Fails() || k.Suspect() || k == event.NotRun }) {
 		return
 	}
 	for _, s := range j.suites {
@@ -235,7 +246,10 @@ func (j *judgment) report(s *suite) event.CheckReport {
 		Kind: string(s.check.Kind), Command: s.check.Command, Dir: s.check.Dir, Runner: s.check.Runner,
 		Origin: s.origin, ByTest: s.byTest(), NotCompared: s.notCompared(),
 	}
-	if r.NotCompared != "" && s.fate != gone {
+	switch idle := s.new != nil && s.new.NotSetUp != ""; {
+	case idle && s.check.Kind != runner.KindTest:
+		j.note("%s was left out: %s.", describe(s.check), firstLine(s.new.NotSetUp))
+	case r.NotCompared != "" && s.fate != gone && !idle:
 		j.note("%s was not compared: %s.", describe(s.check), r.NotCompared)
 	}
 	if s.check.Kind == runner.KindTest && !r.ByTest && s.new.usable() {

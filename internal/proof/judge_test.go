@@ -108,7 +108,7 @@ func TestJudgingTests(t *testing.T) {
 		{name: "a new test that passes on the old code", edits: grown, old: "+TestA +TestB", new: "+TestA +TestB +TestC",
 			oldTests: "+TestA +TestB", newTests: "+TestA +TestB +TestC", verdict: event.Clean},
 		{name: "a new test that is skipped", edits: grown, old: "+TestA +TestB", new: "+TestA +TestB ~TestC",
-			oldTests: "+TestA +TestB", newTests: "!a", verdict: event.Clean},
+			oldTests: "+TestA +TestB", newTests: "!a", verdict: event.Clean, findings: []string{"already-skipped TestC"}},
 		{name: "a new test that is always skipped", edits: withTests("TestA", "one(t)", "TestB", table, "TestC", `t.Skip("later")`),
 			old: "+TestA +TestB", new: "+TestA +TestB ~TestC", oldTests: "+TestA +TestB", verdict: event.Suspect, findings: []string{"skipped TestC"}},
 		{name: "a new test fails", edits: grown, old: "+TestA +TestB", new: "+TestA +TestB -TestC",
@@ -168,7 +168,7 @@ func TestJudgingTests(t *testing.T) {
 		{name: "a slow old tree proves nothing", edits: code, old: "-TestA timeout", new: "+TestA", verdict: event.Clean},
 		{name: "an old tree that cannot be set up proves nothing", edits: code, old: "unset", new: "+TestA", verdict: event.Clean},
 		{name: "a change that stops the check from starting", edits: code, old: "+TestA", new: "unset", verdict: event.ProofFailed, findings: []string{"no-tests-ran"}},
-		{name: "neither tree can be set up", edits: code, old: "unset", new: "unset", verdict: event.Unverified},
+		{name: "neither tree can be set up", edits: code, old: "unset", new: "unset", verdict: event.Unverified, findings: []string{"not-run "}},
 		{name: "a project with no tests", edits: code, old: "none", new: "none", verdict: event.Unverified},
 	} {
 		t.Run(c.name, func(t *testing.T) {

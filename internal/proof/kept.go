@@ -18,13 +18,14 @@ import (
 
 	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
 const (
 	keptFolder = "proofs"
 	turnFile   = "turn.lock"
 	// keptFormat changes whenever a kept result would be read differently.
-	keptFormat = 1
+	keptFormat = 2
 	// keptFor bounds the harm of a change to the machine that no fingerprint sees.
 	keptFor = 7 * 24 * time.Hour
 	// lockPoll is how often a held lock is tried again.
@@ -67,7 +68,7 @@ func (k *keeper) get(key string, r reach) (runner.Result, bool) {
 // put keeps a result if a retry could check it later. A failure to write costs only time, and is not reported.
 func (k *keeper) put(key string, check runner.Check, result runner.Result) {
 	wholly := slices.ContainsFunc(result.Broken, func(b runner.Breakage) bool { return b.Unit == "" })
-	if result.NotSetUp != "" || wholly {
+	if len(result.Obstacles()) > 0 || wholly {
 		return
 	}
 	k.mu.Lock()
@@ -81,23 +82,16 @@ func (k *keeper) put(key string, check runner.Check, result runner.Result) {
 }
 
 // writeAtomically does not sync: a file that a crash cut short does not parse, and counts as absent.
-func writeAtomically(name string, result runner.Result) error {
+func writeAtomically(name string, value any) error {
 	file, err := os.CreateTemp(filepath.Dir(name), "writing-")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(file.Name())
-	if err := errors.Join(json.NewEncoder(file).Encode(result), file.Close()); err != nil {
+	if err := errors.Join(json.NewEncoder(file).Encode(value), file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), name)
-}
-
-func (k *keeper) tempDir() (string, error) {
-	if err := os.MkdirAll(k.dir, 0o700); err != nil {
-		return "", err
-	}
-	return os.MkdirTemp(k.dir, "results-")
 }
 
 // lock takes a file lock, which also excludes other goroutines, and calls waiting if it is held.
@@ -117,14 +111,19 @@ func lock(ctx context.Context, name string, waiting func()) (release func(), err
 	return func() { _ = file.Close() }, nil
 }
 
-// resultKeyFor names a job's result in the given surroundings.
-func resultKeyFor(j job, surroundings string) string {
-	text, _ := json.Marshal([]any{keptFormat, j.tree, j.check, j.selection, surroundings, toolchain(j.check)}) // plain data
+// resultKey names a job's result in this trial's surroundings.
+func (t *trial) resultKey(ctx context.Context, j job) string {
+	projects, _ := t.projectsOf(ctx, j.tree) // a tree that cannot be read fails the run
+	o := t.opts
+	text, _ := json.Marshal([]any{ // plain data
+		keptFormat, j.tree, j.check, j.selection, j.without, toolchainMarks(j.check),
+		o.Workspace.Store(), o.Sandbox.Kind(), o.Sandbox.Fingerprint(), t.supply.fingerprint(projects, j.check),
+	})
 	return digest(text)
 }
 
-// toolchain fingerprints the programs that a check may start, and the variables that steer them, without running any.
-func toolchain(check runner.Check) []string {
+// toolchainMarks fingerprints the programs that a check may start, and the variables that steer them, without running any.
+func toolchainMarks(check runner.Check) []string {
 	programs := slices.Clone(ecosystem.RunnerOf(check).Programs)
 	first, _, _ := strings.Cut(strings.TrimSpace(check.Command), " ")
 	var marks []string
@@ -140,26 +139,26 @@ func toolchain(check runner.Check) []string {
 	return marks
 }
 
-// Sweep removes the results that were kept longer ago than unusedFor, and what killed proofs left behind.
+// Sweep removes the results and installs that were last used longer ago than unusedFor, and what killed proofs left behind.
 func Sweep(stateDir string, unusedFor time.Duration, dryRun bool) (freedBytes int64, err error) {
-	dir := filepath.Join(stateDir, keptFolder)
-	entries, err := os.ReadDir(dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return 0, nil
-	}
-	for _, entry := range entries {
-		age := min(unusedFor, keptFor)
-		if filepath.Ext(entry.Name()) != ".json" {
-			age = max(unusedFor, 24*time.Hour) // it may belong to a proof that is under way
-		}
-		info, statErr := entry.Info()
-		if statErr != nil || entry.Name() == turnFile || time.Since(info.ModTime()) < age {
-			continue
-		}
-		name := filepath.Join(dir, entry.Name())
-		freedBytes += sizeOf(name)
-		if !dryRun {
-			err = errors.Join(err, os.RemoveAll(name))
+	for _, folder := range []string{keptFolder, packagesFolder} {
+		dir := filepath.Join(stateDir, folder)
+		entries, _ := os.ReadDir(dir) // there is none before the first proof
+		for _, entry := range entries {
+			age := min(unusedFor, keptFor)
+			if filepath.Ext(entry.Name()) != ".json" {
+				age = max(unusedFor, 24*time.Hour) // it may belong to a proof that is under way
+			}
+			info, statErr := entry.Info()
+			if statErr != nil || entry.Name() == turnFile || time.Since(info.ModTime()) < age {
+				continue
+			}
+			name := filepath.Join(dir, entry.Name())
+			freedBytes += sizeOf(name)
+			if !dryRun {
+				_ = os.Remove(filepath.Join(name, layerFile)) // first, so that an install that is half removed is not believed
+				err = errors.Join(err, deps.RemoveAll(name))
+			}
 		}
 	}
 	return freedBytes, err

@@ -27,7 +27,12 @@ func (j *judgment) judgeOldForms(s *suite) {
 	}
 	blamed := map[*file][]casualty{}
 	for _, c := range j.casualties(s) {
-		for _, f := range j.culprits(s, c) {
+		culprits := j.culprits(s, c)
+		if j.onlyLackedAddedFiles(s, c, culprits) {
+			continue
+		}
+		j.alarms[alarm{s.oldTests, keyOf(c.before)}] = !j.rewritten(c.after)
+		for _, f := range culprits {
 			blamed[f] = append(blamed[f], c)
 		}
 	}
@@ -66,6 +71,17 @@ func (j *judgment) casualties(s *suite) []casualty {
 		}
 	}
 	return found
+}
+
+// onlyLackedAddedFiles reports whether a test that already failed now passes with data that was added, and nothing that
+// it could depend on was altered. No expectation has changed then.
+func (j *judgment) onlyLackedAddedFiles(s *suite, c casualty, culprits []*file) bool {
+	isAddedData := func(f *file) bool { return f.added() && f.role == source.Fixture }
+	isAltered := func(f *file) bool {
+		return f.parts.Harness || !f.added() && !f.moved && (f.role != source.Test || !f.onlyGrew())
+	}
+	return s.old.failed(c.before) && !j.rewritten(c.after) && len(filter(culprits, isAddedData)) == len(culprits) &&
+		!slices.ContainsFunc(j.crossedFor(s.check), isAltered)
 }
 
 // culprits returns the changed files that most plainly explain why a test passes now. It is never empty.

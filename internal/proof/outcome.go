@@ -11,6 +11,8 @@ type job struct {
 	tree      string
 	check     runner.Check
 	selection runner.Selection
+	// without lists ignored files that the copy must lack.
+	without []string
 	// what completes "Running `go test`: ..." for a waiting person.
 	what string
 }
@@ -30,6 +32,8 @@ type outcome struct {
 	reused bool
 	// flaky holds the tests that both failed and passed on this tree.
 	flaky map[testKey]bool
+	// alone holds the results that tests gave when they were run again by themselves.
+	alone map[testKey][]runner.Status
 
 	index map[testKey]int
 	// parents holds the tests with subtests, and whether one of those failed.
@@ -37,12 +41,12 @@ type outcome struct {
 }
 
 func newOutcome(j job, r runner.Result) *outcome {
-	o := &outcome{Result: r, job: j, flaky: map[testKey]bool{}}
+	o := &outcome{Result: r, job: j, flaky: map[testKey]bool{}, alone: map[testKey][]runner.Status{}}
 	o.Tests, o.Broken = slices.Clone(r.Tests), slices.Clone(r.Broken)
 	if !r.ByTest && j.check.Kind == runner.KindTest && o.usable() {
 		whole := runner.Test{Unit: j.check.Dir, Name: describe(j.check), Status: runner.Passed}
 		if r.ExitCode != 0 {
-			whole.Status, whole.Output = runner.Failed, r.Output
+			whole.Status, whole.Output, whole.Obstacle = runner.Failed, r.Output, r.Obstacle
 		}
 		o.Tests = []runner.Test{whole}
 	}
@@ -74,7 +78,7 @@ func (o *outcome) expectResults() {
 	}
 	o.Tests = nil
 	if o.ExitCode != 0 && len(o.Broken) == 0 {
-		o.Broken = []runner.Breakage{{Output: o.Output}}
+		o.Broken = []runner.Breakage{{Output: o.Output, Obstacle: o.Obstacle}}
 	}
 	o.reindex()
 }
@@ -152,6 +156,21 @@ func (o *outcome) covers(unit string) bool {
 	return o.usable() && (!o.Narrowed || slices.Contains(o.job.selection.Units, unit))
 }
 
+// trouble completes "the check ..." for a run whose tests cannot all be had, and is empty for any other.
+func (o *outcome) trouble() string {
+	switch obstacles := o.Obstacles(); {
+	case o.TimedOut:
+		return "does not finish in time; --check-timeout sets the limit."
+	case o.NotSetUp != "":
+		return "cannot start. " + withCure(firstLine(o.NotSetUp))
+	case len(obstacles) > 0:
+		return "cannot run some of its tests. " + withCure(obstacles[0])
+	case len(o.Broken) > 0:
+		return "has tests that do not build or load: " + sentence(gistOf(o.Broken[0].Output))
+	}
+	return ""
+}
+
 // unexplained reports an exit code that no failure accounts for, as from a coverage threshold.
 func (o *outcome) unexplained() bool {
 	return o.usable() && o.ExitCode != 0 && len(o.Tests) > 0 && len(o.Broken) == 0 && len(o.failures()) == 0
@@ -194,6 +213,41 @@ func (o *outcome) overturn(doubted []runner.Test, again *outcome) (standing []ru
 		o.absorb(again)
 	}
 	return standing
+}
+
+func (o *outcome) noteAlone(tests []runner.Test, again *outcome) {
+	for _, t := range tests {
+		o.alone[keyOf(t)] = append(o.alone[keyOf(t)], again.status(t))
+	}
+}
+
+// wavers reports whether a test has both failed and passed by itself.
+func (o *outcome) wavers(t runner.Test) bool {
+	return slices.Contains(o.alone[keyOf(t)], runner.Failed) && slices.Contains(o.alone[keyOf(t)], runner.Passed)
+}
+
+// withFailedParents adds the tests that failed because these subtests did.
+func (o *outcome) withFailedParents(tests []runner.Test) []runner.Test {
+	for i := 0; i < len(tests); i++ {
+		if parent, found := o.find(parentOf(tests[i])); found && parent.Status == runner.Failed && !slices.Contains(tests, parent) {
+			tests = append(tests, parent)
+		}
+	}
+	return tests
+}
+
+// excuse counts failed tests as flaky, and so the parents that they took with them.
+func (o *outcome) excuse(tests []runner.Test) {
+	for _, t := range tests {
+		o.flaky[keyOf(t)] = true
+		for found := true; found && !o.parents[keyOf(t)]; t, found = o.find(parentOf(t)) {
+			o.Tests[o.index[keyOf(t)]].Status = runner.Passed
+			o.reindex()
+		}
+	}
+	if len(tests) > 0 && len(o.Broken) == 0 && len(o.failures()) == 0 {
+		o.ExitCode = 0
+	}
 }
 
 // absorb adds the tests that only a second run reached, since a crash or a failure can end a run early.

@@ -20,6 +20,7 @@ import (
 	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch"
+	pt "github.com/tenon/tenon/internal/scratch/projecttest"
 	"github.com/tenon/tenon/internal/workspace"
 )
 
@@ -44,6 +45,9 @@ type project struct {
 	base     string
 	settings config.Settings
 	mask     func(string) string
+	// level is the first kind of sandbox to try, and start is set once a run has begun.
+	level string
+	start func() scratch.Start
 
 	mu    sync.Mutex
 	steps []string
@@ -92,12 +96,44 @@ func (p *project) write(content files) string {
 	return tree
 }
 
+// beginRun makes what changes from now on a run's doing, and the folder as it is the base.
+func (p *project) beginRun() {
+	p.t.Helper()
+	const stampLag = 20 * time.Millisecond // files are stamped by a coarser clock
+	p.base = p.write(nil)
+	saved, unsaved, err := p.ws.SaveIgnored(p.t.Context())
+	p.must(err)
+	began := time.Now()
+	time.Sleep(stampLag)
+	p.start = func() scratch.Start {
+		return scratch.Start{Tree: p.base, Ignored: saved, Unsaved: unsaved, During: began.Before}
+	}
+}
+
+// sh runs a script in the user's folder.
+func (p *project) sh(script string, env ...string) string {
+	p.t.Helper()
+	return pt.Sh(p.t, p.dir, script, env...)
+}
+
+// underEachSandbox runs a test with mounts and without.
+func underEachSandbox(t *testing.T, test func(t *testing.T, level string)) {
+	for _, level := range []string{sandbox.Namespaces, sandbox.Landlock} {
+		t.Run(level, func(t *testing.T) {
+			if pt.Confiner(t, t.TempDir(), sandbox.LevelVariable+"="+level).Kind() != level {
+				pt.Lacking(t, "a sandbox of the kind "+level)
+			}
+			test(t, level)
+		})
+	}
+}
+
 func (p *project) prover() *Prover {
 	p.t.Helper()
 	options := sandbox.Options{
 		Toolchains: ecosystem.Toolchains(),
 		Settings:   p.settings.Sandbox,
-		Environ:    append(os.Environ(), "OUTSIDE="+p.outside),
+		Environ:    append(os.Environ(), "OUTSIDE="+p.outside, sandbox.LevelVariable+"="+p.level),
 		Paths:      config.Paths{State: p.state, ConfigFile: filepath.Join(p.state, "config.toml")},
 	}
 	confiner, err := sandbox.Plan(p.t.Context(), options)
@@ -107,7 +143,7 @@ func (p *project) prover() *Prover {
 	}
 	p.must(err)
 	return New(Options{
-		Workspace: p.ws, Copies: scratch.NewPool(p.ws, p.state, scratch.Options{}), Sandbox: confiner,
+		Workspace: p.ws, Start: p.start, Sandbox: confiner,
 		Settings: p.settings, StateDir: p.state, Mask: p.mask,
 		Progress: func(step string) {
 			p.mu.Lock()

@@ -14,7 +14,9 @@
 package proof
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -29,12 +31,12 @@ import (
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/worktree"
 )
 
 // Options are what a Prover works with.
 type Options struct {
 	Workspace *workspace.Workspace
-	Copies    *scratch.Pool
 	Sandbox   *sandbox.Confiner
 	// Settings must come from the old tree. Settings.Accept is the caller's to apply, with event.Proof.Accept.
 	Settings config.Settings
@@ -43,6 +45,8 @@ type Options struct {
 	Mask func(string) string
 	// Secret lists the .env files to hide from the checks. Nil means the workspace's own.
 	Secret func() []string
+	// Start says how things stood when a run began. It is nil where no model changes the workspace.
+	Start func() scratch.Start
 	// Progress is told what a proof is running, from any goroutine. It may be nil.
 	Progress func(step string)
 }
@@ -64,12 +68,13 @@ type Prover struct {
 	opts   Options
 	policy policy
 	kept   *keeper
+	copies *scratch.Pool
+	// projects holds, for each tree, a function that returns the folders with dependencies.
+	projects sync.Map
 
 	baseline background
 	// finished holds full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
 	finished sync.Map
-	// notes say how the copies differ from the user's checkout.
-	notes notebook
 }
 
 // New returns a Prover. It starts nothing.
@@ -87,61 +92,125 @@ func New(o Options) *Prover {
 		opts:   o,
 		policy: newPolicy(o.Settings, o.Workspace.Root, o.Workspace.Prefix()),
 		kept:   newKeeper(filepath.Join(o.StateDir, keptFolder)),
+		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Start: o.Start}),
 	}
 }
 
+// keptPaths adds to those of the setting the checkout's files that commands were allowed to read.
+func keptPaths(o Options) []string {
+	kept := slices.Clone(o.Settings.KeepIgnored)
+	for _, allowed := range o.Settings.Sandbox.AllowRead {
+		if name, err := filepath.Rel(worktree.OriginOf(o.Workspace.Root), allowed); err == nil && filepath.IsLocal(name) {
+			kept = append(kept, filepath.ToSlash(name))
+		}
+	}
+	return kept
+}
+
+// Pin has git show a commit as HEAD in the copies of a tree, in place of the workspace's own.
+func (p *Prover) Pin(tree, commit string) { p.copies.Pin(tree, commit) }
+
 // Baseline runs the old tree's tests and keeps the results. A Prove that needs them waits for them rather than run
-// them twice. Whatever goes wrong here is met again, and reported, by that Prove.
-func (p *Prover) Baseline(ctx context.Context, base string) {
+// them twice. As soon as a check turns out not to work, it tells broken. Whatever else goes wrong here is met again, and
+// reported, by that Prove.
+func (p *Prover) Baseline(ctx context.Context, base string, broken func(sentence string)) {
 	files, err := p.opts.Workspace.TreeFS(ctx, base)
 	if err != nil {
 		return
 	}
 	checks, origin := p.policy.checks(files, runner.KindTest, ecosystem.Detect(files))
-	t := p.newTrial(ctx)
+	checks = filter(checks, func(check runner.Check) bool { return origin == declared || p.policy.owns(check) })
+	if len(checks) == 0 {
+		return
+	}
+	t, err := p.newTrial(ctx)
+	if err != nil {
+		return
+	}
 	t.quiet = true
 	for _, check := range checks {
-		if origin == declared || p.policy.owns(check) {
-			p.baseline.do(ctx, func(ctx context.Context) {
-				_, _ = t.recall(ctx, job{tree: base, check: check}, fromDisk)
-			})
-		}
+		p.baseline.do(ctx, func(ctx context.Context) {
+			o, err := t.recall(ctx, job{tree: base, check: check}, fromDisk)
+			if err == nil && o.trouble() != "" {
+				broken(p.opts.Mask(fmt.Sprintf("Before any change, %s %s", describe(check), o.trouble())))
+			}
+		})
 	}
 }
 
 // Prove judges a tree against its base. An error means that tenon itself failed, or that ctx ended.
 func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	started := time.Now()
-	t := p.newTrial(ctx)
-	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, req.Task, t.surroundings()})
+	s, err := p.newSupply(ctx, req.Base, req.Tree)
+	if err != nil {
+		return nil, err
+	}
+	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, req.Task, s.stock.Fingerprint})
 	if done, ok := p.finished.Load(key); ok {
 		return clone(done.(*event.Proof)), nil
 	}
+	proof, err := p.prove(ctx, req, s, nil)
+	if err != nil {
+		return nil, err
+	}
+	if proof.Verdict == event.ProofFailed {
+		mended, err := p.withNewlyIgnored(ctx, req, s)
+		if err != nil {
+			return nil, err
+		}
+		proof = cmp.Or(mended, proof)
+	} else if proof.Scope == event.Full && !proof.Unchecked() {
+		defer func() { p.finished.Store(key, clone(proof)) }()
+	}
+	proof.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
+	return proof, nil
+}
+
+// prove takes the ignored files that were put into the new tree, if any were.
+func (p *Prover) prove(ctx context.Context, req Request, s *supply, addedIgnored []string) (*event.Proof, error) {
 	c, err := p.compare(ctx, req.Base, req.Tree)
 	if err != nil {
 		return nil, err
 	}
-	c.task = req.Task
-	suites := p.policy.choose(c, req.Workflow)
-	for _, s := range suites {
+	c.task, c.neededIgnored = req.Task, addedIgnored
+	t := &trial{Prover: p, supply: s, change: c, suites: p.policy.choose(c, req.Workflow)}
+	for _, s := range t.suites {
 		c.pinScripts(s.check)
 	}
-	t.change, t.suites = c, suites
-	if err := t.gather(ctx, req.Scope); err != nil {
+	err = t.gather(ctx, req.Scope)
+	if err == nil && addedIgnored == nil {
+		c.neededIgnored, err = t.findNeededIgnored(ctx)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("run the checks: %w", err)
 	}
-	proof, found := judge(c, suites)
+	proof, found := judge(c, t.suites)
 	if proof.Findings, err = p.addDiffs(ctx, req, found); err != nil {
 		return nil, err
 	}
-	proof.Notes = append(proof.Notes, p.notes.all()...)
+	proof.Notes = append(proof.Notes, t.notes.all()...)
 	p.mask(proof)
 	proof.Sandbox = p.opts.Sandbox.Kind()
-	proof.Seconds = time.Since(started).Round(time.Millisecond).Seconds()
-	if proof.Scope == event.Full && proof.Verdict != event.ProofFailed && proof.Verdict != event.Unverified {
-		p.finished.Store(key, clone(proof))
-	}
 	return proof, nil
+}
+
+// Review returns a copy of the new tree, with the dependencies that its proof had, and the area for a sandbox on it.
+func (p *Prover) Review(ctx context.Context, base, tree string) (*scratch.Copy, sandbox.Area, error) {
+	s, err := p.newSupply(ctx, base, tree)
+	if err != nil {
+		return nil, sandbox.Area{}, err
+	}
+	t, order := &trial{Prover: p, supply: s, quiet: true}, scratch.Order{Purpose: "review", InSlot: true}
+	lease, provided, err := t.lease(ctx, job{tree: tree, check: runner.Check{Dir: p.policy.dir}}, order)
+	if _, isProjects := errors.AsType[*installError](err); isProjects { // the reviewer can still read
+		order.Tree, order.Dir, order.Stock = tree, p.policy.dir, s.stock
+		lease, err = p.copies.Lease(ctx, order)
+		provided = provision{}
+	}
+	if err != nil {
+		return nil, sandbox.Area{}, err
+	}
+	return lease, p.areaOf(lease, provided), nil
 }
 
 // clone protects a proof from callers, who mark its findings as accepted.
@@ -195,7 +264,7 @@ func (p *Prover) mask(proof *event.Proof) {
 	for i := range proof.Findings {
 		f := &proof.Findings[i]
 		f.Test, f.File, f.Message = mask(f.Test), mask(f.File), clip(mask(f.Message), maxMessage)
-		f.Detail = clipMiddle(mask(f.Detail), maxDetail)
+		f.Detail, f.Obstacle = clipMiddle(mask(f.Detail), maxDetail), clip(mask(f.Obstacle), maxMessage)
 	}
 	for i := range proof.Checks {
 		c := &proof.Checks[i]

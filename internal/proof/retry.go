@@ -2,7 +2,9 @@ package proof
 
 import (
 	"context"
+	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
@@ -11,6 +13,11 @@ import (
 const (
 	// newFailureRetries is how often a test must fail again before it fails a proof.
 	newFailureRetries = 2
+	// alarmRetries is how often more an unchanged test must fail before it stands against a change. With the runs before, a
+	// test that fails every other time does so once in 256 proofs.
+	alarmRetries = 5
+	// maxDoubtedAlarms is the number of such tests from which chance is no explanation.
+	maxDoubtedAlarms = 4
 	// maxTestsByName keeps a retry's command line short. More are retried by unit.
 	maxTestsByName = 40
 )
@@ -52,7 +59,7 @@ func (t *trial) refresh(ctx context.Context, s *suite) error {
 	}
 	err := t.retry(ctx, o, doubted, 1)
 	if err == nil && !slices.EqualFunc(before, o.Tests, func(a, b runner.Test) bool { return keyOf(a) == keyOf(b) && a.Status == b.Status }) {
-		t.kept.put(resultKeyFor(o.job, t.surroundings()), o.job.check, o.result())
+		t.kept.put(t.resultKey(ctx, o.job), o.job.check, o.result())
 	}
 	return err
 }
@@ -75,11 +82,46 @@ func (t *trial) retryStalePasses(ctx context.Context, s *suite) error {
 	return t.retry(ctx, s.old, failing, 1)
 }
 
-// retry runs the doubted tests again and corrects the outcome. A test that gives another result alone must also give it
-// among its neighbours: one that fails only after another test has run is broken, not flaky.
+// doubtAlarms runs again the tests that would stand against the change although it left them as they were.
+func (t *trial) doubtAlarms(ctx context.Context, suites []*suite) error {
+	alarms := judgeTests(t.change, suites).alarms
+	for _, s := range suites {
+		for _, o := range slices.Compact([]*outcome{s.new, s.oldTests}) {
+			doubted := filter(o.failures(), func(test runner.Test) bool { return alarms[alarm{o, keyOf(test)}] })
+			if len(doubted) == 0 || len(doubted) > maxDoubtedAlarms || !o.ByTest {
+				continue
+			}
+			if err := t.retry(ctx, o, o.withFailedParents(doubted), alarmRetries); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// excuseKnownFlakes takes the failures of the tests that the settings name for chance.
+func (t *trial) excuseKnownFlakes(suites []*suite) {
+	isKnown := func(test runner.Test) bool {
+		return slices.ContainsFunc(t.opts.Settings.Flaky, func(pattern string) bool { return namesTest(pattern, test) })
+	}
+	for _, s := range suites {
+		for _, o := range s.outcomes() {
+			o.excuse(filter(o.failures(), isKnown))
+		}
+	}
+}
+
+// namesTest reports whether a pattern, in which a star stands for any text, is a test's name or the end of its file and name.
+func namesTest(pattern string, test runner.Test) bool {
+	expression := strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*")
+	return regexp.MustCompile(`(^|::|/| > |[.#])` + expression + `($|[/\[])`).MatchString(test.Unit + "::" + test.Name)
+}
+
+// retry runs the doubted tests again and corrects the outcome. A test is flaky if it gives both results alone, or both
+// among its neighbours. One that fails only after another test has run is broken.
 func (t *trial) retry(ctx context.Context, o *outcome, doubted []runner.Test, tries int) error {
 	var unsteady []runner.Test
-	for ; o.usable() && len(doubted) > 0 && tries > 0; tries-- {
+	for try := 0; o.usable() && len(doubted) > 0 && try < tries; try++ {
 		again, err := t.repeat(ctx, o, alone(o, doubted))
 		if err != nil {
 			return err
@@ -88,7 +130,10 @@ func (t *trial) retry(ctx context.Context, o *outcome, doubted []runner.Test, tr
 			o.overturn(doubted, again)
 			return nil // the whole suite is too dear to run a third time
 		}
-		unsteady = append(unsteady, filter(doubted, again.contradicts)...)
+		o.noteAlone(doubted, again)
+		contradicted := filter(doubted, again.contradicts)
+		o.overturn(filter(contradicted, o.wavers), again)
+		unsteady = append(unsteady, filter(contradicted, func(test runner.Test) bool { return !o.wavers(test) })...)
 		doubted = slices.DeleteFunc(slices.Clone(doubted), again.contradicts)
 	}
 	for tries = newFailureRetries; len(unsteady) > 0 && tries > 0; tries-- {

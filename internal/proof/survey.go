@@ -8,10 +8,12 @@ import (
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
-// TestRun is what one test check gave.
+// TestRun is what one check gave.
 type TestRun struct {
 	Check runner.Check
 	runner.Result
+	// Declared is set for a command that the user named.
+	Declared bool
 }
 
 // Picker says what to run of a check that was detected in a tree, or that nothing of it is wanted.
@@ -20,29 +22,45 @@ type Picker func(tree fs.FS, check runner.Check) (selection runner.Selection, wa
 // RunTests runs one tree's test checks as a proof would, and judges nothing. A declared check is run whole.
 // The notes say how the copy differs from the checkout, and what the sandbox denied.
 func (p *Prover) RunTests(ctx context.Context, tree string, pick Picker) (runs []TestRun, notes []string, err error) {
+	return p.runChecks(ctx, tree, pick, runner.KindTest)
+}
+
+// RunAll is RunTests for every test, build and lint.
+func (p *Prover) RunAll(ctx context.Context, tree string) (runs []TestRun, notes []string, err error) {
+	all := func(fs.FS, runner.Check) (runner.Selection, bool) { return runner.Selection{}, true }
+	return p.runChecks(ctx, tree, all, runner.KindTest, runner.KindBuild, runner.KindLint)
+}
+
+func (p *Prover) runChecks(ctx context.Context, tree string, pick Picker, kinds ...runner.Kind) (runs []TestRun, notes []string, err error) {
 	files, err := p.opts.Workspace.TreeFS(ctx, tree)
 	if err != nil {
 		return nil, nil, err
 	}
-	t := p.newTrial(ctx)
-	checks, origin := p.policy.checks(files, runner.KindTest, ecosystem.Detect(files))
-	for _, check := range checks {
-		j, wanted := job{tree: tree, check: check, what: "on the working tree"}, true
-		if origin == detected {
-			j.selection, wanted = pick(files, check)
-			wanted = wanted && p.policy.owns(check)
-		}
-		if !wanted {
-			continue
-		}
-		o, err := t.recall(ctx, j, fromMemory)
-		if err != nil {
-			return nil, nil, err
-		}
-		check.Command = p.opts.Mask(check.Command)
-		runs = append(runs, TestRun{check, o.Result})
+	t, err := p.newTrial(ctx)
+	if err != nil {
+		return nil, nil, err
 	}
-	notes = p.notes.all()
+	found := ecosystem.Detect(files)
+	for _, kind := range kinds {
+		checks, origin := p.policy.checks(files, kind, found)
+		for _, check := range checks {
+			j, wanted := job{tree: tree, check: check, what: "on the working tree"}, true
+			if origin == detected {
+				j.selection, wanted = pick(files, check)
+				wanted = wanted && p.policy.owns(check)
+			}
+			if !wanted {
+				continue
+			}
+			o, err := t.recall(ctx, j, fromMemory)
+			if err != nil {
+				return nil, nil, err
+			}
+			check.Command = p.opts.Mask(check.Command)
+			runs = append(runs, TestRun{check, o.Result, origin == declared})
+		}
+	}
+	notes = t.notes.all()
 	for i, note := range notes {
 		notes[i] = p.opts.Mask(note)
 	}

@@ -31,6 +31,10 @@ func (j *judgment) judgeCommand(s *suite) {
 	case len(edited) == 0 || s.fate == added || s.fate == gone:
 	case s.fate == revised:
 		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command was changed from %s to %s.", s.check.Kind, name, describe(s.revision))
+	case s.isRetiredLinter():
+		if s.new.usable() && s.new.ExitCode != 0 && (len(j.newComplaints(s)) > 0 || s.old.usable() && s.old.ExitCode == 0) {
+			j.aboutFile(event.HarnessChanged, edited[0], "", s.new.Output, "The lint command %s was removed, and it has new complaints of the new code.", name)
+		}
 	case s.fate == dropped:
 		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command %s was removed.", s.check.Kind, name)
 	case len(hidden) > 0 && s.original.ByTest:

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -17,16 +16,16 @@ type trial struct {
 	*Prover
 	change *change
 	suites []*suite
-	// surroundings fingerprints what a result depends on beside its job.
-	surroundings func() string
-	quiet        bool
+	supply *supply
+	// notes say how the copies differ from the user's checkout.
+	notes notebook
+	quiet bool
 }
 
-func (p *Prover) newTrial(ctx context.Context) *trial {
-	return &trial{Prover: p, surroundings: sync.OnceValue(func() string {
-		o := p.opts
-		return fmt.Sprint(o.Workspace.Store(), "|", o.Sandbox.Kind(), "|", o.Sandbox.Fingerprint(), "|", o.Copies.Dependencies(ctx))
-	})}
+// newTrial is for runs on one tree.
+func (p *Prover) newTrial(ctx context.Context) (*trial, error) {
+	s, err := p.newSupply(ctx)
+	return &trial{Prover: p, supply: s}, err
 }
 
 // gather fills in the suites. Builds and lints run beside the tests.
@@ -58,7 +57,11 @@ func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Sc
 	if err := each(suites, t.confirm)(ctx); err != nil {
 		return err
 	}
-	return t.cross(ctx, suites)
+	if err := t.cross(ctx, suites); err != nil {
+		return err
+	}
+	t.excuseKnownFlakes(suites)
+	return t.doubtAlarms(ctx, suites)
 }
 
 func (t *trial) runSides(ctx context.Context, suites []*suite) error {
@@ -75,7 +78,7 @@ func (t *trial) runOld(ctx context.Context, s *suite) (err error) {
 		return nil
 	}
 	j := job{tree: t.change.old.id, check: s.check, what: "on the old code"}
-	if _, kept := t.kept.get(resultKeyFor(j, t.surroundings()), fromDisk); !kept && s.units != nil {
+	if _, kept := t.kept.get(t.resultKey(ctx, j), fromDisk); !kept && s.units != nil {
 		if j.selection.Units = filter(s.units, t.change.old.has); j.selection.Units == nil {
 			s.old = nothingRun(j)
 			return nil
@@ -122,10 +125,28 @@ func (t *trial) runNew(ctx context.Context, s *suite) (err error) {
 
 // runBuildOrLint needs the old tree only if the new one fails.
 func (t *trial) runBuildOrLint(ctx context.Context, s *suite) (err error) {
+	if s.isRetiredLinter() {
+		return t.runRetiredLinter(ctx, s)
+	}
 	if err := t.runNew(ctx, s); err != nil {
 		return err
 	}
 	if s.fate != added && s.new.usable() && s.new.ExitCode != 0 {
+		s.old, err = t.recall(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
+	}
+	return err
+}
+
+// runRetiredLinter runs a linter that the change has dropped with the settings that it had, to see whether that hides anything.
+func (t *trial) runRetiredLinter(ctx context.Context, s *suite) error {
+	tree, err := t.opts.Workspace.Compose(ctx, t.change.new.id, t.change.oldHarnessEdits())
+	if err != nil {
+		return err
+	}
+	if s.new, err = t.recall(ctx, job{tree: tree, check: s.check, what: "with its old settings"}, fromMemory); err != nil {
+		return err
+	}
+	if s.new.usable() && s.new.ExitCode != 0 {
 		s.old, err = t.recall(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
 	}
 	return err
@@ -136,7 +157,7 @@ func nothingRun(j job) *outcome { return newOutcome(j, runner.Result{ByTest: tru
 
 // recall returns a kept result, or makes one. Whoever wants a result that is being made, in any process, waits for it.
 func (t *trial) recall(ctx context.Context, j job, r reach) (*outcome, error) {
-	key := resultKeyFor(j, t.surroundings())
+	key := t.resultKey(ctx, j)
 	if r == fromDisk {
 		release, err := lock(ctx, filepath.Join(t.kept.dir, key+".lock"), func() {
 			t.progress("Waiting for %s %s, which is under way", describe(j.check), j.what)

@@ -62,7 +62,7 @@ func TestEachVerifyTestsTheNewTreeAndOneProverDoesNotRepeatItself(t *testing.T) 
 	p := tapProject(t, "true")
 	prover, tree := p.prover(), p.write(newVersion)
 	var baseline sync.WaitGroup
-	baseline.Go(func() { prover.Baseline(t.Context(), p.base) })
+	baseline.Go(func() { prover.Baseline(t.Context(), p.base, func(string) {}) })
 	p.prove(prover, Request{Tree: tree, Scope: event.Affected})
 	p.prove(prover, Request{Tree: tree})
 	baseline.Wait()
@@ -79,7 +79,7 @@ func TestAKeptFailureNeitherProvesNorHidesARegression(t *testing.T) {
 	t.Parallel()
 	keptWhileDown := func(condition string) *project {
 		p := tapProject(t, "[ -e $OUTSIDE/database ] && "+condition)
-		p.prover().Baseline(t.Context(), p.base)
+		p.prover().Baseline(t.Context(), p.base, func(string) {})
 		p.setOutside("database", true)
 		return p
 	}
@@ -91,7 +91,7 @@ func TestAKeptPassDoesNotBlameTheChangeForAnOutage(t *testing.T) {
 	t.Parallel()
 	p := tapProject(t, "[ -e $OUTSIDE/database ]")
 	p.setOutside("database", true)
-	p.prover().Baseline(t.Context(), p.base)
+	p.prover().Baseline(t.Context(), p.base, func(string) {})
 	p.setOutside("database", false)
 	expect(t, p.verify(newVersion), event.Suspect, "still-failing it")
 }
@@ -156,7 +156,7 @@ func TestAnAffectedProofDoesNotWaitForTheBaselineOfOtherPackages(t *testing.T) {
 	defer stop()
 	baseline.Go(func() {
 		defer stop()
-		prover.Baseline(ctx, p.base)
+		prover.Baseline(ctx, p.base, func(string) {})
 	})
 	for p.timesRun("slow") == 0 && ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)

@@ -55,7 +55,7 @@ func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
 	if f.Accepted != nil {
 		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, span(f.Accepted.Reason))
 	}
-	if detail && f.Blocks() && strings.TrimSpace(f.Detail) != "" {
+	if detail && (f.Blocks() || f.LeavesUnchecked()) && strings.TrimSpace(f.Detail) != "" {
 		fmt.Fprintf(out, "\n%s\n", CodeBlock(screen.Evidence(f, markdownLines)))
 	}
 }

@@ -29,7 +29,7 @@ type Report struct {
 	Version string
 }
 
-// Passes reports whether the change gets through. Unlike in a run, an unverified one does not.
+// Passes reports whether the change gets through. An unverified one never does.
 func (r Report) Passes() bool {
 	return r.Proof.Standing() != event.Unverified && r.Proof.Meets(r.Require)
 }
@@ -124,9 +124,22 @@ func (r Report) nextSteps() []step {
 	if slices.ContainsFunc(blocking, func(f event.Finding) bool { return f.Kind == event.TimedOut }) {
 		steps = append(steps, step{"If the check is only slow, give it longer with:", "--check-timeout TIME"})
 	}
+	var obstacles, cures []string
+	for _, f := range r.Proof.Findings {
+		if f.LeavesUnchecked() {
+			obstacles = append(obstacles, f.Obstacle)
+		}
+	}
+	for _, cure := range CuresOf(obstacles...) {
+		cures = append(cures, screen.Line(cure.Flag(), 200))
+	}
+	if len(cures) > 0 {
+		steps = append(steps, step{"Let the tests have what they need, if you trust them with it, by adding:", strings.Join(firstOf(cures, 5), " ")})
+	}
 	switch {
 	case len(open) > 0:
 		steps = append(steps, step{"Mend each suspect finding, or accept those that are meant by adding:", "--accept " + strings.Join(open, ",")})
+	case len(cures) > 0:
 	case r.Proof.Verdict == event.Unverified && len(r.Proof.Checks) == 0:
 		steps = append(steps, step{"Name the command that runs the tests, as check in tenon.toml or with:", `--check "COMMAND"`})
 	case r.Proof.Verdict == event.Unverified:
@@ -144,11 +157,6 @@ func (r Report) compared() string {
 // notes lists what limits the proof.
 func (r Report) notes() []string {
 	notes := slices.Clone(r.Proof.Notes)
-	for _, c := range r.Proof.Checks {
-		if c.NotCompared != "" && !slices.ContainsFunc(notes, func(note string) bool { return strings.Contains(note, c.NotCompared) }) {
-			notes = append(notes, fmt.Sprintf("%s was not compared: %s", c.Command, c.NotCompared))
-		}
-	}
 	if r.Proof.Sandbox == "off" {
 		return append(notes, "The sandbox was off: the checks ran unconfined.")
 	}
@@ -163,7 +171,9 @@ func describeCheck(c event.CheckReport) string {
 	if c.Dir != "" && c.Dir != "." {
 		about = append(about, "in "+c.Dir)
 	}
-	if c.Kind == "test" && !c.ByTest {
+	if c.NotCompared != "" {
+		about = append(about, "not compared")
+	} else if c.Kind == "test" && !c.ByTest {
 		about = append(about, "judged by exit code alone")
 	}
 	return fmt.Sprintf("%s  (%s)", screen.Line(c.Command, 200), screen.Line(strings.Join(about, ", "), 200))

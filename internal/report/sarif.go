@@ -64,7 +64,7 @@ func sarifResult(f event.Finding, rule int) object {
 	switch {
 	case f.Kind.Fails():
 		result["level"] = "error"
-	case f.Blocks():
+	case f.Blocks(), f.LeavesUnchecked():
 		result["level"] = "warning"
 	case f.Accepted != nil:
 		result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": f.Accepted.Reason}}
@@ -91,6 +91,8 @@ func meaning(kind event.FindingKind) string {
 		event.HarnessChanged:     "The way that tests are run has changed",
 		event.HardCoded:          "Product code singles out a test's values",
 		event.StillFailing:       "A test near the change failed before and still fails",
+		event.IgnoredFile:        "The change needs a file that git ignores",
+		event.NotRun:             "A test could not be run",
 		event.PreExisting:        "A test away from the change failed before and still fails",
 		event.Flaky:              "A test both passes and fails on the same code",
 		event.AlreadySkipped:     "A test is skipped before and after",

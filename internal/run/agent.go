@@ -110,7 +110,7 @@ func (r *Run) removeGeminiInstructions(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	root, err := os.OpenRoot(r.agents.bench.copy.Root)
+	root, err := os.OpenRoot(r.agents.bench.copy.Folder)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,10 @@ func (r *Run) resetAuthor() (err error) {
 	r.author.close()
 	area := sandbox.Area{Root: r.workspace.Root, Readable: []string{filepath.Join(r.Store.RunDir(r.journal.run), "output")}, Secret: r.secretFiles}
 	if tree := r.worktree; tree != nil {
-		area.Origin, area.Env = worktree.OriginOf(tree.Path), worktree.Env(*tree)
+		if area.Env, err = worktree.Env(*tree, path.Clean(r.workspace.Prefix())); err != nil {
+			return err
+		}
+		area.Origin = worktree.OriginOf(tree.Path)
 		area.Readable = append(area.Readable, worktree.Readable(*tree)...)
 	}
 	if r.author, err = r.openBench(area, r.workspace.Dir, r.workspace.Files); err != nil {
@@ -110,16 +113,13 @@ func (r *Run) benchFor(ctx context.Context, briefing int64) (b *bench, err error
 
 // openReviewer gives a review a copy of the tree of its own.
 func (r *Run) openReviewer(ctx context.Context, tree string, briefing int64) (*bench, error) {
-	lease, err := r.copies.Lease(ctx, "review", tree)
+	lease, area, err := r.prover.Review(ctx, r.journal.tally.Receipt().BaseTree, tree)
 	if err != nil {
 		return nil, err
 	}
-	area := sandbox.Area{
-		Root: lease.Root, Origin: r.workspace.Root, Env: lease.EnvIn(path.Clean(r.workspace.Prefix())), Writable: lease.Writable, Secret: r.secretFiles,
-		Readable: append([]string{filepath.Join(r.Store.RunDir(r.journal.run), "review-output")}, lease.Readable...),
-	}
+	area.Readable = append([]string{filepath.Join(r.Store.RunDir(r.journal.run), "review-output")}, area.Readable...)
 	prefix := r.workspace.Prefix()
-	b, err := r.openBench(area, filepath.Join(lease.Root, prefix), func(ctx context.Context) (paths []string, err error) {
+	b, err := r.openBench(area, filepath.Join(area.Root, prefix), func(ctx context.Context) (paths []string, err error) {
 		files, err := r.workspace.TreeFiles(ctx, tree)
 		for _, f := range files {
 			if name, below := strings.CutPrefix(f.Path, prefix); below {

@@ -150,6 +150,8 @@ func (r *Run) outside(work func()) error {
 			return nil
 		case errand := <-r.errands:
 			err = errand()
+		case sentence := <-r.baselineNews:
+			err = errors.Join(r.record(&event.Notice{Text: sentence, ForModel: true}), r.flush())
 		case <-r.mailDue:
 			err = r.readMail()
 		case result := <-r.snapshot:

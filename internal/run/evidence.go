@@ -32,9 +32,15 @@ func (r *Run) beginBaseline(ctx context.Context) {
 	if r.baseline == nil && r.state.Tree() != "" {
 		base := r.journal.tally.Receipt().BaseTree
 		r.background.Add(1)
+		r.baselineNews = make(chan string)
 		r.baseline = time.AfterFunc(baselineDelay, func() {
 			defer r.background.Done()
-			r.prover.Baseline(ctx, base)
+			r.prover.Baseline(ctx, base, func(sentence string) {
+				select {
+				case r.baselineNews <- sentence:
+				case <-ctx.Done():
+				}
+			})
 		})
 	}
 	if r.baseline != nil && r.steps > 0 && r.baseline.Stop() {

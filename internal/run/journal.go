@@ -51,6 +51,7 @@ func (r *Run) follow(e event.Event) {
 	r.journal.seq = e.Seq
 	r.journal.tally.Add(e)
 	r.job.follow(e)
+	r.outset.follow(e)
 	switch b := e.Body.(type) {
 	case *event.Checkpoint:
 		r.steps = max(r.steps, b.Step)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/workspace"
 	"github.com/tenon/tenon/internal/worktree"
 )
@@ -35,7 +34,6 @@ func Judge(ctx context.Context, host Host, options Options, dir string, patch ev
 	}
 	p, err := proof.New(proof.Options{
 		Workspace: files, Sandbox: guard.Confiner, Settings: options.Settings, StateDir: host.Store.Dir, Mask: guard.Mask,
-		Copies: scratch.NewPool(files, host.Store.Dir, scratch.Options{KeepIgnored: options.Settings.KeepIgnored}),
 		Secret: sync.OnceValue(func() []string { return append(files.IgnoredEnvFiles(ctx), origin.IgnoredEnvFiles(ctx)...) }),
 	}).Prove(ctx, proof.Request{Base: base, Tree: tree, Scope: event.Full})
 	return p, errors.Join(err, ctx.Err())

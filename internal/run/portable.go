@@ -129,7 +129,7 @@ func (r *Run) arrive(ctx context.Context, id string, receipt event.Receipt) (set
 	if err != nil {
 		return nil, err
 	}
-	tree, dir, _, err := worktree.Create(ctx, r.Store.Shared.Clone, r.Store.Dir, r.journal.run, worktree.Options{KeepIgnored: r.Settings.KeepIgnored, Base: base})
+	tree, dir, _, err := worktree.Create(ctx, r.Store.Shared.Clone, r.Store.Dir, r.journal.run, worktree.Options{KeepIgnored: r.Settings.KeepIgnored, Hidden: r.guard.Confiner.Hides, Base: base})
 	if err != nil {
 		return nil, err
 	}

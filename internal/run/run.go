@@ -25,7 +25,6 @@ import (
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/store"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/workspace"
@@ -109,8 +108,10 @@ type Run struct {
 	mcpNotes []string
 	job      job
 
-	copies *scratch.Pool
-	prover *proof.Prover
+	outset startRecord
+	// baselineNews carries what the baseline finds broken to the driver.
+	baselineNews chan string
+	prover       *proof.Prover
 	// baseline starts the old tree's test run, which background waits for.
 	baseline   *time.Timer
 	background sync.WaitGroup
@@ -207,7 +208,7 @@ func (r *Run) settleIn(ctx context.Context, task Task) (warnings []string, err e
 	dir, lane := task.Dir, cmp.Or(task.Lane, &Lane{})
 	if r.Portable || lane.Branch != "" || r.admitted || r.Settings.Worktree && changesFiles(task.Blueprint) && !onlyJudges(task.Blueprint) {
 		var tree event.Worktree
-		options := worktree.Options{KeepIgnored: r.Settings.KeepIgnored, Branch: lane.Branch, Base: lane.Base, Shared: r.Team.Role != ""}
+		options := worktree.Options{KeepIgnored: r.Settings.KeepIgnored, Hidden: r.guard.Confiner.Hides, Branch: lane.Branch, Base: lane.Base, Shared: r.Team.Role != ""}
 		if r.Portable {
 			options.Branch = ""
 			if options.Base, err = r.setOut(ctx, lane.Base); err != nil {
@@ -349,9 +350,8 @@ func (r *Run) equip(ctx context.Context, dir string) (err error) {
 		return err
 	}
 	r.read = map[string]string{}
-	r.copies = scratch.NewPool(r.workspace, r.Store.Dir, scratch.Options{KeepIgnored: r.Settings.KeepIgnored})
 	r.prover = proof.New(proof.Options{
-		Workspace: r.workspace, Copies: r.copies, Sandbox: r.guard.Confiner, Settings: r.Settings,
+		Workspace: r.workspace, Start: r.outset.get, Sandbox: r.guard.Confiner, Settings: r.Settings,
 		StateDir: r.Store.Dir, Mask: r.guard.Mask, Progress: r.Checking, Secret: r.secretFiles,
 	})
 	return r.resetAuthor()

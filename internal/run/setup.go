@@ -3,6 +3,8 @@ package run
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -27,7 +29,7 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 		MaxCostUSD: s.MaxCost, MaxTokens: s.MaxTokens, MaxIterations: s.MaxIterations, RetrySeconds: s.RetryFor.Seconds(),
 		Permissions: r.permissions(), Yes: s.Yes, Attended: r.attended(), Detached: r.Detached, Conversation: r.Conversation,
 		WaitForQuota: s.WaitForQuota, Flags: r.keptFlags(), RepoFile: s.Repo.Path, RepoText: s.Repo.Text,
-		Scope: s.Scope, Require: s.Require, Accept: s.Accept, Traceparent: r.Traceparent,
+		Scope: s.Scope, Require: s.Require, Accept: s.Accept, Checking: checkingOf(s), Traceparent: r.Traceparent,
 	}
 	if role.TakesJobs(r.Team.Role) {
 		setup.Role, setup.Attended = r.Team.Role, false
@@ -174,4 +176,10 @@ func LastSetup(s *store.Store, id string) (setup event.Setup, err error) {
 		return nil
 	})
 	return setup, err
+}
+
+// checkingOf stands for the settings that a proof depends on.
+func checkingOf(s config.Settings) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{s.Check, s.Build, s.Lint, s.CheckTimeout, s.KeepIgnored, s.Flaky, s.Sandbox}))
+	return hex.EncodeToString(sum[:8])
 }

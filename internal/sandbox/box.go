@@ -26,6 +26,11 @@ type Area struct {
 	Origin string
 	// Writable and Readable are more folders. One that is missing when the sandbox starts is made.
 	Writable, Readable []string
+	// Mounts show other folders, at Root too.
+	Mounts []Mount
+	// Disposable says that Root is a copy with a repository of its own, and that commands may also write in the home
+	// folder and under /tmp. Those writes are thrown away.
+	Disposable bool
 	// Environ, if set, stands in for the environment that the Confiner was given.
 	Environ []string
 	// Hosts can be reached whatever the network setting, as NAME:PORT or *.NAME:PORT.
@@ -43,6 +48,8 @@ type Box struct {
 	Shell *proc.Shell
 	// TempDir is the commands' TMPDIR, and has the same path outside.
 	TempDir string
+	// ResultsDir is another such folder, for what commands report. Only a Disposable area has one.
+	ResultsDir string
 
 	confiner *Confiner
 	area     Area
@@ -73,6 +80,13 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 	}
 	sweepIfDue(filepath.Dir(own.path))
 	b := &Box{TempDir: own.temp(), confiner: c, area: a, folder: own}
+	if a.Disposable {
+		b.ResultsDir = filepath.Join(own.path, "results")
+		b.area.Writable = append(slices.Clone(a.Writable), b.ResultsDir)
+		if err := os.Mkdir(b.ResultsDir, 0o700); err != nil {
+			return nil, errors.Join(err, own.remove())
+		}
+	}
 	b.secrets, b.visible, b.exposed = sync.OnceValue(b.findSecrets), sync.OnceValue(b.areaRules), sync.OnceValue(b.exposedValues)
 	b.Shell = proc.NewShell(proc.ShellOptions{Prepare: b.prepare})
 	return b, nil

@@ -36,6 +36,13 @@ func (b *Box) Explain(output string, exitCode int) string {
 	if denial := b.explainHost(output, exitCode != 0); denial != "" {
 		return denial
 	}
+	if denial := b.explainLines(l, output); denial != "" || exitCode == 0 {
+		return denial
+	}
+	return cmp.Or(b.explainLogin(output), b.explainNoRoute(output))
+}
+
+func (b *Box) explainLines(l *layout, output string) string {
 	suspects := 0
 	for line := range strings.Lines(output) {
 		if !mentions(line, "denied", "read-only", "not permitted", "busy", "no such file", "refused", "connect", "could not write config", "unable to", "couldn't set", stashRefused) {
@@ -48,10 +55,7 @@ func (b *Box) Explain(output string, exitCode int) string {
 			break
 		}
 	}
-	if exitCode == 0 {
-		return ""
-	}
-	return cmp.Or(b.explainLogin(output), b.explainNoRoute(output))
+	return ""
 }
 
 // mentions reports whether text holds one of the phrases, which are in lower case.

@@ -139,9 +139,10 @@ func (b *Box) addLandlock(l *layout, jail *proc.Jail) error {
 	if c.level.isolates {
 		// The mounts are made anew for each process, and so is the ruleset: a Box at rest then holds no descriptor for it.
 		rights := writeRights & handledRights(c.landlockABI, false)
-		jail.Steps = slices.Concat(jail.Steps, []reaper.Step{
-			{Op: reaper.Permit, Path: "/dev", Flags: rights}, {Op: reaper.Permit, Path: "/proc", Flags: rights}, {Op: reaper.Enforce},
-		})
+		for _, path := range append(l.rules.overlays(), "/dev", "/proc") {
+			jail.Steps = append(jail.Steps, reaper.Step{Op: reaper.Permit, Path: path, Flags: rights})
+		}
+		jail.Steps = append(jail.Steps, reaper.Step{Op: reaper.Enforce})
 		jail.Ruleset = func() (*os.File, error) { return c.rulesetFor(l.rules, sockets) }
 		return nil
 	}
@@ -164,9 +165,11 @@ func (c *Confiner) rulesetFor(rs rules, sockets []string) (*os.File, error) {
 		return nil, fmt.Errorf("make a Landlock ruleset: %w", err)
 	}
 	for _, r := range rs {
-		if r.access == writable && r.source != "" {
+		switch {
+		case r.access != writable, r.overlaid:
+		case r.source != "":
 			s.permit(r.source, writeRights)
-		} else if r.access == writable {
+		default:
 			s.permit(r.path, writeRights|ll.AccessFSReadFile)
 		}
 	}

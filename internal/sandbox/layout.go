@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -44,12 +45,17 @@ func (b *Box) layOut() (*layout, error) {
 			return nil, err
 		}
 	}
+	if b.area.Disposable && c.Kind() != Off {
+		if err := b.addDisposableFolders(l); err != nil {
+			return nil, err
+		}
+	}
 	l.setenv(b.area.Env...)
 	if err := b.layOutGit(l); err != nil {
 		return nil, err
 	}
 	l.rules = l.rules.inOrder()
-	return l, nil
+	return l, b.addOverlayFolders(l)
 }
 
 func (l *layout) getenv(name string) string { return toolchain.User(l.env).Getenv(name) }
@@ -125,7 +131,7 @@ func (b *Box) addJavaOptions(l *layout, options string) {
 		l.setenv(name + "=" + strings.TrimSpace(l.getenv(name)+" "+options))
 	}
 	for _, name := range []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} {
-		if exists(filepath.Join(b.area.Root, name)) {
+		if exists(filepath.Join(cmp.Or(l.rules.find(b.area.Root).source, b.area.Root), name)) {
 			l.setenv("JAVA_TOOL_OPTIONS=" + strings.TrimSpace(l.getenv("JAVA_TOOL_OPTIONS")+" "+options))
 			return
 		}
@@ -159,7 +165,7 @@ func (b *Box) addCleanSettings(l *layout) error {
 func (b *Box) layOutGit(l *layout) (err error) {
 	c := b.confiner
 	repo, found := gitview.Find(b.area.Root)
-	if !found || !c.ShieldsGit() || names(slices.Concat(c.settings.AllowWrite, b.area.Writable), repo.Common) {
+	if !found || b.area.Disposable || !c.ShieldsGit() || names(slices.Concat(c.settings.AllowWrite, b.area.Writable), repo.Common) {
 		return nil
 	}
 	// A .git file that a command wrote in an earlier run could point at anything.

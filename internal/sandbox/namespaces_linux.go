@@ -99,6 +99,8 @@ func ruleMounts(rs rules) []reaper.Step {
 	for _, r := range rs {
 		step := reaper.Step{Op: reaper.Bind, Source: cmp.Or(r.source, r.path), Path: r.path}
 		switch {
+		case r.overlaid:
+			step.Op, step.Data = reaper.Overlay, r.writes
 		case r.access == readOnly:
 			step.Flags, step.Optional = unix.MOUNT_ATTR_RDONLY, r.why == whySecret
 		case r.access == noAccess && isDir(r.path):

@@ -26,6 +26,10 @@ type rule struct {
 	source string
 	// why completes "hides PATH, which ...".
 	why string
+	// overlaid is set if writes go to the folder writes, and not to what is shown. Its folders in without appear empty.
+	overlaid bool
+	writes   string
+	without  []string
 }
 
 const (
@@ -59,6 +63,16 @@ func (rs *rules) add(a access, paths ...string) {
 	for _, path := range paths {
 		*rs = append(*rs, rule{path: resolve(path), access: a})
 	}
+}
+
+// overlays returns the paths at which one is mounted.
+func (rs rules) overlays() (paths []string) {
+	for _, r := range rs {
+		if r.overlaid {
+			paths = append(paths, r.path)
+		}
+	}
+	return paths
 }
 
 // reveal lifts the hiding of a path, and makes nothing writable that was not.
@@ -167,6 +181,11 @@ func (b *Box) findSecrets() (found []secretFile) {
 	return found
 }
 
+// Hides reports whether every Box keeps commands from a path, whose links must be resolved.
+func (c *Confiner) Hides(path string) bool {
+	return c.Kind() != Off && rules(c.hidden()).find(path).access == noAccess && !c.allowsReading(path)
+}
+
 func (c *Confiner) allowsReading(path string) bool { return names(c.settings.AllowRead, path) }
 
 // names reports whether one of the paths leads to the resolved one.
@@ -189,6 +208,9 @@ func (b *Box) areaRules() rules {
 	rs.add(writable, a.Root, b.TempDir)
 	if a.ReadOnly {
 		rs.add(readOnly, a.Root)
+	}
+	for _, m := range a.Mounts {
+		rs = append(rs, m.rule())
 	}
 	if a.Keychain {
 		rs.add(writable, c.user.Home("Library/Keychains"))

@@ -71,10 +71,11 @@ type level struct {
 
 // Confiner opens sandboxes. It is safe for concurrent use.
 type Confiner struct {
-	settings config.Sandbox
-	paths    config.Paths
-	user     toolchain.User
-	level    level
+	settings   config.Sandbox
+	paths      config.Paths
+	user       toolchain.User
+	toolchains []toolchain.Toolchain
+	level      level
 	// landlockABI is 0 without Landlock.
 	landlockABI int
 	// variables are those of the env file.
@@ -93,7 +94,7 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	c := &Confiner{settings: o.Settings, paths: o.Paths, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
+	c := &Confiner{settings: o.Settings, paths: o.Paths, toolchains: o.Toolchains, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
 	c.settings.Network = cmp.Or(c.settings.Network, networkPackages)
 	c.caches = sync.OnceValue(func() []string { return c.user.Caches(o.Toolchains) })
 	c.registries = sync.OnceValue(func() []string { return c.user.Registries(o.Toolchains) })

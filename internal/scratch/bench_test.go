@@ -51,7 +51,7 @@ func BenchmarkLease(b *testing.B) {
 			p := bigProject(b, size.sources, size.packages, size.layout)
 			trees := []string{p.tree(nil), p.tree(pt.Files{"src/d0/f0.js": "changed"})}
 			lease := func(b *testing.B, tree string) {
-				c, err := p.pool.Lease(b.Context(), "proof", tree)
+				c, err := p.pool.Lease(b.Context(), p.order("proof", tree))
 				pt.Check(b, err)
 				c.Release()
 			}
@@ -77,7 +77,7 @@ func BenchmarkLease(b *testing.B) {
 			})
 			b.Run("fingerprint", func(b *testing.B) {
 				for b.Loop() {
-					p.pool.Dependencies(b.Context())
+					p.stock()
 				}
 			})
 		})

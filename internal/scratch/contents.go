@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/scratch/deps"
 	"github.com/tenon/tenon/internal/workspace"
 )
@@ -25,9 +26,10 @@ type contents struct {
 	top    string
 	around []deps.Entry
 	notes  []string
-	// caches names the folders that may survive from one lease to the next.
-	caches             []string
-	hasPython, hasRust bool
+	// builds says, of folders that tools make, whether they may survive from one lease to the next.
+	builds map[string]bool
+	// paths holds those of the files.
+	paths map[string]bool
 }
 
 func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
@@ -48,6 +50,7 @@ func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
 		return nil, err
 	}
 	c.top, c.around = outside.Layout(p.origin)
+	c.around = append(c.around, deps.Move{From: []string{p.origin}}.VersionFiles(ecosystem.VersionFiles())...)
 	c.notes = slices.Compact(outside.Notes)
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -55,32 +58,23 @@ func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
 	return c, nil
 }
 
-// survey keeps only the caches of tools that notice a deleted source. Maven would go on running a deleted test's class,
-// and Python trusts bytecode whose source has the same size and second.
 func (c *contents) survey() {
-	var maven []string
+	c.builds, c.paths = map[string]bool{}, make(map[string]bool, len(c.files))
 	for _, f := range c.files {
-		switch dir, base := path.Split(f.Path); base {
-		case "Cargo.toml":
-			c.hasRust, c.caches = true, append(c.caches, dir+"target")
-		case "pom.xml":
-			maven = append(maven, dir+"target")
-		case "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts":
-			c.caches = append(c.caches, dir+".gradle", dir+"build")
-		case "Package.swift":
-			c.caches = append(c.caches, dir+".build")
-		case "build.zig":
-			c.caches = append(c.caches, dir+".zig-cache")
-		default:
-			c.hasPython = c.hasPython || strings.HasSuffix(base, ".py")
+		c.paths[f.Path] = true
+		dir, base := path.Split(f.Path)
+		for _, footprint := range ecosystem.Footprints() {
+			for _, folder := range footprint.KeptBuilds[base] {
+				folder, barred := strings.CutPrefix(folder, "!")
+				if kept, known := c.builds[dir+folder]; kept || !known {
+					c.builds[dir+folder] = !barred
+				}
+			}
 		}
 	}
-	c.caches = slices.DeleteFunc(c.caches, func(dir string) bool { return slices.Contains(maven, dir) })
 }
 
-func (c *contents) has(name string) bool {
-	return slices.ContainsFunc(c.files, func(f workspace.File) bool { return f.Path == name })
-}
+func (c *contents) has(name string) bool { return c.paths[name] }
 
 func (p *Pool) surroundings(ctx context.Context, c *contents) (s deps.Surroundings, err error) {
 	var view fs.FS

@@ -2,180 +2,181 @@ package scratch
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
-	"crypto/sha1"
-	"crypto/sha256"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
-// A copy of a repository is a repository with one commit. tenon runs git only on the slot's own git directory, which
-// commands cannot write. The copy's .git borrows its objects, and is put back like any other files.
+// A copy of a repository has the user's history, refs and config, and an index that holds the copy's tree. Its .git is
+// made anew for each lease. tenon runs git only on the user's own git directory, with the copy's index and objects, so no
+// filter, hook or setting that a command could have written is ever obeyed outside the sandbox.
 
-// packAbove is the number of files from which one pack is quicker to write than an object for each.
-const packAbove = 100
+const submoduleMode = "160000"
 
-func (l *lease) gitDir() string  { return filepath.Join(l.slot.dir, gitFolder) }
-func (l *lease) objects() string { return filepath.Join(l.gitDir(), "objects") }
-func (l *lease) isSHA256() bool  { return len(l.contents.tree) == 2*sha256.Size }
-
-func (l *lease) skeleton() []deps.Entry {
-	config := "[core]\n\trepositoryformatversion = 1\n\tfsmonitor = false\n[gc]\n\tauto = 0\n"
-	if l.isSHA256() {
-		config += "[extensions]\n\tobjectFormat = sha256\n"
-	}
-	return []deps.Entry{
-		{Path: "."}, {Path: "objects"}, {Path: "refs"}, {Path: "refs/heads"}, {Path: "info"},
-		textEntry("info/attributes", "* -text -filter -ident -working-tree-encoding\n"), // a tree holds raw bytes
-		textEntry("HEAD", "ref: refs/heads/main\n"), textEntry("config", config),
-	}
-}
-
-func textEntry(name, text string) deps.Entry {
-	return deps.Entry{Path: name, Kind: deps.Text, Value: text, Mode: 0o644}
-}
-
-// dotGit lists the copy's .git. The index and the branch are as the slot's git directory has them now.
-func (l *lease) dotGit() []deps.Entry {
-	var exclude strings.Builder
-	for _, f := range l.folders {
-		exclude.WriteString("/" + f.Path + "\n")
-	}
-	entries := append(l.skeleton(),
-		deps.Entry{Path: "hooks"}, deps.Entry{Path: "objects/info"},
-		textEntry("info/exclude", exclude.String()), textEntry("objects/info/alternates", l.objects()+"\n"))
-	entries = append(entries, l.committed()...)
-	for i := range entries {
-		entries[i].Path = ".git/" + entries[i].Path
-	}
-	return entries
-}
-
-// committed lists the files that a commit changes.
-func (l *lease) committed() (entries []deps.Entry) {
-	for _, name := range []string{"index", "refs/heads/main"} {
-		source := filepath.Join(l.gitDir(), filepath.FromSlash(name))
-		if info, err := os.Lstat(source); err == nil {
-			entries = append(entries, deps.Entry{Path: name, Kind: deps.Copy, Value: source, Mode: 0o644, Source: deps.StampOf(info)})
-		}
-	}
-	return entries
-}
-
-// commit brings the repository up to date with what m has just written.
-func (l *lease) commit(ctx context.Context, m *mirror) error {
-	removed, written := l.changedPaths(m)
-	if l.slot.ledger.tree == "" {
-		if err := l.initGit(); err != nil {
-			return err
-		}
-	} else if len(removed)+len(written) == 0 {
+func (l *lease) addRepository(ctx context.Context, c *Copy) error {
+	repo, found := gitview.Find(l.pool.ws.Root)
+	if !found || !l.pool.ws.IsRepo {
 		return nil
 	}
-	tree, err := l.writeTree(ctx, removed, written)
+	g := twin{repo: repo, dir: filepath.Join(l.folder, ".git"), store: l.pool.ws.Objects()}
+	borrowed, err := repo.Twin(g.dir, l.root, l.slot.lent("git"))
 	if err != nil {
 		return err
 	}
-	id, err := l.writeCommit(tree)
-	if err != nil {
-		return err
-	}
-	if err := os.WriteFile(filepath.Join(l.gitDir(), "refs", "heads", "main"), []byte(id+"\n"), 0o644); err != nil {
-		return err
-	}
-	for _, e := range l.committed() {
-		if err := m.replace(l.contents.top+"/.git", e); err != nil {
+	for _, name := range borrowed {
+		if err := l.lend(c, filepath.Join(repo.Common, name), l.slot.lent("git/"+name)); err != nil {
 			return err
 		}
 	}
-	return nil
+	l.pool.mu.Lock()
+	commit := l.pool.commits[l.contents.tree]
+	l.pool.mu.Unlock()
+	return g.checkOut(ctx, commit, l.contents.tree)
 }
 
-func (l *lease) changedPaths(m *mirror) (removed, written []string) {
-	for name, line := range l.slot.ledger.lines {
-		if it := m.named[name]; strings.HasPrefix(line.key, treeKeyPrefix) && (it == nil || it.file == nil) {
-			removed = append(removed, strings.TrimPrefix(name, l.slot.ledger.top+"/"))
-		}
+// lend shows a folder of the user's at a path outside the project, since a mounted copy covers the real one.
+func (l *lease) lend(c *Copy, folder, at string) error {
+	if l.order.Stock.Mounts {
+		c.Area.Mounts = append(c.Area.Mounts, sandbox.Mount{Path: at, Source: folder, Mode: sandbox.Sealed})
+		return os.MkdirAll(at, 0o755)
 	}
-	for _, it := range m.items {
-		if it.file != nil && !it.present {
-			written = append(written, it.file.Path)
-		}
+	c.Area.Readable = append(c.Area.Readable, folder)
+	if err := os.MkdirAll(filepath.Dir(at), 0o755); err != nil {
+		return err
 	}
-	return removed, written
+	return deps.Entry{Path: filepath.Base(at), Kind: deps.Link, Value: folder}.Create(filepath.Dir(at))
 }
 
-func (l *lease) initGit() error {
-	err := deps.RemoveAll(l.gitDir())
-	for _, e := range l.skeleton() {
-		err = errors.Join(err, e.Create(l.gitDir()))
+// twin is a copy's git directory.
+type twin struct {
+	repo gitview.Repository
+	dir  string
+	// store is the folder of objects that has tenon's trees.
+	store string
+}
+
+// checkOut sets HEAD to a commit, if one is given, and stages what the tree changes.
+func (g twin) checkOut(ctx context.Context, commit, tree string) error {
+	heads, _ := g.run(ctx, "", "rev-parse", "--quiet", "--verify", "HEAD") // a new repository has none
+	if head := strings.TrimSpace(heads); commit == "" || commit == head {
+		commit = head
+	} else if _, err := os.Stat(filepath.Join(g.dir, "reftable")); err != nil {
+		if err := os.WriteFile(filepath.Join(g.dir, "HEAD"), []byte(commit+"\n"), 0o644); err != nil {
+			return err
+		}
 	}
+	if commit == "" {
+		empty, err := g.run(ctx, "", "hash-object", "-t", "tree", "--stdin")
+		if err != nil {
+			return err
+		}
+		commit = strings.TrimSpace(empty)
+	}
+	if _, err := g.run(ctx, "", "read-tree", commit); err != nil {
+		return err
+	}
+	changes, err := g.changes(ctx, commit, tree)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	return g.stage(ctx, changes)
+}
+
+// staged is a path's entry in an index. A mode of zeros removes it.
+type staged struct{ path, mode, id string }
+
+func (s staged) isRemoval() bool { return strings.Trim(s.mode, "0") == "" }
+
+// changes lists how a tree differs from a commit. A tree holds raw bytes and the files of submodules, so files that git
+// converts, and submodules, stay as they are committed.
+func (g twin) changes(ctx context.Context, commit, tree string) ([]staged, error) {
+	out, err := g.run(ctx, "", "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, tree, "--")
+	if err != nil {
+		return nil, err
+	}
+	var changes []staged
+	var submodules, modified []string
+	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
+		// ":OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS", then the path.
+		sides, name := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
+		switch {
+		case len(sides) != 5:
+			return nil, fmt.Errorf("git printed %q", fields[0])
+		case sides[0] == submoduleMode:
+			submodules = append(submodules, name+"/")
+			continue
+		case sides[4] == "M":
+			modified = append(modified, name)
+		}
+		changes = append(changes, staged{name, sides[1], sides[3]})
+	}
+	converted, err := g.converted(ctx, modified)
+	return slices.DeleteFunc(changes, func(s staged) bool {
+		return converted[s.path] || slices.ContainsFunc(submodules, func(dir string) bool { return strings.HasPrefix(s.path, dir) })
+	}), err
+}
+
+// converted picks the paths whose attributes make git store other bytes than it checks out.
+func (g twin) converted(ctx context.Context, paths []string) (map[string]bool, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := g.run(ctx, strings.Join(paths, "\x00"), "check-attr", "--cached", "-z", "--stdin", "filter", "eol", "ident", "working-tree-encoding")
+	converted := map[string]bool{}
+	for fields := strings.Split(out, "\x00"); len(fields) >= 3; fields = fields[3:] {
+		if !slices.Contains([]string{"unspecified", "unset", "lf"}, fields[2]) {
+			converted[fields[0]] = true
+		}
+	}
+	return converted, err
+}
+
+// stage also hands over the new content, since commands cannot read the store.
+func (g twin) stage(ctx context.Context, changes []staged) error {
+	var entries, ids strings.Builder
+	for _, s := range changes {
+		entries.WriteString(s.mode + " " + s.id + "\t" + s.path + "\x00")
+		if !s.isRemoval() {
+			ids.WriteString(s.id + "\n")
+		}
+	}
+	if _, err := g.run(ctx, entries.String(), "update-index", "--add", "--replace", "-z", "--index-info"); err != nil {
+		return err
+	}
+	_, err := g.run(ctx, ids.String(), "pack-objects", "--quiet", "--window=0", "--compression=0", filepath.Join(g.dir, "objects", "pack", "pack"))
 	return err
 }
 
-func (l *lease) writeTree(ctx context.Context, removed, written []string) (string, error) {
-	if len(removed) > 0 {
-		if _, err := l.git(ctx, removed, "update-index", "--force-remove", "-z", "--stdin"); err != nil {
-			return "", err
-		}
-	}
-	args := []string{"update-index", "--add", "--replace", "-z", "--stdin"}
-	if len(written) > packAbove {
-		args = slices.Insert(args, 0, "-c", "core.bigFileThreshold=0")
-	}
-	if _, err := l.git(ctx, written, args...); err != nil {
-		return "", err
-	}
-	return l.git(ctx, nil, "write-tree")
-}
-
-func (l *lease) git(ctx context.Context, paths []string, args ...string) (string, error) {
-	options := []string{"--git-dir", l.gitDir(), "--work-tree", l.move.To}
-	for _, setting := range []string{"core.hooksPath=" + os.DevNull, "core.attributesFile=" + os.DevNull,
-		"core.compression=0", "core.fsync=none", "core.protectNTFS=false"} {
+func (g twin) run(ctx context.Context, input string, args ...string) (string, error) {
+	options := []string{"--git-dir", g.repo.Dir, "--work-tree", filepath.Dir(g.dir)}
+	for _, setting := range []string{
+		"core.hooksPath=" + os.DevNull, "core.fsmonitor=", "core.splitIndex=false", "core.sparseCheckout=false", "core.fsync=none", "core.protectNTFS=false",
+	} {
 		options = append(options, "-c", setting)
 	}
 	cmd := exec.CommandContext(ctx, "git", append(options, args...)...)
 	cmd.Env = slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		return strings.HasPrefix(pair, "GIT_") && !strings.HasPrefix(pair, "GIT_EXEC_PATH=")
 	})
-	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+	sources := strconv.Quote(filepath.Join(g.repo.Common, "objects")) + string(filepath.ListSeparator) + strconv.Quote(g.store)
+	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_NO_LAZY_FETCH=1",
+		"GIT_INDEX_FILE="+filepath.Join(g.dir, "index"), "GIT_OBJECT_DIRECTORY="+filepath.Join(g.dir, "objects"), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+sources)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stderr = l.move.To, strings.NewReader(strings.Join(paths, "\x00")), &stderr
+	cmd.Dir, cmd.Stdin, cmd.Stderr = filepath.Dir(g.dir), strings.NewReader(input), &stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return "", ctx.Err()
 	} else if err != nil {
-		return "", fmt.Errorf("git: %s (%w)", bytes.TrimSpace(stderr.Bytes()), err)
+		return "", fmt.Errorf("git %s: %s (%w)", args[0], bytes.TrimSpace(stderr.Bytes()), err)
 	}
-	return strings.TrimSpace(string(out)), nil
-}
-
-// writeCommit saves starting git once more. The date is fixed so that a tree has the same commit in every slot.
-func (l *lease) writeCommit(tree string) (string, error) {
-	const who = "tenon <tenon@localhost> 1577836800 +0000"
-	body := "tree " + tree + "\nauthor " + who + "\ncommitter " + who + "\n\nThe tree under test\n"
-	object := fmt.Appendf(nil, "commit %d\x00%s", len(body), body)
-	id := fmt.Sprintf("%x", sha1.Sum(object))
-	if l.isSHA256() {
-		id = fmt.Sprintf("%x", sha256.Sum256(object))
-	}
-	var packed bytes.Buffer
-	w, _ := zlib.NewWriterLevel(&packed, zlib.NoCompression)
-	_, _ = w.Write(object) // a buffer never fails
-	_ = w.Close()
-	dir := filepath.Join(l.objects(), id[:2])
-	if err := os.Mkdir(dir, 0o755); err != nil && !errors.Is(err, fs.ErrExist) {
-		return "", err
-	}
-	return id, os.WriteFile(filepath.Join(dir, id[2:]), packed.Bytes(), 0o644)
+	return string(out), nil
 }

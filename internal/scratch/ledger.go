@@ -9,12 +9,12 @@ import (
 	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
-const ledgerVersion = "ledger1"
+const ledgerVersion = "ledger2"
 
 // ledger is what a slot held when it was last handed out. It is absent while the slot is being changed, and losing it
 // costs only time.
 type ledger struct {
-	tree, top string
+	tree string
 	// lines has each file and link, by its path among the slot's files.
 	lines map[string]line
 }
@@ -39,7 +39,7 @@ func (l ledger) likeness(wanted *contents) (same int) {
 }
 
 func (l ledger) write(file string) error {
-	data := appendText(appendText(appendText(nil, ledgerVersion), l.tree), l.top)
+	data := appendText(appendText(nil, ledgerVersion), l.tree)
 	for name, line := range l.lines {
 		data = line.stamp.AppendTo(appendText(appendText(data, name), line.key))
 	}
@@ -56,7 +56,7 @@ func readLedger(file string) ledger {
 	if rest.text() != ledgerVersion {
 		return ledger{}
 	}
-	l := ledger{tree: rest.text(), top: rest.text(), lines: make(map[string]line, end/128)}
+	l := ledger{tree: rest.text(), lines: make(map[string]line, end/128)}
 	for rest != "" {
 		name := rest.text()
 		l.lines[name] = line{rest.text(), deps.Stamp{Size: rest.number(), Modified: rest.number(), Changed: rest.number(), Inode: uint64(rest.number())}}

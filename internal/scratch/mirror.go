@@ -3,6 +3,7 @@ package scratch
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -25,9 +26,9 @@ type mirror struct {
 	slot  *slot
 	items []*item // each folder before what it holds
 	named map[string]*item
-	// caches has the folders to leave alone if nothing else wants their place.
-	caches    map[string]bool
-	keptCache bool
+	// builds says which folders to leave alone if nothing else wants their place, and what to remove from those.
+	builds    map[string]bool
+	keptBuild bool
 }
 
 // item is something that the slot must hold: a file of the tree, or else an entry.
@@ -39,13 +40,15 @@ type item struct {
 	present bool
 }
 
-func newMirror(s *slot, size int) *mirror {
-	return &mirror{slot: s, named: make(map[string]*item, size), caches: map[string]bool{}}
+func newMirror(s *slot, c *contents) *mirror {
+	m := &mirror{slot: s, named: make(map[string]*item, len(c.files)), builds: map[string]bool{}}
+	for name, kept := range c.builds {
+		m.builds[c.top+"/"+name] = kept
+	}
+	return m
 }
 
-const treeKeyPrefix = "G"
-
-func treeKey(f workspace.File) string { return treeKeyPrefix + f.Mode + f.ID }
+func treeKey(f workspace.File) string { return "G" + f.Mode + f.ID }
 
 func entryKey(e deps.Entry) string {
 	switch e.Kind {
@@ -67,18 +70,24 @@ func (m *mirror) add(it *item) {
 	m.items, m.named[it.name] = append(m.items, it), it
 }
 
-func (m *mirror) wantFolder(name string) {
-	if name != "." && m.named[name] == nil {
-		m.wantFolder(path.Dir(name))
-		m.add(&item{name: name})
+// wantFolder reports whether the folder can be had, which it cannot if a file or a link has its place or one above it.
+func (m *mirror) wantFolder(name string) bool {
+	if it := m.named[name]; it != nil || name == "." {
+		return it == nil || it.key == ""
 	}
+	if !m.wantFolder(path.Dir(name)) {
+		return false
+	}
+	m.add(&item{name: name})
+	return true
 }
 
+// wantTree adds the files below top, but for those whose place is taken.
 func (m *mirror) wantTree(top string, files []workspace.File) {
 	for i, f := range files {
-		name := top + "/" + f.Path
-		m.wantFolder(path.Dir(name))
-		m.add(&item{name: name, file: &files[i], key: treeKey(f)})
+		if name := top + "/" + f.Path; m.named[name] == nil && m.wantFolder(path.Dir(name)) {
+			m.add(&item{name: name, file: &files[i], key: treeKey(f)})
+		}
 	}
 }
 
@@ -112,12 +121,8 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 			}
 		case it != nil && m.slot.ledger.lines[name] == line{it.key, deps.StampOf(info)}:
 			it.present = true
-		case it == nil && m.caches[name] && info.IsDir():
-			m.keptCache = true
-			if err = m.reopen(name, info.Mode()); err == nil {
-				// Gradle reports old results, and runs nothing, for as long as these exist.
-				err = deps.RemoveAll(m.slot.inFiles(name + "/test-results"))
-			}
+		case it == nil && m.builds[name] && info.IsDir():
+			err = m.keepBuild(name, info.Mode())
 		default:
 			err = deps.RemoveAll(m.slot.inFiles(name))
 		}
@@ -126,6 +131,17 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 		}
 	}
 	return nil
+}
+
+func (m *mirror) keepBuild(name string, mode fs.FileMode) error {
+	m.keptBuild = true
+	err := m.reopen(name, mode)
+	for part, kept := range m.builds {
+		if !kept && path.Dir(part) == name {
+			err = errors.Join(err, deps.RemoveAll(m.slot.inFiles(part)))
+		}
+	}
+	return err
 }
 
 // reopen undoes a change to a folder's mode.
@@ -176,22 +192,9 @@ func (m *mirror) write(ctx context.Context, items []*item, export func([]workspa
 	return ctx.Err()
 }
 
-// replace writes an entry below dir, over what is there.
-func (m *mirror) replace(dir string, e deps.Entry) error {
-	e.Path = path.Join(dir, e.Path)
-	if m.named[e.Path] == nil {
-		m.add(&item{name: e.Path})
-	}
-	*m.named[e.Path] = item{name: e.Path, entry: e, key: entryKey(e)}
-	if err := os.RemoveAll(m.slot.inFiles(e.Path)); err != nil {
-		return err
-	}
-	return e.Create(m.slot.inFiles(""))
-}
-
 // record writes the ledger, once every item is in place.
-func (m *mirror) record(tree, top string) error {
-	l := ledger{tree: tree, top: top, lines: make(map[string]line, len(m.items))}
+func (m *mirror) record(tree string) error {
+	l := ledger{tree: tree, lines: make(map[string]line, len(m.items))}
 	for _, it := range m.items {
 		switch {
 		case it.key == "":
@@ -208,5 +211,6 @@ func (m *mirror) record(tree, top string) error {
 	if err := m.slot.awaitTick(); err != nil {
 		return err
 	}
+	m.slot.ledger = l
 	return l.write(filepath.Join(m.slot.dir, ledgerFile))
 }

@@ -1,26 +1,30 @@
-// Package scratch lends out copies of a project, each holding one tree, for commands that must neither touch nor be
-// swayed by the user's files.
+// Package scratch lends out copies of a project, each holding one tree, for commands that must see what they would in the
+// user's checkout and must not touch it.
 //
-//	pool := scratch.NewPool(ws, stateDir, scratch.Options{})
-//	c, err := pool.Lease(ctx, "proof", tree)
+//	pool := scratch.NewPool(ws, stateDir, scratch.Options{Sandbox: confiner})
+//	stock, err := pool.Survey(ctx)
+//	c, err := pool.Lease(ctx, scratch.Order{Purpose: "proof", Tree: tree, Stock: stock})
 //	defer c.Release()
-//	// ... run commands in c.Root with c.Env, in a sandbox that can read c.Readable ...
+//	// ... open a sandbox on c.Area, and run commands in c.Area.Root ...
 //
-// A copy lives in a slot that outlasts the process. Its path is stable and only what differs is rewritten, so build
-// caches stay warm. End every process that works in a copy before releasing it.
+// Where the sandbox can mount, a copy appears at the checkout's own path, and its installed packages are the checkout's
+// under an overlay. Elsewhere they are cloned, and what named the checkout is rewritten.
+//
+// A copy lives in a slot that outlasts the process. Only what differs is rewritten, so build caches stay warm. End every
+// process that works in a copy before releasing it.
 package scratch
 
 import (
 	"context"
-	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"io/fs"
 	"path/filepath"
-	"slices"
 	"sync"
 
-	"github.com/tenon/tenon/internal/scratch/deps"
+	"github.com/tenon/tenon/internal/proof/install"
+	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/workspace"
 	"github.com/tenon/tenon/internal/worktree"
 )
@@ -30,8 +34,12 @@ const poolsFolder = "copies"
 
 // Options configures a Pool.
 type Options struct {
-	// KeepIgnored lists ignored paths, from the top of the workspace, that copies get beside the usual dependencies.
+	// Sandbox is the one that commands will run in.
+	Sandbox *sandbox.Confiner
+	// KeepIgnored lists ignored paths, from the top of the workspace, that copies get although a rule would leave them out.
 	KeepIgnored []string
+	// Start, if set, says how things stood when a run began. Without it, nothing but the user changes the checkout.
+	Start func() Start
 }
 
 // Pool lends copies of one workspace. Any number of goroutines and processes may lease at once.
@@ -39,91 +47,101 @@ type Pool struct {
 	ws      *workspace.Workspace
 	options Options
 	// origin is the user's checkout, which differs from ws.Root in a run's worktree.
-	origin string
-	dir    string
+	origin   string
+	stateDir string
+	dir      string
 
 	mu     sync.Mutex
 	recent []*contents
+	// commits maps a tree to the commit that its copies have checked out.
+	commits map[string]string
 }
 
 // NewPool returns a Pool. It writes nothing until the first lease.
 func NewPool(ws *workspace.Workspace, stateDir string, o Options) *Pool {
 	origin := worktree.OriginOf(ws.Root)
 	sum := sha256.Sum256([]byte(origin))
-	return &Pool{ws: ws, options: o, origin: origin, dir: filepath.Join(stateDir, poolsFolder, hex.EncodeToString(sum[:6]))}
+	dir := filepath.Join(stateDir, poolsFolder, hex.EncodeToString(sum[:6]))
+	return &Pool{ws: ws, options: o, origin: origin, stateDir: stateDir, dir: dir, commits: map[string]string{}}
+}
+
+// Checkout is the absolute path of the user's own folder.
+func (p *Pool) Checkout() string { return p.origin }
+
+// Pin has the copies of a tree check out a commit, in place of the workspace's HEAD.
+func (p *Pool) Pin(tree, commit string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.commits[tree] = commit
+}
+
+// Order says what a copy must hold.
+type Order struct {
+	// Purpose is a word such as "proof" or "review". Slots are never shared between purposes, since build caches survive in them.
+	Purpose string
+	Tree    string
+	// Dir is where commands will run, from the top.
+	Dir   string
+	Stock *Stock
+	// Without lists paths of the Stock that the copy must not get.
+	Without []string
+	// Layers come before the Stock.
+	Layers []Layer
+	// Seeds are folders of the checkout that the copy gets as files of its own, for Harvest to take.
+	Seeds []string
+	// InSlot keeps the copy's Root at a path that is the same outside the sandbox, for tools that work on it from there.
+	InSlot bool
+}
+
+// Layer is what an install added to a copy.
+type Layer struct {
+	// Folder holds the Paths, laid out as in the tree.
+	Folder string
+	Paths  []string
+	// MadeAt is where the install saw the tree.
+	MadeAt string
 }
 
 // Copy is a leased folder.
 type Copy struct {
-	// Root is the top of the copy. Its last element is the project's own.
-	Root string
-	// Env overrides variables such as PATH, VIRTUAL_ENV and PYTHONPATH, for commands in the workspace's Dir.
-	Env []string
-	// Readable and Writable are the folders beside Root that a sandbox must open.
-	Readable, Writable []string
+	// Area is for a sandbox whose commands work in the copy.
+	Area sandbox.Area
+	// Folder is where the copy's own files lie. Files is the copy as commands see it, mounts included.
+	Folder string
+	Files  fs.FS
+	// Env holds the changes to the environment that Area.Env was made from.
+	Env *install.Env
 	// Notes are sentences on how the copy falls short of a checkout.
 	Notes []string
 
-	envIn   func(dir string) []string
+	lease   *lease
 	release func()
 }
-
-// EnvIn is Env for commands that run in dir, a path from Root. It differs where folders have their own virtual environments.
-func (c *Copy) EnvIn(dir string) []string { return c.envIn(dir) }
 
 // Release gives the copy back. Calling it again does nothing.
 func (c *Copy) Release() { c.release() }
 
-// Lease returns a folder that holds exactly the tree and the workspace's ignored dependencies, and that imports its own
-// code. Slots are never shared between purposes, such as "proof" and "review", since build caches survive in them.
-func (p *Pool) Lease(ctx context.Context, purpose, tree string) (*Copy, error) {
-	c, err := p.lease(ctx, purpose, tree)
+// Lease returns a copy that holds exactly what was ordered, and that loads its own code.
+func (p *Pool) Lease(ctx context.Context, order Order) (*Copy, error) {
+	c, err := p.lease(ctx, order)
 	if err != nil {
 		return nil, fmt.Errorf("copy the project into %s: %w", p.dir, err)
 	}
 	return c, nil
 }
 
-func (p *Pool) lease(ctx context.Context, purpose, tree string) (*Copy, error) {
-	held, err := p.contentsOf(ctx, tree)
+func (p *Pool) lease(ctx context.Context, order Order) (*Copy, error) {
+	held, err := p.contentsOf(ctx, order.Tree)
 	if err != nil {
 		return nil, err
 	}
-	folders, err := p.dependencies(ctx)
+	s, err := takeSlot(p.dir, order.Purpose, held)
 	if err != nil {
 		return nil, err
 	}
-	s, err := takeSlot(p.dir, purpose, held)
+	c, err := newLease(p, s, held, order).fill(ctx)
 	if err != nil {
-		return nil, err
-	}
-	l := &lease{pool: p, slot: s, contents: held, folders: folders}
-	l.move = deps.Move{From: slices.Compact([]string{p.ws.Root, p.origin}), To: s.inFiles(held.top)}
-	if err := l.fill(ctx); err != nil {
 		s.release()
-		return nil, err
 	}
-	return l.copy(), nil
-}
-
-func (p *Pool) dependencies(ctx context.Context) ([]deps.Folder, error) {
-	ignored, err := p.ws.Ignored(ctx)
-	if err != nil {
-		return nil, err
-	}
-	var envFiles []string
-	if len(p.options.KeepIgnored) > 0 {
-		envFiles = p.ws.IgnoredEnvFiles(ctx)
-	}
-	return deps.Find(p.ws.Root, ignored, p.options.KeepIgnored, envFiles), nil
-}
-
-// Dependencies returns a fingerprint of the ignored files that copies get. It visits every one of them. If they cannot
-// be listed, it matches no other.
-func (p *Pool) Dependencies(ctx context.Context) string {
-	folders, err := p.dependencies(ctx)
-	if err != nil {
-		return rand.Text()
-	}
-	return deps.Fingerprint(p.ws.Root, folders)
+	return c, err
 }

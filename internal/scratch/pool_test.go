@@ -4,12 +4,16 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/scratch/ignored"
 	pt "github.com/tenon/tenon/internal/scratch/projecttest"
 	"github.com/tenon/tenon/internal/workspace"
 )
@@ -35,7 +39,20 @@ func openWith(t testing.TB, dir, state string, keep ...string) *project {
 	ws, err := workspace.Open(t.Context(), dir, state)
 	pt.Check(t, err)
 	t.Cleanup(func() { ws.Close() })
-	return &project{t, dir, state, ws, NewPool(ws, state, Options{KeepIgnored: keep})}
+	unconfined, err := sandbox.Plan(t.Context(), sandbox.Options{Settings: config.Sandbox{Off: true}})
+	pt.Check(t, err)
+	return &project{t, dir, state, ws, NewPool(ws, state, Options{Sandbox: unconfined, KeepIgnored: keep})}
+}
+
+func (p *project) stock() *Stock {
+	p.t.Helper()
+	stock, err := p.pool.Survey(p.t.Context())
+	pt.Check(p.t, err)
+	return stock
+}
+
+func (p *project) order(purpose, tree string) Order {
+	return Order{Purpose: purpose, Tree: tree, Dir: ".", Stock: p.stock()}
 }
 
 // tree returns the user's files with these changes, where "" deletes. The user's files stay as they are.
@@ -59,7 +76,12 @@ func (p *project) tree(changes pt.Files) string {
 
 func (p *project) lease(changes pt.Files) *Copy {
 	p.t.Helper()
-	c, err := p.pool.Lease(p.t.Context(), "proof", p.tree(changes))
+	return p.leaseBy(p.order("proof", p.tree(changes)))
+}
+
+func (p *project) leaseBy(order Order) *Copy {
+	p.t.Helper()
+	c, err := p.pool.Lease(p.t.Context(), order)
 	pt.Check(p.t, err)
 	p.t.Cleanup(c.Release)
 	return c
@@ -85,11 +107,11 @@ func TestALeaseUndoesWhatTheLastOneDid(t *testing.T) {
 		"all gone":            `rm -r "$PWD"`,
 	} {
 		c := p.lease(nil)
-		pt.Sh(t, c.Root, damage, "OUT="+outside)
+		pt.Sh(t, c.Folder, damage, "OUT="+outside)
 		c.Release()
 		again := p.lease(nil)
-		if got := pt.Sh(t, again.Root, describe+"; git status --porcelain; ls .git/hooks"); got != want || again.Root != c.Root {
-			t.Errorf("after %q, %s holds\n%s\nwant\n%s", name, again.Root, got, want)
+		if got := pt.Sh(t, again.Folder, describe+"; git status --porcelain; ls .git/hooks"); got != want || again.Folder != c.Folder {
+			t.Errorf("after %q, %s holds\n%s\nwant\n%s", name, again.Folder, got, want)
 		}
 		again.Release()
 	}
@@ -102,7 +124,7 @@ func TestAWriteRightAfterTheLeaseIsNoticed(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{"a.txt": "one"}))
 	for range 10 {
 		c := p.lease(nil)
-		file := filepath.Join(c.Root, "a.txt")
+		file := filepath.Join(c.Folder, "a.txt")
 		if got, _ := os.ReadFile(file); string(got) != "one" {
 			t.Fatalf("a.txt holds %q", got)
 		}
@@ -115,7 +137,7 @@ func TestOnlyChangedFilesAreRewritten(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{"same": "1", "changes": "1", "goes/away": "1", "turns": "file"}))
 	first := p.lease(nil)
 	stat := func(name string) os.FileInfo {
-		info, err := os.Stat(filepath.Join(first.Root, name))
+		info, err := os.Stat(filepath.Join(first.Folder, name))
 		pt.Check(t, err)
 		return info
 	}
@@ -125,32 +147,43 @@ func TestOnlyChangedFilesAreRewritten(t *testing.T) {
 	other := openWith(t, p.dir, p.state) // as a later process would
 	pt.Sh(t, p.dir, "rm -r goes turns; mkdir turns; printf folder >turns/x; printf 2 >changes")
 	second := other.lease(nil)
-	pt.Want(t, pt.Sh(t, p.dir, describe), second.Root, describe)
-	pt.Want(t, "changes\nsame\nturns/x", second.Root, "git status --porcelain; git ls-tree -r --name-only HEAD")
+	pt.Want(t, pt.Sh(t, p.dir, describe), second.Folder, describe)
+	pt.Want(t, "changes\nsame\nturns/x", second.Folder, "git diff --stat; git ls-files")
 	if !stat("same").ModTime().Equal(same.ModTime()) || !stat("changes").ModTime().After(changes.ModTime()) {
 		t.Error("want a new time on the changed file and on no other")
 	}
 }
 
-func TestIgnoredFilesStayBehindUnlessTheyAreDependencies(t *testing.T) {
+func TestIgnoredFilesComeAlongUnlessThereIsAReason(t *testing.T) {
 	dir := pt.Repo(t, pt.Files{
-		".gitignore": "conftest.py\ndist/\nnode_modules/\n/vendor/\n.pnp.cjs\n.yarn/cache\n*.db\n.env\nsecrets\n", "web/app.js": "x", "data/tracked": "old",
+		".gitignore": "conftest.py\ndist/\nnode_modules/\n/vendor/\n*.db\n.env\n*.pem\n*.log\n_version.py\n.python-version\n/web/app.js\n/large/\n/lib/local.rb\n",
+		"web/app.ts": "x", "lib/tracked.rb": "x", "package.json": "{}",
 	})
-	pt.Write(t, dir, pt.Files{
-		"conftest.py": "x", "dist/out.js": "x", "other.db": "x", "data/seed.db": "x", ".env": "KEY=1", "secrets": "-> " + pt.Folder(t),
-		"web/node_modules/pad/index.js": "x", "web/node_modules/.cache/stale": "x", "new/node_modules/pad/index.js": "x",
-		"vendor/lib/a.php": "x", ".pnp.cjs": "x", ".yarn/cache/a.zip": "x",
-	})
-	pt.Write(t, dir, pt.Files{"secrets/key": "x"})
-	p := open(t, dir, "data", ".env", "secrets/key", "../outside")
+	ignoredFiles := pt.Files{
+		"conftest.py": "x", "dist/out.js": "x", "dist/page/index.html": "x", "data/seed.db": "x", ".env": "KEY=1", "server.pem": "x", "test.log": "x",
+		"pkg/_version.py": "x", "pkg/__pycache__/a.pyc": "x", ".python-version": "x", "web/app.js": "x", "lib/local.rb": "x",
+		"web/node_modules/pad/index.js": "x", "web/node_modules/pad/dist/key.pem": "x", "web/node_modules/.cache/stale": "x", "vendor/lib/a.php": "x",
+	}
+	for i := range 2001 {
+		ignoredFiles[fmt.Sprint("large/", i)] = "x"
+	}
+	pt.Write(t, dir, ignoredFiles)
+	p := open(t, dir, "dist/page", "large/7", "../outside")
 	before := pt.Stamps(t, dir)
-	c := p.lease(pt.Files{"data/tracked": ""})
-	pt.Want(t, "./.gitignore ./.pnp.cjs ./.yarn/cache/a.zip ./data/seed.db ./vendor/lib/a.php ./web/app.js",
-		c.Root, "echo $(find . -name .git -prune -o -type f -print | LC_ALL=C sort)")
-	pt.Want(t, "./.env ./secrets ./web/node_modules/pad", c.Root, "echo $(find . -type l | LC_ALL=C sort)")
-	pt.Sh(t, c.Root, "echo changed | tee data/seed.db vendor/lib/a.php; mkdir web/node_modules/.cache web/node_modules/.vite")
+	c := p.lease(nil)
+	pt.Want(t, ".gitignore .python-version data/seed.db dist/page/index.html large/7 lib/local.rb lib/tracked.rb package.json pkg/_version.py vendor/lib/a.php "+
+		"web/app.ts web/node_modules/pad/dist/key.pem web/node_modules/pad/index.js",
+		c.Folder, "echo $(find . -name .git -prune -o -type f -print | cut -c3- | LC_ALL=C sort)")
+	want := []ignored.LeftOut{
+		{Path: ".env", Why: ignored.Secret}, {Path: "conftest.py", Why: ignored.Harness}, {Path: "dist", Why: ignored.Output},
+		{Path: "large", Why: ignored.Large}, {Path: "server.pem", Why: ignored.Secret}, {Path: "web/app.js", Why: ignored.Output},
+	}
+	if got := p.stock().LeftOut; !slices.Equal(got, want) {
+		t.Errorf("left out %v, want %v", got, want)
+	}
+	pt.Sh(t, c.Folder, "echo changed | tee data/seed.db web/node_modules/pad/index.js; mkdir web/node_modules/.vite")
 	c.Release()
-	pt.Want(t, "xxpad", p.lease(nil).Root, "cat data/seed.db vendor/lib/a.php; ls -A web/node_modules")
+	pt.Want(t, "xxpad", p.lease(nil).Folder, "cat data/seed.db web/node_modules/pad/index.js; ls -A web/node_modules")
 	if pt.Stamps(t, dir) != before {
 		t.Error("the user's files changed")
 	}
@@ -160,33 +193,40 @@ func TestDependenciesFollowTheUsersFolders(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{".gitignore": "node_modules\nvendor\n*.log\n"}))
 	pt.Write(t, p.dir, pt.Files{"node_modules/pad/lib/deep.js": "1", "vendor/a": "1"})
 	p.lease(nil).Release()
-	first := p.pool.Dependencies(t.Context())
+	first := p.stock().Fingerprint
 	pt.Write(t, p.dir, pt.Files{"run.log": "x", "node_modules/.cache/x": "x", "code.js": "x"})
-	if p.pool.Dependencies(t.Context()) != first {
+	if p.stock().Fingerprint != first {
 		t.Error("files that are no dependencies changed the fingerprint")
 	}
 	pt.Sh(t, p.dir, "printf 22 >node_modules/pad/lib/deep.js")
-	if p.pool.Dependencies(t.Context()) == first {
+	if p.stock().Fingerprint == first {
 		t.Error("a patched dependency left the fingerprint as it was")
 	}
 	pt.Write(t, p.dir, pt.Files{"node_modules/new/index.js": "3", "vendor/a": "44"})
-	pt.Want(t, "22344", p.lease(nil).Root, "cat node_modules/pad/lib/deep.js node_modules/new/index.js vendor/a")
+	pt.Want(t, "22344", p.lease(nil).Folder, "cat node_modules/pad/lib/deep.js node_modules/new/index.js vendor/a")
 }
 
-func TestGitSeesOnlyTheCopy(t *testing.T) {
-	many := pt.Files{"sub/a.txt": "one"}
-	for i := range packAbove + 1 {
-		many[fmt.Sprint("many/", i)] = fmt.Sprint(i)
+func TestVersionFilesAboveTheCheckoutLieAboveTheCopy(t *testing.T) {
+	dir := pt.Repo(t, pt.Files{"a": "1"})
+	pt.Write(t, dir, pt.Files{"../.python-version": "3.9", "../.nvmrc": "18"})
+	pt.Want(t, "3.918", open(t, dir).lease(nil).Folder, "cat ../.python-version ../.nvmrc")
+}
+
+func TestGitHasTheHistoryAndTheCopysIndex(t *testing.T) {
+	p := open(t, pt.Repo(t, pt.Files{"sub/a.txt": "one", "gone": "x"}))
+	old := p.tree(nil)
+	pt.Sh(t, p.dir, "git tag v1; git commit -q --allow-empty -m second; git tag v2")
+	c := p.lease(pt.Files{"sub/a.txt": "two", "sub/new": "other", "gone": ""})
+	if filepath.Base(c.Folder) != "shop" {
+		t.Errorf("the copy is %s", c.Folder)
 	}
-	p := open(t, pt.Repo(t, many))
-	c := p.lease(pt.Files{"sub/a.txt": "two"})
-	if filepath.Base(c.Root) != "shop" {
-		t.Errorf("the copy is %s", c.Root)
-	}
-	pt.Want(t, c.Root+"\na.txt\ntwo", filepath.Join(c.Root, "sub"),
-		"git rev-parse --show-toplevel; git status --porcelain; git fsck; git ls-files; git show HEAD:sub/a.txt", c.Env...)
-	pt.Sh(t, c.Root, "git tag v1; git -c user.name=T -c user.email=t@example.com commit --allow-empty -m test; ! grep -rl "+p.dir+" .git", c.Env...)
-	pt.Want(t, "start", p.dir, "git tag; git log --format=%s")
+	pt.Want(t, c.Folder+"\nv2\nsecond\nstart\nD  gone\nM  sub/a.txt\nA  sub/new\ntwo", filepath.Join(c.Folder, "sub"),
+		"git rev-parse --show-toplevel; git describe --tags; git log --format=%s; git status --porcelain; git fsck --no-dangling; rm a.txt; git checkout -q a.txt; cat a.txt", c.Area.Env...)
+	pt.Sh(t, c.Folder, "git tag v3; git commit -qm test", c.Area.Env...)
+	pt.Want(t, "v1\nv2\nsecond\nstart", p.dir, "git tag; git log --format=%s")
+
+	p.pool.Pin(old, pt.Sh(t, p.dir, "git rev-parse v1"))
+	pt.Want(t, "v1", p.leaseBy(p.order("proof", old)).Folder, "git describe --tags --dirty")
 }
 
 func TestAHooksVariablesDoNotLeadToTheUsersRepository(t *testing.T) {
@@ -194,29 +234,29 @@ func TestAHooksVariablesDoNotLeadToTheUsersRepository(t *testing.T) {
 	t.Setenv("GIT_DIR", dir+"/.git")
 	t.Setenv("GIT_INDEX_FILE", dir+"/.git/index")
 	c := open(t, dir).lease(pt.Files{"b": "1"})
-	pt.Want(t, c.Root+"/.git\na\nb", c.Root, "git rev-parse --absolute-git-dir; git ls-files", c.Env...)
+	pt.Want(t, c.Folder+"/.git\na\nb", c.Folder, "git rev-parse --absolute-git-dir; git ls-files", c.Area.Env...)
 }
 
-func TestAttributesDoNotAlterTheCopysCommit(t *testing.T) {
+func TestAttributesDoNotAlterTheCopysIndex(t *testing.T) {
 	c := open(t, pt.Repo(t, nil)).lease(pt.Files{".gitattributes": "* text\n*.ps1 working-tree-encoding=UTF-16\n", "a.ps1": "odd", "b": "x\r\n"})
-	pt.Want(t, "3\n3", c.Root, "git status --porcelain; git cat-file -s HEAD:a.ps1; git cat-file -s HEAD:b")
+	pt.Want(t, "3\n3", c.Folder, "git cat-file -s :a.ps1; git cat-file -s :b")
 }
 
 func TestSHA256Repository(t *testing.T) {
 	dir := pt.Folder(t)
 	pt.Sh(t, dir, "git init -q --object-format=sha256 .; printf one >a")
-	pt.Want(t, "one", open(t, dir).lease(nil).Root, "git status --porcelain; git show HEAD:a")
+	pt.Want(t, "one", open(t, dir).lease(nil).Folder, "git diff; git show :a")
 }
 
 func TestACopyOfAPlainFolderFindsNoEnclosingRepository(t *testing.T) {
 	dir, state := pt.Folder(t), filepath.Join(pt.Repo(t, nil), "state")
 	c := openWith(t, dir, state).lease(nil)
-	if out, err := pt.Try(c.Root, "git rev-parse --show-toplevel", c.Env...); err == nil {
+	if out, err := pt.Try(c.Folder, "git rev-parse --show-toplevel", c.Area.Env...); err == nil {
 		t.Errorf("git found %s", out)
 	}
 	c.Release()
 	pt.Sh(t, dir, "git init -q; touch a")
-	pt.Want(t, "a", openWith(t, dir, state).lease(nil).Root, "git ls-files")
+	pt.Want(t, "a", openWith(t, dir, state).lease(nil).Folder, "git ls-files")
 }
 
 func TestTheNearestFreeSlotIsTaken(t *testing.T) {
@@ -224,16 +264,16 @@ func TestTheNearestFreeSlotIsTaken(t *testing.T) {
 	old, changed := p.lease(nil), p.lease(pt.Files{"a": "1", "b": "1"})
 	old.Release()
 	changed.Release()
-	if c := p.lease(pt.Files{"a": "1", "b": "2"}); c.Root != changed.Root || c.Root == old.Root {
-		t.Errorf("got %s, want %s", c.Root, changed.Root)
+	if c := p.lease(pt.Files{"a": "1", "b": "2"}); c.Folder != changed.Folder || c.Folder == old.Folder {
+		t.Errorf("got %s, want %s", c.Folder, changed.Folder)
 	}
-	review, err := p.pool.Lease(t.Context(), "review", p.tree(nil))
+	review, err := p.pool.Lease(t.Context(), p.order("review", p.tree(nil)))
 	pt.Check(t, err)
 	defer review.Release()
-	if review.Root == old.Root {
+	if review.Folder == old.Folder {
 		t.Error("a review got a proof's slot")
 	}
-	if _, err := p.pool.Lease(t.Context(), "../x", p.tree(nil)); err == nil {
+	if _, err := p.pool.Lease(t.Context(), p.order("../x", p.tree(nil))); err == nil {
 		t.Error("a path was taken for a purpose")
 	}
 }
@@ -243,15 +283,15 @@ func TestLeasesAtOnceGetTheirOwnCopies(t *testing.T) {
 	var group sync.WaitGroup
 	for i := range 4 {
 		want := fmt.Sprint(i)
-		tree, pool := p.tree(pt.Files{"a": want}), NewPool(p.ws, p.state, Options{})
+		order, pool := p.order("proof", p.tree(pt.Files{"a": want})), NewPool(p.ws, p.state, p.pool.options)
 		group.Go(func() {
 			for range 3 {
-				c, err := pool.Lease(t.Context(), "proof", tree)
+				c, err := pool.Lease(t.Context(), order)
 				if err != nil {
 					t.Error(err)
 					return
 				}
-				if got, _ := pt.Try(c.Root, "cat a; echo spoiled >a"); got != want {
+				if got, _ := pt.Try(c.Folder, "cat a; echo spoiled >a"); got != want {
 					t.Errorf("a holds %q, want %q", got, want)
 				}
 				c.Release()
@@ -264,8 +304,8 @@ func TestLeasesAtOnceGetTheirOwnCopies(t *testing.T) {
 func TestADamagedLedgerCostsOnlyTime(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{"a": "one"}))
 	p.lease(nil).Release()
-	pt.Sh(t, p.pool.dir, "echo junk >>proof-1/ledger; echo two >proof-1/at/shop/a; touch proof-1/git/index.lock")
-	pt.Want(t, "one", p.lease(nil).Root, "cat a; git status --porcelain")
+	pt.Sh(t, p.pool.dir, "echo junk >>proof-1/ledger; echo two >proof-1/at/shop/a; touch proof-1/at/shop/.git/index.lock")
+	pt.Want(t, "one", p.lease(nil).Folder, "cat a; git status --porcelain")
 }
 
 func TestSweepRemovesOnlyIdleCopies(t *testing.T) {
@@ -278,10 +318,10 @@ func TestSweepRemovesOnlyIdleCopies(t *testing.T) {
 	}{{time.Hour, false, false, false}, {0, true, true, false}, {0, false, true, true}} {
 		freed, err := Sweep(p.state, step.unusedFor, step.dryRun)
 		pt.Check(t, err)
-		if _, err := os.Stat(idle.Root); (freed >= 5000) != step.frees || (err != nil) != step.gone {
+		if _, err := os.Stat(idle.Folder); (freed >= 5000) != step.frees || (err != nil) != step.gone {
 			t.Errorf("%+v: freed %d, and the copy gives %v", step, freed, err)
 		}
 	}
-	pt.Sh(t, held.Root, "test -s a")
-	pt.Sh(t, p.lease(nil).Root, "test -s a")
+	pt.Sh(t, held.Folder, "test -s a")
+	pt.Sh(t, p.lease(nil).Folder, "test -s a")
 }

@@ -18,7 +18,7 @@ import (
 // lies below filesFolder.
 const (
 	filesFolder  = "at"
-	gitFolder    = "git"
+	lentFolder   = "lent"
 	ledgerFile   = "ledger"
 	clockFile    = "clock"
 	lockSuffix   = ".lock"
@@ -33,6 +33,11 @@ type slot struct {
 
 func (s *slot) inFiles(name string) string {
 	return filepath.Join(s.dir, filesFolder, filepath.FromSlash(name))
+}
+
+// lent returns a path in the folder that commands read beside the project, which is filled anew for each lease.
+func (s *slot) lent(name string) string {
+	return filepath.Join(s.dir, lentFolder, filepath.FromSlash(name))
 }
 
 func (s *slot) release() { _ = s.lock.Close() }

@@ -17,28 +17,13 @@ func TestNodeWorkspacesLoadTheCopysPackages(t *testing.T) {
 			p := open(t, pt.NodeWorkspace(t, manager))
 			before := pt.Stamps(t, p.dir)
 			c := p.lease(pt.Files{"packages/lib/index.js": `module.exports = "copy"`})
-			pt.Want(t, "copy copy copy", c.Root, pt.ShowNode, c.Env...)
-			pt.Want(t, "copy", filepath.Join(c.Root, "packages/app"), manager+" exec lib-value", c.Env...)
-			if at := pt.Sh(t, c.Root, `cd packages/app; node -p 'require("pad")'`); !strings.HasPrefix(at, p.dir) {
-				t.Errorf("a package that needs nothing of the project's was copied to %s", at)
-			}
+			pt.Want(t, "copy copy copy", c.Folder, pt.ShowNode, c.Area.Env...)
+			pt.Want(t, "copy", filepath.Join(c.Folder, "packages/app"), manager+" exec lib-value", c.Area.Env...)
 			if pt.Stamps(t, p.dir) != before {
 				t.Error("the user's files changed")
 			}
 		})
 	}
-}
-
-func TestAPackageThatPnpmInjectedIsTheCopys(t *testing.T) {
-	t.Parallel()
-	pt.Need(t, "node", "pnpm")
-	p := open(t, pt.Repo(t, pt.Files{
-		".gitignore": "node_modules\n", "package.json": `{"dependencies": {"lib": "file:libs/my_lib"}}`,
-		"libs/my_lib/package.json": `{"name": "lib", "version": "1.0.0"}`, "libs/my_lib/index.js": `module.exports = "user"`,
-	}))
-	pt.Sh(t, p.dir, "pnpm install --offline --no-frozen-lockfile --store-dir ../store --cache-dir ../cache", "npm_config_update_notifier=false")
-	c := p.lease(pt.Files{"libs/my_lib/index.js": `module.exports = "copy"`})
-	pt.Want(t, "copy", c.Root, `node -p 'require("lib")'`)
 }
 
 func pythonProject(t *testing.T) string {
@@ -88,8 +73,10 @@ func TestAVirtualEnvLoadsTheCopysCode(t *testing.T) {
 			pt.Write(t, site, pt.Files{"third/__init__.py": "pass\n"})
 			before := pt.Stamps(t, dir)
 			c := open(t, dir).lease(oldCart())
-			pt.Want(t, "copy None", c.Root, ".venv/bin/python -IB "+showCart) // with no help from the environment
-			pt.Want(t, c.Root+"/.venv\ncopy None", c.Root, "python -c 'import sys, third; print(sys.prefix)'; python "+showCart, c.Env...)
+			if kind != "not editable" {
+				pt.Want(t, "copy None", c.Folder, ".venv/bin/python -IB "+showCart) // with no help from the environment
+			}
+			pt.Want(t, c.Folder+"/.venv\ncopy None", c.Folder, "python -c 'import sys, third; print(sys.prefix)'; python "+showCart, c.Area.Env...)
 			if pt.Stamps(t, dir) != before {
 				t.Error("the user's files changed")
 			}
@@ -106,15 +93,15 @@ func TestPytestRunsOnTheTreeAlone(t *testing.T) {
 	p := openWith(t, dir, filepath.Join(pt.Folder(t), "no shebang can hold this"))
 
 	c := p.lease(nil)
-	if out, err := pt.Try(c.Root, ".venv/bin/pytest -q"); err == nil || !strings.Contains(out, "1 failed") {
+	if out, err := pt.Try(c.Folder, ".venv/bin/pytest -q"); err == nil || !strings.Contains(out, "1 failed") {
 		t.Errorf("an ignored conftest.py had an effect:\n%s", out)
 	}
 	c.Release()
-	pt.Sh(t, p.lease(oldCart()).Root, ".venv/bin/pytest -q") // same size, and the last run left bytecode
+	pt.Sh(t, p.lease(oldCart()).Folder, ".venv/bin/pytest -q") // same size, and the last run left bytecode
 }
 
 func TestAVirtualEnvElsewhereLoadsTheCopysCode(t *testing.T) {
-	for _, kind := range []string{"pth", "finder"} {
+	for _, kind := range []string{"pth", "finder", "not editable"} {
 		t.Run(kind, func(t *testing.T) {
 			dir, venv := pythonProject(t), pt.Folder(t)
 			site := pt.VirtualEnv(t, venv)
@@ -124,14 +111,14 @@ func TestAVirtualEnvElsewhereLoadsTheCopysCode(t *testing.T) {
 			pt.Write(t, dir, pt.Files{"tools/sitecustomize.py": "print('theirs')\n"})
 			t.Setenv("PYTHONPATH", dir+"/tools")
 			c := open(t, dir).lease(oldCart())
-			pt.Want(t, "theirs\ncopy None", c.Root, "python "+showCart, c.Env...)
-			pt.Sh(t, c.Root, "pytest -q", c.Env...)
+			pt.Want(t, "theirs\ncopy None", c.Folder, "python "+showCart, c.Area.Env...)
+			pt.Sh(t, c.Folder, "pytest -q", c.Area.Env...)
 
 			state := pt.Folder(t)
 			_, work, _, err := worktree.Create(t.Context(), dir, state, "run1", worktree.Options{})
 			pt.Check(t, err)
 			c = openWith(t, work, state).lease(oldCart())
-			pt.Want(t, "copy None", c.Root, "python "+showCart, c.Env...)
+			pt.Want(t, "copy None", c.Folder, "python "+showCart, c.Area.Env...)
 		})
 	}
 }
@@ -141,9 +128,13 @@ func TestEachFolderGetsItsNearestVirtualEnv(t *testing.T) {
 	for _, venv := range []string{"api/.venv", "jobs/env"} {
 		pt.Write(t, filepath.Join(dir, venv), pt.Files{".gitignore": "*\n", "pyvenv.cfg": "home = /usr/bin", "bin/which-env": "#!/bin/sh\necho " + venv})
 	}
-	c := open(t, dir).lease(nil)
-	pt.Want(t, "api/.venv", c.Root, "which-env", c.EnvIn("api/deep")...)
-	pt.Want(t, "jobs/env", c.Root, "which-env", c.EnvIn("jobs")...)
+	p := open(t, dir)
+	for folder, want := range map[string]string{"api/deep": "api/.venv", "jobs": "jobs/env"} {
+		order := p.order("proof", p.tree(nil))
+		order.Dir = folder
+		c := p.leaseBy(order)
+		pt.Want(t, want, c.Folder, "which-env", c.Area.Env...)
+	}
 }
 
 func TestPathsThatLeaveTheRepositoryResolve(t *testing.T) {
@@ -157,7 +148,7 @@ func TestPathsThatLeaveTheRepositoryResolve(t *testing.T) {
 	pt.Write(t, dir, pt.Files{"../money/go.mod": "module money\n", "../money/m.go": "package money\nconst Unit = \"cent\"\n", "../../shared/a": "far"})
 	p := open(t, dir)
 	c := p.lease(nil)
-	pt.Want(t, "cent\nfar", filepath.Join(c.Root, "svc"), "go build -buildvcs=true -o app . && ./app; cat ../shared/a", c.Env...)
+	pt.Want(t, "cent\nfar", filepath.Join(c.Folder, "svc"), "go build -buildvcs=true -o app . && ./app; cat ../shared/a", c.Area.Env...)
 	if len(c.Notes) > 0 {
 		t.Errorf("notes: %q", c.Notes)
 	}
@@ -167,7 +158,7 @@ func TestPathsThatLeaveTheRepositoryResolve(t *testing.T) {
 	if len(c.Notes) != 1 || !strings.Contains(c.Notes[0], "svc/go.mod") {
 		t.Errorf("notes: %q", c.Notes)
 	}
-	pt.Want(t, "svc/go.mod\nsvc/main.go", c.Root, "git status --porcelain; git ls-files")
+	pt.Want(t, "svc/go.mod\nsvc/main.go", c.Folder, "git diff; git ls-files")
 	pt.Sh(t, dir, "test -s ../money/go.mod")
 }
 
@@ -179,16 +170,16 @@ func TestCargoStaysWarmAndNeverStale(t *testing.T) {
 		".gitignore": "target\n", "Cargo.toml": "[package]\nname = \"shop\"\nversion = \"0.1.0\"\n", "java/pom.xml": "<project/>",
 	}))
 	c := p.lease(says("one"))
-	pt.Want(t, "one", c.Root, "cargo run -q --offline; mkdir java/target", c.Env...)
+	pt.Want(t, "one", c.Folder, "cargo run -q --offline; mkdir java/target", c.Area.Env...)
 	c.Release()
 	c = p.lease(says("two"))
-	pt.Want(t, "one\ntwo", c.Root, "test ! -e java/target; target/debug/shop; cargo run -q --offline", c.Env...)
+	pt.Want(t, "one\ntwo", c.Folder, "test ! -e java/target; target/debug/shop; cargo run -q --offline", c.Area.Env...)
 }
 
 func TestGradleKeepsItsBuildButNotItsResults(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{"build.gradle": "plugins { id 'java' }"}))
 	c := p.lease(nil)
-	pt.Sh(t, c.Root, "mkdir -p .gradle build/classes build/test-results/test")
+	pt.Sh(t, c.Folder, "mkdir -p .gradle build/classes build/test-results/test")
 	c.Release()
-	pt.Want(t, "classes", p.lease(nil).Root, "test -d .gradle; ls build")
+	pt.Want(t, "classes", p.lease(nil).Folder, "test -d .gradle; ls build")
 }

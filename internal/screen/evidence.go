@@ -17,6 +17,9 @@ func proofRow(style Style, r event.Receipt) string {
 	}
 	var findings strings.Builder
 	ProofFindings(&findings, style, r.Proof, false)
+	for _, note := range r.Proof.Notes {
+		findings.WriteString("  " + style.Dim(Line(note, 600)) + "\n")
+	}
 	text := strings.TrimRight(ProofHeadline(style, r.Proof)+"\n"+findings.String(), "\n")
 	if r.Proof.Tree != r.Tree {
 		text += earlierTree

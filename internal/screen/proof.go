@@ -12,10 +12,11 @@ import (
 
 // Limits that keep a proof with hundreds of findings readable. JSON has them all.
 const (
-	shownFindings = 30
-	shownDetails  = 5
-	detailLines   = 16
-	detailWidth   = 200
+	shownFindings  = 30
+	shownDetails   = 5
+	shownIdleTests = 5
+	detailLines    = 16
+	detailWidth    = 200
 )
 
 // ProofHeadline is a proof in one line: its verdict, the reason for it, and the counts.
@@ -58,6 +59,8 @@ func proofReason(p *event.Proof) string {
 		return Count(len(p.Proving), "test") + " fail on the old code and pass on the new"
 	case p.Verdict == event.Clean:
 		return "no test tells the old code from the new"
+	case p.Verdict == event.Unverified && p.After.Passed+p.After.Failed > 0:
+		return "tests that may reach the change were not run"
 	case p.Verdict == event.Unverified:
 		return "no test was run"
 	}
@@ -94,10 +97,14 @@ func countKinds(findings []event.Finding) string {
 
 func onlyCounted(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() }
 
-// ByWeight orders findings: those that fail the proof, open ones, accepted ones, and those that are only counted.
+// isNamed reports whether a finding is always shown. Of those that are only counted, that goes for tests which tenon
+// could not run, and for skipped ones that may reach the change.
+func isNamed(f event.Finding) bool { return !onlyCounted(f) || f.Kind == event.NotRun || f.Reaches }
+
+// ByWeight orders findings: those that fail the proof, open ones, tests that were not run, accepted ones, and those that are only counted.
 func ByWeight(findings []event.Finding) []event.Finding {
 	rank := func(f event.Finding) int {
-		return slices.Index([]bool{f.Kind.Fails(), f.Blocks(), f.Kind.Suspect(), true}, true)
+		return slices.Index([]bool{f.Kind.Fails(), f.Blocks(), f.LeavesUnchecked(), f.Kind.Suspect(), isNamed(f), true}, true)
 	}
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b event.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 }
@@ -118,20 +125,27 @@ func FindingMessage(f event.Finding) string {
 	return f.Test + ": " + f.Message
 }
 
-// ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids.
-// With detail it adds the evidence of the first few, and the findings that are only counted.
+// ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids, and the first
+// few tests that did not run. With detail it adds the evidence of the first few, and the findings that are only counted.
 func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
-	findings := ByWeight(p.Findings)
-	if !detail {
-		findings = slices.DeleteFunc(findings, onlyCounted)
-	}
-	for i, f := range findings[:min(len(findings), shownFindings)] {
-		writeFinding(w, style, f)
-		if detail && f.Blocks() && i < shownDetails && strings.TrimSpace(f.Detail) != "" {
-			fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
+	var rest []event.Finding
+	shown, ofKind := 0, map[event.FindingKind]int{}
+	for _, f := range ByWeight(p.Findings) {
+		ofKind[f.Kind]++
+		switch {
+		case !detail && !isNamed(f):
+		case shown == shownFindings, (f.Kind == event.NotRun || f.Kind == event.AlreadySkipped) && ofKind[f.Kind] > shownIdleTests:
+			rest = append(rest, f)
+		default:
+			writeFinding(w, style, f)
+			hasEvidence := detail && f.Blocks() && shown < shownDetails || f.LeavesUnchecked() && ofKind[f.Kind] == 1
+			if hasEvidence && strings.TrimSpace(f.Detail) != "" {
+				fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
+			}
+			shown++
 		}
 	}
-	if rest := findings[min(len(findings), shownFindings):]; len(rest) > 0 {
+	if len(rest) > 0 {
 		fmt.Fprintf(w, "  and %s; --json lists them all\n", countKinds(rest))
 	}
 }
@@ -140,7 +154,7 @@ func writeFinding(w io.Writer, style Style, f event.Finding) {
 	paint := style.Dim
 	if f.Kind.Fails() {
 		paint = style.Bad
-	} else if f.Blocks() {
+	} else if f.Blocks() || f.LeavesUnchecked() {
 		paint = style.Warn
 	}
 	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(FindingPlace(f), 200)), " "))

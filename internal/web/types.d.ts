@@ -7,7 +7,7 @@ type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 interface Usage { input: number; cache_read: number; cache_write: number; output: number }
 interface Counts { passed: number; failed: number; skipped: number }
 interface Place { file?: string; line?: number }
-interface Finding extends Place { kind: string; test?: string; message: string; detail?: string; accepted?: { by: string; reason: string } }
+interface Finding extends Place { kind: string; test?: string; message: string; detail?: string; reaches?: boolean; accepted?: { by: string; reason: string } }
 interface Check { kind: string; command: string; dir: string; by_test: boolean; not_compared?: string }
 interface Proof {
   verdict: string; tree: string; before: Counts; after: Counts; scope: string; seconds: number;

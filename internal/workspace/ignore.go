@@ -10,18 +10,34 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// DefaultIgnores is what a folder that is no repository leaves out. The folder's .gitignore files can override it.
-const DefaultIgnores = `node_modules/
-.venv/
-venv/
-__pycache__/
+// Litter is what tools leave behind, and is no part of a change even where nothing ignores it. Tracked files, and any
+// rule of the project's, override it.
+const Litter = `__pycache__/
 .pytest_cache/
 .mypy_cache/
 .ruff_cache/
+.hypothesis/
 .tox/
+.nox/
+.coverage
+/*.egg-info/
+/src/*.egg-info/
+/.venv/
+/node_modules/
+.nyc_output/
+.eslintcache
+*.tsbuildinfo
 .gradle/
-/target/
+.phpunit.cache/
+.phpunit.result.cache
 .DS_Store
+`
+
+// DefaultIgnores is what a folder that is no repository leaves out. The folder's .gitignore files can override it.
+const DefaultIgnores = Litter + `node_modules/
+.venv/
+venv/
+/target/
 `
 
 // ruleSet holds the ignore rules of one folder and links to those above it. It never changes once made.

@@ -90,8 +90,8 @@ func IsEnvFile(name string) bool {
 	})
 }
 
-// looksSecret guesses from a file's name that it holds credentials.
-func looksSecret(file string) bool {
+// LooksSecret guesses from a file's name that it holds credentials.
+func LooksSecret(file string) bool {
 	name := strings.ToLower(path.Base(file))
 	return IsEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
 		slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".npmrc", ".netrc", ".pypirc"}, path.Ext(name))

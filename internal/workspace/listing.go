@@ -116,7 +116,7 @@ func (s *scanner) repositoryRules(repo *repository) string {
 	if !s.at.isRepo {
 		return DefaultIgnores + text
 	}
-	return text
+	return Litter + text
 }
 
 func hasName(sorted []fs.DirEntry, name string) bool {

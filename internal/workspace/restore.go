@@ -126,7 +126,7 @@ func (r restorer) create(temp, file string, to node, old fs.FileInfo) error {
 	inherits := old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0
 	if inherits {
 		permissions = withExecutable(old.Mode().Perm(), to.mode == modeExecutable)
-	} else if looksSecret(file) && to.mode == modeFile {
+	} else if LooksSecret(file) && to.mode == modeFile {
 		permissions = 0o600
 	}
 	err := createFile(r.root, temp, permissions, func(w io.Writer) error { return r.store.copyTo(w, to.id) })

@@ -147,7 +147,7 @@ func (w *Workspace) measure(path string) (p parcel, fits bool) {
 		p.rank = 3
 		fits = w.gather(&p, path, new(MaxSavedFolderNames))
 		return p, fits
-	case looksSecret(path):
+	case LooksSecret(path):
 		p.rank = 0
 	case w.saver.followed[path]:
 		p.rank = 1

@@ -11,38 +11,45 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/scratch/deps"
+	"github.com/tenon/tenon/internal/scratch/ignored"
 )
 
 // copiers is how many files are copied at once.
 const copiers = 8
 
-// carry gives the worktree its own copy of the user's ignored dependencies.
+// carry gives the worktree its own copy of the user's ignored files, and the version files that lie above the checkout.
 func (c *creation) carry(ctx context.Context) error {
-	ignored, err := c.ws.Ignored(ctx)
+	listed, err := c.ws.Ignored(ctx)
 	if err != nil {
 		return err
 	}
-	folders := deps.Find(c.Checkout, ignored, c.options.KeepIgnored, c.ws.IgnoredEnvFiles(ctx))
-	entries, err := c.move().Plan(folders)
+	rules := ignored.Rules{Checkout: c.Checkout, Tracked: os.DirFS(c.Path), Keep: c.options.KeepIgnored, Hidden: c.options.Hidden}
+	stock := rules.Take(ignored.Start{Listed: listed}, false)
+	// A file that only the checkout ignores, or that the worktree's commit has, is the project's here.
+	wanted, err := c.ignoredHere(ctx, stock.Files)
 	if err != nil {
 		return err
 	}
-	if err := createAll(ctx, c.Path, entries); err != nil {
+	c.Carried = slices.DeleteFunc(slices.Concat(stock.Packages, stock.Data), func(name string) bool { return exists(filepath.Join(c.Path, name)) })
+	entries, err := c.move().Plan(slices.Concat(c.Carried, wanted), ecosystem.IsCache)
+	if err != nil {
 		return err
 	}
-	for _, f := range folders {
-		if exists(filepath.Join(c.Path, f.Path)) {
-			c.Carried = append(c.Carried, f.Path)
-		}
-	}
-	c.VirtualEnv = c.move().VirtualEnv(folders, c.ws.Prefix())
-	if c.HasPython {
-		if err := errors.Join(os.MkdirAll(c.pythonHookDir(), 0o755), c.move().PythonHook().Create(c.pythonHookDir())); err != nil {
-			return err
-		}
+	if err := errors.Join(createAll(ctx, c.Path, entries), createAll(ctx, c.home, c.move().VersionFiles(ecosystem.VersionFiles()))); err != nil {
+		return err
 	}
 	return c.ignoreCarried(ctx)
+}
+
+// ignoredHere picks the paths that the worktree's own rules ignore.
+func (c *creation) ignoredHere(ctx context.Context, paths []string) ([]string, error) {
+	if len(paths) == 0 {
+		return nil, nil
+	}
+	out, err := c.checkout().withInput(strings.Join(paths, "\x00")).optional(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+	return splitNul(out), err
 }
 
 // createAll leaves out the entries whose place is taken, or that have no real folder to go in.
@@ -73,14 +80,13 @@ func createAll(ctx context.Context, root string, entries []deps.Entry) error {
 
 // ignoreCarried hides the folders that only an uncommitted rule of the user's ignores, or they would count as the project's.
 func (c *creation) ignoreCarried(ctx context.Context) error {
-	out, err := c.checkout().withInput(strings.Join(c.Carried, "\x00")).optional(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+	covered, err := c.ignoredHere(ctx, c.Carried)
 	if err != nil {
 		return err
 	}
-	ignored := splitNul(out)
 	for _, name := range c.Carried {
 		dir := filepath.Join(c.Path, name)
-		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || slices.Contains(ignored, name) {
+		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || slices.Contains(covered, name) {
 			continue
 		}
 		rule := deps.Entry{Path: ".gitignore", Kind: deps.Text, Value: "*\n", Mode: 0o644}

@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/disk"
+	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/scratch/deps"
 	"github.com/tenon/tenon/internal/workspace"
 )
@@ -20,8 +22,10 @@ var ErrNoRepository = errors.New("not in a git repository")
 
 // Options configures Create.
 type Options struct {
-	// KeepIgnored lists ignored paths, from the top of the repository, that the worktree gets beside the usual dependencies.
+	// KeepIgnored lists ignored paths, from the top of the repository, that the worktree gets although a rule would leave them out.
 	KeepIgnored []string
+	// Hidden, if set, reports whether commands may not read an absolute path. No such ignored file comes along.
+	Hidden func(string) bool
 	// Branch and Base, if set, stand in for tenon/RUNID and HEAD.
 	Branch, Base string
 	// Shared locks the worktree, so that git does not prune it on a machine where its path does not exist.
@@ -98,7 +102,6 @@ func (c *creation) readManifests(ctx context.Context) error {
 	for _, line := range staged {
 		_, name, _ := strings.Cut(line, "\t")
 		file := filepath.Join(c.Checkout, name)
-		c.HasPython = c.HasPython || strings.HasSuffix(name, ".py")
 		if strings.HasPrefix(line, linkMode) {
 			target, _ := os.Readlink(file)
 			c.outside.ReadLink(c.Checkout, name, filepath.ToSlash(target))
@@ -128,14 +131,14 @@ func (c *creation) makeHome(stateDir, runID string) error {
 
 func (c *creation) build(ctx context.Context) (workDir string, err error) {
 	top, around := c.outside.Layout(c.Checkout)
-	c.Path, c.HasNeighbours = filepath.Join(c.home, filepath.FromSlash(top)), len(around) > 1
+	c.Path = filepath.Join(c.home, filepath.FromSlash(top))
 	c.tree.Path = c.Path
 	for _, e := range around {
 		if err := e.Create(c.home); err != nil {
 			return "", err
 		}
 	}
-	for _, step := range []func(context.Context) error{c.checkOut, c.addSubmodules, c.carry} {
+	for _, step := range []func(context.Context) error{c.register, c.checkOut, c.addSubmodules, c.carry} {
 		if err := step(ctx); err != nil {
 			return "", err
 		}
@@ -144,7 +147,24 @@ func (c *creation) build(ctx context.Context) (workDir string, err error) {
 	return workDir, errors.Join(os.MkdirAll(workDir, 0o755), c.save())
 }
 
-func (c *creation) checkOut(ctx context.Context) (err error) {
+// checkOut first lends the worktree the filters' keys, which some look for in a worktree's own git directory.
+func (c *creation) checkOut(ctx context.Context) error {
+	for _, name := range gitview.FilterData() {
+		if path.Dir(name) == "." && exists(filepath.Join(c.CommonDir, name)) {
+			if err := (deps.Entry{Path: name, Kind: deps.Link, Value: filepath.Join(c.CommonDir, name)}).Create(c.GitDir); err != nil {
+				return err
+			}
+		}
+	}
+	if c.tree.Base == "" {
+		return nil
+	}
+	_, err := c.checkout().run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
+	return err
+}
+
+// register makes the branch and the worktree's git directory.
+func (c *creation) register(ctx context.Context) (err error) {
 	if c.options.Shared {
 		if err := c.markShared(); err != nil {
 			return err
@@ -161,7 +181,7 @@ func (c *creation) checkOut(ctx context.Context) (err error) {
 	if c.tree.Base == "" {
 		err = c.addUnborn(ctx)
 	} else {
-		add := []string{"worktree", "add", "--quiet", "--no-track"}
+		add := []string{"worktree", "add", "--quiet", "--no-track", "--no-checkout"}
 		if c.options.Shared {
 			add = append(add, "--lock")
 		}

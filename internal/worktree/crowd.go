@@ -33,7 +33,7 @@ func (c *creation) directGitDir() string {
 	return filepath.Join(c.CommonDir, "worktrees", "tenon-"+filepath.Base(c.home))
 }
 
-// addDirectly does what "git worktree add" does, in a time that does not grow with their number. The new git directory
+// addDirectly does what "git worktree add --no-checkout" does, in a time that does not grow with their number. The new git directory
 // appears whole, so it needs no lock. The branch is new, so no other worktree can have it.
 func (c *creation) addDirectly(ctx context.Context) error {
 	ref := "refs/heads/" + c.tree.Branch
@@ -52,9 +52,6 @@ func (c *creation) addDirectly(ctx context.Context) error {
 	}
 	if err == nil {
 		err = os.Rename(draft, c.GitDir)
-	}
-	if err == nil {
-		_, err = c.checkout().run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
 	}
 	return err
 }

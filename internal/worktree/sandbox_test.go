@@ -17,7 +17,7 @@ func TestAWorktreeWorksInTheSandbox(t *testing.T) {
 	tree, _, _, err := Create(t.Context(), dir, state, "run1", Options{})
 	pt.Check(t, err)
 
-	shell := pt.Sandbox(t, state, sandbox.Area{Root: tree.Path, Origin: dir, Readable: Readable(tree), Env: Env(tree)})
+	shell := pt.Sandbox(t, state, sandbox.Area{Root: tree.Path, Origin: dir, Readable: Readable(tree), Env: envOf(t, tree)})
 	pt.WantIn(t, shell, "lane\n M src/cart.py\nnear", tree.Path,
 		`echo 'print("lane")' >src/cart.py; `+venv+"/bin/python -Bc 'import cart'; git status --porcelain; cat neighbour/a")
 	commit, err := Commit(t.Context(), tree, "Do the task", shell)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/scratch/deps"
+	"github.com/tenon/tenon/internal/workspace"
 )
 
 // stage is a private index of a checkout. "git add" and "git status" are avoided: they start git inside each submodule,
@@ -128,7 +129,11 @@ func (s *stage) remove(ctx context.Context, names []string) error {
 }
 
 func (s *stage) untracked(ctx context.Context) (files []string, err error) {
-	others, err := s.list(ctx, "ls-files", "-z", "--others", "--exclude-standard")
+	litter := filepath.Join(s.folder, "litter")
+	if err := os.WriteFile(litter, []byte(workspace.Litter), 0o600); err != nil {
+		return nil, err
+	}
+	others, err := s.list(ctx, "ls-files", "-z", "--others", "--exclude-from", litter, "--exclude-standard")
 	s.nested = nil
 	for _, name := range others {
 		full := path.Join(s.dir, name)

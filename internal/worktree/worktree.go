@@ -1,7 +1,7 @@
 // Package worktree gives a run a checkout of its own, and ends it with a commit on a branch.
 //
 //	tree, dir, warnings, err := worktree.Create(ctx, userDir, stateDir, runID, worktree.Options{})
-//	// ... work in dir, with worktree.Env(tree) ...
+//	// ... work in dir, with worktree.Env(tree, ".") ...
 //	commit, err := worktree.Commit(ctx, tree, message, sandboxedShell)
 //
 // The user's files, index and configuration are never written. Since a model may have written anything in the worktree,
@@ -18,6 +18,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/proof/install"
 	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
@@ -34,13 +36,9 @@ type record struct {
 	// Path is the top of the worktree, and Checkout the top of the user's.
 	Path, Checkout    string
 	GitDir, CommonDir string
-	// Carried lists the ignored paths that were copied in. They are never committed.
+	// Carried lists the ignored folders that were copied in. They are never committed.
 	Carried    []string
 	Submodules []submodule
-	VirtualEnv string
-	HasPython  bool
-	// HasNeighbours says whether the home holds links that commands need.
-	HasNeighbours bool
 
 	home string
 }
@@ -124,31 +122,37 @@ func (r *record) inUsersFolder() git {
 }
 
 func (r *record) move() deps.Move {
-	return deps.Move{From: []string{r.Checkout}, To: r.Path, Own: true}
+	return deps.Move{From: []string{r.Checkout}, To: r.Path}
 }
 
 // ownDir holds what sandboxed commands must read and not write. A sandbox hides the home, and covers the worktree's git
 // directory with a stand-in.
 func (r *record) ownDir() string { return filepath.Join(r.CommonDir, "tenon", filepath.Base(r.GitDir)) }
 
-func (r *record) pythonHookDir() string { return filepath.Join(r.ownDir(), "python") }
-
-// Env returns the variables that make commands in the worktree load its code and use its dependencies.
-func Env(tree event.Worktree) []string {
+// Env returns the variables that make commands in dir, a folder from the worktree's top, load its code and use its dependencies.
+func Env(tree event.Worktree, dir string) ([]string, error) {
 	r, ok := findRecord(tree.Path)
 	if !ok {
-		return nil
+		return nil, nil
 	}
-	hook := ""
-	if r.HasPython {
-		hook = r.pythonHookDir()
-	}
-	return r.move().Env(hook, r.VirtualEnv)
+	var err error
+	env := &install.Env{User: os.Environ()}
+	env.SetAll(r.move().Env())
+	ecosystem.Enter(install.Copy{
+		Root: r.Path, Files: os.DirFS(r.Path), Dir: dir, Originals: []string{r.Checkout}, Packages: r.Carried,
+		Hook: func(folder, name, text string) string {
+			folder = filepath.Join(r.ownDir(), folder)
+			err = errors.Join(err, os.MkdirAll(folder, 0o755), os.WriteFile(filepath.Join(folder, name), []byte(text), 0o644))
+			return folder
+		},
+	}, env)
+	return env.Changes(), err
 }
 
-// Readable returns the folders inside the state folder, other than the worktree, that its sandbox must be able to read.
+// Readable returns the folders inside the state folder, other than the worktree, that its sandbox must be able to read:
+// the one that holds its neighbours and version files.
 func Readable(tree event.Worktree) []string {
-	if r, ok := findRecord(tree.Path); ok && r.HasNeighbours {
+	if r, ok := findRecord(tree.Path); ok {
 		return []string{r.home}
 	}
 	return nil

@@ -140,7 +140,7 @@ func TestNodeDependenciesAreTheWorktreesOwn(t *testing.T) {
 			before := pt.Stamps(t, dir)
 			l := create(t, dir)
 			pt.Write(t, l.Path, pt.Files{"packages/lib/index.js": `module.exports = "lane"`})
-			pt.Want(t, "lane lane lane", l.Path, pt.ShowNode, Env(l.Worktree)...)
+			pt.Want(t, "lane lane lane", l.Path, pt.ShowNode, envOf(t, l.Worktree)...)
 			pt.Sh(t, l.Path, `cd packages/app; echo patched >>"$(node -p 'require.resolve("pad")')"`)
 			l.mustCommit()
 			pt.Want(t, "M\tpackages/lib/index.js", dir, branchChanges)
@@ -159,16 +159,16 @@ func TestNodeDependenciesAreTheWorktreesOwn(t *testing.T) {
 func TestTheVirtualEnvIsTheWorktreesOwn(t *testing.T) {
 	t.Parallel()
 	dir := pt.Repo(t, pt.Files{
-		".gitignore": ".venv\n__pycache__\n*.db\n", "src/cart.py": "WHOSE = 'user'\n", "go.mod": "replace money => ../money\n",
+		".gitignore": ".venv\n__pycache__\n*.db\nconftest.py\n", "src/cart.py": "WHOSE = 'user'\n", "go.mod": "replace money => ../money\n",
 		"test_cart.py": "import cart\ndef test_whose():\n    assert cart.WHOSE == 'lane'\n",
 	})
 	pt.Write(t, pt.VirtualEnv(t, dir+"/.venv"), pt.Files{"cart.pth": dir + "/src\n", "third/__init__.py": "pass\n"})
-	pt.Write(t, dir, pt.Files{"seed.db": "x", "other.db": "x", "../money/go.mod": "module money"})
+	pt.Write(t, dir, pt.Files{"seed.db": "x", "conftest.py": "x", "../.python-version": "system", "../money/go.mod": "module money"})
 	before := pt.Stamps(t, dir)
-	l := create(t, dir, "seed.db")
+	l := create(t, dir)
 	pt.Write(t, l.Path, pt.Files{"src/cart.py": "WHOSE = 'lane'\n"})
-	pt.Sh(t, l.Path, ".venv/bin/pytest -q; test -f seed.db; test ! -e other.db; test -f ../money/go.mod")
-	pt.Sh(t, l.Path, `python -c 'import third; open(third.__file__, "a").write("# upgraded")'`, Env(l.Worktree)...)
+	pt.Sh(t, l.Path, ".venv/bin/pytest -q; test -f seed.db; test ! -e conftest.py; test -f ../.python-version; test -f ../money/go.mod")
+	pt.Sh(t, l.Path, `python -c 'import third; open(third.__file__, "a").write("# upgraded")'`, envOf(t, l.Worktree)...)
 	if readable := Readable(l.Worktree); len(readable) != 1 || readable[0] != filepath.Dir(l.Path) {
 		t.Errorf("Readable = %q", readable)
 	}
@@ -282,4 +282,11 @@ func TestRemove(t *testing.T) {
 	pt.Check(t, os.RemoveAll(l.Origin))
 	l.wantUnmerged("files that their repository no longer knows of")
 	pt.Check(t, Remove(t.Context(), l.Worktree))
+}
+
+func envOf(t *testing.T, tree event.Worktree) []string {
+	t.Helper()
+	env, err := Env(tree, ".")
+	pt.Check(t, err)
+	return env
 }

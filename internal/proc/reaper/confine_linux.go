@@ -40,11 +40,14 @@ func confine(steps []Step, fds []int) {
 	}
 	trees := make([]int, len(steps))
 	for i, s := range steps {
-		if s.Op == Bind {
-			var err error
+		var err error
+		switch s.Op {
+		case Bind:
 			trees[i], err = cloneTree(s.Source)
-			check(i, err)
+		case Overlay:
+			trees[i], err = newOverlay(s.Source, s.Data)
 		}
+		check(i, err)
 	}
 	for i, s := range steps {
 		check(i, s.perform(trees[i], ruleset))
@@ -54,7 +57,7 @@ func confine(steps []Step, fds []int) {
 
 func (s Step) perform(tree, ruleset int) error {
 	switch s.Op {
-	case Bind:
+	case Bind, Overlay:
 		return s.attach(tree)
 	case Mount:
 		return s.mount()

@@ -27,6 +27,8 @@ const (
 	KeepOnly
 	// Enforce puts commands under the ruleset. It must follow KeepOnly.
 	Enforce
+	// Overlay shows Source at Path, and sends writes to the folder Data. Both are looked up as for Bind.
+	Overlay
 )
 
 // Step is one part of confining a reaper, and so all its commands.
@@ -41,7 +43,7 @@ type Step struct {
 // String describes the step for an error message.
 func (s Step) String() string {
 	switch s.Op {
-	case Bind, Mount:
+	case Bind, Mount, Overlay:
 		return "mount " + s.Source + " at " + s.Path
 	case Seal:
 		return "make " + s.Path + " read-only"

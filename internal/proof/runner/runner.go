@@ -52,6 +52,8 @@ type Result struct {
 	TimedOut bool `json:"timed_out,omitempty"`
 	// NotSetUp says why the check could not start, such as a missing program or dependency. It is never the code's own fault.
 	NotSetUp string `json:"not_set_up,omitempty"`
+	// Obstacle is as in a Test, for a run that failed and gave no result by test.
+	Obstacle string `json:"obstacle,omitempty"`
 	// Unprepared is set when the check's Prepare failed, so that its command never ran.
 	Unprepared bool `json:"unprepared,omitempty"`
 	// ByTest is set when results could be read test by test, even if there were none.

@@ -96,6 +96,13 @@ func (g *Gate) Close() {
 	g.transport.CloseIdleConnections()
 }
 
+// Refused returns the hosts that were refused since the last TakeRefused.
+func (g *Gate) Refused() []Host {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Clone(g.refused)
+}
+
 // TakeRefused returns the hosts that were refused since the last call.
 func (g *Gate) TakeRefused() []Host {
 	g.mu.Lock()

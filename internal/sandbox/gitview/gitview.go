@@ -99,13 +99,18 @@ func (r Repository) Create(path string, mounted bool) (*View, error) {
 	own := []string{"HEAD", "index", "config.worktree", "MERGE_HEAD", "info/sparse-checkout"}
 	shared, _ := fs.Glob(os.DirFS(r.Dir), "sharedindex.*")
 	covered := mounted && r.Dir == r.Common
+	workTree := r.Root
+	if mounted && r.Dir == filepath.Join(r.Root, ".git") {
+		workTree = ""
+	}
 	return v, errors.Join(
 		v.copy(r.Common, "refs", v.ownRunBranch(), "packed-refs", "reftable", "shallow", "info/exclude", "info/attributes"),
 		v.copy(r.Dir, append(own, shared...)...),
 		v.linkedHead(),
-		v.writeConfig(mounted),
+		v.writeConfig(workTree),
 		v.borrow("shared-objects", filepath.Join(r.Common, "objects"), covered),
 		v.borrow("hooks", filepath.Join(r.Common, "hooks"), covered),
+		v.borrowFilterData(covered),
 		v.borrow("modules", filepath.Join(r.Dir, "modules"), mounted),
 		os.WriteFile(filepath.Join(path, "objects/info/alternates"), []byte(v.seenAt(mounted)+"/shared-objects\n"), 0o644),
 	)
@@ -172,7 +177,20 @@ func (v *View) borrow(name, folder string, covered bool) error {
 	return os.Mkdir(at, 0o755)
 }
 
-func (v *View) writeConfig(mounted bool) error {
+// FilterData names the folders of a git directory in which filters keep what they need to check a file out.
+func FilterData() []string { return []string{"git-crypt", "git-agecrypt", "crypt", "lfs/objects"} }
+
+func (v *View) borrowFilterData(covered bool) (err error) {
+	for _, name := range FilterData() {
+		if _, missing := os.Stat(filepath.Join(v.Common, name)); missing == nil {
+			err = errors.Join(err, os.MkdirAll(filepath.Dir(filepath.Join(v.Path, name)), 0o755), v.borrow(name, filepath.Join(v.Common, name), covered))
+		}
+	}
+	return err
+}
+
+// writeConfig takes an empty workTree where git finds the right one by itself.
+func (v *View) writeConfig(workTree string) error {
 	root, err := os.OpenRoot(v.Common)
 	if err != nil {
 		return err
@@ -180,10 +198,10 @@ func (v *View) writeConfig(mounted bool) error {
 	defer root.Close()
 	content, _ := root.ReadFile("config") // git works without one
 	config := toolchain.WithoutCredentials(string(content))
-	if !mounted || v.Dir != filepath.Join(v.Root, ".git") {
+	if workTree != "" {
 		// A relative include is relative to the real file.
 		config = regexp.MustCompile(`(?m)^(\s*path\s*=\s*)\.\./`).ReplaceAllString(config, "${1}"+strings.ReplaceAll(v.Common, "$", "$$")+"/../")
-		config += "\n[core]\n\tbare = false\n\tworktree = " + quoted(v.Root) + "\n"
+		config += "\n[core]\n\tbare = false\n\tworktree = " + quoted(workTree) + "\n"
 	}
 	return os.WriteFile(filepath.Join(v.Path, "config"), []byte(config), 0o644)
 }

@@ -15,6 +15,8 @@ import (
 
 // Toolchain describes the package managers of one ecosystem. Any of its functions may be nil.
 type Toolchain struct {
+	// Folders maps variables to the folders in the user's home that they stand for when they are not set.
+	Folders map[string]string
 	// Home gives a folder of programs and settings, which no cache may hold.
 	Home   func(User) string
 	Caches func(User) []Cache

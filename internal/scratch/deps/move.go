@@ -11,8 +11,6 @@ type Move struct {
 	// From is the folder that holds the dependencies, and then any other checkout of the project that they may name.
 	From []string
 	To   string
-	// Own copies every file, so that an install may change them. Otherwise packages are links to the originals.
-	Own bool
 }
 
 // inside returns file as a slash-separated path from the top of the project, if it lies in one of the originals.

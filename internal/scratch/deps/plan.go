@@ -8,57 +8,45 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
 )
 
 // maxRewritten is the size above which a file is taken for a program, and not searched for paths.
 const maxRewritten = 1 << 20
 
-// Plan lists the entries that recreate the folders under m.To, each folder before what it holds. The caller leaves out
-// those whose place is taken or whose folder is missing: a package that a tree lacks needs no dependencies.
-func (m Move) Plan(folders []Folder) ([]Entry, error) {
-	m.Own = m.Own || runtime.GOOS == "windows" // where few users may make links
-	p := &planner{Move: m}
-	for _, f := range folders {
-		p.folder(f)
+// Plan lists the entries that recreate files and folders of m.From[0] under m.To, each folder before what it holds.
+// Inside a folder it passes over the base names that skip reports. The caller leaves out the entries whose place is taken.
+func (m Move) Plan(paths []string, skip func(base string) bool) ([]Entry, error) {
+	p := &planner{Move: m, skip: skip}
+	for _, name := range paths {
+		info, err := os.Lstat(p.source(name))
+		if p.ok(err) {
+			p.entries = append(p.entries, Parents(name)...)
+			p.copy(name, info)
+		}
 	}
 	if p.err != nil {
-		return nil, fmt.Errorf("read the project's ignored dependencies: %w", p.err)
+		return nil, fmt.Errorf("read the project's ignored files: %w", p.err)
 	}
 	return p.entries, nil
+}
+
+// Parents returns the folders that lead to a path, outermost first.
+func Parents(name string) (entries []Entry) {
+	for i, c := range name {
+		if c == '/' {
+			entries = append(entries, Entry{Path: name[:i], Kind: Dir})
+		}
+	}
+	return entries
 }
 
 // planner gathers entries, and the first error. Its methods take paths from the top of the project.
 type planner struct {
 	Move
-	secrets []string
+	skip    func(base string) bool
 	entries []Entry
 	err     error
-}
-
-func (p *planner) folder(f Folder) {
-	info, err := os.Lstat(p.source(f.Path))
-	if !p.ok(err) {
-		return
-	}
-	for i, c := range f.Path {
-		if c == '/' && f.makeParents {
-			p.add(Entry{Path: f.Path[:i], Kind: Dir})
-		}
-	}
-	p.secrets = f.secrets
-	switch {
-	case f.layout == nodeModules && info.IsDir():
-		p.nodeModules(f)
-	case f.layout == virtualEnv && info.IsDir():
-		p.virtualEnv(f.Path)
-	case f.layout != plain && isLink(info.Mode()):
-		p.borrow(f.Path)
-	default:
-		p.copy(f.Path, fs.FileInfoToDirEntry(info))
-	}
 }
 
 func (p *planner) source(name string) string { return onDisk(p.From[0], name) }
@@ -73,79 +61,60 @@ func (p *planner) ok(err error) bool {
 	return err == nil
 }
 
-// each adds the folder itself and leaves its entries to visit.
-func (p *planner) each(dir string, visit func(name string, d fs.DirEntry)) {
-	p.add(Entry{Path: dir, Kind: Dir})
-	entries, err := os.ReadDir(p.source(dir))
-	p.ok(err)
-	for _, d := range entries {
-		visit(dir+"/"+d.Name(), d)
-	}
-}
-
-func (p *planner) borrow(name string) { p.add(Entry{Path: name, Kind: Link, Value: p.source(name)}) }
-
-// share is for what works wherever it really lies.
-func (p *planner) share(name string, d fs.DirEntry) {
-	if p.Own || isLink(d.Type()) {
-		p.copy(name, d)
-	} else {
-		p.borrow(name)
-	}
-}
-
-func (p *planner) copy(name string, d fs.DirEntry) {
+func (p *planner) copy(name string, info fs.FileInfo) {
 	switch {
-	case isLink(d.Type()):
+	case isLink(info.Mode()):
 		p.relink(name)
-	case d.IsDir() && d.Name() != "__pycache__":
-		p.each(name, p.copy)
-	case len(p.secrets) > 0 && slices.Contains(p.secrets, p.source(name)):
-		p.borrow(name)
-	case d.Type().IsRegular():
-		if info, err := d.Info(); p.ok(err) {
-			p.add(Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: StampOf(info)})
+	case info.IsDir():
+		p.add(Entry{Path: name, Kind: Dir})
+		found, err := ListFolder(p.source(name))
+		p.ok(err)
+		for _, inner := range found {
+			if !p.skip(inner.Name()) {
+				p.copy(name+"/"+inner.Name(), inner)
+			}
+		}
+	case info.Mode().IsRegular():
+		p.add(p.file(name, info))
+	}
+}
+
+// file rewrites the project's path where an installer may have spelled it out.
+func (p *planner) file(name string, info fs.FileInfo) Entry {
+	if namesPaths(name) && info.Size() <= maxRewritten {
+		text := p.read(name)
+		if moved := p.rewriteScript(text); moved != text && !strings.Contains(text, "\x00") {
+			return Entry{Path: name, Kind: Text, Value: moved, Mode: info.Mode().Perm()}
 		}
 	}
+	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: StampOf(info)}
+}
+
+// namesPaths knows installed scripts, and the records that installers keep.
+func namesPaths(name string) bool {
+	folder, base := strings.ToLower(path.Base(path.Dir(name))), path.Base(name)
+	switch {
+	case folder == "bin", folder == ".bin", folder == "scripts", folder == "node_modules":
+		return true
+	case base == "pyvenv.cfg", base == "direct_url.json", strings.Contains(base, "editable"):
+		return true
+	}
+	return path.Ext(base) == ".pth" || path.Ext(base) == ".egg-link"
 }
 
 // relink keeps a link's meaning: into the project if it led there, and otherwise to the same place.
 func (p *planner) relink(name string) {
-	target, ok := p.linkTarget(name)
-	if !ok {
-		return
-	}
-	if inner, ours := p.inside(target); ours {
-		target, _ = filepath.Rel(filepath.FromSlash(path.Dir(name)), filepath.FromSlash(inner))
-	}
-	p.add(Entry{Path: name, Kind: Link, Value: target})
-}
-
-// linkTarget returns where a link points, as an absolute path.
-func (p *planner) linkTarget(name string) (string, bool) {
 	target, err := os.Readlink(p.source(name))
-	if !filepath.IsAbs(target) {
-		target = filepath.Join(p.source(path.Dir(name)), target)
-	}
-	return filepath.Clean(target), err == nil
-}
-
-// adapt is for a file that may spell out the project's path. It becomes a real file unless it is large.
-func (p *planner) adapt(name string, d fs.DirEntry) {
-	info, err := d.Info()
 	if !p.ok(err) {
 		return
 	}
-	if !info.Mode().IsRegular() || info.Size() > maxRewritten {
-		p.share(name, d)
-		return
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(p.source(path.Dir(name)), target)
 	}
-	text := p.read(name)
-	if moved := p.rewriteScript(text); moved != text && !strings.Contains(text, "\x00") {
-		p.add(Entry{Path: name, Kind: Text, Value: moved, Mode: info.Mode().Perm()})
-	} else {
-		p.copy(name, fs.FileInfoToDirEntry(info))
+	if inner, ours := p.inside(filepath.Clean(target)); ours {
+		target, _ = filepath.Rel(filepath.FromSlash(path.Dir(name)), filepath.FromSlash(inner))
 	}
+	p.add(Entry{Path: name, Kind: Link, Value: target})
 }
 
 // read returns the start of a regular file, or "".

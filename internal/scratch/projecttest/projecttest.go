@@ -39,11 +39,9 @@ func Isolate() {
 // Need skips the test if a program is missing, or fails it in CI.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
-	for _, name := range programs {
-		if _, err := exec.LookPath(name); err != nil && os.Getenv("CI") == "true" {
-			t.Fatalf("CI must install %s", name)
-		} else if err != nil {
-			t.Skipf("needs %s", name)
+	for _, program := range programs {
+		if _, err := exec.LookPath(program); err != nil {
+			Lacking(t, program)
 		}
 	}
 }
@@ -157,8 +155,8 @@ func NodeWorkspace(t testing.TB, manager string) string {
 		"packages/lib/cli.js":       "#!/usr/bin/env node\nconsole.log(require('./index.js'))",
 		"packages/app/package.json": `{"name": "app", "version": "1.0.0", "dependencies": {"@shop/lib": "` + own +
 			`", "plugin": "file:../../plugin.tgz", "pad": "file:../../pad.tgz"}}`,
-		"plugin.tgz": tarball(t, `{"name": "plugin", "version": "1.0.0", "peerDependencies": {"@shop/lib": "*"}}`, `module.exports = require("@shop/lib")`),
-		"pad.tgz":    tarball(t, `{"name": "pad", "version": "1.0.0"}`, `module.exports = __dirname`),
+		"plugin.tgz": Tarball(t, `{"name": "plugin", "version": "1.0.0", "peerDependencies": {"@shop/lib": "*"}}`, `module.exports = require("@shop/lib")`),
+		"pad.tgz":    Tarball(t, `{"name": "pad", "version": "1.0.0"}`, `module.exports = __dirname`),
 	})
 	Sh(t, dir, install+" && git add -A && git commit -qm lock", "npm_config_update_notifier=false")
 	return dir
@@ -168,7 +166,8 @@ func NodeWorkspace(t testing.TB, manager string) string {
 const ShowNode = `cd packages/app; PATH="$PWD/node_modules/.bin:$PWD/../../node_modules/.bin:$PATH"
 echo $(node -p 'require("@shop/lib") + " " + require("plugin")') $(lib-value)`
 
-func tarball(t testing.TB, manifest, index string) string {
+// Tarball returns an npm package with one file of code.
+func Tarball(t testing.TB, manifest, index string) string {
 	var out bytes.Buffer
 	zipped := gzip.NewWriter(&out)
 	archive := tar.NewWriter(zipped)
@@ -195,14 +194,30 @@ func VirtualEnv(t testing.TB, venv string) string {
 	return sites[0]
 }
 
-// Sandbox opens the sandbox that this host allows, with stateDir hidden. It skips the test if there is none, or fails it in CI.
-func Sandbox(t testing.TB, stateDir string, area sandbox.Area) *proc.Shell {
+// Confiner finds the sandbox that this host allows, with stateDir hidden. It skips the test if there is none, or fails it in CI.
+func Confiner(t testing.TB, stateDir string, env ...string) *sandbox.Confiner {
 	t.Helper()
-	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: os.Environ(), Paths: config.Paths{State: stateDir}, Toolchains: ecosystem.Toolchains()})
-	if errors.Is(err, sandbox.ErrUnavailable) && os.Getenv("CI") != "true" {
-		t.Skip(err)
+	confiner, err := sandbox.Plan(t.Context(), sandbox.Options{Environ: append(os.Environ(), env...), Paths: config.Paths{State: stateDir}, Toolchains: ecosystem.Toolchains()})
+	if errors.Is(err, sandbox.ErrUnavailable) {
+		Lacking(t, "a sandbox")
 	}
 	Check(t, err)
+	return confiner
+}
+
+// Lacking skips a test that needs something of the machine, or fails it in CI.
+func Lacking(t testing.TB, what string) {
+	t.Helper()
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("%s is missing", what)
+	}
+	t.Skipf("%s is missing", what)
+}
+
+// Sandbox opens a sandbox of Confiner's on an area.
+func Sandbox(t testing.TB, stateDir string, area sandbox.Area) *proc.Shell {
+	t.Helper()
+	confiner := Confiner(t, stateDir)
 	box, err := confiner.Open(area)
 	Check(t, err)
 	t.Cleanup(func() { box.Close() })

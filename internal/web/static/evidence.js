@@ -4,7 +4,7 @@ import { count, duration, visible } from "./format.js";
 import { prose } from "./prose.js";
 import { badge, card, code, empty, fold, notice, table, toneOf } from "./widgets.js";
 
-const suspectKinds = ["removed", "skipped", "expectation-changed", "harness-changed", "hard-coded", "still-failing"];
+const suspectKinds = ["removed", "skipped", "expectation-changed", "harness-changed", "hard-coded", "still-failing", "ignored-file"];
 const countedKinds = ["pre-existing", "flaky", "already-skipped"];
 const shownTests = 12;
 
@@ -14,7 +14,7 @@ const meanings = {
   clean: "The tests pass, but none of them tells the old code from the new.",
   suspect: "Something in the change needs a judgment.",
   failed: "The tests, the build or the lint fail on the new code.",
-  unverified: "No check could be run, so nothing is proven.",
+  unverified: "Tests that may reach the change could not be run, or there are none.",
 };
 
 /** @param {Proof} proof */
@@ -24,7 +24,8 @@ function meaningOf({ verdict, findings }) {
 }
 
 /** @param {Finding} finding @returns {Tone} */
-function toneOfFinding({ kind, accepted }) {
+function toneOfFinding({ kind, accepted, reaches }) {
+  if (kind === "not-run") return reaches ? "warn" : "plain";
   return accepted || countedKinds.includes(kind) ? "plain" : suspectKinds.includes(kind) ? "warn" : "bad";
 }
 

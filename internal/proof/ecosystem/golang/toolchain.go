@@ -11,6 +11,7 @@ import (
 // Toolchain describes the user's set-up of Go.
 func (Ecosystem) Toolchain() toolchain.Toolchain {
 	return toolchain.Toolchain{
+		Folders:    map[string]string{"GOPATH": "go"},
 		Caches:     goCaches,
 		Registries: goRegistries,
 		Settings: func(u toolchain.User) []toolchain.SettingsFile {
@@ -27,14 +28,22 @@ func goEnv(u toolchain.User, name string) string {
 	return toolchain.Setting(toolchain.Read(cmp.Or(u.Getenv("GOENV"), u.NativeConfig("go/env"))), name)
 }
 
-func goCaches(u toolchain.User) []toolchain.Cache {
+// goPath returns a path under the first folder of GOPATH.
+func goPath(u toolchain.User, path string) string {
 	first, _, _ := strings.Cut(goEnv(u, "GOPATH"), string(filepath.ListSeparator))
-	gopath := u.Pick(first, u.Home("go"))
+	return toolchain.Under(u.Pick(first, u.Home("go")), path)
+}
+
+func moduleCache(u toolchain.User) string {
+	return u.Pick(goEnv(u, "GOMODCACHE"), goPath(u, "pkg/mod"))
+}
+
+func goCaches(u toolchain.User) []toolchain.Cache {
 	return []toolchain.Cache{
 		{Programs: "go", Paths: []string{
 			u.Pick(goEnv(u, "GOCACHE"), u.NativeCache("go-build")),
-			u.Pick(goEnv(u, "GOMODCACHE"), toolchain.Under(gopath, "pkg/mod")),
-			toolchain.Under(gopath, "pkg/sumdb"),
+			moduleCache(u),
+			goPath(u, "pkg/sumdb"),
 		}},
 		{Programs: "golangci-lint", Paths: []string{u.Pick(u.Getenv("GOLANGCI_LINT_CACHE"), u.NativeCache("golangci-lint"))}},
 		{Programs: "staticcheck", Paths: []string{u.Pick(u.Getenv("STATICCHECK_CACHE"), u.NativeCache("staticcheck"))}},

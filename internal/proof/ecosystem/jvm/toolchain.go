@@ -33,7 +33,7 @@ func javaCaches(u toolchain.User) []toolchain.Cache {
 	}
 	// A project's wrapper script needs only java.
 	return []toolchain.Cache{
-		{Programs: "mvn java", Paths: []string{u.Pick(mavenRepository(u), u.Home(".m2/repository")), u.Home(".m2/wrapper")}},
+		{Programs: "mvn java", Paths: []string{mavenRepository(u), u.Home(".m2/wrapper")}},
 		{Programs: "gradle java", Paths: gradle},
 	}
 }
@@ -41,9 +41,9 @@ func javaCaches(u toolchain.User) []toolchain.Cache {
 func mavenRepository(u toolchain.User) string {
 	text := u.Getenv("MAVEN_ARGS") + " " + u.Getenv("MAVEN_OPTS") + " " + mavenSettings(u)
 	if found := regexp.MustCompile(`(?:-Dmaven\.repo\.local=|<localRepository>\s*)([^\s<]+)`).FindStringSubmatch(text); found != nil {
-		return found[1]
+		return u.Pick(found[1], u.Home(".m2/repository"))
 	}
-	return ""
+	return u.Home(".m2/repository")
 }
 
 func mavenSettings(u toolchain.User) string {

@@ -34,11 +34,15 @@ func uvFiles(u toolchain.User) []string {
 	return []string{"/etc/uv/uv.toml", u.Config("uv/uv.toml"), u.Absolute(u.Getenv("UV_CONFIG_FILE"))}
 }
 
+func poetryCache(u toolchain.User) string {
+	return u.Pick(u.Getenv("POETRY_CACHE_DIR"), u.NativeCache("pypoetry"))
+}
+
 func pythonCaches(u toolchain.User) []toolchain.Cache {
 	return []toolchain.Cache{
 		{Programs: "pip pip3", Paths: []string{u.Pick(u.Getenv("PIP_CACHE_DIR"), toolchain.Setting(toolchain.Read(pipFiles(u)...), "cache-dir"), u.NativeCache("pip"))}},
 		{Programs: "uv", Paths: []string{u.Pick(u.Getenv("UV_CACHE_DIR"), toolchain.Setting(toolchain.Read(uvFiles(u)...), "cache-dir"), u.XDGCache("uv"))}},
-		{Programs: "poetry", Paths: []string{u.Pick(u.Getenv("POETRY_CACHE_DIR"), u.NativeCache("pypoetry"))}},
+		{Programs: "poetry", Paths: []string{poetryCache(u)}},
 	}
 }
 

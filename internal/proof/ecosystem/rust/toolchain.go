@@ -5,6 +5,7 @@ import "github.com/tenon/tenon/internal/sandbox/toolchain"
 // Toolchain describes the user's set-up of Cargo.
 func (Ecosystem) Toolchain() toolchain.Toolchain {
 	return toolchain.Toolchain{
+		Folders:    map[string]string{"CARGO_HOME": ".cargo", "RUSTUP_HOME": ".rustup"},
 		Home:       func(u toolchain.User) string { return cargoHome(u, "") },
 		Caches:     cargoCaches,
 		Registries: cargoRegistries,

@@ -1,0 +1,58 @@
+package reaper
+
+import (
+	"strconv"
+	"syscall"
+)
+
+const (
+	sysFsOpen   = 430
+	sysFsConfig = 431
+	sysFsMount  = 432
+
+	closeOnExec   = 1
+	configFlag    = 0
+	configString  = 1
+	configCreates = 6
+)
+
+// The folders that an Overlay step needs in the folder that its Data names.
+const (
+	UpperFolder = "upper"
+	WorkFolder  = "work"
+)
+
+// newOverlay returns a detached overlay, or -1. Its layers are named by descriptor, since the kernel splits a path at
+// commas and colons and takes only a short one.
+func newOverlay(lower, writes string) (int, error) {
+	context, _, errno := syscall.RawSyscall(sysFsOpen, uintptr(cString("overlay")), closeOnExec, 0)
+	if errno != 0 {
+		return -1, errno
+	}
+	defer syscall.Close(int(context))
+	for _, layer := range [][2]string{{"lowerdir", lower}, {"upperdir", writes + "/" + UpperFolder}, {"workdir", writes + "/" + WorkFolder}} {
+		fd, err := syscall.Open(layer[1], openPathOnly|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+		if err != nil {
+			return -1, err
+		}
+		defer syscall.Close(fd)
+		name := "/proc/self/fd/" + strconv.Itoa(fd)
+		if err := failure(syscall.RawSyscall6(sysFsConfig, context, configString, uintptr(cString(layer[0])), uintptr(cString(name)), 0, 0)); err != nil {
+			return -1, err
+		}
+	}
+	// Without "volatile", taking the overlay down would wait until the whole disk had been written out.
+	for _, flag := range []string{"userxattr", "volatile"} {
+		if err := failure(syscall.RawSyscall6(sysFsConfig, context, configFlag, uintptr(cString(flag)), 0, 0, 0)); err != nil {
+			return -1, err
+		}
+	}
+	if err := failure(syscall.RawSyscall6(sysFsConfig, context, configCreates, 0, 0, 0, 0)); err != nil {
+		return -1, err
+	}
+	tree, _, errno := syscall.RawSyscall(sysFsMount, context, closeOnExec, 0)
+	if errno != 0 {
+		return -1, errno
+	}
+	return int(tree), nil
+}

@@ -1,0 +1,61 @@
+package php
+
+import (
+	"encoding/json"
+	"errors"
+	"path"
+	"slices"
+
+	"github.com/tenon/tenon/internal/proof/install"
+	"github.com/tenon/tenon/internal/proof/runner"
+)
+
+// Footprint describes what PHPUnit leaves in a checkout.
+func (Ecosystem) Footprint() install.Footprint {
+	return install.Footprint{
+		Programs: []string{"php", "phpunit", "composer", "pest", "phpstan", "psalm"},
+
+		Caches:       []string{".phpunit.result.cache", ".phpunit.cache", ".php-cs-fixer.cache", ".phpcs-cache"},
+		VersionFiles: []string{".php-version"},
+	}
+}
+
+// Projects finds each folder with a composer.json.
+func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
+	for _, dir := range tree.DirsWith("composer.json") {
+		var entries struct {
+			Require      any
+			RequireDev   any `json:"require-dev"`
+			Repositories any
+			Autoload     any
+			AutoloadDev  any `json:"autoload-dev"`
+		}
+		_ = json.Unmarshal([]byte(tree.Read(dir, "composer.json")), &entries) // Composer reports one that does not parse
+		vendor := path.Join(dir, "vendor")
+		projects = append(projects, install.Project{
+			Dir: dir, Tool: "Composer", Digest: tree.Digest([]string{path.Join(dir, "composer.lock")}, entries),
+			Find: func(m install.Machine) (found install.Found) {
+				if slices.Contains(m.Packages, vendor) {
+					found.Folders = []string{vendor}
+				}
+				return found
+			},
+			// Without a vendor folder, the tests may still run on the system's PHPUnit.
+			Lacks: func(found install.Found, r runner.Result) bool { return found.Folders == nil && r.RanNothing() },
+			Recipe: func(m install.Machine, t install.Target) (install.Recipe, error) {
+				if m.User.Find("composer") == "" {
+					return install.Recipe{}, errors.New("composer is not installed")
+				}
+				recipe := install.Recipe{Script: "composer install --no-interaction --no-progress", Replaces: true}
+				if !t.Tainted {
+					recipe.Seeds = t.Found.Folders
+				}
+				return recipe, nil
+			},
+		})
+	}
+	return projects
+}
+
+// Enter changes nothing: Composer's loader finds the project from its own place.
+func (Ecosystem) Enter(install.Copy, *install.Env) {}

@@ -1,0 +1,108 @@
+package proof
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/scratch"
+	"github.com/tenon/tenon/internal/scratch/ignored"
+)
+
+// maxExplained bounds the distinct failures and skips of one run whose cause is looked for.
+const maxExplained = 300
+
+// explainer finds the ways in which the copy and the sandbox, and not the code, made a run differ from the user's own.
+type explainer struct {
+	box     *sandbox.Box
+	lease   *scratch.Copy
+	leftOut []ignored.LeftOut
+	known   map[string]string
+}
+
+// explain fills in the obstacles of a result. What tenon itself withheld comes before what the runner made of it.
+func (e *explainer) explain(r *runner.Result) {
+	e.known = map[string]string{}
+	for i, t := range r.Tests {
+		switch t.Status {
+		case runner.Failed:
+			r.Tests[i].Obstacle = cmp.Or(e.cause(t.Output), t.Obstacle)
+		case runner.Skipped:
+			r.Tests[i].Obstacle = cmp.Or(e.causeOfSkip(t), t.Obstacle)
+		}
+	}
+	for i, b := range r.Broken {
+		r.Broken[i].Obstacle = cmp.Or(e.cause(b.Output), b.Obstacle)
+	}
+	if r.ExitCode != 0 && !r.TimedOut && len(r.Tests)+len(r.Broken) == 0 {
+		r.Obstacle = e.cause(r.Output)
+	}
+}
+
+func (e *explainer) once(key string, find func() string) string {
+	if _, known := e.known[key]; !known && len(e.known) < maxExplained {
+		e.known[key] = find()
+	}
+	return e.known[key]
+}
+
+func (e *explainer) cause(output string) string {
+	return e.once(output, func() string { return cmp.Or(e.missingFile(output), e.box.Cause(output)) })
+}
+
+// causeOfSkip also reads the test's source, since a test that looks for a service seldom says where it looked.
+func (e *explainer) causeOfSkip(t runner.Test) string {
+	if t.Output == "" {
+		return ""
+	}
+	return e.once(t.File+"\x00"+t.Output, func() string {
+		source := string(newTree("", e.lease.Files).read(cmp.Or(t.File, t.Unit)))
+		return cmp.Or(e.missingFile(t.Output), e.box.Cause(t.Output), e.box.CauseOfSkip(t.Output, source))
+	})
+}
+
+// missingFile finds a line that says that something is not there, and names a file that the copy left out.
+func (e *explainer) missingFile(output string) string {
+	for line := range strings.Lines(output) {
+		if !mentionsAny(line, "no such file", "enoent", "not found", "cannot find", "can't find", "could not find", "cannot load", "not exist",
+			"no module named", "no matching files", "missing", "failed to resolve", "failed to open", "cannot open", "can't open") {
+			continue
+		}
+		for _, left := range e.leftOut {
+			if namesPath(line, left.Path) {
+				return fmt.Sprintf("The copy lacks the ignored %s, which %s; the user can bring it along with --keep-ignored %s.", left.Path, left.Why, left.Path)
+			}
+		}
+	}
+	return ""
+}
+
+// namesPath reports whether a line has a file's or a folder's name as part of a path, or as that of a module.
+func namesPath(line, name string) bool {
+	base := path.Base(name)
+	stem := strings.TrimSuffix(base, path.Ext(base))
+	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:;,'\"`()[]", r) })
+	return slices.ContainsFunc(words, func(word string) bool {
+		isPath := strings.ContainsAny(word, "/.")
+		isModule := stem != "" && stem != base && (strings.HasSuffix(word, "."+stem) || strings.HasSuffix(word, "/"+stem) || strings.Contains(line, "'"+stem+"'"))
+		return isPath && slices.Contains(strings.Split(word, "/"), base) || isModule
+	})
+}
+
+// mentionsAny takes phrases in lower case.
+func mentionsAny(text string, phrases ...string) bool {
+	text = strings.ToLower(text)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+}
+
+// sentence gives a phrase a capital and a full stop, unless it begins with a name that is written in lower case.
+func sentence(phrase string) string {
+	if rest, ok := strings.CutPrefix(phrase, "the "); ok {
+		phrase = "The " + rest
+	}
+	return strings.TrimSuffix(phrase, ".") + "."
+}

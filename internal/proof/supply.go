@@ -1,0 +1,169 @@
+package proof
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/proof/install"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/scratch"
+	"github.com/tenon/tenon/internal/scratch/ignored"
+)
+
+// supply decides where the trees of one trial get their dependencies: from what the user has installed, or from an
+// install of the tree's own.
+type supply struct {
+	stock   *scratch.Stock
+	machine install.Machine
+	// atStart holds the digests that the user's installs are taken to match.
+	atStart map[projectKey]string
+	// differing holds the projects whose dependencies are not the same in the old tree and the new.
+	differing map[projectKey]bool
+
+	mu sync.Mutex
+	// tainted says, of the projects that were looked at, whether the run has changed their installed packages.
+	tainted map[projectKey]bool
+	// lacking holds the projects whose checks were seen to need more than the user has installed.
+	lacking map[projectKey]bool
+	// failures holds the installs that did not work, by key.
+	failures map[string]*installError
+}
+
+type projectKey struct{ dir, ecosystem string }
+
+func keyOfProject(p ecosystem.Project) projectKey { return projectKey{p.Dir, p.Ecosystem} }
+
+// newSupply takes stock of the checkout, for the trees of a proof or for one alone.
+func (p *Prover) newSupply(ctx context.Context, trees ...string) (*supply, error) {
+	stock, err := p.copies.Survey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s := &supply{
+		stock: stock, machine: install.Machine{Checkout: p.copies.Checkout(), Packages: stock.Packages, User: os.Environ()},
+		differing: map[projectKey]bool{}, tainted: map[projectKey]bool{}, lacking: map[projectKey]bool{}, failures: map[string]*installError{},
+	}
+	if s.atStart, err = p.digestsOf(ctx, stock.TreeID); err != nil || len(trees) < 2 {
+		return s, err
+	}
+	before, err := p.digestsOf(ctx, trees[0])
+	if err != nil {
+		return nil, err
+	}
+	after, err := p.digestsOf(ctx, trees[1])
+	for key, digest := range after {
+		s.differing[key] = before[key] != digest
+	}
+	return s, err
+}
+
+func (p *Prover) projectsOf(ctx context.Context, tree string) ([]ecosystem.Project, error) {
+	find, _ := p.projects.LoadOrStore(tree, sync.OnceValues(func() ([]ecosystem.Project, error) {
+		files, err := p.opts.Workspace.TreeFS(ctx, tree)
+		if err != nil {
+			return nil, err
+		}
+		return ecosystem.Projects(files), nil
+	}))
+	return find.(func() ([]ecosystem.Project, error))()
+}
+
+func (p *Prover) digestsOf(ctx context.Context, tree string) (map[projectKey]string, error) {
+	projects, err := p.projectsOf(ctx, tree)
+	digests := map[projectKey]string{}
+	for _, project := range projects {
+		digests[keyOfProject(project)] = project.Digest
+	}
+	return digests, err
+}
+
+// need says why a project is installed for a tree. The later, the more pressing.
+type need int
+
+const (
+	notNeeded need = iota
+	// notInstalled and otherVersions leave the user's own packages to fall back on.
+	notInstalled
+	otherVersions
+	// changedVersions is for a change to the dependencies, which the user's packages can show for one tree at most.
+	changedVersions
+	taintedPackages
+)
+
+// demand is a project whose packages a check may use.
+type demand struct {
+	ecosystem.Project
+	found install.Found
+	need  need
+}
+
+// demands lists the projects of a tree that can bear on a check.
+func (s *supply) demands(projects []ecosystem.Project, check runner.Check) (demands []demand) {
+	for _, project := range ecosystem.Serving(projects, check) {
+		d, key := demand{Project: project, found: project.Find(s.machine)}, keyOfProject(project)
+		// A Makefile or a script may or may not call another ecosystem's tools. If it does, the user has installed for those.
+		inUse := project.Runs(check) || len(d.found.Folders) > 0
+		switch {
+		case s.isTainted(d):
+			d.need = taintedPackages
+		case project.Fetches:
+		case s.differing[key] && inUse:
+			d.need = changedVersions
+		case s.atStart[key] != project.Digest && inUse:
+			d.need = otherVersions
+		case d.found.Missing && inUse, s.isLacking(key):
+			d.need = notInstalled
+		}
+		demands = append(demands, d)
+	}
+	return demands
+}
+
+func (s *supply) isTainted(d demand) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	key := keyOfProject(d.Project)
+	if _, known := s.tainted[key]; !known {
+		s.tainted[key] = slices.ContainsFunc(d.found.Folders, func(name string) bool { return slices.Contains(s.stock.Tainted, name) }) ||
+			slices.ContainsFunc(d.found.Outside, func(file string) bool { return ignored.WasChanged(file, s.stock.During) })
+	}
+	return s.tainted[key]
+}
+
+func (s *supply) isLacking(key projectKey) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lacking[key]
+}
+
+// learn marks the projects whose packages a result seems to have lacked, and reports whether it is worth running again.
+func (s *supply) learn(demands []demand, result runner.Result) (again bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, d := range demands {
+		if d.need == notNeeded && d.Lacks != nil && !result.TimedOut && d.Lacks(d.found, result) {
+			s.lacking[keyOfProject(d.Project)], again = true, true
+		}
+	}
+	return again
+}
+
+// fingerprint stands for all that the supply gives to the runs of a check on a tree. What they turn out to lack is
+// no part of it, since each run finds that out again.
+func (s *supply) fingerprint(projects []ecosystem.Project, check runner.Check) []any {
+	marks := []any{s.stock.Fingerprint, s.stock.Mounts}
+	for _, d := range s.demands(projects, check) {
+		marks = append(marks, d.need > notInstalled, d.need == taintedPackages)
+	}
+	return marks
+}
+
+// readCheckout returns the text of one of the user's files, or "".
+func (s *supply) readCheckout(name string) string {
+	data, _ := fs.ReadFile(os.DirFS(s.machine.Checkout), name)
+	return string(data)
+}

@@ -1,0 +1,187 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/screen"
+)
+
+// Tryout is what `tenon init` found by running a project's checks.
+type Tryout struct {
+	// Ready is set if some test ran, and nothing kept any from running.
+	Ready  bool         `json:"ready"`
+	Checks []TriedCheck `json:"checks"`
+	Notes  []string     `json:"notes"`
+	// Cures are the settings that would lift the obstacles, and Settings is their text for tenon.toml.
+	Cures    []Cure `json:"cures"`
+	Settings string `json:"settings"`
+	// Written is the file that Settings were saved in, if they were.
+	Written string `json:"written,omitempty"`
+}
+
+// TriedCheck is one check of a Tryout.
+type TriedCheck struct {
+	event.CheckReport
+	// Outcome is "passed", "failed", "partly run" or "not run".
+	Outcome string       `json:"outcome"`
+	Counts  event.Counts `json:"counts"`
+	// Failing names tests and units that fail for no outside cause.
+	Failing   []string   `json:"failing"`
+	Obstacles []Obstacle `json:"obstacles"`
+	// Output is the end of what the check printed, if nothing else explains its failure.
+	Output string `json:"output,omitempty"`
+}
+
+// Obstacle is one outside cause, and the tests or units that it kept from running.
+type Obstacle struct {
+	Why   string   `json:"why"`
+	Tests []string `json:"tests"`
+}
+
+// NewTryout sums up the runs.
+func NewTryout(runs []proof.TestRun, notes []string) *Tryout {
+	t := &Tryout{Checks: []TriedCheck{}, Notes: append([]string{}, notes...)}
+	sentences, anyTestRan, anyHindered := slices.Clone(notes), false, false
+	for _, run := range runs {
+		c := newTriedCheck(run)
+		t.Checks, sentences = append(t.Checks, c), append(sentences, run.Obstacles()...)
+		if run.Check.Kind == runner.KindTest {
+			anyTestRan = anyTestRan || c.Counts.Passed+c.Counts.Failed > 0 || !run.ByTest && len(c.Obstacles) == 0
+			anyHindered = anyHindered || len(c.Obstacles) > 0
+		}
+	}
+	t.Ready = anyTestRan && !anyHindered
+	t.Cures = append([]Cure{}, CuresOf(sentences...)...)
+	t.Settings = SettingsText(t.Cures)
+	return t
+}
+
+func newTriedCheck(run proof.TestRun) TriedCheck {
+	c := TriedCheck{Outcome: "passed", Failing: []string{}, Obstacles: []Obstacle{}}
+	c.CheckReport = event.CheckReport{
+		Kind: string(run.Check.Kind), Command: run.Check.Command, Dir: run.Check.Dir, Runner: run.Check.Runner, Origin: "detected", ByTest: run.ByTest,
+	}
+	if run.Declared {
+		c.Origin = "declared"
+	}
+	parents := map[[2]string]bool{}
+	for _, test := range run.Tests {
+		parents[[2]string{test.Unit, test.Parent}] = true
+	}
+	for _, test := range run.Tests {
+		if !parents[[2]string{test.Unit, test.Name}] {
+			c.count(test)
+		}
+	}
+	for _, b := range run.Broken {
+		if name := cmp.Or(b.Unit, "all tests"); b.Obstacle != "" {
+			c.hinder(b.Obstacle, name)
+		} else {
+			c.Failing, c.Output = append(c.Failing, name), cmp.Or(c.Output, b.Output)
+		}
+	}
+	switch why := cmp.Or(run.NotSetUp, run.Obstacle); {
+	case run.TimedOut:
+		c.hinder("It did not finish in time; check_timeout sets the limit.")
+	case why != "":
+		c.hinder(why)
+		c.Output = run.Output
+	case run.ExitCode != 0 && len(c.Failing)+len(c.Obstacles) == 0:
+		c.Output = run.Output
+	}
+	switch {
+	case len(c.Obstacles) > 0 && c.Counts.Passed+c.Counts.Failed == 0:
+		c.Outcome = "not run"
+	case len(c.Obstacles) > 0:
+		c.Outcome = "partly run"
+	case run.ExitCode != 0:
+		c.Outcome = "failed"
+	}
+	return c
+}
+
+func (c *TriedCheck) count(test runner.Test) {
+	switch {
+	case test.Obstacle != "":
+		c.hinder(test.Obstacle, test.Name)
+	case test.Status == runner.Passed:
+		c.Counts.Passed++
+	case test.Status == runner.Failed:
+		c.Counts.Failed++
+		c.Failing = append(c.Failing, test.Name)
+	default:
+		c.Counts.Skipped++
+	}
+}
+
+func (c *TriedCheck) hinder(why string, tests ...string) {
+	at := slices.IndexFunc(c.Obstacles, func(o Obstacle) bool { return o.Why == why })
+	if at < 0 {
+		at, c.Obstacles = len(c.Obstacles), append(c.Obstacles, Obstacle{Why: why, Tests: []string{}})
+	}
+	c.Obstacles[at].Tests = append(c.Obstacles[at].Tests, tests...)
+}
+
+// Text writes the tryout for a person.
+func (t *Tryout) Text(style screen.Style) string {
+	var out strings.Builder
+	for _, c := range t.Checks {
+		c.write(&out, style)
+	}
+	for _, note := range t.Notes {
+		fmt.Fprintln(&out, style.Dim("note: "+screen.Line(note, 600)))
+	}
+	if out.Len() > 0 {
+		out.WriteString("\n")
+	}
+	out.WriteString(t.conclusion())
+	return Defuse(out.String())
+}
+
+func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
+	const margin, shownLines = "            ", 8
+	paint := map[string]func(string) string{"passed": style.Good, "failed": style.Bad, "partly run": style.Warn, "not run": style.Warn}[c.Outcome]
+	about := c.CheckReport
+	about.ByTest = c.ByTest || c.Outcome == "not run"
+	fmt.Fprintf(out, "%s%s: %s\n", paint(fmt.Sprintf("%-*s", len(margin), c.Outcome)), c.Kind, describeCheck(about))
+	if c.Counts != (event.Counts{}) {
+		fmt.Fprintln(out, margin+screen.TestCounts(c.Counts))
+	}
+	if len(c.Failing) > 0 {
+		fmt.Fprintln(out, margin+"failing: "+screen.Line(strings.Join(firstOf(c.Failing, 3), ", "), 400))
+	}
+	for _, o := range c.Obstacles {
+		if len(o.Tests) > 0 {
+			fmt.Fprintln(out, margin+"not run: "+screen.Line(strings.Join(firstOf(o.Tests, 3), ", "), 400))
+		}
+		fmt.Fprintln(out, margin+screen.Line(o.Why, 600))
+	}
+	if strings.Count(strings.TrimSpace(c.Output), "\n") > 0 {
+		for line := range strings.Lines(screen.Evidence(event.Finding{Detail: c.Output}, shownLines)) {
+			fmt.Fprintln(out, style.Dim(margin+"| "+strings.TrimRight(line, "\n")))
+		}
+	}
+}
+
+func (t *Tryout) conclusion() string {
+	const takesEffect = "Read it, commit it and run tenon trust, since these settings open what tenon keeps closed.\n"
+	switch hasTests := slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) }); {
+	case t.Written != "":
+		return "Saved in " + screen.Line(t.Written, 400) + ":\n\n" + screen.Plain(t.Settings) + "\n" + takesEffect
+	case t.Settings != "":
+		return "This tenon.toml cures it, and tenon init --write saves it:\n\n" + screen.Plain(t.Settings)
+	case !hasTests:
+		return "No test command was found. If the project has one, put it in tenon.toml:\n\ncheck = \"COMMAND\"\n"
+	case !t.Ready:
+		return "No setting cures this. Install what is missing, or name another command as check in tenon.toml.\n"
+	case slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Outcome == "failed" }):
+		return "tenon can run this project's tests, and needs no settings. A proof tells what already fails from what a change breaks.\n"
+	}
+	return "tenon can run this project's tests, and needs no settings.\n"
+}

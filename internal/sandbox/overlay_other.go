@@ -1,0 +1,9 @@
+//go:build !linux
+
+package sandbox
+
+import "errors"
+
+func prepareOverlay(rule) error { return errors.ErrUnsupported }
+
+func (*Confiner) probeOverlay(string) error { return errors.ErrUnsupported }
