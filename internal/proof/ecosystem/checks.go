@@ -34,7 +34,7 @@ func Detect(tree fs.FS) []runner.Check {
 	for _, e := range All() {
 		s.Found = append(s.Found, e.Detect(s)...)
 	}
-	return runner.InOrder(s.Found)
+	return runner.InOrder(runner.WithoutAsides(s.Found))
 }
 
 // Declare makes checks of a command that someone gave: see runner.Table.Declare.

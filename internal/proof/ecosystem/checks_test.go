@@ -35,7 +35,7 @@ func TestDetect(t *testing.T) {
 		"a workspace whose top runs the tests": {runnertest.Files{
 			"package.json":     `{"workspaces": ["p/*"], "scripts": {"test": "jest"}}`,
 			"p/a/package.json": testScript("jest"), "p/b/package.json": testScript("mocha"),
-		}, []string{"test/jest in .: jest", "test/ in p/b: mocha"}},
+		}, []string{"test/jest in .: jest", "test/mocha in p/b: mocha"}},
 		"a top that keeps to its own tests": {runnertest.Files{"package.json": testScript("jest src"), "web/package.json": testScript("jest")},
 			[]string{"test/jest in .: jest src", "test/jest in web: jest"}},
 		"tests of build output": {runnertest.Files{"package.json": `{"scripts": {"build": "tsc", "test": "node --test dist/"}}`},

@@ -72,15 +72,23 @@ func (t Table) ReadCalls(command string) []Call {
 		if !ok {
 			return true
 		}
-		if words := skipPrefixes(readWords(command, expr.Args)); len(words) > 0 {
-			c := Call{Words: words, Program: t.launcherLength(Texts(words))}
-			c.Runner, c.Args = t.recognise(c.Name(), c.Arguments())
-			c.Args += c.Program + 1
+		if c, ok := t.newCall(readWords(command, expr.Args)); ok {
 			calls = append(calls, c)
 		}
 		return false
 	})
 	return calls
+}
+
+func (t Table) newCall(words []Word) (Call, bool) {
+	words = skipPrefixes(words)
+	if len(words) == 0 {
+		return Call{}, false
+	}
+	c := Call{Words: words, Program: t.launcherLength(Texts(words))}
+	c.Runner, c.Args = t.recognise(c.Name(), c.Arguments())
+	c.Args += c.Program + 1
+	return c, true
 }
 
 // RunnerCalls keeps the calls that start a runner.
@@ -126,7 +134,7 @@ func unquote(command string, parts []syntax.WordPart) string {
 func skipPrefixes(words []Word) []Word {
 	for len(words) > 0 {
 		name := ProgramName(words[0].Text)
-		if !OneOf(name, "env", "cross-env", "exec", "nice", "timeout", "xvfb-run") {
+		if !OneOf(name, "env", "cross-env", "exec", "nice", "time", "timeout", "xvfb-run") {
 			break
 		}
 		words = words[1:]

@@ -74,3 +74,15 @@ func (c *ComplaintReader) Sorted() []Complaint {
 	slices.SortStableFunc(c.found, func(a, b Complaint) int { return cmp.Or(cmp.Compare(a.File, b.File), a.Line-b.Line) })
 	return c.found
 }
+
+// spareSubmodules drops a linter's complaints about other people's code. If it had no others, it has passed.
+func (x *Execution) spareSubmodules(result *Result) {
+	submodules, before := Submodules(x.Tree), len(result.Complaints)
+	result.Complaints = slices.DeleteFunc(result.Complaints, func(c Complaint) bool {
+		return slices.ContainsFunc(submodules, func(dir string) bool { return Within(dir, c.File) })
+	})
+	// Linters exit 1 when they complain, and with more when they could not finish.
+	if before > 0 && len(result.Complaints) == 0 && result.ExitCode == 1 {
+		result.ExitCode = 0
+	}
+}

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"io/fs"
 	"path"
 	"slices"
@@ -8,7 +9,7 @@ import (
 )
 
 // Declare makes checks of a command that someone gave, to be run in dir. The project's own tasks are written out.
-// "a && b" becomes two checks if both are known runners or analysers, so that a failure of one does not hide the other.
+// In a test command "a && b", each runner and each linter becomes a check, so that a failure of one does not hide the other.
 func (t Table) Declare(tree fs.FS, kind Kind, dir, command string) []Check {
 	dir, command = enter(tree, path.Clean(dir), strings.TrimSpace(command))
 	if command == "" {
@@ -19,19 +20,46 @@ func (t Table) Declare(tree fs.FS, kind Kind, dir, command string) []Check {
 			command = kit.WriteOut(tree, dir, command)
 		}
 	}
-	var checks []Check
-	for _, link := range Chain(command) {
-		linkKind, ok := t.kindOf(link)
-		if !ok || kind != KindTest {
-			checks = nil
-			break
+	if kind == KindTest {
+		if checks := t.split(tree, dir, command); len(checks) > 0 {
+			return checks
 		}
-		checks = append(checks, t.describe(tree, linkKind, dir, link))
-	}
-	if slices.ContainsFunc(checks, func(c Check) bool { return c.Kind == kind }) {
-		return checks
 	}
 	return []Check{t.describe(tree, kind, dir, command)}
+}
+
+// split makes checks of a chain's links. A link of unknown purpose may build what later ones need, so it is run before
+// each of those; and it may be a test, so one that follows the last runner stays behind that. A chain without tests gives none.
+func (t Table) split(tree fs.FS, dir, command string) []Check {
+	var checks []Check
+	var unknown, trailing []string
+	lastTest := -1
+	for _, link := range Chain(command) {
+		kind, known := t.kindOf(link)
+		switch {
+		case !known:
+			unknown = append(unknown, link)
+			trailing = append(trailing, link)
+		case kind == KindTest:
+			lastTest, trailing = len(checks), nil
+			fallthrough
+		case kind != "":
+			checks = append(checks, t.describe(tree, kind, dir, joinLinks(unknown, link)))
+		}
+	}
+	switch {
+	case lastTest >= 0:
+		checks[lastTest] = t.describe(tree, KindTest, dir, joinLinks([]string{checks[lastTest].Command}, trailing...))
+	case len(unknown) == 0:
+		return nil
+	default:
+		checks = append(checks, t.describe(tree, KindTest, dir, joinLinks(unknown)))
+	}
+	return checks
+}
+
+func joinLinks(links []string, more ...string) string {
+	return strings.Join(slices.Concat(links, more), " && ")
 }
 
 // enter turns a leading "cd folder &&" into the check's folder.
@@ -51,17 +79,30 @@ func enter(tree fs.FS, dir, command string) (string, string) {
 // kindOf tells what a link of a chain checks, if it does nothing else that a later link could need.
 func (t Table) kindOf(link string) (Kind, bool) {
 	calls := t.ReadCalls(link)
-	if len(calls) != 1 {
+	if len(calls) == 0 {
 		return "", false
 	}
-	if calls[0].Runner != "" {
+	if len(RunnerCalls(calls)) > 0 {
 		return KindTest, true
 	}
+	var kind Kind
+	for _, c := range calls {
+		own, ok := t.Classify(c)
+		if !ok {
+			return "", false
+		}
+		kind = cmp.Or(kind, own)
+	}
+	return kind, true
+}
+
+// Classify asks each kit's Classify.
+func (t Table) Classify(c Call) (Kind, bool) {
 	for _, kit := range t {
 		if kit.Classify == nil {
 			continue
 		}
-		if kind, ok := kit.Classify(calls[0]); ok {
+		if kind, ok := kit.Classify(c); ok {
 			return kind, true
 		}
 	}

@@ -36,12 +36,13 @@ func InOrder(checks []Check) []Check {
 	return distinct
 }
 
-// ListFiles leaves out hidden folders, other people's code and the projects that tests use as data.
+// ListFiles leaves out hidden folders, submodules, other people's code and the projects that tests use as data.
 func ListFiles(tree fs.FS) []string {
 	var files []string
+	submodules := Submodules(tree)
 	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil, name != "." && entry.IsDir() && isForeign(entry.Name()):
+		case err != nil, name != "." && entry.IsDir() && (isForeign(entry.Name()) || slices.Contains(submodules, name)):
 			return fs.SkipDir
 		case !entry.IsDir():
 			files = append(files, name)
@@ -102,4 +103,54 @@ func (s Survey) HasAny(dir string, prefixes ...string) bool {
 // Check describes a command, with the runner and the scripts that it leads to.
 func (s Survey) Check(kind Kind, dir, command string) Check {
 	return s.describe(s.Tree, kind, dir, command)
+}
+
+var submodulePath = Pattern(`(?m)^\s*path\s*=\s*"?(.+?)"?\s*$`)
+
+// Submodules lists the folders that .gitmodules names.
+func Submodules(tree fs.FS) []string {
+	var dirs []string
+	for _, m := range submodulePath().FindAllStringSubmatch(ReadText(tree, ".gitmodules"), -1) {
+		if dir := path.Clean(m[1]); dir != "." && fs.ValidPath(dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// SubmodulesIn lists the submodules below dir, relative to it.
+func (s Survey) SubmodulesIn(dir string) []string {
+	var below []string
+	for _, submodule := range Submodules(s.Tree) {
+		if Within(dir, submodule) {
+			below = append(below, Relative(dir, submodule))
+		}
+	}
+	return below
+}
+
+// Aside returns the outermost folder of examples, documentation, benchmarks or templates that is dir or holds it.
+// A member of a folder of packages is none, whatever its name.
+func Aside(dir string) (string, bool) {
+	for _, d := range slices.Backward(Upwards(dir)) {
+		name := strings.TrimSuffix(strings.Trim(strings.ToLower(path.Base(d)), "_"), "s")
+		isNamed := OneOf(name, "example", "sample", "demo", "doc", "website", "bench", "benche", "benchmark", "template", "playground") || strings.Contains(name, "{{")
+		if isNamed && !OneOf(path.Base(path.Dir(d)), "packages", "crates", "apps", "libs", "modules", "services", "src") {
+			return d, true
+		}
+	}
+	return "", false
+}
+
+// WithoutAsides drops the checks of examples and the like, unless the project has no other tests.
+func WithoutAsides(checks []Check) []Check {
+	own := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool {
+		aside, isAside := Aside(c.Dir)
+		// A task file outside the folder has asked for the check.
+		return isAside && !slices.ContainsFunc(c.Scripts, func(file string) bool { return !Within(aside, file) })
+	})
+	if slices.ContainsFunc(own, func(c Check) bool { return c.Kind == KindTest }) {
+		return own
+	}
+	return checks
 }

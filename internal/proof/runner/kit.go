@@ -26,9 +26,12 @@ type Kit struct {
 	// Wrappers are programs that may start a runner which the command does not name.
 	Wrappers []string
 	// Classify tells whether a call only lints or type-checks, and leaves nothing that a later call could need.
+	// The kind is empty for a call that has no place in a check, such as one that formats or uploads.
 	Classify func(c Call) (Kind, bool)
 	// WriteOut replaces the calls of the project's own tasks in a command with what those run.
 	WriteOut func(tree fs.FS, dir, command string) string
+	// Tasks reads the tasks with the given names from the task files in dir, in the order of the names.
+	Tasks func(tree fs.FS, dir string, names []string) []Task
 	// Follow leads the tracer through the task files that a call reads. It sees every call, and passes over others' calls.
 	Follow func(t *Tracer, dir string, c Call)
 
@@ -55,11 +58,16 @@ type Kit struct {
 
 	// Obstacles are phrases with which the tools say that they cannot fetch or find something outside the tree.
 	Obstacles []string
-	// IsFetchFailure recognises such a line that is less distinct. It is believed only of a command with a known runner.
+	// IsFetchFailure recognises such a line that is less distinct. It is believed of a test's output,
+	// and of a command's only if that has a known runner.
 	IsFetchFailure func(line string) bool
 	// MissingDependency says which declared package an output shows not to be installed, as a phrase.
 	// It says nothing where the tree's own code could be at fault.
 	MissingDependency func(p Place, output string) string
+	// MissingForSkip is like MissingDependency for the reason of a skip, and names only a package that is not optional.
+	MissingForSkip func(p Place, reason string) string
+	// Unstartable finds the program that the output of a test says it could not start.
+	Unstartable func(output string) string
 }
 
 // Runner describes one test runner. Every field but Name and Recognise may be left out.
@@ -83,6 +91,8 @@ type Runner struct {
 	// WritesJUnit is set if results come from JUnit files in the tree. Those in Execution.ResultsDir are always read.
 	WritesJUnit bool
 
+	// Adopt turns a call in one of the project's tasks into a check's. It refuses a call that runs no tests, such as a benchmark.
+	Adopt func(c Call) (Adoption, bool)
 	// Instrument returns the edits that make a call report. Without it, that is Execution.Launch.
 	Instrument func(x *Execution, c Call) []Edit
 	// ReadLog reads the files in Execution.ResultsDir whose extension is the runner's name.

@@ -21,7 +21,7 @@ func choose(s Selection) Choice {
 	for _, t := range s.Tests {
 		chosen[t.Unit] = append(chosen[t.Unit], t.Name)
 		// A runner does not know a test by a name that had to be mended.
-		if len(s.Tests) > MaxSelected || ContainsAny(t.Name, addressMark, " #", "(whole file)") {
+		if len(s.Tests) > MaxSelected || ContainsAny(t.Name, addressMark, passingMark, " #", "(whole file)") {
 			whole = append(whole, t.Unit)
 		}
 	}

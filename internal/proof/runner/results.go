@@ -6,7 +6,6 @@ import (
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // NeverEnded is the output of a test during which its process died.
@@ -94,39 +93,6 @@ func (r *Results) Sorted() ([]Test, []Breakage) {
 	slices.SortFunc(tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Name, b.Name)) })
 	slices.SortFunc(broken, func(a, b Breakage) int { return cmp.Compare(a.Unit, b.Unit) })
 	return tests, broken
-}
-
-// Namer gives the tests of one report names that are unique, and the same in every run and folder.
-type Namer struct {
-	Place
-	uses map[testKey]int
-}
-
-// Namer returns a namer for one report.
-func (p Place) Namer() *Namer { return &Namer{Place: p, uses: map[testKey]int{}} }
-
-const addressMark = "0x…"
-
-// address matches heap addresses as Go, Python and Rust print them, but few of the constants that tests are named after.
-var address = Pattern(`0x[0-9a-f]{10,12}\b`)
-
-// Name gives the next test of a unit its name.
-func (n *Namer) Name(unit, reported string) string {
-	name := n.Scrub(reported)
-	if strings.Contains(name, "0x") {
-		name = address().ReplaceAllString(name, addressMark)
-	}
-	for base := (testKey{unit, name}); ; {
-		n.uses[base]++
-		if n.uses[base] == 1 {
-			return name
-		}
-		numbered := testKey{unit, name + " #" + strconv.Itoa(n.uses[base])}
-		if n.uses[numbered] == 0 {
-			n.uses[numbered]++
-			return numbered.name
-		}
-	}
 }
 
 // ReadLog reads a file as if a hook had left it after a run of the job.

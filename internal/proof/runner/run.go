@@ -113,6 +113,9 @@ func (t Table) Run(ctx context.Context, job Job) (Result, error) {
 	result := x.result()
 	result.Complaints = x.console.complaints.Sorted()
 	result.NotSetUp = x.whyNotSetUp(result)
+	if job.Check.Kind == KindLint {
+		x.spareSubmodules(&result)
+	}
 	return result, nil
 }
 
@@ -293,6 +296,10 @@ func (x *Execution) testResult(found *Results) Result {
 		found.AddBroken(Breakage{Output: result.Output})
 		result.Broken = found.Broken
 	}
+	if foundNone && len(result.Broken) == 0 && !slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed }) {
+		result.ExitCode = 0
+	}
+	x.markObstacles(&result)
 	if x.usesAny(func(r Runner) bool { return r.HidesFailure }) && (len(result.Broken) > 0 || slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed })) {
 		result.ExitCode = cmp.Or(result.ExitCode, 1)
 	}

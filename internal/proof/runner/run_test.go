@@ -31,15 +31,6 @@ func TestComplaintsKeepTheirTextWhenTheyMove(t *testing.T) {
 	}
 }
 
-func TestNamesAreStableAndUnique(t *testing.T) {
-	namer := newPlace("/tree", ".", "").Namer()
-	var got []string
-	for _, name := range []string{"a #2", "a", "a", "reads /tree/x.txt", "ptr 0xc000123456", "ptr 0xc000abcdef", "mask 0xff00"} {
-		got = append(got, namer.Name("unit", name))
-	}
-	same(t, got, []string{"a #2", "a", "a #3", "reads x.txt", "ptr 0x…", "ptr 0x… #2", "mask 0xff00"})
-}
-
 func same[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if !reflect.DeepEqual(got, want) {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ func (x *Execution) whyNotSetUp(result Result) string {
 	if why := x.missingProgram(result); why != "" || result.ExitCode == 0 {
 		return why
 	}
-	if why := x.missingDependency(result.Output); why != "" {
+	if why := x.missingDependency("", result.Output); why != "" {
 		return why
 	}
 	if x.Job.Check.Kind == KindTest && x.Wrapped && x.Job.Check.Runner == "" && !x.table.isToolObstacle(x.console.obstacle) {
@@ -28,26 +29,82 @@ func (x *Execution) whyNotSetUp(result Result) string {
 }
 
 // explainAll gives the reason for the first breakage, if none of them is the code's own.
-func (x *Execution) explainAll(broken []Breakage) (first string) {
-	for _, b := range slices.Backward(broken) {
-		if first = x.missingDependency(b.Output); first != "" {
+func (x *Execution) explainAll(broken []Breakage) string {
+	if slices.ContainsFunc(broken, func(b Breakage) bool { return x.explainBreakage(b) == "" }) {
+		return ""
+	}
+	return x.explainBreakage(broken[0])
+}
+
+// markObstacles says of each test and unit what outside the tree stopped it, if anything did.
+func (x *Execution) markObstacles(result *Result) {
+	for i, b := range result.Broken {
+		result.Broken[i].Obstacle = x.explainBreakage(b)
+	}
+	// Many tests stop for one reason, and finding it reads manifests.
+	known := map[Test]string{}
+	for i, t := range result.Tests {
+		if t.Output == "" {
 			continue
 		}
-		for line := range strings.Lines(b.Output) {
-			if first == "" && x.table.isObstacle(line) {
-				first = FirstPart(line, 400)
-			}
+		key := Test{Unit: t.Unit, Status: t.Status, Output: t.Output}
+		if _, seen := known[key]; !seen {
+			known[key] = x.explainTest(t)
 		}
-		if first == "" {
-			return ""
+		result.Tests[i].Obstacle = known[key]
+	}
+}
+
+func (x *Execution) explainBreakage(b Breakage) string {
+	return cmp.Or(x.missingDependency(b.Unit, b.Output), x.unstartable(b.Output), firstLine(b.Output, x.table.isObstacle))
+}
+
+func (x *Execution) explainTest(t Test) string {
+	if t.Status == Skipped {
+		return x.askKits(t.Unit, t.Output, func(kit Kit) explainer { return kit.MissingForSkip })
+	}
+	// A test may print any of the tools' phrases as its own, so only a registry's failure is believed.
+	return cmp.Or(x.missingDependency(t.Unit, t.Output), x.unstartable(t.Output), firstLine(t.Output, x.table.isFetchFailure))
+}
+
+func firstLine(output string, matches func(line string) bool) string {
+	for line := range strings.Lines(output) {
+		if matches(strings.TrimSpace(line)) {
+			return FirstPart(line, 400)
 		}
 	}
-	return first
+	return ""
+}
+
+// unstartable finds a well-known program that a test could not start. Any other name may be the project's own, or a typo.
+func (x *Execution) unstartable(output string) string {
+	for _, kit := range x.table {
+		if kit.Unstartable == nil {
+			continue
+		}
+		if name := kit.Unstartable(output); x.table.isKnownTool(name) {
+			return name + " is not installed"
+		}
+	}
+	return ""
+}
+
+// Finding returns a Kit.Unstartable that gives the first group of a regular expression's match.
+func Finding(expr string) func(output string) string {
+	compiled := Pattern(expr)
+	return func(output string) string {
+		if m := compiled().FindStringSubmatch(output); m != nil {
+			return m[1]
+		}
+		return ""
+	}
 }
 
 // isObstacle recognises a toolchain's report that it cannot fetch or find something.
-func (t Table) isObstacle(line string) bool {
-	return t.isToolObstacle(line) || t.any(func(kit Kit) bool { return kit.IsFetchFailure != nil && kit.IsFetchFailure(line) })
+func (t Table) isObstacle(line string) bool { return t.isToolObstacle(line) || t.isFetchFailure(line) }
+
+func (t Table) isFetchFailure(line string) bool {
+	return t.any(func(kit Kit) bool { return kit.IsFetchFailure != nil && kit.IsFetchFailure(line) })
 }
 
 func (t Table) isToolObstacle(line string) bool {
@@ -77,12 +134,24 @@ func (t Table) isKnownTool(name string) bool {
 
 // missingDependency finds a package that the project declares and that is not installed.
 // A module that nothing declares is taken for the project's own, such as one that a new test expects and the old code lacks.
-func (x *Execution) missingDependency(output string) string {
+func (x *Execution) missingDependency(unit, output string) string {
+	return x.askKits(unit, output, func(kit Kit) explainer { return kit.MissingDependency })
+}
+
+type explainer = func(p Place, output string) string
+
+// askKits returns the first kit's explanation of an output. They look from the unit upwards, to see its own manifest too.
+func (x *Execution) askKits(unit, output string, pick func(Kit) explainer) string {
+	p := x.Place
+	if unit != "" && Within(p.Dir, path.Dir(unit)) {
+		p.Dir = path.Dir(unit)
+	}
 	for _, kit := range x.table {
-		if kit.MissingDependency == nil {
+		explain := pick(kit)
+		if explain == nil {
 			continue
 		}
-		if why := kit.MissingDependency(x.Place, output); why != "" {
+		if why := explain(p, output); why != "" {
 			return why
 		}
 	}

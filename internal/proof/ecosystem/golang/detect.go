@@ -23,7 +23,7 @@ func goChecks(s runner.Survey) []runner.Check {
 		}
 		// "go test" also compiles the packages that have no tests.
 		if slices.ContainsFunc(sources[dir], func(file string) bool { return strings.HasSuffix(file, "_test.go") }) {
-			checks = append(checks, s.Check(runner.KindTest, dir, prefix+"go test ./..."))
+			checks = append(checks, s.OwnTestsOr(s.Check(runner.KindTest, dir, prefix+"go test ./..."), goTest)...)
 		} else {
 			checks = append(checks, s.Check(runner.KindBuild, dir, prefix+"go build -o /dev/null ./..."))
 		}
@@ -37,4 +37,16 @@ func goChecks(s runner.Survey) []runner.Check {
 func inGoWorkspace(s runner.Survey, dir string) bool {
 	top, _ := runner.Nearest(s.Tree, dir, "go.work")
 	return slices.ContainsFunc(modFileValues(s.Read(top, "go.work"), "use"), func(used string) bool { return path.Join(top, used) == dir })
+}
+
+// adoptGoTest keeps the flags that choose or build the tests, such as -tags, -short and -race.
+func adoptGoTest(c runner.Call) (runner.Adoption, bool) {
+	switches := []string{"v", "json", "cover", "failfast", "benchmem", "update"}
+	valued := []string{"count", "coverprofile", "covermode", "coverpkg", "outputdir", "shuffle", "bench", "benchtime"}
+	adoption := runner.Adoption{Program: "go test", Arguments: runner.WithoutFlags(c.Words[c.Args:], switches, valued)}
+	if c.HasFlag("race") {
+		adoption.Program = "CGO_ENABLED=1 go test"
+	}
+	// A call that names some tests is for a special purpose, and would leave the others unchecked.
+	return adoption, !c.HasFlag("run", "fuzz", "c", "i", "list", "C")
 }

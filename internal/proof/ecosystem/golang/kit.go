@@ -26,7 +26,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "go",
 		Runners: []runner.Runner{{
 			Name: goTest, Recognise: recogniseGoTest, Programs: []string{"go"}, Isolates: true, Packages: true,
-			ReadLog: readGo, HoldsUnit: holdsGoPackage, Survivors: goSurvivors, Affected: affectedGo,
+			Adopt: adoptGoTest, ReadLog: readGo, HoldsUnit: holdsGoPackage, Survivors: goSurvivors, Affected: affectedGo,
 			Narrow: func(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 				return narrowGo(x, c, chosen), true
 			},
@@ -47,6 +47,7 @@ func (Ecosystem) Kit() runner.Kit {
 			"you are using a configuration file for golangci-lint", "can't load config: unsupported version", "used to build golangci-lint is lower",
 		},
 		IsFetchFailure: isGoFetchFailure,
+		Unstartable:    runner.Finding(`exec: "([\w.+-]+)": executable file not found`),
 	}
 }
 

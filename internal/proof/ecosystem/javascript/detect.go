@@ -27,7 +27,11 @@ func jsChecks(s runner.Survey) []runner.Check {
 			}
 		}
 		p := readPackage(s.Tree, dir)
-		for _, check := range slices.Concat(jsTests(s, dir, p, home, tests[dir]), jsAnalysers(s, dir, p, home)) {
+		fromScript := jsTests(s, dir, p, home, tests[dir])
+		analysers := slices.DeleteFunc(jsAnalysers(s, dir, p, home), func(guess runner.Check) bool {
+			return slices.ContainsFunc(fromScript, func(c runner.Check) bool { return lastProgram(s, c) == lastProgram(s, guess) })
+		})
+		for _, check := range slices.Concat(fromScript, analysers) {
 			if !slices.ContainsFunc(checks, func(outer runner.Check) bool { return covers(s, outer, check) }) {
 				check.Prepare = prepare(s, check, home)
 				checks = append(checks, check)
@@ -45,6 +49,15 @@ func jsTests(s runner.Survey, dir string, p jsPackage, w jsWorkspace, tests []st
 		return nil
 	case !isPlaceholder(script):
 		return s.Declare(s.Tree, runner.KindTest, dir, "npm test")
+	}
+	if own := s.OwnTests(dir, jsRunners...); len(own) > 0 {
+		return own
+	}
+	switch {
+	case s.HasAny(dir, ".mocharc") || p.dependsOn(mocha) && len(tests) > 0:
+		return []runner.Check{s.Check(runner.KindTest, dir, mocha)}
+	case s.HasAny(dir, "ava.config.") || p.dependsOn(ava) && len(tests) > 0:
+		return []runner.Check{s.Check(runner.KindTest, dir, ava)}
 	case s.HasAny(dir, "vitest.config.", "vitest.workspace.") || p.dependsOn(vitest) && len(tests) > 0:
 		return []runner.Check{s.Check(runner.KindTest, dir, "vitest run")}
 	case s.HasAny(dir, "jest.config.") || p.Jest != nil || p.dependsOn(jest) && len(tests) > 0:
@@ -76,11 +89,9 @@ func jsAnalysers(s runner.Survey, dir string, p jsPackage, w jsWorkspace) []runn
 		}
 	}
 	if s.HasAny(dir, "eslint.config.", ".eslintrc") || p.ESLintConfig != nil {
-		command := "eslint ."
-		if calls := s.ReadCalls(p.Scripts["lint"]); len(calls) == 1 && calls[0].Name() == "eslint" && !calls[0].HasFlag("fix", "cache", "f", "format") {
-			command = p.Scripts["lint"]
+		if command := eslintCommand(s, p); command != "" {
+			checks = append(checks, s.Check(runner.KindLint, dir, command))
 		}
-		checks = append(checks, s.Check(runner.KindLint, dir, command))
 	}
 	return checks
 }
@@ -100,6 +111,10 @@ func covers(s runner.Survey, outer, inner runner.Check) bool {
 	top, _, _ := strings.Cut(runner.Relative(outer.Dir, inner.Dir), "/")
 	if operands := runner.Texts(jsOperands(calls[0])); len(operands) > 0 {
 		return slices.ContainsFunc(operands, func(o string) bool { return runner.HasAnyPrefix(path.Clean(o)+"/", top+"/", "**/") })
+	}
+	// Mocha and AVA look only in their own package, unless their settings send them further.
+	if runner.OneOf(outer.Runner, mocha, ava) {
+		return false
 	}
 	// Settings that say where tests are must mention the inner folder.
 	settings := string(readPackage(s.Tree, outer.Dir).Jest)
@@ -178,4 +193,32 @@ func testsNeedBuild(s runner.Survey, check runner.Check, p jsPackage) bool {
 		importsPackage := p.Name != "" && runner.ContainsAny(text, `'`+p.Name+`'`, `"`+p.Name+`"`) || !strings.Contains(file, "src/") && selfImport().MatchString(text)
 		return lacksEntry && importsPackage || runner.ContainsAny(text, "./dist", "./build", "./lib", "./out") && namesOutput(text)
 	})
+}
+
+func lastProgram(s runner.Survey, check runner.Check) string {
+	calls := s.ReadCalls(check.Command)
+	if len(calls) == 0 {
+		return ""
+	}
+	return calls[len(calls)-1].Name()
+}
+
+// eslintCommand lints what the lint script does. A script that goes another way, such as through a framework, gives none.
+func eslintCommand(s runner.Survey, p jsPackage) string {
+	if p.Scripts["lint"] == "" {
+		return "eslint ."
+	}
+	for _, link := range runner.Chain(p.writeOut("npm run lint", 0)) {
+		calls := s.ReadCalls(link)
+		if len(calls) != 1 || calls[0].Name() != "eslint" {
+			continue
+		}
+		c := calls[0]
+		command := link[:c.Words[c.Program].End]
+		for _, w := range runner.WithoutFlags(c.Words[c.Program+1:], []string{"fix", "cache"}, []string{"f", "format", "cache-location", "cache-strategy", "o", "output-file"}) {
+			command += " " + link[w.Start:w.End]
+		}
+		return command
+	}
+	return ""
 }

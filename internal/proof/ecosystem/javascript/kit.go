@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"context"
 	"embed"
 	"io/fs"
 	"path"
@@ -22,24 +23,38 @@ const (
 	nodeTest = "node"
 	jest     = "jest"
 	vitest   = "vitest"
+	mocha    = "mocha"
+	ava      = "ava"
 )
 
 var (
 	testFileExtensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
 	packageManagers    = []string{"npm", "pnpm", "yarn"}
-	jsLinters          = []string{"eslint", "prettier", "biome", "standard", "xo"}
+	jsRunners          = []string{nodeTest, jest, vitest, mocha, ava}
+	// jsLinters are those whose names do not say "lint", and the best known.
+	jsLinters = strings.Fields(`eslint prettier biome standard semistandard ts-standard xo jshint jscs tsd tstyche attw flow knip depcheck
+		cspell dprint oxfmt rome svelte-check vue-tsc size-limit bundlesize editorconfig-checker remark`)
+	npmFetchFailures = []string{"npm error code ENOTFOUND", "npm error code EAI_AGAIN", "npm error code ECONNREFUSED"}
+	// reporters only pass on or print what the tests have left.
+	reporters = []string{"codecov", "coveralls"}
 )
 
 // Kit describes JavaScript's runners, linters and package scripts.
 func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
-		Name:              "javascript",
-		Runners:           []runner.Runner{jsRunner(nodeTest, recogniseNodeTest), jsRunner(jest, recogniseBin(jest)), jsRunner(vitest, recogniseBin(vitest))},
-		Manifests:         []string{"package.json"},
-		Programs:          slices.Concat([]string{"node", "npx", "tsc", "tsx", jest, vitest, "mocha"}, packageManagers, jsLinters),
-		Variables:         []string{"NODE_ENV", "NODE_OPTIONS"},
-		Launcher:          jsLauncher,
-		LauncherFlags:     []string{"--reporter", "-r", "--package"},
+		Name: "javascript",
+		Runners: []runner.Runner{
+			jsRunner(nodeTest, recogniseNodeTest, narrowJS), jsRunner(jest, recogniseBin(jest), narrowJS), jsRunner(vitest, recogniseBin(vitest), narrowJS),
+			jsRunner(mocha, recogniseBin(mocha), narrowMocha), jsRunner(ava, recogniseBin(ava), narrowJS),
+		},
+		Manifests: []string{"package.json"},
+		Programs:  slices.Concat([]string{"node", "npx", "tsc", "tsx", jest, vitest, mocha, ava, "c8", "nyc"}, packageManagers, jsLinters),
+		Variables: []string{"NODE_ENV", "NODE_OPTIONS"},
+		Launcher:  jsLauncher,
+		LauncherFlags: []string{
+			"--reporter", "-r", "--package", "--require", "--include", "--exclude", "-x", "-n", "--extension", "--src", "--config", "--nycrc-path",
+			"--lines", "--branches", "--functions", "--statements", "--report-dir", "--reports-dir", "-o", "--temp-dir",
+		},
 		Wrappers:          packageManagers,
 		Classify:          classifyJSCall,
 		WriteOut:          func(tree fs.FS, dir, command string) string { return readPackage(tree, dir).writeOut(command, 0) },
@@ -47,19 +62,32 @@ func (Ecosystem) Kit() runner.Kit {
 		Hooks:             hookFiles,
 		Environment:       packageBinEnvironment,
 		Reporting:         preloadEverywhere,
-		Obstacles:         []string{"npm error code ENOTFOUND", "npm error code EAI_AGAIN", "npm error code ECONNREFUSED", "npx canceled due to missing packages"},
+		Obstacles:         append([]string{"npx canceled due to missing packages"}, npmFetchFailures...),
 		MissingDependency: missingJSDependency,
+		IsFetchFailure:    func(line string) bool { return runner.HasAnyPrefix(line, npmFetchFailures...) },
+		Unstartable:       runner.Finding(`spawn(?:Sync)? ([\w.+-]+) ENOENT`),
 	}
 }
 
-func jsRunner(name string, recognise func(string, []string) (int, bool)) runner.Runner {
+type narrower = func(context.Context, *runner.Execution, runner.Call, runner.Choice) (runner.Narrowing, bool)
+
+func jsRunner(name string, recognise func(string, []string) (int, bool), narrow narrower) runner.Runner {
 	return runner.Runner{
-		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: true, Extensions: testFileExtensions,
-		Narrow: narrowJS, Affected: affectedJS,
+		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: name != mocha, Extensions: testFileExtensions,
+		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS,
 		Instrument: func(x *runner.Execution, c runner.Call) []runner.Edit {
-			return append(runner.RemoveWords(c, "--test-update-snapshots"), x.Launch(c))
+			edits := []runner.Edit{x.Launch(c)}
+			if c.Runner == nodeTest {
+				edits = append(edits, runner.RemoveWords(c, "--test-update-snapshots", "--watch", "--watch-preserve-output")...)
+			}
+			return edits
 		},
 	}
+}
+
+// adoptJSRunner calls a runner by its name, which the PATH of a check finds wherever it is installed.
+func adoptJSRunner(c runner.Call) (runner.Adoption, bool) {
+	return runner.Adoption{Program: c.Name(), Arguments: c.Words[c.Program+1:]}, true
 }
 
 func jsLauncher(words []string) int {
@@ -68,7 +96,7 @@ func jsLauncher(words []string) int {
 		return 1
 	case runner.OneOf(name, packageManagers...) && words[1] == "exec":
 		return 2
-	case runner.OneOf(name, "pnpm", "yarn") && runner.OneOf(words[1], jest, vitest, "tsc", "eslint"):
+	case runner.OneOf(name, "pnpm", "yarn") && (runner.OneOf(words[1], jest, vitest, mocha, ava, "tsc", "c8", "nyc") || runner.OneOf(words[1], jsLinters...)):
 		return 1
 	}
 	return 0
@@ -82,21 +110,29 @@ func recogniseNodeTest(program string, args []string) (int, bool) {
 func recogniseBin(bin string) func(string, []string) (int, bool) {
 	return func(program string, args []string) (int, bool) {
 		if !runner.OneOf(program, "node", "tsx") {
-			return 0, program == bin
+			return 0, runner.OneOf(program, bin, "_"+bin, bin+".js")
 		}
 		at := slices.IndexFunc(args, func(arg string) bool {
-			return strings.Contains(arg, "node_modules/") && runner.OneOf(path.Base(arg), bin, bin+".js", bin+".mjs")
+			return strings.Contains(arg, "node_modules/") && runner.OneOf(path.Base(arg), bin, "_"+bin, bin+".js", bin+".mjs")
 		})
 		return at + 1, at >= 0
 	}
 }
 
 func classifyJSCall(c runner.Call) (runner.Kind, bool) {
-	if c.Name() == "tsc" {
-		return runner.KindBuild, slices.Contains(c.Arguments(), "--noEmit")
+	name, args := c.Name(), c.Arguments()
+	isLinter := runner.OneOf(name, jsLinters...) || strings.Contains(name, "lint") && !strings.ContainsAny(c.Words[c.Program].Text, "./") && name != "golangci-lint"
+	reportsCoverage := c.Program > 0 && runner.OneOf(name, "report", "check-coverage")
+	switch {
+	case runner.OneOf(name, "tsc", "tsgo"):
+		return runner.KindBuild, slices.Contains(args, "--noEmit")
+	case reportsCoverage, runner.OneOf(name, reporters...), isLinter && slices.ContainsFunc(args, rewritesFiles):
+		return "", true
 	}
-	return runner.KindLint, runner.OneOf(c.Name(), jsLinters...)
+	return runner.KindLint, isLinter
 }
+
+func rewritesFiles(flag string) bool { return runner.OneOf(flag, "--fix", "--write", "-w", "--apply") }
 
 // packageBinEnvironment lets a package script find its programs as it would under npm.
 func packageBinEnvironment(x *runner.Execution) string {

@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"cmp"
 	"encoding/json"
 	"io/fs"
 	"maps"
@@ -46,6 +47,7 @@ func followPackage(t *runner.Tracer, dir string, c runner.Call) {
 
 // jsPackage is a package.json.
 type jsPackage struct {
+	text    string
 	Name    string
 	Scripts map[string]string
 
@@ -55,8 +57,8 @@ type jsPackage struct {
 
 // readPackage returns as much of a folder's package.json as can be read.
 func readPackage(tree fs.FS, dir string) jsPackage {
-	var p jsPackage
-	_ = json.Unmarshal([]byte(strings.TrimPrefix(runner.ReadText(tree, path.Join(dir, "package.json")), "\ufeff")), &p)
+	p := jsPackage{text: strings.TrimPrefix(runner.ReadText(tree, path.Join(dir, "package.json")), "\ufeff")}
+	_ = json.Unmarshal([]byte(p.text), &p)
 	return p
 }
 
@@ -99,7 +101,7 @@ var (
 	yamlItem     = runner.Pattern(`#.*|'([^']*)'|"([^"]*)"|([^\s,\[\]'"-][^\s,\]]*)`)
 )
 
-// pnpmGlobs reads the one list that matters in pnpm-workspace.yaml. A YAML library would slow every start of the program.
+// pnpmGlobs reads the one list that matters in pnpm-workspace.yaml.
 func pnpmGlobs(text string) []string {
 	list := pnpmPackages().FindStringSubmatch(text)
 	if list == nil {
@@ -137,6 +139,10 @@ func (p jsPackage) writeOut(command string, depth int) string {
 		if runner.OneOf(c.Name(), "cd", "pushd") {
 			break
 		}
+		if steps := p.listedScripts(c); len(steps) > 0 && depth < maxScriptDepth && slices.Contains(runner.Chain(command), command[c.Words[0].Start:c.End()]) {
+			edits = append(edits, runner.Edit{Start: c.Words[0].Start, End: c.End(), Text: p.writeOut(strings.Join(steps, " && "), depth+1)})
+			continue
+		}
 		name, extra, ok := scriptCall(c)
 		script := p.Scripts[name]
 		// A script that reads npm's variables needs npm.
@@ -147,19 +153,57 @@ func (p jsPackage) writeOut(command string, depth int) string {
 			script += " " + command[w.Start:w.End]
 		}
 		steps := slices.DeleteFunc([]string{p.Scripts["pre"+name], script, p.Scripts["post"+name]}, func(s string) bool { return s == "" })
-		script = p.writeOut(runner.JoinSteps(steps), depth+1)
-		start := c.Words[0].Start
-		isLink := slices.Contains(runner.Chain(command), command[start:c.End()])
-		switch {
-		case isLink && (len(calls) == 1 || runner.IsPlainChain(script)), len(runner.ReadCalls(script)) == 1 && runner.IsPlainChain(script):
-		case isLink:
-			script = "(" + script + ")"
-		default:
-			script = "sh -c " + runner.Quote(script)
-		}
-		edits = append(edits, runner.Edit{Start: start, End: c.End(), Text: script})
+		script = inPlaceOf(command, c, p.writeOut(runner.JoinSteps(steps), depth+1))
+		edits = append(edits, runner.Edit{Start: c.Words[0].Start, End: c.End(), Text: script})
 	}
 	return runner.ApplyEdits(command, edits)
+}
+
+// inPlaceOf wraps a script as far as it must be to mean the same where a call of it stands.
+func inPlaceOf(command string, c runner.Call, script string) string {
+	isLink := slices.Contains(runner.Chain(command), command[c.Words[0].Start:c.End()])
+	isPlain := runner.IsPlainChain(script)
+	switch {
+	case isLink && (isPlain || len(runner.ReadCalls(command)) == 1), isPlain && len(runner.ReadCalls(script)) == 1:
+		return script
+	case isLink:
+		return "(" + script + ")"
+	}
+	return "sh -c " + runner.Quote(script)
+}
+
+// listedScripts gives the calls that npm-run-all, run-s or run-p would make, or none if that cannot be told.
+func (p jsPackage) listedScripts(c runner.Call) []string {
+	// What runs side by side may be a server that never ends.
+	inParallel := c.Name() == "run-p" || c.HasFlag("p", "parallel")
+	if !runner.OneOf(c.Name(), "npm-run-all", "npm-run-all2", "run-s", "run-p") || c.HasFlag("r", "race") {
+		return nil
+	}
+	var calls []string
+	for _, pattern := range slices.DeleteFunc(c.Arguments(), runner.IsFlag) {
+		before := len(calls)
+		for _, name := range p.scriptOrder() {
+			matches, _ := doublestar.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
+			if matches && inParallel && runner.ContainsAny(name, "serve", "start", "watch") {
+				return nil
+			}
+			if matches {
+				calls = append(calls, "npm run "+runner.Quote(name))
+			}
+		}
+		if len(calls) == before {
+			return nil
+		}
+	}
+	return calls
+}
+
+// scriptOrder lists the scripts as the file does.
+func (p jsPackage) scriptOrder() []string {
+	_, scripts, _ := strings.Cut(p.text, `"scripts"`)
+	return slices.SortedFunc(maps.Keys(p.Scripts), func(a, b string) int {
+		return cmp.Or(strings.Index(scripts, `"`+a+`":`)-strings.Index(scripts, `"`+b+`":`), cmp.Compare(a, b))
+	})
 }
 
 // scriptCall reads "npm test", "pnpm run build -- x" and the like. It refuses a call with flags for the package manager itself.

@@ -122,3 +122,78 @@ func TestTypeScriptAndESLintComplain(t *testing.T) {
 	runnertest.Same(t, p.RunJob(p.Job(runner.KindBuild, "")).Complaints, []runner.Complaint{{File: "a.ts", Line: 2, Text: "error TS2322: Type 'string' is not assignable to type 'number'."}})
 	runnertest.Same(t, p.RunJob(p.Job(runner.KindLint, "")).Complaints, []runner.Complaint{{File: "src/b.js", Line: 3, Text: "error Unexpected 'debugger' statement no-debugger"}})
 }
+
+func TestMocha(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"package.json":  `{"scripts": {"test": "far-away-lint . && mocha --watch --bail"}}`,
+		".mocharc.json": `{"parallel": true, "bail": true, "node-option": ["no-warnings"]}`,
+		"Makefile":      ".PHONY: test\ntest:\n\tmocha\n",
+		"test/a.js": `let tries = 0;
+it('fails', () => { throw new Error('want 42') });
+describe('cart', () => { it('twin', () => {}); it('twin', () => {}); it.skip('later', () => {}); it('soon'); it('ready', () => { if (!global.ready) throw new Error() }) });
+it('retried', function () { this.retries(2); if (tries++ < 1) throw new Error() });`,
+		"test/broken.js": "describe('half', () => { it('lost', () => {}); require('./gone.js') });",
+		"test/empty.js":  "",
+		"test/hook.mjs":  "describe('s', () => { before(() => { throw new Error('no') }); it('a', () => {}) }); describe('t', () => it('b', () => {}));",
+		"test/setup.js":  "before(() => { global.ready = true });",
+	}, "node", "make").WithNodeModules()
+	for _, command := range []string{"", "make test"} {
+		r := p.Test(command)
+		runnertest.Expect(t, r, "failed test/a.js fails", "passed test/a.js cart > twin", "passed test/a.js cart > twin #2", "skipped test/a.js cart > later",
+			"skipped test/a.js cart > soon", "passed test/a.js cart > ready", "passed test/a.js retried", "broken test/broken.js", "broken test/hook.mjs", "passed test/hook.mjs t > b")
+		runnertest.ExpectFailure(t, r, "fails", "test/a.js", 2, "want 42")
+	}
+	r := p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "test/a.js", Name: "cart > ready"}}})
+	runnertest.Expect(t, r, "passed test/a.js cart > ready")
+	runnertest.Same(t, r.ExitCode, 0)
+	runnertest.Same(t, p.Test("mocha test/broken.js").ExitCode, 1)
+
+	p.Write("test/empty.js", "it('exits', () => process.exit(0)); it('never', () => {});")
+	runnertest.Expect(t, p.Test("mocha test/empty.js"), "failed test/empty.js exits", "broken test/empty.js")
+}
+
+func TestAVA(t *testing.T) {
+	const imports = "import test from 'ava';\n"
+	p := runnertest.NewProject(t, runnertest.Files{
+		"package.json": `{"type": "module", "scripts": {"test": "xo && ava --watch -u && tsd"}, "ava": {"failFast": true}}`,
+		"test/a.js": imports + `test.serial('fails', (t) => t.is(41, 42)); test('adds', (t) => t.pass()); test.skip('later', () => {}); test.todo('soon');
+test.failing('known', (t) => t.fail()); test('snapshot', (t) => t.snapshot(1));`,
+		"test/b.js":      imports + "test('adds', (t) => t.pass());",
+		"test/broken.js": imports + "import './gone.js';",
+		"test/exits.js":  imports + "test('exits', () => process.exit(0));",
+		"test/empty.js":  imports,
+	}, "node").WithNodeModules()
+	for _, command := range []string{"", "ava --no-worker-threads"} {
+		r := p.Test(command)
+		runnertest.Expect(t, r, "failed test/a.js fails", "passed test/a.js adds", "skipped test/a.js later", "skipped test/a.js soon", "skipped test/a.js known",
+			"failed test/a.js snapshot", "passed test/b.js adds", "broken test/broken.js", "failed test/exits.js exits")
+		runnertest.ExpectFailure(t, r, "fails", "test/a.js", 0, "42")
+	}
+	r := p.Only("", runner.Selection{Units: []string{"test/b.js"}})
+	runnertest.Expect(t, r, "passed test/b.js adds")
+	runnertest.Same(t, r.ExitCode, 0)
+}
+
+func TestWatchFlagsAreDropped(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"package.json": "{}", "a.test.js": "(global.test || require('node:test'))('a', () => {});"}, "node").WithNodeModules()
+	for _, command := range []string{"node --test --watch a.test.js", "jest --watchAll", "vitest watch --globals"} {
+		job := p.Job(runner.KindTest, command)
+		job.Timeout = time.Minute
+		r := p.RunJob(job)
+		runnertest.Expect(t, r, "passed a.test.js a")
+		runnertest.Same(t, r.TimedOut, false)
+	}
+}
+
+func TestJavaScriptObstacles(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"package.json": `{"dependencies": {"far-away": "1"}}`,
+		"a.test.js": nodeImports + `test('declared', () => require('far-away')); test('undeclared', () => require('nowhere'));
+const start = (name) => require('child_process').execFileSync(name, { env: { PATH: '/nowhere' } });
+test('tool', () => start('docker')); test('typo', () => start('dokcer'));`,
+		"b.test.js": "require('far-away');",
+	}, "node")
+	runnertest.Same(t, runnertest.Obstacles(p.Test("")), map[string]string{
+		"declared": "the dependency far-away is not installed", "b.test.js": "the dependency far-away is not installed", "tool": "docker is not installed",
+	})
+}

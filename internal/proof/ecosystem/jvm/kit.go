@@ -35,6 +35,7 @@ func (Ecosystem) Kit() runner.Kit {
 		ReportPrefix:    "TEST-",
 		ClassSource:     jvmSource,
 		FrameworkFrames: []string{"at org.junit.", "at java.", "at jdk.", "at org.gradle.", "at org.apache.maven.", "at com.sun."},
+		Unstartable:     runner.Finding(`Cannot run program "([\w.+-]+)".*(?:error=2|No such file)`),
 		Obstacles: []string{
 			"Could not transfer artifact", "in offline mode and the artifact", "JAVA_HOME is not set", "JAVA_HOME environment variable is not defined",
 			"error: invalid target release", "error: release version", "Could not GET '", "Could not HEAD '", "available for offline mode",

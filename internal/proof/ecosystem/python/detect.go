@@ -3,7 +3,6 @@ package python
 import (
 	"maps"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -17,74 +16,144 @@ func isPythonTest(file string) bool {
 	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || runner.OneOf(name, "test.py", "tests.py"))
 }
 
-// pythonChecks gives each project its own check. Tests that lie in no project belong to the top.
+// pythonChecks gives each project its own checks. Tests that lie in no project belong to the top.
 func pythonChecks(s runner.Survey) []runner.Check {
-	projects := append([]string{"."}, s.DirsWith("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "manage.py", "requirements.txt")...)
-	projects = slices.DeleteFunc(slices.Compact(projects), func(dir string) bool {
-		return runner.OneOf(path.Base(dir), "test", "tests") && !s.Has(dir, "pytest.ini")
-	})
+	projects, own := pythonProjects(s)
 	tests := s.Group(projects, isPythonTest)
 	var checks []runner.Check
 	for _, dir := range projects {
 		checks = append(checks, pythonLints(s, dir)...)
-		if len(tests[dir]) == 0 {
-			continue
-		}
-		var nested []string
+		ignored := s.SubmodulesIn(dir)
 		for _, other := range slices.Sorted(maps.Keys(tests)) {
 			if other != dir && runner.Within(dir, other) {
-				nested = append(nested, "--ignore="+runner.Relative(dir, other))
+				ignored = append(ignored, runner.Relative(dir, other))
 			}
 		}
-		for _, command := range pythonCommands(s, dir, tests[dir], nested) {
-			check := s.Check(runner.KindTest, dir, command)
-			if check.Runner == "" {
-				check.Runner = unittest
+		for _, check := range own[dir] {
+			if check.Runner == pytest && check.Dir == dir {
+				check.Command = withIgnored(check.Command, ignored)
 			}
 			checks = append(checks, check)
+		}
+		if len(own[dir]) > 0 {
+			continue
+		}
+		for _, command := range guessCommands(s, dir, tests[dir], ignored) {
+			checks = append(checks, s.Check(runner.KindTest, dir, command))
 		}
 	}
 	return checks
 }
 
-func pythonCommands(s runner.Survey, dir string, tests, ignoreNested []string) []string {
-	python := "python3"
-	if runtime.GOOS == "windows" {
-		python = "python"
+// pythonProjects lists the projects' folders, and the test commands that their task files give.
+func pythonProjects(s runner.Survey) (projects []string, own map[string][]runner.Check) {
+	own = map[string][]runner.Check{}
+	marked := s.DirsWith("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "tox.toml", "noxfile.py", "manage.py", "requirements.txt")
+	for _, dir := range slices.Compact(append([]string{"."}, marked...)) {
+		isTestFolder := runner.OneOf(path.Base(dir), "test", "tests") && !s.Has(dir, "pytest.ini")
+		// A folder that is no package, such as a site to test an app in, is run by the command above it or not at all.
+		isSpokenFor := !s.Has(dir, "pyproject.toml", "setup.py") && slices.ContainsFunc(runner.Upwards(dir), func(d string) bool { return len(own[d]) > 0 })
+		// A task file above has already entered the folder.
+		isEntered := slices.ContainsFunc(projects, func(d string) bool {
+			return slices.ContainsFunc(own[d], func(c runner.Check) bool { return c.Dir == dir })
+		})
+		if !isTestFolder && !isSpokenFor && !isEntered {
+			projects = append(projects, dir)
+			own[dir] = s.OwnTests(dir, pytest, unittest, django)
+		}
 	}
-	settings := s.Read(dir, "pyproject.toml") + s.Read(dir, "setup.cfg") + s.Read(dir, "tox.ini") + s.Read(dir, "requirements.txt") + s.Read(dir, "requirements-dev.txt")
-	usesPytest := s.Has(dir, "pytest.ini", ".pytest.ini", "conftest.py") || strings.Contains(settings, "pytest")
+	return projects, own
+}
+
+// withIgnored keeps pytest out of some folders, except those that the command names.
+func withIgnored(command string, folders []string) string {
+	words := strings.Fields(command)
+	for _, folder := range folders {
+		if !slices.ContainsFunc(words, func(word string) bool { return runner.Within(folder, path.Clean(word)) }) {
+			command += " " + runner.Quote("--ignore="+folder)
+		}
+	}
+	return command
+}
+
+// guessCommands goes by the project's settings and the style of its tests.
+func guessCommands(s runner.Survey, dir string, tests, ignored []string) []string {
+	tests, asides := apartFromAsides(dir, tests)
+	if len(tests) == 0 {
+		return nil
+	}
+	settings := ""
+	for _, name := range []string{"pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"} {
+		settings += s.Read(dir, name)
+	}
+	configuresPytest := s.Has(dir, "pytest.ini", ".pytest.ini", "pytest.toml", "conftest.py") || runner.ContainsAny(settings, "tool.pytest", "pytest]", "pytest-django")
+	inPytestStyle, usesDjango := false, false
 	var cases []string
 	for _, file := range tests {
-		if usesPytest {
+		if configuresPytest || inPytestStyle {
 			break
 		}
 		text := runner.ReadText(s.Tree, file)
-		usesPytest = s.Has(path.Dir(file), "conftest.py") || pytestStyle().MatchString(text)
+		inPytestStyle = s.Has(path.Dir(file), "conftest.py") || pytestStyle().MatchString(text)
+		usesDjango = usesDjango || runner.ContainsAny(text, "django.test", "rest_framework.test")
 		if runner.ContainsAny(text, "TestCase", "unittest") {
 			cases = append(cases, file)
 		}
 	}
+	own := ownRunnerCommand(s, dir, usesDjango)
 	switch {
-	case usesPytest:
-		return []string{runner.QuoteAll(slices.Concat([]string{"pytest"}, ignoreNested, ignoreForeign(s, dir)))}
+	case configuresPytest, inPytestStyle, own == "" && strings.Contains(settings, "pytest"):
+		return []string{withIgnored(pytest, slices.Concat(ignored, asides, foreignFolders(s, dir)))}
 	case len(cases) == 0:
 		return nil
-	case s.Has(dir, "manage.py"):
-		return []string{python + " manage.py test"}
+	case own != "":
+		return []string{own}
 	}
-	return discoverCommands(s, python, dir, cases)
+	return discoverCommands(s, pythonProgram(), dir, cases)
 }
 
-// ignoreForeign keeps pytest out of the folders near the top that Detect passes over and pytest would not.
-func ignoreForeign(s runner.Survey, dir string) []string {
-	var flags []string
-	for _, name := range []string{"vendor", "third_party", "testdata"} {
-		if runner.Exists(s.Tree, path.Join(dir, name)) {
-			flags = append(flags, "--ignore="+name)
+// apartFromAsides takes out the tests that lie among a project's examples, documentation or benchmarks, and names those folders.
+func apartFromAsides(dir string, tests []string) (own, asides []string) {
+	for _, file := range tests {
+		folder := runner.Relative(dir, path.Dir(file))
+		// Deeper down, such a name is more likely a package's.
+		if aside, ok := runner.Aside(folder); ok && path.Dir(aside) == "." && !runner.ContainsAny(aside, "template") {
+			asides = append(asides, aside)
+		} else {
+			own = append(own, file)
 		}
 	}
-	return flags
+	return own, slices.Compact(asides)
+}
+
+// ownRunnerCommand finds the script or the settings that a project's tests are started with, as Django's need.
+func ownRunnerCommand(s runner.Survey, dir string, usesDjango bool) string {
+	python := pythonProgram()
+	for _, script := range []string{"runtests.py", "run_tests.py", "tests/runtests.py"} {
+		if text := s.Read(dir, script); strings.Contains(text, "django") || text != "" && usesDjango {
+			return python + " " + script
+		}
+	}
+	if s.Has(dir, "manage.py") {
+		return python + " manage.py test"
+	}
+	if !usesDjango {
+		return ""
+	}
+	for _, file := range []string{"tests/settings.py", "tests/test_settings.py", "test_settings.py", "tests/testapp/settings.py", "test/settings.py"} {
+		if strings.Contains(s.Read(dir, file), "INSTALLED_APPS") {
+			return python + " -m django test --settings=" + strings.ReplaceAll(strings.TrimSuffix(file, ".py"), "/", ".")
+		}
+	}
+	if s.Has(dir, "tests/manage.py") {
+		return python + " tests/manage.py test"
+	}
+	return ""
+}
+
+// foreignFolders are those near the top that detection passes over and pytest would not.
+func foreignFolders(s runner.Survey, dir string) []string {
+	return slices.DeleteFunc([]string{"vendor", "third_party", "testdata"}, func(name string) bool { return !runner.Exists(s.Tree, path.Join(dir, name)) })
 }
 
 // discoverCommands starts a discovery at each folder that another would not reach, as unittest enters only packages.
@@ -106,23 +175,4 @@ func discoverCommands(s runner.Survey, python, dir string, tests []string) []str
 	}
 	slices.Sort(commands)
 	return slices.Compact(commands)
-}
-
-func pythonLints(s runner.Survey, dir string) []runner.Check {
-	project, legacy := s.Read(dir, "pyproject.toml"), s.Read(dir, "setup.cfg")+s.Read(dir, "tox.ini")
-	var checks []runner.Check
-	if s.Has(dir, "ruff.toml", ".ruff.toml") || strings.Contains(project, "[tool.ruff") {
-		checks = append(checks, s.Check(runner.KindLint, dir, "ruff check --no-fix --no-cache ."))
-	}
-	if s.Has(dir, ".flake8") || strings.Contains(legacy, "[flake8]") {
-		checks = append(checks, s.Check(runner.KindLint, dir, "flake8 --extend-exclude=.venv,venv,node_modules"))
-	}
-	if s.Has(dir, "mypy.ini", ".mypy.ini") || strings.Contains(project, "[tool.mypy]") || strings.Contains(legacy, "[mypy]") {
-		command := "mypy ."
-		if runner.ContainsAny(project+legacy+s.Read(dir, "mypy.ini")+s.Read(dir, ".mypy.ini"), "\nfiles =", "\nfiles=") {
-			command = "mypy"
-		}
-		checks = append(checks, s.Check(runner.KindLint, dir, command))
-	}
-	return checks
 }

@@ -2,10 +2,10 @@ package python
 
 import (
 	"embed"
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/proof/runner"
 )
@@ -16,12 +16,6 @@ var hookFiles embed.FS
 // Detect finds the checks of each Python project.
 func (Ecosystem) Detect(s runner.Survey) []runner.Check { return pythonChecks(s) }
 
-// The names of the runners.
-const (
-	pytest   = "pytest"
-	unittest = "unittest"
-)
-
 // noTestsCode is how pytest and unittest exit when they find no test.
 const noTestsCode = 5
 
@@ -29,55 +23,28 @@ var pythonLinters = []string{"ruff", "flake8", "mypy", "pylint", "pyright"}
 
 // Kit describes Python's runners and linters.
 func (Ecosystem) Kit() runner.Kit {
-	extensions := []string{".py"}
 	return runner.Kit{
-		Name: "python",
-		Runners: []runner.Runner{{
-			Name: pytest, Recognise: recognisePytest, Programs: []string{"python3", "pytest"},
-			Extensions: extensions, NoTestsCode: noTestsCode, Narrow: runner.NarrowInHook,
-		}, {
-			Name: unittest, Recognise: recogniseModule(unittest), Programs: []string{"python3"},
-			Extensions: extensions, NoTestsCode: noTestsCode, Narrow: runner.NarrowInHook,
-		}},
-		Manifests:     []string{"pyproject.toml", "setup.py"},
-		Programs:      append([]string{"python", "python3", "pytest", "coverage", "uv", "poetry", "tox"}, pythonLinters...),
-		Variables:     []string{"PYTEST_ADDOPTS", "PYTHONPATH", "VIRTUAL_ENV"},
-		Launcher:      pythonLauncher,
-		LauncherFlags: []string{"--with", "--extra", "--group", "--python", "--package"},
-		Wrappers:      []string{"tox"},
-		Classify: func(c runner.Call) (runner.Kind, bool) {
-			return runner.KindLint, runner.OneOf(c.Name(), pythonLinters...)
-		},
+		Name:              "python",
+		Runners:           []runner.Runner{pythonRunner(pytest, adoptPytest), pythonRunner(django, adoptUnittest), pythonRunner(unittest, adoptUnittest)},
+		Manifests:         []string{"pyproject.toml", "setup.py"},
+		Programs:          append([]string{"python", "python3", "pytest", "coverage", "uv", "poetry", "tox", "nox", "django-admin"}, pythonLinters...),
+		Variables:         []string{"PYTEST_ADDOPTS", "PYTHONPATH", "VIRTUAL_ENV"},
+		Launcher:          pythonLauncher,
+		LauncherFlags:     []string{"--with", "--extra", "--group", "--python", "--package"},
+		Wrappers:          []string{"tox", "nox"},
+		Tasks:             pythonTasks,
+		Follow:            followPythonCall,
+		Classify:          classifyPythonCall,
 		Hooks:             hookFiles,
-		Shims:             []string{"pytest", "python", "python3", "coverage", "uv", "poetry"},
+		Shims:             []string{"pytest", "python", "python3", "coverage", "django-admin", "uv", "poetry"},
 		Environment:       func(*runner.Execution) string { return "export PYTHONDONTWRITEBYTECODE=1; " },
 		Reporting:         pytestOptions,
-		InnermostLast:     extensions,
+		InnermostLast:     []string{".py"},
 		Obstacles:         []string{"Missing required plugins:", "error: unrecognized arguments: --cov", "error: unrecognized arguments: -n"},
 		MissingDependency: missingPythonDependency,
-	}
-}
-
-func pythonLauncher(words []string) int {
-	if runner.OneOf(runner.ProgramName(words[0]), "uv", "poetry", "pdm", "pipenv", "hatch") && words[1] == "run" {
-		return 2
-	}
-	return 0
-}
-
-func recognisePytest(program string, args []string) (int, bool) {
-	if runner.OneOf(program, "pytest", "py.test") {
-		return 0, true
-	}
-	return recogniseModule(pytest)(program, args)
-}
-
-// recogniseModule recognises "python -m module", also under coverage.
-func recogniseModule(module string) func(string, []string) (int, bool) {
-	return func(program string, args []string) (int, bool) {
-		at := slices.Index(args, "-m")
-		isPython := strings.HasPrefix(program, "python") || program == "coverage"
-		return at + 2, isPython && at >= 0 && at+1 < len(args) && args[at+1] == module
+		MissingForSkip:    missingForSkip,
+		IsFetchFailure:    isPipFetchFailure,
+		Unstartable:       runner.Finding(`(?s)subprocess.*FileNotFoundError: \[Errno 2\] No such file or directory: '([\w.+-]+)'`),
 	}
 }
 
@@ -89,4 +56,19 @@ func pytestOptions(x *runner.Execution) string {
 		options = append(options, "--continue-on-collection-errors", "-o", "junit_family=xunit1", "--junitxml="+path.Join(results, "pytest.xml"))
 	}
 	return runner.Extend("PYTEST_ADDOPTS", runner.QuoteAll(options))
+}
+
+func pythonRunner(name string, adopt func(runner.Call) (runner.Adoption, bool)) runner.Runner {
+	return runner.Runner{
+		Name: name, Programs: []string{"python3", "pytest"}, Extensions: []string{".py"}, NoTestsCode: noTestsCode,
+		Adopt: adopt, Narrow: runner.NarrowInHook,
+		Recognise: func(program string, args []string) (int, bool) {
+			found, skip := readEntryPoint(program, args).runner(args)
+			return skip, found == name
+		},
+	}
+}
+
+func pythonTasks(tree fs.FS, dir string, names []string) []runner.Task {
+	return slices.Concat(toxTasks(tree, dir, names), noxTasks(tree, dir, names))
 }

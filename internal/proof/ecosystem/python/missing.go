@@ -1,6 +1,10 @@
 package python
 
 import (
+	"fmt"
+
+	"github.com/pelletier/go-toml/v2"
+
 	"io/fs"
 	"path"
 	"slices"
@@ -15,17 +19,22 @@ var requirementName = runner.Pattern(`(?m)(?:^\s*|["'])([A-Za-z][\w.-]*)\s*(?:$|
 // ownNames matches the settings that name the project's own packages.
 var ownNames = runner.Pattern(`(?m)\b(?:name|packages|py[_-]modules|source|include|known[_-]first[_-]party|testpaths|pythonpath)\s*=\s*(?:\[[^\]]*\]|"[^"]*"|'[^']*'|.*)`)
 
+func isOwnModule(p runner.Place, module string) bool {
+	return slices.ContainsFunc([]string{module, module + ".py", "src/" + module, "src/" + module + ".py"}, func(own string) bool {
+		_, found := runner.NearestDir(p.Tree, p.Dir, own)
+		return found
+	})
+}
+
 func isPythonDependency(p runner.Place, module string) bool {
-	for _, own := range []string{module, module + ".py", "src/" + module, "src/" + module + ".py"} {
-		if _, ok := runner.NearestDir(p.Tree, p.Dir, own); ok {
-			return false
-		}
+	if isOwnModule(p, module) {
+		return false
 	}
 	if module == "pytest" {
 		return true
 	}
 	for _, dir := range runner.Upwards(p.Dir) {
-		for _, glob := range []string{"*requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile"} {
+		for _, glob := range []string{"*requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini"} {
 			files, _ := fs.Glob(p.Tree, path.Join(dir, glob))
 			if slices.ContainsFunc(files, func(file string) bool { return requiresModule(runner.ReadText(p.Tree, file), module) }) {
 				return true
@@ -43,7 +52,7 @@ func requiresModule(manifest, module string) bool {
 	}
 	for _, m := range requirementName().FindAllStringSubmatch(ownNames().ReplaceAllString(manifest, ""), -1) {
 		name := strings.ReplaceAll(strings.ToLower(m[1]), "-", "_")
-		if runner.OneOf(name, module, renamed[module], "py"+module, "python_"+module, module+"_python", module+"_binary") {
+		if runner.OneOf(name, module, renamed[module], "py"+module, "python_"+module, module+"_python", module+"_binary", "django_"+module) {
 			return true
 		}
 	}
@@ -51,7 +60,8 @@ func requiresModule(manifest, module string) bool {
 }
 
 var (
-	missingModule = runner.Pattern(`No module named '([\w]+)`)
+	missingModule = runner.Pattern(`No module named '(\w+)'`)
+	skipReason    = runner.Pattern(`No module named '(\w+)'|could not import '(\w+)':? *$|(?:^|: )([\w-]+) (?:is )?not installed`)
 	missingTool   = runner.Pattern(`(?m): No module named (pytest|coverage|mypy|ruff|flake8)$`)
 )
 
@@ -63,4 +73,68 @@ func missingPythonDependency(p runner.Place, output string) string {
 		return runner.NotInstalled(m[1])
 	}
 	return ""
+}
+
+// missingForSkip names a package that a test skipped itself for, if every installation for testing should have it.
+func missingForSkip(p runner.Place, reason string) string {
+	m := skipReason().FindStringSubmatch(reason)
+	if m == nil {
+		return ""
+	}
+	module := strings.ReplaceAll(m[1]+m[2]+m[3], "-", "_")
+	for _, dir := range runner.Upwards(p.Dir) {
+		for _, requirement := range firmRequirements(p.Tree, dir) {
+			// A requirement with a marker may not be meant for this machine.
+			if !strings.Contains(requirement, ";") && requiresModule(requirement, module) && !isOwnModule(p, module) {
+				return runner.NotInstalled(module)
+			}
+		}
+	}
+	return ""
+}
+
+var installRequires = runner.Pattern(`install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]])*)\]`)
+
+// firmRequirements lists what a project needs in order to run or to be tested, without its optional extras.
+func firmRequirements(tree fs.FS, dir string) []string {
+	read := func(name string) string { return runner.ReadText(tree, path.Join(dir, name)) }
+	var manifest struct {
+		Project struct {
+			Dependencies []any
+			Extras       map[string][]any `toml:"optional-dependencies"`
+		}
+		Groups map[string][]any `toml:"dependency-groups"`
+		Tool   struct {
+			Poetry struct{ Dependencies map[string]any }
+		}
+	}
+	_ = toml.Unmarshal([]byte(read("pyproject.toml")), &manifest) // what does not parse requires nothing
+	listed := manifest.Project.Dependencies
+	text := readINISections(read("setup.cfg"))["options"]["installrequires"] + "\n" + read("requirements.txt")
+	for _, group := range []string{"test", "tests", "testing"} {
+		listed = slices.Concat(listed, manifest.Project.Extras[group], manifest.Groups[group])
+		for _, name := range []string{"requirements-%s.txt", "%s-requirements.txt", "requirements/%s.txt", "%s/requirements.txt"} {
+			text += "\n" + read(fmt.Sprintf(name, group))
+		}
+	}
+	requirements := strings.Split(text, "\n")
+	for _, entry := range listed {
+		if requirement, isText := entry.(string); isText {
+			requirements = append(requirements, requirement)
+		}
+	}
+	for name, version := range manifest.Tool.Poetry.Dependencies {
+		// An optional or conditional one is a table.
+		if _, isPlain := version.(string); isPlain {
+			requirements = append(requirements, name)
+		}
+	}
+	if m := installRequires().FindStringSubmatch(read("setup.py")); m != nil {
+		requirements = append(requirements, splitArguments(m[1])...)
+	}
+	return requirements
+}
+
+func isPipFetchFailure(line string) bool {
+	return strings.Contains(line, "WARNING: Retrying") && strings.Contains(line, "after connection broken by") && strings.Contains(line, "/simple/")
 }

@@ -62,10 +62,14 @@ type cargoSuite struct {
 	awaitsOutcome bool
 }
 
+func newCargoReader(r *runner.Results) *cargoReader {
+	return &cargoReader{Results: r, programs: map[string]string{}, libraries: map[string]string{}}
+}
+
 // readCargo reads a log whose first line is the folder that the command ran in.
 func readCargo(r *runner.Results, in io.Reader) {
 	r.ByTest = true
-	c := &cargoReader{Results: r, programs: map[string]string{}, libraries: map[string]string{}}
+	c := newCargoReader(r)
 	runner.EachLine(in, c.read)
 	c.begin("")
 }

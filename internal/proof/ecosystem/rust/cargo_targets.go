@@ -51,7 +51,7 @@ func narrowCargo(ctx context.Context, x *runner.Execution, c runner.Call, chosen
 	if !ok || len(w.Packages) > 1 && c.HasFlag("features", "F") {
 		return runner.Narrowing{}, false
 	}
-	var n runner.Narrowing
+	n := runner.Narrowing{SkipsOthers: c.Runner == nextest && len(chosen.Names()) > 0}
 	for _, p := range w.Packages {
 		for _, t := range p.Targets {
 			if names, ok := chosen[x.FromTop(x.Dir, t.Source)]; ok && w.tests(c, p) {
@@ -80,7 +80,7 @@ func cargoPasses(c runner.Call, p cargoPackage, t cargoTarget, names []string) [
 		}
 		passes = append(passes, edits)
 	}
-	if t.Doctest && !c.HasFlag("all-targets") && (len(names) == 0 || len(plain) < len(names)) {
+	if t.Doctest && c.Runner != nextest && !c.HasFlag("all-targets") && (len(names) == 0 || len(plain) < len(names)) {
 		passes = append(passes, pass("--doc"))
 	}
 	return passes
@@ -127,7 +127,7 @@ func affectedCargo(ctx context.Context, x *runner.Execution, c runner.Call, chan
 	var units []string
 	for _, p := range w.Packages {
 		for _, t := range p.Targets {
-			if reached[path.Dir(x.FromTop(x.Dir, p.Manifest))] && w.tests(c, p) && (t.Test || t.Doctest) && (len(t.Features) == 0 || c.HasFlag("all-features", "features", "F")) {
+			if reached[path.Dir(x.FromTop(x.Dir, p.Manifest))] && w.tests(c, p) && (t.Test || t.Doctest && c.Runner != nextest) && (len(t.Features) == 0 || c.HasFlag("all-features", "features", "F")) {
 				units = append(units, x.FromTop(x.Dir, t.Source))
 			}
 		}

@@ -55,3 +55,36 @@ test result: FAILED
    Doc-tests a
 test src/lib.rs - f (line 3) ... `)
 }
+
+func TestNextest(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"justfile":             "test *args:\n    cargo nextest run --workspace --status-level fail {{args}}\n",
+		".config/nextest.toml": "[profile.default]\nretries = 1\n",
+		"Cargo.toml":           "[workspace]\nmembers = [\"money\", \"cart\"]\nresolver = \"2\"\n",
+		"money/Cargo.toml":     crate("shop-money"),
+		"money/src/lib.rs":     "mod tax;\n",
+		"money/src/tax.rs":     "#[test] fn fails() { assert_eq!(41, 42) }\n#[test] #[ignore] fn later() {}\n#[test] fn adds() {}\n",
+		"cart/Cargo.toml":      crate("cart"),
+		"cart/src/main.rs":     "fn main() {}\n#[test] fn aborts() { std::process::abort() }\n",
+		"cart/tests/a.rs":      "#[test] fn adds() {}\n",
+	}, "cargo", "cargo-nextest")
+	rest := []string{"failed money/src/lib.rs tax::fails", "skipped money/src/lib.rs tax::later", "passed money/src/lib.rs tax::adds", "failed cart/src/main.rs aborts"}
+	r := p.Test("")
+	runnertest.Expect(t, r, append([]string{"passed cart/tests/a.rs adds"}, rest...)...)
+	runnertest.ExpectFailure(t, r, "tax::fails", "money/src/tax.rs", 0, "right: 42")
+	r = p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "money/src/lib.rs", Name: "tax::adds"}}})
+	runnertest.Expect(t, r, "passed money/src/lib.rs tax::adds")
+	runnertest.Same(t, r.ExitCode, 0)
+
+	p.Write("cart/tests/a.rs", "#[test] fn adds() { missing() }\n")
+	runnertest.Expect(t, p.Test(""), append([]string{"broken cart/tests/a.rs"}, rest...)...)
+}
+
+func FuzzNextest(f *testing.F) {
+	runnertest.FuzzLog(f, runnertest.Files{"Cargo.toml": crate("a")}, "1.nextest", `/tree
+{"reason":"compiler-artifact","manifest_path":"/tree/Cargo.toml","executable":"/t/a-1","target":{"name":"a","kind":["lib"],"src_path":"/tree/src/lib.rs"}}
+  TRY 1 FAIL [   0.004s] (───) a m::a
+    panicked
+  TRY 2 PASS [   0.004s] (1/1) a m::a
+     Summary [   0.010s] 1 test run`)
+}

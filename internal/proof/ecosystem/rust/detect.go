@@ -32,7 +32,7 @@ func cargoChecks(s runner.Survey) []runner.Check {
 			continue
 		}
 		if hasRustTests(s, dir) {
-			checks = append(checks, s.Check(runner.KindTest, dir, "cargo test"+scope))
+			checks = append(checks, s.OwnTestsOr(s.Check(runner.KindTest, dir, "cargo test"+scope), cargoTest, nextest)...)
 		} else if path.Base(dir) != "fuzz" {
 			checks = append(checks, s.Check(runner.KindBuild, dir, "cargo check"+scope))
 		}

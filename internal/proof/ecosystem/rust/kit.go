@@ -14,15 +14,22 @@ var hookFiles embed.FS
 // Detect finds the checks of each Cargo workspace and package.
 func (Ecosystem) Detect(s runner.Survey) []runner.Check { return cargoChecks(s) }
 
-const cargoTest = "cargo"
+// The names of the runners.
+const (
+	cargoTest = "cargo"
+	nextest   = "nextest"
+)
 
-// Kit describes Cargo and Clippy.
+// Kit describes Cargo, nextest and Clippy.
 func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
 		Name: "rust",
 		Runners: []runner.Runner{{
 			Name: cargoTest, Recognise: recogniseCargoTest, Programs: []string{"cargo", "rustc"}, Isolates: true,
-			ReadLog: readCargo, Narrow: narrowCargo, Survivors: cargoSurvivors, Affected: affectedCargo,
+			ReadLog: readCargo, Narrow: narrowCargo, Survivors: cargoSurvivors, Affected: affectedCargo, Adopt: adoptCargoTest,
+		}, {
+			Name: nextest, Recognise: recogniseNextest, Programs: []string{"cargo", "rustc", "cargo-nextest"}, Isolates: true, NoTestsCode: nextestNoTests,
+			ReadLog: readNextest, Narrow: narrowCargo, Survivors: cargoSurvivors, Affected: affectedCargo, Adopt: adoptCargoTest,
 		}},
 		Manifests:   []string{"Cargo.toml"},
 		Programs:    []string{"cargo"},
@@ -57,4 +64,14 @@ func recogniseCargoTest(program string, args []string) (int, bool) {
 func classifyCargoCall(c runner.Call) (runner.Kind, bool) {
 	name, _ := cargoSubcommand(c.Name(), c.Arguments())
 	return runner.KindLint, name == "clippy"
+}
+
+// adoptCargoTest keeps the flags that choose features and targets, and the toolchain.
+func adoptCargoTest(c runner.Call) (runner.Adoption, bool) {
+	switches := []string{"v", "vv", "verbose", "q", "quiet", "no-fail-fast", "fail-fast", "nocapture", "no-capture", "show-output"}
+	args := runner.WithoutFlags(c.Words[c.Program+1:], switches, []string{"color"})
+	if args[len(args)-1].Text == "--" {
+		args = args[:len(args)-1]
+	}
+	return runner.Adoption{Program: "cargo", Arguments: args}, !c.HasFlag("no-run", "target", "ignored", "manifest-path")
 }

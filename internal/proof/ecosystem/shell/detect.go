@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"io/fs"
 	"path"
 	"slices"
 	"strings"
@@ -8,18 +9,16 @@ import (
 	"github.com/tenon/tenon/internal/proof/runner"
 )
 
-// scriptChecks falls back on a Makefile's test target, and then on test scripts, in folders that no runner covers.
+// scriptChecks falls back on a task file's test task, and then on test scripts, in folders that no runner covers.
 func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 	covered := slices.DeleteFunc(slices.Clone(known), func(c runner.Check) bool { return c.Kind != runner.KindTest })
 	var checks []runner.Check
-	for _, dir := range s.DirsWith("GNUmakefile", "makefile", "Makefile") {
+	for _, dir := range s.DirsWith(slices.Concat(makefileNames, justfileNames, taskfileNames)...) {
 		if slices.ContainsFunc(slices.Concat(covered, checks), func(c runner.Check) bool { return runner.Within(c.Dir, dir) || runner.Within(dir, c.Dir) }) {
 			continue
 		}
-		rules := readMakefile(s.Tree, makefileIn(s.Tree, dir)).rules
-		targets := []string{"test", "tests", "check"}
-		if at := slices.IndexFunc(targets, func(target string) bool { return rules[target] != nil }); at >= 0 {
-			checks = append(checks, s.Check(runner.KindTest, dir, "make "+targets[at]))
+		if command := testTaskCommand(s.Tree, dir); command != "" {
+			checks = append(checks, s.Check(runner.KindTest, dir, command))
 		}
 	}
 	covered = append(covered, checks...)
@@ -64,4 +63,18 @@ func interpreter(s runner.Survey, file string) string {
 		}
 	}
 	return "sh"
+}
+
+func testTaskCommand(tree fs.FS, dir string) string {
+	names := []string{"test", "tests", "check"}
+	if tasks := makeTasks(tree, dir, names); len(tasks) > 0 {
+		return "make " + tasks[0].Name
+	}
+	if tasks := justTasks(tree, dir, names); len(tasks) > 0 {
+		return "just " + tasks[0].Name
+	}
+	if tasks := taskfileTasks(tree, dir, names); len(tasks) > 0 {
+		return "task " + tasks[0].Name
+	}
+	return ""
 }

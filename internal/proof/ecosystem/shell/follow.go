@@ -43,3 +43,18 @@ func followMake(t *runner.Tracer, dir string, args []string) {
 		}
 	}
 }
+
+func followTaskRunner(t *runner.Tracer, dir string, c runner.Call) {
+	var tasks []runner.Task
+	switch c.Name() {
+	case "make", "gmake":
+		followMake(t, dir, c.Arguments())
+	case "just":
+		tasks = justTasks(t.Tree, dir, c.Arguments())
+	case "task":
+		tasks = taskfileTasks(t.Tree, dir, c.Arguments())
+	}
+	for _, task := range tasks {
+		t.FollowTask(task)
+	}
+}

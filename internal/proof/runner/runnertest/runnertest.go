@@ -4,6 +4,7 @@ package runnertest
 import (
 	"encoding/json"
 	"fmt"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -82,9 +83,25 @@ func NewProject(t *testing.T, f Files, programs ...string) *Project {
 	p := &Project{T: t, Root: filepath.Join(t.TempDir(), "my tree"), scratch: filepath.Join(t.TempDir(), "my scratch")}
 	p.Must(os.CopyFS(p.Root, f.Tree()))
 	p.Must(os.Mkdir(p.scratch, 0o700))
-	p.shell = proc.NewShell(proc.ShellOptions{Env: append(os.Environ(), "GOPROXY=off", "GOFLAGS=", "CARGO_NET_OFFLINE=true", "RUST_TEST_THREADS=2",
-		"GOLANGCI_LINT_CACHE="+t.TempDir())})
-	t.Cleanup(func() { _ = p.shell.Close() })
+	p.openShell()
+	return p
+}
+
+func (p *Project) openShell(settings ...string) {
+	offline := []string{"GOPROXY=off", "GOFLAGS=", "CARGO_NET_OFFLINE=true", "RUST_TEST_THREADS=2", "GOLANGCI_LINT_CACHE=" + p.TempDir()}
+	shell := proc.NewShell(proc.ShellOptions{Env: slices.Concat(os.Environ(), offline, settings)})
+	p.Cleanup(func() { _ = shell.Close() })
+	p.shell = shell
+}
+
+// WithPythonTools puts $TENON_TEST_PYTHON first on the PATH: the programs of an environment with Django, pytest, coverage and the linters.
+func (p *Project) WithPythonTools() *Project {
+	p.Helper()
+	programs := os.Getenv("TENON_TEST_PYTHON")
+	if programs == "" {
+		Lacking(p.T, "TENON_TEST_PYTHON")
+	}
+	p.openShell("PATH=" + programs + string(os.PathListSeparator) + os.Getenv("PATH"))
 	return p
 }
 
@@ -226,4 +243,17 @@ func FuzzLog(f *testing.F, tree Files, name, seed string) {
 			seen[key] = true
 		}
 	})
+}
+
+// Obstacles gives a result's obstacles by the name of the test, or of the broken unit.
+func Obstacles(r runner.Result) map[string]string {
+	found := map[string]string{}
+	for _, t := range r.Tests {
+		found[t.Name] = t.Obstacle
+	}
+	for _, b := range r.Broken {
+		found[b.Unit] = b.Obstacle
+	}
+	maps.DeleteFunc(found, func(_, obstacle string) bool { return obstacle == "" })
+	return found
 }

@@ -13,10 +13,10 @@ function amend(unwanted, added) {
 function start() {
   const report = require('./report.cjs');
   const script = (process.argv[1] || '').replace(/\\/g, '/');
-  if (/\/(\.bin\/jest|bin\/jest\.js)$/.test(script)) {
+  if (/\/(\.bin\/jest|bin\/jest(\.js)?)$/.test(script)) {
     report.claim();
     amend(/^(-[ubof]|--(update-?snapshot|bail|watch|watch-?all|only-?changed|only-?failures|ci|pass-?with-?no-?tests))(=|$)/i, [
-      '--ci', '--bail=0', '--passWithNoTests', '--testLocationInResults',
+      '--ci', '--bail=0', '--watch=false', '--watchAll=false', '--passWithNoTests', '--testLocationInResults',
       '--reporters=default', `--reporters=${path.join(__dirname, 'jest.cjs')}`,
     ]);
   } else if (/\/(\.bin\/vitest|vitest\/vitest\.mjs)$/.test(script)) {
@@ -28,6 +28,16 @@ function start() {
       '--run', '--bail=0', '--allowOnly', '--passWithNoTests',
       '--reporter=default', `--reporter=${path.join(__dirname, 'vitest.mjs')}`,
     ]);
+  } else if (/\/(\.bin\/_?mocha|mocha\/bin\/_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.c?js)?)$/.test(script)) {
+    // Mocha may start itself again with other flags for Node, so it claims the report only once it loads tests.
+    const major = require('./mocha.cjs')(require.resolve(process.argv[1]));
+    // Since version 8 a settings file can ask for these too.
+    const overrides = major >= 8 ? ['--no-watch', '--no-parallel', '--no-forbid-only'] : [];
+    amend(/^(-[wp]|--(no-)?(watch|parallel|forbid-only))(=|$)/, overrides);
+  } else if (/\/(\.bin\/ava|ava\/(entrypoints\/)?cli\.m?js)$/.test(script)) {
+    report.claim();
+    require('./ava.cjs');
+    amend(/^(-[uw]|--(no-)?(update-snapshots|watch|fail-fast))(=|$)/, ['--no-fail-fast']);
   } else if (!/\/node_modules\/|\/(npm|npx|pnpm|yarn)$/.test(script)) {
     require('./nodetest.cjs');
   }

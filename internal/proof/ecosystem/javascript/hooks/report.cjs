@@ -1,6 +1,6 @@
 // Writes the records that tenon reads.
 'use strict';
-const { openSync, writeSync } = require('fs');
+const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require('fs');
 const { stringify } = JSON;
 const limit = 8000;
 let fd;
@@ -24,4 +24,14 @@ exports.write = (record) => {
 exports.describe = (error) => {
   if (!error || !error.stack) return String((error && error.message) || error);
   return error.stack.includes(error.message) ? error.stack : `${error.message}\n${error.stack}`;
+};
+
+/** @param {string} file @returns {string} */
+exports.realPath = (file) => (existsSync(file) ? realpathSync(file) : file);
+
+/** @returns {Map<string, string[]> | undefined} the chosen tests by file, if the run is narrowed; none stands for all of a file's */
+exports.selection = () => {
+  const file = `${__dirname}/selection.json`;
+  if (!existsSync(file)) return undefined;
+  return new Map(Object.entries(JSON.parse(readFileSync(file, 'utf8'))).map(([unit, names]) => [exports.realPath(unit), names]));
 };

@@ -1,7 +1,8 @@
 """Writes the records that tenon reads, and knows which tests it asked for."""
+from __future__ import annotations
+
 import json
 import os
-import sys
 
 LIMIT = 8000
 
@@ -9,7 +10,7 @@ LIMIT = 8000
 class Report:
     """One process's results. It is inactive in a process that a test started."""
 
-    def __init__(self):
+    def __init__(self) -> None:
         folder = os.environ.pop("TENON_RESULTS", None)
         self.active = folder is not None
         self.selection = None
@@ -24,14 +25,12 @@ class Report:
         if os.path.exists(selection):
             with open(selection, encoding="utf-8") as f:
                 self.selection = {os.path.realpath(k): v for k, v in json.load(f).items()}
-        # Last on the path, so a project that is not installed still finds itself.
-        sys.path.extend(p for p in (os.getcwd(), os.path.abspath("src")) if os.path.isdir(p) and p not in sys.path)
 
-    def write(self, output="", **record):
+    def write(self, output: str = "", **record: object) -> None:
         if self.active:
             self.send(self.fd, (self.dumps(dict(record, output=output[-LIMIT:])) + "\n").encode())
 
-    def wants(self, file, name=None):
+    def wants(self, file: str, name: str | None = None) -> bool:
         if self.selection is None:
             return True
         names = self.selection.get(os.path.realpath(file))

@@ -1,18 +1,18 @@
-"""Stands in for "python -m unittest", or runs a test script, and reports each test to tenon."""
+"""Reports each test of a unittest suite to tenon, whichever runner runs it: unittest's, Django's or a project's own."""
+from __future__ import annotations
+
 import os
 import re
-import runpy
 import sys
 import traceback
 import unittest
 
 from tenon_report import Report
 
-report = Report()
 TOP = os.getcwd()
 
 
-def module_file(name):
+def module_file(name: str) -> str:
     file = getattr(sys.modules.get(name), "__file__", None)
     if file:
         return os.path.join(TOP, file)
@@ -24,12 +24,12 @@ def module_file(name):
     return ""
 
 
-def is_stand_in(test):
+def is_stand_in(test: unittest.TestCase) -> bool:
     """Reports whether the loader made this test up for a module that it could not import."""
     return type(test).__module__ == "unittest.loader"
 
 
-def identify(test):
+def identify(test: unittest.TestCase) -> tuple[str, str]:
     if is_stand_in(test):
         return module_file(test._testMethodName), "(whole file)"
     if not isinstance(test, unittest.TestCase):
@@ -44,70 +44,71 @@ def identify(test):
 
 
 class Listener:
-    """Hears what a TextTestResult is told."""
+    """Hears what a TestResult is told."""
 
-    def __init__(self):
+    def __init__(self, report: Report) -> None:
+        self.report = report
         self.failed = set()
 
-    def record(self, test, status, output=""):
+    def record(self, test: unittest.TestCase, status: str, output: str = "") -> None:
         test = getattr(test, "test_case", test)
         unit, name = identify(test)
         if status == "failed" and (is_stand_in(test) or not isinstance(test, unittest.TestCase)):
-            report.write(unit=unit, status="broken", output=output)
+            self.report.write(unit=unit, status="broken", output=output)
         elif test.id() not in self.failed and not (status == "running" and is_stand_in(test)):
             method = getattr(type(test), getattr(test, "_testMethodName", ""), None)
             code = getattr(getattr(method, "__wrapped__", method), "__code__", None)
             file, line = (os.path.join(TOP, code.co_filename), code.co_firstlineno) if code else (unit, 0)
-            report.write(id=test.id(), unit=unit, name=name, file=file, line=line, status=status, output=output)
+            self.report.write(id=test.id(), unit=unit, name=name, file=file, line=line, status=status, output=output)
         if status == "failed":
             self.failed.add(test.id())
 
-    def startTest(self, test):
+    def startTest(self, test: unittest.TestCase) -> None:
         self.record(test, "running")
 
-    def addSuccess(self, test):
+    def addSuccess(self, test: unittest.TestCase) -> None:
         self.record(test, "passed")
 
-    def addError(self, test, error):
+    def addError(self, test: unittest.TestCase, error: tuple) -> None:
         lines = traceback.format_exception(*error)
         self.record(test, "failed", "".join(l for l in lines if os.path.dirname(unittest.__file__) not in l.split("\n")[0]))
 
     addFailure = addError
 
-    def addSubTest(self, test, subtest, error):
+    def addSubTest(self, test: unittest.TestCase, subtest: unittest.TestCase, error: tuple | None) -> None:
         if error is not None:
             self.addError(test, error)
 
-    def addSkip(self, test, reason):
+    def addSkip(self, test: unittest.TestCase, reason: str) -> None:
         self.record(test, "skipped", str(reason))
 
-    def addExpectedFailure(self, test, error):
+    def addExpectedFailure(self, test: unittest.TestCase, error: tuple) -> None:
         self.record(test, "skipped", "expected to fail")
 
-    def addUnexpectedSuccess(self, test):
+    def addUnexpectedSuccess(self, test: unittest.TestCase) -> None:
         self.record(test, "failed", "passed, but is marked as expected to fail")
 
 
-def listen(result):
-    listener = Listener()
+def listen(result: unittest.TestResult, listener: Listener) -> None:
+    def both(name: str) -> None:
+        ours, theirs = getattr(listener, name), getattr(result, name)
 
-    def both(ours, theirs):
-        def call(*args):
+        def call(*args: object) -> object:
             ours(*args)
             return theirs(*args)
-        return call
+
+        setattr(result, name, call)
 
     for name in dir(listener):
-        if name.startswith(("add", "start")):
-            setattr(result, name, both(getattr(listener, name), getattr(result, name)))
-    return result
+        if name.startswith(("add", "start")) and hasattr(result, name):
+            both(name)
 
 
-def prune(suite):
+def prune(suite: unittest.TestSuite, report: Report) -> None:
     kept = []
     for test in suite._tests:
         if hasattr(test, "_tests"):
-            prune(test)
+            prune(test, report)
             kept.append(test)
             continue
         unit, name = identify(test)
@@ -116,32 +117,28 @@ def prune(suite):
     suite._tests = kept
 
 
-def watch_runner():
-    original = unittest.TextTestRunner.run
+def watch_suites() -> None:
+    """Makes each outermost suite report. Those that run inside it, or inside pytest, are the tests' own."""
+    suites = unittest.suite.BaseTestSuite
+    original = suites.__call__
+    listener = None
 
-    def run(runner, suite):
-        # Runners that the tests themselves make are left alone.
-        unittest.TextTestRunner.run = original
-        make = runner._makeResult
-        runner._makeResult = lambda: listen(make())
-        runner.failfast = False
-        if report.selection is not None and hasattr(suite, "_tests"):
-            prune(suite)
+    def call(suite: unittest.TestSuite, result: unittest.TestResult, *args: object, **kwargs: object) -> object:
+        nonlocal listener
+        listener = listener or Listener(Report())
+        if not listener.report.active:
+            return original(suite, result, *args, **kwargs)
+        if hasattr(suite, "subsuites"):
+            # Django's parallel workers cannot hand back a failure without tblib, nor say which test killed them.
+            suite = unittest.TestSuite(suite.subsuites)
+        if listener.report.selection is not None:
+            prune(suite, listener.report)
+        result.failfast = False
+        listen(result, listener)
+        suites.__call__ = original
         try:
-            return original(runner, suite)
+            return original(suite, result, *args, **kwargs)
         finally:
-            unittest.TextTestRunner.run = run
+            suites.__call__ = call
 
-    unittest.TextTestRunner.run = run
-
-
-if __name__ == "__main__":
-    if report.active:
-        watch_runner()
-    if sys.argv[1:2] == ["--tenon-script"]:
-        del sys.argv[:2]
-        sys.path[0] = os.path.dirname(os.path.abspath(sys.argv[0]))
-        runpy.run_path(sys.argv[0], run_name="__main__")
-    else:
-        sys.argv[0] = "python -m unittest"
-        unittest.main(module=None)
+    suites.__call__ = call

@@ -1,4 +1,31 @@
-# Makes "cargo test" run every target and say which it runs.
+# Makes "cargo test" and "cargo nextest run" run every target and say which they run.
+case " ${2:-} ${3:-} ${4:-} " in
+*" nextest run "* | *" nextest r "*)
+	found= skip=
+	for word; do
+		shift
+		if [ -n "$skip" ]; then
+			skip=
+			continue
+		fi
+		case $word in
+		--color | --status-level | --final-status-level | --failure-output | --success-output | --max-fail | --cargo-message-format | --message-format) skip=1 ;;
+		--color=* | --*status-level=* | --*-output=* | --max-fail=* | --*message-format=*) ;;
+		--fail-fast | --ff | --no-fail-fast | --nff | --nocapture | --no-capture) ;;
+		run | r)
+			set -- "$@" "$word"
+			[ -n "$found" ] || set -- "$@" --no-fail-fast --color=never --cargo-message-format=json \
+				--status-level=all --final-status-level=none --failure-output=immediate --success-output=never
+			found=1
+			;;
+		*) set -- "$@" "$word" ;;
+		esac
+	done
+	export RUST_BACKTRACE=0
+	record nextest "$@"
+	;;
+esac
+
 case "${2:-} ${3:-}" in
 "test "* | "t "* | [+-]*" test") ;;
 *) exec "$@" ;;
