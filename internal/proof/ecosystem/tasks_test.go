@@ -2,6 +2,7 @@ package ecosystem_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 
@@ -172,19 +173,55 @@ func TestChainedScriptsAreSplit(t *testing.T) {
 	})
 }
 
-// FuzzTaskFiles checks that whatever the task files hold, no check is left with a part that only their runner knows.
-func FuzzTaskFiles(f *testing.F) {
-	names := []string{"tox.ini", "noxfile.py", "justfile", "Taskfile.yml", "Makefile", "tox.toml", "pyproject.toml", "setup.py", ".gitmodules"}
-	for i, text := range []string{toxINI, noxfile, justfile, taskfile, makefile, `env_run_base.commands = [["pytest", {replace = "posargs"}]]`} {
-		f.Add(uint8(i), text)
+// fuzzTaskFile checks that whatever a task file holds, no check is left with a part that only its runner knows,
+// and that it means the same when it was saved on Windows. Each seed must give a check.
+func fuzzTaskFile(f *testing.F, name string, seeds ...string) {
+	detect := func(text string) []runner.Check {
+		files := runnertest.Files{
+			"go.mod": "module m", "a_test.go": "", "tests/test_a.py": "import pytest", "mypy.ini": "[mypy]", "Cargo.toml": "", "a.rs": "#[test]", name: text,
+		}
+		return ecosystem.Detect(files.Tree())
 	}
-	f.Fuzz(func(t *testing.T, which uint8, text string) {
-		files := runnertest.Files{"go.mod": "module m", "a_test.go": "", "tests/test_a.py": "import pytest", "mypy.ini": "[mypy]", "Cargo.toml": "", "a.rs": "#[test]"}
-		files[names[int(which)%len(names)]] = text
-		for _, check := range ecosystem.Detect(files.Tree()) {
+	for _, seed := range seeds {
+		if slices.Equal(runnertest.Summary(detect(seed)), runnertest.Summary(detect(""))) {
+			f.Errorf("this %s changes no check:\n%s", name, seed)
+		}
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		checks := detect(text)
+		for _, check := range checks {
 			if strings.Contains(check.Command+check.Dir, runner.Unknown) && !strings.Contains(text, runner.Unknown) {
 				t.Errorf("got %+v", check)
 			}
 		}
+		const byteOrderMark = "\ufeff"
+		if !runner.ContainsAny(text, "\r", byteOrderMark) {
+			runnertest.Same(t, detect(byteOrderMark+strings.ReplaceAll(text, "\n", "\r\n")), checks)
+		}
 	})
+}
+
+func FuzzToxINI(f *testing.F) { fuzzTaskFile(f, "tox.ini", toxINI, "[testenv]\ncommands = pytest a\n") }
+
+func FuzzToxTOML(f *testing.F) {
+	fuzzTaskFile(f, "tox.toml", `env_run_base.commands = [["pytest", "a", {replace = "posargs"}]]`)
+}
+
+func FuzzPyproject(f *testing.F) {
+	fuzzTaskFile(f, "pyproject.toml", "[tool.tox]\nlegacy_tox_ini = '''\n  [testenv]\n  commands = pytest a\n'''\n")
+}
+
+func FuzzNoxfile(f *testing.F) {
+	fuzzTaskFile(f, "noxfile.py", noxfile, "def test(s):\n    s.run('pytest', 'a')\n")
+}
+
+func FuzzJustfile(f *testing.F) { fuzzTaskFile(f, "justfile", justfile) }
+
+func FuzzTaskfile(f *testing.F) { fuzzTaskFile(f, "Taskfile.yml", taskfile) }
+
+func FuzzMakefile(f *testing.F) { fuzzTaskFile(f, "Makefile", makefile) }
+
+func FuzzGitmodules(f *testing.F) {
+	fuzzTaskFile(f, ".gitmodules", "[submodule \"a\"]\n\tpath = tests/a\n")
 }

@@ -95,10 +95,10 @@ func IsFile(tree fs.FS, name string) bool {
 	return err == nil && !info.IsDir()
 }
 
-// ReadText returns a file's content, or nothing if it cannot be read.
+// ReadText returns the text of a file without a byte order mark and with Unix line ends, or nothing if it cannot be read.
 func ReadText(tree fs.FS, name string) string {
 	data, _ := fs.ReadFile(tree, name)
-	return string(data)
+	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
 }
 
 // Within reports whether name is dir or lies below it.

@@ -57,7 +57,7 @@ type jsPackage struct {
 
 // readPackage returns as much of a folder's package.json as can be read.
 func readPackage(tree fs.FS, dir string) jsPackage {
-	p := jsPackage{text: strings.TrimPrefix(runner.ReadText(tree, path.Join(dir, "package.json")), "\ufeff")}
+	p := jsPackage{text: runner.ReadText(tree, path.Join(dir, "package.json"))}
 	_ = json.Unmarshal([]byte(p.text), &p)
 	return p
 }

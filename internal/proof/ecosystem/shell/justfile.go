@@ -49,7 +49,7 @@ func justTasks(tree fs.FS, dir string, names []string) []runner.Task {
 func readJustfile(dir, text string) *justfile {
 	j := &justfile{dir: dir, variables: map[string]string{}, env: map[string]string{}, recipes: map[string]*justRecipe{}}
 	current, attributes := &justRecipe{}, ""
-	for line := range strings.SplitSeq(strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(text), "\n") {
+	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
 		set, header := justAssignment().FindStringSubmatch(line), justHeader().FindStringSubmatch(line)
 		switch {
 		case runner.HasAnyPrefix(line, " ", "\t"):

@@ -63,7 +63,7 @@ func (m *makefile) read(file string) {
 	}
 	m.files = append(m.files, file)
 	var current []*makeRule
-	unwrapped := strings.NewReplacer("\\\r\n", " ", "\\\n", " ", "\r", "").Replace(runner.ReadText(m.tree, file))
+	unwrapped := strings.ReplaceAll(runner.ReadText(m.tree, file), "\\\n", " ")
 	for line := range strings.SplitSeq(unwrapped, "\n") {
 		if !strings.HasPrefix(line, "\t") {
 			line, _, _ = strings.Cut(line, "#")
