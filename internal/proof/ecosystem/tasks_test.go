@@ -148,6 +148,9 @@ func TestTasksAreReadAsTheirRunnersDo(t *testing.T) {
 			p := runnertest.NewProject(t, runnertest.Files{
 				file[0]: file[1], "go.mod": "module m", "a_test.go": "", "bin/go": "#!/bin/sh\n[ $1 != test ] || echo \"ran TZ=$TZ go $*\"",
 			}, program)
+			if program == "task" {
+				p.Needing("task --help 2>&1 | grep Taskfile") // Taskwarrior has the same name
+			}
 			r := p.RunJob(p.Job(runner.KindBuild, `unset TZ; PATH="$PWD/bin:$PATH" `+program+" test"))
 			if want := "ran " + p.Job(runner.KindTest, "").Check.Command; !strings.Contains(r.Output, want) {
 				t.Errorf("got %q, want %q", r.Output, want)

@@ -12,8 +12,8 @@ import (
 	"github.com/tenon/tenon/internal/proof/runner/runnertest"
 )
 
-func TestTAPFromAScript(T *testing.T) {
-	P := runnertest.NewProject(T, runnertest.Files{"cart_test.sh": "cat tap\n", "tap": `noise
+func TestTAPFromAScript(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"cart_test.sh": "cat tap\n", "tap": `noise
 1..6
 ok 1 - adds (3ms)
 not ok 2 - totals
@@ -24,50 +24,50 @@ not ok 4 - soon # TODO
     1..1
 ok 5 - adds
 `})
-	R := P.Test("")
-	runnertest.Expect(T, R, "passed cart_test.sh adds", "failed cart_test.sh totals", "skipped cart_test.sh later", "skipped cart_test.sh soon",
+	r := p.Test("")
+	runnertest.Expect(t, r, "passed cart_test.sh adds", "failed cart_test.sh totals", "skipped cart_test.sh later", "skipped cart_test.sh soon",
 		"passed cart_test.sh adds #2", "passed cart_test.sh adds #2 > inner", "broken cart_test.sh")
-	runnertest.ExpectFailure(T, R, "totals", "cart_test.sh", 0, "wanted 42, got 41")
+	runnertest.ExpectFailure(t, r, "totals", "cart_test.sh", 0, "wanted 42, got 41")
 }
 
-func TestJUnitFromAFileOrPrinted(T *testing.T) {
-	P := runnertest.NewProject(T, runnertest.Files{"report": runner.JUnitReport, "cart.rb": "", "stale.xml": `<testsuite><testcase name="old"/></testsuite>`})
-	for _, Command := range []string{"mkdir out && cp report out/r.xml && echo '<coverage/>' >c.xml", "echo before; cat report; echo 'a < b'"} {
-		R := P.Test(Command)
-		runnertest.Expect(T, R, "passed . cart.adds", "failed cart.rb cart.totals", "skipped . cart.later")
-		runnertest.ExpectFailure(T, R, "cart.totals", "cart.rb", 3, "wanted 42")
+func TestJUnitFromAFileOrPrinted(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"report": runner.JUnitReport, "cart.rb": "", "stale.xml": `<testsuite><testcase name="old"/></testsuite>`})
+	for _, command := range []string{"mkdir out && cp report out/r.xml && echo '<coverage/>' >c.xml", "echo before; cat report; echo 'a < b'"} {
+		r := p.Test(command)
+		runnertest.Expect(t, r, "passed . cart.adds", "failed cart.rb cart.totals", "skipped . cart.later")
+		runnertest.ExpectFailure(t, r, "cart.totals", "cart.rb", 3, "wanted 42")
 	}
 }
 
-func TestOtherCommandsAreJudgedByExitCode(T *testing.T) {
-	P := runnertest.NewProject(T, runnertest.Files{"a": ""})
-	runnertest.Same(T, P.Test("echo ok; pwd; exit 3"), runner.Result{ExitCode: 3, Output: "ok\n."})
-	if R := P.Test("yes | head -n 200000; head -c 3000000 /dev/zero; echo; echo end"); len(R.Output) > runner.MaxOutput || !strings.HasSuffix(R.Output, "end") {
-		T.Errorf("got %d bytes of output, want only its end", len(R.Output))
+func TestOtherCommandsAreJudgedByExitCode(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"a": ""})
+	runnertest.Same(t, p.Test("echo ok; pwd; exit 3"), runner.Result{ExitCode: 3, Output: "ok\n."})
+	if r := p.Test("yes | head -n 200000; head -c 3000000 /dev/zero; echo; echo end"); len(r.Output) > runner.MaxOutput || !strings.HasSuffix(r.Output, "end") {
+		t.Errorf("got %d bytes of output, want only its end", len(r.Output))
 	}
 }
 
-func TestMissingProgramsAreNotTheCodesFault(T *testing.T) {
-	P := runnertest.NewProject(T, runnertest.Files{"Makefile": "test:\n\tfar-away run\n", "test.sh": "total 1 2\n"}, "make")
-	runnertest.ExpectNotSetUp(T, P.Test("far-away test"), "far-away")
-	runnertest.ExpectNotSetUp(T, P.Test("far-away test || true"), "far-away")
-	runnertest.ExpectNotSetUp(T, P.Test("make test"), "far-away")
-	runnertest.ExpectNotSetUp(T, P.Test(".venv/bin/pytest"), "pytest")
-	runnertest.ExpectNotSetUp(T, P.Test("/far/away/go test ./..."), "go")
-	runnertest.ExpectNotSetUp(T, P.RunJob(P.Job(runner.KindLint, "far-away .")), "far-away")
-	for _, Command := range []string{"sh test.sh", "./deleted.sh"} {
-		if R := P.Test(Command); R.NotSetUp != "" || R.ExitCode != 127 {
-			T.Errorf("%s: got %+v, want a plain failure", Command, R)
+func TestMissingProgramsAreNotTheCodesFault(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"Makefile": "test:\n\tfar-away run\n", "test.sh": "total 1 2\n"}, "make")
+	runnertest.ExpectNotSetUp(t, p.Test("far-away test"), "far-away")
+	runnertest.ExpectNotSetUp(t, p.Test("far-away test || true"), "far-away")
+	runnertest.ExpectNotSetUp(t, p.Test("make test"), "far-away")
+	runnertest.ExpectNotSetUp(t, p.Test(".venv/bin/pytest"), "pytest")
+	runnertest.ExpectNotSetUp(t, p.Test("/far/away/go test ./..."), "go")
+	runnertest.ExpectNotSetUp(t, p.RunJob(p.Job(runner.KindLint, "far-away .")), "far-away")
+	for _, command := range []string{"sh test.sh", "./deleted.sh"} {
+		if r := p.Test(command); r.NotSetUp != "" || r.ExitCode != 127 {
+			t.Errorf("%s: got %+v, want a plain failure", command, r)
 		}
 	}
 }
 
-func TestRunStopsWithItsContext(T *testing.T) {
-	P := runnertest.NewProject(T, runnertest.Files{"a": ""})
-	Ctx, Cancel := context.WithCancel(T.Context())
-	Cancel()
-	if _, Err := ecosystem.Run(Ctx, P.Job(runner.KindTest, "true")); !errors.Is(Err, context.Canceled) {
-		T.Errorf("got %v, want the context's error", Err)
+func TestRunStopsWithItsContext(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"a": ""})
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := ecosystem.Run(ctx, p.Job(runner.KindTest, "true")); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want the context's error", err)
 	}
 }
 

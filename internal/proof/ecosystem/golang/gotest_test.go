@@ -106,7 +106,7 @@ func TestGolangciLintComplainsOfEveryIssue(t *testing.T) {
 		".golangci.yml": "version: \"2\"\nlinters:\n  default: none\n  enable: [errcheck]\n",
 		"svc/go.mod":    goMod,
 		"svc/a.go":      "package shop\n\nfunc F() error {\n\tF()\n\tF()\n\tF()\n\tF()\n\treturn nil\n}\n",
-	}, "go", "golangci-lint")
+	}, "go").Needing("golangci-lint fmt --help") // version 1 lacks this command, and cannot read the settings
 	var want []runner.Complaint
 	for line := 4; line <= 7; line++ {
 		want = append(want, runner.Complaint{File: "svc/a.go", Line: line, Text: "Error return value is not checked (errcheck)"})

@@ -23,7 +23,7 @@ test('outer', async (t) => { await t.test('inner', () => {}) });`,
 		"empty.test.js":   "",
 		"broken.test.mjs": "import './gone.js';",
 		"Makefile":        "test:\n\t-npm test\n",
-	}, "node", "make")
+	}, "node", "npm", "make")
 	inA := []string{"failed a.test.js fails", "passed a.test.js cart > twin", "passed a.test.js cart > twin #2", "skipped a.test.js cart > later",
 		"skipped a.test.js cart > soon", "passed a.test.js outer", "passed a.test.js outer > inner"}
 	for _, command := range []string{"", "make test"} {
@@ -75,11 +75,11 @@ func testJestLike(t *testing.T, p *runnertest.Project, more ...string) {
 }
 
 func TestJest(t *testing.T) {
-	testJestLike(t, runnertest.NewProject(t, jestLike("jest --bail -u -i"), "node").WithNodeModules(), "broken exits.test.js")
+	testJestLike(t, runnertest.NewProject(t, jestLike("jest --bail -u -i"), "node").WithNodeModules("jest"), "broken exits.test.js")
 }
 
 func TestVitest(t *testing.T) {
-	testJestLike(t, runnertest.NewProject(t, jestLike("vitest --globals --bail 1 -u"), "node").WithNodeModules())
+	testJestLike(t, runnertest.NewProject(t, jestLike("vitest --globals --bail 1 -u"), "node").WithNodeModules("vitest"))
 }
 
 func TestJavaScriptTellsAMissingDependencyFromMissingCode(t *testing.T) {
@@ -118,7 +118,7 @@ func TestTypeScriptAndESLintComplain(t *testing.T) {
 		"a.ts":              "\nconst n: number = '';\n",
 		"eslint.config.mjs": "export default [{ rules: { 'no-debugger': 'error' } }];",
 		"src/b.js":          "\n\ndebugger;\n",
-	}, "node").WithNodeModules()
+	}, "node").WithNodeModules("typescript", "eslint")
 	runnertest.Same(t, p.RunJob(p.Job(runner.KindBuild, "")).Complaints, []runner.Complaint{{File: "a.ts", Line: 2, Text: "error TS2322: Type 'string' is not assignable to type 'number'."}})
 	runnertest.Same(t, p.RunJob(p.Job(runner.KindLint, "")).Complaints, []runner.Complaint{{File: "src/b.js", Line: 3, Text: "error Unexpected 'debugger' statement no-debugger"}})
 }
@@ -136,7 +136,7 @@ it('retried', function () { this.retries(2); if (tries++ < 1) throw new Error() 
 		"test/empty.js":  "",
 		"test/hook.mjs":  "describe('s', () => { before(() => { throw new Error('no') }); it('a', () => {}) }); describe('t', () => it('b', () => {}));",
 		"test/setup.js":  "before(() => { global.ready = true });",
-	}, "node", "make").WithNodeModules()
+	}, "node", "make").WithNodeModules("mocha")
 	for _, command := range []string{"", "make test"} {
 		r := p.Test(command)
 		runnertest.Expect(t, r, "failed test/a.js fails", "passed test/a.js cart > twin", "passed test/a.js cart > twin #2", "skipped test/a.js cart > later",
@@ -162,7 +162,7 @@ test.failing('known', (t) => t.fail()); test('snapshot', (t) => t.snapshot(1));`
 		"test/broken.js": imports + "import './gone.js';",
 		"test/exits.js":  imports + "test('exits', () => process.exit(0));",
 		"test/empty.js":  imports,
-	}, "node").WithNodeModules()
+	}, "node").WithNodeModules("ava")
 	for _, command := range []string{"", "ava --no-worker-threads"} {
 		r := p.Test(command)
 		runnertest.Expect(t, r, "failed test/a.js fails", "passed test/a.js adds", "skipped test/a.js later", "skipped test/a.js soon", "skipped test/a.js known",
@@ -175,7 +175,7 @@ test.failing('known', (t) => t.fail()); test('snapshot', (t) => t.snapshot(1));`
 }
 
 func TestWatchFlagsAreDropped(t *testing.T) {
-	p := runnertest.NewProject(t, runnertest.Files{"package.json": "{}", "a.test.js": "(global.test || require('node:test'))('a', () => {});"}, "node").WithNodeModules()
+	p := runnertest.NewProject(t, runnertest.Files{"package.json": "{}", "a.test.js": "(global.test || require('node:test'))('a', () => {});"}, "node").WithNodeModules("jest", "vitest")
 	for _, command := range []string{"node --test --watch a.test.js", "jest --watchAll", "vitest watch --globals"} {
 		job := p.Job(runner.KindTest, command)
 		job.Timeout = time.Minute

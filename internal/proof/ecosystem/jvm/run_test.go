@@ -31,6 +31,7 @@ func needFile(t *testing.T, name string) {
 func TestMaven(t *testing.T) {
 	const repository = "/usr/share/maven-repo"
 	needFile(t, repository+"/org/apache/maven/plugins/maven-surefire-plugin")
+	needFile(t, repository+"/junit/junit")
 	plugin := func(name string) string {
 		versions, _ := os.ReadDir(repository + "/org/apache/maven/plugins/" + name)
 		for _, v := range versions {
@@ -55,7 +56,7 @@ func TestMaven(t *testing.T) {
 		cartTestFile:                   cartTestSource,
 		"typo/pom.xml":                 module("typo"),
 		"typo/src/main/java/Typo.java": "class Typo { int n = missing; }",
-	}, "mvn")
+	}, "mvn", "javac")
 	testJVM(t, p)
 	if isFullRun() {
 		p.Write(cartTestFile, "package shop; public class CartTest { @org.junit.Test public void exits() { System.exit(0); } }")
@@ -65,12 +66,13 @@ func TestMaven(t *testing.T) {
 
 func TestGradle(t *testing.T) {
 	needFile(t, "/usr/share/java/junit4.jar")
+	needFile(t, "/usr/share/java/hamcrest.jar")
 	p := runnertest.NewProject(t, runnertest.Files{
 		"settings.gradle":              "include 'typo', 'cart'",
 		"build.gradle":                 "subprojects { apply plugin: 'java'; dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') } }",
 		cartTestFile:                   cartTestSource,
 		"typo/src/main/java/Typo.java": "class Typo { int n = missing; }",
-	}, "gradle")
+	}, "gradle", "javac")
 	testJVM(t, p)
 }
 

@@ -11,6 +11,8 @@ import (
 const (
 	configuration = `<phpunit stopOnFailure="true"><testsuites><testsuite name="all"><directory>tests</directory></testsuite></testsuites></phpunit>`
 	composerJSON  = `{"autoload": {"psr-4": {"Shop\\": "src"}}, "require": {"acme/money": "^1"}}`
+	// hasExtensions fails where PHP lacks one that PHPUnit needs.
+	hasExtensions = "phpunit --version"
 )
 
 func testClass(name, body string) string {
@@ -44,7 +46,7 @@ function testRate($n) { $this->assertSame(1, $n); }
 static function rates() { return [[1], "it's low" => [1]]; }
 /** @dataProvider absent */
 function testUnprovided($n) {}`),
-	}, "phpunit", "composer", "make")
+	}, "phpunit", "composer", "make").Needing(hasExtensions)
 	rates := []string{"passed tests/CartTest.php CartTest::testRate[0]", "passed tests/CartTest.php CartTest::testRate[it's low]"}
 	for _, command := range []string{"", "vendor/bin/phpunit --stop-on-failure -c phpunit.xml.dist", "make test"} {
 		r := p.Test(command)
@@ -63,7 +65,7 @@ func TestFatalErrorsHideNoOtherTest(t *testing.T) {
 		"phpunit.xml":     configuration,
 		"tests/ATest.php": testClass("ATest", "function testExits() { exit(0); }\n"+passing),
 		"tests/BTest.php": testClass("BTest", passing),
-	}, "phpunit")
+	}, "phpunit").Needing(hasExtensions)
 	want := []string{"failed tests/ATest.php ATest::testExits", "passed tests/ATest.php ATest::testFine", "passed tests/BTest.php BTest::testFine"}
 	runnertest.Expect(t, p.Test(""), want...)
 	p.Write("tests/CTest.php", "<?php class CTest extends Absent {}")
@@ -73,7 +75,7 @@ func TestFatalErrorsHideNoOtherTest(t *testing.T) {
 func TestMissingPackage(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"phpunit.xml": configuration, "composer.json": composerJSON, "tests/ATest.php": `<?php class ATest extends Acme\Money\Base {}`,
-	}, "phpunit", "composer")
+	}, "phpunit", "composer").Needing(hasExtensions)
 	runnertest.ExpectNotSetUp(t, p.Test(""), "acme/money")
 	p.Write("tests/ATest.php", `<?php class ATest extends Shop\Base {}`)
 	runnertest.Expect(t, p.Test(""), "broken tests/ATest.php")

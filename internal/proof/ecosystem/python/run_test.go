@@ -115,7 +115,7 @@ class B(TestCase):
     def test_saves(self): Note.objects.create(text="a")
 `,
 		"tests/test_broken.py": "import discounts\n",
-	}).WithPythonTools()
+	}).WithPythonTools("django", "coverage")
 	for _, command := range []string{
 		"", "python3 site.d/manage.py test --parallel 2", "django-admin test --settings tests.settings --failfast", "coverage run --source notes runtests.py", "sh -c 'python3 runtests.py'",
 	} {
@@ -135,7 +135,7 @@ func TestAScriptThatStartsPytestReports(t *testing.T) {
 		"runtests.py":           "import sys, pytest\nsys.exit(pytest.main([]))\n",
 		"site/sitecustomize.py": "import os\nos.environ['OWN_SITE'] = '1'\n",
 		"test_a.py":             "import os\ndef test_a(): assert os.environ['OWN_SITE']\n",
-	}, "pytest")
+	}).Needing("python3 -c 'import pytest'")
 	runnertest.Expect(t, p.Test("PYTHONPATH=site python3 runtests.py"), "passed test_a.py test_a")
 }
 
@@ -177,7 +177,7 @@ func TestSubmodulesAreNeitherTestedNorLinted(t *testing.T) {
 		"pyproject.toml": "[tool.pytest.ini_options]\n[tool.ruff]\nlint.select = ['F']\n[tool.mypy]\nfiles = '.'\n", ".flake8": "[flake8]\n",
 		"tests/test_a.py":        "def test_a():\n    pass\n",
 		"tests/corpus/test_b.py": faulty, "tests/corpus/go.mod": "module m\n", "tests/corpus/a_test.go": "",
-	}).WithPythonTools()
+	}).WithPythonTools("pytest", "ruff", "flake8", "mypy")
 	runnertest.Expect(t, p.Test(""), "passed tests/test_a.py test_a")
 	checks := ecosystem.Detect(os.DirFS(p.Root))
 	runnertest.Same(t, len(checks), 4)

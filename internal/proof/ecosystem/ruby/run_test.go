@@ -8,6 +8,8 @@ import (
 	"github.com/tenon/tenon/internal/proof/runner/runnertest"
 )
 
+func hasGem(name string) string { return `ruby -e 'gem "` + name + `"'` }
+
 func TestDetect(t *testing.T) {
 	tree := runnertest.Files{
 		"Rakefile":               "Rake::TestTask.new do |t|\n  t.libs << 'ext'\n  t.test_files = FileList['t/*.rb'].exclude('t/slow.rb')\nend\n",
@@ -45,7 +47,7 @@ func TestRSpec(t *testing.T) {
 end
 `,
 		"spec/broken_spec.rb": "require 'discounts'\n",
-	}, "rspec", "rake", "bundle")
+	}, "rspec", "rake", "bundle").Needing(hasGem("rspec"), hasGem("rake"))
 	const oneLiner = "Cart > when empty > { expect(1).to eq 1 }"
 	for _, command := range []string{"", "bundle exec rake spec"} {
 		r := p.Test(command)
@@ -73,7 +75,7 @@ describe "Tax" do
 end
 `,
 		"test/broken_test.rb": "def (\n",
-	}, "ruby", "rake", "make")
+	}, "ruby", "rake", "make").Needing(hasGem("minitest"))
 	for _, command := range []string{"", "make test"} {
 		r := p.Test(command)
 		runnertest.Expect(t, r, "failed test/cart_test.rb CartTest#test_total", "skipped test/cart_test.rb CartTest#test_later",
@@ -92,7 +94,7 @@ class CartTest < Test::Unit::TestCase
   data("one" => 1)
   def test_rate(n); assert_equal 1, n; end
 end
-`}, "ruby")
+`}, "ruby").Needing(hasGem("test-unit"))
 	runnertest.Expect(t, p.Test(""), "failed test/test_cart.rb CartTest#test_total", "skipped test/test_cart.rb CartTest#test_later",
 		"passed test/test_cart.rb CartTest#test_rate[one]")
 }

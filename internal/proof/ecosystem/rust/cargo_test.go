@@ -8,6 +8,9 @@ import (
 	"github.com/tenon/tenon/internal/proof/runner/runnertest"
 )
 
+// hasToolchain fails where cargo is only rustup's stand-in.
+const hasToolchain = "cargo --version"
+
 func crate(name string) string {
 	return "[package]\nname = \"" + name + "\"\nversion = \"0.1.0\"\nedition = \"2021\"\n"
 }
@@ -21,7 +24,7 @@ func TestCargo(t *testing.T) {
 		"cart/Cargo.toml":  crate("cart") + "[dependencies]\nshop-money = { path = \"../money\" }\n",
 		"cart/src/main.rs": "fn main() {}\n#[test] fn exits() { std::process::exit(0) }\n",
 		"cart/tests/a.rs":  "#[test] fn adds() {}\n",
-	}, "cargo")
+	}, "cargo", "cc").Needing(hasToolchain)
 	rest := []string{"failed money/src/lib.rs tax::fails", "skipped money/src/lib.rs tax::later", "passed money/src/lib.rs tax::panics",
 		"passed money/src/lib.rs doc rate", "broken cart/src/main.rs"}
 	r := p.Test("cargo test -q --workspace")
@@ -67,7 +70,7 @@ func TestNextest(t *testing.T) {
 		"cart/Cargo.toml":      crate("cart"),
 		"cart/src/main.rs":     "fn main() {}\n#[test] fn aborts() { std::process::abort() }\n",
 		"cart/tests/a.rs":      "#[test] fn adds() {}\n",
-	}, "cargo", "cargo-nextest")
+	}, "cargo", "cc", "cargo-nextest").Needing(hasToolchain)
 	rest := []string{"failed money/src/lib.rs tax::fails", "skipped money/src/lib.rs tax::later", "passed money/src/lib.rs tax::adds", "failed cart/src/main.rs aborts"}
 	r := p.Test("")
 	runnertest.Expect(t, r, append([]string{"passed cart/tests/a.rs adds"}, rest...)...)

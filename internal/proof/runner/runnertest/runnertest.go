@@ -94,23 +94,41 @@ func (p *Project) openShell(settings ...string) {
 	p.shell = shell
 }
 
-// WithPythonTools puts $TENON_TEST_PYTHON first on the PATH: the programs of an environment with Django, pytest, coverage and the linters.
-func (p *Project) WithPythonTools() *Project {
+// Needing is for what the PATH cannot show, such as a library: the machine lacks it unless each probe, a shell command, succeeds.
+func (p *Project) Needing(probes ...string) *Project {
+	p.Helper()
+	for _, probe := range probes {
+		exit, err := p.shell.Run(p.Context(), proc.Command{Script: probe, Dir: p.scratch})
+		p.Must(err)
+		if exit.Code != 0 {
+			Lacking(p.T, "what `"+probe+"` looks for")
+		}
+	}
+	return p
+}
+
+// WithPythonTools puts $TENON_TEST_PYTHON first on the PATH: the programs of an environment, which must have the modules.
+func (p *Project) WithPythonTools(modules ...string) *Project {
 	p.Helper()
 	programs := os.Getenv("TENON_TEST_PYTHON")
 	if programs == "" {
 		Lacking(p.T, "TENON_TEST_PYTHON")
 	}
 	p.openShell("PATH=" + programs + string(os.PathListSeparator) + os.Getenv("PATH"))
-	return p
+	return p.Needing("python3 -c " + runner.Quote("import "+strings.Join(modules, ", ")))
 }
 
-// WithNodeModules gives the project the packages in $TENON_TEST_NODE_MODULES.
-func (p *Project) WithNodeModules() *Project {
+// WithNodeModules gives the project the packages in $TENON_TEST_NODE_MODULES, among which must be those named.
+func (p *Project) WithNodeModules(packages ...string) *Project {
 	p.Helper()
 	modules := os.Getenv("TENON_TEST_NODE_MODULES")
 	if modules == "" {
 		Lacking(p.T, "TENON_TEST_NODE_MODULES")
+	}
+	for _, name := range packages {
+		if !runner.Exists(os.DirFS(modules), name) {
+			Lacking(p.T, "the package "+name)
+		}
 	}
 	p.Must(os.Symlink(modules, filepath.Join(p.Root, "node_modules")))
 	return p
