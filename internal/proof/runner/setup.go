@@ -39,7 +39,7 @@ func (x *Execution) explainAll(broken []Breakage) string {
 // markObstacles says of each test and unit what outside the tree stopped it, if anything did.
 func (x *Execution) markObstacles(result *Result) {
 	for i, b := range result.Broken {
-		result.Broken[i].Obstacle = x.explainBreakage(b)
+		result.Broken[i].Obstacle = cmp.Or(x.explainBreakage(b), x.unreachableService(cmp.Or(b.File, b.Unit), b.Output))
 	}
 	// Many tests stop for one reason, and finding it reads manifests.
 	known := map[Test]string{}
@@ -47,7 +47,7 @@ func (x *Execution) markObstacles(result *Result) {
 		if t.Output == "" {
 			continue
 		}
-		key := Test{Unit: t.Unit, Status: t.Status, Output: t.Output}
+		key := Test{Unit: t.Unit, File: t.File, Status: t.Status, Output: t.Output}
 		if _, seen := known[key]; !seen {
 			known[key] = x.explainTest(t)
 		}
@@ -63,8 +63,13 @@ func (x *Execution) explainTest(t Test) string {
 	if t.Status == Skipped {
 		return x.askKits(t.Unit, t.Output, func(kit Kit) explainer { return kit.MissingForSkip })
 	}
-	// A test may print any of the tools' phrases as its own, so only a registry's failure is believed.
-	return cmp.Or(x.missingDependency(t.Unit, t.Output), x.unstartable(t.Output), firstLine(t.Output, x.table.isFetchFailure))
+	return cmp.Or(
+		x.missingDependency(t.Unit, t.Output),
+		x.unstartable(t.Output),
+		x.unreachableService(cmp.Or(t.File, t.Unit), t.Output),
+		// A test may print any of the tools' phrases as its own, so only a registry's failure is believed.
+		firstLine(t.Output, x.table.isFetchFailure),
+	)
 }
 
 func firstLine(output string, matches func(line string) bool) string {

@@ -75,13 +75,15 @@ func (r *ctestReader) entry(number string) *ctestEntry {
 	return r.entries[number]
 }
 
+const unfoundProgram = "Could not find executable "
+
 func (r *ctestReader) readRun(line string) {
 	if m := ctestOutput().FindStringSubmatch(line); m != nil {
 		r.entry(m[1]).read(m[2])
 	} else if m := ctestVerdict().FindStringSubmatch(line); m != nil {
 		r.conclude(r.entry(m[1]), m[2], m[3])
 		delete(r.entries, m[1])
-	} else if program, ok := strings.CutPrefix(line, "Could not find executable "); ok {
+	} else if program, ok := strings.CutPrefix(line, unfoundProgram); ok {
 		r.unfound = runner.ProgramName(program)
 	}
 }
@@ -121,6 +123,9 @@ func (r *ctestReader) conclude(e *ctestEntry, name, verdict string) {
 	case runner.HasAnyPrefix(verdict, "Skipped", "Not Run (Disabled)"):
 		status = runner.Skipped
 	case strings.HasPrefix(verdict, "Not Run"):
+		if r.unfound != "" {
+			e.output.AddLine(unfoundProgram + r.unfound)
+		}
 		if r.addUnbuilt(cmp.Or(r.unfound, name)) {
 			return
 		}

@@ -24,6 +24,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Hooks:             hookFiles,
 		Shims:             []string{"ctest"},
 		MissingDependency: missingForCMake,
+		Unstartable:       runner.Finding(unfoundProgram + `([\w.+-]+)`),
 	}
 }
 

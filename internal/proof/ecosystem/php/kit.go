@@ -39,6 +39,7 @@ func (Ecosystem) Kit() runner.Kit {
 			"the installed PHPUnit is older than composer.json requires",
 		},
 		MissingDependency: missingPHPDependency,
+		MissingForSkip:    missingPHPDependency,
 	}
 }
 

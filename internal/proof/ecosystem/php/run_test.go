@@ -81,6 +81,18 @@ func TestMissingPackage(t *testing.T) {
 	runnertest.Expect(t, p.Test(""), "broken tests/ATest.php")
 }
 
+func TestASkipForARequiredExtensionHasAnObstacle(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"phpunit.xml":   configuration,
+		"composer.json": `{"require": {"ext-faraway": "*"}}`,
+		"tests/ATest.php": testClass("ATest", `/** @requires extension faraway */
+function testRequired() {}
+/** @requires extension speedy */
+function testOptional() {}`),
+	}).Needing(hasExtensions)
+	runnertest.Same(t, runnertest.Obstacles(p.Test("")), map[string]string{"ATest::testRequired": "the PHP extension faraway is not installed"})
+}
+
 func TestOldPHPUnitDoesNotStandInForANewOne(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"phpunit.xml":        configuration,

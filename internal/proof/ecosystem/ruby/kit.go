@@ -45,6 +45,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Hooks:             hookFiles,
 		Reporting:         preloadHook,
 		MissingDependency: missingGem,
+		Unstartable:       runner.Finding(`(?m)No such file or directory - ([\w.+-]+)(?: |$)`),
 	}
 }
 

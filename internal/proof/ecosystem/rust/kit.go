@@ -39,6 +39,8 @@ func (Ecosystem) Kit() runner.Kit {
 		Shims:       []string{"cargo"},
 		Environment: func(*runner.Execution) string { return "export INSTA_UPDATE=no; unset UPDATE_EXPECT; " },
 		Noise:       []string{`{"reason":`},
+		// The error does not name the program, but the message of an expect often ends with it.
+		Unstartable: runner.Finding(`([\w.+-]+)\W?: Os \{ code: 2,`),
 		Obstacles: []string{
 			"failed to download", "Could not resolve host", "failed to update registry", "failed to load source for dependency", "you're using offline mode",
 			"failed to query replaced source registry", "error: linker `cc` not found", "is not installed for the toolchain", "rustup could not choose",
