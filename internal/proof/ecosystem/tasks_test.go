@@ -141,6 +141,17 @@ func TestGoTakesTheProjectsWord(t *testing.T) {
 	})
 }
 
+func TestRubyAndPHPTakeTheProjectsWord(t *testing.T) {
+	expectDetections(t, nil, map[string]detection{
+		"RSpec": {runnertest.Files{"Gemfile": "", "spec/a_spec.rb": "", "justfile": "test:\n    bundle exec rspec --format doc --tag '~slow'\n"},
+			[]string{"test/rspec in .: rspec --tag '~slow' through justfile"}},
+		"PHPUnit": {runnertest.Files{"phpunit.xml": "", "Makefile": "test:\n\tvendor/bin/phpunit --coverage-html out --testsuite unit\n"},
+			[]string{"test/phpunit in .: vendor/bin/phpunit --testsuite unit through Makefile"}},
+		"Composer first": {runnertest.Files{"composer.json": testScript("phpunit tests"), "Makefile": "test:\n\tphpunit other\n"},
+			[]string{"test/phpunit in .: phpunit tests"}},
+	})
+}
+
 // TestTasksAreReadAsTheirRunnersDo runs each task with a go command that prints its call.
 func TestTasksAreReadAsTheirRunnersDo(t *testing.T) {
 	for program, file := range map[string][2]string{"just": {"justfile", justfile}, "task": {"Taskfile.yml", taskfile}, "make": {"Makefile", makefile}} {

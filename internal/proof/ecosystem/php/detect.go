@@ -20,8 +20,8 @@ func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 		if isCovered {
 			continue
 		}
-		for _, command := range phpTestCommands(s, dir) {
-			checks = append(checks, s.Check(runner.KindTest, dir, command))
+		for _, check := range phpChecks(s, dir) {
+			checks = append(checks, check)
 			covered = append(covered, path.Join(dir, "tests"), path.Join(dir, "test"))
 		}
 		covered = append(covered, readTestSuites(s.Tree, dir, "").folders()...)
@@ -29,30 +29,42 @@ func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 	return checks
 }
 
-func phpTestCommands(s runner.Survey, dir string) []string {
+// phpChecks goes by Composer's test script, then by a task file, and then by the runner that is configured or required.
+func phpChecks(s runner.Survey, dir string) []runner.Check {
 	composer := readComposerFile(s.Tree, dir)
 	steps := composer.scriptSteps("test")
 	if len(steps) == 0 {
 		steps = composer.scriptSteps("tests")
 	}
-	if commands := withoutAnalysers(s, steps); len(commands) > 0 {
-		return commands
+	var checks []runner.Check
+	for _, command := range withoutAnalysers(s, steps) {
+		checks = append(checks, s.Check(runner.KindTest, dir, command))
 	}
+	if len(checks) > 0 {
+		return checks
+	}
+	if guess := guessCommand(s, dir, composer); guess != "" {
+		return s.OwnTestsOr(s.Check(runner.KindTest, dir, guess), phpunit)
+	}
+	return s.OwnTests(dir, phpunit)
+}
+
+func guessCommand(s runner.Survey, dir string, composer composerFile) string {
 	switch {
 	case composer.RequireDev["pestphp/pest"] != "":
-		return []string{"pest"}
+		return "pest"
 	case s.Has(dir, phpunitFiles...):
-		return []string{"phpunit"}
+		return "phpunit"
 	}
 	for _, folder := range []string{"tests", "test"} {
 		if s.Has(path.Join(dir, folder), phpunitFiles...) {
-			return []string{"phpunit -c " + folder}
+			return "phpunit -c " + folder
 		}
 		if composer.RequireDev["phpunit/phpunit"] != "" && runner.Exists(s.Tree, path.Join(dir, folder)) {
-			return []string{"phpunit " + folder}
+			return "phpunit " + folder
 		}
 	}
-	return nil
+	return ""
 }
 
 // withoutAnalysers keeps a script's test commands, each with the variables that were set before it.

@@ -21,7 +21,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "php",
 		Runners: []runner.Runner{{
 			Name: phpunit, Recognise: recognisePHPUnit, Programs: []string{"php", "phpunit"}, Extensions: []string{".php"},
-			ReadLog: readPHPUnitLog, Narrow: narrowPHPUnit, Survivors: hiddenTestFiles,
+			ReadLog: readPHPUnitLog, Narrow: narrowPHPUnit, Survivors: hiddenTestFiles, Adopt: adoptPHPUnit,
 		}},
 		Manifests: []string{"composer.json"},
 		Programs:  append([]string{"php", "phpunit", "composer"}, phpAnalysers...),
@@ -53,6 +53,14 @@ func recognisePHPUnit(program string, args []string) (int, bool) {
 		return at + 1, at >= 0
 	}
 	return 0, isPHPUnit(program)
+}
+
+// adoptPHPUnit keeps the flags that choose the configuration and the tests.
+func adoptPHPUnit(c runner.Call) (runner.Adoption, bool) {
+	switches := []string{"v", "verbose", "testdox", "colors", "coverage-text", "no-coverage"}
+	valued := []string{"coverage-clover", "coverage-cobertura", "coverage-html", "coverage-php", "coverage-xml", "log-junit"}
+	program := runner.Quote(c.Words[c.Program].Text)
+	return runner.Adoption{Program: program, Arguments: runner.WithoutFlags(c.Words[c.Program+1:], switches, valued)}, !c.HasFlag("version", "filter")
 }
 
 // composerPath puts the project's own programs first, as Composer does for its scripts.

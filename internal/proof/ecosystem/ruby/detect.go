@@ -20,10 +20,11 @@ func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 		for _, file := range sources[dir] {
 			project.files = append(project.files, runner.Relative(dir, file))
 		}
-		for _, command := range []string{project.rspecCommand(), project.minitestCommand()} {
-			if command != "" {
-				checks = append(checks, s.Check(runner.KindTest, dir, command))
-			}
+		if command := project.rspecCommand(); command != "" {
+			checks = append(checks, s.OwnTestsOr(s.Check(runner.KindTest, dir, command), rspec)...)
+		}
+		if command := project.minitestCommand(); command != "" {
+			checks = append(checks, s.Check(runner.KindTest, dir, command))
 		}
 	}
 	return checks

@@ -28,7 +28,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "ruby",
 		Runners: []runner.Runner{{
 			Name: rspec, Recognise: runner.Named("rspec"), Programs: []string{"ruby", "rspec"},
-			Extensions: extensions, Narrow: narrowInRubyHook,
+			Extensions: extensions, Narrow: narrowInRubyHook, Adopt: adoptRSpec,
 		}, {
 			Name: minitest, Recognise: recogniseMinitest, Programs: []string{"ruby"},
 			Extensions: extensions, HidesFailure: true, Narrow: narrowInRubyHook,
@@ -54,6 +54,12 @@ func bundlerLauncher(words []string) int {
 		return 2
 	}
 	return 0
+}
+
+// adoptRSpec leaves out Bundler, which the launch script brings in if the bundle is installed.
+func adoptRSpec(c runner.Call) (runner.Adoption, bool) {
+	args := runner.WithoutFlags(c.Words[c.Args:], []string{"color", "colour", "fail-fast"}, []string{"f", "format", "o", "out", "profile"})
+	return runner.Adoption{Program: rspec, Arguments: args}, !c.HasFlag("version", "dry-run", "only-failures")
 }
 
 var namesTestFiles = runner.Pattern(`(?:_test|_spec|\b(?:test|spec|tc)_[^/]*)\.rb\b|^Dir\[.*require`)
