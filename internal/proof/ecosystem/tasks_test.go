@@ -187,6 +187,21 @@ func TestChainedScriptsAreSplit(t *testing.T) {
 	})
 }
 
+func TestLintersLintWhatTheProjectDoes(t *testing.T) {
+	const build = "build/ in .: go build -o /dev/null ./..."
+	const golangci = "lint/ in .: golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0 --fix=false "
+	goModule := func(makefile string) runnertest.Files {
+		return runnertest.Files{"go.mod": "module m", "a.go": "", ".golangci.yml": "", "Makefile": makefile}
+	}
+	expectDetections(t, nil, map[string]detection{
+		"golangci-lint":                 {goModule("lint:\n\tbin/golangci-lint run --fix --timeout 5m ./pkg/..."), []string{build, golangci + "./pkg/... through Makefile"}},
+		"packages that only make knows": {goModule("lint:\n\tgolangci-lint run $(shell go list)"), []string{build, golangci + "./..."}},
+		"Clippy": {runnertest.Files{"Cargo.toml": "[workspace]", "clippy.toml": "", "justfile": "clippy:\n    cargo clippy -p core --fix -- -D warnings"},
+			[]string{"build/ in .: cargo check --workspace", "lint/ in .: cargo clippy -p core -- -D warnings through justfile"}},
+		"ESLint under another name": {runnertest.Files{"package.json": `{"scripts": {"check:js": "eslint lib"}}`, ".eslintrc": ""}, []string{"lint/ in .: eslint lib"}},
+	})
+}
+
 // fuzzTaskFile checks that whatever a task file holds, no check is left with a part that only its runner knows,
 // and that it means the same when it was saved on Windows. Each seed must give a check.
 func fuzzTaskFile(f *testing.F, name string, seeds ...string) {

@@ -122,6 +122,15 @@ func (s Survey) OwnLint(dir, linter string, adopt func(Call) (Adoption, bool)) (
 	return nil, called
 }
 
+// OwnLintOr is OwnLint for a linter whose settings say what to leave out, so that a guess will do where no call can be written out.
+func (s Survey) OwnLintOr(guess Check, linter string, adopt func(Call) (Adoption, bool)) Check {
+	own, _ := s.OwnLint(guess.Dir, linter, adopt)
+	if len(own) == 0 || own[0].Dir != guess.Dir || own[0].Command == guess.Command {
+		return guess
+	}
+	return own[0]
+}
+
 // writeOut fails for a call that depends on something that is not known here.
 func (s Survey) writeOut(kind Kind, task Task, c taskCall, adoption Adoption) (Check, bool) {
 	words := append(assignments(c.env), adoption.Program)

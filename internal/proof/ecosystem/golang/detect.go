@@ -28,10 +28,25 @@ func goChecks(s runner.Survey) []runner.Check {
 			checks = append(checks, s.Check(runner.KindBuild, dir, prefix+"go build -o /dev/null ./..."))
 		}
 		if slices.ContainsFunc(runner.Upwards(dir), func(d string) bool { return s.HasAny(d, ".golangci.") }) {
-			checks = append(checks, s.Check(runner.KindLint, dir, prefix+"golangci-lint run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0 --fix=false ./..."))
+			checks = append(checks, golangciCheck(s, dir, prefix))
 		}
 	}
 	return checks
+}
+
+// golangciCheck lints the packages that the project's task names, or else all, and reports every issue in them.
+func golangciCheck(s runner.Survey, dir, prefix string) runner.Check {
+	const linter = "golangci-lint"
+	program := prefix + linter + " run --allow-parallel-runners --max-issues-per-linter=0 --max-same-issues=0 --fix=false"
+	return s.OwnLintOr(s.Check(runner.KindLint, dir, program+" ./..."), linter, func(c runner.Call) (runner.Adoption, bool) {
+		args := c.Words[c.Program+1:]
+		if c.Name() != linter || len(args) == 0 || args[0].Text != "run" {
+			return runner.Adoption{}, false
+		}
+		switches := []string{"v", "verbose", "fix", "n", "new", "allow-parallel-runners", "allow-serial-runners"}
+		valued := []string{"out-format", "color", "timeout", "new-from-rev", "new-from-merge-base", "issues-exit-code", "max-issues-per-linter", "max-same-issues"}
+		return runner.Adoption{Program: program, Arguments: runner.WithoutFlags(args[1:], switches, valued)}, true
+	})
 }
 
 func inGoWorkspace(s runner.Survey, dir string) bool {

@@ -203,12 +203,23 @@ func lastProgram(s runner.Survey, check runner.Check) string {
 	return calls[len(calls)-1].Name()
 }
 
-// eslintCommand lints what the lint script does. A script that goes another way, such as through a framework, gives none.
+// eslintCommand lints what the lint script does, or else another script. A lint script that goes another way,
+// such as through a framework, gives none.
 func eslintCommand(s runner.Survey, p jsPackage) string {
-	if p.Scripts["lint"] == "" {
-		return "eslint ."
+	if p.Scripts["lint"] != "" {
+		return eslintCallIn(s, p.writeOut("npm run lint", 0))
 	}
-	for _, link := range runner.Chain(p.writeOut("npm run lint", 0)) {
+	for _, name := range p.scriptOrder() {
+		if command := eslintCallIn(s, p.Scripts[name]); command != "" {
+			return command
+		}
+	}
+	return "eslint ."
+}
+
+// eslintCallIn gives a script's call of ESLint, without the flags that write files or change the format.
+func eslintCallIn(s runner.Survey, script string) string {
+	for _, link := range runner.Chain(script) {
 		calls := s.ReadCalls(link)
 		if len(calls) != 1 || calls[0].Name() != "eslint" {
 			continue

@@ -37,7 +37,7 @@ func cargoChecks(s runner.Survey) []runner.Check {
 			checks = append(checks, s.Check(runner.KindBuild, dir, "cargo check"+scope))
 		}
 		if s.Has(dir, "clippy.toml", ".clippy.toml") || m.Lints.Clippy != nil || m.Workspace != nil && m.Workspace.Lints.Clippy != nil {
-			checks = append(checks, s.Check(runner.KindLint, dir, "cargo clippy"+scope))
+			checks = append(checks, s.OwnLintOr(s.Check(runner.KindLint, dir, "cargo clippy"+scope), "clippy", adoptClippy))
 		}
 	}
 	return checks

@@ -77,3 +77,10 @@ func adoptCargoTest(c runner.Call) (runner.Adoption, bool) {
 	}
 	return runner.Adoption{Program: "cargo", Arguments: args}, !c.HasFlag("no-run", "target", "ignored", "manifest-path")
 }
+
+// adoptClippy keeps the flags that choose packages, targets and lints.
+func adoptClippy(c runner.Call) (runner.Adoption, bool) {
+	_, isClippy := classifyCargoCall(c)
+	args := runner.WithoutFlags(c.Words[c.Program+1:], []string{"q", "quiet", "fix", "allow-dirty", "allow-staged"}, []string{"color", "message-format"})
+	return runner.Adoption{Program: "cargo", Arguments: args}, isClippy && !c.HasFlag("target", "manifest-path")
+}
