@@ -164,6 +164,8 @@ func (w *script) meanwhile(s *sim) {
 	for {
 		if text, ok := w.take("message"); ok {
 			s.record(&event.MessageReceived{Text: text})
+		} else if text, ok := w.take("baseline"); ok {
+			s.record(&event.Notice{Text: text, ForModel: true})
 		} else if text, ok := w.take("advance"); ok {
 			s.now = s.now.Add(w.duration(text))
 		} else {

@@ -250,6 +250,9 @@ func (s *sim) prove(e Prove) {
 			p.Proving = []string{"TestCart"}
 		case word == string(event.Unverified):
 			p.Verdict = event.Unverified
+		case strings.HasPrefix(word, "not-run:"):
+			file := strings.TrimPrefix(word, "not-run:")
+			p.Findings = append(p.Findings, event.Finding{ID: "idle", Kind: event.NotRun, File: file, Message: "TestCart could not be run.", Reaches: file != ""})
 		case kind.Fails() || kind.Suspect():
 			p.Findings = append(p.Findings, event.Finding{ID: word, Kind: kind, Message: "Noticed."})
 		}
@@ -257,8 +260,10 @@ func (s *sim) prove(e Prove) {
 	switch {
 	case slices.ContainsFunc(p.Findings, func(f event.Finding) bool { return f.Kind.Fails() }):
 		p.Verdict = event.ProofFailed
-	case len(p.Findings) > 0:
+	case len(p.Blocking()) > 0:
 		p.Verdict = event.Suspect
+	case p.Unchecked():
+		p.Verdict = event.Unverified
 	case len(p.Proving) > 0:
 		p.Verdict = event.Proven
 	}
