@@ -14,7 +14,7 @@ func PrePush(ctx context.Context, host Host, options Options, dir, id string, pu
 	if r.guard, err = NewGuard(ctx, host, options.Settings, options.Providers); err != nil {
 		return err
 	}
-	tree, dir, _, err := worktree.Create(ctx, dir, host.Store.Dir, id, worktree.Options{KeepIgnored: options.Settings.KeepIgnored, Base: push.Commit})
+	tree, dir, _, err := worktree.Create(ctx, dir, host.Store.Dir, id, worktree.Options{KeepIgnored: options.Settings.KeepIgnored, Hidden: r.guard.Confiner.Hides, Base: push.Commit})
 	if err != nil {
 		return err
 	}
