@@ -3,18 +3,16 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/tool"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -24,12 +22,12 @@ func (a *app) initCommand() *cobra.Command {
 		Short: "Try the project's checks as a proof would, and propose tenon.toml",
 		Long: "Try the project's checks as a proof would, with no model and no key.\n\n" +
 			"It says what ran, what could not and why, and prints the tenon.toml that cures it. The exit code is 0\n" +
-			"if the tests could be run, whether or not they pass, and 1 if some could not.",
-		Example: "  tenon init\n  tenon init --write",
+			"if the tests could be run, whether or not they pass, and 1 if there are none or some could not.",
+		Example: "  tenon init\n  tenon init --write\n  tenon init --check \"make test\" --write",
 		Args:    arguments(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tryProject(cmd, write) },
 	}
-	cmd.Flags().BoolVar(&write, "write", false, "save the proposed settings in tenon.toml")
+	cmd.Flags().BoolVar(&write, "write", false, "save the proposed settings, and those given as flags, in tenon.toml")
 	settingFlags(cmd, keysOf(config.RunGroup, "accept", "require", "scope", "flaky")...)
 	return cmd
 }
@@ -50,23 +48,20 @@ func (a *app) tryProject(cmd *cobra.Command, write bool) error {
 		return err
 	}
 	tryout := report.NewTryout(runs, notes)
-	file := site.settings.Repo.Path
-	if file == "" {
-		file = filepath.Join(site.workspace.Root, config.RepoFile)
+	file := settingsFile{site.settings.Repo}
+	if file.Path == "" {
+		file.Path = filepath.Join(site.workspace.Root, config.RepoFile)
 	}
-	// A path in a settings file is from that file, so the file also works in another checkout.
-	for i, cure := range tryout.Cures {
-		if inside, err := filepath.Rel(filepath.Dir(file), cure.Value); err == nil && filepath.IsLocal(inside) {
-			tryout.Cures[i].Value = filepath.ToSlash(inside)
-		}
-	}
+	tryout.Cures = file.lacking(append(a.triedSettings(cmd), tryout.Cures...))
 	tryout.Settings = report.SettingsText(tryout.Cures)
 	var unsaved error
 	if write && len(tryout.Cures) > 0 {
-		if unsaved = addSettings(file, tryout.Cures); unsaved == nil {
-			tryout.Written = file
+		if unsaved = file.add(tryout.Cures); unsaved == nil {
+			tryout.Written = file.Path
 		}
 	}
+	found, _ := config.Inspect(config.Sources{Getenv: a.getenv, Dir: site.workspace.Dir, Tools: tool.Names()}) // tenon trust reports the mistakes
+	tryout.Untrusted = !found.Trusted && len(found.Loosens) > 0
 	if a.json {
 		err = a.printJSON(tryout)
 	} else {
@@ -78,27 +73,19 @@ func (a *app) tryProject(cmd *cobra.Command, write bool) error {
 	return nil
 }
 
-// addSettings puts the cures at the top of a settings file, where they belong to no table. It changes no line of the user's.
-func addSettings(file string, cures []report.Cure) error {
-	old, err := textfile.Read(file, 1<<20)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+// triedSettings returns the flags of this command line that say something of the project, and not of this machine's guard.
+func (a *app) triedSettings(cmd *cobra.Command) (tried []screen.Cure) {
+	flags, _ := a.givenSettings(cmd, nil)
+	for _, o := range config.Options() {
+		switch text := flags[o.Key]; {
+		case text == "", slices.Contains([]string{"sandbox", "hide", config.StoreKey}, o.Key):
+		case o.List:
+			for item := range strings.SplitSeq(text, "\n") {
+				tried = append(tried, screen.Cure{Key: o.Key, Value: item})
+			}
+		default:
+			tried = append(tried, screen.Cure{Key: o.Key, Value: text})
+		}
 	}
-	var present map[string]any
-	if err := toml.Unmarshal([]byte(old), &present); err != nil {
-		return fmt.Errorf("%s was left as it is: %w", file, err)
-	}
-	if at := slices.IndexFunc(cures, func(c report.Cure) bool { return present[c.Key] != nil }); at >= 0 {
-		return fmt.Errorf("%s already sets %s, so it was left as it is; add the values yourself", file, cures[at].Key)
-	}
-	text := report.SettingsText(cures)
-	if strings.Contains(old, "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	draft := file + ".new"
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, []byte(text+old), 0o666); err != nil {
-		return err
-	}
-	return os.Rename(draft, file)
+	return tried
 }

@@ -124,25 +124,17 @@ func (r Report) nextSteps() []step {
 	if slices.ContainsFunc(blocking, func(f event.Finding) bool { return f.Kind == event.TimedOut }) {
 		steps = append(steps, step{"If the check is only slow, give it longer with:", "--check-timeout TIME"})
 	}
-	var obstacles, cures []string
-	for _, f := range r.Proof.Findings {
-		if f.LeavesUnchecked() {
-			obstacles = append(obstacles, f.Obstacle)
-		}
-	}
-	for _, cure := range CuresOf(obstacles...) {
-		cures = append(cures, screen.Line(cure.Flag(), 200))
-	}
-	if len(cures) > 0 {
-		steps = append(steps, step{"Let the tests have what they need, if you trust them with it, by adding:", strings.Join(firstOf(cures, 5), " ")})
+	cures := screen.CureFlags(r.Proof)
+	if cures != "" {
+		steps = append(steps, step{"Let the tests have what they need, if you trust them with it, by adding:", cures})
 	}
 	switch {
 	case len(open) > 0:
 		steps = append(steps, step{"Mend each suspect finding, or accept those that are meant by adding:", "--accept " + strings.Join(open, ",")})
-	case len(cures) > 0:
+	case cures != "":
 	case r.Proof.Verdict == event.Unverified && len(r.Proof.Checks) == 0:
 		steps = append(steps, step{"Name the command that runs the tests, as check in tenon.toml or with:", `--check "COMMAND"`})
-	case r.Proof.Verdict == event.Unverified:
+	case r.Proof.Unchecked():
 		steps = append(steps, step{"Install what the checks need, or name another command with:", `--check "COMMAND"`})
 	case len(blocking) == 0 && !r.Passes():
 		steps = append(steps, step{advice: "A proven change is required. Add a test that fails without this change."})

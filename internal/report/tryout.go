@@ -4,9 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
+	"github.com/pelletier/go-toml/v2"
+
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/proof/runner"
 	"github.com/tenon/tenon/internal/screen"
@@ -18,11 +22,14 @@ type Tryout struct {
 	Ready  bool         `json:"ready"`
 	Checks []TriedCheck `json:"checks"`
 	Notes  []string     `json:"notes"`
-	// Cures are the settings that would lift the obstacles, and Settings is their text for tenon.toml.
-	Cures    []Cure `json:"cures"`
-	Settings string `json:"settings"`
+	// Cures are the settings that tenon.toml lacks: those given as flags, and those that would lift the obstacles.
+	// Settings is their text.
+	Cures    []screen.Cure `json:"cures"`
+	Settings string        `json:"settings"`
 	// Written is the file that Settings were saved in, if they were.
 	Written string `json:"written,omitempty"`
+	// Untrusted is set if tenon.toml has settings that count only after `tenon trust`.
+	Untrusted bool `json:"untrusted"`
 }
 
 // TriedCheck is one check of a Tryout.
@@ -44,22 +51,25 @@ type Obstacle struct {
 	Tests []string `json:"tests"`
 }
 
-// NewTryout sums up the runs.
+// NewTryout sums up the runs. It leaves Settings to the caller, who knows the file.
 func NewTryout(runs []proof.TestRun, notes []string) *Tryout {
 	t := &Tryout{Checks: []TriedCheck{}, Notes: append([]string{}, notes...)}
-	sentences, anyTestRan, anyHindered := slices.Clone(notes), false, false
+	sentences, anyTestRan := slices.Clone(notes), false
 	for _, run := range runs {
 		c := newTriedCheck(run)
 		t.Checks, sentences = append(t.Checks, c), append(sentences, run.Obstacles()...)
 		if run.Check.Kind == runner.KindTest {
 			anyTestRan = anyTestRan || c.Counts.Passed+c.Counts.Failed > 0 || !run.ByTest && len(c.Obstacles) == 0
-			anyHindered = anyHindered || len(c.Obstacles) > 0
 		}
 	}
-	t.Ready = anyTestRan && !anyHindered
-	t.Cures = append([]Cure{}, CuresOf(sentences...)...)
-	t.Settings = SettingsText(t.Cures)
+	t.Ready = anyTestRan && !t.isHindered()
+	t.Cures = screen.CuresOf(sentences...)
 	return t
+}
+
+// isHindered reports whether something kept tests from running.
+func (t *Tryout) isHindered() bool {
+	return slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) && len(c.Obstacles) > 0 })
 }
 
 func newTriedCheck(run proof.TestRun) TriedCheck {
@@ -92,7 +102,7 @@ func newTriedCheck(run proof.TestRun) TriedCheck {
 	case why != "":
 		c.hinder(why)
 		c.Output = run.Output
-	case run.ExitCode != 0 && len(c.Failing)+len(c.Obstacles) == 0:
+	case run.ExitCode != 0 && len(c.Obstacles) == 0 && (len(c.Failing) == 0 || !run.ByTest):
 		c.Output = run.Output
 	}
 	switch {
@@ -150,10 +160,10 @@ func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
 	about := c.CheckReport
 	about.ByTest = c.ByTest || c.Outcome == "not run"
 	fmt.Fprintf(out, "%s%s: %s\n", paint(fmt.Sprintf("%-*s", len(margin), c.Outcome)), c.Kind, describeCheck(about))
-	if c.Counts != (event.Counts{}) {
+	if c.ByTest && c.Counts != (event.Counts{}) {
 		fmt.Fprintln(out, margin+screen.TestCounts(c.Counts))
 	}
-	if len(c.Failing) > 0 {
+	if c.ByTest && len(c.Failing) > 0 {
 		fmt.Fprintln(out, margin+"failing: "+screen.Line(strings.Join(firstOf(c.Failing, 3), ", "), 400))
 	}
 	for _, o := range c.Obstacles {
@@ -162,7 +172,11 @@ func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
 		}
 		fmt.Fprintln(out, margin+screen.Line(o.Why, 600))
 	}
-	if strings.Count(strings.TrimSpace(c.Output), "\n") > 0 {
+	if c.Kind != string(runner.KindTest) && c.Outcome == "not run" {
+		fmt.Fprintln(out, margin+"Proofs leave out this check, and say so.")
+	}
+	// An obstacle's sentence says all that one line could.
+	if output := strings.TrimSpace(c.Output); strings.Contains(output, "\n") || output != "" && len(c.Obstacles) == 0 {
 		for line := range strings.Lines(screen.Evidence(event.Finding{Detail: c.Output}, shownLines)) {
 			fmt.Fprintln(out, style.Dim(margin+"| "+strings.TrimRight(line, "\n")))
 		}
@@ -170,18 +184,66 @@ func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
 }
 
 func (t *Tryout) conclusion() string {
-	const takesEffect = "Read it, commit it and run tenon trust, since these settings open what tenon keeps closed.\n"
+	const canRun = "tenon can run this project's tests"
+	settings := "\n\n" + screen.Plain(t.Settings)
 	switch hasTests := slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) }); {
 	case t.Written != "":
-		return "Saved in " + screen.Line(t.Written, 400) + ":\n\n" + screen.Plain(t.Settings) + "\n" + takesEffect
+		return "Saved in " + screen.Line(t.Written, 400) + ":" + settings + "\n" + t.afterSaving()
+	case t.Settings != "" && t.Ready:
+		return canRun + ". Add --write to save these settings in tenon.toml:" + settings
 	case t.Settings != "":
-		return "This tenon.toml cures it, and tenon init --write saves it:\n\n" + screen.Plain(t.Settings)
+		return "These settings should help. Add --write to save them in tenon.toml:" + settings
+	case t.Untrusted && !t.Ready:
+		return "tenon.toml has settings that count only once you trust it. Read it, and run tenon trust.\n"
 	case !hasTests:
-		return "No test command was found. If the project has one, put it in tenon.toml:\n\ncheck = \"COMMAND\"\n"
+		return "No test command was found, so every change will be unverified. If the project has one, try it and save it:\n\n" + tryCheck
+	case !t.Ready && !t.isHindered():
+		return "No test ran. If the tests do not build or load, mend that. If another command runs them, try it and save it:\n\n" + tryCheck
 	case !t.Ready:
-		return "No setting cures this. Install what is missing, or name another command as check in tenon.toml.\n"
+		return "No setting cures this. Install what is missing, or name another command with --check.\n"
 	case slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Outcome == "failed" }):
-		return "tenon can run this project's tests, and needs no settings. A proof tells what already fails from what a change breaks.\n"
+		return canRun + ", and needs no further settings. A proof tells what already fails from what a change breaks.\n"
 	}
-	return "tenon can run this project's tests, and needs no settings.\n"
+	return canRun + ", and needs no further settings.\n"
+}
+
+const tryCheck = "tenon init --check \"COMMAND\" --write\n"
+
+func (t *Tryout) afterSaving() string {
+	advice := "Commit it, since verify and worktrees read the committed file.\n"
+	if t.Untrusted {
+		advice = "It opens what tenon keeps closed, so read it and run tenon trust.\n" + advice
+	}
+	if !t.Ready {
+		advice += "Then run tenon init again, as one obstacle can hide another.\n"
+	}
+	return advice
+}
+
+// SettingsText writes cures as lines of a settings file.
+func SettingsText(cures []screen.Cure) string {
+	var lines []string
+	values := map[string][]string{}
+	for _, c := range cures {
+		values[c.Key] = append(values[c.Key], TOMLValue(c))
+	}
+	for _, o := range config.Options() {
+		switch given := values[o.Key]; {
+		case given == nil:
+		case o.List:
+			lines = append(lines, o.Key+" = ["+strings.Join(given, ", ")+"]\n")
+		default:
+			lines = append(lines, o.Key+" = "+given[0]+"\n")
+		}
+	}
+	return strings.Join(lines, "")
+}
+
+// TOMLValue writes a cure's value.
+func TOMLValue(c screen.Cure) string {
+	if port, err := strconv.Atoi(c.Value); err == nil && c.Key == "allow_port" {
+		return strconv.Itoa(port)
+	}
+	line, _ := toml.Marshal(map[string]string{"v": c.Value}) // plain data
+	return strings.TrimSpace(strings.TrimPrefix(string(line), "v ="))
 }

@@ -1,14 +1,13 @@
-package report
+package screen
 
 import (
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"unicode"
 
-	"github.com/pelletier/go-toml/v2"
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/proof/install"
 )
 
@@ -35,8 +34,23 @@ func CuresOf(obstacles ...string) (cures []Cure) {
 	return cures
 }
 
-// Flag is the cure as it is typed.
-func (c Cure) Flag() string {
+// CureFlags returns the first few flags that would let a proof run the tests it lacks, or "".
+func CureFlags(p *event.Proof) string {
+	const most = 5
+	var obstacles, flags []string
+	for _, f := range p.Findings {
+		if f.LeavesUnchecked() {
+			obstacles = append(obstacles, f.Obstacle)
+		}
+	}
+	for _, cure := range CuresOf(obstacles...) {
+		flags = append(flags, Line(cure.flag(), 200))
+	}
+	return strings.Join(flags[:min(len(flags), most)], " ")
+}
+
+// flag is the cure as it is typed.
+func (c Cure) flag() string {
 	value := c.Value
 	if strings.ContainsFunc(value, func(r rune) bool {
 		return !strings.ContainsRune("/._-:", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
@@ -44,23 +58,4 @@ func (c Cure) Flag() string {
 		value = install.Quote(value)
 	}
 	return "--" + strings.ReplaceAll(c.Key, "_", "-") + " " + value
-}
-
-// SettingsText writes cures as lines of a settings file.
-func SettingsText(cures []Cure) string {
-	settings := map[string]any{}
-	for _, c := range cures {
-		list, _ := settings[c.Key].([]any)
-		port, notNumber := strconv.Atoi(c.Value)
-		switch {
-		case c.Key == "network", c.Key == "env_file":
-			settings[c.Key] = c.Value
-		case c.Key == "allow_port" && notNumber == nil:
-			settings[c.Key] = append(list, port)
-		default:
-			settings[c.Key] = append(list, c.Value)
-		}
-	}
-	text, _ := toml.Marshal(settings) // plain data
-	return string(text)
 }

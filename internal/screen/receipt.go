@@ -79,7 +79,8 @@ func Headline(style Style, r event.Receipt) string {
 	if r.Status == event.Succeeded && r.Proof != nil && len(r.Files) > 0 {
 		if status += ", " + string(r.Proof.Standing()); r.Proof.Verdict == event.Suspect {
 			status += " with accepted findings"
-		} else if r.Proof.Verdict == event.Unverified {
+		}
+		if r.Proof.Unchecked() {
 			paint = style.Warn
 		}
 	}
@@ -185,6 +186,13 @@ func NextSteps(r event.Receipt) []string {
 	case r.Cause == event.CauseQuestion:
 		answer, why := answerHint(r.Question)
 		add(why, "respond %s %s", r.Run, answer)
+	case r.Cause == event.CauseProof && onlyLacksTests(r.Proof):
+		if cures := CureFlags(r.Proof); cures != "" {
+			add("let the tests have what they need", "resume %s %s", r.Run, cures)
+		} else {
+			add("once the tests can be run; or add --check", "resume %s", r.Run)
+		}
+		add("or take the change unchecked", "resume %s --require none", r.Run)
 	case r.Cause == event.CauseProof && r.Proof.Verdict == event.Suspect && len(r.Proof.Blocking()) > 0:
 		add("if the task really asks for that", "resume %s --accept %s", r.Run, strings.Join(openFindings(r.Proof), ","))
 		add("or tell the model what to do instead", `msg %s "..."`, r.Run)
@@ -208,4 +216,9 @@ func NextSteps(r event.Receipt) []string {
 		add("ask for more", `msg %s "..."`, r.Run)
 	}
 	return steps
+}
+
+// onlyLacksTests reports whether nothing stands against a change but that some of its tests could not be run.
+func onlyLacksTests(p *event.Proof) bool {
+	return len(p.Blocking()) == 0 && slices.ContainsFunc(p.Findings, event.Finding.LeavesUnchecked)
 }

@@ -1,0 +1,95 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/tomldoc"
+)
+
+// settingsFile is a repository's tenon.toml, which need not exist yet. Its text has been loaded without a mistake.
+type settingsFile struct{ config.RepoSource }
+
+func (f settingsFile) parse() *tomldoc.Value { return new(tomldoc.Report).Parse(f.Path, f.Text) }
+
+// lacking returns, once each, the cures that the file does not have. Paths below the file's folder become relative to it,
+// so that they hold in another checkout too.
+func (f settingsFile) lacking(cures []screen.Cure) []screen.Cure {
+	lacking, document := []screen.Cure{}, f.parse()
+	for _, cure := range cures {
+		if inside, err := filepath.Rel(filepath.Dir(f.Path), cure.Value); err == nil && filepath.IsLocal(inside) && isPathSetting(cure.Key) {
+			cure.Value = filepath.ToSlash(inside)
+		}
+		if !holds(document.Get(cure.Key), cure.Value) && !slices.Contains(lacking, cure) {
+			lacking = append(lacking, cure)
+		}
+	}
+	return lacking
+}
+
+func isPathSetting(key string) bool {
+	return slices.ContainsFunc(config.Options(), func(o config.Option) bool { return o.Key == key && o.Path })
+}
+
+// holds reports whether a value, which may be absent, is that text or a list with it.
+func holds(v *tomldoc.Value, text string) bool {
+	return v != nil && (v.Text == text || slices.ContainsFunc(v.Items, func(item *tomldoc.Value) bool { return item.Text == text }))
+}
+
+// add puts each cure at the front of the file's list of that name, or else at the top, where it belongs to no table.
+// It removes nothing that the user wrote.
+func (f settingsFile) add(cures []screen.Cure) error {
+	document, lines := f.parse(), strings.SplitAfter(f.Text, "\n")
+	var fresh []screen.Cure
+	for _, cure := range cures {
+		switch present := document.Get(cure.Key); {
+		case present == nil:
+			fresh = append(fresh, cure)
+		case present.Is(tomldoc.Array):
+			lines[present.Line-1] = prependToList(lines[present.Line-1], report.TOMLValue(cure))
+		default:
+			return fmt.Errorf("%s was left as it is, since line %d already sets %s; change that line yourself", f.Path, present.Line, cure.Key)
+		}
+	}
+	text := report.SettingsText(fresh) + strings.Join(lines, "")
+	if onDisk, _ := os.ReadFile(f.Path); strings.Contains(string(onDisk), "\r\n") { // there may be no file yet
+		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
+	}
+	return replaceFile(f.Path, text)
+}
+
+// prependToList takes the line on which a list opens.
+func prependToList(line, item string) string {
+	key, rest, _ := strings.Cut(line, "[")
+	switch following := strings.TrimSpace(rest); {
+	case strings.HasPrefix(following, "]"):
+	case following == "":
+		item += ","
+	default:
+		item += ", "
+	}
+	return key + "[" + item + rest
+}
+
+// replaceFile never leaves half a file. It keeps a link to the file, and the file's permissions.
+func replaceFile(file, text string) error {
+	mode := os.FileMode(0o666)
+	if target, err := filepath.EvalSymlinks(file); err == nil {
+		file = target
+	}
+	if info, err := os.Stat(file); err == nil {
+		mode = info.Mode().Perm()
+	}
+	draft := file + ".new"
+	defer os.Remove(draft)
+	if err := os.WriteFile(draft, []byte(text), mode); err != nil {
+		return err
+	}
+	return os.Rename(draft, file)
+}
