@@ -72,8 +72,13 @@ func place(file string, line int) string {
 	return fmt.Sprintf(" %s:%d", file, line)
 }
 
+// describeFinding gives no id for a test that did not run, since a reviewer is asked to judge each finding that has one.
 func describeFinding(f event.Finding) string {
-	text := fmt.Sprintf("- id %s, %s%s: %s", f.ID, f.Kind, place(f.File, f.Line), f.Message)
+	id := "id " + f.ID + ", "
+	if f.Kind == event.NotRun || f.Kind == event.AlreadySkipped {
+		id = ""
+	}
+	text := fmt.Sprintf("- %s%s%s: %s", id, f.Kind, place(f.File, f.Line), f.Message)
 	if f.Accepted != nil {
 		text += " Accepted by the " + f.Accepted.By + "."
 	}

@@ -74,7 +74,7 @@ func (s *State) applyEvidence(body event.Body) {
 // reopenProof gives a resumed run its holds again, and a new proof unless only a judgment was lacking:
 // the user may have mended what the checks need.
 func (s *State) reopenProof() {
-	if p := s.evidence.proof; p != nil && p.Verdict != event.Suspect {
+	if p := s.evidence.proof; p != nil && (p.Verdict != event.Suspect || p.Unchecked()) {
 		s.evidence.proof = nil
 	}
 	s.evidence.ruling, s.visit.notes[event.NoteProof] = nil, 0

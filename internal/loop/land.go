@@ -181,20 +181,24 @@ func (l *Loop) judge(ctx context.Context, options run.Options, receipt event.Rec
 	if err != nil {
 		return nil, err
 	}
-	if receipt.Proof.Verdict != event.Unverified {
-		err = notRun(p)
+	if !receipt.Proof.Unchecked() {
+		err = l.notRun(p)
 	}
 	return slices.DeleteFunc(p.Blocking(), func(f event.Finding) bool {
 		return slices.ContainsFunc(receipt.Proof.Findings, func(old event.Finding) bool { return old.ID == f.ID && old.Accepted != nil })
 	}), err
 }
 
-// notRun is an error if there are checks and they could not be run. An unknown state is not green.
-func notRun(p *event.Proof) error {
-	if p.Verdict == event.Unverified && len(p.Checks) > 0 {
-		return fmt.Errorf("the checks could not be run: %s", strings.Join(p.Notes, " "))
+// notRun is an error if there are checks and they could not be run. An unknown state is not green, unless the user says so.
+func (l *Loop) notRun(p *event.Proof) error {
+	if !p.Unchecked() || len(p.Checks) == 0 || l.Run.Settings.Require == event.RequireNone {
+		return nil
 	}
-	return nil
+	why := strings.Join(p.Notes, " ")
+	if at := slices.IndexFunc(p.Findings, event.Finding.LeavesUnchecked); at >= 0 {
+		why = p.Findings[at].Message
+	}
+	return fmt.Errorf("the checks could not be run: %s", why)
 }
 
 // sendBack gives a change that does not fit main to an author once, and then parks it. One that was pushed is never rewritten.

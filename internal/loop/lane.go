@@ -154,10 +154,18 @@ func (l *Loop) advance(ctx context.Context, id string) (event.Body, error) {
 		return l.handOver(ctx, lane, event.Salvage, "")
 	}
 	ended := &event.LaneEnded{Lane: id, Status: event.LaneBlocked, Cause: cmp.Or(receipt.Cause, event.CauseStopped), Reason: receipt.Reason}
-	if ended.Passing = receipt.Resumable() && receipt.Cause != event.CauseProof && receipt.Cause != event.CauseQuestion; receipt.Cause == event.CauseDecision {
+	if ended.Passing = mayPass(receipt); receipt.Cause == event.CauseDecision {
 		ended.Decision = &receipt.Decisions[len(receipt.Decisions)-1]
 	}
 	return ended, nil
+}
+
+// mayPass reports whether what stopped a run could be gone when the loop is resumed, as when its tests lacked a setting.
+func mayPass(r event.Receipt) bool {
+	if r.Cause == event.CauseProof {
+		return r.Proof != nil && r.Proof.Verdict != event.ProofFailed && slices.ContainsFunc(r.Proof.Findings, event.Finding.LeavesUnchecked)
+	}
+	return r.Resumable() && r.Cause != event.CauseQuestion
 }
 
 // judgedOnly reports whether the lane's run is the critic's, which has no author.
@@ -272,6 +280,7 @@ func (l *Loop) optionsFor(lane lane) run.Options {
 	o := l.Run
 	o.Flags = maps.Clone(o.Flags)
 	switch s := &o.Settings; {
+	case s.Require == event.RequireNone: // the user's word lifts the rule of every kind
 	case lane.kind() == event.CodeTask:
 		s.Require = event.Proven
 	case lane.kind() == event.RefactorTask:

@@ -73,7 +73,7 @@ func (l *Loop) brokenBy(ctx context.Context, patch event.Patch) (broken []string
 			broken = append(broken, f.Message)
 		}
 	}
-	return broken, notRun(p)
+	return broken, l.notRun(p)
 }
 
 // mendMain adds a fix or, once two have failed, reverts a merge. It returns how main then stands.

@@ -81,7 +81,7 @@ func (p proofStage) do(_ context.Context, e engine.RunAgent) error {
 
 // verdictOf accepts no finding, and no change that nothing has tested.
 func verdictOf(p *event.Proof, required event.Verdict) *event.VerdictGiven {
-	if p.Verdict == event.Unverified {
+	if p.Standing() == event.Unverified {
 		return &event.VerdictGiven{Verdict: event.Blocked}
 	}
 	if p.Meets(required) {
