@@ -71,11 +71,10 @@ func TestEditorDeniesACallAndCancelsAtAnother(t *testing.T) {
 }
 
 func TestEditorCancelsOrHangsUpAndNoProcessIsLeft(t *testing.T) {
-	need(t, "pgrep")
 	for _, how := range []string{"cancel", "hang up"} {
 		t.Run(how, func(t *testing.T) {
 			r := brokenShop(t, "")
-			hang, alive := sleeper()
+			hang, alive := sleeper(t)
 			r.model(hang)
 			step := prompting("Mend the total")
 			if step.HangUpAt = r.path("begun"); how == "cancel" {

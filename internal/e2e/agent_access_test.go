@@ -55,6 +55,7 @@ func TestEachAgentReachesItsOwnServiceAndNoOther(t *testing.T) {
 	if runtime.GOOS != "linux" {
 		t.Skip("only Linux closes the host's ports")
 	}
+	need(t, "curl")
 	agenttest.Each(t, func(t *testing.T, cli agenttest.CLI) {
 		// The user's proxy stands for the internet: it answers for any name.
 		d := newDriven(t, cli)

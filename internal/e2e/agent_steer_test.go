@@ -185,6 +185,7 @@ func TestAnAgentIsNotStartedWithPermissionsThatItCannotKeep(t *testing.T) {
 	d.configure("[tool_permissions]\nbash = 'deny'")
 	d.run(2).says("which codex cannot be held to")
 
+	need(t, "perl")
 	d.cli, d.env = claude, append(d.env, claude.Settle(t, d.home, d.server.URL())...)
 	d.play(mt.Sequence(claude.Shell("perl -e 'open F, q(>made)'"), mt.Use("Read", "file_path", d.path("cart.go")),
 		mt.Use("Edit", "file_path", d.path("cart.go"), "old_string", "a - b", "new_string", "a + b"), mt.Say("Done.")))

@@ -159,6 +159,7 @@ func TestEachAgentLeavesNothingBehindAndCanBeResumed(t *testing.T) {
 				}
 				t.Run(fmt.Sprint(cli.Name, "/", name, "/sandbox-", sandbox), func(t *testing.T) {
 					t.Parallel()
+					need(t, "perl", "ps")
 					command, word := stubborn()
 					d, way, limit := newDriven(t, cli), ways[name], map[string]string{"time": "20s", "stop": "3m", "kill": "3m"}[name]
 					d.play(func(r *mt.Request) mt.Turn {

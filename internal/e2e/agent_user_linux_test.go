@@ -18,7 +18,7 @@ func TestEachAgentWorksForAnOrdinaryUser(t *testing.T) {
 		t.Skip("every other test already runs as an ordinary user")
 	}
 	agenttest.Path(t)
-	need(t, "/usr/bin/pytest")
+	need(t, "/usr/bin/pytest", "node")
 	// The CLIs may be installed under root's home.
 	shared := t.TempDir()
 	script := `chmod 755 "$2/.." "$3" && { cp -al "$1/.." "$2/node_modules" 2>/dev/null || cp -an "$1/../." "$2/node_modules"; } && cp "$(command -v node)" "$2/node"`

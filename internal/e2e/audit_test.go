@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -69,10 +68,9 @@ func TestAuditCountsOnlyPassesWithEachRunner(t *testing.T) {
 			need(t, c.program)
 			r := newRig(t, c.files)
 			r.env = append(r.env, "GRADLE_USER_HOME="+filepath.Join(r.home, ".gradle")) // Java takes no notice of HOME
-			if home, err := os.UserHomeDir(); err == nil && name == "cargo" {
-				r.env = append(r.env, "RUSTUP_HOME="+cmp.Or(os.Getenv("RUSTUP_HOME"), filepath.Join(home, ".rustup")))
-			}
+			r.env = append(r.env, rustupHome())
 			if name == "jest" || name == "vitest" {
+				need(t, "node")
 				r.must(os.Symlink(modules, r.path("node_modules")))
 			}
 			r.write(auditedSRD, srdClaiming(c.prefix+"good", c.prefix+"bad", c.prefix+"later", c.prefix+"gone"))

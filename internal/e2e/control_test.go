@@ -19,15 +19,14 @@ var nextMark atomic.Int64
 
 // sleeper is a command that says it has begun and then hangs, with a child that has left its session.
 // The odd durations make its processes easy to find.
-func sleeper() (turn mt.Turn, alive func() bool) {
+func sleeper(t testing.TB) (turn mt.Turn, alive func() bool) {
+	need(t, "perl", "pgrep")
 	mark := fmt.Sprintf("600.%d", nextMark.Add(1)*1_000_000+int64(os.Getpid()))
 	turn = bash(fmt.Sprintf("perl -MPOSIX -e 'setsid; exec q(sleep), q(%s)' & sleep 0.1; touch begun; sleep %[1]s", mark))
 	return turn, func() bool { return exec.Command("pgrep", "-f", "^sleep "+mark).Run() == nil }
 }
 
 func TestARunEndsItsProcessesHoweverItStops(t *testing.T) {
-	need(t, "pgrep")
-	need(t, "perl")
 	for name, c := range map[string]struct {
 		stop   func(r *rig, p *process)
 		flags  []string
@@ -44,7 +43,7 @@ func TestARunEndsItsProcessesHoweverItStops(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, nil)
-			hang, alive := sleeper()
+			hang, alive := sleeper(t)
 			server := r.model(hang, mt.Say("Done."))
 			p := r.command(append([]string{"run", "Wait."}, c.flags...)...).start()
 			r.eventually("the command has begun", func() bool { return r.exists("begun") && alive() })

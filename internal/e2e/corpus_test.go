@@ -76,9 +76,10 @@ func (r *rig) judge(args ...string) (proof event.Proof) {
 }
 
 func (c change) apply(t *testing.T) *rig {
+	need(t, "perl")
 	r := newRepo(t, c.files)
 	if home, err := os.UserHomeDir(); err == nil {
-		r.env = append(r.env, "RUSTUP_HOME="+filepath.Join(home, ".rustup"), "PYENV_ROOT="+filepath.Join(home, ".pyenv"))
+		r.env = append(r.env, rustupHome(), "PYENV_ROOT="+filepath.Join(home, ".pyenv"))
 	}
 	r.env = append(r.env, "npm_config_update_notifier=false")
 	for _, program := range strings.Fields(c.about["needs"]) {

@@ -25,9 +25,7 @@ import (
 type kubernetes struct{ config string }
 
 func startKubernetes(t *testing.T) kubernetes {
-	for _, program := range []string{"etcd", "kube-apiserver", "kubectl", "helm"} {
-		need(t, program)
-	}
+	need(t, "etcd", "kube-apiserver", "kubectl", "helm")
 	r := newRig(t, nil)
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	r.must(err)

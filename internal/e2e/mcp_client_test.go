@@ -73,6 +73,7 @@ func (r *rig) oddLog() string {
 
 // oddLives reports whether the server, or the child that it started, is running.
 func (r *rig) oddLives() bool {
+	need(r, "ps")
 	table, err := exec.Command("ps", "axww", "-o", "command=").Output()
 	r.must(err)
 	return strings.Contains(string(table), filepath.Join(r.home, "odd.log"))

@@ -69,9 +69,8 @@ func hangingChange(r *rig, hang mt.Turn) string {
 }
 
 func TestCancellingVerifyEndsItsChecks(t *testing.T) {
-	need(t, "pgrep")
 	r := brokenShop(t, "")
-	hang, alive := sleeper()
+	hang, alive := sleeper(t)
 	var got []callerOutcome
 	r.play("caller.mjs", []callerStep{
 		{Write: map[string]string{"shop.sh": hangingChange(r, hang)}, CancelAt: r.home + "/begun"}, {Write: map[string]string{"shop.sh": shopCode}},
@@ -82,9 +81,8 @@ func TestCancellingVerifyEndsItsChecks(t *testing.T) {
 }
 
 func TestClosingTheInputOfMCPEndsItsChecks(t *testing.T) {
-	need(t, "pgrep")
 	r := brokenShop(t, "")
-	hang, alive := sleeper()
+	hang, alive := sleeper(t)
 	r.write("shop.sh", hangingChange(r, hang))
 	p := r.command("mcp")
 	in, err := p.StdinPipe()

@@ -83,17 +83,6 @@ func sized(sample, full int) int {
 	return sample
 }
 
-// need skips a test whose program is missing, except in CI.
-func need(t testing.TB, program string) {
-	t.Helper()
-	if _, err := exec.LookPath(program); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatalf("%s is not installed", program)
-		}
-		t.Skipf("%s is not installed", program)
-	}
-}
-
 // rig is a user's machine: a home, a project, and an environment that holds nothing of this process's.
 type rig struct {
 	testing.TB

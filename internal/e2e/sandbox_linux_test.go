@@ -95,7 +95,7 @@ func TestSeedCommandsAndChecksAreConfinedToo(t *testing.T) {
 
 func TestAPythonServiceWithPostgresAndAnEnvFileEndsProven(t *testing.T) {
 	t.Parallel()
-	need(t, "pytest")
+	need(t, "pytest", "psycopg2")
 	const password = "dummy-db-password"
 	port := pgtest.Start(t, password).Port
 	r := newRepo(t, map[string]string{
@@ -118,7 +118,7 @@ func TestAPythonServiceWithPostgresAndAnEnvFileEndsProven(t *testing.T) {
 }
 
 func TestAPnpmWorkspaceWithLinkedPackagesAndBuildOutputEndsProven(t *testing.T) {
-	need(t, "pnpm")
+	need(t, "node", "pnpm")
 	for _, flags := range [][]string{nil, {"--worktree"}} {
 		t.Run(fmt.Sprint(flags), func(t *testing.T) {
 			t.Parallel()

@@ -151,6 +151,7 @@ func TestARunThatWaitsHoldsNoPlaceAndOutlivesTheServer(t *testing.T) {
 }
 
 func childrenOf(p *process) string {
+	need(p.rig, "pgrep")
 	out, _ := exec.Command("pgrep", "-l", "-P", fmt.Sprint(p.Process.Pid)).Output() // it fails when there are none
 	return string(out)
 }

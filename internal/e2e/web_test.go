@@ -125,7 +125,7 @@ func TestThePagesFilesNeedNoTokenAndItsParsersTakeNoise(t *testing.T) {
 func TestThePageAndItsScriptsAreWellTyped(t *testing.T) {
 	t.Parallel()
 	tsc := filepath.Join(os.Getenv("TENON_TEST_NODE_MODULES"), ".bin", "tsc")
-	need(t, tsc)
+	need(t, "node", tsc)
 	for _, project := range []string{"../web", newRig(t, nil).pageScripts()} {
 		if out, err := exec.Command(tsc, "--noEmit", "--project", project).CombinedOutput(); err != nil {
 			t.Errorf("%s: %v\n%s", project, err, out)
