@@ -91,8 +91,8 @@ func (t Table) newCall(words []Word) (Call, bool) {
 	return c, true
 }
 
-// RunnerCalls keeps the calls that start a runner.
-func RunnerCalls(calls []Call) []Call {
+// CallsOfRunners keeps the calls that start a runner.
+func CallsOfRunners(calls []Call) []Call {
 	return slices.DeleteFunc(slices.Clone(calls), func(c Call) bool { return c.Runner == "" })
 }
 

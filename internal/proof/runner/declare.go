@@ -82,7 +82,7 @@ func (t Table) kindOf(link string) (Kind, bool) {
 	if len(calls) == 0 {
 		return "", false
 	}
-	if len(RunnerCalls(calls)) > 0 {
+	if len(CallsOfRunners(calls)) > 0 {
 		return KindTest, true
 	}
 	var kind Kind

@@ -96,7 +96,7 @@ func (x *Execution) environment() string {
 // instrument returns the edits that make each runner that the command names report.
 func (x *Execution) instrument() []Edit {
 	var edits []Edit
-	for _, c := range RunnerCalls(x.Calls) {
+	for _, c := range CallsOfRunners(x.Calls) {
 		if instrument := x.table.Runner(c.Runner).Instrument; instrument != nil {
 			edits = append(edits, instrument(x, c)...)
 		} else {

@@ -60,7 +60,7 @@ func OnePass(edits ...Edit) Narrowing { return Narrowing{Passes: [][]Edit{edits}
 
 // soleCall returns the command's one runner, if it is known to run in the check's own folder.
 func (x *Execution) soleCall() (Call, bool) {
-	calls := RunnerCalls(x.Calls)
+	calls := CallsOfRunners(x.Calls)
 	moves := slices.ContainsFunc(x.Calls, func(c Call) bool { return OneOf(c.Name(), "cd", "pushd") })
 	if len(calls) != 1 || x.Wrapped || moves || calls[0].HasFlag("C") {
 		return Call{}, false

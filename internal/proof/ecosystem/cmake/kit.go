@@ -31,7 +31,7 @@ func (Ecosystem) Kit() runner.Kit {
 // launchEachStep sends CTest through the launch script, and with the first call of it the calls that configure and build.
 func launchEachStep(x *runner.Execution, c runner.Call) []runner.Edit {
 	edits := []runner.Edit{x.Launch(c)}
-	if runner.RunnerCalls(x.Calls)[0].End() != c.End() {
+	if runner.CallsOfRunners(x.Calls)[0].End() != c.End() {
 		return edits
 	}
 	for _, step := range x.Calls {

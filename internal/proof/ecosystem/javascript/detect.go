@@ -104,7 +104,7 @@ func covers(s runner.Survey, outer, inner runner.Check) bool {
 	if inner.Kind != runner.KindTest {
 		return strings.HasPrefix(outer.Command, "tsc --build") || outer.Command == "eslint ." && strings.HasPrefix(inner.Command, "eslint")
 	}
-	calls := runner.RunnerCalls(s.ReadCalls(outer.Command))
+	calls := runner.CallsOfRunners(s.ReadCalls(outer.Command))
 	if len(calls) != 1 || outer.Runner != inner.Runner {
 		return false
 	}

@@ -78,7 +78,7 @@ func withoutAnalysers(s runner.Survey, steps []string) []string {
 			switch {
 			case strings.HasPrefix(link, "export "):
 				exports += link + " && "
-			case len(runner.RunnerCalls(calls)) > 0:
+			case len(runner.CallsOfRunners(calls)) > 0:
 				known = append(known, exports+link)
 			case slices.ContainsFunc(calls, startsOtherPHPRunner):
 				others = append(others, exports+link)
