@@ -167,3 +167,19 @@ func (s *supply) readCheckout(name string) string {
 	data, _ := fs.ReadFile(os.DirFS(s.machine.Checkout), name)
 	return string(data)
 }
+
+// Updates returns commands that make a worktree's copy of the user's packages fit its tree, which may be ahead of the checkout.
+func (p *Prover) Updates(ctx context.Context, tree string) (updates []runner.Check, err error) {
+	s, err := p.newSupply(ctx)
+	if err != nil {
+		return nil, err
+	}
+	projects, err := p.projectsOf(ctx, tree)
+	for _, project := range projects {
+		isStale := s.atStart[keyOfProject(project)] != project.Digest && len(project.Find(s.machine).Folders) > 0
+		if isStale && project.Update != "" {
+			updates = append(updates, runner.Check{Dir: project.Dir, Command: project.Update})
+		}
+	}
+	return updates, err
+}

@@ -2,7 +2,6 @@ package run
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,11 +13,9 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/proc"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/store"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/window"
 	"github.com/tenon/tenon/internal/worktree"
 )
 
@@ -85,35 +82,6 @@ func (r *Run) next(ctx context.Context) (engine.Effect, error) {
 		return effect, err
 	}
 	return r.state.NextWithin(usd), err
-}
-
-// setUpWorktree runs the project's setup command, before the first checkpoint and so before the baseline.
-func (r *Run) setUpWorktree(ctx context.Context) error {
-	if r.worktree == nil || r.Settings.Setup == "" {
-		return nil
-	}
-	before, err := r.workspace.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	output := &cappedBuffer{room: maxSeedOutput}
-	exit, err := r.author.sandbox.Shell.Run(ctx, proc.Command{Script: r.Settings.Setup, Dir: r.workspace.Dir, Timeout: r.Settings.CheckTimeout, Stdout: output, Stderr: output})
-	if err := cmp.Or(err, ctx.Err()); err != nil {
-		return err
-	}
-	if exit.Code != 0 {
-		said := r.author.sandbox.Mask(r.guard.Mask(output.String()))
-		return fmt.Errorf("the setup command exited with %d; mend it, or the setting setup:\n%s", exit.Code, strings.TrimSpace(window.CutMiddle(said, 2000)+"\n"+r.author.sandbox.Explain(said, exit.Code)))
-	}
-	after, err := r.workspace.Snapshot(ctx)
-	if err != nil || after == before {
-		return errors.Join(err, r.resetAuthor())
-	}
-	changes, err := r.workspace.Changes(ctx, before, after)
-	if err != nil {
-		return err
-	}
-	return fmt.Errorf("the setup command changed %s, which git does not ignore and which would be committed unproven; commit or ignore what it writes", changes[0].Path)
 }
 
 // adopt makes a change that is there already the run's own: a lane's earlier work, or for a critic the user's.

@@ -223,6 +223,10 @@ func (r *Run) settleIn(ctx context.Context, task Task) (warnings []string, err e
 	if err := r.equip(ctx, dir); err != nil || r.admitted && lane.Work == nil {
 		return warnings, err
 	}
+	if r.Settings.Setup == "" && lane.Base != "" {
+		failures, err := r.updatePackages(ctx)
+		return append(warnings, failures...), err
+	}
 	return warnings, r.setUpWorktree(ctx)
 }
 

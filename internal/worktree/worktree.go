@@ -149,6 +149,12 @@ func Env(tree event.Worktree, dir string) ([]string, error) {
 	return env.Changes(), err
 }
 
+// HasPackages reports whether the worktree got a copy of any of the user's ignored folders.
+func HasPackages(tree event.Worktree) bool {
+	r, ok := findRecord(tree.Path)
+	return ok && len(r.Carried) > 0
+}
+
 // Readable returns the folders inside the state folder, other than the worktree, that its sandbox must be able to read:
 // the one that holds its neighbours and version files.
 func Readable(tree event.Worktree) []string {

@@ -51,6 +51,8 @@ type Project struct {
 	Find func(Machine) Found
 	// Recipe says how to install into a folder of tenon's. Its error says why that cannot be done, and the cure.
 	Recipe func(Machine, Target) (Recipe, error)
+	// Update, if set, is a command that brings Found.Folders up to date where they lie, and changes no file of the tree.
+	Update string
 	// Lacks, if set, reports whether a result may be due to packages that the user has not installed.
 	Lacks func(Found, runner.Result) bool
 	// Inherited is set if projects in the folders below can use these packages too.

@@ -62,7 +62,10 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 			continue
 		}
 		p.chooseManager()
-		projects = append(projects, install.Project{Dir: dir, Tool: p.manager, Digest: p.digest(), Find: p.find, Recipe: p.recipe, Lacks: lacksPackages, Inherited: true})
+		projects = append(projects, install.Project{
+			Dir: dir, Tool: p.manager, Digest: p.digest(), Inherited: true,
+			Find: p.find, Recipe: p.recipe, Update: p.update(), Lacks: lacksPackages,
+		})
 	}
 	return projects
 }
@@ -163,9 +166,23 @@ func (p *nodeProject) recipe(m install.Machine, t install.Target) (install.Recip
 		recipe.Seeds = t.Found.Folders
 	}
 	// Yarn does not check what it has unpacked into its cache, so that must be one which no model can write.
-	recipe.Script = "export HUSKY=0 COREPACK_ENABLE_DOWNLOAD_PROMPT=0 YARN_ENABLE_TELEMETRY=0; " +
-		program + " " + p.arguments(filepath.Join(t.Downloads, "yarn"))
+	recipe.Script = unattended + program + " " + p.arguments(filepath.Join(t.Downloads, "yarn"))
 	return recipe, nil
+}
+
+// unattended keeps an install from asking, reporting home and adding git hooks.
+const unattended = "export HUSKY=0 COREPACK_ENABLE_DOWNLOAD_PROMPT=0 YARN_ENABLE_TELEMETRY=0; "
+
+func (p *nodeProject) update() string {
+	switch {
+	case p.manager == "npm":
+		return unattended + "npm " + p.arguments("")
+	case p.lock == "":
+		return "" // the others would write one
+	case p.manager == "pnpm":
+		return unattended + "pnpm install --frozen-lockfile --prefer-offline --config.confirmModulesPurge=false"
+	}
+	return unattended + p.manager + " install --frozen-lockfile"
 }
 
 // arguments keep to the lock file wherever it satisfies the manifests, as the user's own install would.

@@ -68,7 +68,10 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 		if p.tool == "uv" && p.entries.Tool.Uv.Workspace != nil {
 			workspaces = append(workspaces, dir)
 		}
-		projects = append(projects, install.Project{Dir: dir, Tool: p.tool, Digest: p.digest(), Find: p.find, Recipe: p.recipe, Lacks: p.lacks})
+		projects = append(projects, install.Project{
+			Dir: dir, Tool: p.tool, Digest: p.digest(),
+			Find: p.find, Recipe: p.recipe, Update: p.update(), Lacks: p.lacks,
+		})
 	}
 	return projects
 }

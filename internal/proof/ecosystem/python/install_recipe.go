@@ -56,6 +56,23 @@ func (p *pythonProject) recipe(m install.Machine, t install.Target) (install.Rec
 	}, nil
 }
 
+// update adds to the active environment, and takes nothing out of it.
+func (p *pythonProject) update() string {
+	switch {
+	case p.tool == "uv":
+		return "UV_NO_SYNC=0 uv sync --frozen --inexact" + p.uvGroups()
+	case p.tool == "Poetry" && p.tree.Has(p.dir, "poetry.lock"):
+		return "poetry install --no-interaction"
+	case p.tool == "Poetry":
+		return "" // it would write a lock file
+	}
+	arguments, err := p.pipArguments()
+	if err != nil {
+		return ""
+	}
+	return "python -m pip install " + arguments
+}
+
 // baseInterpreter returns the Python that an environment was made from, and never the one in it, which a run may have replaced.
 func baseInterpreter(venv string) string {
 	if venv == "" {
