@@ -233,7 +233,7 @@ func (s *suite) count(total *event.Counts, o *outcome) {
 		case !s.inScope(t.Unit):
 		case t.Status == runner.Passed:
 			total.Passed++
-		case t.Status == runner.Failed:
+		case t.Status == runner.Failed && !s.isHindered(t):
 			total.Failed++
 		default:
 			total.Skipped++

@@ -24,6 +24,14 @@ func (j *judgment) obstacleOf(now result) string {
 	return now.Obstacle
 }
 
+// isHindered reports whether a test met an obstacle on each tree that has a result for it.
+func (s *suite) isHindered(t runner.Test) bool {
+	return !slices.ContainsFunc([]*outcome{s.old, s.new}, func(o *outcome) bool {
+		found, hasResult := o.find(keyOf(t))
+		return hasResult && found.Obstacle == ""
+	})
+}
+
 // obstacleOfUnit is obstacleOf for tests that do not load.
 func (s *suite) obstacleOfUnit(b runner.Breakage) string {
 	ranBefore := slices.ContainsFunc(s.old.tests(), func(t runner.Test) bool { return (b.Unit == "" || t.Unit == b.Unit) && t.Obstacle == "" })
@@ -78,7 +86,7 @@ func (j *judgment) bearsOn(s *suite) bool {
 		}
 		elsewhere := slices.ContainsFunc(j.suites, func(other *suite) bool {
 			inner := other.check.Dir != s.check.Dir && within(other.check.Dir, s.check.Dir)
-			return other.tested() && within(f.Path, other.check.Dir) && (inner || other.check.Runner != s.check.Runner && other.testsLanguageOf(f.Path))
+			return other.tested() && within(f.Path, other.check.Dir) && (inner || !ecosystem.ShareOne(s.check, other.check) && other.testsLanguageOf(f.Path))
 		})
 		return within(f.Path, s.check.Dir) && !elsewhere
 	}) || s.check.Dir != "." && slices.ContainsFunc(tests, func(name string) bool { return coversAny(j.new, name, j.reachedCode()) })

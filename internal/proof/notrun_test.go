@@ -77,6 +77,9 @@ func TestATestThatLacksALeftOutFileIsNotRun(t *testing.T) {
 	proof := p.verify(halfFix())
 	expect(t, proof, event.Unverified, "not-run test_page.py", "not-run test_apart.py")
 	wantObstacle(t, proof, "--keep-ignored dist")
+	if want := (event.Counts{Passed: 2, Skipped: 2}); proof.After != want {
+		t.Errorf("the counts are %+v, want %+v", proof.After, want)
+	}
 
 	p.base = p.write(files{"tests/test_page.py": deleted, "half.py": halfFloors, "tests/test_half.py": halfTest})
 	expect(t, p.verify(halfFix()), event.Proven, "not-run test_apart.py")
@@ -191,5 +194,16 @@ func TestABrokenBaselineIsTold(t *testing.T) {
 	p.prover().Baseline(t.Context(), p.base, func(sentence string) { told = append(told, sentence) })
 	if len(told) != 1 || !strings.Contains(told[0], "--keep-ignored dist") {
 		t.Errorf("told %q", told)
+	}
+}
+
+func TestAnotherRunnerOfTheLanguageDoesNotStandInForOneThatCannotStart(t *testing.T) {
+	t.Parallel()
+	const test = `require("node:test")("loads", () => require("../index.js"));`
+	p := newProject(t, "node", files{
+		"package.json": `{"scripts": {"test": "node --test test/index.test.js && ava"}}`, "index.js": "exports.n = 1;", "test/index.test.js": test,
+	})
+	if proof := p.verify(files{"index.js": "exports.n = 2;"}); proof.Verdict != event.Unverified {
+		t.Errorf("the verdict is %s: %v", proof.Verdict, proof.Findings)
 	}
 }

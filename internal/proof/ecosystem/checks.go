@@ -53,6 +53,16 @@ func Affected(ctx context.Context, job runner.Job, changed []string) (units []st
 // RunnerOf describes a check's runner. It is the zero value for a check that has none.
 func RunnerOf(check runner.Check) runner.Runner { return Kits().Runner(check.Runner) }
 
+// ShareOne reports whether two checks have the same runner, or runners of one ecosystem.
+func ShareOne(a, b runner.Check) bool {
+	return a.Runner == b.Runner || slices.ContainsFunc(Kits(), func(kit runner.Kit) bool {
+		has := func(name string) bool {
+			return slices.ContainsFunc(kit.Runners, func(r runner.Runner) bool { return r.Name == name })
+		}
+		return has(a.Runner) && has(b.Runner)
+	})
+}
+
 // IsManifest reports whether a file makes a module of its folder.
 func IsManifest(file string) bool {
 	return slices.ContainsFunc(Kits(), func(kit runner.Kit) bool { return slices.Contains(kit.Manifests, path.Base(file)) })

@@ -83,6 +83,18 @@ func TestNextest(t *testing.T) {
 	runnertest.Expect(t, p.Test(""), append([]string{"broken cart/tests/a.rs"}, rest...)...)
 }
 
+func TestCargoStandsInForAMissingNextest(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"justfile":   "test:\n    cargo nextest run --profile ci --retries=2 --all-features\n",
+		"Cargo.toml": crate("shop") + "[features]\ntax = []\n",
+		"src/lib.rs": "#[test] #[cfg(feature = \"tax\")] fn taxes() {}\n#[test] fn fails() { panic!() }\n",
+		// Cargo takes an alias before a program of that name.
+		".cargo/config.toml": "[alias]\nnextest = \"no-such-command\"\n",
+	}, "cargo", "cc").Needing(hasToolchain)
+	runnertest.Expect(t, p.Test(""), "passed src/lib.rs taxes", "failed src/lib.rs fails")
+	runnertest.Expect(t, p.Only("", runner.Selection{Tests: []runner.Test{{Unit: "src/lib.rs", Name: "taxes"}}}), "passed src/lib.rs taxes")
+}
+
 func FuzzNextest(f *testing.F) {
 	runnertest.FuzzLog(f, runnertest.Files{"Cargo.toml": crate("a")}, "1.nextest", `/tree
 {"reason":"compiler-artifact","manifest_path":"/tree/Cargo.toml","executable":"/t/a-1","target":{"name":"a","kind":["lib"],"src_path":"/tree/src/lib.rs"}}

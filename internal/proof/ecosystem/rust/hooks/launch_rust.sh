@@ -1,4 +1,29 @@
 # Makes "cargo test" and "cargo nextest run" run every target and say which they run.
+
+# Where nextest is not installed, Cargo runs the same tests, unless one of nextest's filters chooses them.
+case " $* " in
+*" -E"* | *" --filter"* | *" --partition"* | *" --run-ignored"*) ;;
+*" nextest run "* | *" nextest r "*)
+	if ! "$1" nextest --version >/dev/null 2>&1; then
+		targets=--tests found= skip=
+		for word; do
+			shift
+			case $skip$word in
+			--profile | -P | --retries | --no-tests | --test-threads | --*status-level | --*-output | --max-fail) skip=1 ;;
+			--profile=* | --retries=* | --no-tests=* | --test-threads=* | --*status-level=* | --*-output=* | --max-fail=*) ;;
+			nextest | --fail-fast | --ff | --nff | --hide-progress-bar) ;;
+			--cargo-profile) set -- "$@" --profile ;;
+			--lib | --bin* | --test | --tests | --example* | --bench* | --all-targets) targets= && set -- "$@" "$word" ;;
+			run | r) if [ -n "$found" ]; then set -- "$@" "$word"; else found=1 && set -- "$@" test; fi ;;
+			--) set -- "$@" $targets -- && targets= ;;
+			*) if [ -n "$skip" ]; then skip=; else set -- "$@" "$word"; fi ;;
+			esac
+		done
+		set -- "$@" $targets
+	fi
+	;;
+esac
+
 case " ${2:-} ${3:-} ${4:-} " in
 *" nextest run "* | *" nextest r "*)
 	found= skip=
