@@ -220,3 +220,40 @@ func TestSweepRemovesOldInstalls(t *testing.T) {
 		t.Errorf("a recent install was kept: %t; an old one: %t", kept, installed())
 	}
 }
+
+func TestAComposerProjectWithNoPackagesRunsOnTheMachinesPHPUnit(t *testing.T) {
+	t.Parallel()
+	manifest := func(versions string) string {
+		return `{"require": {"php": ">=7"}, "require-dev": {"phpunit/phpunit": "` + versions + `"}}`
+	}
+	p := newProject(t, "phpunit", files{
+		"composer.json": manifest("^8 || ^9"),
+		"phpunit.xml":   `<phpunit><testsuite name="all"><directory>.</directory></testsuite></phpunit>`,
+		"TaxTest.php":   "<?php\nclass TaxTest extends PHPUnit\\Framework\\TestCase {\nfunction testRate() { $this->assertSame(19, 19); }\n}\n",
+	})
+	expect(t, p.verify(files{"composer.json": manifest("^9")}), event.Clean)
+	if p.installs() != 0 {
+		t.Error("packages were installed")
+	}
+}
+
+func TestAWorktreeAheadOfTheCheckoutGetsItsPackagesUpdated(t *testing.T) {
+	t.Parallel()
+	p := padProject(t, "npm")
+	p.sh(nodeInstalls["npm"])
+	ahead := p.write(files{"package.json": padManifest("2")})
+	atStart := p.write(files{"package.json": padManifest("1")})
+	updates, err := p.prover().Updates(t.Context(), atStart)
+	if err != nil || len(updates) != 0 {
+		t.Fatalf("the checkout's own tree needs %v, %v", updates, err)
+	}
+	updates, err = p.prover().Updates(t.Context(), ahead)
+	if err != nil || len(updates) != 1 {
+		t.Fatalf("the later tree needs %v, %v", updates, err)
+	}
+	p.write(files{"package.json": padManifest("2")})
+	p.sh(updates[0].Command + " && grep -q 2.0.0 node_modules/pad/package.json")
+	if p.write(nil) != ahead {
+		t.Error("the update changed the tree")
+	}
+}

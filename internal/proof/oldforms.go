@@ -28,7 +28,7 @@ func (j *judgment) judgeOldForms(s *suite) {
 	blamed := map[*file][]casualty{}
 	for _, c := range j.casualties(s) {
 		culprits := j.culprits(s, c)
-		if j.onlyLackedAddedFiles(s, c, culprits) {
+		if j.onlyLackedAddedFiles(s, c, culprits) || s.onlyLackedCoverage(culprits) {
 			continue
 		}
 		j.alarms[alarm{s.oldTests, keyOf(c.before)}] = !j.rewritten(c.after)
@@ -45,8 +45,11 @@ func (j *judgment) judgeOldForms(s *suite) {
 		}
 	}
 	if s.oldTests.unexplained() && !s.oldTests.Narrowed && s.new.usable() && s.new.ExitCode == 0 {
+		newTestsCoverMore := missesCoverage(s.oldTests) && j.anyFile(func(f *file) bool { return f.parts.Tests })
 		for _, f := range j.harnessOf(s, "") {
-			j.aboutFile(event.HarnessChanged, f, "", s.oldTests.Output, "%s was changed, and %s fails with its old form.", f.Path, describe(s.check))
+			if !newTestsCoverMore || f.editsCoverage() {
+				j.aboutFile(event.HarnessChanged, f, "", s.oldTests.Output, "%s was changed, and %s fails with its old form.", f.Path, describe(s.check))
+			}
 		}
 	}
 }

@@ -106,7 +106,7 @@ func (s *supply) demands(projects []ecosystem.Project, check runner.Check) (dema
 	for _, project := range ecosystem.Serving(projects, check) {
 		d, key := demand{Project: project, found: project.Find(s.machine)}, keyOfProject(project)
 		// A Makefile or a script may or may not call another ecosystem's tools. If it does, the user has installed for those.
-		inUse := project.Runs(check) || len(d.found.Folders) > 0
+		inUse := project.Runs(check) && !d.found.Needless || len(d.found.Folders) > 0
 		switch {
 		case s.isTainted(d):
 			d.need = taintedPackages

@@ -76,6 +76,9 @@ type Machine struct {
 type Found struct {
 	// Missing is set if the checks cannot work without an install.
 	Missing bool
+	// Needless is set if the product uses no packages and the user has installed none, so that the checks run on the
+	// machine's own tools whatever the tree declares.
+	Needless bool
 	// Folders are those of Machine.Packages that belong to the project.
 	Folders []string
 	// Outside are the absolute paths of installed packages elsewhere that a run's commands can write.

@@ -25,7 +25,7 @@ type Kit struct {
 	LauncherFlags []string
 	// Wrappers are programs that may start a runner which the command does not name.
 	Wrappers []string
-	// Classify tells whether a call only lints or type-checks, and leaves nothing that a later call could need.
+	// Classify tells whether a call only lints, type-checks or tests without a Runner, and leaves nothing that a later call could need.
 	// The kind is empty for a call that has no place in a check, such as one that formats or uploads.
 	Classify func(c Call) (Kind, bool)
 	// WriteOut replaces the calls of the project's own tasks in a command with what those run.

@@ -150,8 +150,8 @@ func prepare(s runner.Survey, check runner.Check, w jsWorkspace) string {
 			visit(need)
 		}
 		p := readPackage(s.Tree, dir)
-		switch build := p.writeOut("npm run build", 0); {
-		case p.Scripts["build"] == "" || dir == w.dir && len(steps) > 0:
+		switch build := withoutAnalysers(s.Table, p.writeOut("npm run build", 0)); {
+		case p.Scripts["build"] == "" || build == "" || dir == w.dir && len(steps) > 0:
 		case dir != check.Dir && lacksEntry(s, dir, p):
 			steps = append(steps, `(cd `+runner.Quote(runner.Relative(check.Dir, dir))+` && PATH="$PWD/node_modules/.bin:$PATH" && `+runner.JoinSteps([]string{build})+")")
 		case dir == check.Dir && check.Kind == runner.KindTest && !strings.Contains(check.Command, build) && testsNeedBuild(s, check, p):
@@ -160,6 +160,19 @@ func prepare(s runner.Survey, check runner.Check, w jsWorkspace) string {
 	}
 	visit(check.Dir)
 	return runner.JoinSteps(steps)
+}
+
+// withoutAnalysers drops the links of a build script that only lint, so that a complaint keeps no test from running.
+func withoutAnalysers(kits runner.Table, script string) string {
+	links := slices.DeleteFunc(runner.Chain(script), func(link string) bool {
+		calls := kits.ReadCalls(link)
+		if len(calls) != 1 {
+			return false
+		}
+		kind, known := kits.Classify(calls[0])
+		return known && kind == runner.KindLint
+	})
+	return strings.Join(links, " && ")
 }
 
 var (

@@ -33,10 +33,12 @@ var (
 	jsRunners          = []string{nodeTest, jest, vitest, mocha, ava}
 	// jsLinters are those whose names do not say "lint", and the best known.
 	jsLinters = strings.Fields(`eslint prettier biome standard semistandard ts-standard xo jshint jscs tsd tstyche attw flow knip depcheck
-		cspell dprint oxfmt rome svelte-check vue-tsc size-limit bundlesize editorconfig-checker remark`)
+		cspell dprint oxfmt rome svelte-check vue-tsc size-limit bundlesize editorconfig-checker remark evalmd type-coverage template-oss-check`)
+	// otherRunners have no hook. Their results are read from TAP or JUnit XML, or else from the exit code.
+	otherRunners     = []string{"tap", "tape", "uvu", "jasmine", "karma", "qunit", "lab", "bnt", "borp"}
 	npmFetchFailures = []string{"npm error code ENOTFOUND", "npm error code EAI_AGAIN", "npm error code ECONNREFUSED"}
-	// reporters only pass on or print what the tests have left.
-	reporters = []string{"codecov", "coveralls"}
+	// reporters only pass on what the tests have left, or ask a service about the dependencies.
+	reporters = []string{"codecov", "coveralls", "aud", "audit-ci", "better-npm-audit", "snyk"}
 )
 
 // Kit describes JavaScript's runners, linters and package scripts.
@@ -123,10 +125,14 @@ func classifyJSCall(c runner.Call) (runner.Kind, bool) {
 	name, args := c.Name(), c.Arguments()
 	isLinter := runner.OneOf(name, jsLinters...) || strings.Contains(name, "lint") && !strings.ContainsAny(c.Words[c.Program].Text, "./") && name != "golangci-lint"
 	reportsCoverage := c.Program > 0 && runner.OneOf(name, "report", "check-coverage")
+	unversioned, _, _ := strings.Cut(name, "@")
+	audits := runner.OneOf(unversioned, packageManagers...) && len(args) > 0 && args[0] == "audit"
 	switch {
+	case runner.OneOf(name, otherRunners...):
+		return runner.KindTest, true
 	case runner.OneOf(name, "tsc", "tsgo"):
 		return runner.KindBuild, slices.Contains(args, "--noEmit")
-	case reportsCoverage, runner.OneOf(name, reporters...), isLinter && slices.ContainsFunc(args, rewritesFiles):
+	case reportsCoverage, audits, runner.OneOf(name, reporters...), isLinter && slices.ContainsFunc(args, rewritesFiles):
 		return "", true
 	}
 	return runner.KindLint, isLinter

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -139,7 +140,7 @@ func (p jsPackage) writeOut(command string, depth int) string {
 		if runner.OneOf(c.Name(), "cd", "pushd") {
 			break
 		}
-		if steps := p.listedScripts(c); len(steps) > 0 && depth < maxScriptDepth && slices.Contains(runner.Chain(command), command[c.Words[0].Start:c.End()]) {
+		if steps := p.listedScripts(c); len(steps) > 0 && depth < maxScriptDepth && isWholeLink(command, c) {
 			edits = append(edits, runner.Edit{Start: c.Words[0].Start, End: c.End(), Text: p.writeOut(strings.Join(steps, " && "), depth+1)})
 			continue
 		}
@@ -161,7 +162,7 @@ func (p jsPackage) writeOut(command string, depth int) string {
 
 // inPlaceOf wraps a script as far as it must be to mean the same where a call of it stands.
 func inPlaceOf(command string, c runner.Call, script string) string {
-	isLink := slices.Contains(runner.Chain(command), command[c.Words[0].Start:c.End()])
+	isLink := isWholeLink(command, c)
 	isPlain := runner.IsPlainChain(script)
 	switch {
 	case isLink && (isPlain || len(runner.ReadCalls(command)) == 1), isPlain && len(runner.ReadCalls(script)) == 1:
@@ -172,30 +173,70 @@ func inPlaceOf(command string, c runner.Call, script string) string {
 	return "sh -c " + runner.Quote(script)
 }
 
-// listedScripts gives the calls that npm-run-all, run-s or run-p would make, or none if that cannot be told.
+// isWholeLink reports whether a call is all of a link in a chain, with no variable or program before it.
+func isWholeLink(command string, c runner.Call) bool {
+	before := strings.TrimSpace(command[:c.Words[0].Start])
+	return (before == "" || strings.HasSuffix(before, "&&")) && slices.Contains(runner.Chain(command), command[c.Words[0].Start:c.End()])
+}
+
+// listedScripts gives the calls that a program which runs several scripts would make, or none if that cannot be told.
 func (p jsPackage) listedScripts(c runner.Call) []string {
-	// What runs side by side may be a server that never ends.
-	inParallel := c.Name() == "run-p" || c.HasFlag("p", "parallel")
-	if !runner.OneOf(c.Name(), "npm-run-all", "npm-run-all2", "run-s", "run-p") || c.HasFlag("r", "race") {
-		return nil
-	}
+	selectors, inParallel := scriptSelectors(c)
 	var calls []string
-	for _, pattern := range slices.DeleteFunc(c.Arguments(), runner.IsFlag) {
+	for _, selects := range selectors {
 		before := len(calls)
 		for _, name := range p.scriptOrder() {
-			matches, _ := doublestar.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
-			if matches && inParallel && runner.ContainsAny(name, "serve", "start", "watch") {
+			if !selects(name) {
+				continue
+			}
+			// What runs side by side may be a server that never ends.
+			if inParallel && runner.ContainsAny(name, "serve", "start", "watch") {
 				return nil
 			}
-			if matches {
-				calls = append(calls, "npm run "+runner.Quote(name))
-			}
+			calls = append(calls, "npm run "+runner.Quote(name))
 		}
 		if len(calls) == before {
 			return nil
 		}
 	}
 	return calls
+}
+
+// scriptSelectors reads the patterns of npm-run-all and its kin, of "concurrently npm:NAME" and of "pnpm run /EXPRESSION/".
+func scriptSelectors(c runner.Call) (selectors []func(name string) bool, inParallel bool) {
+	operands := slices.DeleteFunc(c.Arguments(), runner.IsFlag)
+	switch c.Name() {
+	case "npm-run-all", "npm-run-all2", "run-s", "run-p":
+		if c.HasFlag("r", "race") {
+			return nil, false
+		}
+		for _, pattern := range operands {
+			selectors = append(selectors, func(name string) bool {
+				matches, _ := doublestar.Match(strings.ReplaceAll(pattern, ":", "/"), strings.ReplaceAll(name, ":", "/"))
+				return matches
+			})
+		}
+		return selectors, c.Name() == "run-p" || c.HasFlag("p", "parallel")
+	case "concurrently":
+		for _, operand := range operands {
+			manager, pattern, _ := strings.Cut(operand, ":")
+			if !runner.OneOf(manager, packageManagers...) {
+				return nil, false
+			}
+			selectors = append(selectors, func(name string) bool {
+				matches, _ := path.Match(pattern, name)
+				return matches
+			})
+		}
+	case "pnpm":
+		if len(operands) != 2 || operands[0] != "run" || len(operands[1]) < 3 || operands[1][0] != '/' || slices.ContainsFunc(c.Arguments(), isWorkspaceFlag) {
+			return nil, false
+		}
+		if expression, err := regexp.Compile(strings.Trim(operands[1], "/")); err == nil {
+			selectors = append(selectors, expression.MatchString)
+		}
+	}
+	return selectors, true
 }
 
 // scriptOrder lists the scripts as the file does.

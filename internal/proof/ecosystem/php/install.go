@@ -3,8 +3,10 @@ package php
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/proof/install"
 	"github.com/tenon/tenon/internal/proof/runner"
@@ -24,7 +26,7 @@ func (Ecosystem) Footprint() install.Footprint {
 func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 	for _, dir := range tree.DirsWith("composer.json") {
 		var entries struct {
-			Require      any
+			Require      map[string]any
 			RequireDev   any `json:"require-dev"`
 			Repositories any
 			Autoload     any
@@ -38,6 +40,9 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 				if slices.Contains(m.Packages, vendor) {
 					found.Folders = []string{vendor}
 				}
+				// A name without a slash is PHP's own, or an extension's.
+				usesPackages := slices.ContainsFunc(slices.Collect(maps.Keys(entries.Require)), func(name string) bool { return strings.Contains(name, "/") })
+				found.Needless = found.Folders == nil && !usesPackages
 				return found
 			},
 			// Without a vendor folder, the tests may still run on the system's PHPUnit.
