@@ -80,7 +80,7 @@ func withIgnored(command string, folders []string) string {
 func guessCommands(s runner.Survey, dir string, tests, ignored []string) []string {
 	tests, asides := apartFromAsides(dir, tests)
 	if len(tests) == 0 {
-		return nil
+		return unittestScript(s, dir)
 	}
 	settings := ""
 	for _, name := range []string{"pyproject.toml", "setup.cfg", "tox.ini", "requirements.txt", "requirements-dev.txt"} {
@@ -105,7 +105,7 @@ func guessCommands(s runner.Survey, dir string, tests, ignored []string) []strin
 	case configuresPytest, inPytestStyle, own == "" && strings.Contains(settings, "pytest"):
 		return []string{withIgnored(pytest, slices.Concat(ignored, asides, foreignFolders(s, dir)))}
 	case len(cases) == 0:
-		return nil
+		return unittestScript(s, dir)
 	case own != "":
 		return []string{own}
 	}
@@ -126,10 +126,23 @@ func apartFromAsides(dir string, tests []string) (own, asides []string) {
 	return own, slices.Compact(asides)
 }
 
+// runnerScripts are the usual names of a project's own script that starts its tests.
+var runnerScripts = []string{"runtests.py", "run_tests.py", "tests/runtests.py"}
+
+// unittestScript is for tests that discovery would not find by their names: a script of the project's that loads them.
+func unittestScript(s runner.Survey, dir string) (commands []string) {
+	for _, script := range runnerScripts {
+		if runner.ContainsAny(s.Read(dir, script), "unittest", "django") {
+			return []string{pythonProgram() + " " + script}
+		}
+	}
+	return nil
+}
+
 // ownRunnerCommand finds the script or the settings that a project's tests are started with, as Django's need.
 func ownRunnerCommand(s runner.Survey, dir string, usesDjango bool) string {
 	python := pythonProgram()
-	for _, script := range []string{"runtests.py", "run_tests.py", "tests/runtests.py"} {
+	for _, script := range runnerScripts {
 		if text := s.Read(dir, script); strings.Contains(text, "django") || text != "" && usesDjango {
 			return python + " " + script
 		}

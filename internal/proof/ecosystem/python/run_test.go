@@ -66,6 +66,21 @@ func TestPythonTellsAMissingDependencyFromMissingCode(t *testing.T) {
 	runnertest.Expect(t, p.Test(""))
 }
 
+func TestAUnittestMethodMayHaveAnyName(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"test_names.py": "import unittest\nclass Names(unittest.TestCase):\n    def test_case(self): pass\n    def test_id(self): pass\n",
+	}, "python3")
+	runnertest.Expect(t, p.Test(""), "passed test_names.py Names.test_case", "passed test_names.py Names.test_id")
+}
+
+func TestAScriptLoadsTestsThatDiscoveryWouldNotFind(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"runtests.py":        "import unittest\nunittest.main('shop.tests.cart')\n",
+		"shop/tests/cart.py": "import unittest\nclass Cart(unittest.TestCase):\n    def test_adds(self): pass\n",
+	}, "python3")
+	runnertest.Expect(t, p.Test(""), "passed shop/tests/cart.py Cart.test_adds")
+}
+
 func TestUnittest(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"cart.py": "TOTAL = 41\n",

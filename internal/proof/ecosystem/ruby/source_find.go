@@ -70,10 +70,11 @@ func findOneLiner(defs []source.TestDef, name string) (source.TestDef, bool) {
 }
 
 // findByTitle goes by the letters and digits of the title alone. Shared examples are reported under
-// the group that includes them, and a project's own helpers turn titles into method names.
+// the group that includes them, inherited tests under the subclass, and a project's own helpers turn titles into method names.
 func findByTitle(defs []source.TestDef, name string) (source.TestDef, bool) {
-	_, method, isMethod := strings.Cut(name, "#test_")
-	if !isMethod {
+	_, method, isMethod := strings.Cut(name, "#")
+	method = strings.TrimPrefix(method, "test_")
+	if !isMethod || strings.Contains(name, " > ") {
 		method = lastTitle(name)
 	}
 	wanted, whole := squash(method), squash(strings.Replace(name, "#test_", "", 1))

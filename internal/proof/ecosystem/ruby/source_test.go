@@ -69,7 +69,7 @@ describe "Cart" do
   end
 end`, map[string]int{
 		"Shop::CartTest#test_adds": 3, "Shop::CartTest#test_takes_two": 6, "Shop::CartTest#total": 0,
-		"Cart::inner#test_0001_adds 2": 10, "Cart::inner#test_adds 2": 10, "Cart::inner#adds 2": 10,
+		"Cart::inner#test_0001_adds 2": 10, "Cart::inner#test_adds 2": 10, "Cart::inner#adds 2": 10, "Cart::Subclass#adds 2": 10,
 	})
 }
 

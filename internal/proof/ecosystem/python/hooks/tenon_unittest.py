@@ -51,7 +51,8 @@ class Listener:
         self.failed = set()
 
     def record(self, test: unittest.TestCase, status: str, output: str = "") -> None:
-        test = getattr(test, "test_case", test)
+        if isinstance(test, unittest.case._SubTest):
+            test = test.test_case
         unit, name = identify(test)
         if status == "failed" and (is_stand_in(test) or not isinstance(test, unittest.TestCase)):
             self.report.write(unit=unit, status="broken", output=output)
