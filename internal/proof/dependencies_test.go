@@ -174,6 +174,25 @@ func TestAPythonUpgradeThatBreaksATestFails(t *testing.T) {
 	}
 }
 
+func TestWithNoLockFileAnInstallStartsFromTheUsersPackages(t *testing.T) {
+	underEachSandbox(t, func(t *testing.T, level string) {
+		t.Parallel()
+		const requirements = "--no-index\n--find-links wheels\n"
+		p := newProject(t, "python3", files{
+			".gitignore": ".venv\n", "requirements.txt": requirements,
+			"wheels/pad-1-py3-none-any.whl": wheel(t, "1", "WIDTH = 1\n"),
+			"test_pad.py":                   "import unittest, undeclared\nclass Pad(unittest.TestCase):\n    def test_loads(self): pass\n",
+		})
+		p.level = level
+		p.sh(`python3 -m venv --without-pip .venv && touch "$(echo .venv/lib/*/site-packages)/undeclared.py"`)
+		proof := p.verify(files{"requirements.txt": requirements + "pad==1\n"})
+		expect(t, proof, event.Clean)
+		if proof.After.Passed != 1 || p.installs() != 2 {
+			t.Errorf("%d tests passed after %d installs", proof.After.Passed, p.installs())
+		}
+	})
+}
+
 func TestAnEditOfACachedGoModuleProvesNothing(t *testing.T) {
 	pt.Need(t, "go")
 	proxy, cache := t.TempDir(), filepath.Join(t.TempDir(), "mod")
