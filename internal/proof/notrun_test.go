@@ -3,6 +3,7 @@ package proof
 import (
 	"fmt"
 	"net"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -205,5 +206,24 @@ func TestAnotherRunnerOfTheLanguageDoesNotStandInForOneThatCannotStart(t *testin
 	})
 	if proof := p.verify(files{"index.js": "exports.n = 2;"}); proof.Verdict != event.Unverified {
 		t.Errorf("the verdict is %s: %v", proof.Verdict, proof.Findings)
+	}
+}
+
+func TestTestsSeeTheUsersOwnColourSettings(t *testing.T) {
+	t.Setenv("TERM", "xterm-256color")
+	t.Setenv("NO_COLOR", "")
+	pt.Check(t, os.Unsetenv("NO_COLOR"))
+	p := newProject(t, "sh", files{"test.sh": `test "$TERM ${NO_COLOR-unset}" = "xterm-256color unset"` + "\n", "paint.sh": "echo red\n"})
+	expect(t, p.verify(files{"paint.sh": "echo blue\n"}), event.Clean)
+}
+
+func TestATestThatLeansOnAnotherFileIsCrossedWithIt(t *testing.T) {
+	t.Parallel()
+	const leans = "\ndef test_leans():\n    import sys\n    assert 'colorsys' in sys.modules\n"
+	p := halfProject(t, files{"tests/test_half.py": halfTest + leans, "tests/test_colour.py": "import colorsys\ndef test_loads(): pass\n"})
+	proof := p.verify(files{"half.py": halfDivides, "tests/test_half.py": halfTest + leans + oddTest})
+	expect(t, proof, event.Proven)
+	if !slices.Equal(proof.Proving, []string{"test_odd"}) {
+		t.Errorf("proven by %v", proof.Proving)
 	}
 }

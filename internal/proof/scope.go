@@ -89,19 +89,57 @@ func (t *trial) cross(ctx context.Context, suites []*suite) error {
 		return err
 	}
 	for _, s := range suites {
-		units, err := t.unitsToCross(ctx, s)
-		if err == nil {
-			err = together(ctx,
-				func(ctx context.Context) error { return t.runOldTests(ctx, s, oldTests, units) },
-				func(ctx context.Context) error { return t.runNewTests(ctx, s, newTests, units) },
-			)
-		}
-		if err != nil {
+		if err := t.crossSuite(ctx, s, oldTests, newTests); err != nil {
 			return err
 		}
-		s.align()
 	}
 	return nil
+}
+
+// crossSuite crosses the units that the changed tests reach, and all in scope if those do not pass without the others.
+func (t *trial) crossSuite(ctx context.Context, s *suite, oldTests, newTests string) error {
+	crossUnits := func(units []string) error {
+		defer s.align()
+		return together(ctx,
+			func(ctx context.Context) error { return t.runOldTests(ctx, s, oldTests, units) },
+			func(ctx context.Context) error { return t.runNewTests(ctx, s, newTests, units) },
+		)
+	}
+	units, err := t.unitsToCross(ctx, s)
+	if err != nil {
+		return err
+	}
+	if err := crossUnits(units); err != nil {
+		return err
+	}
+	leansOnOthers, err := t.failsWhenNarrowed(ctx, s)
+	if err != nil || !leansOnOthers {
+		return err
+	}
+	return crossUnits(s.units)
+}
+
+// failsWhenNarrowed reports whether an unchanged test that failed in a crossed run fails on the new tree too, once
+// that runs no more units than the crossed run did.
+func (t *trial) failsWhenNarrowed(ctx context.Context, s *suite) (bool, error) {
+	c := t.change
+	var doubted []runner.Test
+	j := s.new.job
+	j.selection, j.what = runner.Selection{}, "on the new code, for the crossed files alone"
+	for _, crossed := range []*outcome{s.oldTests, s.newTests} {
+		if !crossed.usable() || !crossed.Narrowed || crossed == s.old || crossed == s.new {
+			continue
+		}
+		j.selection.Units = sortedSet(slices.Concat(j.selection.Units, filter(crossed.job.selection.Units, memberOf(s.new.units()))))
+		doubted = append(doubted, filter(crossed.failures(), func(test runner.Test) bool {
+			return s.old.passed(test) && s.new.passed(test) && c.define(c.old, test).Body == c.define(c.new, test).Body
+		})...)
+	}
+	if len(doubted) == 0 || len(j.selection.Units) == len(s.new.units()) {
+		return false, nil
+	}
+	control, err := t.recall(ctx, j, fromMemory)
+	return slices.ContainsFunc(doubted, control.failed), err
 }
 
 // unitsToCross returns nil for everything.

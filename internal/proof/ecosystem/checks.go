@@ -70,7 +70,7 @@ func IsManifest(file string) bool {
 
 // SteeringVariables names the environment variables that can change a check's result.
 func SteeringVariables() []string {
-	names := []string{"CI"}
+	names := []string{"CI", "NO_COLOR"}
 	for _, kit := range Kits() {
 		names = append(names, kit.Variables...)
 	}

@@ -85,9 +85,24 @@ func (x *Execution) installShims(kit Kit) (string, error) {
 // environment returns the shell that every command of the check begins with. It is one line, so that the shell's messages keep their line numbers.
 func (x *Execution) environment() string {
 	script := "export CI=true NO_COLOR=1; unset FORCE_COLOR TENON_RESULTS UPDATE_SNAPSHOT UPDATE_SNAPSHOTS; "
+	if x.Job.Check.Kind == KindTest {
+		script += usersColours()
+	}
 	for _, kit := range x.table {
 		if kit.Environment != nil {
 			script += kit.Environment(x)
+		}
+	}
+	return script
+}
+
+// usersColours undoes the variables that turn colour off for other commands, since the code under test may heed them.
+func usersColours() (script string) {
+	for _, name := range []string{"NO_COLOR", "CLICOLOR", "TERM"} {
+		if value, isSet := os.LookupEnv(name); isSet && !strings.Contains(value, "\n") {
+			script += Export(name, value)
+		} else {
+			script += "unset " + name + "; "
 		}
 	}
 	return script

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"os"
 	"path"
 	"slices"
 	"strings"
@@ -34,14 +35,14 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 		}
 		_ = json.Unmarshal([]byte(tree.Read(dir, "composer.json")), &entries) // Composer reports one that does not parse
 		vendor := path.Join(dir, "vendor")
+		// A name without a slash is PHP's own, or an extension's.
+		usesPackages := slices.ContainsFunc(slices.Collect(maps.Keys(entries.Require)), func(name string) bool { return strings.Contains(name, "/") })
 		projects = append(projects, install.Project{
 			Dir: dir, Tool: "Composer", Digest: tree.Digest([]string{path.Join(dir, "composer.lock")}, entries),
 			Find: func(m install.Machine) (found install.Found) {
 				if slices.Contains(m.Packages, vendor) {
 					found.Folders = []string{vendor}
 				}
-				// A name without a slash is PHP's own, or an extension's.
-				usesPackages := slices.ContainsFunc(slices.Collect(maps.Keys(entries.Require)), func(name string) bool { return strings.Contains(name, "/") })
 				found.Needless = found.Folders == nil && !usesPackages
 				return found
 			},
@@ -52,6 +53,10 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 					return install.Recipe{}, errors.New("composer is not installed")
 				}
 				recipe := install.Recipe{Script: "composer install --no-interaction --no-progress", Replaces: true}
+				if !usesPackages && m.User.Find("phpunit") != "" && !install.Has(os.DirFS(m.Checkout), vendor, "bin") {
+					// The machine's PHPUnit needs no more than the project's own classes.
+					recipe.Script += " || composer dump-autoload --dev --no-interaction"
+				}
 				if !t.Tainted {
 					recipe.Seeds = t.Found.Folders
 				}

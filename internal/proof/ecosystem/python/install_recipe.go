@@ -6,11 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/proof/install"
+	"github.com/tenon/tenon/internal/proof/runner"
 )
 
 //go:embed install_layer.py
@@ -45,6 +47,10 @@ func (p *pythonProject) recipe(m install.Machine, t install.Target) (install.Rec
 			return install.Recipe{}, err
 		}
 		steps = append(append(steps, makeEnv), carryOver(users, venv, t.Tainted)...)
+		if sources := p.untranslatedCython(); sources != nil {
+			steps = append(steps, "{ "+python+" -c 'import Cython' 2>/dev/null || "+python+" -m pip install --quiet Cython; }")
+			steps = append(steps, python+" -m cython "+install.Quote(sources...))
+		}
 		steps = append(steps, python+" -m pip install "+arguments)
 	}
 	if p.namesPytest() {
@@ -54,6 +60,22 @@ func (p *pythonProject) recipe(m install.Machine, t install.Target) (install.Rec
 		Script: strings.Join(steps, " && "), Generates: true, Toolchain: []string{m.User.Find("python3")},
 		Use: func(env *install.Env) { activate(env, venv) },
 	}, nil
+}
+
+// untranslatedCython lists the Cython sources whose C files setup.py compiles but leaves to the developer to make.
+func (p *pythonProject) untranslatedCython() (sources []string) {
+	setup := p.tree.Read(p.dir, "setup.py")
+	if strings.Contains(setup, "cythonize") {
+		return nil
+	}
+	for _, file := range p.tree.Below(p.dir, "*.pyx") {
+		translated := strings.TrimSuffix(file, "pyx") + "c"
+		isNamed := runner.ContainsAny(setup, path.Base(translated)+`"`, path.Base(translated)+"'")
+		if isNamed && !p.tree.Has(translated) {
+			sources = append(sources, runner.Relative(p.dir, file))
+		}
+	}
+	return sources
 }
 
 // update adds to the active environment, and takes nothing out of it.

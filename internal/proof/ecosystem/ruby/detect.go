@@ -79,13 +79,15 @@ func (p rubyProject) hasFile(pattern string, folders ...string) bool {
 	})
 }
 
+var loadsMinitest = runner.Pattern(`require\W+m(?:ini|axi)test/(?:\w+/)*(?:autorun|spec)\b`)
+
 // specsAreMinitest reports whether the folder "spec" is written with Minitest's specs.
 func (p rubyProject) specsAreMinitest() bool {
 	if p.Has(p.dir, ".rspec") {
 		return false
 	}
 	return slices.ContainsFunc(p.files, func(file string) bool {
-		return strings.HasPrefix(file, "spec/") && runner.ContainsAny(p.Read(p.dir, file), "minitest/autorun", "maxitest/autorun")
+		return strings.HasPrefix(file, "spec/") && loadsMinitest().MatchString(p.Read(p.dir, file))
 	})
 }
 
