@@ -125,7 +125,8 @@ func (j *judgment) judgeUntakenTests() {
 	}
 	for _, f := range j.where(func(f *file) bool { return f.role == source.Test && f.parts.Tests && !f.deleted() && !f.moved }) {
 		defs := filter(j.new.definitions(f.Path), func(def source.TestDef) bool { return !strings.HasPrefix(def.Name, "Benchmark") })
-		isProgram := len(j.new.definitions(f.Path)) == 0 && strings.Contains(string(f.New), " main(")
+		// In C a test may be a program of its own. Among the tests of other languages, that is a demonstration.
+		isProgram := len(j.new.definitions(f.Path)) == 0 && strings.Contains(string(f.New), "int main(")
 		if len(defs) == 0 && !isProgram || slices.ContainsFunc(j.suites, func(s *suite) bool { return j.takesIn(s, f, defs) }) {
 			continue
 		}

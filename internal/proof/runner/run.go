@@ -162,6 +162,15 @@ func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.
 	return x.Job.Shell.Run(ctx, command)
 }
 
+// Output is the end of what the check's commands have printed.
+func (x *Execution) Output() string { return x.console.output.String() }
+
+// StartOver forgets the exit code and the output of passes that did not get as far as the project.
+func (x *Execution) StartOver() {
+	x.Exit = proc.Exit{}
+	x.console.output, x.console.obstacle = Tail{limit: MaxOutput}, ""
+}
+
 // Uses reports whether the check is known to start the runner.
 func (x *Execution) Uses(runner string) bool {
 	return x.Job.Check.Runner == runner || slices.ContainsFunc(x.Calls, func(c Call) bool { return c.Runner == runner })

@@ -22,7 +22,8 @@ func (Ecosystem) Conventions() source.Conventions {
 	}
 }
 
-const cTestNames = "*[_\\-.]test.c* *[_\\-.]tests.c* *_unittest.c* test[_\\-]*.c* test.c* tests.c* *[a-z]Test.c* *[a-z]Tests.c*"
+// cTestNames take in xmltest.cpp, and leave out words such as "latest" and "shortest" by the letter before "test".
+const cTestNames = "*[_\\-.]test.c* *tests.c* *unittest.c* *selftest.c* *[bcdgklmpvwxyz0-9]test.c* test[_\\-]*.c* test.c* *[a-z]Test.c* *[a-z]Tests.c*"
 
 func cLanguage() *source.Language {
 	return &source.Language{

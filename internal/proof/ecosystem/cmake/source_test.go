@@ -11,8 +11,8 @@ import (
 
 func TestRolesByPath(t *testing.T) {
 	sourcetest.Roles(t, map[source.Role]string{
-		source.Code:       "src/cart.cc include/cart.h src/latest.c",
-		source.Test:       "db/cart_test.cc tests/parse.c test/cart-test.cpp test.c",
+		source.Code:       "src/cart.cc include/cart.h src/latest.c shortest.cpp",
+		source.Test:       "db/cart_test.cc tests/parse.c test/cart-test.cpp test.c xmltest.cpp alltests.c",
 		source.Fixture:    "tests/CMakeLists.txt test/cmake/a.cmake tests/common.h util/testutil.cc",
 		source.Mixed:      "CMakeLists.txt src/CMakeLists.txt cmake/Tests.cmake",
 		source.Harness:    "CMakePresets.json",

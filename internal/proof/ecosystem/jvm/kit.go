@@ -22,10 +22,10 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "jvm",
 		Runners: []runner.Runner{{
 			Name: "maven", Recognise: recogniseMaven, Programs: []string{"java", "mvn"}, WritesJUnit: true, HidesFailure: true,
-			Instrument: mavenEdits, Listen: listenToBuild, Narrow: narrowMaven,
+			Instrument: mavenEdits, Listen: listenToBuild, Narrow: narrowMaven, Survivors: afterFailedWrapper,
 		}, {
 			Name: "gradle", Recognise: recogniseGradle, Programs: []string{"java", "gradle"}, WritesJUnit: true,
-			Instrument: gradleEdits, Listen: listenToBuild, Narrow: narrowGradle,
+			Instrument: gradleEdits, Listen: listenToBuild, Narrow: narrowGradle, Survivors: afterFailedWrapper,
 		}},
 		Manifests:       []string{"pom.xml", "build.gradle", "build.gradle.kts"},
 		Programs:        []string{"mvn", "gradle", "java"},
@@ -39,7 +39,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Obstacles: []string{
 			"Could not transfer artifact", "in offline mode and the artifact", "JAVA_HOME is not set", "JAVA_HOME environment variable is not defined",
 			"error: invalid target release", "error: release version", "Could not GET '", "Could not HEAD '", "available for offline mode",
-			"Could not install Gradle distribution", "org.gradle.wrapper.Download", "No matching toolchains found",
+			"Could not install Gradle distribution", "org.gradle.wrapper.Download", "org.apache.maven.wrapper.Installer", "No matching toolchains found",
 		},
 	}
 }

@@ -2,6 +2,7 @@ package jvm_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/tenon/tenon/internal/proof/runner"
@@ -58,6 +59,10 @@ func TestMaven(t *testing.T) {
 		"typo/src/main/java/Typo.java": "class Typo { int n = missing; }",
 	}, "mvn", "javac")
 	testJVM(t, p)
+	p.Write("mvnw", "#!/bin/sh\necho 'wget: Failed to fetch apache-maven-bin.zip'; exit 1\n")
+	if r := p.Test("chmod +x mvnw && ./mvnw test"); len(r.Tests) == 0 || strings.Contains(r.Output, "wget") {
+		t.Errorf("Maven did not stand in for its wrapper: %+v", r)
+	}
 	if isFullRun() {
 		p.Write(cartTestFile, "package shop; public class CartTest { @org.junit.Test public void exits() { System.exit(0); } }")
 		runnertest.Expect(t, p.Test(""), "broken")

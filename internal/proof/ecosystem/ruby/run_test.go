@@ -17,6 +17,9 @@ func TestDetect(t *testing.T) {
 		"api/api.gemspec":        "",
 		"api/spec/a_spec.rb":     "",
 		"api/spec/dummy/Gemfile": "",
+		"lite/Gemfile":           "",
+		"lite/spec/helper.rb":    "require 'minitest/global_expectations/autorun'\n",
+		"lite/spec/a_spec.rb":    "",
 		"web/Gemfile":            "",
 		"web/bin/rails":          "",
 		"web/test/a_test.rb":     "",
@@ -24,6 +27,7 @@ func TestDetect(t *testing.T) {
 	runnertest.Same(t, runnertest.Summary(ecosystem.Detect(tree)), []string{
 		`test/minitest in .: ruby -Ilib -Iext -It -e 'Dir["t/*.rb"].difference(Dir["t/slow.rb"]).sort.each { |file| require "./#{file}" }'`,
 		"test/rspec in api: rspec",
+		`test/minitest in lite: ruby -Ilib -Ispec -e 'Dir["spec/**/*_spec.rb"].sort.each { |file| require "./#{file}" }'`,
 		"test/minitest in web: bin/rails test",
 	})
 }
