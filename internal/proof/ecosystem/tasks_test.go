@@ -94,8 +94,8 @@ func TestPythonTakesTheProjectsWord(t *testing.T) {
 		"mypy with no known targets":       {runnertest.Files{"pyproject.toml": "[tool.mypy]\nstrict = true\n[tool.other]\nfiles = 1"}, guess},
 		"a linter that pre-commit narrows": {runnertest.Files{"ruff.toml": "", ".pre-commit-config.yaml": "repos:\n- hooks:\n  - {id: ruff, exclude: ^gen/}"}, guess},
 		"examples and templates": {runnertest.Files{
-			"examples/test_a.py": "import pytest", "docs/requirements.txt": "", "docs/test_a.py": "import pytest", "templates/web/package.json": testScript("jest"),
-		}, []string{"test/pytest in .: pytest --ignore=docs --ignore=examples"}},
+			"extra/test_a.py": "import pytest", "examples/test_a.py": "import pytest", "docs/requirements.txt": "", "docs/test_a.py": "import pytest", "templates/web/package.json": testScript("jest"),
+		}, []string{"test/pytest in .: pytest --ignore=docs --ignore=examples --ignore=extra"}},
 	})
 }
 

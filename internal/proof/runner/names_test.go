@@ -60,3 +60,10 @@ func FuzzNames(f *testing.F) {
 		}
 	})
 }
+
+func TestATreesPathIsScrubbedWithoutItsFirstSlash(t *testing.T) {
+	const name = "testPrint[home/user/shop/test/enum.test]"
+	if got := newPlace("/home/user/shop", ".", "").Scrub(name); got != "testPrint[test/enum.test]" {
+		t.Errorf("%s became %s", name, got)
+	}
+}

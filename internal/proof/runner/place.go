@@ -29,6 +29,9 @@ func newPlace(root, dir, scratch string) Place {
 	for _, r := range p.roots {
 		native := filepath.FromSlash(r)
 		pairs = append(pairs, (&url.URL{Scheme: "file", Path: r}).String()+"/", "", "file://"+r+"/", "", r+"/", "", native+string(filepath.Separator), "", r, ".", native, ".")
+		if unrooted := strings.TrimPrefix(r, "/"); strings.Contains(unrooted, "/") {
+			pairs = append(pairs, unrooted+"/", "") // as in a test's name that is cut from a path
+		}
 	}
 	p.scrubber = strings.NewReplacer(pairs...)
 	return p

@@ -112,13 +112,15 @@ func guessCommands(s runner.Survey, dir string, tests, ignored []string) []strin
 	return discoverCommands(s, pythonProgram(), dir, cases)
 }
 
-// apartFromAsides takes out the tests that lie among a project's examples, documentation or benchmarks, and names those folders.
+// apartFromAsides takes out the tests that lie among a project's examples, extras, documentation or benchmarks, and names those folders.
 func apartFromAsides(dir string, tests []string) (own, asides []string) {
 	for _, file := range tests {
 		folder := runner.Relative(dir, path.Dir(file))
 		// Deeper down, such a name is more likely a package's.
 		if aside, ok := runner.Aside(folder); ok && path.Dir(aside) == "." && !runner.ContainsAny(aside, "template") {
 			asides = append(asides, aside)
+		} else if runner.OneOf(folder, "extra", "extras") {
+			asides = append(asides, folder)
 		} else {
 			own = append(own, file)
 		}
