@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/proof/runner"
@@ -18,7 +20,7 @@ import (
 // execute runs a job in a fresh sandbox, on a copy that holds the job's tree and its dependencies.
 func (t *trial) execute(ctx context.Context, j job) (result runner.Result, err error) {
 	run := func(lease *scratch.Copy, box *sandbox.Box) error {
-		if result, err = t.runCheck(ctx, lease, box, j.check, j.selection); err != nil {
+		if result, err = t.runCheck(ctx, lease, box, j); err != nil {
 			return err
 		}
 		(&explainer{box: box, lease: lease, leftOut: t.supply.stock.LeftOut}).explain(&result)
@@ -142,10 +144,14 @@ func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.C
 }
 
 // runCheck gives the runner a folder of its own, apart from the temp folder that tests may clear.
-func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, check runner.Check, selection runner.Selection) (runner.Result, error) {
-	job := p.runnerJob(lease, box, check)
-	job.Select, job.Scratch = selection, box.ResultsDir
-	return ecosystem.Run(ctx, job)
+func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, j job) (runner.Result, error) {
+	run := p.runnerJob(lease, box, j.check)
+	run.Select, run.Scratch = j.selection, box.ResultsDir
+	run.Timeout = cmp.Or(j.patience, run.Timeout)
+	started := time.Now()
+	result, err := ecosystem.Run(ctx, run)
+	result.Took = time.Since(started)
+	return result, err
 }
 
 // sharesHost reports whether two runs could meet at a port or a service, and so must take turns.

@@ -179,7 +179,7 @@ func (t *trial) install(ctx context.Context, tree string, d demand, recipe insta
 	}
 	defer box.Close()
 	check := runner.Check{Kind: runner.KindBuild, Dir: d.Dir, Command: recipe.Script}
-	result, err := t.runCheck(ctx, lease, box, check, runner.Selection{})
+	result, err := t.runCheck(ctx, lease, box, job{check: check})
 	if err := errors.Join(err, box.Close()); err != nil {
 		return layer, err
 	}

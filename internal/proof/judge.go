@@ -178,7 +178,7 @@ func (j *judgment) failsOnOldCode(now result) bool {
 		return true
 	case !crossed:
 		return failedBefore && !j.rewritten(now)
-	case s.newTests.status(now.Test) != "" && s.newTests.usable():
+	case s.newTests.status(now.Test) != "" && (s.newTests.usable() || s.newTests.TimedOut && j.rewritten(now)):
 		return s.newTests.failed(now.Test)
 	case s.newTests.broken(now.Unit) || s.fate == added && !s.newTests.TimedOut:
 		return j.rewritten(now) || failedBefore

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/sandbox"
@@ -225,5 +226,16 @@ func TestATestThatLeansOnAnotherFileIsCrossedWithIt(t *testing.T) {
 	expect(t, proof, event.Proven)
 	if !slices.Equal(proof.Proving, []string{"test_odd"}) {
 		t.Errorf("proven by %v", proof.Proving)
+	}
+}
+
+func TestANewTestThatHangsOnTheOldCodeProvesTheChangeSoon(t *testing.T) {
+	t.Parallel()
+	p := halfProject(t, files{"half.py": "import time\ndef half(n):\n    time.sleep(n % 2 * 3600)\n    return n // 2\n"})
+	p.settings.CheckTimeout = 2 * time.Minute
+	proof := p.verify(halfFix())
+	expect(t, proof, event.Proven)
+	if proof.Seconds >= p.settings.CheckTimeout.Seconds() {
+		t.Errorf("the proof waited for the time limit: %v seconds", proof.Seconds)
 	}
 }

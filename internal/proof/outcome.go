@@ -2,6 +2,7 @@ package proof
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tenon/tenon/internal/proof/runner"
 )
@@ -13,6 +14,8 @@ type job struct {
 	selection runner.Selection
 	// without lists ignored files that the copy must lack.
 	without []string
+	// patience, if set, ends the run before the check's own time limit.
+	patience time.Duration
 	// what completes "Running `go test`: ..." for a waiting person.
 	what string
 }

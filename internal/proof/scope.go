@@ -4,6 +4,7 @@ import (
 	"context"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/tenon/tenon/internal/proof/runner"
 )
@@ -173,9 +174,21 @@ func (t *trial) runOldTests(ctx context.Context, s *suite, tree string, units []
 	return err
 }
 
+// runNewTests does not wait long for a test that hangs on the old code, as one for an endless loop does.
 func (t *trial) runNewTests(ctx context.Context, s *suite, tree string, units []string) (err error) {
-	s.newTests, err = t.runCrossed(ctx, s, job{tree: tree, check: s.new.job.check, what: "with the new tests on the old code"}, units,
-		memberOf(s.new.units()), func(test runner.Test) bool { return s.new.passed(test) })
+	run := func(patience time.Duration) (*outcome, error) {
+		j := job{tree: tree, check: s.new.job.check, patience: patience, what: "with the new tests on the old code"}
+		return t.runCrossed(ctx, s, j, units, memberOf(s.new.units()), s.new.passed)
+	}
+	limit := t.opts.Settings.CheckTimeout
+	patience := 10*s.new.Took + limit/60
+	if patience >= limit || !s.new.ByTest {
+		patience = 0
+	}
+	s.newTests, err = run(patience)
+	if err == nil && patience > 0 && s.newTests.TimedOut && len(s.newTests.failures()) == 0 {
+		s.newTests, err = run(0) // no test was stuck, so it may only have been building
+	}
 	return err
 }
 

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"context"
+	"time"
 
 	"github.com/tenon/tenon/internal/proc"
 )
@@ -67,6 +68,8 @@ type Result struct {
 	Complaints []Complaint `json:"complaints,omitempty"`
 	// Output is the end of what was printed.
 	Output string `json:"output,omitempty"`
+	// Took is how long the commands ran.
+	Took time.Duration `json:"took,omitempty"`
 }
 
 // Status is how a test ended.

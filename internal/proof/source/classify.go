@@ -96,7 +96,7 @@ func (c *Catalog) isHarness(at location) bool {
 func (c *Catalog) belowTestFolder(at location) ([]string, bool) {
 	parent := "."
 	for i, folder := range at.folders {
-		if c.productPaths.has(parent + "/" + folder) {
+		if c.productPaths.has(parent+"/"+folder) || folder == at.lang.ProductFolder && !c.setup.has(at.name) {
 			return nil, false
 		}
 		holdsTests := func(rule TestFolder) bool {

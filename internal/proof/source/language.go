@@ -24,6 +24,8 @@ type Language struct {
 	TestNames string
 	// TestsInFolders are the files that define tests inside a test folder, unless they look like helpers.
 	TestsInFolders string
+	// ProductFolder is one below which folders mirror the product's namespaces, so that "test" there is no test folder.
+	ProductFolder string
 	// TestsAreClasses says that TestsInFolders holds even among helpers, since folders only mirror packages.
 	TestsAreClasses bool
 	// TestsAmongData says that TestNames holds even in a folder of fixtures.

@@ -41,6 +41,7 @@ func rubyLanguage() *source.Language {
 		},
 		TestNames:      "*_spec.rb *_test.rb test_*.rb",
 		TestsInFolders: "spec_*.rb tc_*.rb",
+		ProductFolder:  "lib",
 		Tests:          rubyTests,
 		Find:           findRubyTest,
 		Disabled:       source.BodyMatches(rubyDisabling),

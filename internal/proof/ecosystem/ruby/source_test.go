@@ -9,7 +9,7 @@ import (
 
 func TestRolesByPath(t *testing.T) {
 	sourcetest.Roles(t, map[source.Role]string{
-		source.Code:       "lib/cart.rb lib/tasks/a.rake",
+		source.Code:       "lib/cart.rb lib/tasks/a.rake lib/rack/test/cookie.rb",
 		source.Test:       "spec/a_spec.rb test/test_a.rb test/a_test.rb test/spec_a.rb",
 		source.Fixture:    "spec/support/a.rb gem/spec/fixtures/a.yml gem/spec/views/a.erb",
 		source.Harness:    "Rakefile .rspec spec/spec_helper.rb test/test_helper.rb",
