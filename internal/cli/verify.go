@@ -73,7 +73,7 @@ func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
 type unchangedError struct{ base string }
 
 func (e unchangedError) Error() string {
-	return fmt.Sprintf("nothing to verify: the working tree is identical to %s. To judge what is committed, name an earlier revision, such as --base HEAD~1", e.base)
+	return fmt.Sprintf("nothing to verify: the working tree is identical to %s. To judge what is committed, name an earlier revision, such as --base HEAD~1, or --base @{upstream} for all that is not pushed", e.base)
 }
 
 // verifyTree judges the working tree as it is now, by the command's flags.

@@ -108,7 +108,7 @@ func (a *app) baseSettings(ctx context.Context, old *base, flags map[string]stri
 		return config.Settings{}, err
 	}
 	if editedSince(repo) {
-		a.tell("tenon: note: the change to %s has no effect yet, as the file is read from %s. Give new settings as flags; tenon trust takes --base too.", config.RepoFile, old.name)
+		a.tell("tenon: note: the change to %s has no effect yet, as the file is read from %s. Commit it first, or give the new settings as flags; tenon trust takes --base too.", config.RepoFile, old.name)
 	}
 	return a.loadPinnedSettings(old.workspace.Dir, flags, &repo)
 }

@@ -81,7 +81,7 @@ func TestTrustInTheBaseIsWhatCountsForVerify(t *testing.T) {
 	r := newShop(t, map[string]string{"tenon.toml": shopCheck + "allow_port = 1\n"})
 	r.write("tenon.toml", shopCheck+"allow_port = 2\n")
 	r.tenon(0, "trust")
-	r.tenon(0, "verify", "--accept", "harness-changed").says("allow_port: ignored", "tenon trust takes --base")
+	r.tenon(0, "verify", "--accept", "harness-changed").says("allow_port: ignored", "Commit it first", "tenon trust takes --base")
 	r.tenon(0, "trust", "--base", "HEAD").says("allow_port = 1")
 	lacks(t, r.tenon(0, "verify", "--accept", "harness-changed").all(), "allow_port: ignored")
 }

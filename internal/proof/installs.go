@@ -74,7 +74,7 @@ func (t *trial) provideFor(ctx context.Context, tree string, d demand, p *provis
 	// The recipe for no folder in particular names the folder.
 	recipe, err := d.Recipe(t.supply.machine, target)
 	if err != nil {
-		return &installError{why: fmt.Sprintf("the dependencies of %s could not be installed: %v", nameOf(d), err)}
+		return &installError{why: fmt.Sprintf("the dependencies for %s could not be installed: %v", nameOf(d), err)}
 	}
 	now := time.Now()
 	_ = os.Chtimes(target.Downloads, now, now) // it keeps a sweep away, if the folder is there yet
@@ -134,7 +134,7 @@ func (t *trial) installOnce(ctx context.Context, tree string, d demand, recipe i
 	if err := errors.Join(deps.RemoveAll(target.Folder), os.MkdirAll(target.Folder, 0o700)); err != nil {
 		return layer, err
 	}
-	t.progress("Installing the dependencies of %s, outside your checkout", nameOf(d))
+	t.progress("Installing the dependencies for %s, outside your checkout", nameOf(d))
 	if layer, err = t.install(ctx, tree, d, recipe, target); err != nil {
 		if failure, isProjects := errors.AsType[*installError](err); isProjects {
 			t.supply.noteFailure(target.Folder, failure)
@@ -190,7 +190,7 @@ func (t *trial) install(ctx context.Context, tree string, d demand, recipe insta
 	if result.TimedOut {
 		why = "that took too long; --check-timeout sets the limit"
 	}
-	return layer, &installError{fmt.Sprintf("the dependencies of %s could not be installed: %s", nameOf(d), t.opts.Mask(why)), t.opts.Mask(result.Output)}
+	return layer, &installError{fmt.Sprintf("the dependencies for %s could not be installed: %s", nameOf(d), t.opts.Mask(why)), t.opts.Mask(result.Output)}
 }
 
 // gistOf picks the line of an installer's output that most likely says what went wrong.

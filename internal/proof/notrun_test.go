@@ -239,3 +239,21 @@ func TestANewTestThatHangsOnTheOldCodeProvesTheChangeSoon(t *testing.T) {
 		t.Errorf("the proof waited for the time limit: %v seconds", proof.Seconds)
 	}
 }
+
+func TestARefusalThatNamesNoPortIsTracedToTheHiddenServer(t *testing.T) {
+	t.Parallel()
+	if pt.Confiner(t, t.TempDir()).Kind() != sandbox.Namespaces {
+		pt.Lacking(t, "a sandbox with a network of its own")
+	}
+	server, err := net.Listen("tcp", "127.0.0.1:0")
+	pt.Check(t, err)
+	defer server.Close()
+	port := server.Addr().(*net.TCPAddr).Port
+	p := newProject(t, "python3", files{
+		"client.py":      fmt.Sprintf("import socket\nPORT = %d\ndef connect():\n    socket.create_connection(('127.0.0.1', PORT))\n", port),
+		"test_client.py": "import unittest, client\nclass Client(unittest.TestCase):\n    def test_connects(self): client.connect()\n",
+	})
+	proof := p.verify(files{"other.py": "N = 1\n"})
+	expect(t, proof, event.Unverified, "not-run test_connects")
+	wantObstacle(t, proof, fmt.Sprint("--allow-port ", port))
+}

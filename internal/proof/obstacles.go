@@ -30,7 +30,7 @@ func (e *explainer) explain(r *runner.Result) {
 	for i, t := range r.Tests {
 		switch t.Status {
 		case runner.Failed:
-			r.Tests[i].Obstacle = cmp.Or(e.cause(t.Output), t.Obstacle)
+			r.Tests[i].Obstacle = cmp.Or(e.cause(t.Output), e.causeOfRefusal(t), t.Obstacle)
 		case runner.Skipped:
 			r.Tests[i].Obstacle = cmp.Or(e.causeOfSkip(t), t.Obstacle)
 		}
@@ -61,9 +61,29 @@ func (e *explainer) causeOfSkip(t runner.Test) string {
 	}
 	return e.once(t.File+"\x00"+t.Output, func() string {
 		source := string(newTree("", e.lease.Files).read(cmp.Or(t.File, t.Unit)))
-		return cmp.Or(e.missingFile(t.Output), e.box.Cause(t.Output), e.box.CauseOfSkip(t.Output, source))
+		return cmp.Or(e.missingFile(t.Output), e.box.Cause(t.Output), e.box.ClosedService(t.Output, source))
 	})
 }
+
+// causeOfRefusal is for a client that does not say which port refused it. That may stand in the test's source, or in the
+// files of its stack trace.
+func (e *explainer) causeOfRefusal(t runner.Test) string {
+	if !mentionsAny(t.Output, "connection refused", "econnrefused") {
+		return ""
+	}
+	return e.once("refused\x00"+t.File+"\x00"+t.Output, func() string {
+		const maxFiles = 200
+		files := newTree("", e.lease.Files)
+		source := string(files.read(cmp.Or(t.File, t.Unit)))
+		for _, name := range sortedSet(sourcePath().FindAllString(t.Output, maxFiles)) {
+			source += string(files.read(name))
+		}
+		return e.box.ClosedService(t.Output, source)
+	})
+}
+
+// sourcePath matches a file's path in a stack trace.
+var sourcePath = runner.Pattern(`[\w./-]+\.[a-z]{1,4}\b`)
 
 // missingFile finds a line that says that something is not there, and names a file that the copy left out.
 func (e *explainer) missingFile(output string) string {

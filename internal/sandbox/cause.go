@@ -53,10 +53,10 @@ var services = []struct {
 	{"memcache", 11211}, {"rabbit", 5672}, {"amqp", 5672}, {"kafka", 9092}, {"elasticsearch", 9200}, {"etcd", 2379}, {"clickhouse", 9000},
 }
 
-// CauseOfSkip returns a sentence like Explain's if a test seems to have skipped itself for want of a service that listens
+// ClosedService returns a sentence like Explain's if a test seems to have skipped itself, or failed, for want of a service that listens
 // on this machine, at a port that the sandbox closes. The port or the service must be named in the reason, in the test's
 // source, or in a variable that either names.
-func (b *Box) CauseOfSkip(reason, source string) string {
+func (b *Box) ClosedService(reason, source string) string {
 	l := b.started.Load()
 	if l == nil || !b.confiner.level.isolates || l.proxyPort == 0 || !speaksOfService(reason) {
 		return ""

@@ -16,7 +16,7 @@ var (
 	enablesTesting = runner.Pattern(`(?im)^\s*(?:enable_testing\s*\(|include\s*\(\s*CTest\s*\))`)
 	addsTests      = runner.Pattern(`(?im)^\s*(?:add_test|\w+_discover_tests|gtest_add_tests)\s*\(`)
 	startsProject  = runner.Pattern(`(?im)^\s*project\s*\(`)
-	declaredOption = runner.Pattern(`(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)|^\s*set\s*\(\s*(\w+)\s+\w+\s+CACHE\s+BOOL`)
+	declaredOption = runner.Pattern(`(?im)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w+)|^\s*set\s*\(\s*(\w+)\s+\w+\s+CACHE\s+BOOL|^\s*if\s*\(\s*((?:\w+_)?(?:ENABLE|BUILD|WITH)_\w+)\s*\)`)
 	// buildsTests matches BUILD_TESTING, FOO_BUILD_TESTS, ENABLE_FOO_TEST, FOO_UNIT_TESTS and FOO_BuildTests.
 	buildsTests = runner.Pattern(`(?i)^(?:[a-z0-9]+_){0,2}?(?:(?:BUILD|ENABLE|WITH)_?)?(?:UNIT_?)?TEST(?:S|ING)?$`)
 	// isOtherSwitch matches the options that turn tests off, or that ask for a costly or special kind.
@@ -81,7 +81,7 @@ func ctestCommand(s runner.Survey, dir, tested string, scripts []string) string 
 	return runner.QuoteAll(configure) + " && cmake --build " + buildFolder + " && " + runner.QuoteAll(test)
 }
 
-// testOptions lists the project's own options that build its tests.
+// testOptions lists the project's own options that build its tests, also those that it only asks for and never declares.
 func testOptions(s runner.Survey, dir string, scripts []string) []string {
 	var options []string
 	for _, file := range scripts {
@@ -90,7 +90,7 @@ func testOptions(s runner.Survey, dir string, scripts []string) []string {
 		}
 		text := runner.ReadText(s.Tree, file)
 		for _, m := range declaredOption().FindAllStringSubmatch(text, -1) {
-			if name := m[1] + m[2]; buildsTests().MatchString(name) && !isOtherSwitch().MatchString(name) {
+			if name := m[1] + m[2] + m[3]; buildsTests().MatchString(name) && !isOtherSwitch().MatchString(name) {
 				options = append(options, name)
 			}
 		}

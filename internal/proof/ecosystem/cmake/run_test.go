@@ -11,12 +11,12 @@ const header = "cmake_minimum_required(VERSION 3.14)\n"
 
 func TestDetect(t *testing.T) {
 	tree := runnertest.Files{
-		"CMakeLists.txt":       "project(a)\noption(A_BUILD_TESTS x OFF)\noption(A_FUZZ_TESTS x OFF)\noption(SKIP_TESTS x OFF)\n",
+		"CMakeLists.txt":       "project(a)\noption(A_BUILD_TESTS x OFF)\noption(A_FUZZ_TESTS x OFF)\noption(SKIP_TESTS x OFF)\nif(ENABLE_TESTS)\nendif()\n",
 		"CMakePresets.json":    `{"testPresets": [{"name": "all", "configurePreset": "dev"}]}`,
 		"tests/CMakeLists.txt": "project(t)\nenable_testing()\nadd_test(NAME t COMMAND t)\n",
 		"Makefile":             "test:\n\t./demo\n",
 	}.Tree()
-	runnertest.Same(t, runnertest.Summary(ecosystem.Detect(tree)), []string{"test/ctest in .: cmake -S . -B cmake-build-tenon --preset dev -DA_BUILD_TESTS=ON" +
+	runnertest.Same(t, runnertest.Summary(ecosystem.Detect(tree)), []string{"test/ctest in .: cmake -S . -B cmake-build-tenon --preset dev -DA_BUILD_TESTS=ON -DENABLE_TESTS=ON" +
 		" && cmake --build cmake-build-tenon && ctest --test-dir cmake-build-tenon/tests"})
 }
 

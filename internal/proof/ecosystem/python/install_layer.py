@@ -14,7 +14,8 @@ def layer(venv: str) -> None:
     site = subprocess.check_output([python, "-c", "import sysconfig; print(sysconfig.get_path('purelib'))"], universal_newlines=True).strip()
     folders = [entry for entry in sys.path if entry.endswith("-packages")]
     with open(os.path.join(site, "zz_users_packages.pth"), "w") as file:
-        file.write("import site; list(map(site.addsitedir, %r))\n" % folders)
+        # pip's isolated builds must not find the user's older build tools.
+        file.write("import os, site; 'pip-build-env' in os.environ.get('PYTHONPATH', '') or list(map(site.addsitedir, %r))\n" % folders)
     users = sysconfig.get_path("scripts")
     for name in os.listdir(users) if os.path.isdir(users) else ():
         adopt(os.path.join(users, name), os.path.join(scripts, name), python)

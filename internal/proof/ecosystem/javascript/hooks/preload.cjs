@@ -10,10 +10,28 @@ function amend(unwanted, added) {
   process.argv.push(...kept.slice(0, end), ...added, ...kept.slice(end));
 }
 
+/** Before version 15, nyc starts each script through a shim of its own. @param {string} script @returns {boolean} */
+const isShim = (script) => script.includes('.node-spawn-wrap-');
+
+/** Waits until the shim has put the real script among the arguments. */
+function startAfterShim() {
+  const Module = require('module');
+  const { runMain } = Module;
+  Module.runMain = (...given) => {
+    if (!isShim(process.argv[1])) {
+      Module.runMain = runMain;
+      start();
+    }
+    return runMain(...given);
+  };
+}
+
 function start() {
   const report = require('./report.cjs');
   const script = (process.argv[1] || '').replace(/\\/g, '/');
-  if (/\/(\.bin\/jest|bin\/jest(\.js)?)$/.test(script)) {
+  if (isShim(script)) {
+    startAfterShim();
+  } else if (/\/(\.bin\/jest|bin\/jest(\.js)?)$/.test(script)) {
     report.claim();
     amend(/^(-[ubof]|--(update-?snapshot|bail|watch|watch-?all|only-?changed|only-?failures|ci|pass-?with-?no-?tests))(=|$)/i, [
       '--ci', '--bail=0', '--watch=false', '--watchAll=false', '--passWithNoTests', '--testLocationInResults',
