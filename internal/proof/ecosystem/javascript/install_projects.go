@@ -166,12 +166,17 @@ func (p *nodeProject) recipe(m install.Machine, t install.Target) (install.Recip
 		recipe.Seeds = t.Found.Folders
 	}
 	// Yarn does not check what it has unpacked into its cache, so that must be one which no model can write.
-	recipe.Script = unattended + program + " " + p.arguments(filepath.Join(t.Downloads, "yarn"))
+	command := program + " " + p.arguments(filepath.Join(t.Downloads, "yarn"))
+	recipe.Script = unattended + command + " || " + withoutDrivers + command
 	return recipe, nil
 }
 
 // unattended keeps an install from asking, reporting home and adding git hooks.
 const unattended = "export HUSKY=0 COREPACK_ENABLE_DOWNLOAD_PROMPT=0 YARN_ENABLE_TELEMETRY=0; "
+
+// withoutDrivers skips the programs that packages fetch from their makers' own hosts for tests in a browser, which the
+// usual test command seldom needs.
+const withoutDrivers = "CHROMEDRIVER_SKIP_DOWNLOAD=true GECKODRIVER_SKIP_DOWNLOAD=true CYPRESS_INSTALL_BINARY=0 SAUCE_CONNECT_DOWNLOAD_ON_INSTALL=false "
 
 func (p *nodeProject) update() string {
 	switch {

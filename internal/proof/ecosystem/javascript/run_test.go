@@ -123,6 +123,15 @@ func TestTypeScriptAndESLintComplain(t *testing.T) {
 	runnertest.Same(t, p.RunJob(p.Job(runner.KindLint, "")).Complaints, []runner.Complaint{{File: "src/b.js", Line: 3, Text: "error Unexpected 'debugger' statement no-debugger"}})
 }
 
+func TestMochaBehindTheShimOfAnOldNyc(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"test/a.js":                  "it('adds', () => {});",
+		".node-spawn-wrap-1/node.js": "process.argv.splice(1, 1); process.argv[1] = require('path').resolve(process.argv[1]); require('module').runMain();",
+		"Makefile":                   ".PHONY: test\ntest:\n\tnode .node-spawn-wrap-1/node.js node_modules/mocha/bin/_mocha\n",
+	}, "node", "make").WithNodeModules("mocha")
+	runnertest.Expect(t, p.Test("make test"), "passed test/a.js adds")
+}
+
 func TestMocha(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"package.json":  `{"scripts": {"test": "far-away-lint . && mocha --watch --bail"}}`,

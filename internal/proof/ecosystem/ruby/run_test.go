@@ -103,6 +103,14 @@ end
 		"passed test/test_cart.rb CartTest#test_rate[one]")
 }
 
+func TestAFrameworkThatTheCommandLineRequires(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"Rakefile":          "Rake::TestTask.new(:test) do |t|\n  t.ruby_opts << '-rtest/unit'\n  t.pattern = 'test/test_*.rb'\nend\n",
+		"test/test_cart.rb": "class CartTest < Test::Unit::TestCase\n  def test_total; assert true; end\nend\n",
+	}, "ruby").Needing(hasGem("test-unit"))
+	runnertest.Expect(t, p.Test(""), "passed test/test_cart.rb CartTest#test_total")
+}
+
 func TestMissingGems(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"Gemfile":        "gem 'rspec'\ngem 'absent-gem'\n",

@@ -11,7 +11,7 @@ function amend(unwanted, added) {
 }
 
 /** Before version 15, nyc starts each script through a shim of its own. @param {string} script @returns {boolean} */
-const isShim = (script) => script.includes('.node-spawn-wrap-');
+const isShim = (script) => /\.node-spawn-wrap-|nyc[\\/]bin[\\/]wrap\.js$/.test(script);
 
 /** Waits until the shim has put the real script among the arguments. */
 function startAfterShim() {

@@ -98,6 +98,8 @@ if TenonReport::RESULTS
     "Minitest::Test" => TenonReport::MinitestCase,
     "Test::Unit::TestCase" => TenonReport::TestUnitCase
   }
+  # What the command line requires is loaded before RUBYOPT's.
+  hooks.keys.select { |name| Object.const_defined?(name) }.each { |name| Object.const_get(name).prepend(hooks.delete(name)) }
   name_of = Module.instance_method(:name)
   TracePoint.new(:end) do |point|
     hook = hooks.delete(name_of.bind(point.self).call)
