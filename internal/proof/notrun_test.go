@@ -257,3 +257,13 @@ func TestARefusalThatNamesNoPortIsTracedToTheHiddenServer(t *testing.T) {
 	expect(t, proof, event.Unverified, "not-run test_connects")
 	wantObstacle(t, proof, fmt.Sprint("--allow-port ", port))
 }
+
+func TestAxiosIsNotSentToTheProxyForAServerThatATestStarts(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "node", files{
+		".gitignore": "node_modules\n", "node_modules/axios/index.js": "", "index.js": "exports.n = 1;",
+		"a.test.js": "require('node:test')('direct', () => require('node:assert').equal(process.env.http_proxy, undefined));",
+	})
+	p.settings.Sandbox.Network = "packages"
+	expect(t, p.verify(files{"index.js": "exports.n = 2;"}), event.Clean)
+}

@@ -62,7 +62,7 @@ func (Ecosystem) Kit() runner.Kit {
 		WriteOut:          func(tree fs.FS, dir, command string) string { return readPackage(tree, dir).writeOut(command, 0) },
 		Follow:            followPackage,
 		Hooks:             hookFiles,
-		Environment:       packageBinEnvironment,
+		Environment:       func(x *runner.Execution) string { return packageBinEnvironment(x) + withoutPlainProxy(x) },
 		Reporting:         preloadEverywhere,
 		Obstacles:         append([]string{"npx canceled due to missing packages"}, npmFetchFailures...),
 		MissingDependency: missingJSDependency,
@@ -149,6 +149,16 @@ func packageBinEnvironment(x *runner.Execution) string {
 		}
 	}
 	return script
+}
+
+// withoutPlainProxy lets tests reach a server that they start. An older axios ignores no_proxy, and would ask the sandbox's
+// proxy for it, which is outside. Registries are reached through https_proxy.
+func withoutPlainProxy(x *runner.Execution) string {
+	hasAxios := slices.ContainsFunc(runner.Upwards(x.Dir), func(dir string) bool { return runner.Exists(x.Tree, path.Join(dir, "node_modules/axios")) })
+	if x.Job.Check.Kind != runner.KindTest || !hasAxios {
+		return ""
+	}
+	return "unset http_proxy HTTP_PROXY; "
 }
 
 // preloadEverywhere reaches the runners that a wrapper starts.
