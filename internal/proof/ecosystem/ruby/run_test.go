@@ -111,6 +111,20 @@ func TestAFrameworkThatTheCommandLineRequires(t *testing.T) {
 	runnertest.Expect(t, p.Test(""), "passed test/test_cart.rb CartTest#test_total")
 }
 
+func TestAGemMayAliasMinitestsRun(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{"test/cart_test.rb": `require "minitest/autorun"
+class Minitest::Test
+  def run_with_hooks; run_without_hooks; end
+  alias_method :run_without_hooks, :run
+  alias_method :run, :run_with_hooks
+end
+class CartTest < Minitest::Test
+  def test_total; assert true; end
+end
+`}, "ruby").Needing(hasGem("minitest"))
+	runnertest.Expect(t, p.Test(""), "passed test/cart_test.rb CartTest#test_total")
+}
+
 func TestMissingGems(t *testing.T) {
 	p := runnertest.NewProject(t, runnertest.Files{
 		"Gemfile":        "gem 'rspec'\ngem 'absent-gem'\n",

@@ -89,19 +89,24 @@ module TenonReport
       end
     end
 
+    # "run" is replaced in the class itself. Gems such as minitest-reporters alias it, and a prepended one would then call itself.
     def self.prepended(base)
       base.singleton_class.prepend(ClassTracker, Filter)
+      original = base.instance_method(:run)
+      base.send(:remove_method, :run)
+      base.send(:define_method, :run) { |*given| MinitestCase.watch(self) { original.bind(self).call(*given) } }
     end
 
-    def run(*)
-      Cases.report(self.class, name, nil, "running")
-      result = super
+    def self.watch(test)
+      Cases.report(test.class, test.name, nil, "running")
+      result = yield
+      failures = test.failures
       if failures.empty?
-        Cases.report(self.class, name, nil, "passed")
+        Cases.report(test.class, test.name, nil, "passed")
       elsif failures.all?(Minitest::Skip)
-        Cases.report(self.class, name, nil, "skipped", failures.first.message)
+        Cases.report(test.class, test.name, nil, "skipped", failures.first.message)
       else
-        Cases.report(self.class, name, nil, "failed", failures.map { |failure| TenonReport.describe(failure.error) }.join("\n"))
+        Cases.report(test.class, test.name, nil, "failed", failures.map { |failure| TenonReport.describe(failure.error) }.join("\n"))
       end
       result
     end
