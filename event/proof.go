@@ -59,7 +59,7 @@ const (
 	Unverified Verdict = "unverified"
 )
 
-// RequireNone, as a required verdict, lets an unverified change through even if the project has tests.
+// RequireNone is the required verdict that lets an unverified change through even if the project has tests.
 const RequireNone Verdict = "none"
 
 // Scope is how much of a suite is run.

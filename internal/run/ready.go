@@ -43,7 +43,7 @@ func (r *Run) setUpWorktree(ctx context.Context) error {
 // updatePackages gives a worktree the packages that its commit has gained over the checkout, as from an earlier lane.
 // The run can do without them, since its proofs install their own.
 func (r *Run) updatePackages(ctx context.Context) (warnings []string, err error) {
-	if !worktree.HasPackages(*r.worktree) {
+	if r.worktree == nil || !worktree.HasPackages(*r.worktree) {
 		return nil, nil
 	}
 	tree, err := r.workspace.Snapshot(ctx)

@@ -200,7 +200,9 @@ func (p *nodeProject) arguments(yarnCache string) string {
 	case p.manager == "yarn" && (p.tree.Has(p.dir, ".yarnrc.yml") || strings.Contains(p.tree.Read(p.dir, p.lock), "__metadata:")):
 		return "install --no-immutable"
 	case p.manager == "yarn":
-		return "install --pure-lockfile --non-interactive --production=false --ignore-engines --cache-folder " + install.Quote(yarnCache)
+		// Two installs at once would corrupt the cache.
+		return "install --pure-lockfile --non-interactive --production=false --ignore-engines " +
+			install.Quote("--cache-folder", yarnCache, "--mutex", "file:"+yarnCache+".mutex")
 	}
 	return "install"
 }
