@@ -35,7 +35,7 @@ func padProject(t *testing.T, manager string) *project {
 }
 
 var nodeInstalls = map[string]string{
-	"npm": "npm install --offline --no-audit --no-fund", "pnpm": "pnpm install --offline --no-frozen-lockfile", "yarn": "yarn install --offline --silent",
+	"npm": "npm install --offline --no-audit --no-fund", "pnpm": "pnpm install --offline --no-frozen-lockfile", "yarn": `yarn install --offline --silent --cache-folder "$(mktemp -d)"`,
 }
 
 func (p *project) installs() int {
