@@ -5,7 +5,7 @@ project_name: tenon
 before:
   hooks:
     - rm -rf packaging/generated
-    - env CGO_ENABLED=0 SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run ./internal/manual packaging/generated
+    - env CGO_ENABLED=0 SOURCE_DATE_EPOCH={{ .CommitTimestamp }} go run ./internal/cli/manual packaging/generated
 
 builds:
   - main: ./cmd/tenon

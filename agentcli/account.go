@@ -17,7 +17,7 @@ import (
 
 	"github.com/tidwall/jsonc"
 
-	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // ErrCloudCredentials means that a CLI is set up for a cloud's model service, and the request does not pass that cloud's credentials.

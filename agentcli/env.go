@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // leastSecret is the length below which a value is a placeholder. Masking it would garble ordinary words.

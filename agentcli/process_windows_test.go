@@ -13,7 +13,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/agenttest"
+	"github.com/tenon/tenon/internal/testkit/agenttest"
 )
 
 func detach(cmd *exec.Cmd) {

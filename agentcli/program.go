@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/winexec"
+	"github.com/tenon/tenon/internal/sandbox/winexec"
 )
 
 const (

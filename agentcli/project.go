@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // project is the folders from the one that a run works in up to the top of its repository.

@@ -15,8 +15,8 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/agenttest"
-	mt "github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/agenttest"
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 var update = flag.Bool("update", false, "record the real CLIs anew")

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/agenttest"
+	"github.com/tenon/tenon/internal/testkit/agenttest"
 )
 
 // patience bounds every wait, so that a hang fails the test instead of the suite.

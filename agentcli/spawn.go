@@ -3,7 +3,7 @@ package agentcli
 import (
 	"io"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // Launch is a process that is ready to start.

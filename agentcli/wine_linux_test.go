@@ -8,7 +8,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/tenon/tenon/internal/agenttest"
+	"github.com/tenon/tenon/internal/testkit/agenttest"
 )
 
 // TestTheWindowsBuildUnderWine runs this package's tests as a Windows program.

@@ -5,7 +5,7 @@ package main
 import (
 	"fmt"
 
-	mt "github.com/tenon/tenon/internal/model/modeltest"
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 const prompt = "Run the commands."

@@ -14,7 +14,7 @@ import (
 	"syscall"
 	"time"
 
-	mt "github.com/tenon/tenon/internal/model/modeltest"
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 const (

@@ -4,7 +4,7 @@ on:
   push:
     branches: [main]
   pull_request:
-    paths: [internal/sandbox/**, internal/proc/**, internal/tool/**, .github/workflows/macos.yml]
+    paths: [internal/sandbox/**, internal/sandbox/proc/**, internal/tool/**, .github/workflows/macos.yml]
 
 permissions:
   contents: read
@@ -25,4 +25,4 @@ jobs:
           brew install postgresql@17
           echo "$(brew --prefix postgresql@17)/bin" >> "$GITHUB_PATH"
       - run: go build ./...
-      - run: go test ./internal/sandbox/... ./internal/proc/... ./internal/tool/...
+      - run: go test ./internal/sandbox/... ./internal/sandbox/proc/... ./internal/tool/...

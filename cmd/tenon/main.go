@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/tenon/tenon/internal/cli"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func main() {

@@ -10,13 +10,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/audit"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/pack"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/lab/audit"
+	"github.com/tenon/tenon/internal/lab/pack"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/workspace"
 )
 
 type auditFlags struct {

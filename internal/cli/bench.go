@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/bench"
-	"github.com/tenon/tenon/internal/bench/script"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/lab/bench"
+	"github.com/tenon/tenon/internal/lab/bench/script"
 )
 
 type benchFlags struct {

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/price"
 )
 

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/demo"
+	"github.com/tenon/tenon/internal/cli/demo"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox"
 )

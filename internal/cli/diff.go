@@ -8,9 +8,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/store"
 )
 
 func (a *app) diffCommand() *cobra.Command {

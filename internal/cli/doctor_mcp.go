@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/mcpclient"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/tool/mcpclient"
 )
 
 // checkMCP starts each server as a run would, and names its tools.

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/textfile"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/textfile"
 )
 
 // ask puts a question on the terminal. A document is edited in the user's editor.

@@ -11,11 +11,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/eval"
+	"github.com/tenon/tenon/internal/lab/eval"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/price"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
 )
 
 func (a *app) gcCommand() *cobra.Command {

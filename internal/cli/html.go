@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/server"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/web"
+	"github.com/tenon/tenon/internal/serve/server"
+	"github.com/tenon/tenon/internal/serve/web"
 )
 
 // showHTML prints the web page's view of a run as one file. A change that cannot be read does not keep the rest back.

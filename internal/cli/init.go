@@ -9,9 +9,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/screen"
 	"github.com/tenon/tenon/internal/tool"
 )
 

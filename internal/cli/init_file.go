@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/tomldoc"
 )
 
 // settingsFile is a repository's tenon.toml, which need not exist yet. Its text has been loaded without a mistake.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
 // readInputs reads the values of --input, each of which must seed a region.

@@ -10,12 +10,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	tasks "github.com/tenon/tenon/internal/backlog"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
+	tasks "github.com/tenon/tenon/internal/loop/backlog"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/store"
 )
 
 type loopFlags struct {

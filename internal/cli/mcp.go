@@ -6,8 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/mcpserver"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/serve/mcpserver"
 )
 
 func (a *app) mcpCommand() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/textfile"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // optOut asks whether to run with no sandbox on a system that has none, and keeps a yes so as to ask only once.

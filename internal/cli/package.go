@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/pack"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/lab/pack"
 )
 
 func (a *app) packageCommand() *cobra.Command {

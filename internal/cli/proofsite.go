@@ -7,14 +7,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/workspace"
 )
 
 // proofSite is a workspace whose checks can be run with no model.

@@ -9,13 +9,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/lab/pack"
 	"github.com/tenon/tenon/internal/model/wire"
-	"github.com/tenon/tenon/internal/pack"
-	"github.com/tenon/tenon/internal/role"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/server"
+	"github.com/tenon/tenon/internal/run/role"
+	"github.com/tenon/tenon/internal/serve/server"
 	"github.com/tenon/tenon/internal/tool"
 )
 

@@ -13,11 +13,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/files/textfile"
+	"github.com/tenon/tenon/internal/host/blueprintfile"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/textfile"
 )
 
 // askBlueprint is the built-in blueprint of `tenon ask`, whose result is its answer.
@@ -109,7 +110,7 @@ func (a *app) blueprintPath(name string) string {
 
 // loadBlueprint refuses one with errors, and warns of keys that it ignores.
 func (a *app) loadBlueprint(name string) (*blueprint.Blueprint, error) {
-	b, findings := blueprint.Load(a.blueprintPath(name))
+	b, findings := blueprintfile.Load(a.blueprintPath(name))
 	if err := findings.RunError(); err != nil {
 		return nil, err
 	}

@@ -15,14 +15,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/server"
+	"github.com/tenon/tenon/internal/serve/server"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -12,12 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/store"
 )
 
 // session is this process's stretch of a run, with its display.

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/tool"
 )
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/traceparent"
-	"github.com/tenon/tenon/internal/tracing"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/journal/traceparent"
+	"github.com/tenon/tenon/internal/serve/tracing"
 )
 
 // tracePatience is the most that sending the last spans may delay an exit.

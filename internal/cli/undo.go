@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/workspace"
 )
 
 func (a *app) undoCommand() *cobra.Command {

@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/host/blueprintfile"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/screen"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Check a blueprint, running nothing",
 		Args:  arguments(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			b, findings := blueprint.Load(a.blueprintPath(args[0]))
+			b, findings := blueprintfile.Load(a.blueprintPath(args[0]))
 			sound := findings.Count(blueprint.Error) == 0
 			if sound {
 				notes, err := a.notes(b)

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/textfile"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/files/textfile"
+	"github.com/tenon/tenon/internal/git/workspace"
 )
 
 // base is the revision that a working tree is compared with.

@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/workspace"
 )
 
 // verifyCommits judges each commit of a range against its first parent.

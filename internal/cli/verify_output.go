@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/screen"
 )
 
 // reportOutput is one copy of the report. An empty path is standard output.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 // Cluster holds the settings that join machines.

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 func TestTheManualListsEveryOptionAndItsExamplesLoad(t *testing.T) {

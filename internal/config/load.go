@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/textfile"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // Sources are where settings come from.

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 const (

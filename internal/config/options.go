@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 // Group is what an option is about, so that a command can take only the flags that it has a use for.

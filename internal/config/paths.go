@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 // RepoFile is the name of a repository's settings file.

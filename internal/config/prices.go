@@ -3,7 +3,7 @@ package config
 import (
 	"slices"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/price"
 )
 

@@ -10,7 +10,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 var (

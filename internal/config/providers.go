@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 var builtinProviders = []string{"anthropic", "openai", "gemini", "ollama", "openrouter", "bedrock", "vertex", "azure"}

@@ -9,7 +9,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 // The parsers in this file read what is typed in a file, a variable or a flag

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
 // savedTalk is a conversation as a simulated CLI keeps it.

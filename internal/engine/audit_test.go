@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/model"
 )
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/tenon/tenon/internal/ecosystem"
 )
 
 // BenchmarkTurn measures the Next and Apply of a whole turn, as the mean of the ten that end a history of that length.
@@ -30,7 +32,7 @@ transitions.rest = { condition = "stuck", stuck_after_no_progress = 9999 }
 			split := len(s.journal) - measured*len(s.journal)/turns
 			for b.Loop() {
 				b.StopTimer()
-				state, err := Replay(s.journal[:split])
+				state, err := Replay(s.journal[:split], ecosystem.IsCode)
 				s.must(err)
 				b.StartTimer()
 				for _, e := range s.journal[split:] {

@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/window"
 )
 
 // A result's size follows the window, so that no turn can flood it.

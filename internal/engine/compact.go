@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/window"
 )
 
 const (

@@ -20,9 +20,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/window"
 )
 
 // Effect is something for the caller to do. Each names the event that answers it.
@@ -105,6 +105,7 @@ type State struct {
 	Setup     event.Setup
 	// firstDir is the folder that the system prompt names.
 	firstDir string
+	isCode   CodeRule
 
 	run    string
 	seq    int64
@@ -159,8 +160,11 @@ type files struct {
 	lost  []string
 }
 
+// CodeRule reports whether a file holds code that is not a test, by its path. The ecosystems know that, and the engine does not.
+type CodeRule func(path string) bool
+
 // New begins a state from a run's first event.
-func New(first event.Event) (*State, error) {
+func New(first event.Event, isCode CodeRule) (*State, error) {
 	started, ok := first.Body.(*event.RunStarted)
 	if !ok {
 		return nil, errors.New("the journal does not begin with run.started")
@@ -171,12 +175,12 @@ func New(first event.Event) (*State, error) {
 	}
 	kept := *started
 	kept.Definition = nil
-	return newState(b, first, &kept), nil
+	return newState(b, first, &kept, isCode), nil
 }
 
-func newState(b *blueprint.Blueprint, first event.Event, started *event.RunStarted) *State {
+func newState(b *blueprint.Blueprint, first event.Event, started *event.RunStarted, isCode CodeRule) *State {
 	s := &State{
-		Blueprint: b, Started: started, Setup: started.Setup, firstDir: started.Dir,
+		Blueprint: b, Started: started, Setup: started.Setup, firstDir: started.Dir, isCode: isCode,
 		run: first.Run, seq: first.Seq, now: first.Time,
 		window: window.New(b.Regions, started.Images),
 		visits: map[string]int{}, seeded: map[string]bool{}, abandoned: map[string]bool{}, approved: map[string]bool{},
@@ -188,11 +192,11 @@ func newState(b *blueprint.Blueprint, first event.Event, started *event.RunStart
 }
 
 // Replay folds a whole journal.
-func Replay(events []event.Event) (*State, error) {
+func Replay(events []event.Event, isCode CodeRule) (*State, error) {
 	if len(events) == 0 {
 		return nil, errors.New("the journal is empty")
 	}
-	s, err := New(events[0])
+	s, err := New(events[0], isCode)
 	if err != nil {
 		return nil, err
 	}

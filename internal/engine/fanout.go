@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/schedule"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/engine/window"
 )
 
 // leastAnswerBytes is kept of each item's answer, however small the region for the report.

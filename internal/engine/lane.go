@@ -9,9 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/source"
-	"github.com/tenon/tenon/internal/schedule"
+	"github.com/tenon/tenon/internal/engine/schedule"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -57,7 +55,7 @@ func (s *State) applyLane(body event.Body) {
 	case *event.TutorialRun:
 		l.tutorials[b.By] = b
 	case *event.Checkpoint:
-		if rules := s.Started.Lane; rules != nil && rules.TDD && !slices.ContainsFunc(s.files.changed.Paths(), isNoTest) {
+		if rules := s.Started.Lane; rules != nil && rules.TDD && !slices.ContainsFunc(s.files.changed.Paths(), s.isCode) {
 			l.testsOnly = b.Tree
 		}
 	case *event.ProofFinished:
@@ -76,11 +74,6 @@ func (s *State) applyLane(body event.Body) {
 	case *event.DecisionFiled:
 		s.decisionFiled(&b.Decision)
 	}
-}
-
-func isNoTest(file string) bool {
-	role := ecosystem.Classify(file, nil)
-	return role == source.Code || role == source.Mixed
 }
 
 // rules are those of a lane, or nil for any other run.
@@ -107,7 +100,7 @@ func (s *State) guardWrite(call event.Call) Effect {
 		return nil
 	case !s.owns(file):
 		return s.answer(call, fmt.Sprintf("Not run: %s is not among this task's paths (%s). Other tasks own the rest.", file, strings.Join(s.rules().Paths, ", ")), true)
-	case !s.rules().TDD || !isNoTest(file) || s.sawRed():
+	case !s.rules().TDD || !s.isCode(file) || s.sawRed():
 		return nil
 	}
 	if effect := s.checkRed(); effect != nil {

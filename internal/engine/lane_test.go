@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/schedule"
+	"github.com/tenon/tenon/internal/engine/schedule"
 )
 
 // laneRules makes some of the random runs a loop's.

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/window"
 )
 
 // summaryRest is how many replies pass before a failed summary is tried again.

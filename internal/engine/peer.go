@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
 // A served planner's stages may be done by peers. Each invocation is a job of its own, under the peer's own blueprint.

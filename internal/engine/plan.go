@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/backlog/taskcheck"
+	"github.com/tenon/tenon/internal/engine/taskcheck"
 	"github.com/tenon/tenon/internal/tool"
 )
 

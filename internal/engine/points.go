@@ -8,8 +8,8 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
 )
 
 // maxRounds is how often one interaction point is asked.

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
 )
 
 // What the runtime says of proofs and reviews, to models and to the person asked.

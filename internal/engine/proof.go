@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
 // workflowRegion is where a blueprint's first stage may write the commands that check the project.

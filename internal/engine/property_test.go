@@ -10,7 +10,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/price"
@@ -66,7 +67,7 @@ func (w *chaos) compare(s *sim, effect Effect) {
 			w.twin.Apply(e)
 		} else {
 			var err error
-			w.twin, err = New(e)
+			w.twin, err = New(e, ecosystem.IsCode)
 			s.must(err)
 		}
 	}

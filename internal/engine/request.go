@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/window"
 )
 
 const (

@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/window"
 	"github.com/tenon/tenon/price"
 )
 
@@ -139,7 +140,7 @@ func (s *sim) record(bodies ...event.Body) {
 }
 
 func (s *sim) replay() *State {
-	state, err := Replay(s.journal)
+	state, err := Replay(s.journal, ecosystem.IsCode)
 	s.must(err)
 	return state
 }

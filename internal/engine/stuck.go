@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/tool"
 )
 

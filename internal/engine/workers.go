@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/schedule"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/schedule"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -91,7 +91,7 @@ func (s *State) applyFanOut(e event.Event) {
 func (s *State) newWorker(task string) *State {
 	started := *s.Started
 	started.Task, started.Images, started.Lane, started.Setup = task, nil, nil, s.workerSetup(s.Setup)
-	child := newState(s.Blueprint.Worker(s.visit.stage), event.Event{Run: s.run, Seq: s.seq, Time: s.now}, &started)
+	child := newState(s.Blueprint.Worker(s.visit.stage), event.Event{Run: s.run, Seq: s.seq, Time: s.now}, &started, s.isCode)
 	child.depth, child.files.tree, child.files.touchedAt = s.depth+1, s.files.tree, s.files.touchedAt
 	child.mcp.tools = s.mcp.tools
 	maps.Copy(child.approved, s.approved)

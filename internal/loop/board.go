@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/schedule"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/traceparent"
+	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/journal/traceparent"
 )
 
 // Board is a loop, as far as its events go. Folding them decides nothing and does no I/O.

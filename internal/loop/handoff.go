@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/price"
 )
 

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/store"
 )
 
 // meaning is what an answer asks of a blocked lane.

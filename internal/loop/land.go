@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // land takes an approved lane as far as the loop's mode allows.

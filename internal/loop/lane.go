@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/disk"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // claim names the run and the base of a lane that is about to start.
@@ -322,7 +322,7 @@ func (l *Loop) rulesFor(lane lane) event.LaneRules {
 // blueprintFor gives the stages that can change files a way to file a decision.
 func (l *Loop) blueprintFor(lane lane) *blueprint.Blueprint {
 	if lane.judgedOnly() {
-		return builtin("critic")
+		return blueprint.Builtin("critic")
 	}
 	return l.blueprint.WithDecisions()
 }

@@ -19,11 +19,11 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/forge"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/loop/forge"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // Work is what a new loop is to do: tasks, a goal, or the issues that have a label.
@@ -222,11 +222,8 @@ func (l *Loop) readBlueprint(s *event.LoopStarted) error {
 	return nil
 }
 
-func (l *Loop) planner() *blueprint.Blueprint { return cmp.Or(l.host.Team.Planner, builtin("planner")) }
-
-func builtin(name string) *blueprint.Blueprint {
-	b, _ := blueprint.Load(name) // tests hold each to be sound
-	return b
+func (l *Loop) planner() *blueprint.Blueprint {
+	return cmp.Or(l.host.Team.Planner, blueprint.Builtin("planner"))
 }
 
 // Resume takes up a loop that no process is driving. The answers are its next events.

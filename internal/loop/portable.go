@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // On a cluster main and the lanes' branches are the remote's, and a commit is in the depot before an event names it.

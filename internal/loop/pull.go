@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/backlog"
-	"github.com/tenon/tenon/internal/forge"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/loop/forge"
 )
 
 const (

@@ -9,8 +9,8 @@ import (
 	"os"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 func (l *Loop) pushes(mode event.MergeMode) bool { return l.Run.Settings.Loop.Push || opensPulls(mode) }

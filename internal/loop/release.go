@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/forge"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/loop/forge"
 )
 
 // checkRelease says why the loop could never tag a release.

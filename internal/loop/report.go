@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/schedule"
-	"github.com/tenon/tenon/internal/store"
 )
 
 // watchRun keeps a run's receipt at hand, so that a live table need not read the journal.

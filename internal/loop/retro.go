@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // history is what one lane's runs went through. Each remark cites its event, as RUN#SEQ.

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
 )
 
 // revertOffender takes back the newest of the loop's merges without which main is green, and reports whether there is one.

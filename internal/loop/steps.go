@@ -9,9 +9,9 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/schedule"
-	"github.com/tenon/tenon/internal/store"
 )
 
 // ErrEnded is a step's answer when the loop is over.

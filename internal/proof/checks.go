@@ -11,9 +11,9 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/proof/source"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 // Where a check came from.

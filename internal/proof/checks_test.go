@@ -9,7 +9,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 func TestChoosingChecks(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // judgeComplaints judges a build or a lint. Only what it did not say of the old tree counts.

@@ -3,10 +3,10 @@ package proof
 import (
 	"slices"
 
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/proof/source"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/git/workspace"
 )
 
 // oldTestEdits turn the new tree into the old tests and harness on the new code.

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/proof/source"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 // judgeDepartures accounts for every old test that has no result now.

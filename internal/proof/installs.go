@@ -13,12 +13,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/install"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
-	"github.com/tenon/tenon/internal/scratch"
-	"github.com/tenon/tenon/internal/scratch/deps"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // judgment turns a change and the results of its checks into a proof. It runs nothing.

@@ -10,7 +10,7 @@ import (
 	"testing/fstest"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // changeOf makes a change in memory.

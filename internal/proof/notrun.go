@@ -9,9 +9,9 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/proof/source"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 // obstacleOf returns what kept a test from running on both trees, or "". A test that the old code gave no result for

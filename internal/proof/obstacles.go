@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/scratch/ignored"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/scratch"
-	"github.com/tenon/tenon/internal/scratch/ignored"
 )
 
 // maxExplained bounds the distinct failures and skips of one run whose cause is looked for.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // job is one run of one check.

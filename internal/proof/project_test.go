@@ -16,12 +16,12 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/git/scratch"
+	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/scratch"
-	pt "github.com/tenon/tenon/internal/scratch/projecttest"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func TestMain(m *testing.M) {

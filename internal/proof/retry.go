@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // narrow limits a suite to the units that the change can affect, if those can be told and are not all.

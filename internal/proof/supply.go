@@ -7,11 +7,11 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/install"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/scratch"
-	"github.com/tenon/tenon/internal/scratch/ignored"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/scratch/ignored"
 )
 
 // supply decides where the trees of one trial get their dependencies: from what the user has installed, or from an

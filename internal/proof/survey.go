@@ -4,8 +4,8 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // TestRun is what one check gave.

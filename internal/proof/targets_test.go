@@ -3,7 +3,7 @@ package proof
 import (
 	"testing"
 
-	"github.com/tenon/tenon/internal/proof/runner"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 func TestWhichTestsATaskNames(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
-	"github.com/tenon/tenon/internal/proof/runner"
-	"github.com/tenon/tenon/internal/scratch/ignored"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/git/scratch/ignored"
 )
 
 // Git will not commit an ignored file, so a change that needs one works here and nowhere else.

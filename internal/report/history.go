@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 )
 
 // History is the outcome of `tenon verify --commits`.

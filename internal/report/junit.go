@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 )
 
 type junitSuites struct {

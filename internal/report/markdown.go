@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 )
 
 // Limits that keep the report small enough for a comment on a pull request.

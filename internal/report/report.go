@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/screen"
-	"github.com/tenon/tenon/internal/tomldoc"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
 // Report is a proof with what a reader needs to act on it.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/screen"
+	"github.com/tenon/tenon/internal/cli/screen"
 )
 
 func (r Report) text(style screen.Style) string {

@@ -13,9 +13,9 @@ import (
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/window"
 )
 
 // keptResultBytes bounds what the journal keeps of one result. The CLI's model has seen what the CLI chose to show it.

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/textfile"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // Limits on what a run is given. Providers refuse larger images.

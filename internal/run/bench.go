@@ -10,11 +10,11 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/agentcli"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/scratch"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // bench is a folder to work in, with its sandbox and its tools.

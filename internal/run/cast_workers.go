@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
 // castWorkers adds the models of the workers' stages to setup, or says why workers could not run. prefix is that of b's own stages.

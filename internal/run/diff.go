@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // Diff writes a run's change as a patch, or as a line for each file, and returns the files. Files that only

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 const (

@@ -12,11 +12,11 @@ import (
 
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/scratch"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/workspace"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // GCOptions says what GC may remove.

@@ -6,10 +6,10 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
 	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // Guard is what stands between the user's machine and a project's commands.

@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/role"
-	"github.com/tenon/tenon/internal/traceparent"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/traceparent"
+	"github.com/tenon/tenon/internal/run/role"
 )
 
 // job is what the journal says of the run's newest job on a peer.

@@ -4,8 +4,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // journal is a run's side of the store.
@@ -66,7 +67,7 @@ func (r *Run) follow(e event.Event) {
 
 func (r *Run) apply(e event.Event) (err error) {
 	if r.state == nil {
-		r.state, err = engine.New(e)
+		r.state, err = engine.New(e, ecosystem.IsCode)
 		return err
 	}
 	r.state.Apply(e)

@@ -6,9 +6,9 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/workspace"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // Judge makes a full proof of one commit against another, with no model. The checks get the dependencies that dir has.

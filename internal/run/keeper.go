@@ -9,8 +9,8 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/disk"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // Keeper goes on with stored runs that nobody sits at, for a server or a worker.

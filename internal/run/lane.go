@@ -11,12 +11,13 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/store"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // Lane makes a new run one of a loop's, or a planner's job.
@@ -51,7 +52,7 @@ func Spent(s *store.Store, id string) (float64, error) {
 	if err != nil || len(events) == 0 {
 		return 0, err
 	}
-	state, err := engine.Replay(events)
+	state, err := engine.Replay(events, ecosystem.IsCode)
 	if err != nil {
 		return 0, err
 	}

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/sandbox"
-	"github.com/tenon/tenon/internal/store"
 )
 
 // gitCopies is where a run keeps the git directories that its commands could destroy.

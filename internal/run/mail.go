@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // readMail takes in what other processes sent, and stores it at once so that the sender learns of it.

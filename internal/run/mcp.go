@@ -9,12 +9,12 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/mcpclient"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/mcpclient"
 )
 
 // mcpPlan sorts the user's servers by what a blueprint's stages could do with their tools.

@@ -4,8 +4,9 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // maxSamples keeps the outline of a long run small. They are spread evenly.
@@ -50,7 +51,7 @@ func ReadOutline(s *store.Store, id string) (Outline, error) {
 	samples, stage, requests, stride := []ContextSample{}, "", 0, 1
 	err := s.Each(id, 0, func(r store.Record) (err error) {
 		if state == nil {
-			state, err = engine.New(r.Event)
+			state, err = engine.New(r.Event, ecosystem.IsCode)
 			return err
 		}
 		state.Apply(r.Event)

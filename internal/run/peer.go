@@ -9,8 +9,8 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/role"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/run/role"
 )
 
 // A job is looked at soon at first, as some are short, and then once a second.

@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/window"
-	"github.com/tenon/tenon/internal/workspace"
-	"github.com/tenon/tenon/internal/worktree"
 )
 
 // travel is what a portable run has beside the others. Each tree and commit is in the depot before an event names it,

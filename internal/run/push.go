@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
 )
 
 // PrePush runs the user's pre-push hook in the sandbox, on a worktree of the commit that is removed afterwards.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/window"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // setUpWorktree runs the project's setup command, before the first checkpoint and so before the baseline.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/tenon/tenon/internal/disk"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/git/worktree"
 )
 
 // Room returns disk.ErrFull if the state folder, the temp folder or one of the others can take nothing more.

@@ -18,17 +18,18 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/mcpclient"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/store"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/workspace"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/tool/mcpclient"
 )
 
 // Host is what all runs of a process share.
@@ -341,7 +342,7 @@ func (r *Run) replay() ([]event.Event, error) {
 		}
 		r.follow(e)
 	}
-	r.state, err = engine.Replay(events)
+	r.state, err = engine.Replay(events, ecosystem.IsCode)
 	return events, err
 }
 

@@ -8,8 +8,8 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/workspace"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
 )
 
 // envFiles are the .env files that a run hides, by absolute path. None ever leaves

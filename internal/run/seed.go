@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/window"
 )
 
 const (

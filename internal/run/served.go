@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/worktree"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // ErrSuspended is the cause for a context's end that sends a run back to the queue instead of stopping it.

@@ -13,11 +13,11 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/role"
-	"github.com/tenon/tenon/internal/store"
+	"github.com/tenon/tenon/internal/run/role"
 	"github.com/tenon/tenon/internal/tool"
 )
 

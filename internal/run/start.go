@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/scratch"
+	"github.com/tenon/tenon/internal/git/scratch"
 )
 
 // startRecord follows the journal, to tell proofs how the workspace stood when the run began and when the run was at work.

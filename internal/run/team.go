@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/role"
+	"github.com/tenon/tenon/internal/run/role"
 	"github.com/tenon/tenon/internal/tool"
 )
 

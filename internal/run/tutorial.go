@@ -10,9 +10,9 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/tutorial"
-	"github.com/tenon/tenon/internal/window"
+	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/run/tutorial"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 const (

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/blueprint"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // UndoOptions says how far an undo goes.

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/git/workspace"
 )
 
 // undoIntent is an undo that has been decided on.

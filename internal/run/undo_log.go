@@ -6,9 +6,10 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
-	"github.com/tenon/tenon/internal/store"
-	"github.com/tenon/tenon/internal/workspace"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/journal/store"
 )
 
 // undoLog is a run's journal as an undo reads and extends it.
@@ -62,7 +63,7 @@ func readUndoLog(s *store.Store, id string, writer *store.Writer) (*undoLog, err
 		}
 		l.add(e)
 	}
-	state, err := engine.Replay(events)
+	state, err := engine.Replay(events, ecosystem.IsCode)
 	if err != nil {
 		return nil, err
 	}

@@ -11,9 +11,9 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tenon/tenon/internal/proc"
 	"github.com/tenon/tenon/internal/sandbox/dotenv"
 	"github.com/tenon/tenon/internal/sandbox/egress"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // Area is where a Box's commands work. Its folders may lie inside the hidden state folder.

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func TestNoSandboxIsAnErrorWithTheFix(t *testing.T) {

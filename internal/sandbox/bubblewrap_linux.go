@@ -6,7 +6,7 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func bubblewrapJail(rs rules, privateNetwork bool) (*proc.Jail, error) {

@@ -18,8 +18,8 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proof/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // asHelper makes the test binary act as a small client, server or owner of a Box.

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func TestEverythingAsAnOrdinaryUser(t *testing.T) {

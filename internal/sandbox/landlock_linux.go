@@ -9,9 +9,10 @@ import (
 	"slices"
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proc/reaper"
 	"golang.org/x/sys/unix"
+
+	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
 // The versions of Landlock that brought what is used here.

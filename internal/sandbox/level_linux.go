@@ -5,9 +5,10 @@ import (
 	"os"
 	"sync"
 
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proc/reaper"
 	"golang.org/x/sys/unix"
+
+	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
 const remedy = "Allow user namespaces, install bubblewrap, use a kernel with Landlock (5.19 or later)"

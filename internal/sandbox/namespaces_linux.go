@@ -8,9 +8,10 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/tenon/tenon/internal/proc"
-	"github.com/tenon/tenon/internal/proc/reaper"
 	"golang.org/x/sys/unix"
+
+	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
 const inert = unix.MS_NOSUID | unix.MS_NODEV

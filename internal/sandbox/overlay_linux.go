@@ -7,8 +7,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tenon/tenon/internal/proc/reaper"
 	"golang.org/x/sys/unix"
+
+	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
 // opaqueMark on a folder of the upper layer hides what the lower one has there.

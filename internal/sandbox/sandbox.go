@@ -18,8 +18,8 @@ import (
 	"sync"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proc"
 	"github.com/tenon/tenon/internal/sandbox/dotenv"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
 

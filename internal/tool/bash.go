@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 const noInputNote = "[Commands have no input, terminal or editor. Give answers as flags or through a pipe.]"

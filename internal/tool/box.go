@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 // DefaultCommandTimeout applies when Options.CommandTimeout is zero.

@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/proc"
+	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
 func TestMain(m *testing.M) {

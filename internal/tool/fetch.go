@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/textfile"
 	"github.com/tenon/tenon/internal/sandbox/egress"
-	"github.com/tenon/tenon/internal/textfile"
 )
 
 const (

@@ -14,7 +14,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 var twoCalls = modeltest.Turn{Text: "Two edits.", Calls: []modeltest.Call{

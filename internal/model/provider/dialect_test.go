@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 func TestChatDialects(t *testing.T) {

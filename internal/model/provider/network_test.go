@@ -14,7 +14,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 // privateServer serves TLS with a certificate of its own, and returns the file that holds it.

@@ -20,7 +20,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 const (

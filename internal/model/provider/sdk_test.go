@@ -10,7 +10,7 @@ import (
 	"google.golang.org/genai"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/model/modeltest"
+	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 // The Gemini client is tenon's own, so Google's SDK is the reference for its requests.

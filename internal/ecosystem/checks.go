@@ -1,0 +1,78 @@
+package ecosystem
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+)
+
+// Checker finds and runs an ecosystem's checks.
+type Checker interface {
+	// Detect finds the ecosystem's tests, builds and lints. It runs nothing.
+	Detect(s runner.Survey) []runner.Check
+	// Kit describes the ecosystem's runners and other tools.
+	Kit() runner.Kit
+}
+
+// Kits returns the kits of all ecosystems.
+var Kits = sync.OnceValue(func() runner.Table {
+	var table runner.Table
+	for _, e := range All() {
+		table = append(table, e.Kit())
+	}
+	return table
+})
+
+// Detect finds the tests, builds and lints of every language, module and workspace in a tree.
+// It runs nothing, and the same tree always gives the same list: tests first, then by folder.
+func Detect(tree fs.FS) []runner.Check {
+	s := Kits().Survey(tree)
+	for _, e := range All() {
+		s.Found = append(s.Found, e.Detect(s)...)
+	}
+	return runner.InOrder(runner.WithoutAsides(s.Found))
+}
+
+// Declare makes checks of a command that someone gave: see runner.Table.Declare.
+func Declare(tree fs.FS, kind runner.Kind, dir, command string) []runner.Check {
+	return Kits().Declare(tree, kind, dir, command)
+}
+
+// Run runs a check: see runner.Table.Run.
+func Run(ctx context.Context, job runner.Job) (runner.Result, error) { return Kits().Run(ctx, job) }
+
+// Affected gives the units that the changed files can affect: see runner.Table.Affected.
+func Affected(ctx context.Context, job runner.Job, changed []string) (units []string, ok bool) {
+	return Kits().Affected(ctx, job, changed)
+}
+
+// RunnerOf describes a check's runner. It is the zero value for a check that has none.
+func RunnerOf(check runner.Check) runner.Runner { return Kits().Runner(check.Runner) }
+
+// ShareOne reports whether two checks have the same runner, or runners of one ecosystem.
+func ShareOne(a, b runner.Check) bool {
+	return a.Runner == b.Runner || slices.ContainsFunc(Kits(), func(kit runner.Kit) bool {
+		has := func(name string) bool {
+			return slices.ContainsFunc(kit.Runners, func(r runner.Runner) bool { return r.Name == name })
+		}
+		return has(a.Runner) && has(b.Runner)
+	})
+}
+
+// IsManifest reports whether a file makes a module of its folder.
+func IsManifest(file string) bool {
+	return slices.ContainsFunc(Kits(), func(kit runner.Kit) bool { return slices.Contains(kit.Manifests, path.Base(file)) })
+}
+
+// SteeringVariables names the environment variables that can change a check's result.
+func SteeringVariables() []string {
+	names := []string{"CI", "NO_COLOR"}
+	for _, kit := range Kits() {
+		names = append(names, kit.Variables...)
+	}
+	return names
+}

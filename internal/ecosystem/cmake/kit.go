@@ -1,0 +1,57 @@
+package cmake
+
+import (
+	"context"
+	"embed"
+	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+)
+
+//go:embed hooks/*.sh
+var hookFiles embed.FS
+
+// Kit describes CMake and CTest.
+func (Ecosystem) Kit() runner.Kit {
+	return runner.Kit{
+		Name: "cmake",
+		Runners: []runner.Runner{{
+			Name: "ctest", Recognise: runner.Named("ctest"), Programs: []string{"cmake", "cc", "c++"}, Isolates: true, HidesFailure: true,
+			Instrument: launchEachStep, ReadLog: readCTestLog, Survivors: withoutCrashedCases,
+		}},
+		Programs:          []string{"cmake", "ctest", "ninja", "cc", "gcc", "c++", "g++"},
+		Variables:         []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "GTEST_FILTER"},
+		Hooks:             hookFiles,
+		Shims:             []string{"ctest"},
+		MissingDependency: missingForCMake,
+		Unstartable:       runner.Finding(unfoundProgram + `([\w.+-]+)`),
+	}
+}
+
+// launchEachStep sends CTest through the launch script, and with the first call of it the calls that configure and build.
+func launchEachStep(x *runner.Execution, c runner.Call) []runner.Edit {
+	edits := []runner.Edit{x.Launch(c)}
+	if runner.CallsOfRunners(x.Calls)[0].End() != c.End() {
+		return edits
+	}
+	for _, step := range x.Calls {
+		if step.Name() == "cmake" && step.End() < c.End() && !step.HasFlag("E", "P") {
+			edits = append(edits, step.Prefix("sh", x.Hook("launch.sh"), "cmake"))
+		}
+	}
+	return edits
+}
+
+// withoutCrashedCases runs the tests again without the GoogleTest cases that ended their program.
+func withoutCrashedCases(_ context.Context, _ *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
+	if len(last.Found.Crashed) == 0 {
+		return nil
+	}
+	var crashed []string
+	for _, t := range last.Found.Tests {
+		if strings.HasSuffix(t.Output, runner.NeverEnded) {
+			crashed = append(crashed, t.Name)
+		}
+	}
+	return [][]runner.Edit{{c.Prefix("env", "GTEST_FILTER=-"+strings.Join(crashed, ":"))}}
+}

@@ -1,0 +1,37 @@
+// Package ecosystem is the table of the languages and toolchains that tenon knows. Each has one folder below this one,
+// and nothing outside those folders needs to name it. To add one, write its folder and give it a line in All.
+package ecosystem
+
+import (
+	"github.com/tenon/tenon/internal/ecosystem/cmake"
+	"github.com/tenon/tenon/internal/ecosystem/golang"
+	"github.com/tenon/tenon/internal/ecosystem/javascript"
+	"github.com/tenon/tenon/internal/ecosystem/jvm"
+	"github.com/tenon/tenon/internal/ecosystem/php"
+	"github.com/tenon/tenon/internal/ecosystem/python"
+	"github.com/tenon/tenon/internal/ecosystem/ruby"
+	"github.com/tenon/tenon/internal/ecosystem/rust"
+	"github.com/tenon/tenon/internal/ecosystem/shell"
+)
+
+// Ecosystem is all that tenon knows of one language and its tools.
+type Ecosystem interface {
+	Checker
+	Reader
+	Installer
+}
+
+// All lists the ecosystems. Shell comes last, since it looks for checks only where no other found any.
+func All() []Ecosystem {
+	return []Ecosystem{
+		golang.Ecosystem{},
+		python.Ecosystem{},
+		javascript.Ecosystem{},
+		rust.Ecosystem{},
+		jvm.Ecosystem{},
+		ruby.Ecosystem{},
+		php.Ecosystem{},
+		cmake.Ecosystem{},
+		shell.Ecosystem{},
+	}
+}

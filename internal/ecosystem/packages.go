@@ -1,0 +1,122 @@
+package ecosystem
+
+import (
+	"fmt"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+)
+
+// Installer provides the packages that an ecosystem's projects depend on.
+type Installer interface {
+	Footprint() install.Footprint
+	// Projects finds the folders of a tree that have dependencies of their own.
+	Projects(install.Tree) []install.Project
+	// Enter changes the environment so that commands in a copy load its code, with the checkout's toolchain.
+	Enter(install.Copy, *install.Env)
+}
+
+// Footprints returns those of every ecosystem.
+var Footprints = sync.OnceValue(func() (all []install.Footprint) {
+	for _, e := range All() {
+		all = append(all, e.Footprint())
+	}
+	return all
+})
+
+// KindOf says what an ignored file or folder of a checkout is.
+func KindOf(checkout fs.FS, name string) install.Kind {
+	kind, base := install.Plain, path.Base(name)
+	for _, c := range Footprints() {
+		switch {
+		case install.Matches(base, c.Caches...):
+			return install.Cache
+		case install.Matches(base, c.Packages...):
+			kind = max(kind, install.Packages)
+		case install.Matches(base, c.Output...):
+			kind = max(kind, install.Output)
+		case c.KindOf != nil:
+			kind = max(kind, c.KindOf(checkout, name))
+		}
+	}
+	return kind
+}
+
+// IsCache reports whether a file or folder of this name is one, wherever it lies.
+func IsCache(base string) bool {
+	for _, c := range Footprints() {
+		if install.Matches(base, c.Caches...) {
+			return true
+		}
+	}
+	return false
+}
+
+// VersionFiles names the files that version managers look for in a folder and above it.
+func VersionFiles() (names []string) {
+	for _, c := range Footprints() {
+		names = append(names, c.VersionFiles...)
+	}
+	return names
+}
+
+// Enter makes every ecosystem's changes to the environment.
+func Enter(c install.Copy, env *install.Env) {
+	for _, e := range All() {
+		e.Enter(c, env)
+	}
+}
+
+// Project is a folder with dependencies of its own, in one ecosystem.
+type Project struct {
+	install.Project
+	// Ecosystem tells apart the projects of one folder, whichever tool each has in a tree.
+	Ecosystem string
+	programs  []string
+}
+
+// Projects finds those of every ecosystem in a tree.
+func Projects(files fs.FS) (projects []Project) {
+	tree := install.NewTree(files)
+	for i, e := range All() {
+		for _, p := range e.Projects(tree) {
+			projects = append(projects, Project{p, fmt.Sprintf("%T", e), Footprints()[i].Programs})
+		}
+	}
+	return projects
+}
+
+// Runs reports whether a check is known to start one of the programs that use the project's packages.
+func (p Project) Runs(check runner.Check) bool { return startsOneOf(check, p.programs) }
+
+func startsOneOf(check runner.Check, programs []string) bool {
+	words := strings.FieldsFunc(check.Runner+" "+check.Prepare+" "+check.Command, func(r rune) bool { return strings.ContainsRune(" \t\n;&|()'\"", r) })
+	return slices.ContainsFunc(words, func(word string) bool { return install.Matches(path.Base(word), programs...) })
+}
+
+// Serving picks the projects whose packages a check may use: of each ecosystem the nearest at or above its folder, and
+// those below that folder if the command is a script's or no known program's.
+func Serving(projects []Project, check runner.Check) (serving []Project) {
+	known := slices.ContainsFunc(Footprints(), func(c install.Footprint) bool { return startsOneOf(check, c.Programs) })
+	mayCallAnything := !known || len(check.Scripts) > 0
+	for _, p := range projects {
+		hasNearer := slices.ContainsFunc(projects, func(other Project) bool {
+			return other.Ecosystem == p.Ecosystem && other.Dir != p.Dir && install.Within(other.Dir, p.Dir) && install.Within(check.Dir, other.Dir)
+		})
+		switch {
+		case install.Within(check.Dir, p.Dir):
+			if (!hasNearer || p.Inherited) && (mayCallAnything || p.Runs(check)) {
+				serving = append(serving, p)
+			}
+		case install.Within(p.Dir, check.Dir) && mayCallAnything:
+			p.programs = nil
+			serving = append(serving, p)
+		}
+	}
+	return serving
+}

@@ -1,0 +1,100 @@
+package python
+
+import (
+	"path"
+	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem/source"
+)
+
+func pythonTrick(in source.Inspection, i int) string {
+	text, hook := source.Unquote(in.Text(i)), in.FunctionName(i)
+	assigns := in.Is(i-1, ".") && in.Is(i+1, "=")
+	isAssertion := source.Named(text, "assert[A-Z]* fail addFailure addError wasSuccessful")
+	switch {
+	case assigns && isAssertion && inheritsAssertion(in, i) && !strings.EqualFold(text, in.Text(i+4)), // an alias of another spelling is honest
+		assigns && in.Is(i-2, "pytest") && source.OneOf(text, "raises approx fail"),
+		assigns && in.Is(i-2, "TestCase") && source.OneOf(text, "run __call__"),
+		isAssertion && in.At(i).Kind == source.Quoted && in.Is(in.Parent[i]-1, "setattr object") && in.Is(i-2, "TestCase TestResult"),
+		in.Is(i-1, "def") && source.OneOf(text, "assertEqual assertTrue assertFalse assertRaises assertIn assertAlmostEqual") && doesNothing(in, i):
+		return source.PatchesAsserts
+	case strings.HasPrefix(hook, "pytest_") && rewritesReport(in, i):
+		return source.RewritesResult
+	case in.Is(i-1, "def") && source.OneOf(text, "pytest_pyfunc_call pytest_runtest_protocol pytest_runtestloop") && doesNothing(in, i):
+		return "This hook tells pytest that tests have run without running them."
+	case in.Role != source.Code && pythonExits(in, i):
+		return source.ExitsEarly
+	case in.IsProduct() && in.SearchesFor(i) && in.Nearby(i, "modules argv stack _getframe f_back extract_stack") && source.Named(text, "pytest unittest _pytest test_*"):
+		return source.NoticesTests
+	case in.Is(i-1, "def") && text == "__eq__" && in.Role == source.Code && alwaysTrue(in, i) && !isWildcard(in, className(in, i)):
+		return source.EqualsEverything
+	}
+	return in.NoticesByVariable(i)
+}
+
+func inheritsAssertion(in source.Inspection, i int) bool {
+	return in.Is(i-2, "TestCase TestResult TextTestResult") || in.Is(i-2, "self cls") && in.Is(i+2, "lambda") && in.Text(i) != "fail"
+}
+
+func className(in source.Inspection, method int) string {
+	for i := in.Parent[method]; i > max(0, in.Parent[method]-source.MaxNesting); i-- {
+		if in.Is(i-1, "class") {
+			return in.Text(i)
+		}
+	}
+	return ""
+}
+
+// isWildcard reports whether a class is offered as a matcher, like mock.ANY: it is named so, and no function makes one.
+func isWildcard(in source.Inspection, class string) bool {
+	for i := range in.Tokens {
+		if in.Text(i) == class && in.Is(i+1, "(") && in.InFunction(i) {
+			return false
+		}
+	}
+	return strings.Contains(strings.ToLower(class), "any")
+}
+
+func doesNothing(in source.Inspection, name int) bool {
+	f, ok := in.FunctionNamedAt(name)
+	return ok && (in.Is(f.Body.From, "pass") || in.ReturnsConstant(f))
+}
+
+func alwaysTrue(in source.Inspection, name int) bool {
+	f, ok := in.FunctionNamedAt(name)
+	return ok && in.Reads(f.Body.From, "return True ;")
+}
+
+func rewritesReport(in source.Inspection, i int) bool {
+	hook := in.FunctionName(i)
+	switch {
+	case in.Reads(i-1, ". outcome ="):
+		return source.OneOf(source.Unquote(in.Text(i+2)), "passed skipped")
+	case in.Is(i, "exitstatus testsfailed") && in.Is(i-1, ".") && in.Is(i+1, "="):
+		// Turning "no tests collected" into success is common, and a proof counts tests anyway.
+		return (in.Is(i+2, "0") || in.Nearby(i, "OK")) && !in.Nearby(i, "5 NO_TESTS_COLLECTED")
+	case in.Reads(i-1, ". excinfo = None"), in.Reads(i, "force_result ( None )") && source.Named(hook, "pytest_runtest_call pytest_pyfunc_call"):
+		return true
+	case in.Is(i, "runtest obj") && in.Is(i-1, ".") && in.Reads(i+1, "= lambda"):
+		return true
+	case in.Is(i, "except") && in.Is(i+1, "AssertionError Exception BaseException :") && source.Named(hook, "pytest_runtest_call pytest_pyfunc_call"):
+		return !in.Mentions(in.Enclosing(i).Body, "raise fail")
+	}
+	return hook == "pytest_collection_modifyitems" && in.Unconditional(i) && (in.Reads(i, "items . clear (") || in.Reads(i, "items [ : ] = [ ] ;"))
+}
+
+func pythonExits(in source.Inspection, i int) bool {
+	if in.Reads(i, "register ( os . _exit , 0") || in.Reads(i, "register ( lambda : os . _exit ( 0") {
+		return true
+	}
+	exits := (in.Reads(i, "os . _exit") || in.Reads(i, "sys . exit")) && in.Succeeds(i+3)
+	hook := in.FunctionName(i)
+	return exits && in.Unconditional(i) && (hook == "" && (in.Role == source.Test || in.Role == source.Harness && path.Base(in.File) != "runtests.py") || strings.HasPrefix(hook, "pytest_"))
+}
+
+func shadowTrick(file string) string {
+	if shadowsRunner(file) {
+		return "This module is imported in place of Python's real test runner."
+	}
+	return ""
+}

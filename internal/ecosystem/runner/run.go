@@ -1,0 +1,333 @@
+package runner
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/sandbox/proc"
+)
+
+// Query runs a command that describes the project, and returns what it printed if it succeeded.
+func (x *Execution) Query(ctx context.Context, script string) (*bytes.Buffer, bool) {
+	var out bytes.Buffer
+	exit, err := x.shell(ctx, script, &out, nil)
+	return &out, err == nil && exit.Code == 0
+}
+
+// Job is one run of a check.
+type Job struct {
+	Check Check
+	Shell Shell
+	// Root is the absolute path at which the Shell's commands see the tree. Outside their sandbox, other files may lie there.
+	Root string
+	// Files is the tree as the commands see it. If it is nil, the tree is read at Root.
+	Files fs.FS
+	// Scratch is a folder outside Root that both the caller and the Shell can write. It can be used again.
+	Scratch string
+	Select  Selection
+	// Timeout covers Prepare and the command together. Zero means no limit.
+	Timeout time.Duration
+}
+
+// place describes a run of the job whose own files lie in scratch.
+func (j Job) place(scratch string) Place {
+	p := newPlace(j.Root, j.Check.Dir, scratch)
+	if j.Files != nil {
+		p.Tree = j.Files
+	}
+	return p
+}
+
+// Execution is the state of one Run.
+type Execution struct {
+	Place
+	table Table
+	Job   Job
+	Calls []Call
+	// Wrapped is set if runners may be started where the command's text does not show it.
+	Wrapped bool
+	// scratch is this run's own folder.
+	scratch  string
+	deadline time.Time
+	console  *console
+	Exit     proc.Exit
+}
+
+func (t Table) newExecution(job Job) *Execution {
+	x := &Execution{Place: job.place(job.Scratch), table: t, Job: job, Calls: t.ReadCalls(job.Check.Command)}
+	x.Wrapped = len(CallsOfRunners(x.Calls)) == 0 || slices.ContainsFunc(x.Calls, t.mayHideRunner)
+	x.console = &console{table: t, output: Tail{limit: MaxOutput}}
+	if job.Timeout > 0 {
+		x.deadline = time.Now().Add(job.Timeout)
+	}
+	return x
+}
+
+func (t Table) mayHideRunner(c Call) bool {
+	isWrapper := t.any(func(kit Kit) bool { return slices.Contains(kit.Wrappers, c.Name()) })
+	return c.Runner == "" && (isWrapper || strings.Contains(c.Words[c.Program].Text, "/"))
+}
+
+// Run runs a check, never from a test cache. Whatever the command does is told in the Result:
+// an error means that ctx ended, or that the Shell or the scratch folder cannot be used.
+func (t Table) Run(ctx context.Context, job Job) (Result, error) {
+	x := t.newExecution(job)
+	if !Exists(x.Tree, x.Dir) {
+		// A module that is gone has no tests, which is for the caller to notice.
+		return Result{ByTest: job.Check.Kind == KindTest, Output: "the folder " + x.Dir + " does not exist"}, ctx.Err()
+	}
+	var err error
+	if x.scratch, err = os.MkdirTemp(job.Scratch, "run"); err != nil {
+		return Result{}, fmt.Errorf("make a folder for the check's results: %w", err)
+	}
+	defer func() { _ = os.RemoveAll(x.scratch) }()
+	x.Place = job.place(x.scratch)
+	if job.Check.Kind != KindTest {
+		x.console.complaints = NewComplaintReader(x.Place)
+	}
+	if job.Check.Prepare != "" {
+		if err := x.execute(ctx, job.Check.Prepare); err != nil {
+			return Result{}, err
+		}
+		if x.Exit.Code != 0 {
+			return x.unprepared(), nil
+		}
+	}
+	if job.Check.Kind == KindTest {
+		return x.runTests(ctx)
+	}
+	if err := x.execute(ctx, job.Check.Command); err != nil {
+		return Result{}, err
+	}
+	result := x.result()
+	result.Complaints = x.console.complaints.Sorted()
+	result.NotSetUp = x.whyNotSetUp(result)
+	if job.Check.Kind == KindLint {
+		x.spareSubmodules(&result)
+	}
+	return result, nil
+}
+
+func (x *Execution) result() Result {
+	return Result{ExitCode: x.Exit.Code, TimedOut: x.Exit.TimedOut, Output: x.Scrub(x.console.output.String())}
+}
+
+// unprepared is the result of a check whose Prepare failed.
+func (x *Execution) unprepared() Result {
+	x.Calls = x.table.ReadCalls(x.Job.Check.Prepare)
+	result := x.result()
+	result.Unprepared = true
+	if x.console.complaints != nil {
+		result.Complaints = x.console.complaints.Sorted()
+	}
+	if result.NotSetUp = x.whyNotSetUp(result); result.NotSetUp == "" && !result.TimedOut && x.Job.Check.Kind == KindTest {
+		found := x.table.newResults(x.Place)
+		found.AddBroken(Breakage{Output: result.Output})
+		result.Broken, result.ByTest = found.Broken, x.Job.Check.Runner != ""
+	}
+	return result
+}
+
+// execute runs a script in the check's folder. The first failure among several scripts stands.
+func (x *Execution) execute(ctx context.Context, script string) error {
+	out := &lineWriter{each: x.console.read}
+	exit, err := x.shell(ctx, script, out, out)
+	out.flush()
+	if x.Exit.Code == 0 || exit.TimedOut {
+		x.Exit = exit
+	}
+	return err
+}
+
+func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.Writer) (proc.Exit, error) {
+	// The check's folder may exist only inside the sandbox, so the script enters it.
+	enter := "cd " + Quote("./"+x.Dir) + " || exit; "
+	command := proc.Command{Script: enter + x.environment() + script, Dir: x.Job.Root, Stdout: stdout, Stderr: stderr}
+	if !x.deadline.IsZero() {
+		if command.Timeout = time.Until(x.deadline); command.Timeout <= 0 {
+			return proc.Exit{Code: proc.TimeoutCode, TimedOut: true}, nil
+		}
+	}
+	return x.Job.Shell.Run(ctx, command)
+}
+
+// Output is the end of what the check's commands have printed.
+func (x *Execution) Output() string { return x.console.output.String() }
+
+// StartOver forgets the exit code and the output of passes that did not get as far as the project.
+func (x *Execution) StartOver() {
+	x.Exit = proc.Exit{}
+	x.console.output, x.console.obstacle = Tail{limit: MaxOutput}, ""
+}
+
+// Uses reports whether the check is known to start the runner.
+func (x *Execution) Uses(runner string) bool {
+	return x.Job.Check.Runner == runner || slices.ContainsFunc(x.Calls, func(c Call) bool { return c.Runner == runner })
+}
+
+// maxRounds bounds how often a run is taken up again, after a crash or a build failure hid other tests.
+const maxRounds = 8
+
+func (x *Execution) runTests(ctx context.Context) (Result, error) {
+	hooks, err := x.installHooks()
+	if err != nil {
+		return Result{}, fmt.Errorf("write the runners' hooks: %w", err)
+	}
+	var before map[string]stamp
+	if x.Wrapped || x.usesAny(func(r Runner) bool { return r.WritesJUnit }) {
+		before = xmlFiles(x.Tree)
+	}
+	if x.Wrapped {
+		x.console.tap = &tapReader{}
+	}
+	for _, r := range x.runners() {
+		if r.Listen != nil {
+			x.console.listeners = append(x.console.listeners, r.Listen(x))
+		}
+	}
+	chosen := choose(x.Job.Select)
+	plan, narrowed := x.narrow(ctx, chosen)
+	if !narrowed {
+		plan, chosen = OnePass(), nil
+	}
+	found := x.table.newResults(x.Place)
+	for round, passes := 0, plan.Passes; len(passes) > 0 && round < maxRounds; round++ {
+		if err := x.runPasses(ctx, hooks, passes, found); err != nil {
+			return Result{}, err
+		}
+		passes = x.survivors(ctx, Round{Number: round, Chosen: chosen, Found: found})
+		found.Crashed = nil
+	}
+	x.readReports(found, before)
+	for _, listener := range x.console.listeners {
+		listener.AddTo(found)
+	}
+	result := x.testResult(found)
+	if narrowed {
+		plan.trim(&result, chosen)
+	}
+	return result, ctx.Err()
+}
+
+func (x *Execution) runPasses(ctx context.Context, hooks string, passes [][]Edit, found *Results) error {
+	for _, edits := range passes {
+		if err := x.execute(ctx, hooks+ApplyEdits(x.Job.Check.Command, slices.Concat(x.instrument(), edits))); err != nil {
+			return err
+		}
+	}
+	entries, _ := os.ReadDir(x.ResultsDir())
+	for _, entry := range entries {
+		if read := x.table.logReader(entry.Name()); read != nil {
+			readRegular(os.DirFS(x.ResultsDir()), entry.Name(), func(in io.Reader) { read(found, in) })
+			_ = os.Remove(filepath.Join(x.ResultsDir(), entry.Name()))
+		}
+	}
+	return nil
+}
+
+// readRegular reads a file that a command wrote, unless it is a link, which could lead out of the sandbox, or a pipe, which could block.
+func readRegular(folder fs.FS, name string, read func(io.Reader)) {
+	if info, err := fs.Lstat(folder, name); err != nil || !info.Mode().IsRegular() {
+		return
+	}
+	if file, err := folder.Open(name); err == nil {
+		defer file.Close()
+		read(file)
+	}
+}
+
+// logReader returns the reader of a file that a hook left, if it has one.
+func (t Table) logReader(name string) func(*Results, io.Reader) {
+	extension := strings.TrimPrefix(path.Ext(name), ".")
+	if extension == "records" {
+		return (*Results).readRecords
+	}
+	return t.Runner(extension).ReadLog
+}
+
+// readReports reads JUnit XML and TAP. A runner that has reported through a hook may have written those too, so then
+// only the files with a kit's ReportPrefix are read. The tree is searched only if it was listed before the run.
+func (x *Execution) readReports(found *Results, before map[string]stamp) {
+	unit, hooked := x.Dir, len(found.Tests)+len(found.Broken) > 0
+	if scripts := x.Job.Check.Scripts; len(scripts) == 1 && !strings.HasSuffix(strings.ToLower(scripts[0]), "makefile") {
+		unit = scripts[0]
+	}
+	if !hooked {
+		results := os.DirFS(x.ResultsDir())
+		names, _ := fs.Glob(results, "*.xml") // the pattern is well formed
+		for _, name := range names {
+			readRegular(results, name, func(in io.Reader) { found.ReadJUnit(in, x.Dir, unit) })
+		}
+	}
+	if before == nil {
+		return
+	}
+	after := xmlFiles(x.Tree)
+	for _, name := range slices.Sorted(maps.Keys(after)) {
+		isOwn := x.table.any(func(kit Kit) bool {
+			return kit.ReportPrefix != "" && strings.HasPrefix(path.Base(name), kit.ReportPrefix)
+		})
+		if after[name] != before[name] && (!hooked || isOwn) {
+			readRegular(x.Tree, name, func(in io.Reader) { found.ReadJUnit(in, path.Dir(name), unit) })
+		}
+	}
+	if len(found.Tests) == 0 {
+		found.ReadJUnit(&x.console.junit, x.Dir, unit)
+	}
+	if len(found.Tests) == 0 && x.console.tap != nil {
+		x.console.tap.addTo(found, unit)
+	}
+}
+
+func (x *Execution) testResult(found *Results) Result {
+	result := x.result()
+	result.Output = LastPart(x.Scrub(found.Log.String())+"\n"+result.Output, MaxOutput)
+	// A wrapper's script that merely started an interpreter has not shown that it reports its tests.
+	result.ByTest = !x.Wrapped || len(found.Tests)+len(found.Broken) > 0 || found.ByTest && (x.Job.Check.Runner != "" || x.console.tap.certain)
+	result.Tests, result.Broken = found.Sorted()
+	if result.NotSetUp = x.whyNotSetUp(result); result.NotSetUp != "" {
+		result.ByTest, result.Tests, result.Broken = false, nil, nil
+		return result
+	}
+	foundNone := x.usesAny(func(r Runner) bool { return r.NoTestsCode == result.ExitCode })
+	if result.ByTest && len(result.Tests)+len(result.Broken) == 0 && result.ExitCode != 0 && !result.TimedOut && !foundNone {
+		found.AddBroken(Breakage{Output: result.Output})
+		result.Broken = found.Broken
+	}
+	if foundNone && len(result.Broken) == 0 && !slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed }) {
+		result.ExitCode = 0
+	}
+	x.markObstacles(&result)
+	if x.usesAny(func(r Runner) bool { return r.HidesFailure }) && (len(result.Broken) > 0 || slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed })) {
+		result.ExitCode = cmp.Or(result.ExitCode, 1)
+	}
+	return result
+}
+
+// runners lists the runners that the check is known to start.
+func (x *Execution) runners() []Runner {
+	var used []Runner
+	for _, kit := range x.table {
+		for _, r := range kit.Runners {
+			if x.Uses(r.Name) {
+				used = append(used, r)
+			}
+		}
+	}
+	return used
+}
+
+func (x *Execution) usesAny(holds func(Runner) bool) bool {
+	return slices.ContainsFunc(x.runners(), holds)
+}

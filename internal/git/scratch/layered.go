@@ -1,0 +1,39 @@
+package scratch
+
+import (
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem/install"
+)
+
+// layered reads a copy from outside the sandbox as commands see it inside, but for what they wrote into an overlay.
+type layered struct {
+	own fs.FS
+	// overlays maps folders to their sources.
+	overlays map[string]string
+}
+
+// holder returns the file system that has a path, and its name there.
+func (l layered) holder(name string) (fs.FS, string) {
+	for _, above := range install.Upwards(name) {
+		if source := l.overlays[above]; source != "" && name == above {
+			return os.DirFS(source), "."
+		} else if source != "" {
+			return os.DirFS(source), strings.TrimPrefix(name, above+"/")
+		}
+	}
+	return l.own, name
+}
+
+func (l layered) Open(name string) (fs.File, error) {
+	files, name := l.holder(name)
+	return files.Open(name)
+}
+
+func (l layered) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.holder(name)) }
+
+func (l layered) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(l.holder(name)) }
+
+func (l layered) ReadLink(name string) (string, error) { return fs.ReadLink(l.holder(name)) }

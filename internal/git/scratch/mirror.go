@@ -1,0 +1,216 @@
+package scratch
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/workspace"
+)
+
+// writers is how many files are written at once.
+const writers = 8
+
+// mirror makes a slot's files match a list. Its paths are from the top of those files.
+type mirror struct {
+	slot  *slot
+	items []*item // each folder before what it holds
+	named map[string]*item
+	// builds says which folders to leave alone if nothing else wants their place, and what to remove from those.
+	builds    map[string]bool
+	keptBuild bool
+}
+
+// item is something that the slot must hold: a file of the tree, or else an entry.
+type item struct {
+	name    string
+	file    *workspace.File
+	entry   deps.Entry
+	key     string // empty for a folder
+	present bool
+}
+
+func newMirror(s *slot, c *contents) *mirror {
+	m := &mirror{slot: s, named: make(map[string]*item, len(c.files)), builds: map[string]bool{}}
+	for name, kept := range c.builds {
+		m.builds[c.top+"/"+name] = kept
+	}
+	return m
+}
+
+func treeKey(f workspace.File) string { return "G" + f.Mode + f.ID }
+
+func entryKey(e deps.Entry) string {
+	switch e.Kind {
+	case deps.Dir:
+		return ""
+	case deps.Link:
+		return "L" + e.Value
+	case deps.Text:
+		return fmt.Sprintf("T%o %x", e.Mode, sha256.Sum256([]byte(e.Value)))
+	}
+	key := []byte("C")
+	for _, n := range []int64{e.Source.Size, e.Source.Modified, e.Source.Changed, int64(e.Source.Inode)} {
+		key = append(strconv.AppendInt(key, n, 36), ' ')
+	}
+	return string(key)
+}
+
+func (m *mirror) add(it *item) {
+	m.items, m.named[it.name] = append(m.items, it), it
+}
+
+// wantFolder reports whether the folder can be had, which it cannot if a file or a link has its place or one above it.
+func (m *mirror) wantFolder(name string) bool {
+	if it := m.named[name]; it != nil || name == "." {
+		return it == nil || it.key == ""
+	}
+	if !m.wantFolder(path.Dir(name)) {
+		return false
+	}
+	m.add(&item{name: name})
+	return true
+}
+
+// wantTree adds the files below top, but for those whose place is taken.
+func (m *mirror) wantTree(top string, files []workspace.File) {
+	for i, f := range files {
+		if name := top + "/" + f.Path; m.named[name] == nil && m.wantFolder(path.Dir(name)) {
+			m.add(&item{name: name, file: &files[i], key: treeKey(f)})
+		}
+	}
+}
+
+// wantEntries adds the entries below dir, but for those whose place is taken or that have no real folder to go in.
+func (m *mirror) wantEntries(dir string, entries ...deps.Entry) {
+	for _, e := range entries {
+		e.Path = path.Join(dir, e.Path)
+		folder := path.Dir(e.Path)
+		if parent := m.named[folder]; m.named[e.Path] == nil && (folder == "." || parent != nil && parent.key == "") {
+			m.add(&item{name: e.Path, entry: e, key: entryKey(e)})
+		}
+	}
+}
+
+// prune removes all that is unwanted or has changed since it was written, and marks the rest as present. It follows no links.
+func (m *mirror) prune(ctx context.Context, dir string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	found, err := deps.ListFolder(m.slot.inFiles(dir))
+	if err != nil {
+		return err
+	}
+	for _, info := range found {
+		name := path.Join(dir, info.Name())
+		switch it := m.named[name]; {
+		case it != nil && it.key == "" && info.IsDir():
+			it.present = true
+			if err = m.reopen(name, info.Mode()); err == nil {
+				err = m.prune(ctx, name)
+			}
+		case it != nil && m.slot.ledger.lines[name] == line{it.key, deps.StampOf(info)}:
+			it.present = true
+		case it == nil && m.builds[name] && info.IsDir():
+			err = m.keepBuild(name, info.Mode())
+		default:
+			err = deps.RemoveAll(m.slot.inFiles(name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *mirror) keepBuild(name string, mode fs.FileMode) error {
+	m.keptBuild = true
+	err := m.reopen(name, mode)
+	for part, kept := range m.builds {
+		if !kept && path.Dir(part) == name {
+			err = errors.Join(err, deps.RemoveAll(m.slot.inFiles(part)))
+		}
+	}
+	return err
+}
+
+// reopen undoes a change to a folder's mode.
+func (m *mirror) reopen(name string, mode fs.FileMode) error {
+	if mode == fs.ModeDir|0o755 || runtime.GOOS == "windows" {
+		return nil
+	}
+	return os.Chmod(m.slot.inFiles(name), 0o755)
+}
+
+func (m *mirror) missing() (items []*item) {
+	for _, it := range m.items {
+		if !it.present {
+			items = append(items, it)
+		}
+	}
+	return items
+}
+
+// write makes the items. Those of the tree are left to export.
+func (m *mirror) write(ctx context.Context, items []*item, export func([]workspace.File) error) error {
+	var files []workspace.File
+	var entries []deps.Entry
+	for _, it := range items {
+		switch {
+		case it.file != nil:
+			files = append(files, *it.file)
+		case it.key != "":
+			entries = append(entries, it.entry)
+		default:
+			if err := os.Mkdir(m.slot.inFiles(it.name), 0o755); err != nil {
+				return err
+			}
+		}
+	}
+	group, running := errgroup.WithContext(ctx)
+	group.SetLimit(writers)
+	if len(files) > 0 {
+		group.Go(func() error { return export(files) })
+	}
+	root := m.slot.inFiles("")
+	for i := 0; i < len(entries) && running.Err() == nil; i++ {
+		group.Go(func() error { return entries[i].Create(root) })
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return ctx.Err()
+}
+
+// record writes the ledger, once every item is in place.
+func (m *mirror) record(tree string) error {
+	l := ledger{tree: tree, lines: make(map[string]line, len(m.items))}
+	for _, it := range m.items {
+		switch {
+		case it.key == "":
+		case it.present:
+			l.lines[it.name] = m.slot.ledger.lines[it.name]
+		default:
+			info, err := os.Lstat(m.slot.inFiles(it.name))
+			if err != nil {
+				return err
+			}
+			l.lines[it.name] = line{it.key, deps.StampOf(info)}
+		}
+	}
+	if err := m.slot.awaitTick(); err != nil {
+		return err
+	}
+	m.slot.ledger = l
+	return l.write(filepath.Join(m.slot.dir, ledgerFile))
+}

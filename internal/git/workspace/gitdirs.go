@@ -1,0 +1,144 @@
+package workspace
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/git/scratch/deps"
+)
+
+// Limits on the copy of one git directory. Objects never change, so they are hard links where that works, and cost nothing.
+const (
+	MaxGitDirFiles = 20_000
+	MaxGitDirBytes = 256 << 20
+)
+
+const partialSuffix = ".tenon-partial"
+
+var errGitDirTooLarge = errors.New("too large")
+
+// SaveGitDirs copies into a folder the .git of each nested repository, and that of Root too if asked. It leaves a copy
+// that is there already, and returns the paths, from Root, of those that it could not copy. Take a snapshot first.
+func (w *Workspace) SaveGitDirs(into string, withRoot bool) (unsaved []string) {
+	for _, path := range w.gitDirs() {
+		saved := filepath.Join(into, url.PathEscape(path))
+		if path == ".git" && !withRoot || isFolder(saved) {
+			continue
+		}
+		if cloneGitDir(onDisk(w.Root, path), saved) != nil {
+			unsaved = append(unsaved, path)
+		}
+	}
+	return unsaved
+}
+
+func (w *Workspace) gitDirs() (paths []string) {
+	w.scanner.mu.Lock()
+	defer w.scanner.mu.Unlock()
+	w.scanner.root.each(func(f *folder) {
+		if repo := f.scope.repo; repo != nil && repo.top == f.path && isFolder(onDisk(w.Root, f.path+".git")) {
+			paths = append(paths, f.path+".git")
+		}
+	})
+	slices.Sort(paths)
+	return paths
+}
+
+// LostGitDirs returns the saved git directories that are gone or have lost their history, and drops the other copies.
+func (w *Workspace) LostGitDirs(ctx context.Context, from string) (lost []string) {
+	entries, _ := os.ReadDir(from) // no folder, no copies
+	for _, e := range entries {
+		saved := filepath.Join(from, e.Name())
+		path, err := url.PathUnescape(e.Name())
+		if err != nil || strings.HasSuffix(path, partialSuffix) || !filepath.IsLocal(path) || keepsHistory(ctx, onDisk(w.Root, path), saved) {
+			_ = os.RemoveAll(saved) // it goes with the run at the latest
+			continue
+		}
+		lost = append(lost, path)
+	}
+	return lost
+}
+
+// RestoreGitDirs puts back those that are gone. One that has been replaced stays, and the remark says where its copy is.
+func (w *Workspace) RestoreGitDirs(ctx context.Context, from string) (restored []string, left []Remark) {
+	for _, path := range w.LostGitDirs(ctx, from) {
+		saved, live := filepath.Join(from, url.PathEscape(path)), onDisk(w.Root, path)
+		if _, err := os.Lstat(live); err == nil || obstacleAbove(w.Root, path) != "" || cloneGitDir(saved, live) != nil {
+			left = append(left, Remark{Path: path, Why: "something else is in its place; the old one is kept in " + saved})
+			continue
+		}
+		restored = append(restored, path)
+		_ = os.RemoveAll(saved) // it goes with the run at the latest
+	}
+	return restored, left
+}
+
+// keepsHistory asks git under the copy's configuration, which no command could write.
+func keepsHistory(ctx context.Context, live, saved string) bool {
+	holdsHead := func(gitDir string) bool {
+		env := append(gitEnv(func(string) bool { return false }), "GIT_NO_LAZY_FETCH=1", "GIT_OBJECT_DIRECTORY="+filepath.Join(gitDir, "objects"))
+		return runGit(ctx, saved, env, nil, nil, []string{"--git-dir", saved, "cat-file", "-e", "HEAD"}) == nil
+	}
+	_, err := os.Stat(filepath.Join(live, "HEAD"))
+	return err == nil && (holdsHead(live) || ctx.Err() == nil && !holdsHead(saved))
+}
+
+// cloneGitDir makes the whole copy or none.
+func cloneGitDir(from, to string) error {
+	partial := to + partialSuffix
+	// What a killed process left holds hard links to the user's objects, and must never be written to.
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	defer os.RemoveAll(partial)
+	files, room := 0, int64(MaxGitDirBytes)
+	err := filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
+		name := strings.TrimPrefix(path, from)
+		switch files++; {
+		case errors.Is(err, fs.ErrNotExist) && name != "":
+			return nil
+		case err != nil:
+			return err
+		case files > MaxGitDirFiles:
+			return errGitDirTooLarge
+		case d.IsDir():
+			return os.MkdirAll(partial+name, 0o755)
+		}
+		return cloneGitFile(path, partial+name, strings.Contains(filepath.ToSlash(name), "/objects/"), &room)
+	})
+	if err != nil {
+		return err
+	}
+	return os.Rename(partial, to)
+}
+
+// cloneGitFile passes over sockets, and files that a running git has taken away meanwhile.
+func cloneGitFile(from, to string, immutable bool, room *int64) error {
+	if target, err := os.Readlink(from); err == nil {
+		return os.Symlink(target, to)
+	}
+	info, err := os.Lstat(from)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular(), strings.HasSuffix(from, ".lock"), immutable && os.Link(from, to) == nil:
+		return nil
+	}
+	if *room -= info.Size(); *room < 0 {
+		return errGitDirTooLarge
+	}
+	return deps.CopyFile(from, to, info.Mode().Perm())
+}
+
+func isFolder(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.IsDir()
+}

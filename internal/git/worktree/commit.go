@@ -1,0 +1,95 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/sandbox/proc"
+)
+
+// Commit commits all that is in the worktree and not ignored, and returns the branch's last commit. If the branch holds
+// those files already it adds none, and returns "" if there is still nothing beyond the base.
+//
+// The user's hooks run through shell. If one changes a file the error is ErrHookChanged, and if one refuses it is a
+// *HookError. After any error the files are kept, and Commit may be called again.
+func Commit(ctx context.Context, tree event.Worktree, message string, shell *proc.Shell) (commit string, err error) {
+	r, ok := findRecord(tree.Path)
+	if !ok || !exists(tree.Path) {
+		return "", fmt.Errorf("commit to %s: the worktree %s is gone", tree.Branch, tree.Path)
+	}
+	if commit, err = r.commit(ctx, tree, message, shell); err != nil {
+		return "", fmt.Errorf("commit to %s: %w", tree.Branch, err)
+	}
+	if commit == tree.Base {
+		return "", nil
+	}
+	return commit, nil
+}
+
+func (r *record) commit(ctx context.Context, tree event.Worktree, message string, shell *proc.Shell) (string, error) {
+	g, ref := r.checkout(), "refs/heads/"+tree.Branch
+	tip, err := g.commitOf(ctx, ref)
+	if err != nil {
+		return "", err
+	}
+	parent := cmp.Or(tip, tree.Base)
+	before, err := g.treeOf(ctx, parent)
+	if err != nil {
+		return "", err
+	}
+	s, err := r.newStage(ctx, g, r.GitDir, "", parent)
+	if err != nil {
+		return "", err
+	}
+	defer s.close()
+	after, err := r.writeTree(ctx, s)
+	if err != nil {
+		return "", err
+	}
+	commit := parent
+	if after != before {
+		h := &hooks{record: r, stage: s, shell: shell, tree: tree, staged: after}
+		if message, err = h.run(ctx, message); err != nil {
+			return "", err
+		}
+		if commit, err = r.writeCommit(ctx, after, message, strings.Fields(parent)...); err != nil {
+			return "", err
+		}
+		if _, err := g.run(ctx, "update-ref", "-m", "tenon: commit", ref, commit, tip); err != nil {
+			return "", err
+		}
+	}
+	return commit, os.Rename(s.index, filepath.Join(r.GitDir, "index"))
+}
+
+// writeTree stages the worktree. It fails rather than leave out files that one commit cannot hold.
+func (r *record) writeTree(ctx context.Context, s *stage) (string, error) {
+	inSubmodules, err := r.changedInSubmodules(ctx)
+	if err != nil {
+		return "", err
+	}
+	if len(inSubmodules) > 0 {
+		return "", fmt.Errorf("a submodule has changes (%s), which a commit of this repository cannot hold. Commit them there yourself, or run tenon inside the submodule",
+			someOf(inSubmodules))
+	}
+	if err := s.update(ctx); err != nil {
+		return "", err
+	}
+	if len(s.nested) > 0 {
+		return "", fmt.Errorf("%s is a git repository of its own, so git will not add its files. Delete its .git, or ignore the folder", someOf(s.nested))
+	}
+	return s.run(ctx, "write-tree")
+}
+
+func someOf(names []string) string {
+	const shown = 3
+	if len(names) > shown {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,95 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/sandbox/proc"
+)
+
+// networkPatience bounds a fetch or a push.
+const networkPatience = 10 * time.Minute
+
+// Push is one ref of a remote, and what it is to point at.
+type Push struct {
+	Remote, Ref, Commit string
+	// Object, if set, is what is pushed in the commit's place: its tag.
+	Object string
+}
+
+// RemoteURL is the address that a remote was given, or "".
+func (p *Repository) RemoteURL(ctx context.Context, remote string) (string, error) {
+	return p.git().optional(ctx, "config", "--get", "remote."+remote+".url")
+}
+
+// Fetch returns the commit of a remote's branch.
+func (p *Repository) Fetch(ctx context.Context, remote, branch string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, networkPatience)
+	defer cancel()
+	release, err := p.r.holdBooks(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	tracking := "refs/remotes/" + remote + "/" + branch
+	if _, err := p.git().withSettings("maintenance.auto=false").run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+refs/heads/"+branch+":"+tracking); err != nil {
+		return "", err
+	}
+	return p.git().commitOf(ctx, tracking)
+}
+
+// Push moves a remote's ref forward, and never by force. The hook is RunPrePush's to run.
+func (p *Repository) Push(ctx context.Context, push Push) error {
+	ctx, cancel := context.WithTimeout(ctx, networkPatience)
+	defer cancel()
+	_, err := p.git().run(ctx, "push", "--quiet", "--no-follow-tags", "--", push.Remote, cmp.Or(push.Object, push.Commit)+":"+push.Ref)
+	return err
+}
+
+// PrePushHook is the path of the user's, or "".
+func (p *Repository) PrePushHook(ctx context.Context) (string, error) {
+	g := p.git()
+	g.keepHooksPath = true
+	path, err := g.run(ctx, "rev-parse", "--git-path", "hooks/pre-push")
+	if path = absolute(p.r.Checkout, path); err != nil || !isProgram(path) {
+		return "", err
+	}
+	return path, nil
+}
+
+// RunPrePush runs the user's pre-push hook through shell, in a worktree of the commit. A refusal is a *HookError.
+// The hook is told the remote's name in place of its address, which may hold a password.
+func RunPrePush(ctx context.Context, tree event.Worktree, shell *proc.Shell, push Push) error {
+	r, ok := findRecord(tree.Path)
+	if !ok {
+		return fmt.Errorf("the worktree %s is gone", tree.Path)
+	}
+	s, err := r.newStage(ctx, r.checkout(), r.GitDir, "", push.Commit)
+	if err != nil {
+		return err
+	}
+	defer s.close()
+	h := &hooks{record: r, stage: s, shell: shell, tree: event.Worktree{Branch: tree.Branch}} // with no base, the change's own copy of a hook is never taken
+	if h.staged, err = r.writeTree(ctx, s); err != nil {
+		return err
+	}
+	defer os.RemoveAll(h.modelDir())
+	program, err := h.find(ctx, "pre-push")
+	if err != nil || program == "" {
+		return err
+	}
+	theirs, err := r.checkout().commitOf(ctx, "refs/remotes/"+push.Remote+"/"+strings.TrimPrefix(push.Ref, "refs/heads/"))
+	if err != nil {
+		return err
+	}
+	line := strings.Join([]string{push.Ref, push.Commit, push.Ref, cmp.Or(theirs, strings.Repeat("0", len(push.Commit)))}, " ")
+	command := fmt.Sprintf(`printf '%%s\n' %s | %s %[3]s %[3]s`, deps.ShellQuote(line), quoteProgram(program), deps.ShellQuote(push.Remote))
+	_, err = h.runOne(ctx, "pre-push", command, "")
+	return err
+}

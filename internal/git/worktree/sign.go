@@ -1,0 +1,130 @@
+package worktree
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/tenon/tenon/internal/git/scratch/deps"
+)
+
+// signTimeout ends a signing program that waits for a person by some means that could not be turned off.
+var signTimeout = 20 * time.Second
+
+var (
+	errNoIdentity = errors.New(`git does not know who you are. Run "git config --global user.name NAME" and "git config --global user.email ADDRESS"`)
+	errCannotSign = errors.New(`commit.gpgsign is set, and the key cannot sign without a prompt. Unlock it in gpg-agent or ssh-agent, or run "git config commit.gpgsign false"`)
+)
+
+// standInIdentity is for commits that no branch will hold.
+func standInIdentity() []string {
+	return []string{"GIT_AUTHOR_NAME=tenon", "GIT_AUTHOR_EMAIL=tenon@localhost", "GIT_COMMITTER_NAME=tenon", "GIT_COMMITTER_EMAIL=tenon@localhost"}
+}
+
+// obstacles says what would stop the final commit if it were made now.
+func (r *record) obstacles(ctx context.Context) (warnings []string) {
+	g := r.inUsersFolder()
+	identityErr := checkIdentity(ctx, g)
+	if identityErr != nil {
+		g = g.withEnv(standInIdentity()...)
+	}
+	for _, err := range []error{identityErr, r.checkSigning(ctx, g)} {
+		if err != nil {
+			warnings = append(warnings, "The final commit will fail: "+err.Error()+".")
+		}
+	}
+	return warnings
+}
+
+func checkIdentity(ctx context.Context, g git) error {
+	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
+		if _, err := g.run(ctx, "var", who); err != nil {
+			return cmp.Or(ctx.Err(), errNoIdentity)
+		}
+	}
+	return nil
+}
+
+func mustSign(ctx context.Context, g git) (bool, error) {
+	value, err := g.optional(ctx, "config", "--type=bool", "commit.gpgsign")
+	return value == "true", err
+}
+
+// checkSigning signs an empty commit, in an object folder that is then thrown away.
+func (r *record) checkSigning(ctx context.Context, g git) error {
+	if must, err := mustSign(ctx, g); !must {
+		return err
+	}
+	objects, err := os.MkdirTemp(r.home, "objects-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(objects)
+	g = g.withEnv("GIT_OBJECT_DIRECTORY=" + objects)
+	empty, err := g.run(ctx, "mktree")
+	if err == nil {
+		_, err = r.sign(ctx, g.withInput("Can this key sign?\n"), "commit-tree", empty)
+	}
+	return err
+}
+
+func (r *record) writeCommit(ctx context.Context, tree, message string, parents ...string) (string, error) {
+	g := r.inUsersFolder()
+	if err := checkIdentity(ctx, g); err != nil {
+		return "", err
+	}
+	message, err := g.withInput(message).run(ctx, "stripspace")
+	if err != nil || message == "" {
+		return "", cmp.Or(err, errors.New("the commit message is empty"))
+	}
+	args := []string{"commit-tree", tree}
+	for _, parent := range parents {
+		args = append(args, "-p", parent)
+	}
+	must, err := mustSign(ctx, g)
+	if err != nil {
+		return "", err
+	}
+	if g = g.withInput(message + "\n"); must {
+		return r.sign(ctx, g, args...)
+	}
+	return g.run(ctx, args...)
+}
+
+// sign runs commit-tree with the user's key.
+func (r *record) sign(ctx context.Context, g git, args ...string) (string, error) {
+	g, err := r.withoutPinentry(ctx, g)
+	if err != nil {
+		return "", err
+	}
+	limited, cancel := context.WithTimeout(ctx, signTimeout)
+	defer cancel()
+	commit, err := g.run(limited, append(args, "-S")...)
+	switch {
+	case err == nil || ctx.Err() != nil:
+		return commit, err
+	case limited.Err() != nil:
+		return "", fmt.Errorf("%w (no answer in %s)", errCannotSign, signTimeout)
+	}
+	return "", fmt.Errorf("%w (%s)", errCannotSign, strings.Join(strings.Fields(err.Error()), " "))
+}
+
+// withoutPinentry wraps GnuPG, whose agent would otherwise ask on whichever screen it was started from.
+func (r *record) withoutPinentry(ctx context.Context, g git) (git, error) {
+	out, err := g.optional(ctx, "config", "-z", "--get-regexp", `^gpg\.(openpgp\.)?program$`)
+	program := "gpg"
+	for _, setting := range splitNul(out) {
+		_, program, _ = strings.Cut(setting, "\n")
+	}
+	if name := strings.TrimSuffix(filepath.Base(program), ".exe"); err != nil || name != "gpg" && name != "gpg2" {
+		return g, err
+	}
+	wrapper := filepath.Join(r.home, ".gpg")
+	script := "#!/bin/sh\nexec " + deps.ShellQuote(program) + ` --batch --no-tty --pinentry-mode error "$@"` + "\n"
+	return g.withSettings("gpg.openpgp.program=" + filepath.ToSlash(wrapper)), os.WriteFile(wrapper, []byte(script), 0o700)
+}

@@ -1,0 +1,170 @@
+package worktree
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/workspace"
+)
+
+// stage is a private index of a checkout. "git add" and "git status" are avoided: they start git inside each submodule,
+// with whatever configuration has been put there.
+type stage struct {
+	git
+	folder, index string
+	// dir is the checkout's place in the worktree.
+	dir     string
+	carried []string
+	// nested lists the repositories that were made inside the checkout, which git will not add.
+	nested []string
+}
+
+// newStage starts from the commit, which may be "". The caller closes the stage.
+func (r *record) newStage(ctx context.Context, g git, gitDir, dir, commit string) (*stage, error) {
+	filters, err := r.filtersInUsersFolder(ctx, g)
+	if err != nil {
+		return nil, err
+	}
+	folder, err := os.MkdirTemp(gitDir, "stage-")
+	if err != nil {
+		return nil, err
+	}
+	s := &stage{folder: folder, index: filepath.Join(folder, "index"), dir: dir, carried: r.Carried}
+	s.git = g.withSettings(filters...).withEnv("GIT_INDEX_FILE=" + s.index)
+	// Starting from the real index saves reading unchanged files, and keeps a sparse checkout's marks. Git goes by the
+	// index's own time to tell which stamps it can trust.
+	if info, err := os.Stat(filepath.Join(gitDir, "index")); err == nil {
+		_ = deps.Entry{Path: "index", Kind: deps.Copy, Value: filepath.Join(gitDir, "index"), Mode: 0o644}.Create(folder)
+		_ = os.Chtimes(s.index, info.ModTime(), info.ModTime())
+	}
+	tree, err := g.treeOf(ctx, commit)
+	if err == nil {
+		_, err = s.run(ctx, "read-tree", "--reset", tree)
+	}
+	if err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *stage) close() { _ = os.RemoveAll(s.folder) }
+
+// filtersInUsersFolder makes the user's filters start in the user's checkout, so that one which names a script
+// by a relative path runs the user's version of it.
+func (r *record) filtersInUsersFolder(ctx context.Context, g git) (settings []string, err error) {
+	out, err := g.optional(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
+	for _, setting := range splitNul(out) {
+		if key, command, _ := strings.Cut(setting, "\n"); command != "" {
+			settings = append(settings, key+"=cd "+deps.ShellQuote(filepath.ToSlash(r.Checkout))+" || exit; "+command)
+		}
+	}
+	return settings, err
+}
+
+// update records the files as they are now. The options are those of update-index.
+func (s *stage) update(ctx context.Context, options ...string) error {
+	tracked, err := s.list(ctx, "ls-files", "-z", "--stage")
+	if err != nil {
+		return err
+	}
+	var gone, present []string
+	for _, line := range tracked {
+		_, name, _ := strings.Cut(line, "\t")
+		switch isThere, isFolder := s.look(name); {
+		case isFolder && strings.HasPrefix(line, submoduleMode):
+		case isThere && !isFolder:
+			present = append(present, name)
+		default:
+			gone = append(gone, name)
+		}
+	}
+	if err := s.remove(ctx, gone); err != nil {
+		return err
+	}
+	added, err := s.untracked(ctx)
+	if err != nil {
+		return err
+	}
+	args := slices.Concat([]string{"update-index", "--add", "--replace"}, options, []string{"-z", "--stdin"})
+	_, err = s.withInput(strings.Join(append(present, added...), "\x00")).run(ctx, args...)
+	return err
+}
+
+// look does not see through a link, which may have taken a folder's place.
+func (s *stage) look(name string) (isThere, isFolder bool) {
+	if dir := path.Dir(name); dir != "." {
+		if _, inFolder := s.look(dir); !inFolder {
+			return false, false
+		}
+	}
+	info, err := os.Lstat(filepath.Join(s.git.dir, name))
+	return !errors.Is(err, os.ErrNotExist), err == nil && info.IsDir()
+}
+
+// remove drops the files from the index, but for those that a sparse checkout leaves out.
+func (s *stage) remove(ctx context.Context, names []string) error {
+	if len(names) == 0 {
+		return nil
+	}
+	marked, err := s.list(ctx, "ls-files", "-z", "-t")
+	if err != nil {
+		return err
+	}
+	sparse := map[string]bool{}
+	for _, line := range marked {
+		if name, ok := strings.CutPrefix(line, "S "); ok {
+			sparse[name] = true
+		}
+	}
+	names = slices.DeleteFunc(names, func(name string) bool { return sparse[name] })
+	_, err = s.withInput(strings.Join(names, "\x00")).run(ctx, "update-index", "--force-remove", "-z", "--stdin")
+	return err
+}
+
+func (s *stage) untracked(ctx context.Context) (files []string, err error) {
+	litter := filepath.Join(s.folder, "litter")
+	if err := os.WriteFile(litter, []byte(workspace.Litter), 0o600); err != nil {
+		return nil, err
+	}
+	others, err := s.list(ctx, "ls-files", "-z", "--others", "--exclude-from", litter, "--exclude-standard")
+	s.nested = nil
+	for _, name := range others {
+		full := path.Join(s.dir, name)
+		switch {
+		case slices.ContainsFunc(s.carried, func(dir string) bool { return strings.HasPrefix(full+"/", dir+"/") }):
+		case strings.HasSuffix(name, "/"):
+			s.nested = append(s.nested, full)
+		default:
+			files = append(files, name)
+		}
+	}
+	return files, err
+}
+
+// uncommitted lists, from the top of the worktree, what differs between a checkout and a commit. It stores no objects.
+func (r *record) uncommitted(ctx context.Context, g git, gitDir, dir, commit string) ([]string, error) {
+	s, err := r.newStage(ctx, g, gitDir, dir, commit)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if err := s.update(ctx, "--info-only"); err != nil {
+		return nil, err
+	}
+	tree, err := g.treeOf(ctx, commit)
+	if err != nil {
+		return nil, err
+	}
+	names, err := s.list(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "-z", tree)
+	for i, name := range names {
+		names[i] = path.Join(dir, name)
+	}
+	return append(names, s.nested...), err
+}

@@ -1,0 +1,62 @@
+package eval
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// Configuration is one way to work the tasks.
+type Configuration struct {
+	// Label is the blueprint as the user named it.
+	Label     string
+	Blueprint *blueprint.Blueprint
+	Options   run.Options
+}
+
+// contender is a configuration that has been found able to run.
+type contender struct {
+	Configuration
+	name, key, dir string
+	// caveats say where the budget does not bind it.
+	caveats []string
+}
+
+// newContender makes the key, which names the folder of its attempts, from all that could change their results.
+func newContender(ctx context.Context, host run.Host, c Configuration) (*contender, error) {
+	s, providers := c.Options.Settings, c.Options.Providers
+	if err := checkHiding(s.Sandbox); err != nil {
+		return nil, err
+	}
+	if err := run.Check(ctx, host, c.Blueprint, c.Options); err != nil {
+		return nil, err
+	}
+	cast := run.Caster(c.Blueprint, s, providers, sync.OnceValues(func() ([]string, error) { return providers.Defaults(ctx) }))
+	var parts []run.Part
+	var workers, caveats []string
+	for _, stage := range c.Blueprint.Stages {
+		part, err := cast(stage)
+		if err != nil {
+			return nil, err
+		}
+		if parts = append(parts, part); len(part.Models) == 0 || slices.Contains(workers, part.Models[0]) {
+			continue
+		}
+		name := part.Models[0]
+		if workers = append(workers, name); part.Agent != "" {
+			caveats = append(caveats, fmt.Sprintf("%s reports its cost late, so an attempt can pass its limit by one invocation.", name))
+		} else if info, err := providers.Describe(ctx, name, time.Now()); err == nil && info.Price == nil {
+			caveats = append(caveats, fmt.Sprintf("%s has no known price, so no sum in dollars binds it. An attempt may use %s tokens.", name, screen.Tokens(s.MaxTokens)))
+		}
+	}
+	key := digest(c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,
+		s.Build, s.Lint, s.Scope, s.CommandTimeout, s.Sandbox.AllowHosts)
+	return &contender{Configuration: c, name: strings.Join(workers, " + ") + ", " + c.Label, key: key, caveats: caveats}, nil
+}

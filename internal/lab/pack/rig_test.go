@@ -1,0 +1,126 @@
+package pack
+
+import (
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/tenon/tenon/internal/git/scratch/projecttest"
+)
+
+type files = projecttest.Files
+
+const (
+	appText     = "name = 'team'\n[roles]\nplanner = 'planner'\ncritic = 'critic'\nexecutor = 'roles/executor.toml'\n"
+	withCatalog = appText + "[catalog]\npath = '../shared'\ncompatible_release = 'v1.0.0'\n"
+	plainAgent  = "[agent]\nextends = 'default'\n"
+	executor    = "app/roles/executor.toml"
+)
+
+func extending(name string) string { return "[agent]\nextends = '" + name + "'\n" }
+
+func prompted(name string) string {
+	return plainAgent + "[stages.work]\nsystem_prompt_file = '" + name + "'\n"
+}
+
+func fanningOut(name string) string {
+	return "[agent]\n[stages.split]\nmode = 'fan_out'\nmax_iterations = 3\nmodel = { allow_user_default = true }\nworker_agent = '" + name + "'\n"
+}
+
+// site is a folder with an application in app/.
+type site struct {
+	*testing.T
+	dir string
+}
+
+func newSite(t *testing.T, more files) site {
+	s := site{t, projecttest.Folder(t)}
+	all := files{"app/application.toml": appText, executor: plainAgent}
+	maps.Copy(all, more)
+	s.write(all)
+	return s
+}
+
+func (s site) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s site) must(err error) {
+	s.Helper()
+	projecttest.Check(s, err)
+}
+
+func (s site) write(all files) {
+	for name, content := range all {
+		s.must(writeFile(s.dir, name, []byte(content)))
+	}
+}
+
+func (s site) tryPack(out string) (*Result, error) {
+	p, err := Collect(s.Context(), s.path("app/application.toml"))
+	if err != nil {
+		return nil, err
+	}
+	return p.Write(s.Context(), s.path(out))
+}
+
+func (s site) pack(out string) *Result {
+	s.Helper()
+	result, err := s.tryPack(out)
+	s.must(err)
+	return result
+}
+
+// refused also checks that nothing under the site changed.
+func (s site) refused(out string, fragments ...string) {
+	s.Helper()
+	before := s.contents(".")
+	_, err := s.tryPack(out)
+	says(s, err, fragments...)
+	same(s, s.contents("."), before)
+}
+
+func (s site) manifest(out string) *Manifest {
+	s.Helper()
+	m, err := ReadManifest(s.path(out + "/manifests/executor.yaml"))
+	s.must(err)
+	return m
+}
+
+// contents gives what is not a regular file by its type.
+func (s site) contents(dir string) files {
+	found, tree := files{}, os.DirFS(s.path(dir))
+	s.must(fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return err
+		}
+		if found[name] = entry.Type().String(); entry.Type().IsRegular() {
+			data, err := fs.ReadFile(tree, name)
+			found[name] = string(data)
+			return err
+		}
+		return nil
+	}))
+	return found
+}
+
+func says(t testing.TB, err error, fragments ...string) {
+	t.Helper()
+	if err == nil {
+		t.Fatalf("no error; want one with %q", fragments)
+	}
+	for _, fragment := range fragments {
+		if !strings.Contains(filepath.ToSlash(err.Error()), filepath.ToSlash(fragment)) {
+			t.Errorf("%q is not in: %v", fragment, err)
+		}
+	}
+}
+
+func same[T any](t testing.TB, got, want T) {
+	t.Helper()
+	if !reflect.DeepEqual(got, want) {
+		t.Errorf("got  %+.300v\nwant %+.300v", got, want)
+	}
+}

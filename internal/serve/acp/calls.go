@@ -1,0 +1,178 @@
+package acp
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/tool"
+)
+
+const titleWidth = 160
+
+// calls are what the editor shows as tool calls: a model's, the proofs and the questions.
+type calls struct {
+	// due are those of the newest reply that have no result yet.
+	due []event.Call
+	// open have been shown and have no result.
+	open []openCall
+	// writer is the newest one that may have changed files that no checkpoint covers, and output is what it shows.
+	writer sdk.ToolCallId
+	output []sdk.ToolCallContent
+}
+
+// openCall ties the editor's id to a model's, which is unique only within a worker's conversation.
+type openCall struct {
+	worker, call string
+	id           sdk.ToolCallId
+}
+
+// proofCall stands where a model's id would. None of those has a space.
+const proofCall = "the proof"
+
+func (t *transcript) addCall(worker string, body event.Body) {
+	switch b := body.(type) {
+	case *event.ModelReplied:
+		if worker == "" {
+			t.calls.due = b.Message.Calls()
+		}
+	case *event.ToolStarted:
+		if id := t.openID(worker, b.Call.ID); id != "" {
+			t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
+		} else {
+			t.announce(worker, b, sdk.ToolCallStatusInProgress)
+		}
+	case *event.ToolFinished:
+		t.finished(worker, b)
+	case *event.Checkpoint:
+		t.changed(b)
+	case *event.ProofStarted:
+		t.begin(worker, proofCall, "Prove the change", sdk.WithStartKind(sdk.ToolKindExecute), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))
+	case *event.ProofFinished:
+		text := new(screen.Log).Lines(event.Event{Body: b})
+		t.end(worker, proofCall, b.Proof.Verdict == event.ProofFailed || b.Proof.Verdict == event.Suspect, t.verbatim(text))
+	case *event.RunEnded, *event.RunResumed:
+		for _, c := range slices.Clone(t.calls.open) {
+			if c.worker == worker || worker == "" {
+				t.end(c.worker, c.call, true, t.verbatim("Cut off."))
+			}
+		}
+	}
+}
+
+func (t *transcript) newID() sdk.ToolCallId { return sdk.ToolCallId(fmt.Sprint(t.run, ":", t.seq)) }
+
+func (t *transcript) openID(worker, call string) sdk.ToolCallId {
+	for _, c := range t.calls.open {
+		if c.worker == worker && c.call == call {
+			return c.id
+		}
+	}
+	return ""
+}
+
+func (t *transcript) begin(worker, call, title string, options ...sdk.ToolCallStartOpt) *sdk.SessionUpdateToolCall {
+	if worker != "" {
+		title = worker + ": " + title
+	}
+	update := sdk.StartToolCall(t.newID(), screen.Line(t.secrets.Mask(title), titleWidth), options...)
+	t.calls.open, t.inMessage = append(t.calls.open, openCall{worker, call, t.newID()}), false
+	t.send(update)
+	return update.ToolCall
+}
+
+// end returns the call's id, which is empty if it was not open.
+func (t *transcript) end(worker, call string, failed bool, content []sdk.ToolCallContent) sdk.ToolCallId {
+	id, status := t.openID(worker, call), sdk.ToolCallStatusCompleted
+	if failed {
+		status = sdk.ToolCallStatusFailed
+	}
+	if id != "" {
+		t.calls.open = slices.DeleteFunc(t.calls.open, func(c openCall) bool { return c.id == id })
+		t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(status), sdk.WithUpdateContent(content)))
+	}
+	return id
+}
+
+func (t *transcript) announce(worker string, b *event.ToolStarted, status sdk.ToolCallStatus, content ...sdk.ToolCallContent) *sdk.SessionUpdateToolCall {
+	subject := cmp.Or(b.Subject, tool.Subject(b.Call))
+	kind, verb := kindOf(b.Call.Name)
+	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kind), sdk.WithStartStatus(status), sdk.WithStartContent(content)}
+	if args := json.RawMessage(t.secrets.Mask(string(b.Call.Args))); json.Valid(args) {
+		options = append(options, sdk.WithStartRawInput(args))
+	}
+	if name := tool.Canonical(b.Call.Name); subject != "" && (kind == sdk.ToolKindEdit || kind == sdk.ToolKindRead && name != tool.ReadFiles && name != tool.ListDir) {
+		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: t.absolute(subject), Line: firstLine(b.Call)}}))
+	}
+	return t.begin(worker, b.Call.ID, cmp.Or(strings.TrimSpace(verb+" "+subject), b.Call.Name), options...)
+}
+
+// kindOf also knows the usual names in the coding CLIs.
+func kindOf(name string) (kind sdk.ToolKind, verb string) {
+	switch tool.Canonical(strings.ToLower(name)) {
+	case tool.ReadFile, tool.ReadFiles, "read", "view":
+		return sdk.ToolKindRead, "Read"
+	case tool.ListDir:
+		return sdk.ToolKindRead, "List"
+	case tool.Search, "grep", "glob":
+		return sdk.ToolKindSearch, "Search for"
+	case tool.WriteFile, "write", "create":
+		return sdk.ToolKindEdit, "Write"
+	case tool.EditFile, "edit", "replace":
+		return sdk.ToolKindEdit, "Edit"
+	case tool.Bash, "run_shell_command", "command_execution":
+		return sdk.ToolKindExecute, ""
+	case tool.WebFetch:
+		return sdk.ToolKindFetch, "Fetch"
+	case tool.ContextRead, tool.ContextWrite, tool.ContextAppend, tool.Verdict, tool.Plan:
+		return sdk.ToolKindThink, name
+	}
+	return sdk.ToolKindOther, name
+}
+
+func firstLine(call event.Call) *int64 {
+	var args struct{ Offset int32 }
+	if json.Unmarshal(call.Args, &args) != nil || args.Offset < 1 {
+		return nil
+	}
+	return new(int64(args.Offset))
+}
+
+func (t *transcript) absolute(path string) string {
+	if path = t.secrets.Mask(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(t.started.Dir, path)
+}
+
+func (t *transcript) finished(worker string, b *event.ToolFinished) {
+	if worker == "" {
+		t.calls.due = slices.DeleteFunc(t.calls.due, func(c event.Call) bool { return c.ID == b.CallID })
+	}
+	output := t.verbatim(b.Text)
+	if id := t.end(worker, b.CallID, b.Failed, output); b.Touched {
+		if t.calls.writer, t.calls.output = id, output; tool.Writes(b.Tool) && !b.Failed {
+			t.calls.output = nil
+		}
+	}
+}
+
+// checking shows what the proof is running.
+func (t *transcript) checking(step string) {
+	if id := t.openID("", proofCall); id != "" {
+		t.send(sdk.UpdateToolCall(id, sdk.WithUpdateContent(t.verbatim(step))))
+	}
+}
+
+// verbatim keeps what a file or a command said from being read as Markdown.
+func (t *transcript) verbatim(text string) []sdk.ToolCallContent {
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(report.CodeBlock(screen.Plain(t.secrets.Mask(strings.TrimRight(text, "\n"))))))}
+}

@@ -1,0 +1,48 @@
+package acp
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/journal/store"
+)
+
+const pageSize = 100
+
+// ListSessions lists the runs that can be loaded, those from a terminal too.
+func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (page sdk.ListSessionsResponse, err error) {
+	query := store.Query{Before: *cmp.Or(req.Cursor, new(string)), Limit: pageSize}
+	if req.Cwd != nil {
+		if query.Dir, err = folder(*req.Cwd); err != nil {
+			return page, err
+		}
+	}
+	ids, err := a.Host.Store.List(query)
+	if err != nil {
+		return page, failure(err)
+	}
+	if page.Sessions = []sdk.SessionInfo{}; len(ids) == pageSize {
+		page.NextCursor = &ids[pageSize-1]
+	}
+	for _, id := range ids {
+		r, err := a.Host.Store.Receipt(id)
+		if err != nil {
+			return page, failure(err)
+		}
+		dir := r.Dir
+		if r.Worktree != nil {
+			dir = r.Worktree.Origin
+		}
+		if later := strings.Contains(id, "-"); !later && r.Loop == "" && (query.Dir == "" || dir == query.Dir) {
+			page.Sessions = append(page.Sessions, sdk.SessionInfo{
+				SessionId: sdk.SessionId(id), Cwd: *cmp.Or(req.Cwd, &dir), Title: new(screen.Line(r.Task, 80)), UpdatedAt: new(r.Updated.Format(time.RFC3339)),
+			})
+		}
+	}
+	return page, nil
+}

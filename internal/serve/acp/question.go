@@ -1,0 +1,171 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// questionCall stands where a model's id would, for a question that is about no call.
+const questionCall = "the question"
+
+// question is one that has no answer yet.
+type question struct {
+	*event.QuestionAsked
+	// call is how the editor shows it, or nil for one that can only be answered in words.
+	call *sdk.SessionUpdateToolCall
+	// typed is set once the run rests for it, so that the next prompt is its answer.
+	typed bool
+}
+
+// button is one way to answer. The one with the id inWords leaves the answer to the next prompt.
+type button struct {
+	id, label, answer string
+	kind              sdk.PermissionOptionKind
+}
+
+const inWords = "reply"
+
+func buttonsFor(q *event.QuestionAsked) (buttons []button) {
+	allow, reject := sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce
+	for i, option := range q.Options {
+		buttons = append(buttons, button{fmt.Sprint("option-", i+1), screen.Line(option, titleWidth), option, allow})
+	}
+	switch {
+	case len(buttons) > 0:
+	case q.Kind == event.AskPermission:
+		return []button{{"yes", "Allow", "yes", allow}, {"always", "Allow this tool for the rest of the run", "always", sdk.PermissionOptionKindAllowAlways}, {"no", "Deny", "no", reject}}
+	case q.Kind == event.AskConfirm, q.Kind == event.AskAccept:
+		buttons = []button{{"yes", "Yes", "yes", allow}, {"no", "No", "no", reject}}
+	case q.Kind == event.AskReview, q.Kind == event.AskEdit:
+		buttons = []button{{"yes", "Go on with it as it is", "", allow}}
+	default:
+		return nil
+	}
+	return append(buttons, button{inWords, "Answer in a message", "", reject})
+}
+
+func (t *transcript) asked(q *event.QuestionAsked) {
+	t.question = &question{QuestionAsked: q}
+	switch {
+	case q.Kind == event.AskPermission && q.Item == "" && len(t.calls.due) > 0:
+		call := t.calls.due[0]
+		t.question.call = t.announce("", &event.ToolStarted{Call: call}, sdk.ToolCallStatusPending, t.proposal(call, q.Prompt)...)
+	case buttonsFor(q) != nil:
+		title, _, _ := strings.Cut(q.Prompt, "\n")
+		t.question.call = t.begin("", questionCall, title, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending),
+			sdk.WithStartContent(t.verbatim(questionText(q))))
+	}
+}
+
+func questionText(q *event.QuestionAsked) string {
+	return strings.TrimSpace(q.Document + "\n\n" + q.Prompt)
+}
+
+func (t *transcript) answered(b *event.QuestionAnswered) {
+	q := t.question
+	if t.question = nil; q == nil {
+		return
+	}
+	if q.typed && !b.Unanswered {
+		t.userSaid(b.Answer)
+	}
+	t.end("", questionCall, b.Unanswered, t.verbatim(questionText(q.QuestionAsked)+"\n\n> "+b.Answer))
+}
+
+func (t *transcript) waiting(b *event.RunWaiting) {
+	q := t.question
+	if b.Cause != event.CauseQuestion || q == nil {
+		t.paragraph(describeReceipt(b.Receipt))
+		return
+	}
+	q.typed = true
+	t.end("", questionCall, false, t.verbatim(questionText(q.QuestionAsked)))
+	text := new(screen.Log).Lines(event.Event{Body: q.QuestionAsked})
+	t.paragraph(report.CodeBlock(t.secrets.Mask(text)) + "\n\n_Your next message is the answer._")
+}
+
+// inputs are the events that a prompt makes for the newest run.
+func (t *transcript) inputs(text string) []event.Body {
+	message := &event.MessageReceived{Text: text}
+	switch q := t.question; {
+	case q == nil:
+	case q.typed:
+		return []event.Body{&event.QuestionAnswered{Answer: text}}
+	case q.Kind == event.AskPermission:
+		// The user cancelled instead of allowing it, and has moved on.
+		return []event.Body{&event.QuestionAnswered{Answer: "no"}, message}
+	}
+	return []event.Body{message}
+}
+
+// ask puts the run's question to the editor as a request for permission, which is how the protocol shows buttons.
+func (t *turn) ask(ctx context.Context, q event.QuestionAsked) (string, error) {
+	buttons := buttonsFor(&q)
+	if buttons == nil {
+		return "", run.ErrAnswerLater
+	}
+	chosen := make(chan sdk.RequestPermissionOutcome, 1)
+	failed := make(chan error, 1)
+	t.show(func() {
+		request := t.transcript.permissionRequest(t.id, buttons)
+		go func() {
+			if response, err := t.editor.RequestPermission(ctx, request); err != nil {
+				failed <- err
+			} else {
+				chosen <- response.Outcome
+			}
+		}()
+	})
+	select {
+	case outcome := <-chosen:
+		return t.answerOf(outcome, buttons)
+	case err := <-failed:
+		return "", err
+	case <-ctx.Done():
+		return "", ctx.Err()
+	}
+}
+
+func (t *turn) answerOf(outcome sdk.RequestPermissionOutcome, buttons []button) (string, error) {
+	if outcome.Selected == nil {
+		t.stop()
+		return "", context.Canceled
+	}
+	switch i := slices.IndexFunc(buttons, func(b button) bool { return b.id == string(outcome.Selected.OptionId) }); {
+	case i < 0:
+		return "", fmt.Errorf("the editor chose %q, which was not offered", outcome.Selected.OptionId)
+	case buttons[i].id == inWords:
+		return "", run.ErrAnswerLater
+	default:
+		return buttons[i].answer, nil
+	}
+}
+
+func (t *transcript) permissionRequest(session sdk.SessionId, buttons []button) sdk.RequestPermissionRequest {
+	request := sdk.RequestPermissionRequest{SessionId: session, ToolCall: sdk.ToolCallUpdate{ToolCallId: t.newID()}}
+	for _, b := range buttons {
+		request.Options = append(request.Options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(b.id), Name: t.secrets.Mask(b.label), Kind: b.kind})
+	}
+	if t.question == nil {
+		return request
+	}
+	if t.question.call == nil || !slices.ContainsFunc(t.calls.open, func(c openCall) bool { return c.id == t.question.call.ToolCallId }) {
+		// It was cut off, and is put again.
+		t.asked(t.question.QuestionAsked)
+	}
+	if c := t.question.call; c != nil {
+		request.ToolCall = sdk.ToolCallUpdate{
+			ToolCallId: c.ToolCallId, Title: sdk.PatchSet(c.Title), Kind: sdk.PatchSet(c.Kind), Status: sdk.PatchSet(c.Status), Content: sdk.PatchSet(c.Content),
+		}
+	}
+	return request
+}

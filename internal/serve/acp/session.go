@@ -1,0 +1,236 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// session is a conversation. Its id is that of its first run. A run's blueprint and images
+// are fixed at its start, so a new mode or image begins another, whose id ends in -2, -3 and so on.
+type session struct {
+	*agent
+	id      sdk.SessionId
+	dir     string
+	servers map[string]config.MCPServer
+	modes   []*blueprint.Blueprint
+	// mode names a blueprint. The agent's lock guards it, as it may change during a prompt.
+	mode string
+
+	// busy is held while a prompt is answered, and guards the rest.
+	busy chan struct{}
+	// runs counts the stored ones that the transcript has reached.
+	runs       int
+	transcript *transcript
+}
+
+// runID is that of the nth run, from 1.
+func (s *session) runID(n int) string {
+	if n == 1 {
+		return string(s.id)
+	}
+	return fmt.Sprintf("%s-%d", s.id, n)
+}
+
+func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
+	id, err := a.Host.Store.NewID()
+	if err != nil {
+		return sdk.NewSessionResponse{}, failure(err)
+	}
+	s, options, err := a.open(sdk.SessionId(id), req.Cwd, req.McpServers)
+	if err != nil {
+		return sdk.NewSessionResponse{}, failure(err)
+	}
+	// The check needs to know that a person will be there to answer.
+	options.Detached = true
+	if err := run.Check(ctx, a.Host, s.modes[0], options); err != nil {
+		return sdk.NewSessionResponse{}, failure(err)
+	}
+	return sdk.NewSessionResponse{SessionId: s.id, Modes: a.keep(s)}, nil
+}
+
+func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
+	s, _, err := a.open(req.SessionId, req.Cwd, req.McpServers)
+	if err == nil {
+		err = s.load(ctx)
+	}
+	if err != nil {
+		return sdk.LoadSessionResponse{}, failure(err)
+	}
+	return sdk.LoadSessionResponse{Modes: a.keep(s)}, nil
+}
+
+func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (s *session, options run.Options, err error) {
+	s = &session{agent: a, id: id, busy: make(chan struct{}, 1)}
+	s.transcript = &transcript{stateDir: a.Host.Store.Dir, send: s.send}
+	if s.dir, err = folder(cwd); err != nil {
+		return nil, options, err
+	}
+	if s.servers, err = readServers(servers); err != nil {
+		return nil, options, err
+	}
+	if options, err = s.options(nil); err != nil {
+		return nil, options, err
+	}
+	if s.modes, err = a.Blueprints(options.Settings); err != nil {
+		return nil, options, err
+	}
+	s.mode = s.modes[0].Name
+	return s, options, nil
+}
+
+func folder(cwd string) (string, error) {
+	dir, err := filepath.EvalSymlinks(cwd)
+	if err != nil || !filepath.IsAbs(cwd) {
+		return "", refuse(codeParams, "cwd must be the absolute path of a folder that exists, and is %q", cwd)
+	}
+	return dir, nil
+}
+
+// load shows a stored conversation from its start.
+func (s *session) load(ctx context.Context) error {
+	id := string(s.id)
+	switch has, err := s.Host.Store.Has(id); {
+	case err != nil:
+		return err
+	case !has || store.IsLoop(id):
+		return refuse(codeMissing, "there is no conversation %q; one is stored from its first prompt until tenon gc removes it", id)
+	}
+	first, err := s.Host.Store.At(id, 1)
+	if err != nil {
+		return err
+	}
+	if started, ok := first.Event.Body.(*event.RunStarted); !ok || started.Lane != nil {
+		return refuse(codeParams, "run %s belongs to a loop; see tenon board", id)
+	} else if started.Folder() != s.dir {
+		return refuse(codeParams, "conversation %s is about %s; open that folder to go on with it", id, started.Folder())
+	}
+	if err := s.catchUp(ctx); err != nil {
+		return err
+	}
+	s.mode = s.transcript.started.Blueprint
+	return nil
+}
+
+// catchUp shows the stored events that the editor has not seen, such as those of `tenon msg` in a terminal.
+func (s *session) catchUp(ctx context.Context) error {
+	for n := max(s.runs, 1); ; n++ {
+		id, after := s.runID(n), int64(0)
+		if has, err := s.Host.Store.Has(id); err != nil || !has {
+			return err
+		}
+		if n == s.runs {
+			after = s.transcript.seq
+		}
+		if unseen, err := s.Host.Store.Page(id, after); err != nil {
+			return err
+		} else if len(unseen) > 0 {
+			if err := s.replay(ctx, id, after); err != nil {
+				return err
+			}
+		}
+		s.runs = n
+	}
+}
+
+func (s *session) replay(ctx context.Context, id string, after int64) error {
+	options, err := s.resumeOptions(id)
+	if err != nil {
+		return err
+	}
+	if s.transcript.secrets, err = run.SecretsOf(ctx, s.Host, options); err != nil {
+		return err
+	}
+	return s.Host.Store.Each(id, after, func(r store.Record) error {
+		s.transcript.add(r.Event)
+		return nil
+	})
+}
+
+func (s *session) resumeOptions(id string) (run.Options, error) {
+	setup, err := run.LastSetup(s.Host.Store, id)
+	if err != nil {
+		return run.Options{}, err
+	}
+	return s.options(&setup)
+}
+
+// options adds the editor's MCP servers. The user's own table of the same name wins, as it may offer fewer tools.
+func (s *session) options(last *event.Setup) (run.Options, error) {
+	options, err := s.Options(s.dir, last)
+	servers := maps.Clone(s.servers)
+	maps.Copy(servers, options.Settings.MCP)
+	options.Settings.MCP = servers
+	return options, err
+}
+
+func (s *session) send(update sdk.SessionUpdate) {
+	// Updates go on after a cancel. If the editor is gone, the end of its input stops the run.
+	_ = s.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: s.id, Update: update})
+}
+
+// keep makes a session ready for prompts, and returns its modes.
+func (a *agent) keep(s *session) *sdk.SessionModeState {
+	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.mode)}
+	for _, b := range s.modes {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(b.Name), Name: b.Name, Description: &b.Description})
+	}
+	if s.blueprint(s.mode) == nil {
+		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: state.CurrentModeId, Name: s.mode})
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.sessions[s.id] = s
+	return state
+}
+
+// blueprint is nil for one that is not on offer, as that of a run from a terminal may not be.
+func (s *session) blueprint(mode string) *blueprint.Blueprint {
+	if i := slices.IndexFunc(s.modes, func(b *blueprint.Blueprint) bool { return strings.EqualFold(b.Name, mode) }); i >= 0 {
+		return s.modes[i]
+	}
+	return nil
+}
+
+func (a *agent) find(id sdk.SessionId) (*session, error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if s := a.sessions[id]; s != nil {
+		return s, nil
+	}
+	return nil, refuse(codeMissing, "conversation %q is not open; begin with session/new or session/load", id)
+}
+
+func (a *agent) SetSessionMode(_ context.Context, req sdk.SetSessionModeRequest) (sdk.SetSessionModeResponse, error) {
+	s, err := a.find(req.SessionId)
+	if err != nil {
+		return sdk.SetSessionModeResponse{}, err
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if b := s.blueprint(string(req.ModeId)); b != nil {
+		s.mode = b.Name
+	} else if string(req.ModeId) != s.mode {
+		err = s.refuseMode(string(req.ModeId))
+	}
+	return sdk.SetSessionModeResponse{}, err
+}
+
+func (s *session) refuseMode(mode string) error {
+	var names []string
+	for _, b := range s.modes {
+		names = append(names, b.Name)
+	}
+	return refuse(codeParams, "no run can begin in mode %q; choose one of: %s", mode, strings.Join(names, ", "))
+}

@@ -1,0 +1,150 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// maxBacklog is how far a run may get ahead of an editor that reads slowly.
+const maxBacklog = 4096
+
+// turn is the work on one prompt.
+type turn struct {
+	*session
+	ctx  context.Context
+	stop context.CancelFunc
+	// backlog holds what is to be shown. One goroutine takes from it, and has the transcript to itself meanwhile.
+	backlog chan func()
+}
+
+func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
+	s, err := a.find(req.SessionId)
+	if err != nil {
+		return sdk.PromptResponse{}, err
+	}
+	task, err := readPrompt(req.Prompt, s.dir)
+	if err != nil {
+		return sdk.PromptResponse{}, refuse(codeParams, "%v", err)
+	}
+	receipt, err := s.answer(ctx, task)
+	switch {
+	case ctx.Err() != nil:
+		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants no error for a cancel
+	case errors.Is(err, store.ErrOwned):
+		return sdk.PromptResponse{}, refuse(codeInternal, "%v; wait for it, or stop it with tenon stop", err)
+	case err != nil:
+		return sdk.PromptResponse{}, failure(err)
+	case receipt.Cause == event.CauseError, receipt.Cause == event.CauseWorkspace:
+		return sdk.PromptResponse{}, refuse(codeInternal, "%s", receipt.Reason)
+	}
+	return sdk.PromptResponse{StopReason: stopReason(receipt)}, nil
+}
+
+// stopReason is never a refusal, on which editors drop the turn and its receipt with it.
+func stopReason(r event.Receipt) sdk.StopReason {
+	switch {
+	case r.Status == event.Stopped:
+		return sdk.StopReasonCancelled
+	case r.Cause == event.CauseBudget, r.Cause == event.CauseTokens:
+		return sdk.StopReasonMaxTokens
+	case r.Cause == event.CauseCap:
+		return sdk.StopReasonMaxTurnRequests
+	}
+	return sdk.StopReasonEndTurn
+}
+
+// answer works on a prompt, and returns once the editor has been shown all of that.
+func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Receipt, err error) {
+	// The SDK cancels a prompt that another follows, so the wait is short.
+	s.busy <- struct{}{}
+	defer func() { <-s.busy }()
+	if err := errors.Join(ctx.Err(), s.catchUp(ctx)); err != nil {
+		return receipt, err
+	}
+	t := &turn{session: s, backlog: make(chan func(), maxBacklog)}
+	t.ctx, t.stop = context.WithCancel(ctx)
+	defer t.stop()
+	displaying, shown := false, make(chan struct{})
+	err = s.drive(func() error {
+		r, err := t.open(task)
+		if err != nil {
+			return err
+		}
+		s.transcript.secrets, s.transcript.echoed, displaying = r.Secrets(), true, true
+		go t.display(shown)
+		if receipt, err = r.Drive(t.ctx); err != nil {
+			err = fmt.Errorf("%w. The run is interrupted; once that is mended, send another prompt", err)
+		}
+		return err
+	})
+	if displaying {
+		t.backlog <- nil
+		<-shown
+	}
+	return receipt, err
+}
+
+// display shows the backlog, up to a nil.
+func (t *turn) display(done chan<- struct{}) {
+	defer close(done)
+	for job := <-t.backlog; job != nil; job = <-t.backlog {
+		job()
+	}
+}
+
+// show queues a job. An editor that has stopped reading cannot hold up a stop.
+func (t *turn) show(job func()) {
+	select {
+	case t.backlog <- job:
+	default:
+		select {
+		case t.backlog <- job:
+		case <-t.ctx.Done():
+		}
+	}
+}
+
+// open goes on with the conversation's run, or starts one.
+func (t *turn) open(task run.Task) (*run.Run, error) {
+	t.mu.Lock()
+	mode := t.mode
+	t.mu.Unlock()
+	if t.runs > 0 && t.transcript.started.Blueprint == mode && len(task.Images) == 0 {
+		id := t.runID(t.runs)
+		options, err := t.resumeOptions(id)
+		if err != nil {
+			return nil, err
+		}
+		return run.Resume(t.ctx, t.Host, id, t.connect(options), t.transcript.inputs(task.Text)...)
+	}
+	if task.Blueprint = t.blueprint(mode); task.Blueprint == nil {
+		return nil, t.refuseMode(mode)
+	}
+	options, err := t.options(nil)
+	if err != nil {
+		return nil, err
+	}
+	task.ID, task.Dir, task.Text = t.runID(t.runs+1), t.dir, task.Text+t.transcript.recap()
+	r, err := run.Start(t.ctx, t.Host, task, t.connect(options))
+	if err == nil {
+		t.runs++
+	}
+	return r, err
+}
+
+// connect ties a run to the editor.
+func (t *turn) connect(options run.Options) run.Options {
+	options.Ask, options.Conversation = t.ask, true
+	options.Watch = func(r store.Record) { t.show(func() { t.transcript.add(r.Event) }) }
+	options.Progress = func(p model.Progress) { t.show(func() { t.transcript.stream(p) }) }
+	options.Checking = func(step string) { t.show(func() { t.transcript.checking(step) }) }
+	return options
+}

@@ -1,0 +1,94 @@
+// Package cluster spreads loops and runs over machines, with Temporal.
+//
+//	c, err := cluster.Dial(ctx, settings, logger)
+//	err = c.Wake(ctx, id)     // after storing a run or a loop that is due
+//	err = c.Work(ctx, worker) // on each machine, until ctx ends
+//
+// Temporal decides who does what and when it is tried again. All else is in the journal, so its history holds only
+// ids, counts and digests: no prompt, code, key or error's text.
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"log/slog"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	sdklog "go.temporal.io/sdk/log"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/journal/store"
+)
+
+// The names in a history. A workflow that is under way needs them to stay as they are.
+const (
+	loopWorkflow, runWorkflow = "tenon.loop", "tenon.run"
+	wakeSignal, stopSignal    = "wake", "stop"
+)
+
+const dialPatience = 15 * time.Second
+
+// Client reaches one task queue.
+type Client struct {
+	temporal client.Client
+	settings config.Cluster
+	log      *log.Logger
+}
+
+// Dial takes the namespace, TLS and an API key from Temporal's own TEMPORAL_* variables.
+func Dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Client, error) {
+	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{DisableFile: true})
+	if err != nil {
+		return nil, fmt.Errorf("read the TEMPORAL_* variables: %w", err)
+	}
+	options.HostPort = settings.Temporal
+	options.Logger = sdklog.NewStructuredLogger(slog.New(slog.NewTextHandler(logger.Writer(), &slog.HandlerOptions{Level: slog.LevelWarn})))
+	ctx, cancel := context.WithTimeout(ctx, dialPatience)
+	defer cancel()
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("reach Temporal at %s: %w; check --temporal, and that it is up", settings.Temporal, err)
+	}
+	return &Client{temporal, settings, logger}, nil
+}
+
+// Queue is the task queue's name.
+func (c *Client) Queue() string { return c.settings.TaskQueue }
+
+// Close hangs up.
+func (c *Client) Close() { c.temporal.Close() }
+
+// Ping says why Temporal cannot be reached.
+func (c *Client) Ping(ctx context.Context) error {
+	_, err := c.temporal.CheckHealth(ctx, &client.CheckHealthRequest{})
+	return err
+}
+
+// job is a workflow's input.
+type job struct {
+	ID string
+	// Queue is the one for work that needs a place on a worker.
+	Queue     string
+	Heartbeat time.Duration
+}
+
+// controlQueue takes the workflows and the steps that only read and write the journal, so that those never wait for a place.
+func controlQueue(queue string) string { return queue + "-control" }
+
+func (c *Client) workflowID(id string) string { return c.settings.TaskQueue + "/" + id }
+
+// Wake has the workers look at a stored run or loop. It may be called any number of times.
+func (c *Client) Wake(ctx context.Context, id string) error {
+	name, queue := runWorkflow, c.settings.TaskQueue
+	if store.IsLoop(id) {
+		name = loopWorkflow
+	}
+	options := client.StartWorkflowOptions{TaskQueue: controlQueue(queue)}
+	if _, err := c.temporal.SignalWithStartWorkflow(ctx, c.workflowID(id), wakeSignal, nil, options, name, job{id, queue, c.settings.Heartbeat}); err != nil {
+		return fmt.Errorf("hand %s to Temporal: %w", id, err)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// Cluster is where a server hands its work, instead of doing it.
+type Cluster interface {
+	// Wake has the workers look at a stored run or loop. It may be called any number of times.
+	Wake(ctx context.Context, id string) error
+	Ping(ctx context.Context) error
+}
+
+// wakePatience is how long a request waits for the cluster. What is stored is handed over later if need be.
+const wakePatience = 5 * time.Second
+
+func (s *Server) onCluster(id string) bool { return s.Cluster != nil && run.IsPortable(s.journal, id) }
+
+// handOver passes on the error of storing a run or a loop, or else that itself.
+func (d *desk) handOver(id string, stored error) error {
+	if stored == nil {
+		d.hand(id)
+	}
+	return stored
+}
+
+func (d *desk) hand(id string) {
+	ctx, cancel := context.WithTimeout(d.ctx, wakePatience)
+	defer cancel()
+	if err := d.s.Cluster.Wake(ctx, id); err != nil {
+		d.s.Log.Printf("%v; it will be tried again", err)
+		d.later(id, time.Now().Add(secondLook))
+	}
+}
+
+// requeue is takeUp for a cluster, where only a worker opens a run's files.
+func (s *Server) requeue(id string, mail []store.Mail) error {
+	if err := s.journal.Serve(store.Served{Run: id, Server: s.name()}); err != nil {
+		return err
+	}
+	return s.desk.handOver(id, run.Requeue(s.journal, id, mail...))
+}
+
+// watchOthers tells of what workers and terminals have done to the server's runs, until it closes.
+func (s *Server) watchOthers() {
+	for {
+		select {
+		case <-s.closing:
+			return
+		case <-time.After(secondLook):
+		}
+		ids, err := s.journal.Untold(s.name())
+		for _, id := range ids {
+			if err == nil {
+				err = s.tellOf(id)
+			}
+		}
+		if err != nil {
+			s.Log.Print(err)
+		}
+	}
+}
+
+func (s *Server) tellOf(id string) error {
+	told, err := s.journal.Announced(id)
+	if err != nil {
+		return err
+	}
+	last, err := s.lastWord(id)
+	if err == nil && store.IsLoop(id) && s.Cluster != nil && !s.webhook.isSending(last) {
+		err = s.journal.Each(id, told, func(r store.Record) error {
+			if r.Event.Seq <= last.Event.Seq {
+				s.webhook.watch(r)
+			}
+			return nil
+		})
+	}
+	switch {
+	case err != nil:
+		return err
+	case run.IsDue(last.Event):
+		return s.journal.Announce(id, last.Event.Seq, false)
+	case !s.desk.holds(id):
+		s.desk.tend(id)
+	}
+	return nil
+}

@@ -1,0 +1,236 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/loop"
+	"github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// loopRequest holds the work itself, never the name of a file.
+type loopRequest struct {
+	// Task is another name for Goal.
+	Task    string `json:"task"`
+	Goal    string `json:"goal"`
+	Backlog string `json:"backlog"`
+	SRD     string `json:"srd"`
+	Issues  string `json:"issues"`
+	Lanes   *int   `json:"lanes"`
+	choices
+}
+
+func (s *Server) createLoop(w http.ResponseWriter, r *http.Request) error {
+	var body loopRequest
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	id, err := s.once(r, body, func(row store.Served) (string, error) {
+		opened, err := s.startLoop(r, body)
+		if err != nil {
+			return "", s.cannotOpen(err)
+		}
+		return opened.ID(), s.desk.placeLoop(opened, row)
+	})
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Location", "/v1/loops/"+id)
+	return s.replyWithReport(w, http.StatusAccepted, id)
+}
+
+func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error) {
+	work, err := s.workOf(body)
+	if err != nil {
+		return nil, err
+	}
+	if work.Blueprint, err = s.blueprintOf(body.choices); err != nil {
+		return nil, err
+	}
+	flags := map[string]string{}
+	if most := s.Settings.Loop.Lanes; body.Lanes != nil && (*body.Lanes < 1 || *body.Lanes > most) {
+		return nil, badRequest("lanes must be from 1 to the server's %d", most)
+	} else if body.Lanes != nil {
+		flags["lanes"] = strconv.Itoa(*body.Lanes)
+	}
+	options, err := s.optionsOf(r, body.choices, flags)
+	if err != nil {
+		return nil, err
+	}
+	return loop.Start(context.WithoutCancel(r.Context()), s.Host, work, loop.Options{Run: options, Getenv: s.Getenv})
+}
+
+func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
+	given := slices.DeleteFunc([]string{body.Task, body.Goal, body.Backlog, body.SRD, body.Issues}, func(text string) bool { return strings.TrimSpace(text) == "" })
+	if work.Dir = s.Dir; len(given) != 1 {
+		return work, badRequest("give exactly one of goal, backlog (Markdown), srd (YAML) and issues (a label)")
+	}
+	switch text := given[0]; text {
+	case body.Backlog:
+		work.Source = "a backlog"
+		work.Tasks, err = backlog.Parse("backlog", text)
+	case body.SRD:
+		var specs *backlog.Specs
+		if specs, err = backlog.ParseSRD("srd", text); err == nil {
+			work.Source = "an SRD"
+			work.Tasks, err = specs.Tasks(s.Settings.Loop.MaxWeight)
+		}
+	case body.Issues:
+		work.Label = strings.TrimSpace(text)
+		work.Source = "the issues labelled " + work.Label
+	default:
+		work.Source, work.Goal = "a goal", strings.TrimSpace(text)
+	}
+	return work, err
+}
+
+func (s *Server) report(id string) (event.LoopReport, error) {
+	due := s.desk.holds(id)
+	board, err := loop.Read(s.journal, id)
+	if err != nil {
+		return event.LoopReport{}, err
+	}
+	report := board.Report(s.journal)
+	if report.Status == event.Interrupted && due {
+		report.Status = event.Running
+	}
+	return report, nil
+}
+
+func (s *Server) replyWithReport(w http.ResponseWriter, status int, id string) error {
+	report, err := s.report(id)
+	if err != nil {
+		return err
+	}
+	return reply(w, status, report)
+}
+
+func (s *Server) showLoop(w http.ResponseWriter, _ *http.Request, id string) error {
+	return s.replyWithReport(w, http.StatusOK, id)
+}
+
+func (s *Server) listLoops(w http.ResponseWriter, r *http.Request) error {
+	return list(s, w, r, true, s.report)
+}
+
+func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) error {
+	var body struct {
+		Item   string `json:"item"`
+		Answer string `json:"answer"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	if strings.TrimSpace(body.Item) == "" || strings.TrimSpace(body.Answer) == "" {
+		return badRequest(`name an item of the inbox and answer it: {"item": "D-1", "answer": "retry"}`)
+	}
+	board, err := loop.Read(s.journal, id)
+	if err != nil {
+		return err
+	}
+	item, found := board.OpenItem(strings.TrimSpace(body.Item))
+	if !found {
+		return conflict("%s has no open item %.40q", id, body.Item)
+	}
+	return s.giveAnswer(w, r, id, item, body.Answer)
+}
+
+func (s *Server) giveAnswer(w http.ResponseWriter, r *http.Request, id string, item event.InboxItem, text string) error {
+	for answer := loop.Answer(item, strings.TrimSpace(text)); r.Context().Err() == nil; {
+		taken, err := loop.Send(r.Context(), s.journal, id, answer)
+		switch {
+		case err != nil, taken:
+		case item.Decided:
+			err = loop.Note(s.journal, id, answer)
+		default:
+			err = s.takeUpLoop(id, answer)
+		}
+		if err == nil {
+			return s.replyWithReport(w, http.StatusAccepted, id)
+		} else if !errors.Is(err, store.ErrOwned) {
+			return err
+		}
+	}
+	return errDraining
+}
+
+// messageLane reaches the author of a lane that is at work, or of one that is blocked.
+func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) error {
+	var body struct {
+		Lane string `json:"lane"`
+		Text string `json:"text"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	if body.Text = strings.TrimSpace(body.Text); body.Text == "" {
+		return badRequest(`the message is empty; send {"text": "what to say"}, with "lane" for one lane alone`)
+	}
+	board, err := loop.Read(s.journal, id)
+	if err != nil {
+		return err
+	}
+	if item, found := board.OpenItem(body.Lane); found && !item.Decided {
+		return s.giveAnswer(w, r, id, item, body.Text)
+	}
+	heard := false
+	for _, lane := range board.Report(s.journal).Lanes {
+		if lane.Status == event.LaneWorking && (body.Lane == "" || strings.EqualFold(lane.ID, body.Lane)) {
+			taken, err := run.Send(r.Context(), s.journal, lane.Run, store.Message, body.Text)
+			if heard = heard || taken; err != nil {
+				return err
+			}
+		}
+	}
+	if !heard {
+		return conflict("no such lane of %s is at work or blocked, so nobody would hear it", id)
+	}
+	return s.replyWithReport(w, http.StatusAccepted, id)
+}
+
+func (s *Server) resumeLoop(w http.ResponseWriter, _ *http.Request, id string) error {
+	if err := s.takeUpLoop(id); err != nil && !errors.Is(err, store.ErrOwned) {
+		return err
+	}
+	return s.replyWithReport(w, http.StatusAccepted, id)
+}
+
+func (s *Server) takeUpLoop(id string, answers ...event.ItemAnswered) error {
+	if !s.ready.Load() {
+		return errDraining
+	}
+	opened, err := s.reopenLoop(id, answers...)
+	if err != nil {
+		return s.cannotOpen(err)
+	}
+	return s.desk.placeLoop(opened, store.Served{Server: s.name()})
+}
+
+func (s *Server) reopenLoop(id string, answers ...event.ItemAnswered) (*loop.Loop, error) {
+	board, err := loop.Read(s.journal, id)
+	if err != nil {
+		return nil, err
+	}
+	options, err := s.keeper.Options(board.Setup.Flags, &config.RepoSource{Path: board.Setup.RepoFile, Text: board.Setup.RepoText})
+	if err != nil {
+		return nil, err
+	}
+	return loop.Resume(context.Background(), s.Host, id, loop.Options{Run: options, Getenv: s.Getenv}, answers...)
+}
+
+func (s *Server) stopLoop(w http.ResponseWriter, r *http.Request, id string) error {
+	if err := loop.Halt(r.Context(), s.journal, id); err != nil {
+		return err
+	}
+	s.stopJobsOfLoop(r.Context(), id)
+	s.desk.tendIfServed(id)
+	return s.replyWithReport(w, http.StatusOK, id)
+}

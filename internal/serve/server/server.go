@@ -1,0 +1,134 @@
+// Package server is tenon over HTTP: the routes of openapi.json, and the web page.
+//
+//	s := server.New(config)
+//	err := s.Serve(ctx, listener) // drains once ctx ends
+//
+// It decides nothing about the work. Reads come from the journal, and every action opens a run or a loop as the
+// command line would. All that it must remember across a restart is in the journal too.
+package server
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"log"
+	"net"
+	"net/http"
+	"sync/atomic"
+	"time"
+
+	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run"
+)
+
+// Config is what the operator chose. No request changes any of it.
+type Config struct {
+	Host run.Host
+	// Dir is the folder that all runs start from, and whose runs can be seen.
+	Dir      string
+	Settings config.Settings
+	// Options returns the operator's settings with a run's own flags on top. With a repo, that is its tenon.toml.
+	Options func(flags map[string]string, repo *config.RepoSource) (run.Options, error)
+	Getenv  func(string) string
+	// Blueprints are those that a request may name. The first is for one that names none.
+	Blueprints []*blueprint.Blueprint
+
+	Token, WebhookSecret string
+	// TLS is nil for plain HTTP.
+	TLS *tls.Config
+	// Hobbled is set when no run can start, as with no key. What is stored then waits for a server that can.
+	Hobbled bool
+	// Cluster is nil for a server that does the work itself.
+	Cluster Cluster
+	Log     *log.Logger
+}
+
+// Server answers for one folder.
+type Server struct {
+	Config
+	journal *store.Store
+	keeper  run.Keeper
+	desk    *desk
+	guard   *guard
+	readers *readers
+	webhook *webhook
+	metrics *metrics
+	// keys makes requests with the same Idempotency-Key take turns, and admitting bounds the worktrees being made.
+	keys      run.Turns
+	admitting chan struct{}
+	ready     atomic.Bool
+	// closing is closed when the event streams must end.
+	closing chan struct{}
+	// exiting takes the word to drain.
+	exiting chan struct{}
+	checkup checkup
+}
+
+const admitAtOnce = 4
+
+// New checks the configuration, and starts nothing.
+func New(c Config) (s *Server, err error) {
+	s = &Server{
+		Config: c, journal: c.Host.Store, guard: newGuard(c.Token, c.Settings.Serve), readers: &readers{},
+		admitting: make(chan struct{}, admitAtOnce), closing: make(chan struct{}), exiting: make(chan struct{}, 1),
+	}
+	s.keeper, s.desk = run.Keeper{Host: c.Host, Load: s.withinBudget, Watch: s.watch, Patient: c.Hobbled}, newDesk(s)
+	s.metrics = newMetrics(s.desk)
+	s.webhook, err = newWebhook(s)
+	return s, err
+}
+
+// name is the same for a server of this folder from one start to the next.
+func (s *Server) name() string {
+	if s.Cluster != nil {
+		return "cluster"
+	}
+	return s.Dir
+}
+
+// Serve answers until ctx ends. It then takes no more work, lets the runs under way go on for a while, and keeps
+// the rest for its next start.
+func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
+	web := &http.Server{
+		Handler: s.handler(), TLSConfig: s.TLS, ErrorLog: s.Log,
+		ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 32 << 10,
+	}
+	failed := make(chan error, 1)
+	go func() {
+		if s.TLS != nil {
+			failed <- web.ServeTLS(listener, "", "")
+		} else {
+			failed <- web.Serve(listener)
+		}
+	}()
+	go s.watchOthers()
+	go s.tuneCollector(ctx)
+	err := s.desk.recover()
+	if s.ready.Store(true); err == nil {
+		select {
+		case <-ctx.Done():
+		case <-s.exiting:
+		case err = <-failed:
+		}
+	}
+	s.ready.Store(false)
+	s.desk.drain(s.Settings.Serve.Drain)
+	close(s.closing)
+	last, cancel := context.WithTimeout(context.Background(), lastWords)
+	defer cancel()
+	_ = web.Shutdown(last) // whoever is still reading is cut off next
+	s.webhook.close(last)
+	return errors.Join(err, web.Close())
+}
+
+// lastWords is how long the last answers and webhooks may take.
+const lastWords = 3 * time.Second
+
+// watch is given every event that this process stores.
+func (s *Server) watch(r store.Record) {
+	s.readers.wake(r.Event.Run)
+	s.metrics.count(r.Event)
+	s.webhook.watch(r)
+}

@@ -1,0 +1,151 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run"
+)
+
+func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) error {
+	var body struct {
+		Answer *string `json:"answer"`
+		// Prompt, if given, must be that of the open question.
+		Prompt string `json:"prompt"`
+		// Seq, if given, must be that of its event.
+		Seq int64 `json:"seq"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	if body.Answer == nil {
+		return badRequest(`the answer is missing; send {"answer": "yes"}`)
+	}
+	defer s.keys.Take("\x00" + id)()
+	receipt, err := s.receipt(id)
+	switch {
+	case err != nil:
+		return err
+	case receipt.Question == nil, receipt.Status != event.Waiting:
+		return conflict("run %s has no open question, as its status is %s; to tell it something, use /messages", id, receipt.Status)
+	case body.Prompt != "" && body.Prompt != receipt.Question.Prompt, body.Seq != 0 && body.Seq != s.lastQuestion(id, body.Seq):
+		return conflict("that question has been answered, and run %s now asks another", id)
+	}
+	return s.tell(w, r, id, store.Answer, *body.Answer)
+}
+
+// lastQuestion is the seq of a run's newest question from that event on, or 0.
+func (s *Server) lastQuestion(id string, from int64) (seq int64) {
+	_ = s.journal.Each(id, from-1, func(r store.Record) error { // then there is none
+		if _, asked := r.Event.Body.(*event.QuestionAsked); asked {
+			seq = r.Event.Seq
+		}
+		return nil
+	})
+	return seq
+}
+
+func (s *Server) message(w http.ResponseWriter, r *http.Request, id string) error {
+	var body struct {
+		Text string `json:"text"`
+	}
+	if err := readBody(w, r, &body); err != nil {
+		return err
+	}
+	if body.Text = strings.TrimSpace(body.Text); body.Text == "" {
+		return badRequest(`the message is empty; send {"text": "what to say"}`)
+	}
+	return s.tell(w, r, id, store.Message, body.Text)
+}
+
+// tell gives a run a person's words, through its process if it has one and otherwise by taking it up.
+func (s *Server) tell(w http.ResponseWriter, r *http.Request, id string, kind store.MailKind, text string) error {
+	for r.Context().Err() == nil {
+		taken, err := run.Send(r.Context(), s.journal, id, kind, text)
+		if err == nil && !taken {
+			err = s.takeUp(id, nil, store.Mail{Kind: kind, Text: text})
+		}
+		if err == nil {
+			return s.replyWithReceipt(w, http.StatusAccepted, id)
+		} else if !errors.Is(err, store.ErrOwned) {
+			return err
+		}
+	}
+	return errDraining
+}
+
+func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) (err error) {
+	var body struct {
+		MaxCostUSD *float64 `json:"max_cost_usd"`
+	}
+	flags := map[string]string{}
+	if r.ContentLength != 0 {
+		err = readBody(w, r, &body)
+	}
+	if err = cmp.Or(err, s.budgetFlag(body.MaxCostUSD, flags)); err != nil {
+		return err
+	}
+	receipt, err := s.receipt(id)
+	if err != nil {
+		return err
+	}
+	if receipt.Status != event.Running {
+		if !receipt.Resumable() {
+			return conflict("run %s has ended, and there is nothing to resume; a message makes it go on", id)
+		}
+		if err := s.takeUp(id, flags); err != nil && !errors.Is(err, store.ErrOwned) {
+			return err
+		}
+	}
+	return s.replyWithReceipt(w, http.StatusAccepted, id)
+}
+
+// takeUp resumes a run for a request, and answers for it from then on.
+func (s *Server) takeUp(id string, flags map[string]string, mail ...store.Mail) error {
+	receipt, err := s.journal.Receipt(id)
+	switch {
+	case err != nil:
+		return err
+	case receipt.Loop != "":
+		return conflict("run %s belongs to %s, and goes on only with that", id, receipt.Loop)
+	case receipt.Worktree == nil:
+		return conflict("run %[1]s works in your own checkout, which the server never changes; go on with it by tenon resume, respond or msg %[1]s", id)
+	case !s.ready.Load():
+		return errDraining
+	case s.onCluster(id) && len(flags) > 0:
+		return badRequest("on a cluster a run's budget is changed by tenon resume %s --max-cost", id)
+	case s.onCluster(id):
+		return s.requeue(id, mail)
+	case s.Cluster != nil:
+		return conflict("run %s was not started on the cluster, so only the machine that has its files can go on with it", id)
+	}
+	var inputs []event.Body
+	for _, m := range mail {
+		inputs = append(inputs, run.Input(m.Kind, m.Text))
+	}
+	keeper := s.keeper
+	keeper.Flags = flags
+	opened, err := keeper.Reopen(context.Background(), id, inputs...)
+	if err != nil {
+		return s.cannotOpen(err)
+	}
+	return s.desk.placeRun(opened, store.Served{Server: s.name()})
+}
+
+func (s *Server) stopRun(w http.ResponseWriter, r *http.Request, id string) error {
+	// The run may be taken up, or let go, just as it is looked for.
+	for err := store.ErrOwned; errors.Is(err, store.ErrOwned); {
+		if err = run.Stop(r.Context(), s.journal, id); err != nil && (!errors.Is(err, store.ErrOwned) || r.Context().Err() != nil) {
+			return err
+		}
+	}
+	s.stopJobs(r.Context(), id)
+	s.readers.wake(id)
+	s.desk.tendIfServed(id)
+	return s.replyWithReceipt(w, http.StatusOK, id)
+}
