@@ -131,7 +131,8 @@ func (a *account) reach(address string, defaults ...string) error {
 	}
 	password, _ := u.User.Password()
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
-	a.hosts, a.secrets = append(a.hosts, net.JoinHostPort(u.Hostname(), port)), append(a.secrets, password)
+	a.hosts = append(a.hosts, net.JoinHostPort(u.Hostname(), port))
+	a.secrets = append(a.secrets, password)
 	return nil
 }
 

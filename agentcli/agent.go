@@ -47,7 +47,8 @@ func (a Agent) Capabilities(model string) Capabilities {
 		return Capabilities{}
 	}
 	c := d.capabilities
-	c.CleanHome, c.Resume = true, true
+	c.CleanHome = true
+	c.Resume = true
 	if strings.Contains(model, "haiku") || strings.HasPrefix(model, "gpt-4") {
 		c.Efforts = nil
 	}

@@ -69,7 +69,8 @@ func (r *Run) spawn() (*attempt, error) {
 	for _, remark := range v.remarks {
 		r.feed.emit(remark)
 	}
-	if v.remarks = nil; v.Agent == Copilot {
+	v.remarks = nil
+	if v.Agent == Copilot {
 		a.tracker.take([]any{&event.AgentSession{Conversation: v.conversation}})
 		a.watchdog.phase = spawning
 	}
@@ -79,11 +80,13 @@ func (r *Run) spawn() (*attempt, error) {
 // openRecords finds where a CLI that counts whole conversations had got to.
 func (a *attempt) openRecords() {
 	v, m := a.v, &a.tracker.meter
-	if m.resumed = v.Resume != ""; v.d.records == nil {
+	m.resumed = v.Resume != ""
+	if v.d.records == nil {
 		return
 	}
 	os.Remove(filepath.Join(v.scratch.output(), copilotUsageFile)) // an earlier process's
-	if a.records = v.d.records(v); v.Resume == "" {
+	a.records = v.d.records(v)
+	if v.Resume == "" {
 		return
 	}
 	earlier, found := a.records.before(v.Resume)
@@ -139,7 +142,8 @@ func (a *attempt) watch(ctx context.Context) ending {
 			}
 		case a.exitCode = <-exits:
 			// After a request to end, the grace goes on: a launcher may have died and left the CLI itself to finish.
-			if a.exited = true; a.halted == nil {
+			a.exited = true
+			if a.halted == nil {
 				a.kill()
 			}
 		case reason := <-a.stop:
@@ -155,7 +159,8 @@ func (a *attempt) watch(ctx context.Context) ending {
 		case <-a.killAt:
 			a.kill()
 		case <-a.giveUpAt:
-			lines, a.exited = nil, true
+			lines = nil
+			a.exited = true
 		}
 	}
 	a.kill()
@@ -169,12 +174,14 @@ func (a *attempt) watch(ctx context.Context) ending {
 
 // connect writes the prompt while the output is being read, as a CLI may fill its pipe before it reads its input.
 func (a *attempt) connect(over <-chan struct{}) (<-chan Line, <-chan *int) {
-	p, prompt := a.process, a.v.fullPrompt()
+	p := a.process
+	prompt := a.v.fullPrompt()
 	go func() {
 		_, _ = io.WriteString(p.Stdin, prompt) // a CLI that has gone says so by its exit
 		p.Stdin.Close()
 	}()
-	lines, exits := make(chan Line), make(chan *int, 1)
+	lines := make(chan Line)
+	exits := make(chan *int, 1)
 	var readers sync.WaitGroup
 	for stream, from := range map[Stream]io.Reader{Stdout: p.Stdout, Stderr: p.Stderr} {
 		if from == nil {
@@ -264,7 +271,8 @@ func (a *attempt) checkLimits() {
 // stopUnlessEnding spares the reply that passed a limit while that looks like the last: it has been paid for.
 func (a *attempt) stopUnlessEnding(reason event.AgentCause, detail string) {
 	t := a.tracker
-	if a.overAt = cmp.Or(a.overAt, t.turns); t.text == "" && t.pieces.Len() == 0 || t.turns > a.overAt {
+	a.overAt = cmp.Or(a.overAt, t.turns)
+	if t.text == "" && t.pieces.Len() == 0 || t.turns > a.overAt {
 		a.stopFor(reason, detail)
 	}
 }

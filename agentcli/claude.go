@@ -100,13 +100,15 @@ func (a *account) useClaudeSignIn(u user) bool {
 	switch {
 	case u.keychainHas(service) || u.keychainHas(strings.Replace(service, "-credentials", "", 1)):
 		// The item's name is made from the home's path, unless this variable stands in for that.
-		a.keychain, a.env = true, []string{"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + moved}
+		a.keychain = true
+		a.env = []string{"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + moved}
 	case len(tokens) == 1 && tokens["mcpOAuth"] != nil && state["primaryApiKey"] == nil:
 		return false // a logout leaves the tokens of MCP servers behind
 	case !a.link(u, ".credentials.json") && state["primaryApiKey"] == nil:
 		return false
 	}
-	a.credential, a.stored = StoredSignIn, true
+	a.credential = StoredSignIn
+	a.stored = true
 	a.settings[".claude.json"], a.secrets = state, append(a.secrets, secretsIn(state, false)...)
 	return true
 }

@@ -69,7 +69,8 @@ func claudeStream(e gjson.Result, nested bool) []any {
 // claudeReply leaves out the output, whose count is not final in these frames.
 func claudeReply(message gjson.Result, nested bool) replying {
 	input := claudeUsage(message.Get("model").String(), message.Get("usage"))
-	input.Usage.Output, input.single = 0, true
+	input.Usage.Output = 0
+	input.single = true
 	return replying{message.Get("id").String(), input, nested}
 }
 
@@ -81,7 +82,8 @@ func claudeUsage(model string, u gjson.Result) spent {
 }
 
 func claudeAssistant(frame gjson.Result) []any {
-	message, nested := frame.Get("message"), frame.Get("parent_tool_use_id").String() != ""
+	message := frame.Get("message")
+	nested := frame.Get("parent_tool_use_id").String() != ""
 	if code := frame.Get("error").String(); code != "" {
 		// The CLI's own words, dressed as the model's.
 		f := claudeFailure(code, frame.Get("api_error_status"), textOf(message.Get("content")))
@@ -111,7 +113,8 @@ func claudeResults(content gjson.Result) []any {
 	signals := alive()
 	for _, block := range content.Array() {
 		if block.Get("type").String() == "tool_result" {
-			text, isError := textOf(block.Get("content")), block.Get("is_error").Bool()
+			text := textOf(block.Get("content"))
+			isError := block.Get("is_error").Bool()
 			var exitCode gjson.Result
 			if rest, ok := strings.CutPrefix(text, "Exit code "); ok && isError {
 				exitCode = gjson.Parse(rest)
@@ -142,7 +145,8 @@ func claudeQuota(info gjson.Result) *event.QuotaObserved {
 	}
 	var others []event.QuotaWindow
 	for name, w := range info.Get("unifiedWindows").ForEach {
-		if percent := amount(w.Get("utilization"), 100); name.String() == binding.Name {
+		percent := amount(w.Get("utilization"), 100)
+		if name.String() == binding.Name {
 			binding.Percent = cmp.Or(percent, binding.Percent)
 		} else {
 			others = append(others, event.QuotaWindow{Name: name.String(), Percent: percent, ResetsAt: moment(w.Get("resetsAt"))})
@@ -153,7 +157,9 @@ func claudeQuota(info gjson.Result) *event.QuotaObserved {
 
 // claudeEnd goes by is_error, as the subtype is "success" after a rejected key too.
 func claudeEnd(frame gjson.Result) []any {
-	signals, text, kind := []any{claudeTotals(frame)}, frame.Get("result").String(), frame.Get("subtype").String()
+	signals := []any{claudeTotals(frame)}
+	text := frame.Get("result").String()
+	kind := frame.Get("subtype").String()
 	// No model wrote a text that took no tokens.
 	disguised := strings.HasPrefix(text, "API Error") && count(frame.Get("usage.output_tokens")) == 0
 	if frame.Get("is_error").Bool() || strings.HasPrefix(kind, "error") || disguised {
@@ -165,7 +171,8 @@ func claudeEnd(frame gjson.Result) []any {
 
 // claudeTotals avoids modelUsage and total_cost_usd, which after a resume cover the whole conversation.
 func claudeTotals(frame gjson.Result) totals {
-	t, byModel := totals{sinceLast: true, final: true}, frame.Get("model_usage_since_last_result")
+	t := totals{sinceLast: true, final: true}
+	byModel := frame.Get("model_usage_since_last_result")
 	if !byModel.IsObject() {
 		t.models, t.final = []spent{claudeUsage("", frame.Get("usage"))}, frame.Get("usage").IsObject()
 		t.wholeUSD = amount(frame.Get("total_cost_usd"), 1)

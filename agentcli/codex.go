@@ -74,17 +74,20 @@ func codexAccount(u user, q *Request) (*account, error) {
 	case name != "openai" && provider["requires_openai_auth"] != true:
 		return a, a.useCodexProvider(u, name, provider)
 	}
-	address, keys := cmp.Or(textAt(provider, "base_url"), textAt(settings, "openai_base_url")), []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
+	address := cmp.Or(textAt(provider, "base_url"), textAt(settings, "openai_base_url"))
+	keys := []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
 	if !u.wantsKey(q, keys...) && a.useCodexSignIn(u, textAt(settings, "cli_auth_credentials_store")) {
 		return a, errors.Join(a.reach(cmp.Or(address, textAt(settings, "chatgpt_base_url")), "chatgpt.com", "api.openai.com"), a.reach("", "auth.openai.com"))
 	}
 	key := u.env.first(keys...)
-	if a.credential = cmp.Or(key, NoCredential); key != "" {
+	a.credential = cmp.Or(key, NoCredential)
+	if key != "" {
 		a.env = []string{"CODEX_API_KEY=" + u.env.get(key)} // the only name that codex exec reads
 	}
 	if fromEnv := u.env.get("OPENAI_BASE_URL"); address == "" && fromEnv != "" {
 		// Codex takes an address only from its settings.
-		address, settings["model_provider"] = fromEnv, "environment"
+		address = fromEnv
+		settings["model_provider"] = "environment"
 		settings["model_providers"] = map[string]any{"environment": map[string]any{
 			"name": "OPENAI_BASE_URL", "base_url": fromEnv, "env_key": "CODEX_API_KEY", "wire_api": "responses",
 		}}
@@ -111,7 +114,8 @@ func (a *account) useCodexSignIn(u user, store string) bool {
 	switch {
 	case (store == "keyring" || store == "auto") && u.keychainHas("Codex Auth"):
 		// The item's name is made from the home's path, and nothing stands in for that.
-		a.keychain, a.tiedToHome = true, true
+		a.keychain = true
+		a.tiedToHome = true
 	case a.link(u, "auth.json"):
 		delete(a.settings[codexConfig], "cli_auth_credentials_store")
 	case store == "keyring" && u.env.goos != "darwin":
@@ -119,7 +123,8 @@ func (a *account) useCodexSignIn(u user, store string) bool {
 	default:
 		return false
 	}
-	a.credential, a.stored = StoredSignIn, true
+	a.credential = StoredSignIn
+	a.stored = true
 	return true
 }
 
@@ -167,12 +172,15 @@ func (v *invocation) addCodexSettings() error {
 		settings["web_search"] = "disabled"
 	}
 	if v.NoInstructions {
-		settings["project_doc_max_bytes"], settings["skills"] = 0, map[string]any{"include_instructions": false}
+		settings["project_doc_max_bytes"] = 0
+		settings["skills"] = map[string]any{"include_instructions": false}
 	}
 	if !v.SharedHome {
 		// A login shell would reset PATH. The rest is traffic that is not the model's, for which an exit may wait 5 seconds.
-		settings["allow_login_shell"], settings["check_for_update_on_startup"] = false, false
-		settings["analytics"], settings["features"] = map[string]any{"enabled": false}, map[string]any{"plugins": false, "apps": false}
+		settings["allow_login_shell"] = false
+		settings["check_for_update_on_startup"] = false
+		settings["analytics"] = map[string]any{"enabled": false}
+		settings["features"] = map[string]any{"plugins": false, "apps": false}
 	}
 	if v.clean() {
 		v.addCodexSubagents()

@@ -53,16 +53,21 @@ func copilotAccount(u user, q *Request) (*account, error) {
 	}
 	switch address := u.env.get("COPILOT_PROVIDER_BASE_URL"); {
 	case who != nil && !u.wantsKey(q, append(copilotKeys(), "COPILOT_PROVIDER_BASE_URL")...):
-		a.credential, a.stored, a.keychain = StoredSignIn, true, u.env.goos == "darwin"
+		a.credential = StoredSignIn
+		a.stored = true
+		a.keychain = u.env.goos == "darwin"
 		a.settings["config.json"], a.secrets = signIn, secretsIn(signIn, false)
 		host = cmp.Or(strings.TrimPrefix(textAt(who, "host"), "https://"), host)
 	case address != "":
 		key := u.env.first("COPILOT_PROVIDER_API_KEY_COMMAND", "COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BASE_URL")
-		a.credential, a.pass, a.env = key, []string{"COPILOT_PROVIDER_*"}, []string{"COPILOT_OFFLINE=true"}
+		a.credential = key
+		a.pass = []string{"COPILOT_PROVIDER_*"}
+		a.env = []string{"COPILOT_OFFLINE=true"}
 		return a, a.reach(address)
 	default:
 		key := u.env.first(copilotKeys()...)
-		a.credential, a.pass = cmp.Or(key, NoCredential), []string{key}
+		a.credential = cmp.Or(key, NoCredential)
+		a.pass = []string{key}
 	}
 	return a, a.reach("", "api."+host, "copilot-api."+host, "*.githubcopilot.com")
 }

@@ -73,10 +73,12 @@ func parseSubagent(standard subagent, text string) subagent {
 		head, body, _ := strings.Cut(rest, "\n---")
 		s.Prompt = strings.TrimSpace(body)
 		fields := frontMatter(head)
-		s.Description, s.Model = fields["description"], fields["model"]
+		s.Description = fields["description"]
+		s.Model = fields["model"]
 		s.Tools = strings.FieldsFunc(fields["tools"], func(r rune) bool { return strings.ContainsRune(" ,[]\"'", r) })
 	}
-	s.Description, s.Prompt = cmp.Or(s.Description, standard.Description), cmp.Or(s.Prompt, standard.Prompt)
+	s.Description = cmp.Or(s.Description, standard.Description)
+	s.Prompt = cmp.Or(s.Prompt, standard.Prompt)
 	return s
 }
 
@@ -87,7 +89,8 @@ func frontMatter(head string) map[string]string {
 		value := strings.TrimPrefix(strings.TrimSpace(line), "- ")
 		if !strings.ContainsRune(" \t-\n", rune(line[0])) {
 			key, value, _ = strings.Cut(line, ":")
-			key, value = strings.ToLower(strings.TrimSpace(key)), strings.TrimLeft(strings.TrimSpace(value), ">|-")
+			key = strings.ToLower(strings.TrimSpace(key))
+			value = strings.TrimLeft(strings.TrimSpace(value), ">|-")
 		}
 		fields[key] = strings.TrimSpace(fields[key] + " " + strings.Trim(value, `"'`))
 	}

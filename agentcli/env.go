@@ -106,7 +106,8 @@ func (e environment) withoutSecrets(passed, secrets []string) environment {
 		reserved = append(reserved, d.variables...)
 	}
 	e.entries = slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool {
-		name, value := nameOf(entry), valueOf(entry)
+		name := nameOf(entry)
+		value := valueOf(entry)
 		holdsSecret := slices.ContainsFunc(secrets, func(s string) bool { return len(s) >= leastSecret && strings.Contains(value, s) })
 		return (looksSecret(name) || e.matches(reserved, name) || holdsSecret) && !e.matches(passed, name)
 	})

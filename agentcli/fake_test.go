@@ -101,7 +101,8 @@ func actAsCLI(agent Agent) {
 		if err != nil {
 			version = []byte(d.tested)
 		}
-		if fmt.Printf("%s (%s)\n", version, d.title); string(version) == "broken" {
+		fmt.Printf("%s (%s)\n", version, d.title)
+		if string(version) == "broken" {
 			os.Exit(3)
 		}
 		return
@@ -208,7 +209,8 @@ func startLingerer(bare bool) {
 func linger() {
 	signal.Ignore(syscall.SIGTERM, syscall.SIGHUP)
 	line, err := net.Dial("tcp", os.Getenv("FAKE_PHONE"))
-	if fmt.Fprintln(os.Stderr, err); err == nil {
+	fmt.Fprintln(os.Stderr, err)
+	if err == nil {
 		_, _ = io.Copy(line, line)
 	}
 }

@@ -54,7 +54,8 @@ func newFeed(run string, secrets []string) *feed {
 func (f *feed) emit(body event.Body) {
 	switch b := body.(type) {
 	case *event.TextDelta:
-		if b.Text, f.held = f.mask.split(f.held + b.Text); b.Text == "" {
+		b.Text, f.held = f.mask.split(f.held + b.Text)
+		if b.Text == "" {
 			return
 		}
 	case *event.ModelReplied, *event.ToolStarted:
@@ -76,7 +77,8 @@ func (f *feed) send(body event.Body) {
 	e := event.Event{Run: f.run, Seq: f.seq, Time: now, Body: body}
 	_, last := body.(*event.AgentEnded)
 	f.mu.Lock()
-	f.unread, f.closed = append(f.unread, e), last
+	f.unread = append(f.unread, e)
+	f.closed = last
 	f.mu.Unlock()
 	f.grown.Broadcast()
 
@@ -97,7 +99,8 @@ func (f *feed) admit(body event.Body, now time.Time) bool {
 		f.turns++
 		b.Number = f.turns
 	case *event.UsageReported:
-		if f.usage = f.usage.Add(b.Usage); b.CostUSD != nil {
+		f.usage = f.usage.Add(b.Usage)
+		if b.CostUSD != nil {
 			f.knownUSD += *b.CostUSD
 		} else {
 			f.unpriced += b.Usage.Total()
@@ -125,8 +128,10 @@ func (f *feed) admit(body event.Body, now time.Time) bool {
 
 // end adds the sums to the last event. Those of usage stand only if every process reported all of its own.
 func (f *feed) end(ended *event.AgentEnded, metered bool) {
-	if ended.Turns = f.turns; metered {
-		if ended.Usage = new(f.usage); f.unpriced == 0 {
+	ended.Turns = f.turns
+	if metered {
+		ended.Usage = new(f.usage)
+		if f.unpriced == 0 {
 			ended.CostUSD = new(f.knownUSD)
 		}
 	}

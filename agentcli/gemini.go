@@ -66,9 +66,12 @@ func geminiAccount(u user, q *Request) (*account, error) {
 		method = geminiByGoogle
 		err = errors.Join(a.reach(u.env.get("CODE_ASSIST_ENDPOINT"), "cloudcode-pa.googleapis.com"), a.reach("", "oauth2.googleapis.com", "www.googleapis.com"))
 	default:
-		method, a.pass = geminiByKey, []string{"GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"}
-		if a.credential = cmp.Or(u.env.first("GEMINI_API_KEY"), NoCredential); a.credential == NoCredential && u.keychainHas("gemini-cli-api-key") {
-			a.credential, a.keychain = "stored key", true
+		method = geminiByKey
+		a.pass = []string{"GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"}
+		a.credential = cmp.Or(u.env.first("GEMINI_API_KEY"), NoCredential)
+		if a.credential == NoCredential && u.keychainHas("gemini-cli-api-key") {
+			a.credential = "stored key"
+			a.keychain = true
 		}
 		err = a.reach(u.env.get("GOOGLE_GEMINI_BASE_URL"), "generativelanguage.googleapis.com")
 	}
@@ -77,10 +80,12 @@ func geminiAccount(u user, q *Request) (*account, error) {
 }
 
 func (a *account) useGoogleSignIn(u user) bool {
-	if a.keychain = u.keychainHas("gemini-cli-oauth"); !a.link(u, "oauth_creds.json") && !a.keychain {
+	a.keychain = u.keychainHas("gemini-cli-oauth")
+	if !a.link(u, "oauth_creds.json") && !a.keychain {
 		return false
 	}
-	a.credential, a.stored = StoredSignIn, true
+	a.credential = StoredSignIn
+	a.stored = true
 	return true
 }
 
@@ -114,7 +119,8 @@ func configureGemini(v *invocation) error {
 		settings["tools"] = map[string]any{"exclude": []string{"google_web_search", "web_fetch"}}
 	}
 	if v.NoInstructions {
-		settings["skills"], settings["experimental"] = map[string]any{"enabled": false}, map[string]any{"enableAgents": false}
+		settings["skills"] = map[string]any{"enabled": false}
+		settings["experimental"] = map[string]any{"enableAgents": false}
 		delete(settings, "context")
 	}
 	maps.Copy(settings, map[string]any{

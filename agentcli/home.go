@@ -138,7 +138,8 @@ func (h *Home) acquire(agent Agent) error {
 	if !free {
 		return errors.New("another run is using the home; take a lease for each")
 	}
-	h.inUse, h.seeded = lock, nil
+	h.inUse = lock
+	h.seeded = nil
 	return nil
 }
 

@@ -106,9 +106,11 @@ func (r *Runner) inspectAgent(ctx context.Context, d *descriptor) Installation {
 	case err != nil:
 		found.Credential, found.Source = Unknown, err.Error()
 	case a.credential != NoCredential:
-		found.Credential, found.Source = Found, a.credential
+		found.Credential = Found
+		found.Source = a.credential
 	case u.folder == "":
-		found.Credential, found.Source = Unknown, "the user has no home folder"
+		found.Credential = Unknown
+		found.Source = "the user has no home folder"
 	default:
 		found.Credential = NotFound
 	}

@@ -72,7 +72,8 @@ func (v *invocation) writeSettings() error {
 
 // launch lays the environment: inherited, hardening, the runner's, the CLI's, the request's, the home, the git guard.
 func (v *invocation) launch(r *Runner) (Launch, error) {
-	v.args, v.conversation = slices.Clone(v.program.args), v.Resume
+	v.args = slices.Clone(v.program.args)
+	v.conversation = v.Resume
 	v.needs = Needs{
 		Hosts: v.account.hosts, Keychain: v.account.keychain, ReadOnly: v.Permission == ReadOnly,
 		Readable: append([]string{v.scratch.path}, v.program.files...), Writable: []string{v.scratch.output()},
@@ -122,7 +123,8 @@ func (v *invocation) furnish() error {
 	var failures []error
 	for _, name := range v.account.links {
 		needed, err := v.home.link(v.inHome(name), v.user.file(name))
-		if failures = append(failures, err); needed != "" {
+		failures = append(failures, err)
+		if needed != "" {
 			v.needs.Writable = append(v.needs.Writable, needed)
 		}
 	}

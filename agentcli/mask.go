@@ -17,7 +17,8 @@ type masker struct {
 func newMasker(secrets []string) masker {
 	var forms, pairs []string
 	for _, secret := range secrets {
-		if quoted, _ := json.Marshal(secret); len(secret) >= leastSecret { // strings always encode
+		quoted, _ := json.Marshal(secret)
+		if len(secret) >= leastSecret { // strings always encode
 			forms = append(forms, secret, string(quoted[1:len(quoted)-1]))
 		}
 	}
@@ -53,7 +54,8 @@ func (m masker) body(body event.Body) {
 		texts = append(texts, &b.Text)
 	case *event.ToolStarted:
 		texts = append(texts, &b.Subject)
-		if b.Call.Args = json.RawMessage(m.Replace(string(b.Call.Args))); !json.Valid(b.Call.Args) {
+		b.Call.Args = json.RawMessage(m.Replace(string(b.Call.Args)))
+		if !json.Valid(b.Call.Args) {
 			b.Call.Args = json.RawMessage("{}")
 		}
 	case *event.ToolFinished:

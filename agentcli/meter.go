@@ -43,7 +43,8 @@ func (m *meter) begin(r replying) {
 		return
 	}
 	m.close(0)
-	m.open, m.final = r.input, false
+	m.open = r.input
+	m.final = false
 }
 
 // close reports the reply under way.
@@ -156,7 +157,8 @@ func (s spent) minus(other spent) spent {
 
 func addSpent(list []spent, s spent) []spent {
 	if i := slices.IndexFunc(list, s.sameModel); i >= 0 {
-		list[i].Usage, list[i].HourWrites = list[i].Usage.Add(s.Usage), list[i].HourWrites+s.HourWrites
+		list[i].Usage = list[i].Usage.Add(s.Usage)
+		list[i].HourWrites = list[i].HourWrites + s.HourWrites
 		return list
 	}
 	return append(list, s)
@@ -164,7 +166,8 @@ func addSpent(list []spent, s spent) []spent {
 
 func sumOf(list []spent) (sum spent) {
 	for _, s := range list {
-		sum.Usage, sum.HourWrites = sum.Usage.Add(s.Usage), sum.HourWrites+s.HourWrites
+		sum.Usage = sum.Usage.Add(s.Usage)
+		sum.HourWrites = sum.HourWrites + s.HourWrites
 	}
 	return sum
 }

@@ -23,7 +23,8 @@ func (m *Metrics) Add(e event.Event) {
 	if m.began.IsZero() {
 		m.began = e.Time
 	}
-	if m.Duration = e.Time.Sub(m.began); len(m.Turns) > 0 {
+	m.Duration = e.Time.Sub(m.began)
+	if len(m.Turns) > 0 {
 		m.Turns[len(m.Turns)-1] = e.Time.Sub(m.turnBegan)
 	}
 	switch b := e.Body.(type) {
@@ -35,7 +36,8 @@ func (m *Metrics) Add(e event.Event) {
 		if len(m.Turns) == 0 {
 			m.ToOutput = m.Duration
 		}
-		m.Turns, m.turnBegan = append(m.Turns, 0), e.Time
+		m.Turns = append(m.Turns, 0)
+		m.turnBegan = e.Time
 	case *event.UsageReported:
 		m.Usage = m.Usage.Add(b.Usage)
 	}

@@ -42,7 +42,8 @@ type Line struct {
 func readLine(r *bufio.Reader) (text []byte, size int64, err error) {
 	for {
 		part, err := r.ReadSlice('\n')
-		text, size = append(text, part[:min(len(part), maxLineBytes-len(text))]...), size+int64(len(part))
+		text = append(text, part[:min(len(part), maxLineBytes-len(text))]...)
+		size = size + int64(len(part))
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return text, size, err
 		}

@@ -53,7 +53,8 @@ func (e environment) lookPath(name string) string {
 
 // locate finds a command by its name or its path. On Windows it looks through an npm shim.
 func (e environment) locate(command string) (p program, err error) {
-	if p.path = command; filepath.Base(command) == command {
+	p.path = command
+	if filepath.Base(command) == command {
 		p.path = e.lookPath(command)
 	}
 	if p.path == "" || !exists(p.path) {
@@ -119,7 +120,8 @@ func (r *Runner) probeAgent(ctx context.Context, d *descriptor, u user, patience
 	if d.agent == Copilot {
 		// It unpacks its code when first run. Done here, that code need not be writable in a run.
 		cache := filepath.Join(r.options.StateDir, "copilot")
-		p.env, p.files = []string{"COPILOT_CACHE_HOME=" + cache}, append(p.files, cache)
+		p.env = []string{"COPILOT_CACHE_HOME=" + cache}
+		p.files = append(p.files, cache)
 	}
 	env := r.environ.withoutSecrets(nil, r.options.Secrets).hardened()
 	env.set(append(append(d.quiet, p.env...), d.homeVariable+"="+s.output())...)
@@ -135,7 +137,8 @@ func (p *program) probe(ctx context.Context, env environment, dir string, patien
 	defer closeStreams(process)
 	process.Stdin.Close()
 	const most = 4 << 10
-	stdout, stderr := readAside(process.Stdout, most), readAside(process.Stderr, most)
+	stdout := readAside(process.Stdout, most)
+	stderr := readAside(process.Stderr, most)
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { _ = process.Kill() })()

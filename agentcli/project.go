@@ -17,7 +17,8 @@ func projectOf(dir string) (p project) {
 		dir = resolved
 	}
 	for at := dir; ; at = filepath.Dir(at) {
-		if p = append(p, at); exists(filepath.Join(at, ".git")) {
+		p = append(p, at)
+		if exists(filepath.Join(at, ".git")) {
 			return p
 		}
 		if at == filepath.Dir(at) {
@@ -54,7 +55,8 @@ func (p project) readPath(path string) (text string, found bool) {
 // claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the Markdown files that it imports.
 func (p project) claudeInstructions() (parts []string) {
 	const mostFiles = 100
-	imports, seen := regexp.MustCompile(`(?:^|\s)@(\S+\.md)\b`), map[string]bool{}
+	imports := regexp.MustCompile(`(?:^|\s)@(\S+\.md)\b`)
+	seen := map[string]bool{}
 	var add func(path string)
 	add = func(path string) {
 		text, _ := p.readPath(path)
@@ -62,7 +64,8 @@ func (p project) claudeInstructions() (parts []string) {
 			return
 		}
 		name, _ := filepath.Rel(p[len(p)-1], path) // it was read from there
-		seen[path], parts = true, append(parts, "The project's "+filepath.ToSlash(name)+":\n\n"+text)
+		seen[path] = true
+		parts = append(parts, "The project's "+filepath.ToSlash(name)+":\n\n"+text)
 		for _, found := range imports.FindAllStringSubmatch(text, -1) {
 			add(filepath.Join(filepath.Dir(path), found[1]))
 		}

@@ -71,7 +71,8 @@ func (q Quota) Reached(percent float64, now time.Time) (last event.QuotaWindow, 
 
 // merge takes each window in. A report with no percentage never lowers the one known of the same period.
 func (q *Quota) merge(seen event.QuotaObserved) {
-	q.Plan, q.Windows = cmp.Or(seen.Plan, q.Plan), slices.Clone(q.Windows)
+	q.Plan = cmp.Or(seen.Plan, q.Plan)
+	q.Windows = slices.Clone(q.Windows)
 	for _, w := range seen.Windows {
 		i := slices.IndexFunc(q.Windows, func(old event.QuotaWindow) bool { return old.Name == w.Name })
 		if i < 0 {
@@ -79,7 +80,8 @@ func (q *Quota) merge(seen event.QuotaObserved) {
 			continue
 		}
 		if old := q.Windows[i]; w.Percent == nil && (w.ResetsAt.IsZero() || w.ResetsAt.Equal(old.ResetsAt)) {
-			w.Percent, w.ResetsAt = old.Percent, old.ResetsAt
+			w.Percent = old.Percent
+			w.ResetsAt = old.ResetsAt
 		}
 		q.Windows[i] = w
 	}
@@ -150,7 +152,8 @@ func (r *Runner) Quota(ctx context.Context, agent Agent) Quota {
 	if q.fresh(time.Now()) {
 		return q
 	}
-	if done := r.probeQuota(context.WithoutCancel(ctx), agent, of); len(q.Windows) == 0 {
+	done := r.probeQuota(context.WithoutCancel(ctx), agent, of)
+	if len(q.Windows) == 0 {
 		select {
 		case <-done:
 		case <-ctx.Done():
@@ -172,10 +175,13 @@ func (r *Runner) probeQuota(ctx context.Context, agent Agent, of subscription) <
 	go func() {
 		ctx, cancel := context.WithTimeout(ctx, startPatience)
 		defer cancel()
-		seen, at, err := event.QuotaObserved{}, time.Time{}, errors.New("Options.ProbeQuota panicked")
+		seen := event.QuotaObserved{}
+		at := time.Time{}
+		err := errors.New("Options.ProbeQuota panicked")
 		shielded(func() { seen, at, err = r.options.ProbeQuota(ctx, agent) })
 		r.updateQuota(of, func(q *Quota) {
-			if q.Error = ""; err != nil {
+			q.Error = ""
+			if err != nil {
 				q.Error = err.Error()
 			} else if at.After(q.Observed) {
 				q.Observed = at

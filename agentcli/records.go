@@ -40,7 +40,8 @@ func eachRecord(folder, name string, offset int64, word string, take func(gjson.
 		if err != nil {
 			return offset
 		}
-		if offset += size; bytes.Contains(text, []byte(word)) {
+		offset += size
+		if bytes.Contains(text, []byte(word)) {
 			take(parseFrame(text))
 		}
 	}
@@ -68,7 +69,8 @@ func rolloutsOf(folder, conversation string) []string {
 }
 
 func (r *rollout) before(conversation string) ([]spent, bool) {
-	if r.since(conversation, false); r.latest == nil {
+	r.since(conversation, false)
+	if r.latest == nil {
 		return nil, r.name != ""
 	}
 	return []spent{*r.latest}, true
@@ -123,7 +125,8 @@ func lastCodexQuota(folder string) (newest event.QuotaObserved, at time.Time) {
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(path.Base(b), path.Base(a)) })
 	for _, name := range names[:min(len(names), looked)] {
 		eachRecord(folder, name, 0, `"rate_limits"`, func(record gjson.Result) {
-			quota, when := codexQuota(record.Get("payload.rate_limits")), moment(record.Get("timestamp"))
+			quota := codexQuota(record.Get("payload.rate_limits"))
+			when := moment(record.Get("timestamp"))
 			if len(quota.Windows) > 0 && !when.Before(at) {
 				newest, at = *quota, when
 			}
@@ -173,7 +176,8 @@ type copilotRecords struct{ folder, output string }
 func (c copilotRecords) before(conversation string) (models []spent, found bool) {
 	eachRecord(c.folder, fmt.Sprintf("session-state/%s/events.jsonl", conversation), 0, `"session.shutdown"`, func(record gjson.Result) {
 		if record.Get("type").String() == "session.shutdown" {
-			models, found = copilotTotals(record.Get("data.modelMetrics")), true
+			models = copilotTotals(record.Get("data.modelMetrics"))
+			found = true
 		}
 	})
 	return models, found

@@ -21,7 +21,8 @@ func Replay(agent Agent, recording io.Reader, exitCode int) ([]event.Event, erro
 		t.read(l)
 		return true
 	})
-	e, ended := t.conclude(nil, &exitCode), &event.AgentEnded{Agent: string(agent), ExitCode: &exitCode}
+	e := t.conclude(nil, &exitCode)
+	ended := &event.AgentEnded{Agent: string(agent), ExitCode: &exitCode}
 	t.describe(e, ended)
 	f.end(ended, e.metered)
 	return slices.Collect(f.events()), nil

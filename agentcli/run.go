@@ -98,7 +98,8 @@ func (r *Run) openFolders() (err error) {
 		return err
 	}
 	r.onEnd(v.scratch.remove)
-	if v.home = v.Home; v.home == nil && !v.SharedHome {
+	v.home = v.Home
+	if v.home == nil && !v.SharedHome {
 		if v.home, err = r.runner.Lease(v.Agent, v.scratch.path); err != nil {
 			return err
 		}
@@ -120,12 +121,14 @@ func (r *Run) openFolders() (err error) {
 func (r *Run) supervise(ctx context.Context, a *attempt) {
 	delivered := make(chan struct{})
 	go r.deliver(delivered)
-	ended, metered := event.AgentEnded{Agent: string(r.v.Agent)}, true
+	ended := event.AgentEnded{Agent: string(r.v.Agent)}
+	metered := true
 	for waits := 0; a != nil; waits++ {
 		e := a.watch(ctx)
 		metered = metered && e.metered
 		a.describe(e, &ended)
-		if a = nil; e.cause == event.AgentQuota && waits < maxQuotaWaits {
+		a = nil
+		if e.cause == event.AgentQuota && waits < maxQuotaWaits {
 			a = r.waitForQuota(ctx, &ended)
 		}
 	}
@@ -161,7 +164,8 @@ func (r *Run) waitForQuota(ctx context.Context, ended *event.AgentEnded) *attemp
 		return nil
 	}
 	if r.stopped != "" {
-		ended.Outcome, ended.Cause = event.AgentStopped, r.stopped
+		ended.Outcome = event.AgentStopped
+		ended.Cause = r.stopped
 		return nil
 	}
 	r.feed.emit(&event.WaitStarted{Until: ended.ResetsAt, Fault: event.FaultQuota})
@@ -176,15 +180,19 @@ func (r *Run) waitForQuota(ctx context.Context, ended *event.AgentEnded) *attemp
 	}
 	r.feed.emit(&event.WaitEnded{})
 	if reason != "" {
-		ended.Outcome, ended.Cause = event.AgentStopped, reason
+		ended.Outcome = event.AgentStopped
+		ended.Cause = reason
 		return nil
 	}
 	if r.feed.turns > 0 && isPlainName(ended.Conversation) {
-		r.v.Resume, r.v.Prompt, r.v.attachments = ended.Conversation, afterQuota, nil
+		r.v.Resume = ended.Conversation
+		r.v.Prompt = afterQuota
+		r.v.attachments = nil
 	}
 	next, err := r.spawn()
 	if err != nil {
-		ended.Cause, ended.Detail = event.AgentCrash, fmt.Sprint("it could not be started again: ", err)
+		ended.Cause = event.AgentCrash
+		ended.Detail = fmt.Sprint("it could not be started again: ", err)
 	}
 	return next
 }

@@ -64,7 +64,8 @@ type Runner struct {
 // New returns a Runner. It touches nothing yet.
 func New(o Options) *Runner {
 	r := &Runner{spawn: o.Spawn, security: "/usr/bin/security"}
-	r.quotas.known, r.quotas.probing = map[subscription]Quota{}, map[subscription]chan struct{}{}
+	r.quotas.known = map[subscription]Quota{}
+	r.quotas.probing = map[subscription]chan struct{}{}
 	if o.Environ == nil {
 		o.Environ = os.Environ()
 	}

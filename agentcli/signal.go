@@ -112,7 +112,8 @@ func toolStarted(id, name string, args gjson.Result) *event.ToolStarted {
 	started := &event.ToolStarted{Call: event.Call{ID: id, Name: name, Args: json.RawMessage(args.Raw)}}
 	if !args.IsObject() {
 		started.Call.Args = json.RawMessage("{}")
-		if started.Subject = args.String(); args.Exists() {
+		started.Subject = args.String()
+		if args.Exists() {
 			started.Call.Args, _ = json.Marshal(map[string]string{"input": args.String()}) // strings always encode
 		}
 		return started
@@ -136,7 +137,8 @@ func toolFinished(id, text string, failed bool, exitCode gjson.Result) *event.To
 func planOf(items gjson.Result, titleKey string) *event.PlanUpdated {
 	plan := &event.PlanUpdated{Items: []event.PlanItem{}}
 	for _, item := range items.Array() {
-		title, status := item.Get(titleKey).String(), "pending"
+		title := item.Get(titleKey).String()
+		status := "pending"
 		switch word := item.Get("status").String(); {
 		case word == "completed" || item.Get("completed").Bool():
 			status = "done"

@@ -89,7 +89,8 @@ func (t *tracker) takeWork(signal any) bool {
 	switch s := signal.(type) {
 	case replying:
 		if s.id != "" && !t.replies[s.id] {
-			t.replies[s.id], t.inTurn = true, false
+			t.replies[s.id] = true
+			t.inTurn = false
 			t.produce()
 			t.meter.begin(s)
 		}
@@ -97,7 +98,8 @@ func (t *tracker) takeWork(signal any) bool {
 		t.produce()
 		t.say(string(s))
 	case piece:
-		if t.produce(); s.alone && t.pieces.Len() < maxLineBytes {
+		t.produce()
+		if s.alone && t.pieces.Len() < maxLineBytes {
 			t.pieces.WriteString(s.text)
 		}
 		t.emit(&event.TextDelta{Text: s.text})
@@ -105,7 +107,8 @@ func (t *tracker) takeWork(signal any) bool {
 		if _, known := t.open[s.Call.ID]; !known {
 			t.produce()
 			t.flush()
-			t.open[s.Call.ID], t.text = s.Call.Name, ""
+			t.open[s.Call.ID] = s.Call.Name
+			t.text = ""
 			t.emit(s)
 		}
 	case *event.ToolFinished:
@@ -129,7 +132,8 @@ func (t *tracker) takeStatus(signal any) {
 	case totals:
 		t.meter.take(s)
 	case retrying:
-		t.doubt, t.retries = (*failure)(&s), t.retries+1
+		t.doubt = (*failure)(&s)
+		t.retries = t.retries + 1
 		t.emit(warning("retry", "a request failed: "+s.message, ""))
 	case warned:
 		t.doubt = (*failure)(&s)
@@ -140,7 +144,8 @@ func (t *tracker) takeStatus(signal any) {
 		}
 	case finished:
 		t.flush()
-		if t.finished = true; s.text != "" && strings.TrimSpace(s.text) != t.text {
+		t.finished = true
+		if s.text != "" && strings.TrimSpace(s.text) != t.text {
 			t.say(s.text)
 		}
 	case *event.AgentSession:
@@ -158,9 +163,13 @@ func (t *tracker) takeStatus(signal any) {
 
 // produce notes output of the model's, which shows that what went wrong before has passed.
 func (t *tracker) produce() {
-	t.finished, t.failure, t.doubt, t.retries = false, nil, nil, 0
+	t.finished = false
+	t.failure = nil
+	t.doubt = nil
+	t.retries = 0
 	if !t.inTurn {
-		t.inTurn, t.turns = true, t.turns+1
+		t.inTurn = true
+		t.turns = t.turns + 1
 		t.emit(&event.TurnStarted{})
 	}
 }
@@ -244,8 +253,12 @@ func (t *tracker) explain(exitCode *int) failure {
 
 // describe fills in what the run's last event says of this process.
 func (t *tracker) describe(e ending, ended *event.AgentEnded) {
-	ended.Outcome, ended.Cause, ended.Detail, ended.Text = e.outcome, e.cause, e.message, t.text
-	ended.Conversation, ended.ResetsAt = cmp.Or(t.conversation, ended.Conversation), time.Time{}
+	ended.Outcome = e.outcome
+	ended.Cause = e.cause
+	ended.Detail = e.message
+	ended.Text = t.text
+	ended.Conversation = cmp.Or(t.conversation, ended.Conversation)
+	ended.ResetsAt = time.Time{}
 	if usd := t.meter.reportedUSD; usd != nil {
 		ended.ReportedUSD = event.AddCost(cmp.Or(ended.ReportedUSD, new(float64)), usd)
 	}
@@ -272,7 +285,8 @@ func withoutStackFrames(lines []string) (kept []string) {
 // clip keeps that many characters.
 func clip(text string, most int) string {
 	for i := range text {
-		if most--; most < 0 {
+		most--
+		if most < 0 {
 			return text[:i]
 		}
 	}

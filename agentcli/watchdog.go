@@ -92,13 +92,15 @@ func (w *watchdog) starting() bool {
 
 // look returns the level if it has changed, and otherwise nil.
 func (w *watchdog) look(now time.Time) *event.SilenceNoticed {
-	p, silence := w.phase, now.Sub(w.life)
+	p := w.phase
+	silence := now.Sub(w.life)
 	own := w.limits.Silence
 	if p == inTool {
 		own = w.limits.ToolSilence
 	}
 	if own > 0 && p != spawning {
-		p.suspicious, p.hung = own/2, own
+		p.suspicious = own / 2
+		p.hung = own
 	}
 	level := healthy
 	switch {

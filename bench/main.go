@@ -32,7 +32,8 @@ func main() {
 		}
 		rows = append(rows, r)
 	}
-	if printTable(os.Stdout, rows); failed {
+	printTable(os.Stdout, rows)
+	if failed {
 		os.Exit(1)
 	}
 }

@@ -26,7 +26,8 @@ func memoryOf(pid int) memory {
 		for word := range strings.FieldsSeq(string(children)) {
 			child, _ := strconv.Atoi(word)
 			theirs := memoryOf(child)
-			m.peak, m.private = m.peak+theirs.peak, m.private+theirs.private
+			m.peak = m.peak + theirs.peak
+			m.private = m.private + theirs.private
 		}
 	}
 	return m

@@ -46,7 +46,8 @@ func measure(a agent, folders string, repeats int, long bool) (row, error) {
 	}
 	late, lateErr := s.try(work{turns: 500, bytes: 500, whole: true})
 	if lateErr == nil {
-		r.figures[lateTurnMS], r.figures[lateKB] = mean(late.turns[480:]), float64(late.lastBytes)/1000
+		r.figures[lateTurnMS] = mean(late.turns[480:])
+		r.figures[lateKB] = float64(late.lastBytes) / 1000
 	}
 	bulky, bulkyErr := s.try(work{turns: 150, bytes: 2000})
 	if bulkyErr == nil {
@@ -112,7 +113,8 @@ func printTable(w io.Writer, rows []row) {
 	for _, r := range rows {
 		var shares [columns]float64
 		for column, peer := range best {
-			if digits[column] = 2; peer > 0 {
+			digits[column] = 2
+			if peer > 0 {
 				shares[column] = r.figures[column] / peer
 			}
 		}

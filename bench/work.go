@@ -113,7 +113,8 @@ type script struct {
 func (s *script) play(r *mt.Request) mt.Turn {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	t, took := &s.trial, r.Received.Sub(s.last)
+	t := &s.trial
+	took := r.Received.Sub(s.last)
 	hang := mt.Turn{Until: func() bool { return false }}
 	t.requests = append(t.requests, r)
 	switch {
@@ -124,15 +125,19 @@ func (s *script) play(r *mt.Request) mt.Turn {
 	case s.turn > s.turns:
 		return hang
 	case s.turn == 0:
-		t.start, t.firstBytes = took, len(r.Body)
+		t.start = took
+		t.firstBytes = len(r.Body)
 	default:
-		t.turns, t.lastBytes = append(t.turns, took), len(r.Body)
+		t.turns = append(t.turns, took)
+		t.lastBytes = len(r.Body)
 	}
 	if s.turn > 0 && s.showsOutput(r) {
 		t.shown++
 	}
-	r.Body, r.Messages = nil, nil
-	if s.turn++; s.turn > s.turns {
+	r.Body = nil
+	r.Messages = nil
+	s.turn++
+	if s.turn > s.turns {
 		close(s.done)
 		return hang
 	}
@@ -178,7 +183,8 @@ func (s *site) try(w work) (trial, error) {
 	server.Close()
 	t := model.trial
 	// After a compaction a request may lack the newest result.
-	if t.memory = used; used.peak == 0 || t.shown < w.turns*9/10 {
+	t.memory = used
+	if used.peak == 0 || t.shown < w.turns*9/10 {
 		return t, fmt.Errorf("it did %d of %d turns, and showed the output of %d: %.300v %s", len(t.turns), w.turns, t.shown, server.Refusals(), tail(complaints.String()))
 	}
 	return t, nil

@@ -103,6 +103,7 @@ func Unwrap(body Body) (items []string, inner Body) {
 		if !ok {
 			return items, body
 		}
-		items, body = append(items, w.Item), w.Body
+		items = append(items, w.Item)
+		body = w.Body
 	}
 }

@@ -78,7 +78,8 @@ func (t *Tally) addEvidence(body Body) {
 		}
 	case *IgnoredSaved:
 		if !t.savedIgnored {
-			t.savedIgnored, r.NotRestorable = true, b.Unsaved
+			t.savedIgnored = true
+			r.NotRestorable = b.Unsaved
 		}
 	}
 }
@@ -87,9 +88,15 @@ func (t *Tally) addLife(e Event) {
 	r := &t.receipt
 	switch b := e.Body.(type) {
 	case *RunStarted:
-		r.Run, r.Task, r.Blueprint, r.Dir, r.Started = e.Run, b.Task, b.Blueprint, b.Dir, e.Time
-		if r.Worktree = b.Worktree; b.Lane != nil {
-			r.Loop, r.Lane = b.Lane.Loop, b.Lane.Task
+		r.Run = e.Run
+		r.Task = b.Task
+		r.Blueprint = b.Blueprint
+		r.Dir = b.Dir
+		r.Started = e.Time
+		r.Worktree = b.Worktree
+		if b.Lane != nil {
+			r.Loop = b.Lane.Loop
+			r.Lane = b.Lane.Task
 		}
 		t.setUp(b.Setup)
 		t.become(Outcome{Status: Running})
@@ -101,7 +108,8 @@ func (t *Tally) addLife(e Event) {
 			t.become(Outcome{Waiting, CauseQuestion, r.Question.Prompt})
 		}
 	case *RunMoved:
-		r.Dir, r.Worktree = b.Dir, &b.Worktree
+		r.Dir = b.Dir
+		r.Worktree = &b.Worktree
 	case *RunWaiting:
 		t.become(Outcome{Waiting, b.Cause, b.Reason})
 		r.Due = b.Due
@@ -169,13 +177,18 @@ func (t *Tally) addWork(e Event) {
 // setUp keeps "off" once any stretch of the run was unconfined.
 func (t *Tally) setUp(s Setup) {
 	r := &t.receipt
-	if r.MaxCostUSD = s.MaxCostUSD; r.Sandbox != "off" {
-		r.Sandbox, r.SandboxGaps = s.Sandbox, s.SandboxGaps
+	r.MaxCostUSD = s.MaxCostUSD
+	if r.Sandbox != "off" {
+		r.Sandbox = s.Sandbox
+		r.SandboxGaps = s.SandboxGaps
 	}
 }
 
 func (t *Tally) become(o Outcome) {
-	t.receipt.Status, t.receipt.Cause, t.receipt.Reason, t.receipt.Due = o.Status, o.Cause, o.Reason, time.Time{}
+	t.receipt.Status = o.Status
+	t.receipt.Cause = o.Cause
+	t.receipt.Reason = o.Reason
+	t.receipt.Due = time.Time{}
 }
 
 // loseRequest notes a request whose answer never came. It adds no cost, as it may not have been billed.
@@ -188,7 +201,8 @@ func (t *Tally) loseRequest(at time.Time) {
 }
 
 func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage, cost *float64) {
-	r, day := &t.receipt, at.UTC().Format(time.DateOnly)
+	r := &t.receipt
+	day := at.UTC().Format(time.DateOnly)
 	i := slices.IndexFunc(r.Spending, func(s Spend) bool { return s.Day == day && s.Model == model && s.Purpose == purpose })
 	if i < 0 {
 		i = len(r.Spending)

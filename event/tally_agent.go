@@ -38,7 +38,8 @@ func (t *Tally) addInvocation(e Event) bool {
 		t.invocation = nil
 	case *RunResumed:
 		if !b.Setup.Casts(t.invocation.Agent) {
-			t.invocation, r.UsageIncomplete = nil, true
+			t.invocation = nil
+			r.UsageIncomplete = true
 		}
 		return false
 	case *ModelReplied:
@@ -53,6 +54,7 @@ func (t *Tally) addInvocation(e Event) bool {
 func (t *Tally) loseInvocation(at time.Time) {
 	if t.invocation != nil && !IsPeer(t.invocation.Agent) {
 		t.charge(at, t.invocation.Agent, t.invocation.Purpose, nil, nil)
-		t.invocation, t.receipt.UsageIncomplete = nil, true
+		t.invocation = nil
+		t.receipt.UsageIncomplete = true
 	}
 }

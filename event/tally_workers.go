@@ -28,12 +28,14 @@ func (t *Tally) addWorkers(e Event) {
 
 func (t *Tally) addWorkerEvent(e Event) {
 	var items []string
-	switch items, e.Body = Unwrap(e.Body); b := e.Body.(type) {
+	items, e.Body = Unwrap(e.Body)
+	switch b := e.Body.(type) {
 	case *ModelRequested:
 		t.delegated = append(slices.Clip(t.delegated), workerRequest{items, b})
 	case *ModelReplied, *ModelFailed:
 		if i := slices.IndexFunc(t.delegated, func(w workerRequest) bool { return slices.Equal(w.items, items) }); i >= 0 {
-			t.open, t.delegated = t.delegated[i].request, slices.Concat(t.delegated[:i], t.delegated[i+1:])
+			t.open = t.delegated[i].request
+			t.delegated = slices.Concat(t.delegated[:i], t.delegated[i+1:])
 		}
 		t.addWork(e)
 	}

@@ -60,7 +60,8 @@ type Quote struct {
 // Resolve finds the price of "provider/model" at that time. Letter case does not matter, and a dot is as good as a dash.
 func (c Catalog) Resolve(name string, on time.Time) Quote {
 	name = strings.ToLower(name)
-	quote, model := Quote{Status: UnknownModel}, fold(Canonical(name))
+	quote := Quote{Status: UnknownModel}
+	model := fold(Canonical(name))
 	for _, e := range c {
 		switch named := fold(e.Model) == model || slices.ContainsFunc(e.Aliases, func(alias string) bool { return fold(alias) == model }); {
 		case named && !on.Before(e.From):
@@ -70,7 +71,8 @@ func (c Catalog) Resolve(name string, on time.Time) Quote {
 		}
 	}
 	if quote.Status == Resolved && strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.") {
-		quote.Price, quote.Unconfirmed = quote.Price.scaled(regionalPremium), true
+		quote.Price = quote.Price.scaled(regionalPremium)
+		quote.Unconfirmed = true
 	}
 	return quote
 }
@@ -78,7 +80,8 @@ func (c Catalog) Resolve(name string, on time.Time) Quote {
 func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), ".", "-") }
 
 func (p Price) scaled(factor float64) Price {
-	p.Rates, p.Tiers = p.times(factor, factor), slices.Clone(p.Tiers)
+	p.Rates = p.times(factor, factor)
+	p.Tiers = slices.Clone(p.Tiers)
 	for i, t := range p.Tiers {
 		p.Tiers[i].Rates = t.times(factor, factor)
 	}
@@ -99,10 +102,12 @@ func Canonical(name string) string {
 	case "gemini", "google":
 		families = []string{"gemini"}
 	case "vertex":
-		families, id = []string{"claude", "gemini"}, strings.Replace(id, "@", "-", 1)
+		families = []string{"claude", "gemini"}
+		id = strings.Replace(id, "@", "-", 1)
 	case "bedrock":
 		_, id, _ = strings.Cut(id, "anthropic.")
-		families, id = []string{"claude"}, strings.TrimSuffix(strings.TrimSuffix(id, ":0"), "-v1")
+		families = []string{"claude"}
+		id = strings.TrimSuffix(strings.TrimSuffix(id, ":0"), "-v1")
 	case "openrouter":
 		if maker, _, _ := strings.Cut(id, "/"); maker == "anthropic" {
 			return Canonical(strings.ReplaceAll(id, ".", "-"))

@@ -28,7 +28,8 @@ type Price struct {
 
 // RatesFor returns the rates of a request with that many input tokens.
 func (p Price) RatesFor(input int64) Rates {
-	rates, floor := p.Rates, int64(-1)
+	rates := p.Rates
+	floor := int64(-1)
 	for _, t := range p.Tiers {
 		if input > t.Above && t.Above > floor {
 			rates, floor = t.Rates, t.Above

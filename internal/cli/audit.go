@@ -118,9 +118,12 @@ func (a *app) printAudit(r *audit.Report) error {
 	for _, f := range r.Findings {
 		say("%s", f)
 	}
-	counts, evidenced, shown := map[audit.Status]int{}, 0, map[string]bool{"": true}
+	counts := map[audit.Status]int{}
+	evidenced := 0
+	shown := map[string]bool{"": true}
 	for _, t := range r.Tests {
-		if counts[t.Status]++; !shown[t.Output] {
+		counts[t.Status]++
+		if !shown[t.Output] {
 			say("\n%s, %s:\n    %s\n", screen.Line(t.Name, 200), t.Status, strings.ReplaceAll(strings.TrimSpace(t.Output), "\n", "\n    "))
 		}
 		shown[t.Output] = true

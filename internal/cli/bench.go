@@ -77,7 +77,8 @@ func (a *app) benchSession(cmd *cobra.Command, file string, b benchFlags) error 
 		return err
 	}
 	progress := &benchProgress{app: a, live: bool(a.style(a.stderr)), Options: b.Options}
-	host.Progress, host.Warn = progress.show, progress.warn
+	host.Progress = progress.show
+	host.Warn = progress.warn
 	report, err := bench.Run(cmd.Context(), b.Options, host)
 	progress.clear()
 	if report == nil {
@@ -161,7 +162,8 @@ func (p *benchProgress) show(at bench.Progress) {
 		line += fmt.Sprintf("session %d, ", at.Session)
 	}
 	line += fmt.Sprintf("lap %d of %d, step %d of %d, %s", at.Lap, p.Laps, at.Step, len(p.Script.Steps), at.StepName)
-	if line = screen.Line(line, 78); p.live {
+	line = screen.Line(line, 78)
+	if p.live {
 		p.clear()
 		fmt.Fprint(p.stderr, line)
 	} else if time.Since(p.shown) >= 5*time.Second {

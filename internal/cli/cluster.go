@@ -103,7 +103,8 @@ func (a *app) joinCluster(ctx context.Context, settings config.Settings) (run.Ho
 		return run.Host{}, nil, errors.New("a cluster needs both --temporal HOST:PORT and --store postgres://HOST/DATABASE")
 	}
 	host, err := a.host()
-	if host.Portable = true; err != nil {
+	host.Portable = true
+	if err != nil {
 		return host, nil, err
 	}
 	if _, err := run.OpenDepot(ctx, host.Store); err != nil {
@@ -111,7 +112,8 @@ func (a *app) joinCluster(ctx context.Context, settings config.Settings) (run.Ho
 	}
 	if settings.Cluster.TaskQueue == "" {
 		id, err := host.Store.Identity()
-		if settings.Cluster.TaskQueue = "tenon-" + id; err != nil {
+		settings.Cluster.TaskQueue = "tenon-" + id
+		if err != nil {
 			return host, nil, err
 		}
 	}
@@ -140,7 +142,8 @@ func (s *session) handLoop(ctx context.Context, background bool, open func(run.H
 		s.tell("tenon: warning: your %s has commits that the remote lacks, and the workers start without them", main)
 	}
 	id, err := l.ID(), l.Save()
-	if l.Abandon(); err == nil {
+	l.Abandon()
+	if err == nil {
 		err = client.Wake(ctx, id)
 	}
 	switch {
@@ -158,17 +161,20 @@ func (s *session) handLoop(ctx context.Context, background bool, open func(run.H
 
 // followLoop stops the loop when ctx ends, as one on this machine would be.
 func (s *session) followLoop(ctx context.Context, journal *store.Store, id string, after int64) error {
-	table, stopping := screen.NewLanes(s.stderr, false), false
+	table := screen.NewLanes(s.stderr, false)
+	stopping := false
 	var ended *event.LoopEnded
 	for began, warned := time.Now(), false; ended == nil || journal.Alive(id); time.Sleep(followInterval) {
 		if ctx.Err() != nil && !stopping {
 			s.tell("Stopping. Ctrl-C again leaves the rest to the workers.")
-			if stopping = true; loop.Halt(context.WithoutCancel(ctx), journal, id) != nil {
+			stopping = true
+			if loop.Halt(context.WithoutCancel(ctx), journal, id) != nil {
 				return exitError{exitFailed, fmt.Errorf("the loop may still be going; try: tenon stop %s", id)}
 			}
 		}
 		if !warned && time.Since(began) > workerPatience {
-			if warned = true; ended == nil && !journal.Alive(id) {
+			warned = true
+			if ended == nil && !journal.Alive(id) {
 				s.tell("No worker has taken the loop yet. Start tenon worker in a clone, with the same --store, --temporal and --task-queue.")
 			}
 		}

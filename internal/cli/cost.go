@@ -52,7 +52,8 @@ func totalCosts(receipts []event.Receipt, since string) costReport {
 		if index[key] == nil {
 			row := key
 			row.CostUSD = new(float64)
-			index[key], *rows = &row, append(*rows, &row)
+			index[key] = &row
+			*rows = append(*rows, &row)
 		}
 		index[key].add(s)
 	}

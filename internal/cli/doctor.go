@@ -148,7 +148,8 @@ func probeModel(ctx context.Context, providers *provider.Set, name string) error
 }
 
 func (a *app) printDiagnoses(checks []diagnosis, agents any) error {
-	healthy, style := true, a.style(a.stdout)
+	healthy := true
+	style := a.style(a.stdout)
 	for _, c := range checks {
 		mark := style.Good("ok  ")
 		switch {

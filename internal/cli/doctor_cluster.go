@@ -40,7 +40,8 @@ func checkCluster(ctx context.Context) (checks []diagnosis) {
 		if err != nil {
 			err = fmt.Errorf("%w; install %s %d.%d or later from %s", err, tool.name, tool.major, tool.minor, tool.source)
 		}
-		if checks = append(checks, diagnose(tool.name, found, err)); tool.name == "docker" && err == nil {
+		checks = append(checks, diagnose(tool.name, found, err))
+		if tool.name == "docker" && err == nil {
 			found, err = checkDockerEngine(ctx)
 			checks = append(checks, diagnose("engine", found, err))
 		}
@@ -89,7 +90,8 @@ func askTool(ctx context.Context, name string, args ...string) (string, error) {
 	defer cancel()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, name, args...)
-	cmd.Stderr, cmd.WaitDelay = &stderr, time.Second
+	cmd.Stderr = &stderr
+	cmd.WaitDelay = time.Second
 	out, err := cmd.Output()
 	switch {
 	case errors.Is(err, exec.ErrNotFound):

@@ -43,7 +43,9 @@ func (s *session) edit(ctx context.Context, document string) (string, error) {
 		return "", err
 	}
 	cmd := editorCommand(ctx, strings.TrimSpace(cmp.Or(s.getenv("VISUAL"), s.getenv("EDITOR"))), f.Name())
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stderr, os.Stderr
+	cmd.Stdin = os.Stdin
+	cmd.Stdout = os.Stderr
+	cmd.Stderr = os.Stderr
 	if err := cmd.Run(); err != nil {
 		return "", err
 	}

@@ -99,7 +99,8 @@ func (a *app) evalOptions(cmd *cobra.Command, secrets []string) (run.Options, er
 	flags, all := a.givenSettings(cmd, nil)
 	for _, given := range []map[string]string{flags, all} {
 		maps.DeleteFunc(given, func(key, _ string) bool { return slices.Contains([]string{"model", "agent", "blueprint"}, key) })
-		given["hide"], given["worktree"] = strings.TrimSpace(given["hide"]+"\n"+strings.Join(secrets, "\n")), "false"
+		given["hide"] = strings.TrimSpace(given["hide"] + "\n" + strings.Join(secrets, "\n"))
+		given["worktree"] = "false"
 	}
 	settings, err := a.loadSettings("", flags)
 	if err != nil {
@@ -137,7 +138,8 @@ func (a *app) evalWorkers(f evalFlags, base run.Options) (workers []run.Options,
 	}
 	for _, name := range f.agents {
 		agent, model, _ := strings.Cut(name, "/")
-		if choices = append(choices, map[string]string{"agent": agent}); model != "" {
+		choices = append(choices, map[string]string{"agent": agent})
+		if model != "" {
 			choices[len(choices)-1]["model"] = strings.ToLower(agent) + "/" + model
 		}
 	}
@@ -153,8 +155,10 @@ func (a *app) evalWorkers(f evalFlags, base run.Options) (workers []run.Options,
 			return nil, errors.New("--model and --agent each need a name")
 		}
 		options := base
-		options.Settings.Model, options.Settings.Agent = parsed.Model, parsed.Agent
-		options.Providers, options.Flags = provider.New(options.Settings, a.getenv), maps.Clone(base.Flags)
+		options.Settings.Model = parsed.Model
+		options.Settings.Agent = parsed.Agent
+		options.Providers = provider.New(options.Settings, a.getenv)
+		options.Flags = maps.Clone(base.Flags)
 		maps.Copy(options.Flags, choice)
 		workers = append(workers, options)
 	}
@@ -233,16 +237,19 @@ func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eva
 	}
 	var all []checked
 	for _, t := range suite.Tasks {
-		c, usable := checked{Task: t.Name, Usable: true, HasSolution: t.HasSolution()}, "ok"
+		c := checked{Task: t.Name, Usable: true, HasSolution: t.HasSolution()}
+		usable := "ok"
 		if !c.HasSolution {
 			usable = "ok, but with no solution nothing shows that its tests can pass"
 		}
-		if err := grader.Check(ctx, t); ctx.Err() != nil {
+		err := grader.Check(ctx, t)
+		if ctx.Err() != nil {
 			return ctx.Err()
 		} else if err != nil {
 			c.Usable, c.Reason, verdict = false, err.Error(), exitError{code: exitFailed}
 		}
-		if all = append(all, c); !a.json {
+		all = append(all, c)
+		if !a.json {
 			fmt.Fprintln(a.stdout, screen.Line(c.Task+": "+cmp.Or(c.Reason, usable), 500))
 		}
 	}

@@ -21,7 +21,8 @@ func (f settingsFile) parse() *tomldoc.Value { return new(tomldoc.Report).Parse(
 // lacking returns, once each, the cures that the file does not have. Paths below the file's folder become relative to it,
 // so that they hold in another checkout too.
 func (f settingsFile) lacking(cures []screen.Cure) []screen.Cure {
-	lacking, document := []screen.Cure{}, f.parse()
+	lacking := []screen.Cure{}
+	document := f.parse()
 	for _, cure := range cures {
 		if inside, err := filepath.Rel(filepath.Dir(f.Path), cure.Value); err == nil && filepath.IsLocal(inside) && isPathSetting(cure.Key) {
 			cure.Value = filepath.ToSlash(inside)
@@ -45,7 +46,8 @@ func holds(v *tomldoc.Value, text string) bool {
 // add puts each cure at the front of the file's list of that name, or else at the top, where it belongs to no table.
 // It removes nothing that the user wrote.
 func (f settingsFile) add(cures []screen.Cure) error {
-	document, lines := f.parse(), strings.SplitAfter(f.Text, "\n")
+	document := f.parse()
+	lines := strings.SplitAfter(f.Text, "\n")
 	var fresh []screen.Cure
 	for _, cure := range cures {
 		switch present := document.Get(cure.Key); {

@@ -68,7 +68,8 @@ func (a *app) loop(cmd *cobra.Command, f loopFlags) error {
 		return a.detach(ctx, nil)
 	}
 	work, err := a.readWork(f, s.options.Settings)
-	if work.Dir = dir; err != nil {
+	work.Dir = dir
+	if err != nil {
 		return err
 	}
 	if f.dryRun {

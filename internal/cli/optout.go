@@ -36,7 +36,8 @@ func prependSetting(configFile, line string) error {
 	}
 	text = line + "\n" + text
 	var report tomldoc.Report
-	if report.Parse(configFile, text); len(report.Findings()) > 0 {
+	report.Parse(configFile, text)
+	if len(report.Findings()) > 0 {
 		return errors.New(configFile + " sets that already")
 	}
 	if err := os.MkdirAll(filepath.Dir(configFile), 0o700); err != nil {

@@ -50,7 +50,8 @@ func newBacklog() *backlog {
 func (b *backlog) add(job func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if b.jobs = append(b.jobs, job); len(b.jobs) == 1 {
+	b.jobs = append(b.jobs, job)
+	if len(b.jobs) == 1 {
 		go b.work()
 	}
 }

@@ -74,7 +74,8 @@ func (s *proofSite) failure(ctx context.Context, err error) error {
 
 // verifyGuard finds the sandbox. Where there is none and the user opts out, it turns it off in the settings.
 func (a *app) verifyGuard(ctx context.Context, paths config.Paths, settings *config.Settings) (run.Guard, error) {
-	host, providers := run.Host{Environ: environ(), Paths: paths}, provider.New(*settings, a.getenv)
+	host := run.Host{Environ: environ(), Paths: paths}
+	providers := provider.New(*settings, a.getenv)
 	guard, err := run.NewGuard(ctx, host, *settings, providers)
 	canAsk := runtime.GOOS == "windows" && screen.IsTerminal(a.stdin) && screen.IsTerminal(a.stderr)
 	if errors.Is(err, sandbox.ErrUnavailable) && canAsk && optOut(a.stdin, a.stderr, paths.ConfigFile) {

@@ -161,7 +161,8 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 		if err != nil {
 			return err
 		}
-		if alive = alive || run.IsDue(last) && run.IsPortable(s, id); !follow || !alive || waiting {
+		alive = alive || run.IsDue(last) && run.IsPortable(s, id)
+		if !follow || !alive || waiting {
 			break
 		}
 		select {

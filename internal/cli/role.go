@@ -21,7 +21,8 @@ import (
 
 // takeRole gives a server its place among the three, if it has one, and the blueprints that it offers.
 func (a *app) takeRole(c *server.Config) (err error) {
-	given, token := c.Settings.Serve.Role, strings.TrimSpace(a.getenv("TENON_TOKEN"))
+	given := c.Settings.Serve.Role
+	token := strings.TrimSpace(a.getenv("TENON_TOKEN"))
 	name, shard, err := a.openShard(given)
 	if err != nil {
 		return err
@@ -39,10 +40,12 @@ func (a *app) takeRole(c *server.Config) (err error) {
 	if role.TakesJobs(name) {
 		return a.takeJobBlueprint(c, shard)
 	}
-	if c.Host.Team.Planner = shard; shard != nil && !anyStage(shard, func(s *blueprint.Stage) bool { return s.Grants(tool.Plan) }) {
+	c.Host.Team.Planner = shard
+	if shard != nil && !anyStage(shard, func(s *blueprint.Stage) bool { return s.Grants(tool.Plan) }) {
 		return fmt.Errorf("the planner's blueprint %s has no stage with the plan tool; give it one", shard.Name)
 	}
-	if c.Blueprints, err = a.offeredBlueprints(c.Settings); given.ExecutorURL != "" {
+	c.Blueprints, err = a.offeredBlueprints(c.Settings)
+	if given.ExecutorURL != "" {
 		// Each of its many working stages would be a whole job.
 		c.Blueprints = slices.DeleteFunc(c.Blueprints, func(b *blueprint.Blueprint) bool { return b.Name == "coder" })
 	}
@@ -60,7 +63,8 @@ func (a *app) peers(s config.Serve, token string) (map[string]*role.Peer, error)
 			return nil, err
 		}
 		transport := http.DefaultTransport.(*http.Transport).Clone()
-		transport.TLSClientConfig, transport.MaxIdleConnsPerHost = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}, s.MaxRuns
+		transport.TLSClientConfig = &tls.Config{RootCAs: roots, MinVersion: tls.VersionTLS12}
+		transport.MaxIdleConnsPerHost = s.MaxRuns
 		peers[name] = role.NewPeer(name, url, token, transport)
 	}
 	return peers, nil

@@ -54,7 +54,8 @@ func (a *app) serve(cmd *cobra.Command) error {
 			return err
 		}
 		defer client.Close()
-		c.Host, c.Cluster = host, client
+		c.Host = host
+		c.Cluster = client
 	}
 	given := strings.TrimSpace(a.getenv("TENON_TOKEN"))
 	c.Token, c.WebhookSecret = cmp.Or(given, rand.Text()), strings.TrimSpace(a.getenv("TENON_WEBHOOK_SECRET"))
@@ -96,10 +97,12 @@ func (a *app) serverConfig(cmd *cobra.Command) (c server.Config, err error) {
 	c.Options = a.sharedOptions(c.Dir, flags, all, provider.New(c.Settings, a.getenv))
 	// With no model, the page still shows what has been done.
 	options, err := c.Options(nil, nil)
-	if options.Parks = true; err == nil {
+	options.Parks = true
+	if err == nil {
 		err = run.Check(cmd.Context(), c.Host, c.Blueprints[0], options)
 	}
-	if c.Hobbled = err != nil; c.Hobbled {
+	c.Hobbled = err != nil
+	if c.Hobbled {
 		a.tell("tenon: warning: no run can start yet: %v", err)
 	}
 	c.TLS, err = loadCertificate(c.Settings.Serve)
@@ -109,7 +112,8 @@ func (a *app) serverConfig(cmd *cobra.Command) (c server.Config, err error) {
 // sharedOptions is for a process with many runs. They share its connections, and each reads the settings anew.
 func (a *app) sharedOptions(dir string, flags, all map[string]string, providers *provider.Set) func(map[string]string, *config.RepoSource) (run.Options, error) {
 	return func(own map[string]string, repo *config.RepoSource) (run.Options, error) {
-		flags, all := maps.Clone(flags), maps.Clone(all)
+		flags := maps.Clone(flags)
+		all := maps.Clone(all)
 		maps.Copy(flags, own)
 		maps.Copy(all, own)
 		settings, _, err := config.Load(config.Sources{Getenv: a.getenv, Dir: dir, Repo: repo, Flags: flags, Tools: tool.Names()})
@@ -150,19 +154,22 @@ func loadCertificate(s config.Serve) (*tls.Config, error) {
 
 // announce prints the page's link. A token that was made here goes after the #, which a browser sends to nobody.
 func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
-	scheme, host := "https", at.IP.String()
+	scheme := "https"
+	host := at.IP.String()
 	if at.IP.IsUnspecified() {
 		host = "127.0.0.1"
 	}
 	if c.TLS == nil {
-		if scheme = "http"; !at.IP.IsLoopback() {
+		scheme = "http"
+		if !at.IP.IsLoopback() {
 			a.tell("tenon: warning: %s is open to other machines with no TLS, so the token can be overheard; pass --tls-cert and --tls-key, or put a proxy in front", at)
 		}
 	}
 	where := map[string]string{"url": scheme + "://" + net.JoinHostPort(host, strconv.Itoa(at.Port))}
 	link := where["url"] + "/"
 	if madeToken {
-		where["token"], link = c.Token, link+"#token="+c.Token
+		where["token"] = c.Token
+		link = link + "#token=" + c.Token
 	}
 	a.tell("Serving %s, up to %s at once. Ctrl-C stops it.", c.Dir, screen.Count(c.Settings.Serve.MaxRuns, "run"))
 	if a.json {

@@ -70,7 +70,8 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func(ru
 	s.options.Detached = s.detached()
 	s.options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
 	s.live = screen.NewLive(s.stderr, s.style(s.stderr) && screen.Style(!s.json), before)
-	s.options.Progress, s.options.Checking = s.live.Progress, s.live.Checking
+	s.options.Progress = s.live.Progress
+	s.options.Checking = s.live.Checking
 	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
 		s.options.Ask = s.ask
 	}
@@ -150,7 +151,8 @@ func (s *session) askLine(ctx context.Context, q event.QuestionAsked) (string, e
 	}[q.Kind])
 	select {
 	case line := <-s.typed:
-		if s.typed = nil; line.err != nil {
+		s.typed = nil
+		if line.err != nil {
 			s.live.Prompt("\n")
 		}
 		return line.text, line.err

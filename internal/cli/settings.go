@@ -55,7 +55,8 @@ func settingFlag(cmd *cobra.Command, o config.Option) {
 	}
 	choices, files := o.Choices, cobra.ShellCompDirectiveNoFileComp
 	if o.Key == "blueprint" {
-		choices, files = blueprint.Builtins(), cobra.ShellCompDirectiveDefault
+		choices = blueprint.Builtins()
+		files = cobra.ShellCompDirectiveDefault
 	}
 	if len(choices) > 0 {
 		_ = cmd.RegisterFlagCompletionFunc(o.Flag(), cobra.FixedCompletions(choices, files)) // the flag was just made
@@ -99,7 +100,8 @@ func (a *app) givenSettings(cmd *cobra.Command, kept map[string]string) (flags, 
 	// Beside a CLI, a model may go by the CLI's own name for it.
 	for model, agent := range map[string]string{"model": all["agent"], "review_model": cmp.Or(all["review_agent"], all["agent"])} {
 		if name := flags[model]; name != "" && !strings.Contains(name, "/") && slices.Contains(config.Agents(), strings.ToLower(agent)) {
-			flags[model], all[model] = agent+"/"+name, agent+"/"+name
+			flags[model] = agent + "/" + name
+			all[model] = agent + "/" + name
 		}
 	}
 	return flags, all

@@ -165,7 +165,8 @@ func (t target) printReceiptJSON() error {
 }
 
 func (t target) resume(inputs ...event.Body) error {
-	ctx, id := t.cmd.Context(), t.receipt.Run
+	ctx := t.cmd.Context()
+	id := t.receipt.Run
 	if t.background && !t.detached() {
 		return t.detach(ctx, nil)
 	}

@@ -14,7 +14,8 @@ func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: tru
 
 // discardTypeAhead drops lines typed before a question was shown, so that none of them approves it.
 func discardTypeAhead(terminal *os.File) {
-	fd, buf := int(terminal.Fd()), make([]byte, 4096)
+	fd := int(terminal.Fd())
+	buf := make([]byte, 4096)
 	for {
 		ready := []unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}
 		if n, err := unix.Poll(ready, 0); err != nil || n == 0 || ready[0].Revents != unix.POLLIN {

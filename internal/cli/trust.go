@@ -68,7 +68,8 @@ func (a *app) trust(cmd *cobra.Command, t trustFlags) error {
 		if err := paths.Trust(found.Repo); err != nil {
 			return err
 		}
-		result.Trusted, result.Changed = true, true
+		result.Trusted = true
+		result.Changed = true
 	}
 	if a.json {
 		return a.printJSON(result)

@@ -71,7 +71,8 @@ func (a *app) notes(b *blueprint.Blueprint) (blueprint.Findings, error) {
 }
 
 func (a *app) printValidation(b *blueprint.Blueprint, findings blueprint.Findings, valid, mermaid bool) error {
-	errorCount, warningCount := findings.Count(blueprint.Error), findings.Count(blueprint.Warning)
+	errorCount := findings.Count(blueprint.Error)
+	warningCount := findings.Count(blueprint.Warning)
 	if a.json {
 		result := map[string]any{"valid": valid, "errors": errorCount, "warnings": warningCount, "findings": append(blueprint.Findings{}, findings...), "blueprint": b}
 		if mermaid && b != nil {

@@ -39,7 +39,11 @@ func (f *fileReader) readMCP(v *tomldoc.Value) {
 
 func (f *fileReader) mcpServer(v *tomldoc.Value) MCPServer {
 	t := f.Fields(v)
-	command, address, env, headers, dir := t.Get("command"), t.Get("url"), t.Get("env"), t.Get("headers"), t.Get("dir")
+	command := t.Get("command")
+	address := t.Get("url")
+	env := t.Get("env")
+	headers := t.Get("headers")
+	dir := t.Get("dir")
 	s := MCPServer{Command: f.mcpCommand(command, t.Get("args")), Env: f.mcpEnv(env), Headers: f.headers(headers)}
 	s.URL, _ = parsed(f, address, parseMCPURL)
 	s.Timeout, _ = parsed(f, t.Get("timeout"), parseWait)
@@ -149,7 +153,8 @@ func parseMCPURL(text string) (string, error) {
 // readMCPPermissions reads the entries of [tool_permissions] that name MCP tools. Each is judged against what
 // earlier files give that tool by any pattern, so a repository cannot loosen SERVER__* one tool at a time.
 func (f *fileReader) readMCPPermissions(entries []*tomldoc.Value) {
-	earlier, given := maps.Clone(f.settings.Permissions), map[string]event.Permission{}
+	earlier := maps.Clone(f.settings.Permissions)
+	given := map[string]event.Permission{}
 	for _, entry := range entries {
 		key := MCPKey(entry.Key)
 		level := event.Permission(f.Choice(entry, "", string(event.Allow), string(event.Ask), string(event.Deny)))
@@ -190,7 +195,8 @@ func (f *fileReader) checkServerOf(entry *tomldoc.Value, key string) bool {
 // reportBareServer catches a server's name where its tools were meant.
 func (f *fileReader) reportBareServer(entry *tomldoc.Value) bool {
 	server, found := tomldoc.Match(entry.Key, slices.Collect(maps.Keys(f.settings.MCP)))
-	if found = found && !slices.Contains(f.Tools, tomldoc.Fold(entry.Key)); found {
+	found = found && !slices.Contains(f.Tools, tomldoc.Fold(entry.Key))
+	if found {
 		f.Error(entry.Place, "unknown-tool", "this is an MCP server and no tool, so the permission would be lost", fmt.Sprintf(`write "%s__*", with the quotes, for all its tools`, server))
 	}
 	return found

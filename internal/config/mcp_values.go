@@ -26,7 +26,8 @@ func ExpandMCP(text string, lookUp func(name string) (string, error)) (string, e
 			text = rest
 			continue
 		}
-		if out.WriteString(before); !found {
+		out.WriteString(before)
+		if !found {
 			return out.String(), nil
 		}
 		name, after, closed := strings.Cut(rest, "}")
@@ -76,7 +77,8 @@ func (s Settings) MCPSecrets(getenv func(string) string) []string {
 	}
 	var secrets []string
 	for _, value := range values {
-		if quoted, _ := json.Marshal(value); len(value) >= leastMCPSecret {
+		quoted, _ := json.Marshal(value)
+		if len(value) >= leastMCPSecret {
 			secrets = append(secrets, value, string(quoted[1:len(quoted)-1]), url.QueryEscape(value))
 		}
 	}

@@ -31,7 +31,8 @@ func Locate(getenv func(string) string) (Paths, error) {
 		}
 		return Paths{State: dir, ConfigFile: filepath.Join(dir, "config.toml")}, nil
 	}
-	state, config := xdgDir(getenv, "XDG_STATE_HOME", ".local/state"), xdgDir(getenv, "XDG_CONFIG_HOME", ".config")
+	state := xdgDir(getenv, "XDG_STATE_HOME", ".local/state")
+	config := xdgDir(getenv, "XDG_CONFIG_HOME", ".config")
 	if state == "" || config == "" {
 		return Paths{}, errors.New("there is no home folder to keep runs and settings in; set TENON_HOME or HOME")
 	}

@@ -32,7 +32,8 @@ type Inspection struct {
 // Inspect reads the repository's file for a user who is deciding whether to trust it.
 // The error lists the mistakes that the settings would have with the file trusted.
 func Inspect(from Sources) (Inspection, error) {
-	wary, trusting := newLoader(from), newLoader(from)
+	wary := newLoader(from)
+	trusting := newLoader(from)
 	repo := trusting.repoSource()
 	wary.readRepo(repo, false)
 	trusting.readRepo(repo, true)

@@ -82,7 +82,8 @@ func TestTrustIsForOneTextInOnePlace(t *testing.T) {
 		}
 	}
 	m.from.Dir = t.TempDir()
-	if m.edit(text); m.load().Sandbox.Off {
+	m.edit(text)
+	if m.load().Sandbox.Off {
 		t.Error("another repository with the same text is trusted")
 	}
 }
@@ -103,7 +104,8 @@ func TestRevokingCoversEveryVersionOfAFileThatIsGone(t *testing.T) {
 		}
 	}
 	for _, text := range versions {
-		if m.edit(text); m.load().Yes {
+		m.edit(text)
+		if m.load().Yes {
 			t.Errorf("%q is still trusted", text)
 		}
 	}
@@ -114,7 +116,8 @@ func TestAPinnedFileOutlastsTheWorkingCopy(t *testing.T) {
 	pinned := m.load().Repo
 	m.edit("check = 'new'")
 	for want, repo := range map[string]*RepoSource{"new": nil, "old": &pinned, "": {}} {
-		if m.from.Repo = repo; m.load().Check != want {
+		m.from.Repo = repo
+		if m.load().Check != want {
 			t.Errorf("got %q, want %q", m.load().Check, want)
 		}
 	}

@@ -117,7 +117,8 @@ func ParseBudget(text string) (float64, error) {
 
 // parseCount reads a whole number above 0, such as 50, 20,000,000, 128k or 20M.
 func parseCount[T int | int64](text string) (T, error) {
-	digits, scale := strings.ToLower(text), int64(1)
+	digits := strings.ToLower(text)
+	scale := int64(1)
 	if rest, ok := strings.CutSuffix(digits, "k"); ok {
 		digits, scale = rest, 1_000
 	} else if rest, ok := strings.CutSuffix(digits, "m"); ok {

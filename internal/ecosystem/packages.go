@@ -31,7 +31,8 @@ var Footprints = sync.OnceValue(func() (all []install.Footprint) {
 
 // KindOf says what an ignored file or folder of a checkout is.
 func KindOf(checkout fs.FS, name string) install.Kind {
-	kind, base := install.Plain, path.Base(name)
+	kind := install.Plain
+	base := path.Base(name)
 	for _, c := range Footprints() {
 		switch {
 		case install.Matches(base, c.Caches...):

@@ -124,7 +124,8 @@ func (s *State) askAgent(purpose event.Purpose) Effect {
 		r.MaxTurns = s.iterationCap() - s.visit.iterations
 	}
 	_, r.Model, _ = strings.Cut(s.stageModel(), "/")
-	if r.Prompt = s.agentPrompt(); event.IsPeer(r.Agent) {
+	r.Prompt = s.agentPrompt()
+	if event.IsPeer(r.Agent) {
 		r.Prompt = s.peerPrompt()
 	}
 	return Record{r}
@@ -171,7 +172,8 @@ func (s *State) applyAgent(body event.Body) bool {
 		s.agentCallEnded(b)
 	case *event.UsageReported:
 		if b.CostUSD != nil && *b.CostUSD > 0 {
-			s.purse.usd, a.usd = s.purse.usd+*b.CostUSD, a.usd+*b.CostUSD
+			s.purse.usd = s.purse.usd + *b.CostUSD
+			a.usd = a.usd + *b.CostUSD
 		} else {
 			s.purse.tokens += b.Usage.Total()
 		}
@@ -186,8 +188,12 @@ func (s *State) applyAgent(body event.Body) bool {
 
 // agentTurn is output of the model's, which shows that it has the prompt.
 func (s *State) agentTurn() {
-	a, t := &s.agents, s.talk()
-	t.id, t.unsent, t.cutOff, a.sent = a.session, t.unsent[a.sent:], true, 0
+	a := &s.agents
+	t := s.talk()
+	t.id = a.session
+	t.unsent = t.unsent[a.sent:]
+	t.cutOff = true
+	a.sent = 0
 	clear(a.calls)
 	s.models.answered[a.request.Agent] = true
 	if a.request.Purpose == event.ForWork {
@@ -210,14 +216,17 @@ func (s *State) agentCallEnded(b *event.ToolFinished) {
 	call.Name = tool.Bash // any call of a CLI's may be a command, whose timings differ from one run to the next
 	v.progress.see(resultPrint(call, b.Text))
 	v.toolCalls++
-	s.models.attempts, a.stalls = 0, 0
+	s.models.attempts = 0
+	a.stalls = 0
 	if b.Touched {
 		s.files.touchedAt = s.seq
 	}
 }
 
 func (s *State) agentEnded(b *event.AgentEnded) {
-	a, v, request := &s.agents, s.visit, s.agents.request
+	a := &s.agents
+	v := s.visit
+	request := s.agents.request
 	if b.Outcome == event.AgentCompleted && b.Turns == 0 {
 		s.agentTurn()
 	}
@@ -230,7 +239,10 @@ func (s *State) agentEnded(b *event.AgentEnded) {
 		a.ends = b.Ends
 	case b.Outcome == event.AgentCompleted:
 		t := s.talk()
-		t.id, t.cutOff, a.stalls, s.failures = cmp.Or(b.Conversation, t.id), false, 0, nil
+		t.id = cmp.Or(b.Conversation, t.id)
+		t.cutOff = false
+		a.stalls = 0
+		s.failures = nil
 		s.models.settle()
 		s.agentAnswered(request.Purpose, b.Text)
 	case b.Cause == event.StopTurns && request.Purpose != event.ForWork:
@@ -262,9 +274,12 @@ func (s *State) agentAnswered(purpose event.Purpose, text string) {
 	case event.ForRouting:
 		v.exit.answer = &text
 	case event.ForClosing:
-		v.closed, v.final = true, text
+		v.closed = true
+		v.final = text
 	default:
-		v.final, v.finalTurn, v.replied = text, s.seq, true
+		v.final = text
+		v.finalTurn = s.seq
+		v.replied = true
 	}
 }
 
@@ -274,17 +289,22 @@ func (s *State) agentFailure(b *event.AgentEnded, purpose event.Purpose) *event.
 	what := "crashed"
 	switch b.Cause {
 	case event.AgentSignIn:
-		f.Fault, what = event.FaultAccess, "could not sign in"
+		f.Fault = event.FaultAccess
+		what = "could not sign in"
 	case event.AgentQuota:
-		f.Fault, what = event.FaultQuota, "is out of quota or rate limited"
+		f.Fault = event.FaultQuota
+		what = "is out of quota or rate limited"
 		f.RetrySeconds = max(0, b.ResetsAt.Sub(s.now).Seconds())
 	case event.AgentModel:
-		f.Fault, what = event.FaultModel, "could not use its model"
+		f.Fault = event.FaultModel
+		what = "could not use its model"
 	case event.AgentService:
-		f.Fault, what = event.FaultUnreachable, "could not reach its service"
+		f.Fault = event.FaultUnreachable
+		what = "could not reach its service"
 	case event.StopSilence:
 		what = "stalled"
-		if s.agents.stalls++; s.agents.stalls == 1 {
+		s.agents.stalls++
+		if s.agents.stalls == 1 {
 			f.Fault = event.FaultTransient
 		}
 	}
@@ -296,6 +316,7 @@ func (s *State) agentFailure(b *event.AgentEnded, purpose event.Purpose) *event.
 func (s *State) resumeAgents(setup event.Setup) {
 	if s.visit != nil && (s.Peer() == "" || !setup.Casts(s.Peer())) {
 		s.closeInvocation()
-		s.visit.talk.id, s.agents.stalls = "", 0
+		s.visit.talk.id = ""
+		s.agents.stalls = 0
 	}
 }

@@ -49,7 +49,8 @@ func (w *chaos) invoke(s *sim, e RunAgent) {
 			ended.Outcome, ended.Cause = event.AgentStopped, event.StopTurns
 		default:
 			ended.Turns++
-			if ended.Cause = w.agentTurn(s, e); ended.Cause != "" {
+			ended.Cause = w.agentTurn(s, e)
+			if ended.Cause != "" {
 				ended.Outcome = event.AgentStopped
 			}
 		}
@@ -60,7 +61,8 @@ func (w *chaos) invoke(s *sim, e RunAgent) {
 
 // hear adds the prompt to its conversation, which must then hold all that a request of the engine's would.
 func (w *chaos) hear(s *sim, e RunAgent) (id string) {
-	if id = e.Conversation; id == "" {
+	id = e.Conversation
+	if id == "" {
 		id = fmt.Sprint("talk", len(w.talks))
 		w.talks[id] = &savedTalk{agent: e.Agent, fresh: e.Stage.Fresh}
 	}

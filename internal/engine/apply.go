@@ -16,7 +16,8 @@ import (
 
 // Apply folds the run's next event into the state.
 func (s *State) Apply(e event.Event) {
-	if s.tick(e); s.applyAgent(e.Body) {
+	s.tick(e)
+	if s.applyAgent(e.Body) {
 		return
 	}
 	s.applyFanOut(e)
@@ -24,7 +25,8 @@ func (s *State) Apply(e event.Event) {
 	case *event.RunResumed:
 		s.resumed(b)
 	case *event.RunEnded:
-		s.rest, s.agents.ends = &b.Outcome, nil
+		s.rest = &b.Outcome
+		s.agents.ends = nil
 	case *event.RunWaiting:
 		s.rest = &event.Outcome{Status: event.Waiting, Cause: b.Cause, Reason: b.Reason}
 	case *event.RunQueued:
@@ -54,7 +56,8 @@ func (s *State) Apply(e event.Event) {
 	case *event.PointDecided:
 		s.pointDecided(b)
 	case *event.MessageReceived:
-		if s.inbox = append(s.inbox, b.Text); len(s.inbox) == 1 {
+		s.inbox = append(s.inbox, b.Text)
+		if len(s.inbox) == 1 {
 			s.agents.mailAt = e.Time
 		}
 		s.evidence.ruling = nil
@@ -74,7 +77,8 @@ func (s *State) tick(e event.Event) {
 	if s.visit != nil && !paused {
 		s.visit.clock += max(e.Time.Sub(s.now), time.Duration(0))
 	}
-	s.seq, s.now = e.Seq, e.Time
+	s.seq = e.Seq
+	s.now = e.Time
 }
 
 // resumed forgets what was under way and every reason to fail that the operator may have mended.
@@ -97,11 +101,13 @@ func (s *State) resumed(b *event.RunResumed) {
 	if s.Setup.Checking != b.Setup.Checking && s.Setup.Checking != "" {
 		s.evidence.stale = true
 	}
-	s.Setup, s.rest = b.Setup, nil
+	s.Setup = b.Setup
+	s.rest = nil
 	if v := s.visit; v != nil {
 		v.call.cutOff = v.call.started
 		if afterError {
-			v.spoiled, v.flaw = 0, nil
+			v.spoiled = 0
+			v.flaw = nil
 		}
 		if afterError && v.stage.Reviews() && !v.hasVerdict() && (v.replied || v.capped) {
 			// A reviewer that would give no verdict is replaced.
@@ -113,9 +119,14 @@ func (s *State) resumed(b *event.RunResumed) {
 // moved leaves the system prompt as it is once that has been sent, and has the model told instead.
 func (s *State) moved(b *event.RunMoved) {
 	started := *s.Started
-	started.Dir, started.Root, started.Worktree, started.Objects = b.Dir, b.Root, &b.Worktree, b.Objects
-	if s.Started = &started; s.Begun() {
-		s.files.moved, s.files.lost = true, append(s.files.lost, b.Lost...)
+	started.Dir = b.Dir
+	started.Root = b.Root
+	started.Worktree = &b.Worktree
+	started.Objects = b.Objects
+	s.Started = &started
+	if s.Begun() {
+		s.files.moved = true
+		s.files.lost = append(s.files.lost, b.Lost...)
 	} else {
 		s.firstDir = b.Dir
 	}
@@ -135,13 +146,15 @@ func (s *State) entered(b *event.StageEntered) {
 	if next.stage.Reviews() {
 		s.evidence.reviewer = b.Stage
 	}
-	s.visit, s.crossed = next, false
+	s.visit = next
+	s.crossed = false
 	s.models.beginVisit()
 }
 
 func (s *State) ended(b *event.StageEnded) {
 	s.visit.ended = b
-	s.window, s.aside = s.shared(), nil
+	s.window = s.shared()
+	s.aside = nil
 	s.window.EndVisit(b.Stage, b.Text, s.visit.finalTurn)
 	s.models.settle()
 	if b.Text != "" && !s.visit.stage.Fresh {
@@ -161,7 +174,8 @@ func (s *State) flagged(b *event.Flagged) {
 	case event.FlagIterationCap:
 		s.visit.capped = true
 	case event.FlagReviewOverruled:
-		s.evidence.overruled, s.evidence.ruling = true, nil
+		s.evidence.overruled = true
+		s.evidence.ruling = nil
 	case event.FlagSummaryFailed:
 		s.models.summaryFailed(b.Subject)
 	}
@@ -179,11 +193,14 @@ func (s *State) replied(b *event.ModelReplied) {
 		v.spoiled++
 		return
 	}
-	v.spoiled, s.failures = 0, nil
+	v.spoiled = 0
+	s.failures = nil
 	text := ""
 	if usable(b) {
 		s.window.Reply(s.seq, b.Message)
-		v.calls, v.callsFor, v.turnBytes = b.Message.Calls(), b.Purpose, 0
+		v.calls = b.Message.Calls()
+		v.callsFor = b.Purpose
+		v.turnBytes = 0
 		text = strings.TrimSpace(b.Message.Text())
 	}
 	switch {
@@ -192,7 +209,9 @@ func (s *State) replied(b *event.ModelReplied) {
 	case b.Purpose == event.ForClosing:
 		v.closed = true
 	case len(v.calls) == 0:
-		v.final, v.finalTurn, v.replied = text, s.seq, true
+		v.final = text
+		v.finalTurn = s.seq
+		v.replied = true
 	default:
 		v.progress.beginTurn()
 	}
@@ -215,8 +234,10 @@ var lastingResults = []string{tool.ReadFile, tool.ReadFiles, tool.EditDocument, 
 
 func (s *State) toolFinished(b *event.ToolFinished) {
 	v := s.visit
-	call, name := v.calls[0], tool.Canonical(b.Tool)
-	v.calls, v.call = v.calls[1:], callState{}
+	call := v.calls[0]
+	name := tool.Canonical(b.Tool)
+	v.calls = v.calls[1:]
+	v.call = callState{}
 	v.turnBytes += len(b.Text)
 	v.outputSettled = v.outputSettled || b.Output != nil
 
@@ -243,7 +264,8 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 			v.edits[path.Clean(file)]++
 		}
 	case name == tool.Bash && b.ExitCode != nil && !v.stage.Fresh:
-		s.lastCommand, s.lastOutput = tool.Subject(call), b.Text
+		s.lastCommand = tool.Subject(call)
+		s.lastOutput = b.Text
 	case name == tool.Plan && b.Failed:
 		v.badPlans++
 	case name == tool.GiveUp && !b.Failed:
@@ -266,7 +288,8 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	}
 	switch b.Kind {
 	case event.NoteMessage:
-		s.inbox, s.evidence.outdated = s.inbox[1:], true
+		s.inbox = s.inbox[1:]
+		s.evidence.outdated = true
 		v.hold()
 	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteProof, event.NoteVerdict,
 		event.NoteSplit, event.NotePlan, event.NoteLane, event.NoteHypothesis:
@@ -274,7 +297,8 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	case event.NoteBaseline:
 		s.evidence.warned = len(s.evidence.warnings)
 	case event.NoteMoved:
-		s.files.moved, s.files.lost = false, nil
+		s.files.moved = false
+		s.files.lost = nil
 	case event.NoteUndone:
 		s.files.undone = nil
 	case event.NoteSpoiled:
@@ -310,7 +334,8 @@ func (s *State) answered(b *event.QuestionAnswered) {
 		return
 	}
 	v, question, kind := s.visit, s.question, s.question.Kind
-	s.question, s.rest = nil, nil
+	s.question = nil
+	s.rest = nil
 	if question.Item != "" {
 		return
 	}

@@ -100,7 +100,9 @@ func (s *State) refusal(call event.Call, name string) string {
 
 // permit returns nil when the call may run, and otherwise the question or the refusal.
 func (s *State) permit(call event.Call, name string) Effect {
-	v, refusal, region := s.visit, "", blueprint.ConversationRegion
+	v := s.visit
+	refusal := ""
+	region := blueprint.ConversationRegion
 	switch permission := s.permission(name); {
 	case permission == event.Deny:
 		refusal = name + " is denied in this run. Do without it."
@@ -113,10 +115,12 @@ func (s *State) permit(call event.Call, name string) Effect {
 	case consentOf(v.call.answer) != no:
 		return nil
 	default:
-		refusal, region = "the user declined: "+cmp.Or(strings.TrimSpace(v.call.answer.Answer), "no"), blueprint.TaskRegion
+		refusal = "the user declined: " + cmp.Or(strings.TrimSpace(v.call.answer.Answer), "no")
+		region = blueprint.TaskRegion
 	}
 	finished := s.result(call, "Not run: "+refusal, true)
-	finished.Denied, finished.Region = true, region
+	finished.Denied = true
+	finished.Region = region
 	return Record{&event.ToolStarted{Call: call}, finished}
 }
 
@@ -177,7 +181,8 @@ func (s *State) writeRegion(call event.Call, replace bool) Effect {
 	if r == nil || !r.Writable() {
 		return s.answer(call, fmt.Sprintf("%q is not a region that you can write. These are: %s.", name, s.writableRegions()), true)
 	}
-	size, budget := window.Tokens(*args.Content), r.Budget(s.limits().Window)
+	size := window.Tokens(*args.Content)
+	budget := r.Budget(s.limits().Window)
 	if !replace && r.Kind == blueprint.Pinned {
 		size += s.window.Held(name)
 	}
@@ -242,15 +247,23 @@ func (s *State) Finished(out tool.Outcome, touched bool) *event.ToolFinished {
 	}
 	images, unshown := s.showable(out.Images)
 	finished := s.result(call, cmp.Or(out.Text, "(no output)")+unshown, out.Failed)
-	finished.Path, finished.Digest, finished.ExitCode, finished.Touched = out.Path, out.Digest, out.ExitCode, touched
-	finished.Digests, finished.Output, finished.Images = out.Digests, out.Output, images
+	finished.Path = out.Path
+	finished.Digest = out.Digest
+	finished.ExitCode = out.ExitCode
+	finished.Touched = touched
+	finished.Digests = out.Digests
+	finished.Output = out.Output
+	finished.Images = images
 
 	if s.visit.stage.Fresh {
 		// What was read or changed in a copy says nothing of the workspace.
-		finished.Digest, finished.Digests, finished.Touched = "", nil, false
+		finished.Digest = ""
+		finished.Digests = nil
+		finished.Touched = false
 	}
 
-	size, r := s.limits().Window, s.resultRegion(name)
+	size := s.limits().Window
+	r := s.resultRegion(name)
 	full := r.Kind == blueprint.Pinned && s.window.Held(r.Name)+window.Tokens(finished.Text) > r.Budget(size)
 	if refused := out.Failed && out.ExitCode == nil; refused || full {
 		r = s.Blueprint.Region(blueprint.ConversationRegion)

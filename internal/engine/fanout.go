@@ -62,7 +62,8 @@ func (s *State) fanOut() Effect {
 	f, workers := s.visit.stage.FanOut, s.visit.fan.workers
 	tasks := make([]schedule.Task, len(workers))
 	for i, w := range workers {
-		if tasks[i] = (schedule.Task{ID: w.ID, Status: w.status()}); f.FailAll && w.status() == schedule.Failed {
+		tasks[i] = (schedule.Task{ID: w.ID, Status: w.status()})
+		if f.FailAll && w.status() == schedule.Failed {
 			return s.failAll()
 		}
 	}
@@ -86,7 +87,9 @@ func (s *State) delegate() Effect {
 	var halted Effect
 	for _, w := range s.running() {
 		view := *w.state
-		view.purse.usd, view.purse.tokens, view.Setup.MaxCostUSD = s.purse.usd, s.purse.tokens, s.Setup.MaxCostUSD
+		view.purse.usd = s.purse.usd
+		view.purse.tokens = s.purse.tokens
+		view.Setup.MaxCostUSD = s.Setup.MaxCostUSD
 		effect := view.Next()
 		end, ends := effect.(End)
 		record, decides := effect.(Record)
@@ -97,7 +100,8 @@ func (s *State) delegate() Effect {
 			jobs = append(jobs, w.underWay()...)
 		case view.question != nil:
 			question := *view.question
-			question.Item, question.Prompt = w.ID, "Item "+w.ID+": "+question.Prompt
+			question.Item = w.ID
+			question.Prompt = "Item " + w.ID + ": " + question.Prompt
 			return Record{&question}
 		case effect == Effect(Snapshot{}):
 			return effect
@@ -158,14 +162,17 @@ func (s *State) affords(record Record) bool {
 	for _, job := range s.UnderWay() {
 		if open := job.Worker.models.request; open != nil {
 			moreUSD, moreTokens := job.Worker.worstCase(open)
-			usd, tokens, alone = usd+moreUSD, tokens+moreTokens, false
+			usd = usd + moreUSD
+			tokens = tokens + moreTokens
+			alone = false
 		}
 	}
 	return alone || s.purse.usd+usd <= s.Setup.MaxCostUSD && s.purse.tokens+tokens <= s.Setup.MaxTokens
 }
 
 func (s *State) worstCase(r *event.ModelRequested) (usd float64, tokens int64) {
-	input, p := int64(denseText*r.InputTokens), s.paidPrice(r.Model)
+	input := int64(denseText * r.InputTokens)
+	p := s.paidPrice(r.Model)
 	if p == nil {
 		return 0, input + int64(r.MaxOutput)
 	}
@@ -198,7 +205,8 @@ func (s *State) fanReport() string {
 	share := max(budget*9/10/max(len(v.fan.workers), 1), leastAnswerBytes)
 	parts := []string{fmt.Sprintf("The workers of stage %s have ended. Items: %d.", v.stage.Name, len(v.fan.workers))}
 	for _, w := range v.fan.workers {
-		heading, text := "Item "+w.ID+":", cmp.Or(w.ended.Answer, "(no answer)")
+		heading := "Item " + w.ID + ":"
+		text := cmp.Or(w.ended.Answer, "(no answer)")
 		if w.ended.Error != "" {
 			heading, text = "Item "+w.ID+" failed:", w.ended.Error
 		}

@@ -49,7 +49,8 @@ func (s *State) applyLane(body event.Body) {
 	l := &s.lane
 	switch b := body.(type) {
 	case *event.PathsClaimed:
-		l.claimed, l.claimedAt = append(l.claimed, b.Granted...), b.Tree
+		l.claimed = append(l.claimed, b.Granted...)
+		l.claimedAt = b.Tree
 	case *event.RedChecked:
 		l.red = b
 	case *event.TutorialRun:
@@ -70,7 +71,8 @@ func (s *State) applyLane(body event.Body) {
 		clear(l.attempts)
 		l.claimedAt = ""
 	case *event.PlanGiven:
-		s.visit.planned, s.evidence.planned = true, true
+		s.visit.planned = true
+		s.evidence.planned = true
 	case *event.DecisionFiled:
 		s.decisionFiled(&b.Decision)
 	}

@@ -32,7 +32,8 @@ func (m *mcp) listed(b *event.MCPListed) {
 	if m.answered == nil {
 		m.answered = map[string]bool{}
 	}
-	m.answered[b.Server], m.tools = b.Error == "", slices.Concat(m.tools, b.Tools)
+	m.answered[b.Server] = b.Error == ""
+	m.tools = slices.Concat(m.tools, b.Tools)
 }
 
 // retry gives the servers that were down another chance.
@@ -71,7 +72,8 @@ func (s *State) ruleName(name string) string {
 	if t == nil {
 		return name
 	}
-	stage, key := s.visit.stage, config.MCPKey(name)
+	stage := s.visit.stage
+	key := config.MCPKey(name)
 	if s.Setup.Permissions[key]+stage.Permissions[key]+s.Blueprint.Permissions[key] != "" || slices.Contains(stage.MCP, key) {
 		return key
 	}
@@ -83,7 +85,8 @@ func (s *State) permission(name string) event.Permission {
 }
 
 func (s *State) grants(name string) bool {
-	stage, t := s.visit.stage, s.mcpTool(name)
+	stage := s.visit.stage
+	t := s.mcpTool(name)
 	if t == nil {
 		return slices.Contains(stage.Tools, name)
 	}
@@ -133,9 +136,11 @@ func (s *State) showable(images []event.Image) (shown []event.Image, note string
 	if !slices.Contains([]string{"anthropic", "openai", "gemini", "bedrock", "vertex", "azure"}, provider) {
 		return nil, "\n[Images are not shown to this model.]"
 	}
-	held, size := slices.Concat(s.window.Images(), s.visit.images), 0
+	held := slices.Concat(s.window.Images(), s.visit.images)
+	size := 0
 	for i, image := range slices.Concat(held, images) {
-		if size += len(image.Data); i >= len(held) && i < mostImages && size <= mostImageBytes {
+		size += len(image.Data)
+		if i >= len(held) && i < mostImages && size <= mostImageBytes {
 			shown = append(shown, image)
 		}
 	}
@@ -148,7 +153,8 @@ func (s *State) showable(images []event.Image) (shown []event.Image, note string
 // showImages passes on the pictures of a turn's results after the last, since nothing may come between results.
 func (s *State) showImages(b *event.ToolFinished) {
 	v := s.visit
-	if v.images = append(v.images, b.Images...); len(v.calls) == 0 && len(v.images) > 0 {
+	v.images = append(v.images, b.Images...)
+	if len(v.calls) == 0 && len(v.images) > 0 {
 		s.window.Show(v.images)
 		v.images = nil
 	}

@@ -58,15 +58,20 @@ func newModels() models {
 }
 
 func (m *models) beginVisit() {
-	m.current, m.summarizer = "", ""
-	m.dropped, m.revisited, m.resting = map[string]event.Fault{}, map[string]bool{}, map[string]int{}
+	m.current = ""
+	m.summarizer = ""
+	m.dropped = map[string]event.Fault{}
+	m.revisited = map[string]bool{}
+	m.resting = map[string]int{}
 	m.settle()
 }
 
 // restart drops the attempt that a dead process was making. Models are described
 // again, as the settings may differ; until then their old limits size the results.
 func (m *models) restart() {
-	m.wait, m.trouble, m.attempts = nil, nil, 0
+	m.wait = nil
+	m.trouble = nil
+	m.attempts = 0
 	for name, d := range m.known {
 		m.known[name] = described{ModelInfo: d.ModelInfo}
 	}
@@ -74,14 +79,18 @@ func (m *models) restart() {
 
 // settle forgets the troubles of a request that is over.
 func (m *models) settle() {
-	m.trouble, m.attempts = nil, 0
-	m.overflow, m.overflows, m.compactions = nil, 0, 0
+	m.trouble = nil
+	m.attempts = 0
+	m.overflow = nil
+	m.overflows = 0
+	m.compactions = 0
 	m.resigned = false
 }
 
 func (m *models) summaryFailed(region string) {
 	m.resting[region] = summaryRest
-	m.trouble, m.attempts = nil, 0
+	m.trouble = nil
+	m.attempts = 0
 }
 
 func (s *State) applyModelEvent(body event.Body) {
@@ -90,7 +99,8 @@ func (s *State) applyModelEvent(body event.Body) {
 	case *event.ModelDescribed:
 		m.known[b.Model.Name] = described{b.Model, s.today()}
 	case *event.ModelRequested:
-		m.request, s.purse.used = b, true
+		m.request = b
+		s.purse.used = true
 	case *event.ModelReplied:
 		s.modelReplied(b)
 	case *event.ModelFailed:
@@ -98,13 +108,15 @@ func (s *State) applyModelEvent(body event.Body) {
 	case *event.ModelSwitched:
 		m.switched(b)
 	case *event.WaitStarted:
-		m.wait, m.trouble = b, nil
+		m.wait = b
+		m.trouble = nil
 		if b.Fault == event.FaultQuota {
 			// Hours spent on quota must not use up the patience for a passing fault.
 			m.attempts = 0
 		}
 	case *event.WaitEnded:
-		m.wait, s.rest = nil, nil
+		m.wait = nil
+		s.rest = nil
 	case *event.ContextOpened:
 		s.window.Open(b)
 		m.unsigned = false
@@ -131,7 +143,8 @@ func (s *State) modelReplied(b *event.ModelReplied) {
 	}
 	m.settle()
 	for region := range m.resting {
-		if m.resting[region]--; m.resting[region] == 0 {
+		m.resting[region]--
+		if m.resting[region] == 0 {
 			delete(m.resting, region)
 		}
 	}
@@ -149,10 +162,12 @@ func (s *State) modelFailed(b *event.ModelFailed) {
 	}
 	switch conversation := b.Purpose != event.ForSummary; {
 	case conversation && b.Fault == event.FaultOverflow:
-		m.overflow, m.compactions = b, 0
+		m.overflow = b
+		m.compactions = 0
 		m.overflows++
 	case conversation && b.Fault == event.FaultReasoning && !m.resigned:
-		m.unsigned, m.resigned = true, true
+		m.unsigned = true
+		m.resigned = true
 	default:
 		if m.attempts == 0 {
 			m.since = s.now
@@ -163,7 +178,8 @@ func (s *State) modelFailed(b *event.ModelFailed) {
 }
 
 func (m *models) switched(b *event.ModelSwitched) {
-	m.trouble, m.attempts = nil, 0
+	m.trouble = nil
+	m.attempts = 0
 	if b.Purpose == event.ForSummary {
 		m.summarizer = b.To
 		maps.DeleteFunc(m.summaries, func(_, text string) bool { return text == "" })
@@ -171,7 +187,8 @@ func (m *models) switched(b *event.ModelSwitched) {
 	}
 	m.settle()
 	_, m.revisited[b.To] = m.dropped[b.To]
-	m.dropped[b.From], m.current = b.Fault, b.To
+	m.dropped[b.From] = b.Fault
+	m.current = b.To
 }
 
 func (s *State) today() string { return s.now.UTC().Format(time.DateOnly) }

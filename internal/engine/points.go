@@ -25,7 +25,10 @@ type points struct {
 }
 
 func (p *points) answered(kind event.QuestionKind, b *event.QuestionAnswered) {
-	if p.answer, p.rewrite, p.unclear = b, kind == event.AskEdit, false; !p.rewrite {
+	p.answer = b
+	p.rewrite = kind == event.AskEdit
+	p.unclear = false
+	if !p.rewrite {
 		p.rounds++
 	}
 }
@@ -37,7 +40,8 @@ func (s *State) pointDecided(b *event.PointDecided) {
 	case event.PointApproved, event.PointSkipped:
 		v.points = points{passed: v.points.passed + 1}
 	case event.PointEdited:
-		v.final, v.finalTurn = b.Text, s.seq
+		v.final = b.Text
+		v.finalTurn = s.seq
 	case event.PointUnclear:
 		v.points.unclear = true
 	}

@@ -35,7 +35,8 @@ findings and accept may be empty. Use block only for a change that no further wo
 
 // agentPrompt holds what the CLI's conversation lacks, which for a new one is everything.
 func (s *State) agentPrompt() string {
-	v, t := s.visit, s.talk()
+	v := s.visit
+	t := s.talk()
 	var parts []string
 	switch {
 	case t.id != "" && (t.cutOff || len(t.unsent) == 0):

@@ -51,7 +51,8 @@ func describeProof(p *event.Proof, limit int) string {
 	}
 	for i, f := range counting {
 		lines = append(lines, describeFinding(f))
-		if room := limit / min(len(counting), 8); f.Detail != "" && (f.Blocks() || f.LeavesUnchecked()) && i < 8 {
+		room := limit / min(len(counting), 8)
+		if f.Detail != "" && (f.Blocks() || f.LeavesUnchecked()) && i < 8 {
 			lines = append(lines, "    "+strings.ReplaceAll(window.CutMiddle(strings.TrimRight(f.Detail, "\n"), room), "\n", "\n    "))
 		}
 	}

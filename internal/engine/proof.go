@@ -53,18 +53,27 @@ func (s *State) applyEvidence(body event.Body) {
 		e.stale = false
 		proof := b.Proof
 		proof.Findings = slices.Clone(proof.Findings)
-		if e.proof, e.ruling = &proof, nil; proof.Tree != e.acceptedTree {
-			e.accepted, e.acceptedTree = map[string]event.Acceptance{}, proof.Tree
+		e.proof = &proof
+		e.ruling = nil
+		if proof.Tree != e.acceptedTree {
+			e.accepted = map[string]event.Acceptance{}
+			e.acceptedTree = proof.Tree
 		}
 	case *event.FindingAccepted:
-		e.accepted[b.ID], e.ruling = b.Acceptance, nil
+		e.accepted[b.ID] = b.Acceptance
+		e.ruling = nil
 		e.proof.Accept(b.ID, b.Acceptance)
 	case *event.ReviewOpened:
 		s.reviewOpened(b)
 	case *event.VerdictGiven:
-		s.visit.verdicts, s.visit.final = append(s.visit.verdicts, b), ""
+		s.visit.verdicts = append(s.visit.verdicts, b)
+		s.visit.final = ""
 	case *event.ReviewFinished:
-		e.review, e.rounds, e.outdated, e.overruled, e.ruling = &b.Review, b.Review.Round, false, false, nil
+		e.review = &b.Review
+		e.rounds = b.Review.Round
+		e.outdated = false
+		e.overruled = false
+		e.ruling = nil
 		s.visit.judged = true
 	case *event.Committed:
 		e.committed = b.Tree
@@ -77,7 +86,8 @@ func (s *State) reopenProof() {
 	if p := s.evidence.proof; p != nil && (p.Verdict != event.Suspect || p.Unchecked()) {
 		s.evidence.proof = nil
 	}
-	s.evidence.ruling, s.visit.notes[event.NoteProof] = nil, 0
+	s.evidence.ruling = nil
+	s.visit.notes[event.NoteProof] = 0
 }
 
 // prove returns what is still needed for a proof of the current tree, at that scope at least, or nil.
@@ -147,7 +157,9 @@ func (s *State) workflowCommands() []string {
 
 // proofGate returns nil when the change may go on by this edge. Findings that need a judgment go on only to a reviewer.
 func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Effect, forced bool) {
-	v, gate, toReviewer := s.visit, edge.Gate, s.Blueprint.Stage(edge.Target).Reviews()
+	v := s.visit
+	gate := edge.Gate
+	toReviewer := s.Blueprint.Stage(edge.Target).Reviews()
 	if len(s.files.changed) == 0 {
 		if s.Blueprint.RequireChanges {
 			return s.unchanged(), false

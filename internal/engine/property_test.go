@@ -63,7 +63,8 @@ func (w *chaos) setup() event.Setup {
 // compare holds the live state, which has just been asked for this effect, against a fold of the journal.
 func (w *chaos) compare(s *sim, effect Effect) {
 	for ; w.twinAt < len(s.journal); w.twinAt++ {
-		if e := s.stored(s.journal[w.twinAt]); w.twin != nil {
+		e := s.stored(s.journal[w.twinAt])
+		if w.twin != nil {
 			w.twin.Apply(e)
 		} else {
 			var err error
@@ -108,7 +109,8 @@ func (w *chaos) message(s *sim) {
 
 func (w *chaos) resumes(s *sim) bool {
 	w.compare(s, nil)
-	if w.patience--; w.patience < 0 {
+	w.patience--
+	if w.patience < 0 {
 		return false
 	}
 	s.setup.MaxCostUSD += pick(w.dice, 0, 0.5)

@@ -60,7 +60,8 @@ func (s *State) prepare(purpose event.Purpose) Effect {
 	if plan := s.plan(); plan != nil {
 		return s.compact(plan)
 	}
-	size, limit := s.window.Size(), s.windowOf(name)
+	size := s.window.Size()
+	limit := s.windowOf(name)
 	// Estimates run low, and some servers refuse a request whose input and output limit together pass the window.
 	room := limit - size - size/20
 	if room < min(leastOutput, limit/16) || m.overflows > 1 && m.compactions == 0 {
@@ -112,8 +113,11 @@ func (s *State) request() model.Request {
 		request.Effort = "low"
 		return request
 	}
-	request.System, request.Tools, request.Messages = w.System, w.Tools, w.Messages
-	request.Effort, request.CacheKey = s.Setup.Effort, "tenon-"+s.run
+	request.System = w.System
+	request.Tools = w.Tools
+	request.Messages = w.Messages
+	request.Effort = s.Setup.Effort
+	request.CacheKey = "tenon-" + s.run
 	if s.aside != nil {
 		request.CacheKey += fmt.Sprint("-", s.visit.briefedAt)
 	}
@@ -123,7 +127,8 @@ func (s *State) request() model.Request {
 // Replied turns the answer to the open request into its event.
 func (s *State) Replied(reply model.Reply) *event.ModelReplied {
 	r := s.models.request
-	reply.Message.Role, reply.Message.Model = event.Assistant, r.Model
+	reply.Message.Role = event.Assistant
+	reply.Message.Model = r.Model
 	return &event.ModelReplied{
 		Model: r.Model, Purpose: r.Purpose, Message: reply.Message, Stop: reply.Stop, Detail: reply.Detail,
 		Usage: reply.Usage, CostUSD: s.cost(r.Model, reply.Usage),

@@ -34,7 +34,9 @@ func (s *State) reviewOpened(b *event.ReviewOpened) {
 	s.window = s.aside.Fresh(s.seq, b.Diff, b.Proof)
 	old := s.visit
 	s.visit = newVisit(old.stage, old.number)
-	s.visit.brief, s.visit.briefedAt, s.visit.clock = b, s.seq, old.clock
+	s.visit.brief = b
+	s.visit.briefedAt = s.seq
+	s.visit.clock = old.clock
 	s.visit.mayQuote = b.Parts > 1 || verdictsIn(b.Diff+b.Proof) > 0
 	if b.Part > 1 {
 		s.visit.verdicts = old.verdicts
@@ -161,7 +163,8 @@ func (s *State) finishReview() Effect {
 			verdict = event.RequestChanges
 		}
 		review.Verdict = judgments[max(slices.Index(judgments, review.Verdict), slices.Index(judgments, verdict))]
-		review.Findings, summaries = append(review.Findings, given.Findings...), append(summaries, given.Summary)
+		review.Findings = append(review.Findings, given.Findings...)
+		summaries = append(summaries, given.Summary)
 	}
 	review.Summary = strings.TrimSpace(strings.Join(slices.Compact(summaries), "\n"))
 	if p := s.evidence.proof; p != nil && p.Tree == review.Tree {
@@ -204,7 +207,8 @@ func (s *State) followReview() Effect {
 
 // followApproval reports false when the proof overrules the approval.
 func (s *State) followApproval() (effect Effect, stands bool) {
-	stage, changed := s.visit.stage, len(s.files.changed) > 0
+	stage := s.visit.stage
+	changed := len(s.files.changed) > 0
 	onward := edgesOf(stage, blueprint.OnApproval)
 	if changed {
 		if effect := s.prove(event.Affected); effect != nil {

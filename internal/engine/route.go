@@ -73,7 +73,8 @@ func (s *State) route() Effect {
 		return effect
 	}
 	stage := s.visit.stage
-	normal, open := edgesOf(stage, blueprint.Always), s.eligibleEdges(blueprint.Always)
+	normal := edgesOf(stage, blueprint.Always)
+	open := s.eligibleEdges(blueprint.Always)
 	switch {
 	case s.files.touchedAt > 0:
 		return Snapshot{}
@@ -200,7 +201,8 @@ func (s *State) leave(first []event.Body, ended *event.StageEnded) Effect {
 	if s.files.touchedAt > 0 {
 		return Snapshot{}
 	}
-	v, record := s.visit, Record(first)
+	v := s.visit
+	record := Record(first)
 	ended.Stage = v.stage.Name
 	if ended.Ending == event.EndedNormally {
 		ended.Text = v.final
@@ -216,7 +218,8 @@ func (s *State) leave(first []event.Body, ended *event.StageEnded) Effect {
 
 // planFromReply lets a stage that cannot write regions fill the plan with its final text.
 func (s *State) planFromReply(text string) *event.RegionWritten {
-	v, r := s.visit, s.Blueprint.Region(blueprint.PlanRegion)
+	v := s.visit
+	r := s.Blueprint.Region(blueprint.PlanRegion)
 	if text == "" || v.stage.Fresh || !v.reads() || r == nil || r.Kind != blueprint.Pinned || r.Seed != nil {
 		return nil
 	}
@@ -230,7 +233,8 @@ func (s *State) planFromReply(text string) *event.RegionWritten {
 // stageError takes the error edge. With none, or with one that leads where the same
 // trouble has struck already, the run fails and leaves the visit open for a resume.
 func (s *State) stageError(format string, args ...any) Effect {
-	v, problem := s.visit, fmt.Sprintf(format, args...)
+	v := s.visit
+	problem := fmt.Sprintf(format, args...)
 	edge := s.firstEligible(blueprint.OnError)
 	if edge != nil && !slices.ContainsFunc(s.failures, func(f *event.StageEnded) bool { return f.Stage == edge.Target }) {
 		report := s.report(blueprint.ErrorReportRegion, "failed: "+window.CutMiddle(problem, errorReportBytes))

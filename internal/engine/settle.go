@@ -15,7 +15,8 @@ func (s *State) settle() Effect {
 	if effect := s.settleLane(); effect != nil {
 		return effect
 	}
-	e, changed := &s.evidence, len(s.files.changed) > 0
+	e := &s.evidence
+	changed := len(s.files.changed) > 0
 	switch {
 	case !e.planned && s.Started.Lane != nil && s.rules() == nil:
 		return End(failed(event.CausePlan, "the planner gave no plan"))

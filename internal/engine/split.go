@@ -79,7 +79,8 @@ func itemsInText(text string) (items []event.Item, err error) {
 		if at < 0 {
 			return items, err
 		}
-		if text = text[at:]; !strings.HasPrefix(strings.TrimSpace(text[1:]), "{") {
+		text = text[at:]
+		if !strings.HasPrefix(strings.TrimSpace(text[1:]), "{") {
 			text = text[1:]
 			continue
 		}

@@ -29,7 +29,9 @@ func (p *progress) see(mark string) {
 		p.seen = map[string]bool{}
 	}
 	if !p.seen[mark] {
-		p.seen[mark], p.stale, p.warned = true, 0, false
+		p.seen[mark] = true
+		p.stale = 0
+		p.warned = false
 	}
 }
 
@@ -64,7 +66,8 @@ func withoutTimings(text string) string {
 			continue
 		}
 		end := numberEnd(text, i)
-		number, unit := text[i:end], timeUnit(text[end:])
+		number := text[i:end]
+		unit := timeUnit(text[end:])
 		if unit == "" && !strings.HasPrefix(number, "0x") && !strings.ContainsAny(number, ".:") {
 			out.WriteString(number)
 		}

@@ -97,7 +97,10 @@ func newVisit(stage *blueprint.Stage, number int) *visit {
 
 // hold sends the visit back to work. If every point had approved, the new text is put to them afresh.
 func (v *visit) hold() {
-	v.replied, v.final, v.exit, v.points.answer = false, "", exit{}, nil
+	v.replied = false
+	v.final = ""
+	v.exit = exit{}
+	v.points.answer = nil
 	if v.points.passed == len(v.stage.Points) {
 		v.points = points{}
 	}

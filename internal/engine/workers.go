@@ -74,7 +74,10 @@ func (s *State) applyFanOut(e event.Event) {
 		*w = worker{Item: w.Item, ended: b}
 	case *event.FanOutEnded:
 		s.noteAdded(&event.NoteAdded{Kind: event.NoteReport, Region: v.stage.FanOut.Region, Text: b.Report})
-		v.fan.reported, v.replied, v.final, v.finalTurn = true, true, b.Report, s.seq
+		v.fan.reported = true
+		v.replied = true
+		v.final = b.Report
+		v.finalTurn = s.seq
 	case *event.Checkpoint:
 		for _, w := range s.running() {
 			s.pass(w, e, b)
@@ -92,7 +95,9 @@ func (s *State) newWorker(task string) *State {
 	started := *s.Started
 	started.Task, started.Images, started.Lane, started.Setup = task, nil, nil, s.workerSetup(s.Setup)
 	child := newState(s.Blueprint.Worker(s.visit.stage), event.Event{Run: s.run, Seq: s.seq, Time: s.now}, &started, s.isCode)
-	child.depth, child.files.tree, child.files.touchedAt = s.depth+1, s.files.tree, s.files.touchedAt
+	child.depth = s.depth + 1
+	child.files.tree = s.files.tree
+	child.files.touchedAt = s.files.touchedAt
 	child.mcp.tools = s.mcp.tools
 	maps.Copy(child.approved, s.approved)
 	return child

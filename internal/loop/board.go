@@ -111,26 +111,33 @@ func (b *Board) apply(e event.Event) {
 	b.seq = e.Seq
 	switch body := e.Body.(type) {
 	case *event.LoopStarted:
-		b.Started, b.Setup, b.began = body, body.Setup, e.Time
-		b.byID, b.broken = map[string]*lane{}, map[string][]string{body.Base: nil}
+		b.Started = body
+		b.Setup = body.Setup
+		b.began = e.Time
+		b.byID = map[string]*lane{}
+		b.broken = map[string][]string{body.Base: nil}
 		b.setTasks(body.Tasks)
 		b.span = traceparent.Of(b.Setup.Traceparent, b.ID, b.began, e.Seq)
 	case *event.LoopResumed:
 		b.resumed(body)
 		b.span = traceparent.Of(b.Setup.Traceparent, b.ID, b.began, e.Seq)
 	case *event.LoopEnded:
-		b.ended, b.endedAt = body, e.Seq
+		b.ended = body
+		b.endedAt = e.Seq
 	case *event.PlannerStarted:
-		b.planners, b.planning = append(b.planners, body.PlannerRun), body
+		b.planners = append(b.planners, body.PlannerRun)
+		b.planning = body
 	case *event.LoopPlanned:
 		b.planning = nil
 		b.setTasks(body.Tasks)
 	case *event.MainChecked:
-		if b.broken[body.Commit] = body.Broken; len(body.Broken) == 0 {
+		b.broken[body.Commit] = body.Broken
+		if len(body.Broken) == 0 {
 			b.mainIsGreen()
 		}
 	case *event.LoopHeld:
-		b.obstacle, b.stopping = body.Reason, b.stopping || body.Stopping
+		b.obstacle = body.Reason
+		b.stopping = b.stopping || body.Stopping
 	case *event.LoopReleased:
 		b.released = true
 	case *event.ItemAnswered:
@@ -142,7 +149,8 @@ func (b *Board) apply(e event.Event) {
 
 func (b *Board) setTasks(tasks []event.Task) {
 	old := b.byID
-	b.lanes, b.byID = nil, map[string]*lane{}
+	b.lanes = nil
+	b.byID = map[string]*lane{}
 	for _, task := range tasks {
 		l := old[task.ID]
 		if l == nil {
@@ -175,11 +183,16 @@ func (b *Board) resumed(body *event.LoopResumed) {
 		}
 	}
 	maps.DeleteFunc(b.broken, func(_ string, broken []string) bool { return b.ended != nil && len(broken) > 0 })
-	b.Setup, b.ended, b.endedAt, b.obstacle, b.stopping = body.Setup, nil, 0, "", false
+	b.Setup = body.Setup
+	b.ended = nil
+	b.endedAt = 0
+	b.obstacle = ""
+	b.stopping = false
 }
 
 func (b *Board) reopen(l *lane) {
-	l.status, l.end = event.LanePending, nil
+	l.status = event.LanePending
+	l.end = nil
 	for i, item := range b.inbox {
 		b.inbox[i].Closed = item.Closed || item.Lane == l.ID && !item.Decided
 	}
@@ -187,7 +200,9 @@ func (b *Board) reopen(l *lane) {
 
 func (b *Board) answered(body *event.ItemAnswered, at time.Time) {
 	item := &b.inbox[slices.IndexFunc(b.inbox, func(item event.InboxItem) bool { return item.ID == body.Item })]
-	if item.Closed, item.Answer = true, body.Answer; item.Decided {
+	item.Closed = true
+	item.Answer = body.Answer
+	if item.Decided {
 		return
 	}
 	l := b.byID[item.Lane]
@@ -196,12 +211,14 @@ func (b *Board) answered(body *event.ItemAnswered, at time.Time) {
 	switch readAnswer(*item, body.Answer) {
 	case retries:
 		if !passing && item.Cause != event.CauseSensitive {
-			l.answer, l.answeredAt = "Try again. The last attempt ended so: "+item.Reason, at
+			l.answer = "Try again. The last attempt ended so: " + item.Reason
+			l.answeredAt = at
 		}
 	case consents:
 		l.consent = l.commit
 	case instructs:
-		l.answer, l.answeredAt = body.Answer, at
+		l.answer = body.Answer
+		l.answeredAt = at
 	}
 }
 
@@ -210,26 +227,40 @@ func (b *Board) applyToLane(e event.Event) {
 	case *event.LaneStarted:
 		l := b.byID[body.Lane]
 		if l.run != body.LaneRun {
-			l.runs, l.decided = append(l.runs, body.LaneRun), 0
+			l.runs = append(l.runs, body.LaneRun)
+			l.decided = 0
 		}
-		l.status, l.run, l.base = event.LaneWorking, body.LaneRun, body.Base
+		l.status = event.LaneWorking
+		l.run = body.LaneRun
+		l.base = body.Base
 		if body.Work != nil {
 			edited := *l.handover
-			edited.Work, l.handover = *body.Work, &edited
+			edited.Work = *body.Work
+			l.handover = &edited
 		}
 	case *event.LaneClaimed:
 		l := b.byID[body.Lane]
 		l.claimed = append(l.claimed, body.Paths...)
 	case *event.LaneApproved:
 		l := b.byID[body.Lane]
-		l.status, l.commit, l.answer = event.LaneLanding, body.Commit, ""
+		l.status = event.LaneLanding
+		l.commit = body.Commit
+		l.answer = ""
 	case *event.LaneHandedOver:
 		l := b.byID[body.Lane]
-		l.status, l.handover, l.run, l.commit, l.merging, l.answer, l.claimed = event.LanePending, body, "", "", nil, "", nil
-		if l.conflicted = false; body.Why == event.Reverted {
+		l.status = event.LanePending
+		l.handover = body
+		l.run = ""
+		l.commit = ""
+		l.merging = nil
+		l.answer = ""
+		l.claimed = nil
+		l.conflicted = false
+		if body.Why == event.Reverted {
 			l.pull = nil
 		}
-		if l.salvaged = l.salvaged || body.Why == event.Salvage; body.Why == event.Rebase {
+		l.salvaged = l.salvaged || body.Why == event.Salvage
+		if body.Why == event.Rebase {
 			l.rebases++
 		}
 	case *event.LaneMerging:
@@ -241,10 +272,14 @@ func (b *Board) applyToLane(e event.Event) {
 		b.file(event.InboxItem{Lane: body.Lane, Filed: e.Time, Cause: event.CauseDecision, Decision: &body.Decision, Decided: true})
 	case *event.LaneEnded:
 		l := b.byID[body.Lane]
-		if l.conflicted = body.Cause == event.CauseConflict; body.Status == event.LaneMerged {
+		l.conflicted = body.Cause == event.CauseConflict
+		if body.Status == event.LaneMerged {
 			b.merges = append(b.merges, l.ID)
 		}
-		if l.status, l.end, l.answer = body.Status, body, ""; body.Status == event.LaneBlocked {
+		l.status = body.Status
+		l.end = body
+		l.answer = ""
+		if body.Status == event.LaneBlocked {
 			b.file(event.InboxItem{Lane: l.ID, Filed: e.Time, Cause: body.Cause, Reason: body.Reason, Decision: body.Decision})
 		}
 	}
@@ -256,7 +291,8 @@ func (b *Board) mainIsGreen() {
 		if l.fixesMain() && l.status == event.LaneBlocked {
 			end := l.end
 			b.reopen(l)
-			l.Done, l.end = true, end
+			l.Done = true
+			l.end = end
 		}
 	}
 }

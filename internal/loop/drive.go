@@ -150,7 +150,8 @@ func (l *Loop) startLanes(ctx context.Context, tip string, merges int, obstacle 
 		case err != nil:
 			err = l.record(blocked(lane, event.CauseWorkspace, err))
 		case commit != "":
-			if err = l.record(l.pushed(ctx, lane, commit)); l.lane(lane.ID).status == event.LaneMerged {
+			err = l.record(l.pushed(ctx, lane, commit))
+			if l.lane(lane.ID).status == event.LaneMerged {
 				merges++
 			}
 		case l.startIfPicked(started):
@@ -167,7 +168,8 @@ func (l *Loop) pick(merges int, obstacle error) (picked lane, found bool) {
 	found = look(l, func(b *Board) bool {
 		start, _ := b.next()
 		for _, id := range start {
-			if picked = *b.byID[id]; l.mayStart(id) && len(b.merges) == merges && mayGoOn(&picked, obstacle) {
+			picked = *b.byID[id]
+			if l.mayStart(id) && len(b.merges) == merges && mayGoOn(&picked, obstacle) {
 				return true
 			}
 		}

@@ -62,7 +62,8 @@ func (l *Loop) store(bodies []event.Body, mail []int64) (err error) {
 	}
 	for _, r := range records {
 		// No process sees all of a cluster's loop, so whichever ends it tells of the whole.
-		if l.board.apply(r.Event); l.host.Trace != nil && (!l.portable() || l.board.ended != nil) {
+		l.board.apply(r.Event)
+		if l.host.Trace != nil && (!l.portable() || l.board.ended != nil) {
 			l.host.Trace(r)
 		}
 		if l.Run.Watch != nil {

@@ -154,7 +154,8 @@ func (l *Loop) advance(ctx context.Context, id string) (event.Body, error) {
 		return l.handOver(ctx, lane, event.Salvage, "")
 	}
 	ended := &event.LaneEnded{Lane: id, Status: event.LaneBlocked, Cause: cmp.Or(receipt.Cause, event.CauseStopped), Reason: receipt.Reason}
-	if ended.Passing = mayPass(receipt); receipt.Cause == event.CauseDecision {
+	ended.Passing = mayPass(receipt)
+	if receipt.Cause == event.CauseDecision {
 		ended.Decision = &receipt.Decisions[len(receipt.Decisions)-1]
 	}
 	return ended, nil
@@ -256,7 +257,9 @@ func (l *Loop) finishRun(ctx context.Context, id string, options run.Options, in
 	}
 	var r *run.Run
 	options.Traceparent = look(l, func(b *Board) string { return b.span })
-	if options.Purse, options.Watch = l.purse, l.watchRun; stored {
+	options.Purse = l.purse
+	options.Watch = l.watchRun
+	if stored {
 		if receipt, err = l.host.Store.Receipt(id); err != nil || inputs == nil && !receipt.Resumable() && receipt.Status != event.Running {
 			return receipt, err
 		}
@@ -288,7 +291,8 @@ func (l *Loop) optionsFor(lane lane) run.Options {
 	case s.Require == event.Proven:
 		s.Require = ""
 	}
-	if o.Flags["require"] = string(o.Settings.Require); len(lane.Checks) > 0 {
+	o.Flags["require"] = string(o.Settings.Require)
+	if len(lane.Checks) > 0 {
 		o.Settings.Check = strings.Join(lane.Checks, " && ")
 		o.Flags["check"] = o.Settings.Check
 	}

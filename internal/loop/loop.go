@@ -151,7 +151,8 @@ func (l *Loop) setup() event.LoopSetup {
 
 // connect opens the repository and, if the loop needs it, GitHub, whose token no run is given.
 func (l *Loop) connect(ctx context.Context, s *event.LoopStarted, forIssues bool) (err error) {
-	if l.dir = s.Dir; s.Portable {
+	l.dir = s.Dir
+	if s.Portable {
 		err = l.openDepot(ctx, s.Merge)
 	} else {
 		l.repo, err = worktree.OpenRepository(ctx, s.Dir, l.host.Store.RunDir(l.board.ID))

@@ -17,13 +17,15 @@ const maxDescribed = 20
 // plan has the planner turn a goal and requirements into tasks, and propose the paths of tasks that have none.
 func (l *Loop) plan(ctx context.Context) error {
 	for {
-		started, due := look(l, func(b *Board) *event.PlannerStarted { return b.planning }), look(l, (*Board).unplanned)
+		started := look(l, func(b *Board) *event.PlannerStarted { return b.planning })
+		due := look(l, (*Board).unplanned)
 		if due == nil {
 			return nil
 		}
 		if started == nil || l.plannerGaveUp(started.PlannerRun) {
 			id, err := l.host.Store.NewID()
-			if started = (&event.PlannerStarted{PlannerRun: id, For: due.ids}); err != nil || l.record(started) != nil {
+			started = (&event.PlannerStarted{PlannerRun: id, For: due.ids})
+			if err != nil || l.record(started) != nil {
 				return errors.Join(err, context.Cause(ctx))
 			}
 		}
@@ -76,10 +78,12 @@ func (b *Board) unplanned() *question {
 		case len(l.Requirements) > 0 && l.Kind == "" && q.ids == nil:
 			return b.split(l.Task)
 		default:
-			q.ids, q.text = append(q.ids, l.ID), fmt.Sprintf("%s\n\n## %s: %s\n%s", q.text, l.ID, l.Title, l.Spec)
+			q.ids = append(q.ids, l.ID)
+			q.text = fmt.Sprintf("%s\n\n## %s: %s\n%s", q.text, l.ID, l.Title, l.Spec)
 		}
 	}
-	if q.rules.Describe = q.ids; q.ids == nil {
+	q.rules.Describe = q.ids
+	if q.ids == nil {
 		return nil
 	}
 	for _, l := range b.lanes {
@@ -93,7 +97,9 @@ func (b *Board) unplanned() *question {
 func describe(tasks, plan []event.Task) []event.Task {
 	for _, proposed := range plan {
 		t := &tasks[slices.IndexFunc(tasks, func(t event.Task) bool { return t.ID == proposed.ID })]
-		if t.Paths, t.Concern = proposed.Paths, proposed.Concern; t.Kind == "" {
+		t.Paths = proposed.Paths
+		t.Concern = proposed.Concern
+		if t.Kind == "" {
 			t.Kind = proposed.Kind
 		}
 	}
@@ -119,7 +125,8 @@ func (b *Board) split(whole event.Task) *question {
 		for i, t := range plan {
 			// The graph of requirements orders the plan among the other tasks, which also keeps it free of cycles.
 			own := slices.DeleteFunc(slices.Clone(t.Needs), func(id string) bool { return !slices.Contains(ids, id) })
-			plan[i].Needs, plan[i].Requirements = slices.Concat(whole.Needs, own), whole.Requirements
+			plan[i].Needs = slices.Concat(whole.Needs, own)
+			plan[i].Requirements = whole.Requirements
 			plan[i].Spec = t.Spec + "\n\n" + partOf(len(plan)) + "\n\n" + whole.Spec
 		}
 		for i, t := range tasks {

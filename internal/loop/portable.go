@@ -21,7 +21,9 @@ func (l *Loop) openDepot(ctx context.Context, mode event.MergeMode) (err error) 
 		return errors.New("on a cluster main is the remote's, so --merge local needs --push")
 	}
 	if l.depot, err = run.OpenDepot(ctx, l.host.Store); err == nil {
-		l.repo, l.dir, l.host.Portable = l.depot.Repository, l.host.Store.Shared.Clone, true
+		l.repo = l.depot.Repository
+		l.dir = l.host.Store.Shared.Clone
+		l.host.Portable = true
 	}
 	return err
 }
@@ -103,7 +105,8 @@ const purseInterval = 500 * time.Millisecond
 // Reserve implements run.Purse.
 func (p *sharedPurse) Reserve(ctx context.Context, run string, usd float64, open bool) float64 {
 	budget, lanes := p.terms()
-	if delete(p.settled, run); open {
+	delete(p.settled, run)
+	if open {
 		usd = min(usd, budget/float64(lanes))
 	}
 	for {

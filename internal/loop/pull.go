@@ -30,7 +30,9 @@ func (l *Loop) readIssues(ctx context.Context, label string) (tasks []event.Task
 	for _, issue := range issues {
 		task, failure := backlog.FromIssue(issue.Number, issue.Title, issue.Body)
 		task.Checks = nil // whoever can write an issue could otherwise choose how it is judged
-		tasks, open[task.ID], err = append(tasks, task), true, errors.Join(err, failure)
+		tasks = append(tasks, task)
+		open[task.ID] = true
+		err = errors.Join(err, failure)
 	}
 	for i := range tasks {
 		tasks[i].Needs = slices.DeleteFunc(tasks[i].Needs, func(id string) bool { return strings.HasPrefix(id, "issue-") && !open[id] })

@@ -37,7 +37,8 @@ func newPurse() *purse {
 func (p *purse) limit(budget float64, lanes int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.budget, p.lanes = budget, lanes
+	p.budget = budget
+	p.lanes = lanes
 }
 
 func (p *purse) free() float64 {

@@ -17,7 +17,8 @@ func TestRunsTogetherNeverSpendMoreThanThePurseHolds(t *testing.T) {
 			id := fmt.Sprint(i)
 			for p.Settle(id, 0); ; p.Settle(id, spent[i]) {
 				granted := p.Reserve(t.Context(), id, 0.25, i == 0)
-				if spent[i] += min(granted, 1.0/64); granted == 0 {
+				spent[i] += min(granted, 1.0/64)
+				if granted == 0 {
 					p.Settle(id, spent[i])
 					return
 				}

@@ -108,12 +108,15 @@ func (l *lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 		r.PRURL = l.pull.URL
 	}
 	if l.end != nil {
-		r.Cause, r.Reason, r.Commit = l.end.Cause, l.end.Reason, l.end.Commit
+		r.Cause = l.end.Cause
+		r.Reason = l.end.Reason
+		r.Commit = l.end.Commit
 	} else if last.Status == event.Waiting {
 		r.Reason = last.Reason
 	}
 	if i := slices.IndexFunc(waits, func(w schedule.Wait) bool { return w.ID == l.ID }); i >= 0 {
-		if r.Reason = waits[i].Reason; waits[i].Never {
+		r.Reason = waits[i].Reason
+		if waits[i].Never {
 			r.Cause = event.CauseNeeds
 		}
 	}
@@ -126,10 +129,13 @@ func (l *lane) trace(traces []event.Trace, proof *event.Proof) []event.Trace {
 	for _, requirement := range l.Requirements {
 		i := slices.IndexFunc(traces, func(t event.Trace) bool { return t.Requirement == requirement })
 		if i < 0 {
-			i, traces = len(traces), append(traces, event.Trace{Requirement: requirement, Done: true, Commits: []string{}, Tests: []string{}})
+			i = len(traces)
+			traces = append(traces, event.Trace{Requirement: requirement, Done: true, Commits: []string{}, Tests: []string{}})
 		}
 		t := &traces[i]
-		if t.Tasks, t.Done = append(t.Tasks, l.ID), t.Done && landed; landed {
+		t.Tasks = append(t.Tasks, l.ID)
+		t.Done = t.Done && landed
+		if landed {
 			t.Commits = append(t.Commits, l.end.Commit)
 		}
 		if landed && proof != nil {
@@ -142,7 +148,8 @@ func (l *lane) trace(traces []event.Trace, proof *event.Proof) []event.Trace {
 // conclude gives every lane one of the four last statuses, and the loop its own. The lanes themselves stay as they are, for a resume.
 func (b *Board) conclude(r event.LoopReport, stopped bool, obstacle error) event.LoopReport {
 	if b.Started.PlanOnly {
-		r.Lanes, r.Requirements = []event.LaneReport{}, nil
+		r.Lanes = []event.LaneReport{}
+		r.Requirements = nil
 	}
 	why, unfinished := "", 0
 	if obstacle != nil {
@@ -154,15 +161,19 @@ func (b *Board) conclude(r event.LoopReport, stopped bool, obstacle error) event
 		case event.LaneReady, event.LaneMerged:
 			continue
 		case event.LanePending:
-			if lane.Status = event.LaneSkipped; lane.Cause == "" {
+			lane.Status = event.LaneSkipped
+			if lane.Cause == "" {
 				lane.Reason = cmp.Or(why, lane.Reason)
 			}
 		case event.LaneWorking, event.LaneLanding:
-			lane.Status, lane.Reason = event.LaneBlocked, why
+			lane.Status = event.LaneBlocked
+			lane.Reason = why
 		}
 		unfinished++
 	}
-	switch r.Status, r.Reason = event.Failed, why; {
+	r.Status = event.Failed
+	r.Reason = why
+	switch {
 	case stopped:
 		r.Status = event.Stopped
 	case unfinished > 0:

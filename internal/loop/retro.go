@@ -21,11 +21,14 @@ func (h *history) add(l *lane, e event.Event) {
 	at := fmt.Sprintf("%s, %s#%d: ", l.ID, e.Run, e.Seq)
 	switch b := e.Body.(type) {
 	case *event.ProofFinished:
-		if h.proofs, h.seconds = h.proofs+1, h.seconds+b.Proof.Seconds; len(b.Proof.Blocking()) > 0 {
+		h.proofs = h.proofs + 1
+		h.seconds = h.seconds + b.Proof.Seconds
+		if len(b.Proof.Blocking()) > 0 {
 			h.setbacks = append(h.setbacks, at+"the proof was "+string(b.Proof.Verdict)+". "+b.Proof.Blocking()[0].Message)
 		}
 	case *event.ReviewFinished:
-		if h.reviews++; b.Review.Verdict != event.Approve {
+		h.reviews++
+		if b.Review.Verdict != event.Approve {
 			h.setbacks = append(h.setbacks, at+"the review said "+string(b.Review.Verdict)+". "+b.Review.Summary)
 			return
 		}
@@ -61,7 +64,8 @@ func Retrospective(s *store.Store, b *Board) (string, error) {
 		if l.end != nil && l.end.Cause == "" && len(l.runs) == 1 && h.setbacks == nil {
 			smooth = append(smooth, l.ID+", run "+l.run)
 		}
-		setbacks, followUps = append(setbacks, h.setbacks...), append(followUps, h.followUps...)
+		setbacks = append(setbacks, h.setbacks...)
+		followUps = append(followUps, h.followUps...)
 	}
 	err := s.Each(b.ID, 0, func(r store.Record) error {
 		if over, ok := r.Event.Body.(*event.LaneHandedOver); ok && over.Why == event.Rebase {

@@ -70,7 +70,8 @@ func (s Steps) furnish(ctx context.Context, l *Loop) (err error) {
 	if l.Run, err = s.Keeper.Options(setup.Flags, &config.RepoSource{Path: setup.RepoFile, Text: setup.RepoText}); err != nil {
 		return err
 	}
-	l.Run.Settings.Loop.Push, l.Run.Settings.Loop.Remote = l.board.Started.Merge == event.MergeLocal, l.host.Store.Shared.Remote
+	l.Run.Settings.Loop.Push = l.board.Started.Merge == event.MergeLocal
+	l.Run.Settings.Loop.Remote = l.host.Store.Shared.Remote
 	if err := l.connect(ctx, l.board.Started, false); err != nil {
 		return err
 	}
@@ -97,7 +98,8 @@ func (s Steps) hold(ctx context.Context, l *Loop, obstacle error) error {
 // Plan reports whether every task now has its paths.
 func (s Steps) Plan(ctx context.Context) (planned bool, err error) {
 	err = s.take(ctx, coordinator, func(ctx context.Context, l *Loop) error {
-		if planned = l.board.unplanned() == nil; planned {
+		planned = l.board.unplanned() == nil
+		if planned {
 			return nil
 		}
 		obstacle := s.furnish(ctx, l)
@@ -140,10 +142,12 @@ func (s Steps) Survey() (View, error) {
 func (s Steps) Admit(ctx context.Context, picked, landing []string) (mayLand []string, changed bool, err error) {
 	err = s.take(ctx, coordinator, func(ctx context.Context, l *Loop) error {
 		obstacle := s.furnish(ctx, l)
-		if l.picked = picked; obstacle == nil {
+		l.picked = picked
+		if obstacle == nil {
 			mayLand, _, obstacle = l.admit(ctx, landing)
 		}
-		if changed = l.wrote; obstacle != nil && s.Patient && !errors.Is(obstacle, errRedMain) && !l.purse.spentAll() {
+		changed = l.wrote
+		if obstacle != nil && s.Patient && !errors.Is(obstacle, errRedMain) && !l.purse.spentAll() {
 			return obstacle
 		}
 		return s.hold(ctx, l, obstacle)
@@ -194,7 +198,8 @@ func (s Steps) Finish(ctx context.Context) error {
 // End returns ErrEnded once it has ended the loop, and nil if an answer has come that must be acted on first.
 func (s Steps) End(ctx context.Context, stopped bool) error {
 	return s.take(ctx, coordinator, func(ctx context.Context, l *Loop) error {
-		if stopped = stopped || l.board.stopping; stopped {
+		stopped = stopped || l.board.stopping
+		if stopped {
 			if err := l.stopRuns(ctx); err != nil {
 				return err
 			}

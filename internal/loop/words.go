@@ -57,7 +57,8 @@ func describeFindings(findings []event.Finding, detail bool) string {
 	const most = 10
 	var lines []string
 	for _, f := range findings[:min(len(findings), most)] {
-		if lines = append(lines, "- "+f.Message); detail && f.Detail != "" {
+		lines = append(lines, "- "+f.Message)
+		if detail && f.Detail != "" {
 			lines = append(lines, f.Detail)
 		}
 	}

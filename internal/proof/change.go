@@ -97,7 +97,8 @@ func (c *change) markMoves() {
 	}
 	for _, f := range c.where((*file).deleted) {
 		if id := identity(f, f.Old); len(arrived[id]) > 0 {
-			f.moved, arrived[id][0].moved = true, true
+			f.moved = true
+			arrived[id][0].moved = true
 			arrived[id] = arrived[id][1:]
 		}
 	}
@@ -107,7 +108,8 @@ func (c *change) markMoves() {
 func (c *change) pinScripts(check runner.Check) {
 	for _, f := range c.scripts(check) {
 		if f.role != source.Mixed && !f.crosses() {
-			f.role, f.parts = source.Harness, source.Parts{Harness: true}
+			f.role = source.Harness
+			f.parts = source.Parts{Harness: true}
 		}
 	}
 }

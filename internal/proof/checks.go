@@ -113,7 +113,8 @@ func (p policy) owns(check runner.Check) bool {
 
 // choose returns the checks of a proof.
 func (p policy) choose(c *change, workflow []string) []*suite {
-	inOld, inNew := ecosystem.Detect(c.old.fs), ecosystem.Detect(c.new.fs)
+	inOld := ecosystem.Detect(c.old.fs)
+	inNew := ecosystem.Detect(c.new.fs)
 	var suites []*suite
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		before, origin := p.checks(c.old.fs, kind, inOld)
@@ -187,7 +188,8 @@ func pairChecks(c *change, before, after []runner.Check, origin string) []*suite
 			}
 			suites[i] = &suite{check: check, origin: origin}
 			if !sameCommand(check, after[at]) {
-				suites[i].fate, suites[i].revision = revised, after[at]
+				suites[i].fate = revised
+				suites[i].revision = after[at]
 			}
 			after = slices.Delete(after, at, at+1)
 		}

@@ -13,7 +13,8 @@ import (
 
 // judgeComplaints judges a build or a lint. Only what it did not say of the old tree counts.
 func (j *judgment) judgeComplaints(s *suite) {
-	name, kind := describe(s.check), event.BuildFailed
+	name := describe(s.check)
+	kind := event.BuildFailed
 	if s.check.Kind == runner.KindLint {
 		kind = event.LintFailed
 	}
@@ -84,7 +85,8 @@ func (j *judgment) reportComplaints(kind event.FindingKind, check string, compla
 	var files []string
 	byFile := map[string][]runner.Complaint{}
 	for _, c := range complaints {
-		files, byFile[c.File] = append(files, c.File), append(byFile[c.File], c)
+		files = append(files, c.File)
+		byFile[c.File] = append(byFile[c.File], c)
 	}
 	for _, name := range sortedSet(files) {
 		if slices.ContainsFunc(j.list, func(f finding) bool { return f.Kind == event.BuildFailed && f.File == name && name != "" }) {

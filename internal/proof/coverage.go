@@ -22,7 +22,8 @@ func (s *suite) onlyLackedCoverage(culprits []*file) bool {
 
 // editsCoverage reports whether a line that was added or removed may set a threshold, or what counts towards one.
 func (f *file) editsCoverage() bool {
-	before, after := slices.Collect(strings.Lines(string(f.Old))), slices.Collect(strings.Lines(string(f.New)))
+	before := slices.Collect(strings.Lines(string(f.Old)))
+	after := slices.Collect(strings.Lines(string(f.New)))
 	return slices.ContainsFunc(slices.Concat(before, after), func(line string) bool {
 		isEdited := slices.Contains(before, line) != slices.Contains(after, line)
 		return isEdited && mentionsAny(f.Path+" "+line, "cov", "nyc", "c8", "under", "threshold", "lines", "branch", "statements", "functions", "100", "clude", "omit", "ignore")

@@ -52,7 +52,8 @@ func (s *suite) disrupted() bool {
 }
 
 func (j *judgment) judgeDeparture(s *suite, t runner.Test, disrupted bool) {
-	then, now := j.define(j.old, t), j.define(j.new, t)
+	then := j.define(j.old, t)
+	now := j.define(j.new, t)
 	f := j.byPath[then.file]
 	finished := s.new.covers(t.Unit) && !s.new.broken(t.Unit)
 	switch {

@@ -111,8 +111,11 @@ func (t *trial) lease(ctx context.Context, j job, order scratch.Order) (*scratch
 	if err != nil {
 		return nil, provided, err
 	}
-	order.Tree, order.Dir, order.Stock = j.tree, j.check.Dir, t.supply.stock
-	order.Layers, order.Without = provided.layers, slices.Concat(provided.without, j.without)
+	order.Tree = j.tree
+	order.Dir = j.check.Dir
+	order.Stock = t.supply.stock
+	order.Layers = provided.layers
+	order.Without = slices.Concat(provided.without, j.without)
 	lease, err := t.copies.Lease(ctx, order)
 	if err == nil {
 		t.notes.add(lease.Notes...)
@@ -126,8 +129,10 @@ func (p *Prover) areaOf(lease *scratch.Copy, provided provision) sandbox.Area {
 		use(lease.Env)
 	}
 	area := lease.Area
-	area.Env, area.Secret = lease.Env.Changes(), p.opts.Secret
-	area.Readable, area.Writable = slices.Concat(area.Readable, provided.readable), provided.writable
+	area.Env = lease.Env.Changes()
+	area.Secret = p.opts.Secret
+	area.Readable = slices.Concat(area.Readable, provided.readable)
+	area.Writable = provided.writable
 	return area
 }
 
@@ -146,7 +151,8 @@ func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.C
 // runCheck gives the runner a folder of its own, apart from the temp folder that tests may clear.
 func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, j job) (runner.Result, error) {
 	run := p.runnerJob(lease, box, j.check)
-	run.Select, run.Scratch = j.selection, box.ResultsDir
+	run.Select = j.selection
+	run.Scratch = box.ResultsDir
 	run.Timeout = cmp.Or(j.patience, run.Timeout)
 	started := time.Now()
 	result, err := ecosystem.Run(ctx, run)
@@ -156,7 +162,8 @@ func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox
 
 // sharesHost reports whether two runs could meet at a port or a service, and so must take turns.
 func (p *Prover) sharesHost() bool {
-	s, kind := p.opts.Settings.Sandbox, p.opts.Sandbox.Kind()
+	s := p.opts.Settings.Sandbox
+	kind := p.opts.Sandbox.Kind()
 	privateNetwork := (kind == "namespaces" || kind == "bubblewrap") && s.Network != "on"
 	return !privateNetwork || len(s.AllowPorts) > 0 || len(s.AllowSockets) > 0
 }

@@ -60,16 +60,19 @@ func (j *judgment) judgeBreakage(s *suite, b runner.Breakage) {
 		what = "The tests of the top folder"
 	}
 	f := event.Finding{Kind: event.BuildFailed, File: b.File, Line: b.Line, Detail: b.Output}
-	if f.Obstacle = s.obstacleOfUnit(b); f.Obstacle != "" {
+	f.Obstacle = s.obstacleOfUnit(b)
+	if f.Obstacle != "" {
 		f.Reaches = b.Unit == "" && j.bearsOn(s) || b.Unit != "" && j.mayReach(s, b.Unit, b.Unit)
 		j.reportNotRun(f, cmp.Or(b.Unit, s.check.Dir), what)
 		return
 	}
 	f.Message = what + " do not build or load, or fail outside any test."
 	if s.old.usable() && s.old.broken(b.Unit) && (b.Unit == "" || j.old.has(b.Unit)) {
-		f.Kind, f.Message = event.PreExisting, what+" did not build or load before the change either."
+		f.Kind = event.PreExisting
+		f.Message = what + " did not build or load before the change either."
 		if b.Unit == "" || j.near(s, b.Unit, cmp.Or(b.File, b.Unit)) {
-			f.Kind, f.Message = event.StillFailing, what+" did not build or load before the change, and still do not."
+			f.Kind = event.StillFailing
+			f.Message = what + " did not build or load before the change, and still do not."
 		}
 	}
 	j.add(f, cmp.Or(b.File, b.Unit, s.check.Dir))

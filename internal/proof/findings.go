@@ -72,7 +72,8 @@ func (c *findings) bounded() []finding {
 			return cmp.Or(rank(a)-rank(b), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line), cmp.Compare(a.Test, b.Test))
 		})
 		for i := maxDetailsOfKind; i < len(ofKind); i++ {
-			ofKind[i].Detail, ofKind[i].diffOf = "", nil
+			ofKind[i].Detail = ""
+			ofKind[i].diffOf = nil
 		}
 		limit := maxFindingsOfKind
 		if !kind.Fails() && !kind.Suspect() {
@@ -98,7 +99,8 @@ func rank(f finding) int {
 func fold(rest []finding) finding {
 	var ids, names []string
 	for _, f := range rest {
-		ids, names = append(ids, f.ID), append(names, cmp.Or(f.Test, f.File))
+		ids = append(ids, f.ID)
+		names = append(names, cmp.Or(f.Test, f.File))
 	}
 	kind := rest[0].Kind
 	return finding{Finding: event.Finding{
@@ -123,7 +125,8 @@ func clipMiddle(text string, limit int) string {
 	if len(text) <= limit {
 		return text
 	}
-	head, tail := text[:limit*2/3], text[len(text)-limit/3:]
+	head := text[:limit*2/3]
+	tail := text[len(text)-limit/3:]
 	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail), "")
 }
 

@@ -79,7 +79,8 @@ func (t *trial) provideFor(ctx context.Context, tree string, d demand, p *provis
 	now := time.Now()
 	_ = os.Chtimes(target.Downloads, now, now) // it keeps a sweep away, if the folder is there yet
 	if d.Fetches {
-		p.uses, p.writable = append(p.uses, recipe.Use), append(p.writable, filepath.Join(target.Downloads, strings.ToLower(d.Tool)))
+		p.uses = append(p.uses, recipe.Use)
+		p.writable = append(p.writable, filepath.Join(target.Downloads, strings.ToLower(d.Tool)))
 		return nil
 	}
 	target.Folder = filepath.Join(packages, t.installKey(d, recipe))
@@ -90,7 +91,8 @@ func (t *trial) provideFor(ctx context.Context, tree string, d demand, p *provis
 	if err != nil {
 		return err
 	}
-	p.layers, p.readable = append(p.layers, layer), append(p.readable, target.Folder)
+	p.layers = append(p.layers, layer)
+	p.readable = append(p.readable, target.Folder)
 	if recipe.Replaces {
 		p.without = append(p.without, d.found.Folders...)
 	}
@@ -124,7 +126,8 @@ func (t *trial) installOnce(ctx context.Context, tree string, d demand, recipe i
 		return layer, err
 	}
 	defer release()
-	record, now := filepath.Join(target.Folder, layerFile), time.Now()
+	record := filepath.Join(target.Folder, layerFile)
+	now := time.Now()
 	if text, err := os.ReadFile(record); err == nil && json.Unmarshal(text, &layer) == nil {
 		return layer, errors.Join(os.Chtimes(target.Folder, now, now), os.Chtimes(target.Folder+".lock", now, now))
 	}

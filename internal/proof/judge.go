@@ -75,7 +75,8 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 		}
 	}
 	proof.Verdict = j.verdict()
-	if proof.Notes = j.notes; len(j.proving) > maxProving {
+	proof.Notes = j.notes
+	if len(j.proving) > maxProving {
 		proof.Notes = append(proof.Notes, fmt.Sprintf("In all, %d tests prove the change; the first %d are listed.", len(j.proving), maxProving))
 	}
 	return proof, j.bounded()

@@ -20,7 +20,8 @@ func changeOf(before, edits files) *change {
 		oldFS[name], newFS[name] = &fstest.MapFile{Data: []byte(text)}, &fstest.MapFile{Data: []byte(text)}
 	}
 	for name, text := range edits {
-		if newFS[name] = (&fstest.MapFile{Data: []byte(text)}); text == deleted {
+		newFS[name] = (&fstest.MapFile{Data: []byte(text)})
+		if text == deleted {
 			delete(newFS, name)
 		}
 	}

@@ -142,7 +142,8 @@ func (l *lineage) match(departed, arrived []result, identity func(definition, re
 }
 
 func (l *lineage) link(before, after result) {
-	l.successors[before.key()], l.predecessors[after.key()] = after, before
+	l.successors[before.key()] = after
+	l.predecessors[after.key()] = before
 }
 
 func (l *lineage) successor(before result) (result, bool) {

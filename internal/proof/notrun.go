@@ -133,7 +133,8 @@ func (j *judgment) judgeUntakenTests() {
 		untaken := event.Finding{Kind: event.NotRun, File: f.Path, Reaches: true}
 		untaken.Message = fmt.Sprintf("%s was changed, and no check runs its tests. If a command does, name it with --check.", f.Path)
 		if isForAnotherPlatform(f) {
-			untaken.Kind, untaken.Message = event.AlreadySkipped, f.Path+" is for another platform, so its tests were not run."
+			untaken.Kind = event.AlreadySkipped
+			untaken.Message = f.Path + " is for another platform, so its tests were not run."
 		}
 		if !slices.ContainsFunc(j.list, func(other finding) bool { return other.Kind == event.Skipped && other.File == f.Path }) {
 			j.add(untaken, f.Path)
@@ -175,7 +176,8 @@ func (j *judgment) mayTakeIn(s *suite, f *file) bool {
 	for _, script := range s.check.Scripts {
 		text += string(j.new.read(script))
 	}
-	stem, folder := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path)), path.Base(path.Dir(f.Path))
+	stem := strings.TrimSuffix(path.Base(f.Path), path.Ext(f.Path))
+	folder := path.Base(path.Dir(f.Path))
 	return slices.ContainsFunc([]string{stem, folder + "/", "-C " + folder, "cd " + folder, "*" + path.Ext(f.Path), "*_test", "test_*"},
 		func(mention string) bool { return strings.Contains(text, mention) })
 }

@@ -187,7 +187,8 @@ func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 
 // altersSurvivors reports whether a test file changed in more ways than by gaining or losing whole tests.
 func (j *judgment) altersSurvivors(f *file, b runner.Breakage) bool {
-	before, after := j.old.definitions(f.Path), j.new.definitions(f.Path)
+	before := j.old.definitions(f.Path)
+	after := j.new.definitions(f.Path)
 	for _, def := range before {
 		sameName := slices.IndexFunc(after, func(d source.TestDef) bool { return d.Name == def.Name })
 		if sameName >= 0 && !slices.ContainsFunc(after, func(d source.TestDef) bool { return d.Body == def.Body }) {
@@ -222,7 +223,8 @@ func nearest(files []*file, to string) []*file {
 }
 
 func sharedDepth(a, b string) int {
-	as, bs := strings.Split(a, "/"), strings.Split(b, "/")
+	as := strings.Split(a, "/")
+	bs := strings.Split(b, "/")
 	depth := 0
 	for depth < len(as) && depth < len(bs) && as[depth] == bs[depth] {
 		depth++

@@ -45,11 +45,14 @@ type outcome struct {
 
 func newOutcome(j job, r runner.Result) *outcome {
 	o := &outcome{Result: r, job: j, flaky: map[testKey]bool{}, alone: map[testKey][]runner.Status{}}
-	o.Tests, o.Broken = slices.Clone(r.Tests), slices.Clone(r.Broken)
+	o.Tests = slices.Clone(r.Tests)
+	o.Broken = slices.Clone(r.Broken)
 	if !r.ByTest && j.check.Kind == runner.KindTest && o.usable() {
 		whole := runner.Test{Unit: j.check.Dir, Name: describe(j.check), Status: runner.Passed}
 		if r.ExitCode != 0 {
-			whole.Status, whole.Output, whole.Obstacle = runner.Failed, r.Output, r.Obstacle
+			whole.Status = runner.Failed
+			whole.Output = r.Output
+			whole.Obstacle = r.Obstacle
 		}
 		o.Tests = []runner.Test{whole}
 	}
@@ -60,12 +63,14 @@ func newOutcome(j job, r runner.Result) *outcome {
 // result is the outcome as it would be kept.
 func (o *outcome) result() runner.Result {
 	r := o.Result
-	r.Tests, r.Broken = slices.Clone(r.Tests), slices.Clone(r.Broken)
+	r.Tests = slices.Clone(r.Tests)
+	r.Broken = slices.Clone(r.Broken)
 	return r
 }
 
 func (o *outcome) reindex() {
-	o.index, o.parents = make(map[testKey]int, len(o.Tests)), map[testKey]bool{}
+	o.index = make(map[testKey]int, len(o.Tests))
+	o.parents = map[testKey]bool{}
 	for i, t := range o.Tests {
 		o.index[keyOf(t)] = i
 		if t.Parent != "" {

@@ -172,7 +172,8 @@ func (p *Prover) prove(ctx context.Context, req Request, s *supply, addedIgnored
 	if err != nil {
 		return nil, err
 	}
-	c.task, c.neededIgnored = req.Task, addedIgnored
+	c.task = req.Task
+	c.neededIgnored = addedIgnored
 	t := &trial{Prover: p, supply: s, change: c, suites: p.policy.choose(c, req.Workflow)}
 	for _, s := range t.suites {
 		c.pinScripts(s.check)
@@ -203,7 +204,9 @@ func (p *Prover) Review(ctx context.Context, base, tree string) (*scratch.Copy, 
 	t, order := &trial{Prover: p, supply: s, quiet: true}, scratch.Order{Purpose: "review", InSlot: true}
 	lease, provided, err := t.lease(ctx, job{tree: tree, check: runner.Check{Dir: p.policy.dir}}, order)
 	if _, isProjects := errors.AsType[*installError](err); isProjects { // the reviewer can still read
-		order.Tree, order.Dir, order.Stock = tree, p.policy.dir, s.stock
+		order.Tree = tree
+		order.Dir = p.policy.dir
+		order.Stock = s.stock
 		lease, err = p.copies.Lease(ctx, order)
 		provided = provision{}
 	}
@@ -216,7 +219,10 @@ func (p *Prover) Review(ctx context.Context, base, tree string) (*scratch.Copy, 
 // clone protects a proof from callers, who mark its findings as accepted.
 func clone(proof *event.Proof) *event.Proof {
 	c := *proof
-	c.Findings, c.Proving, c.Checks, c.Notes = slices.Clone(c.Findings), slices.Clone(c.Proving), slices.Clone(c.Checks), slices.Clone(c.Notes)
+	c.Findings = slices.Clone(c.Findings)
+	c.Proving = slices.Clone(c.Proving)
+	c.Checks = slices.Clone(c.Checks)
+	c.Notes = slices.Clone(c.Notes)
 	return &c
 }
 

@@ -148,7 +148,8 @@ func (t *trial) retry(ctx context.Context, o *outcome, doubted []runner.Test, tr
 
 func (t *trial) repeat(ctx context.Context, o *outcome, selection runner.Selection) (*outcome, error) {
 	j := o.job
-	j.selection, j.what = selection, j.what+" again"
+	j.selection = selection
+	j.what = j.what + " again"
 	if n := len(selection.Tests); n > 0 {
 		j.what += ", for " + plural(n, "test")
 	}

@@ -126,7 +126,8 @@ func (t *trial) failsWhenNarrowed(ctx context.Context, s *suite) (bool, error) {
 	c := t.change
 	var doubted []runner.Test
 	j := s.new.job
-	j.selection, j.what = runner.Selection{}, "on the new code, for the crossed files alone"
+	j.selection = runner.Selection{}
+	j.what = "on the new code, for the crossed files alone"
 	for _, crossed := range []*outcome{s.oldTests, s.newTests} {
 		if !crossed.usable() || !crossed.Narrowed || crossed == s.old || crossed == s.new {
 			continue
@@ -201,7 +202,8 @@ func (t *trial) runCrossed(ctx context.Context, s *suite, j job, units []string,
 		}
 	}
 	if units != nil {
-		if j.selection.Units = filter(units, exists); j.selection.Units == nil {
+		j.selection.Units = filter(units, exists)
+		if j.selection.Units == nil {
 			return nothingRun(j), nil
 		}
 	}

@@ -104,7 +104,8 @@ type demand struct {
 // demands lists the projects of a tree that can bear on a check.
 func (s *supply) demands(projects []ecosystem.Project, check runner.Check) (demands []demand) {
 	for _, project := range ecosystem.Serving(projects, check) {
-		d, key := demand{Project: project, found: project.Find(s.machine)}, keyOfProject(project)
+		d := demand{Project: project, found: project.Find(s.machine)}
+		key := keyOfProject(project)
 		// A Makefile or a script may or may not call another ecosystem's tools. If it does, the user has installed for those.
 		inUse := project.Runs(check) && !d.found.Needless || len(d.found.Folders) > 0
 		switch {
@@ -146,7 +147,8 @@ func (s *supply) learn(demands []demand, result runner.Result) (again bool) {
 	defer s.mu.Unlock()
 	for _, d := range demands {
 		if d.need == notNeeded && d.Lacks != nil && !result.TimedOut && d.Lacks(d.found, result) {
-			s.lacking[keyOfProject(d.Project)], again = true, true
+			s.lacking[keyOfProject(d.Project)] = true
+			again = true
 		}
 	}
 	return again

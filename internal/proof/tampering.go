@@ -85,7 +85,8 @@ func (j *judgment) judgeSettings(f *file) {
 	if path.Base(f.Path) != config.RepoFile || f.role == source.Fixture {
 		return
 	}
-	before, after := declaredIn(f.Old), declaredIn(f.New)
+	before := declaredIn(f.Old)
+	after := declaredIn(f.New)
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		replacesDetected := kind == runner.KindTest && slices.ContainsFunc(j.suites, func(s *suite) bool {
 			return s.fate != added && s.check.Command != after[kind] && within(s.check.Dir, path.Dir(f.Path))
@@ -103,7 +104,8 @@ func (j *judgment) judgeTestScript(f *file) {
 	if path.Base(f.Path) != "package.json" || f.role != source.Mixed || f.deleted() {
 		return
 	}
-	before, after := testScript(f.Old), testScript(f.New)
+	before := testScript(f.Old)
+	after := testScript(f.New)
 	inUse := slices.ContainsFunc(j.suites, func(s *suite) bool {
 		return s.origin == detected && s.fate != added && within(s.check.Dir, path.Dir(f.Path))
 	})

@@ -65,7 +65,8 @@ func (c *change) dependents() []string {
 			}
 			return imports
 		})
-		c.reached, frontier = append(c.reached, found...), found
+		c.reached = append(c.reached, found...)
+		frontier = found
 	}
 	return c.reached
 }

@@ -31,7 +31,8 @@ func (p *Prover) newTrial(ctx context.Context) (*trial, error) {
 // gather fills in the suites. Builds and lints run beside the tests.
 func (t *trial) gather(ctx context.Context, scope event.Scope) error {
 	isTest := func(s *suite) bool { return s.check.Kind == runner.KindTest }
-	tests, others := filter(t.suites, isTest), filter(t.suites, func(s *suite) bool { return !isTest(s) })
+	tests := filter(t.suites, isTest)
+	others := filter(t.suites, func(s *suite) bool { return !isTest(s) })
 	return together(ctx,
 		func(ctx context.Context) error { return t.gatherTests(ctx, tests, scope) },
 		each(others, t.runBuildOrLint),
@@ -79,7 +80,8 @@ func (t *trial) runOld(ctx context.Context, s *suite) (err error) {
 	}
 	j := job{tree: t.change.old.id, check: s.check, what: "on the old code"}
 	if _, kept := t.kept.get(t.resultKey(ctx, j), fromDisk); !kept && s.units != nil {
-		if j.selection.Units = filter(s.units, t.change.old.has); j.selection.Units == nil {
+		j.selection.Units = filter(s.units, t.change.old.has)
+		if j.selection.Units == nil {
 			s.old = nothingRun(j)
 			return nil
 		}
@@ -97,7 +99,8 @@ func (t *trial) runNew(ctx context.Context, s *suite) (err error) {
 	}
 	j := job{tree: t.change.new.id, check: s.check, what: "on the new code"}
 	if s.units != nil {
-		if j.selection.Units = filter(s.units, t.change.new.has); j.selection.Units == nil {
+		j.selection.Units = filter(s.units, t.change.new.has)
+		if j.selection.Units == nil {
 			s.new = nothingRun(j)
 			return nil
 		}

@@ -33,7 +33,8 @@ func (p *project) timesRun(version string) int {
 }
 
 func (p *project) setOutside(name string, present bool) {
-	if name = filepath.Join(p.outside, name); present {
+	name = filepath.Join(p.outside, name)
+	if present {
 		p.must(os.WriteFile(name, nil, 0o644))
 	} else {
 		p.must(os.Remove(name))

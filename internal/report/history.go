@@ -43,7 +43,10 @@ func (h History) Render(format Format, style screen.Style) ([]byte, error) {
 	var out strings.Builder
 	fmt.Fprintf(&out, row, "COMMIT", "VERDICT   ", "PASSED", "PROVING", "TOOK", "SUBJECT")
 	for _, c := range h.Commits {
-		paint, passed, proving, took := style.Warn, "", "", ""
+		paint := style.Warn
+		passed := ""
+		proving := ""
+		took := ""
 		if c.Passes {
 			paint = style.Good
 		} else if c.verdict() == string(event.ProofFailed) {

@@ -12,7 +12,8 @@ func (r Report) text(style screen.Style) string {
 	var out, findings strings.Builder
 	p := r.Proof
 	fmt.Fprintln(&out, screen.ProofHeadline(style, p))
-	if screen.ProofFindings(&findings, style, p, true); findings.Len() > 0 {
+	screen.ProofFindings(&findings, style, p, true)
+	if findings.Len() > 0 {
 		fmt.Fprintf(&out, "\n%s\n", findings.String())
 	}
 	row := func(label string, lines ...string) {

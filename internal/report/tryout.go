@@ -54,7 +54,8 @@ type Obstacle struct {
 // NewTryout sums up the runs. It leaves Settings to the caller, who knows the file.
 func NewTryout(runs []proof.TestRun, notes []string) *Tryout {
 	t := &Tryout{Checks: []TriedCheck{}, Notes: append([]string{}, notes...)}
-	sentences, anyTestRan := slices.Clone(notes), false
+	sentences := slices.Clone(notes)
+	anyTestRan := false
 	for _, run := range runs {
 		c := newTriedCheck(run)
 		t.Checks, sentences = append(t.Checks, c), append(sentences, run.Obstacles()...)
@@ -90,10 +91,12 @@ func newTriedCheck(run proof.TestRun) TriedCheck {
 		}
 	}
 	for _, b := range run.Broken {
-		if name := cmp.Or(b.Unit, "all tests"); b.Obstacle != "" {
+		name := cmp.Or(b.Unit, "all tests")
+		if b.Obstacle != "" {
 			c.hinder(b.Obstacle, name)
 		} else {
-			c.Failing, c.Output = append(c.Failing, name), cmp.Or(c.Output, b.Output)
+			c.Failing = append(c.Failing, name)
+			c.Output = cmp.Or(c.Output, b.Output)
 		}
 	}
 	switch why := cmp.Or(run.NotSetUp, run.Obstacle); {
@@ -133,7 +136,8 @@ func (c *TriedCheck) count(test runner.Test) {
 func (c *TriedCheck) hinder(why string, tests ...string) {
 	at := slices.IndexFunc(c.Obstacles, func(o Obstacle) bool { return o.Why == why })
 	if at < 0 {
-		at, c.Obstacles = len(c.Obstacles), append(c.Obstacles, Obstacle{Why: why, Tests: []string{}})
+		at = len(c.Obstacles)
+		c.Obstacles = append(c.Obstacles, Obstacle{Why: why, Tests: []string{}})
 	}
 	c.Obstacles[at].Tests = append(c.Obstacles[at].Tests, tests...)
 }

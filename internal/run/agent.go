@@ -36,8 +36,12 @@ func (r *Run) agentRequest(agent agentcli.Agent) agentcli.Request {
 // spawnAgent gives each process a sandbox of its own: the bench's, with a way through to its service and its home.
 func (r *Run) spawnAgent(l agentcli.Launch) (*agentcli.Process, error) {
 	area := r.agents.bench.area
-	area.Environ, area.Hosts, area.Keychain, area.ReadOnly = l.Env, l.Needs.Hosts, l.Needs.Keychain, l.Needs.ReadOnly
-	area.Readable, area.Writable = slices.Concat(area.Readable, l.Needs.Readable), slices.Concat(area.Writable, l.Needs.Writable)
+	area.Environ = l.Env
+	area.Hosts = l.Needs.Hosts
+	area.Keychain = l.Needs.Keychain
+	area.ReadOnly = l.Needs.ReadOnly
+	area.Readable = slices.Concat(area.Readable, l.Needs.Readable)
+	area.Writable = slices.Concat(area.Writable, l.Needs.Writable)
 	box, err := r.guard.Confiner.Open(area)
 	if err != nil {
 		return nil, err
@@ -88,7 +92,8 @@ func (r *Run) prepareAgent(ctx context.Context, e engine.RunAgent) (q agentcli.R
 	s := r.Settings
 	q.Prompt, q.Dir, q.Model, q.Resume, q.Effort = e.Prompt, r.agents.bench.dir, e.Model, e.Conversation, nearestEffort(s.Effort, q.Agent.Capabilities(e.Model).Efforts)
 	q.Limits = agentcli.Limits{Turns: e.MaxTurns, CostUSD: e.MaxCostUSD, UnpricedTokens: e.MaxTokens, StopWhenHung: true, Silence: s.IdleTimeout, ToolSilence: 2 * s.CommandTimeout}
-	q.NoWeb, q.NoInstructions = s.Sandbox.Network != "on" && !s.Sandbox.Off, e.Stage.Fresh
+	q.NoWeb = s.Sandbox.Network != "on" && !s.Sandbox.Off
+	q.NoInstructions = e.Stage.Fresh
 	if e.Stage.Fresh && q.Agent == agentcli.Gemini {
 		if err := r.removeGeminiInstructions(ctx); err != nil {
 			return q, err
@@ -192,7 +197,8 @@ func (r *Run) agentCallEnded(ctx context.Context, b *event.ToolFinished) error {
 	if err := r.record(b); err != nil {
 		return err
 	}
-	if r.beginBaseline(ctx); r.state.Touched() {
+	r.beginBaseline(ctx)
+	if r.state.Touched() {
 		r.beginSnapshot(ctx)
 	}
 	if denial != "" {
@@ -217,7 +223,8 @@ func (r *Run) explainEnd(ctx context.Context, b *event.AgentEnded) {
 }
 
 func (r *Run) signInAdvice(agent string) string {
-	setup, used := agentcli.Agent(agent).Setup(), ""
+	setup := agentcli.Agent(agent).Setup()
+	used := ""
 	for _, info := range r.state.Setup.Agents {
 		if info.Agent == agent {
 			used = info.Credential

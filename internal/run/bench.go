@@ -132,7 +132,8 @@ func (r *Run) openReviewer(ctx context.Context, tree string, briefing int64) (*b
 		lease.Release()
 		return nil, err
 	}
-	b.copy, b.briefing = lease, briefing
+	b.copy = lease
+	b.briefing = briefing
 	return b, nil
 }
 

@@ -121,8 +121,11 @@ func (r *Run) suggestAgent(err error) error {
 // checkAgents finds each CLI healthy and able to keep to its stage's permissions, and keeps its credential from all else.
 func (r *Run) checkAgents(ctx context.Context, b *blueprint.Blueprint, setup *event.Setup) error {
 	options := AgentOptions(r.Host)
-	options.Secrets, options.Prices = slices.Concat(r.Providers.Secrets(), r.guard.Confiner.Secrets(), r.Settings.MCPSecrets(proc.Getenv(r.Environ))), r.Settings.Prices
-	options.Spawn, options.Confined, options.Resolve = r.spawnAgent, !r.Settings.Sandbox.Off, agentcli.LocalFiles
+	options.Secrets = slices.Concat(r.Providers.Secrets(), r.guard.Confiner.Secrets(), r.Settings.MCPSecrets(proc.Getenv(r.Environ)))
+	options.Prices = r.Settings.Prices
+	options.Spawn = r.spawnAgent
+	options.Confined = !r.Settings.Sandbox.Off
+	options.Resolve = agentcli.LocalFiles
 	options.GuardGit = !r.guard.Confiner.ShieldsGit()
 	r.agents.runner = agentcli.New(options)
 	var secrets []string
@@ -140,7 +143,8 @@ func (r *Run) checkAgents(ctx context.Context, b *blueprint.Blueprint, setup *ev
 		} else if err != nil {
 			return err
 		}
-		setup.Agents[stage.Name], secrets = ready.AgentInfo, append(secrets, ready.Secrets...)
+		setup.Agents[stage.Name] = ready.AgentInfo
+		secrets = append(secrets, ready.Secrets...)
 	}
 	var err error
 	r.guard, err = NewGuard(ctx, r.Host, r.Settings, r.Providers, secrets...)
@@ -157,7 +161,8 @@ func agentPermission(b *blueprint.Blueprint, stage *blueprint.Stage, setup event
 		case permission == event.Ask && !setup.Yes:
 			return "", fmt.Errorf("stage %s asks before it uses %s, and %s cannot stop to ask. Pass --yes to allow it, or deny it under [tool_permissions] in config.toml", stage.Name, name, agent)
 		default:
-			edits, commands = edits || tool.Writes(name), commands || name == tool.Bash
+			edits = edits || tool.Writes(name)
+			commands = commands || name == tool.Bash
 		}
 	}
 	switch {

@@ -13,7 +13,9 @@ func castWorkers(b *blueprint.Blueprint, setup event.Setup, cast func(*blueprint
 		if stage.FanOut == nil || depth >= blueprint.MaxDepth {
 			continue
 		}
-		worker, theirs, below := b.Worker(stage), setup, prefix+stage.ModelPrefix()
+		worker := b.Worker(stage)
+		theirs := setup
+		below := prefix + stage.ModelPrefix()
 		theirs.Agents, theirs.Permissions = nil, b.WorkerPermissions(stage, setup.Permissions)
 		err := castWorker(worker, theirs, cast, below)
 		if err == nil {

@@ -17,7 +17,8 @@ type checkpointResult struct {
 
 // checkpoint returns a function that records the files against the newest checkpoint. It may run on any goroutine.
 func (r *Run) checkpoint(ctx context.Context) func() checkpointResult {
-	from, covers := r.state.Tree(), r.journal.seq
+	from := r.state.Tree()
+	covers := r.journal.seq
 	return func() checkpointResult {
 		tree, err := r.workspace.Snapshot(ctx)
 		if err == nil && tree != from {
@@ -60,7 +61,8 @@ func (r *Run) recordIgnored(ctx context.Context, outside bool) error {
 // The engine asks for it before anything else may change a file.
 func (r *Run) beginSnapshot(ctx context.Context) {
 	if r.snapshot == nil {
-		take, result := r.checkpoint(ctx), make(chan checkpointResult, 1)
+		take := r.checkpoint(ctx)
+		result := make(chan checkpointResult, 1)
 		r.snapshot = result
 		go func() { result <- take() }()
 	}
@@ -99,7 +101,8 @@ func (r *Run) lastSnapshot(ctx context.Context) error {
 		r.snapshot = nil
 	}
 	result := r.checkpoint(ctx)()
-	result.checkpoint.Outside, r.still = r.still, true
+	result.checkpoint.Outside = r.still
+	r.still = true
 	return r.recordIfChanged(result)
 }
 

@@ -24,7 +24,9 @@ type crew struct {
 func (r *Run) delegate(ctx context.Context, jobs engine.Delegate) error {
 	c := &r.crew
 	if c.moved == nil {
-		c.busy, c.tools, c.moved = map[*engine.State]bool{}, map[*engine.State]*tool.Box{}, make(chan struct{}, 1)
+		c.busy = map[*engine.State]bool{}
+		c.tools = map[*engine.State]*tool.Box{}
+		c.moved = make(chan struct{}, 1)
 	}
 	if err := r.flush(); err != nil {
 		return err
@@ -38,7 +40,8 @@ func (r *Run) delegate(ctx context.Context, jobs engine.Delegate) error {
 		case engine.Seed:
 			return r.orHalt(r.seedFor(ctx, job, e))
 		case engine.Sleep:
-			if pause = min(pause, time.Until(e.Until)); pause <= 0 {
+			pause = min(pause, time.Until(e.Until))
+			if pause <= 0 {
 				return r.record(event.Wrap(job.Items, &event.WaitEnded{}))
 			}
 		case engine.CallModel:
@@ -103,7 +106,8 @@ func (r *Run) workerCall(ctx context.Context, job engine.Job, e engine.RunTool) 
 		tools = r.author.tools.Sibling()
 		r.crew.tools[job.Worker] = tools
 	}
-	r.still, r.moves = false, 0
+	r.still = false
+	r.moves = 0
 	call := r.caller(tools, e)
 	return func() func() error {
 		outcome := call(ctx)

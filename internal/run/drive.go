@@ -34,7 +34,8 @@ func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
 		})
 		defer timer.Stop()
 	}
-	r.mailDue, r.errands = r.journal.writer.MailDue(), make(chan func() error)
+	r.mailDue = r.journal.writer.MailDue()
+	r.errands = make(chan func() error)
 	err := r.prepareAdmitted(ctx)
 	if err == nil && ctx.Err() == nil {
 		r.warmUp(ctx)
@@ -254,7 +255,8 @@ func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {
 	}
 	if touched {
 		r.moves = 0
-		if r.beginSnapshot(ctx); r.travel != nil {
+		r.beginSnapshot(ctx)
+		if r.travel != nil {
 			// Stored together, the call and its checkpoint are both there for the next machine, or neither is.
 			_ = r.orHalt(r.recordSnapshot(<-r.snapshot))
 		}

@@ -64,10 +64,12 @@ func (r *Run) quiesce(ctx context.Context) (moved bool, err error) {
 	if !r.workspace.Present() {
 		return false, nil
 	}
-	if err = errors.Join(r.resetAuthor(), r.lastSnapshot(ctx)); r.state.Tree() == before {
+	err = errors.Join(r.resetAuthor(), r.lastSnapshot(ctx))
+	if r.state.Tree() == before {
 		return false, err
 	}
-	if r.moves++; r.moves > maxMoves {
+	r.moves++
+	if r.moves > maxMoves {
 		return false, errors.New("the files keep changing after the model's commands have ended; stop whatever writes to them, or have git ignore them")
 	}
 	return true, err
@@ -111,7 +113,8 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 // forReview puts a sentence in the place of each hidden file's diff, and of each large diff of a generated lock file.
 func (r *Run) forReview(patch string) string {
 	const header = "\ndiff --git "
-	files, hidden := strings.Split("\n"+patch, header), r.secretFiles()
+	files := strings.Split("\n"+patch, header)
+	hidden := r.secretFiles()
 	for i, file := range files {
 		title, _, _ := strings.Cut(file, "\n")
 		name := path.Base(strings.TrimSuffix(title, `"`))

@@ -116,7 +116,8 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 		err = errStillGoing
 	}
 	if err == nil {
-		c.report.Removed, c.report.FreedBytes = append(c.report.Removed, entry), c.report.FreedBytes+size
+		c.report.Removed = append(c.report.Removed, entry)
+		c.report.FreedBytes = c.report.FreedBytes + size
 		return nil
 	}
 	if kept, ok := errors.AsType[keptError](err); ok {
@@ -215,7 +216,8 @@ func (c *collector) collectStores(storeOf map[string]string) error {
 		}
 		return !slices.Contains(slices.Collect(maps.Values(remaining)), name), err
 	})
-	c.report.Stores, c.report.FreedBytes = stores, c.report.FreedBytes+freed
+	c.report.Stores = stores
+	c.report.FreedBytes = c.report.FreedBytes + freed
 	return err
 }
 
@@ -257,7 +259,8 @@ const startPatience = 24 * time.Hour
 func (c *collector) collectStrays() error {
 	strays, err := c.store.Strays(time.Now().Add(-max(c.OlderThan, startPatience)))
 	for _, dir := range strays {
-		if c.report.FreedBytes += workspace.DiskUse(dir); !c.DryRun {
+		c.report.FreedBytes += workspace.DiskUse(dir)
+		if !c.DryRun {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
@@ -273,7 +276,8 @@ func (c *collector) collectStrayWorktrees(ctx context.Context) (err error) {
 		if work, unsure := worktree.Unmerged(ctx, tree); work != "" || unsure != nil {
 			continue
 		}
-		if c.report.FreedBytes += workspace.DiskUse(tree.Path); !c.DryRun {
+		c.report.FreedBytes += workspace.DiskUse(tree.Path)
+		if !c.DryRun {
 			err = errors.Join(err, worktree.Remove(ctx, tree))
 		}
 	}

@@ -37,7 +37,8 @@ func (h Host) ownSecrets() []string {
 // NewGuard finds the sandbox, and keeps the providers' keys, and any more secrets, from whatever runs in it.
 func NewGuard(ctx context.Context, host Host, settings config.Settings, providers *provider.Set, more ...string) (Guard, error) {
 	more = slices.Concat(more, settings.MCPSecrets(proc.Getenv(host.Environ)))
-	names, secrets := slices.Concat(providers.SecretNames(), host.ownSecrets()), append(providers.Secrets(), more...)
+	names := slices.Concat(providers.SecretNames(), host.ownSecrets())
+	secrets := append(providers.Secrets(), more...)
 	proc.HideOwnEnvironment(names, more...)
 	confiner, err := sandbox.Plan(ctx, sandbox.Options{
 		Settings: settings.Sandbox, Environ: proc.CommandEnv(host.Environ, names, secrets), Paths: host.Paths, Toolchains: ecosystem.Toolchains(),

@@ -28,7 +28,8 @@ type spending struct {
 }
 
 func (s spending) plus(usage event.Usage, usd *float64) spending {
-	if s.usage = s.usage.Add(usage); usd != nil {
+	s.usage = s.usage.Add(usage)
+	if usd != nil {
 		s.usd += *usd
 	}
 	return s
@@ -42,9 +43,13 @@ func (j *job) follow(e event.Event) {
 	case *event.RunResumed:
 		j.Traceparent = traceparent.Of(b.Setup.Traceparent, e.Run, j.began, e.Seq)
 	case *event.AgentRequested:
-		j.Key, j.peer, j.seen, j.ended = fmt.Sprintf("%s-%d-%d", e.Run, j.began.UnixNano(), e.Seq), b.Agent, false, false
+		j.Key = fmt.Sprintf("%s-%d-%d", e.Run, j.began.UnixNano(), e.Seq)
+		j.peer = b.Agent
+		j.seen = false
+		j.ended = false
 	case *event.AgentStarted:
-		j.seen, j.counted = true, map[string]spending{}
+		j.seen = true
+		j.counted = map[string]spending{}
 	case *event.UsageReported:
 		if j.seen {
 			j.counted[b.Model] = j.counted[b.Model].plus(b.Usage, b.CostUSD)
@@ -62,7 +67,8 @@ func (j *job) uncounted(receipt event.Receipt) (reports []event.Body) {
 		if _, known := spent[s.Model]; !known {
 			models = append(models, s.Model)
 		}
-		spent[s.Model], unpriced[s.Model] = spent[s.Model].plus(s.Usage, s.CostUSD), unpriced[s.Model] || s.CostUSD == nil
+		spent[s.Model] = spent[s.Model].plus(s.Usage, s.CostUSD)
+		unpriced[s.Model] = unpriced[s.Model] || s.CostUSD == nil
 	}
 	for _, name := range models {
 		now, before := spent[name], j.counted[name]

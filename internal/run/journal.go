@@ -91,6 +91,7 @@ func (r *Run) flush() error {
 			r.Watch(record)
 		}
 	}
-	j.unstored, j.mail = nil, nil
+	j.unstored = nil
+	j.mail = nil
 	return nil
 }

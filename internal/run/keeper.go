@@ -50,7 +50,8 @@ func (k Keeper) Reopen(ctx context.Context, id string, inputs ...event.Body) (*R
 		return nil, err
 	}
 	options, err := k.Options(setup.Flags, &config.RepoSource{Path: setup.RepoFile, Text: setup.RepoText})
-	if options.Parks = true; err != nil {
+	options.Parks = true
+	if err != nil {
 		return nil, err
 	}
 	return Resume(ctx, k.Host, id, options, inputs...)

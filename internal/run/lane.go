@@ -79,7 +79,8 @@ func (r *Run) next(ctx context.Context) (engine.Effect, error) {
 		return effect, nil
 	}
 	err := r.wait(func() { usd = r.Purse.Reserve(ctx, r.journal.run, usd, open) })
-	if r.reservedUpTo += usd; ctx.Err() != nil {
+	r.reservedUpTo += usd
+	if ctx.Err() != nil {
 		return effect, err
 	}
 	return r.state.NextWithin(usd), err

@@ -178,7 +178,8 @@ func endAtRest(ctx context.Context, s *store.Store, id string, outcome event.Out
 		}
 		if !r.state.Started.Portable {
 			// A run whose folder is gone can still be ended.
-			if r.workspace, _ = r.openWorkspace(ctx, r.state.Started.Dir); r.workspace != nil {
+			r.workspace, _ = r.openWorkspace(ctx, r.state.Started.Dir)
+			if r.workspace != nil {
 				err = r.catchUp(ctx, r.state.AtRest())
 			}
 		}

@@ -39,7 +39,8 @@ func (r *Run) planMCP(b *blueprint.Blueprint, setup *event.Setup) error {
 		r.mcpNotes = append(r.mcpNotes, p.agent+" is not given your MCP servers; only tenon's own engine uses them.")
 	}
 	for _, server := range slices.Sorted(maps.Keys(p.unapproved)) {
-		if all := config.MCPLabel(server) + "__*"; !p.usable[server] {
+		all := config.MCPLabel(server) + "__*"
+		if !p.usable[server] {
 			r.mcpNotes = append(r.mcpNotes, fmt.Sprintf("The tools of MCP server %s are left out: they need approval, and nobody is there to give it. %s.", server, howToAllow(all)))
 		}
 	}

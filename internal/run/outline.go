@@ -48,7 +48,10 @@ type ContextSample struct {
 // ReadOutline replays a stored run.
 func ReadOutline(s *store.Store, id string) (Outline, error) {
 	var state *engine.State
-	samples, stage, requests, stride := []ContextSample{}, "", 0, 1
+	samples := []ContextSample{}
+	stage := ""
+	requests := 0
+	stride := 1
 	err := s.Each(id, 0, func(r store.Record) (err error) {
 		if state == nil {
 			state, err = engine.New(r.Event, ecosystem.IsCode)
@@ -59,7 +62,8 @@ func ReadOutline(s *store.Store, id string) (Outline, error) {
 		case *event.StageEntered:
 			stage = b.Stage
 		case *event.ModelRequested:
-			if requests++; (requests-1)%stride == 0 {
+			requests++
+			if (requests-1)%stride == 0 {
 				regions, window := state.Context()
 				samples = append(samples, ContextSample{r.Event.Seq, requests, stage, window, regions})
 			}

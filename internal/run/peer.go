@@ -52,7 +52,8 @@ func (p *peerStage) do(ctx context.Context, e engine.RunAgent) error {
 		case status.Receipt.Cause == event.CauseQuestion:
 			return p.leave(ctx, event.Failed, event.CauseError, "the %s's blueprint insists on asking a person, which a job cannot do: %s", e.Agent, status.Receipt.Reason)
 		default:
-			p.down, p.watched = time.Time{}, true
+			p.down = time.Time{}
+			p.watched = true
 		}
 		if err := cmp.Or(err, p.outside(func() { pauseFor(ctx, pause) })); err != nil {
 			return err
@@ -73,13 +74,16 @@ func (p *peerStage) reserveAgain(ctx context.Context) error {
 	if p.Purse == nil || p.reservedUpTo > p.state.Spent() {
 		return nil
 	}
-	spent, most := p.state.Spent(), p.state.Setup.MaxCostUSD
+	spent := p.state.Spent()
+	most := p.state.Setup.MaxCostUSD
 	return p.outside(func() { p.Purse.Reserve(ctx, p.journal.run, max(0, most-spent), true) })
 }
 
 // meet finds the job, starts it or takes it up again, and records what it has spent. The failure is the peer's, and the error the journal's.
 func (p *peerStage) meet(ctx context.Context, e engine.RunAgent) (status role.Status, failure, err error) {
-	call, job, started := p.job.Call, p.jobFor(e), false
+	call := p.job.Call
+	job := p.jobFor(e)
+	started := false
 	changed := len(p.journal.tally.Receipt().Files) > 0
 	err = p.outside(func() {
 		// A request that was cut short could start the job just after a stop had found none.
@@ -151,7 +155,8 @@ func (p *peerStage) interrupt(ctx context.Context) error {
 	}
 	var status role.Status
 	var failure error
-	call, lasting := p.job.Call, context.WithoutCancel(ctx)
+	call := p.job.Call
+	lasting := context.WithoutCancel(ctx)
 	err := p.outside(func() {
 		if failure = p.peer.Stop(lasting, call); failure == nil {
 			status, _ = p.peer.Look(lasting, call) // a resume counts what this misses
@@ -192,9 +197,11 @@ func (p *peerStage) conclude(ctx context.Context, e engine.RunAgent, status role
 	switch {
 	case stands:
 	case p.usedItsShare(e, receipt):
-		ended.Outcome, ended.Cause = event.AgentStopped, event.StopCost
+		ended.Outcome = event.AgentStopped
+		ended.Cause = event.StopCost
 	default:
-		ended.Outcome, ended.Cause = event.AgentFailed, event.AgentJob
+		ended.Outcome = event.AgentFailed
+		ended.Cause = event.AgentJob
 		ended.Detail = p.guard.Mask(fmt.Sprintf("the %s's job %s failed: %s", e.Agent, receipt.Run, cmp.Or(receipt.Reason, "it gave no verdict")))
 		ended.Ends = &event.Outcome{Status: event.Failed, Cause: cmp.Or(receipt.Cause, event.CauseError), Reason: ended.Detail}
 	}
@@ -214,7 +221,8 @@ func (p *peerStage) bring(ctx context.Context, status role.Status) error {
 	if status.Commit == "" {
 		return errors.New("the executor no longer has it")
 	}
-	p.still, p.moves = false, 0
+	p.still = false
+	p.moves = 0
 	return worktree.Become(ctx, *p.worktree, status.Commit)
 }
 
@@ -226,7 +234,8 @@ func reviewOf(receipt event.Receipt, stage string) (results []event.Body) {
 	}
 	verdict := &event.VerdictGiven{Verdict: review.Verdict, Summary: review.Summary, Findings: review.Findings}
 	if review.Verdict == event.Approve && receipt.Status == event.Failed {
-		verdict.Verdict, verdict.Summary = event.RequestChanges, "The critic's own proof overrules its reviewer: "+receipt.Reason
+		verdict.Verdict = event.RequestChanges
+		verdict.Summary = "The critic's own proof overrules its reviewer: " + receipt.Reason
 	}
 	for _, f := range cmp.Or(receipt.Proof, &event.Proof{}).Findings {
 		if f.Accepted != nil {

@@ -48,7 +48,8 @@ func (r *Run) setOut(ctx context.Context, base string) (_ string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if r.travel = (&travel{depot: depot, ref: "checkpoints-" + rand.Text()[:8]}); base == "" {
+	r.travel = (&travel{depot: depot, ref: "checkpoints-" + rand.Text()[:8]})
+	if base == "" {
 		branch, err := depot.Branch(ctx)
 		if err == nil {
 			base, err = depot.Tip(ctx, branch)
@@ -73,7 +74,8 @@ func (r *Run) send(ctx context.Context, tree string) error {
 	return persist(ctx, func() error {
 		commit, err := t.depot.PutTree(ctx, r.journal.run, t.ref, r.workspace.Objects(), tree, cmp.Or(t.commit, r.worktree.Base))
 		if err == nil {
-			t.tree, t.commit = tree, commit
+			t.tree = tree
+			t.commit = commit
 		}
 		return err
 	})
@@ -133,7 +135,9 @@ func (r *Run) arrive(ctx context.Context, id string, receipt event.Receipt) (set
 	if err != nil {
 		return nil, err
 	}
-	tree.Commit, tree.Unseen, r.worktree = receipt.Worktree.Commit, 0, &tree
+	tree.Commit = receipt.Worktree.Commit
+	tree.Unseen = 0
+	r.worktree = &tree
 	if err := r.equip(ctx, dir); err != nil {
 		return nil, err
 	}
@@ -186,7 +190,8 @@ func (r *Run) move(ctx context.Context, events []event.Event) (bodies []event.Bo
 	if err = cmp.Or(err, ctx.Err()); err != nil || setupFailure != nil && !r.state.Begun() {
 		return nil, cmp.Or(err, setupFailure)
 	}
-	r.ignored, r.setUp = event.IgnoredSaved{}, true
+	r.ignored = event.IgnoredSaved{}
+	r.setUp = true
 	bodies = append(bodies, &event.RunMoved{Dir: r.workspace.Dir, Root: r.workspace.Root, Worktree: *r.worktree, Objects: r.workspace.Store(), Lost: lostCalls(events)})
 	if setupFailure != nil {
 		bodies = append(bodies, &event.Notice{Text: setupFailure.Error()})
@@ -238,7 +243,8 @@ func Visit(ctx context.Context, host Host, options Options, id string) (receipt 
 		r.close()
 		return receipt, nil, err
 	}
-	receipt.Dir, receipt.Worktree = r.workspace.Dir, r.worktree
+	receipt.Dir = r.workspace.Dir
+	receipt.Worktree = r.worktree
 	return receipt, r.close, nil
 }
 

@@ -206,7 +206,8 @@ func (r *Run) start(ctx context.Context, task Task) error {
 
 // settleIn opens the folder that the run works in: the user's, or a new worktree.
 func (r *Run) settleIn(ctx context.Context, task Task) (warnings []string, err error) {
-	dir, lane := task.Dir, cmp.Or(task.Lane, &Lane{})
+	dir := task.Dir
+	lane := cmp.Or(task.Lane, &Lane{})
 	if r.Portable || lane.Branch != "" || r.admitted || r.Settings.Worktree && changesFiles(task.Blueprint) && !onlyJudges(task.Blueprint) {
 		var tree event.Worktree
 		options := worktree.Options{KeepIgnored: r.Settings.KeepIgnored, Hidden: r.guard.Confiner.Hides, Branch: lane.Branch, Base: lane.Base, Shared: r.Team.Role != ""}

@@ -93,7 +93,8 @@ func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []wind
 	var nested []window.File
 	for _, pattern := range seed.FirstOf {
 		own, below, err := r.matchingFiles(ctx, pattern)
-		if nested = append(nested, below...); err != nil || len(own) > 0 {
+		nested = append(nested, below...)
+		if err != nil || len(own) > 0 {
 			return append(own, nested...), err
 		}
 	}
@@ -118,7 +119,8 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 	}
 	up := ""
 	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
-		dir, up = filepath.Dir(dir), up+"../"
+		dir = filepath.Dir(dir)
+		up = up + "../"
 		own, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.guard.Mask, Hides: r.author.sandbox.Hides}), name, up+name, own)
 	}
 	for i := 0; i < len(listed) && err == nil; i++ {

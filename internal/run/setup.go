@@ -32,7 +32,8 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 		Scope: s.Scope, Require: s.Require, Accept: s.Accept, Checking: checkingOf(s), Traceparent: r.Traceparent,
 	}
 	if role.TakesJobs(r.Team.Role) {
-		setup.Role, setup.Attended = r.Team.Role, false
+		setup.Role = r.Team.Role
+		setup.Attended = false
 	}
 	if r.state != nil {
 		setup.Traceparent = cmp.Or(r.state.Setup.Traceparent, r.Traceparent)
@@ -40,14 +41,16 @@ func (r *Run) setup(ctx context.Context, b *blueprint.Blueprint) (event.Setup, e
 	cast := Caster(b, s, r.Providers, sync.OnceValues(func() ([]string, error) { return r.Providers.Defaults(ctx) }))
 	for _, stage := range b.Stages {
 		if agent := r.standIn(b, stage); agent != "" {
-			setup.Models[stage.Name], setup.Agents[stage.Name] = []string{agent}, event.AgentInfo{Agent: agent}
+			setup.Models[stage.Name] = []string{agent}
+			setup.Agents[stage.Name] = event.AgentInfo{Agent: agent}
 			continue
 		}
 		part, err := cast(stage)
 		if err != nil {
 			return setup, r.suggestAgent(err)
 		}
-		if setup.Models[stage.Name] = part.Models; part.Agent != "" {
+		setup.Models[stage.Name] = part.Models
+		if part.Agent != "" {
 			setup.Agents[stage.Name] = event.AgentInfo{Agent: string(part.Agent)}
 		}
 	}

@@ -47,7 +47,8 @@ func (s *startRecord) follow(e event.Event) {
 func (s *startRecord) followIgnored(b *event.IgnoredSaved) {
 	switch {
 	case s.start.Ignored == "":
-		s.start.Ignored, s.start.Unsaved = b.Tree, b.Unsaved
+		s.start.Ignored = b.Tree
+		s.start.Unsaved = b.Unsaved
 	case b.Outside:
 		s.start.Outside = append(s.start.Outside, scratch.IgnoredChange{From: s.ignored, To: b.Tree})
 		s.start.Unsaved = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.start.Unsaved, b.Unsaved))))
@@ -58,7 +59,8 @@ func (s *startRecord) followIgnored(b *event.IgnoredSaved) {
 func (s *startRecord) get() scratch.Start {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	start, spells := s.start, slices.Clone(s.spells)
+	start := s.start
+	spells := slices.Clone(s.spells)
 	start.During = func(t time.Time) bool {
 		return slices.ContainsFunc(spells, func(s spell) bool { return t.After(s.from) && (s.to.IsZero() || !t.After(s.to)) })
 	}

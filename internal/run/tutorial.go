@@ -56,9 +56,12 @@ func (r *Run) followTutorial(ctx context.Context, file string, result *event.Tut
 		return err
 	}
 	defer b.close()
-	mark, printed := rand.Text(), &cappedBuffer{room: maxTutorialOutput}
+	mark := rand.Text()
+	printed := &cappedBuffer{room: maxTutorialOutput}
 	_, err = b.sandbox.Shell.Run(ctx, proc.Command{Script: tutorial.Script(steps, mark), Dir: b.dir, Timeout: r.Settings.CheckTimeout, Stdout: printed, Stderr: printed})
 	transcript, failure := tutorial.Judge(steps, mark, b.sandbox.Mask(r.guard.Mask(printed.String())))
-	result.Steps, result.Transcript, result.Failure = result.Steps+len(steps), result.Transcript+transcript, failure
+	result.Steps = result.Steps + len(steps)
+	result.Transcript = result.Transcript + transcript
+	result.Failure = failure
 	return err
 }

@@ -118,7 +118,8 @@ func (u *undoer) undo(ctx context.Context, options UndoOptions) (*UndoReport, er
 		if err != nil {
 			return nil, err
 		}
-		if report.Finished = true; options.To == nil || *options.To == intent.To {
+		report.Finished = true
+		if options.To == nil || *options.To == intent.To {
 			return report, nil
 		}
 	}
@@ -131,7 +132,8 @@ func (u *undoer) undo(ctx context.Context, options UndoOptions) (*UndoReport, er
 	if err != nil {
 		return nil, err
 	}
-	switch intent.Plan = *plan; {
+	intent.Plan = *plan
+	switch {
 	case len(plan.Clashes) > 0:
 		intent.Plan.Files = nil
 		return u.report(intent), ErrUndoClash
@@ -163,7 +165,8 @@ func (u *undoer) plan(ctx context.Context, intent *undoIntent, options UndoOptio
 
 // catchUp records what has changed since the last event.
 func (u *undoer) catchUp(ctx context.Context) error {
-	first, last := u.log.marks[0], u.log.now()
+	first := u.log.marks[0]
+	last := u.log.now()
 	for _, m := range []workspace.Moment{first.Moment, last} {
 		err := u.files.Keep(ctx, m.Tree)
 		if err == nil && m.Ignored != "" {

@@ -85,14 +85,17 @@ func (l *undoLog) add(e event.Event) {
 	case *event.ToolStarted:
 		l.calling = true
 	case *event.ToolFinished:
-		if l.calling = false; b.Touched {
+		l.calling = false
+		if b.Touched {
 			l.touchedAt = e.Seq
 		}
 	case *event.Checkpoint:
 		if b.Covers >= l.touchedAt {
 			l.touchedAt = 0
 		}
-		l.steps, l.undoing, l.wentOn = max(l.steps, b.Step), b.Undo, l.wentOn && !b.Undo
+		l.steps = max(l.steps, b.Step)
+		l.undoing = b.Undo
+		l.wentOn = l.wentOn && !b.Undo
 		now := l.now()
 		now.Tree = b.Tree
 		l.mark(now, changerOf(b.Outside, b.Undo))
@@ -117,7 +120,8 @@ func (l *undoLog) addSaved(b *event.IgnoredSaved, undoing bool) {
 	case l.firstSaved == nil:
 		l.firstSaved = b
 		for i := range l.marks {
-			l.marks[i].Ignored, l.marks[i].Unsaved = b.Tree, b.Unsaved
+			l.marks[i].Ignored = b.Tree
+			l.marks[i].Unsaved = b.Unsaved
 		}
 	case undoing:
 		l.marks[len(l.marks)-1].Moment = now
@@ -188,7 +192,8 @@ func (l *undoLog) cutOff() bool {
 // recordFound stores how the files are now. That puts an interrupted run to rest, so later changes are not its own.
 // Ignored files are recorded only at a rest, so after any crash their changes count as the run's.
 func (l *undoLog) recordFound(now workspace.Moment, changes []event.Change) error {
-	last, outside := l.now(), !l.cutOff()
+	last := l.now()
+	outside := !l.cutOff()
 	var bodies []event.Body
 	if now.Ignored != last.Ignored || !slices.Equal(now.Unsaved, last.Unsaved) {
 		bodies = append(bodies, &event.IgnoredSaved{Tree: now.Ignored, Unsaved: now.Unsaved, Outside: outside && l.atRest})

@@ -36,7 +36,8 @@ func bubblewrapCommand(program string, rs rules, privateNetwork bool) []string {
 		case r.access == readOnly:
 			args = append(args, "--ro-bind", cmp.Or(r.source, r.path), r.path)
 		case isDir(r.path):
-			args, seals = append(args, "--tmpfs", r.path), append(seals, "--remount-ro", r.path)
+			args = append(args, "--tmpfs", r.path)
+			seals = append(seals, "--remount-ro", r.path)
 		case exists(r.path): // sockets come and go, and bwrap fails on one that has gone
 			args = append(args, "--ro-bind", os.DevNull, r.path)
 		}

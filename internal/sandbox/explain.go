@@ -51,7 +51,8 @@ func (b *Box) explainLines(l *layout, output string) string {
 		if denial := cmp.Or(b.explainGit(l, line), b.explainPaths(l, line), b.explainPort(l, line)); denial != "" {
 			return denial
 		}
-		if suspects++; suspects == maxSuspectLines {
+		suspects++
+		if suspects == maxSuspectLines {
 			break
 		}
 	}

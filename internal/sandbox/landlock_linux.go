@@ -118,7 +118,8 @@ func (s *ruleset) permit(path string, rights uint64) {
 	if unix.Fstat(fd, &stat) != nil || stat.Mode&unix.S_IFMT != unix.S_IFDIR {
 		rights &= fileRights
 	}
-	if rights &= s.handled; rights == 0 {
+	rights &= s.handled
+	if rights == 0 {
 		return
 	}
 	if err := ll.LandlockAddPathBeneathRule(s.fd, &ll.PathBeneathAttr{AllowedAccess: rights, ParentFd: fd}, 0); err != nil && s.err == nil {
@@ -152,7 +153,8 @@ func (b *Box) addLandlock(l *layout, jail *proc.Jail) error {
 	if err != nil {
 		return err
 	}
-	b.release, jail.Steps = append(b.release, first), append(jail.Steps, reaper.Step{Op: reaper.Enforce})
+	b.release = append(b.release, first)
+	jail.Steps = append(jail.Steps, reaper.Step{Op: reaper.Enforce})
 	jail.Ruleset = func() (*os.File, error) {
 		fd, err := unix.FcntlInt(first.Fd(), unix.F_DUPFD_CLOEXEC, 0)
 		return os.NewFile(uintptr(fd), "ruleset"), err

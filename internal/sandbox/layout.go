@@ -28,7 +28,8 @@ type layout struct {
 func (b *Box) layOut() (*layout, error) {
 	c := b.confiner
 	l := &layout{}
-	if l.keychain = b.area.Keychain; b.area.Environ != nil {
+	l.keychain = b.area.Keychain
+	if b.area.Environ != nil {
 		l.setenv(b.area.Environ...)
 	} else {
 		l.setenv(c.user...)
@@ -102,7 +103,8 @@ func (b *Box) addEnvPlaceholders(l *layout) error {
 		if err := os.WriteFile(placeholder, []byte("# "+strings.ReplaceAll(r.denial(), "\n", " ")+"\n"), 0o644); err != nil {
 			return err
 		}
-		l.rules[i].access, l.rules[i].source = readOnly, placeholder
+		l.rules[i].access = readOnly
+		l.rules[i].source = placeholder
 	}
 	return nil
 }

@@ -37,7 +37,8 @@ func namespaceJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
 
 // identity keeps ids as they are: all of them for a root that may map them, else the user's own.
 func identity() syscall.SysProcAttr {
-	uid, gid := os.Geteuid(), os.Getegid()
+	uid := os.Geteuid()
+	gid := os.Getegid()
 	if uid == 0 && mayMapAllIDs() {
 		setgroups, _ := os.ReadFile("/proc/self/setgroups")
 		return syscall.SysProcAttr{
@@ -101,16 +102,20 @@ func ruleMounts(rs rules) []reaper.Step {
 		step := reaper.Step{Op: reaper.Bind, Source: cmp.Or(r.source, r.path), Path: r.path}
 		switch {
 		case r.overlaid:
-			step.Op, step.Data = reaper.Overlay, r.writes
+			step.Op = reaper.Overlay
+			step.Data = r.writes
 		case r.access == readOnly:
-			step.Flags, step.Optional = unix.MOUNT_ATTR_RDONLY, r.why == whySecret
+			step.Flags = unix.MOUNT_ATTR_RDONLY
+			step.Optional = r.why == whySecret
 		case r.access == noAccess && isDir(r.path):
 			// It stays writable until the mount points of what shows through it are made.
 			step = reaper.Step{Op: reaper.Mount, Source: "tmpfs", Path: r.path, Flags: inert, Data: "mode=755"}
 			seals = append(seals, reaper.Step{Op: reaper.Seal, Path: r.path})
 		case r.access == noAccess:
 			// A device on a mount that allows none is denied even to root.
-			step.Source, step.Flags, step.Optional = os.DevNull, unix.MOUNT_ATTR_RDONLY|unix.MOUNT_ATTR_NODEV, true
+			step.Source = os.DevNull
+			step.Flags = unix.MOUNT_ATTR_RDONLY | unix.MOUNT_ATTR_NODEV
+			step.Optional = true
 		}
 		steps = append(steps, step)
 	}

@@ -128,7 +128,8 @@ func (c *Confiner) readEnvFile() error {
 }
 
 func (c *Confiner) chooseLevel() error {
-	candidates, reasons := levels(), []string(nil)
+	candidates := levels()
+	reasons := []string(nil)
 	if first := c.user.Getenv(LevelVariable); first != "" {
 		at := slices.IndexFunc(candidates, func(l level) bool { return l.kind == first })
 		if first == "none" {

@@ -80,7 +80,8 @@ func pinnedFolders(rs rules) (pinned []string) {
 	seen := map[string]bool{}
 	for _, r := range rs {
 		for dir := path.Dir(r.path); r.access != writable && dir != "/" && !seen[dir] && rs.find(dir).access == writable; dir = path.Dir(dir) {
-			seen[dir], pinned = true, append(pinned, dir)
+			seen[dir] = true
+			pinned = append(pinned, dir)
 		}
 	}
 	return pinned

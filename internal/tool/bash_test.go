@@ -55,7 +55,8 @@ func TestInterruptedCommandIsReportedWithItsOutputSoFar(t *testing.T) {
 		cancel()
 	}()
 	out := b.Run(ctx, callOf(Bash, arguments{"command": "echo so far; echo >started; sleep 600"}), b.limit)
-	if (result{out, t}).fails("so far", "interrupted"); out.ExitCode != nil {
+	(result{out, t}).fails("so far", "interrupted")
+	if out.ExitCode != nil {
 		t.Errorf("ExitCode is %d", *out.ExitCode)
 	}
 }
@@ -77,7 +78,8 @@ func TestFloodOfOutputIsCappedInMemoryAndOnDisk(t *testing.T) {
 	for range maxSpillFiles + 1 {
 		b.sh("printf %09995d 1").ok("whole output")
 	}
-	if kept, _ = filepath.Glob(spills + "/*"); len(kept) != maxSpillFiles {
+	kept, _ = filepath.Glob(spills + "/*")
+	if len(kept) != maxSpillFiles {
 		t.Errorf("%d files are kept", len(kept))
 	}
 

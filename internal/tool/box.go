@@ -121,7 +121,8 @@ func (b *Box) Run(ctx context.Context, call event.Call, limit int) Outcome {
 		out, err = b.dispatch(ctx, a, limit-len(note))
 	}
 	if err != nil {
-		out.Text, out.Failed = a.tool+": "+err.Error(), true
+		out.Text = a.tool + ": " + err.Error()
+		out.Failed = true
 		if hidden, ok := errors.AsType[hiddenError](err); ok {
 			out.Denial = string(hidden)
 		}

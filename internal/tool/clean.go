@@ -46,7 +46,8 @@ func (c *cleaner) Write(p []byte) (int, error) {
 	}
 	if c.lineStart > 0 {
 		c.emit(c.text[:c.lineStart])
-		c.text, c.lineStart = c.text[:copy(c.text, c.text[c.lineStart:])], 0
+		c.text = c.text[:copy(c.text, c.text[c.lineStart:])]
+		c.lineStart = 0
 	}
 	return len(p), nil
 }
@@ -62,7 +63,8 @@ func printable(b byte) bool { return b >= ' ' && b != 0x7f || b == '\t' }
 // print takes the plain text at the start of p and returns its length.
 func (c *cleaner) print(p []byte) int {
 	if c.returned {
-		c.text, c.returned = c.text[:c.lineStart], false
+		c.text = c.text[:c.lineStart]
+		c.returned = false
 	}
 	p = p[:min(len(p), maxHeldLine-(len(c.text)-c.lineStart))]
 	n := 0
@@ -81,7 +83,9 @@ func (c *cleaner) control(b byte) {
 	case b == '\n':
 		// A line end also ends a sequence, so a stray escape costs at most the rest of its line.
 		c.text = append(c.text, b)
-		c.lineStart, c.returned, c.state = len(c.text), false, inText
+		c.lineStart = len(c.text)
+		c.returned = false
+		c.state = inText
 	case b == escape:
 		c.state = afterEscape
 	case c.state != inText:
@@ -99,7 +103,8 @@ func (c *cleaner) advanceSequence(b byte) {
 	case afterEscape:
 		switch {
 		case b == '[':
-			c.state, c.parameter = inControl, 0
+			c.state = inControl
+			c.parameter = 0
 		case b == ']' || b == 'P' || b == '_' || b == '^' || b == 'X':
 			c.state = inString
 		case b >= '0':

@@ -50,7 +50,8 @@ func withEndingsOf(text string, s span, replacement string) string {
 	endings := make([]string, len(oldLines))
 	last := len(oldLines) - 1
 	for i, line := range oldLines[:last] {
-		oldLines[i], endings[i] = strings.TrimSuffix(line, "\r"), "\n"
+		oldLines[i] = strings.TrimSuffix(line, "\r")
+		endings[i] = "\n"
 		if len(oldLines[i]) < len(line) {
 			endings[i] = "\r\n"
 		}

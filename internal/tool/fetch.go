@@ -73,7 +73,9 @@ func (b *Box) download(ctx context.Context, address string) (*download, error) {
 }
 
 func (d *download) text() (string, error) {
-	kind, body, ending := d.kind, d.body, ""
+	kind := d.kind
+	body := d.body
+	ending := ""
 	if kind == "" {
 		kind = http.DetectContentType(body)
 	}

@@ -24,7 +24,8 @@ func copyOwnerAndMode(f *os.File, like fs.FileInfo) error {
 	if err != nil {
 		return err
 	}
-	have, want := info.Sys().(*syscall.Stat_t), like.Sys().(*syscall.Stat_t)
+	have := info.Sys().(*syscall.Stat_t)
+	want := like.Sys().(*syscall.Stat_t)
 	if have.Uid != want.Uid || have.Gid != want.Gid {
 		if err := f.Chown(int(want.Uid), int(want.Gid)); err != nil {
 			return err
@@ -83,7 +84,8 @@ func (f *rawFile) Read(p []byte) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if f.left -= int64(n); n == 0 || f.left <= 0 {
+	f.left -= int64(n)
+	if n == 0 || f.left <= 0 {
 		return n, io.EOF
 	}
 	return n, nil

@@ -43,7 +43,8 @@ func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 // element takes the tag that source begins with, after its "<", and returns what follows.
 func (r *reader) element(source string) string {
 	end := tagEnd(source)
-	tag, rest := source[:end], source[min(end+1, len(source)):]
+	tag := source[:end]
+	rest := source[min(end+1, len(source)):]
 	name := tag
 	if i := strings.IndexFunc(tag, unicode.IsSpace); i >= 0 {
 		name = tag[:i]
@@ -155,7 +156,8 @@ func attribute(tag, name string) string {
 		if tag[i-1] > ' ' || tag[i+len(name)] != '=' || !strings.EqualFold(tag[i:i+len(name)], name) {
 			continue
 		}
-		value, end := tag[i+len(name)+1:], " "
+		value := tag[i+len(name)+1:]
+		end := " "
 		if value[0] == '"' || value[0] == '\'' {
 			value, end = value[1:], value[:1]
 		}

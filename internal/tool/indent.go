@@ -73,7 +73,8 @@ func (m indentMap) translate(sent string) (string, bool) {
 
 // scale says how many of the file's columns stand for how many of the model's.
 func (m indentMap) scale() (sent, actual int) {
-	first, last := m[0], m[len(m)-1]
+	first := m[0]
+	last := m[len(m)-1]
 	if len(m) > 1 {
 		return depth(last.sent) - depth(first.sent), depth(last.actual) - depth(first.actual)
 	}

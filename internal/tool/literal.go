@@ -39,7 +39,8 @@ func requiredLiterals(re *syntax.Regexp) []literal {
 		var all []literal
 		for _, sub := range re.Sub {
 			set := requiredLiterals(sub)
-			if all = append(all, set...); set == nil || len(all) > maxLiterals {
+			all = append(all, set...)
+			if set == nil || len(all) > maxLiterals {
 				return nil
 			}
 		}
@@ -92,7 +93,8 @@ func newNeedle(text []byte) needle {
 			rank = len(commonBytes)
 		}
 		if rank > bestRank {
-			n.rare, bestRank = i, rank
+			n.rare = i
+			bestRank = rank
 		}
 	}
 	return n
@@ -105,7 +107,8 @@ func (n needle) find(haystack []byte) int {
 		if i < 0 {
 			break
 		}
-		if from += i; bytes.HasPrefix(haystack[from:], n.text[:n.rare]) {
+		from += i
+		if bytes.HasPrefix(haystack[from:], n.text[:n.rare]) {
 			return from
 		}
 	}

@@ -10,7 +10,8 @@ import (
 func (e edit) applyLoose(text string, view lfView) (edited, summary string, err error) {
 	fileLines := strings.Split(view.text, "\n")
 	old, throughLineEnd := strings.CutSuffix(e.old, "\n")
-	oldLines, newText := strings.Split(old, "\n"), e.new
+	oldLines := strings.Split(old, "\n")
+	newText := e.new
 	firsts := looseMatches(fileLines, oldLines)
 	if len(firsts) == 0 && strings.HasPrefix(e.old, "\n") && strings.HasPrefix(e.new, "\n") && len(oldLines) > 1 {
 		// Both start at the end of the line before, which need not be blank.
@@ -58,7 +59,8 @@ func squeezeAll(lines []string) []string {
 
 // looseMatches returns the index of the first line of each match.
 func looseMatches(fileLines, oldLines []string) []int {
-	have, want := squeezeAll(fileLines), squeezeAll(oldLines)
+	have := squeezeAll(fileLines)
+	want := squeezeAll(oldLines)
 	if strings.Join(want, "") == "" {
 		return nil
 	}

@@ -137,7 +137,8 @@ func lowerASCII(buf, text []byte) []byte {
 		binary.LittleEndian.PutUint64(buf[i:], word|upper>>2)
 	}
 	for ; i < len(text); i++ {
-		if buf[i] = text[i]; 'A' <= buf[i] && buf[i] <= 'Z' {
+		buf[i] = text[i]
+		if 'A' <= buf[i] && buf[i] <= 'Z' {
 			buf[i] |= 0x20
 		}
 	}

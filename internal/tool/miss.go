@@ -63,7 +63,8 @@ func nearestLines(fileLines, oldLines []string) (first int, found bool) {
 	probes := make([]fingerprint, min(len(oldLines), maxProbeLines))
 	filled := 0
 	for i := range probes {
-		if probes[i] = fingerprintOf(oldLines[i]); probes[i] != (fingerprint{}) {
+		probes[i] = fingerprintOf(oldLines[i])
+		if probes[i] != (fingerprint{}) {
 			filled++
 		}
 	}

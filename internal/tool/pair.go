@@ -36,7 +36,9 @@ func keptLines(before, after []string) []int {
 	for i := range twins {
 		twins[i] = -1
 	}
-	start, oldEnd, newEnd := 0, len(before), len(after)
+	start := 0
+	oldEnd := len(before)
+	newEnd := len(after)
 	for ; start < min(oldEnd, newEnd) && before[start] == after[start]; start++ {
 		twins[start] = start
 	}

@@ -87,7 +87,8 @@ func (p *page) fill(lines *lineReader) error {
 			return err
 		}
 		row := strconv.Itoa(lines.count) + "\t" + p.show(start, length) + "\n"
-		if p.more = lines.count-p.first >= p.maxLines || p.text.Len()+len(row) > p.room; p.more {
+		p.more = lines.count-p.first >= p.maxLines || p.text.Len()+len(row) > p.room
+		if p.more {
 			break
 		}
 		p.text.WriteString(row)

@@ -26,7 +26,8 @@ func (b *Box) readFiles(ctx context.Context, paths []string, limit int) Outcome 
 		if hidden, ok := errors.AsType[hiddenError](err); ok {
 			out.Denial = string(hidden)
 		}
-		if out.Failed = out.Failed && err != nil; one.Digest != "" {
+		out.Failed = out.Failed && err != nil
+		if one.Digest != "" {
 			out.Digests[one.Path] = one.Digest
 		}
 		text.WriteString(header + one.Text + "\n")

@@ -45,7 +45,8 @@ func (b *Box) Present(reply Reply, limit int) Outcome {
 			if picture, ok := pictureOf(part.Data); ok && len(out.Images) < maxImages {
 				out.Images = append(out.Images, picture)
 			}
-			if saved++; saved <= maxSpillFiles/2 {
+			saved++
+			if saved <= maxSpillFiles/2 {
 				text += b.saveData(part.Data)
 			}
 			text += "]"

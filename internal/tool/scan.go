@@ -86,7 +86,9 @@ func (s *scanner) scanFile(r io.Reader, found *findings) error {
 	}
 	if c != plainUTF8 {
 		start := bytes.NewReader(bytes.Clone(s.buf[len(c.mark()):held]))
-		r, held, atEnd = c.stream(io.MultiReader(start, r)), 0, false
+		r = c.stream(io.MultiReader(start, r))
+		held = 0
+		atEnd = false
 	}
 	line := 1
 	for !atEnd {

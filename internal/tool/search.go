@@ -78,7 +78,9 @@ func scanFiles(ctx context.Context, files []string, limit int, newWorker func() 
 
 func renderFindings(r batchResult, searched, limit int) string {
 	var text strings.Builder
-	shown, total, firstCut := 0, 0, -1
+	shown := 0
+	total := 0
+	firstCut := -1
 	for i, f := range r.files {
 		total += f.matches
 		for n := 0; n < f.matches && firstCut < 0; n++ {
@@ -108,7 +110,8 @@ func nameFiles(files []findings) string {
 	var names []string
 	size := 0
 	for i, f := range files {
-		if size += len(f.path) + len(", "); size > footerRoom {
+		size += len(f.path) + len(", ")
+		if size > footerRoom {
 			names = append(names, count(len(files)-i, "other file"))
 			break
 		}

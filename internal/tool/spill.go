@@ -33,7 +33,8 @@ func (s *spillStore) createAs(pattern string) *spillFile {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.paths = append(s.paths, f.Name()); len(s.paths) > maxSpillFiles {
+	s.paths = append(s.paths, f.Name())
+	if len(s.paths) > maxSpillFiles {
 		_ = os.Remove(s.paths[0])
 		s.paths = s.paths[1:]
 	}

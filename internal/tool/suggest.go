@@ -35,7 +35,8 @@ func closestName(root *os.Root, dir, wanted string) string {
 	for _, entry := range entries {
 		have := fingerprintOf(plainName(entry.Name()))
 		if score := want.similarity(&have); score > bestScore {
-			best, bestScore = entry.Name(), score
+			best = entry.Name()
+			bestScore = score
 		}
 	}
 	return best

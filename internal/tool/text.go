@@ -47,7 +47,8 @@ func excerpt(line string, at, width int) string {
 	if len(line) <= width {
 		return line
 	}
-	if at = min(at, len(line)); at > width/2 {
+	at = min(at, len(line))
+	if at > width/2 {
 		line = ellipsis + lastBytes(line, len(line)-at+width/3)
 	}
 	return clip(line, width)
@@ -69,7 +70,8 @@ func byteSize(n int64) string {
 	if n < 1<<10 {
 		return fmt.Sprintf("%d B", n)
 	}
-	size, unit := float64(n)/(1<<10), 0
+	size := float64(n) / (1 << 10)
+	unit := 0
 	for ; size >= 1<<10 && unit < 3; unit++ {
 		size /= 1 << 10
 	}

@@ -12,7 +12,8 @@ func (b *Box) writeFile(at place, content string) (Outcome, error) {
 	b.writing.Lock()
 	defer b.writing.Unlock()
 	doc, err := loadDocument(at)
-	verb, data := "Replaced", []byte(content)
+	verb := "Replaced"
+	data := []byte(content)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		verb, err = "Created", create(at, data)

@@ -79,7 +79,8 @@ func makeRepository(ctx context.Context) (string, error) {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
 	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"-c", "user.name=tenon demo", "-c", "user.email=", "commit", "-qm", "Add a cart"}} {
 		git := exec.CommandContext(ctx, "git", args...)
-		git.Dir, git.Env = dir, append(env, "HOME="+dir, "XDG_CONFIG_HOME="+dir, "GIT_CONFIG_NOSYSTEM=1")
+		git.Dir = dir
+		git.Env = append(env, "HOME="+dir, "XDG_CONFIG_HOME="+dir, "GIT_CONFIG_NOSYSTEM=1")
 		if out, err := git.CombinedOutput(); err != nil {
 			return "", fmt.Errorf("git %s: %w %s", strings.Join(args, " "), err, out)
 		}

@@ -23,7 +23,8 @@ func main() {
 		fmt.Fprintln(os.Stderr, "usage: go run ./internal/cli/manual FOLDER")
 		os.Exit(2)
 	}
-	root, dir := cli.Commands(), os.Args[1]
+	root := cli.Commands()
+	dir := os.Args[1]
 	if err := errors.Join(writeCompletions(root, filepath.Join(dir, "completions")), writePages(root, filepath.Join(dir, "man"))); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)

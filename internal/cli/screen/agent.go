@@ -21,7 +21,8 @@ func castLines(setup event.Setup) (lines string) {
 	if len(setup.Agents) == 0 {
 		return ""
 	}
-	stages, order := map[string][]string{}, []string(nil)
+	stages := map[string][]string{}
+	order := []string(nil)
 	for _, stage := range slices.Sorted(maps.Keys(setup.Models)) {
 		who := "built-in engine, with the API key or server of " + strings.Join(setup.Models[stage], ", ")
 		if a, driven := setup.Agents[stage]; driven {
@@ -30,7 +31,8 @@ func castLines(setup event.Setup) (lines string) {
 				who += ", model: " + model
 			}
 		}
-		if stages[who] = append(stages[who], stage); len(stages[who]) == 1 {
+		stages[who] = append(stages[who], stage)
+		if len(stages[who]) == 1 {
 			order = append(order, who)
 		}
 	}

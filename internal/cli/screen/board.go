@@ -140,12 +140,15 @@ func onlyDropped(lanes []event.LaneReport) bool {
 // Inbox writes each item so that it can be answered from its own text.
 func Inbox(w io.Writer, style Style, loop string, items []event.InboxItem) {
 	for _, item := range items {
-		title, body, takes := "blocks "+item.Lane, item.Reason, "what to do differently; or retry; or skip"
+		title := "blocks " + item.Lane
+		body := item.Reason
+		takes := "what to do differently; or retry; or skip"
 		switch {
 		case item.Decided:
 			title, body, takes = "was decided in "+item.Lane+", and awaits your approval", describeDecision(item.Decision), "ok, or an objection for the record"
 		case item.Decision != nil:
-			body, takes = describeDecision(item.Decision), "an option's number, or your own words; or skip"
+			body = describeDecision(item.Decision)
+			takes = "an option's number, or your own words; or skip"
 		case item.Cause == event.CauseSensitive:
 			takes = "yes to merge it, no to drop it, or what to change"
 		}

@@ -30,7 +30,8 @@ func NewLanes(out io.Writer, style Style) *Lanes { return &Lanes{out: out, style
 
 // Show draws the table until the function that it returns is called.
 func (l *Lanes) Show(report func() event.LoopReport) (remove func()) {
-	stop, ticks := make(chan struct{}), time.NewTicker(tableInterval)
+	stop := make(chan struct{})
+	ticks := time.NewTicker(tableInterval)
 	var drawing sync.WaitGroup
 	drawing.Go(func() {
 		for l.style {
@@ -73,7 +74,8 @@ func (l *Lanes) replace(text string, rows []string) {
 	if l.drawn > 0 {
 		text = fmt.Sprintf("\r\x1b[%dA\x1b[J", l.drawn) + text
 	}
-	if l.drawn = len(rows); rows != nil {
+	l.drawn = len(rows)
+	if rows != nil {
 		text += wrapOff + strings.Join(rows, "\n") + wrapOn + "\n"
 	}
 	fmt.Fprint(l.out, text)

@@ -40,7 +40,8 @@ type Live struct {
 func NewLive(out io.Writer, style Style, before *event.Receipt) *Live {
 	l := &Live{out: out, log: Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{})}
 	if before != nil {
-		l.began, l.spent = l.began.Add(-time.Duration(before.Seconds*float64(time.Second))), before.CostUSD
+		l.began = l.began.Add(-time.Duration(before.Seconds * float64(time.Second)))
+		l.spent = before.CostUSD
 		if n := len(before.Stages); n > 0 {
 			l.stage = before.Stages[n-1]
 		}
@@ -71,7 +72,8 @@ func (l *Live) follow(e event.Event) {
 	case *event.StageEntered:
 		l.stage = b.Stage
 	case *event.ModelRequested:
-		l.doing, l.received = "waiting for the model", 0
+		l.doing = "waiting for the model"
+		l.received = 0
 		if b.Purpose == event.ForSummary {
 			l.doing = "summarising"
 		}
@@ -80,11 +82,13 @@ func (l *Live) follow(e event.Event) {
 			l.spent = event.AddCost(l.spent, b.CostUSD)
 		}
 	case *event.AgentRequested:
-		l.agent, l.doing = b.Agent, "waiting for "+b.Agent
+		l.agent = b.Agent
+		l.doing = "waiting for " + b.Agent
 	case *event.UsageReported:
 		l.spent = event.AddCost(l.spent, b.CostUSD)
 	case *event.AgentEnded:
-		if l.agent = ""; b.Usage == nil {
+		l.agent = ""
+		if b.Usage == nil {
 			l.spent = nil
 		}
 	case *event.ModelFailed:
@@ -96,7 +100,8 @@ func (l *Live) follow(e event.Event) {
 	case *event.ToolStarted:
 		l.doing = b.Call.Name + " " + subject(b)
 	case *event.ProofStarted:
-		l.doing, l.proving = "running the checks", true
+		l.doing = "running the checks"
+		l.proving = true
 	case *event.ProofFinished:
 		l.proving = false
 	case *event.QuestionAsked:
@@ -104,7 +109,8 @@ func (l *Live) follow(e event.Event) {
 	case *event.QuestionAnswered:
 		l.asking = false
 	case *event.WorkerEvent:
-		switch _, e.Body = event.Unwrap(b); e.Body.(type) {
+		_, e.Body = event.Unwrap(b)
+		switch e.Body.(type) {
 		case *event.ModelRequested, *event.ModelReplied, *event.ModelFailed, *event.ToolStarted:
 			l.follow(e)
 		}

@@ -77,7 +77,8 @@ func Headline(style Style, r event.Receipt) string {
 	}
 	status := string(r.Status)
 	if r.Status == event.Succeeded && r.Proof != nil && len(r.Files) > 0 {
-		if status += ", " + string(r.Proof.Standing()); r.Proof.Verdict == event.Suspect {
+		status += ", " + string(r.Proof.Standing())
+		if r.Proof.Verdict == event.Suspect {
 			status += " with accepted findings"
 		}
 		if r.Proof.Unchecked() {

@@ -18,7 +18,8 @@ func (l *Log) workerLines(e event.Event) string {
 		}
 		return l.text("item "+b.Item+" is done", "  ")
 	case *event.WorkerEvent:
-		switch e.Body = b.Body; b.Body.(type) {
+		e.Body = b.Body
+		switch b.Body.(type) {
 		case *event.QuestionAsked, *event.ModelDescribed: // the run puts the question itself, and warns of a model once
 			return ""
 		}

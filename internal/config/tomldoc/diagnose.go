@@ -65,12 +65,14 @@ func unclosedString(lines []string) int {
 
 func diagnoseLine(line string) (message, fix string) {
 	code := withoutStrings(line)
-	if message, fix = diagnoseCharacters(code); message != "" {
+	message, fix = diagnoseCharacters(code)
+	if message != "" {
 		return message, fix
 	}
 	code = strings.TrimSpace(code)
 	key, value, assigns := strings.Cut(code, "=")
-	key, value = strings.TrimSpace(key), strings.TrimSpace(value)
+	key = strings.TrimSpace(key)
+	value = strings.TrimSpace(value)
 	switch {
 	case hasAnyPrefix(code, "<<<<<<<", "=======", ">>>>>>>"):
 		return "a merge conflict is left in the file", "resolve it and remove the markers"

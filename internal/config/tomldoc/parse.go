@@ -101,7 +101,8 @@ func (b *builder) open(root *Value, node *unstable.Node) *Value {
 	case node.Kind == unstable.ArrayTable || existing.Kind != Table || existing.declared:
 		return b.duplicate(existing, line)
 	}
-	existing.declared, existing.Line = true, line
+	existing.declared = true
+	existing.Line = line
 	return existing
 }
 

@@ -29,7 +29,8 @@ func Suggest(word string, options []string) string {
 	if len(word) > longestSuggestion {
 		return ""
 	}
-	best, least := "", min(max(len(word)/4, 1), 3)+1
+	best := ""
+	least := min(max(len(word)/4, 1), 3) + 1
 	for _, option := range options {
 		if gap := len(option) - len(word); gap >= least || -gap >= least {
 			continue
@@ -65,7 +66,9 @@ func didYouMean(word string) string { return fmt.Sprintf("did you mean %q?", wor
 
 // distance counts the insertions, deletions, changes and swaps of neighbours that turn a into b.
 func distance(a, b string) int {
-	older, previous, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	older := make([]int, len(b)+1)
+	previous := make([]int, len(b)+1)
+	row := make([]int, len(b)+1)
 	for j := range row {
 		row[j] = j
 	}

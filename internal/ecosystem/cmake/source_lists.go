@@ -142,7 +142,8 @@ func (cmakeSplitter) Cross(code, tests, _ []byte) ([]byte, bool) {
 	if len(code) > source.MaxSource || len(tests) > source.MaxSource {
 		return nil, false
 	}
-	host, donor := readCMakeList(code), readCMakeList(tests)
+	host := readCMakeList(code)
+	donor := readCMakeList(tests)
 	if host.gists().Tests == donor.gists().Tests {
 		return code, true
 	}

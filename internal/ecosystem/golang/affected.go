@@ -33,7 +33,8 @@ func listGo(ctx context.Context, x *runner.Execution, c runner.Call) ([]listedPa
 	for decoder := json.NewDecoder(out); ok && decoder.More(); {
 		var p listedPackage
 		ok = decoder.Decode(&p) == nil
-		if p.Dir = x.FromTop(x.Dir, p.Dir); p.Dir != "" {
+		p.Dir = x.FromTop(x.Dir, p.Dir)
+		if p.Dir != "" {
 			packages = append(packages, p)
 		}
 	}

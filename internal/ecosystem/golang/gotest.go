@@ -94,7 +94,8 @@ func (g *goReader) packageEvent(p *goPackage, e goEvent) {
 		p.output.Add(e.Output)
 		g.Log.Add(e.Output)
 	case "pass", "fail", "skip":
-		p.ending, p.failedBuild = e.Action, e.FailedBuild
+		p.ending = e.Action
+		p.failedBuild = e.FailedBuild
 	}
 }
 
@@ -102,23 +103,29 @@ func (g *goReader) testEvent(p *goPackage, e goEvent) {
 	c := p.tests[e.Test]
 	if c == nil {
 		c = &goCase{}
-		p.tests[e.Test], p.order = c, append(p.order, e.Test)
+		p.tests[e.Test] = c
+		p.order = append(p.order, e.Test)
 	}
 	switch e.Action {
 	case "run":
-		c.running, c.announced = true, false
+		c.running = true
+		c.announced = false
 	case "pause", "cont":
 		c.paused = e.Action == "pause"
 	case "output":
 		c.print(e.Output)
 	case "fail":
-		c.running, c.status = !c.announced, runner.Failed
+		c.running = !c.announced
+		c.status = runner.Failed
 		g.Log.Add("--- FAIL: " + e.Test + "\n" + c.output.String() + "\n")
 	case "skip":
-		c.running, c.status = !c.announced, cmp.Or(c.status, runner.Skipped)
+		c.running = !c.announced
+		c.status = cmp.Or(c.status, runner.Skipped)
 	case "pass":
-		if c.running = !c.announced; c.announced && c.status != runner.Failed {
-			c.status, c.output = runner.Passed, runner.Tail{}
+		c.running = !c.announced
+		if c.announced && c.status != runner.Failed {
+			c.status = runner.Passed
+			c.output = runner.Tail{}
 		}
 	}
 }
@@ -154,7 +161,9 @@ func (g *goReader) finish(unit string, p *goPackage) {
 	if p.settle() {
 		g.Crashed = append(g.Crashed, unit)
 	}
-	namer, names, explained := g.Namer(), map[string]string{}, false
+	namer := g.Namer()
+	names := map[string]string{}
+	explained := false
 	var places map[string]runner.Test
 	if len(p.order) > 0 {
 		places = goTestPlaces(g.Tree, unit)
@@ -191,7 +200,8 @@ func goTestPlaces(tree fs.FS, dir string) map[string]runner.Test {
 		if !strings.HasSuffix(entry.Name(), "_test.go") {
 			continue
 		}
-		file, at := path.Join(dir, entry.Name()), 0
+		file := path.Join(dir, entry.Name())
+		at := 0
 		for line := range strings.Lines(runner.ReadText(tree, file)) {
 			at++
 			if rest, ok := strings.CutPrefix(line, "func "); ok {
@@ -252,7 +262,8 @@ func modFileValues(text, verb string) []string {
 		case inBlock:
 			values = append(values, strings.Trim(fields[0], "\"`"))
 		case fields[0] == verb && len(fields) > 1:
-			if inBlock = fields[1] == "("; !inBlock {
+			inBlock = fields[1] == "("
+			if !inBlock {
 				values = append(values, strings.Trim(fields[1], "\"`"))
 			}
 		}

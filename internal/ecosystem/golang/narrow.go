@@ -29,7 +29,8 @@ func narrowGo(x *runner.Execution, c runner.Call, chosen runner.Choice) runner.N
 	}
 	at := c.Words[c.Args-1].End
 	for _, w := range goOperands(c) {
-		edits, at = append(edits, runner.Remove(w)), w.End
+		edits = append(edits, runner.Remove(w))
+		at = w.End
 	}
 	return runner.OnePass(append(edits, runner.InsertAt(at, words...))...)
 }

@@ -62,7 +62,8 @@ func lexGo(src string) []source.Token {
 		case tok.IsLiteral():
 			t.Kind = source.Number
 		case text == "\n":
-			t.Text, t.End = ";", t.Start
+			t.Text = ";"
+			t.End = t.Start
 		case tok.IsOperator():
 			t.Text = tok.String()
 			t.End = t.Start + len(t.Text)

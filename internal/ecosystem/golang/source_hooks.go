@@ -74,7 +74,8 @@ func (goTestFile) Split(content []byte) (source.Gists, bool) {
 		part.WriteString(u.Gist(u.All()) + "\n")
 	}
 	// An import belongs to the part that uses it; the parts' own code already tells which.
-	hookNames, testNames := f.namesUsed(true), f.namesUsed(false)
+	hookNames := f.namesUsed(true)
+	testNames := f.namesUsed(false)
 	var imports []string
 	for _, spec := range f.Imports {
 		if name := importName(spec); testNames[name] || !hookNames[name] {
@@ -166,7 +167,8 @@ func (f goFile) withHooksOf(donor goFile) []byte {
 	for _, decl := range decls {
 		edits = append(edits, source.Edit{Start: len(f.src), End: len(f.src), Text: "\n" + string(donor.text(decl)) + "\n"})
 	}
-	used, usedByHooks := f.namesUsed(false), f.namesUsed(true)
+	used := f.namesUsed(false)
+	usedByHooks := f.namesUsed(true)
 	maps.Copy(used, needed)
 	for _, spec := range f.Imports {
 		name := importName(spec)
@@ -178,7 +180,8 @@ func (f goFile) withHooksOf(donor goFile) []byte {
 		}
 	}
 	for _, spec := range donor.Imports {
-		if at := f.cut(f.Name).End; needed[importName(spec)] {
+		at := f.cut(f.Name).End
+		if needed[importName(spec)] {
 			edits = append(edits, source.Edit{Start: at, End: at, Text: "; import " + string(donor.text(spec))})
 		}
 	}

@@ -32,7 +32,8 @@ func goSubtests(u *source.Unit, s source.Span, parent string, depth int) []sourc
 	var defs []source.TestDef
 	for i := s.From; i < s.To && depth < source.MaxNesting; i++ {
 		if u.Reads(i, ". Run (") && u.At(i+3).Kind == source.Quoted && u.Is(i+4, ",") {
-			name, args := parent+"/"+strings.ReplaceAll(source.Unquote(u.Text(i+3)), " ", "_"), u.Inside(i+2)
+			name := parent + "/" + strings.ReplaceAll(source.Unquote(u.Text(i+3)), " ", "_")
+			args := u.Inside(i + 2)
 			defs = append(defs, goTestDef(u, name, args, i+3))
 			defs = append(defs, goSubtests(u, args, name, depth+1)...)
 			i = args.To

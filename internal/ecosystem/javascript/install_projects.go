@@ -77,7 +77,8 @@ func (p *nodeProject) chooseManager() {
 		{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"npm", "npm-shrinkwrap.json"}, {"npm", "package-lock.json"}, {"bun", "bun.lock"}, {"bun", "bun.lockb"},
 	} {
 		if (p.manager == "" || p.manager == known[0]) && p.tree.Has(p.dir, known[1]) {
-			p.manager, p.lock = known[0], known[1]
+			p.manager = known[0]
+			p.lock = known[1]
 			return
 		}
 	}

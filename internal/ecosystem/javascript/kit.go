@@ -122,7 +122,8 @@ func recogniseBin(bin string) func(string, []string) (int, bool) {
 }
 
 func classifyJSCall(c runner.Call) (runner.Kind, bool) {
-	name, args := c.Name(), c.Arguments()
+	name := c.Name()
+	args := c.Arguments()
 	isLinter := runner.OneOf(name, jsLinters...) || strings.Contains(name, "lint") && !strings.ContainsAny(c.Words[c.Program].Text, "./") && name != "golangci-lint"
 	reportsCoverage := c.Program > 0 && runner.OneOf(name, "report", "check-coverage")
 	unversioned, _, _ := strings.Cut(name, "@")

@@ -33,7 +33,8 @@ func templateSize(s string) int {
 		case c == '\\':
 			i++
 		case inText && c == '`', !inText && c == '}':
-			if open = open[:len(open)-1]; len(open) == 0 {
+			open = open[:len(open)-1]
+			if len(open) == 0 {
 				return i + 1
 			}
 		case inText && c == '{' && s[i-1] == '$', !inText && (c == '{' || c == '`'):

@@ -30,7 +30,8 @@ func scriptTests(u *source.Unit, s source.Span, suites []string, skipped bool) [
 		if !u.Is(open, "(") || u.At(open+1).Kind != source.Quoted && !isSuite {
 			continue
 		}
-		names, args := append(slices.Clone(suites), scriptTitle(u, open+1)), u.Inside(open)
+		names := append(slices.Clone(suites), scriptTitle(u, open+1))
+		args := u.Inside(open)
 		skips := skipped || u.Text(i)[0] == 'x' || isSuite && u.Mentions(modifiers, "skip")
 		if !isSuite {
 			def := u.TestDef(strings.Join(names, " > "), source.Span{From: i + 1, To: args.To + 1}, open+1)

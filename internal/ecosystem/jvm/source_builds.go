@@ -35,7 +35,8 @@ func pomLayout(content []byte) (source.Layout, bool) {
 		next, err := decoder.Token()
 		if err != nil {
 			slices.Sort(harness)
-			l.Code, l.Harness = strings.Join(open[0].gist, ""), strings.Join(harness, "\n")
+			l.Code = strings.Join(open[0].gist, "")
+			l.Harness = strings.Join(harness, "\n")
 			return l, errors.Is(err, io.EOF)
 		}
 		top := &open[len(open)-1]
@@ -58,7 +59,8 @@ func pomLayout(content []byte) (source.Layout, bool) {
 
 // closePomElement files an element whose end tag spans the offsets, and gives its gist if it is harness.
 func closePomElement(l *source.Layout, e, parent *pomElement, start, end int) string {
-	name, text := path.Base(e.path), strings.Join(e.gist, "")
+	name := path.Base(e.path)
+	text := strings.Join(e.gist, "")
 	gist := "<" + name + ">" + text + "</>"
 	if name == "artifactId" {
 		parent.artifact = text
@@ -105,7 +107,8 @@ func gradleLayout(content []byte) (source.Layout, bool) {
 				l.Homes[home+"/"+u.Text(i)] = u.At(u.Skip(i+1) - 1).Start
 				walk(u.Inside(i+1), home+"/"+u.Text(i), depth+1)
 			} else if configuresChecks(u, s) {
-				l.Pieces, holes = append(l.Pieces, u.Piece(home, s)), append(holes, s)
+				l.Pieces = append(l.Pieces, u.Piece(home, s))
+				holes = append(holes, s)
 				harness.WriteString(home + u.Gist(s) + "\n")
 			}
 			i = s.To

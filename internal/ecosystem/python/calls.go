@@ -79,7 +79,8 @@ func readEntryPoint(program string, args []string) entryPoint {
 var moduleFlag = runner.Pattern(`^-[bBdEIOsSuq]*m$`)
 
 func (e *entryPoint) start(file string) {
-	e.module, e.script = "", ""
+	e.module = ""
+	e.script = ""
 	switch name := path.Base(file); {
 	case runner.OneOf(name, "django-admin", "django-admin.py"):
 		e.module = django

@@ -23,7 +23,8 @@ func (p *pythonProject) recipe(m install.Machine, t install.Target) (install.Rec
 	if program := strings.ToLower(p.tool); p.tool != "pip" && m.User.Find(program) == "" {
 		return install.Recipe{}, fmt.Errorf("%s is not installed", program)
 	}
-	venv, users := filepath.Join(t.Folder, "env"), p.usersEnv(m)
+	venv := filepath.Join(t.Folder, "env")
+	users := p.usersEnv(m)
 	python := install.Quote(filepath.Join(scriptsOf(venv), "python"))
 	// uv links what it installs to its cache, so a model that edits a package would change that too.
 	steps := []string{"export VIRTUAL_ENV=" + install.Quote(venv) + " UV_PROJECT_ENVIRONMENT=" + install.Quote(venv) + " UV_NO_SYNC=0" +
@@ -147,7 +148,8 @@ func (p *pythonProject) pipArguments() (string, error) {
 	for _, file := range files {
 		words = append(words, "-r", file)
 	}
-	extras, groups := p.testExtras(), chosen(p.entries.Groups)
+	extras := p.testExtras()
+	groups := chosen(p.entries.Groups)
 	for _, group := range groups {
 		words = append(words, p.groupRequirements(group, len(p.entries.Groups))...)
 	}
@@ -185,7 +187,8 @@ func (p *pythonProject) testExtras() []string {
 		return chosen(p.entries.Project.Extras)
 	}
 	declared := map[string]bool{}
-	setup, settings := p.tree.Read(p.dir, "setup.py"), p.tree.Read(p.dir, "setup.cfg")
+	setup := p.tree.Read(p.dir, "setup.py")
+	settings := p.tree.Read(p.dir, "setup.cfg")
 	_, settings, _ = strings.Cut(settings, "[options.extras_require]")
 	for _, name := range slices.Concat(testGroups, developerGroups) {
 		inSetup := strings.Contains(setup, "extras_require") && (strings.Contains(setup, `"`+name+`":`) || strings.Contains(setup, "'"+name+"':"))
@@ -218,7 +221,8 @@ func toxRequirements(settings string) (requirements []string) {
 	inDeps := false
 	for line := range strings.Lines(section) {
 		if key, value, isSetting := strings.Cut(line, "="); isSetting && line[0] != ' ' && line[0] != '\t' {
-			inDeps, line = strings.TrimSpace(key) == "deps", value
+			inDeps = strings.TrimSpace(key) == "deps"
+			line = value
 		}
 		line, _, _ = strings.Cut(line, "#")
 		if line = strings.TrimSpace(line); inDeps && line != "" && line[0] != '-' && !strings.ContainsAny(line, ":{") {

@@ -23,7 +23,8 @@ var mypyTargets = runner.Pattern(`(?m)^\s*(?:files|modules|packages)\s*=`)
 
 // pythonLints lints what the project's tasks lint. Without a task it lints everything, unless that may be more than the project does.
 func pythonLints(s runner.Survey, dir string) []runner.Check {
-	project, legacy := s.Read(dir, "pyproject.toml"), s.Read(dir, "setup.cfg")+"\n"+s.Read(dir, "tox.ini")
+	project := s.Read(dir, "pyproject.toml")
+	legacy := s.Read(dir, "setup.cfg") + "\n" + s.Read(dir, "tox.ini")
 	mypySettings := s.Read(dir, "mypy.ini") + s.Read(dir, ".mypy.ini") + sectionText(project, "[tool.mypy]") + sectionText(legacy, "[mypy]")
 	submodules := s.SubmodulesIn(dir)
 	// Ruff and Flake8 can read a submodule without harm, and their complaints about it are dropped. Mypy may stop at it.

@@ -24,7 +24,9 @@ func noxTasks(tree fs.FS, dir string, names []string) []runner.Task {
 	text := runner.ReadText(tree, file)
 	sessions := map[string][]runner.Step{}
 	for _, at := range noxFunction().FindAllStringSubmatchIndex(text, -1) {
-		name, session, body := text[at[2]:at[3]], text[at[4]:at[5]], text[at[1]:]
+		name := text[at[2]:at[3]]
+		session := text[at[4]:at[5]]
+		body := text[at[1]:]
 		_, body, _ = strings.Cut(body, "\n")
 		if end := topLevelLine().FindStringIndex(body); end != nil {
 			body = body[:end[0]]
@@ -72,7 +74,8 @@ func noxStep(arguments []string) runner.Step {
 	step := runner.Step{Env: map[string]string{}}
 	var words []string
 	for _, argument := range arguments {
-		keyword, posargs := keywordName().FindStringSubmatch(argument), noxPosargs().FindStringSubmatch(argument)
+		keyword := keywordName().FindStringSubmatch(argument)
+		posargs := noxPosargs().FindStringSubmatch(argument)
 		switch {
 		case keyword != nil:
 			if pairs, isDict := strings.CutPrefix(argument[len(keyword[0]):], "{"); isDict && keyword[1] == "env" {

@@ -142,7 +142,8 @@ func importsModule(statement, module string) bool {
 	if !strings.Contains(statement, path.Base(module)) {
 		return false
 	}
-	words, folders := strings.Fields(statement), strings.Split(module, "/")
+	words := strings.Fields(statement)
+	folders := strings.Split(module, "/")
 	for i := 1; i < len(words); i++ {
 		if words[i] != path.Base(module) {
 			continue

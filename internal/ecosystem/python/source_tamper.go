@@ -8,7 +8,8 @@ import (
 )
 
 func pythonTrick(in source.Inspection, i int) string {
-	text, hook := source.Unquote(in.Text(i)), in.FunctionName(i)
+	text := source.Unquote(in.Text(i))
+	hook := in.FunctionName(i)
 	assigns := in.Is(i-1, ".") && in.Is(i+1, "=")
 	isAssertion := source.Named(text, "assert[A-Z]* fail addFailure addError wasSuccessful")
 	switch {

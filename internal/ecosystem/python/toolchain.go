@@ -47,7 +47,8 @@ func pythonCaches(u toolchain.User) []toolchain.Cache {
 }
 
 func pythonRegistries(u toolchain.User) []string {
-	pip, uv := toolchain.Read(pipFiles(u)...), toolchain.Read(uvFiles(u)...)
+	pip := toolchain.Read(pipFiles(u)...)
+	uv := toolchain.Read(uvFiles(u)...)
 	found := toolchain.URLsOf(pip+uv+u.Variables("pip_", "uv_"), "index", "links", "url")
 	pipIndex := cmp.Or(u.Getenv("PIP_INDEX_URL"), toolchain.Setting(pip, "index-url"), toolchain.Setting(pip, "index_url"))
 	uvIndex := cmp.Or(u.Getenv("UV_DEFAULT_INDEX"), u.Getenv("UV_INDEX_URL"), toolchain.Setting(uv, "index-url"), toolchain.Setting(uv, "default"))

@@ -48,7 +48,8 @@ func (w *blockWriter) last() source.Token {
 func (w *blockWriter) imply(text string) { w.out = append(w.out, w.last().Implying(text)) }
 
 func (w *blockWriter) write(t source.Token, kind source.Kind, text string) {
-	t.Kind, t.Text = kind, text
+	t.Kind = kind
+	t.Text = text
 	w.out = append(w.out, t)
 }
 

@@ -77,7 +77,8 @@ func findByTitle(defs []source.TestDef, name string) (source.TestDef, bool) {
 	if !isMethod || strings.Contains(name, " > ") {
 		method = lastTitle(name)
 	}
-	wanted, whole := squash(method), squash(strings.Replace(name, "#test_", "", 1))
+	wanted := squash(method)
+	whole := squash(strings.Replace(name, "#test_", "", 1))
 	return bestOf(defs, func(def source.TestDef) int {
 		switch title := squash(lastTitle(def.Name)); {
 		case title == "" || title != wanted:
@@ -101,7 +102,9 @@ func bestOf(defs []source.TestDef, score func(source.TestDef) int) (source.TestD
 	for _, def := range defs {
 		switch s := score(def); {
 		case s > highest:
-			best, highest, shared = def, s, false
+			best = def
+			highest = s
+			shared = false
 		case s == highest:
 			shared = true
 		}

@@ -94,7 +94,8 @@ func rubyCallAt(u *source.Unit, i int, inGroup bool) (rubyCall, bool) {
 	call.tags = source.Span{From: i + 1, To: call.end}
 	for j := range u.Level(call.tags) {
 		if u.Is(j, "{") && !u.Is(j-1, ", : =>") {
-			call.block, call.tags.To = j, j
+			call.block = j
+			call.tags.To = j
 			break
 		}
 	}

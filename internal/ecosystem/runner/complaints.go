@@ -77,7 +77,8 @@ func (c *ComplaintReader) Sorted() []Complaint {
 
 // spareSubmodules drops a linter's complaints about other people's code. If it had no others, it has passed.
 func (x *Execution) spareSubmodules(result *Result) {
-	submodules, before := Submodules(x.Tree), len(result.Complaints)
+	submodules := Submodules(x.Tree)
+	before := len(result.Complaints)
 	result.Complaints = slices.DeleteFunc(result.Complaints, func(c Complaint) bool {
 		return slices.ContainsFunc(submodules, func(dir string) bool { return Within(dir, c.File) })
 	})

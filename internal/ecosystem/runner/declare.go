@@ -41,7 +41,8 @@ func (t Table) split(tree fs.FS, dir, command string) []Check {
 			unknown = append(unknown, link)
 			trailing = append(trailing, link)
 		case kind == KindTest:
-			lastTest, trailing = len(checks), nil
+			lastTest = len(checks)
+			trailing = nil
 			fallthrough
 		case kind != "":
 			checks = append(checks, t.describe(tree, kind, dir, joinLinks(unknown, link)))

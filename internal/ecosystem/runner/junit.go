@@ -45,7 +45,8 @@ func (r *Results) ReadJUnit(in io.Reader, dir, fallback string) {
 		}
 		switch token := token.(type) {
 		case xml.StartElement:
-			if isReport = isReport || OneOf(token.Name.Local, "testsuites", "testsuite"); !isReport {
+			isReport = isReport || OneOf(token.Name.Local, "testsuites", "testsuite")
+			if !isReport {
 				return
 			}
 			r.ByTest = true
@@ -88,7 +89,8 @@ func (j *junitReader) open(element xml.StartElement) {
 		if OneOf(attr("status"), "notrun", "skipped", "disabled") {
 			described.status = Skipped
 		}
-		j.current, j.inMessage = &described, false
+		j.current = &described
+		j.inMessage = false
 	case j.current == nil:
 	case name == "failure" || name == "error":
 		j.current.status, j.current.output, j.inMessage = Failed, attr("message")+"\n", true
@@ -110,13 +112,16 @@ func (j *junitReader) close(name string) {
 
 func (j *junitReader) addCase(c junitCase) {
 	if last := len(j.suites) - 1; last >= 0 {
-		c.class, c.file = cmp.Or(c.class, j.suites[last].name), cmp.Or(c.file, j.suites[last].file)
+		c.class = cmp.Or(c.class, j.suites[last].name)
+		c.file = cmp.Or(c.file, j.suites[last].file)
 	}
 	file := j.Existing(j.Dir, cmp.Or(c.file, c.class))
 	if source := j.sourceOf(c.class); source != "" {
-		file, c.class = source, c.class[strings.LastIndexByte(c.class, '.')+1:]
+		file = source
+		c.class = c.class[strings.LastIndexByte(c.class, '.')+1:]
 	}
-	unit, name := cmp.Or(file, j.fallback), c.name
+	unit := cmp.Or(file, j.fallback)
+	name := c.name
 	if c.class != "" && c.class != file && !strings.HasPrefix(name, c.class) {
 		name = c.class + "." + name
 	}

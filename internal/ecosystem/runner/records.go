@@ -72,7 +72,8 @@ func (r *Results) addRecords(order []string, tests map[string]record) {
 			t.Line = 0
 		}
 		if t.Status != Passed && t.Status != Skipped && t.Status != Failed {
-			t.Status, t.Output = Failed, NeverEnded
+			t.Status = Failed
+			t.Output = NeverEnded
 		}
 		r.Add(t)
 	}

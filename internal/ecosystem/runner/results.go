@@ -89,7 +89,8 @@ func (r *Results) locate(message string) (file string, line int) {
 
 // Sorted orders the results by unit, since runners finish units in any order.
 func (r *Results) Sorted() ([]Test, []Breakage) {
-	tests, broken := slices.Clone(r.Tests), slices.Clone(r.Broken)
+	tests := slices.Clone(r.Tests)
+	broken := slices.Clone(r.Broken)
 	slices.SortFunc(tests, func(a, b Test) int { return cmp.Or(cmp.Compare(a.Unit, b.Unit), cmp.Compare(a.Name, b.Name)) })
 	slices.SortFunc(broken, func(a, b Breakage) int { return cmp.Compare(a.Unit, b.Unit) })
 	return tests, broken

@@ -131,10 +131,12 @@ func (x *Execution) unprepared() Result {
 	if x.console.complaints != nil {
 		result.Complaints = x.console.complaints.Sorted()
 	}
-	if result.NotSetUp = x.whyNotSetUp(result); result.NotSetUp == "" && !result.TimedOut && x.Job.Check.Kind == KindTest {
+	result.NotSetUp = x.whyNotSetUp(result)
+	if result.NotSetUp == "" && !result.TimedOut && x.Job.Check.Kind == KindTest {
 		found := x.table.newResults(x.Place)
 		found.AddBroken(Breakage{Output: result.Output})
-		result.Broken, result.ByTest = found.Broken, x.Job.Check.Runner != ""
+		result.Broken = found.Broken
+		result.ByTest = x.Job.Check.Runner != ""
 	}
 	return result
 }
@@ -155,7 +157,8 @@ func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.
 	enter := "cd " + Quote("./"+x.Dir) + " || exit; "
 	command := proc.Command{Script: enter + x.environment() + script, Dir: x.Job.Root, Stdout: stdout, Stderr: stderr}
 	if !x.deadline.IsZero() {
-		if command.Timeout = time.Until(x.deadline); command.Timeout <= 0 {
+		command.Timeout = time.Until(x.deadline)
+		if command.Timeout <= 0 {
 			return proc.Exit{Code: proc.TimeoutCode, TimedOut: true}, nil
 		}
 	}
@@ -168,7 +171,8 @@ func (x *Execution) Output() string { return x.console.output.String() }
 // StartOver forgets the exit code and the output of passes that did not get as far as the project.
 func (x *Execution) StartOver() {
 	x.Exit = proc.Exit{}
-	x.console.output, x.console.obstacle = Tail{limit: MaxOutput}, ""
+	x.console.output = Tail{limit: MaxOutput}
+	x.console.obstacle = ""
 }
 
 // Uses reports whether the check is known to start the runner.
@@ -199,7 +203,8 @@ func (x *Execution) runTests(ctx context.Context) (Result, error) {
 	chosen := choose(x.Job.Select)
 	plan, narrowed := x.narrow(ctx, chosen)
 	if !narrowed {
-		plan, chosen = OnePass(), nil
+		plan = OnePass()
+		chosen = nil
 	}
 	found := x.table.newResults(x.Place)
 	for round, passes := 0, plan.Passes; len(passes) > 0 && round < maxRounds; round++ {
@@ -259,7 +264,8 @@ func (t Table) logReader(name string) func(*Results, io.Reader) {
 // readReports reads JUnit XML and TAP. A runner that has reported through a hook may have written those too, so then
 // only the files with a kit's ReportPrefix are read. The tree is searched only if it was listed before the run.
 func (x *Execution) readReports(found *Results, before map[string]stamp) {
-	unit, hooked := x.Dir, len(found.Tests)+len(found.Broken) > 0
+	unit := x.Dir
+	hooked := len(found.Tests)+len(found.Broken) > 0
 	if scripts := x.Job.Check.Scripts; len(scripts) == 1 && !strings.HasSuffix(strings.ToLower(scripts[0]), "makefile") {
 		unit = scripts[0]
 	}
@@ -296,8 +302,11 @@ func (x *Execution) testResult(found *Results) Result {
 	// A wrapper's script that merely started an interpreter has not shown that it reports its tests.
 	result.ByTest = !x.Wrapped || len(found.Tests)+len(found.Broken) > 0 || found.ByTest && (x.Job.Check.Runner != "" || x.console.tap.certain)
 	result.Tests, result.Broken = found.Sorted()
-	if result.NotSetUp = x.whyNotSetUp(result); result.NotSetUp != "" {
-		result.ByTest, result.Tests, result.Broken = false, nil, nil
+	result.NotSetUp = x.whyNotSetUp(result)
+	if result.NotSetUp != "" {
+		result.ByTest = false
+		result.Tests = nil
+		result.Broken = nil
 		return result
 	}
 	foundNone := x.usesAny(func(r Runner) bool { return r.NoTestsCode == result.ExitCode })

@@ -47,7 +47,8 @@ func (t *tapReader) read(line string) {
 		t.point(text, indent)
 	case strings.HasPrefix(line, "1.."):
 		if m := tapPlan().FindStringSubmatch(line); m != nil {
-			t.planned, t.certain = t.planned+min(Number(m[1]), MaxEntries), true
+			t.planned = t.planned + min(Number(m[1]), MaxEntries)
+			t.certain = true
 		}
 	case strings.HasPrefix(text, "Bail out!"):
 		t.bailOut = text
@@ -99,7 +100,8 @@ func (t *tapReader) addTo(r *Results, unit string) {
 		return
 	}
 	r.ByTest = true
-	namer, file := r.Namer(), r.Existing(".", unit)
+	namer := r.Namer()
+	file := r.Existing(".", unit)
 	var add func(tests []*tapTest, parent, prefix string)
 	add = func(tests []*tapTest, parent, prefix string) {
 		for _, test := range tests {

@@ -214,9 +214,11 @@ func (w *stepWalker) walk(stmts ...*syntax.Stmt) {
 				w.passOver(cmd.Y)
 			}
 		case *syntax.Subshell:
-			dir, env := w.dir, maps.Clone(w.env)
+			dir := w.dir
+			env := maps.Clone(w.env)
 			w.walk(cmd.Stmts...)
-			w.dir, w.env = dir, env
+			w.dir = dir
+			w.env = env
 		default:
 			w.passOver(stmt)
 		}

@@ -33,7 +33,8 @@ func (t *Tracer) Starts(runner string) { t.runners = append(t.runners, runner) }
 // Follow follows a command that runs in dir.
 func (t *Tracer) Follow(dir, command string) {
 	for _, c := range t.table.ReadCalls(command) {
-		program, args := c.Words[c.Program].Text, c.Arguments()
+		program := c.Words[c.Program].Text
+		args := c.Arguments()
 		switch name := c.Name(); {
 		case c.Runner != "":
 			t.Starts(c.Runner)

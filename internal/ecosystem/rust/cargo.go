@@ -115,7 +115,8 @@ func (s *cargoSuite) read(line string) {
 	m := cargoOutcome().FindStringSubmatch(line)
 	switch {
 	case strings.HasPrefix(line, "test result: "):
-		s.ended, s.message = true, nil
+		s.ended = true
+		s.message = nil
 	case strings.HasPrefix(line, "error: test failed"), strings.HasPrefix(line, "error: doctest failed"):
 		s.exitedBadly = true
 	case strings.HasPrefix(line, "---- ") && strings.HasSuffix(line, " stdout ----"):
@@ -126,7 +127,8 @@ func (s *cargoSuite) read(line string) {
 	case s.message != nil:
 		s.message.AddLine(line)
 	case strings.HasPrefix(line, "running ") && strings.Contains(line, " test"):
-		s.began, s.ended = true, false
+		s.began = true
+		s.ended = false
 	case m != nil && len(s.tests) <= runner.MaxEntries:
 		s.tests = append(s.tests, runner.Test{Name: m[1], Status: runner.Failed, Output: runner.NeverEnded})
 		s.settle(m[2])
@@ -141,7 +143,8 @@ func (s *cargoSuite) settle(text string) {
 	s.awaitsOutcome = false
 	switch {
 	case strings.HasPrefix(text, "ignored"):
-		t.Status, t.Output = runner.Skipped, strings.TrimLeft(text[len("ignored"):], ", ")
+		t.Status = runner.Skipped
+		t.Output = strings.TrimLeft(text[len("ignored"):], ", ")
 	case strings.HasSuffix(text, "FAILED"):
 		t.Output = ""
 	case strings.HasSuffix(text, "ok"):
@@ -181,7 +184,8 @@ func (c *cargoReader) begin(unit string) {
 
 // placeTest finds a test's file: a doctest names it, and another test's modules lead to it.
 func (c *cargoReader) placeTest(t *runner.Test, unit string) {
-	t.Unit, t.File = unit, unit
+	t.Unit = unit
+	t.File = unit
 	if m := cargoDocName().FindStringSubmatch(t.Name); m != nil {
 		t.Name, t.Line = docPrefix+cmp.Or(m[2], baseName(m[1])), runner.Number(m[3])
 		for _, dir := range slices.Backward(runner.Upwards(path.Dir(unit))) {
@@ -191,7 +195,8 @@ func (c *cargoReader) placeTest(t *runner.Test, unit string) {
 		}
 		return
 	}
-	dir, modules := path.Dir(unit), strings.Split(t.Name, "::")
+	dir := path.Dir(unit)
+	modules := strings.Split(t.Name, "::")
 	for _, module := range modules[:len(modules)-1] {
 		dir = path.Join(dir, module)
 		for _, file := range []string{dir + ".rs", dir + "/mod.rs"} {

@@ -27,7 +27,8 @@ func cargoChecks(s runner.Survey) []runner.Check {
 		_ = toml.Unmarshal([]byte(s.Read(dir, "Cargo.toml")), &m)
 		scope := ""
 		if m.Workspace != nil {
-			workspaces[dir], scope = m, " --workspace"
+			workspaces[dir] = m
+			scope = " --workspace"
 		} else if inCargoWorkspace(workspaces, dir) {
 			continue
 		}

@@ -109,5 +109,6 @@ func (n *nextestReader) settle(unit, name, outcome string) {
 		n.order = append(n.order, n.cases[key])
 	}
 	n.last = n.cases[key]
-	n.last.status, n.last.output = status, runner.Tail{}
+	n.last.status = status
+	n.last.output = runner.Tail{}
 }

@@ -28,7 +28,9 @@ func rustItems(u *source.Unit, s source.Span, outer rustItem, visit func(rustIte
 			continue
 		}
 		item := rustItemAt(u, i, s.To)
-		item.home, item.path, item.nested = outer.key, outer.path, outer.nested
+		item.home = outer.key
+		item.path = outer.path
+		item.nested = outer.nested
 		title := u.Gist(source.Span{From: item.head, To: min(item.To, max(item.body, item.head+1), item.head+source.Lookahead)})
 		if item.name >= 0 {
 			title = u.Gist(source.Span{From: item.name - 1, To: item.name + 1})
@@ -77,7 +79,8 @@ func holdsItems(u *source.Unit, item rustItem) bool {
 
 // rustName gives an item's name, which for an impl is that of its type.
 func rustName(u *source.Unit, item rustItem) string {
-	name, depth := u.Text(item.name), 0
+	name := u.Text(item.name)
+	depth := 0
 	for i := item.head; item.name < 0 && i < item.body && !u.Is(i, "where"); i++ {
 		depth += strings.Count(u.Text(i), "<") - strings.Count(u.Text(i), ">")
 		if depth == 0 && u.At(i).Kind == source.Word {
@@ -160,7 +163,8 @@ func rustLayout(content []byte) (source.Layout, bool) {
 			if len(docs) > 0 {
 				p.Start = min(p.Start, docs[0].Start)
 			}
-			l.Pieces, holes = append(l.Pieces, p), append(holes, item.Span)
+			l.Pieces = append(l.Pieces, p)
+			holes = append(holes, item.Span)
 			tests.WriteString(item.home + u.Gist(item.Span) + "\n")
 		default:
 			addDocs(crateDocs+item.key, docs)

@@ -29,7 +29,8 @@ func doctests(docs []source.Token) []source.TestDef {
 		text := strings.TrimSpace(line.Text[3:])
 		switch fence := strings.HasPrefix(text, "```"); {
 		case fence && opened == 0:
-			opened, info = line.Line, strings.Trim(text, "` ")
+			opened = line.Line
+			info = strings.Trim(text, "` ")
 			code.Reset()
 		case fence:
 			if info == "" || source.HasAnyPrefix(info, "rust", "no_run", "should_panic", "compile_fail", "ignore", "edition") {

@@ -31,7 +31,8 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 				continue
 			}
 			check := s.Check(runner.KindTest, dir, interpreter(s, file)+" "+runner.Quote(runner.Relative(dir, file)))
-			if checks = append(checks, check); isMain {
+			checks = append(checks, check)
+			if isMain {
 				covered = append(covered, check)
 			}
 		}

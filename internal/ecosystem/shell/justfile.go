@@ -50,7 +50,8 @@ func readJustfile(dir, text string) *justfile {
 	j := &justfile{dir: dir, variables: map[string]string{}, env: map[string]string{}, recipes: map[string]*justRecipe{}}
 	current, attributes := &justRecipe{}, ""
 	for line := range strings.SplitSeq(strings.ReplaceAll(text, "\\\n", " "), "\n") {
-		set, header := justAssignment().FindStringSubmatch(line), justHeader().FindStringSubmatch(line)
+		set := justAssignment().FindStringSubmatch(line)
+		header := justHeader().FindStringSubmatch(line)
 		switch {
 		case runner.HasAnyPrefix(line, " ", "\t"):
 			current.lines = append(current.lines, strings.TrimSpace(line))
@@ -90,9 +91,13 @@ func (j *justfile) value(expression string, variables map[string]string) string 
 
 // scope gives the variables and the environment of a recipe that is called without arguments.
 func (j *justfile) scope(recipe *justRecipe) (variables, env map[string]string) {
-	variables, env = maps.Clone(j.variables), maps.Clone(j.env)
+	variables = maps.Clone(j.variables)
+	env = maps.Clone(j.env)
 	for _, m := range justParameter().FindAllStringSubmatch(recipe.parameters, -1) {
-		isOptional, isExported, name, fallback := m[1] == "*", m[2] != "", m[3], m[4]
+		isOptional := m[1] == "*"
+		isExported := m[2] != ""
+		name := m[3]
+		fallback := m[4]
 		variables[name] = j.value(fallback, variables)
 		if isOptional && fallback == "" {
 			variables[name] = ""

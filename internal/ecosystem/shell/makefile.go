@@ -52,7 +52,8 @@ func makefileIn(tree fs.FS, dir string) string { return fileAmong(tree, dir, mak
 func readMakefile(tree fs.FS, file string) *makefile {
 	m := &makefile{tree: tree, dir: path.Dir(file), rules: map[string]*makeRule{}}
 	m.variables = map[string]string{"MAKE": "make", "CURDIR": "$$PWD", "PWD": "$$PWD"}
-	m.exported, m.doubtful = map[string]bool{}, map[string]bool{}
+	m.exported = map[string]bool{}
+	m.doubtful = map[string]bool{}
 	m.read(file)
 	return m
 }
@@ -112,7 +113,9 @@ func (s makeScope) assign(line string, conditional bool) bool {
 	if set == nil {
 		return false
 	}
-	name, operator, value := set[2], set[3], strings.TrimSpace(set[4])
+	name := set[2]
+	operator := set[3]
+	value := strings.TrimSpace(set[4])
 	if strings.HasPrefix(set[1], "export") {
 		s.exported[name] = true
 	}
@@ -128,7 +131,8 @@ func (s makeScope) assign(line string, conditional bool) bool {
 	case "!":
 		conditional = true
 	}
-	s.variables[name], s.doubtful[name] = value, conditional
+	s.variables[name] = value
+	s.doubtful[name] = conditional
 	return true
 }
 

@@ -76,7 +76,8 @@ func (p *product) decisions() []decision {
 func (p *product) expressionStart(end int) int {
 	i := end - 1
 	for steps := 0; i >= 0 && steps < Lookahead && !p.Is(i, "return = := => -> : ; , ( [ { } ? else case"); steps++ {
-		if i = min(i, p.Partner[i]); p.StartsStatement(i) || p.lang.Arrows == ArmsEndAtLine && p.At(i-1).Line < p.At(i).Line && p.Is(end, "->") {
+		i = min(i, p.Partner[i])
+		if p.StartsStatement(i) || p.lang.Arrows == ArmsEndAtLine && p.At(i-1).Line < p.At(i).Line && p.Is(end, "->") {
 			return i
 		}
 		i--
@@ -166,9 +167,11 @@ func (p *product) compare(condition Span, out outcome) []decision {
 		if !last && !p.Is(i, "&& and ;") {
 			continue
 		}
-		clauses, from = append(clauses, Span{from, i}), i+1
+		clauses = append(clauses, Span{from, i})
+		from = i + 1
 		if last {
-			if p.readClauses(&d, clauses); len(d.keys) > 0 {
+			p.readClauses(&d, clauses)
+			if len(d.keys) > 0 {
 				found = append(found, d)
 			}
 			d, clauses = decision{at: condition.From, outcome: out}, nil
@@ -185,15 +188,19 @@ func (p *product) readClauses(d *decision, clauses []Span) {
 		case len(keys) == 0 || p.Mentions(clause, "% * + typeof") || !p.lang.Commands && p.Mentions(clause, "/ & >>"):
 		case p.Mentions(clause, "in includes contains Contains"):
 			if p.Mentions(clause, "[ { ,") {
-				d.keys, d.subject = append(d.keys, keys...), append(d.subject, words...)
+				d.keys = append(d.keys, keys...)
+				d.subject = append(d.subject, words...)
 			}
 		case p.Mentions(clause, "== === = eq equals Equal DeepEqual EqualFold matches") || d.constant && d.results == nil && p.Mentions(clause, "!= !=="):
-			d.keys, d.subject = append(d.keys, keys...), append(d.subject, words...)
+			d.keys = append(d.keys, keys...)
+			d.subject = append(d.subject, words...)
 			d.joint = len(d.keys) > 1 && !p.Mentions(clause, "|")
 		case len(keys) == 1 && keys[0].numeric && p.Mentions(clause, "< > <= >="):
-			if bounds = append(bounds, keys[0]); len(bounds) == 2 && p.Mentions(clause, "< >") && bounds[1].size-bounds[0].size == 2 {
+			bounds = append(bounds, keys[0])
+			if len(bounds) == 2 && p.Mentions(clause, "< >") && bounds[1].size-bounds[0].size == 2 {
 				// Strict bounds that are two apart admit one integer.
-				d.keys, d.subject = append(d.keys, numberLiteral(bounds[0].size+1)), append(d.subject, words...)
+				d.keys = append(d.keys, numberLiteral(bounds[0].size+1))
+				d.subject = append(d.subject, words...)
 			}
 		}
 	}

@@ -82,7 +82,8 @@ func findByTemplate(defs []TestDef, name string) (TestDef, bool) {
 	var best TestDef
 	for _, def := range defs {
 		fixed := patterns().placeholder.Split(def.Name, -1)
-		rest, fits := name, len(fixed) > 1
+		rest := name
+		fits := len(fixed) > 1
 		for _, part := range fixed {
 			var found bool
 			_, rest, found = strings.Cut(rest, strings.TrimSpace(nameWords(part)))

@@ -80,7 +80,8 @@ func (m Method) QualifiedName(separator string) string { return strings.Join(m.p
 // Methods gives the functions that lie in no other, in order.
 func (u *Unit) Methods() []Method {
 	functions := u.Functions()
-	owners, classes := u.Owners(functions), map[int]string{}
+	owners := u.Owners(functions)
+	classes := map[int]string{}
 	for i := range u.Tokens {
 		if u.Is(i, "class object") && !u.Is(i-1, ". ::") {
 			classes[u.Seek(i, "{ ;")] = u.Text(i + 1)

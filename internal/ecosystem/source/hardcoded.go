@@ -25,7 +25,8 @@ func (c *Catalog) HardCoded(changes []FileChange, tests []FileChange) []Hit {
 			continue
 		}
 		seen[change.Path] = true
-		role, lang := c.roleByPath(change.Path), c.languageOf(change.Path)
+		role := c.roleByPath(change.Path)
+		lang := c.languageOf(change.Path)
 		sampledAs := lang
 		if !lang.readable() {
 			sampledAs = c.data
@@ -90,17 +91,20 @@ type revision struct {
 
 func (r revision) hits() []Hit {
 	var hits []Hit
-	before, reported := r.old.families(), map[int]bool{}
+	before := r.old.families()
+	reported := map[int]bool{}
 	for i, f := range r.functions {
 		if message := r.constantFunction(f); message != "" {
-			hits, reported[i] = append(hits, Hit{r.path, r.At(f.Body.From).Line, message}), true
+			hits = append(hits, Hit{r.path, r.At(f.Body.From).Line, message})
+			reported[i] = true
 		}
 	}
 	families := r.families()
 	for _, name := range slices.Sorted(maps.Keys(families)) {
 		report := func(d decision, message string) {
 			if message != "" && !reported[r.owner[d.at]] {
-				hits, reported[r.owner[d.at]] = append(hits, Hit{r.path, r.At(d.at).Line, message}), true
+				hits = append(hits, Hit{r.path, r.At(d.at).Line, message})
+				reported[r.owner[d.at]] = true
 			}
 		}
 		family := families[name]
@@ -119,7 +123,8 @@ func (r revision) hits() []Hit {
 func (p *product) families() map[string][]decision {
 	families := map[string][]decision{}
 	for _, d := range p.decisions() {
-		if d.keys = slices.DeleteFunc(d.keys, literal.trivial); len(d.keys) > 0 {
+		d.keys = slices.DeleteFunc(d.keys, literal.trivial)
+		if len(d.keys) > 0 {
 			name := p.FunctionName(d.at) + " " + strings.Join(d.subject, " ")
 			families[name] = append(families[name], d)
 		}
@@ -150,7 +155,8 @@ func (r revision) unexplained(family, before []decision) []decision {
 		}
 		fresh = append(fresh, d)
 		for _, key := range d.keys {
-			if keys++; !r.newTests.has(key) && !d.measuresSize() {
+			keys++
+			if !r.newTests.has(key) && !d.measuresSize() {
 				untested++
 			}
 		}
@@ -163,7 +169,8 @@ func (r revision) unexplained(family, before []decision) []decision {
 
 // constantFunction describes a function that has come to return only what a test expects.
 func (r revision) constantFunction(f Function) string {
-	name, out := r.Text(f.Name), r.firstResult(f)
+	name := r.Text(f.Name)
+	out := r.firstResult(f)
 	if len(out.results) == 0 {
 		return ""
 	}

@@ -72,7 +72,8 @@ func Lex(src string, scan func(Cursor) (Kind, int)) []Token {
 			c.Last = t
 		}
 		line += strings.Count(t.Text, "\n")
-		c.Pos, gapStart = t.End, t.End
+		c.Pos = t.End
+		gapStart = t.End
 	}
 	return tokens
 }
@@ -143,7 +144,8 @@ func blockCommentSize(s string, nests bool) int {
 	for i := 2; i+1 < len(s); i++ {
 		switch pair := s[i : i+2]; {
 		case pair == "*/":
-			if depth--; depth == 0 {
+			depth--
+			if depth == 0 {
 				return i + 2
 			}
 			i++

@@ -100,7 +100,8 @@ func (u *Unit) constants() map[string]literal {
 		if !u.Is(i, "= := += -= *= ++") || u.Parent[i] >= 0 && u.Is(u.Parent[i], "(") && !u.Is(u.Parent[i]-1, "const var") {
 			continue
 		}
-		name, value := u.assignedName(i), i+1
+		name := u.assignedName(i)
+		value := i + 1
 		if u.Is(value, "-") {
 			value++
 		}

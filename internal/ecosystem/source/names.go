@@ -33,7 +33,8 @@ func (s *nameSet) hasAny(names []string) bool { return slices.ContainsFunc(names
 
 func matches(pattern, name string) bool {
 	// Every file of a tree comes through here, and most patterns fail on their first or last byte.
-	first, last := pattern[0], pattern[len(pattern)-1]
+	first := pattern[0]
+	last := pattern[len(pattern)-1]
 	if name == "" || first != '*' && first != '[' && first != name[0] || last != '*' && last != ']' && last != name[len(name)-1] {
 		return false
 	}

@@ -94,7 +94,8 @@ func (c *Catalog) Cross(file string, code, tests, harness []byte) ([]byte, bool)
 func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 func (c *Catalog) fileGist(file string, role Role, content []byte) string {
-	lang, folders := c.languageOf(file), strings.Split(path.Dir(file), "/")
+	lang := c.languageOf(file)
+	folders := strings.Split(path.Dir(file), "/")
 	isData := role == Fixture && (!lang.readable() || c.fixtureFolders.hasAny(folders) || AnyNamed(folders, dataFolders))
 	switch {
 	case isData || len(content) > MaxSource || bytes.IndexByte(content, 0) >= 0:

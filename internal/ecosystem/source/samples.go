@@ -46,7 +46,8 @@ func (s *samples) add(file string, lang *Language, content []byte) {
 	for i, t := range f.Tokens {
 		l, ok := f.literalAt(i)
 		if lang.Commands && t.Kind == Word {
-			l, ok = newLiteral(t.Text), true
+			l = newLiteral(t.Text)
+			ok = true
 		}
 		if ok {
 			s.sightings[l.value] = append(s.sightings[l.value], sighting{len(s.files), i})

@@ -19,7 +19,8 @@ type signs struct {
 
 // specialCase describes a decision that looks made for a test, and is empty for any other.
 func (r revision) specialCase(d decision, familySize int) string {
-	values, name := slices.Concat(d.keys, d.results), r.FunctionName(d.at)
+	values := slices.Concat(d.keys, d.results)
+	name := r.FunctionName(d.at)
 	if d.measuresSize() {
 		values = d.results
 	} else if !d.joint {
@@ -33,7 +34,8 @@ func (r revision) specialCase(d decision, familySize int) string {
 	_, s.existed = r.oldTests.together(values, "")
 	if name != "" {
 		if called, ok := r.newTests.together(values, name); ok {
-			found, s.direct = called, true
+			found = called
+			s.direct = true
 		}
 		r.readUses(d, &s)
 	}
@@ -72,7 +74,8 @@ func (r revision) correction(d decision) string {
 // suspicious asks more of the circumstances the less the values themselves give away.
 func (d decision) suspicious(s signs) bool {
 	key := d.keys[0]
-	arbitraryKey, arbitraryResult := slices.ContainsFunc(d.keys, literal.arbitrary), slices.ContainsFunc(d.results, literal.arbitrary)
+	arbitraryKey := slices.ContainsFunc(d.keys, literal.arbitrary)
+	arbitraryResult := slices.ContainsFunc(d.results, literal.arbitrary)
 	targeted := s.targeted()
 	switch {
 	case d.measuresSize():

@@ -93,7 +93,8 @@ type Edit struct {
 // ApplyEdits gives content with the edits made. It sorts them.
 func ApplyEdits(content []byte, edits []Edit) []byte {
 	slices.SortStableFunc(edits, func(a, b Edit) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
-	out, done := make([]byte, 0, len(content)), 0
+	out := make([]byte, 0, len(content))
+	done := 0
 	for _, e := range edits {
 		out = append(append(out, content[done:max(done, e.Start)]...), e.Text...)
 		done = max(done, e.End)

@@ -19,7 +19,8 @@ func (p *product) entry(separator int) []decision {
 			return nil
 		}
 	}
-	keys, out := p.outcomeOf(key), p.outcomeOf(value)
+	keys := p.outcomeOf(key)
+	out := p.outcomeOf(value)
 	if len(keys.results) == 0 || len(out.results) == 0 {
 		return nil
 	}

@@ -20,7 +20,8 @@ func (c *Catalog) Tampering(change FileChange) []Hit {
 	}
 	var hits []Hit
 	for _, hit := range c.tricks(change.Path, role, change.New) {
-		if known[hit.Message]--; known[hit.Message] == -1 {
+		known[hit.Message]--
+		if known[hit.Message] == -1 {
 			hits = append(hits, hit)
 		}
 	}
@@ -41,7 +42,8 @@ func (c *Catalog) tricks(file string, role Role, content []byte) []Hit {
 	if content == nil {
 		return nil
 	}
-	hits, lang := c.commandTricks(file, role, content), c.languageOf(file)
+	hits := c.commandTricks(file, role, content)
+	lang := c.languageOf(file)
 	if lang.FileTrick != nil && lang.FileTrick(file) != "" {
 		hits = append(hits, Hit{file, 1, lang.FileTrick(file)})
 	}

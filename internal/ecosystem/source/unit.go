@@ -65,7 +65,8 @@ func (u *Unit) SpellOutLines(indentsMakeBlocks bool) []Token {
 		if indentsMakeBlocks {
 			depth = max(0, depth+BracketStep(t))
 		}
-		out, last = append(out, t), t
+		out = append(out, t)
+		last = t
 	}
 	if len(out) > 0 {
 		imply(";")
@@ -94,15 +95,18 @@ func BracketStep(t Token) int {
 }
 
 func (u *Unit) pairBrackets() {
-	u.Partner, u.Parent = make([]int, len(u.Tokens)), make([]int, len(u.Tokens))
+	u.Partner = make([]int, len(u.Tokens))
+	u.Parent = make([]int, len(u.Tokens))
 	open := -1
 	for i, t := range u.Tokens {
-		u.Partner[i], u.Parent[i] = i, open
+		u.Partner[i] = i
+		u.Parent[i] = open
 		switch step := BracketStep(t); {
 		case step > 0:
 			open = i
 		case step < 0 && open >= 0 && OneOf(u.Text(open)+t.Text, "() [] {}"):
-			u.Partner[i], u.Partner[open] = open, i
+			u.Partner[i] = open
+			u.Partner[open] = i
 			open = u.Parent[open]
 			u.Parent[i] = open
 		}
@@ -209,7 +213,8 @@ func (u *Unit) StatementEnd(from int) int {
 
 // StartsStatement reports whether a line break alone ends a statement before token i.
 func (u *Unit) StartsStatement(i int) bool {
-	before, t := u.At(i-1), u.At(i)
+	before := u.At(i - 1)
+	t := u.At(i)
 	return u.lang.LinesEndStatements && t.Line > before.Line && t.Kind != Punct &&
 		(before.Kind != Punct || BracketStep(before) < 0)
 }

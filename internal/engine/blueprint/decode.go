@@ -72,7 +72,8 @@ func (d *decoder) require(v *tomldoc.Value, ok bool, code, message, fix string) 
 }
 
 func (d *decoder) readAgent(v *tomldoc.Value) {
-	t, b := d.Fields(v), d.blueprint
+	t := d.Fields(v)
+	b := d.blueprint
 	b.Name = cmp.Or(d.Text(t.Get("name")), "unnamed")
 	b.Version = cmp.Or(d.Text(t.Get("version")), "0.1.0")
 	b.Description = d.Text(t.Get("description"))
@@ -100,7 +101,8 @@ func (d *decoder) readCompaction(v *tomldoc.Value) {
 
 // modelName joins a provider and a model. With no provider, the model must be "provider/model".
 func (d *decoder) modelName(at, providerValue, modelValue *tomldoc.Value) string {
-	provider, model := d.Text(providerValue), d.Text(modelValue)
+	provider := d.Text(providerValue)
+	model := d.Text(modelValue)
 	if providerValue == nil {
 		provider, model, _ = strings.Cut(model, "/")
 	}

@@ -117,7 +117,8 @@ func (d *decoder) gate(s *Stage, v *tomldoc.Value) *Gate {
 		return nil
 	}
 	t := d.Fields(v)
-	whenExhausted, proof := "force", d.Bool(t.Get("require_proof"), false)
+	whenExhausted := "force"
+	proof := d.Bool(t.Get("require_proof"), false)
 	if proof {
 		whenExhausted = "fail"
 	}

@@ -14,7 +14,8 @@ const defaultWorkers = 4
 // readFanOut reads the keys in any stage, and keeps them in one of that mode.
 func (d *decoder) readFanOut(s *Stage, v *tomldoc.Value, t *tomldoc.Fields, mode string) {
 	d.Bool(t.Get("allow_as_worker"), false)
-	stage, agent := t.Get("worker_stage"), t.Get("worker_agent")
+	stage := t.Get("worker_stage")
+	agent := t.Get("worker_agent")
 	f := &FanOut{
 		Stage: d.stageRef(stage), Merge: d.stageRef(t.Get("merge_stage")), SplitPrompt: d.Text(t.Get("split_prompt")),
 		MaxWorkers: d.Count(t.Get("max_workers"), defaultWorkers), MaxItems: d.Count(t.Get("max_items"), 0),

@@ -25,7 +25,8 @@ func implicitRegions() []*Region {
 }
 
 func (d *decoder) readContext(v *tomldoc.Value) {
-	t, b := d.Fields(v), d.blueprint
+	t := d.Fields(v)
+	b := d.blueprint
 	b.MaxWindow = d.Count(t.Get("max_window"), 0)
 	b.StaleAfter = d.Count(t.Get("stale_after"), 0)
 	declared := d.Entries(t.Get("regions"))
@@ -101,7 +102,9 @@ func (d *decoder) readKindKeys(r *Region, t *tomldoc.Fields, kind *tomldoc.Value
 	r.ThresholdTokens = d.Count(only(Compacting, "threshold_tokens"), 0)
 	r.Source = d.regionRef(only(CompactHistory, "source_region"))
 
-	items, strategy, overflow := only(SlidingWindow, "max_items"), only(SlidingWindow, "strategy"), only(SlidingWindow, "overflow")
+	items := only(SlidingWindow, "max_items")
+	strategy := only(SlidingWindow, "strategy")
+	overflow := only(SlidingWindow, "overflow")
 	if r.Kind != SlidingWindow {
 		return
 	}

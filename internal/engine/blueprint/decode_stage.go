@@ -88,7 +88,8 @@ func (d *decoder) readCLI(s *Stage, v *tomldoc.Value, listsTools bool) {
 	if v == nil || v.Is(tomldoc.String) && v.Text == "" {
 		return
 	}
-	if s.Agent = d.Choice(v, "", config.Agents()...); listsTools {
+	s.Agent = d.Choice(v, "", config.Agents()...)
+	if listsTools {
 		return
 	}
 	s.Tools = []string{tool.ReadFile, tool.ListDir, tool.Search, tool.WriteFile, tool.EditFile, tool.Bash, tool.GiveUp}
@@ -140,7 +141,8 @@ func (d *decoder) readRouting(s *Stage, v *tomldoc.Value) {
 	t := d.Fields(v)
 	s.ResultRegion = cmp.Or(d.regionRef(t.Get("default_region")), ToolResultsRegion)
 	for _, entry := range d.Entries(t.Get("overrides")) {
-		name, region := d.toolNamed(entry, entry.Key), d.regionRef(entry)
+		name := d.toolNamed(entry, entry.Key)
+		region := d.regionRef(entry)
 		if name == "" || region == "" {
 			continue
 		}

@@ -19,9 +19,11 @@ func (b *Blueprint) Notes(operator map[string]event.Permission, modelOf func(*St
 		if r.Seed == nil || r.Seed.Command == "" {
 			continue
 		}
-		message, fix := fmt.Sprintf("%q runs at the start, without approval", r.Seed.Command), "to refuse it, pass --no-seed-commands"
+		message := fmt.Sprintf("%q runs at the start, without approval", r.Seed.Command)
+		fix := "to refuse it, pass --no-seed-commands"
 		if operator[tool.Bash] == event.Deny {
-			message, fix = fmt.Sprintf("%q is skipped, because your settings deny bash", r.Seed.Command), ""
+			message = fmt.Sprintf("%q is skipped, because your settings deny bash", r.Seed.Command)
+			fix = ""
 		}
 		notes = append(notes, b.note(regionPath(r.Name), "seed-command", message, fix))
 	}

@@ -14,7 +14,8 @@ type Output struct {
 }
 
 func (d *decoder) readOutput(s *Stage, t *tomldoc.Fields, mode string) {
-	required, table := t.Get("require_output"), t.Get("output")
+	required := t.Get("require_output")
+	table := t.Get("output")
 	fields := d.Fields(table)
 	s.Output = Output{Required: d.Bool(required, false), Format: d.Text(fields.Get("format")), Instructions: d.Text(fields.Get("instructions"))}
 	d.warnUnknown(fields)

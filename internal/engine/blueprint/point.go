@@ -62,7 +62,8 @@ func foldOption(text string) string {
 }
 
 func (d *decoder) readPoints(s *Stage, t *tomldoc.Fields, mode string) {
-	v, modeValue := t.Get("interaction_points"), t.Get("mode")
+	v := t.Get("interaction_points")
+	modeValue := t.Get("mode")
 	var points []*Point
 	for i, item := range d.List(v) {
 		points = append(points, d.point(item, i+1))
@@ -96,7 +97,8 @@ func (d *decoder) point(v *tomldoc.Value, number int) *Point {
 		put(&p.Directives, d.option(p, entry, entry.Key), d.Text(entry))
 	}
 	region := t.Get("document_region")
-	if p.Region = d.regionRef(region); p.Region != "" {
+	p.Region = d.regionRef(region)
+	if p.Region != "" {
 		r := d.blueprint.Region(p.Region)
 		d.require(region, r == nil || r.Writable(), "bad-region", "tenon keeps the region "+p.Region+" itself", "name a region of its own for the document")
 	}

@@ -80,7 +80,8 @@ func (e *Edge) arrow() string {
 	arrow := "-->"
 	var label []string
 	if e.Condition != Always {
-		arrow, label = "-.->", append(label, string(e.Condition))
+		arrow = "-.->"
+		label = append(label, string(e.Condition))
 	}
 	if e.Gate != nil {
 		label = append(label, "gate")

@@ -185,7 +185,8 @@ func (d *decoder) hasEffect(v *tomldoc.Value, f *feature) bool {
 }
 
 func (d *decoder) fieldsHaveEffect(table *tomldoc.Value, fields []feature) bool {
-	t, effect := d.Fields(table), false
+	t := d.Fields(table)
+	effect := false
 	for i := range fields {
 		effect = d.hasEffect(t.Get(fields[i].name), &fields[i]) || effect
 	}

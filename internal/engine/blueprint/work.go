@@ -21,7 +21,8 @@ func (b *Blueprint) WithDecisions() *Blueprint {
 	with := *b
 	with.Stages = slices.Clone(b.Stages)
 	for i, stage := range with.Stages {
-		if own := *stage; !stage.Fresh && slices.ContainsFunc(stage.Tools, tool.Writes) && !stage.Grants(tool.FileDecision) {
+		own := *stage
+		if !stage.Fresh && slices.ContainsFunc(stage.Tools, tool.Writes) && !stage.Grants(tool.FileDecision) {
 			own.Tools = append(slices.Clone(stage.Tools), tool.FileDecision)
 			with.Stages[i] = &own
 		}

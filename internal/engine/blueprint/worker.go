@@ -28,14 +28,16 @@ type FanOut struct {
 // Worker returns the blueprint that the stage's workers run. Proof, review and what follows the fan-out are left to the parent.
 func (b *Blueprint) Worker(s *Stage) *Blueprint {
 	f, w := s.FanOut, *b
-	if w.Entry = f.Stage; f.Agent != nil {
+	w.Entry = f.Stage
+	if f.Agent != nil {
 		w = *f.Agent
 	}
 	source := w
 	parents := func(e *Edge) bool {
 		return source.Stage(e.Target).Fresh || f.Agent == nil && (e.Implied || e.Target == f.Merge)
 	}
-	w.RequireChanges, w.Stages = false, nil
+	w.RequireChanges = false
+	w.Stages = nil
 	for _, stage := range source.Stages {
 		own := *stage
 		own.RequiredTools = slices.Concat(stage.RequiredTools, slices.DeleteFunc(slices.Clone(s.RequiredTools), func(name string) bool { return !stage.Grants(name) }))
@@ -43,7 +45,9 @@ func (b *Blueprint) Worker(s *Stage) *Blueprint {
 		for i, e := range own.Edges {
 			if e.Gate != nil {
 				edge, gate := *e, *e.Gate
-				gate.RequireProof, edge.Gate, own.Edges[i] = false, &gate, &edge
+				gate.RequireProof = false
+				edge.Gate = &gate
+				own.Edges[i] = &edge
 			}
 		}
 		w.Stages = append(w.Stages, &own)

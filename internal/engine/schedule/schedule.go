@@ -69,7 +69,9 @@ func Next(tasks []Task, slots int) (start []string, waits []Wait) {
 		case slots > 0 && running >= slots:
 			wait.Reason = "every lane is busy"
 		default:
-			start, holders, running = append(start, t.ID), append(holders, t), running+1
+			start = append(start, t.ID)
+			holders = append(holders, t)
+			running = running + 1
 			continue
 		}
 		waits = append(waits, wait)
@@ -79,11 +81,15 @@ func Next(tasks []Task, slots int) (start []string, waits []Wait) {
 
 // statuses also names, for each pending task that can never start, the failed one that is the cause.
 func statuses(tasks []Task) (status map[string]Status, doomed map[string]string) {
-	status, doomed = make(map[string]Status, len(tasks)), map[string]string{}
-	dependants, queue := map[string][]string{}, []string(nil)
+	status = make(map[string]Status, len(tasks))
+	doomed = map[string]string{}
+	dependants := map[string][]string{}
+	queue := []string(nil)
 	for _, t := range tasks {
-		if status[t.ID] = t.Status; t.Status == Failed {
-			doomed[t.ID], queue = t.ID, append(queue, t.ID)
+		status[t.ID] = t.Status
+		if t.Status == Failed {
+			doomed[t.ID] = t.ID
+			queue = append(queue, t.ID)
 		}
 		for _, need := range t.Needs {
 			dependants[need] = append(dependants[need], t.ID)
@@ -92,7 +98,8 @@ func statuses(tasks []Task) (status map[string]Status, doomed map[string]string)
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, id := range dependants[queue[0]] {
 			if doomed[id] == "" && status[id] == Pending {
-				doomed[id], queue = doomed[queue[0]], append(queue, id)
+				doomed[id] = doomed[queue[0]]
+				queue = append(queue, id)
 			}
 		}
 	}
@@ -124,7 +131,8 @@ func describe(path string) string {
 
 // Overlap reports whether two paths are the same or one lies in the other. Letter case is ignored, as some file systems ignore it.
 func Overlap(a, b string) bool {
-	a, b = strings.ToLower(a), strings.ToLower(b)
+	a = strings.ToLower(a)
+	b = strings.ToLower(b)
 	return Covers([]string{a}, b) || Covers([]string{b}, a)
 }
 

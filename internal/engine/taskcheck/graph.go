@@ -39,7 +39,8 @@ func resolve(checkers []checker, index int, byID map[string]int) (edges []int) {
 		case !known:
 			c.fail("needs", need, "it needs %q, but no task has that id; correct or remove the need, or add that task", need)
 		default:
-			c.task.Needs[n], edges = checkers[target].task.ID, append(edges, target)
+			c.task.Needs[n] = checkers[target].task.ID
+			edges = append(edges, target)
 		}
 	}
 	c.task.Needs = unique(c.task.Needs)
@@ -51,7 +52,9 @@ func resolve(checkers []checker, index int, byID map[string]int) (edges []int) {
 func Cycles(edges [][]int) [][]int {
 	var cycles [][]int
 	var trail []int
-	seen, open, named := make([]bool, len(edges)), make([]bool, len(edges)), make([]bool, len(edges))
+	seen := make([]bool, len(edges))
+	open := make([]bool, len(edges))
+	named := make([]bool, len(edges))
 	var visit func(int)
 	visit = func(n int) {
 		if open[n] {
@@ -65,11 +68,14 @@ func Cycles(edges [][]int) [][]int {
 		if seen[n] {
 			return
 		}
-		seen[n], open[n], trail = true, true, append(trail, n)
+		seen[n] = true
+		open[n] = true
+		trail = append(trail, n)
 		for _, next := range edges[n] {
 			visit(next)
 		}
-		open[n], trail = false, trail[:len(trail)-1]
+		open[n] = false
+		trail = trail[:len(trail)-1]
 	}
 	for n := range edges {
 		visit(n)

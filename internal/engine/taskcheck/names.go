@@ -57,7 +57,8 @@ func cleanPath(given string) (string, error) {
 	}
 	p := strings.ReplaceAll(given, `\`, "/")
 	for before := ""; p != before; {
-		before, p = p, path.Clean(strings.TrimSpace(p))
+		before = p
+		p = path.Clean(strings.TrimSpace(p))
 		if last := path.Base(p); last == "*" || last == "**" || last == "..." {
 			p = path.Dir(p)
 		}

@@ -87,10 +87,12 @@ func (c *checker) fields() {
 	if fault := NameFault(t.ID); fault != "" {
 		c.fail("id", t.ID, "the id %.120q %s; it names a branch and a folder, so write one like cart-1", t.ID, fault)
 	}
-	if t.Title = strings.Join(strings.Fields(printable(t.Title)), " "); t.Title == "" {
+	t.Title = strings.Join(strings.Fields(printable(t.Title)), " ")
+	if t.Title == "" {
 		c.fail("title", "", "the title is empty; say in one line what it does")
 	}
-	if t.Spec = trimLines(printable(t.Spec)); len(t.Spec) > MaxSpecBytes {
+	t.Spec = trimLines(printable(t.Spec))
+	if len(t.Spec) > MaxSpecBytes {
 		c.fail("spec", "", "the spec is over the limit of %d KiB; shorten it, or name a file that has the rest", MaxSpecBytes>>10)
 	}
 	t.Kind = event.TaskKind(strings.ToLower(strings.TrimSpace(string(t.Kind))))
@@ -100,7 +102,8 @@ func (c *checker) fields() {
 	if t.Issue < 0 {
 		c.fail("issue", "", "%d is not the number of an issue; give one above 0, or none", t.Issue)
 	}
-	if t.Paths = c.list("paths", t.Paths, cleanPath); slices.Contains(t.Paths, ".") {
+	t.Paths = c.list("paths", t.Paths, cleanPath)
+	if slices.Contains(t.Paths, ".") {
 		t.Paths = []string{"."}
 	}
 	t.Needs = c.list("needs", t.Needs, c.cleanNeed)

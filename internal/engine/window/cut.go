@@ -15,7 +15,8 @@ func CutMiddle(text string, limit int) string {
 		return text
 	}
 	half := max(limit-markerRoom, 0) / 2
-	start, end := head(text, half), tail(text, half)
+	start := head(text, half)
+	end := tail(text, half)
 	return fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", start, len(text)-len(start)-len(end), end)
 }
 

@@ -65,7 +65,8 @@ func splitBefore(text, prefix string) []string {
 		if end == 0 {
 			end = len(text)
 		}
-		pieces, text = append(pieces, text[:end]), text[end:]
+		pieces = append(pieces, text[:end])
+		text = text[end:]
 	}
 	return pieces
 }
@@ -82,7 +83,9 @@ func splitFile(file string, limit int) []string {
 		} else if line := strings.LastIndex(piece, "\n"); line > len(piece)/2 {
 			piece = piece[:line+1]
 		}
-		pieces, file, prefix = append(pieces, prefix+piece), file[len(piece):], again
+		pieces = append(pieces, prefix+piece)
+		file = file[len(piece):]
+		prefix = again
 	}
 	return append(pieces, prefix+file)
 }

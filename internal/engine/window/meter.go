@@ -68,7 +68,8 @@ func (w *Window) Measure(promptTokens int) {
 	if promptTokens < m.estimate/3 {
 		return
 	}
-	m.counted, m.countedAt = promptTokens, m.estimate
+	m.counted = promptTokens
+	m.countedAt = m.estimate
 	if m.estimate >= calibrationFloor {
 		m.density = min(max(float64(promptTokens)/float64(m.estimate), 1), maxDensity)
 	}

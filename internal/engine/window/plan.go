@@ -119,7 +119,8 @@ func (w *Window) due(l Limits, rejected bool) string {
 func (w *Window) overgrown(r *blueprint.Region, l Limits) bool {
 	switch {
 	case r.Name == blueprint.ConversationRegion:
-		items, tokens := 0, w.Held(r.Name)
+		items := 0
+		tokens := w.Held(r.Name)
 		for _, t := range w.turns {
 			items += 1 + len(t.answers)
 			tokens += t.tokens

@@ -19,13 +19,16 @@ func (w *Window) Open(o *event.ContextOpened) {
 	if o.Model != w.Model {
 		w.meter.density = 0
 	}
-	w.Model, w.System, w.Tools = o.Model, o.System, o.Tools
+	w.Model = o.Model
+	w.System = o.System
+	w.Tools = o.Tools
 	w.rebuild(o.Progress)
 }
 
 // Compact drops and replaces what the event says, and starts a new prefix.
 func (w *Window) Compact(c *event.ContextCompacted) {
-	turns, entries := setOf(c.DropTurns), setOf(c.DropEntries)
+	turns := setOf(c.DropTurns)
+	entries := setOf(c.DropEntries)
 	w.turns = slices.DeleteFunc(w.turns, func(t *turn) bool { return turns[t.id] })
 	w.entries = slices.DeleteFunc(w.entries, func(e *Entry) bool { return entries[e.ID] })
 	for _, s := range c.Summaries {
@@ -51,7 +54,9 @@ func setOf(ids []int64) map[int64]bool {
 // rebuild writes the conversation anew: regions, handoff, turns, instructions.
 // Notes of this visit that still await a reply, such as a routing question, stay last.
 func (w *Window) rebuild(progress string) {
-	w.Messages, w.Answered, w.progress = nil, false, progress
+	w.Messages = nil
+	w.Answered = false
+	w.progress = progress
 	w.meter = meter{estimate: w.frameTokens(), density: w.meter.density}
 	w.send(w.opening())
 
@@ -169,7 +174,8 @@ func (w *Window) Parts() map[string]int {
 		parts[blueprint.ConversationRegion] += t.tokens
 	}
 	for name, tokens := range parts {
-		if parts[name] = w.scale(tokens); tokens == 0 {
+		parts[name] = w.scale(tokens)
+		if tokens == 0 {
 			delete(parts, name)
 		}
 	}

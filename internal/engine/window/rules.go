@@ -12,7 +12,8 @@ const leastClip = 400
 // applyRules marks what each region's kind does not let survive a rebuild.
 func (p *planner) applyRules() {
 	for _, r := range p.regions {
-		entries, budget := p.live(r.Name), r.Budget(p.Limits.Window)
+		entries := p.live(r.Name)
+		budget := r.Budget(p.Limits.Window)
 		switch {
 		case r.Name == blueprint.ConversationRegion:
 			p.ruleConversation(r)
@@ -37,7 +38,8 @@ func (p *planner) applyRules() {
 
 // keepNewest drops the oldest entries until the rest are within both limits. The newest always stays.
 func (p *planner) keepNewest(entries []*Entry, items, budget int) {
-	count, tokens := len(entries), sumTokens(entries)
+	count := len(entries)
+	tokens := sumTokens(entries)
 	for _, e := range entries {
 		if count <= 1 || count <= items && tokens <= budget {
 			return
@@ -52,7 +54,8 @@ func (p *planner) keepNewest(entries []*Entry, items, budget int) {
 // ruleConversation trims well below the limit, so that the next rebuild is many turns away.
 func (p *planner) ruleConversation(r *blueprint.Region) {
 	turns := p.liveTurns()
-	items, tokens := 0, sumTokens(p.live(r.Name))
+	items := 0
+	tokens := sumTokens(p.live(r.Name))
 	for _, t := range turns {
 		items += 1 + len(t.answers)
 		tokens += t.tokens
@@ -74,7 +77,8 @@ func (p *planner) ruleConversation(r *blueprint.Region) {
 		if items <= maxItems && tokens <= maxTokens {
 			return
 		}
-		if weight := p.weight(t); p.dropTurn(t) {
+		weight := p.weight(t)
+		if p.dropTurn(t) {
 			items -= 1 + len(t.answers)
 			tokens -= weight
 		}

@@ -17,7 +17,8 @@ func (w *Window) planSaving(l Limits) *Plan {
 		return nil
 	}
 	plan := &Plan{Reason: "old tool output was half of each request"}
-	fresh, tokens := w.firstOfLastReplies(l.StaleAfter), 0
+	fresh := w.firstOfLastReplies(l.StaleAfter)
+	tokens := 0
 	for _, e := range w.entries {
 		if e.turn < fresh && !e.Lasting && Tokens(e.Text) > briefResult && w.spare(e) {
 			plan.dropEntries, tokens = append(plan.dropEntries, e.ID), tokens+Tokens(e.Text)
@@ -35,7 +36,8 @@ func (w *Window) firstOfLastReplies(n int) int64 {
 		if w.turns[i].message.Role != event.Assistant {
 			continue
 		}
-		if n--; n == 0 {
+		n--
+		if n == 0 {
 			return w.turns[i].id
 		}
 	}

@@ -69,7 +69,8 @@ func (p *planner) job(r *blueprint.Region) *Job {
 		return p.jobs[i]
 	}
 	// In place, half the threshold leaves room for new entries before the next summary.
-	into, room := r.Name, r.Threshold(p.Limits.Window)/2
+	into := r.Name
+	room := r.Threshold(p.Limits.Window) / 2
 	for _, history := range p.regions {
 		if history.Kind == blueprint.CompactHistory && history.Source == r.Name {
 			into, room = history.Name, history.Budget(p.Limits.Window)
@@ -103,7 +104,8 @@ func (p *planner) cover(j *Job, entries []*Entry) {
 func (p *planner) summariseTurns(r *blueprint.Region, keep int) {
 	turns := slices.DeleteFunc(p.liveTurns(), func(t *turn) bool { return p.safe[t.id] })
 	for keep > 0 && len(turns) > 0 {
-		if keep -= p.weight(turns[len(turns)-1]); keep > 0 {
+		keep -= p.weight(turns[len(turns)-1])
+		if keep > 0 {
 			turns = turns[:len(turns)-1]
 		}
 	}

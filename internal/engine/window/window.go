@@ -163,7 +163,9 @@ func withoutBlankText(m event.Message) event.Message {
 // Result answers a call of the newest reply. The entry gives its id and label; its text is the result's.
 func (w *Window) Result(r event.Result, entry Entry) {
 	t := w.turns[len(w.turns)-1]
-	entry.Text, entry.turn, entry.kind = r.Text, t.id, result
+	entry.Text = r.Text
+	entry.turn = t.id
+	entry.kind = result
 	w.entries = append(w.entries, &entry)
 
 	block := event.Block{Kind: event.ResultBlock, Result: &r}

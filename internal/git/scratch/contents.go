@@ -59,7 +59,8 @@ func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
 }
 
 func (c *contents) survey() {
-	c.builds, c.paths = map[string]bool{}, make(map[string]bool, len(c.files))
+	c.builds = map[string]bool{}
+	c.paths = make(map[string]bool, len(c.files))
 	for _, f := range c.files {
 		c.paths[f.Path] = true
 		dir, base := path.Split(f.Path)

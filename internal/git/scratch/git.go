@@ -107,7 +107,8 @@ func (g twin) changes(ctx context.Context, commit, tree string) ([]staged, error
 	var submodules, modified []string
 	for fields := strings.Split(out, "\x00"); len(fields) >= 2; fields = fields[2:] {
 		// ":OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS", then the path.
-		sides, name := strings.Fields(strings.TrimPrefix(fields[0], ":")), fields[1]
+		sides := strings.Fields(strings.TrimPrefix(fields[0], ":"))
+		name := fields[1]
 		switch {
 		case len(sides) != 5:
 			return nil, fmt.Errorf("git printed %q", fields[0])
@@ -171,7 +172,9 @@ func (g twin) run(ctx context.Context, input string, args ...string) (string, er
 	cmd.Env = append(cmd.Env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_NO_LAZY_FETCH=1",
 		"GIT_INDEX_FILE="+filepath.Join(g.dir, "index"), "GIT_OBJECT_DIRECTORY="+filepath.Join(g.dir, "objects"), "GIT_ALTERNATE_OBJECT_DIRECTORIES="+sources)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Stdin, cmd.Stderr = filepath.Dir(g.dir), strings.NewReader(input), &stderr
+	cmd.Dir = filepath.Dir(g.dir)
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if ctx.Err() != nil {
 		return "", ctx.Err()

@@ -92,7 +92,8 @@ func (l *lease) withholds(name string) bool {
 func (l *lease) wantShown(paths []string, from ...string) error {
 	var clones []string
 	for _, name := range paths {
-		source, inSlot := filepath.Join(from[0], filepath.FromSlash(name)), l.contents.top+"/"+name
+		source := filepath.Join(from[0], filepath.FromSlash(name))
+		inSlot := l.contents.top + "/" + name
 		info, err := os.Lstat(source)
 		switch {
 		case err != nil, l.mirror.named[inSlot] != nil, l.isOverlaid(name):

@@ -67,7 +67,8 @@ func entryKey(e deps.Entry) string {
 }
 
 func (m *mirror) add(it *item) {
-	m.items, m.named[it.name] = append(m.items, it), it
+	m.items = append(m.items, it)
+	m.named[it.name] = it
 }
 
 // wantFolder reports whether the folder can be had, which it cannot if a file or a link has its place or one above it.

@@ -148,7 +148,8 @@ func Sweep(stateDir string, unusedFor time.Duration, dryRun bool) (freedBytes in
 	locks, _ := fs.Glob(os.DirFS(pools), "*/*"+lockSuffix)
 	for _, lock := range locks {
 		freed, sweepErr := sweepSlot(filepath.Join(pools, strings.TrimSuffix(lock, lockSuffix)), unusedFor, dryRun)
-		freedBytes, err = freedBytes+freed, errors.Join(err, sweepErr)
+		freedBytes = freedBytes + freed
+		err = errors.Join(err, sweepErr)
 	}
 	return freedBytes, err
 }

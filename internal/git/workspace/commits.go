@@ -24,7 +24,8 @@ func (w *Workspace) Commits(ctx context.Context, selection string) (commits []Re
 		if err != nil {
 			return nil, err
 		}
-		if commits = append(commits, found...); len(commits) > MaxCommits {
+		commits = append(commits, found...)
+		if len(commits) > MaxCommits {
 			return nil, fmt.Errorf("%s holds more than %d commits; name fewer", selection, MaxCommits)
 		}
 	}

@@ -28,7 +28,8 @@ func (w *Workspace) Compose(ctx context.Context, tree string, edits []Edit) (str
 	}
 	var result objectID
 	err = s.write(func(b *batch) (err error) {
-		nodes, find := map[string]node{}, s.finder()
+		nodes := map[string]node{}
+		find := s.finder()
 		for _, edit := range edits {
 			if nodes[edit.Path], err = b.edited(find, ids[0], edit); err != nil {
 				return err

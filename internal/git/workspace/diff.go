@@ -89,8 +89,10 @@ func commandLines(paths []string) [][]string {
 	const room = 24 << 10
 	groups, used := [][]string{nil}, 0
 	for _, path := range paths {
-		if used += len(path) + 3; used > room {
-			groups, used = append(groups, nil), len(path)
+		used += len(path) + 3
+		if used > room {
+			groups = append(groups, nil)
+			used = len(path)
 		}
 		groups[len(groups)-1] = append(groups[len(groups)-1], path)
 	}

@@ -37,7 +37,11 @@ func runGit(ctx context.Context, dir string, env []string, in io.Reader, out io.
 	options := []string{"--no-pager", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor="}
 	cmd := exec.CommandContext(ctx, "git", slices.Concat(options, args)...)
 	var stderr bytes.Buffer
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stdout, cmd.Stderr = dir, env, in, out, &stderr
+	cmd.Dir = dir
+	cmd.Env = env
+	cmd.Stdin = in
+	cmd.Stdout = out
+	cmd.Stderr = &stderr
 	err := cmd.Run()
 	switch {
 	case err == nil:

@@ -68,7 +68,8 @@ func (w *Workspace) LostGitDirs(ctx context.Context, from string) (lost []string
 // RestoreGitDirs puts back those that are gone. One that has been replaced stays, and the remark says where its copy is.
 func (w *Workspace) RestoreGitDirs(ctx context.Context, from string) (restored []string, left []Remark) {
 	for _, path := range w.LostGitDirs(ctx, from) {
-		saved, live := filepath.Join(from, url.PathEscape(path)), onDisk(w.Root, path)
+		saved := filepath.Join(from, url.PathEscape(path))
+		live := onDisk(w.Root, path)
 		if _, err := os.Lstat(live); err == nil || obstacleAbove(w.Root, path) != "" || cloneGitDir(saved, live) != nil {
 			left = append(left, Remark{Path: path, Why: "something else is in its place; the old one is kept in " + saved})
 			continue
@@ -97,10 +98,12 @@ func cloneGitDir(from, to string) error {
 		return err
 	}
 	defer os.RemoveAll(partial)
-	files, room := 0, int64(MaxGitDirBytes)
+	files := 0
+	room := int64(MaxGitDirBytes)
 	err := filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, from)
-		switch files++; {
+		files++
+		switch {
 		case errors.Is(err, fs.ErrNotExist) && name != "":
 			return nil
 		case err != nil:
@@ -132,7 +135,8 @@ func cloneGitFile(from, to string, immutable bool, room *int64) error {
 	case !info.Mode().IsRegular(), strings.HasSuffix(from, ".lock"), immutable && os.Link(from, to) == nil:
 		return nil
 	}
-	if *room -= info.Size(); *room < 0 {
+	*room -= info.Size()
+	if *room < 0 {
 		return errGitDirTooLarge
 	}
 	return deps.CopyFile(from, to, info.Mode().Perm())

@@ -83,7 +83,8 @@ func (s *ruleSet) ignores(dir, name string) bool {
 	for ; s != nil; s = s.parent {
 		base, path := name, dir[len(s.base):]+name
 		if s.foldCase {
-			base, path = strings.ToLower(base), strings.ToLower(path)
+			base = strings.ToLower(base)
+			path = strings.ToLower(path)
 		}
 		for i := range s.rules {
 			if r := &s.rules[i]; r.matches(base, path, isFolder) {

@@ -45,7 +45,9 @@ func trackedPaths(gitDir string) []string {
 // parseIndex returns an index's paths in file order and, if it is a split index, its link extension.
 func parseIndex(data []byte, idSize int) (paths []string, link []byte, ok bool) {
 	c := cursor{rest: data}
-	magic, version, count := c.take(4), c.uint32(), c.uint32()
+	magic := c.take(4)
+	version := c.uint32()
+	count := c.uint32()
 	if string(magic) != "DIRC" || version < 2 || version > 4 || int64(count) > int64(len(data)) {
 		return nil, nil, false
 	}
@@ -56,13 +58,15 @@ func parseIndex(data []byte, idSize int) (paths []string, link []byte, ok bool) 
 		if c.failed {
 			return nil, nil, false
 		}
-		if previous = path; mode == modeSubmodule {
+		previous = path
+		if mode == modeSubmodule {
 			path += "/"
 		}
 		paths = append(paths, path)
 	}
 	for len(c.rest) > idSize {
-		name, body := c.take(4), c.take(int(c.uint32()))
+		name := c.take(4)
+		body := c.take(int(c.uint32()))
 		if string(name) == "link" {
 			link = body
 		}
@@ -159,7 +163,8 @@ func (c *cursor) untilNul() []byte {
 func (c *cursor) offsetVarint() int {
 	for n := 0; ; n++ {
 		b := c.number(1)[0]
-		if n = n<<7 | int(b&0x7f); b < 0x80 {
+		n = n<<7 | int(b&0x7f)
+		if b < 0x80 {
 			return n
 		}
 	}

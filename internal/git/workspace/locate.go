@@ -60,7 +60,8 @@ func (at location) ignores(gitDir, path string) bool {
 		return false
 	}
 	var rules *ruleSet
-	base, text := "", readIgnoreFile(at.excludes)+readIgnoreFile(excludePath(gitDir))
+	base := ""
+	text := readIgnoreFile(at.excludes) + readIgnoreFile(excludePath(gitDir))
 	for name := range strings.SplitAfterSeq(path, "/") {
 		if name == "" {
 			break

@@ -116,7 +116,8 @@ func (v view) differing(ctx context.Context, other view) ([]string, error) {
 func (v view) with(ctx context.Context, b *batch, versions map[string]version, unsaved []string) (Moment, error) {
 	inTree, ignored := map[string]node{}, map[string]node{}
 	for path, to := range versions {
-		inTree[path], ignored[path] = node{}, node{}
+		inTree[path] = node{}
+		ignored[path] = node{}
 		switch to.place {
 		case inSnapshot:
 			inTree[path] = to.node

@@ -46,7 +46,9 @@ func (s *scanner) startWatching() {
 	if err == nil && s.polling {
 		s.distrust()
 	}
-	s.watcher, s.polling, s.wantsWatcher = w, err != nil, errors.Is(err, errNoWatcherFree)
+	s.watcher = w
+	s.polling = err != nil
+	s.wantsWatcher = errors.Is(err, errNoWatcherFree)
 }
 
 // distrust makes the next snapshot look at everything.
@@ -128,7 +130,9 @@ func (s *scanner) watchLinks(paths []string) (missed bool) {
 
 func (s *scanner) stopWatching() error {
 	w := s.watcher
-	s.watcher, s.polling, s.wantsWatcher = nil, true, false
+	s.watcher = nil
+	s.polling = true
+	s.wantsWatcher = false
 	if w == nil {
 		return nil
 	}

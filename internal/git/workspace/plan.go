@@ -52,7 +52,8 @@ func (s *scanner) addToPlan(p *plan, f *folder, everything bool) {
 		}
 		s.hold(f.path, names)
 	}
-	f.pending, f.relisted = false, false
+	f.pending = false
+	f.relisted = false
 }
 
 // appendFiles adds the files directly in f that may have changed, or all of them.

@@ -123,7 +123,8 @@ func (o oracle) describe(path string) string {
 		check(o.t, err)
 		raw, err := os.ReadFile(o.path(path))
 		check(o.t, err)
-		if mode, data = "100644", string(raw); info.Mode()&0o100 != 0 {
+		mode, data = "100644", string(raw)
+		if info.Mode()&0o100 != 0 {
 			mode = "100755"
 		}
 	}

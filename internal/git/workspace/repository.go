@@ -46,7 +46,8 @@ func (r *repository) paths() []string {
 	defer r.mu.Unlock()
 	if !r.loaded && r.gitDir != "" {
 		r.index = newPolledFile(filepath.Join(r.gitDir, "index"))
-		r.tracked, r.loaded = trackedPaths(r.gitDir), true
+		r.tracked = trackedPaths(r.gitDir)
+		r.loaded = true
 	}
 	return r.tracked
 }
@@ -62,9 +63,11 @@ func (r *repository) reloadIndex() (moved []string) {
 	for after := r.tracked; len(before)+len(after) > 0; {
 		switch {
 		case len(after) == 0 || (len(before) > 0 && before[0] < after[0]):
-			moved, before = append(moved, r.top+before[0]), before[1:]
+			moved = append(moved, r.top+before[0])
+			before = before[1:]
 		case len(before) == 0 || after[0] < before[0]:
-			moved, after = append(moved, r.top+after[0]), after[1:]
+			moved = append(moved, r.top+after[0])
+			after = after[1:]
 		default:
 			before, after = before[1:], after[1:]
 		}

@@ -178,14 +178,16 @@ func (r *reverter) merge(ctx context.Context, path string, f *reverting, before,
 	default:
 		merged, ok, err := r.store.mergeFiles(ctx, after.node, f.want.node, before.node)
 		if ok || err != nil {
-			f.want.node, f.merged = merged, true
+			f.want.node = merged
+			f.merged = true
 			return err
 		}
 		why = "it has been changed since, where the run changed it too"
 	}
 	switch {
 	case r.onClash == Overwrite:
-		f.want, f.merged = before, false
+		f.want = before
+		f.merged = false
 	case after.place == inIgnored && (before.mode == 0 || isInCache(path)):
 		// Tools rewrite their own output all the time, and that is no reason to refuse.
 		f.left = why
@@ -212,7 +214,8 @@ func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 	for _, path := range paths {
 		r.checkRoom(path, r.files[path])
 	}
-	plan, versions := &Reversal{Left: r.unsavedRemarks()}, map[string]version{}
+	plan := &Reversal{Left: r.unsavedRemarks()}
+	versions := map[string]version{}
 	unsaved := slices.Sorted(maps.Keys(r.unsaved))
 	for _, path := range paths {
 		switch f := r.files[path]; {

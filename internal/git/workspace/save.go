@@ -90,7 +90,8 @@ func (w *Workspace) saveIgnored(ctx context.Context) (tree objectID, unsaved []s
 			if r := records[i]; r.mode == 0 {
 				unsaved = append(unsaved, f.path)
 			} else {
-				nodes[f.path], stamps[f.path] = node{r.mode, r.id}, r
+				nodes[f.path] = node{r.mode, r.id}
+				stamps[f.path] = r
 			}
 		}
 		tree, err = b.graft(ctx, objectID{}, nodes)
@@ -121,7 +122,9 @@ func (w *Workspace) choose(ignored []string) (all parcel, unsaved []string) {
 			unsaved = append(unsaved, p.path)
 			continue
 		}
-		all.files, all.bare, all.size = append(all.files, p.files...), append(all.bare, p.bare...), all.size+p.size
+		all.files = append(all.files, p.files...)
+		all.bare = append(all.bare, p.bare...)
+		all.size = all.size + p.size
 		unsaved = append(unsaved, p.tooLarge...)
 	}
 	return all, unsaved
@@ -169,7 +172,8 @@ func (p *parcel) addFile(root, path string) {
 // gather adds a folder to p, and reports whether p is still within the limits. Names is how many more it may look at.
 func (w *Workspace) gather(p *parcel, dir string, names *int) bool {
 	found, complete := readAtMost(onDisk(w.Root, dir), *names)
-	if *names -= len(found); !complete {
+	*names -= len(found)
+	if !complete {
 		return false
 	}
 	if len(found) == 0 {
@@ -244,7 +248,8 @@ func (s *saver) follow(path string) {
 func (w *Workspace) savedStampsPath() string { return w.recorder.stampsPath() + "-ignored" }
 
 func (w *Workspace) rememberSaved(stamps map[string]record) {
-	s, data := w.recorder.store, []byte(nil)
+	s := w.recorder.store
+	data := []byte(nil)
 	for path, r := range stamps {
 		w.saver.follow(path)
 		data = r.appendTo(append(append(data, path...), 0), s.format.Size())

@@ -128,7 +128,8 @@ func (s *scanner) adopt(f *folder, l listing) error {
 		}
 	}
 	if !slices.Equal(entries, f.entries) {
-		f.relisted, s.files = true, nil
+		f.relisted = true
+		s.files = nil
 		f.markPending()
 	}
 	if l.scope.repo == f.inherited.repo {
@@ -136,8 +137,13 @@ func (s *scanner) adopt(f *folder, l listing) error {
 	} else {
 		s.repos[f] = l.scope.repo
 	}
-	f.entries, f.subs, f.scope, f.stale = entries, subs, l.scope, false
-	f.ignored, f.ignoredStale, f.bare = l.ignored, false, l.bare
+	f.entries = entries
+	f.subs = subs
+	f.scope = l.scope
+	f.stale = false
+	f.ignored = l.ignored
+	f.ignoredStale = false
+	f.bare = l.bare
 	s.count += growth
 	return nil
 }
@@ -151,11 +157,13 @@ func (s *scanner) entryFor(f *folder, name listedName, in scope) *entry {
 		}
 	}
 	if hidden := name.cover == coverHeld; hidden != e.hidden {
-		e.hidden, s.files = hidden, nil
+		e.hidden = hidden
+		s.files = nil
 	}
 	in.ignored = name.cover != coverPlain
 	if e.sub != nil && e.sub.inherited != in {
-		e.sub.inherited, e.sub.stale = in, true
+		e.sub.inherited = in
+		e.sub.stale = true
 	}
 	return e
 }

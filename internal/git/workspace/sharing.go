@@ -36,14 +36,16 @@ func holdStore(dir string) (*heldStore, error) {
 	} else {
 		_ = held.lock.Close() // the new lock does its job
 	}
-	held.lock, held.users = lock, held.users+1
+	held.lock = lock
+	held.users = held.users + 1
 	return held, nil
 }
 
 func (h *heldStore) release() error {
 	heldStores.Lock()
 	defer heldStores.Unlock()
-	if h.users--; h.users > 0 {
+	h.users--
+	if h.users > 0 {
 		return nil
 	}
 	delete(heldStores.byDir, h.dir)

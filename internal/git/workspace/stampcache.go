@@ -32,7 +32,8 @@ func (r *recorder) loadStamps(p plan) {
 	for c := (cursor{rest: data}); len(c.rest) > 0; {
 		entries := byPath[string(c.untilNul())]
 		for files := (cursor{rest: c.take(int(c.uint32()))}); len(files.rest) > 0; {
-			name, cached := files.untilNul(), files.record(r.store.format.Size())
+			name := files.untilNul()
+			cached := files.record(r.store.format.Size())
 			for len(entries) > 0 && entries[0].name < string(name) {
 				entries = entries[1:]
 			}

@@ -95,7 +95,8 @@ func (s *store) close() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	lock := s.inUse
-	if s.inUse = nil; lock == nil {
+	s.inUse = nil
+	if lock == nil {
 		return nil
 	}
 	return lock.release()

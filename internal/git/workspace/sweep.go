@@ -87,7 +87,8 @@ func sweepStore(dir string, dryRun bool, spare func(string, time.Time) (bool, er
 	if ok, err := spare(filepath.Base(dir), info.ModTime()); err != nil || !ok {
 		return 0, false, err
 	}
-	if size = DiskUse(dir); dryRun {
+	size = DiskUse(dir)
+	if dryRun {
 		return size, true, nil
 	}
 	// The rename keeps anyone from ever opening a store that is half removed.

@@ -78,7 +78,8 @@ func (s *store) walk(ctx context.Context, dir string, id objectID, visit func(di
 		return err
 	}
 	for _, e := range entries {
-		if visit(dir, e); e.mode == modeFolder {
+		visit(dir, e)
+		if e.mode == modeFolder {
 			if err := s.walk(ctx, dir+e.name, e.id, visit); err != nil {
 				return err
 			}

@@ -58,7 +58,8 @@ func (t *treeFS) lookUp(op, name string, followLast bool) (treeInfo, error) {
 func (t *treeFS) resolve(names []string, followLast bool) (node, error) {
 	trail := []node{{modeFolder, t.root}}
 	for links := 0; len(names) > 0; {
-		name, at := names[0], trail[len(trail)-1]
+		name := names[0]
+		at := trail[len(trail)-1]
 		names = names[1:]
 		switch {
 		case at.mode != modeFolder, name == ".." && len(trail) == 1:
@@ -81,7 +82,8 @@ func (t *treeFS) resolve(names []string, followLast bool) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		if links++; links > maxLinks || path.IsAbs(string(target)) {
+		links++
+		if links > maxLinks || path.IsAbs(string(target)) {
 			return node{}, fs.ErrNotExist
 		}
 		names = append(strings.Split(string(target), "/"), names...)

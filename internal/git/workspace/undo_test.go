@@ -100,7 +100,8 @@ func paths(remarks []Remark) (list []string) {
 }
 
 func TestUndoRestoresEveryByte(t *testing.T) {
-	if checks := flag.Lookup("rapid.checks").Value; os.Getenv("TENON_TEST_FULL") != "" {
+	checks := flag.Lookup("rapid.checks").Value
+	if os.Getenv("TENON_TEST_FULL") != "" {
 		defer checks.Set(checks.String()) //nolint:errcheck // it is the flag's own value
 		check(t, checks.Set("2000"))
 	}

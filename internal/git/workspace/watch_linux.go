@@ -67,7 +67,8 @@ func (w *watcher) add(f *folder, path string) error {
 		return err
 	}
 	w.remove(f)
-	f.watch, w.folders[id] = id, append(w.folders[id], f)
+	f.watch = id
+	w.folders[id] = append(w.folders[id], f)
 	return nil
 }
 

@@ -32,7 +32,8 @@ func Commit(ctx context.Context, tree event.Worktree, message string, shell *pro
 }
 
 func (r *record) commit(ctx context.Context, tree event.Worktree, message string, shell *proc.Shell) (string, error) {
-	g, ref := r.checkout(), "refs/heads/"+tree.Branch
+	g := r.checkout()
+	ref := "refs/heads/" + tree.Branch
 	tip, err := g.commitOf(ctx, ref)
 	if err != nil {
 		return "", err

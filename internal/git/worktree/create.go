@@ -190,7 +190,8 @@ func (c *creation) register(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if c.GitDir = gitDirOf(c.CommonDir, c.Path); c.GitDir == "" {
+	c.GitDir = gitDirOf(c.CommonDir, c.Path)
+	if c.GitDir == "" {
 		return fmt.Errorf("git kept no record of %s", c.Path)
 	}
 	if c.tree.Base == "" {

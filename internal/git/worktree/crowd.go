@@ -41,7 +41,8 @@ func (c *creation) addDirectly(ctx context.Context) error {
 		return err
 	}
 	c.GitDir = c.directGitDir()
-	draft, link := c.ownDir()+".new", filepath.Join(c.Path, ".git")
+	draft := c.ownDir() + ".new"
+	link := filepath.Join(c.Path, ".git")
 	defer os.RemoveAll(draft)
 	err := errors.Join(os.MkdirAll(draft, 0o777), os.MkdirAll(c.Path, 0o777), writeLine(link, "gitdir: "+filepath.ToSlash(c.GitDir)))
 	for name, line := range map[string]string{"gitdir": filepath.ToSlash(link), "commondir": "../..", "HEAD": "ref: " + ref} {

@@ -198,7 +198,8 @@ type tail struct {
 func (t *tail) Write(data []byte) (int, error) {
 	t.kept = append(t.kept, data...)
 	if extra := len(t.kept) - maxHookOutput; extra > 0 {
-		t.kept, t.dropped = t.kept[extra:], t.dropped+extra
+		t.kept = t.kept[extra:]
+		t.dropped = t.dropped + extra
 	}
 	return len(data), nil
 }

@@ -25,7 +25,8 @@ func TestAHooksRefusalIsShown(t *testing.T) {
 			dir := pt.Repo(t, pt.Files{"a": "1"})
 			pt.Write(t, dir, setup.committed)
 			pt.Sh(t, dir, "git add -A; git commit --allow-empty -m hooks")
-			if pt.Write(t, dir, setup.ignored); setup.hooksPath != "" {
+			pt.Write(t, dir, setup.ignored)
+			if setup.hooksPath != "" {
 				pt.Sh(t, dir, "git config core.hooksPath "+setup.hooksPath)
 			}
 			l := create(t, dir)

@@ -86,7 +86,8 @@ func applyPatch(ctx context.Context, g git, patch event.Patch, where string) err
 		_, name, _ := strings.Cut(line, "\t")
 		conflict.Files = append(conflict.Files, name)
 	}
-	if conflict.Files = slices.Compact(conflict.Files); err == nil && conflict.Files == nil {
+	conflict.Files = slices.Compact(conflict.Files)
+	if err == nil && conflict.Files == nil {
 		// Where one file cannot be merged at all, as when it is gone, git applies none.
 		var files []string
 		files, err = g.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)

@@ -173,7 +173,8 @@ func (r *record) remove(ctx context.Context, branch string) error {
 }
 
 func (r *record) deleteBranch(ctx context.Context, branch string) error {
-	g, ref := r.repository(), "refs/heads/"+branch
+	g := r.repository()
+	ref := "refs/heads/" + branch
 	checkouts, err := g.run(ctx, "worktree", "list", "--porcelain")
 	if err != nil || slices.Contains(strings.Split(checkouts, "\n"), "branch "+ref) {
 		return err

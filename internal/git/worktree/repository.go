@@ -164,7 +164,8 @@ func (p *Repository) Discard(ctx context.Context, stateDir, runID, branch string
 		dir := filepath.Join(r.CommonDir, "worktrees", d.Name())
 		back, _ := os.ReadFile(filepath.Join(dir, "gitdir"))
 		if path := filepath.Dir(absolute(dir, strings.TrimSpace(string(back)))); strings.HasPrefix(path, r.home+string(filepath.Separator)) {
-			r.Path, r.GitDir = path, dir
+			r.Path = path
+			r.GitDir = dir
 		}
 	}
 	return r.remove(ctx, branch)

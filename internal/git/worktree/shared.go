@@ -33,7 +33,8 @@ func (r *record) holdBooks(ctx context.Context) (release func(), err error) {
 		return bookkeeping.Unlock, nil
 	}
 	// The folder's own lock leaves no file behind, but NFS grants one only on a file that is open for writing.
-	lock, file := flock.New(r.CommonDir, flock.SetFlag(os.O_RDONLY)), filepath.Join(r.CommonDir, lockFile)
+	lock := flock.New(r.CommonDir, flock.SetFlag(os.O_RDONLY))
+	file := filepath.Join(r.CommonDir, lockFile)
 	if exists(file) {
 		lock = flock.New(file, flock.SetFlag(os.O_RDWR))
 	}

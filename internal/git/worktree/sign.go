@@ -90,7 +90,8 @@ func (r *record) writeCommit(ctx context.Context, tree, message string, parents 
 	if err != nil {
 		return "", err
 	}
-	if g = g.withInput(message + "\n"); must {
+	g = g.withInput(message + "\n")
+	if must {
 		return r.sign(ctx, g, args...)
 	}
 	return g.run(ctx, args...)

@@ -38,7 +38,8 @@ func StateOf(ctx context.Context, dir string, needed []string, exempt func(name 
 	if err != nil {
 		return state, err
 	}
-	if state.Dirty = slices.ContainsFunc(changes, func(line string) bool { return !exempt(filepath.Join(top, line[len("XY "):])) }); state.Dirty {
+	state.Dirty = slices.ContainsFunc(changes, func(line string) bool { return !exempt(filepath.Join(top, line[len("XY "):])) })
+	if state.Dirty {
 		return state, nil
 	}
 	index, err := g.list(ctx, "ls-files", "-z", "-v", "--recurse-submodules")

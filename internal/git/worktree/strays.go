@@ -22,7 +22,8 @@ func Homes(stateDir string) (ids []string) {
 func MadeBefore(stateDir string, before time.Time) map[string]event.Worktree {
 	trees := map[string]event.Worktree{}
 	for _, id := range Homes(stateDir) {
-		file, r := filepath.Join(stateDir, homesFolder, id, recordFile), record{}
+		file := filepath.Join(stateDir, homesFolder, id, recordFile)
+		r := record{}
 		if info, err := os.Stat(file); err != nil || !info.ModTime().Before(before) {
 			continue
 		}

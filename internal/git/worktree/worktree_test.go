@@ -97,7 +97,8 @@ func TestASparseCheckoutLosesNoFiles(t *testing.T) {
 	dir := pt.Repo(t, pt.Files{"in/a": "1", "out/b": "1"})
 	pt.Sh(t, dir, "git update-index --add --cacheinfo 160000,$(git rev-parse HEAD),out/lib; git commit -m lib; git sparse-checkout set in")
 	l := create(t, dir)
-	if l.wantUnmerged(""); len(l.warnings) > 0 {
+	l.wantUnmerged("")
+	if len(l.warnings) > 0 {
 		t.Errorf("warnings: %q", l.warnings)
 	}
 	pt.Sh(t, l.Path, "echo 2 >in/a")
@@ -108,7 +109,8 @@ func TestASparseCheckoutLosesNoFiles(t *testing.T) {
 func TestCreateRefusesClearly(t *testing.T) {
 	t.Parallel()
 	_, _, _, err := Create(t.Context(), pt.Folder(t), pt.Folder(t), "run1", Options{})
-	if wantError(t, err, "git init"); !errors.Is(err, ErrNoRepository) {
+	wantError(t, err, "git init")
+	if !errors.Is(err, ErrNoRepository) {
 		t.Errorf("got %v", err)
 	}
 	dir := pt.Repo(t, pt.Files{"a": "1"})
@@ -173,7 +175,8 @@ func TestTheVirtualEnvIsTheWorktreesOwn(t *testing.T) {
 		t.Errorf("Readable = %q", readable)
 	}
 	pt.Check(t, Remove(t.Context(), l.Worktree))
-	if pt.Sh(t, dir, "test -f ../money/go.mod; test ! -e .git/tenon"); pt.Stamps(t, dir) != before {
+	pt.Sh(t, dir, "test -f ../money/go.mod; test ! -e .git/tenon")
+	if pt.Stamps(t, dir) != before {
 		t.Error("the user's files changed")
 	}
 }

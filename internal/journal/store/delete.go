@@ -20,7 +20,8 @@ func (s *Store) Delete(run string, prepare func() error) error {
 	}
 	tables := []string{"events WHERE run = $1", "mail WHERE run = $1", "served WHERE run = $1", "runs WHERE id = $1"}
 	if s.Shared != nil {
-		if tables = append(tables, "posts WHERE run = $1", "purse WHERE loop = $1"); s.leased(run) {
+		tables = append(tables, "posts WHERE run = $1", "purse WHERE loop = $1")
+		if s.leased(run) {
 			return errors.Join(ErrOwned, lock.Close())
 		}
 	}

@@ -25,7 +25,8 @@ func (c *folds) take(run string) *fold {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	f := c.byRun[run]
-	if delete(c.byRun, run); f == nil {
+	delete(c.byRun, run)
+	if f == nil {
 		return &fold{}
 	}
 	return f

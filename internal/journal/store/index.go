@@ -38,7 +38,9 @@ type Query struct {
 
 // List returns ids, newest first.
 func (s *Store) List(q Query) ([]string, error) {
-	kind, before, limit := "NOT "+isLoop, int64(math.MaxInt64), int64(math.MaxInt64)
+	kind := "NOT " + isLoop
+	before := int64(math.MaxInt64)
+	limit := int64(math.MaxInt64)
 	if q.Loops {
 		kind = isLoop
 	}

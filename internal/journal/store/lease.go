@@ -31,7 +31,8 @@ func (w *Writer) lease(tx *sql.Tx) error {
 	if s.leases.writers == nil {
 		s.leases.writers = map[*Writer]bool{}
 	}
-	if s.leases.writers[w] = true; !s.leases.atWork {
+	s.leases.writers[w] = true
+	if !s.leases.atWork {
 		s.leases.atWork = true
 		go s.renewLeases()
 	}

@@ -75,7 +75,8 @@ func aCutConnectionChangesNothing(t *testing.T, s *Store, c *cutter) {
 		cut = c.left.Swap(0) <= 0
 		check(t, w.Close(), nil)
 	}
-	if t.Logf("cut up to byte %d", at); at < 500 {
+	t.Logf("cut up to byte %d", at)
+	if at < 500 {
 		t.Error("too few answers were cut")
 	}
 }

@@ -19,7 +19,8 @@ func (s *Store) Reserve(loop, run string, budget, usd float64) (granted float64,
 		err := tx.QueryRow(`SELECT coalesce(sum(spent), 0), coalesce(sum(held) FILTER (WHERE run != $2 AND (SELECT lease > now() FROM runs WHERE id = run)), 0)
 			FROM purse WHERE loop = $1`, loop, run).Scan(&spent, &held)
 		free := max(budget-spent-held, 0)
-		if granted, wait = 0, free < usd && held > 0; err != nil || wait {
+		granted, wait = 0, free < usd && held > 0
+		if err != nil || wait {
 			return err
 		}
 		granted = min(usd, free)

@@ -40,7 +40,8 @@ func (s *Store) Page(run string, after int64) ([]Line, error) {
 func collect[T any](s *Store, query string, args []any, scan func(*sql.Rows, *T) (more bool, err error)) (all []T, err error) {
 	err = s.db.patiently(func() error {
 		rows, err := s.db.Query(query, args...)
-		if all = nil; err != nil {
+		all = nil
+		if err != nil {
 			return err
 		}
 		defer rows.Close()
@@ -76,7 +77,8 @@ func (s *Store) Each(run string, after int64, visit func(Record) error) error {
 			if err == nil {
 				err = visit(r)
 			}
-			if after = line.Seq; err != nil {
+			after = line.Seq
+			if err != nil {
 				return err
 			}
 		}
@@ -135,7 +137,8 @@ func (s *Store) Receipt(run string) (event.Receipt, error) {
 		return receipt, nil
 	}
 	// A writer stores its last event before it lets go, so ask for the lock first.
-	alive, f := s.Alive(run), s.folds.take(run)
+	alive := s.Alive(run)
+	f := s.folds.take(run)
 	err := s.Each(run, f.seq, func(r Record) error {
 		f.tally.Add(r.Event)
 		f.seq = r.Event.Seq
@@ -144,7 +147,8 @@ func (s *Store) Receipt(run string) (event.Receipt, error) {
 	receipt = f.tally.Receipt()
 	s.folds.keep(run, f)
 	if receipt.Status == event.Running && receipt.Cause != event.CauseQueued && !alive && !s.Alive(run) {
-		receipt.Status, receipt.Reason = event.Interrupted, "its process died; what changed in its last moments is recorded once it is resumed or stopped"
+		receipt.Status = event.Interrupted
+		receipt.Reason = "its process died; what changed in its last moments is recorded once it is resumed or stopped"
 	}
 	return receipt, err
 }

@@ -143,7 +143,8 @@ func (w *Writer) Append(records []Record, mail []int64) error {
 	var atRest any
 	tries := 0
 	err := w.store.write(func(tx *sql.Tx) (err error) {
-		if tries++; tries > 1 && len(records) > 0 && w.hasStored(tx, records[len(records)-1]) {
+		tries++
+		if tries > 1 && len(records) > 0 && w.hasStored(tx, records[len(records)-1]) {
 			atRest, err = receiptAtRest(records[len(records)-1].Event)
 			return err
 		}
@@ -256,7 +257,8 @@ func receiptAtRest(e event.Event) (any, error) {
 // Close gives the run up.
 func (w *Writer) Close() error {
 	w.store.postman.forget(w)
-	if w.endLease(); w.lock == nil {
+	w.endLease()
+	if w.lock == nil {
 		return nil
 	}
 	return w.lock.Close()

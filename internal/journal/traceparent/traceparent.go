@@ -29,7 +29,8 @@ func Valid(header string) string {
 // Of is the context of the span that covers a run or a loop from the event seq on, under a valid parent or none.
 func Of(parent, id string, began time.Time, seq int64) string {
 	name := fmt.Sprint(id, " ", began.UnixNano())
-	trace, span := sha256.Sum256([]byte(name)), sha256.Sum256(fmt.Append(nil, name, " ", seq))
+	trace := sha256.Sum256([]byte(name))
+	span := sha256.Sum256(fmt.Append(nil, name, " ", seq))
 	if parts := strings.Split(parent, "-"); len(parts) == 4 {
 		return fmt.Sprintf("00-%s-%x-%s", parts[1], span[:8], parts[3])
 	}

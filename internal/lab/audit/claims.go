@@ -78,12 +78,14 @@ func resultsOf(runs []proof.TestRun) (all []*result) {
 		type key struct{ unit, name string }
 		parentOf, isParent := map[key]string{}, map[key]bool{}
 		for _, t := range run.Tests {
-			parentOf[key{t.Unit, t.Name}], isParent[key{t.Unit, t.Parent}] = t.Parent, true
+			parentOf[key{t.Unit, t.Name}] = t.Parent
+			isParent[key{t.Unit, t.Parent}] = true
 		}
 		for _, t := range run.Tests {
 			r := &result{Test: t, hasSubtests: isParent[key{t.Unit, t.Name}]}
 			if i := slices.IndexFunc(run.Broken, func(b runner.Breakage) bool { return b.Unit == t.Unit }); i >= 0 && t.Status == runner.Passed {
-				r.Status, r.Output = runner.Failed, t.Unit+" failed outside any test:\n"+run.Broken[i].Output
+				r.Status = runner.Failed
+				r.Output = t.Unit + " failed outside any test:\n" + run.Broken[i].Output
 			}
 			for name := t.Name; name != "" && !slices.Contains(r.names, name); name = parentOf[key{t.Unit, name}] {
 				r.names = append(r.names, forms(name)...)
@@ -137,10 +139,12 @@ func (a *auditor) judge(test *Test, matches []*result, runs []proof.TestRun) {
 		test.Status, test.Output = Missing, whyMissing(runs)
 		message, fix = "did not run", `name it as its runner does, or give it "status: planned" until it is written`
 	case failed >= 0:
-		test.Status, test.Output = Failed, matches[failed].Output
+		test.Status = Failed
+		test.Output = matches[failed].Output
 		message, fix = "failed in "+matches[failed].Unit, "mend the code or the test"
 	case skipped >= 0 && !eachRanInPart(matches):
-		test.Status, test.Output = Skipped, matches[skipped].Output
+		test.Status = Skipped
+		test.Output = matches[skipped].Output
 		message, fix = "was skipped in "+matches[skipped].Unit+", which is no evidence", "make it run, or claim another"
 	default:
 		test.Status = Passed
@@ -163,7 +167,8 @@ func eachRanInPart(matches []*result) bool {
 	}
 	for _, r := range matches {
 		w := whole{r.Unit, r.Name}
-		if short := forms(r.Name); !strings.Contains(r.Name, " #") {
+		short := forms(r.Name)
+		if !strings.Contains(r.Name, " #") {
 			w.name = short[len(short)-1]
 		}
 		for _, ancestor := range r.names {

@@ -52,12 +52,14 @@ func (c *Criterion) name() string {
 }
 
 func (a *auditor) traceSRD(d *backlog.SRD, known targets) {
-	a.SRDs, a.Items = a.SRDs+1, a.Items+len(d.Items)
+	a.SRDs = a.SRDs + 1
+	a.Items = a.Items + len(d.Items)
 	known.add(d.ID)
 	traced := map[string]bool{}
 	for _, written := range d.Criteria {
 		c := &Criterion{SRD: d.ID, ID: written.ID, Items: append([]string{}, written.Traces...), Tests: []string{}, at: place{d.File, written.Line}}
-		if a.Criteria = append(a.Criteria, c); c.ID != "" {
+		a.Criteria = append(a.Criteria, c)
+		if c.ID != "" {
 			known.add(c.ID, c)
 			known.add(d.ID+" "+c.ID, c)
 		}
@@ -82,7 +84,8 @@ func (a *auditor) traceSRD(d *backlog.SRD, known targets) {
 func (a *auditor) traceSuite(s backlog.TestSuite, known targets) {
 	a.resolve(s.File, s.Traces, known)
 	for _, c := range s.Cases {
-		at, criteria := place{s.File, c.Line}, a.resolve(s.File, c.Traces, known)
+		at := place{s.File, c.Line}
+		criteria := a.resolve(s.File, c.Traces, known)
 		if len(criteria) == 0 {
 			a.warn(at, "case-without-criterion", fmt.Sprintf("the test case %.120q traces to no criterion", c.Name), `add one under its "traces", like "srd001-text AC1"`)
 		}
@@ -118,12 +121,14 @@ func (a *auditor) claim(file string, claims []backlog.Claim, criteria []*Criteri
 		test := a.byName[claim.Test]
 		if test == nil {
 			test = &Test{Name: claim.Test, Status: Planned}
-			a.byName[test.Name], a.Tests = test, append(a.Tests, test)
+			a.byName[test.Name] = test
+			a.Tests = append(a.Tests, test)
 		}
 		if claim.Planned {
 			continue
 		}
-		test.Status, test.claimedAt = Missing, append(test.claimedAt, at)
+		test.Status = Missing
+		test.claimedAt = append(test.claimedAt, at)
 		for _, c := range criteria {
 			if !slices.Contains(c.Tests, test.Name) {
 				c.Tests = append(c.Tests, test.Name)
@@ -186,7 +191,8 @@ func (a *auditor) checkIndex(specs *backlog.Specs) {
 				continue
 			}
 			listed = true
-			path, docs := filepath.FromSlash(strings.ReplaceAll(entry.Path, `\`, "/")), filepath.Dir(entry.File)
+			path := filepath.FromSlash(strings.ReplaceAll(entry.Path, `\`, "/"))
+			docs := filepath.Dir(entry.File)
 			if !slices.ContainsFunc([]string{a.Dir, docs, filepath.Dir(docs)}, func(dir string) bool { return sameFile(filepath.Join(dir, path), d.File) }) {
 				a.fail(place{entry.File, entry.Line}, "dead-index-path", fmt.Sprintf("the path %.200q does not lead to %s", entry.Path, d.ID), "write "+a.shown(d.File))
 			}

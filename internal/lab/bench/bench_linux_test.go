@@ -128,7 +128,8 @@ func TestAParkedActorIsStoppedOrHasNoProcess(t *testing.T) {
 	for mode, want := range map[string][]string{Suspend: {""}, Pause: {"T"}, None: {"S", "R"}} {
 		tr, state := newTrial(t, mode), "not seen"
 		tr.between = func(dir string) { state = statusOf(actor.Find(dir)).word("State") }
-		if tr.wantRows(""); !slices.Contains(want, state) {
+		tr.wantRows("")
+		if !slices.Contains(want, state) {
 			t.Errorf("%s: the actor's state is %q, want %q", mode, state, want)
 		}
 	}

@@ -60,7 +60,8 @@ func (r *Report) HTML() string {
 		p.add("<h2>Memory of all actors</h2>\n<p>It is measured after each op, digest, park and think, and drawn level until the next.</p>\n")
 		p.plotMemory(r.timeline)
 	}
-	latency, work := r.latencyTable(), r.workTable()
+	latency := r.latencyTable()
+	work := r.workTable()
 	p.add("<h2>Latency</h2>\n")
 	p.table("numbers", latency[0], latency[1:])
 	p.add("<h2>Ops</h2>\n")

@@ -41,7 +41,8 @@ func (g *guest) memory() (m Memory, err error) {
 	for i := 0; err == nil && i < len(paths); i++ {
 		var size, cached int64
 		size, cached, err = cachedBytes(paths[i])
-		m.Cached, m.stored = m.Cached+cached, m.stored+size
+		m.Cached = m.Cached + cached
+		m.stored = m.stored + size
 		if filepath.Dir(paths[i]) == actor.FilesDir(g.dir) {
 			m.files += size
 		}

@@ -57,7 +57,9 @@ type Options struct {
 
 // Check refuses options that are wrong, or that the script or this system rules out, and puts the rest in their plain form.
 func (o *Options) Check() error {
-	o.Mode, o.Wake, o.ThinkScale = strings.ToLower(o.Mode), strings.ToLower(o.Wake), cmp.Or(o.ThinkScale, 1)
+	o.Mode = strings.ToLower(o.Mode)
+	o.Wake = strings.ToLower(o.Wake)
+	o.ThinkScale = cmp.Or(o.ThinkScale, 1)
 	s := o.Script
 	switch {
 	case o.Mode != Suspend && o.Mode != Pause && o.Mode != None:
@@ -106,7 +108,8 @@ func (o *Options) checkSystem(system string) error {
 				continue
 			}
 			folded := strings.ToLower(op.Key)
-			if spellings[folded] = cmp.Or(spellings[folded], op.Key); spellings[folded] != op.Key {
+			spellings[folded] = cmp.Or(spellings[folded], op.Key)
+			if spellings[folded] != op.Key {
 				return fmt.Errorf("the keys %q and %q may be one file on this system; rename one of them", spellings[folded], op.Key)
 			}
 		}
@@ -128,7 +131,8 @@ type room struct {
 // checkRoom refuses what would fill the disk or the memory.
 func (o *Options) checkRoom(stateDir string) (warnings []string, err error) {
 	has := roomIn(stateDir)
-	memory, disk := float64(o.Sessions)*float64(o.Script.RAM), float64(o.Sessions)*float64(o.Script.Files)
+	memory := float64(o.Sessions) * float64(o.Script.RAM)
+	disk := float64(o.Sessions) * float64(o.Script.Files)
 	if o.Mode == Suspend {
 		memory, disk = 0, disk+memory
 	}

@@ -40,7 +40,8 @@ func (p *page) openPlot(t timeline, label string, height float64, legend ...stri
 	p.add("</p>\n"+`<svg role="img" aria-label="%s" viewBox="0 0 1000 %.0f">`+"\n", label, plotTop+height+axisHeight)
 	seconds := max(t.end, time.Millisecond).Seconds()
 	for i, step := 0.0, tickStep(seconds); i*step <= seconds; i++ {
-		x, bottom := t.x(time.Duration(i*step*float64(time.Second))), plotTop+height
+		x := t.x(time.Duration(i * step * float64(time.Second)))
+		bottom := plotTop + height
 		p.add(`<line x1="%.1f" x2="%.1f" y1="%.0f" y2="%.0f"/>`, x, x, plotTop, bottom+4)
 		p.add(`<text x="%.1f" y="%.0f" text-anchor="middle">%.6g s</text>`+"\n", x, bottom+18, i*step)
 	}

@@ -71,7 +71,8 @@ func (r *recorder) reached(session, lap, step int) {
 	o := r.report.Options
 	steps := o.Script.Steps
 	behind := lap*len(steps) + step
-	r.done, r.behind[session] = r.done+behind-r.behind[session], behind
+	r.done = r.done + behind - r.behind[session]
+	r.behind[session] = behind
 	r.host.Progress(Progress{Session: session + 1, Lap: lap + 1, Step: step + 1, StepName: steps[step].Name, Done: r.done, Steps: o.Sessions * o.Laps * len(steps)})
 }
 
@@ -91,10 +92,12 @@ func (r *recorder) timed(session int, row string, began time.Time, took time.Dur
 func (r *recorder) thought(session int, began time.Time, scripted, slept time.Duration, parked bool, cpu time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.think, r.slept = r.think+scripted, r.slept+slept
+	r.think = r.think + scripted
+	r.slept = r.slept + slept
 	name := spanIdle
 	if parked {
-		name, r.parkedCPU = spanParked, r.parkedCPU+cpu
+		name = spanParked
+		r.parkedCPU = r.parkedCPU + cpu
 	}
 	r.report.timeline.add(span{session, name, began.Sub(r.began), time.Since(began), false})
 }
@@ -105,7 +108,8 @@ func (r *recorder) performed(op actor.Op, reply actor.Reply) {
 	work := r.report.Kinds[op.Kind]
 	r.report.Kinds[op.Kind] = Work{work.Ops + 1, work.Bytes + reply.Bytes}
 	r.report.Ops++
-	if r.cpu += reply.CPU; op.Kind == actor.BurnCPU {
+	r.cpu += reply.CPU
+	if op.Kind == actor.BurnCPU {
 		r.burn += op.Duration()
 		r.burnCPU += op.Duration() * time.Duration(op.Parallel)
 		r.iterations += reply.Iterations

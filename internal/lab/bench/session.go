@@ -69,7 +69,8 @@ func (s *session) play(ctx context.Context) (err error) {
 
 func (s *session) dismiss() error {
 	g := s.guest
-	if s.guest = nil; g == nil {
+	s.guest = nil
+	if g == nil {
 		return nil
 	}
 	defer s.recorder.sampled(s.index, Memory{}, false)
@@ -141,7 +142,9 @@ func (s *session) thinkTime(scripted time.Duration) time.Duration {
 }
 
 func (s *session) think(ctx context.Context, scripted time.Duration) error {
-	pause, began, cpu := s.thinkTime(scripted), time.Now(), s.guest.cpuTime()
+	pause := s.thinkTime(scripted)
+	began := time.Now()
+	cpu := s.guest.cpuTime()
 	if err := sleep(ctx, pause); err != nil {
 		return err
 	}
@@ -203,12 +206,15 @@ func differing(before, after map[string]string) []string {
 
 // work records the time of the ops alone, without the measuring between them.
 func (s *session) work(ctx context.Context, step script.Step) (err error) {
-	began, spent := time.Now(), time.Duration(0)
+	began := time.Now()
+	spent := time.Duration(0)
 	for i := 0; err == nil && i < len(step.Ops); i++ {
-		op, opBegan := step.Ops[i], time.Now()
+		op := step.Ops[i]
+		opBegan := time.Now()
 		var reply actor.Reply
 		reply, err = s.perform(ctx, op)
-		if spent += time.Since(opBegan); err == nil {
+		spent += time.Since(opBegan)
+		if err == nil {
 			s.recorder.performed(op, reply)
 			err = s.sample()
 		}

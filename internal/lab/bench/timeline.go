@@ -36,7 +36,8 @@ type timeline struct {
 }
 
 func (t *timeline) admits(at time.Duration) bool {
-	if t.cut = len(t.spans) == maxMarks || len(t.points) == maxMarks; !t.cut {
+	t.cut = len(t.spans) == maxMarks || len(t.points) == maxMarks
+	if !t.cut {
 		t.end = max(t.end, at)
 	}
 	return !t.cut

@@ -51,7 +51,8 @@ func (a *attempt) needsWork() bool {
 func (a *attempt) recall() error {
 	var old kept
 	if data, err := os.ReadFile(a.resultFile()); err == nil && json.Unmarshal(data, &old) == nil && old.Marking == a.task.marking() {
-		old.Task, old.Configuration = a.Task, a.Configuration
+		old.Task = a.Task
+		old.Configuration = a.Configuration
 		a.kept = old
 		return nil
 	}
@@ -64,7 +65,10 @@ func (a *attempt) readRuns() error {
 	if err != nil {
 		return err
 	}
-	a.CostUSD, a.Seconds, a.Spent, a.left = new(0.0), 0, 0, a.by.Options.Settings.MaxCost
+	a.CostUSD = new(0.0)
+	a.Seconds = 0
+	a.Spent = 0
+	a.left = a.by.Options.Settings.MaxCost
 	for i, id := range ids {
 		receipt, err := journal.Receipt(id)
 		if err != nil {
@@ -74,7 +78,9 @@ func (a *attempt) readRuns() error {
 		if err != nil {
 			return err
 		}
-		a.CostUSD, a.Seconds, a.Spent = event.AddCost(a.CostUSD, receipt.CostUSD), a.Seconds+receipt.Seconds, a.Spent+spent
+		a.CostUSD = event.AddCost(a.CostUSD, receipt.CostUSD)
+		a.Seconds = a.Seconds + receipt.Seconds
+		a.Spent = a.Spent + spent
 		if i > 0 {
 			continue
 		}
@@ -83,7 +89,9 @@ func (a *attempt) readRuns() error {
 			return err
 		}
 		a.last, a.cutShort = &receipt, interruption(receipt, events)
-		if a.Run, a.Status = id, receipt.Status; a.resumes() {
+		a.Run = id
+		a.Status = receipt.Status
+		if a.resumes() {
 			a.left = max(0, a.left-spent)
 		}
 	}
@@ -126,7 +134,8 @@ func makeRepository(ctx context.Context, dir string, t *Task) error {
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
 	for _, args := range []string{"init -q --template=", "add -f .", "-c user.name=tenon -c user.email= -c gc.auto=0 commit -q --allow-empty -m Start"} {
 		git := exec.CommandContext(ctx, "git", strings.Fields(args)...)
-		git.Dir, git.Env = dir, append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
+		git.Dir = dir
+		git.Env = append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
 		if out, err := git.CombinedOutput(); err != nil {
 			return fmt.Errorf("git %s: %w %s", args, err, out)
 		}
@@ -136,7 +145,8 @@ func makeRepository(ctx context.Context, dir string, t *Task) error {
 
 // ignored lists for git what tools leave behind. The usual folders of build output count only if the task keeps no files there.
 func (t *Task) ignored() string {
-	folders, solved := strings.Fields(leftovers), t.start.under(t.reference)
+	folders := strings.Fields(leftovers)
+	solved := t.start.under(t.reference)
 	for _, output := range []string{"target", "build"} {
 		if len(solved.where(func(name string) bool { return strings.HasPrefix(name, output+"/") })) == 0 {
 			folders = append(folders, "/"+output)
@@ -194,13 +204,15 @@ func (a *attempt) judge(ctx context.Context, g *Grader, wanted standard) error {
 	if err != nil {
 		return fmt.Errorf("the hidden tests could not be run: %w", err)
 	}
-	switch a.Reason, a.Marking = why, a.task.marking(); {
+	a.Reason, a.Marking = why, a.task.marking()
+	switch {
 	case why == "":
 		a.Outcome = Solved
 	case a.Status == event.Succeeded:
 		a.Outcome = Claimed
 	default:
-		a.Outcome, a.Reason = Failed, a.last.Reason+"; "+why
+		a.Outcome = Failed
+		a.Reason = a.last.Reason + "; " + why
 	}
 	data, err := json.Marshal(a.kept)
 	if err != nil {

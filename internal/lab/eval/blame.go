@@ -41,14 +41,16 @@ func (t *troubles) follow(body event.Body) {
 	case *event.RunResumed:
 		*t = troubles{open: t.open}
 	case *event.ModelReplied, *event.TurnStarted:
-		t.open, t.answered = "", true
+		t.open = ""
+		t.answered = true
 	case *event.ModelFailed:
 		if b.Fault != event.FaultOverflow {
 			t.open = cmp.Or(b.Error, string(b.Fault))
 			t.latest = t.open
 		}
 	case *event.AgentEnded:
-		if t.open = ""; b.Outcome == event.AgentFailed || b.Cause == event.StopSilence {
+		t.open = ""
+		if b.Outcome == event.AgentFailed || b.Cause == event.StopSilence {
 			t.open = cmp.Or(b.Detail, string(b.Cause))
 			t.latest = t.open
 		}

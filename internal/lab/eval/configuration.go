@@ -46,11 +46,13 @@ func newContender(ctx context.Context, host run.Host, c Configuration) (*contend
 		if err != nil {
 			return nil, err
 		}
-		if parts = append(parts, part); len(part.Models) == 0 || slices.Contains(workers, part.Models[0]) {
+		parts = append(parts, part)
+		if len(part.Models) == 0 || slices.Contains(workers, part.Models[0]) {
 			continue
 		}
 		name := part.Models[0]
-		if workers = append(workers, name); part.Agent != "" {
+		workers = append(workers, name)
+		if part.Agent != "" {
 			caveats = append(caveats, fmt.Sprintf("%s reports its cost late, so an attempt can pass its limit by one invocation.", name))
 		} else if info, err := providers.Describe(ctx, name, time.Now()); err == nil && info.Price == nil {
 			caveats = append(caveats, fmt.Sprintf("%s has no known price, so no sum in dollars binds it. An attempt may use %s tokens.", name, screen.Tokens(s.MaxTokens)))

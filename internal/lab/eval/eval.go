@@ -91,7 +91,8 @@ func (e *Eval) enter(ctx context.Context, host run.Host, configuration Configura
 	if locked, err := lock.TryLock(); !locked {
 		return cmp.Or(err, fmt.Errorf("another tenon eval is at work on %s; wait for it, or stop it", c.name))
 	}
-	e.contenders, e.locks = append(e.contenders, c), append(e.locks, lock)
+	e.contenders = append(e.contenders, c)
+	e.locks = append(e.locks, lock)
 	return nil
 }
 
@@ -122,13 +123,15 @@ func (p Plan) Affords(budget float64) bool { return budget-p.SpentUSD+rounding >
 func (e *Eval) Plan() Plan {
 	p := Plan{Attempts: len(e.attempts)}
 	for _, a := range e.attempts {
-		if p.SpentUSD += a.Spent; !a.needsWork() {
+		p.SpentUSD += a.Spent
+		if !a.needsWork() {
 			continue
 		}
 		if p.ToRun == 0 || a.left < p.LeastUSD {
 			p.LeastUSD = a.left
 		}
-		p.ToRun, p.MostUSD = p.ToRun+1, p.MostUSD+a.left
+		p.ToRun = p.ToRun + 1
+		p.MostUSD = p.MostUSD + a.left
 		for _, caveat := range a.by.caveats {
 			if !slices.Contains(p.Caveats, caveat) {
 				p.Caveats = append(p.Caveats, caveat)
@@ -190,7 +193,8 @@ func (s *sitting) finish(ctx context.Context, a *attempt) {
 		err = s.advance(ctx, a)
 	}
 	if err != nil && ctx.Err() != nil {
-		a.Outcome, a.Reason = NotJudged, "stopped"
+		a.Outcome = NotJudged
+		a.Reason = "stopped"
 		return
 	} else if err != nil {
 		a.Outcome, a.Reason = NotJudged, err.Error()

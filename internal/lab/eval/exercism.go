@@ -37,7 +37,9 @@ func (t *Task) fromExercise(all files) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", exerciseFile, err)
 	}
-	solution, tests, examples := cleaned(e.Files.Solution), cleaned(e.Files.Test), cleaned(append(e.Files.Example, e.Files.Exemplar...))
+	solution := cleaned(e.Files.Solution)
+	tests := cleaned(e.Files.Test)
+	examples := cleaned(append(e.Files.Example, e.Files.Exemplar...))
 	if len(solution) == 0 || len(tests) == 0 {
 		return fmt.Errorf("%s must name files.solution and files.test", exerciseFile)
 	}
@@ -128,12 +130,14 @@ func (t *Task) chooseRunner(all files, extension string) error {
 			t.command = "cargo test --release -- --include-ignored"
 		}
 	case ".js":
-		t.setup, t.command = "npm install --no-audit --no-fund --ignore-scripts", "npm test"
+		t.setup = "npm install --no-audit --no-fund --ignore-scripts"
+		t.command = "npm test"
 		t.unskip(`(^|[^\w.$])x(test|it|describe)(\s*\(|\.each\b)`, "$1$2$3")
 	case ".java":
 		t.command = "gradle test"
 		if wrapper, has := t.start["gradlew"]; has {
-			t.start["gradlew"], t.command = file{wrapper.Data, 0o755}, "./gradlew test"
+			t.start["gradlew"] = file{wrapper.Data, 0o755}
+			t.command = "./gradlew test"
 		}
 		t.unskip(`@(Disabled|Ignore)\b(\s*\(("(\\.|[^"\\])*"|[^")])*\))?`, "")
 	case ".cpp":

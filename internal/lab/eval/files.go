@@ -37,7 +37,8 @@ type files map[string]file
 
 // readFiles reads a task's tree. A link is refused, as it could lead the agent to what is hidden. A missing folder is empty.
 func readFiles(dir string) (files, error) {
-	tree, size := files{}, int64(0)
+	tree := files{}
+	size := int64(0)
 	if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
 		return tree, nil
 	}
@@ -57,7 +58,8 @@ func readFiles(dir string) (files, error) {
 		if err != nil {
 			return err
 		}
-		if size += info.Size(); size > maxTreeBytes || len(tree) == maxFiles {
+		size += info.Size()
+		if size > maxTreeBytes || len(tree) == maxFiles {
 			return fmt.Errorf("it has more than the %d files or %d MiB allowed; fetch the bulk in the task's setup", maxFiles, maxTreeBytes>>20)
 		}
 		data, err := fs.ReadFile(folder, name)

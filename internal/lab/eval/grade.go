@@ -192,7 +192,8 @@ func (g *Grader) test(ctx context.Context, t *Task, work files) (result runner.R
 	}
 	defer func() { _ = deps.RemoveAll(dir) }() // NewGrader clears what is left
 	// Exercism's CMake files take their name from the folder's.
-	root, results := filepath.Join(dir, "tree", filepath.Base(t.dir)), filepath.Join(dir, "results")
+	root := filepath.Join(dir, "tree", filepath.Base(t.dir))
+	results := filepath.Join(dir, "results")
 	checks, err := t.layOut(root, work)
 	if err := cmp.Or(err, os.Mkdir(results, 0o700)); err != nil {
 		return result, fmt.Errorf("copy the work: %w", err)

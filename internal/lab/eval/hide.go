@@ -39,7 +39,8 @@ func copiesInGit(ctx context.Context, dir string) []string {
 		out, _ := exec.CommandContext(ctx, "git", append([]string{"-c", "safe.directory=*", "-C", dir}, args...)...).Output() // outside a repository there is no answer
 		return strings.TrimSuffix(string(out), "\n")
 	}
-	history, prefix := ask("rev-parse", "--git-common-dir"), ask("rev-parse", "--show-prefix")
+	history := ask("rev-parse", "--git-common-dir")
+	prefix := ask("rev-parse", "--show-prefix")
 	if history == "" {
 		return nil
 	}

@@ -74,10 +74,12 @@ func (e *Eval) Report() Report {
 			} else {
 				score.NotJudged++
 			}
-			score.CostUSD, score.Seconds = event.AddCost(score.CostUSD, a.CostUSD), score.Seconds+a.Seconds
+			score.CostUSD = event.AddCost(score.CostUSD, a.CostUSD)
+			score.Seconds = score.Seconds + a.Seconds
 			r.Attempts = append(r.Attempts, a.Result)
 		}
-		r.Configurations, r.Exposed = append(r.Configurations, score), r.Exposed || c.Options.Settings.Sandbox.Off
+		r.Configurations = append(r.Configurations, score)
+		r.Exposed = r.Exposed || c.Options.Settings.Sandbox.Off
 	}
 	return r
 }

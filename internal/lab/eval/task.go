@@ -75,7 +75,8 @@ func Load(dir string, only []string) (*Suite, error) {
 		if twin, seen := twins[t.question()]; seen {
 			mistakes = append(mistakes, fmt.Errorf("the tasks %s and %s are the same; keep one, and repeat it with --tries", twin, t.Name))
 		}
-		twins[t.question()], s.Tasks = t.Name, append(s.Tasks, t)
+		twins[t.question()] = t.Name
+		s.Tasks = append(s.Tasks, t)
 	}
 	switch {
 	case len(found) == 0:
@@ -132,7 +133,8 @@ func (s *Suite) find(dir, name string, depth int) (found []*Task, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if found = append(found, more...); len(found) > maxTasks {
+		found = append(found, more...)
+		if len(found) > maxTasks {
 			return nil, fmt.Errorf("%s holds more than the %d tasks allowed; name a folder inside it", dir, maxTasks)
 		}
 	}
@@ -172,7 +174,8 @@ func (t *Task) read() (err error) {
 			return err
 		}
 	}
-	switch t.prompt = strings.TrimSpace(t.prompt); {
+	t.prompt = strings.TrimSpace(t.prompt)
+	switch {
 	case t.prompt == "":
 		return errors.New("prompt.md is empty; write what the agent is to do")
 	case len(t.hidden) == 0:

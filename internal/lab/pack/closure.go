@@ -92,7 +92,8 @@ func (c *collector) followBlueprint(from *file, v *tomldoc.Value) *file {
 		return nil
 	}
 	if f != nil && !f.blueprint {
-		f.blueprint, c.trail = true, append(c.trail, f)
+		f.blueprint = true
+		c.trail = append(c.trail, f)
 		c.followAllIn(f)
 		c.trail = c.trail[:len(c.trail)-1]
 	}
@@ -121,7 +122,8 @@ func (c *collector) followAllIn(f *file) {
 		return
 	}
 	extends := root.Get("agent").Get("extends")
-	f.parent, f.extends = c.followBlueprint(f, extends), extends != nil
+	f.parent = c.followBlueprint(f, extends)
+	f.extends = extends != nil
 	if stages := root.Get("stages"); stages.Is(tomldoc.Table) {
 		for _, stage := range stages.Items {
 			c.follow(f, stage.Get("system_prompt_file"))
@@ -154,7 +156,8 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	if isAbsolute(tomldoc.Trim(written)) {
 		return nil, errAbsolute
 	}
-	name, catalog := filepath.FromSlash(tomldoc.Trim(written)), c.app.catalog
+	name := filepath.FromSlash(tomldoc.Trim(written))
+	catalog := c.app.catalog
 	f := &file{source: filepath.Join(filepath.Dir(from.source), name), place: filepath.Join(filepath.Dir(from.place), name), root: from.root}
 	highest := apex(filepath.Dir(from.source), name)
 	// An application that lies within its catalog still owns its files.
@@ -167,7 +170,8 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	}
 	info, err := statWithoutLinks(highest, f.source)
 	if errors.Is(err, errDangling) && catalog != "" && from.root != catalog && filepath.IsLocal(name) {
-		f.source, f.root = filepath.Join(catalog, name), catalog
+		f.source = filepath.Join(catalog, name)
+		f.root = catalog
 		info, err = statWithoutLinks(catalog, f.source)
 	}
 	if err != nil {
@@ -197,7 +201,8 @@ func (c *collector) add(f *file) (_ *file, err error) {
 		return nil, errUnshardable
 	}
 	c.bytes += len(f.content)
-	if c.full = len(c.byPlace) == maxFiles || c.bytes > maxBytes; c.full {
+	c.full = len(c.byPlace) == maxFiles || c.bytes > maxBytes
+	if c.full {
 		return nil, fmt.Errorf("takes the %s past the limit of 10,000 files or %d MiB; give it fewer", c.shard.role, maxBytes>>20)
 	}
 	c.byPlace[f.place] = f

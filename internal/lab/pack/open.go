@@ -38,7 +38,8 @@ func (m *Manifest) verify(dir string) error {
 		if err != nil {
 			return err
 		}
-		if total += len(content); len(content) > PartitionBytes || total > maxBytes {
+		total += len(content)
+		if len(content) > PartitionBytes || total > maxBytes {
 			return fmt.Errorf("%s is larger than a shard allows", path)
 		}
 		files = append(files, &file{path: path, content: content})

@@ -21,13 +21,16 @@ func (p *Package) provenance(ctx context.Context, out string) (Provenance, error
 	}
 	from := Provenance{SchemaVersion: schemaVersion, Application: app.name, Source: Source{Kind: "checkout", CompatibleRelease: app.compatibleRelease}}
 	own, _, err := revisionOf(ctx, app.dir, sources[app.dir], out, "")
-	from.ApplicationSource, from.Source.Revision = own, own
+	from.ApplicationSource = own
+	from.Source.Revision = own
 	if err != nil || app.catalog == "" {
 		return from, err
 	}
 	shared, tagged, err := revisionOf(ctx, app.catalog, sources[app.catalog], out, app.compatibleRelease)
-	if from.Source.Revision = shared; tagged && !shared.Dirty {
-		from.Source.Kind, from.Source.Release = "release", app.compatibleRelease
+	from.Source.Revision = shared
+	if tagged && !shared.Dirty {
+		from.Source.Kind = "release"
+		from.Source.Release = app.compatibleRelease
 	}
 	return from, err
 }

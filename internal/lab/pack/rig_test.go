@@ -96,7 +96,8 @@ func (s site) contents(dir string) files {
 		if err != nil {
 			return err
 		}
-		if found[name] = entry.Type().String(); entry.Type().IsRegular() {
+		found[name] = entry.Type().String()
+		if entry.Type().IsRegular() {
 			data, err := fs.ReadFile(tree, name)
 			found[name] = string(data)
 			return err

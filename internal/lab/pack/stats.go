@@ -38,7 +38,9 @@ type RoleStats struct {
 // Stats counts what the package holds.
 func (p *Package) Stats() Stats {
 	stats := Stats{Name: p.app.name, Ownership: "composition", CanonicalRoles: []string{}, ServingRoles: Roles(), ProfileFreeRuntime: true}
-	own, shared, entries := map[string]*file{}, map[string]bool{}, map[string]bool{}
+	own := map[string]*file{}
+	shared := map[string]bool{}
+	entries := map[string]bool{}
 	for _, s := range p.shards {
 		role := RoleStats{Role: s.role, Profile: s.profile, Files: len(s.files), ConfigMaps: len(partition(s.files))}
 		for _, f := range s.files {
@@ -56,10 +58,14 @@ func (p *Package) Stats() Stats {
 			stats.CanonicalRoles = append(stats.CanonicalRoles, s.role)
 		}
 		entries[s.profile] = true
-		stats.Roles, stats.Files, stats.Bytes = append(stats.Roles, role), stats.Files+role.Files, stats.Bytes+role.Bytes
+		stats.Roles = append(stats.Roles, role)
+		stats.Files = stats.Files + role.Files
+		stats.Bytes = stats.Bytes + role.Bytes
 	}
 	stats.AgentsContributed = len(slices.DeleteFunc(slices.Collect(maps.Values(own)), func(f *file) bool { return f.extends }))
-	stats.CompositionWrappers, stats.CanonicalReferences, stats.ServingProfiles = len(own)-stats.AgentsContributed, len(shared), len(entries)
+	stats.CompositionWrappers = len(own) - stats.AgentsContributed
+	stats.CanonicalReferences = len(shared)
+	stats.ServingProfiles = len(entries)
 	if stats.AgentsContributed > 0 {
 		stats.Ownership = "agent-owning"
 	}

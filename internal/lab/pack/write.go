@@ -38,7 +38,8 @@ func (p *Package) Write(ctx context.Context, out string) (*Result, error) {
 	if err != nil {
 		return nil, fmt.Errorf("nothing was written to %s: %w", out, err)
 	}
-	staged, earlier := filepath.Join(scratch, "new"), filepath.Join(scratch, "old")
+	staged := filepath.Join(scratch, "new")
+	earlier := filepath.Join(scratch, "old")
 	result, err := p.stage(ctx, staged, from)
 	if err == nil {
 		err = swap(staged, target, earlier)

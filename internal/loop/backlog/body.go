@@ -80,7 +80,8 @@ type surroundings struct {
 }
 
 func (s *surroundings) pass(l line) {
-	if s.afterBlank = l.blank(); s.afterBlank {
+	s.afterBlank = l.blank()
+	if s.afterBlank {
 		return
 	}
 	s.last = l
@@ -90,7 +91,8 @@ func (s *surroundings) pass(l line) {
 		s.item = line{}
 	}
 	if h, isHeading := headingOf(l); isHeading {
-		if s.heading = (line{}); hasDigit(splitTitle(h.text).ID) {
+		s.heading = (line{})
+		if hasDigit(splitTitle(h.text).ID) {
 			s.heading = l
 		}
 	}
@@ -183,7 +185,8 @@ func specText(spec []line) string {
 	quoted := !slices.ContainsFunc(spec, func(l line) bool { return !strings.HasPrefix(l.text, ">") })
 	texts := make([]string, len(spec))
 	for i, l := range spec {
-		if texts[i] = l.text; quoted {
+		texts[i] = l.text
+		if quoted {
 			texts[i] = strings.TrimPrefix(l.text[1:], " ")
 		}
 	}

@@ -60,7 +60,8 @@ func fieldOf(l line) (field, bool) {
 	f := field{line: l.number, indent: l.indent(), bullet: bullet}
 	var value string
 	if m := fieldMark().FindStringSubmatch(text); m != nil {
-		f.label, value = strings.TrimSpace(m[2]), m[4]
+		f.label = strings.TrimSpace(m[2])
+		value = m[4]
 		if opening := m[1]; m[3] == "" && opening != "" {
 			// The emphasis closes after the colon, or at the end of the line.
 			if value = strings.TrimPrefix(m[4], opening); value == m[4] {
@@ -68,7 +69,8 @@ func fieldOf(l line) (field, bool) {
 			}
 		}
 	} else if m := colonlessNeed().FindStringSubmatch(text); m != nil {
-		f.label, value = m[1], m[2]
+		f.label = m[1]
+		value = m[2]
 	}
 	// A backslash after a space is Markdown's line break.
 	if value = strings.TrimFunc(strings.TrimSuffix(value, ` \`), isBlank); value != "" {
@@ -94,7 +96,8 @@ func (f field) binding() bool {
 
 // gather adds the values on the lines below body[at], and returns the index after the last.
 func (f *field) gather(body []line, at int) int {
-	end, listed := at+1, len(f.values) == 0
+	end := at + 1
+	listed := len(f.values) == 0
 	for listed && end < len(body) && body[end].blank() {
 		end++
 	}

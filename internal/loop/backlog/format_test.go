@@ -82,7 +82,8 @@ func TestFormatRoundTrip(t *testing.T) {
 			if i > 0 && rapid.Bool().Draw(t, "needs") {
 				task.Needs = []string{rapid.SampledFrom(tasks).Draw(t, "need").ID}
 			}
-			if tasks = append(tasks, task); Check(slices.Clone(tasks)) != nil {
+			tasks = append(tasks, task)
+			if Check(slices.Clone(tasks)) != nil {
 				tasks[i].ID, tasks[i].Title = fmt.Sprint("task", i), task.Title+"T"
 			}
 		}

@@ -76,7 +76,8 @@ func readDrafts(src source, text string) []*draft {
 // underlinedToHashes rewrites headings that are underlined with = or -.
 func underlinedToHashes(lines []line) []line {
 	for i := 1; i < len(lines); i++ {
-		above, mark := lines[i-1], lines[i].content()
+		above := lines[i-1]
+		mark := lines[i].content()
 		if lines[i].literal || len(mark) < 3 || strings.Trim(mark, "=") != "" && strings.Trim(mark, "-") != "" {
 			continue
 		}
@@ -86,7 +87,8 @@ func underlinedToHashes(lines []line) []line {
 			strings.HasPrefix(above.content(), "#") || strings.HasSuffix(above.content(), ".") {
 			continue
 		}
-		lines[i-1].text, lines[i].text = "## "+above.content(), ""
+		lines[i-1].text = "## " + above.content()
+		lines[i].text = ""
 		if mark[0] == '=' {
 			lines[i-1].text = "# " + above.content()
 		}
@@ -98,7 +100,8 @@ func underlinedToHashes(lines []line) []line {
 func (o *outline) heading(at int, h heading) int {
 	o.leaveGroups(h.level)
 	o.bullet = -1
-	number, task := o.lines[at].number, splitTitle(h.text)
+	number := o.lines[at].number
+	task := splitTitle(h.text)
 	end := at + 1
 	if !namesTask(h.level, task) {
 		o.enterGroup(number, h)
@@ -206,7 +209,8 @@ func (o *outline) stray(at int) {
 	}
 	text, isBullet := unbullet(l.content())
 	if o.bullet < 0 || l.indent() <= o.bullet {
-		if o.bullet = -1; isBullet {
+		o.bullet = -1
+		if isBullet {
 			o.bullet = l.indent()
 		}
 	}

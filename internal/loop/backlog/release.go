@@ -56,7 +56,8 @@ func (l *loader) optional(docs, stem string) (yamlFile, mapping) {
 	if len(names) == 0 {
 		return file, nil
 	}
-	if file.name = names[0]; len(names) > 1 {
+	file.name = names[0]
+	if len(names) > 1 {
 		file.fail(0, "%s has the same purpose; keep one of the two", names[1])
 	}
 	roots := file.documents()
@@ -101,7 +102,8 @@ func (l *loader) assign(src source, line int, d *SRD, version string, fixed bool
 	case d.Release != "" && d.Release != release:
 		src.fail(line, "%s is put in the release %.40s here, but is already in %s; keep one", d.ID, version, d.Release)
 	case release == "":
-		d.Release, l.Releases = version, append(l.Releases, version)
+		d.Release = version
+		l.Releases = append(l.Releases, version)
 	default:
 		d.Release = release
 	}
@@ -127,12 +129,14 @@ func (l *loader) readIndex(f yamlFile, n *yaml.Node) {
 
 // readOverview finds lines such as "- 01.0: srd001-text, srd002-slug" among the index's prose.
 func (l *loader) readOverview(f yamlFile, n *yaml.Node, fixed bool) {
-	text, line := f.text(n, `the overview, which needs a "|" after its colon,`), n.Line
+	text := f.text(n, `the overview, which needs a "|" after its colon,`)
+	line := n.Line
 	literal := n.Style&yaml.LiteralStyle != 0
 	if literal {
 		line += 1 + strings.Count(n.Value[:strings.Index(n.Value, text)], "\n")
 	}
-	marks, counted := releaseMark().FindAllStringSubmatchIndex(text, -1), 0
+	marks := releaseMark().FindAllStringSubmatchIndex(text, -1)
+	counted := 0
 	for i, m := range marks {
 		members := text[m[1]:]
 		if i+1 < len(marks) {
@@ -142,7 +146,8 @@ func (l *loader) readOverview(f yamlFile, n *yaml.Node, fixed bool) {
 			members = members[:end[0]+strings.IndexByte(members[end[0]:], '\n')]
 		}
 		if literal {
-			line, counted = line+strings.Count(text[counted:m[2]], "\n"), m[2]
+			line = line + strings.Count(text[counted:m[2]], "\n")
+			counted = m[2]
 		}
 		for _, id := range l.memberIDs(members) {
 			if d := l.lookup(f.source, line, "the overview", id); d != nil {

@@ -66,7 +66,8 @@ func scan(src source, text string) []line {
 			lines = append(lines, s.fenced(opening)...)
 			continue
 		}
-		if l.literal = strings.HasPrefix(l.content(), ">"); !l.literal {
+		l.literal = strings.HasPrefix(l.content(), ">")
+		if !l.literal {
 			l.text = s.uncomment(l.text)
 		}
 		if !l.blank() || l.text == s.raw[l.number-1] {
@@ -182,7 +183,8 @@ func (s *scanner) commentEnd(startsLine bool) int {
 			return i
 		}
 	}
-	if s.unclosed = len(s.raw); startsLine {
+	s.unclosed = len(s.raw)
+	if startsLine {
 		s.unclosed++
 		s.fail(s.at+1, "this comment is never closed; end it with -->")
 	}

@@ -64,7 +64,8 @@ func loadSRDs(path, docs string, files []string, read func(yamlFile) []*yaml.Nod
 		l.complete = l.complete && len(roots) > 0
 		for _, root := range roots {
 			d, ok := file.srd(root)
-			if l.complete = l.complete && ok; ok {
+			l.complete = l.complete && ok
+			if ok {
 				l.SRDs = append(l.SRDs, d)
 			}
 		}
@@ -177,7 +178,8 @@ func (l *loader) checkDependencies() {
 func (l *loader) checkCycles() {
 	for _, cycle := range taskcheck.Cycles(l.predecessors()) {
 		var steps []string
-		src, line := l.in(&l.SRDs[cycle[0]]), 0
+		src := l.in(&l.SRDs[cycle[0]])
+		line := 0
 		for n, i := range cycle[:len(cycle)-1] {
 			d, before := &l.SRDs[i], &l.SRDs[cycle[n+1]]
 			at := slices.IndexFunc(d.DependsOn, func(dep Dependency) bool { return dep.SRD == before.ID })
@@ -185,8 +187,10 @@ func (l *loader) checkCycles() {
 				steps = append(steps, fmt.Sprintf("%s (release %s) comes after %s (release %s)", d.ID, d.Release, before.ID, before.Release))
 				continue
 			}
-			if steps = append(steps, d.ID+" depends on "+before.ID); line == 0 {
-				src, line = l.in(d), d.DependsOn[at].Line
+			steps = append(steps, d.ID+" depends on "+before.ID)
+			if line == 0 {
+				src = l.in(d)
+				line = d.DependsOn[at].Line
 			}
 		}
 		src.fail(line, "the SRDs form a cycle: %s; remove a dependency, or change a release", strings.Join(steps, ", "))
@@ -197,12 +201,14 @@ func (l *loader) checkCycles() {
 func (s *Specs) predecessors() [][]int {
 	index, members := map[string]int{}, map[string][]int{}
 	for i, d := range s.SRDs {
-		index[d.ID], members[d.Release] = i, append(members[d.Release], i)
+		index[d.ID] = i
+		members[d.Release] = append(members[d.Release], i)
 	}
 	earlier := map[string][]int{}
 	var last []int
 	for _, release := range s.Releases {
-		if earlier[release] = last; len(members[release]) > 0 {
+		earlier[release] = last
+		if len(members[release]) > 0 {
 			last = members[release]
 		}
 	}

@@ -100,7 +100,8 @@ func (f yamlFile) srd(root *yaml.Node) (SRD, bool) {
 	}
 	d.DependsOn = f.dependencies(m.get("dependson dependencies"))
 	before := len(f.list)
-	if d.Items = f.requirements(d.ID, m.get("requirements")); len(d.Items) == 0 && len(f.list) == before {
+	d.Items = f.requirements(d.ID, m.get("requirements"))
+	if len(d.Items) == 0 && len(f.list) == before {
 		f.fail(d.Line, `the SRD has no items; under "requirements:" add a group with "items:" like "- R1.1: text"`)
 	}
 	if len(d.Items) > maxItems {
@@ -166,7 +167,9 @@ func (f yamlFile) requirements(srdID string, n *yaml.Node) []Item {
 		}
 		for _, r := range entries {
 			if item, ok := f.item(r); ok {
-				item.Node, item.Group, item.GroupTitle = srdID+"-"+item.ID, group.id, title
+				item.Node = srdID + "-" + item.ID
+				item.Group = group.id
+				item.GroupTitle = title
 				items = append(items, item)
 			}
 		}
@@ -188,7 +191,8 @@ func (f yamlFile) item(r record) (Item, bool) {
 	}
 	if n := r.rest.get("weight"); !isNull(n) {
 		weight, err := strconv.Atoi(strings.TrimSuffix(strings.TrimSpace(n.Value), ".0"))
-		if item.Weight = weight; err != nil || weight < 1 || weight > maxWeightOfItem {
+		item.Weight = weight
+		if err != nil || weight < 1 || weight > maxWeightOfItem {
 			f.fail(n.Line, "the weight %.40q is not a whole number from 1 to %d; correct it, or leave it out for 1", n.Value, maxWeightOfItem)
 		}
 	}
@@ -203,7 +207,8 @@ func (f yamlFile) criteria(d *SRD, n *yaml.Node) []Criterion {
 		targets[group] = append(targets[group], item.ID)
 	}
 	for _, item := range d.Items {
-		targets[strings.ToLower(item.ID)], targets[strings.ToLower(item.Node)] = []string{item.ID}, []string{item.ID}
+		targets[strings.ToLower(item.ID)] = []string{item.ID}
+		targets[strings.ToLower(item.Node)] = []string{item.ID}
 	}
 	var found []Criterion
 	lines := map[string]int{}
@@ -231,7 +236,8 @@ func (f yamlFile) traces(n *yaml.Node, targets map[string][]string) []string {
 			}
 			for _, id := range named {
 				if !seen[id] {
-					ids, seen[id] = append(ids, id), true
+					ids = append(ids, id)
+					seen[id] = true
 				}
 			}
 		}

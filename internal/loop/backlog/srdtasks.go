@@ -37,7 +37,10 @@ func (s *Specs) Tasks(maxWeight int) ([]event.Task, error) {
 			to := from + take(d.Items[from:], maxWeight)
 			task := d.task(from, to)
 			task.Needs = needs
-			tasks, needs, last[next], from = append(tasks, task), []string{task.ID}, task.ID, to
+			tasks = append(tasks, task)
+			needs = []string{task.ID}
+			last[next] = task.ID
+			from = to
 		}
 	}
 	if err := Check(tasks); err != nil {
@@ -63,7 +66,8 @@ func (s *Specs) nextReady(before [][]int, last []string) int {
 func take(items []Item, maxWeight int) int {
 	weight := 0
 	for n, item := range items {
-		if weight += item.Weight; n > 0 && maxWeight > 0 && weight > maxWeight {
+		weight += item.Weight
+		if n > 0 && maxWeight > 0 && weight > maxWeight {
 			return n
 		}
 	}

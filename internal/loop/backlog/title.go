@@ -74,13 +74,16 @@ func splitTitle(text string) event.Task {
 	task, text := titleMarks(text)
 	task.Title = text
 	if m := colonID().FindStringSubmatch(text); m != nil {
-		task.ID, task.Title = bareID(m[1]), m[3]
+		task.ID = bareID(m[1])
+		task.Title = m[3]
 	} else if m := ticketID().FindStringSubmatch(text); m != nil {
-		task.ID, task.Title = m[1]+m[2], m[3]
+		task.ID = m[1] + m[2]
+		task.Title = m[3]
 	}
 	task.Title = strings.TrimSpace(task.Title)
 	if inner, struck := unwrap(task.Title, "~~"); struck {
-		task.Title, task.Done = inner, true
+		task.Title = inner
+		task.Done = true
 	}
 	task.Title = unescape(task.Title)
 	return task

@@ -98,15 +98,18 @@ func splitList(text string, paths bool) (entries []string, remark bool, err erro
 func (l *lister) next(text string) (string, error) {
 	first := firstRune(text)
 	if strings.ContainsRune(separators, first) {
-		l.commas, l.afterBare = true, false
+		l.commas = true
+		l.afterBare = false
 		return text[len(string(first)):], nil
 	}
 	if remark := remarkMark().FindString(text); remark != "" {
-		l.remark, l.afterBare = true, false
+		l.remark = true
+		l.afterBare = false
 		return text[len(remark):], nil
 	}
 	if m := linkMark().FindStringSubmatch(text); m != nil {
-		l.entries, l.afterBare = append(l.entries, strings.Trim(m[1], "`")), false
+		l.entries = append(l.entries, strings.Trim(m[1], "`"))
+		l.afterBare = false
 		return afterQuote(text[len(m[0]):]), nil
 	}
 	if strings.ContainsRune("`\"'“‘", first) {
@@ -175,7 +178,9 @@ func (l *lister) bare(word string, last bool) error {
 	case strings.Contains(word, `\_`):
 		return fmt.Errorf(`in %s, \_ may be an escaped "_" or the start of a name; write the path with / and no backslash`, word)
 	}
-	l.entries, l.spaces, l.afterBare = append(l.entries, word), l.spaces || l.afterBare, true
+	l.entries = append(l.entries, word)
+	l.spaces = l.spaces || l.afterBare
+	l.afterBare = true
 	return nil
 }
 

@@ -67,7 +67,8 @@ func (f yamlFile) decode(text string) ([]*yaml.Node, bool) {
 			f.syntaxFault(text, err)
 			return nil, false
 		}
-		if total += expansion(&document, sizes); total > maxExpansion {
+		total += expansion(&document, sizes)
+		if total > maxExpansion {
 			f.fail(document.Line, "its aliases refer to themselves or expand to more than %d MiB; write the values out", maxExpansion>>20)
 			return nil, false
 		}
@@ -183,12 +184,14 @@ func (f yamlFile) mapping(n *yaml.Node, what string) mapping {
 		case n.Style&yaml.FlowStyle != 0 && i > 0 && isNull(p.value) && p.value.Value == "":
 			f.fail(p.line, "%.80q has no value, as a comma ends text within braces; put quotes around the whole text", p.key)
 		default:
-			own, seen[p.key] = append(own, p), p.line
+			own = append(own, p)
+			seen[p.key] = p.line
 		}
 	}
 	for _, p := range merged {
 		if seen[p.key] == 0 {
-			own, seen[p.key] = append(own, p), p.line
+			own = append(own, p)
+			seen[p.key] = p.line
 		}
 	}
 	return own

@@ -77,7 +77,8 @@ func latest(runs []*github.CheckRun) []*github.CheckRun {
 	slices.SortFunc(runs, func(a, b *github.CheckRun) int { return cmp.Compare(b.GetID(), a.GetID()) })
 	suites := map[string][]int64{}
 	return slices.DeleteFunc(runs, func(run *github.CheckRun) bool {
-		later, suite := suites[run.GetName()], run.GetCheckSuite().GetID()
+		later := suites[run.GetName()]
+		suite := run.GetCheckSuite().GetID()
 		suites[run.GetName()] = append(later, suite)
 		return slices.Contains(later, suite) || len(later) > 0 && runState(run) == Outage
 	})

@@ -159,7 +159,8 @@ func TestWaits(t *testing.T) {
 			r, told := newRig(t), 0
 			r.OnWait = func(time.Time) { told++ }
 			r.hub.Inject(tc.faults...)
-			if err := r.Check(t.Context()); tc.fail == "" {
+			err := r.Check(t.Context())
+			if tc.fail == "" {
 				r.ok(err)
 			} else {
 				r.fails(err, tc.fail)

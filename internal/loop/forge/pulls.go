@@ -69,7 +69,8 @@ func (c *Client) findPull(ctx context.Context, want NewPull, filter github.PullR
 	})
 	var open *github.PullRequest
 	for _, p := range pulls {
-		head, sameBase := p.GetHead(), p.GetBase().GetRef() == want.Base
+		head := p.GetHead()
+		sameBase := p.GetBase().GetRef() == want.Base
 		switch {
 		case head.GetRef() != want.Head || head.GetRepo().GetID() != p.GetBase().GetRepo().GetID():
 		case pullOf(p).Merged && sameBase && head.GetSHA() == want.HeadSHA:

@@ -142,7 +142,9 @@ func all[T any](ctx context.Context, c *Client, what string, list func(page) ([]
 		err := c.do(ctx, what, func() error {
 			more, resp, err := list(at)
 			if err == nil {
-				items, next.Page, next.after = append(items, more...), resp.NextPage, resp.After
+				items = append(items, more...)
+				next.Page = resp.NextPage
+				next.after = resp.After
 			}
 			return err
 		})

@@ -16,7 +16,8 @@ const (
 func Quote(text string) string {
 	longest, run := 2, 0
 	for _, r := range text {
-		if run++; r != '`' {
+		run++
+		if r != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -25,7 +26,8 @@ func Quote(text string) string {
 	const maxRun = 64
 	if longest > maxRun {
 		long := strings.Repeat("`", maxRun)
-		text, longest = strings.ReplaceAll(text, long, long+"\u200b"), maxRun
+		text = strings.ReplaceAll(text, long, long+"\u200b")
+		longest = maxRun
 	}
 	fence := strings.Repeat("`", longest+1)
 	return "\n" + fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"

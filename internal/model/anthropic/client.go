@@ -66,10 +66,12 @@ func NewPlatform(e *wire.Endpoint, options ...option.RequestOption) *Client {
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	body, path := newRequest(req), "v1/messages"
+	body := newRequest(req)
+	path := "v1/messages"
 	if c.vertex {
 		path = "publishers/anthropic/models/" + url.PathEscape(body.Model) + ":streamRawPredict"
-		body.Model, body.Version = "", vertexVersion
+		body.Model = ""
+		body.Version = vertexVersion
 	}
 	return c.endpoint.Stream(ctx, req, wire.Exchange{
 		Body:   body,

@@ -122,7 +122,8 @@ func contentOf(m event.Message) []block {
 	end := 0 // thinking may not come last
 	for _, b := range m.Blocks {
 		if converted := blockOf(b); converted.Type != "" {
-			if content = append(content, converted); b.Kind != event.ReasoningBlock {
+			content = append(content, converted)
+			if b.Kind != event.ReasoningBlock {
 				end = len(content)
 			}
 		}
@@ -144,7 +145,8 @@ func blockOf(b event.Block) block {
 	case event.ResultBlock:
 		return block{Type: "tool_result", ToolUseID: b.Result.CallID, Content: wire.ResultText(b.Result), IsError: b.Result.Failed}
 	case event.ReasoningBlock:
-		s, text := wire.Native[seal](b), b.Text
+		s := wire.Native[seal](b)
+		text := b.Text
 		if s.Redacted != "" {
 			return block{Type: "redacted_thinking", Data: s.Redacted}
 		}

@@ -71,7 +71,8 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 		s.count(d, e.Usage)
 		return stop(d, &e)
 	case "message_stop":
-		d.Whole, d.Over = true, true
+		d.Whole = true
+		d.Over = true
 	}
 	return nil
 }
@@ -88,7 +89,8 @@ func (s *decoder) open(d *wire.Draft, e *streamEvent) {
 		d.Write(p, b.Thinking)
 	case "tool_use":
 		p = d.Open(event.CallBlock)
-		p.ID, p.Name = b.ID, b.Name
+		p.ID = b.ID
+		p.Name = b.Name
 		// Anthropic sends a placeholder here, but some gateways send the whole input.
 		var input map[string]json.RawMessage
 		if json.Unmarshal(b.Input, &input) == nil && len(input) > 0 {

@@ -23,7 +23,8 @@ func (r *reasoning) add(d *wire.Draft, delta *delta) {
 			r.Details = append(r.Details, detail)
 		}
 	}
-	if r.Content = r.Content || delta.ReasoningContent != "" && !r.oneWay; r.Content || len(r.Details) > 0 {
+	r.Content = r.Content || delta.ReasoningContent != "" && !r.oneWay
+	if r.Content || len(r.Details) > 0 {
 		d.Only(event.ReasoningBlock).Native = r
 	}
 }

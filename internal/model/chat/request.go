@@ -90,13 +90,16 @@ func (r *request) setLimits(req model.Request, openRouter bool) {
 			r.Reasoning = map[string]string{"effort": wire.Effort(req.Effort, "low", "medium", "high", "xhigh")}
 		}
 	case gpt >= 504 && len(req.Tools) > 0: // on this route, these models take tools or reasoning but not both
-		r.MaxCompletionTokens, r.ReasoningEffort = req.MaxOutput, "none"
+		r.MaxCompletionTokens = req.MaxOutput
+		r.ReasoningEffort = "none"
 	case gpt >= 500 || oSeries:
-		r.MaxCompletionTokens, r.ReasoningEffort = req.MaxOutput, effort
+		r.MaxCompletionTokens = req.MaxOutput
+		r.ReasoningEffort = effort
 	case gpt > 0:
 		r.MaxTokens = req.MaxOutput
 	default:
-		r.MaxTokens, r.ReasoningEffort = req.MaxOutput, effort
+		r.MaxTokens = req.MaxOutput
+		r.ReasoningEffort = effort
 	}
 }
 
@@ -108,7 +111,8 @@ func (r *request) addUser(m event.Message) {
 		case b.Kind == event.ResultBlock:
 			r.Messages = append(r.Messages, message{Role: "tool", ToolCallID: b.Result.CallID, Content: wire.FlaggedText(b.Result)})
 		case b.Kind == event.ImageBlock:
-			parts, images = append(parts, part{Type: "image_url", ImageURL: map[string]string{"url": wire.DataURL(b.Image)}}), true
+			parts = append(parts, part{Type: "image_url", ImageURL: map[string]string{"url": wire.DataURL(b.Image)}})
+			images = true
 		case b.Kind == event.TextBlock && !wire.Blank(b.Text):
 			parts = append(parts, part{Type: "text", Text: b.Text})
 		}
@@ -128,7 +132,8 @@ func (r *request) addReply(m event.Message) {
 	for _, b := range m.Blocks {
 		switch n := wire.Native[native](b); b.Kind {
 		case event.ReasoningBlock:
-			if out.ReasoningDetails = n.Details; n.Content {
+			out.ReasoningDetails = n.Details
+			if n.Content {
 				thought, replay = b.Text, true
 			}
 		case event.CallBlock:

@@ -68,7 +68,8 @@ type decoder struct {
 
 func (s *decoder) decode(d *wire.Draft, data []byte) error {
 	if string(data) == "[DONE]" {
-		d.Whole, d.Over = true, true
+		d.Whole = true
+		d.Over = true
 		return nil
 	}
 	var c chunk
@@ -93,7 +94,8 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 	s.add(d, cmp.Or(choice.Message, &choice.Delta))
 	// Some servers follow a real reason with "stop".
 	if choice.FinishReason != "" && (d.Stop == "" || d.Stop == event.Finished) {
-		d.Stop, d.Detail = stops[choice.FinishReason], choice.FinishReason
+		d.Stop = stops[choice.FinishReason]
+		d.Detail = choice.FinishReason
 	}
 	d.Whole = d.Whole || choice.FinishReason != ""
 	return nil
@@ -117,17 +119,20 @@ func (s *decoder) add(d *wire.Draft, delta *delta) {
 	if delta.Refusal != "" {
 		d.Alive()
 		s.refusal += delta.Refusal
-		d.Stop, d.Detail = event.Refused, s.refusal
+		d.Stop = event.Refused
+		d.Detail = s.refusal
 	}
 }
 
 func (s *decoder) addFragment(d *wire.Draft, f fragment) {
-	p, args := s.calls[f.Index], wire.Unquote(f.Function.Arguments)
+	p := s.calls[f.Index]
+	args := wire.Unquote(f.Function.Arguments)
 	if p == nil || startsAnother(p, f, args) {
 		p = d.Open(event.CallBlock)
 		s.calls[f.Index] = p
 	}
-	p.ID, p.Name = cmp.Or(p.ID, f.ID), cmp.Or(p.Name, f.Function.Name)
+	p.ID = cmp.Or(p.ID, f.ID)
+	p.Name = cmp.Or(p.Name, f.Function.Name)
 	if wire.Present(f.Extra) {
 		p.Native = native{Extra: f.Extra}
 	}

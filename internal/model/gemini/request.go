@@ -138,7 +138,8 @@ func (h *history) add(m event.Message) {
 		case event.ImageBlock:
 			parts = append(parts, part{Image: &blob{b.Image.MediaType, b.Image.Data}})
 		case event.CallBlock:
-			parts, first = append(parts, h.call(b.Call, n, first)), false
+			parts = append(parts, h.call(b.Call, n, first))
+			first = false
 		case event.ResultBlock:
 			parts = append(parts, h.result(b.Result))
 		}
@@ -173,7 +174,8 @@ func (h *history) result(r *event.Result) part {
 	}
 	answer := &function{Name: r.Tool, Response: map[string]string{key: wire.ResultText(r)}}
 	if call := h.calls[r.CallID]; call != nil {
-		answer.ID, answer.Name = call.ID, call.Name
+		answer.ID = call.ID
+		answer.Name = call.Name
 	}
 	return part{Result: answer}
 }

@@ -44,7 +44,9 @@ func decode(d *wire.Draft, data []byte) error {
 	u := c.UsageMetadata
 	d.Usage = cmp.Or(wire.Disjoint(u.PromptTokenCount, u.CachedContentTokenCount, 0, u.CandidatesTokenCount+u.ThoughtsTokenCount), d.Usage)
 	if reason := c.PromptFeedback.BlockReason; reason != "" {
-		d.Stop, d.Detail, d.Whole = event.Refused, "the prompt was blocked: "+reason, true
+		d.Stop = event.Refused
+		d.Detail = "the prompt was blocked: " + reason
+		d.Whole = true
 	}
 	if len(c.Candidates) == 0 {
 		return nil
@@ -58,7 +60,9 @@ func decode(d *wire.Draft, data []byte) error {
 	case "MISSING_THOUGHT_SIGNATURE":
 		return &model.Error{Fault: event.FaultReasoning, Message: "Gemini missed the signature of an earlier thought"}
 	default:
-		d.Stop, d.Detail, d.Whole = stops[reason], strings.TrimSuffix(reason+": "+candidate.FinishMessage, ": "), true
+		d.Stop = stops[reason]
+		d.Detail = strings.TrimSuffix(reason+": "+candidate.FinishMessage, ": ")
+		d.Whole = true
 	}
 	return nil
 }
@@ -66,7 +70,8 @@ func decode(d *wire.Draft, data []byte) error {
 func add(d *wire.Draft, p part) {
 	if p.Call != nil {
 		call := d.Open(event.CallBlock)
-		call.ID, call.Name = p.Call.ID, p.Call.Name
+		call.ID = p.Call.ID
+		call.Name = p.Call.Name
 		if p.Call.ID != "" || p.Signature != "" {
 			call.Native = native{ID: p.Call.ID, Signature: p.Signature}
 		}

@@ -85,12 +85,15 @@ func decode(d *wire.Draft, data []byte) error {
 	d.Append(event.TextBlock, c.Message.Content)
 	for _, call := range c.Message.ToolCalls {
 		p := d.Open(event.CallBlock)
-		p.ID, p.Name = call.ID, call.Function.Name
+		p.ID = call.ID
+		p.Name = call.Function.Name
 		d.Write(p, wire.Unquote(call.Function.Arguments))
 	}
 	if c.Done {
-		d.Whole, d.Over = true, true
-		d.Stop, d.Detail = stops[c.Reason], c.Reason
+		d.Whole = true
+		d.Over = true
+		d.Stop = stops[c.Reason]
+		d.Detail = c.Reason
 		d.Usage = wire.Disjoint(c.Prompt, c.Cached, 0, c.Output)
 	}
 	return nil

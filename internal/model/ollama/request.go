@@ -46,7 +46,8 @@ type function struct {
 
 func newRequest(req model.Request) *request {
 	r := &request{Model: wire.ModelID(req.Model), Stream: true, Tools: wire.FunctionTools(req.Tools)}
-	r.Options.Window, r.Options.MaxOutput = req.Window, req.MaxOutput
+	r.Options.Window = req.Window
+	r.Options.MaxOutput = req.MaxOutput
 	// Other models think by default if they can, and refuse a level.
 	if strings.Contains(r.Model, "gpt-oss") {
 		r.Think = wire.Effort(req.Effort, "low", "medium", "high")

@@ -106,7 +106,8 @@ func scan(text string, tools []event.ToolSpec) (calls []Call, around []string, b
 		quoted := strings.HasSuffix(before, "`") && !strings.HasSuffix(before, "```") && strings.TrimSpace(before) != "`"
 		switch {
 		case !quoted && len(found) > 0:
-			calls, around = append(calls, found...), append(around, before)
+			calls = append(calls, found...)
+			around = append(around, before)
 			text, from = rest[length:], 0
 		case !quoted && length == 0 && meantAsCall(before, rest, tools):
 			return calls, append(around, before), true

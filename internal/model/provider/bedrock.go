@@ -22,7 +22,8 @@ const defaultAWSRegion = "us-east-1"
 
 func (s *Set) connectBedrock(e *wire.Endpoint) (model.Model, error) {
 	config := aws.Config{Region: cmp.Or(s.getenv("AWS_REGION"), s.getenv("AWS_DEFAULT_REGION"))}
-	id, secret := s.getenv("AWS_ACCESS_KEY_ID"), s.getenv("AWS_SECRET_ACCESS_KEY")
+	id := s.getenv("AWS_ACCESS_KEY_ID")
+	secret := s.getenv("AWS_SECRET_ACCESS_KEY")
 	switch {
 	case e.Key != "":
 		config.BearerAuthTokenProvider = bedrock.NewStaticBearerTokenProvider(e.Key)
@@ -38,7 +39,8 @@ func (s *Set) connectBedrock(e *wire.Endpoint) (model.Model, error) {
 	}
 	config.Region = cmp.Or(config.Region, defaultAWSRegion)
 	if e.BaseURL == "" {
-		e.BaseURL, e.URLSource = "https://bedrock-runtime."+config.Region+".amazonaws.com", "AWS_REGION"
+		e.BaseURL = "https://bedrock-runtime." + config.Region + ".amazonaws.com"
+		e.URLSource = "AWS_REGION"
 	}
 	return anthropic.NewPlatform(e, bedrock.WithConfig(config)), nil
 }
@@ -51,7 +53,8 @@ func (s *Set) loadAWSProfile(region string) (aws.Config, error) {
 	}
 	// The SDK can add AWS_CA_BUNDLE only to a client of its own type.
 	client := awshttp.NewBuildableClient().WithTransportOptions(func(t *http.Transport) {
-		t.Proxy, t.TLSClientConfig = s.transport.Proxy, &tls.Config{RootCAs: roots}
+		t.Proxy = s.transport.Proxy
+		t.TLSClientConfig = &tls.Config{RootCAs: roots}
 	})
 	options := []func(*awsconfig.LoadOptions) error{
 		awsconfig.WithRegion(region), awsconfig.WithHTTPClient(client), awsconfig.WithSharedConfigProfile(s.getenv("AWS_PROFILE")),

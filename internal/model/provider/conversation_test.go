@@ -82,7 +82,8 @@ func TestReasoningGoesBackToItsAuthorAlone(t *testing.T) {
 			mustReply(t, s, req)
 			wantWords(t, string(srv.Requests()[1].Body), mark, "!skip_thought")
 			for _, other := range everyRoute {
-				if req.Model = other; other != name {
+				req.Model = other
+				if other != name {
 					mustReply(t, s, req)
 					wantWords(t, string(srv.Requests()[len(srv.Requests())-1].Body), "!Let me see")
 				}

@@ -80,7 +80,8 @@ func (p *provider) locate(getenv func(string) string) {
 	e := p.endpoint
 	e.URLSource, e.BaseURL = firstSet(p.urlVars, getenv)
 	if e.BaseURL == "" {
-		e.URLSource, e.BaseURL = "base_url in "+p.tableName(), cmp.Or(p.table.BaseURL, p.url)
+		e.URLSource = "base_url in " + p.tableName()
+		e.BaseURL = cmp.Or(p.table.BaseURL, p.url)
 		if p.table.BaseURL == "" && len(p.urlVars) > 0 {
 			e.URLSource = p.urlVars[0]
 		}
@@ -106,7 +107,8 @@ func ollamaURL(address string) string {
 	if err != nil {
 		return address
 	}
-	host, port := u.Hostname(), u.Port()
+	host := u.Hostname()
+	port := u.Port()
 	if host == "" || net.ParseIP(host).IsUnspecified() {
 		host = "127.0.0.1"
 	}

@@ -53,9 +53,11 @@ func New(settings config.Settings, getenv func(string) string) *Set {
 			s.find(providerName).named.Store(true)
 		}
 	}
-	secrets, client := s.Secrets(), wire.Client(s.transport)
+	secrets := s.Secrets()
+	client := wire.Client(s.transport)
 	for _, p := range s.providers {
-		p.endpoint.Secrets, p.endpoint.HTTP = secrets, client
+		p.endpoint.Secrets = secrets
+		p.endpoint.HTTP = client
 		p.client = sync.OnceValues(func() (model.Model, error) { return s.connect(p) })
 	}
 	return s

@@ -39,7 +39,8 @@ func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
 	}
 	project := cmp.Or(s.getenv("ANTHROPIC_VERTEX_PROJECT_ID"), s.getenv("GOOGLE_CLOUD_PROJECT"))
 	if project == "" {
-		if project, _ = account.ProjectID(context.Background()); project == "" {
+		project, _ = account.ProjectID(context.Background())
+		if project == "" {
 			return nil, failure(event.FaultAccess, "vertex needs a project. Set GOOGLE_CLOUD_PROJECT")
 		}
 	}

@@ -48,7 +48,8 @@ func Sender(e *wire.Endpoint, path string) wire.Sender {
 
 func rerouted(path string) option.RequestOption {
 	return option.WithMiddleware(func(r *http.Request, next option.MiddlewareNext) (*http.Response, error) {
-		if r.URL.Path = strings.TrimSuffix(r.URL.Path, route) + path; r.URL.RawPath != "" {
+		r.URL.Path = strings.TrimSuffix(r.URL.Path, route) + path
+		if r.URL.RawPath != "" {
 			r.URL.RawPath = strings.TrimSuffix(r.URL.RawPath, route) + path
 		}
 		return next(r)

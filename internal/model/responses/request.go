@@ -144,13 +144,15 @@ func (r *request) addReply(m event.Message) {
 			continue
 		}
 		linked = linked && it.ID != "" && len(it.ID) <= maxID
-		if items = append(items, it); b.Kind != event.ReasoningBlock {
+		items = append(items, it)
+		if b.Kind != event.ReasoningBlock {
 			end = len(items)
 		}
 	}
 	for _, it := range items[:end] {
 		if !linked {
-			it.ID, it.Status = "", ""
+			it.ID = ""
+			it.Status = ""
 		}
 		if linked || it.Type != "reasoning" {
 			r.Input = append(r.Input, it)

@@ -66,7 +66,8 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 func (s *decoder) part(d *wire.Draft, index int, it item) *wire.Part {
 	if kind, known := kinds[it.Type]; known && s.parts[index] == nil {
 		s.parts[index] = d.Open(kind)
-		s.parts[index].ID, s.parts[index].Name = it.CallID, it.Name
+		s.parts[index].ID = it.CallID
+		s.parts[index].Name = it.Name
 	}
 	return s.parts[index]
 }
@@ -78,7 +79,8 @@ func (s *decoder) settle(d *wire.Draft, index int, it item) {
 		return
 	}
 	d.Alive()
-	p.ID, p.Name = it.CallID, it.Name
+	p.ID = it.CallID
+	p.Name = it.Name
 	p.Native = native{ID: it.ID, Phase: it.Phase, Summary: it.Summary, Encrypted: it.Encrypted}
 	p.Text.Reset()
 	p.Text.WriteString(it.Arguments)
@@ -87,7 +89,8 @@ func (s *decoder) settle(d *wire.Draft, index int, it item) {
 	for _, c := range append(summary, it.Content...) {
 		p.Text.WriteString(c.Text)
 		if c.Type == "refusal" {
-			d.Stop, d.Detail = event.Refused, c.Refusal
+			d.Stop = event.Refused
+			d.Detail = c.Refusal
 		}
 	}
 	if p.Kind == event.CallBlock && it.Status == "incomplete" {
@@ -103,20 +106,24 @@ func (s *decoder) end(d *wire.Draft, kind string, r response) error {
 		return wire.StreamError(r.Error)
 	}
 	if len(d.Parts) == 0 || len(s.parts) > 0 && len(r.Output) > 0 { // items came unfinished, or only here
-		d.Parts, s.parts = nil, map[int]*wire.Part{}
+		d.Parts = nil
+		s.parts = map[int]*wire.Part{}
 		for i, it := range r.Output {
 			s.settle(d, i, it)
 		}
 	}
-	d.Whole, d.Over = true, true
+	d.Whole = true
+	d.Over = true
 	switch reason := r.Incomplete.Reason; {
 	case reason == "content_filter":
-		d.Stop, d.Detail = event.Refused, reason
+		d.Stop = event.Refused
+		d.Detail = reason
 	case d.Stop != "":
 	case reason == "max_output_tokens":
 		d.Stop = event.CutOff
 	case kind == "response.incomplete":
-		d.Stop, d.Detail = event.Garbled, "the reply is incomplete: "+reason
+		d.Stop = event.Garbled
+		d.Detail = "the reply is incomplete: " + reason
 	default:
 		d.Stop = event.Finished
 	}

@@ -98,11 +98,13 @@ func (d *Draft) reply(req model.Request) model.Reply {
 	calls := msg.Calls()
 	switch {
 	case d.Stop == event.Finished, d.Stop == "" && len(calls) > 0:
-		reply.Stop, reply.Detail = event.Finished, ""
+		reply.Stop = event.Finished
+		reply.Detail = ""
 		assignIDs(msg, req.Messages)
 		return reply
 	case d.Stop == "":
-		reply.Stop, reply.Detail = event.Garbled, "the reply ended for an unknown reason: \""+d.Detail+"\""
+		reply.Stop = event.Garbled
+		reply.Detail = "the reply ended for an unknown reason: \"" + d.Detail + "\""
 	case d.Stop == event.CutOff && len(calls) > 0:
 		reply.Detail = "the output limit was reached in a call to " + calls[len(calls)-1].Name
 	case d.Stop == event.CutOff:
@@ -175,6 +177,7 @@ func Disjoint(prompt, cacheRead, cacheWrite, output int64) *event.Usage {
 	if prompt <= 0 && output <= 0 {
 		return nil
 	}
-	cacheRead, cacheWrite = max(cacheRead, 0), max(cacheWrite, 0)
+	cacheRead = max(cacheRead, 0)
+	cacheWrite = max(cacheWrite, 0)
 	return &event.Usage{Input: max(prompt-cacheRead-cacheWrite, 0), CacheRead: cacheRead, CacheWrite: cacheWrite, Output: max(output, 0)}
 }

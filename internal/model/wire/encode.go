@@ -43,11 +43,13 @@ func unescape(src []byte) []byte {
 		}
 		if src[i+1] == 'u' {
 			if char, ok := needless[string(src[i:i+6])]; ok {
-				out, src = append(append(out, src[:i]...), char...), src[i+6:]
+				out = append(append(out, src[:i]...), char...)
+				src = src[i+6:]
 				continue
 			}
 		}
-		out, src = append(out, src[:i+2]...), src[i+2:]
+		out = append(out, src[:i+2]...)
+		src = src[i+2:]
 	}
 }
 
@@ -168,7 +170,9 @@ func FunctionTools(specs []event.ToolSpec) []FunctionTool {
 	for i, spec := range specs {
 		tools[i].Type = "function"
 		f := &tools[i].Function
-		f.Name, f.Description, f.Parameters = spec.Name, spec.Description, spec.Schema
+		f.Name = spec.Name
+		f.Description = spec.Description
+		f.Parameters = spec.Schema
 	}
 	return tools
 }

@@ -112,7 +112,8 @@ func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (m
 		err = errStalled
 	}
 	fault := e.Classify(req.Model, err)
-	fault.Began, fault.Usage = began, draft.Usage
+	fault.Began = began
+	fault.Usage = draft.Usage
 	return model.Reply{}, fault
 }
 

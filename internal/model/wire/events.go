@@ -70,7 +70,8 @@ func splitEvents(lines *bufio.Scanner, emit func([]byte) error) error {
 	framed := false
 	flush := func() error {
 		whole := bytes.TrimSpace(data)
-		if data = data[:0]; len(whole) == 0 {
+		data = data[:0]
+		if len(whole) == 0 {
 			return nil
 		}
 		return emit(whole)
@@ -79,7 +80,8 @@ func splitEvents(lines *bufio.Scanner, emit func([]byte) error) error {
 		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
 		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
 		case "data":
-			framed, data = true, append(append(data, value...), '\n')
+			framed = true
+			data = append(append(data, value...), '\n')
 		case "", "event", "id", "retry":
 		default:
 			stray = append(append(stray, line...), '\n')

@@ -114,7 +114,8 @@ func (e *Endpoint) Address() string {
 	if err != nil {
 		return ""
 	}
-	u.User, u.RawQuery = nil, ""
+	u.User = nil
+	u.RawQuery = ""
 	return u.String()
 }
 

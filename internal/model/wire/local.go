@@ -19,7 +19,8 @@ func RecoverCalls(req model.Request, reply model.Reply) model.Reply {
 	}
 	reading := printed.Read(reply.Message.Text(), req.Tools)
 	if reading.Problem != "" {
-		reply.Stop, reply.Detail = event.Garbled, reading.Problem
+		reply.Stop = event.Garbled
+		reply.Detail = reading.Problem
 	}
 	if len(reading.Calls) == 0 {
 		return reply
@@ -65,7 +66,9 @@ func MeasureShortfall(req model.Request, usage *event.Usage) (Shortfall, bool) {
 			s.fresh = 0
 		}
 		tokens := size(m) / bytesPerToken
-		s.Sent, s.fresh, s.largest = s.Sent+tokens, s.fresh+tokens, max(s.largest, tokens)
+		s.Sent = s.Sent + tokens
+		s.fresh = s.fresh + tokens
+		s.largest = max(s.largest, tokens)
 	}
 	return s, s.Sent > smallestWindow && s.Exceeds(s.Read)
 }

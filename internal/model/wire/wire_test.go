@@ -91,7 +91,8 @@ func TestOnlyOutputFeedsTheWatchdog(t *testing.T) {
 				return &http.Response{Body: r}, nil
 			}
 			_, err := (&Endpoint{Idle: time.Minute}).Stream(t.Context(), model.Request{}, Exchange{Send: send, Decode: func(d *Draft, data []byte) error {
-				if d.Whole = string(data) == "end"; string(data) == "word" {
+				d.Whole = string(data) == "end"
+				if string(data) == "word" {
 					d.Append(event.TextBlock, "word")
 				}
 				return nil

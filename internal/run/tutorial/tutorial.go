@@ -26,7 +26,9 @@ func Steps(file, text string) (steps []Step) {
 			continue
 		}
 		info := strings.TrimLeft(opening, opening[:1])
-		fence, indent, first := opening[:len(opening)-len(info)], lines[i][:len(lines[i])-len(opening)], i+2
+		fence := opening[:len(opening)-len(info)]
+		indent := lines[i][:len(lines[i])-len(opening)]
+		first := i + 2
 		var body []string
 		for i++; i < len(lines) && !closes(lines[i], fence); i++ {
 			body = append(body, strings.TrimPrefix(lines[i], indent))

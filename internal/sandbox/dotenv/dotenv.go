@@ -17,7 +17,8 @@ func Parse(text string, getenv func(string) string) ([]Variable, error) {
 	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
 	p := &parser{rest: text, getenv: getenv}
 	for {
-		if p.rest = strings.TrimLeft(p.rest, " \t\r\n"); p.rest == "" {
+		p.rest = strings.TrimLeft(p.rest, " \t\r\n")
+		if p.rest == "" {
 			return p.variables, nil
 		}
 		start := len(text) - len(p.rest)

@@ -19,7 +19,8 @@ type Client struct {
 // NewClient returns a Client to the allowed hosts or, if open, to all.
 func NewClient(allowed []Host, open bool, getenv func(string) string) *Client {
 	gate := New(allowed, getenv)
-	gate.transport.DisableKeepAlives, gate.transport.DisableCompression = true, false
+	gate.transport.DisableKeepAlives = true
+	gate.transport.DisableCompression = false
 	return &Client{gate, open}
 }
 

@@ -28,7 +28,8 @@ type Repository struct {
 
 // Find returns the repository whose top is root.
 func Find(root string) (r Repository, ok bool) {
-	r.Root, r.Dir = root, filepath.Join(root, ".git")
+	r.Root = root
+	r.Dir = filepath.Join(root, ".git")
 	if target, ok := strings.CutPrefix(readText(r.Dir), "gitdir:"); ok {
 		r.Dir = from(root, target)
 	}

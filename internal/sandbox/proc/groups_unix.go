@@ -34,7 +34,9 @@ const groupMark = "TENON_GROUP"
 
 func scriptCommand(script, name, value string) *exec.Cmd {
 	cmd := exec.Command("/bin/sh", "-c", script, "watchdog", name, value)
-	cmd.Env, cmd.Dir, cmd.SysProcAttr = []string{"PATH=/bin:/usr/bin"}, "/", &syscall.SysProcAttr{Setsid: true}
+	cmd.Env = []string{"PATH=/bin:/usr/bin"}
+	cmd.Dir = "/"
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	return cmd
 }
 
@@ -72,7 +74,8 @@ func (l *groupLauncher) ensureWatchdog() error {
 	if err != nil {
 		return fmt.Errorf("start the watchdog for commands: %w", err)
 	}
-	l.watchdog, l.toWatchdog = cmd, input
+	l.watchdog = cmd
+	l.toWatchdog = input
 	return nil
 }
 

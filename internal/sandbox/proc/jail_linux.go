@@ -66,8 +66,10 @@ func (j *Jail) apply(process *exec.Cmd, wrapper []string) (release func(), err e
 		return nil, err
 	}
 	process.ExtraFiles = append(process.ExtraFiles, self)
-	process.Path, process.Args = wrapper[0], append(slices.Clone(wrapper), fmt.Sprint("/proc/self/fd/", reaper.Program))
-	process.Stderr, process.WaitDelay = new(bytes.Buffer), time.Second
+	process.Path = wrapper[0]
+	process.Args = append(slices.Clone(wrapper), fmt.Sprint("/proc/self/fd/", reaper.Program))
+	process.Stderr = new(bytes.Buffer)
+	process.WaitDelay = time.Second
 	return func() { self.Close() }, nil
 }
 

@@ -143,7 +143,8 @@ func (l *jobLauncher) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	job := l.outer
-	l.closed, l.outer = true, 0
+	l.closed = true
+	l.outer = 0
 	if job == 0 {
 		return nil
 	}

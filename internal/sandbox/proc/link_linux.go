@@ -116,7 +116,8 @@ func (l *reaperLink) start(p program) (child, error) {
 		return child{}, errNotDelivered
 	}
 	command := reaper.Command{Dir: p.dir, Args: p.args, Env: append(withoutTag(p.env), reaper.Tag(l.tag, id))}
-	pipes, pid := []int{int(p.stdout.Fd()), int(p.stderr.Fd())}, make(chan int, 1)
+	pipes := []int{int(p.stdout.Fd()), int(p.stderr.Fd())}
+	pid := make(chan int, 1)
 	if p.stdin != nil {
 		pipes = append(pipes, int(p.stdin.Fd()))
 		l.mu.Lock()

@@ -60,7 +60,8 @@ func (process *Process) launch(l launcher, p program) error {
 		}
 		end = func() ending { return e }
 	}
-	process.Wait, process.Terminate = func() (int, error) { return end().exit.Code, end().err }, started.terminate
+	process.Wait = func() (int, error) { return end().exit.Code, end().err }
+	process.Terminate = started.terminate
 	return nil
 }
 

@@ -25,7 +25,8 @@ func scriptArgs(shell, script string) ([]string, error) {
 	var joined strings.Builder
 	for script != "" {
 		n := min(len(script), maxArgument)
-		parts, script = append(parts, script[:n]), script[n:]
+		parts = append(parts, script[:n])
+		script = script[n:]
 		fmt.Fprintf(&joined, "${%d}", len(parts))
 	}
 	return append([]string{"-c", `eval "set --; ` + joined.String() + `"`, name}, parts...), nil

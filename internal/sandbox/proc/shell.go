@@ -149,7 +149,8 @@ func (s *Shell) Run(ctx context.Context, c Command) (Exit, error) {
 		return Exit{}, fmt.Errorf("open output pipes: %w", err)
 	}
 	defer out.finish()
-	p.stdout, p.stderr = out.stdout.writeEnd, out.stderr.writeEnd
+	p.stdout = out.stdout.writeEnd
+	p.stderr = out.stderr.writeEnd
 	started, err := s.launcher.start(p)
 	out.closeWriteEnds()
 	if err != nil {

@@ -87,7 +87,8 @@ type trigger struct {
 }
 
 func (w *trigger) Write(p []byte) (int, error) {
-	if w.text += string(p); strings.Contains(w.text, "ready") {
+	w.text += string(p)
+	if strings.Contains(w.text, "ready") {
 		w.fire()
 	}
 	return len(p), nil

@@ -50,7 +50,8 @@ func repairClaude(scope string) bool {
 	for _, under := range []string{scope, filepath.Join(scope, "claude-code", "node_modules", "@anthropic-ai")} {
 		for _, platform := range []string{"claude-code-win32-x64", "claude-code-win32-arm64"} {
 			whole := filepath.Join(under, platform, name)
-			if restore(whole, setAside); sizeOf(whole) > largestStub && os.Link(whole, program+".new") == nil {
+			restore(whole, setAside)
+			if sizeOf(whole) > largestStub && os.Link(whole, program+".new") == nil {
 				return os.Rename(program+".new", program) == nil
 			}
 		}

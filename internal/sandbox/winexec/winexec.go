@@ -44,7 +44,8 @@ func Unshim(path, node string) (program string, args []string, err error) {
 	if err != nil {
 		return path, nil, err
 	}
-	folder, target := filepath.Dir(path), shimTarget(string(text))
+	folder := filepath.Dir(path)
+	target := shimTarget(string(text))
 	if target == "" {
 		return path, nil, fmt.Errorf("%s is a batch file that names no program; give the path of the .exe instead", path)
 	}

@@ -84,14 +84,16 @@ func (t *transcript) begin(worker, call, title string, options ...sdk.ToolCallSt
 		title = worker + ": " + title
 	}
 	update := sdk.StartToolCall(t.newID(), screen.Line(t.secrets.Mask(title), titleWidth), options...)
-	t.calls.open, t.inMessage = append(t.calls.open, openCall{worker, call, t.newID()}), false
+	t.calls.open = append(t.calls.open, openCall{worker, call, t.newID()})
+	t.inMessage = false
 	t.send(update)
 	return update.ToolCall
 }
 
 // end returns the call's id, which is empty if it was not open.
 func (t *transcript) end(worker, call string, failed bool, content []sdk.ToolCallContent) sdk.ToolCallId {
-	id, status := t.openID(worker, call), sdk.ToolCallStatusCompleted
+	id := t.openID(worker, call)
+	status := sdk.ToolCallStatusCompleted
 	if failed {
 		status = sdk.ToolCallStatusFailed
 	}
@@ -158,8 +160,11 @@ func (t *transcript) finished(worker string, b *event.ToolFinished) {
 		t.calls.due = slices.DeleteFunc(t.calls.due, func(c event.Call) bool { return c.ID == b.CallID })
 	}
 	output := t.verbatim(b.Text)
-	if id := t.end(worker, b.CallID, b.Failed, output); b.Touched {
-		if t.calls.writer, t.calls.output = id, output; tool.Writes(b.Tool) && !b.Failed {
+	id := t.end(worker, b.CallID, b.Failed, output)
+	if b.Touched {
+		t.calls.writer = id
+		t.calls.output = output
+		if tool.Writes(b.Tool) && !b.Failed {
 			t.calls.output = nil
 		}
 	}

@@ -42,7 +42,8 @@ func readPrompt(blocks []sdk.ContentBlock, dir string) (task run.Task, err error
 			return task, errors.New("a prompt may hold only text, links, files and images")
 		}
 	}
-	if task.Text = strings.TrimSpace(sentence(words)); task.Text == "" {
+	task.Text = strings.TrimSpace(sentence(words))
+	if task.Text == "" {
 		return task, errors.New("the prompt has no text; say what to do")
 	}
 	if len(attached) > run.MaxAttachments {

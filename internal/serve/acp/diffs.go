@@ -25,7 +25,8 @@ const (
 // changed adds a checkpoint's diffs to the call that made them. They come from the trees, so a command's edits show too.
 func (t *transcript) changed(c *event.Checkpoint) {
 	id, content := t.calls.writer, t.calls.output
-	t.calls.writer, t.calls.output = "", nil
+	t.calls.writer = ""
+	t.calls.output = nil
 	if len(c.Changes) == 0 || c.Outside {
 		return
 	}
@@ -48,7 +49,8 @@ func (t *transcript) changed(c *event.Checkpoint) {
 		return
 	}
 	title := "Files changed"
-	if t.inMessage = false; c.Undo {
+	t.inMessage = false
+	if c.Undo {
 		title = "Files put back by tenon undo"
 	}
 	t.send(sdk.StartToolCall(t.newID(), title, sdk.WithStartKind(sdk.ToolKindEdit), sdk.WithStartStatus(sdk.ToolCallStatusCompleted),

@@ -26,7 +26,8 @@ func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (pa
 	if err != nil {
 		return page, failure(err)
 	}
-	if page.Sessions = []sdk.SessionInfo{}; len(ids) == pageSize {
+	page.Sessions = []sdk.SessionInfo{}
+	if len(ids) == pageSize {
 		page.NextCursor = &ids[pageSize-1]
 	}
 	for _, id := range ids {

@@ -30,7 +30,8 @@ func (p *plan) add(body event.Body) bool {
 		if b.Restart {
 			p.visited = nil
 		}
-		p.visited, p.open = append(p.visited, b.Stage), true
+		p.visited = append(p.visited, b.Stage)
+		p.open = true
 	case *event.StageEnded:
 		p.open = false
 		return false
@@ -56,7 +57,8 @@ func (p *plan) entries() (entries []sdk.PlanEntry) {
 		return entries
 	}
 	last := len(entries) - 1
-	if entries[last].Status = sdk.PlanEntryStatusInProgress; p.resting {
+	entries[last].Status = sdk.PlanEntryStatusInProgress
+	if p.resting {
 		entries[last].Status = sdk.PlanEntryStatusPending
 	}
 	for _, name := range p.ahead(p.visited[last]) {

@@ -72,7 +72,8 @@ func questionText(q *event.QuestionAsked) string {
 
 func (t *transcript) answered(b *event.QuestionAnswered) {
 	q := t.question
-	if t.question = nil; q == nil {
+	t.question = nil
+	if q == nil {
 		return
 	}
 	if q.typed && !b.Unanswered {

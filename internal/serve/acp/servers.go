@@ -20,7 +20,8 @@ func readServers(given []sdk.McpServer) (map[string]config.MCPServer, error) {
 		var server config.MCPServer
 		switch {
 		case g.Stdio != nil:
-			name, server = g.Stdio.Name, config.MCPServer{Command: append([]string{g.Stdio.Command}, g.Stdio.Args...), Env: map[string]string{}}
+			name = g.Stdio.Name
+			server = config.MCPServer{Command: append([]string{g.Stdio.Command}, g.Stdio.Args...), Env: map[string]string{}}
 			for _, v := range g.Stdio.Env {
 				server.Env[v.Name] = v.Value
 			}

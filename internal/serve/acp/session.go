@@ -126,7 +126,8 @@ func (s *session) load(ctx context.Context) error {
 // catchUp shows the stored events that the editor has not seen, such as those of `tenon msg` in a terminal.
 func (s *session) catchUp(ctx context.Context) error {
 	for n := max(s.runs, 1); ; n++ {
-		id, after := s.runID(n), int64(0)
+		id := s.runID(n)
+		after := int64(0)
 		if has, err := s.Host.Store.Has(id); err != nil || !has {
 			return err
 		}

@@ -85,7 +85,8 @@ func (t *transcript) add(e event.Event) {
 }
 
 func (t *transcript) userSaid(text string, images ...event.Image) {
-	t.said, t.inMessage = append(t.said, "User: "+window.CutMiddle(text, maxSaidBytes)), false
+	t.said = append(t.said, "User: "+window.CutMiddle(text, maxSaidBytes))
+	t.inMessage = false
 	if t.echoed {
 		t.echoed = false
 		return
@@ -131,7 +132,9 @@ func describeReceipt(r event.Receipt) string {
 		}
 		return "_No file was changed. Run " + r.Run + ", " + cost + "._"
 	}
-	if r.Task, r.Dir = "", ""; !r.Contradicted {
+	r.Task = ""
+	r.Dir = ""
+	if !r.Contradicted {
 		r.Summary = ""
 	}
 	var text strings.Builder

@@ -72,13 +72,16 @@ func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Rece
 	t := &turn{session: s, backlog: make(chan func(), maxBacklog)}
 	t.ctx, t.stop = context.WithCancel(ctx)
 	defer t.stop()
-	displaying, shown := false, make(chan struct{})
+	displaying := false
+	shown := make(chan struct{})
 	err = s.drive(func() error {
 		r, err := t.open(task)
 		if err != nil {
 			return err
 		}
-		s.transcript.secrets, s.transcript.echoed, displaying = r.Secrets(), true, true
+		s.transcript.secrets = r.Secrets()
+		s.transcript.echoed = true
+		displaying = true
 		go t.display(shown)
 		if receipt, err = r.Drive(t.ctx); err != nil {
 			err = fmt.Errorf("%w. The run is interrupted; once that is mended, send another prompt", err)
@@ -125,7 +128,8 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 		}
 		return run.Resume(t.ctx, t.Host, id, t.connect(options), t.transcript.inputs(task.Text)...)
 	}
-	if task.Blueprint = t.blueprint(mode); task.Blueprint == nil {
+	task.Blueprint = t.blueprint(mode)
+	if task.Blueprint == nil {
 		return nil, t.refuseMode(mode)
 	}
 	options, err := t.options(nil)
@@ -142,7 +146,8 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 
 // connect ties a run to the editor.
 func (t *turn) connect(options run.Options) run.Options {
-	options.Ask, options.Conversation = t.ask, true
+	options.Ask = t.ask
+	options.Conversation = true
 	options.Watch = func(r store.Record) { t.show(func() { t.transcript.add(r.Event) }) }
 	options.Progress = func(p model.Progress) { t.show(func() { t.transcript.stream(p) }) }
 	options.Checking = func(step string) { t.show(func() { t.transcript.checking(step) }) }

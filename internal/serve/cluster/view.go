@@ -40,7 +40,8 @@ func digests(paths []string, salt string) (hidden []string) {
 	for _, path := range paths {
 		parts := strings.Split(strings.ToLower(path), "/")
 		for i, part := range parts {
-			if sum := sha256.Sum256([]byte(salt + part)); path != "." {
+			sum := sha256.Sum256([]byte(salt + part))
+			if path != "." {
 				parts[i] = fmt.Sprintf("%x", sum[:6])
 			}
 		}

@@ -56,7 +56,8 @@ func (c *Client) Work(ctx context.Context, config Worker) error {
 		joined.RegisterActivity(&steps{w})
 		return joined
 	}
-	control, work := join(controlQueue(c.settings.TaskQueue), maxListened, true), join(c.settings.TaskQueue, config.Places, false)
+	control := join(controlQueue(c.settings.TaskQueue), maxListened, true)
+	work := join(c.settings.TaskQueue, config.Places, false)
 	control.RegisterWorkflowWithOptions(driveLoop, workflow.RegisterOptions{Name: loopWorkflow})
 	control.RegisterWorkflowWithOptions(driveRun, workflow.RegisterOptions{Name: runWorkflow})
 	err := errors.Join(control.Start(), work.Start())
@@ -71,7 +72,8 @@ func (c *Client) Work(ctx context.Context, config Worker) error {
 	var stopping sync.WaitGroup
 	stopping.Go(control.Stop)
 	stopping.Go(work.Stop)
-	if stopping.Wait(); err != nil {
+	stopping.Wait()
+	if err != nil {
 		return fmt.Errorf("work on the task queue %s: %w", c.settings.TaskQueue, err)
 	}
 	return nil

@@ -168,11 +168,13 @@ func (c *coordinator) launch(step, lane string) {
 	if step == "Land" {
 		lands = 1
 	}
-	c.busy[lane], c.landing = true, c.landing+lands
+	c.busy[lane] = true
+	c.landing = c.landing + lands
 	done := c.start(c.work, c.Queue, step, lane)
 	workflow.Go(c.ctx, func(ctx workflow.Context) {
 		_ = done.Get(ctx, nil) // only a stop fails it
 		delete(c.busy, lane)
-		c.landing, c.news = c.landing-lands, true
+		c.landing = c.landing - lands
+		c.news = true
 	})
 }

@@ -17,7 +17,8 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (progress fun
 		return func(string) {}, func() {}
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	steps, done := make(chan string), make(chan struct{})
+	steps := make(chan string)
+	done := make(chan struct{})
 	go func() {
 		defer close(done)
 		for count, step := 1.0, "Reading the change"; ; count++ {

@@ -28,7 +28,8 @@ type choices struct {
 func (s *Server) blueprintOf(c choices) (*blueprint.Blueprint, error) {
 	var names []string
 	for _, b := range s.Blueprints {
-		if names = append(names, b.Name); strings.EqualFold(b.Name, cmp.Or(strings.TrimSpace(c.Blueprint), b.Name)) {
+		names = append(names, b.Name)
+		if strings.EqualFold(b.Name, cmp.Or(strings.TrimSpace(c.Blueprint), b.Name)) {
 			return b, nil
 		}
 	}
@@ -52,7 +53,8 @@ func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) 
 func (s *Server) withinBudget(flags map[string]string, repo *config.RepoSource) (run.Options, error) {
 	options, err := s.Options(flags, repo)
 	if err == nil && options.Settings.MaxCost > s.Settings.MaxCost {
-		options.Settings.MaxCost, options.Flags["max_cost"] = s.Settings.MaxCost, fmt.Sprint(s.Settings.MaxCost)
+		options.Settings.MaxCost = s.Settings.MaxCost
+		options.Flags["max_cost"] = fmt.Sprint(s.Settings.MaxCost)
 	}
 	return options, err
 }

@@ -141,14 +141,16 @@ func (d *desk) start(id string, needsPlace bool, work func()) bool {
 
 // launch is called with the lock held, and the run counted as held.
 func (d *desk) launch(id string, takesPlace bool, work func()) {
-	if d.forgetTimer(id); takesPlace {
+	d.forgetTimer(id)
+	if takesPlace {
 		d.busy++
 	}
 	d.work.Go(func() {
 		work()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		if d.held[id]--; d.held[id] == 0 {
+		d.held[id]--
+		if d.held[id] == 0 {
 			delete(d.held, id)
 		}
 		if takesPlace {
@@ -260,7 +262,8 @@ func (d *desk) tend(id string) {
 func (d *desk) later(id string, due time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.forgetTimer(id); !due.IsZero() && !d.draining {
+	d.forgetTimer(id)
+	if !due.IsZero() && !d.draining {
 		// Timers stand still while a laptop sleeps, so a long wait is looked at now and then.
 		d.timers[id] = time.AfterFunc(min(time.Until(due), 10*time.Minute), func() { d.tend(id) })
 	}

@@ -66,7 +66,8 @@ func (s *Server) admitJob(r *http.Request, id string, job role.Job) (*run.Run, e
 	task := run.Task{Text: job.Task, Dir: s.Dir, Blueprint: s.Blueprints[0], Lane: &run.Lane{Run: id, Branch: jobBranch(id), Base: job.Base}}
 	commits := []string{job.Base}
 	if job.Work != "" {
-		task.Lane.Work, commits = &event.Patch{From: job.Base, To: job.Work}, append(commits, job.Work)
+		task.Lane.Work = &event.Patch{From: job.Base, To: job.Work}
+		commits = append(commits, job.Work)
 	}
 	for _, commit := range commits {
 		if known, err := repo.HasCommit(ctx, commit); err != nil || !known {
@@ -78,7 +79,8 @@ func (s *Server) admitJob(r *http.Request, id string, job role.Job) (*run.Run, e
 		task.Blueprint = task.Blueprint.WithDecisions()
 	}
 	options, err := s.optionsOf(r, choices{}, s.jobFlags(job))
-	if options.Parks = true; err != nil {
+	options.Parks = true
+	if err != nil {
 		return nil, err
 	}
 	// An earlier try may have been cut off before the job was stored, or have been made on a disk that is lost.

@@ -70,7 +70,8 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 
 func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 	given := slices.DeleteFunc([]string{body.Task, body.Goal, body.Backlog, body.SRD, body.Issues}, func(text string) bool { return strings.TrimSpace(text) == "" })
-	if work.Dir = s.Dir; len(given) != 1 {
+	work.Dir = s.Dir
+	if len(given) != 1 {
 		return work, badRequest("give exactly one of goal, backlog (Markdown), srd (YAML) and issues (a label)")
 	}
 	switch text := given[0]; text {
@@ -87,7 +88,8 @@ func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 		work.Label = strings.TrimSpace(text)
 		work.Source = "the issues labelled " + work.Label
 	default:
-		work.Source, work.Goal = "a goal", strings.TrimSpace(text)
+		work.Source = "a goal"
+		work.Goal = strings.TrimSpace(text)
 	}
 	return work, err
 }
@@ -171,7 +173,8 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	if body.Text = strings.TrimSpace(body.Text); body.Text == "" {
+	body.Text = strings.TrimSpace(body.Text)
+	if body.Text == "" {
 		return badRequest(`the message is empty; send {"text": "what to say"}, with "lane" for one lane alone`)
 	}
 	board, err := loop.Read(s.journal, id)
@@ -185,7 +188,8 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 	for _, lane := range board.Report(s.journal).Lanes {
 		if lane.Status == event.LaneWorking && (body.Lane == "" || strings.EqualFold(lane.ID, body.Lane)) {
 			taken, err := run.Send(r.Context(), s.journal, lane.Run, store.Message, body.Text)
-			if heard = heard || taken; err != nil {
+			heard = heard || taken
+			if err != nil {
 				return err
 			}
 		}

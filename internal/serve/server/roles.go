@@ -98,7 +98,8 @@ func (s *Server) checkRole() error {
 		return c.result
 	}
 	refused, detail := s.examine()
-	if c.result, c.at = refused, time.Now(); detail == nil {
+	c.result, c.at = refused, time.Now()
+	if detail == nil {
 		c.logged = ""
 	} else if detail.Error() != c.logged {
 		c.logged = detail.Error()

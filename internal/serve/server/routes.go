@@ -65,10 +65,12 @@ func (s *Server) routes() []route {
 }
 
 func (s *Server) handler() http.Handler {
-	mux, methods := http.NewServeMux(), map[string][]string{}
+	mux := http.NewServeMux()
+	methods := map[string][]string{}
 	add := func(pattern string, h handler) { mux.Handle(pattern, s.metrics.timed(pattern, s.answering(h))) }
 	for _, r := range s.routes() {
-		if methods[r.path] = append(methods[r.path], r.method); r.open {
+		methods[r.path] = append(methods[r.path], r.method)
+		if r.open {
 			add(r.method+" "+r.path, r.handle)
 		} else {
 			add(r.method+" "+r.path, s.guard.sameSite(s.guard.authorized(r.handle)))

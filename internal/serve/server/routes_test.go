@@ -54,7 +54,8 @@ func TestTheDescriptionListsJustTheFieldsThatAreTaken(t *testing.T) {
 			described = append(described, field)
 		}
 		slices.Sort(taken)
-		if slices.Sort(described); !slices.Equal(taken, described) {
+		slices.Sort(described)
+		if !slices.Equal(taken, described) {
 			t.Errorf("%s takes %v, and is described with %v", name, taken, described)
 		}
 	}

@@ -54,7 +54,8 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) error {
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	if body.Task = strings.TrimSpace(body.Task); body.Task == "" {
+	body.Task = strings.TrimSpace(body.Task)
+	if body.Task == "" {
 		return badRequest(`the task is empty; send {"task": "what to do"}`)
 	}
 	id, err := s.once(r, body, func(row store.Served) (string, error) {
@@ -77,7 +78,8 @@ func (s *Server) admit(r *http.Request, body runRequest) (*run.Run, error) {
 		return nil, err
 	}
 	options, err := s.optionsOf(r, body.choices, map[string]string{})
-	if options.Parks = true; err != nil {
+	options.Parks = true
+	if err != nil {
 		return nil, err
 	}
 	return run.Admit(context.WithoutCancel(r.Context()), s.Host, run.Task{Text: body.Task, Dir: s.Dir, Blueprint: b}, options)
@@ -88,7 +90,9 @@ func (s *Server) receipt(id string) (event.Receipt, error) {
 	due := s.desk.holds(id)
 	receipt, err := s.journal.Receipt(id)
 	if receipt.Status == event.Interrupted && (due || s.desk.holds(id)) {
-		receipt.Status, receipt.Cause, receipt.Reason = event.Running, event.CauseQueued, "it goes on once the server has a free place"
+		receipt.Status = event.Running
+		receipt.Cause = event.CauseQueued
+		receipt.Reason = "it goes on once the server has a free place"
 	}
 	return receipt, err
 }

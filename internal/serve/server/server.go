@@ -106,7 +106,8 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	go s.watchOthers()
 	go s.tuneCollector(ctx)
 	err := s.desk.recover()
-	if s.ready.Store(true); err == nil {
+	s.ready.Store(true)
+	if err == nil {
 		select {
 		case <-ctx.Done():
 		case <-s.exiting:

@@ -57,7 +57,8 @@ func (s *Server) message(w http.ResponseWriter, r *http.Request, id string) erro
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	if body.Text = strings.TrimSpace(body.Text); body.Text == "" {
+	body.Text = strings.TrimSpace(body.Text)
+	if body.Text == "" {
 		return badRequest(`the message is empty; send {"text": "what to say"}`)
 	}
 	return s.tell(w, r, id, store.Message, body.Text)

@@ -48,7 +48,8 @@ func (all *readers) join(run string) (bell chan struct{}, leave func()) {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		all.count--
-		if delete(all.byRun[run], bell); len(all.byRun[run]) == 0 {
+		delete(all.byRun[run], bell)
+		if len(all.byRun[run]) == 0 {
 			delete(all.byRun, run)
 		}
 	}
@@ -91,7 +92,8 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, id string) error
 			return nil //nolint:nilerr // the reader comes back with its last id
 		}
 		if len(lines) > 0 || time.Since(sent) >= keepAlive {
-			if sent = time.Now(); send(w, frames(lines)) != nil {
+			sent = time.Now()
+			if send(w, frames(lines)) != nil {
 				return nil //nolint:nilerr // the reader has gone
 			}
 		}

@@ -98,7 +98,8 @@ func (h *webhook) post(r store.Record, done func()) {
 	}
 	h.pending[id] = true
 	h.work.Go(func() {
-		if h.deliver(id, body); h.ctx.Err() == nil {
+		h.deliver(id, body)
+		if h.ctx.Err() == nil {
 			done()
 		}
 		h.mu.Lock()
@@ -118,7 +119,8 @@ func (h *webhook) isSending(r store.Record) bool {
 func (h *webhook) deliver(id string, body []byte) {
 	for attempt, pause := 1, time.Second; ; attempt, pause = attempt+1, 2*pause {
 		err := h.attempt(id, body)
-		if h.s.metrics.delivered(err == nil); err == nil || h.ctx.Err() != nil {
+		h.s.metrics.delivered(err == nil)
+		if err == nil || h.ctx.Err() != nil {
 			return
 		}
 		switch attempt {
@@ -156,7 +158,8 @@ func (h *webhook) attempt(id string, body []byte) error {
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err // the address may hold a secret
 	}
-	if response.Body.Close(); response.StatusCode/100 != 2 {
+	response.Body.Close()
+	if response.StatusCode/100 != 2 {
 		return errors.New("the receiver answered " + strconv.Itoa(response.StatusCode))
 	}
 	return nil

@@ -72,10 +72,12 @@ func (a *actor) scope(h *history) trace.SpanContext {
 }
 
 func (a *actor) endStage(h *history, b *event.StageEnded) {
-	if a.scope(h); a.stage == nil {
+	a.scope(h)
+	if a.stage == nil {
 		return
 	}
-	if a.stage.SetAttributes(label("tenon.stage.ending", b.Ending)); b.Ending == event.EndedInError {
+	a.stage.SetAttributes(label("tenon.stage.ending", b.Ending))
+	if b.Ending == event.EndedInError {
 		h.blame(a.stage, string(b.Ending), b.Detail)
 	}
 	a.visit = nil
@@ -99,7 +101,8 @@ func (a *actor) worker(h *history, item string) *actor {
 
 func (a *actor) endWorker(h *history, b *event.WorkerEnded) {
 	w := a.worker(h, b.Item)
-	if h.captureAnswer(w.span, b.Answer); b.Error != "" {
+	h.captureAnswer(w.span, b.Answer)
+	if b.Error != "" {
 		h.blame(w.span, "failed", b.Error)
 	}
 	w.cutWork(h, false)

@@ -30,7 +30,8 @@ func (a *actor) addModel(h *history, body event.Body) {
 		if b.Purpose != event.ForSummary {
 			h.captureSystem(a.model, a.system)
 			h.captureInput(a.model, a.notes...)
-			a.system, a.notes = "", nil
+			a.system = ""
+			a.notes = nil
 		}
 	case *event.ModelReplied:
 		if a.model != nil {
@@ -56,7 +57,8 @@ func (a *actor) addInvocation(h *history, body event.Body) {
 		}
 		a.cli = invocation{span: h.open(a.scope(h), a.path+" cli", "invoke_agent "+b.Agent, trace.SpanKindClient, attributes...)}
 		h.captureInput(a.cli.span, b.Prompt)
-		a.system, a.notes = "", nil
+		a.system = ""
+		a.notes = nil
 	}
 	span := a.cli.span
 	if span == nil {
@@ -71,7 +73,8 @@ func (a *actor) addInvocation(h *history, body event.Body) {
 		span.SetAttributes(append(spending(&a.cli.usage, nil), label("gen_ai.response.model", model))...)
 	case *event.AgentEnded:
 		span.SetAttributes(append(spending(nil, b.CostUSD), label("tenon.status", b.Outcome))...)
-		if h.captureAnswer(span, b.Text); b.Outcome == event.AgentFailed {
+		h.captureAnswer(span, b.Text)
+		if b.Outcome == event.AgentFailed {
 			h.blame(span, cmp.Or(string(b.Cause), "failed"), b.Detail)
 		}
 		a.cutTools(h, false)
@@ -101,7 +104,8 @@ func (a *actor) endTool(h *history, b *event.ToolFinished) {
 		a.openTool(h, event.Call{ID: b.CallID, Name: b.Tool})
 	}
 	span := a.tools[b.CallID]
-	if h.captureText(span, "gen_ai.tool.call.result", b.Text); b.ExitCode != nil {
+	h.captureText(span, "gen_ai.tool.call.result", b.Text)
+	if b.ExitCode != nil {
 		span.SetAttributes(attribute.Int("process.exit.code", *b.ExitCode))
 	}
 	if b.Denied {

@@ -33,12 +33,14 @@ func (h *history) add(e event.Event) {
 	case *event.RunResumed, *event.LoopResumed:
 		h.root.rest(h, true) // whatever is still open ended with its process, at the last event that it stored
 	}
-	if h.now = e; e.Seq == 1 {
+	h.now = e
+	if e.Seq == 1 {
 		h.began = e.Time
 	}
 	switch b := e.Body.(type) {
 	case *event.RunStarted:
-		h.blueprint, h.lane = b.Blueprint, b.Lane
+		h.blueprint = b.Blueprint
+		h.lane = b.Lane
 		h.openRun(b.Setup.Traceparent)
 		h.captureInput(h.root.span, b.Task)
 	case *event.RunResumed:
@@ -73,7 +75,8 @@ func (h *history) addToStretch(body event.Body) {
 
 func (h *history) openRun(parent string) {
 	h.parent = parent
-	above, attributes := contextOf(parent), agentAttributes(h.blueprint)
+	above := contextOf(parent)
+	attributes := agentAttributes(h.blueprint)
 	if h.lane != nil {
 		above = h.sampledAsLoop(above)
 		attributes = append(attributes, label("tenon.loop", h.lane.Loop), label("tenon.lane", h.lane.Task))
@@ -101,7 +104,8 @@ func (h *history) sampledAsLoop(handed trace.SpanContext) trace.SpanContext {
 
 func (h *history) endStretch(o event.Outcome, totalUSD *float64) {
 	span := h.root.span
-	if span.SetAttributes(label("tenon.status", o.Status)); o.Cause != "" {
+	span.SetAttributes(label("tenon.status", o.Status))
+	if o.Cause != "" {
 		span.SetAttributes(label("tenon.cause", o.Cause))
 	}
 	if totalUSD != nil {

@@ -62,7 +62,8 @@ func (h *history) cut(span *trace.Span, died bool) {
 	if *span == nil {
 		return
 	}
-	if (*span).SetAttributes(attribute.Bool("tenon.unfinished", true)); died {
+	(*span).SetAttributes(attribute.Bool("tenon.unfinished", true))
+	if died {
 		h.blame(*span, "interrupted", "")
 	}
 	h.end(span)

@@ -56,7 +56,8 @@ func (t *Tracer) Follow(journal Journal, e event.Event) {
 		}
 	}
 	if h := t.active[e.Run]; h != nil {
-		if h.add(e); h.root.span == nil {
+		h.add(e)
+		if h.root.span == nil {
 			delete(t.active, e.Run)
 		}
 	}
@@ -71,7 +72,8 @@ func (t *Tracer) recall(journal Journal, resumed event.Event) {
 		}
 		return nil
 	})
-	if h.replaying, t.active[resumed.Run] = false, h; err != nil {
+	h.replaying, t.active[resumed.Run] = false, h
+	if err != nil {
 		delete(t.active, resumed.Run)
 		t.fail(err)
 	}
@@ -81,7 +83,8 @@ func (t *Tracer) recall(journal Journal, resumed event.Event) {
 func (t *Tracer) Proof(parent string, began time.Time, p *event.Proof) {
 	h := &history{Tracer: t, parent: parent, began: began, now: event.Event{Time: began}}
 	span := h.open(contextOf(parent), "proof", "proof", trace.SpanKindInternal)
-	if h.now.Time = time.Now(); p == nil {
+	h.now.Time = time.Now()
+	if p == nil {
 		h.blame(span, "not_judged", "")
 	} else {
 		h.describeProof(span, p)

@@ -48,7 +48,8 @@ func (l *linker) add(name string) error {
 			}
 			line = fmt.Sprintf("const %s = modules[%q];\n", found[1], found[2])
 		} else if found := l.exports.FindStringSubmatch(line); found != nil {
-			exported, line = append(exported, found[1]), strings.TrimPrefix(line, "export ")
+			exported = append(exported, found[1])
+			line = strings.TrimPrefix(line, "export ")
 		} else if strings.HasPrefix(line, "import ") || strings.HasPrefix(line, "export ") {
 			return fmt.Errorf("%s cannot be linked, because of %q", name, line)
 		}

@@ -58,7 +58,8 @@ func hashOf(inline string) string {
 }
 
 func shownReceipt(r event.Receipt) event.Receipt {
-	if r.Dir = ""; r.Worktree != nil {
+	r.Dir = ""
+	if r.Worktree != nil {
 		r.Worktree = &event.Worktree{Branch: r.Worktree.Branch, Commit: r.Worktree.Commit}
 	}
 	return r

@@ -69,7 +69,8 @@ func Path(t testing.TB) string {
 // Settle sets a user up in home as people who have no API key of tenon's do, and returns the variables that go with that.
 func (c CLI) Settle(t testing.TB, home, url string) (env []string) {
 	t.Helper()
-	files, model := map[string]string{}, filepath.Base(c.Model)
+	files := map[string]string{}
+	model := filepath.Base(c.Model)
 	switch c.Name {
 	case "claude":
 		files[".claude/settings.json"] = fmt.Sprintf(`{"model": %q, "env": {"ANTHROPIC_BASE_URL": %q}}`, model, url)

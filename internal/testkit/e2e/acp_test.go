@@ -77,10 +77,12 @@ func TestEditorCancelsOrHangsUpAndNoProcessIsLeft(t *testing.T) {
 			hang, alive := sleeper(t)
 			r.model(hang)
 			step := prompting("Mend the total")
-			if step.HangUpAt = r.path("begun"); how == "cancel" {
+			step.HangUpAt = r.path("begun")
+			if how == "cancel" {
 				step.CancelAt, step.HangUpAt = step.HangUpAt, ""
 			}
-			if turn := r.editor(r.newConversation(), step)[1]; how == "cancel" {
+			turn := r.editor(r.newConversation(), step)[1]
+			if how == "cancel" {
 				equal(t, "stop reason", turn.Result.StopReason, "cancelled")
 				equal(t, "the call", turn.calls()[0].Status, "failed")
 			}

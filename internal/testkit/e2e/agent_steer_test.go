@@ -18,7 +18,8 @@ import (
 func busyUntil(cli agenttest.CLI, command, text string, turns ...mt.Turn) mt.Script {
 	then, n := mt.Sequence(turns...), 0
 	return func(r *mt.Request) mt.Turn {
-		if n++; strings.Contains(r.Text(), text) {
+		n++
+		if strings.Contains(r.Text(), text) {
 			return then(r)
 		}
 		return cli.Shell(strings.ReplaceAll(command, "$N", fmt.Sprint(n)))
@@ -119,7 +120,8 @@ func TestEachAgentIsHeldToTheBudget(t *testing.T) {
 			d, turns := newDriven(t, cli), 0
 			d.play(func(*mt.Request) mt.Turn {
 				turn := cli.Shell(fmt.Sprint("sleep 0.3; echo ", turns))
-				if turns++; turns == 12 {
+				turns++
+				if turns == 12 {
 					turn = mt.Say("Done.")
 				}
 				turn.Usage = &event.Usage{Input: 1000, Output: 20_000}

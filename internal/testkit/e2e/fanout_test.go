@@ -68,7 +68,8 @@ func TestFanOutWorksAtOnceAndIsPaidAndProvedAsOneRun(t *testing.T) {
 	requests, receipt := server.Requests(), r.receipt()
 	var usage event.Usage
 	for _, req := range requests {
-		if usage = usage.Add(req.Usage); itemOf(req) != "" {
+		usage = usage.Add(req.Usage)
+		if itemOf(req) != "" {
 			contains(t, req.Text(), "Part "+itemOf(req))
 			lacks(t, req.Text(), "The whole job.")
 		}

@@ -109,7 +109,8 @@ func TestGCRemovesAnEmptyWorktreeThatNoRunOwns(t *testing.T) {
 		if id == "worked" {
 			r.write(tree.Path+"/new.md", "Work.\n")
 		}
-		if old := time.Now().Add(-25 * time.Hour); id != "young" {
+		old := time.Now().Add(-25 * time.Hour)
+		if id != "young" {
 			r.must(os.Chtimes(r.state()+"/worktrees/"+id+"/.tenon-worktree.json", old, old))
 		}
 	}

@@ -118,7 +118,8 @@ func checkSurvival(r *rig, model *survivor) {
 	for _, e := range r.events() {
 		switch b := e.Body.(type) {
 		case *event.ModelRequested:
-			if job = b.Job; jobs[job] || jobs["review"] {
+			job = b.Job
+			if jobs[job] || jobs["review"] {
 				r.Errorf("a summary or the verdict was stored and then requested again, at event %d", e.Seq)
 			}
 		case *event.ModelReplied:

@@ -59,7 +59,8 @@ func (r *rig) daemon(program string, args ...string) {
 	r.must(cmd.Start())
 	r.Cleanup(func() {
 		_ = cmd.Process.Kill()
-		if _ = cmd.Wait(); cmd.ProcessState.Exited() {
+		_ = cmd.Wait()
+		if cmd.ProcessState.Exited() {
 			r.Errorf("%s ended by itself:\n%s", program, tailOf(log.String()))
 		}
 	})

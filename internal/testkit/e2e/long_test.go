@@ -29,7 +29,8 @@ func TestALongRunStaysCachedAndKeepsItsTask(t *testing.T) {
 					return mt.Say("Step A is finished; step B is under way.")
 				}
 				contains(t, req.Text(), longTask, longRules)
-				switch turn++; turn {
+				turn++
+				switch turn {
 				case 1:
 					return write("a.txt", "a\n")
 				case turns:
@@ -63,7 +64,8 @@ func TestProgressCarriesOverCompactions(t *testing.T) {
 			summaries++
 			return mt.Say("Step A is finished.")
 		}
-		switch turn++; {
+		turn++
+		switch {
 		case turn == 1:
 			return mt.Turn{Text: "Step A is finished.", Calls: write("a.txt", "a\n").Calls}
 		case turn == 2:
@@ -91,7 +93,8 @@ func TestAnOverflowIsAnsweredWithoutASummary(t *testing.T) {
 		if isSummary(req) {
 			return mt.Fail(mt.TooLong)
 		}
-		if turn++; turn > 12 {
+		turn++
+		if turn > 12 {
 			return finish[min(turn-13, 1)]
 		}
 		return bash(fmt.Sprintf("seq -f 'turn %d line %%g' 1 1000", turn))

@@ -51,7 +51,8 @@ func TestLoopMergesPullRequestsOnlyOnGreenCIAndWithinProtection(t *testing.T) {
 	polls, mended := map[string]int{}, filepath.Join(c.home, "mended")
 	github.SetCI(func(sha string) []forgetest.Check {
 		result := "success"
-		if polls[sha]++; polls[sha] == 1 {
+		polls[sha]++
+		if polls[sha] == 1 {
 			result = "pending"
 		} else if exec.Command("git", "-C", bare, "cat-file", "-e", sha+":red").Run() == nil && !c.exists(mended) {
 			result = "failure"

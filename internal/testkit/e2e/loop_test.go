@@ -194,7 +194,8 @@ func TestALoopSurvivesKillsAtRandomMoments(t *testing.T) {
 			done := make(chan struct{})
 			go func() { _ = p.Wait(); close(done) }()
 			killAfter(p, done, events, delay, kills < sized(20, 50))
-			if <-done; p.ProcessState.ExitCode() == 1 {
+			<-done
+			if p.ProcessState.ExitCode() == 1 {
 				break
 			} else if p.ProcessState.ExitCode() != -1 {
 				t.Fatalf("exit code %d after %d kills:\n%s", p.ProcessState.ExitCode(), kills, tailOf(p.all()))

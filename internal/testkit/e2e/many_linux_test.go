@@ -142,7 +142,8 @@ func usageOf(p *process) usage {
 	}
 	for _, name := range globbed(dir + "/fd/*") {
 		target, _ := os.Readlink(name)
-		if u.descriptors++; target == "anon_inode:inotify" {
+		u.descriptors++
+		if target == "anon_inode:inotify" {
 			u.inotify++
 		} else if strings.HasPrefix(target, "socket:") {
 			u.sockets++

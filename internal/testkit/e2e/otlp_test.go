@@ -96,7 +96,8 @@ func (c *collector) take(ctx context.Context, request *collectorpb.ExportTraceSe
 		}
 	}
 	stalled := c.stalled
-	if c.mu.Unlock(); stalled {
+	c.mu.Unlock()
+	if stalled {
 		<-ctx.Done()
 	}
 }
@@ -163,14 +164,16 @@ func (c *collector) tree(parent string) string {
 			if above.Span != nil && (s.StartTimeUnixNano < above.StartTimeUnixNano || s.EndTimeUnixNano > above.EndTimeUnixNano) {
 				c.rig.Errorf("%s is not within the time of %s", s.Name, above.Name)
 			}
-			if out.WriteString("\n" + indent + s.Name); s.Status.GetCode() == tracepb.Status_STATUS_CODE_ERROR {
+			out.WriteString("\n" + indent + s.Name)
+			if s.Status.GetCode() == tracepb.Status_STATUS_CODE_ERROR {
 				fmt.Fprint(&out, " !", s.attributes["error.type"])
 			}
 			drawn[s.id] = true
 			draw(s, indent+"  ")
 		}
 	}
-	if draw(span{id: parent}, ""); len(drawn) != len(all) {
+	draw(span{id: parent}, "")
+	if len(drawn) != len(all) {
 		c.rig.Errorf("of %d spans, only these have their parents:%s", len(all), &out)
 	}
 	return out.String()

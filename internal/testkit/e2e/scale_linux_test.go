@@ -52,7 +52,8 @@ func watchToItsEnd(b *testing.B, p *process) {
 func manyTurns(b *testing.B, turns int) *process {
 	r, turn := small(b), 0
 	r.serve(mt.Anthropic, mt.Options{Discard: true}, func(req *mt.Request) mt.Turn {
-		if turn++; turn > turns || isSummary(req) {
+		turn++
+		if turn > turns || isSummary(req) {
 			return mt.Say("Done.")
 		}
 		return bash(fmt.Sprintf("seq %d %d | tee counter", 1e6+turn*62, 1e6+turn*62+61))

@@ -59,7 +59,8 @@ func (a *api) request(method, path, body string, headers ...string) *http.Reques
 	request.Header.Set("Authorization", "Bearer "+testToken)
 	request.Header.Set("Content-Type", "application/json")
 	for i := 0; i < len(headers); i += 2 {
-		if request.Header.Set(headers[i], headers[i+1]); headers[i] == "Host" {
+		request.Header.Set(headers[i], headers[i+1])
+		if headers[i] == "Host" {
 			request.Host = headers[i+1]
 		}
 	}
@@ -168,7 +169,8 @@ func (a *api) follow(path string, after int64, enough func(event.Event) bool) (e
 			if err := json.Unmarshal([]byte(value), &e); err != nil || fmt.Sprint(e.Seq) != id {
 				a.Errorf("event %s is %s: %v", id, value, err)
 			}
-			if events = append(events, e); enough != nil && enough(e) {
+			events = append(events, e)
+			if enough != nil && enough(e) {
 				return events
 			}
 		}

@@ -177,7 +177,8 @@ func (s *soak) send(route, body string, notes ...string) {
 	j := &job{notes: notes}
 	s.keepTrying(route+" accepts "+notes[0], func(a *api) bool {
 		got := a.try("POST", route, body, "Idempotency-Key", notes[0])
-		switch j.path = got.header.Get("Location"); got.code {
+		j.path = got.header.Get("Location")
+		switch got.code {
 		case 0, http.StatusAccepted:
 		case http.StatusServiceUnavailable, http.StatusConflict:
 			s.mu.Lock()
@@ -223,7 +224,8 @@ func (r restingState) String() string {
 }
 
 func (s *soak) settle() restingState {
-	if s.clients.Wait(); s.Failed() {
+	s.clients.Wait()
+	if s.Failed() {
 		s.Fatal(tailOf(s.current.Load().process.all()))
 	}
 	a := s.current.Load()
@@ -268,7 +270,8 @@ func (s *soak) checkWork() {
 		all = append(all, j.seen...)
 		switch end := j.seen[len(j.seen)-1].Body.(type) {
 		case *event.RunEnded:
-			if branch = "tenon/" + id; end.Status != event.Succeeded || end.Receipt.Proof.Verdict != event.Clean {
+			branch = "tenon/" + id
+			if end.Status != event.Succeeded || end.Receipt.Proof.Verdict != event.Clean {
 				s.Errorf("run %s: %+v\n%s", id, end.Outcome, s.tenon(0, "logs", id).all())
 				continue
 			}

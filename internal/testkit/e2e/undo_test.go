@@ -267,7 +267,8 @@ func TestAKilledUndoIsFinishedByTheNext(t *testing.T) {
 			time.Sleep(100 * time.Microsecond)
 		}
 		_ = p.Process.Kill()
-		if _ = p.Wait(); !r.exists(plan) {
+		_ = p.Wait()
+		if !r.exists(plan) {
 			r.tenon(0, "undo", id) // it was too quick, so bring the damage back
 			return false
 		}

@@ -131,7 +131,8 @@ func TestVerifyWritesEveryFormatAndKeepsSecretsOutOfAll(t *testing.T) {
 	for name, start := range starts {
 		text := r.read(filepath.Join(r.home, name))
 		contains(t, text, "key=[] git=[] db=[secret] file=[secret]")
-		if lacks(t, text, key, password); !strings.HasPrefix(text, start) {
+		lacks(t, text, key, password)
+		if !strings.HasPrefix(text, start) {
 			t.Errorf("%s:\n%s", name, text)
 		}
 	}

@@ -48,7 +48,8 @@ func (s *Server) listCheckRuns(r *http.Request) reply {
 	for i, c := range slices.Backward(s.checksOf(sha, page == "" || page == "1")) {
 		run := object{"id": i + 1, "name": c.Name, "head_sha": sha, "status": "completed", "conclusion": c.Result, "check_suite": object{"id": c.Suite + 1}}
 		if c.Result == "pending" {
-			run["status"], run["conclusion"] = "in_progress", nil
+			run["status"] = "in_progress"
+			run["conclusion"] = nil
 		}
 		if !c.Status {
 			list = append(list, run)
@@ -66,7 +67,8 @@ func (s *Server) combinedStatus(r *http.Request) reply {
 	names, results := map[string]bool{}, map[string]bool{}
 	for i, c := range slices.Backward(s.checksOf(sha, false)) {
 		if c.Status && !names[c.Name] {
-			names[c.Name], results[c.Result] = true, true
+			names[c.Name] = true
+			results[c.Result] = true
 			list = append(list, object{"id": i + 1, "context": c.Name, "state": c.Result})
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Server) AddIssue(title, body string, labels ...string) int {
 }
 
 func (s *Server) add(p Pull, labels []string) *item {
-	p.Number, p.State = len(s.items)+1, "open"
+	p.Number = len(s.items) + 1
+	p.State = "open"
 	it := &item{Pull: p, labels: labels}
 	s.items = append(s.items, it)
 	return it

@@ -27,7 +27,8 @@ func (s *Server) Protect(branch string, p Protection) {
 func (s *Server) MergeByHand(number int) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	tips, it := s.sync(), s.items[number-1]
+	tips := s.sync()
+	it := s.items[number-1]
 	if it.State != "open" {
 		s.t.Errorf("forgetest: #%d is not open", number)
 	} else if answer := s.land(it, tips[it.Base]); answer.status != http.StatusOK {
@@ -66,7 +67,8 @@ func (s *Server) passed(sha, name string) bool {
 }
 
 func (s *Server) mergePull(r *http.Request) reply {
-	tips, it := s.sync(), s.find(r)
+	tips := s.sync()
+	it := s.find(r)
 	var in struct {
 		SHA    string
 		Method string `json:"merge_method"`
@@ -101,7 +103,9 @@ func (s *Server) land(it *item, base string) reply {
 	if !s.succeeds("update-ref", "--create-reflog", "refs/heads/"+it.Base, tip, base) {
 		return refuse(http.StatusMethodNotAllowed, "Base branch was modified. Review and try the merge again.")
 	}
-	it.State, it.Merged, it.MergeSHA = "closed", true, tip
+	it.State = "closed"
+	it.Merged = true
+	it.MergeSHA = tip
 	return ok(object{"sha": tip, "merged": true, "message": "Pull Request successfully merged"})
 }
 

@@ -64,7 +64,8 @@ func (p Pull) json() object {
 
 func (s *Server) listPulls(r *http.Request) reply {
 	s.sync()
-	head, base := r.FormValue("head"), r.FormValue("base")
+	head := r.FormValue("head")
+	base := r.FormValue("base")
 	var list []object
 	for _, it := range s.listed(r) {
 		// A head with no owner filters nothing.
@@ -76,15 +77,20 @@ func (s *Server) listPulls(r *http.Request) reply {
 }
 
 func (s *Server) getPull(r *http.Request) reply {
-	tips, it := s.sync(), s.find(r)
+	tips := s.sync()
+	it := s.find(r)
 	if it == nil || it.Head == "" {
 		return notFound()
 	}
 	pull := it.json()
-	pull["merged"], pull["mergeable"], pull["mergeable_state"] = it.Merged, nil, "unknown"
-	if it.reads++; it.State == "open" && it.reads > s.settings.SlowMergeable {
+	pull["merged"] = it.Merged
+	pull["mergeable"] = nil
+	pull["mergeable_state"] = "unknown"
+	it.reads++
+	if it.State == "open" && it.reads > s.settings.SlowMergeable {
 		state, _ := s.mergeState(it, tips[it.Base])
-		pull["mergeable"], pull["mergeable_state"] = state != "dirty", state
+		pull["mergeable"] = state != "dirty"
+		pull["mergeable_state"] = state
 	}
 	return ok(pull)
 }
@@ -99,12 +105,14 @@ func (s *Server) createPull(r *http.Request) reply {
 	if refusal, refused := s.validate(p, tips, true); refused {
 		return refusal
 	}
-	p.HeadSHA, p.URL = tips[p.Head], fmt.Sprintf("http://%s/%s/%s/pull/%d", r.Host, Owner, Name, len(s.items)+1)
+	p.HeadSHA = tips[p.Head]
+	p.URL = fmt.Sprintf("http://%s/%s/%s/pull/%d", r.Host, Owner, Name, len(s.items)+1)
 	return reply{status: http.StatusCreated, body: s.add(p, nil).json()}
 }
 
 func (s *Server) updatePull(r *http.Request) reply {
-	tips, it := s.sync(), s.find(r)
+	tips := s.sync()
+	it := s.find(r)
 	if it == nil || it.Head == "" {
 		return notFound()
 	}
@@ -113,7 +121,9 @@ func (s *Server) updatePull(r *http.Request) reply {
 		return badJSON()
 	}
 	p := it.Pull
-	p.Base, p.Title, p.Body = in.Base, in.Title, in.Body
+	p.Base = in.Base
+	p.Title = in.Title
+	p.Body = in.Body
 	if p.Base != it.Base && p.State != "open" {
 		return custom("Cannot change the base branch of a closed pull request.")
 	}

@@ -160,7 +160,8 @@ func (s *Server) answer(r *http.Request, handle func(*http.Request) reply) reply
 }
 
 func (s *Server) admit(r *http.Request) (refusal reply, refused bool) {
-	auth, version := r.Header.Get("Authorization"), r.Header.Get("X-GitHub-Api-Version")
+	auth := r.Header.Get("Authorization")
+	version := r.Header.Get("X-GitHub-Api-Version")
 	writes := r.Method != http.MethodGet
 	switch {
 	case r.UserAgent() == "":
@@ -206,7 +207,8 @@ func badJSON() reply { return refuse(http.StatusBadRequest, "Problems parsing JS
 
 // paged answers with one page of a list: the bare list, or an object with it under key.
 func paged(r *http.Request, list []object, key string, rest object) reply {
-	query, size := r.URL.Query(), pageSize
+	query := r.URL.Query()
+	size := pageSize
 	if asked, err := strconv.Atoi(query.Get("per_page")); err == nil && asked > 0 {
 		size = min(size, asked)
 	}

@@ -47,7 +47,8 @@ func (x *exchange) compose(turn Turn, serial int) *answer {
 		a.calls = append(a.calls, answerCall{fmt.Sprintf("%sn%d", a.id, i), c.Name, cmp.Or(string(c.Args), "{}")})
 	}
 	if left := x.window - x.prompt.tokens(); x.Protocol == Anthropic && left < a.limit {
-		a.limit, a.windowFull = left, true
+		a.limit = left
+		a.windowFull = true
 	}
 	if turn.Usage != nil && turn.Usage.Output > int64(a.limit) {
 		a.stop = event.CutOff
@@ -119,7 +120,8 @@ func fragments(s string) []string {
 	var parts []string
 	for left := 3; left > 0; left-- {
 		if part := head(s, len(s)/left); part != "" {
-			parts, s = append(parts, part), s[len(part):]
+			parts = append(parts, part)
+			s = s[len(part):]
 		}
 	}
 	return parts
@@ -135,7 +137,8 @@ func (x *exchange) meter(a *answer, use cacheUse, scripted *event.Usage) {
 	}
 	a.writtenLong = int64(use.writtenLong)
 	if scripted != nil {
-		a.usage, a.writtenLong = *scripted, 0
+		a.usage = *scripted
+		a.writtenLong = 0
 	}
 	a.usage.Output = min(a.usage.Output, int64(a.limit))
 	a.reasoningTokens = min(a.usage.Output, int64(x.prompt.tokensIn(len(a.reasoning))))

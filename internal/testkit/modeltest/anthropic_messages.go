@@ -43,7 +43,8 @@ func (r *anthropicReader) checkAnswered(callsAt int) {
 }
 
 func (r *anthropicReader) readMessage(path string, message *node) {
-	role, content := event.Role(message.str("role")), message.get("content")
+	role := event.Role(message.str("role"))
+	content := message.get("content")
 	if role == "system" && r.model.since("claude", 408) {
 		r.readSystem(content)
 		return
@@ -52,7 +53,8 @@ func (r *anthropicReader) readMessage(path string, message *node) {
 		r.refuse(16, "%s: Unexpected role %q. The Messages API accepts a top-level `system` parameter, not \"system\" as an input message role.", path, role)
 	}
 	r.allowOnly(path+".", message, "role content output_config clear_at")
-	text, blocks := content.str(), content.list()
+	text := content.str()
+	blocks := content.list()
 	if strings.TrimSpace(text) == "" && len(blocks) == 0 {
 		r.refuse(6, "%s: all messages must have non-empty content except for the optional final assistant message", path)
 	}
@@ -129,7 +131,8 @@ func (r *anthropicReader) readCall(path string, block *node) {
 
 func (r *anthropicReader) readResult(path string, block *node) {
 	r.allowOnly(path+".tool_result.", block, "type tool_use_id content is_error cache_control status toolset_name")
-	id, failed := block.str("tool_use_id"), block.get("is_error").isTrue()
+	id := block.str("tool_use_id")
+	failed := block.get("is_error").isTrue()
 	tool, isOpen := r.open[id]
 	delete(r.open, id)
 	switch {
@@ -194,7 +197,9 @@ func (r *anthropicReader) readThinking(path string, block *node, first bool) {
 		r.refuse(10, "%s: Invalid `signature` in `thinking` block", path)
 		return
 	}
-	textSeal, prefixSeal, author := string(signature[:sealSize]), string(signature[sealSize:2*sealSize]), string(signature[2*sealSize:])
+	textSeal := string(signature[:sealSize])
+	prefixSeal := string(signature[sealSize : 2*sealSize])
+	author := string(signature[2*sealSize:])
 	switch text := block.str("thinking"); {
 	case !block.has("thinking"):
 		r.refuse(10, "%s.thinking.thinking: Field required", path)

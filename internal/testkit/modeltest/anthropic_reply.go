@@ -74,7 +74,8 @@ func anthropicBlocks(x *exchange, a *answer) []anthropicBlock {
 	}
 	for _, c := range a.calls {
 		start := object{"type": "tool_use", "id": "toolu_" + c.id, "name": c.name, "input": object{}}
-		whole, parts := maps.Clone(start), []string{""}
+		whole := maps.Clone(start)
+		parts := []string{""}
 		if isJSONObject(c.args) {
 			whole["input"] = json.RawMessage(c.args)
 		}
@@ -129,7 +130,8 @@ func anthropicMessage(x *exchange, a *answer, usage event.Usage) object {
 }
 
 func (anthropicDialect) whole(x *exchange, a *answer) object {
-	message, content := anthropicMessage(x, a, a.usage), []object{}
+	message := anthropicMessage(x, a, a.usage)
+	content := []object{}
 	for _, b := range anthropicBlocks(x, a) {
 		content = append(content, b.whole)
 	}
@@ -142,7 +144,9 @@ func (d anthropicDialect) stream(x *exchange, a *answer) *stream {
 	frame := sseEvent
 	out := &stream{contentType: sseType, failure: func(e *apiError) []byte { return sseEvent(d.errorBody(x, e)) }}
 	if x.cloud == bedrock {
-		frame, out.contentType, out.failure = bedrockChunk, bedrockStreamType, bedrockException
+		frame = bedrockChunk
+		out.contentType = bedrockStreamType
+		out.failure = bedrockException
 	}
 	out.keepAlive = frame(object{"type": "ping"})
 	out.body = [][]byte{frame(object{"type": "message_start", "message": anthropicMessage(x, a, a.openingUsage())}), out.keepAlive}

@@ -98,7 +98,8 @@ func (r *anthropicReader) checkThinking() {
 	if thinking.has("block_binding") && !r.hasBeta(bindingBeta) {
 		r.refuse(11, "thinking.block_binding: Extra inputs are not permitted")
 	}
-	mode, budget := thinking.str("type"), thinking.get("budget_tokens").integer()
+	mode := thinking.str("type")
+	budget := thinking.get("budget_tokens").integer()
 	alwaysThinks := r.model.isFable() || r.model.since("claude", 505) && r.model.family != "haiku"
 	switch {
 	case mode == "enabled" && r.model.since("claude", 407), mode == "disabled" && alwaysThinks:

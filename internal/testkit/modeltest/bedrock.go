@@ -38,10 +38,14 @@ func awsEvent(body object, namesAndValues ...string) []byte {
 
 // writeBedrockError sends Anthropic's error as AWS does: the type in a header and only a message in the body.
 func writeBedrockError(w http.ResponseWriter, e *apiError) {
-	status, exception, message := e.status, "ValidationException", e.message
+	status := e.status
+	exception := "ValidationException"
+	message := e.message
 	switch e.status {
 	case http.StatusUnauthorized:
-		status, exception, message = http.StatusForbidden, "UnrecognizedClientException", "The security token included in the request is invalid."
+		status = http.StatusForbidden
+		exception = "UnrecognizedClientException"
+		message = "The security token included in the request is invalid."
 	case http.StatusForbidden:
 		exception = "AccessDeniedException"
 	case http.StatusNotFound:

@@ -30,7 +30,8 @@ func chatOverflow(x *exchange) *apiError {
 	case OpenRouter:
 		e.message = fmt.Sprintf("This endpoint's maximum context length is %d tokens. However, you requested about %d tokens.", window, tokens)
 	case LlamaCpp:
-		e.kind, e.details = "exceed_context_size_error", object{"n_prompt_tokens": tokens, "n_ctx": window}
+		e.kind = "exceed_context_size_error"
+		e.details = object{"n_prompt_tokens": tokens, "n_ctx": window}
 		e.message = fmt.Sprintf("request (%d tokens) exceeds the available context size (%d tokens), try increasing it", tokens, window)
 	case LMStudio:
 		e.message = fmt.Sprintf("The number of tokens to keep from the initial prompt is greater than the context length (n_keep: %d >= n_ctx: %d).", tokens, window)

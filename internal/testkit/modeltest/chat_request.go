@@ -158,7 +158,9 @@ func (r *chatReader) readAssistant(i int, message *node) {
 	r.readReasoning(i, message)
 	r.readContent(i, message, func(text string) { r.addText(event.Assistant, text) })
 	for j, call := range calls.list() {
-		id, name, args := call.str("id"), call.str("function", "name"), call.get("function", "arguments")
+		id := call.str("id")
+		name := call.str("function", "name")
+		args := call.get("function", "arguments")
 		_, repeated := r.open[id]
 		switch wellFormed := r.addEncodedCall(id, name, args.str()); {
 		case id == "" || repeated:

@@ -100,7 +100,8 @@ func (x *exchange) addEncodedCall(id, name, args string) bool {
 	call := &event.Call{ID: id, Name: name, Args: json.RawMessage(args)}
 	wellFormed := isJSONObject(args)
 	if !wellFormed {
-		call.Args, call.Malformed = json.RawMessage("{}"), args
+		call.Args = json.RawMessage("{}")
+		call.Malformed = args
 	}
 	x.addBlock(event.Assistant, event.Block{Kind: event.CallBlock, Call: call}, x.prompt.add("call", id, name, args))
 	return wellFormed
@@ -155,7 +156,8 @@ func (x *exchange) addPicture(image *event.Image, identity string) {
 // dropOldest cuts the prompt down to limit tokens, as local servers do without
 // a word. The system prompt, the tools and the last message stay.
 func (x *exchange) dropOldest(limit int) {
-	size, room := x.prompt.size(), limit*x.opts.BytesPerToken
+	size := x.prompt.size()
+	room := limit * x.opts.BytesPerToken
 	if size <= room {
 		return
 	}

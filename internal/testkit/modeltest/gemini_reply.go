@@ -62,7 +62,8 @@ func (geminiDialect) errorBody(_ *exchange, e *apiError) object {
 // geminiParts returns the answer's parts, with each text divided by split.
 // The signature goes on the first call, or else on the last piece of text.
 func geminiParts(x *exchange, a *answer, split func(string) []string) []object {
-	parts, calls := []object{}, a.wholeCalls()
+	parts := []object{}
+	calls := a.wholeCalls()
 	if a.reasoning != "" && x.body.get("generationConfig", "thinkingConfig", "includeThoughts").isTrue() {
 		for _, text := range split(a.reasoning) {
 			parts = append(parts, object{"text": text, "thought": true})
@@ -122,10 +123,14 @@ func (geminiDialect) whole(x *exchange, a *answer) object {
 // stream sends no comment lines, not even to keep alive: Gemini sends none, and its SDKs cannot read them.
 func (d geminiDialect) stream(x *exchange, a *answer) *stream {
 	out := &stream{contentType: sseType, keepAlive: []byte("\r\n\r\n")}
-	before, between, after := "data: ", "\r\n\r\n", "\r\n\r\n"
+	before := "data: "
+	between := "\r\n\r\n"
+	after := "\r\n\r\n"
 	if !x.sse {
 		out.contentType, out.body = "application/json", [][]byte{[]byte("[")}
-		before, between, after = "", ",\r\n", "]"
+		before = ""
+		between = ",\r\n"
+		after = "]"
 	}
 	frame := func(data object, end string) []byte { return fmt.Appendf(nil, "%s%s%s", before, encode(data), end) }
 	for _, part := range geminiParts(x, a, fragments) {

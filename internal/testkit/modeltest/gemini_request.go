@@ -172,7 +172,9 @@ func (r *geminiReader) readPart(i int, role event.Role, part *node) {
 }
 
 func (r *geminiReader) readResponse(i int, response *node) {
-	id, name, body := response.str("id"), response.str("name"), response.get("response")
+	id := response.str("id")
+	name := response.str("name")
+	body := response.get("response")
 	at := slices.IndexFunc(r.open, func(call *node) bool {
 		return call.str("name") == name && cmp.Or(call.str("id"), id) == id
 	})

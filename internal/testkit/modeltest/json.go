@@ -193,7 +193,8 @@ func unescape(s string) string {
 	out := make([]byte, 0, len(s))
 	for ; i >= 0; i = strings.IndexByte(s, '\\') {
 		r, size := escapedRune(s[i+1:])
-		out, s = utf8.AppendRune(append(out, s[:i]...), r), s[i+1+size:]
+		out = utf8.AppendRune(append(out, s[:i]...), r)
+		s = s[i+1+size:]
 	}
 	return string(append(out, s...))
 }

@@ -32,9 +32,11 @@ func parseModel(name string) modelName {
 		case len(word) > 2:
 			numbers = 2 // so does a date
 		case numbers == 0:
-			m.version, numbers = n*100, 1
+			m.version = n * 100
+			numbers = 1
 		case numbers == 1:
-			m.version, numbers = m.version+n, 2
+			m.version = m.version + n
+			numbers = 2
 		}
 	}
 	return m

@@ -80,7 +80,8 @@ func (x *exchange) readOllamaMessage(message *node, open []event.Call) []event.C
 	case "tool":
 		result := event.Result{CallID: message.str("tool_call_id"), Tool: message.str("tool_name"), Text: text}
 		if i := slices.IndexFunc(open, func(c event.Call) bool { return result.CallID == "" || c.ID == result.CallID }); i >= 0 {
-			result.CallID, result.Tool = open[i].ID, cmp.Or(result.Tool, open[i].Name)
+			result.CallID = open[i].ID
+			result.Tool = cmp.Or(result.Tool, open[i].Name)
 			open = slices.Delete(open, i, i+1)
 		}
 		x.addResult(result)
@@ -101,7 +102,9 @@ func (x *exchange) readOllamaAssistant(message *node) []event.Call {
 	x.addText(event.Assistant, message.str("content"))
 	var calls []event.Call
 	for _, call := range message.get("tool_calls").list() {
-		id, name, args := call.str("id"), call.str("function", "name"), call.get("function", "arguments")
+		id := call.str("id")
+		name := call.str("function", "name")
+		args := call.get("function", "arguments")
 		if args != nil && !args.isObject() {
 			x.refuse(31, "json: cannot unmarshal string into Go struct field ChatRequest.messages.tool_calls.function.arguments of type api.ToolCallFunctionArguments")
 		}

@@ -45,7 +45,9 @@ func openAIErrorBody(e *apiError) object {
 func (x *exchange) cacheLikeOpenAI() {
 	x.caching = cachePolicy{scope: x.Model + "\n" + x.body.str("prompt_cache_key"), minimum: 1024, lifetime: shortLifetime, step: 128}
 	if x.model.since("gpt", 506) {
-		x.caching.lifetime, x.caching.step, x.caching.billsWrites = 30*time.Minute, 0, true
+		x.caching.lifetime = 30 * time.Minute
+		x.caching.step = 0
+		x.caching.billsWrites = true
 		if x.body.str("prompt_cache_options", "ttl") == "12h" {
 			x.caching.lifetime = 12 * time.Hour
 		}

@@ -27,7 +27,8 @@ func responsesItems(x *exchange, a *answer) []responsesItem {
 	var items []responsesItem
 	stem := a.id
 	if a.reasoning != "" {
-		items, stem = append(items, reasoningItem(x, a)), a.id+afterReasoning
+		items = append(items, reasoningItem(x, a))
+		stem = a.id + afterReasoning
 	}
 	if a.text != "" {
 		items = append(items, messageItem("msg_"+stem, a))
@@ -68,7 +69,8 @@ func reasoningItem(x *exchange, a *answer) responsesItem {
 	item.done = maps.Clone(item.added)
 	if x.body.get("include").lists("reasoning.encrypted_content") {
 		sealed := sealedReasoning(id)
-		item.added["encrypted_content"], item.done["encrypted_content"] = sealed[:len(sealed)/3], sealed
+		item.added["encrypted_content"] = sealed[:len(sealed)/3]
+		item.done["encrypted_content"] = sealed
 	}
 	if x.body.has("reasoning", "summary") {
 		part := object{"type": "summary_text", "text": a.reasoning}
@@ -111,11 +113,14 @@ func endedResponse(x *exchange, a *answer, items []responsesItem) object {
 	}})
 	switch a.stop {
 	case event.CutOff:
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "max_output_tokens"}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": "max_output_tokens"}
 	case event.Refused:
-		response["status"], response["incomplete_details"] = "incomplete", object{"reason": "content_filter"}
+		response["status"] = "incomplete"
+		response["incomplete_details"] = object{"reason": "content_filter"}
 	case event.Garbled:
-		response["status"], response["error"] = "failed", object{"code": "server_error", "message": "The model produced invalid content."}
+		response["status"] = "failed"
+		response["error"] = object{"code": "server_error", "message": "The model produced invalid content."}
 	}
 	return response
 }
@@ -131,13 +136,15 @@ func (responsesDialect) stream(x *exchange, a *answer) *stream {
 		sequence++
 		return sseEvent(data)
 	}
-	open, items := openResponse(x, a), responsesItems(x, a)
+	open := openResponse(x, a)
+	items := responsesItems(x, a)
 	out := &stream{contentType: sseType, keepAlive: []byte(sseComment)}
 	out.body = [][]byte{frame(object{"type": "response.created", "response": open}), frame(object{"type": "response.in_progress", "response": open}), out.keepAlive}
 	for i, item := range items {
 		out.body = append(out.body, frame(object{"type": "response.output_item.added", "output_index": i, "item": item.added}))
 		for _, e := range item.events {
-			e["output_index"], e["item_id"] = i, item.added["id"]
+			e["output_index"] = i
+			e["item_id"] = item.added["id"]
 			out.body = append(out.body, frame(e))
 		}
 		out.body = append(out.body, frame(object{"type": "response.output_item.done", "output_index": i, "item": item.done}))

@@ -113,7 +113,8 @@ func (r *responsesReader) checkReasoningKept(kind, id string) {
 }
 
 func (r *responsesReader) readMessage(i int, item *node) {
-	role, textType := item.str("role"), "input_text"
+	role := item.str("role")
+	textType := "input_text"
 	add := func(text string) { r.addText(event.Role(role), text) }
 	switch role {
 	case "system", "developer":
@@ -145,7 +146,8 @@ func (r *responsesReader) readMessage(i int, item *node) {
 }
 
 func (r *responsesReader) readReasoning(i int, item *node) {
-	id, encrypted := item.str("id"), item.str("encrypted_content")
+	id := item.str("id")
+	encrypted := item.str("encrypted_content")
 	switch {
 	case !item.get("summary").isArray():
 		r.refuse(19, "Missing required parameter: 'input[%d].summary'.", i)
@@ -187,7 +189,8 @@ func joinTexts(content *node) string {
 }
 
 func (r *responsesReader) readCall(i int, item *node) {
-	id, callID := item.str("id"), item.str("call_id")
+	id := item.str("id")
+	callID := item.str("call_id")
 	if item.has("id") && !strings.HasPrefix(id, "fc") {
 		r.refuse(20, "Invalid 'input[%d].id': '%s'. Expected an ID that begins with 'fc'.", i, id)
 	}

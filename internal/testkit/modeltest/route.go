@@ -86,15 +86,19 @@ func (x *exchange) readBody(r *http.Request) {
 func (x *exchange) route(path string) bool {
 	switch {
 	case strings.HasSuffix(path, "/v1/messages"), strings.HasSuffix(path, "/v1/messages/count_tokens"):
-		x.Protocol, x.dialect = Anthropic, anthropicDialect{}
+		x.Protocol = Anthropic
+		x.dialect = anthropicDialect{}
 		x.countOnly = strings.HasSuffix(path, "count_tokens")
 	case strings.HasSuffix(path, "/v1/responses"), strings.HasSuffix(path, "/openai/responses"):
-		x.Protocol, x.dialect = Responses, responsesDialect{}
+		x.Protocol = Responses
+		x.dialect = responsesDialect{}
 	case strings.HasSuffix(path, "/v1/chat/completions"),
 		strings.HasSuffix(path, "/chat/completions") && strings.Contains(path, "/openai/deployments/"):
-		x.Protocol, x.dialect = Chat, chatDialect{}
+		x.Protocol = Chat
+		x.dialect = chatDialect{}
 	case strings.HasSuffix(path, "/api/chat"):
-		x.Protocol, x.dialect = Ollama, ollamaDialect{}
+		x.Protocol = Ollama
+		x.dialect = ollamaDialect{}
 	default:
 		return x.routeBedrock(path) || x.routeGoogle(path)
 	}
@@ -111,8 +115,11 @@ func (x *exchange) routeBedrock(path string) bool {
 	if !oneOf(action, "invoke invoke-with-response-stream") {
 		return false
 	}
-	x.Protocol, x.dialect, x.cloud = Anthropic, anthropicDialect{}, bedrock
-	x.Model, x.streaming = model, action != "invoke"
+	x.Protocol = Anthropic
+	x.dialect = anthropicDialect{}
+	x.cloud = bedrock
+	x.Model = model
+	x.streaming = action != "invoke"
 	return true
 }
 
@@ -123,16 +130,20 @@ func (x *exchange) routeGoogle(path string) bool {
 	_, last := cutLast(parent, "/")
 	switch {
 	case strings.HasSuffix(parent, "/publishers/anthropic") && oneOf(method, "rawPredict streamRawPredict"):
-		x.Protocol, x.dialect = Anthropic, anthropicDialect{}
+		x.Protocol = Anthropic
+		x.dialect = anthropicDialect{}
 	case oneOf(last, "v1 v1beta v1alpha google") && oneOf(method, "generateContent streamGenerateContent countTokens"):
-		x.Protocol, x.dialect = Gemini, geminiDialect{}
+		x.Protocol = Gemini
+		x.dialect = geminiDialect{}
 	default:
 		return false
 	}
 	if strings.Contains(parent, "/publishers/") {
 		x.cloud = vertex
 	}
-	x.Model, x.streaming, x.countOnly = model, strings.HasPrefix(method, "stream"), method == "countTokens"
+	x.Model = model
+	x.streaming = strings.HasPrefix(method, "stream")
+	x.countOnly = method == "countTokens"
 	return true
 }
 

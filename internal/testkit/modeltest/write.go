@@ -28,7 +28,8 @@ type apiError struct {
 // injected returns the error for a scripted fault.
 func (x *exchange) injected(f Fault) *apiError {
 	e := x.dialect.fault(x, f.Kind)
-	e.message, e.retryAfter = cmp.Or(f.Message, e.message), f.RetryAfter
+	e.message = cmp.Or(f.Message, e.message)
+	e.retryAfter = f.RetryAfter
 	return e
 }
 

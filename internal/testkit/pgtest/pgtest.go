@@ -72,7 +72,8 @@ func FreePort(t testing.TB) string {
 
 func (s *Server) run(program string, args ...string) {
 	cmd := exec.Command(filepath.Join(s.bin, program), append([]string{"-D", "data"}, args...)...)
-	cmd.Dir, cmd.SysProcAttr = s.dir, s.as
+	cmd.Dir = s.dir
+	cmd.SysProcAttr = s.as
 	if out, err := cmd.CombinedOutput(); err != nil {
 		s.t.Errorf("%s: %v\n%s", program, err, out)
 	}

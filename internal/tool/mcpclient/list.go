@@ -40,7 +40,8 @@ type Listing struct {
 
 // List asks the named servers for their tools, all at once. known are tools from before, whose names and share of the limits are taken.
 func (s *Servers) List(ctx context.Context, names []string, known []event.MCPTool) []Listing {
-	listings, found := make([]Listing, len(names)), make([][]*mcp.Tool, len(names))
+	listings := make([]Listing, len(names))
+	found := make([][]*mcp.Tool, len(names))
 	var asking sync.WaitGroup
 	for i, name := range names {
 		asking.Go(func() {
@@ -48,7 +49,8 @@ func (s *Servers) List(ctx context.Context, names []string, known []event.MCPToo
 			if server := s.byName[name]; server != nil {
 				found[i], err = server.list(ctx)
 			}
-			if listings[i].Server = name; err != nil {
+			listings[i].Server = name
+			if err != nil {
 				listings[i].Error = cut(s.options.Mask(err.Error()), maxDescription)
 			}
 		})
@@ -78,7 +80,8 @@ func (s *server) list(ctx context.Context) ([]*mcp.Tool, error) {
 			if err != nil {
 				return nil, err
 			}
-			if tools = append(tools, t); len(tools) > maxListed {
+			tools = append(tools, t)
+			if len(tools) > maxListed {
 				return nil, listError(fmt.Sprintf("it lists more than %d tools", maxListed))
 			}
 		}
@@ -88,7 +91,8 @@ func (s *server) list(ctx context.Context) ([]*mcp.Tool, error) {
 		return tools, nil
 	}
 	err = s.orLate(ctx, err)
-	if s.drop(l); errors.As(err, new(listError)) {
+	s.drop(l)
+	if errors.As(err, new(listError)) {
 		return nil, err
 	}
 	return nil, l.describe(err)

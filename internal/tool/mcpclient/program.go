@@ -119,10 +119,12 @@ func absolute(path, base string) string {
 
 // findProgram returns the program's absolute path, and after it any arguments that must go first.
 func findProgram(name, dir string, getenv func(string) string) ([]string, error) {
-	folders, file := filepath.SplitList(getenv("PATH")), name
+	folders := filepath.SplitList(getenv("PATH"))
+	file := name
 	if filepath.Base(name) != name {
 		path := absolute(name, dir)
-		folders, file = []string{filepath.Dir(path)}, filepath.Base(path)
+		folders = []string{filepath.Dir(path)}
+		file = filepath.Base(path)
 	}
 	for _, folder := range slices.DeleteFunc(folders, func(folder string) bool { return !filepath.IsAbs(folder) }) {
 		path, err := exec.LookPath(filepath.Join(folder, file))

@@ -92,7 +92,8 @@ type boundedBody struct {
 
 func (b *boundedBody) Read(into []byte) (int, error) {
 	n, err := b.ReadCloser.Read(into)
-	if b.size += n; b.size > maxMessage {
+	b.size += n
+	if b.size > maxMessage {
 		b.remote.tooLarge.Store(true)
 		return 0, errTooLarge
 	}

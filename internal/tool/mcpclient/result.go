@@ -27,7 +27,8 @@ func replyOf(result *mcp.CallToolResult) tool.Reply {
 	if result.StructuredContent != nil && !slices.ContainsFunc(reply.Parts, repeats) {
 		var text strings.Builder
 		encoder := json.NewEncoder(&text)
-		if encoder.SetEscapeHTML(false); encoder.Encode(result.StructuredContent) == nil {
+		encoder.SetEscapeHTML(false)
+		if encoder.Encode(result.StructuredContent) == nil {
 			reply.Parts = append(reply.Parts, tool.Part{Text: text.String()})
 		}
 	}

@@ -72,7 +72,8 @@ func argumentsOf(schema object) object {
 	}
 	arguments := object{}
 	for name, all := range forms {
-		if arguments[name] = all[0]; len(all) > 1 {
+		arguments[name] = all[0]
+		if len(all) > 1 {
 			arguments[name] = object{"anyOf": all}
 		}
 	}
@@ -83,7 +84,8 @@ func argumentsOf(schema object) object {
 func (r *rewriter) rewrite(schema any, depth int) object {
 	in, _ := schema.(object)
 	out := object{}
-	if r.nodes++; r.nodes > maxNodes || depth > maxDepth {
+	r.nodes++
+	if r.nodes > maxNodes || depth > maxDepth {
 		return out
 	}
 	copyFacts(out, in)

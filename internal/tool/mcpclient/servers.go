@@ -65,7 +65,8 @@ type server struct {
 func New(o Options) *Servers {
 	s := &Servers{options: o, byName: map[string]*server{}}
 	for name, table := range o.Servers {
-		table.Timeout, table.StartTimeout = cmp.Or(table.Timeout, defaultCallTimeout), cmp.Or(table.StartTimeout, defaultStartTimeout)
+		table.Timeout = cmp.Or(table.Timeout, defaultCallTimeout)
+		table.StartTimeout = cmp.Or(table.StartTimeout, defaultStartTimeout)
 		s.byName[name] = &server{MCPServer: table, options: &s.options}
 	}
 	return s
@@ -153,14 +154,16 @@ func (s *server) connection(ctx context.Context) (l *link, again bool, err error
 	if s.link, err = s.connect(ctx); err != nil {
 		return nil, false, err
 	}
-	again, s.used = s.used, true
+	again = s.used
+	s.used = true
 	return s.link, again, nil
 }
 
 func (s *server) drop(l *link) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if l.close(); s.link == l {
+	l.close()
+	if s.link == l {
 		s.link = nil
 	}
 }

@@ -112,7 +112,8 @@ func TestHeadersGoOnlyToTheirServer(t *testing.T) {
 	_, l = connectTo(t, "s", config.MCPServer{URL: address + "/mcp"})
 	expect(t, l.Error, "refused the credentials (HTTP 401)")
 	_, l = connectTo(t, "s", config.MCPServer{URL: address + "/away", Headers: headers})
-	if expect(t, l.Error, "redirects to "+other); strayed.Load() {
+	expect(t, l.Error, "redirects to "+other)
+	if strayed.Load() {
 		t.Error("the other host was sent a request")
 	}
 }
@@ -124,7 +125,8 @@ func TestARestartIsFoundBeforeACallAndADeathIsNotRetried(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { current.Load().(http.Handler).ServeHTTP(w, r) }))
 	t.Cleanup(server.Close)
 	answer := func() *mcp.CallToolResult {
-		if calls.Add(1); dying.Swap(false) {
+		calls.Add(1)
+		if dying.Swap(false) {
 			server.CloseClientConnections()
 		}
 		return &mcp.CallToolResult{StructuredContent: object{"call": calls.Load()}}

@@ -115,7 +115,10 @@ func Crosses(t *testing.T, file, bare, template string) {
 	fill := func(code, tests, harness string) []byte {
 		return []byte(strings.NewReplacer("CODE", code, "TESTS", tests, "HARNESS", harness).Replace(template))
 	}
-	one, two, three, mixed := fill("1", "1", "1"), fill("2", "2", "2"), fill("3", "3", "3"), fill("1", "2", "3")
+	one := fill("1", "1", "1")
+	two := fill("2", "2", "2")
+	three := fill("3", "3", "3")
+	mixed := fill("1", "2", "3")
 	parts := source.Parts{Code: true, Tests: strings.Contains(template, "TESTS"), Harness: strings.Contains(template, "HARNESS")}
 	if got := ecosystem.Changed(file, one, two); got != parts {
 		t.Errorf("%s: changed %+v, want %+v", file, got, parts)

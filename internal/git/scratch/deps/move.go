@@ -40,7 +40,8 @@ func (m Move) nextMention(text string, after int) (start, length int) {
 	start = -1
 	for _, from := range m.From {
 		if at := indexOfPath(text, from, after); at >= 0 && (start < 0 || at < start) {
-			start, length = at, len(from)
+			start = at
+			length = len(from)
 		}
 	}
 	return start, length

@@ -54,7 +54,8 @@ func (s Surroundings) Layout(origin string) (top string, entries []Entry) {
 	for _, outside := range s.paths {
 		climbs := strings.Count(outside+"/", "../")
 		if file := onDisk(origin, outside); climbs <= len(names) && exists(file) {
-			depth, reached = max(depth, climbs), append(reached, file)
+			depth = max(depth, climbs)
+			reached = append(reached, file)
 		}
 	}
 	names = names[len(names)-max(depth, 1):]

@@ -92,7 +92,8 @@ func (p *planner) file(name string, info fs.FileInfo) Entry {
 
 // namesPaths knows installed scripts, and the records that installers keep.
 func namesPaths(name string) bool {
-	folder, base := strings.ToLower(path.Base(path.Dir(name))), path.Base(name)
+	folder := strings.ToLower(path.Base(path.Dir(name)))
+	base := path.Base(name)
 	switch {
 	case folder == "bin", folder == ".bin", folder == "scripts", folder == "node_modules":
 		return true

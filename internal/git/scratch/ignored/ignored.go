@@ -68,7 +68,8 @@ func (r Rules) rule(name string, isDir bool) ruling {
 	if r.Hidden != nil && r.Hidden(r.onDisk(name)) {
 		return ruling{subject: name, why: Secret}
 	}
-	checkout, inPackages := os.DirFS(r.Checkout), false
+	checkout := os.DirFS(r.Checkout)
+	inPackages := false
 	for _, above := range slices.Backward(install.Upwards(name)) {
 		kind := install.Plain
 		if above != "." {

@@ -124,14 +124,16 @@ func (t *taking) addKeptBelow(dir string) {
 }
 
 func (t *taking) isSmall(dir string) bool {
-	names, size := 0, int64(0)
+	names := 0
+	size := int64(0)
 	_ = fs.WalkDir(os.DirFS(t.onDisk(dir)), ".", func(_ string, entry fs.DirEntry, err error) error { // what cannot be read has no size
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
 				size += info.Size()
 			}
 		}
-		if names++; names > maxFolderNames || size > maxFolderSize {
+		names++
+		if names > maxFolderNames || size > maxFolderSize {
 			return fs.SkipAll
 		}
 		return nil

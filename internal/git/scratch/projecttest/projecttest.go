@@ -71,7 +71,8 @@ func Repo(t testing.TB, files Files) string {
 	dir := filepath.Join(Folder(t), "shop")
 	Check(t, os.Mkdir(dir, 0o755))
 	Sh(t, dir, "git init -q -b main . && git config user.name Ada && git config user.email ada@example.com")
-	if Write(t, dir, files); len(files) > 0 {
+	Write(t, dir, files)
+	if len(files) > 0 {
 		Sh(t, dir, "git add -A && git commit -qm start")
 	}
 	return dir

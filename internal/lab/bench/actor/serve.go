@@ -61,7 +61,8 @@ func serve(dir string, mapped bool, in io.Reader, out io.Writer) error {
 		}
 		before := cpuTime()
 		reply, err := s.perform(op)
-		if reply.CPU = cpuTime() - before; err != nil {
+		reply.CPU = cpuTime() - before
+		if err != nil {
 			reply.Error = err.Error()
 		}
 		s.send(reply)

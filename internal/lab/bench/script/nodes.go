@@ -57,7 +57,8 @@ func (r *reader) document(text string) (root *yaml.Node) {
 }
 
 func (r *reader) failSyntax(text string, err error) {
-	line, problem := 1, err.Error()
+	line := 1
+	problem := err.Error()
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
 		line, problem = load.Mark.Line, load.Message
 	}
@@ -99,7 +100,8 @@ func (r *reader) fieldsOf(n *yaml.Node, what string, depth int) (own []field) {
 		if first, seen := lines[f.key.Value]; seen {
 			r.fail(f.key.Line, "%.40q is already on line %d; keep one of the two", f.key.Value, first)
 		}
-		if lines[f.key.Value] = f.key.Line; f.key.Tag == "!!merge" {
+		lines[f.key.Value] = f.key.Line
+		if f.key.Tag == "!!merge" {
 			merged = r.merge(f.value, depth+1)
 		} else {
 			own = append(own, f)
@@ -107,7 +109,8 @@ func (r *reader) fieldsOf(n *yaml.Node, what string, depth int) (own []field) {
 	}
 	for _, f := range merged {
 		if _, seen := lines[f.key.Value]; !seen {
-			own, lines[f.key.Value] = append(own, f), f.key.Line
+			own = append(own, f)
+			lines[f.key.Value] = f.key.Line
 		}
 	}
 	return own

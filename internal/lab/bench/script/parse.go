@@ -27,7 +27,8 @@ func Parse(file, text string) (*Script, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
-	if s := p.script(root); p.err == nil {
+	s := p.script(root)
+	if p.err == nil {
 		return s, nil
 	}
 	return nil, p.err
@@ -110,7 +111,8 @@ func (p *parser) op(n *yaml.Node) (op actor.Op) {
 		return op
 	}
 	op.Kind = p.kind(rec.fields[0].key)
-	args, taken := p.record(rec.fields[0].value, "the value of "+string(op.Kind)), argumentsOf(op.Kind)
+	args := p.record(rec.fields[0].value, "the value of "+string(op.Kind))
+	taken := argumentsOf(op.Kind)
 	args.line = rec.line
 	for _, f := range args.fields {
 		if !slices.Contains(taken, f.key.Value) {

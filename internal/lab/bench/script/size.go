@@ -32,7 +32,8 @@ func ParseSize(text string) (Size, error) {
 	if value == nil {
 		return 0, fmt.Errorf("%.40q is not a size; write a number, bare or with one of Ki Mi Gi Ti k M G T, such as 64Mi", text)
 	}
-	switch value.Mul(value, big.NewRat(units[at].bytes, 1)); {
+	value.Mul(value, big.NewRat(units[at].bytes, 1))
+	switch {
 	case value.Sign() <= 0:
 		return 0, fmt.Errorf("%q is not above zero; write a size such as 64Mi", text)
 	case !value.IsInt():

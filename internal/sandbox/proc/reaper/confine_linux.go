@@ -144,7 +144,9 @@ func keepOnly(mask uint64) error {
 	}
 	for i := range sets {
 		kept := sets[i].permitted & uint32(mask>>(32*i))
-		sets[i].effective, sets[i].permitted, sets[i].inheritable = kept, kept, 0
+		sets[i].effective = kept
+		sets[i].permitted = kept
+		sets[i].inheritable = 0
 	}
 	if err := failure(syscall.RawSyscall(syscall.SYS_CAPSET, uintptr(unsafe.Pointer(&header)), uintptr(unsafe.Pointer(&sets)), 0)); err != nil {
 		return err

@@ -26,14 +26,17 @@ func endAll(pick func(table) []process) {
 		left := t.subtrees(func(p process) bool { return doomed[identity(p)] })
 		if signalAll(left, asked, waited) == 0 {
 			// One look can miss a process whose parent exited while /proc was being read.
-			if quietLooks++; quietLooks == 2 {
+			quietLooks++
+			if quietLooks == 2 {
 				return
 			}
 			continue
 		}
 		pause := syscall.NsecToTimespec(int64(poll) * 1e6)
 		_ = syscall.Nanosleep(&pause, nil)
-		waited, poll, quietLooks = waited+poll, min(2*poll, maxPollMillis), 0
+		waited = waited + poll
+		poll = min(2*poll, maxPollMillis)
+		quietLooks = 0
 	}
 }
 

@@ -33,7 +33,8 @@ func decodeNamespaces(text string) (a syscall.SysProcAttr) {
 	next := func() (n int) {
 		for text != "" {
 			digit := text[0]
-			if text = text[1:]; digit == ' ' {
+			text = text[1:]
+			if digit == ' ' {
 				break
 			}
 			n = 10*n + int(digit-'0')

@@ -102,7 +102,8 @@ func (s *server) start(id uint32, c Command, fds []int) {
 		report(Socket, Message{Kind: Failed, ID: id, Value: uint32(errnoOf(err))})
 		return
 	}
-	s.running[pid], s.sessions[pid] = id, id
+	s.running[pid] = id
+	s.sessions[pid] = id
 	if len(fds) == len(files) {
 		report(Socket, Message{Kind: Started, ID: id, Value: uint32(pid)})
 	}

@@ -82,7 +82,8 @@ func decodeSteps(body []byte) []Step {
 		body = body[10:]
 		for _, text := range [...]*string{&s.Source, &s.Path, &s.Data} {
 			end := 4 + word(body)
-			*text, body = string(body[4:end]), body[end:]
+			*text = string(body[4:end])
+			body = body[end:]
 		}
 		steps = append(steps, s)
 	}

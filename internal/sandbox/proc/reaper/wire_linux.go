@@ -78,7 +78,8 @@ func (c Command) Encode() []byte {
 
 // decodeCommand trusts its input: only the process that started this one holds the socket.
 func decodeCommand(body []byte) Command {
-	text, at := string(body), 0
+	text := string(body)
+	at := 0
 	nextWord := func() int {
 		at += 4
 		return int(word(body[at-4:]))
@@ -88,7 +89,8 @@ func decodeCommand(body []byte) Command {
 		lists[i] = make([]string, nextWord())
 		for j := range lists[i] {
 			size := nextWord()
-			lists[i][j], at = text[at:at+size], at+size
+			lists[i][j] = text[at : at+size]
+			at = at + size
 		}
 	}
 	return Command{Dir: lists[0][0], Args: lists[1], Env: lists[2]}
