@@ -8,15 +8,13 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
-const (
-	linkMode = "120000"
-	// recentTrees covers the trees of one proof.
-	recentTrees = 4
-)
+// recentTrees is how many trees a Pool remembers the contents of. It covers those of one proof.
+const recentTrees = 4
 
 // contents is what follows from a tree alone. It never changes once made.
 type contents struct {
@@ -80,7 +78,7 @@ func (c *contents) has(name string) bool { return c.paths[name] }
 func (p *Pool) surroundings(ctx context.Context, c *contents) (s deps.Surroundings, err error) {
 	var view fs.FS
 	for _, f := range c.files {
-		if f.Mode != linkMode && !deps.IsManifest(f.Path) {
+		if f.Mode != git.LinkMode && !deps.IsManifest(f.Path) {
 			continue
 		}
 		if view == nil {
@@ -88,7 +86,7 @@ func (p *Pool) surroundings(ctx context.Context, c *contents) (s deps.Surroundin
 				return s, err
 			}
 		}
-		if f.Mode == linkMode {
+		if f.Mode == git.LinkMode {
 			if target, err := fs.ReadLink(view, f.Path); err == nil {
 				s.ReadLink(p.origin, f.Path, target)
 			}

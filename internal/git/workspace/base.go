@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 // ErrNoRevision is returned wrapped in a message that says how to get the revision.
@@ -31,10 +33,10 @@ func (w *Workspace) DefaultBase(ctx context.Context) (commit, name string, err e
 	}
 	name = shortRef(refs[0])
 	// Given several, git finds the newest commit that HEAD shares with any, so a stale copy of the branch does no harm.
-	out, err := askGit(ctx, w.Root, append([]string{"merge-base", head}, refs...)...)
+	out, err := userGit(w.Root).Run(ctx, append([]string{"merge-base", head}, refs...)...)
 	switch {
-	case exitStatus(err) != 1:
-		return strings.TrimSpace(out), name, err
+	case git.ExitCode(err) != 1: // 1 means that there is no such commit
+		return out, name, err
 	case isShallow(w.Root):
 		return "", "", fmt.Errorf("%w: HEAD and %s have no commit in common here. %s", ErrNoRevision, name, deepenAdvice)
 	}
@@ -48,7 +50,7 @@ func (w *Workspace) defaultBranch(ctx context.Context) ([]string, error) {
 	for _, name := range usual {
 		args = append(args, "refs/remotes/*/"+name)
 	}
-	out, err := askGit(ctx, w.Root, args...)
+	out, err := userGit(w.Root).Output(ctx, args...)
 	var refs, names []string
 	current := ""
 	for line := range strings.Lines(out) {
@@ -92,11 +94,7 @@ func findCommit(ctx context.Context, top, rev string) (string, error) {
 	if strings.HasPrefix(rev, "-") || strings.HasPrefix(rev, "^") {
 		return "", nil
 	}
-	out, err := askGit(ctx, top, "rev-parse", "--quiet", "--verify", rev+"^{commit}")
-	if exitStatus(err) == 1 {
-		return "", nil
-	}
-	return strings.TrimSpace(out), err
+	return userGit(top).CommitOf(ctx, rev)
 }
 
 func isShallow(top string) bool {

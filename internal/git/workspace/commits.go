@@ -52,7 +52,7 @@ func (w *Workspace) commitsOf(ctx context.Context, part string) (commits []Revis
 		}
 		args = append(args, "--max-count="+strconv.Itoa(MaxCommits+1), "^"+oldest)
 	}
-	out, err := askGit(ctx, w.Root, append(args, newest, "--")...)
+	out, err := userGit(w.Root).Output(ctx, append(args, newest, "--")...)
 	for line := range strings.Lines(out) {
 		if fields := strings.Split(strings.TrimSuffix(line, "\n"), "\x00"); len(fields) == 3 {
 			parent, _, _ := strings.Cut(fields[1], " ")

@@ -75,9 +75,9 @@ func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) 
 		return "", err
 	}
 	var out strings.Builder
-	args := []string{"--literal-pathspecs", "diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--"}
+	args := []string{"diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--"}
 	for _, some := range commandLines(paths) {
-		if err := storeGit(ctx, w.recorder.store.dir, &out, slices.Concat(args, some)...); err != nil {
+		if err := storeGit(w.recorder.store.dir).Stream(ctx, &out, slices.Concat(args, some)...); err != nil {
 			return "", fmt.Errorf("compare snapshots: %w", err)
 		}
 	}
@@ -131,8 +131,8 @@ func Diff(ctx context.Context, stateDir, store, from, to string, opts DiffOption
 	if opts.Stat {
 		form = "--stat"
 	}
-	args := []string{"--literal-pathspecs", "diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", form, from, to, "--"}
-	err = storeGit(ctx, dir, w, append(args, opts.Only...)...)
+	args := []string{"diff-tree", "-r", "--no-renames", "--no-ext-diff", "--no-textconv", form, from, to, "--"}
+	err = storeGit(dir).Stream(ctx, w, append(args, opts.Only...)...)
 	if err != nil {
 		return fmt.Errorf("compare snapshots: %w", err)
 	}
@@ -148,7 +148,7 @@ func Blob(ctx context.Context, stateDir, store, id string, w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return storeGit(ctx, dir, w, "cat-file", "blob", id)
+	return storeGit(dir).Stream(ctx, w, "cat-file", "blob", id)
 }
 
 func storeFolder(stateDir, store string) (string, error) {

@@ -18,7 +18,7 @@ func TestChangesAreRelativeToDir(t *testing.T) {
 	check(t, os.Chmod(f.path("top"), 0o755))
 	after := f.snapshot(w)
 
-	id := func(text string) string { return strings.TrimSpace(git(t, f.dir, text, "hash-object", "--stdin")) }
+	id := func(text string) string { return strings.TrimSpace(runGit(t, f.dir, text, "hash-object", "--stdin")) }
 	want := []event.Change{
 		{Path: "größe\n.py", Before: "100644:" + id("1"), After: "100644:" + id("2"), Tracked: true},
 		{Path: "new", After: "100644:" + id("m")},
@@ -56,7 +56,7 @@ func TestDiffAppliesAfterTheFolderIsGone(t *testing.T) {
 				return out.String()
 			}
 			patch, stat := diff(DiffOptions{}), diff(DiffOptions{Stat: true})
-			git(t, twin.dir, patch, "apply")
+			runGit(t, twin.dir, patch, "apply")
 			equal(t, "tree after the patch", twin.snapshot(twin.open()), after)
 			equal(t, "true name in the patch", strings.Contains(patch, "b/größe test.py"), true)
 			equal(t, "stat is a summary", strings.Contains(stat, "9 files changed") && !strings.Contains(stat, "@@"), true)

@@ -13,6 +13,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 func TestMain(m *testing.M) {
@@ -128,10 +130,10 @@ func (f *fixture) rename(from, to string) { check(f.t, os.Rename(f.path(from), f
 
 func (f *fixture) git(args ...string) string {
 	f.t.Helper()
-	return git(f.t, f.dir, "", args...)
+	return runGit(f.t, f.dir, "", args...)
 }
 
-func git(t failer, dir, stdin string, args ...string) string {
+func runGit(t failer, dir, stdin string, args ...string) string {
 	t.Helper()
 	options := []string{"-c", "user.name=T", "-c", "user.email=t@example.com", "-c", "protocol.file.allow=always", "-c", "gc.auto=0"}
 	cmd := exec.Command("git", append(options, args...)...)
@@ -167,14 +169,14 @@ func (f *fixture) snapshot(w *Workspace) string {
 
 func (f *fixture) storeGit(w *Workspace, args ...string) string {
 	f.t.Helper()
-	return git(f.t, w.recorder.store.dir, "", args...)
+	return runGit(f.t, w.recorder.store.dir, "", args...)
 }
 
 // wantHeld takes a snapshot and checks the paths that git finds in it.
 func (f *fixture) wantHeld(w *Workspace, want ...string) string {
 	f.t.Helper()
 	tree := f.snapshot(w)
-	equal(f.t, "snapshot", splitNul(f.storeGit(w, "ls-tree", "-r", "-z", "--name-only", tree)), want)
+	equal(f.t, "snapshot", git.SplitNul(f.storeGit(w, "ls-tree", "-r", "-z", "--name-only", tree)), want)
 	return tree
 }
 

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
@@ -80,14 +81,21 @@ func (w *Workspace) RestoreGitDirs(ctx context.Context, from string) (restored [
 	return restored, left
 }
 
-// keepsHistory asks git under the copy's configuration, which no command could write.
+// keepsHistory reports whether the live git directory still has the commit that was HEAD in the saved copy, or the copy
+// had no commit to lose. Git runs under the copy's configuration, which no command could write.
 func keepsHistory(ctx context.Context, live, saved string) bool {
-	holdsHead := func(gitDir string) bool {
-		env := append(gitEnv(func(string) bool { return false }), "GIT_NO_LAZY_FETCH=1", "GIT_OBJECT_DIRECTORY="+filepath.Join(gitDir, "objects"))
-		return runGit(ctx, saved, env, nil, nil, []string{"--git-dir", saved, "cat-file", "-e", "HEAD"}) == nil
+	hasSavedHead := func(gitDir string) bool {
+		g := git.Runner{Dir: saved, Env: []string{"GIT_DIR=" + saved, "GIT_OBJECT_DIRECTORY=" + filepath.Join(gitDir, "objects")}}
+		_, err := g.Run(ctx, "cat-file", "-e", "HEAD")
+		return err == nil
 	}
-	_, err := os.Stat(filepath.Join(live, "HEAD"))
-	return err == nil && (holdsHead(live) || ctx.Err() == nil && !holdsHead(saved))
+	if _, err := os.Stat(filepath.Join(live, "HEAD")); err != nil {
+		return false
+	}
+	if hasSavedHead(live) {
+		return true
+	}
+	return ctx.Err() == nil && !hasSavedHead(saved)
 }
 
 // cloneGitDir makes the whole copy or none.

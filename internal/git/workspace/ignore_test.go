@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"testing"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 // Each pattern gets a folder of its own, so that one call to git judges them all.
@@ -24,7 +26,7 @@ func TestIgnorePatternsAgreeWithGit(t *testing.T) {
 	}
 	for _, foldCase := range []string{"false", "true"} {
 		f.git("config", "core.ignoreCase", foldCase)
-		want := splitNul(f.git("ls-files", "-z", "--others", "--exclude-standard"))
+		want := git.SplitNul(f.git("ls-files", "-z", "--others", "--exclude-standard"))
 		slices.Sort(want)
 		f.wantFiles(f.open(), want...)
 	}

@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 // Import stores a revision as the tree that Snapshot would give for a clean checkout of it, with the repository's line
@@ -114,24 +116,22 @@ func (m importer) differences(ctx context.Context, commit string) (found []diffe
 	if present.mode == 0 {
 		present = s.emptyFolder()
 	}
-	env := []string{"GIT_ALTERNATE_OBJECT_DIRECTORIES=" + quoted(filepath.Join(s.dir, "objects"))}
-	out, err := askGitWith(ctx, m.dir, env, nil, "diff-tree", "-r", "-z", "--raw", "--no-renames", "--ignore-submodules=none", commit, s.hex(present.id), "--")
-	for fields := splitNul(out); len(fields) >= 2 && err == nil; fields = fields[2:] {
-		// ":OLD-MODE NEW-MODE OLD-ID NEW-ID STATUS", then the path.
-		sides := strings.Fields(strings.TrimPrefix(fields[0], ":"))
-		if len(sides) != 5 {
-			return nil, fmt.Errorf("git printed %q", fields[0])
-		}
-		ids, err := s.parseIDs(sides[2], sides[3])
+	g := userGit(m.dir).WithEnv("GIT_ALTERNATE_OBJECT_DIRECTORIES=" + git.QuotePath(filepath.Join(s.dir, "objects")))
+	changes, err := g.Changes(ctx, commit, s.hex(present.id))
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range changes {
+		ids, err := s.parseIDs(c.OldID, c.NewID)
 		if err != nil {
 			return nil, err
 		}
-		if err := checkPath(fields[1]); err != nil {
+		if err := checkPath(c.Path); err != nil {
 			return nil, err
 		}
-		found = append(found, difference{fields[1], node{parseMode(sides[0]), ids[0]}, node{parseMode(sides[1]), ids[1]}})
+		found = append(found, difference{c.Path, node{parseMode(c.OldMode), ids[0]}, node{parseMode(c.NewMode), ids[1]}})
 	}
-	return found, err
+	return found, nil
 }
 
 // mode is what a checkout of the committed file would show.
@@ -159,14 +159,14 @@ func (m importer) withOtherContent(ctx context.Context, commit string, files []d
 			others = append(others, d)
 		default:
 			doubtful = append(doubtful, d)
-			paths.WriteString(quoted(d.path) + "\n")
+			paths.WriteString(git.QuotePath(d.path) + "\n")
 		}
 	}
 	if len(doubtful) == 0 {
 		return others, nil
 	}
 	// Git stops at a file that it cannot read. That one and the rest then count as changed, which is always safe.
-	out, _ := askGitWith(ctx, m.dir, nil, strings.NewReader(paths.String()), "-c", "core.safecrlf=false", "hash-object", "--stdin-paths")
+	out, _ := userGit(m.dir).WithSettings("core.safecrlf=false").WithInput(paths.String()).Output(ctx, "hash-object", "--stdin-paths")
 	ids := strings.Fields(out)
 	for i, d := range doubtful {
 		if i < len(ids) && ids[i] == m.store.hex(d.committed.id) {
@@ -192,8 +192,8 @@ func (m importer) cleanByIndex(ctx context.Context, commit string, doubtful int)
 	if err != nil {
 		return nil, err
 	}
-	out, err := askGit(ctx, m.dir, "diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", commit, "--")
-	for _, path := range splitNul(out) {
+	changed, err := userGit(m.dir).List(ctx, "diff-index", "-z", "--name-only", "--no-renames", "--ignore-submodules", commit, "--")
+	for _, path := range changed {
 		delete(clean, path)
 	}
 	return clean, err
@@ -201,9 +201,9 @@ func (m importer) cleanByIndex(ctx context.Context, commit string, doubtful int)
 
 // tagged returns the paths in the index to which "git ls-files -v" gives that tag.
 func (m importer) tagged(ctx context.Context, tag string) (map[string]bool, error) {
-	out, err := askGit(ctx, m.dir, "ls-files", "-z", "-v")
+	lines, err := userGit(m.dir).List(ctx, "ls-files", "-z", "-v")
 	paths := map[string]bool{}
-	for _, line := range splitNul(out) {
+	for _, line := range lines {
 		if path, ok := strings.CutPrefix(line, tag+" "); ok {
 			paths[path] = true
 		}
@@ -256,12 +256,11 @@ func (m importer) checkOut(ctx context.Context, files []difference) error {
 		fmt.Fprintf(&entries, "%s %s\t%s\x00", modeText(d.committed.mode), m.store.hex(d.committed.id), d.path)
 	}
 	into := filepath.Join(temp, "files")
-	env := []string{"GIT_INDEX_FILE=" + filepath.Join(temp, "index")}
-	plain := []string{"-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "index.sparse=false"}
-	if _, err := askGitWith(ctx, m.dir, env, strings.NewReader(entries.String()), append(plain, "update-index", "-z", "--index-info")...); err != nil {
+	g := userGit(m.dir).WithEnv("GIT_INDEX_FILE="+filepath.Join(temp, "index")).WithSettings("core.sparseCheckout=false", "index.sparse=false")
+	if _, err := g.WithInput(entries.String()).Run(ctx, "update-index", "-z", "--index-info"); err != nil {
 		return err
 	}
-	if _, err := askGitWith(ctx, m.dir, env, nil, append(plain, "checkout-index", "--all", "--force", "--prefix="+filepath.ToSlash(into)+"/")...); err != nil {
+	if _, err := g.Run(ctx, "checkout-index", "--all", "--force", "--prefix="+filepath.ToSlash(into)+"/"); err != nil {
 		return err
 	}
 	ids := make([]objectID, len(files))

@@ -4,6 +4,8 @@ import (
 	"os"
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 func TestTrackedPathsAgreeWithGit(t *testing.T) {
@@ -17,7 +19,7 @@ func TestTrackedPathsAgreeWithGit(t *testing.T) {
 			"update-index --split-index", "rm -rq --cached d1 d2 d3 d4 d5 d7/f17.txt", "add d9", "update-index --chmod=+x d0/f0.txt",
 		} {
 			f.git(strings.Fields(step)...)
-			equal(t, format+" after "+step, trackedPaths(f.path(".git")), splitNul(f.git("ls-files", "-z")))
+			equal(t, format+" after "+step, trackedPaths(f.path(".git")), git.SplitNul(f.git("ls-files", "-z")))
 		}
 	}
 }

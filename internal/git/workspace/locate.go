@@ -140,7 +140,7 @@ func isHome(dir string) bool {
 // checkAccepted asks git why it read no configuration from the repository at top. Git has no exit status for dubious
 // ownership, so the name of the setting in its message has to serve.
 func checkAccepted(ctx context.Context, top string) error {
-	_, err := askGit(ctx, top, "rev-parse", "--git-dir")
+	_, err := userGit(top).Run(ctx, "rev-parse", "--git-dir")
 	if err != nil && strings.Contains(err.Error(), "safe.directory") {
 		return fmt.Errorf("%w: %s belongs to another user. If you trust it, run: git config --global --add safe.directory %q",
 			ErrDubiousOwnership, top, top)
@@ -164,9 +164,10 @@ func isTrue(value string, hasValue bool) bool {
 }
 
 func readConfig(ctx context.Context, dir string) (gitConfig, error) {
-	out, err := askGit(ctx, dir, "config", "--list", "--show-scope", "-z")
+	fields, err := userGit(dir).List(ctx, "config", "--list", "--show-scope", "-z")
 	config := gitConfig{format: crypto.SHA1}
-	for fields := splitNul(out); len(fields) >= 2; fields = fields[2:] {
+	// Each setting is its scope, and then its key and value on two lines.
+	for ; len(fields) >= 2; fields = fields[2:] {
 		local := fields[0] == "local"
 		config.sawRepository = config.sawRepository || local
 		switch key, value, hasValue := strings.Cut(fields[1], "\n"); {

@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 // mergeFiles joins two sets of changes to a file, in mode and in content, and reports whether they went together.
@@ -56,9 +58,9 @@ func (s *store) mergeText(ctx context.Context, versions ...objectID) (text []byt
 		args = append(args, path)
 	}
 	var out bytes.Buffer
-	err = storeGit(ctx, s.dir, &out, args...)
+	err = storeGit(s.dir).Stream(ctx, &out, args...)
 	// Up to 127, the status counts conflicts.
-	if status := exitStatus(err); status > 0 && status < 128 {
+	if status := git.ExitCode(err); status > 0 && status < 128 {
 		return nil, false, nil
 	}
 	return out.Bytes(), err == nil, err

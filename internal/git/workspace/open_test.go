@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 func TestEmptyFolderStaysEmpty(t *testing.T) {
@@ -163,7 +165,7 @@ func wantError(t *testing.T, err, kind error, fix string) {
 func TestMissingGit(t *testing.T) {
 	t.Setenv("PATH", t.TempDir())
 	_, err := Open(t.Context(), t.TempDir(), t.TempDir())
-	wantError(t, err, ErrNoGit, "Install it")
+	wantError(t, err, git.ErrNotInstalled, "Install it")
 }
 
 func TestDubiousOwnershipAndItsFix(t *testing.T) {

@@ -12,6 +12,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 func TestSnapshotsFollowRandomEdits(t *testing.T) {
@@ -133,7 +135,7 @@ func (o oracle) describe(path string) string {
 
 func treeContent(f *fixture, w *Workspace, tree string) map[string]string {
 	content := map[string]string{}
-	for _, line := range splitNul(f.storeGit(w, "ls-tree", "-r", "-z", tree)) {
+	for _, line := range git.SplitNul(f.storeGit(w, "ls-tree", "-r", "-z", tree)) {
 		description, path, _ := strings.Cut(line, "\t")
 		content[path] = description
 	}

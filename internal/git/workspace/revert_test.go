@@ -58,7 +58,7 @@ func TestUndoOnAClash(t *testing.T) {
 	f, _, run := setUp()
 	want := f.disk()
 	w, _, plan := f.plan(Refuse, run)
-	equal(t, "clashes", paths(plan.Clashes), clashing)
+	equal(t, "clashes", remarkPaths(plan.Clashes), clashing)
 	if _, err := w.Reverse(t.Context(), plan); err == nil {
 		t.Error("a plan with clashes was carried out")
 	}
@@ -66,7 +66,7 @@ func TestUndoOnAClash(t *testing.T) {
 
 	plan, _ = f.undo(KeepLater, run)
 	want["plain"] = strings.Replace(want["plain"], `"2"`, `"1"`, 1)
-	equal(t, "left", paths(plan.Left), clashing)
+	equal(t, "left", remarkPaths(plan.Left), clashing)
 	equal(t, "the files, keeping later changes", f.disk(), want)
 
 	f, start, run := setUp()
@@ -98,7 +98,7 @@ func TestUndoNeverWritesThroughALink(t *testing.T) {
 	f.link(outside.dir, "later")
 	left, err := w.Reverse(t.Context(), plan)
 	check(t, err)
-	equal(t, "left", paths(left), []string{"later/a"})
+	equal(t, "left", remarkPaths(left), []string{"later/a"})
 	f.remove("later")
 	f.reverse(w, plan)
 	equal(t, "the files", f.disk(), start)
@@ -128,9 +128,9 @@ func TestUndoSparesWhatItHasNoCopyOf(t *testing.T) {
 		f.oversize("grown", MaxFileSize)
 	})
 	_, _, plan := f.plan(Refuse, run)
-	equal(t, "clashes", paths(plan.Clashes), []string{"grown"})
+	equal(t, "clashes", remarkPaths(plan.Clashes), []string{"grown"})
 	plan, _ = f.undo(Overwrite, run)
-	equal(t, "left", paths(plan.Left), []string{"big", "cut", "moved"})
+	equal(t, "left", remarkPaths(plan.Left), []string{"big", "cut", "moved"})
 	f.wantFiles(f.open(), "cut", "grown", "moved")
 	equal(t, "contents", []string{f.read("cut"), f.read("grown")}, []string{"short", "small"})
 }
@@ -150,7 +150,7 @@ func TestUndoOfIgnoredFilesPastTheLimits(t *testing.T) {
 		f.write(files{"grows/kept": "2", ".gitignore": "/*/\n!/shown/\n"})
 	})
 	plan, _ := f.undo(Refuse, run)
-	equal(t, "left", paths(plan.Left), []string{"grows/", "made/", "shown/", "shrinks/", "wiped/"})
+	equal(t, "left", remarkPaths(plan.Left), []string{"grows/", "made/", "shown/", "shrinks/", "wiped/"})
 	equal(t, "why", strings.Contains(plan.Left[4].Why, "gone"), true)
 	for name, want := range (files{".env": "KEY=1", "grows/kept": "1", "grows/lost": "1", "shown/p0/f0": "", "shrinks/p1/f1": "", "made/p0/f0": ""}) {
 		equal(t, name, f.read(name), want)
@@ -164,7 +164,7 @@ func TestUndoIsNotRefusedOverToolOutput(t *testing.T) {
 	run := f.during(f.open(), func() { f.write(files{"__pycache__/a.pyc": "\x002", "test.log": "2", "a.py": "2"}) })
 	f.write(files{"__pycache__/a.pyc": "\x003", "test.log": "3"})
 	plan, _ := f.undo(Refuse, run)
-	equal(t, "left", paths(plan.Left), []string{"__pycache__/a.pyc", "test.log"})
+	equal(t, "left", remarkPaths(plan.Left), []string{"__pycache__/a.pyc", "test.log"})
 	equal(t, "contents", f.read("a.py")+f.read("test.log"), "13")
 }
 
@@ -175,7 +175,7 @@ func TestUndoNamesTheRepositoryThatARunMade(t *testing.T) {
 		f.in("clone").git("init", "-q")
 	})
 	plan, _ := f.undo(Refuse, run)
-	equal(t, "left", paths(plan.Left), []string{"clone/.git"})
+	equal(t, "left", remarkPaths(plan.Left), []string{"clone/.git"})
 	f.wantFiles(f.open(), "a")
 }
 
@@ -186,6 +186,6 @@ func TestReverseAgainSkipsWhatMovedOnAndClearsUp(t *testing.T) {
 	f.write(files{restoreTemp: "half", "b": "mine", "c": "mine"})
 	left, err := w.Reverse(t.Context(), plan)
 	check(t, err)
-	equal(t, "left", paths(left), []string{"c", "b"})
+	equal(t, "left", remarkPaths(left), []string{"c", "b"})
 	equal(t, "the files", f.texts(w, f.snapshot(w)), files{"a": "1", "b": "mine", "c": "mine"})
 }

@@ -92,7 +92,7 @@ func (f *fixture) reverse(w *Workspace, plan *Reversal) {
 	equal(f.t, "files that moved on", left, nil)
 }
 
-func paths(remarks []Remark) (list []string) {
+func remarkPaths(remarks []Remark) (list []string) {
 	for _, r := range remarks {
 		list = append(list, r.Path)
 	}

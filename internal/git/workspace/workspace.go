@@ -33,7 +33,6 @@ const (
 
 // Errors that the user can mend. Each is returned wrapped in a message that gives the fix.
 var (
-	ErrNoGit            = errors.New("git is not installed or not on PATH")
 	ErrDubiousOwnership = errors.New("git refuses a repository of dubious ownership")
 	ErrTooManyFiles     = errors.New("too many files")
 )

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/scratch/ignored"
 )
@@ -48,8 +49,8 @@ func (c *creation) ignoredHere(ctx context.Context, paths []string) ([]string, e
 	if len(paths) == 0 {
 		return nil, nil
 	}
-	out, err := c.checkout().withInput(strings.Join(paths, "\x00")).optional(ctx, "check-ignore", "--no-index", "-z", "--stdin")
-	return splitNul(out), err
+	out, err := c.checkout().WithInput(strings.Join(paths, "\x00")).Optional(ctx, "check-ignore", "--no-index", "-z", "--stdin")
+	return git.SplitNul(out), err
 }
 
 // createAll leaves out the entries whose place is taken, or that have no real folder to go in.

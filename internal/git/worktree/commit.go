@@ -34,12 +34,12 @@ func Commit(ctx context.Context, tree event.Worktree, message string, shell *pro
 func (r *record) commit(ctx context.Context, tree event.Worktree, message string, shell *proc.Shell) (string, error) {
 	g := r.checkout()
 	ref := "refs/heads/" + tree.Branch
-	tip, err := g.commitOf(ctx, ref)
+	tip, err := g.CommitOf(ctx, ref)
 	if err != nil {
 		return "", err
 	}
 	parent := cmp.Or(tip, tree.Base)
-	before, err := g.treeOf(ctx, parent)
+	before, err := g.TreeOf(ctx, parent)
 	if err != nil {
 		return "", err
 	}
@@ -61,7 +61,7 @@ func (r *record) commit(ctx context.Context, tree event.Worktree, message string
 		if commit, err = r.writeCommit(ctx, after, message, strings.Fields(parent)...); err != nil {
 			return "", err
 		}
-		if _, err := g.run(ctx, "update-ref", "-m", "tenon: commit", ref, commit, tip); err != nil {
+		if _, err := g.Run(ctx, "update-ref", "-m", "tenon: commit", ref, commit, tip); err != nil {
 			return "", err
 		}
 	}
@@ -84,7 +84,7 @@ func (r *record) writeTree(ctx context.Context, s *stage) (string, error) {
 	if len(s.nested) > 0 {
 		return "", fmt.Errorf("%s is a git repository of its own, so git will not add its files. Delete its .git, or ignore the folder", someOf(s.nested))
 	}
-	return s.run(ctx, "write-tree")
+	return s.Run(ctx, "write-tree")
 }
 
 func someOf(names []string) string {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
@@ -45,7 +46,7 @@ func Create(ctx context.Context, dir, stateDir, runID string, o Options) (tree e
 		return tree, "", nil, fmt.Errorf("--worktree: %s is %w, or in a folder that git ignores. Run \"git init\" there, or leave --worktree out",
 			ws.Dir, ErrNoRepository)
 	}
-	c := &creation{ws: ws, options: o, user: git{dir: ws.Root}, record: &record{Checkout: ws.Root}}
+	c := &creation{ws: ws, options: o, user: gitIn(ws.Root), record: &record{Checkout: ws.Root}}
 	c.tree = event.Worktree{Origin: ws.Dir, Branch: cmp.Or(o.Branch, branchPrefix+runID)}
 	if err = c.survey(ctx); err == nil {
 		err = c.makeHome(stateDir, runID)
@@ -67,7 +68,7 @@ type creation struct {
 	*record
 	ws       *workspace.Workspace
 	options  Options
-	user     git
+	user     git.Runner
 	tree     event.Worktree
 	outside  deps.Surroundings
 	warnings []string
@@ -78,18 +79,18 @@ func (c *creation) survey(ctx context.Context) (err error) {
 	if c.CommonDir, err = commonDirOf(ctx, c.Checkout); err != nil {
 		return err
 	}
-	if c.tree.Base, err = c.user.commitOf(ctx, cmp.Or(c.options.Base, "HEAD")); err != nil {
+	if c.tree.Base, err = c.user.CommitOf(ctx, cmp.Or(c.options.Base, "HEAD")); err != nil {
 		return err
 	}
-	if _, err := c.user.run(ctx, "check-ref-format", "refs/heads/"+c.tree.Branch); err != nil {
+	if _, err := c.user.Run(ctx, "check-ref-format", "refs/heads/"+c.tree.Branch); err != nil {
 		return fmt.Errorf("%q cannot name a branch: %w", c.tree.Branch, err)
 	}
 	for _, branch := range []string{c.tree.Branch, strings.TrimSuffix(branchPrefix, "/")} {
-		if taken, _ := c.user.commitOf(ctx, "refs/heads/"+branch); taken != "" {
+		if taken, _ := c.user.CommitOf(ctx, "refs/heads/"+branch); taken != "" {
 			return fmt.Errorf("the branch %s is in the way of %s. Rename it with \"git branch -m %s NEW\"", branch, c.tree.Branch, branch)
 		}
 	}
-	unseen, err := c.user.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	unseen, err := c.user.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	if err != nil {
 		return err
 	}
@@ -98,11 +99,11 @@ func (c *creation) survey(ctx context.Context) (err error) {
 }
 
 func (c *creation) readManifests(ctx context.Context) error {
-	staged, err := c.user.list(ctx, "ls-files", "-z", "--stage")
+	staged, err := c.user.List(ctx, "ls-files", "-z", "--stage")
 	for _, line := range staged {
 		_, name, _ := strings.Cut(line, "\t")
 		file := filepath.Join(c.Checkout, name)
-		if strings.HasPrefix(line, linkMode) {
+		if strings.HasPrefix(line, git.LinkMode) {
 			target, _ := os.Readlink(file)
 			c.outside.ReadLink(c.Checkout, name, filepath.ToSlash(target))
 		} else if deps.IsManifest(name) {
@@ -159,7 +160,7 @@ func (c *creation) checkOut(ctx context.Context) error {
 	if c.tree.Base == "" {
 		return nil
 	}
-	_, err := c.checkout().run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
+	_, err := c.checkout().Run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
 	return err
 }
 
@@ -185,7 +186,7 @@ func (c *creation) register(ctx context.Context) (err error) {
 		if c.options.Shared {
 			add = append(add, "--lock")
 		}
-		_, err = c.user.run(ctx, append(add, "-b", c.tree.Branch, c.Path, c.tree.Base)...)
+		_, err = c.user.Run(ctx, append(add, "-b", c.tree.Branch, c.Path, c.tree.Base)...)
 	}
 	if err != nil {
 		return err
@@ -195,21 +196,21 @@ func (c *creation) register(ctx context.Context) (err error) {
 		return fmt.Errorf("git kept no record of %s", c.Path)
 	}
 	if c.tree.Base == "" {
-		_, err = c.checkout().run(ctx, "symbolic-ref", "HEAD", "refs/heads/"+c.tree.Branch)
+		_, err = c.checkout().Run(ctx, "symbolic-ref", "HEAD", "refs/heads/"+c.tree.Branch)
 	}
 	return err
 }
 
 // addUnborn starts from an empty commit that nothing keeps, since "worktree add --orphan" needs git 2.42.
 func (c *creation) addUnborn(ctx context.Context) error {
-	empty, err := c.user.run(ctx, "mktree")
+	empty, err := c.user.Run(ctx, "mktree")
 	if err != nil {
 		return err
 	}
-	start, err := c.user.withEnv(standInIdentity()...).run(ctx, "commit-tree", "--no-gpg-sign", "-m", "empty", empty)
+	start, err := c.user.WithEnv(standInIdentity()...).Run(ctx, "commit-tree", "--no-gpg-sign", "-m", "empty", empty)
 	if err != nil {
 		return err
 	}
-	_, err = c.user.run(ctx, "worktree", "add", "--quiet", "--detach", c.Path, start)
+	_, err = c.user.Run(ctx, "worktree", "add", "--quiet", "--detach", c.Path, start)
 	return err
 }

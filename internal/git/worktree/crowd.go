@@ -25,7 +25,7 @@ func (c *creation) mayAddDirectly(ctx context.Context) bool {
 	if c.tree.Base == "" || !isCrowded(c.CommonDir) || exists(c.directGitDir()) {
 		return false
 	}
-	special, err := c.user.optional(ctx, "config", "--get-regexp", `^(extensions\.|worktree\.|core\.(sparsecheckout|sharedrepository))`)
+	special, err := c.user.Optional(ctx, "config", "--get-regexp", `^(extensions\.|worktree\.|core\.(sparsecheckout|sharedrepository))`)
 	return err == nil && special == ""
 }
 
@@ -37,7 +37,7 @@ func (c *creation) directGitDir() string {
 // appears whole, so it needs no lock. The branch is new, so no other worktree can have it.
 func (c *creation) addDirectly(ctx context.Context) error {
 	ref := "refs/heads/" + c.tree.Branch
-	if _, err := c.user.run(ctx, "update-ref", "-m", "branch: Created from "+c.tree.Base, ref, c.tree.Base, ""); err != nil {
+	if _, err := c.user.Run(ctx, "update-ref", "-m", "branch: Created from "+c.tree.Base, ref, c.tree.Base, ""); err != nil {
 		return err
 	}
 	c.GitDir = c.directGitDir()

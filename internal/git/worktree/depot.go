@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // Depot is a git remote as the place where machines that share no disk leave commits for each other. They lie under
@@ -28,7 +29,7 @@ func (p *Repository) Depot(ctx context.Context, remote string) (*Depot, error) {
 }
 
 // list returns the remote's commits by ref.
-func (d *Depot) list(ctx context.Context, pattern string) (map[string]string, error) {
+func (d *Depot) listRefs(ctx context.Context, pattern string) (map[string]string, error) {
 	out, err := d.overNetwork(ctx, d.git(), "ls-remote", "--", d.remote, pattern)
 	commits := map[string]string{}
 	for line := range strings.Lines(out) {
@@ -38,15 +39,15 @@ func (d *Depot) list(ctx context.Context, pattern string) (map[string]string, er
 	return commits, err
 }
 
-func (d *Depot) overNetwork(ctx context.Context, g git, args ...string) (string, error) {
+func (d *Depot) overNetwork(ctx context.Context, g git.Runner, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, networkPatience)
 	defer cancel()
-	return g.withSettings("maintenance.auto=false").run(ctx, args...)
+	return g.Run(ctx, args...)
 }
 
 // Tip is the commit of the remote's branch, or "". This clone then has it.
 func (d *Depot) Tip(ctx context.Context, branch string) (string, error) {
-	commits, err := d.list(ctx, "refs/heads/"+branch)
+	commits, err := d.listRefs(ctx, "refs/heads/"+branch)
 	tip := commits["refs/heads/"+branch]
 	if err != nil || tip == "" || d.holds(ctx, tip) {
 		return tip, err
@@ -56,7 +57,7 @@ func (d *Depot) Tip(ctx context.Context, branch string) (string, error) {
 
 func (d *Depot) holds(ctx context.Context, commit string) bool {
 	// A commit can be there before all that it leads to, while another fetch is under way or after one was killed.
-	_, err := d.git().run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--remotes")
+	_, err := d.git().Run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--remotes")
 	return err == nil
 }
 
@@ -87,8 +88,8 @@ func (d *Depot) Put(ctx context.Context, owner, commit string) error {
 
 // PutTree leaves a tree from another folder of objects, in a commit on parent, and returns that commit.
 func (d *Depot) PutTree(ctx context.Context, owner, name, objects, tree, parent string) (string, error) {
-	g := d.git().withEnv(standInIdentity()...).withEnv("GIT_OBJECT_DIRECTORY="+objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+filepath.Join(d.r.CommonDir, "objects"))
-	commit, err := g.run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Checkpoint of "+owner, "-p", parent, tree)
+	g := d.git().WithEnv(standInIdentity()...).WithEnv("GIT_OBJECT_DIRECTORY="+objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+filepath.Join(d.r.CommonDir, "objects"))
+	commit, err := g.Run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Checkpoint of "+owner, "-p", parent, tree)
 	if err == nil {
 		_, err = d.overNetwork(ctx, g, "push", "--quiet", "--no-follow-tags", "--force", "--", d.remote, commit+":refs/tenon/"+owner+"/"+name)
 	}
@@ -97,7 +98,7 @@ func (d *Depot) PutTree(ctx context.Context, owner, name, objects, tree, parent 
 
 // GetAll fetches what an owner has left.
 func (d *Depot) GetAll(ctx context.Context, owner string) error {
-	refs, err := d.list(ctx, "refs/tenon/"+owner+"/*")
+	refs, err := d.listRefs(ctx, "refs/tenon/"+owner+"/*")
 	if err != nil {
 		return err
 	}
@@ -116,22 +117,22 @@ func (d *Depot) CopyTrees(ctx context.Context, objects string, trees ...string) 
 	}
 	defer os.RemoveAll(folder)
 	base := filepath.Join(folder, "trees")
-	name, err := d.git().withInput(strings.Join(trees, "\n")+"\n").withSettings("pack.packSizeLimit=0").run(ctx, "pack-objects", "--quiet", "--revs", "--window=0", base)
+	name, err := d.git().WithInput(strings.Join(trees, "\n")+"\n").WithSettings("pack.packSizeLimit=0").Run(ctx, "pack-objects", "--quiet", "--revs", "--window=0", base)
 	if err != nil {
 		return err
 	}
-	g := d.git().withEnv("GIT_OBJECT_DIRECTORY=" + objects)
-	if g.file, err = os.Open(base + "-" + name + ".pack"); err != nil {
+	g := d.git().WithEnv("GIT_OBJECT_DIRECTORY=" + objects)
+	if g.InputFile, err = os.Open(base + "-" + name + ".pack"); err != nil {
 		return err
 	}
-	defer g.file.Close()
-	_, err = g.run(ctx, "unpack-objects", "-q")
+	defer g.InputFile.Close()
+	_, err = g.Run(ctx, "unpack-objects", "-q")
 	return err
 }
 
 // Drop removes what an owner has left.
 func (d *Depot) Drop(ctx context.Context, owner string) error {
-	refs, err := d.list(ctx, "refs/tenon/"+owner+"/*")
+	refs, err := d.listRefs(ctx, "refs/tenon/"+owner+"/*")
 	if err != nil || len(refs) == 0 {
 		return err
 	}
@@ -149,6 +150,6 @@ func Restore(ctx context.Context, tree event.Worktree) error {
 	if !ok || tree.Commit == "" {
 		return nil
 	}
-	_, err := r.checkout().run(ctx, "reset", "--quiet", tree.Commit)
+	_, err := r.checkout().Run(ctx, "reset", "--quiet", tree.Commit)
 	return err
 }

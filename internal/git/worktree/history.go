@@ -21,7 +21,7 @@ type History struct {
 
 // History reads the commits that lead to a tip, or those of a range.
 func (p *Repository) History(ctx context.Context, tip, trailer string) (History, error) {
-	commits, err := p.git().list(ctx, "log", "-z", "--topo-order", "--no-show-signature", "--grep=^"+trailer+": ", "--grep=^"+revertsCommit, "--format=%H%n%B", tip)
+	commits, err := p.git().List(ctx, "log", "-z", "--topo-order", "--no-show-signature", "--grep=^"+trailer+": ", "--grep=^"+revertsCommit, "--format=%H%n%B", tip)
 	h := History{Standing: map[string]string{}, Reverted: map[string]string{}}
 	reverts := regexp.MustCompile("(?m)^" + revertsCommit + "([0-9a-f]{7,})")
 	var undone []string
@@ -53,7 +53,7 @@ func (p *Repository) Revert(ctx context.Context, commit, onto, why string) (stri
 	if err != nil {
 		return "", err
 	}
-	subject, err := p.git().run(ctx, "log", "-1", "--no-show-signature", "--format=%s", commit)
+	subject, err := p.git().Run(ctx, "log", "-1", "--no-show-signature", "--format=%s", commit)
 	if err != nil {
 		return "", err
 	}
@@ -62,16 +62,16 @@ func (p *Repository) Revert(ctx context.Context, commit, onto, why string) (stri
 
 // LatestTag is the nearest tag that a commit descends from, or "".
 func (p *Repository) LatestTag(ctx context.Context, commit string) string {
-	tag, _ := p.git().run(ctx, "describe", "--tags", "--abbrev=0", commit) // it fails when there is none
+	tag, _ := p.git().Run(ctx, "describe", "--tags", "--abbrev=0", commit) // it fails when there is none
 	return tag
 }
 
 // Tagged is a tag's commit, or "".
 func (p *Repository) Tagged(ctx context.Context, tag string) (string, error) {
-	if _, err := p.git().run(ctx, "check-ref-format", "refs/tags/"+tag); err != nil || strings.HasPrefix(tag, "-") {
+	if _, err := p.git().Run(ctx, "check-ref-format", "refs/tags/"+tag); err != nil || strings.HasPrefix(tag, "-") {
 		return "", fmt.Errorf("%q cannot name a tag; write one such as v1.2.0", tag)
 	}
-	return p.git().commitOf(ctx, "refs/tags/"+tag)
+	return p.git().CommitOf(ctx, "refs/tags/"+tag)
 }
 
 // Tag gives a commit an annotated tag, signed if the user's are. It moves none.
@@ -85,12 +85,12 @@ func (p *Repository) Tag(ctx context.Context, tag, commit, message string) error
 	}
 	ctx, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
-	_, err = g.withInput(message).run(ctx, "tag", "--annotate", "--file=-", tag, commit)
+	_, err = g.WithInput(message).Run(ctx, "tag", "--annotate", "--file=-", tag, commit)
 	return err
 }
 
 // Untag removes a tag.
 func (p *Repository) Untag(ctx context.Context, tag string) error {
-	_, err := p.git().run(ctx, "update-ref", "-d", "refs/tags/"+tag)
+	_, err := p.git().Run(ctx, "update-ref", "-d", "refs/tags/"+tag)
 	return err
 }

@@ -75,8 +75,8 @@ func (h *hooks) run(ctx context.Context, message string) (string, error) {
 // find the project from its own path.
 func (h *hooks) find(ctx context.Context, name string) (string, error) {
 	g := h.inUsersFolder()
-	g.keepHooksPath = true
-	dir, err := g.optional(ctx, "config", "--type=path", "core.hooksPath")
+	g.RealHooksPath = true
+	dir, err := g.Optional(ctx, "config", "--type=path", "core.hooksPath")
 	if err != nil {
 		return "", err
 	}
@@ -95,9 +95,9 @@ func (h *hooks) isUntouched(ctx context.Context, dir, name string) bool {
 	if h.tree.Base == "" {
 		return false
 	}
-	g := h.checkout().withEnv("GIT_LITERAL_PATHSPECS=1")
-	listed, _ := g.run(ctx, "ls-tree", h.staged, "--", filepath.Join(dir, name))
-	_, differs := g.run(ctx, "diff-tree", "-r", "--quiet", h.tree.Base, h.staged, "--", dir)
+	g := h.checkout().WithEnv("GIT_LITERAL_PATHSPECS=1")
+	listed, _ := g.Run(ctx, "ls-tree", h.staged, "--", filepath.Join(dir, name))
+	_, differs := g.Run(ctx, "diff-tree", "-r", "--quiet", h.tree.Base, h.staged, "--", dir)
 	return listed != "" && differs == nil && isProgram(filepath.Join(h.Path, dir, name))
 }
 
@@ -141,7 +141,7 @@ func (h *hooks) runOne(ctx context.Context, name, command, message string) (stri
 	case err != nil:
 		return "", err
 	case after != h.staged: // even if it refused, as formatters do when they have mended something
-		changed, _ := h.checkout().list(ctx, "diff-tree", "-r", "-z", "--name-only", h.staged, after)
+		changed, _ := h.checkout().List(ctx, "diff-tree", "-r", "-z", "--name-only", h.staged, after)
 		return "", fmt.Errorf("%w: %s changed %s", ErrHookChanged, name, someOf(changed))
 	case exit.TimedOut:
 		return "", &HookError{name, output.String() + "\nIt was stopped after " + hookTimeout.String() + ".", exit.Code}
@@ -156,7 +156,7 @@ func (h *hooks) modelDir() string { return filepath.Join(h.ownDir(), "hooks-git"
 // writeModel writes the git directory that hookScript copies: the repository's refs and configuration, the staged
 // index, and its objects on loan.
 func (h *hooks) writeModel(ctx context.Context, message string) error {
-	refs, err := h.checkout().run(ctx, "for-each-ref", "--format=%(objectname) %(refname)")
+	refs, err := h.checkout().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)")
 	if err != nil {
 		return err
 	}

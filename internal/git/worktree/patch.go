@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // ConflictError names the files in which a patch does not fit.
@@ -25,7 +26,7 @@ func (p *Repository) Rebase(ctx context.Context, patch event.Patch, onto string)
 	if err != nil {
 		return "", err
 	}
-	message, err := p.git().run(ctx, "log", "-1", "--no-show-signature", "--format=%B", patch.To)
+	message, err := p.git().Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", patch.To)
 	if err != nil {
 		return "", err
 	}
@@ -34,7 +35,7 @@ func (p *Repository) Rebase(ctx context.Context, patch event.Patch, onto string)
 
 // Join returns a commit that has both in its history.
 func (p *Repository) Join(ctx context.Context, a, b, message string) (string, error) {
-	base, err := p.git().run(ctx, "merge-base", a, b)
+	base, err := p.git().Run(ctx, "merge-base", a, b)
 	switch {
 	case err != nil || base == b:
 		return a, err
@@ -42,7 +43,7 @@ func (p *Repository) Join(ctx context.Context, a, b, message string) (string, er
 		return b, nil
 	}
 	// The merge bases of branches that were joined before may be several, so git is asked first where it can be.
-	tree, err := p.git().run(ctx, "merge-tree", "--write-tree", a, b)
+	tree, err := p.git().Run(ctx, "merge-tree", "--write-tree", a, b)
 	if err != nil {
 		if tree, err = p.patched(ctx, event.Patch{From: base, To: b}, a); err != nil {
 			return "", err
@@ -57,30 +58,30 @@ func (p *Repository) patched(ctx context.Context, patch event.Patch, onto string
 		return "", err
 	}
 	defer os.RemoveAll(folder)
-	g := p.git().withEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
-	if _, err := g.run(ctx, "read-tree", onto); err != nil {
+	g := p.git().WithEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
+	if _, err := g.Run(ctx, "read-tree", onto); err != nil {
 		return "", err
 	}
 	if err := applyPatch(ctx, g, patch, "--cached"); err != nil {
 		return "", err
 	}
-	return g.run(ctx, "write-tree")
+	return g.Run(ctx, "write-tree")
 }
 
 // applyPatch merges all that it can of a patch, and names the rest in a *ConflictError.
-func applyPatch(ctx context.Context, g git, patch event.Patch, where string) error {
-	g = g.withEnv("GIT_LITERAL_PATHSPECS=1").withSettings("rerere.enabled=false")
+func applyPatch(ctx context.Context, g git.Runner, patch event.Patch, where string) error {
+	g = g.WithEnv("GIT_LITERAL_PATHSPECS=1").WithSettings("rerere.enabled=false")
 	apply := func(files ...string) error {
-		text, err := g.run(ctx, append([]string{"diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", patch.From, patch.To, "--"}, files...)...)
+		text, err := g.Run(ctx, append([]string{"diff-tree", "-r", "--patch", "--binary", "--full-index", "--no-renames", patch.From, patch.To, "--"}, files...)...)
 		if err == nil && text != "" {
-			_, err = g.withInput(text+"\n").run(ctx, "apply", "--3way", "--whitespace=nowarn", where)
+			_, err = g.WithInput(text+"\n").Run(ctx, "apply", "--3way", "--whitespace=nowarn", where)
 		}
 		return err
 	}
 	if err := apply(); err == nil || ctx.Err() != nil {
 		return err
 	}
-	unmerged, err := g.list(ctx, "ls-files", "-z", "--unmerged")
+	unmerged, err := g.List(ctx, "ls-files", "-z", "--unmerged")
 	conflict := &ConflictError{}
 	for _, line := range unmerged {
 		_, name, _ := strings.Cut(line, "\t")
@@ -90,7 +91,7 @@ func applyPatch(ctx context.Context, g git, patch event.Patch, where string) err
 	if err == nil && conflict.Files == nil {
 		// Where one file cannot be merged at all, as when it is gone, git applies none.
 		var files []string
-		files, err = g.list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)
+		files, err = g.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)
 		conflict.Files = slices.DeleteFunc(files, func(file string) bool { return apply(file) == nil })
 	}
 	if err != nil || len(conflict.Files) == 0 {
@@ -106,7 +107,7 @@ func Apply(ctx context.Context, tree event.Worktree, patch event.Patch) error {
 		return fmt.Errorf("the worktree %s is gone", tree.Path)
 	}
 	failure := applyPatch(ctx, r.checkout(), patch, "--index")
-	if _, err := r.checkout().run(ctx, "reset", "--quiet"); err != nil {
+	if _, err := r.checkout().Run(ctx, "reset", "--quiet"); err != nil {
 		return err
 	}
 	return failure
@@ -127,7 +128,7 @@ func Save(ctx context.Context, tree event.Worktree) (event.Patch, error) {
 	if err != nil {
 		return event.Patch{}, err
 	}
-	commit, err := r.repository().withEnv(standInIdentity()...).run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Work on "+tree.Branch, "-p", tree.Base, files)
+	commit, err := r.repository().WithEnv(standInIdentity()...).Run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Work on "+tree.Branch, "-p", tree.Base, files)
 	return event.Patch{From: tree.Base, To: commit}, err
 }
 
@@ -137,7 +138,7 @@ func Release(ctx context.Context, tree event.Worktree) error {
 	if !ok {
 		return nil
 	}
-	_, err := r.checkout().run(ctx, "update-ref", "--no-deref", "HEAD", "refs/heads/"+tree.Branch)
+	_, err := r.checkout().Run(ctx, "update-ref", "--no-deref", "HEAD", "refs/heads/"+tree.Branch)
 	return err
 }
 

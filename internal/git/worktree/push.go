@@ -25,7 +25,7 @@ type Push struct {
 
 // RemoteURL is the address that a remote was given, or "".
 func (p *Repository) RemoteURL(ctx context.Context, remote string) (string, error) {
-	return p.git().optional(ctx, "config", "--get", "remote."+remote+".url")
+	return p.git().Optional(ctx, "config", "--get", "remote."+remote+".url")
 }
 
 // Fetch returns the commit of a remote's branch.
@@ -38,25 +38,25 @@ func (p *Repository) Fetch(ctx context.Context, remote, branch string) (string, 
 	}
 	defer release()
 	tracking := "refs/remotes/" + remote + "/" + branch
-	if _, err := p.git().withSettings("maintenance.auto=false").run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+refs/heads/"+branch+":"+tracking); err != nil {
+	if _, err := p.git().Run(ctx, "fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--", remote, "+refs/heads/"+branch+":"+tracking); err != nil {
 		return "", err
 	}
-	return p.git().commitOf(ctx, tracking)
+	return p.git().CommitOf(ctx, tracking)
 }
 
 // Push moves a remote's ref forward, and never by force. The hook is RunPrePush's to run.
 func (p *Repository) Push(ctx context.Context, push Push) error {
 	ctx, cancel := context.WithTimeout(ctx, networkPatience)
 	defer cancel()
-	_, err := p.git().run(ctx, "push", "--quiet", "--no-follow-tags", "--", push.Remote, cmp.Or(push.Object, push.Commit)+":"+push.Ref)
+	_, err := p.git().Run(ctx, "push", "--quiet", "--no-follow-tags", "--", push.Remote, cmp.Or(push.Object, push.Commit)+":"+push.Ref)
 	return err
 }
 
 // PrePushHook is the path of the user's, or "".
 func (p *Repository) PrePushHook(ctx context.Context) (string, error) {
 	g := p.git()
-	g.keepHooksPath = true
-	path, err := g.run(ctx, "rev-parse", "--git-path", "hooks/pre-push")
+	g.RealHooksPath = true
+	path, err := g.Run(ctx, "rev-parse", "--git-path", "hooks/pre-push")
 	if path = absolute(p.r.Checkout, path); err != nil || !isProgram(path) {
 		return "", err
 	}
@@ -84,7 +84,7 @@ func RunPrePush(ctx context.Context, tree event.Worktree, shell *proc.Shell, pus
 	if err != nil || program == "" {
 		return err
 	}
-	theirs, err := r.checkout().commitOf(ctx, "refs/remotes/"+push.Remote+"/"+strings.TrimPrefix(push.Ref, "refs/heads/"))
+	theirs, err := r.checkout().CommitOf(ctx, "refs/remotes/"+push.Remote+"/"+strings.TrimPrefix(push.Ref, "refs/heads/"))
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
@@ -29,7 +30,7 @@ func Unmerged(ctx context.Context, tree event.Worktree) (what string, err error)
 	if !exists(r.CommonDir) {
 		return "", nil
 	}
-	tip, err := r.repository().commitOf(ctx, "refs/heads/"+tree.Branch)
+	tip, err := r.repository().CommitOf(ctx, "refs/heads/"+tree.Branch)
 	if err != nil {
 		return "", err
 	}
@@ -60,7 +61,7 @@ func (r *record) looseWork(ctx context.Context, tip, base string) (files []strin
 	if !exists(r.Path) {
 		return nil, "", nil
 	}
-	if head, err = r.checkout().commitOf(ctx, "HEAD"); err != nil {
+	if head, err = r.checkout().CommitOf(ctx, "HEAD"); err != nil {
 		return nil, "", err
 	}
 	if files, err = r.uncommitted(ctx, r.checkout(), r.GitDir, "", cmp.Or(head, tip, base)); err != nil {
@@ -84,7 +85,7 @@ func (r *record) unmergedCommits(ctx context.Context, tree event.Worktree, tips 
 			continue
 		}
 		args := slices.Concat([]string{"rev-list", tip, "--not"}, otherBranches(tree.Branch), strings.Fields(tree.Base))
-		out, err := g.run(ctx, args...)
+		out, err := g.Run(ctx, args...)
 		if err != nil {
 			return 0, err
 		}
@@ -99,20 +100,20 @@ func (r *record) unmergedCommits(ctx context.Context, tree event.Worktree, tips 
 
 // wasRewritten reports whether another branch has the change of the commits, newest first: all in one commit, or one
 // by one. In doubt it says no.
-func wasRewritten(ctx context.Context, g git, tree event.Worktree, commits []string) bool {
+func wasRewritten(ctx context.Context, g git.Runner, tree event.Worktree, commits []string) bool {
 	tip := commits[0]
-	start, _ := g.commitOf(ctx, commits[len(commits)-1]+"^")
+	start, _ := g.CommitOf(ctx, commits[len(commits)-1]+"^")
 	if start == "" {
 		return false
 	}
-	files, _ := g.list(ctx, "diff-tree", "-r", "-z", "--name-only", start, tip)
+	files, _ := g.List(ctx, "diff-tree", "-r", "-z", "--name-only", start, tip)
 	if len(files) == 0 {
 		return false
 	}
 	const enoughFiles = 50 // to pick the candidates; their whole patches are compared
 	args := slices.Concat([]string{"rev-list", "--no-merges", "--full-history", "--max-count=" + maxCompared, "^" + tip}, otherBranches(tree.Branch),
 		[]string{"--"}, files[:min(len(files), enoughFiles)])
-	candidates, _ := g.withEnv("GIT_LITERAL_PATHSPECS=1").run(ctx, args...)
+	candidates, _ := g.WithEnv("GIT_LITERAL_PATHSPECS=1").Run(ctx, args...)
 	theirs := patchIDs(ctx, g, candidates)
 	allIn := func(ours []string, count int) bool {
 		return len(ours) == count && !slices.ContainsFunc(ours, func(id string) bool { return !slices.Contains(theirs, id) })
@@ -121,9 +122,9 @@ func wasRewritten(ctx context.Context, g git, tree event.Worktree, commits []str
 }
 
 // patchIDs takes a commit on each line, followed perhaps by the one to compare it with.
-func patchIDs(ctx context.Context, g git, commits string) (ids []string) {
-	patches, _ := g.withInput(commits+"\n").run(ctx, "diff-tree", "--stdin", "-r", "--patch", "--full-index", "--unified=1")
-	out, _ := g.withInput(patches+"\n").run(ctx, "patch-id", "--stable")
+func patchIDs(ctx context.Context, g git.Runner, commits string) (ids []string) {
+	patches, _ := g.WithInput(commits+"\n").Run(ctx, "diff-tree", "--stdin", "-r", "--patch", "--full-index", "--unified=1")
+	out, _ := g.WithInput(patches+"\n").Run(ctx, "patch-id", "--stable")
 	for line := range strings.Lines(out) {
 		id, _, _ := strings.Cut(line, " ")
 		ids = append(ids, id)
@@ -175,10 +176,10 @@ func (r *record) remove(ctx context.Context, branch string) error {
 func (r *record) deleteBranch(ctx context.Context, branch string) error {
 	g := r.repository()
 	ref := "refs/heads/" + branch
-	checkouts, err := g.run(ctx, "worktree", "list", "--porcelain")
+	checkouts, err := g.Run(ctx, "worktree", "list", "--porcelain")
 	if err != nil || slices.Contains(strings.Split(checkouts, "\n"), "branch "+ref) {
 		return err
 	}
-	_, err = g.run(ctx, "update-ref", "-d", ref)
+	_, err = g.Run(ctx, "update-ref", "-d", ref)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // Repository moves branches of the user's repository. It runs no hook, and touches a checkout only in Advance.
@@ -17,7 +18,7 @@ type Repository struct{ r *record }
 
 // OpenRepository opens the repository that holds dir. Temporary files go in scratch, which must exist.
 func OpenRepository(ctx context.Context, dir, scratch string) (*Repository, error) {
-	out, err := git{dir: dir}.run(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
+	out, err := gitIn(dir).Run(ctx, "rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-common-dir")
 	lines := strings.Split(out, "\n")
 	if err != nil || len(lines) != 3 {
 		return nil, errors.Join(ctx.Err(), fmt.Errorf("%s is %w. Run \"git init\" there and commit, or name another folder with -C", dir, ErrNoRepository))
@@ -29,7 +30,7 @@ func OpenRepository(ctx context.Context, dir, scratch string) (*Repository, erro
 // CommonDir is the same for all checkouts of the repository.
 func (p *Repository) CommonDir() string { return p.r.CommonDir }
 
-func (p *Repository) git() git { return p.r.inUsersFolder() }
+func (p *Repository) git() git.Runner { return p.r.inUsersFolder() }
 
 // CheckCommitting says why no commit could be made.
 func (p *Repository) CheckCommitting(ctx context.Context) error {
@@ -44,34 +45,34 @@ func (p *Repository) CheckCommitting(ctx context.Context) error {
 
 // Branch is the one that is checked out, or "".
 func (p *Repository) Branch(ctx context.Context) (string, error) {
-	ref, err := p.git().optional(ctx, "symbolic-ref", "--quiet", "HEAD")
+	ref, err := p.git().Optional(ctx, "symbolic-ref", "--quiet", "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
 // Tip is a branch's commit, or "".
 func (p *Repository) Tip(ctx context.Context, branch string) (string, error) {
-	return p.git().commitOf(ctx, "refs/heads/"+branch)
+	return p.git().CommitOf(ctx, "refs/heads/"+branch)
 }
 
 // Has reports whether a commit is the tip or one of its ancestors.
 func (p *Repository) Has(ctx context.Context, tip, commit string) (bool, error) {
-	base, err := p.git().optional(ctx, "merge-base", tip, commit)
+	base, err := p.git().Optional(ctx, "merge-base", tip, commit)
 	return base == commit, err
 }
 
 // Parent is a commit's first.
 func (p *Repository) Parent(ctx context.Context, commit string) (string, error) {
-	return p.git().commitOf(ctx, commit+"^")
+	return p.git().CommitOf(ctx, commit+"^")
 }
 
 // Changed lists the files of a patch, from the top, with both ends of a rename.
 func (p *Repository) Changed(ctx context.Context, patch event.Patch) ([]string, error) {
-	return p.git().list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)
+	return p.git().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)
 }
 
 // Marked lists the files to which a patch adds a conflict marker of Apply's.
 func (p *Repository) Marked(ctx context.Context, patch event.Patch) ([]string, error) {
-	return p.git().list(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "-G^(<{7} ours|>{7} theirs)", patch.From, patch.To)
+	return p.git().List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", "-G^(<{7} ours|>{7} theirs)", patch.From, patch.To)
 }
 
 // ErrMoved means that a branch is no longer where the caller saw it.
@@ -94,10 +95,10 @@ func (p *Repository) Advance(ctx context.Context, branch, from, to string) error
 		}
 		checkout, err := p.checkoutOf(ctx, ref)
 		if err == nil && checkout == "" {
-			_, err = p.git().run(ctx, "update-ref", "-m", "tenon: merge", ref, to, from)
+			_, err = p.git().Run(ctx, "update-ref", "-m", "tenon: merge", ref, to, from)
 		} else if err == nil {
-			_, err = git{dir: checkout}.withSettings("merge.autoStash=false", "maintenance.auto=false", "branch."+branch+".mergeOptions=").
-				run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
+			_, err = gitIn(checkout).WithSettings("merge.autoStash=false", "branch."+branch+".mergeOptions=").
+				Run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
 		}
 		// An editor's git may hold a lock for a moment.
 		if err == nil || try == tries || !strings.Contains(err.Error(), "lock") {
@@ -130,7 +131,7 @@ func (p *Repository) checkoutOf(ctx context.Context, ref string) (path string, e
 		return "", err
 	}
 	defer release()
-	out, err := p.git().run(ctx, "worktree", "list", "--porcelain")
+	out, err := p.git().Run(ctx, "worktree", "list", "--porcelain")
 	for line := range strings.SplitSeq(out, "\n") {
 		if name, found := strings.CutPrefix(line, "worktree "); found {
 			path = name
@@ -144,9 +145,9 @@ func (p *Repository) checkoutOf(ctx context.Context, ref string) (path string, e
 // Keep holds a commit under a name of tenon's, so that git does not collect it. With no commit it drops the name.
 func (p *Repository) Keep(ctx context.Context, name, commit string) (err error) {
 	if commit == "" {
-		_, err = p.git().run(ctx, "update-ref", "-d", "refs/tenon/"+name)
+		_, err = p.git().Run(ctx, "update-ref", "-d", "refs/tenon/"+name)
 	} else {
-		_, err = p.git().run(ctx, "update-ref", "refs/tenon/"+name, commit)
+		_, err = p.git().Run(ctx, "update-ref", "refs/tenon/"+name, commit)
 	}
 	return err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
@@ -68,15 +67,7 @@ func (p *Repository) CheckWritable() error {
 
 // HasCommit reports whether the text is the full id of one of the repository's commits.
 func (p *Repository) HasCommit(ctx context.Context, id string) (bool, error) {
-	return p.git().hasCommit(ctx, id)
-}
-
-func (g git) hasCommit(ctx context.Context, id string) (bool, error) {
-	if id == "" || strings.Trim(id, "0123456789abcdef") != "" {
-		return false, nil
-	}
-	found, err := g.commitOf(ctx, id)
-	return found == id, err
+	return hasCommit(ctx, p.git(), id)
 }
 
 // Become makes a worktree's files those of a commit, uncommitted. Ignored files stay. It can be repeated after a crash.
@@ -85,7 +76,7 @@ func Become(ctx context.Context, tree event.Worktree, commit string) error {
 	if !ok || !exists(tree.Path) {
 		return fmt.Errorf("the worktree %s is gone", tree.Path)
 	}
-	if known, err := r.checkout().hasCommit(ctx, commit); err != nil || !known {
+	if known, err := hasCommit(ctx, r.checkout(), commit); err != nil || !known {
 		return errors.Join(err, fmt.Errorf("the repository has no commit %.64q", commit))
 	}
 	s, err := r.newStage(ctx, r.checkout(), r.GitDir, "", tree.Base)
@@ -96,6 +87,6 @@ func Become(ctx context.Context, tree event.Worktree, commit string) error {
 	if err := s.update(ctx); err != nil {
 		return err
 	}
-	_, err = s.run(ctx, "read-tree", "--reset", "-u", commit)
+	_, err = s.Run(ctx, "read-tree", "--reset", "-u", commit)
 	return err
 }

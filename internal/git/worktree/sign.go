@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
@@ -31,7 +32,7 @@ func (r *record) obstacles(ctx context.Context) (warnings []string) {
 	g := r.inUsersFolder()
 	identityErr := checkIdentity(ctx, g)
 	if identityErr != nil {
-		g = g.withEnv(standInIdentity()...)
+		g = g.WithEnv(standInIdentity()...)
 	}
 	for _, err := range []error{identityErr, r.checkSigning(ctx, g)} {
 		if err != nil {
@@ -41,22 +42,22 @@ func (r *record) obstacles(ctx context.Context) (warnings []string) {
 	return warnings
 }
 
-func checkIdentity(ctx context.Context, g git) error {
+func checkIdentity(ctx context.Context, g git.Runner) error {
 	for _, who := range []string{"GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"} {
-		if _, err := g.run(ctx, "var", who); err != nil {
+		if _, err := g.Run(ctx, "var", who); err != nil {
 			return cmp.Or(ctx.Err(), errNoIdentity)
 		}
 	}
 	return nil
 }
 
-func mustSign(ctx context.Context, g git) (bool, error) {
-	value, err := g.optional(ctx, "config", "--type=bool", "commit.gpgsign")
+func mustSign(ctx context.Context, g git.Runner) (bool, error) {
+	value, err := g.Optional(ctx, "config", "--type=bool", "commit.gpgsign")
 	return value == "true", err
 }
 
 // checkSigning signs an empty commit, in an object folder that is then thrown away.
-func (r *record) checkSigning(ctx context.Context, g git) error {
+func (r *record) checkSigning(ctx context.Context, g git.Runner) error {
 	if must, err := mustSign(ctx, g); !must {
 		return err
 	}
@@ -65,10 +66,10 @@ func (r *record) checkSigning(ctx context.Context, g git) error {
 		return err
 	}
 	defer os.RemoveAll(objects)
-	g = g.withEnv("GIT_OBJECT_DIRECTORY=" + objects)
-	empty, err := g.run(ctx, "mktree")
+	g = g.WithEnv("GIT_OBJECT_DIRECTORY=" + objects)
+	empty, err := g.Run(ctx, "mktree")
 	if err == nil {
-		_, err = r.sign(ctx, g.withInput("Can this key sign?\n"), "commit-tree", empty)
+		_, err = r.sign(ctx, g.WithInput("Can this key sign?\n"), "commit-tree", empty)
 	}
 	return err
 }
@@ -78,7 +79,7 @@ func (r *record) writeCommit(ctx context.Context, tree, message string, parents 
 	if err := checkIdentity(ctx, g); err != nil {
 		return "", err
 	}
-	message, err := g.withInput(message).run(ctx, "stripspace")
+	message, err := g.WithInput(message).Run(ctx, "stripspace")
 	if err != nil || message == "" {
 		return "", cmp.Or(err, errors.New("the commit message is empty"))
 	}
@@ -90,22 +91,22 @@ func (r *record) writeCommit(ctx context.Context, tree, message string, parents 
 	if err != nil {
 		return "", err
 	}
-	g = g.withInput(message + "\n")
+	g = g.WithInput(message + "\n")
 	if must {
 		return r.sign(ctx, g, args...)
 	}
-	return g.run(ctx, args...)
+	return g.Run(ctx, args...)
 }
 
 // sign runs commit-tree with the user's key.
-func (r *record) sign(ctx context.Context, g git, args ...string) (string, error) {
+func (r *record) sign(ctx context.Context, g git.Runner, args ...string) (string, error) {
 	g, err := r.withoutPinentry(ctx, g)
 	if err != nil {
 		return "", err
 	}
 	limited, cancel := context.WithTimeout(ctx, signTimeout)
 	defer cancel()
-	commit, err := g.run(limited, append(args, "-S")...)
+	commit, err := g.Run(limited, append(args, "-S")...)
 	switch {
 	case err == nil || ctx.Err() != nil:
 		return commit, err
@@ -116,10 +117,10 @@ func (r *record) sign(ctx context.Context, g git, args ...string) (string, error
 }
 
 // withoutPinentry wraps GnuPG, whose agent would otherwise ask on whichever screen it was started from.
-func (r *record) withoutPinentry(ctx context.Context, g git) (git, error) {
-	out, err := g.optional(ctx, "config", "-z", "--get-regexp", `^gpg\.(openpgp\.)?program$`)
+func (r *record) withoutPinentry(ctx context.Context, g git.Runner) (git.Runner, error) {
+	out, err := g.Optional(ctx, "config", "-z", "--get-regexp", `^gpg\.(openpgp\.)?program$`)
 	program := "gpg"
-	for _, setting := range splitNul(out) {
+	for _, setting := range git.SplitNul(out) {
 		_, program, _ = strings.Cut(setting, "\n")
 	}
 	if name := strings.TrimSuffix(filepath.Base(program), ".exe"); err != nil || name != "gpg" && name != "gpg2" {
@@ -127,5 +128,5 @@ func (r *record) withoutPinentry(ctx context.Context, g git) (git, error) {
 	}
 	wrapper := filepath.Join(r.home, ".gpg")
 	script := "#!/bin/sh\nexec " + deps.ShellQuote(program) + ` --batch --no-tty --pinentry-mode error "$@"` + "\n"
-	return g.withSettings("gpg.openpgp.program=" + filepath.ToSlash(wrapper)), os.WriteFile(wrapper, []byte(script), 0o700)
+	return g.WithSettings("gpg.openpgp.program=" + filepath.ToSlash(wrapper)), os.WriteFile(wrapper, []byte(script), 0o700)
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
@@ -16,17 +17,17 @@ import (
 // stage is a private index of a checkout. "git add" and "git status" are avoided: they start git inside each submodule,
 // with whatever configuration has been put there.
 type stage struct {
-	git
+	git.Runner
 	folder, index string
-	// dir is the checkout's place in the worktree.
-	dir     string
+	// prefix is the checkout's place in the worktree: "", or the path of a submodule.
+	prefix  string
 	carried []string
 	// nested lists the repositories that were made inside the checkout, which git will not add.
 	nested []string
 }
 
 // newStage starts from the commit, which may be "". The caller closes the stage.
-func (r *record) newStage(ctx context.Context, g git, gitDir, dir, commit string) (*stage, error) {
+func (r *record) newStage(ctx context.Context, g git.Runner, gitDir, dir, commit string) (*stage, error) {
 	filters, err := r.filtersInUsersFolder(ctx, g)
 	if err != nil {
 		return nil, err
@@ -35,17 +36,17 @@ func (r *record) newStage(ctx context.Context, g git, gitDir, dir, commit string
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{folder: folder, index: filepath.Join(folder, "index"), dir: dir, carried: r.Carried}
-	s.git = g.withSettings(filters...).withEnv("GIT_INDEX_FILE=" + s.index)
+	s := &stage{folder: folder, index: filepath.Join(folder, "index"), prefix: dir, carried: r.Carried}
+	s.Runner = g.WithSettings(filters...).WithEnv("GIT_INDEX_FILE=" + s.index)
 	// Starting from the real index saves reading unchanged files, and keeps a sparse checkout's marks. Git goes by the
 	// index's own time to tell which stamps it can trust.
 	if info, err := os.Stat(filepath.Join(gitDir, "index")); err == nil {
 		_ = deps.Entry{Path: "index", Kind: deps.Copy, Value: filepath.Join(gitDir, "index"), Mode: 0o644}.Create(folder)
 		_ = os.Chtimes(s.index, info.ModTime(), info.ModTime())
 	}
-	tree, err := g.treeOf(ctx, commit)
+	tree, err := g.TreeOf(ctx, commit)
 	if err == nil {
-		_, err = s.run(ctx, "read-tree", "--reset", tree)
+		_, err = s.Run(ctx, "read-tree", "--reset", tree)
 	}
 	if err != nil {
 		s.close()
@@ -58,9 +59,9 @@ func (s *stage) close() { _ = os.RemoveAll(s.folder) }
 
 // filtersInUsersFolder makes the user's filters start in the user's checkout, so that one which names a script
 // by a relative path runs the user's version of it.
-func (r *record) filtersInUsersFolder(ctx context.Context, g git) (settings []string, err error) {
-	out, err := g.optional(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
-	for _, setting := range splitNul(out) {
+func (r *record) filtersInUsersFolder(ctx context.Context, g git.Runner) (settings []string, err error) {
+	out, err := g.Optional(ctx, "config", "-z", "--get-regexp", `^filter\..*\.(clean|smudge|process)$`)
+	for _, setting := range git.SplitNul(out) {
 		if key, command, _ := strings.Cut(setting, "\n"); command != "" {
 			settings = append(settings, key+"=cd "+deps.ShellQuote(filepath.ToSlash(r.Checkout))+" || exit; "+command)
 		}
@@ -70,7 +71,7 @@ func (r *record) filtersInUsersFolder(ctx context.Context, g git) (settings []st
 
 // update records the files as they are now. The options are those of update-index.
 func (s *stage) update(ctx context.Context, options ...string) error {
-	tracked, err := s.list(ctx, "ls-files", "-z", "--stage")
+	tracked, err := s.List(ctx, "ls-files", "-z", "--stage")
 	if err != nil {
 		return err
 	}
@@ -78,7 +79,7 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 	for _, line := range tracked {
 		_, name, _ := strings.Cut(line, "\t")
 		switch isThere, isFolder := s.look(name); {
-		case isFolder && strings.HasPrefix(line, submoduleMode):
+		case isFolder && strings.HasPrefix(line, git.SubmoduleMode):
 		case isThere && !isFolder:
 			present = append(present, name)
 		default:
@@ -93,7 +94,7 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 		return err
 	}
 	args := slices.Concat([]string{"update-index", "--add", "--replace"}, options, []string{"-z", "--stdin"})
-	_, err = s.withInput(strings.Join(append(present, added...), "\x00")).run(ctx, args...)
+	_, err = s.WithInput(strings.Join(append(present, added...), "\x00")).Run(ctx, args...)
 	return err
 }
 
@@ -104,7 +105,7 @@ func (s *stage) look(name string) (isThere, isFolder bool) {
 			return false, false
 		}
 	}
-	info, err := os.Lstat(filepath.Join(s.git.dir, name))
+	info, err := os.Lstat(filepath.Join(s.Dir, name))
 	return !errors.Is(err, os.ErrNotExist), err == nil && info.IsDir()
 }
 
@@ -113,7 +114,7 @@ func (s *stage) remove(ctx context.Context, names []string) error {
 	if len(names) == 0 {
 		return nil
 	}
-	marked, err := s.list(ctx, "ls-files", "-z", "-t")
+	marked, err := s.List(ctx, "ls-files", "-z", "-t")
 	if err != nil {
 		return err
 	}
@@ -124,7 +125,7 @@ func (s *stage) remove(ctx context.Context, names []string) error {
 		}
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return sparse[name] })
-	_, err = s.withInput(strings.Join(names, "\x00")).run(ctx, "update-index", "--force-remove", "-z", "--stdin")
+	_, err = s.WithInput(strings.Join(names, "\x00")).Run(ctx, "update-index", "--force-remove", "-z", "--stdin")
 	return err
 }
 
@@ -133,10 +134,10 @@ func (s *stage) untracked(ctx context.Context) (files []string, err error) {
 	if err := os.WriteFile(litter, []byte(workspace.Litter), 0o600); err != nil {
 		return nil, err
 	}
-	others, err := s.list(ctx, "ls-files", "-z", "--others", "--exclude-from", litter, "--exclude-standard")
+	others, err := s.List(ctx, "ls-files", "-z", "--others", "--exclude-from", litter, "--exclude-standard")
 	s.nested = nil
 	for _, name := range others {
-		full := path.Join(s.dir, name)
+		full := path.Join(s.prefix, name)
 		switch {
 		case slices.ContainsFunc(s.carried, func(dir string) bool { return strings.HasPrefix(full+"/", dir+"/") }):
 		case strings.HasSuffix(name, "/"):
@@ -149,7 +150,7 @@ func (s *stage) untracked(ctx context.Context) (files []string, err error) {
 }
 
 // uncommitted lists, from the top of the worktree, what differs between a checkout and a commit. It stores no objects.
-func (r *record) uncommitted(ctx context.Context, g git, gitDir, dir, commit string) ([]string, error) {
+func (r *record) uncommitted(ctx context.Context, g git.Runner, gitDir, dir, commit string) ([]string, error) {
 	s, err := r.newStage(ctx, g, gitDir, dir, commit)
 	if err != nil {
 		return nil, err
@@ -158,11 +159,11 @@ func (r *record) uncommitted(ctx context.Context, g git, gitDir, dir, commit str
 	if err := s.update(ctx, "--info-only"); err != nil {
 		return nil, err
 	}
-	tree, err := g.treeOf(ctx, commit)
+	tree, err := g.TreeOf(ctx, commit)
 	if err != nil {
 		return nil, err
 	}
-	names, err := s.list(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "-z", tree)
+	names, err := s.List(ctx, "diff-index", "--cached", "--name-only", "--no-renames", "-z", tree)
 	for i, name := range names {
 		names[i] = path.Join(dir, name)
 	}

@@ -23,18 +23,18 @@ func StateOf(ctx context.Context, dir string, needed []string, exempt func(name 
 		return State{}, err
 	}
 	top := filepath.FromSlash(repository.r.Checkout)
-	g, state := git{dir: top}, State{Tags: map[string]bool{}}
-	if state.Commit, err = g.commitOf(ctx, "HEAD"); err != nil || state.Commit == "" {
+	g, state := gitIn(top), State{Tags: map[string]bool{}}
+	if state.Commit, err = g.CommitOf(ctx, "HEAD"); err != nil || state.Commit == "" {
 		return state, err
 	}
-	tags, err := g.run(ctx, "for-each-ref", "--points-at", state.Commit, "--format=%(refname:strip=2)", "refs/tags")
+	tags, err := g.Run(ctx, "for-each-ref", "--points-at", state.Commit, "--format=%(refname:strip=2)", "refs/tags")
 	if err != nil {
 		return state, err
 	}
 	for tag := range strings.FieldsSeq(tags) {
 		state.Tags[tag] = true
 	}
-	changes, err := g.list(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
+	changes, err := g.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules=none")
 	if err != nil {
 		return state, err
 	}
@@ -42,7 +42,7 @@ func StateOf(ctx context.Context, dir string, needed []string, exempt func(name 
 	if state.Dirty {
 		return state, nil
 	}
-	index, err := g.list(ctx, "ls-files", "-z", "-v", "--recurse-submodules")
+	index, err := g.List(ctx, "ls-files", "-z", "-v", "--recurse-submodules")
 	watched := map[string]bool{}
 	for _, line := range index {
 		if name, ok := strings.CutPrefix(line, "H "); ok {

@@ -8,11 +8,8 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-)
 
-const (
-	linkMode      = "120000"
-	submoduleMode = "160000"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // submodule is a checkout inside the worktree, at the commit that its parent pins. It borrows the objects of the user's
@@ -22,22 +19,21 @@ type submodule struct {
 	Path, GitDir, Commit string
 }
 
-func (r *record) inSubmodule(s submodule) git {
-	dir := filepath.Join(r.Path, s.Path)
-	return git{dir: dir, env: []string{"GIT_DIR=" + s.GitDir, "GIT_WORK_TREE=" + dir}}
+func (r *record) inSubmodule(s submodule) git.Runner {
+	return gitAt(s.GitDir, filepath.Join(r.Path, s.Path))
 }
 
 func (c *creation) addSubmodules(ctx context.Context) error {
 	return c.addSubmodulesOf(ctx, c.checkout(), "")
 }
 
-func (c *creation) addSubmodulesOf(ctx context.Context, parent git, dir string) error {
-	staged, err := parent.list(ctx, "ls-files", "-z", "--stage")
+func (c *creation) addSubmodulesOf(ctx context.Context, parent git.Runner, dir string) error {
+	staged, err := parent.List(ctx, "ls-files", "-z", "--stage")
 	if err != nil {
 		return err
 	}
 	for _, line := range staged {
-		if rest, ok := strings.CutPrefix(line, submoduleMode+" "); ok {
+		if rest, ok := strings.CutPrefix(line, git.SubmoduleMode+" "); ok {
 			commit, _, _ := strings.Cut(rest, " ")
 			_, name, _ := strings.Cut(rest, "\t")
 			if err := c.addSubmodule(ctx, parent, name, submodule{Path: path.Join(dir, name), Commit: commit}); err != nil {
@@ -48,7 +44,7 @@ func (c *creation) addSubmodulesOf(ctx context.Context, parent git, dir string) 
 	return nil
 }
 
-func (c *creation) addSubmodule(ctx context.Context, parent git, name string, s submodule) error {
+func (c *creation) addSubmodule(ctx context.Context, parent git.Runner, name string, s submodule) error {
 	if !exists(filepath.Join(c.Path, s.Path)) {
 		return nil // a sparse checkout leaves it out
 	}
@@ -65,10 +61,10 @@ func (c *creation) addSubmodule(ctx context.Context, parent git, name string, s 
 	if err := os.MkdirAll(filepath.Dir(s.GitDir), 0o755); err != nil {
 		return err
 	}
-	_, err := c.user.withSettings("protocol.file.allow=always").run(ctx, "clone", "--quiet", "--shared", "--no-checkout", "--template=",
+	_, err := c.user.WithSettings("protocol.file.allow=always").Run(ctx, "clone", "--quiet", "--shared", "--no-checkout", "--template=",
 		"--separate-git-dir", s.GitDir, source, filepath.Join(c.Path, s.Path))
 	if err == nil {
-		_, err = c.inSubmodule(s).run(ctx, "checkout", "--quiet", "--force", "--detach", s.Commit)
+		_, err = c.inSubmodule(s).Run(ctx, "checkout", "--quiet", "--force", "--detach", s.Commit)
 	}
 	if err != nil {
 		return fmt.Errorf("check out the submodule %s: %w", s.Path, err)
@@ -81,13 +77,13 @@ func holdsCommit(ctx context.Context, clone, commit string) bool {
 	if !exists(filepath.Join(clone, ".git")) {
 		return false
 	}
-	found, _ := git{dir: clone}.commitOf(ctx, commit)
+	found, _ := gitIn(clone).CommitOf(ctx, commit)
 	return found != ""
 }
 
 // isOptional reports whether "git submodule update" would leave the submodule at name empty too.
-func isOptional(ctx context.Context, parent git, name string) bool {
-	settings, _ := parent.list(ctx, "config", "-z", "--blob", "HEAD:.gitmodules", "--list")
+func isOptional(ctx context.Context, parent git.Runner, name string) bool {
+	settings, _ := parent.List(ctx, "config", "-z", "--blob", "HEAD:.gitmodules", "--list")
 	values := map[string]string{}
 	for _, setting := range settings {
 		key, value, _ := strings.Cut(setting, "\n")

@@ -86,7 +86,7 @@ func recordOrRemains(ctx context.Context, tree event.Worktree) (*record, error) 
 }
 
 func commonDirOf(ctx context.Context, dir string) (string, error) {
-	common, err := git{dir: dir}.run(ctx, "rev-parse", "--git-common-dir")
+	common, err := gitIn(dir).Run(ctx, "rev-parse", "--git-common-dir")
 	return absolute(dir, common), err
 }
 
@@ -105,20 +105,6 @@ func gitDirOf(commonDir, path string) string {
 func isGitDirOf(dir, path string) bool {
 	back, err := os.ReadFile(filepath.Join(dir, "gitdir"))
 	return err == nil && filepath.Dir(absolute(dir, strings.TrimSpace(string(back)))) == path
-}
-
-// repository runs git on what all worktrees share, and checkout runs it on this one.
-func (r *record) repository() git {
-	return git{dir: r.CommonDir, env: []string{"GIT_DIR=" + r.CommonDir, "GIT_WORK_TREE=" + r.CommonDir}}
-}
-
-func (r *record) checkout() git {
-	return git{dir: r.Path, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Path}}
-}
-
-// inUsersFolder is checkout for commands that may start a program that the configuration names by a relative path.
-func (r *record) inUsersFolder() git {
-	return git{dir: r.Checkout, env: []string{"GIT_DIR=" + r.GitDir, "GIT_WORK_TREE=" + r.Checkout}}
 }
 
 func (r *record) move() deps.Move {

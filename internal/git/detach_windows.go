@@ -1,4 +1,4 @@
-package worktree
+package git
 
 import (
 	"os/exec"
@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// detach takes the console away, so that a signing program cannot ask on it.
+// detach takes the console away, so that neither ssh nor a signing program can ask on it.
 func detach(cmd *exec.Cmd) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW}
 }
