@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/charmap"
+
+	filestamp "github.com/tenon/tenon/internal/files/stamp"
 )
 
 // junitCase is a testcase element as far as it has been read.
@@ -172,7 +174,7 @@ func (w withoutControls) Read(p []byte) (int, error) {
 }
 
 // stamp tells one version of a file from the next.
-type stamp struct{ size, modified int64 }
+type stamp = filestamp.Stamp
 
 // xmlFiles lists the files that could be reports. Comparing two listings shows which a run wrote.
 func xmlFiles(tree fs.FS) map[string]stamp {
@@ -185,7 +187,8 @@ func xmlFiles(tree fs.FS) map[string]stamp {
 			return fs.SkipDir
 		case entry.Type().IsRegular() && strings.HasSuffix(name, ".xml"):
 			if info, err := entry.Info(); err == nil {
-				files[name] = stamp{info.Size(), info.ModTime().UnixNano()}
+				// An old report whose mode or owner a command has changed must not pass for a new one.
+				files[name] = filestamp.ByModTime(info)
 			}
 		}
 		return nil

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
@@ -58,7 +59,7 @@ func (l *lease) added(dir string) (paths []string) {
 			paths = append(paths, name)
 		case it != nil && info.IsDir():
 			paths = append(paths, l.added(name)...)
-		case it != nil && l.slot.ledger.lines[inSlot].stamp == deps.StampOf(info):
+		case it != nil && l.slot.ledger.lines[inSlot].stamp == stamp.Of(info):
 		default:
 			paths = append(paths, name)
 		}

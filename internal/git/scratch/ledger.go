@@ -6,7 +6,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 const ledgerVersion = "ledger2"
@@ -22,7 +22,7 @@ type ledger struct {
 type line struct {
 	// key stands for the content, and stamp is what the file had when it was written.
 	key   string
-	stamp deps.Stamp
+	stamp stamp.Stamp
 }
 
 // likeness counts the wanted files that the slot has already.
@@ -59,7 +59,8 @@ func readLedger(file string) ledger {
 	l := ledger{tree: rest.text(), lines: make(map[string]line, end/128)}
 	for rest != "" {
 		name := rest.text()
-		l.lines[name] = line{rest.text(), deps.Stamp{Size: rest.number(), Modified: rest.number(), Changed: rest.number(), Inode: uint64(rest.number())}}
+		key := rest.text()
+		l.lines[name] = line{key, rest.stamp()}
 	}
 	return l
 }
@@ -75,8 +76,9 @@ func (f *fields) text() string {
 	return text
 }
 
-func (f *fields) number() int64 {
-	var word [8]byte
-	*f = (*f)[copy(word[:], *f):]
-	return int64(binary.BigEndian.Uint64(word[:]))
+func (f *fields) stamp() stamp.Stamp {
+	var encoded [stamp.EncodedSize]byte
+	n := copy(encoded[:], *f)
+	*f = (*f)[n:]
+	return stamp.Decode(encoded[:n])
 }

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
@@ -120,7 +121,7 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 			if err = m.reopen(name, info.Mode()); err == nil {
 				err = m.prune(ctx, name)
 			}
-		case it != nil && m.slot.ledger.lines[name] == line{it.key, deps.StampOf(info)}:
+		case it != nil && m.slot.ledger.lines[name] == line{it.key, stamp.Of(info)}:
 			it.present = true
 		case it == nil && m.builds[name] && info.IsDir():
 			err = m.keepBuild(name, info.Mode())
@@ -206,7 +207,7 @@ func (m *mirror) record(tree string) error {
 			if err != nil {
 				return err
 			}
-			l.lines[it.name] = line{it.key, deps.StampOf(info)}
+			l.lines[it.name] = line{it.key, stamp.Of(info)}
 		}
 	}
 	if err := m.slot.awaitTick(); err != nil {

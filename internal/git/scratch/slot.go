@@ -11,6 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
@@ -120,9 +121,9 @@ func makeRealFolder(dir string) (string, error) {
 // awaitTick returns once the file system's clock has moved on, so that any later write has a later stamp than every
 // earlier one. The clock of the coarsest file system ticks every two seconds.
 func (s *slot) awaitTick() error {
-	const patience = 2100 * time.Millisecond
+	const timeout = stamp.CoarseTick + 100*time.Millisecond
 	file := filepath.Join(s.dir, clockFile)
-	var first deps.Stamp
+	var first stamp.Stamp
 	for start := time.Now(); ; {
 		if err := os.WriteFile(file, []byte{0}, 0o600); err != nil {
 			return err
@@ -131,10 +132,10 @@ func (s *slot) awaitTick() error {
 		if err != nil {
 			return err
 		}
-		switch now := deps.StampOf(info); {
-		case first == deps.Stamp{}:
+		switch now := stamp.Of(info); {
+		case first == stamp.Stamp{}:
 			first = now
-		case now.Changed != first.Changed || time.Since(start) > patience:
+		case now.Changed != first.Changed || time.Since(start) > timeout:
 			return nil
 		default:
 			time.Sleep(500 * time.Microsecond)

@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // StandInPrefix begins the text that a tree holds in place of a file that is larger than MaxFileSize or cannot be
@@ -40,7 +42,8 @@ func (r *recorder) examine(file plannedFile, sink blobSink) (now record, linked 
 		return record{}, false, err
 	}
 	now.mode = gitMode(info.Mode())
-	now.stamp, linked = stampOf(info)
+	now.stamp = stamp.Of(info)
+	linked = stamp.HasOtherLinks(info)
 	if before := file.entry.record; !file.written && before.stamp == now.stamp && before.mode == now.mode {
 		return before, linked, nil
 	}
@@ -48,8 +51,8 @@ func (r *recorder) examine(file plannedFile, sink blobSink) (now record, linked 
 	if errors.Is(err, errVanished) {
 		return record{}, false, nil
 	}
-	if !now.stamp.settledAt(began) {
-		now.stamp = stamp{}
+	if !now.stamp.SettledAt(began) {
+		now.stamp = stamp.Stamp{}
 	}
 	return now, linked, err
 }
@@ -77,7 +80,7 @@ func readBlob(path string, info fs.FileInfo, sink blobSink) (objectID, error) {
 	if info.Size() > MaxFileSize {
 		return sink.blob(standIn(reasonTooLarge, info))
 	}
-	f, err := os.OpenFile(path, openFlags, 0)
+	f, err := os.OpenFile(path, stamp.OpenFlags, 0)
 	if err != nil {
 		return blobAfterFault(path, sink, err)
 	}
@@ -111,9 +114,9 @@ func blobAfterFault(path string, sink blobSink, fault error) (objectID, error) {
 
 // standIn describes a file by its stamp. It first lets the clock's tick pass, so that the next write moves the stamp.
 func standIn(reason string, info fs.FileInfo) []byte {
-	s, _ := stampOf(info)
-	if !s.settledAt(time.Now()) {
-		time.Sleep(fineTick)
+	s := stamp.Of(info)
+	if !s.SettledAt(time.Now()) {
+		time.Sleep(stamp.FineTick)
 	}
-	return fmt.Appendf(nil, "%s%s\nsize %d\nmodified %d\nchanged %d\n", StandInPrefix, reason, s.size, s.modified, s.changed)
+	return fmt.Appendf(nil, "%s%s\nsize %d\nmodified %d\nchanged %d\n", StandInPrefix, reason, s.Size, s.Modified, s.Changed)
 }

@@ -10,6 +10,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // Export writes files under dir, which it makes if need be. Whatever is in a file's way there is removed, never
@@ -111,7 +113,7 @@ func openStoodFor(path string, content []byte) *os.File {
 	if !IsStandIn(content) {
 		return nil
 	}
-	f, err := os.OpenFile(path, openFlags, 0)
+	f, err := os.OpenFile(path, stamp.OpenFlags, 0)
 	if err != nil {
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // File modes as git records them.
@@ -18,7 +20,7 @@ const (
 type record struct {
 	mode  uint32 // 0 if the tree leaves it out
 	id    objectID
-	stamp stamp // zero unless an equal stamp proves equal content
+	stamp stamp.Stamp // zero unless an equal stamp proves equal content
 }
 
 // recorder carries out plans: it stores the files that changed and the trees above them.

@@ -15,6 +15,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // Limits on what SaveIgnored saves.
@@ -193,7 +195,7 @@ func (w *Workspace) gather(p *parcel, dir string, names *int) bool {
 }
 
 func readAtMost(dir string, limit int) (found []fs.DirEntry, complete bool) {
-	f, err := os.OpenFile(dir, openFlags, 0)
+	f, err := os.OpenFile(dir, stamp.OpenFlags, 0)
 	if err != nil {
 		return nil, false
 	}
@@ -211,13 +213,13 @@ func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFil
 	return records, inParallel(ctx, len(files), func(i int) (err error) {
 		f := files[i]
 		now := record{mode: gitMode(f.info.Mode())}
-		now.stamp, _ = stampOf(f.info)
+		now.stamp = stamp.Of(f.info)
 		if known := w.saver.stamps[f.path]; known.stamp == now.stamp && known.mode == now.mode && b.store.has(known.id) {
 			records[i] = known
 			return nil
 		}
-		if !now.stamp.settledAt(statted) {
-			now.stamp = stamp{}
+		if !now.stamp.SettledAt(statted) {
+			now.stamp = stamp.Stamp{}
 		}
 		now.id, err = readBlob(onDisk(w.Root, f.path), f.info, noStandIns{b})
 		if errors.Is(err, errVanished) {

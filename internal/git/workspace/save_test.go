@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 func (f *fixture) wantSaved(w *Workspace, saved, unsaved []string) string {
@@ -97,7 +99,7 @@ func TestSaveIgnoredSeesAWriteThatKeepsSizeAndTime(t *testing.T) {
 	f := newRepo(t, files{".gitignore": ".env\n", ".env": "KEY=1"})
 	info, err := os.Stat(f.path(".env"))
 	check(t, err)
-	time.Sleep(2 * fineTick) // so that the stamp is trusted
+	time.Sleep(2 * stamp.FineTick) // so that the stamp is trusted
 	f.record(f.open())
 	f.write(files{".env": "KEY=2"})
 	check(t, os.Chtimes(f.path(".env"), info.ModTime(), info.ModTime()))

@@ -9,6 +9,8 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 func TestTreeIsTheOneGitWouldWrite(t *testing.T) {
@@ -98,16 +100,6 @@ func TestSameSizeEditsInOneTickAreSeen(t *testing.T) {
 	})
 }
 
-func TestStampIsTrustedOnlyAfterItsTick(t *testing.T) {
-	fine, coarse := time.Unix(1000, 5), time.Unix(1000, 0)
-	settled := func(changed time.Time, after time.Duration) bool {
-		return stamp{changed: changed.UnixNano()}.settledAt(changed.Add(after))
-	}
-	equal(t, "settled",
-		[]bool{settled(fine, time.Millisecond), settled(fine, time.Second), settled(coarse, time.Second), settled(coarse, time.Minute)},
-		[]bool{false, true, false, true})
-}
-
 func TestFileAndFolderSwap(t *testing.T) {
 	bothWays(t, files{"a": "", "b/c": ""}, func(_ *testing.T, f *fixture) {
 		w := f.open()
@@ -175,7 +167,7 @@ func TestHardLinks(t *testing.T) {
 
 func TestNextProcessUsesTheStampCacheOnlyWhereItHolds(t *testing.T) {
 	f := newRepo(t, files{"same": "1", "edited": "2", "lost": "3"})
-	time.Sleep(2 * fineTick)
+	time.Sleep(2 * stamp.FineTick)
 	first := f.open()
 	f.snapshot(first)
 	f.write(files{"edited": "4"})

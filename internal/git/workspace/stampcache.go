@@ -5,6 +5,8 @@ import (
 	"hash/crc32"
 	"io"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // The stamp cache lets a run's first snapshot skip the files that an earlier run stored. It is a series of folders,
@@ -62,7 +64,7 @@ func (r *recorder) saveStamps(p plan) {
 		for _, f := range p.folders {
 			files = files[:0]
 			for _, e := range f.entries {
-				if e.record.stamp != (stamp{}) {
+				if e.record.stamp != (stamp.Stamp{}) {
 					files = e.record.appendTo(append(append(files, e.name...), 0), r.store.format.Size())
 				}
 			}
@@ -77,15 +79,13 @@ func (r *recorder) saveStamps(p plan) {
 
 func (r record) appendTo(data []byte, idSize int) []byte {
 	data = binary.BigEndian.AppendUint32(data, r.mode)
-	for _, n := range []uint64{uint64(r.stamp.size), uint64(r.stamp.modified), uint64(r.stamp.changed), r.stamp.inode} {
-		data = binary.BigEndian.AppendUint64(data, n)
-	}
+	data = r.stamp.AppendTo(data)
 	return append(data, r.id[:idSize]...)
 }
 
 func (c *cursor) record(idSize int) (r record) {
 	r.mode = c.uint32()
-	r.stamp = stamp{int64(c.uint64()), int64(c.uint64()), int64(c.uint64()), c.uint64()}
+	r.stamp = stamp.Decode(c.take(stamp.EncodedSize))
 	copy(r.id[:], c.take(idSize))
 	return r
 }

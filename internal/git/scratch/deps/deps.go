@@ -8,6 +8,7 @@
 package deps
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -17,4 +18,14 @@ func onDisk(root, name string) string { return filepath.Join(root, filepath.From
 func exists(file string) bool {
 	_, err := os.Lstat(file)
 	return err == nil
+}
+
+// ListFolder describes a folder's entries, in no order and without following links.
+func ListFolder(dir string) ([]fs.FileInfo, error) {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	defer folder.Close()
+	return folder.Readdir(0)
 }

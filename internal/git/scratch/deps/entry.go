@@ -6,6 +6,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // Kind says how an Entry is made.
@@ -27,7 +29,7 @@ type Entry struct {
 	Value string
 	// Mode is for a Text or a Copy, and Source is the stamp of what a Copy is made from.
 	Mode   fs.FileMode
-	Source Stamp
+	Source stamp.Stamp
 }
 
 // Create makes the entry under root. Its folder must exist, and the entry must not.
@@ -49,7 +51,7 @@ func CopyFile(from, to string, mode fs.FileMode) error {
 	if cloneFile(from, to) {
 		return nil
 	}
-	source, err := os.OpenFile(from, openFlags, 0)
+	source, err := os.OpenFile(from, stamp.OpenFlags, 0)
 	if err != nil {
 		return err
 	}

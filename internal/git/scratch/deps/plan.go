@@ -9,6 +9,8 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // maxRewritten is the size above which a file is taken for a program, and not searched for paths.
@@ -87,7 +89,7 @@ func (p *planner) file(name string, info fs.FileInfo) Entry {
 			return Entry{Path: name, Kind: Text, Value: moved, Mode: info.Mode().Perm()}
 		}
 	}
-	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: StampOf(info)}
+	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: stamp.Of(info)}
 }
 
 // namesPaths knows installed scripts, and the records that installers keep.
@@ -120,7 +122,7 @@ func (p *planner) relink(name string) {
 
 // read returns the start of a regular file, or "".
 func (p *planner) read(name string) string {
-	file, err := os.OpenFile(p.source(name), openFlags, 0)
+	file, err := os.OpenFile(p.source(name), stamp.OpenFlags, 0)
 	if err != nil {
 		return ""
 	}

@@ -3,20 +3,11 @@
 package deps
 
 import (
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 )
-
-const openFlags = os.O_RDONLY
-
-// StampOf returns a file's stamp, which here has only size and modification time to go by.
-func StampOf(info fs.FileInfo) Stamp {
-	modified := info.ModTime().UnixNano()
-	return Stamp{Size: info.Size(), Modified: modified, Changed: modified, Inode: 1}
-}
 
 // symlink falls back on a junction, which Windows allows to every user.
 func symlink(target, file string) error {

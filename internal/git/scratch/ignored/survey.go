@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
@@ -61,7 +62,7 @@ type surveyor struct {
 
 // isRecent goes by the time that no program can set back.
 func (s *surveyor) isRecent(info fs.FileInfo) bool {
-	return s.during != nil && s.during(time.Unix(0, deps.StampOf(info).Changed))
+	return s.during != nil && s.during(time.Unix(0, stamp.Of(info).Changed))
 }
 
 func (s *surveyor) visit(file string, info fs.FileInfo) {
@@ -77,7 +78,7 @@ func (s *surveyor) visit(file string, info fs.FileInfo) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.sum.add(deps.StampOf(info).AppendTo([]byte(file[len(s.top):])))
+	s.sum.add(stamp.Of(info).AppendTo([]byte(file[len(s.top):])))
 }
 
 // enter takes a folder that was changed, and holds nothing that is as recent, to have lost a file.

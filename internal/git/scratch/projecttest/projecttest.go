@@ -17,6 +17,7 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/sandbox/proc"
@@ -131,7 +132,7 @@ func Stamps(t testing.TB, dir string) string {
 			return fs.SkipDir
 		}
 		if err == nil {
-			fmt.Fprintln(&out, file, deps.StampOf(info))
+			fmt.Fprintln(&out, file, stamp.Of(info))
 		}
 		return err
 	}))
