@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 const maxAttachments = 100
@@ -78,8 +80,11 @@ func resolveOne(ctx context.Context, resolve Resolver, a Attachment) (string, er
 
 // copyAttachments serves the CLIs that can be given only a whole folder, which they may then write to and take settings from.
 func (v *invocation) copyAttachments() (err error) {
+	if v.Agent != Gemini && v.Agent != Copilot {
+		return nil
+	}
 	for i, file := range v.attachments {
-		if below, _ := filepath.Rel(v.Dir, file.Path); filepath.IsLocal(below) || v.Agent != Gemini && v.Agent != Copilot {
+		if paths.Within(v.Dir, file.Path) {
 			continue
 		}
 		v.copies = filepath.Join(v.scratch.path, "attached")

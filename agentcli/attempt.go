@@ -221,7 +221,7 @@ func closeStreams(p *Process) {
 }
 
 func (a *attempt) read(l Line) {
-	if err := a.output.add(Line{l.Time, l.Stream, a.feed.mask.Replace(l.Text)}); err != nil {
+	if err := a.output.add(Line{l.Time, l.Stream, a.feed.masker.Mask(l.Text)}); err != nil {
 		a.output.close()
 		a.feed.emit(warning("log_failed", "the rest of the output is not logged: "+err.Error(), ""))
 	}

@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // Limits on what a CLI that floods its output can make a caller hold. The log has every line.
@@ -25,13 +26,13 @@ const (
 // feed numbers a run's events, adds them up, and holds them for a reader who may be slow.
 type feed struct {
 	run      string
-	mask     masker
+	masker   secret.Masker
 	classify func(event.Event) *event.InterruptRaised
 	seq      int64
 	lastBeat time.Time
 	remarks  int
-	// held is the end of the deltas so far, which may be the start of a secret.
-	held string
+	// pending is the end of the deltas so far, which may be the start of a secret.
+	pending string
 
 	turns int
 	usage event.Usage
@@ -46,7 +47,7 @@ type feed struct {
 }
 
 func newFeed(run string, secrets []string) *feed {
-	f := &feed{run: run, mask: newMasker(secrets)}
+	f := &feed{run: run, masker: newMasker(secrets)}
 	f.grown = sync.NewCond(&f.mu)
 	return f
 }
@@ -54,21 +55,21 @@ func newFeed(run string, secrets []string) *feed {
 func (f *feed) emit(body event.Body) {
 	switch b := body.(type) {
 	case *event.TextDelta:
-		b.Text, f.held = f.mask.split(f.held + b.Text)
+		b.Text, f.pending = f.masker.MaskStart(f.pending + b.Text)
 		if b.Text == "" {
 			return
 		}
 	case *event.ModelReplied, *event.ToolStarted:
-		if held := f.held; held != "" {
-			f.held = ""
-			f.send(&event.TextDelta{Text: held})
+		if pending := f.pending; pending != "" {
+			f.pending = ""
+			f.send(&event.TextDelta{Text: pending})
 		}
 	}
 	f.send(body)
 }
 
 func (f *feed) send(body event.Body) {
-	f.mask.body(body)
+	maskEvent(f.masker, body)
 	now := time.Now().UTC()
 	if !f.admit(body, now) {
 		return

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/winexec"
 )
 
@@ -107,7 +108,7 @@ func (r *Runner) probeAgent(ctx context.Context, d *descriptor, u user, patience
 	}
 	if resolved, err := filepath.EvalSymlinks(p.path); err == nil {
 		// Some installers put the program in the CLI's own folder, which a sandbox hides.
-		if below, err := filepath.Rel(u.folder, resolved); err == nil && filepath.IsLocal(below) {
+		if below, ok := paths.Below(u.folder, resolved); ok {
 			top, _, _ := strings.Cut(below, string(filepath.Separator))
 			p.files = []string{filepath.Join(u.folder, top)}
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/dotenv"
 	"github.com/tenon/tenon/internal/sandbox/egress"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // Area is where a Box's commands work. Its folders may lie inside the hidden state folder.
@@ -55,9 +56,9 @@ type Box struct {
 	area     Area
 	folder   *folder
 	secrets  func() []secretFile
-	// visible is what Hides consults; exposed is what Mask removes.
+	// visible returns the rules that Hides consults, and masker what Mask uses. Each is worked out once, when first needed.
 	visible func() rules
-	exposed func() []string
+	masker  func() secret.Masker
 	// started is nil until the sandbox has been laid out.
 	started atomic.Pointer[layout]
 
@@ -87,7 +88,9 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 			return nil, errors.Join(err, own.remove())
 		}
 	}
-	b.secrets, b.visible, b.exposed = sync.OnceValue(b.findSecrets), sync.OnceValue(b.areaRules), sync.OnceValue(b.exposedValues)
+	b.secrets = sync.OnceValue(b.findSecrets)
+	b.visible = sync.OnceValue(b.areaRules)
+	b.masker = sync.OnceValue(func() secret.Masker { return secret.NewMasker(b.exposedValues()...) })
 	b.Shell = proc.NewShell(proc.ShellOptions{Prepare: b.prepare})
 	return b, nil
 }
@@ -114,9 +117,9 @@ func (b *Box) prepare() (setup proc.Setup, err error) {
 // Its files stay. So does the process if a hidden .env file has been moved, as a new one would not hide that.
 func (b *Box) Rest() {
 	b.Shell.Rest(func() bool {
-		return !slices.ContainsFunc(b.secrets(), func(secret secretFile) bool {
-			info, err := os.Stat(secret.path)
-			return err != nil || !os.SameFile(info, secret.info)
+		return !slices.ContainsFunc(b.secrets(), func(file secretFile) bool {
+			info, err := os.Stat(file.path)
+			return err != nil || !os.SameFile(info, file.info)
 		})
 	})
 }
@@ -157,9 +160,9 @@ func (b *Box) Hides(path string) (why string, hidden bool) {
 
 // movedSecret knows a .env file whose folder a command has renamed.
 func (b *Box) movedSecret(path string) rule {
-	for _, secret := range b.secrets() {
-		if strings.EqualFold(filepath.Base(path), secret.info.Name()) {
-			if info, err := os.Stat(path); err == nil && os.SameFile(info, secret.info) {
+	for _, file := range b.secrets() {
+		if strings.EqualFold(filepath.Base(path), file.info.Name()) {
+			if info, err := os.Stat(path); err == nil && os.SameFile(info, file.info) {
 				return rule{path: path, access: noAccess, why: whySecret}
 			}
 		}
@@ -170,10 +173,7 @@ func (b *Box) movedSecret(path string) rule {
 // Mask removes the values of ignored .env files from a command's output, where
 // the sandbox cannot keep commands from reading them. Elsewhere it changes nothing.
 func (b *Box) Mask(text string) string {
-	for _, value := range b.exposed() {
-		text = strings.ReplaceAll(text, value, "[secret]")
-	}
-	return text
+	return b.masker().Mask(text)
 }
 
 func (b *Box) exposedValues() []string {
@@ -181,8 +181,8 @@ func (b *Box) exposedValues() []string {
 		return nil
 	}
 	var all []dotenv.Variable
-	for _, secret := range b.secrets() {
-		text, _ := os.ReadFile(secret.path)
+	for _, file := range b.secrets() {
+		text, _ := os.ReadFile(file.path)
 		// Such a file need not be well formed, so a line that fails must not stop the rest.
 		for _, part := range append(strings.Split(string(text), "\n"), string(text)) {
 			variables, _ := dotenv.Parse(part, func(string) string { return "" })

@@ -11,6 +11,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
@@ -56,7 +57,7 @@ func landlockGaps(c *Confiner) []string {
 		"Commands can read the workspace's .env files, and write into its .git other than through git.",
 		"Commands can change the modes and times of files outside the workspace, and share /dev/shm with the host.")
 	for _, dir := range c.settings.AllowWrite {
-		if dir = resolve(dir); slices.ContainsFunc(c.hidden(), func(r rule) bool { return within(dir, r.path) }) {
+		if dir = resolve(dir); slices.ContainsFunc(c.hidden(), func(r rule) bool { return paths.Within(dir, r.path) }) {
 			gaps = append(gaps, "Nothing under "+dir+" is hidden, since it is writable.")
 		}
 	}
@@ -204,7 +205,7 @@ func (s *ruleset) permitHost(rs rules) {
 	s.permitReadingAround("/", hidden)
 	for _, r := range rs {
 		if r.access == readOnly {
-			s.permitReadingAround(r.path, slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !within(r.path, h) }))
+			s.permitReadingAround(r.path, slices.DeleteFunc(slices.Clone(hidden), func(h string) bool { return !paths.Within(r.path, h) }))
 		}
 	}
 }
@@ -215,7 +216,7 @@ func (s *ruleset) permitReadingAround(path string, hidden []string) {
 	if slices.Contains(hidden, path) {
 		return
 	}
-	if !slices.ContainsFunc(hidden, func(h string) bool { return within(path, h) }) {
+	if !slices.ContainsFunc(hidden, func(h string) bool { return paths.Within(path, h) }) {
 		s.permit(path, ll.AccessFSReadFile)
 		return
 	}

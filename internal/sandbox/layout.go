@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
@@ -179,7 +180,7 @@ func (b *Box) layOutGit(l *layout) (err error) {
 		return err
 	}
 	for _, path := range append(repo.Controls(), filepath.Join(repo.Root, ".git"), repo.Common) {
-		if path = resolve(path); l.rules.find(path).access == writable && !within(path, repo.Root) && !names(c.settings.AllowWrite, path) {
+		if path = resolve(path); l.rules.find(path).access == writable && !paths.Within(path, repo.Root) && !names(c.settings.AllowWrite, path) {
 			l.rules.add(readOnly, path)
 		}
 	}
@@ -192,7 +193,7 @@ func (b *Box) layOutGit(l *layout) (err error) {
 
 func (l *layout) mountGit() {
 	v := l.git
-	l.rules = slices.DeleteFunc(l.rules, func(r rule) bool { return within(v.Dir, r.path) })
+	l.rules = slices.DeleteFunc(l.rules, func(r rule) bool { return paths.Within(v.Dir, r.path) })
 	l.rules = append(l.rules, rule{path: v.Dir, access: writable, source: v.Path})
 	for _, name := range gitview.Fixed() {
 		l.rules = append(l.rules, rule{path: filepath.Join(v.Dir, name), source: filepath.Join(v.Path, name)})

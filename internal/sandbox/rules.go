@@ -5,9 +5,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 type access int
@@ -50,29 +51,47 @@ func (r rule) denial() string {
 // rules are read like mounts: the deepest wins, and of two for one path the later. All else is read-only.
 type rules []rule
 
+// find returns the rule that decides the access to a clean path. The zero rule is read-only.
 func (rs rules) find(path string) (found rule) {
 	for _, r := range rs {
-		if len(r.path) >= len(found.path) && within(r.path, path) {
+		if len(r.path) >= len(found.path) && r.covers(path) {
 			found = r
 		}
 	}
 	return found
 }
 
-func (rs *rules) add(a access, paths ...string) {
-	for _, path := range paths {
+// covers reports whether a clean path is the rule's or lies below it. On macOS that ignores letter case, as the file
+// system does, or ~/.SSH would get past the rule for ~/.ssh.
+//
+// A search asks this of every rule for every file, so most rules are turned down first by the one byte that follows
+// their length.
+func (r rule) covers(path string) bool {
+	n := len(r.path)
+	isRoot := n == 1
+	if n > len(path) {
+		return false
+	}
+	if n < len(path) && !isRoot && !os.IsPathSeparator(path[n]) {
+		return false
+	}
+	return paths.Within(r.path, path)
+}
+
+func (rs *rules) add(a access, list ...string) {
+	for _, path := range list {
 		*rs = append(*rs, rule{path: resolve(path), access: a})
 	}
 }
 
 // overlays returns the paths at which one is mounted.
-func (rs rules) overlays() (paths []string) {
+func (rs rules) overlays() (mountPoints []string) {
 	for _, r := range rs {
 		if r.overlaid {
-			paths = append(paths, r.path)
+			mountPoints = append(mountPoints, r.path)
 		}
 	}
-	return paths
+	return mountPoints
 }
 
 // reveal lifts the hiding of a path, and makes nothing writable that was not.
@@ -91,20 +110,12 @@ func (rs rules) inOrder() (ordered rules) {
 	for i, r := range sorted {
 		overridden := i+1 < len(sorted) && sorted[i+1].path == r.path
 		// A writable folder keeps its rule even inside another, since a mount point cannot be renamed.
-		needless := r.source == "" && r.access != writable && ordered.find(r.path).access == r.access && !within("/dev", r.path)
+		needless := r.source == "" && r.access != writable && ordered.find(r.path).access == r.access && !paths.Within("/dev", r.path)
 		if !overridden && !needless && exists(cmp.Or(r.source, r.path)) {
 			ordered = append(ordered, r)
 		}
 	}
 	return ordered
-}
-
-// within reports whether path is dir or lies beneath it. Both are clean.
-func within(dir, path string) bool {
-	if len(path) < len(dir) || len(path) > len(dir) && !os.IsPathSeparator(path[len(dir)]) && len(dir) != 1 {
-		return false
-	}
-	return path[:len(dir)] == dir || runtime.GOOS == "darwin" && strings.EqualFold(path[:len(dir)], dir)
 }
 
 // resolve follows the links in as much of a path as exists.
@@ -164,14 +175,15 @@ func (b *Box) findSecrets() (found []secretFile) {
 	if b.area.Secret == nil {
 		return nil
 	}
-	paths := slices.Clone(b.area.Secret())
-	for _, path := range paths {
-		// A copy holds the file too if the change has stopped git from ignoring it.
-		if below, err := filepath.Rel(b.area.Origin, path); err == nil && filepath.IsLocal(below) {
-			paths = append(paths, filepath.Join(b.area.Root, below))
+	listed := b.area.Secret()
+	candidates := slices.Clone(listed)
+	for _, path := range listed {
+		// A copy has the file too if the change has stopped git from ignoring it.
+		if below, ok := paths.Below(b.area.Origin, path); ok {
+			candidates = append(candidates, filepath.Join(b.area.Root, below))
 		}
 	}
-	for _, path := range paths {
+	for _, path := range candidates {
 		path = resolve(path)
 		// A folder of that name is a virtual environment.
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !b.confiner.allowsReading(path) {
@@ -189,8 +201,8 @@ func (c *Confiner) Hides(path string) bool {
 func (c *Confiner) allowsReading(path string) bool { return names(c.settings.AllowRead, path) }
 
 // names reports whether one of the paths leads to the resolved one.
-func names(paths []string, resolved string) bool {
-	return slices.ContainsFunc(paths, func(path string) bool { return resolve(path) == resolved })
+func names(list []string, resolved string) bool {
+	return slices.ContainsFunc(list, func(path string) bool { return resolve(path) == resolved })
 }
 
 // areaRules returns what the settings and the Area say. It changes nothing on disk.

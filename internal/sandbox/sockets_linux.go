@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // withSocketsCovered hides the host's Unix sockets one by one, for kernels whose Landlock cannot close them all.
@@ -20,8 +22,8 @@ func (c *Confiner) withSocketsCovered(rs rules) rules {
 			continue
 		}
 		path = resolve(path)
-		allowed := slices.ContainsFunc(c.settings.AllowSockets, func(given string) bool { return within(resolve(given), path) })
-		if !allowed && !within("/dev", path) {
+		allowed := slices.ContainsFunc(c.settings.AllowSockets, func(given string) bool { return paths.Within(resolve(given), path) })
+		if !allowed && !paths.Within("/dev", path) {
 			covered = append(covered, rule{path: path, access: noAccess})
 		}
 	}
@@ -30,17 +32,17 @@ func (c *Confiner) withSocketsCovered(rs rules) rules {
 
 // knownSockets returns the paths that the kernel lists, and the places where sockets are usually mounted into a container.
 func (c *Confiner) knownSockets() []string {
-	paths, _ := filepath.Glob("/run/*.sock")
+	sockets, _ := filepath.Glob("/run/*.sock")
 	nested, _ := filepath.Glob("/run/*/*.sock")
-	paths = append(append(paths, nested...), "/var/run/docker.sock", c.user.Getenv("SSH_AUTH_SOCK"))
+	sockets = append(append(sockets, nested...), "/var/run/docker.sock", c.user.Getenv("SSH_AUTH_SOCK"))
 	table, _ := os.ReadFile("/proc/net/unix")
 	for line := range strings.Lines(string(table)) {
 		if _, path, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
-			paths = append(paths, "/"+path)
+			sockets = append(sockets, "/"+path)
 		}
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	slices.Sort(sockets)
+	return slices.Compact(sockets)
 }
 
 // hostListens reports whether a TCP server outside has the port, without connecting to it.

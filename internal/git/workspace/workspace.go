@@ -21,6 +21,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Limits on what a snapshot holds.
@@ -146,8 +148,8 @@ func resolve(path string) (string, error) {
 // folderPath gives dir relative to root in the form used throughout this package: "a/b/", or "" for root itself.
 // It is also "" for a dir outside root.
 func folderPath(root, dir string) string {
-	rel, ok := strings.CutPrefix(dir, root+string(filepath.Separator))
-	if !ok {
+	rel, ok := paths.Below(root, dir)
+	if !ok || rel == "." {
 		return ""
 	}
 	return filepath.ToSlash(rel) + "/"

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git"
 )
 
@@ -164,7 +165,8 @@ func (p *Repository) Discard(ctx context.Context, stateDir, runID, branch string
 	for _, d := range entries {
 		dir := filepath.Join(r.CommonDir, "worktrees", d.Name())
 		back, _ := os.ReadFile(filepath.Join(dir, "gitdir"))
-		if path := filepath.Dir(absolute(dir, strings.TrimSpace(string(back)))); strings.HasPrefix(path, r.home+string(filepath.Separator)) {
+		path := filepath.Dir(absolute(dir, strings.TrimSpace(string(back))))
+		if paths.Within(r.home, path) {
 			r.Path = path
 			r.GitDir = dir
 		}

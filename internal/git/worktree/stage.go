@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
@@ -139,7 +140,8 @@ func (s *stage) untracked(ctx context.Context) (files []string, err error) {
 	for _, name := range others {
 		full := path.Join(s.prefix, name)
 		switch {
-		case slices.ContainsFunc(s.carried, func(dir string) bool { return strings.HasPrefix(full+"/", dir+"/") }):
+		case slices.ContainsFunc(s.carried, func(dir string) bool { return paths.Within(dir, full) }):
+			// It was copied in from the user's ignored files, and is never committed.
 		case strings.HasSuffix(name, "/"):
 			s.nested = append(s.nested, full)
 		default:

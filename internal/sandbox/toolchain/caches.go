@@ -2,9 +2,10 @@ package toolchain
 
 import (
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Cache is where some programs keep what they download and build.
@@ -28,14 +29,14 @@ func (u User) Caches(toolchains []Toolchain) []string {
 	caches = append(caches, Cache{"dotnet", []string{u.Pick(u.Getenv("NUGET_PACKAGES"), u.Home(".nuget/packages"))}})
 	var found []string
 	for _, c := range caches {
-		paths := slices.DeleteFunc(c.Paths, func(path string) bool { return !u.isDedicated(path, homes...) })
+		dirs := slices.DeleteFunc(c.Paths, func(path string) bool { return !u.isDedicated(path, homes...) })
 		missing := func(path string) bool { _, err := os.Stat(path); return err != nil }
-		if slices.ContainsFunc(paths, missing) && u.HasAny(c.Programs) {
-			for _, path := range paths {
+		if slices.ContainsFunc(dirs, missing) && u.HasAny(c.Programs) {
+			for _, path := range dirs {
 				_ = os.MkdirAll(path, 0o755) // under a read-only home, the tool could not make it either
 			}
 		}
-		found = append(found, slices.DeleteFunc(paths, missing)...)
+		found = append(found, slices.DeleteFunc(dirs, missing)...)
 	}
 	return found
 }
@@ -45,19 +46,19 @@ func (u User) HasAny(programs string) bool {
 	return slices.ContainsFunc(strings.Fields(programs), func(program string) bool { return u.Find(program) != "" })
 }
 
-// isDedicated turns down a variable that points at a folder with other uses.
+// isDedicated reports whether a folder that a variable names serves one purpose only. One that contains the user's
+// home or a tool's, or that is on PATH, has other uses, and must not be hidden or made writable.
 func (u User) isDedicated(path string, homes ...string) bool {
-	holds := func(other string) bool {
-		rel, err := filepath.Rel(path, other)
-		return err == nil && filepath.IsLocal(rel)
+	if path == "" || slices.Contains(u.Path(), path) {
+		return false
 	}
 	shared := slices.Concat(homes, []string{u.Home(""), u.Config(""), "/tmp", "/usr"})
-	return path != "" && !slices.ContainsFunc(shared, holds) && !slices.Contains(u.Path(), path)
+	return !slices.ContainsFunc(shared, func(other string) bool { return paths.Within(path, other) })
 }
 
 // Pick returns the first of the paths that is absolute.
-func (u User) Pick(paths ...string) string {
-	for _, path := range paths {
+func (u User) Pick(dirs ...string) string {
+	for _, path := range dirs {
 		if absolute := u.Absolute(path); absolute != "" {
 			return absolute
 		}

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
@@ -60,7 +61,7 @@ func (r ruling) comesAlong() bool { return r.why == "" && r.kind != install.Cach
 func (r Rules) onDisk(name string) string { return filepath.Join(r.Checkout, filepath.FromSlash(name)) }
 
 func (r Rules) keeps(name string) bool {
-	return slices.ContainsFunc(r.Keep, func(kept string) bool { return install.Within(name, kept) })
+	return slices.ContainsFunc(r.Keep, func(kept string) bool { return paths.Within(kept, name) })
 }
 
 // rule goes by the outermost ignored folder above a path that is of some kind, and then by the path itself.

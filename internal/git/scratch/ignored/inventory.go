@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
@@ -113,11 +114,14 @@ func (t *taking) addListed(name string) {
 // addKeptBelow adds what was asked for in a folder that is left out, unless the way to it is through a link.
 func (t *taking) addKeptBelow(dir string) {
 	for _, kept := range t.Keep {
+		if rest, ok := paths.Below(dir, kept); !ok || rest == "." {
+			continue
+		}
 		throughLink := slices.ContainsFunc(install.Upwards(kept)[1:], func(above string) bool {
 			info, err := os.Lstat(t.onDisk(above))
 			return err != nil || !info.IsDir()
 		})
-		if kept != dir && install.Within(kept, dir) && !throughLink {
+		if !throughLink {
 			t.addListed(kept)
 		}
 	}
