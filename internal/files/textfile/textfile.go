@@ -1,6 +1,6 @@
 // Package textfile is the one reader of text that people wrote: blueprints,
-// prompts, settings and tasks. Whichever editor saved the file, the caller gets
-// valid UTF-8 with "\n" line ends, or an error that says how to save it again.
+// prompts, settings and tasks. The caller gets valid UTF-8 with "\n" line ends,
+// or an error that names the file, the line, and how to save it again.
 package textfile
 
 import (
@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"math"
 	"os"
+
+	"github.com/tenon/tenon/internal/files/textfile/plaintext"
 )
 
 // Read returns the text of a file of at most limit bytes. The error for a
@@ -41,6 +43,9 @@ func ReadFrom(r io.Reader, name string, limit int64) (string, error) {
 	}
 	return text, nil
 }
+
+// Decode is Read for bytes that the caller has already. Its error names the line, and the caller adds the file.
+func Decode(data []byte) (string, error) { return plaintext.Decode(data) }
 
 func readError(name string, err error) error {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {

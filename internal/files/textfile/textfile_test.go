@@ -31,14 +31,8 @@ func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
 		"CR":                 strings.ReplaceAll(text, "\n", "\r"),
 		"CRLF twice":         strings.ReplaceAll(text, "\n", "\r\r\n"),
 		"Ctrl-Z":             crlf + "\x1a",
-		"NUL padding":        text + "\x00\x00\x00",
-		"UTF-16LE":           inUTF16(crlf, binary.LittleEndian),
-		"UTF-16BE":           inUTF16(text, binary.BigEndian),
 		"UTF-16LE with mark": inUTF16("\uFEFF"+crlf, binary.LittleEndian),
 		"UTF-16BE with mark": inUTF16("\uFEFF"+text, binary.BigEndian),
-		"UTF-16 with Ctrl-Z": inUTF16(text, binary.LittleEndian) + "\x1a",
-		"Windows-1252":       "caf\xe9 \x935 \x80\x94\r\ngr\xf6\xdfe\r\n",
-		"mixed":              "café “5 €”\ngr\xf6\xdfe\n",
 	} {
 		if got, err := Decode([]byte(data)); got != text || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -47,7 +41,7 @@ func TestDecodeGivesTheSameTextHoweverItWasSaved(t *testing.T) {
 }
 
 func TestDecodeKeepsUnusualText(t *testing.T) {
-	for _, text := range []string{"", "a", "日本語 🙂", "\x1b[31mFAIL\x1b[0m\tx\f"} {
+	for _, text := range []string{"", "a", "日本語 🙂", "\uFFFD", "\x1b[31mFAIL\x1b[0m\tx\f"} {
 		for _, data := range []string{text, inUTF16("\uFEFF"+text, binary.LittleEndian)} {
 			if got, err := Decode([]byte(data)); got != text || err != nil {
 				t.Errorf("%q: got %q, %v", data, got, err)
@@ -58,14 +52,19 @@ func TestDecodeKeepsUnusualText(t *testing.T) {
 
 func TestDecodeRefusesWhatItWouldMisread(t *testing.T) {
 	for name, c := range map[string]struct{ data, want string }{
-		"PNG":          {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00", "binary"},
-		"zip":          {"PK\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00!\x00\xdf\xa4\xd2lZ\x01", "binary"},
-		"PDF":          {"%PDF-1.7\n1 0 obj\n", "binary"},
-		"inner NUL":    {"some\r\ntext\x00with more after it", "line 2 has a NUL"},
-		"UTF-32":       {"\xff\xfe\x00\x00a\x00\x00\x00", "UTF-32"},
-		"cut UTF-16":   {"\xff\xfea\x00b", "middle of a character"},
-		"Windows-1251": {"ok\n\xef\xf0\xe8\xe2\xe5\xf2", "line 2"},
-		"Shift-JIS":    {"\x83e\x83X\x83g\x81B", "line 1"},
+		"PNG":             {"\x89PNG\r\n\x1a\n\x00\x00\x00\rIHDR\x00\x00\x01\x00", "binary"},
+		"zip":             {"PK\x03\x04\x14\x00\x06\x00\x08\x00\x00\x00!\x00\xdf\xa4\xd2lZ\x01", "binary"},
+		"PDF":             {"%PDF-1.7\n1 0 obj\n", "binary"},
+		"inner NUL":       {"some\r\ntext\x00with more after it", "line 2 has a NUL"},
+		"UTF-32":          {"\xff\xfe\x00\x00a\x00\x00\x00", "line 1 is binary"},
+		"cut UTF-16":      {"\xff\xfea\x00\n\x00b", "line 2 has broken UTF-16"},
+		"lone surrogate":  {"\xfe\xff\x00\n\x00\n\xd8\x00\x00a", "line 3 has broken UTF-16"},
+		"unmarked UTF-16": {inUTF16("a = 1\n", binary.LittleEndian), "line 1 is binary data, not text; save the file as plain text in UTF-8"},
+		"NUL padding":     {"a = 1\n\x00", "line 2 has a NUL"},
+		"Windows-1252":    {"café\r\ngr\xf6\xdfe\r\n", "line 2 is not valid UTF-8; save the file as UTF-8"},
+		"bad after mark":  {"\uFEFFcaf\xe9", "line 1 is not valid UTF-8"},
+		"Windows-1251":    {"ok\n\xef\xf0\xe8\xe2\xe5\xf2", "line 2"},
+		"Shift-JIS":       {"\x83e\x83X\x83g\x81B", "line 1"},
 	} {
 		if got, err := Decode([]byte(c.data)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %q, %v; want an error with %q", name, got, err, c.want)
@@ -84,6 +83,12 @@ func TestRead(t *testing.T) {
 	}
 	if _, err := Read(path, 6); err == nil || !strings.Contains(err.Error(), "task.md is larger than the limit of 6 bytes") {
 		t.Errorf("over the limit: %v", err)
+	}
+	if err := os.WriteFile(path, []byte("a\n\xe9"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Read(path, 7); err == nil || !strings.Contains(err.Error(), "task.md: line 2 ") {
+		t.Errorf("not UTF-8: %v", err)
 	}
 	if _, err := Read(dir, 7); err == nil || !strings.Contains(err.Error(), "is a folder") {
 		t.Errorf("folder: %v", err)
