@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
@@ -170,7 +171,7 @@ func (f *fileReader) readPermissions(v *tomldoc.Value) {
 	given := map[string]event.Permission{}
 	var ofServers []*tomldoc.Value
 	for _, entry := range f.Entries(v) {
-		if IsMCPTool(entry.Key) {
+		if naming.IsMCPTool(entry.Key) {
 			ofServers = append(ofServers, entry)
 			continue
 		}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
@@ -24,10 +25,10 @@ func (f *fileReader) readMCP(v *tomldoc.Value) {
 		return
 	}
 	for i, entry := range f.Entries(v) {
-		switch label := MCPLabel(entry.Key); {
+		switch label := naming.MCPLabel(entry.Key); {
 		case f.reportMisplaced(entry) || !f.Expect(entry, tomldoc.Table):
 		case label != entry.Key:
-			f.Error(entry.Place, "bad-name", fmt.Sprintf("a server's name starts with a letter, and has at most %d letters and digits with a single _ or - between them", maxMCPLabel),
+			f.Error(entry.Place, "bad-name", fmt.Sprintf("a server's name starts with a letter, and has at most %d letters and digits with a single _ or - between them", naming.MaxMCPLabel),
 				"call it "+label)
 		case i == MaxMCPServers:
 			f.Error(entry.Place, "too-many", fmt.Sprintf("there are more than %d MCP servers", MaxMCPServers), "remove those that you do not use")
@@ -156,10 +157,10 @@ func (f *fileReader) readMCPPermissions(entries []*tomldoc.Value) {
 	earlier := maps.Clone(f.settings.Permissions)
 	given := map[string]event.Permission{}
 	for _, entry := range entries {
-		key := MCPKey(entry.Key)
+		key := naming.MCPKey(entry.Key)
 		level := event.Permission(f.Choice(entry, "", string(event.Allow), string(event.Ask), string(event.Deny)))
-		switch before := PermissionIn(earlier, key); {
-		case !MCPPatternIsValid(entry.Key):
+		switch before := naming.PermissionIn(earlier, key); {
+		case !naming.MCPPatternIsValid(entry.Key):
 			f.Error(entry.Place, "unknown-tool", "* stands only for a whole name, so the permission would be lost", `write SERVER__TOOL, "SERVER__*" or "*__*"`)
 		case level == "" || !f.checkServerOf(entry, key):
 		case !f.trusted && level != before && (level == event.Allow || level.Stricter(before) != level):
@@ -169,8 +170,8 @@ func (f *fileReader) readMCPPermissions(entries []*tomldoc.Value) {
 		}
 	}
 	for key, before := range earlier {
-		if IsMCPTool(key) {
-			f.settings.Permissions[key] = before.Stricter(PermissionIn(given, key))
+		if naming.IsMCPTool(key) {
+			f.settings.Permissions[key] = before.Stricter(naming.PermissionIn(given, key))
 		}
 	}
 	for key, level := range given {

@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config/naming"
 )
 
 func loadMCP(t *testing.T, user, repo string, trusted bool) (Settings, []string, error) {
@@ -74,7 +75,7 @@ func TestARepositoryCanOnlyTightenMCPPermissions(t *testing.T) {
 		t.Fatal(err, warnings)
 	}
 	for name, want := range map[string]event.Permission{"db__drop": event.Deny, "db__list-tables": event.Allow, "git__log": event.Deny, "web__get": event.Allow, "bash": ""} {
-		if p := PermissionIn(got.Permissions, name); p != want {
+		if p := naming.PermissionIn(got.Permissions, name); p != want {
 			t.Errorf("%s is %q, want %q", name, p, want)
 		}
 	}
@@ -97,8 +98,8 @@ func FuzzMCPNames(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		label := MCPLabel(text)
-		if server, own, _ := strings.Cut(MCPKey(label+"__x"), "__"); own != "x" || len(server) != len(label) || len(label) > maxMCPLabel || MCPLabel(label) != label {
+		label := naming.MCPLabel(text)
+		if server, own, _ := strings.Cut(naming.MCPKey(label+"__x"), "__"); own != "x" || len(server) != len(label) || len(label) > naming.MaxMCPLabel || naming.MCPLabel(label) != label {
 			t.Errorf("the label of %q is %q", text, label)
 		}
 		if got, err := ExpandMCP(strings.ReplaceAll(text, "${", "$${"), asTyped); err != nil || got != text {

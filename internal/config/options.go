@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
@@ -77,9 +78,9 @@ func runOptions() []Option {
 			func(s *Settings) *string { return &s.DefaultModel }, parseModel, anyValue),
 		bind(Option{Key: "review_model", Usage: "`provider/model` for every reviewer"},
 			func(s *Settings) *string { return &s.ReviewModel }, parseModel, anyValue),
-		bind(Option{Key: "agent", Choices: Agents(), Usage: "have this coding `CLI` do the work: claude, codex, gemini or copilot"},
+		bind(Option{Key: "agent", Choices: naming.Agents(), Usage: "have this coding `CLI` do the work: claude, codex, gemini or copilot"},
 			func(s *Settings) *string { return &s.Agent }, parseAgent, cleared),
-		bind(Option{Key: "review_agent", Choices: Agents(), Usage: "have this coding `CLI` do every review"},
+		bind(Option{Key: "review_agent", Choices: naming.Agents(), Usage: "have this coding `CLI` do every review"},
 			func(s *Settings) *string { return &s.ReviewAgent }, parseAgent, cleared),
 		bindList(Option{Key: "agent_env", Usage: "pass the `variable` to a coding CLI although it looks secret; it may end in *"},
 			func(s *Settings) *[]string { return &s.AgentEnv }, byWord, parseVariablePattern, never),

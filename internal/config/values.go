@@ -9,6 +9,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
@@ -46,14 +47,11 @@ func providerName(text string) string {
 	return name
 }
 
-// Agents names the agent CLIs.
-func Agents() []string { return []string{"claude", "codex", "gemini", "copilot"} }
-
 func parseAgent(text string) (string, error) {
 	if text == "" || isNone(text) {
 		return "", nil
 	}
-	return parseChoice(text, "a coding CLI that tenon can drive", Agents())
+	return parseChoice(text, "a coding CLI that tenon can drive", naming.Agents())
 }
 
 func parseVariablePattern(text string) (string, error) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/tool"
 )
@@ -17,8 +17,8 @@ const nobodyThere = "Nobody is available to answer. Go on by your own judgment, 
 // insists reports whether the stage wants a person for the tool even under --yes.
 func (s *State) insists(name string) bool {
 	required := s.visit.stage.RequiredTools
-	if config.IsMCPTool(name) {
-		return slices.ContainsFunc(config.MCPKeys(s.ruleName(name)), func(key string) bool { return slices.Contains(required, key) })
+	if naming.IsMCPTool(name) {
+		return slices.ContainsFunc(naming.MCPKeys(s.ruleName(name)), func(key string) bool { return slices.Contains(required, key) })
 	}
 	return slices.Contains(required, name)
 }

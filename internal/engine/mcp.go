@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -73,11 +73,11 @@ func (s *State) ruleName(name string) string {
 		return name
 	}
 	stage := s.visit.stage
-	key := config.MCPKey(name)
+	key := naming.MCPKey(name)
 	if s.Setup.Permissions[key]+stage.Permissions[key]+s.Blueprint.Permissions[key] != "" || slices.Contains(stage.MCP, key) {
 		return key
 	}
-	return config.MCPKey(config.MCPLabel(t.Server) + "__" + config.MCPWord(t.Own))
+	return naming.MCPKey(naming.MCPLabel(t.Server) + "__" + naming.MCPWord(t.Own))
 }
 
 func (s *State) permission(name string) event.Permission {
@@ -109,7 +109,7 @@ func (s *State) offered() []event.ToolSpec {
 func (s *State) toolNames() []string {
 	names := slices.Clone(s.visit.stage.Tools)
 	for _, spec := range s.offered() {
-		if config.IsMCPTool(spec.Name) {
+		if naming.IsMCPTool(spec.Name) {
 			names = append(names, spec.Name)
 		}
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/tool"
@@ -219,7 +219,7 @@ func permissionPrompt(call event.Call) string {
 	if name == tool.Bash {
 		return "Run this command?\n" + tool.Subject(call)
 	}
-	if config.IsMCPTool(name) {
+	if naming.IsMCPTool(name) {
 		return fmt.Sprintf("Allow %s, which acts outside the sandbox?\n%s", name, call.Args)
 	}
 	return fmt.Sprintf("Allow %s %s?\n%s", name, tool.Subject(call), window.CutMiddle(string(call.Args), previewBytes))

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/host/blueprintfile"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/price"
@@ -72,7 +73,7 @@ func parseBlueprint(source string) (*blueprint.Blueprint, error) {
 	if !strings.Contains(source, "[agent]") {
 		source += "[agent]\n"
 	}
-	b, findings := blueprint.Parse("test.toml", []byte(source))
+	b, findings := blueprint.Parse(blueprintfile.Disk{}, "test.toml", []byte(source))
 	return b, findings.RunError()
 }
 

@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 )
 
 // args holds the arguments of any tool that a Box runs. An absent one is zero.
@@ -72,7 +72,7 @@ func (a *args) params() []param {
 
 // Subject returns the path, pattern or command that a call is about, or "" if it has none.
 func Subject(call event.Call) string {
-	if config.IsMCPTool(call.Name) {
+	if naming.IsMCPTool(call.Name) {
 		return string(call.Args)
 	}
 	a, _ := parseArgs(call)

@@ -46,7 +46,7 @@ type Stage struct {
 	AllowUserDefault bool                        `json:"allow_user_default"`
 	Tools            []string                    `json:"available_tools,omitempty"`
 	Permissions      map[string]event.Permission `json:"tool_permissions,omitempty"`
-	// MCP holds the grants of MCP tools, which are not among Tools, as config.MCPKey spells them.
+	// MCP holds the grants of MCP tools, which are not among Tools, as naming.MCPKey spells them.
 	MCP []string `json:"mcp_tools,omitempty"`
 	// RequiredTools wait for a person even under --yes.
 	RequiredTools []string `json:"required_tools,omitempty"`

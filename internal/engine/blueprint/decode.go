@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/internal/tool"
 )
@@ -17,31 +17,27 @@ const defaultSummaryTokens = 2000
 // decoder turns a merged document into a Blueprint. It never stops at a
 // mistake: it records a finding, takes the default and goes on.
 type decoder struct {
-	*tomldoc.Report
+	*loader
 	blueprint *Blueprint
 	// stages is the [stages] table.
 	stages                             *tomldoc.Value
 	stageNames, regionNames, toolNames []string
 	// detours are the stages that a fan-out enters without an edge, by its name.
 	detours map[string][]string
-	// depth counts the worker_agent keys that led here; workers holds what they have loaded.
-	depth   int
-	workers map[string]*Blueprint
+	// depth counts the worker_agent keys that led here.
+	depth int
 	// brokenGraph is set once an edge or the entry cannot be read. What is
 	// reachable is then unknown, and findings about it would be noise.
 	brokenGraph bool
 }
 
-func decode(report *tomldoc.Report, root *tomldoc.Value) *Blueprint {
-	return decodeAt(report, root, 0, map[string]*Blueprint{})
-}
-
-func decodeAt(report *tomldoc.Report, root *tomldoc.Value, depth int, workers map[string]*Blueprint) *Blueprint {
+// decode reads a flattened document. depth is 0 except for the blueprint of a worker.
+func (l *loader) decode(root *tomldoc.Value, depth int) *Blueprint {
 	if root == nil {
 		return nil
 	}
 	b := &Blueprint{Places: map[string]tomldoc.Place{}}
-	d := &decoder{Report: report, blueprint: b, detours: map[string][]string{}, depth: depth, workers: workers}
+	d := &decoder{loader: l, blueprint: b, detours: map[string][]string{}, depth: depth}
 	d.toolNames = append(tool.Names(), unbuiltNames(ofTool)...)
 	t := d.Fields(root)
 	d.stages = t.Get("stages")
@@ -164,9 +160,9 @@ func (d *decoder) stageNamed(at *tomldoc.Value, name string) string {
 }
 
 func (d *decoder) toolNamed(at *tomldoc.Value, name string) string {
-	if name = tomldoc.Trim(name); config.IsMCPTool(name) {
-		d.require(at, config.MCPPatternIsValid(name), "unknown-tool", "* stands only for a whole name", "write SERVER__TOOL, SERVER__* or *__*")
-		return config.MCPKey(name)
+	if name = tomldoc.Trim(name); naming.IsMCPTool(name) {
+		d.require(at, naming.MCPPatternIsValid(name), "unknown-tool", "* stands only for a whole name", "write SERVER__TOOL, SERVER__* or *__*")
+		return naming.MCPKey(name)
 	}
 	return d.named(at, tool.Canonical(tomldoc.Fold(name)), "tool", d.toolNames)
 }

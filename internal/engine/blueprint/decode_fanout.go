@@ -52,17 +52,13 @@ func (d *decoder) workerAgent(v *tomldoc.Value) *Blueprint {
 		d.Error(v.Place, "bad-fan-out", fmt.Sprintf("workers would be nested more than %d deep", MaxDepth), "name a blueprint that does not fan out again")
 		return nil
 	}
-	if err := refuseSpecial(beside(v.File, name)); err != nil && !tomldoc.IsBare(name) {
-		d.Error(v.Place, "unreadable", err.Error(), "name a blueprint's TOML file")
-		return nil
-	}
-	file, text, ok := open(d.Report, v.Place, name)
+	file, text, ok := d.openReferenced(v, name)
 	if !ok {
 		return nil
 	}
 	key := fmt.Sprint(d.depth, file)
 	if _, loaded := d.workers[key]; !loaded {
-		d.workers[key] = decodeAt(d.Report, flatten(d.Report, file, text, nil), d.depth+1, d.workers)
+		d.workers[key] = d.decode(d.flatten(file, text, nil), d.depth+1)
 	}
 	return d.workers[key]
 }

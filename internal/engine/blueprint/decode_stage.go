@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/internal/tool"
 )
@@ -76,7 +76,7 @@ func (d *decoder) prompt(inline, file *tomldoc.Value) string {
 	if path == "" {
 		return ""
 	}
-	text, err := readReferenced(beside(file.File, path))
+	text, err := d.readReferenced(beside(file.File, path))
 	if err != nil {
 		d.Error(file.Place, "unreadable", err.Error(), "name a text file, relative to the blueprint's own folder")
 	}
@@ -88,7 +88,7 @@ func (d *decoder) readCLI(s *Stage, v *tomldoc.Value, listsTools bool) {
 	if v == nil || v.Is(tomldoc.String) && v.Text == "" {
 		return
 	}
-	s.Agent = d.Choice(v, "", config.Agents()...)
+	s.Agent = d.Choice(v, "", naming.Agents()...)
 	if listsTools {
 		return
 	}
@@ -127,7 +127,7 @@ func (d *decoder) grant(v *tomldoc.Value) string {
 	switch {
 	case name == "web_search":
 		d.refuse(v, "the tool web_search", "tenon has no search service, so remove it from the list; web_fetch reads a page whose address is known")
-	case name != "" && !config.IsMCPTool(name) && !slices.Contains(tool.Names(), name):
+	case name != "" && !naming.IsMCPTool(name) && !slices.Contains(tool.Names(), name):
 		d.refuse(v, "the tool "+name, "remove it from the list")
 	}
 	return name

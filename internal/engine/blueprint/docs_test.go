@@ -17,7 +17,7 @@ func TestTheManualsExamplesAndCodesAreReal(t *testing.T) {
 		parseClean(t, example)
 	}
 	for _, c := range findingCases {
-		_, findings := Parse("f.toml", []byte("[agent]\n"+c.source))
+		_, findings := Parse(Disk, "f.toml", []byte("[agent]\n"+c.source))
 		for _, f := range findings {
 			if !strings.Contains(manual, "`"+f.Code+"`") {
 				t.Errorf("the manual does not list %s", f.Code)

@@ -2,7 +2,6 @@ package blueprint
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -15,13 +14,13 @@ const maxAncestors = 8
 
 // flatten parses a file and merges it over what it extends. Each value keeps
 // the file and line that it came from. heirs are the files that led here.
-func flatten(report *tomldoc.Report, file, text string, heirs []string) *tomldoc.Value {
-	root := report.Parse(file, text)
+func (l *loader) flatten(file, text string, heirs []string) *tomldoc.Value {
+	root := l.Parse(file, text)
 	extends := root.Get("agent").Get("extends")
 	if extends == nil {
 		return root
 	}
-	parent := loadParent(report, extends, append(heirs, file))
+	parent := l.loadParent(extends, append(heirs, file))
 	if parent == nil {
 		return nil
 	}
@@ -30,36 +29,25 @@ func flatten(report *tomldoc.Report, file, text string, heirs []string) *tomldoc
 	return parent
 }
 
-func loadParent(report *tomldoc.Report, extends *tomldoc.Value, heirs []string) *tomldoc.Value {
-	name := report.FilePath(extends)
+// loadParent returns the flattened blueprint that an extends key names, or nil after reporting why it cannot.
+func (l *loader) loadParent(extends *tomldoc.Value, heirs []string) *tomldoc.Value {
+	name := l.FilePath(extends)
 	if name == "" {
 		return nil
 	}
-	if err := refuseSpecial(beside(extends.File, name)); err != nil && !tomldoc.IsBare(name) {
-		report.Error(extends.Place, "unreadable", err.Error(), "name a blueprint's TOML file")
-		return nil
-	}
-	file, text, ok := open(report, extends.Place, name)
+	file, text, ok := l.openReferenced(extends, name)
+	isThisFile := func(heir string) bool { return l.files.RealPath(heir) == l.files.RealPath(file) }
 	switch {
 	case !ok:
 		return nil
-	case slices.ContainsFunc(heirs, func(heir string) bool { return realPath(heir) == realPath(file) }):
-		report.Error(extends.Place, "extends-cycle", "the blueprint extends itself: "+strings.Join(append(heirs, file), " -> "), "remove one extends")
+	case slices.ContainsFunc(heirs, isThisFile):
+		l.Error(extends.Place, "extends-cycle", "the blueprint extends itself: "+strings.Join(append(heirs, file), " -> "), "remove one extends")
 		return nil
 	case len(heirs) > maxAncestors:
-		report.Error(extends.Place, "extends-depth", fmt.Sprintf("the chain of extends is longer than %d", maxAncestors), "merge some of the files")
+		l.Error(extends.Place, "extends-depth", fmt.Sprintf("the chain of extends is longer than %d", maxAncestors), "merge some of the files")
 		return nil
 	}
-	return flatten(report, file, text, heirs)
-}
-
-func realPath(file string) string {
-	if resolved, err := filepath.EvalSymlinks(file); err == nil {
-		if absolute, err := filepath.Abs(resolved); err == nil {
-			return absolute
-		}
-	}
-	return file
+	return l.flatten(file, text, heirs)
 }
 
 // merge writes the child table over the parent. False removes an inherited

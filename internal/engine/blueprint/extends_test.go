@@ -50,7 +50,7 @@ a = { available_tools = ["bash"], max_revisits = false, transitions.c = false }
 old = false
 r = { kind = "pinned", seed.command = "ls" }
 `})
-	b, findings := Load(filepath.Join(dir, "child.toml"))
+	b, findings := Load(Disk, filepath.Join(dir, "child.toml"))
 	if len(findings) > 0 {
 		t.Fatal(findings)
 	}
@@ -68,7 +68,7 @@ r = { kind = "pinned", seed.command = "ls" }
 }
 
 func TestExtendsABuiltin(t *testing.T) {
-	base, _ := Load("default")
+	base, _ := Load(Disk, "default")
 	b := parseClean(t, "agent.extends = 'default'\nstages."+base.Entry+".max_iterations = 1234")
 	base.Stage(base.Entry).MaxIterations = 1234
 	same(t, "stages", b.Stages, base.Stages)
@@ -97,7 +97,7 @@ func TestExtendsFindingsNameTheRightFile(t *testing.T) {
 		"ping.toml":   "pong.toml:1 extends-cycle",
 		"n0.toml":     "n8.toml:1 extends-depth",
 	} {
-		_, findings := Load(name)
+		_, findings := Load(Disk, name)
 		var got []string
 		for _, f := range findings {
 			got = append(got, fmt.Sprintf("%s:%d %s", f.File, f.Line, f.Code))

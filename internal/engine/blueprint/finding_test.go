@@ -95,7 +95,7 @@ var findingCases = []struct{ source, want, says string }{
 
 func TestFindings(t *testing.T) {
 	for _, c := range findingCases {
-		_, findings := Parse("f.toml", []byte("[agent]\n"+c.source))
+		_, findings := Parse(Disk, "f.toml", []byte("[agent]\n"+c.source))
 		var got []string
 		for _, f := range findings {
 			got = append(got, fmt.Sprintf("%s %s %d %s", f.Severity, f.Code, f.Line, f.Key))
@@ -114,7 +114,7 @@ func TestFindings(t *testing.T) {
 }
 
 func TestRunErrorListsErrorsAndUnbuiltFeaturesOnly(t *testing.T) {
-	_, findings := Parse("f.toml", []byte(stage("a", "worker_query = 'x'", "colour = 1")))
+	_, findings := Parse(Disk, "f.toml", []byte(stage("a", "worker_query = 'x'", "colour = 1")))
 	same(t, "counts", []int{findings.Count(Error), findings.Count(Warning)}, []int{1, 2})
 	same(t, "text", findings.RunError().Error(), `the blueprint cannot run:
   f.toml:1: error: there is no [agent] table; add [agent] with name = "..." under it [no-agent]

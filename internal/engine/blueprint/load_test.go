@@ -11,6 +11,9 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
+// Disk is set by disk_test.go, as only a test outside this package may import blueprintfile.
+var Disk Files
+
 // stage writes a stage that draws no warning, followed by more lines.
 func stage(name string, lines ...string) string {
 	return "[stages." + name + "]\nmode = 'autonomous'\nmodel.allow_user_default = true\nmax_iterations = 9\n" + strings.Join(lines, "\n") + "\n"
@@ -18,7 +21,7 @@ func stage(name string, lines ...string) string {
 
 func parseClean(t *testing.T, source string) *Blueprint {
 	t.Helper()
-	b, findings := Parse("test.toml", []byte(source))
+	b, findings := Parse(Disk, "test.toml", []byte(source))
 	if len(findings) > 0 {
 		t.Fatalf("findings: %v", findings)
 	}
@@ -36,7 +39,7 @@ func same[T any](t *testing.T, what string, got, want T) {
 
 func TestBuiltinsAreCleanAndSurviveTheJournal(t *testing.T) {
 	for _, name := range append(Builtins(), "Default") {
-		b, findings := Load(name)
+		b, findings := Load(Disk, name)
 		if len(findings) > 0 {
 			t.Fatalf("%s: %v", name, findings)
 		}
@@ -46,6 +49,7 @@ func TestBuiltinsAreCleanAndSurviveTheJournal(t *testing.T) {
 			t.Fatalf("%s does not encode: %v", name, err)
 		}
 		same(t, name, stored, b)
+		same(t, name+" with no disk", Builtin(name), b)
 	}
 }
 
@@ -54,7 +58,7 @@ func TestCompatibleCoder(t *testing.T) {
 	if dir == "" {
 		t.Skip("TENON_COMPAT_DIR is not set")
 	}
-	b, findings := Load(filepath.Join(dir, "coder.toml"))
+	b, findings := Load(Disk, filepath.Join(dir, "coder.toml"))
 	if len(findings) > 0 || !strings.Contains(b.Outline(), "7 stages, 19 regions") {
 		t.Fatalf("%v\n%s", findings, b.Outline())
 	}
@@ -146,12 +150,12 @@ transitions.Next = { condition = "LLM_CHOICE", gate = { require_modifications = 
 func TestABareWordIsNeverAFile(t *testing.T) {
 	t.Chdir(writeFiles(t, map[string]string{"mine": "[agent]\n" + stage("a"), "default": "not TOML"}))
 	for name, want := range map[string]string{"mine": "write ./mine", "defaultt": `did you mean "default"?`, "gone.toml": "cannot read gone.toml", ".": "is a folder"} {
-		if b, findings := Load(name); b != nil || findings.RunError() == nil || !strings.Contains(findings.RunError().Error(), want) {
+		if b, findings := Load(Disk, name); b != nil || findings.RunError() == nil || !strings.Contains(findings.RunError().Error(), want) {
 			t.Errorf("%s: %v", name, findings)
 		}
 	}
 	for _, name := range []string{"./mine", "default"} {
-		if _, findings := Load(name); len(findings) > 0 {
+		if _, findings := Load(Disk, name); len(findings) > 0 {
 			t.Errorf("%s: %v", name, findings)
 		}
 	}
@@ -159,7 +163,7 @@ func TestABareWordIsNeverAFile(t *testing.T) {
 
 func BenchmarkLoadDefault(b *testing.B) {
 	for b.Loop() {
-		if _, findings := Load("default"); len(findings) > 0 {
+		if _, findings := Load(Disk, "default"); len(findings) > 0 {
 			b.Fatal(findings)
 		}
 	}
@@ -172,7 +176,7 @@ func FuzzParse(f *testing.F) {
 		f.Add("[agent]\n" + c.source)
 	}
 	f.Fuzz(func(t *testing.T, source string) {
-		b, findings := Parse(filepath.Join("nowhere", "f.toml"), []byte(source))
+		b, findings := Parse(Disk, filepath.Join("nowhere", "f.toml"), []byte(source))
 		if b != nil {
 			b.Notes(nil, func(*Stage) string { return b.Outline() + b.Mermaid() })
 		}

@@ -5,14 +5,14 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/tool"
 )
 
 // Grants reports whether the stage may use the tool at all.
 func (s *Stage) Grants(name string) bool {
-	if config.IsMCPTool(name) {
-		return s.NamesMCP(name) || slices.Contains(s.MCP, config.AllMCPTools)
+	if naming.IsMCPTool(name) {
+		return s.NamesMCP(name) || slices.Contains(s.MCP, naming.AllMCPTools)
 	}
 	return slices.Contains(s.Tools, name)
 }
@@ -23,11 +23,11 @@ func (s *Stage) Reviews() bool { return s.Grants(tool.Verdict) }
 // Permission resolves a granted tool's permission. The operator's entries can
 // tighten what the blueprint says, and decide where it says nothing.
 func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.Permission) event.Permission {
-	own := cmp.Or(config.PermissionIn(s.Permissions, name), config.PermissionIn(b.Permissions, name))
-	if p := own.Stricter(config.PermissionIn(operator, name)); p != "" {
+	own := cmp.Or(naming.PermissionIn(s.Permissions, name), naming.PermissionIn(b.Permissions, name))
+	if p := own.Stricter(naming.PermissionIn(operator, name)); p != "" {
 		return p
 	}
-	if config.IsMCPTool(name) || (tool.Changes(name) || name == tool.WebFetch) && s.Agent == "" { // a CLI cannot ask
+	if naming.IsMCPTool(name) || (tool.Changes(name) || name == tool.WebFetch) && s.Agent == "" { // a CLI cannot ask
 		return event.Ask
 	}
 	return event.Allow

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -59,9 +59,9 @@ func (b *Blueprint) Worker(s *Stage) *Blueprint {
 // A worker stage belongs to the parent's own blueprint, so only the entries of the stage that fans out bind it further.
 func (b *Blueprint) WorkerPermissions(s *Stage, operator map[string]event.Permission) map[string]event.Permission {
 	ceiling := map[string]event.Permission{}
-	for _, name := range slices.Concat(tool.Names(), mcpKeysIn(operator, b.Permissions, s.Permissions), []string{config.AllMCPTools}) {
-		p := config.PermissionIn(operator, name)
-		switch own := config.PermissionIn(s.Permissions, name); {
+	for _, name := range slices.Concat(tool.Names(), mcpKeysIn(operator, b.Permissions, s.Permissions), []string{naming.AllMCPTools}) {
+		p := naming.PermissionIn(operator, name)
+		switch own := naming.PermissionIn(s.Permissions, name); {
 		case s.FanOut.Agent != nil:
 			p = b.Permission(s, name, operator)
 		case own != event.Allow:

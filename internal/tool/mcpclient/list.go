@@ -14,7 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 )
 
 const (
@@ -116,7 +116,7 @@ type catalog struct {
 }
 
 func (c *catalog) take(t event.MCPTool) {
-	c.taken[config.MCPKey(t.Name)] = true
+	c.taken[naming.MCPKey(t.Name)] = true
 	c.size += len(t.Description) + len(t.Schema)
 }
 
@@ -177,9 +177,9 @@ func (c *catalog) admit(server string, own *mcp.Tool) (event.MCPTool, error) {
 
 // name is SERVER__TOOL. One that is too long or taken ends in a hash of the real one.
 func (c *catalog) name(server, own string) string {
-	whole := config.MCPLabel(server) + "__" + config.MCPWord(own)
+	whole := naming.MCPLabel(server) + "__" + naming.MCPWord(own)
 	name := whole
-	for n := 0; len(name) > maxName || c.taken[config.MCPKey(name)]; n++ {
+	for n := 0; len(name) > maxName || c.taken[naming.MCPKey(name)]; n++ {
 		sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %d", server, own, n))
 		name = fmt.Sprintf("%.*s_%x", maxName-7, whole, sum[:3])
 	}

@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 )
 
 const (
@@ -43,7 +43,7 @@ func portableSchema(schema any) (json.RawMessage, error) {
 	properties := argumentsOf(root)
 	required := listOf[string](root["required"])
 	for name := range properties {
-		if plain := strings.ReplaceAll(name, ".", "_"); name == "" || len(name) > maxName || config.MCPWord(plain) != plain {
+		if plain := strings.ReplaceAll(name, ".", "_"); name == "" || len(name) > maxName || naming.MCPWord(plain) != plain {
 			if slices.Contains(required, name) {
 				return nil, errors.New("it needs an argument whose name providers refuse")
 			}

@@ -13,6 +13,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
 )
 
 // offering serves tools that all give the same answer.
@@ -72,10 +73,10 @@ func TestNamesAreValidAndDistinctUpToTheLimit(t *testing.T) {
 	_, l := connectTo(t, "1 odd__name", config.MCPServer{URL: listen(t, offering(saying(""), names...))})
 	valid, seen := regexp.MustCompile(`^mcp1_odd_name__[\w-]{1,49}$`), map[string]bool{}
 	for _, tool := range l.Tools {
-		if !valid.MatchString(tool.Name) || seen[config.MCPKey(tool.Name)] {
+		if !valid.MatchString(tool.Name) || seen[naming.MCPKey(tool.Name)] {
 			t.Errorf("%q is named %q", tool.Own, tool.Name)
 		}
-		seen[config.MCPKey(tool.Name)] = true
+		seen[naming.MCPKey(tool.Name)] = true
 	}
 	if len(seen) != maxTools {
 		t.Errorf("%d tools; %s", len(seen), l.Error)

@@ -1,4 +1,4 @@
-package config
+package naming
 
 import (
 	"strings"
@@ -10,8 +10,8 @@ import (
 const (
 	// AllMCPTools stands for every tool of every server, as SERVER__* does for those of one.
 	AllMCPTools = "*__*"
-	// maxMCPLabel leaves a tool's own name about half of the 64 characters that providers take.
-	maxMCPLabel = 32
+	// MaxMCPLabel leaves a tool's own name about half of the 64 characters that providers take.
+	MaxMCPLabel = 32
 )
 
 // IsMCPTool reports whether a name has the form SERVER__TOOL.
@@ -30,18 +30,20 @@ func MCPWord(name string) string {
 	}, name)
 }
 
-// MCPLabel is what comes before __ in the names of a server's tools. It is the server's name, if a settings file would take that.
+// MCPLabel returns what comes before __ in the names of a server's tools. It is the server's name, if a settings file would take that.
 func MCPLabel(server string) string {
+	isSeparator := func(c byte) bool { return c == '_' || c == '-' }
 	var label []byte
 	for _, c := range []byte(MCPWord(server)) {
-		if joins := c == '_' || c == '-'; !joins || len(label) > 0 && !strings.Contains("_-", string(label[len(label)-1])) {
+		followsWord := len(label) > 0 && !isSeparator(label[len(label)-1])
+		if !isSeparator(c) || followsWord {
 			label = append(label, c)
 		}
 	}
 	if len(label) == 0 || label[0] <= '9' {
 		label = append([]byte("mcp"), label...)
 	}
-	return strings.TrimRight(string(label[:min(len(label), maxMCPLabel)]), "_-")
+	return strings.TrimRight(string(label[:min(len(label), MaxMCPLabel)]), "_-")
 }
 
 // MCPKey is the spelling in which grants and permissions hold SERVER__TOOL, SERVER__* or *__*.
