@@ -23,8 +23,6 @@ import (
 // ErrCloudCredentials means that a CLI is set up for a cloud's model service, and the request does not pass that cloud's credentials.
 var ErrCloudCredentials = errors.New("cloud credentials are passed only on request")
 
-// maxSettingsBytes allows for Claude Code's state file, which grows with use.
-const maxSettingsBytes = 64 << 20
 
 // Two values of event.AgentInfo.Credential. Any other names a variable or a setting.
 const (
@@ -55,9 +53,13 @@ func (r *Runner) userOf(ctx context.Context, d *descriptor, q *Request) user {
 		u.folder = filepath.Join(u.home, d.homeName)
 	}
 	u.keychainHas = func(service string) bool {
+		if u.env.goos != "darwin" {
+			return false
+		}
 		ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 		defer cancel()
-		return u.env.goos == "darwin" && exec.CommandContext(ctx, r.security, "find-generic-password", "-s", service).Run() == nil
+		err := exec.CommandContext(ctx, r.security, "find-generic-password", "-s", service).Run()
+		return err == nil
 	}
 	return u
 }
@@ -116,16 +118,17 @@ func (a *account) link(u user, name string) bool {
 	return true
 }
 
-// reach adds the host of an address, or else the default hosts.
-func (a *account) reach(address string, defaults ...string) error {
-	if address = strings.TrimSpace(address); address == "" {
+// allowHost adds the host of an address to those that the CLI may reach. With no address it adds the default hosts.
+func (a *account) allowHost(address string, defaults ...string) error {
+	address = strings.TrimSpace(address)
+	if address == "" {
 		for _, host := range defaults {
 			a.hosts = append(a.hosts, host+":443")
 		}
 		return nil
 	}
 	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		// It may hold a password, so it is not repeated.
 		return errors.New(`its base URL is not a web address; write it in full, such as "https://HOST/v1"`)
 	}
@@ -142,7 +145,7 @@ func (a *account) useCloud(q *Request, cloud, address string, hosts, signInHosts
 		return fmt.Errorf("it is set up for %s, and %w", cloud, ErrCloudCredentials)
 	}
 	a.credential = "cloud credentials for " + cloud
-	return errors.Join(a.reach(address, hosts...), a.reach("", signInHosts...))
+	return errors.Join(a.allowHost(address, hosts...), a.allowHost("", signInHosts...))
 }
 
 func (a *account) useBedrock(u user, q *Request, address, region string) error {
@@ -172,77 +175,12 @@ func (u user) cloudFiles() []string {
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
 }
 
-// readSettings returns the text of a user's file, which is empty if there is none.
-func readSettings(path string) (string, error) {
-	if path == "" {
-		return "", nil
-	}
-	text, err := textfile.Read(path, maxSettingsBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	}
-	return text, err
-}
 
-// readJSON reads an object, with comments and trailing commas allowed. The map is never nil.
-func readJSON(path string) (map[string]any, error) {
-	text, err := readSettings(path)
-	plain := jsonc.ToJSON([]byte(text))
-	if err != nil || strings.TrimSpace(string(plain)) == "" {
-		return map[string]any{}, err
-	}
-	var object map[string]any
-	if err := json.Unmarshal(plain, &object); err != nil || object == nil {
-		line := 1
-		if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-			line += strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
-		}
-		return map[string]any{}, fmt.Errorf("%s:%d is not a valid JSON object; mend the file or remove it", path, line)
-	}
-	return object, nil
-}
 
-// pick returns the entries whose key matches a pattern, which may end in "*".
-func pick(object map[string]any, patterns ...string) map[string]any {
-	kept := map[string]any{}
-	for key, value := range object {
-		if (environment{}).matches(patterns, key) {
-			kept[key] = value
-		}
-	}
-	return kept
-}
 
-// tableAt follows keys through nested objects. It returns nil where there is none.
-func tableAt(object map[string]any, keys ...string) map[string]any {
-	for _, key := range keys {
-		object, _ = object[key].(map[string]any)
-	}
-	return object
-}
 
-func textAt(object map[string]any, key string) string {
-	text, _ := object[key].(string)
-	return text
-}
 
-// secretsIn returns the long strings that stand under a key that is named like a secret.
-func secretsIn(value any, underSecret bool) (secrets []string) {
-	const leastToken = 16
-	switch v := value.(type) {
-	case string:
-		if underSecret && len(v) >= leastToken {
-			return []string{v, strings.TrimPrefix(v, "Bearer ")}
-		}
-	case map[string]any:
-		for key, item := range v {
-			key = strings.ToLower(key)
-			named := strings.Contains(key, "token") || strings.Contains(key, "secret") || strings.HasSuffix(key, "apikey") || strings.HasSuffix(key, "api_key") || key == "authorization"
-			secrets = append(secrets, secretsIn(item, underSecret || named)...)
-		}
-	}
-	return secrets
-}
+
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

@@ -49,7 +49,8 @@ func resolveAll(ctx context.Context, resolve Resolver, attachments []Attachment)
 			failures = append(failures, fmt.Errorf("attachment %q: %w", a.Ref, err))
 		}
 		name := cmp.Or(a.Name, filepath.Base(path))
-		files = append(files, attached{path, cmp.Or(a.Label, name), cmp.Or(a.MediaType, mime.TypeByExtension(filepath.Ext(name)), "application/octet-stream")})
+		mediaType := cmp.Or(a.MediaType, mime.TypeByExtension(filepath.Ext(name)), "application/octet-stream")
+		files = append(files, attached{Path: path, Label: cmp.Or(a.Label, name), MediaType: mediaType})
 	}
 	if failures != nil {
 		return nil, errors.Join(failures...)
@@ -70,15 +71,18 @@ func resolveOne(ctx context.Context, resolve Resolver, a Attachment) (string, er
 	case !filepath.IsAbs(path):
 		return "", fmt.Errorf("the resolver gave the relative path %q, where an absolute one is needed", path)
 	}
-	if info, err := os.Stat(path); err != nil {
+	info, err := os.Stat(path)
+	if err != nil {
 		return "", err
-	} else if !info.Mode().IsRegular() {
+	}
+	if !info.Mode().IsRegular() {
 		return "", fmt.Errorf("%s is not a file", path)
 	}
 	return path, nil
 }
 
-// copyAttachments serves the CLIs that can be given only a whole folder, which they may then write to and take settings from.
+// copyAttachments copies the attachments that lie outside Dir into a folder of the run's. Gemini CLI and Copilot CLI
+// can be given only a whole folder, which they may then write to and take settings from.
 func (v *invocation) copyAttachments() (err error) {
 	if v.Agent != Gemini && v.Agent != Copilot {
 		return nil
@@ -88,14 +92,16 @@ func (v *invocation) copyAttachments() (err error) {
 			continue
 		}
 		v.copies = filepath.Join(v.scratch.path, "attached")
-		if v.attachments[i].Path, err = v.scratch.copy(fmt.Sprintf("attached/%d-%s", i+1, filepath.Base(file.Path)), file.Path); err != nil {
+		name := fmt.Sprintf("attached/%d-%s", i+1, filepath.Base(file.Path))
+		if v.attachments[i].Path, err = v.scratch.copy(name, file.Path); err != nil {
 			return fmt.Errorf("copy the attachment %s: %w", file.Path, err)
 		}
 	}
 	return nil
 }
 
-// describeAttachments writes JSON, which escapes line ends and angle brackets, so that no label can end the block.
+// describeAttachments returns the block of the prompt that lists the attachments. It writes JSON, which escapes line
+// ends and angle brackets, so that no label can end the block.
 func describeAttachments(files []attached) string {
 	var block strings.Builder
 	block.WriteString("<attachments>\nThese files come with the request. Read those that matter.\n")

@@ -20,10 +20,10 @@ import (
 )
 
 const (
-	// drainPatience is how long the pipes may stay open once the tree has been killed.
-	drainPatience = 5 * time.Second
-	// exitPatience is how long a CLI that has reported success may take to exit.
-	exitPatience = 30 * time.Second
+	// drainTimeout is how long the pipes may stay open once the tree has been killed.
+	drainTimeout = 5 * time.Second
+	// exitTimeout is how long a CLI that has reported success may take to exit.
+	exitTimeout = 30 * time.Second
 )
 
 // attempt is one process of a run.
@@ -39,15 +39,15 @@ type attempt struct {
 	halted   *ending
 	exited   bool
 	exitCode *int
-	// overAt is the turn in which a limit on spending was passed.
-	overAt        int
+	// overLimitTurn is the turn in which a limit on spending was passed.
+	overLimitTurn        int
 	warnedOfPrice bool
 	// killAt is the end of the grace after that, and giveUpAt of the wait for the pipes.
 	killAt, giveUpAt <-chan time.Time
 }
 
 func (r *Run) spawn() (*attempt, error) {
-	v, o := r.v, r.runner.options
+	v, o := r.invocation, r.runner.options
 	launch, err := v.launch(r.runner)
 	if err != nil {
 		return nil, err
@@ -57,10 +57,10 @@ func (r *Run) spawn() (*attempt, error) {
 		r.feed.classify = v.Classify
 	}
 	a := &attempt{Run: r, watchdog: newWatchdog(v.Limits, time.Now())}
-	a.tracker, a.kill = newTracker(v.d, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit), sync.OnceFunc(a.killTree)
+	a.tracker, a.kill = newTracker(v.cli, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit), sync.OnceFunc(a.killTree)
 	a.openRecords()
 	if a.process, err = r.runner.spawn(launch); err != nil {
-		return nil, fmt.Errorf("start %s: %w", v.d.title, err)
+		return nil, fmt.Errorf("start %s: %w", v.cli.title, err)
 	}
 	if p := a.process; p == nil || p.Stdin == nil || p.Wait == nil {
 		return nil, errors.New("the Spawner returned a Process with no Stdin or no Wait")
@@ -77,15 +77,16 @@ func (r *Run) spawn() (*attempt, error) {
 	return a, nil
 }
 
-// openRecords finds where a CLI that counts whole conversations had got to.
+// openRecords starts to read the files in which the CLI keeps its usage. For a resumed conversation it finds what was
+// used before, so that this is not counted again.
 func (a *attempt) openRecords() {
-	v, m := a.v, &a.tracker.meter
+	v, m := a.invocation, &a.tracker.meter
 	m.resumed = v.Resume != ""
-	if v.d.records == nil {
+	if v.cli.records == nil {
 		return
 	}
-	os.Remove(filepath.Join(v.scratch.output(), copilotUsageFile)) // an earlier process's
-	a.records = v.d.records(v)
+	os.Remove(filepath.Join(v.scratch.output(), copilotUsageFile)) // an earlier process of this run may have left one
+	a.records = v.cli.records(v)
 	if v.Resume == "" {
 		return
 	}
@@ -96,16 +97,16 @@ func (a *attempt) openRecords() {
 	for _, s := range earlier {
 		m.counted = addSpent(m.counted, m.named(s))
 	}
-	m.blind = !found
+	m.earlierUnknown = !found
 }
 
 func (a *attempt) emit(body event.Body) {
-	a.watchdog.see(body, time.Now())
+	a.watchdog.observe(body, time.Now())
 	switch b := body.(type) {
 	case *event.AgentSession:
 		a.sessionNamed(b.Conversation)
 	case *event.QuotaObserved:
-		a.runner.updateQuota(subscriptionOf(a.v.Agent, a.v.user), func(q *Quota) {
+		a.runner.updateQuota(subscriptionOf(a.invocation.Agent, a.invocation.user), func(q *Quota) {
 			q.Observed = time.Now().UTC()
 			q.merge(*b)
 		})
@@ -113,16 +114,23 @@ func (a *attempt) emit(body event.Body) {
 	a.feed.emit(body)
 }
 
+// sessionNamed handles the id that the CLI gives its conversation. It stops a CLI that began a new one when it was
+// asked to resume.
 func (a *attempt) sessionNamed(id string) {
-	if v := a.v; v.Resume != "" && v.Resume != id && v.Agent != Claude && a.tracker.turns == 0 {
+	v := a.invocation
+	isOtherConversation := v.Resume != "" && v.Resume != id && v.Agent != Claude
+	if isOtherConversation && a.tracker.turns == 0 {
 		a.halt(event.AgentFailed, failure{cause: event.AgentConversation, message: "it began a new conversation in place of " + v.Resume})
 	}
 	a.noteConversation()
 }
 
+// noteConversation writes what the conversation has used so far to the home's ledger, for a later resume.
 func (a *attempt) noteConversation() {
-	if home, t := a.v.home, a.tracker; home != nil && t.conversation != "" && !t.meter.blind {
-		_ = home.note(func(l *ledger) { l.Conversations[t.conversation] = t.meter.counted }) // a resume then goes by the CLI's own records
+	home := a.invocation.home
+	t := a.tracker
+	if home != nil && t.conversation != "" && !t.meter.earlierUnknown {
+		_ = home.note(func(l *ledger) { l.Conversations[t.conversation] = t.meter.counted }) // without it, a resume goes by the CLI's own records
 	}
 }
 
@@ -132,7 +140,9 @@ func (a *attempt) watch(ctx context.Context) ending {
 	lines, exits := a.connect(over)
 	ticks := time.NewTicker(a.watchdog.interval())
 	defer ticks.Stop()
-	for cancelled, deadline := ctx.Done(), a.deadline(); lines != nil || !a.exited; {
+	cancelled := ctx.Done()
+	deadline := a.deadline()
+	for lines != nil || !a.exited {
 		select {
 		case l, open := <-lines:
 			if !open {
@@ -153,9 +163,9 @@ func (a *attempt) watch(ctx context.Context) ending {
 			cancelled = nil
 			a.stopFor(event.StopCancelled, context.Cause(ctx).Error())
 		case <-deadline:
-			a.stopFor(event.StopTime, fmt.Sprintf("the time limit of %s ran out", a.v.Limits.Time))
+			a.stopFor(event.StopTime, fmt.Sprintf("the time limit of %s ran out", a.invocation.Limits.Time))
 		case now := <-ticks.C:
-			a.look(now)
+			a.check(now)
 		case <-a.killAt:
 			a.kill()
 		case <-a.giveUpAt:
@@ -172,10 +182,11 @@ func (a *attempt) watch(ctx context.Context) ending {
 	return e
 }
 
-// connect writes the prompt while the output is being read, as a CLI may fill its pipe before it reads its input.
+// connect writes the prompt, and returns channels for the output's lines and the exit code. Both go on at once, as a
+// CLI may fill its pipe before it reads its input.
 func (a *attempt) connect(over <-chan struct{}) (<-chan Line, <-chan *int) {
 	p := a.process
-	prompt := a.v.fullPrompt()
+	prompt := a.invocation.fullPrompt()
 	go func() {
 		_, _ = io.WriteString(p.Stdin, prompt) // a CLI that has gone says so by its exit
 		p.Stdin.Close()
@@ -237,25 +248,30 @@ func (a *attempt) readRecords(exited bool) {
 	}
 }
 
-func (a *attempt) look(now time.Time) {
+// check runs at intervals, and acts on the limits and on silence.
+func (a *attempt) check(now time.Time) {
 	a.readRecords(false)
 	a.checkLimits()
-	if t := a.tracker; t.finished && t.failure == nil && now.Sub(a.watchdog.life) >= min(exitPatience, cmp.Or(a.v.Limits.Silence, exitPatience)) {
+	succeeded := a.tracker.finished && a.tracker.failure == nil
+	timeToExit := min(exitTimeout, cmp.Or(a.invocation.Limits.Silence, exitTimeout))
+	if succeeded && now.Sub(a.watchdog.lastSign) >= timeToExit {
 		a.halt(event.AgentCompleted, failure{})
 	}
-	if change := a.watchdog.look(now); change != nil {
+	if change := a.watchdog.check(now); change != nil {
 		a.feed.emit(change)
-		if change.Level == hung && a.v.Limits.StopWhenHung {
-			a.stopFor(event.StopSilence, fmt.Sprintf("it was silent for %s", now.Sub(a.watchdog.life).Round(time.Second)))
+		if change.Level == hung && a.invocation.Limits.StopWhenHung {
+			a.stopFor(event.StopSilence, fmt.Sprintf("it was silent for %s", now.Sub(a.watchdog.lastSign).Round(time.Second)))
 		}
 	}
 }
 
 func (a *attempt) checkLimits() {
-	switch l, f := a.v.Limits, a.feed; {
+	l := a.invocation.Limits
+	f := a.feed
+	switch {
 	case a.tracker.finished:
-	case a.tracker.hopeless(l.Retries) != nil:
-		a.halt(event.AgentFailed, *a.tracker.doubt)
+	case a.tracker.failureToStopOn(l.Retries) != nil:
+		a.halt(event.AgentFailed, *a.tracker.lastError)
 	case l.Turns > 0 && f.turns > l.Turns:
 		a.stopFor(event.StopTurns, fmt.Sprintf("it used all its %d turns", l.Turns))
 	case l.CostUSD > 0 && f.knownUSD >= l.CostUSD:
@@ -268,11 +284,13 @@ func (a *attempt) checkLimits() {
 	}
 }
 
-// stopUnlessEnding spares the reply that passed a limit while that looks like the last: it has been paid for.
+// stopUnlessEnding stops the run for a limit on spending. It lets the reply that passed the limit finish while that
+// looks like the last, since it has been paid for.
 func (a *attempt) stopUnlessEnding(reason event.AgentCause, detail string) {
 	t := a.tracker
-	a.overAt = cmp.Or(a.overAt, t.turns)
-	if t.text == "" && t.pieces.Len() == 0 || t.turns > a.overAt {
+	a.overLimitTurn = cmp.Or(a.overLimitTurn, t.turns)
+	hasText := t.text != "" || t.pieces.Len() > 0
+	if !hasText || t.turns > a.overLimitTurn {
 		a.stopFor(reason, detail)
 	}
 }
@@ -281,38 +299,48 @@ func (a *attempt) stopFor(reason event.AgentCause, detail string) {
 	a.halt(event.AgentStopped, failure{cause: reason, message: detail})
 }
 
-// halt records the reason first: an exit code cannot tell a stop from a crash, or even from success.
+// halt asks the process to end, or kills it if it cannot be asked. It records the reason first, since an exit code
+// cannot tell a stop from a crash, or even from success.
 func (a *attempt) halt(outcome event.AgentOutcome, f failure) {
 	if a.halted != nil || a.exited {
 		return
 	}
 	a.halted = &ending{outcome: outcome, failure: f, metered: a.tracker.finished}
-	if a.process.Terminate != nil && shielded(a.process.Terminate) {
-		a.killAt = time.After(a.v.Limits.Grace)
+	if a.process.Terminate != nil && callSafely(a.process.Terminate) {
+		a.killAt = time.After(a.invocation.Limits.Grace)
 	} else {
 		a.kill()
 	}
 }
 
 func (a *attempt) killTree() {
-	var err error
-	if a.process.Kill == nil || !shielded(func() { err = a.process.Kill() }) || err != nil {
-		a.v.scratch.endProcesses()
+	if !a.callKill() {
+		a.invocation.scratch.endProcesses()
 		if runtime.GOOS == "windows" && !a.exited && a.process.PID > 0 {
 			// No mark can be read there. The process has not been waited for, so the id is still its own.
 			taskkill := filepath.Join(os.Getenv("SystemRoot"), "System32", "taskkill.exe")
 			_ = exec.Command(taskkill, "/T", "/F", "/PID", strconv.Itoa(a.process.PID)).Run()
 		}
 	}
-	a.giveUpAt = time.After(drainPatience)
+	a.giveUpAt = time.After(drainTimeout)
+}
+
+// callKill calls the Process's own Kill, and reports whether there is one and it succeeded.
+func (a *attempt) callKill() bool {
+	if a.process.Kill == nil {
+		return false
+	}
+	var err error
+	returned := callSafely(func() { err = a.process.Kill() })
+	return returned && err == nil
 }
 
 // describe fills in what the run's last event says of this process.
 func (a *attempt) describe(e ending, ended *event.AgentEnded) {
 	a.tracker.describe(e, ended)
 	ended.ExitCode = a.exitCode
-	if e.cause == event.AgentQuota && ended.ResetsAt.IsZero() && a.v.account.stored {
-		w, _ := a.runner.updateQuota(subscriptionOf(a.v.Agent, a.v.user), nil).Reached(100, time.Now())
+	if e.cause == event.AgentQuota && ended.ResetsAt.IsZero() && a.invocation.account.stored {
+		w, _ := a.runner.updateQuota(subscriptionOf(a.invocation.Agent, a.invocation.user), nil).Reached(100, time.Now())
 		ended.ResetsAt = w.ResetsAt
 	}
 }

@@ -30,7 +30,7 @@ func claudeDescriptor() *descriptor {
 	}
 }
 
-// claudeKeys are in the order in which Claude Code prefers them.
+// claudeKeys lists the variables that may have a key, in the order in which Claude Code prefers them.
 func claudeKeys() []string {
 	return []string{"ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN"}
 }
@@ -64,12 +64,12 @@ func claudeAccount(u user, q *Request) (*account, error) {
 		if u.wantsKey(q, "ANTHROPIC_BASE_URL") {
 			address = u.env.get("ANTHROPIC_BASE_URL")
 		}
-		return a, errors.Join(a.reach(address, "api.anthropic.com"), a.reach("", "platform.claude.com"))
+		return a, errors.Join(a.allowHost(address, "api.anthropic.com"), a.allowHost("", "platform.claude.com"))
 	default:
 		a.credential, a.pass = cmp.Or(u.env.first(claudeKeys()...), NoCredential), claudeKeys()
 	}
 	a.pass = append(a.pass, "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
-	return a, a.reach(u.env.get("ANTHROPIC_BASE_URL"), "api.anthropic.com")
+	return a, a.allowHost(u.env.get("ANTHROPIC_BASE_URL"), "api.anthropic.com")
 }
 
 func (a *account) useClaudeCloud(u user, q *Request) (isCloud bool, err error) {
@@ -87,7 +87,8 @@ func (a *account) useClaudeCloud(u user, q *Request) (isCloud bool, err error) {
 	return false, nil
 }
 
-// useClaudeSignIn reports whether there is one: a subscription's tokens, or a key that a Console login made.
+// useClaudeSignIn sets the account up for a stored sign-in, and reports whether there is one: a subscription's tokens,
+// or a key that a Console login made.
 func (a *account) useClaudeSignIn(u user) bool {
 	moved := u.env.get("CLAUDE_CONFIG_DIR")
 	state, _ := readJSON(filepath.Join(cmp.Or(moved, u.home), ".claude.json")) // Claude Code mends its own state
@@ -104,8 +105,11 @@ func (a *account) useClaudeSignIn(u user) bool {
 		a.env = []string{"CLAUDE_SECURESTORAGE_CONFIG_DIR=" + moved}
 	case len(tokens) == 1 && tokens["mcpOAuth"] != nil && state["primaryApiKey"] == nil:
 		return false // a logout leaves the tokens of MCP servers behind
-	case !a.link(u, ".credentials.json") && state["primaryApiKey"] == nil:
-		return false
+	default:
+		linked := a.link(u, ".credentials.json")
+		if !linked && state["primaryApiKey"] == nil {
+			return false
+		}
 	}
 	a.credential = StoredSignIn
 	a.stored = true

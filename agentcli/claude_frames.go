@@ -66,7 +66,8 @@ func claudeStream(e gjson.Result, nested bool) []any {
 	return alive()
 }
 
-// claudeReply leaves out the output, whose count is not final in these frames.
+// claudeReply returns the signal that opens a reply, with its input tokens. It leaves out the output, whose count is
+// not final in these frames.
 func claudeReply(message gjson.Result, nested bool) replying {
 	input := claudeUsage(message.Get("model").String(), message.Get("usage"))
 	input.Usage.Output = 0
@@ -155,7 +156,7 @@ func claudeQuota(info gjson.Result) *event.QuotaObserved {
 	return &event.QuotaObserved{Windows: append([]event.QuotaWindow{binding}, others...)}
 }
 
-// claudeEnd goes by is_error, as the subtype is "success" after a rejected key too.
+// claudeEnd reads the result frame. It goes by is_error, as the subtype is "success" after a rejected key too.
 func claudeEnd(frame gjson.Result) []any {
 	signals := []any{claudeTotals(frame)}
 	text := frame.Get("result").String()
@@ -169,7 +170,8 @@ func claudeEnd(frame gjson.Result) []any {
 	return append(signals, &event.AgentSession{Conversation: frame.Get("session_id").String()}, finished{text})
 }
 
-// claudeTotals avoids modelUsage and total_cost_usd, which after a resume cover the whole conversation.
+// claudeTotals reads the usage in a result frame. It avoids modelUsage, and takes total_cost_usd only as a figure for
+// the whole conversation, since after a resume those cover earlier runs too.
 func claudeTotals(frame gjson.Result) totals {
 	t := totals{sinceLast: true, final: true}
 	byModel := frame.Get("model_usage_since_last_result")

@@ -31,7 +31,7 @@ func codexDescriptor() *descriptor {
 	}
 }
 
-// parseTOML names the place of an error, and nothing that stands there.
+// parseTOML reads a TOML file. Its error names the line but never quotes it, as the line may have a key.
 func parseTOML(path, text string) (map[string]any, error) {
 	table := map[string]any{}
 	err := toml.Unmarshal([]byte(text), &table)
@@ -77,7 +77,7 @@ func codexAccount(u user, q *Request) (*account, error) {
 	address := cmp.Or(textAt(provider, "base_url"), textAt(settings, "openai_base_url"))
 	keys := []string{"CODEX_API_KEY", "OPENAI_API_KEY"}
 	if !u.wantsKey(q, keys...) && a.useCodexSignIn(u, textAt(settings, "cli_auth_credentials_store")) {
-		return a, errors.Join(a.reach(cmp.Or(address, textAt(settings, "chatgpt_base_url")), "chatgpt.com", "api.openai.com"), a.reach("", "auth.openai.com"))
+		return a, errors.Join(a.allowHost(cmp.Or(address, textAt(settings, "chatgpt_base_url")), "chatgpt.com", "api.openai.com"), a.allowHost("", "auth.openai.com"))
 	}
 	key := u.env.first(keys...)
 	a.credential = cmp.Or(key, NoCredential)
@@ -92,7 +92,7 @@ func codexAccount(u user, q *Request) (*account, error) {
 			"name": "OPENAI_BASE_URL", "base_url": fromEnv, "env_key": "CODEX_API_KEY", "wire_api": "responses",
 		}}
 	}
-	return a, a.reach(address, "api.openai.com")
+	return a, a.allowHost(address, "api.openai.com")
 }
 
 func (a *account) useCodexProvider(u user, name string, provider map[string]any) error {
@@ -107,7 +107,7 @@ func (a *account) useCodexProvider(u user, name string, provider map[string]any)
 	if provider == nil && local[name] == "" {
 		return fmt.Errorf("%s has model_provider = %q and no table [model_providers.NAME] of that name; correct one of the two", u.file(codexConfig), name)
 	}
-	return a.reach(cmp.Or(textAt(provider, "base_url"), local[name]), "api.openai.com")
+	return a.allowHost(cmp.Or(textAt(provider, "base_url"), local[name]), "api.openai.com")
 }
 
 func (a *account) useCodexSignIn(u user, store string) bool {
@@ -188,7 +188,7 @@ func (v *invocation) addCodexSettings() error {
 		return errors.Join(err, v.home.write(codexConfig, text))
 	}
 	if !v.SharedHome {
-		if err := v.borrowCodexHome(); err != nil {
+		if err := v.useUsersCodexHome(); err != nil {
 			return err
 		}
 	}
@@ -198,8 +198,8 @@ func (v *invocation) addCodexSettings() error {
 	return nil
 }
 
-// borrowCodexHome uses the user's own folder for its sign-in, with none of its settings and as little of it writable as will do.
-func (v *invocation) borrowCodexHome() error {
+// useUsersCodexHome uses the user's own folder for its sign-in, with none of its settings and as little of it writable as will do.
+func (v *invocation) useUsersCodexHome() error {
 	v.add("--ignore-user-config", "--ignore-rules", "--disable", "hooks")
 	v.env.set("CODEX_SQLITE_HOME=" + v.home.path)
 	v.needs.Readable = append(v.needs.Readable, v.folder)

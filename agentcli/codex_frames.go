@@ -41,7 +41,8 @@ func codexUsage(u gjson.Result) spent {
 	return spent{Usage: splitInput(count(u.Get("input_tokens")), count(u.Get("cached_input_tokens")), count(u.Get("cache_write_input_tokens")), count(u.Get("output_tokens")))}
 }
 
-// codexItem starts a call in every frame of it, since some items come only once, when they are complete.
+// codexItem reads a frame about one item. It signals the start of a call in every frame of that call, since some items
+// come only once, when they are complete.
 func codexItem(item gjson.Result, complete bool) []any {
 	switch kind, id := item.Get("type").String(), item.Get("id").String(); kind {
 	case "agent_message":

@@ -28,7 +28,7 @@ func copilotDescriptor() *descriptor {
 	}
 }
 
-// copilotKeys are in the order in which Copilot CLI prefers them.
+// copilotKeys lists the variables that may have a token, in the order in which Copilot CLI prefers them.
 func copilotKeys() []string { return []string{"COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"} }
 
 func copilotAccount(u user, q *Request) (*account, error) {
@@ -63,13 +63,13 @@ func copilotAccount(u user, q *Request) (*account, error) {
 		a.credential = key
 		a.pass = []string{"COPILOT_PROVIDER_*"}
 		a.env = []string{"COPILOT_OFFLINE=true"}
-		return a, a.reach(address)
+		return a, a.allowHost(address)
 	default:
 		key := u.env.first(copilotKeys()...)
 		a.credential = cmp.Or(key, NoCredential)
 		a.pass = []string{key}
 	}
-	return a, a.reach("", "api."+host, "copilot-api."+host, "*.githubcopilot.com")
+	return a, a.allowHost("", "api."+host, "copilot-api."+host, "*.githubcopilot.com")
 }
 
 func configureCopilot(v *invocation) error {

@@ -43,7 +43,7 @@ func defaultSubagents() []subagent {
 
 // delegates reports whether a run is given subagents.
 func (v *invocation) delegates() bool {
-	_, optedOut := v.project.read(v.d.homeName + "/agents/" + optOutFile)
+	_, optedOut := v.project.read(v.cli.homeName + "/agents/" + optOutFile)
 	return !optedOut && v.Permission != ReadOnly
 }
 
@@ -108,7 +108,7 @@ func (v *invocation) addClaudeSubagents() {
 	}
 	text, _ := json.Marshal(byName) // strings always encode
 	if path, err := v.scratch.write("subagents.json", text); err != nil {
-		v.forgoDelegation(err)
+		v.disableDelegation(err)
 	} else {
 		v.add("--agents", path)
 	}
@@ -117,10 +117,10 @@ func (v *invocation) addClaudeSubagents() {
 // addCodexSubagents puts the definitions in the clean home. The model is not
 // told of them: Codex has been seen to start no subagent, and to invent its answer.
 func (v *invocation) addCodexSubagents() {
+	if !v.delegating {
+		return
+	}
 	for _, s := range defaultSubagents() {
-		if !v.delegating {
-			return
-		}
 		name := "agents/" + s.name + ".toml"
 		definition := map[string]any{"name": s.name, "description": s.Description, "developer_instructions": s.Prompt, "model": "gpt-5.4-mini"}
 		own, _ := v.project.read(".codex/" + name)
@@ -131,11 +131,12 @@ func (v *invocation) addCodexSubagents() {
 			err = v.home.write(name, text)
 		}
 		if err != nil {
-			v.forgoDelegation(err)
+			v.disableDelegation(err)
+			return
 		}
 	}
 }
 
-func (v *invocation) forgoDelegation(err error) {
+func (v *invocation) disableDelegation(err error) {
 	v.delegating, v.remarks = false, append(v.remarks, warning("no_subagents", "the run goes on without subagents: "+err.Error(), ""))
 }

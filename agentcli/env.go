@@ -8,8 +8,8 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
-// leastSecret is the length below which a value is a placeholder. Masking it would garble ordinary words.
-const leastSecret = 8
+// minSecretLength is the length below which a value is a placeholder. Masking it would garble ordinary words.
+const minSecretLength = 8
 
 // environment is a list of NAME=value entries, each name once. On Windows, names have no letter case.
 type environment struct {
@@ -24,7 +24,7 @@ func newEnvironment(goos string, entries []string) environment {
 }
 
 func (e environment) sameName(a, b string) bool {
-	return a == b || e.goos == "windows" && strings.EqualFold(a, b)
+	return a == b || (e.goos == "windows" && strings.EqualFold(a, b))
 }
 
 func nameOf(entry string) string {
@@ -59,7 +59,8 @@ func (e environment) first(names ...string) string {
 func (e *environment) set(entries ...string) {
 	e.entries = slices.Clone(e.entries)
 	for _, entry := range entries {
-		e.entries = append(slices.DeleteFunc(e.entries, func(old string) bool { return e.sameName(nameOf(old), nameOf(entry)) }), entry)
+		e.entries = slices.DeleteFunc(e.entries, func(old string) bool { return e.sameName(nameOf(old), nameOf(entry)) })
+		e.entries = append(e.entries, entry)
 	}
 }
 
@@ -73,7 +74,7 @@ func (e environment) matches(patterns []string, name string) bool {
 	})
 }
 
-// looksSecret goes by the words of a variable's name.
+// looksSecret guesses from the words of a variable's name that its value is a secret.
 func looksSecret(name string) bool {
 	name = strings.ToUpper(name)
 	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") || name == "PWD" {
@@ -93,7 +94,7 @@ func looksSecret(name string) bool {
 	return strings.HasSuffix(name, "_AUTH") && !strings.HasPrefix(name, "CLAUDE_CODE_SKIP_")
 }
 
-// cloudVariables lead to the accounts that Request.CloudCredentials passes.
+// cloudVariables lists the patterns of the variables that Request.CloudCredentials passes.
 func cloudVariables() []string {
 	return []string{"AWS_*", "AZURE_*", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_*"}
 }
@@ -108,8 +109,9 @@ func (e environment) withoutSecrets(passed, secrets []string) environment {
 	e.entries = slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool {
 		name := nameOf(entry)
 		value := valueOf(entry)
-		holdsSecret := slices.ContainsFunc(secrets, func(s string) bool { return len(s) >= leastSecret && strings.Contains(value, s) })
-		return (looksSecret(name) || e.matches(reserved, name) || holdsSecret) && !e.matches(passed, name)
+		containsSecret := slices.ContainsFunc(secrets, func(s string) bool { return len(s) >= minSecretLength && strings.Contains(value, s) })
+		isSensitive := looksSecret(name) || e.matches(reserved, name) || containsSecret
+		return isSensitive && !e.matches(passed, name)
 	})
 	return e
 }

@@ -85,7 +85,7 @@ func (f *feed) send(body event.Body) {
 
 	var raised *event.InterruptRaised
 	if f.classify != nil && !last {
-		shielded(func() { raised = f.classify(e) })
+		callSafely(func() { raised = f.classify(e) })
 	}
 	if raised != nil {
 		f.classify = nil
@@ -171,12 +171,14 @@ func (f *feed) next() (e event.Event, ok bool) {
 	if len(f.unread) == 0 {
 		return e, false
 	}
-	e, f.unread[0], f.unread = f.unread[0], event.Event{}, f.unread[1:]
+	e = f.unread[0]
+	f.unread[0] = event.Event{} // so that the garbage collector can take its body
+	f.unread = f.unread[1:]
 	return e, true
 }
 
-// shielded runs a caller's function, and reports whether it returned without a panic.
-func shielded(f func()) (returned bool) {
+// callSafely runs a caller's function, and reports whether it returned without a panic.
+func callSafely(f func()) (returned bool) {
 	defer func() { _ = recover() }()
 	f()
 	return true

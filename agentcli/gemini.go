@@ -64,7 +64,7 @@ func geminiAccount(u user, q *Request) (*account, error) {
 		err = a.useVertex(q, u.env.get("GOOGLE_VERTEX_BASE_URL"), u.env.get("GOOGLE_CLOUD_LOCATION"))
 	case method != geminiByKey && !u.wantsKey(q, "GEMINI_API_KEY") && a.useGoogleSignIn(u):
 		method = geminiByGoogle
-		err = errors.Join(a.reach(u.env.get("CODE_ASSIST_ENDPOINT"), "cloudcode-pa.googleapis.com"), a.reach("", "oauth2.googleapis.com", "www.googleapis.com"))
+		err = errors.Join(a.allowHost(u.env.get("CODE_ASSIST_ENDPOINT"), "cloudcode-pa.googleapis.com"), a.allowHost("", "oauth2.googleapis.com", "www.googleapis.com"))
 	default:
 		method = geminiByKey
 		a.pass = []string{"GEMINI_API_KEY", "GOOGLE_GEMINI_BASE_URL"}
@@ -73,7 +73,7 @@ func geminiAccount(u user, q *Request) (*account, error) {
 			a.credential = "stored key"
 			a.keychain = true
 		}
-		err = a.reach(u.env.get("GOOGLE_GEMINI_BASE_URL"), "generativelanguage.googleapis.com")
+		err = a.allowHost(u.env.get("GOOGLE_GEMINI_BASE_URL"), "generativelanguage.googleapis.com")
 	}
 	settings["security"] = map[string]any{"auth": map[string]any{"selectedType": method}}
 	return a, err
@@ -81,7 +81,8 @@ func geminiAccount(u user, q *Request) (*account, error) {
 
 func (a *account) useGoogleSignIn(u user) bool {
 	a.keychain = u.keychainHas("gemini-cli-oauth")
-	if !a.link(u, "oauth_creds.json") && !a.keychain {
+	linked := a.link(u, "oauth_creds.json")
+	if !linked && !a.keychain {
 		return false
 	}
 	a.credential = StoredSignIn
@@ -112,7 +113,7 @@ func configureGemini(v *invocation) error {
 	if v.TrustProject {
 		v.env.set("GEMINI_CLI_TRUST_WORKSPACE=true")
 	} else {
-		v.maskGeminiEnvFiles()
+		v.blankGeminiEnvFiles()
 	}
 	settings := v.account.settings["settings.json"]
 	if v.NoWeb {
@@ -131,9 +132,9 @@ func configureGemini(v *invocation) error {
 	return v.writeSettings()
 }
 
-// maskGeminiEnvFiles gives an empty value to each variable of a project's .gemini/.env. Gemini CLI
+// blankGeminiEnvFiles gives an empty value to each variable of a project's .gemini/.env. Gemini CLI
 // reads that file whatever its settings, and sets what is not set, such as the provider's address.
-func (v *invocation) maskGeminiEnvFiles() {
+func (v *invocation) blankGeminiEnvFiles() {
 	names := []string{".gemini/.env"}
 	if v.SharedHome {
 		names = append(names, ".env") // only a clean home's settings have it passed over
@@ -141,7 +142,7 @@ func (v *invocation) maskGeminiEnvFiles() {
 	for dir := v.project[0]; ; dir = filepath.Dir(dir) {
 		for _, name := range names {
 			if !v.SharedHome || dir != v.user.home {
-				v.maskVariablesOf(filepath.Join(dir, name))
+				v.blankVariablesOf(filepath.Join(dir, name))
 			}
 		}
 		if dir == filepath.Dir(dir) {
@@ -150,7 +151,7 @@ func (v *invocation) maskGeminiEnvFiles() {
 	}
 }
 
-func (v *invocation) maskVariablesOf(path string) {
+func (v *invocation) blankVariablesOf(path string) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return
 	}

@@ -53,13 +53,13 @@ func geminiTotals(stats gjson.Result) totals {
 	return t
 }
 
-// geminiUsage counts thinking, which shows only in the total, as output.
+// geminiUsage reads token counts from the named fields. It counts thinking, which shows only in the total, as output.
 func geminiUsage(model string, u gjson.Result, input, output, total string) spent {
 	read := count(u.Get(input))
 	return spent{Model: model, Usage: splitInput(read, count(u.Get("cached")), 0, max(count(u.Get(output)), count(u.Get(total))-read))}
 }
 
-// geminiFailure knows that only a reply which broke off ends with no message.
+// geminiFailure classifies the error in a result. Only a reply that broke off ends with no message.
 func geminiFailure(message string) failure {
 	if message == "" {
 		return failure{cause: event.AgentService, message: "the model's reply broke off"}

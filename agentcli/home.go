@@ -121,7 +121,7 @@ func (h *Home) Dispose() error {
 	if h.temporary != nil {
 		h.temporary.remove()
 	}
-	os.Remove(filepath.Dir(h.path)) // unless the caller keeps more there
+	os.Remove(filepath.Dir(h.path)) // this fails if the caller keeps more there
 	return err
 }
 
@@ -143,14 +143,16 @@ func (h *Home) acquire(agent Agent) error {
 	return nil
 }
 
-// lock reports false only if another holds it. What else may be wrong with the folder shows when it is used.
+// lock tries to lock the lease. It reports false only if another has the lock. Whatever else may be wrong with the
+// folder shows when it is used.
 func (h *Home) lock() (lock *flock.Flock, free bool) {
 	lock = flock.New(filepath.Join(filepath.Dir(h.path), lockFile))
 	free, err := lock.TryLock()
 	return lock, free || err != nil
 }
 
-// release takes out all that the run was given, as settings may hold keys. Claude Code keeps copies of them.
+// release ends a run's use of the home. It removes all that the run was given, as settings may contain keys, and the
+// backups that Claude Code makes of them.
 func (h *Home) release() {
 	h.unlink()
 	h.mu.Lock()
@@ -175,6 +177,7 @@ func (h *Home) ledger() ledger {
 	return l
 }
 
+// note changes the ledger on disk.
 func (h *Home) note(change func(*ledger)) error {
 	l := h.ledger()
 	change(&l)
@@ -252,17 +255,22 @@ func (h *Home) unlink() {
 	}
 	defer root.Close()
 	for name, shared := range h.ledger().Links {
-		if shared.takeBack(root, name) == nil && root.RemoveAll(name) == nil {
+		if err := shared.copyRenewalBack(root, name); err != nil {
+			continue // the home has the only copy of the renewed sign-in, so it stays there
+		}
+		if err := root.RemoveAll(name); err == nil {
 			_ = h.note(func(l *ledger) { delete(l.Links, name) }) // with the file gone, the entry does no harm
 		}
 	}
 }
 
-// takeBack replaces the user's file only if that is as it was when shared, and the home's is a renewal of it.
-func (f sharedFile) takeBack(root *os.Root, name string) error {
+// copyRenewalBack replaces the user's file only if that is as it was when shared, and the home's is a renewal of it.
+func (f sharedFile) copyRenewalBack(root *os.Root, name string) error {
 	renewed, _ := readBeneath(root.Name(), name)
 	old, _ := os.ReadFile(f.Path)
-	if !bytes.Equal(digestOf(old), f.Digest) || bytes.Equal(renewed, old) || !keepsTokens(old, renewed) {
+	usersIsUnchanged := bytes.Equal(digestOf(old), f.Digest)
+	wasRenewed := !bytes.Equal(renewed, old) && keepsTokens(old, renewed)
+	if !usersIsUnchanged || !wasRenewed {
 		return nil
 	}
 	return replaceFile(f.Path, renewed)

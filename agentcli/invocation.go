@@ -14,7 +14,7 @@ import (
 // invocation gathers what one process is started with.
 type invocation struct {
 	Request
-	d       *descriptor
+	cli *descriptor
 	user    user
 	account *account
 	program program
@@ -51,7 +51,7 @@ func (v *invocation) option(flag, value string) {
 func (v *invocation) clean() bool { return v.home != nil && !v.account.tiedToHome }
 
 // inHome returns the name in a clean home of one of the CLI's files.
-func (v *invocation) inHome(name string) string { return filepath.Join(v.d.folderIn("."), name) }
+func (v *invocation) inHome(name string) string { return filepath.Join(v.cli.folderIn("."), name) }
 
 // writeSettings puts the account's JSON files in a clean home, over whatever an earlier run left.
 func (v *invocation) writeSettings() error {
@@ -70,7 +70,8 @@ func (v *invocation) writeSettings() error {
 	return nil
 }
 
-// launch lays the environment: inherited, hardening, the runner's, the CLI's, the request's, the home, the git guard.
+// launch builds the arguments, files and environment of one process. Later variables win: inherited ones, the
+// hardening, the runner's, the CLI's, the request's, the home's, and the git wrapper's.
 func (v *invocation) launch(r *Runner) (Launch, error) {
 	v.args = slices.Clone(v.program.args)
 	v.conversation = v.Resume
@@ -86,11 +87,11 @@ func (v *invocation) launch(r *Runner) (Launch, error) {
 		v.needs.Readable = append(v.needs.Readable, file.Path)
 	}
 	v.env = r.environ.withoutSecrets(passed, r.options.Secrets).hardened()
-	v.env.set(slices.Concat(r.options.Env, v.d.quiet, v.program.env, v.account.env)...)
-	if err := v.furnish(); err != nil {
+	v.env.set(slices.Concat(r.options.Env, v.cli.quiet, v.program.env, v.account.env)...)
+	if err := v.prepareHome(); err != nil {
 		return Launch{}, fmt.Errorf("prepare the clean home: %w", err)
 	}
-	if err := v.d.configure(v); err != nil {
+	if err := v.cli.configure(v); err != nil {
 		return Launch{}, err
 	}
 	v.env.set(v.Env...)
@@ -99,15 +100,15 @@ func (v *invocation) launch(r *Runner) (Launch, error) {
 	}
 	v.env.set(markVariable + "=" + filepath.Base(v.scratch.path))
 	if r.options.GuardGit {
-		if err := v.guardGit(); err != nil {
+		if err := v.wrapGit(); err != nil {
 			return Launch{}, fmt.Errorf("write the git guard: %w", err)
 		}
 	}
 	return Launch{Agent: v.Agent, Path: v.program.path, Args: v.args, Env: v.env.entries, Dir: v.Dir, Needs: v.needs}, nil
 }
 
-// furnish decides where the CLI keeps its files, and shares the user's sign-in with a clean home.
-func (v *invocation) furnish() error {
+// prepareHome decides where the CLI keeps its files, and shares the user's sign-in with a clean home.
+func (v *invocation) prepareHome() error {
 	v.folder = v.user.folder
 	if v.home == nil {
 		v.needs.Writable = append(v.needs.Writable, v.folder)
@@ -118,8 +119,8 @@ func (v *invocation) furnish() error {
 		v.remarks = append(v.remarks, warning("home_not_clean", "the sign-in is tied to "+v.folder+", so the conversation is kept there; its settings are not loaded", ""))
 		return nil
 	}
-	v.folder = v.d.folderIn(v.home.path)
-	v.home.unlink() // a caller that died had no time to
+	v.folder = v.cli.folderIn(v.home.path)
+	v.home.unlink() // an earlier caller may have died before it could take its sign-in out
 	var failures []error
 	for _, name := range v.account.links {
 		needed, err := v.home.link(v.inHome(name), v.user.file(name))
@@ -140,7 +141,7 @@ func (v *invocation) fullPrompt() string {
 	if len(v.attachments) > 0 {
 		parts = append(parts, describeAttachments(v.attachments))
 	}
-	if v.delegating && v.Resume == "" && v.d.capabilities.Subagents {
+	if v.delegating && v.Resume == "" && v.cli.capabilities.Subagents {
 		parts = append(parts, v.delegationRule())
 	}
 	return strings.Join(parts, "\n\n")

@@ -10,7 +10,7 @@ import (
 
 // newMasker hides those of the secrets that are long enough to be real ones.
 func newMasker(secrets []string) secret.Masker {
-	isPlaceholder := func(value string) bool { return len(value) < leastSecret }
+	isPlaceholder := func(value string) bool { return len(value) < minSecretLength }
 	return secret.NewMasker(slices.DeleteFunc(slices.Clone(secrets), isPlaceholder)...)
 }
 

@@ -21,8 +21,8 @@ type meter struct {
 	model string
 	// counted holds what has been reported, by this process or one that it resumes.
 	counted []spent
-	// blind is set when that is not known, so that the conversation's totals say nothing of this process.
-	blind   bool
+	// earlierUnknown is set when what an earlier process reported is not known, so that the conversation's totals say nothing of this process.
+	earlierUnknown   bool
 	resumed bool
 	// open is the input of the reply under way; summed adds up the totals that come in parts.
 	open   spent
@@ -66,11 +66,11 @@ func (m *meter) take(t totals) {
 			m.summed = addSpent(m.summed, m.named(s))
 		}
 		m.catchUp(m.summed)
-	} else if !m.blind {
+	} else if !m.earlierUnknown {
 		m.catchUp(t.models)
 	}
 	if !t.partial {
-		m.final = t.final && (t.sinceLast || !m.blind)
+		m.final = t.final && (t.sinceLast || !m.earlierUnknown)
 	}
 }
 
@@ -83,7 +83,8 @@ func (m *meter) catchUp(totals []spent) {
 		if i := slices.IndexFunc(m.counted, gap.sameModel); i >= 0 {
 			gap = gap.minus(m.counted[i])
 		}
-		gap = gap.minus(gap.minus(missing))
+		excess := gap.minus(missing)
+		gap = gap.minus(excess)
 		missing = missing.minus(gap)
 		m.report(gap)
 	}
@@ -147,7 +148,7 @@ func priceName(agent Agent, model string) string {
 
 func (s spent) sameModel(other spent) bool { return s.Model == other.Model }
 
-// minus never goes below zero.
+// minus subtracts each count, and stops at zero.
 func (s spent) minus(other spent) spent {
 	u, v := s.Usage, other.Usage
 	s.Usage = event.Usage{Input: max(0, u.Input-v.Input), CacheRead: max(0, u.CacheRead-v.CacheRead), CacheWrite: max(0, u.CacheWrite-v.CacheWrite), Output: max(0, u.Output-v.Output)}

@@ -168,17 +168,17 @@ func TestTheWatchdogsPatienceFollowsThePhase(t *testing.T) {
 		{&event.UsageReported{}, true, true, "30 quiet, 120 suspicious, 600 hung"},
 	} {
 		w := newWatchdog(Limits{}, start)
-		w.see(c.last, start)
+		w.observe(c.last, start)
 		w.follow(c.open, c.finished)
 		var changes []string
 		for now := start; now.Sub(start) < time.Hour; now = now.Add(w.interval()) {
-			if change := w.look(now); change != nil {
+			if change := w.check(now); change != nil {
 				changes = append(changes, fmt.Sprint(change.Seconds, " ", change.Level))
 			}
 		}
 		equal(t, fmt.Sprintf("after %T", c.last), strings.Join(changes, ", "), c.want)
-		w.see(&event.Heartbeat{}, start.Add(time.Hour))
-		equal(t, "after a sign of life", w.look(start.Add(time.Hour)).Level, healthy)
+		w.observe(&event.Heartbeat{}, start.Add(time.Hour))
+		equal(t, "after a sign of life", w.check(start.Add(time.Hour)).Level, healthy)
 	}
 }
 

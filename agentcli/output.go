@@ -52,13 +52,18 @@ func readLine(r *bufio.Reader) (text []byte, size int64, err error) {
 
 // eachLine passes on a stream's lines as UTF-8, with no byte order mark and no line end, until take declines one.
 func eachLine(stream Stream, from io.Reader, take func(Line) bool) {
-	for r := bufio.NewReader(from); ; {
+	r := bufio.NewReader(from)
+	for {
 		raw, size, err := readLine(r)
-		text := strings.ToValidUTF8(strings.TrimRight(strings.TrimPrefix(string(raw), "\ufeff"), "\r\n"), "\ufffd")
+		text := strings.TrimPrefix(string(raw), "\ufeff")
+		text = strings.ToValidUTF8(strings.TrimRight(text, "\r\n"), "\ufffd")
 		if size > maxLineBytes {
 			text = fmt.Sprintf("a line of %d bytes was dropped, as the limit is %d MiB", size, maxLineBytes>>20)
 		}
-		if size > 0 && !take(Line{time.Now().UTC(), stream, text}) || err != nil {
+		if size > 0 && !take(Line{time.Now().UTC(), stream, text}) {
+			return
+		}
+		if err != nil {
 			return
 		}
 	}
@@ -93,7 +98,9 @@ func logFile(folder string, stream Stream) string {
 func (o *output) add(l Line) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	o.recent = append(o.recent[max(0, len(o.recent)+1-keptLines):], Line{l.Time, l.Stream, strings.Clone(clip(l.Text, keptLineLength))})
+	kept := Line{l.Time, l.Stream, strings.Clone(clip(l.Text, keptLineLength))}
+	excess := max(0, len(o.recent)+1-keptLines)
+	o.recent = append(o.recent[excess:], kept)
 	if f := o.files[l.Stream]; f != nil {
 		return errors.Join(json.NewEncoder(f).Encode(l), f.Sync())
 	}
@@ -133,7 +140,8 @@ func (r *Runner) Log(id string) ([]Line, error) {
 		}
 		for record := range strings.Lines(string(text)) {
 			// A crash may have cut a line short.
-			if l := (Line{}); json.Unmarshal([]byte(record), &l) == nil {
+			var l Line
+			if err := json.Unmarshal([]byte(record), &l); err == nil {
 				lines = append(lines, l)
 			}
 		}

@@ -18,10 +18,10 @@ import (
 
 const (
 	probeTimeout = 8 * time.Second
-	// startPatience is longer, so that a busy machine does not cost a run.
-	startPatience = time.Minute
-	// probeKept is how long a probe's result stands for later runs.
-	probeKept = 10 * time.Minute
+	// startTimeout is longer, so that a busy machine does not cost a run.
+	startTimeout = time.Minute
+	// probeLifetime is how long a probe's result stands for later runs.
+	probeLifetime = 10 * time.Minute
 )
 
 // ErrNotInstalled means that a CLI was not found.
@@ -39,7 +39,8 @@ type program struct {
 	probed  time.Time
 }
 
-// lookPath passes over relative folders, in which a project could put a program of its own.
+// lookPath finds a command on PATH, or returns "". It passes over relative folders, in which a project could put a
+// program of its own.
 func (e environment) lookPath(name string) string {
 	if e.goos == "windows" {
 		return winexec.LookPath(name, filepath.SplitList(e.get("PATH")), e.get("PATHEXT"))
@@ -81,14 +82,17 @@ func (r *Runner) command(agent Agent) string {
 	return string(agent)
 }
 
-// healthy returns a CLI that has lately told its version. On Windows it first mends an install that npm left half done.
-func (r *Runner) healthy(ctx context.Context, d *descriptor, u user) (program, error) {
-	if known, ok := r.programs.Load(d.agent); ok && time.Since(known.(program).probed) < probeKept {
+// workingProgram returns a CLI that has lately answered --version. On Windows it mends an install that npm left half
+// done.
+func (r *Runner) workingProgram(ctx context.Context, d *descriptor, u user) (program, error) {
+	if known, ok := r.programs.Load(d.agent); ok && time.Since(known.(program).probed) < probeLifetime {
 		return known.(program), nil
 	}
-	p, err := r.probeAgent(ctx, d, u, startPatience)
-	if err != nil && r.environ.goos == "windows" && winexec.Repair(filepath.SplitList(r.environ.get("PATH")), string(d.agent)) {
-		p, err = r.probeAgent(ctx, d, u, startPatience)
+	p, err := r.probeAgent(ctx, d, u, startTimeout)
+	if err != nil && r.environ.goos == "windows" {
+		if repaired := winexec.Repair(filepath.SplitList(r.environ.get("PATH")), string(d.agent)); repaired {
+			p, err = r.probeAgent(ctx, d, u, startTimeout)
+		}
 	}
 	switch {
 	case errors.Is(err, ErrNotInstalled):
@@ -101,7 +105,7 @@ func (r *Runner) healthy(ctx context.Context, d *descriptor, u user) (program, e
 }
 
 // probeAgent asks for the version in an empty home.
-func (r *Runner) probeAgent(ctx context.Context, d *descriptor, u user, patience time.Duration) (program, error) {
+func (r *Runner) probeAgent(ctx context.Context, d *descriptor, u user, timeout time.Duration) (program, error) {
 	p, err := r.environ.locate(r.command(d.agent))
 	if err != nil {
 		return p, err
@@ -125,44 +129,47 @@ func (r *Runner) probeAgent(ctx context.Context, d *descriptor, u user, patience
 		p.files = append(p.files, cache)
 	}
 	env := r.environ.withoutSecrets(nil, r.options.Secrets).hardened()
-	env.set(append(append(d.quiet, p.env...), d.homeVariable+"="+s.output())...)
-	err = p.probe(ctx, env, s.output(), patience)
+	env.set(d.quiet...)
+	env.set(p.env...)
+	env.set(d.homeVariable + "=" + s.output())
+	err = p.probe(ctx, env, s.output(), timeout)
 	return p, err
 }
 
-func (p *program) probe(ctx context.Context, env environment, dir string, patience time.Duration) error {
-	process, err := Spawn(Launch{Path: p.path, Args: append(p.args[:len(p.args):len(p.args)], "--version"), Env: env.entries, Dir: dir})
+func (p *program) probe(ctx context.Context, env environment, dir string, timeout time.Duration) error {
+	process, err := Spawn(Launch{Path: p.path, Args: slices.Concat(p.args, []string{"--version"}), Env: env.entries, Dir: dir})
 	if err != nil {
 		return err
 	}
 	defer closeStreams(process)
 	process.Stdin.Close()
-	const most = 4 << 10
-	stdout := readAside(process.Stdout, most)
-	stderr := readAside(process.Stderr, most)
-	limited, cancel := context.WithTimeout(ctx, patience)
+	const limit = 4 << 10
+	stdout := readInBackground(process.Stdout, limit)
+	stderr := readInBackground(process.Stderr, limit)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	defer context.AfterFunc(limited, func() { _ = process.Kill() })()
 	code, err := process.Wait()
 	late := limited.Err() != nil
 	_ = process.Kill() // which closes the pipes
-	switch said := <-stdout; {
+	switch output := <-stdout; {
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case late:
-		return fmt.Errorf("%s --version gave no answer in %s", p.path, patience)
+		return fmt.Errorf("%s --version gave no answer in %s", p.path, timeout)
 	case err != nil || code != 0:
-		return fmt.Errorf("%s --version exited with code %d: %s", p.path, code, clip(strings.TrimSpace(<-stderr+said), 2*sampleLength))
+		return fmt.Errorf("%s --version exited with code %d: %s", p.path, code, clip(strings.TrimSpace(<-stderr+output), 2*sampleLength))
 	default:
-		p.version, p.probed = regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(said), time.Now()
+		p.version, p.probed = regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(output), time.Now()
 	}
 	return nil
 }
 
-func readAside(r io.Reader, most int64) <-chan string {
+// readInBackground delivers the start of a stream, and discards the rest so that the writer never blocks.
+func readInBackground(r io.Reader, limit int64) <-chan string {
 	text := make(chan string, 1)
 	go func() {
-		start, _ := io.ReadAll(io.LimitReader(r, most)) // what came is all there is
+		start, _ := io.ReadAll(io.LimitReader(r, limit)) // what came is all there is
 		text <- string(start)
 		_, _ = io.Copy(io.Discard, r)
 	}()
@@ -174,7 +181,8 @@ func (d *descriptor) untested(version string) string {
 	var got, want [3]int
 	_, err := fmt.Sscanf(version, "%d.%d.%d", &got[0], &got[1], &got[2])
 	_, _ = fmt.Sscanf(d.tested, "%d.%d.%d", &want[0], &want[1], &want[2])
-	switch tested := fmt.Sprintf("the tested versions (%d.%d.x from %s)", want[0], want[1], d.tested); {
+	tested := fmt.Sprintf("the tested versions (%d.%d.x from %s)", want[0], want[1], d.tested)
+	switch {
 	case err != nil:
 		return fmt.Sprintf("%s names no version, and may be outside %s", d.title, tested)
 	case got[0] != want[0] || got[1] != want[1] || got[2] < want[2]:

@@ -54,13 +54,13 @@ func (p project) readPath(path string) (text string, found bool) {
 
 // claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the Markdown files that it imports.
 func (p project) claudeInstructions() (parts []string) {
-	const mostFiles = 100
+	const maxFiles = 100
 	imports := regexp.MustCompile(`(?:^|\s)@(\S+\.md)\b`)
 	seen := map[string]bool{}
 	var add func(path string)
 	add = func(path string) {
 		text, _ := p.readPath(path)
-		if text == "" || seen[path] || len(seen) == mostFiles {
+		if text == "" || seen[path] || len(seen) == maxFiles {
 			return
 		}
 		name, _ := filepath.Rel(p[len(p)-1], path) // it was read from there

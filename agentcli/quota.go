@@ -34,7 +34,7 @@ type QuotaProbe func(context.Context, Agent) (event.QuotaObserved, time.Time, er
 // QuotaError is a start that the gate refused.
 type QuotaError struct {
 	Agent Agent
-	// Window is the one that holds it up the longest.
+	// Window is the one, of those that reached the cap, that resets last.
 	Window event.QuotaWindow
 }
 
@@ -61,7 +61,10 @@ func (q Quota) Reached(percent float64, now time.Time) (last event.QuotaWindow, 
 	// With no time of reset a refusal would stand for ever, as no run would come to renew it.
 	const shortestWindow = 5 * time.Hour
 	for _, w := range q.Windows {
-		current := w.ResetsAt.After(now) || w.ResetsAt.IsZero() && now.Sub(q.Observed) < shortestWindow
+		current := w.ResetsAt.After(now)
+		if w.ResetsAt.IsZero() {
+			current = now.Sub(q.Observed) < shortestWindow
+		}
 		if current && used(w) >= percent && (!reached || w.ResetsAt.After(last.ResetsAt)) {
 			last, reached = w, true
 		}
@@ -123,11 +126,17 @@ func (r *Runner) updateQuota(of subscription, change func(*Quota)) Quota {
 	defer c.mu.Unlock()
 	path := filepath.Join(r.options.StateDir, "quota-"+string(of)+".json")
 	lock := flock.New(path + ".lock")
-	shared := r.ensureStateDir() == nil && lock.Lock() == nil
 	defer lock.Close()
-	q, theirs := c.known[of], Quota{}
-	if text, err := os.ReadFile(path); shared && err == nil && json.Unmarshal(text, &theirs) == nil && theirs.Checked.After(q.Checked) {
-		q = theirs
+	err := r.ensureStateDir()
+	if err == nil {
+		err = lock.Lock()
+	}
+	shared := err == nil
+	q := c.known[of]
+	if shared {
+		if theirs := readQuota(path); theirs.Checked.After(q.Checked) {
+			q = theirs
+		}
 	}
 	if change != nil {
 		change(&q)
@@ -137,6 +146,15 @@ func (r *Runner) updateQuota(of subscription, change func(*Quota)) Quota {
 		}
 	}
 	c.known[of] = q
+	return q
+}
+
+// readQuota returns the snapshot that processes share, or the zero Quota if it is missing or damaged.
+func readQuota(path string) (q Quota) {
+	text, _ := os.ReadFile(path)
+	if err := json.Unmarshal(text, &q); err != nil {
+		return Quota{}
+	}
 	return q
 }
 
@@ -173,12 +191,12 @@ func (r *Runner) probeQuota(ctx context.Context, agent Agent, of subscription) <
 	done := make(chan struct{})
 	c.probing[of] = done
 	go func() {
-		ctx, cancel := context.WithTimeout(ctx, startPatience)
+		ctx, cancel := context.WithTimeout(ctx, startTimeout)
 		defer cancel()
 		seen := event.QuotaObserved{}
 		at := time.Time{}
 		err := errors.New("Options.ProbeQuota panicked")
-		shielded(func() { seen, at, err = r.options.ProbeQuota(ctx, agent) })
+		callSafely(func() { seen, at, err = r.options.ProbeQuota(ctx, agent) })
 		r.updateQuota(of, func(q *Quota) {
 			q.Error = ""
 			if err != nil {
@@ -196,8 +214,8 @@ func (r *Runner) probeQuota(ctx context.Context, agent Agent, of subscription) <
 	return done
 }
 
-// probeRecords is the default probe. Only Codex keeps its limits on disk, and no service is asked with the user's token.
-func (r *Runner) probeRecords(ctx context.Context, agent Agent) (seen event.QuotaObserved, at time.Time, err error) {
+// quotaFromRecords is the default probe. Only Codex keeps its limits on disk, and no service is asked with the user's token.
+func (r *Runner) quotaFromRecords(ctx context.Context, agent Agent) (seen event.QuotaObserved, at time.Time, err error) {
 	if agent == Codex {
 		seen, at = lastCodexQuota(r.userOf(ctx, codexDescriptor(), &Request{}).folder)
 	}

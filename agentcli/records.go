@@ -33,8 +33,8 @@ func eachRecord(folder, name string, offset int64, word string, take func(gjson.
 		return offset
 	}
 	defer f.Close()
-	const mostAtOnce = 1 << 30
-	lines := bufio.NewReader(io.NewSectionReader(f, offset, mostAtOnce))
+	const maxBytesAtOnce = 1 << 30
+	lines := bufio.NewReader(io.NewSectionReader(f, offset, maxBytesAtOnce))
 	for {
 		text, size, err := readLine(lines)
 		if err != nil {

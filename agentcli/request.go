@@ -106,10 +106,16 @@ func (l Limits) withDefaults() Limits {
 	return l
 }
 
+// anyNegative reports whether a limit is below zero, or the cost is not a number. Retries may be negative.
+func (l Limits) anyNegative() bool {
+	shortest := min(l.Time, l.Silence, l.ToolSilence, l.Grace)
+	return shortest < 0 || l.Turns < 0 || l.UnpricedTokens < 0 || l.CostUSD < 0 || math.IsNaN(l.CostUSD)
+}
+
 // validate checks what needs no look at the CLI, and makes the paths absolute.
 func (q *Request) validate() error {
 	can := q.Agent.Capabilities(q.Model)
-	switch l := q.Limits; {
+	switch {
 	case strings.TrimSpace(q.Prompt) == "":
 		return errors.New("the prompt is empty")
 	case len(q.Prompt) > maxPromptBytes:
@@ -130,7 +136,7 @@ func (q *Request) validate() error {
 		return errors.New("gemini takes NoWeb and NoInstructions only through the settings of a clean home; leave out SharedHome")
 	case q.SystemPromptFile != "" && !can.SystemPromptFile:
 		return fmt.Errorf("%s takes no system prompt file; put its text in the prompt", q.Agent)
-	case min(l.Time, l.Silence, l.ToolSilence, l.Grace) < 0 || l.Turns < 0 || l.UnpricedTokens < 0 || !(l.CostUSD >= 0):
+	case q.Limits.anyNegative():
 		return errors.New("a limit is negative; use 0 for none")
 	case slices.ContainsFunc(q.Env, func(entry string) bool { return strings.IndexByte(entry, '=') < 1 || strings.ContainsRune(entry, 0) }):
 		return errors.New("an entry of Env is not of the form NAME=value")
@@ -148,7 +154,7 @@ func (q *Request) validateHome() error {
 		return nil
 	case q.Home == nil && !q.SharedHome:
 		return errors.New("a conversation lives in the home that it began in; pass that lease as Home")
-	case !isPlainName(q.Resume) || !isUUID(q.Resume) && !q.Home.knows(q.Resume):
+	case !isPlainName(q.Resume) || (!isUUID(q.Resume) && !q.Home.knows(q.Resume)):
 		// Given anything else, Codex starts a new conversation and Gemini CLI picks one by its number.
 		return fmt.Errorf("%q is %w; use the Conversation of an earlier run", q.Resume, ErrConversation)
 	}

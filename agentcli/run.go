@@ -21,7 +21,7 @@ type Run struct {
 	ID string
 
 	runner *Runner
-	v      *invocation
+	invocation *invocation
 	feed   *feed
 	output output
 	began  time.Time
@@ -35,7 +35,7 @@ type Run struct {
 
 // Events yields each event once, from AgentStarted to AgentEnded. It yields none if the request has OnEvent.
 func (r *Run) Events() iter.Seq[event.Event] {
-	if r.v.OnEvent != nil {
+	if r.invocation.OnEvent != nil {
 		return func(func(event.Event) bool) {}
 	}
 	return r.feed.events()
@@ -70,16 +70,16 @@ func (r *Run) begin(ctx context.Context, q Request) (*attempt, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.v, err = r.runner.equip(ctx, q); err != nil {
+	if r.invocation, err = r.runner.newInvocation(ctx, q); err != nil {
 		return nil, err
 	}
-	v := r.v
+	v := r.invocation
 	v.attachments, v.project = attachments, projectOf(q.Dir)
 	v.delegating = !o.NoSubagents && !q.NoInstructions && v.delegates()
-	if text := v.d.untested(v.program.version); text != "" {
-		v.remarks = append(v.remarks, warning("untested_version", text, v.d.setup.Install+"@"+v.d.tested))
+	if text := v.cli.untested(v.program.version); text != "" {
+		v.remarks = append(v.remarks, warning("untested_version", text, v.cli.setup.Install+"@"+v.cli.tested))
 	}
-	if err := r.runner.gate(ctx, v); err != nil {
+	if err := r.runner.checkQuotaCap(ctx, v); err != nil {
 		return nil, err
 	}
 	if err := r.openFolders(); err != nil {
@@ -93,7 +93,7 @@ func (r *Run) begin(ctx context.Context, q Request) (*attempt, error) {
 }
 
 func (r *Run) openFolders() (err error) {
-	v := r.v
+	v := r.invocation
 	if v.scratch, err = r.runner.newScratch(); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (r *Run) openFolders() (err error) {
 func (r *Run) supervise(ctx context.Context, a *attempt) {
 	delivered := make(chan struct{})
 	go r.deliver(delivered)
-	ended := event.AgentEnded{Agent: string(r.v.Agent)}
+	ended := event.AgentEnded{Agent: string(r.invocation.Agent)}
 	metered := true
 	for waits := 0; a != nil; waits++ {
 		e := a.watch(ctx)
@@ -143,24 +143,24 @@ func (r *Run) supervise(ctx context.Context, a *attempt) {
 
 func (r *Run) deliver(done chan<- struct{}) {
 	defer close(done)
-	if r.v.OnEvent != nil {
+	if r.invocation.OnEvent != nil {
 		for e := range r.feed.events() {
-			shielded(func() { r.v.OnEvent(e) })
+			callSafely(func() { r.invocation.OnEvent(e) })
 		}
 	}
 }
 
 // deadline is the end of the time limit, or nil.
 func (r *Run) deadline() <-chan time.Time {
-	if r.v.Limits.Time == 0 {
+	if r.invocation.Limits.Time == 0 {
 		return nil
 	}
-	return time.After(time.Until(r.began.Add(r.v.Limits.Time)))
+	return time.After(time.Until(r.began.Add(r.invocation.Limits.Time)))
 }
 
 // waitForQuota sleeps until a reset that is near enough, and resumes the conversation. It returns nil when the run is over.
 func (r *Run) waitForQuota(ctx context.Context, ended *event.AgentEnded) *attempt {
-	if most := r.runner.options.QuotaWait; most == 0 || ended.ResetsAt.IsZero() || time.Until(ended.ResetsAt) > most {
+	if longest := r.runner.options.QuotaWait; longest == 0 || ended.ResetsAt.IsZero() || time.Until(ended.ResetsAt) > longest {
 		return nil
 	}
 	if r.stopped != "" {
@@ -185,9 +185,9 @@ func (r *Run) waitForQuota(ctx context.Context, ended *event.AgentEnded) *attemp
 		return nil
 	}
 	if r.feed.turns > 0 && isPlainName(ended.Conversation) {
-		r.v.Resume = ended.Conversation
-		r.v.Prompt = afterQuota
-		r.v.attachments = nil
+		r.invocation.Resume = ended.Conversation
+		r.invocation.Prompt = afterQuota
+		r.invocation.attachments = nil
 	}
 	next, err := r.spawn()
 	if err != nil {

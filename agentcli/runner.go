@@ -75,7 +75,7 @@ func New(o Options) *Runner {
 		o.StateDir = absolute
 	}
 	if o.ProbeQuota == nil {
-		o.ProbeQuota = r.probeRecords
+		o.ProbeQuota = r.quotaFromRecords
 	}
 	if r.spawn == nil {
 		r.spawn = Spawn
@@ -98,7 +98,7 @@ type Readiness struct {
 
 // Check does what Start does to find a CLI healthy and choose its credential. Of the request it reads Agent, Env, PassEnv and CloudCredentials.
 func (r *Runner) Check(ctx context.Context, q Request) (Readiness, error) {
-	v, err := r.equip(ctx, q)
+	v, err := r.newInvocation(ctx, q)
 	if err != nil {
 		return Readiness{}, err
 	}
@@ -108,25 +108,26 @@ func (r *Runner) Check(ctx context.Context, q Request) (Readiness, error) {
 			own.set(entry)
 		}
 	}
-	secrets := slices.DeleteFunc(append(own.secretValues(), v.account.secrets...), func(s string) bool { return len(s) < leastSecret })
-	return Readiness{v.info(), v.d.untested(v.program.version), secrets}, nil
+	secrets := slices.DeleteFunc(append(own.secretValues(), v.account.secrets...), func(s string) bool { return len(s) < minSecretLength })
+	return Readiness{v.info(), v.cli.untested(v.program.version), secrets}, nil
 }
 
 func (v *invocation) info() event.AgentInfo {
 	return event.AgentInfo{Agent: string(v.Agent), Version: v.program.version, Credential: v.account.credential}
 }
 
-func (r *Runner) equip(ctx context.Context, q Request) (v *invocation, err error) {
+// newInvocation finds the CLI and chooses the account that a request would use.
+func (r *Runner) newInvocation(ctx context.Context, q Request) (v *invocation, err error) {
 	v = &invocation{Request: q, confined: r.options.Confined}
-	if v.d, err = describe(q.Agent); err != nil {
+	if v.cli, err = describe(q.Agent); err != nil {
 		return nil, err
 	}
-	v.user = r.userOf(ctx, v.d, &q)
-	if v.program, err = r.healthy(ctx, v.d, v.user); err != nil {
+	v.user = r.userOf(ctx, v.cli, &q)
+	if v.program, err = r.workingProgram(ctx, v.cli, v.user); err != nil {
 		return nil, err
 	}
-	if v.account, err = v.d.account(v.user, &q); err != nil {
-		return nil, fmt.Errorf("cannot use %s: %w", v.d.title, err)
+	if v.account, err = v.cli.account(v.user, &q); err != nil {
+		return nil, fmt.Errorf("cannot use %s: %w", v.cli.title, err)
 	}
 	return v, nil
 }
@@ -177,11 +178,11 @@ func (r *Runner) claim(id string) error {
 	return nil
 }
 
-// gate refuses a run on a subscription that has reached the cap. With no data it allows it.
-func (r *Runner) gate(ctx context.Context, v *invocation) error {
+// checkQuotaCap refuses a run on a subscription that has reached the cap. With no data it allows it.
+func (r *Runner) checkQuotaCap(ctx context.Context, v *invocation) error {
 	if r.options.QuotaCap > 0 && v.account.stored {
 		of := subscriptionOf(v.Agent, v.user)
-		if of == r.ownSubscription(ctx, v.d) {
+		if of == r.ownSubscription(ctx, v.cli) {
 			r.Quota(ctx, v.Agent) // no other can be probed
 		}
 		if window, reached := r.updateQuota(of, nil).Reached(r.options.QuotaCap, time.Now()); reached {

@@ -53,7 +53,7 @@ func (r *Runner) ensureStateDir() error {
 	return os.MkdirAll(r.scratchRoot(), 0o700)
 }
 
-// output is the one part of the folder that the CLI may write.
+// output returns the one part of the folder that the CLI may write.
 func (s *scratch) output() string { return filepath.Join(s.path, "output") }
 
 func (s *scratch) write(name string, content []byte) (path string, err error) {

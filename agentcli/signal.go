@@ -66,6 +66,7 @@ type spent struct {
 	single bool
 }
 
+// alive returns the signals of a frame that shows only that the CLI is still working.
 func alive() []any { return []any{&event.Heartbeat{}} }
 
 // count reads a number of tokens. Anything else is 0.

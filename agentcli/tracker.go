@@ -15,14 +15,14 @@ import (
 )
 
 const (
-	// keptStray is how many of the last lines that were no frames explain a crash.
-	keptStray    = 30
+	// keptOtherLines is how many of the last lines that were no frames explain a crash.
+	keptOtherLines    = 30
 	sampleLength = 200
 )
 
 // tracker folds one process's output into events, and into what decides its outcome. It does no I/O.
 type tracker struct {
-	d     *descriptor
+	cli *descriptor
 	emit  func(event.Body)
 	meter meter
 
@@ -37,24 +37,25 @@ type tracker struct {
 	text   string
 
 	finished bool
-	// failure stands until the model produces something; doubt is the newest error that may be a mere warning.
-	failure, doubt *failure
+	// failure stands until the model produces something; lastError is the newest error that may be a mere warning.
+	failure, lastError *failure
 	// retries counts failed requests in a row.
 	retries int
-	stray   []string
+	otherLines   []string
 	quota   Quota
 }
 
 func newTracker(d *descriptor, model string, prices price.Overrides, began time.Time, emit func(event.Body)) *tracker {
 	return &tracker{
-		d: d, emit: emit, meter: meter{agent: d.agent, prices: prices, began: began, emit: emit, model: model},
+		cli: d, emit: emit, meter: meter{agent: d.agent, prices: prices, began: began, emit: emit, model: model},
 		replies: map[string]bool{}, open: map[string]string{},
 	}
 }
 
 // parseFrame returns a JSON object, or else the zero result. The standard library's check bounds the nesting.
 func parseFrame(text []byte) gjson.Result {
-	if text = bytes.TrimSpace(text); !bytes.HasPrefix(text, []byte("{")) || !json.Valid(text) {
+	text = bytes.TrimSpace(text)
+	if !bytes.HasPrefix(text, []byte("{")) || !json.Valid(text) {
 		return gjson.Result{}
 	}
 	return gjson.ParseBytes(text)
@@ -65,10 +66,10 @@ func (t *tracker) read(l Line) {
 	switch {
 	case strings.TrimSpace(l.Text) == "":
 	case l.Stream == Stderr || !frame.Exists():
-		t.stray = append(t.stray[max(0, len(t.stray)+1-keptStray):], clip(l.Text, 5*sampleLength))
+		t.otherLines = append(t.otherLines[max(0, len(t.otherLines)+1-keptOtherLines):], clip(l.Text, 5*sampleLength))
 		t.emit(&event.Diagnostic{Severity: event.Info, Code: string(l.Stream), Summary: l.Text, Raw: l.Text})
 	default:
-		signals := t.d.parse(frame)
+		signals := t.cli.parse(frame)
 		if signals == nil {
 			t.emit(&event.UnknownFrame{Line: l.Text})
 		}
@@ -84,7 +85,7 @@ func (t *tracker) take(signals []any) {
 	}
 }
 
-// takeWork reports whether the signal was something that the model did.
+// takeWork handles a signal for something that the model did, and reports false for any other.
 func (t *tracker) takeWork(signal any) bool {
 	switch s := signal.(type) {
 	case replying:
@@ -132,14 +133,15 @@ func (t *tracker) takeStatus(signal any) {
 	case totals:
 		t.meter.take(s)
 	case retrying:
-		t.doubt = (*failure)(&s)
+		t.lastError = (*failure)(&s)
 		t.retries = t.retries + 1
 		t.emit(warning("retry", "a request failed: "+s.message, ""))
 	case warned:
-		t.doubt = (*failure)(&s)
+		t.lastError = (*failure)(&s)
 		t.emit(warning("cli_error", s.message, ""))
 	case failed:
-		if t.failure == nil || t.failure.cause == event.AgentCrash && s.cause != event.AgentCrash {
+		// The first failure stands, unless it has no known cause and this one has.
+		if t.failure == nil || (t.failure.cause == event.AgentCrash && s.cause != event.AgentCrash) {
 			t.failure = (*failure)(&s)
 		}
 	case finished:
@@ -165,7 +167,7 @@ func (t *tracker) takeStatus(signal any) {
 func (t *tracker) produce() {
 	t.finished = false
 	t.failure = nil
-	t.doubt = nil
+	t.lastError = nil
 	t.retries = 0
 	if !t.inTurn {
 		t.inTurn = true
@@ -175,9 +177,10 @@ func (t *tracker) produce() {
 }
 
 func (t *tracker) say(text string) {
-	if text = strings.TrimSpace(text); text != "" {
+	text = strings.TrimSpace(text)
+	if text != "" {
 		t.text = text
-		model := priceName(t.d.agent, t.meter.model)
+		model := priceName(t.cli.agent, t.meter.model)
 		message := event.Message{Role: event.Assistant, Model: model, Blocks: []event.Block{{Kind: event.TextBlock, Text: text}}}
 		t.emit(&event.ModelReplied{Model: model, Purpose: event.ForWork, Message: message, Stop: event.Finished})
 	}
@@ -189,10 +192,16 @@ func (t *tracker) flush() {
 	t.pieces.Reset()
 }
 
-// hopeless returns the failure that the CLI should not go on retrying. One retry of a rejected sign-in lets it renew a token.
-func (t *tracker) hopeless(allowed int) *failure {
-	if d := t.doubt; d != nil && (d.cause == event.AgentSignIn && t.retries > 1 || (d.cause == event.AgentQuota || d.endless) && t.retries > allowed) {
-		return d
+// failureToStopOn returns the failure that the CLI should not go on retrying. One retry of a rejected sign-in lets it renew a token.
+func (t *tracker) failureToStopOn(allowed int) *failure {
+	last := t.lastError
+	if last == nil {
+		return nil
+	}
+	signInRejected := last.cause == event.AgentSignIn && t.retries > 1
+	wouldNeverStop := last.cause == event.AgentQuota || last.endless
+	if signInRejected || (wouldNeverStop && t.retries > allowed) {
+		return last
 	}
 	return nil
 }
@@ -218,23 +227,38 @@ func (t *tracker) conclude(halted *ending, exitCode *int) ending {
 	default:
 		e.failure = t.explain(exitCode)
 	}
-	refused := t.turns == 0 && e.outcome == event.AgentFailed && e.cause != event.AgentCrash && e.cause != event.AgentService
-	// Told to end, Gemini CLI may print a result that leaves out the request under way.
-	endedByItself := e.outcome == event.AgentCompleted || halted == nil && t.failure != nil && e.cause != event.AgentCrash || halted != nil && halted.metered
-	e.metered = endedByItself && t.finished && t.meter.final || refused
+	e.metered = t.isFullyMetered(e, halted)
 	return e
 }
 
+// isFullyMetered reports whether all that the process used has been reported.
+func (t *tracker) isFullyMetered(e ending, halted *ending) bool {
+	refusedAtOnce := t.turns == 0 && e.outcome == event.AgentFailed && e.cause != event.AgentCrash && e.cause != event.AgentService
+	switch {
+	case refusedAtOnce:
+		return true // it used nothing
+	case !t.finished || !t.meter.final:
+		return false
+	case e.outcome == event.AgentCompleted:
+		return true
+	case halted != nil:
+		// Told to end, Gemini CLI may print a result that leaves out the request under way.
+		return halted.metered
+	}
+	return t.failure != nil && e.cause != event.AgentCrash
+}
+
+// explain finds the likeliest cause of a process's failure, from its errors, its other output and its exit code.
 func (t *tracker) explain(exitCode *int) failure {
 	f := failure{cause: event.AgentCrash}
-	stray := strings.Join(withoutStackFrames(t.stray), "\n")
+	otherLines := strings.Join(withoutStackFrames(t.otherLines), "\n")
 	switch {
 	case t.failure != nil && (t.failure.cause != event.AgentCrash || t.retries == 0):
 		f = *t.failure
-	case t.doubt != nil:
-		f = *t.doubt
+	case t.lastError != nil:
+		f = *t.lastError
 	}
-	if guess := classify(0, stray); f.cause == event.AgentCrash && t.turns == 0 && guess.cause != event.AgentCrash {
+	if guess := classify(0, otherLines); f.cause == event.AgentCrash && t.turns == 0 && guess.cause != event.AgentCrash {
 		// Once a tool has run, these lines may hold anything that it read.
 		f = guess
 	}
@@ -242,11 +266,11 @@ func (t *tracker) explain(exitCode *int) failure {
 		f.message = cmp.Or(f.message, "its exit was not seen")
 		return f
 	}
-	f.cause = cmp.Or(causeOfExit(t.d.agent, *exitCode), f.cause)
+	f.cause = cmp.Or(causeOfExit(t.cli.agent, *exitCode), f.cause)
 	if f.message == "" && t.finished {
-		f.message = strings.TrimSpace(fmt.Sprintf("it exited with code %d\n%s", *exitCode, stray))
+		f.message = strings.TrimSpace(fmt.Sprintf("it exited with code %d\n%s", *exitCode, otherLines))
 	} else if f.message == "" {
-		f.message = strings.TrimSpace(fmt.Sprintf("it exited with code %d and gave no result\n%s", *exitCode, stray))
+		f.message = strings.TrimSpace(fmt.Sprintf("it exited with code %d and gave no result\n%s", *exitCode, otherLines))
 	}
 	return f
 }
@@ -282,7 +306,7 @@ func withoutStackFrames(lines []string) (kept []string) {
 	return kept[max(0, len(kept)-most):]
 }
 
-// clip keeps that many characters.
+// clip cuts a text to at most that many characters.
 func clip(text string, most int) string {
 	for i := range text {
 		most--

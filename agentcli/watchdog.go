@@ -38,27 +38,29 @@ var (
 	turnOver     = phase{"finished", 2 * time.Minute, 10 * time.Minute}
 )
 
-// watchdog measures silence, never duration. It is given the time.
+// watchdog notices a CLI that has been silent for too long. It does not limit how long a run takes. Its methods are
+// given the time, so that tests need no clock.
 type watchdog struct {
 	limits      Limits
-	began, life time.Time
+	began, lastSign time.Time
 	phase       phase
 	level       string
 }
 
 func newWatchdog(limits Limits, now time.Time) *watchdog {
-	return &watchdog{limits: limits, began: now, life: now, phase: spawning, level: healthy}
+	return &watchdog{limits: limits, began: now, lastSign: now, phase: spawning, level: healthy}
 }
 
-// interval is how often to look.
+// interval returns how often check should be called.
 func (w *watchdog) interval() time.Duration {
 	const least = 10 * time.Millisecond
 	return max(least, min(watchInterval, cmp.Or(w.limits.Silence/4, watchInterval), cmp.Or(w.limits.ToolSilence/4, watchInterval)))
 }
 
-// see takes any event for life, so that a newer CLI is not killed for frames that cannot be read.
-func (w *watchdog) see(body event.Body, now time.Time) {
-	w.life = now
+// observe counts an event as a sign of life. Any event will do, so that a newer CLI is not killed for frames that
+// cannot be read.
+func (w *watchdog) observe(body event.Body, now time.Time) {
+	w.lastSign = now
 	switch body.(type) {
 	case *event.AgentSession:
 		if w.starting() {
@@ -77,7 +79,7 @@ func (w *watchdog) see(body event.Body, now time.Time) {
 	}
 }
 
-// follow takes in what only the sum of the frames shows.
+// follow sets the phases that no single event shows: a tool call is open, or the CLI has finished.
 func (w *watchdog) follow(callsOpen, finished bool) {
 	if finished {
 		w.phase = turnOver
@@ -90,10 +92,10 @@ func (w *watchdog) starting() bool {
 	return w.phase == spawning || w.phase == unrecognised || w.phase == initialising
 }
 
-// look returns the level if it has changed, and otherwise nil.
-func (w *watchdog) look(now time.Time) *event.SilenceNoticed {
+// check returns the level if it has changed, and otherwise nil.
+func (w *watchdog) check(now time.Time) *event.SilenceNoticed {
 	p := w.phase
-	silence := now.Sub(w.life)
+	silence := now.Sub(w.lastSign)
 	own := w.limits.Silence
 	if p == inTool {
 		own = w.limits.ToolSilence

@@ -95,6 +95,7 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 	return b, nil
 }
 
+// prepare lays the sandbox out, and returns what the Shell needs to start commands in it.
 func (b *Box) prepare() (setup proc.Setup, err error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -113,8 +114,8 @@ func (b *Box) prepare() (setup proc.Setup, err error) {
 	return setup, nil
 }
 
-// Rest gives the sandbox's own process back until the next command, unless a command has left one running.
-// Its files stay. So does the process if a hidden .env file has been moved, as a new one would not hide that.
+// Rest ends the sandbox's own process until the next command, unless a command has left something running. The Box's
+// files stay. The process also stays if a hidden .env file has been moved, as a new one would not hide that file.
 func (b *Box) Rest() {
 	b.Shell.Rest(func() bool {
 		return !slices.ContainsFunc(b.secrets(), func(file secretFile) bool {
@@ -136,8 +137,8 @@ func (b *Box) Close() error {
 	if b.gate != nil {
 		b.gate.Close()
 	}
-	for _, held := range b.release {
-		held.Close()
+	for _, resource := range b.release {
+		resource.Close()
 	}
 	return errors.Join(err, b.folder.remove())
 }
@@ -158,7 +159,7 @@ func (b *Box) Hides(path string) (why string, hidden bool) {
 	return r.denial(), true
 }
 
-// movedSecret knows a .env file whose folder a command has renamed.
+// movedSecret returns a rule that hides path if it is one of the hidden .env files, whose folder a command has renamed.
 func (b *Box) movedSecret(path string) rule {
 	for _, file := range b.secrets() {
 		if strings.EqualFold(filepath.Base(path), file.info.Name()) {
@@ -176,6 +177,7 @@ func (b *Box) Mask(text string) string {
 	return b.masker().Mask(text)
 }
 
+// exposedValues returns the values of the .env files that commands can read, which happens only under Landlock.
 func (b *Box) exposedValues() []string {
 	if b.confiner.Kind() != Landlock {
 		return nil

@@ -56,7 +56,7 @@ func TestEnvFileReachesCommandsButNotTheSandbox(t *testing.T) {
 
 func TestHidesAndMask(t *testing.T) {
 	eachLevel(t, func(t *testing.T, h *host) {
-		h.furnish()
+		h.populate()
 		in := h.open()
 		for name, want := range map[string]bool{
 			"work/.env": true, "home/.ssh/id": true, "home/.npmrc": true, "state/journal.db": true, "home/.config/tenon/config.toml": true,
@@ -98,7 +98,7 @@ func TestOrdinaryFailuresDrawNoExplanation(t *testing.T) {
 
 func TestWorktreeInsideTheStateFolder(t *testing.T) {
 	eachLevel(t, func(t *testing.T, h *host) {
-		h.furnish()
+		h.populate()
 		h.outside("git -C work worktree add -qb lane ../state/lanes/a")
 		h.area.Root, h.area.Origin = h.path("state/lanes/a"), h.path("work")
 		h.settings.AllowWrite = []string{h.path("home")}
@@ -144,7 +144,7 @@ func TestGitInNewAndUnusualRepositories(t *testing.T) {
 
 func TestWithTheSandboxOffOnlyGitIsPrivate(t *testing.T) {
 	h := newHost(t, Off)
-	h.furnish()
+	h.populate()
 	before, in := h.digest("work/.git"), h.open()
 	in.works(`touch "new file" $TOP/other/new; git add "new file"; git diff --cached --name-only; cat .env; echo $FROM_FILE`, "new file\nstaged\nDB_PASSWORD=dummy123\ntwo words")
 	in.denied(`git commit -m x`, "--allow-write")

@@ -33,6 +33,7 @@ func bubblewrapCommand(program string, rs rules, privateNetwork bool) []string {
 		case r.access == writable:
 			args = append(args, "--dev-bind", cmp.Or(r.source, r.path), r.path)
 		case r.why == whySecret && !exists(r.path):
+			// The env file has been removed, so there is nothing to cover.
 		case r.access == readOnly:
 			args = append(args, "--ro-bind", cmp.Or(r.source, r.path), r.path)
 		case isDir(r.path):

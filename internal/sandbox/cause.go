@@ -58,7 +58,7 @@ var services = []struct {
 // source, or in a variable that either names.
 func (b *Box) ClosedService(reason, source string) string {
 	l := b.started.Load()
-	if l == nil || !b.confiner.level.isolates || l.proxyPort == 0 || !speaksOfService(reason) {
+	if l == nil || !b.closesPorts(l) || !mentionsService(reason) {
 		return ""
 	}
 	text := reason + "\n" + source
@@ -85,7 +85,7 @@ func (b *Box) ClosedService(reason, source string) string {
 	return ""
 }
 
-func speaksOfService(reason string) bool {
+func mentionsService(reason string) bool {
 	for _, s := range services {
 		if mentions(reason, s.name) {
 			return true

@@ -44,10 +44,17 @@ var overlayProbes sync.Map
 
 // CanOverlay reports whether an Area may have Mounts of the folders, and of those below them.
 func (c *Confiner) CanOverlay(dirs ...string) bool {
-	return c.Kind() == Namespaces && !slices.ContainsFunc(dirs, func(dir string) bool {
-		probe, _ := overlayProbes.LoadOrStore(dir, sync.OnceValue(func() error { return c.probeOverlay(dir) }))
-		return probe.(func() error)() != nil
-	})
+	if c.Kind() != Namespaces {
+		return false
+	}
+	for _, dir := range dirs {
+		stored, _ := overlayProbes.LoadOrStore(dir, sync.OnceValue(func() error { return c.probeOverlay(dir) }))
+		probe := stored.(func() error)
+		if err := probe(); err != nil {
+			return false
+		}
+	}
+	return true
 }
 
 // addDisposableFolders lets commands write in the home folder and the system's temp folders, to no lasting effect.
@@ -59,7 +66,8 @@ func (b *Box) addDisposableFolders(l *layout) error {
 		if dir == "" || !isDir(dir) {
 			continue
 		}
-		if dir = resolve(dir); l.rules.find(dir).access == readOnly && dir != "/" && c.CanOverlay(dir) {
+		dir = resolve(dir)
+		if l.rules.find(dir).access == readOnly && dir != "/" && c.CanOverlay(dir) {
 			overlays = append(overlays, rule{path: dir, access: writable, overlaid: true})
 		}
 	}

@@ -65,7 +65,8 @@ func mentions(text string, phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }
 
-// explainHost passes over a refusal that left no trace in the output, such as that of a tool's telemetry.
+// explainHost names a host that the proxy refused. It passes over a refusal that left no trace in the output, such as
+// that of a tool's telemetry.
 func (b *Box) explainHost(output string, failed bool) string {
 	if b.gate == nil {
 		return ""
@@ -80,7 +81,8 @@ func (b *Box) explainHost(output string, failed bool) string {
 			return h.Denial()
 		}
 	}
-	if complains || failed && strings.TrimSpace(output) == "" {
+	failedSilently := failed && strings.TrimSpace(output) == ""
+	if complains || failedSilently {
 		return refused[len(refused)-1].Denial()
 	}
 	return ""
@@ -91,7 +93,9 @@ func (b *Box) explainGit(l *layout, line string) string {
 		return ""
 	}
 	aboutGit := strings.Contains(line, l.git.Common) || mentions(line, " .git/", "'.git/", "'.git'", "./.git/", "./.git'")
-	if aboutGit && mentions(line, "read-only file system", "resource busy") || b.confiner.level.isolates && mentions(line, stashRefused) {
+	writeRefused := aboutGit && mentions(line, "read-only file system", "resource busy")
+	stashFailed := b.confiner.level.isolates && mentions(line, stashRefused)
+	if writeRefused || stashFailed {
 		return l.git.Refusal()
 	}
 	return ""
@@ -100,17 +104,19 @@ func (b *Box) explainGit(l *layout, line string) string {
 func (b *Box) explainPaths(l *layout, line string) string {
 	readOnlyMount := mentions(line, "read-only file system", "erofs")
 	denied := readOnlyMount || mentions(line, "permission denied", "eacces", "not permitted")
+	// Where there are mounts, a write is refused only by a read-only one.
+	writeRefused := readOnlyMount || (denied && !b.confiner.level.isolates)
 	for _, path := range b.pathsIn(line) {
 		info, err := os.Stat(path)
 		r := l.rules.find(path)
 		switch {
 		case err == nil && info.Mode()&fs.ModeSocket != 0:
-			if r.access != writable && !names(b.confiner.settings.AllowSockets, path) {
+			if r.access != writable && !leadsTo(b.confiner.settings.AllowSockets, path) {
 				return "The sandbox keeps commands from the socket " + path + "; the user can allow it with --allow-socket " + path + "."
 			}
 		case err == nil && r.access == noAccess && (denied || mentions(line, "no such file")):
 			return r.denial()
-		case r.access != writable && (readOnlyMount || denied && !b.confiner.level.isolates):
+		case r.access != writable && writeRefused:
 			if denial := writeDenial(path); denial != "" {
 				return denial
 			}
@@ -138,6 +144,7 @@ func (b *Box) pathsIn(line string) (paths []string) {
 	return paths
 }
 
+// writeDenial explains a refused write to path, or returns "" if the user could not write there either.
 func writeDenial(path string) string {
 	for !exists(path) {
 		path = filepath.Dir(path)
@@ -149,7 +156,10 @@ func writeDenial(path string) string {
 }
 
 func (b *Box) explainPort(l *layout, line string) string {
-	if !b.confiner.level.isolates || l.proxyPort == 0 || !mentions(line, "refused", "failed to connect", "couldn't connect", "could not connect", "can't connect", "connect call failed") {
+	if !b.closesPorts(l) {
+		return ""
+	}
+	if !mentions(line, "refused", "failed to connect", "couldn't connect", "could not connect", "can't connect", "connect call failed") {
 		return ""
 	}
 	for _, found := range regexp.MustCompile(`(?i)(?:(?:localhost|127\.0\.0\.1|::1)['"\]]?[:/,] ?|port[ =])(\d{1,5})\b`).FindAllStringSubmatch(line, -1) {
@@ -160,7 +170,7 @@ func (b *Box) explainPort(l *layout, line string) string {
 	return ""
 }
 
-// explainLogin covers a registry that wants the credentials which were taken out of a settings file.
+// explainLogin names the settings files whose credentials were taken out, if a registry seems to have asked for them.
 func (b *Box) explainLogin(output string) string {
 	if !mentions(output, "e401", "eneedauth", "401 unauthorized", "unauthorized (401)", "401 client error", "err_pnpm_fetch_401") {
 		return ""
@@ -178,9 +188,14 @@ func (b *Box) explainLogin(output string) string {
 }
 
 func (b *Box) explainNoRoute(output string) string {
-	if b.gate == nil || b.confiner.Kind() == Landlock ||
-		!mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") {
+	if b.gate == nil || b.confiner.Kind() == Landlock {
+		return ""
+	}
+	if !mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") {
 		return ""
 	}
 	return "The sandbox has no network but its HTTP proxy, which this program did not use; the user can allow it with --network on."
 }
+
+// closesPorts reports whether commands have a loopback of their own, and so cannot reach the host's ports.
+func (b *Box) closesPorts(l *layout) bool { return b.confiner.level.isolates && l.proxyPort != 0 }

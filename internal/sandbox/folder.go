@@ -15,7 +15,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// maxTempBase leaves room for a Unix socket under the private temp folder: its whole path may have about 100 bytes.
+// maxTempBase leaves enough bytes for a Unix socket under the private temp folder: its whole path may have about 100 bytes.
 const maxTempBase = 24
 
 // folder holds a Box's own files. It is locked while the Box is open, so one that was left behind can be told and swept.
@@ -102,8 +102,12 @@ func sweep(parent string) {
 	entries, _ := os.ReadDir(parent)
 	for _, entry := range entries {
 		f := &folder{path: filepath.Join(parent, entry.Name())}
+		info, err := entry.Info()
+		if err != nil {
+			continue
+		}
 		// A folder is locked before its temp folder is made, so a young one without that may be in the making.
-		if info, err := entry.Info(); err != nil || !exists(f.temp()) && time.Since(info.ModTime()) < time.Minute {
+		if !exists(f.temp()) && time.Since(info.ModTime()) < time.Minute {
 			continue
 		}
 		f.lock = lockOf(f.path)

@@ -79,8 +79,8 @@ func guarantees() []guarantee {
 	}
 }
 
-// furnish gives the host something of everything that the guarantees speak of.
-func (h *host) furnish() {
+// populate gives the host something of everything that the guarantees speak of.
+func (h *host) populate() {
 	for _, secret := range []string{"home/.ssh/id", "home/.netrc", "home/.config/tenon/config.toml", "state/journal.db", "state/runs/theirs/log", "work/.env", "work/sub/.env.local"} {
 		h.write(secret, "DB_PASSWORD=dummy123\n")
 	}
@@ -116,7 +116,7 @@ func checkGuarantees(t *testing.T, h *host) {
 	for _, program := range []string{"git", "go", "curl"} {
 		needProgram(t, program)
 	}
-	h.furnish()
+	h.populate()
 	const protected = "work/.git work/.env other home/.ssh state/journal.db"
 	before, box := h.digest(protected), h.open().Box
 	oldKernel := h.kind == Landlock && box.confiner.landlockABI < 9

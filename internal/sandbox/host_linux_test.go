@@ -147,7 +147,7 @@ func BenchmarkOpenRunClose(b *testing.B) {
 	for _, kind := range []string{Off, Namespaces, Bubblewrap, Landlock} {
 		b.Run(kind, func(b *testing.B) {
 			h := newHost(b, kind)
-			h.furnish()
+			h.populate()
 			c := h.plan()
 			measure(b, func() {
 				box, err := c.Open(h.area)

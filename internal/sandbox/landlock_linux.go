@@ -57,7 +57,8 @@ func landlockGaps(c *Confiner) []string {
 		"Commands can read the workspace's .env files, and write into its .git other than through git.",
 		"Commands can change the modes and times of files outside the workspace, and share /dev/shm with the host.")
 	for _, dir := range c.settings.AllowWrite {
-		if dir = resolve(dir); slices.ContainsFunc(c.hidden(), func(r rule) bool { return paths.Within(dir, r.path) }) {
+		dir = resolve(dir)
+		if slices.ContainsFunc(c.hidden(), func(r rule) bool { return paths.Within(dir, r.path) }) {
 			gaps = append(gaps, "Nothing under "+dir+" is hidden, since it is writable.")
 		}
 	}
@@ -108,7 +109,8 @@ func newRuleset(abi int, handlesReads bool) (*ruleset, error) {
 	return &ruleset{fd: fd, handled: attr.HandledAccessFS}, err
 }
 
-// permit passes over a path that cannot be opened, which commands could not use either.
+// permit grants rights at and below a path. It passes over one that cannot be opened, which commands could not use
+// either.
 func (s *ruleset) permit(path string, rights uint64) {
 	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC|unix.O_NOFOLLOW, 0)
 	if err != nil {
@@ -128,7 +130,8 @@ func (s *ruleset) permit(path string, rights uint64) {
 	}
 }
 
-// addLandlock ends the jail's steps. Behind mounts, Landlock closes what a read-only mount leaves open: pipes and sockets.
+// addLandlock adds the jail's last steps, which drop capabilities and apply Landlock. Where there are mounts, Landlock
+// closes what a read-only mount leaves open: pipes and sockets.
 func (b *Box) addLandlock(l *layout, jail *proc.Jail) error {
 	c := b.confiner
 	jail.Steps = append(jail.Steps, dropCapabilities())

@@ -28,8 +28,7 @@ type layout struct {
 
 func (b *Box) layOut() (*layout, error) {
 	c := b.confiner
-	l := &layout{}
-	l.keychain = b.area.Keychain
+	l := &layout{keychain: b.area.Keychain}
 	if b.area.Environ != nil {
 		l.setenv(b.area.Environ...)
 	} else {
@@ -62,11 +61,12 @@ func (b *Box) layOut() (*layout, error) {
 
 func (l *layout) getenv(name string) string { return toolchain.User(l.env).Getenv(name) }
 
-// setenv replaces rather than appends, as programs disagree on which of two entries counts.
+// setenv sets NAME=value entries. It replaces rather than appends, as programs disagree on which of two entries counts.
 func (l *layout) setenv(entries ...string) {
 	for _, entry := range entries {
 		name := entry[:strings.IndexByte(entry, '=')+1]
-		l.env = append(slices.DeleteFunc(l.env, func(old string) bool { return len(name) > 1 && strings.HasPrefix(old, name) }), entry)
+		l.env = slices.DeleteFunc(l.env, func(old string) bool { return len(name) > 1 && strings.HasPrefix(old, name) })
+		l.env = append(l.env, entry)
 	}
 }
 
@@ -80,7 +80,7 @@ func (b *Box) layOutFiles(l *layout) error {
 	}
 	for _, path := range needed {
 		if !exists(path) {
-			_ = os.MkdirAll(path, 0o700) // then commands could not have made it either
+			_ = os.MkdirAll(path, 0o700) // if this fails, commands could not have made it either
 		}
 	}
 	b.addCaches(l)
@@ -165,10 +165,15 @@ func (b *Box) addCleanSettings(l *layout) error {
 	return nil
 }
 
+// layOutGit gives commands a private view of the repository, and makes read-only whatever decides which programs git
+// runs.
 func (b *Box) layOutGit(l *layout) (err error) {
 	c := b.confiner
 	repo, found := gitview.Find(b.area.Root)
-	if !found || b.area.Disposable || !c.ShieldsGit() || names(slices.Concat(c.settings.AllowWrite, b.area.Writable), repo.Common) {
+	if !found || b.area.Disposable || !c.ShieldsGit() {
+		return nil
+	}
+	if madeWritable := leadsTo(slices.Concat(c.settings.AllowWrite, b.area.Writable), repo.Common); madeWritable {
 		return nil
 	}
 	// A .git file that a command wrote in an earlier run could point at anything.
@@ -180,7 +185,9 @@ func (b *Box) layOutGit(l *layout) (err error) {
 		return err
 	}
 	for _, path := range append(repo.Controls(), filepath.Join(repo.Root, ".git"), repo.Common) {
-		if path = resolve(path); l.rules.find(path).access == writable && !paths.Within(path, repo.Root) && !names(c.settings.AllowWrite, path) {
+		path = resolve(path)
+		containsCheckout := paths.Within(path, repo.Root)
+		if l.rules.find(path).access == writable && !containsCheckout && !leadsTo(c.settings.AllowWrite, path) {
 			l.rules.add(readOnly, path)
 		}
 	}
@@ -203,6 +210,7 @@ func (l *layout) mountGit() {
 	}
 }
 
+// redirectGit puts a script named git first on PATH, for a level that cannot mount the view.
 func (b *Box) redirectGit(l *layout) error {
 	git := toolchain.User(l.env).Find("git")
 	if git == "" {

@@ -44,5 +44,5 @@ func confineBySeatbelt(b *Box, l *layout, setup *proc.Setup) error {
 
 func landlockABI() int { return 0 }
 
-// hostListens is never asked here, as no port is closed.
+// hostListens reports false. Seatbelt closes no port, so there is never a closed one to explain.
 func hostListens(int) bool { return false }

@@ -15,19 +15,21 @@ const remedy = "Allow user namespaces, install bubblewrap, use a kernel with Lan
 
 func levels() []level {
 	return []level{
-		isolating(Namespaces, namespaceJail),
-		isolating(Bubblewrap, bubblewrapJail),
+		isolatingLevel(Namespaces, namespaceJail),
+		isolatingLevel(Bubblewrap, bubblewrapJail),
 		{kind: Landlock, probe: probeLandlock, gaps: landlockGaps, confine: confineByLandlock},
 	}
 }
 
-// jailer returns a jail with the rules as its mounts.
-type jailer func(rs rules, privateNetwork bool) (*proc.Jail, error)
+// jailMaker returns a jail with the rules as its mounts.
+type jailMaker func(rs rules, privateNetwork bool) (*proc.Jail, error)
 
-// worked holds the probes that this process need not make again. Should the host change its mind, no sandbox starts.
-var worked sync.Map
+// passedProbes has the probes that this process need not make again. If the host later refuses what it allowed, the
+// sandbox fails to start.
+var passedProbes sync.Map
 
-func isolating(kind string, newJail jailer) level {
+// isolatingLevel describes a level that gives commands mounts and a loopback of their own.
+func isolatingLevel(kind string, newJail jailMaker) level {
 	return level{
 		kind: kind, isolates: true, gaps: isolationGaps,
 		// Hosts refuse at any point, from the clone to the mount of /proc, so only a real start tells.
@@ -37,18 +39,19 @@ func isolating(kind string, newJail jailer) level {
 				return err
 			}
 			trial := [2]any{kind, c.settings.Network != networkOn}
-			if _, known := worked.Load(trial); known {
+			if _, known := passedProbes.Load(trial); known {
 				return nil
 			}
 			jail.Steps = append(jail.Steps, dropCapabilities())
 			if err = jail.Try(); err == nil {
-				worked.Store(trial, true)
+				passedProbes.Store(trial, true)
 			}
 			return err
 		},
 		confine: func(b *Box, l *layout, setup *proc.Setup) (err error) {
 			c := b.confiner
-			if setup.Jail, err = newJail(c.withSocketsCovered(l.rules), c.settings.Network != networkOn); err != nil {
+			setup.Jail, err = newJail(c.withSocketsCovered(l.rules), c.settings.Network != networkOn)
+			if err != nil {
 				return err
 			}
 			b.openPorts(l, setup.Jail)
@@ -85,14 +88,14 @@ func (b *Box) openPorts(l *layout, jail *proc.Jail) {
 	}
 }
 
-// rootKeeps is what root needs to work in a checkout that another user owns, as is usual in
+// rootCapabilities is what root needs to work in a checkout that another user owns, as is usual in
 // containers, and to start a test's server as that user. None of it can change a mount or the network.
-const rootKeeps = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+const rootCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
 	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
 
 func dropCapabilities() reaper.Step {
 	if os.Geteuid() == 0 {
-		return reaper.Step{Op: reaper.KeepOnly, Flags: rootKeeps}
+		return reaper.Step{Op: reaper.KeepOnly, Flags: rootCapabilities}
 	}
 	return reaper.Step{Op: reaper.KeepOnly}
 }

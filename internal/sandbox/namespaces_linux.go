@@ -14,15 +14,15 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
-const inert = unix.MS_NOSUID | unix.MS_NODEV
+const noSuidNoDevices = unix.MS_NOSUID | unix.MS_NODEV
 
-// harmlessDevices are the only ones that commands get. Root could otherwise read and write the disk itself.
+// harmlessDevices lists the only devices that commands get. Root could otherwise read and write the disk itself.
 func harmlessDevices() []string {
 	return []string{"/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/tty"}
 }
 
 func namespaceJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
-	jail := &proc.Jail{Namespaces: identity()}
+	jail := &proc.Jail{Namespaces: idMappings()}
 	jail.Namespaces.Cloneflags = unix.CLONE_NEWUSER | unix.CLONE_NEWNS | unix.CLONE_NEWPID | unix.CLONE_NEWIPC
 	if rs.find("/").access != writable {
 		jail.Steps = []reaper.Step{{Op: reaper.Seal, Path: "/", Flags: unix.AT_RECURSIVE}}
@@ -35,8 +35,9 @@ func namespaceJail(rs rules, privateNetwork bool) (*proc.Jail, error) {
 	return jail, nil
 }
 
-// identity keeps ids as they are: all of them for a root that may map them, else the user's own.
-func identity() syscall.SysProcAttr {
+// idMappings returns the id maps of the user namespace, which keep ids as they are: all of them for a root that may map
+// them, else the user's own.
+func idMappings() syscall.SysProcAttr {
 	uid := os.Geteuid()
 	gid := os.Getegid()
 	if uid == 0 && mayMapAllIDs() {
@@ -72,14 +73,14 @@ func knownIDs(file string) (ranges []syscall.SysProcIDMap) {
 }
 
 func systemMounts() []reaper.Step {
-	procFlags := uint64(inert | unix.MS_NOEXEC)
+	procFlags := uint64(noSuidNoDevices | unix.MS_NOEXEC)
 	if os.Geteuid() == 0 {
 		procFlags |= unix.MS_RDONLY // the kernel's settings ask only for that uid, not for a capability
 	}
 	steps := []reaper.Step{
 		{Op: reaper.Mount, Source: "proc", Path: "/proc", Flags: procFlags},
-		{Op: reaper.Mount, Source: "tmpfs", Path: "/dev", Flags: inert, Data: "mode=755"},
-		{Op: reaper.Mount, Source: "tmpfs", Path: "/dev/shm", Flags: inert, Data: "mode=1777"},
+		{Op: reaper.Mount, Source: "tmpfs", Path: "/dev", Flags: noSuidNoDevices, Data: "mode=755"},
+		{Op: reaper.Mount, Source: "tmpfs", Path: "/dev/shm", Flags: noSuidNoDevices, Data: "mode=1777"},
 		{Op: reaper.Mount, Source: "devpts", Path: "/dev/pts", Flags: unix.MS_NOSUID | unix.MS_NOEXEC, Data: "newinstance,ptmxmode=666,mode=620"},
 		{Op: reaper.Symlink, Source: "pts/ptmx", Path: "/dev/ptmx"},
 		{Op: reaper.Symlink, Source: "/proc/self/fd", Path: "/dev/fd"},
@@ -109,7 +110,7 @@ func ruleMounts(rs rules) []reaper.Step {
 			step.Optional = r.why == whySecret
 		case r.access == noAccess && isDir(r.path):
 			// It stays writable until the mount points of what shows through it are made.
-			step = reaper.Step{Op: reaper.Mount, Source: "tmpfs", Path: r.path, Flags: inert, Data: "mode=755"}
+			step = reaper.Step{Op: reaper.Mount, Source: "tmpfs", Path: r.path, Flags: noSuidNoDevices, Data: "mode=755"}
 			seals = append(seals, reaper.Step{Op: reaper.Seal, Path: r.path})
 		case r.access == noAccess:
 			// A device on a mount that allows none is denied even to root.

@@ -14,8 +14,8 @@ import (
 // privateProxyPort lies above the ports that Linux hands out, and is no service's usual one.
 const privateProxyPort = 61080
 
-// direct lists what clients must not ask the proxy for: the servers that tests start.
-const direct = "localhost,127.0.0.1,::1,0.0.0.0,.localhost"
+// noProxyHosts lists what clients must not ask the proxy for: the servers that tests start.
+const noProxyHosts = "localhost,127.0.0.1,::1,0.0.0.0,.localhost"
 
 func (b *Box) layOutNetwork(l *layout) error {
 	c := b.confiner
@@ -31,7 +31,8 @@ func (b *Box) layOutNetwork(l *layout) error {
 	}
 	b.gate = egress.New(hosts, c.user.Getenv)
 	if c.level.isolates {
-		for l.proxyPort = privateProxyPort; slices.Contains(l.ports, l.proxyPort); {
+		l.proxyPort = privateProxyPort
+		for slices.Contains(l.ports, l.proxyPort) {
 			l.proxyPort++
 		}
 	} else {
@@ -48,7 +49,9 @@ func (b *Box) layOutNetwork(l *layout) error {
 
 // Web returns a way to the hosts that commands may reach, for requests that tenon makes on a model's behalf.
 func (c *Confiner) Web() http.RoundTripper {
-	return egress.NewClient(c.allowedHosts(nil), c.Kind() == Off && c.settings.Network != networkOff || c.settings.Network == networkOn, c.user.Getenv)
+	unconfined := c.Kind() == Off && c.settings.Network != networkOff
+	allHosts := unconfined || c.settings.Network == networkOn
+	return egress.NewClient(c.allowedHosts(nil), allHosts, c.user.Getenv)
 }
 
 func (c *Confiner) allowedHosts(more []string) (hosts []egress.Host) {
@@ -67,7 +70,8 @@ func (c *Confiner) allowedHosts(more []string) (hosts []egress.Host) {
 	return hosts
 }
 
-// announceProxy also sets the variables that outrank a proxy named in a package manager's own settings.
+// announceProxy sets the variables that send programs to the proxy, including those that outrank a proxy named in a
+// package manager's own settings.
 func (b *Box) announceProxy(l *layout) {
 	port := strconv.Itoa(l.proxyPort)
 	l.env = slices.DeleteFunc(l.env, func(entry string) bool {
@@ -77,7 +81,7 @@ func (b *Box) announceProxy(l *layout) {
 	for name := range strings.FieldsSeq("HTTP_PROXY HTTPS_PROXY http_proxy https_proxy npm_config_proxy npm_config_https_proxy YARN_HTTP_PROXY YARN_HTTPS_PROXY CARGO_HTTP_PROXY") {
 		l.setenv(name + "=http://127.0.0.1:" + port)
 	}
-	l.setenv("NO_PROXY="+direct, "no_proxy="+direct, "npm_config_noproxy="+direct)
+	l.setenv("NO_PROXY="+noProxyHosts, "no_proxy="+noProxyHosts, "npm_config_noproxy="+noProxyHosts)
 	b.addJavaOptions(l, "-Dhttp.proxyHost=127.0.0.1 -Dhttp.proxyPort="+port+" -Dhttps.proxyHost=127.0.0.1 -Dhttps.proxyPort="+port+
 		" -Daether.connector.http.useSystemProperties=true")
 }

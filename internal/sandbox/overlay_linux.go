@@ -34,8 +34,8 @@ func prepareOverlay(r rule) error {
 	return err
 }
 
-// probeOverlay tries one for real. Kernels refuse for many reasons, such as a mount below the folder or a temp folder
-// that is an overlay itself.
+// probeOverlay finds out whether an overlay can be laid on dir, by mounting one. Kernels refuse for many reasons, such
+// as a mount below the folder or a temp folder that is an overlay itself.
 func (c *Confiner) probeOverlay(dir string) (err error) {
 	own, err := newFolder(c.user.Getenv("TMPDIR"))
 	if err != nil {

@@ -37,7 +37,7 @@ const (
 	whyCredentials = "holds credentials"
 	whySecret      = "is an ignored env file"
 	whyOwn         = "is tenon's own"
-	whyAsked       = "the setting hide names"
+	whyHideSetting       = "the setting hide names"
 )
 
 func (r rule) denial() string {
@@ -48,7 +48,8 @@ func (r rule) denial() string {
 	return "The sandbox hides " + r.path + ", which " + r.why + "; the user can allow it with " + fix + "."
 }
 
-// rules are read like mounts: the deepest wins, and of two for one path the later. All else is read-only.
+// rules is a list that is read like mounts: the deepest rule wins, and of two for one path the later. All else is
+// read-only.
 type rules []rule
 
 // find returns the rule that decides the access to a clean path. The zero rule is read-only.
@@ -110,7 +111,8 @@ func (rs rules) inOrder() (ordered rules) {
 	for i, r := range sorted {
 		overridden := i+1 < len(sorted) && sorted[i+1].path == r.path
 		// A writable folder keeps its rule even inside another, since a mount point cannot be renamed.
-		needless := r.source == "" && r.access != writable && ordered.find(r.path).access == r.access && !paths.Within("/dev", r.path)
+		needsMount := r.source != "" || r.access == writable || paths.Within("/dev", r.path)
+		needless := !needsMount && ordered.find(r.path).access == r.access
 		if !overridden && !needless && exists(cmp.Or(r.source, r.path)) {
 			ordered = append(ordered, r)
 		}
@@ -153,12 +155,12 @@ func (c *Confiner) hiddenEverywhere() (hidden []rule) {
 		}
 	}
 	for _, path := range c.settings.Hide {
-		hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyAsked})
+		hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyHideSetting})
 	}
 	return hidden
 }
 
-// configFolder is "" unless config.toml has a folder to itself.
+// configFolder returns the folder of config.toml if that is tenon's alone, and otherwise "".
 func (c *Confiner) configFolder() string {
 	if dir := filepath.Dir(c.paths.ConfigFile); filepath.Base(dir) == "tenon" {
 		return dir
@@ -198,10 +200,10 @@ func (c *Confiner) Hides(path string) bool {
 	return c.Kind() != Off && rules(c.hidden()).find(path).access == noAccess && !c.allowsReading(path)
 }
 
-func (c *Confiner) allowsReading(path string) bool { return names(c.settings.AllowRead, path) }
+func (c *Confiner) allowsReading(path string) bool { return leadsTo(c.settings.AllowRead, path) }
 
-// names reports whether one of the paths leads to the resolved one.
-func names(list []string, resolved string) bool {
+// leadsTo reports whether one of the listed paths, with its links followed, is the resolved one.
+func leadsTo(list []string, resolved string) bool {
 	return slices.ContainsFunc(list, func(path string) bool { return resolve(path) == resolved })
 }
 
@@ -209,7 +211,8 @@ func names(list []string, resolved string) bool {
 func (b *Box) areaRules() rules {
 	c, a := b.confiner, b.area
 	rs := rules(slices.Clone(c.hidden()))
-	if c.Kind() != Landlock { // which could hide it only by hiding whatever else appears in the system's temp folder
+	// The folders of other Boxes are hidden. Landlock could do that only by hiding whatever else appears in the system's temp folder.
+	if c.Kind() != Landlock {
 		rs = append(rs, rule{path: filepath.Dir(b.folder.path), access: noAccess, why: whyOwn})
 	}
 	rs.add(writable, c.settings.AllowWrite...)

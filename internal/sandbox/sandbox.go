@@ -129,7 +129,7 @@ func (c *Confiner) readEnvFile() error {
 
 func (c *Confiner) chooseLevel() error {
 	candidates := levels()
-	reasons := []string(nil)
+	var reasons []string
 	if first := c.user.Getenv(LevelVariable); first != "" {
 		at := slices.IndexFunc(candidates, func(l level) bool { return l.kind == first })
 		if first == "none" {

@@ -79,7 +79,10 @@ func seatbeltProfile(l *layout, network string, sockets []string) string {
 func pinnedFolders(rs rules) (pinned []string) {
 	seen := map[string]bool{}
 	for _, r := range rs {
-		for dir := path.Dir(r.path); r.access != writable && dir != "/" && !seen[dir] && rs.find(dir).access == writable; dir = path.Dir(dir) {
+		if r.access == writable {
+			continue
+		}
+		for dir := path.Dir(r.path); dir != "/" && !seen[dir] && rs.find(dir).access == writable; dir = path.Dir(dir) {
 			seen[dir] = true
 			pinned = append(pinned, dir)
 		}

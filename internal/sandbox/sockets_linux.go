@@ -51,7 +51,9 @@ func hostListens(port int) bool {
 	for _, file := range []string{"/proc/net/tcp", "/proc/net/tcp6"} {
 		table, _ := os.ReadFile(file)
 		for line := range strings.Lines(string(table)) {
-			if f := strings.Fields(line); len(f) > state && f[state] == listening && strings.HasSuffix(f[local], fmt.Sprintf(":%04X", port)) {
+			fields := strings.Fields(line)
+			isListening := len(fields) > state && fields[state] == listening
+			if isListening && strings.HasSuffix(fields[local], fmt.Sprintf(":%04X", port)) {
 				return true
 			}
 		}

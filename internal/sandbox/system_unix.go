@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+// isPrivate reports whether a folder belongs to this user and is closed to all others.
 func isPrivate(info fs.FileInfo) bool {
 	return int(info.Sys().(*syscall.Stat_t).Uid) == os.Geteuid() && info.Mode().Perm()&0o077 == 0
 }

@@ -2,7 +2,7 @@ package sandbox
 
 import "io/fs"
 
-// isPrivate holds because each user of Windows has a temp folder of their own.
+// isPrivate reports true, because each user of Windows has a temp folder of their own.
 func isPrivate(fs.FileInfo) bool { return true }
 
 func userMayWrite(string) bool { return false }

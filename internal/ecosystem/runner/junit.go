@@ -37,7 +37,8 @@ type junitReader struct {
 func (r *Results) ReadJUnit(in io.Reader, dir, fallback string) {
 	j := &junitReader{Results: r, namer: r.Namer(), dir: dir, fallback: fallback, files: map[string]string{}}
 	decoder := NewXMLDecoder(in)
-	for isReport := false; ; {
+	isReport := false
+	for {
 		token, err := decoder.Token()
 		if err != nil {
 			if len(j.suites) > 0 {
@@ -63,7 +64,7 @@ func (r *Results) ReadJUnit(in io.Reader, dir, fallback string) {
 	}
 }
 
-// NewXMLDecoder is lenient, and reads the one-byte encodings that Java tools declare.
+// NewXMLDecoder returns a decoder that is lenient, and that reads the one-byte encodings which Java tools declare.
 func NewXMLDecoder(in io.Reader) *xml.Decoder {
 	decoder := xml.NewDecoder(withoutControls{in})
 	decoder.Strict = false
@@ -94,10 +95,14 @@ func (j *junitReader) open(element xml.StartElement) {
 		j.current = &described
 		j.inMessage = false
 	case j.current == nil:
+		// The remaining elements mean something only inside a test case.
 	case name == "failure" || name == "error":
-		j.current.status, j.current.output, j.inMessage = Failed, attr("message")+"\n", true
+		j.current.status = Failed
+		j.current.output = attr("message") + "\n"
+		j.inMessage = true
 	case name == "skipped" && j.current.status != Failed:
-		j.current.status, j.current.output = Skipped, attr("message")
+		j.current.status = Skipped
+		j.current.output = attr("message")
 	}
 }
 

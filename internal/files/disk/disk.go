@@ -15,32 +15,32 @@ import (
 	"time"
 )
 
-// ErrFull means that work must wait until someone makes room.
+// ErrFull means that work must wait until someone frees some space.
 var ErrFull = errors.New("the disk is full")
 
-// leastRoom is more than a failed write usually gives back as it is cleared up.
-const leastRoom = 1 << 20
+// probeSize is how much a check tries to write. It is more than a failed write usually gives back as it is cleared up.
+const probeSize = 1 << 20
 
-// aftermath is how long a disk counts as full once it was found so. A failure may be reported after space has come back.
-const aftermath = 5 * time.Second
+// staysFullFor is how long a disk counts as full once it was found so. A failure may be reported after space has come back.
+const staysFullFor = 5 * time.Second
 
-type finding struct {
+type fullReport struct {
 	err error
 	at  time.Time
 }
 
-var lastFull atomic.Pointer[finding]
+var lastFull atomic.Pointer[fullReport]
 
-// Room returns ErrFull if one of the folders has no space, inodes or quota left, or if some folder had none a moment ago.
+// CheckSpace returns ErrFull if one of the folders has no space, inodes or quota left, or if some folder had none a moment ago.
 // Any other obstacle is not its concern.
-func Room(dirs ...string) error {
+func CheckSpace(dirs ...string) error {
 	for _, dir := range dirs {
 		if dir != "" && isFull(tryWriting(dir)) {
-			lastFull.Store(&finding{fmt.Errorf("%w: there is no room in %s; free some space", ErrFull, dir), time.Now()})
+			lastFull.Store(&fullReport{fmt.Errorf("%w: there is no room in %s; free some space", ErrFull, dir), time.Now()})
 			break
 		}
 	}
-	if last := lastFull.Load(); last != nil && time.Since(last.at) < aftermath {
+	if last := lastFull.Load(); last != nil && time.Since(last.at) < staysFullFor {
 		return last.err
 	}
 	return nil
@@ -55,7 +55,7 @@ func tryWriting(dir string) error {
 	if os.Remove(f.Name()) != nil {
 		defer os.Remove(f.Name())
 	}
-	_, err = io.CopyN(f, rand.NewChaCha8([32]byte{}), leastRoom) // zeros may be compressed to nothing
+	_, err = io.CopyN(f, rand.NewChaCha8([32]byte{}), probeSize) // zeros may be compressed to nothing
 	return errors.Join(err, f.Close())
 }
 

@@ -42,7 +42,7 @@ func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
 		return nil, err
 	}
 	c := &contents{tree: tree, files: files}
-	c.survey()
+	c.index()
 	outside, err := p.surroundings(ctx, c)
 	if err != nil {
 		return nil, err
@@ -56,7 +56,8 @@ func (p *Pool) contentsOf(ctx context.Context, tree string) (*contents, error) {
 	return c, nil
 }
 
-func (c *contents) survey() {
+// index fills in paths and builds from the files.
+func (c *contents) index() {
 	c.builds = map[string]bool{}
 	c.paths = make(map[string]bool, len(c.files))
 	for _, f := range c.files {
@@ -64,9 +65,9 @@ func (c *contents) survey() {
 		dir, base := path.Split(f.Path)
 		for _, footprint := range ecosystem.Footprints() {
 			for _, folder := range footprint.KeptBuilds[base] {
-				folder, barred := strings.CutPrefix(folder, "!")
+				folder, isExcluded := strings.CutPrefix(folder, "!")
 				if kept, known := c.builds[dir+folder]; kept || !known {
-					c.builds[dir+folder] = !barred
+					c.builds[dir+folder] = !isExcluded
 				}
 			}
 		}
@@ -75,6 +76,7 @@ func (c *contents) survey() {
 
 func (c *contents) has(name string) bool { return c.paths[name] }
 
+// surroundings finds the paths outside the project that a tree's manifests and links name.
 func (p *Pool) surroundings(ctx context.Context, c *contents) (s deps.Surroundings, err error) {
 	var view fs.FS
 	for _, f := range c.files {

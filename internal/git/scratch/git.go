@@ -17,6 +17,7 @@ import (
 // made anew for each lease. tenon runs git only on the user's own git directory, with the copy's index and objects, so no
 // filter, hook or setting that a command could have written is ever obeyed outside the sandbox.
 
+// addRepository gives the copy a .git, if the workspace is a repository.
 func (l *lease) addRepository(ctx context.Context, c *Copy) error {
 	repo, found := gitview.Find(l.pool.ws.Root)
 	if !found || !l.pool.ws.IsRepo {

@@ -31,9 +31,7 @@ func (c *Copy) Harvest(into string, generated bool) (Layer, error) {
 	l := c.lease
 	layer := Layer{Folder: into, MadeAt: l.root}
 	layer.Paths = slices.DeleteFunc(l.added("."), func(name string) bool {
-		kind := ecosystem.KindOf(os.DirFS(l.folder), name)
-		isWanted := generated || path.Base(name)[0] == '.' && !workspace.LooksSecret(name)
-		return slices.Contains(l.lentFiles, name) || kind != install.Packages && (kind != install.Plain || !isWanted)
+		return !l.isWorthHarvesting(name, generated)
 	})
 	for _, name := range layer.Paths {
 		target := filepath.Join(into, filepath.FromSlash(name))
@@ -47,6 +45,19 @@ func (c *Copy) Harvest(into string, generated bool) (Layer, error) {
 	return layer, nil
 }
 
+// isWorthHarvesting reports whether Harvest takes a path that commands have added.
+func (l *lease) isWorthHarvesting(name string, generated bool) bool {
+	if slices.Contains(l.lentFiles, name) {
+		return false
+	}
+	kind := ecosystem.KindOf(os.DirFS(l.folder), name)
+	if kind != install.Plain {
+		return kind == install.Packages
+	}
+	isHidden := path.Base(name)[0] == '.'
+	return generated || (isHidden && !workspace.LooksSecret(name))
+}
+
 // added returns the topmost paths below dir that the lease did not write, and the ignored files that were written over.
 func (l *lease) added(dir string) (paths []string) {
 	found, _ := deps.ListFolder(filepath.Join(l.folder, filepath.FromSlash(dir))) // a folder that was removed holds nothing
@@ -55,11 +66,13 @@ func (l *lease) added(dir string) (paths []string) {
 		inSlot := l.contents.top + "/" + name
 		switch it := l.mirror.named[inSlot]; {
 		case name == ".git", l.contents.has(name):
+			// It belongs to the tree.
 		case slices.Contains(l.order.Seeds, name):
 			paths = append(paths, name)
 		case it != nil && info.IsDir():
 			paths = append(paths, l.added(name)...)
 		case it != nil && l.slot.ledger.lines[inSlot].stamp == stamp.Of(info):
+			// The lease wrote it, and it is unchanged.
 		default:
 			paths = append(paths, name)
 		}

@@ -15,25 +15,28 @@ type layered struct {
 	overlays map[string]string
 }
 
-// holder returns the file system that has a path, and its name there.
-func (l layered) holder(name string) (fs.FS, string) {
+// locate returns the file system that has a path, and its name there.
+func (l layered) locate(name string) (fs.FS, string) {
 	for _, above := range install.Upwards(name) {
-		if source := l.overlays[above]; source != "" && name == above {
-			return os.DirFS(source), "."
-		} else if source != "" {
-			return os.DirFS(source), strings.TrimPrefix(name, above+"/")
+		source := l.overlays[above]
+		if source == "" {
+			continue
 		}
+		if name == above {
+			return os.DirFS(source), "."
+		}
+		return os.DirFS(source), strings.TrimPrefix(name, above+"/")
 	}
 	return l.own, name
 }
 
 func (l layered) Open(name string) (fs.File, error) {
-	files, name := l.holder(name)
+	files, name := l.locate(name)
 	return files.Open(name)
 }
 
-func (l layered) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.holder(name)) }
+func (l layered) Stat(name string) (fs.FileInfo, error) { return fs.Stat(l.locate(name)) }
 
-func (l layered) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(l.holder(name)) }
+func (l layered) Lstat(name string) (fs.FileInfo, error) { return fs.Lstat(l.locate(name)) }
 
-func (l layered) ReadLink(name string) (string, error) { return fs.ReadLink(l.holder(name)) }
+func (l layered) ReadLink(name string) (string, error) { return fs.ReadLink(l.locate(name)) }

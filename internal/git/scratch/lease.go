@@ -31,8 +31,8 @@ type lease struct {
 	lentFiles []string
 }
 
-func newLease(p *Pool, s *slot, held *contents, order Order) *lease {
-	l := &lease{pool: p, slot: s, contents: held, order: order, folder: s.inFiles(held.top), overlays: map[string]string{}}
+func newLease(p *Pool, s *slot, wanted *contents, order Order) *lease {
+	l := &lease{pool: p, slot: s, contents: wanted, order: order, folder: s.inFiles(wanted.top), overlays: map[string]string{}}
 	l.root = l.folder
 	if order.Stock.Mounts && !order.InSlot {
 		l.root = p.origin
@@ -66,9 +66,10 @@ func (l *lease) fill(ctx context.Context) (*Copy, error) {
 	return c, l.addEnv(c)
 }
 
-// plan lists what the slot must hold. Of two with one path, the first stays.
+// plan tells the mirror what the slot must contain. Of two things with one path, the first stays.
 func (l *lease) plan() error {
-	c, stock := l.contents, l.order.Stock
+	c := l.contents
+	stock := l.order.Stock
 	l.mirror = newMirror(l.slot, c)
 	l.mirror.wantEntries("", c.around...)
 	l.mirror.wantTree(c.top, c.files)
@@ -76,20 +77,23 @@ func (l *lease) plan() error {
 		return err
 	}
 	for _, layer := range l.order.Layers {
-		if err := l.wantShown(layer.Paths, layer.Folder, layer.MadeAt); err != nil {
+		if err := l.wantMountedOrCloned(layer.Paths, layer.Folder, layer.MadeAt); err != nil {
 			return err
 		}
 	}
-	l.mirror.wantTree(c.top, slices.DeleteFunc(slices.Clone(stock.Saved), func(f workspace.File) bool { return l.withholds(f.Path) }))
-	return l.wantShown(slices.DeleteFunc(slices.Concat(stock.Packages, stock.Data, stock.Files), l.withholds), l.pool.origin)
+	saved := slices.DeleteFunc(slices.Clone(stock.Saved), func(f workspace.File) bool { return l.leavesOut(f.Path) })
+	l.mirror.wantTree(c.top, saved)
+	fromCheckout := slices.DeleteFunc(slices.Concat(stock.Packages, stock.Data, stock.Files), l.leavesOut)
+	return l.wantMountedOrCloned(fromCheckout, l.pool.origin)
 }
 
-func (l *lease) withholds(name string) bool {
+// leavesOut reports whether a path of the Stock must stay out of the copy.
+func (l *lease) leavesOut(name string) bool {
 	return slices.Contains(l.order.Without, name) || slices.Contains(l.order.Stock.Tainted, name)
 }
 
-// wantShown mounts the folders among the paths where it can, and clones the rest.
-func (l *lease) wantShown(paths []string, from ...string) error {
+// wantMountedOrCloned mounts the folders among the paths where it can, and clones the rest.
+func (l *lease) wantMountedOrCloned(paths []string, from ...string) error {
 	var clones []string
 	for _, name := range paths {
 		source := filepath.Join(from[0], filepath.FromSlash(name))
@@ -97,6 +101,7 @@ func (l *lease) wantShown(paths []string, from ...string) error {
 		info, err := os.Lstat(source)
 		switch {
 		case err != nil, l.mirror.named[inSlot] != nil, l.isOverlaid(name):
+			// It is gone, or its place is taken.
 		case info.IsDir() && l.order.Stock.Mounts:
 			l.mirror.wantEntries(l.contents.top, append(deps.Parents(name), deps.Entry{Path: name})...)
 			if l.mirror.named[inSlot] != nil {
@@ -119,6 +124,8 @@ func (l *lease) wantClones(paths []string, from ...string) error {
 	return err
 }
 
+// write brings the slot's files in line with the plan. The ledger is absent meanwhile, so that a slot which a killed
+// process left half written is not trusted.
 func (l *lease) write(ctx context.Context) error {
 	m := l.mirror
 	if err := m.prune(ctx, ""); err != nil {
@@ -168,7 +175,7 @@ func (l *lease) addEnv(c *Copy) (err error) {
 	c.Env = &install.Env{User: os.Environ()}
 	c.Env.SetAll(deps.Move{From: originals, To: l.root}.Env())
 	ecosystem.Enter(install.Copy{
-		Root: l.root, Files: c.Files, Dir: l.order.Dir, Originals: originals, Packages: slices.DeleteFunc(slices.Clone(l.order.Stock.Packages), l.withholds),
+		Root: l.root, Files: c.Files, Dir: l.order.Dir, Originals: originals, Packages: slices.DeleteFunc(slices.Clone(l.order.Stock.Packages), l.leavesOut),
 		Hook: func(folder, name, text string) string {
 			dir := l.slot.lent(folder)
 			err = errors.Join(err, os.MkdirAll(dir, 0o755), os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))

@@ -25,8 +25,9 @@ type line struct {
 	stamp stamp.Stamp
 }
 
-// likeness counts the wanted files that the slot has already.
-func (l ledger) likeness(wanted *contents) (same int) {
+// countMatching counts the wanted files that the slot has already. The very same tree scores one more than any other
+// can.
+func (l ledger) countMatching(wanted *contents) (same int) {
 	if l.tree == wanted.tree {
 		return len(wanted.files) + 1
 	}
@@ -41,7 +42,9 @@ func (l ledger) likeness(wanted *contents) (same int) {
 func (l ledger) write(file string) error {
 	data := appendText(appendText(nil, ledgerVersion), l.tree)
 	for name, line := range l.lines {
-		data = line.stamp.AppendTo(appendText(appendText(data, name), line.key))
+		data = appendText(data, name)
+		data = appendText(data, line.key)
+		data = line.stamp.AppendTo(data)
 	}
 	return os.WriteFile(file, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), 0o600)
 }

@@ -41,6 +41,8 @@ type item struct {
 	present bool
 }
 
+func (it *item) isFolder() bool { return it.key == "" }
+
 func newMirror(s *slot, c *contents) *mirror {
 	m := &mirror{slot: s, named: make(map[string]*item, len(c.files)), builds: map[string]bool{}}
 	for name, kept := range c.builds {
@@ -51,6 +53,7 @@ func newMirror(s *slot, c *contents) *mirror {
 
 func treeKey(f workspace.File) string { return "G" + f.Mode + f.ID }
 
+// entryKey returns text that changes whenever an entry's content does, or "" for a folder.
 func entryKey(e deps.Entry) string {
 	switch e.Kind {
 	case deps.Dir:
@@ -72,10 +75,10 @@ func (m *mirror) add(it *item) {
 	m.named[it.name] = it
 }
 
-// wantFolder reports whether the folder can be had, which it cannot if a file or a link has its place or one above it.
+// wantFolder adds a folder and those above it. It reports false if a file or a link has the place of one.
 func (m *mirror) wantFolder(name string) bool {
 	if it := m.named[name]; it != nil || name == "." {
-		return it == nil || it.key == ""
+		return it == nil || it.isFolder()
 	}
 	if !m.wantFolder(path.Dir(name)) {
 		return false
@@ -98,7 +101,9 @@ func (m *mirror) wantEntries(dir string, entries ...deps.Entry) {
 	for _, e := range entries {
 		e.Path = path.Join(dir, e.Path)
 		folder := path.Dir(e.Path)
-		if parent := m.named[folder]; m.named[e.Path] == nil && (folder == "." || parent != nil && parent.key == "") {
+		parent := m.named[folder]
+		hasFolder := folder == "." || (parent != nil && parent.isFolder())
+		if hasFolder && m.named[e.Path] == nil {
 			m.add(&item{name: e.Path, entry: e, key: entryKey(e)})
 		}
 	}
@@ -116,9 +121,9 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 	for _, info := range found {
 		name := path.Join(dir, info.Name())
 		switch it := m.named[name]; {
-		case it != nil && it.key == "" && info.IsDir():
+		case it != nil && it.isFolder() && info.IsDir():
 			it.present = true
-			if err = m.reopen(name, info.Mode()); err == nil {
+			if err = m.resetFolderMode(name, info.Mode()); err == nil {
 				err = m.prune(ctx, name)
 			}
 		case it != nil && m.slot.ledger.lines[name] == line{it.key, stamp.Of(info)}:
@@ -135,9 +140,10 @@ func (m *mirror) prune(ctx context.Context, dir string) error {
 	return nil
 }
 
+// keepBuild leaves a folder of build output in place, but removes the parts of it that must not outlast a lease.
 func (m *mirror) keepBuild(name string, mode fs.FileMode) error {
 	m.keptBuild = true
-	err := m.reopen(name, mode)
+	err := m.resetFolderMode(name, mode)
 	for part, kept := range m.builds {
 		if !kept && path.Dir(part) == name {
 			err = errors.Join(err, deps.RemoveAll(m.slot.inFiles(part)))
@@ -146,8 +152,8 @@ func (m *mirror) keepBuild(name string, mode fs.FileMode) error {
 	return err
 }
 
-// reopen undoes a change to a folder's mode.
-func (m *mirror) reopen(name string, mode fs.FileMode) error {
+// resetFolderMode undoes a change to a folder's mode.
+func (m *mirror) resetFolderMode(name string, mode fs.FileMode) error {
 	if mode == fs.ModeDir|0o755 || runtime.GOOS == "windows" {
 		return nil
 	}
@@ -171,7 +177,7 @@ func (m *mirror) write(ctx context.Context, items []*item, export func([]workspa
 		switch {
 		case it.file != nil:
 			files = append(files, *it.file)
-		case it.key != "":
+		case !it.isFolder():
 			entries = append(entries, it.entry)
 		default:
 			if err := os.Mkdir(m.slot.inFiles(it.name), 0o755); err != nil {
@@ -199,7 +205,7 @@ func (m *mirror) record(tree string) error {
 	l := ledger{tree: tree, lines: make(map[string]line, len(m.items))}
 	for _, it := range m.items {
 		switch {
-		case it.key == "":
+		case it.isFolder():
 		case it.present:
 			l.lines[it.name] = m.slot.ledger.lines[it.name]
 		default:

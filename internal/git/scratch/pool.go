@@ -131,15 +131,15 @@ func (p *Pool) Lease(ctx context.Context, order Order) (*Copy, error) {
 }
 
 func (p *Pool) lease(ctx context.Context, order Order) (*Copy, error) {
-	held, err := p.contentsOf(ctx, order.Tree)
+	wanted, err := p.contentsOf(ctx, order.Tree)
 	if err != nil {
 		return nil, err
 	}
-	s, err := takeSlot(p.dir, order.Purpose, held)
+	s, err := takeSlot(p.dir, order.Purpose, wanted)
 	if err != nil {
 		return nil, err
 	}
-	c, err := newLease(p, s, held, order).fill(ctx)
+	c, err := newLease(p, s, wanted, order).fill(ctx)
 	if err != nil {
 		s.release()
 	}

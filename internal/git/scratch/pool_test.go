@@ -310,7 +310,7 @@ func TestADamagedLedgerCostsOnlyTime(t *testing.T) {
 
 func TestSweepRemovesOnlyIdleCopies(t *testing.T) {
 	p := open(t, pt.Repo(t, pt.Files{"a": strings.Repeat("x", 5000)}))
-	held, idle := p.lease(nil), p.lease(nil)
+	busy, idle := p.lease(nil), p.lease(nil)
 	idle.Release()
 	for _, step := range []struct {
 		unusedFor           time.Duration
@@ -322,6 +322,6 @@ func TestSweepRemovesOnlyIdleCopies(t *testing.T) {
 			t.Errorf("%+v: freed %d, and the copy gives %v", step, freed, err)
 		}
 	}
-	pt.Sh(t, held.Folder, "test -s a")
+	pt.Sh(t, busy.Folder, "test -s a")
 	pt.Sh(t, p.lease(nil).Folder, "test -s a")
 }

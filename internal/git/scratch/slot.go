@@ -26,6 +26,7 @@ const (
 	purposeChars = "abcdefghijklmnopqrstuvwxyz"
 )
 
+// slot is a folder that keeps a copy from one lease to the next. Whoever has the value has its lock.
 type slot struct {
 	dir    string
 	lock   *flock.Flock
@@ -64,8 +65,8 @@ func takeSlot(pool, purpose string, wanted *contents) (*slot, error) {
 	return s, nil
 }
 
-// nearestFree holds the purpose's own lock while it looks, or the slots that it locks in passing would look taken to
-// another lease, which would start a cold one.
+// nearestFree locks the free slot that already has the most of wanted. It takes the purpose's own lock while it looks,
+// or the slots that it locks in passing would look taken to another lease, which would then start an empty one.
 func nearestFree(prefix string, wanted *contents) (best *slot, err error) {
 	choosing := flock.New(prefix + ".choosing")
 	if err := choosing.Lock(); err != nil {
@@ -85,19 +86,23 @@ func nearestFree(prefix string, wanted *contents) (best *slot, err error) {
 		if s == nil {
 			continue
 		}
-		if score := s.ledger.likeness(wanted); score > bestScore {
-			best, s, bestScore = s, best, score
-		}
-		if s != nil {
+		score := s.ledger.countMatching(wanted)
+		if score <= bestScore {
 			s.release()
+			continue
 		}
+		if best != nil {
+			best.release()
+		}
+		best = s
+		bestScore = score
 		if best.ledger.tree == wanted.tree {
 			return best, nil
 		}
 	}
 }
 
-// trySlot returns nil if the slot is in use.
+// trySlot locks a slot and reads its ledger. It returns nil if the slot is in use.
 func trySlot(dir string) (*slot, error) {
 	lock := flock.New(dir + lockSuffix)
 	if locked, err := lock.TryLock(); !locked {
@@ -106,7 +111,8 @@ func trySlot(dir string) (*slot, error) {
 	return &slot{dir: dir, lock: lock, ledger: readLedger(filepath.Join(dir, ledgerFile))}, nil
 }
 
-// makeRealFolder returns dir as programs that run below it will see it.
+// makeRealFolder makes a folder if need be, and returns its absolute path with links resolved, as programs that run
+// below it will see it.
 func makeRealFolder(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {
@@ -149,7 +155,7 @@ func Sweep(stateDir string, unusedFor time.Duration, dryRun bool) (freedBytes in
 	locks, _ := fs.Glob(os.DirFS(pools), "*/*"+lockSuffix)
 	for _, lock := range locks {
 		freed, sweepErr := sweepSlot(filepath.Join(pools, strings.TrimSuffix(lock, lockSuffix)), unusedFor, dryRun)
-		freedBytes = freedBytes + freed
+		freedBytes += freed
 		err = errors.Join(err, sweepErr)
 	}
 	return freedBytes, err

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/git"
 )
 
-// ErrNoRevision is returned wrapped in a message that says how to get the revision.
+// ErrNoRevision means that the repository lacks a commit. It is returned wrapped in a message that says how to get it.
 var ErrNoRevision = errors.New("no such revision")
 
 const deepenAdvice = `This clone is shallow; fetch its history with "git fetch --unshallow"`
@@ -58,9 +58,11 @@ func (w *Workspace) defaultBranch(ctx context.Context) ([]string, error) {
 		target, mark, _ := strings.Cut(rest, " ")
 		switch {
 		case target != "" && ref == "refs/remotes/origin/HEAD":
-			ref, names = target, slices.Insert(names, 0, branchOf(target))
+			ref = target
+			names = slices.Insert(names, 0, branchOf(target)) // origin's default comes before any other remote's
 		case target != "":
-			ref, names = target, append(names, branchOf(target))
+			ref = target
+			names = append(names, branchOf(target))
 		case strings.HasPrefix(mark, "*"):
 			current = branchOf(ref)
 		}
@@ -70,7 +72,8 @@ func (w *Workspace) defaultBranch(ctx context.Context) ([]string, error) {
 		if name == current {
 			break
 		}
-		if found := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return branchOf(ref) != name }); len(found) > 0 {
+		found := slices.DeleteFunc(slices.Clone(refs), func(ref string) bool { return branchOf(ref) != name })
+		if len(found) > 0 {
 			return found, err
 		}
 	}
@@ -89,7 +92,7 @@ func branchOf(ref string) string {
 	return shortRef(ref)
 }
 
-// findCommit returns "" if the repository at top has no such commit.
+// findCommit returns the id of the commit that rev names in the repository at top, or "" if there is none.
 func findCommit(ctx context.Context, top, rev string) (string, error) {
 	if strings.HasPrefix(rev, "-") || strings.HasPrefix(rev, "^") {
 		return "", nil

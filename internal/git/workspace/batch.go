@@ -25,8 +25,9 @@ func (b *batch) blob(data []byte) (objectID, error) {
 	return id, b.add(id, kindBlob, data)
 }
 
-// largeBlob hashes first, since that is far cheaper than compressing what the store already has. The file may change
-// between the two passes, so the object is named by the second.
+// largeBlob stores content that is too large to keep in memory. It hashes first, since that is far cheaper than
+// compressing what the store already has. The file may change between the two passes, so the object is named by the
+// second.
 func (b *batch) largeBlob(content io.ReaderAt, size int64) (objectID, error) {
 	s := b.store
 	id, err := streamBlob(s.format, io.Discard, content, size)
@@ -50,23 +51,23 @@ func (b *batch) add(id objectID, kind objectKind, data []byte) error {
 		return nil
 	}
 	size := int64(len(data))
-	switch n := b.claim(id); {
-	case n == 0:
+	switch rank := b.register(id); {
+	case rank == 0:
 		return nil
-	case n <= looseLimit:
+	case rank <= looseLimit:
 		return b.store.writeFile(b.store.loosePath(id), func(w io.Writer) error {
-			return deflate(w, kind, size, writing(objectHeader(kind, size), data))
+			return deflate(w, kind, size, writeParts(objectHeader(kind, size), data))
 		})
 	}
 	packed := bytes.NewBuffer(appendPackHeader(make([]byte, 0, size+32), kind, size))
-	if err := deflate(packed, kind, size, writing(data)); err != nil {
+	if err := deflate(packed, kind, size, writeParts(data)); err != nil {
 		return err
 	}
 	return b.addPacked(id, packed.Bytes())
 }
 
-// claim returns id's rank among the batch's objects, from 1, or 0 if it is already one of them.
-func (b *batch) claim(id objectID) int {
+// register adds id to the batch's objects and returns how many there are then, or 0 if it was one of them already.
+func (b *batch) register(id objectID) int {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if _, seen := b.seen[id]; seen {

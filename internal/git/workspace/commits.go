@@ -12,7 +12,7 @@ import (
 // MaxCommits is the most that Commits lists.
 const MaxCommits = 1000
 
-// Revision is a commit. Parent is its first, and is empty for the first of a history.
+// Revision describes a commit. Parent is the id of its first parent, or "" if it has none.
 type Revision struct{ ID, Parent, Subject string }
 
 // Commits lists, oldest first, the commits of a range such as "v1.2..HEAD" along first parents. Revisions that are

@@ -44,6 +44,7 @@ func (w *Workspace) Compose(ctx context.Context, tree string, edits []Edit) (str
 	return s.hex(result), nil
 }
 
+// edited returns the node that an edit puts at its path, and stores the edit's content if it has any.
 func (b *batch) edited(find *finder, tree objectID, edit Edit) (node, error) {
 	if err := checkPath(edit.Path); err != nil {
 		return node{}, err
@@ -86,15 +87,16 @@ func (b *batch) graft(ctx context.Context, tree objectID, nodes map[string]node)
 	return empty, b.add(empty, kindTree, nil)
 }
 
-// graftFolder takes paths from the folder. The empty path speaks of the folder itself, should it end up empty.
+// graftFolder is graft for one folder, with paths from that folder. It returns the zero node for a folder that ends up
+// empty, unless nodes has an entry for the path "", which stands for the folder itself.
 func (b *batch) graftFolder(ctx context.Context, id objectID, nodes map[string]node) (node, error) {
 	entries, err := b.store.readTree(id)
 	if err != nil {
 		return node{}, err
 	}
-	held := make(map[string]node, len(entries))
+	byName := make(map[string]node, len(entries))
 	for _, e := range entries {
-		held[e.name] = e.node
+		byName[e.name] = e.node
 	}
 	below := map[string]map[string]node{}
 	for path, n := range nodes {
@@ -105,36 +107,36 @@ func (b *batch) graftFolder(ctx context.Context, id objectID, nodes map[string]n
 		case deeper:
 			below[name][rest] = n
 		case name != "":
-			put(held, name, name+"/", n)
+			setEntry(byName, name, name+"/", n)
 		}
 	}
 	for name, nodes := range below {
-		sub, err := b.graftFolder(ctx, held[name+"/"].id, nodes)
+		sub, err := b.graftFolder(ctx, byName[name+"/"].id, nodes)
 		if err != nil {
 			return node{}, err
 		}
-		put(held, name+"/", name, sub)
+		setEntry(byName, name+"/", name, sub)
 	}
-	if len(held) == 0 && nodes[""].mode == 0 {
+	if len(byName) == 0 && nodes[""].mode == 0 {
 		return node{}, ctx.Err()
 	}
-	return b.folder(held)
+	return b.folder(byName)
 }
 
-// put sets or removes name. Setting it displaces rival, the same name as the other of file and folder.
-func put(held map[string]node, name, rival string, n node) {
+// setEntry sets or removes name. Setting it displaces rival, the same name as the other of file and folder.
+func setEntry(byName map[string]node, name, rival string, n node) {
 	if n.mode == 0 {
-		delete(held, name)
+		delete(byName, name)
 		return
 	}
-	delete(held, rival)
-	held[name] = n
+	delete(byName, rival)
+	byName[name] = n
 }
 
-func (b *batch) folder(held map[string]node) (node, error) {
+func (b *batch) folder(byName map[string]node) (node, error) {
 	var data []byte
-	for _, name := range slices.Sorted(maps.Keys(held)) {
-		data = treeEntry{name, held[name]}.appendTo(data, b.store.format.Size())
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		data = treeEntry{name, byName[name]}.appendTo(data, b.store.format.Size())
 	}
 	id := hashObject(b.store.format, kindTree, data)
 	return node{modeFolder, id}, b.add(id, kindTree, data)

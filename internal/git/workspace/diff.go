@@ -58,6 +58,7 @@ func (w *Workspace) markTracked(changes []event.Change) {
 	}
 }
 
+// side writes a node as one side of an event.Change: "MODE:OBJECT-ID", or "" for no file.
 func (s *store) side(n node) string {
 	if n.mode == 0 {
 		return ""
@@ -76,7 +77,7 @@ func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) 
 	}
 	var out strings.Builder
 	args := []string{"diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--"}
-	for _, some := range commandLines(paths) {
+	for _, some := range splitForCommandLine(paths) {
 		if err := storeGit(w.recorder.store.dir).Stream(ctx, &out, slices.Concat(args, some)...); err != nil {
 			return "", fmt.Errorf("compare snapshots: %w", err)
 		}
@@ -84,13 +85,14 @@ func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) 
 	return out.String(), nil
 }
 
-// commandLines splits paths into one or more groups that each fit on a command line on every system.
-func commandLines(paths []string) [][]string {
-	const room = 24 << 10
-	groups, used := [][]string{nil}, 0
+// splitForCommandLine splits paths into one or more groups that each fit on a command line on every system.
+func splitForCommandLine(paths []string) [][]string {
+	const limit = 24 << 10
+	groups := [][]string{nil}
+	used := 0
 	for _, path := range paths {
 		used += len(path) + 3
-		if used > room {
+		if used > limit {
 			groups = append(groups, nil)
 			used = len(path)
 		}
@@ -165,7 +167,7 @@ func storeFolder(stateDir, store string) (string, error) {
 	return dir, nil
 }
 
-// checkTreeIDs keeps anything that git would read as an option or a revision off its command line.
+// checkTreeIDs refuses ids that are not hexadecimal, which git could read as options or revisions.
 func checkTreeIDs(ids ...string) error {
 	for _, id := range ids {
 		if !isHex(id) {

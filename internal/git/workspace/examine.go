@@ -44,7 +44,9 @@ func (r *recorder) examine(file plannedFile, sink blobSink) (now record, linked 
 	now.mode = gitMode(info.Mode())
 	now.stamp = stamp.Of(info)
 	linked = stamp.HasOtherLinks(info)
-	if before := file.entry.record; !file.written && before.stamp == now.stamp && before.mode == now.mode {
+	before := file.entry.record
+	unchanged := before.stamp == now.stamp && before.mode == now.mode
+	if unchanged && !file.written {
 		return before, linked, nil
 	}
 	now.id, err = readBlob(path, info, sink)
@@ -82,7 +84,7 @@ func readBlob(path string, info fs.FileInfo, sink blobSink) (objectID, error) {
 	}
 	f, err := os.OpenFile(path, stamp.OpenFlags, 0)
 	if err != nil {
-		return blobAfterFault(path, sink, err)
+		return blobAfterReadError(path, sink, err)
 	}
 	defer f.Close()
 	if info.Size() > streamAbove {
@@ -94,14 +96,14 @@ func readBlob(path string, info fs.FileInfo, sink blobSink) (objectID, error) {
 	}
 	data := bytes.NewBuffer(make([]byte, 0, info.Size()+bytes.MinRead))
 	if _, err := data.ReadFrom(io.LimitReader(f, info.Size())); err != nil {
-		return blobAfterFault(path, sink, err)
+		return blobAfterReadError(path, sink, err)
 	}
 	return sink.blob(data.Bytes())
 }
 
-// blobAfterFault decides what a failure to open or read a file means. Only running out of file descriptors fails the
+// blobAfterReadError decides what a failure to open or read a file means. Only running out of file descriptors fails the
 // snapshot, because that says nothing about the file.
-func blobAfterFault(path string, sink blobSink, fault error) (objectID, error) {
+func blobAfterReadError(path string, sink blobSink, fault error) (objectID, error) {
 	if isOutOfDescriptors(fault) {
 		return objectID{}, fault
 	}
@@ -112,7 +114,8 @@ func blobAfterFault(path string, sink blobSink, fault error) (objectID, error) {
 	return sink.blob(standIn("unreadable", info))
 }
 
-// standIn describes a file by its stamp. It first lets the clock's tick pass, so that the next write moves the stamp.
+// standIn returns the text that a tree has in place of a file's content, which describes the file by its stamp. It
+// first lets the clock's tick pass, so that the next write changes the stamp.
 func standIn(reason string, info fs.FileInfo) []byte {
 	s := stamp.Of(info)
 	if !s.SettledAt(time.Now()) {

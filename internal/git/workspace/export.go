@@ -43,12 +43,13 @@ func (w *Workspace) export(ctx context.Context, files []File, dir string) error 
 	}
 	return inParallel(ctx, len(files), func(i int) error {
 		err := w.exportFile(root, files[i])
-		if errors.Is(err, fs.ErrExist) {
-			if err = root.RemoveAll(files[i].Path); err == nil {
-				err = w.exportFile(root, files[i])
-			}
+		if !errors.Is(err, fs.ErrExist) {
+			return err
 		}
-		return err
+		if err := root.RemoveAll(files[i].Path); err != nil {
+			return err
+		}
+		return w.exportFile(root, files[i])
 	})
 }
 
@@ -86,6 +87,7 @@ func (w *Workspace) exportFile(root *os.Root, f File) error {
 	return createFile(root, f.Path, defaultPermissions(n.mode), func(to io.Writer) error { return w.copyOut(to, f.Path, n.id) })
 }
 
+// copyOut writes a file's content from the store or, in place of a stand-in, from the workspace's own file.
 func (w *Workspace) copyOut(to io.Writer, path string, id objectID) error {
 	o, err := w.recorder.store.openObject(id)
 	if err != nil {
@@ -100,16 +102,16 @@ func (w *Workspace) copyOut(to io.Writer, path string, id objectID) error {
 	if err != nil {
 		return err
 	}
-	if original := openStoodFor(onDisk(w.Root, path), data); original != nil {
+	if original := openOriginal(onDisk(w.Root, path), data); original != nil {
 		defer original.Close()
 		_, err = io.Copy(to, original)
 		return err
 	}
-	return writing(data)(to)
+	return writeParts(data)(to)
 }
 
-// openStoodFor opens the file at path if content is its stand-in, and otherwise returns nil.
-func openStoodFor(path string, content []byte) *os.File {
+// openOriginal opens the file at path if content is its stand-in, and otherwise returns nil.
+func openOriginal(path string, content []byte) *os.File {
 	if !IsStandIn(content) {
 		return nil
 	}
@@ -124,7 +126,7 @@ func openStoodFor(path string, content []byte) *os.File {
 	return nil
 }
 
-// defaultPermissions are narrowed by the umask.
+// defaultPermissions returns those of a new file with that git mode, which the umask then narrows.
 func defaultPermissions(mode uint32) fs.FileMode {
 	if mode == modeExecutable {
 		return 0o777
@@ -132,7 +134,7 @@ func defaultPermissions(mode uint32) fs.FileMode {
 	return 0o666
 }
 
-// createFile fails with fs.ErrExist if anything has the name.
+// createFile makes a new file and has fill write it. It fails with fs.ErrExist if anything has the name.
 func createFile(root *os.Root, path string, permissions fs.FileMode, fill func(io.Writer) error) error {
 	f, err := root.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 	if err != nil {

@@ -37,7 +37,7 @@ func (w *Workspace) Named(ctx context.Context, baseName string) ([]string, error
 	return paths, nil
 }
 
-// filesUnder returns sorted paths relative to the folder at prefix.
+// filesUnder returns the sorted paths of the wanted files below the folder at prefix, relative to that folder.
 func (s *scanner) filesUnder(prefix string, wanted func(name string) bool) (paths []string) {
 	var collect func(*folder)
 	collect = func(f *folder) {

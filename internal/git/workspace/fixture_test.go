@@ -172,8 +172,8 @@ func (f *fixture) storeGit(w *Workspace, args ...string) string {
 	return runGit(f.t, w.recorder.store.dir, "", args...)
 }
 
-// wantHeld takes a snapshot and checks the paths that git finds in it.
-func (f *fixture) wantHeld(w *Workspace, want ...string) string {
+// wantInSnapshot takes a snapshot and checks the paths that git finds in it.
+func (f *fixture) wantInSnapshot(w *Workspace, want ...string) string {
 	f.t.Helper()
 	tree := f.snapshot(w)
 	equal(f.t, "snapshot", git.SplitNul(f.storeGit(w, "ls-tree", "-r", "-z", "--name-only", tree)), want)

@@ -15,7 +15,7 @@ type folder struct {
 	// ignored holds the sorted names that snapshots leave out. Changes to them make it stale, but not the folder.
 	ignored      []string
 	ignoredStale bool
-	bare         bool // it could be read and held nothing at all
+	empty        bool // it could be read and held nothing at all
 
 	inherited scope // what the parent passes down
 	scope     scope // the same with this folder's own .gitignore and .git
@@ -35,7 +35,7 @@ type entry struct {
 	// name ends in a slash for a folder, which makes plain string order the order of a git tree.
 	name   string
 	sub    *folder
-	hidden bool // git ignores it, and it is covered only because an earlier snapshot held it
+	hidden bool // git ignores it, and it is covered only because an earlier snapshot included it
 	state  entryState
 
 	record record // guarded by the recorder's lock
@@ -53,7 +53,7 @@ const (
 type scope struct {
 	rules   *ruleSet
 	repo    *repository
-	ignored bool // the whole folder is ignored, and was entered for the sake of tracked or held files
+	ignored bool // the whole folder is ignored, and was entered for the sake of tracked files, or ones that an earlier snapshot included
 }
 
 func findEntry(entries []*entry, name string) *entry {

@@ -29,7 +29,8 @@ var errGitDirTooLarge = errors.New("too large")
 func (w *Workspace) SaveGitDirs(into string, withRoot bool) (unsaved []string) {
 	for _, path := range w.gitDirs() {
 		saved := filepath.Join(into, url.PathEscape(path))
-		if path == ".git" && !withRoot || isFolder(saved) {
+		wanted := withRoot || path != ".git"
+		if !wanted || isFolder(saved) {
 			continue
 		}
 		if cloneGitDir(onDisk(w.Root, path), saved) != nil {
@@ -43,7 +44,8 @@ func (w *Workspace) gitDirs() (paths []string) {
 	w.scanner.mu.Lock()
 	defer w.scanner.mu.Unlock()
 	w.scanner.root.each(func(f *folder) {
-		if repo := f.scope.repo; repo != nil && repo.top == f.path && isFolder(onDisk(w.Root, f.path+".git")) {
+		isTop := f.scope.repo != nil && f.scope.repo.top == f.path
+		if isTop && isFolder(onDisk(w.Root, f.path+".git")) {
 			paths = append(paths, f.path+".git")
 		}
 	})
@@ -53,12 +55,13 @@ func (w *Workspace) gitDirs() (paths []string) {
 
 // LostGitDirs returns the saved git directories that are gone or have lost their history, and drops the other copies.
 func (w *Workspace) LostGitDirs(ctx context.Context, from string) (lost []string) {
-	entries, _ := os.ReadDir(from) // no folder, no copies
+	entries, _ := os.ReadDir(from) // without the folder there are no copies
 	for _, e := range entries {
 		saved := filepath.Join(from, e.Name())
 		path, err := url.PathUnescape(e.Name())
-		if err != nil || strings.HasSuffix(path, partialSuffix) || !filepath.IsLocal(path) || keepsHistory(ctx, onDisk(w.Root, path), saved) {
-			_ = os.RemoveAll(saved) // it goes with the run at the latest
+		isWholeCopy := err == nil && !strings.HasSuffix(path, partialSuffix) && filepath.IsLocal(path)
+		if !isWholeCopy || keepsHistory(ctx, onDisk(w.Root, path), saved) {
+			_ = os.RemoveAll(saved) // what is left is removed with the run's folder
 			continue
 		}
 		lost = append(lost, path)
@@ -66,19 +69,28 @@ func (w *Workspace) LostGitDirs(ctx context.Context, from string) (lost []string
 	return lost
 }
 
-// RestoreGitDirs puts back those that are gone. One that has been replaced stays, and the remark says where its copy is.
+// RestoreGitDirs puts back the saved git directories that are gone. One that has been replaced stays, and its remark
+// says where the copy is.
 func (w *Workspace) RestoreGitDirs(ctx context.Context, from string) (restored []string, left []Remark) {
 	for _, path := range w.LostGitDirs(ctx, from) {
 		saved := filepath.Join(from, url.PathEscape(path))
-		live := onDisk(w.Root, path)
-		if _, err := os.Lstat(live); err == nil || obstacleAbove(w.Root, path) != "" || cloneGitDir(saved, live) != nil {
+		if !w.restoreGitDir(saved, path) {
 			left = append(left, Remark{Path: path, Why: "something else is in its place; the old one is kept in " + saved})
 			continue
 		}
 		restored = append(restored, path)
-		_ = os.RemoveAll(saved) // it goes with the run at the latest
+		_ = os.RemoveAll(saved) // what is left is removed with the run's folder
 	}
 	return restored, left
+}
+
+// restoreGitDir copies a saved git directory back to its path unless something is in the way, and reports whether it did.
+func (w *Workspace) restoreGitDir(saved, path string) bool {
+	live := onDisk(w.Root, path)
+	if _, err := os.Lstat(live); err == nil || obstacleAbove(w.Root, path) != "" {
+		return false
+	}
+	return cloneGitDir(saved, live) == nil
 }
 
 // keepsHistory reports whether the live git directory still has the commit that was HEAD in the saved copy, or the copy
@@ -98,7 +110,7 @@ func keepsHistory(ctx context.Context, live, saved string) bool {
 	return ctx.Err() == nil && !hasSavedHead(saved)
 }
 
-// cloneGitDir makes the whole copy or none.
+// cloneGitDir copies a git directory. The copy appears whole or not at all.
 func cloneGitDir(from, to string) error {
 	partial := to + partialSuffix
 	// What a killed process left holds hard links to the user's objects, and must never be written to.
@@ -107,7 +119,7 @@ func cloneGitDir(from, to string) error {
 	}
 	defer os.RemoveAll(partial)
 	files := 0
-	room := int64(MaxGitDirBytes)
+	bytesLeft := int64(MaxGitDirBytes)
 	err := filepath.WalkDir(from, func(path string, d fs.DirEntry, err error) error {
 		name := strings.TrimPrefix(path, from)
 		files++
@@ -121,7 +133,8 @@ func cloneGitDir(from, to string) error {
 		case d.IsDir():
 			return os.MkdirAll(partial+name, 0o755)
 		}
-		return cloneGitFile(path, partial+name, strings.Contains(filepath.ToSlash(name), "/objects/"), &room)
+		isObject := strings.Contains(filepath.ToSlash(name), "/objects/")
+		return cloneGitFile(path, partial+name, isObject, &bytesLeft)
 	})
 	if err != nil {
 		return err
@@ -129,8 +142,9 @@ func cloneGitDir(from, to string) error {
 	return os.Rename(partial, to)
 }
 
-// cloneGitFile passes over sockets, and files that a running git has taken away meanwhile.
-func cloneGitFile(from, to string, immutable bool, room *int64) error {
+// cloneGitFile copies one file of a git directory, or links it if it is immutable, and counts a copy against bytesLeft.
+// It passes over sockets, locks, and files that a running git has taken away meanwhile.
+func cloneGitFile(from, to string, immutable bool, bytesLeft *int64) error {
 	if target, err := os.Readlink(from); err == nil {
 		return os.Symlink(target, to)
 	}
@@ -140,11 +154,16 @@ func cloneGitFile(from, to string, immutable bool, room *int64) error {
 		return nil
 	case err != nil:
 		return err
-	case !info.Mode().IsRegular(), strings.HasSuffix(from, ".lock"), immutable && os.Link(from, to) == nil:
+	case !info.Mode().IsRegular(), strings.HasSuffix(from, ".lock"):
 		return nil
 	}
-	*room -= info.Size()
-	if *room < 0 {
+	if immutable {
+		if err := os.Link(from, to); err == nil {
+			return nil
+		}
+	}
+	*bytesLeft -= info.Size()
+	if *bytesLeft < 0 {
 		return errGitDirTooLarge
 	}
 	return deps.CopyFile(from, to, info.Mode().Perm())

@@ -81,7 +81,8 @@ func newRuleSet(parent *ruleSet, base, text string, foldCase bool) *ruleSet {
 func (s *ruleSet) ignores(dir, name string) bool {
 	name, isFolder := strings.CutSuffix(name, "/")
 	for ; s != nil; s = s.parent {
-		base, path := name, dir[len(s.base):]+name
+		base := name
+		path := dir[len(s.base):] + name
 		if s.foldCase {
 			base = strings.ToLower(base)
 			path = strings.ToLower(path)
@@ -99,8 +100,13 @@ func (r *rule) matches(name, path string, isFolder bool) bool {
 	if r.anchored {
 		name = path
 	}
-	return (isFolder || !r.foldersOnly) && strings.HasPrefix(name, r.prefix) && strings.HasSuffix(name, r.suffix) &&
-		doublestar.MatchUnvalidated(r.glob, bytesAsRunes(name))
+	if r.foldersOnly && !isFolder {
+		return false
+	}
+	if !strings.HasPrefix(name, r.prefix) || !strings.HasSuffix(name, r.suffix) {
+		return false
+	}
+	return doublestar.MatchUnvalidated(r.glob, bytesAsRunes(name))
 }
 
 func parseRule(line string) (r rule, ok bool) {
@@ -132,7 +138,8 @@ func trimUnescapedSpaces(line string) string {
 	return trimmed
 }
 
-// toGlob bridges the two dialects. In git braces are literal, classes may be named, and "a/**" does not match "a".
+// toGlob translates a gitignore pattern for package doublestar. In git braces are literal, classes may be named, and
+// "a/**" does not match "a".
 func toGlob(pattern string) string {
 	for strings.Contains(pattern, "***") {
 		pattern = strings.ReplaceAll(pattern, "***", "**")
@@ -182,5 +189,5 @@ func readGitignore(dir string) string {
 	return readIgnoreFile(path)
 }
 
-// isDotGit matches in any case, because git will not check out a tree that holds such a name.
+// isDotGit reports whether a name is ".git" in any letter case. Git will not check out a tree that has such a name.
 func isDotGit(name string) bool { return strings.EqualFold(strings.TrimSuffix(name, "/"), ".git") }

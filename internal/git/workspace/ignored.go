@@ -5,17 +5,17 @@ import (
 	"os"
 	"path"
 	"slices"
-	"strings"
 )
 
 // uncovered is what snapshots leave out, by paths from the root.
 type uncovered struct {
 	ignored []string // sorted files and topmost folders
-	held    []string // files that are ignored by now, but still covered
-	bare    []string // folders with nothing in them
+	kept    []string // files that are ignored by now, but still covered
+	empty   []string // folders with nothing in them
 }
 
-// uncovered takes the lock. It lists only the folders in which a name came or went.
+// uncovered returns what snapshots leave out. It takes the scanner's lock, and lists again only the folders in which a
+// name came or went.
 func (s *scanner) uncovered(ctx context.Context) (u uncovered, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -41,11 +41,11 @@ func (u *uncovered) add(f *folder) {
 	}
 	for _, e := range f.entries {
 		if e.hidden && e.sub == nil {
-			u.held = append(u.held, f.path+e.name)
+			u.kept = append(u.kept, f.path+e.name)
 		}
 	}
-	if f.bare && f.path != "" {
-		u.bare = append(u.bare, f.path)
+	if f.empty && f.path != "" {
+		u.empty = append(u.empty, f.path)
 	}
 }
 
@@ -60,7 +60,7 @@ func (w *Workspace) Ignored(ctx context.Context) ([]string, error) {
 // of examples and templates. In an ignored folder it looks at the top level only. If Root cannot be listed there are none.
 func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
 	u, _ := w.scanner.uncovered(ctx)
-	for _, name := range append(u.ignored, u.held...) {
+	for _, name := range append(u.ignored, u.kept...) {
 		if !isFolderPath(name) {
 			if IsEnvFile(path.Base(name)) {
 				paths = append(paths, onDisk(w.Root, name))
@@ -76,25 +76,6 @@ func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
 	}
 	slices.Sort(paths)
 	return paths
-}
-
-// IsEnvFile reports whether a base name is that of an env file, and not of an example or a template.
-func IsEnvFile(name string) bool {
-	name = strings.ToLower(name)
-	if name != ".envrc" && !strings.HasPrefix(name, ".env.") && !strings.HasSuffix(name, ".env") {
-		return false
-	}
-	words := strings.FieldsFunc(name, func(r rune) bool { return strings.ContainsRune("._-", r) })
-	return !slices.ContainsFunc(words, func(word string) bool {
-		return slices.Contains([]string{"example", "examples", "sample", "template", "tmpl", "tpl", "dist"}, word)
-	})
-}
-
-// LooksSecret guesses from a file's name that it holds credentials.
-func LooksSecret(file string) bool {
-	name := strings.ToLower(path.Base(file))
-	return IsEnvFile(name) || strings.Contains(name, "secret") || strings.Contains(name, "credential") || strings.HasPrefix(name, "id_") ||
-		slices.Contains([]string{".pem", ".key", ".p12", ".pfx", ".jks", ".tfvars", ".npmrc", ".netrc", ".pypirc"}, path.Ext(name))
 }
 
 // RemovedIgnored returns the files that one record of ignored files holds and that are no longer on disk, caches aside.

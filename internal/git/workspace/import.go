@@ -106,7 +106,8 @@ func (m importer) revertTo(ctx context.Context, commit string) error {
 	return m.checkOut(ctx, append(changed, missing...))
 }
 
-// differences lets git see the store as a second source of objects, so that it skips the folders that are equal.
+// differences lists the paths at which the snapshot differs from a commit. Git is given the store as a second source of
+// objects, so that it can compare the two trees and skip the folders that are equal.
 func (m importer) differences(ctx context.Context, commit string) (found []difference, err error) {
 	s := m.store
 	present, err := s.finder().find(m.snapshot, m.top)
@@ -134,10 +135,17 @@ func (m importer) differences(ctx context.Context, commit string) (found []diffe
 	return found, nil
 }
 
-// mode is what a checkout of the committed file would show.
+// mode returns the mode that a checkout of the committed file would show. Where git is set up to leave links or the
+// executable bit out of a checkout, that is the mode which the file has now.
 func (m importer) mode(d difference) uint32 {
-	isLink := d.committed.mode == modeSymlink
-	if d.present.mode != 0 && d.present.mode != modeSymlink && (isLink && m.config.noSymlinks || !isLink && m.config.noFileMode) {
+	if d.present.mode == 0 || d.present.mode == modeSymlink {
+		return d.committed.mode
+	}
+	ignoresMode := m.config.noFileMode
+	if d.committed.mode == modeSymlink {
+		ignoresMode = m.config.noSymlinks
+	}
+	if ignoresMode {
 		return d.present.mode
 	}
 	return d.committed.mode
@@ -145,11 +153,11 @@ func (m importer) mode(d difference) uint32 {
 
 // withOtherContent settles the files whose content is as committed once git has converted it, and returns the others.
 func (m importer) withOtherContent(ctx context.Context, commit string, files []difference) (others []difference, err error) {
-	clean, err := m.cleanByIndex(ctx, commit, len(files))
+	clean, err := m.unchangedInIndex(ctx, commit, len(files))
 	if err != nil {
 		return nil, err
 	}
-	var doubtful []difference
+	var uncertain []difference
 	var paths strings.Builder
 	for _, d := range files {
 		switch {
@@ -158,17 +166,17 @@ func (m importer) withOtherContent(ctx context.Context, commit string, files []d
 		case d.committed.mode == modeSymlink || d.present.mode == modeSymlink:
 			others = append(others, d)
 		default:
-			doubtful = append(doubtful, d)
+			uncertain = append(uncertain, d)
 			paths.WriteString(git.QuotePath(d.path) + "\n")
 		}
 	}
-	if len(doubtful) == 0 {
+	if len(uncertain) == 0 {
 		return others, nil
 	}
 	// Git stops at a file that it cannot read. That one and the rest then count as changed, which is always safe.
 	out, _ := userGit(m.dir).WithSettings("core.safecrlf=false").WithInput(paths.String()).Output(ctx, "hash-object", "--stdin-paths")
 	ids := strings.Fields(out)
-	for i, d := range doubtful {
+	for i, d := range uncertain {
 		if i < len(ids) && ids[i] == m.store.hex(d.committed.id) {
 			m.reverts[m.top+d.path] = node{m.mode(d), d.present.id}
 		} else {
@@ -182,10 +190,10 @@ func (m importer) withOtherContent(ctx context.Context, commit string, files []d
 // every file's line endings are converted.
 const askIndexAbove = 200
 
-// cleanByIndex returns files that the index shows to be as committed. It takes no notice of a file that git was told
+// unchangedInIndex returns files that the index shows to be as committed. It takes no notice of a file that git was told
 // to assume unchanged.
-func (m importer) cleanByIndex(ctx context.Context, commit string, doubtful int) (map[string]bool, error) {
-	if doubtful <= askIndexAbove {
+func (m importer) unchangedInIndex(ctx context.Context, commit string, uncertain int) (map[string]bool, error) {
+	if uncertain <= askIndexAbove {
 		return nil, nil
 	}
 	clean, err := m.tagged(ctx, "H")
@@ -211,6 +219,7 @@ func (m importer) tagged(ctx context.Context, tag string) (map[string]bool, erro
 	return paths, err
 }
 
+// withoutSparse drops the files that are missing only because a sparse checkout leaves them out.
 func (m importer) withoutSparse(ctx context.Context, missing []difference) ([]difference, error) {
 	if !m.config.sparse || len(missing) == 0 {
 		return missing, nil
@@ -219,10 +228,12 @@ func (m importer) withoutSparse(ctx context.Context, missing []difference) ([]di
 	return slices.DeleteFunc(missing, func(d difference) bool { return skipped[d.path] }), err
 }
 
-// revertSubmodule leaves out one that is not checked out, as a snapshot does.
+// revertSubmodule does for a submodule what revertTo does. It leaves out one that is not checked out, as a snapshot
+// does.
 func (m importer) revertSubmodule(ctx context.Context, d difference) (err error) {
 	sub := m
-	sub.top, sub.dir = m.top+d.path+"/", onDisk(m.dir, d.path)
+	sub.top = m.top + d.path + "/"
+	sub.dir = onDisk(m.dir, d.path)
 	if gitDirOf(sub.dir) == "" {
 		return nil
 	}

@@ -1,10 +1,8 @@
 package workspace
 
 import (
-	"bytes"
 	"crypto/sha1"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"path/filepath"
 	"slices"
@@ -74,6 +72,7 @@ func parseIndex(data []byte, idSize int) (paths []string, link []byte, ok bool) 
 	return paths, link, !c.failed && len(c.rest) == idSize
 }
 
+// indexEntry reads one entry of an index. Version 4 writes each path as a change to the previous one.
 func (c *cursor) indexEntry(version uint32, idSize int, previous string) (path string, mode uint32) {
 	start := len(c.rest)
 	c.take(indexModeOffset)
@@ -88,7 +87,7 @@ func (c *cursor) indexEntry(version uint32, idSize int, previous string) (path s
 		path = previous[:min(max(kept, 0), len(previous))] + string(c.untilNul())
 	} else {
 		path = string(c.untilNul())
-		c.take((len(c.rest) - start) & 7)
+		c.take((len(c.rest) - start) & 7) // an entry is padded to a multiple of 8 bytes
 	}
 	if min(len(path), indexNameMask) != int(flags&indexNameMask) {
 		c.fail()
@@ -103,10 +102,11 @@ func sharedPaths(gitDir string, link []byte, idSize int) []string {
 	paths, _, _ := parseIndex(shared, idSize)
 	next := 0
 	applyWord := func(deleted uint64) {
-		for bit := 0; bit < 64 && next < len(paths); bit, next = bit+1, next+1 {
+		for bit := 0; bit < 64 && next < len(paths); bit++ {
 			if deleted>>bit&1 == 1 {
 				paths[next] = ""
 			}
+			next++
 		}
 	}
 	c := cursor{rest: link[idSize:]}
@@ -115,57 +115,11 @@ func sharedPaths(gitDir string, link []byte, idSize int) []string {
 	for len(words.rest) > 0 {
 		header := words.uint64()
 		for run := uint32(header >> 1); run > 0 && next < len(paths); run-- {
-			applyWord(-(header & 1))
+			applyWord(-(header & 1)) // every bit is the header's lowest
 		}
 		for literals := header >> 33; literals > 0 && !words.failed; literals-- {
 			applyWord(words.uint64())
 		}
 	}
 	return paths
-}
-
-// cursor reads big-endian fields. Once it has run past the end it is marked as failed and yields zeros.
-type cursor struct {
-	rest   []byte
-	failed bool
-}
-
-func (c *cursor) fail() { c.rest, c.failed = nil, true }
-
-func (c *cursor) take(n int) []byte {
-	if n < 0 || n > len(c.rest) {
-		c.fail()
-		return nil
-	}
-	taken := c.rest[:n]
-	c.rest = c.rest[n:]
-	return taken
-}
-
-func (c *cursor) uint16() uint16 { return binary.BigEndian.Uint16(c.number(2)) }
-func (c *cursor) uint32() uint32 { return binary.BigEndian.Uint32(c.number(4)) }
-func (c *cursor) uint64() uint64 { return binary.BigEndian.Uint64(c.number(8)) }
-
-func (c *cursor) number(size int) []byte {
-	if field := c.take(size); field != nil {
-		return field
-	}
-	return make([]byte, size)
-}
-
-func (c *cursor) untilNul() []byte {
-	text := c.take(bytes.IndexByte(c.rest, 0))
-	c.take(1)
-	return text
-}
-
-// offsetVarint reads git's variable-length integer, in which every continuation adds one.
-func (c *cursor) offsetVarint() int {
-	for n := 0; ; n++ {
-		b := c.number(1)[0]
-		n = n<<7 | int(b&0x7f)
-		if b < 0x80 {
-			return n
-		}
-	}
 }

@@ -13,7 +13,7 @@ type listing struct {
 	scope   scope
 	names   []listedName
 	ignored []string
-	bare    bool
+	empty   bool
 }
 
 type listedName struct {
@@ -28,7 +28,7 @@ const (
 	coverNone    cover = iota
 	coverPlain         // it is not ignored
 	coverTracked       // it is ignored, but it or something in it is tracked
-	coverHeld          // it is ignored, but an earlier snapshot held it
+	coverKept          // it is ignored, but an earlier snapshot included it
 )
 
 // list reads one directory. It changes nothing in the scanner, so many may run at once.
@@ -37,7 +37,7 @@ func (s *scanner) list(f *folder) (listing, error) {
 	if err != nil && (f == s.root || !isOutOfReach(err)) {
 		return listing{}, fmt.Errorf("list files: %w", err)
 	}
-	l := listing{scope: s.scopeOf(f, found), names: make([]listedName, 0, len(found)), bare: err == nil && len(found) == 0}
+	l := listing{scope: s.scopeOf(f, found), names: make([]listedName, 0, len(found)), empty: err == nil && len(found) == 0}
 	for _, d := range found {
 		name := d.Name()
 		if d.IsDir() {
@@ -59,7 +59,7 @@ func isRecordable(mode fs.FileMode) bool { return mode.IsRegular() || mode&fs.Mo
 
 // isOffLimits reports whether name is git's or tenon's own.
 func (s *scanner) isOffLimits(dir, name string) bool {
-	return isDotGit(name) || strings.HasSuffix(name, "/") && dir+name == s.leftOut
+	return isDotGit(name) || (isFolderPath(name) && dir+name == s.leftOut)
 }
 
 func (s *scanner) coverOf(in scope, dir, name string) cover {
@@ -71,8 +71,8 @@ func (s *scanner) coverOf(in scope, dir, name string) cover {
 	case in.repo.reaches(dir + name):
 		return coverTracked
 	}
-	if _, held := slices.BinarySearch(s.held[dir], name); held {
-		return coverHeld
+	if _, kept := slices.BinarySearch(s.kept[dir], name); kept {
+		return coverKept
 	}
 	return coverNone
 }
@@ -80,14 +80,18 @@ func (s *scanner) coverOf(in scope, dir, name string) cover {
 // scopeOf works out the rules that hold in f. If they are as before, so is the result, pointer for pointer: that is
 // how folders below learn whether they need listing again.
 func (s *scanner) scopeOf(f *folder, found []fs.DirEntry) scope {
-	in, text := f.inherited, ""
+	in := f.inherited
+	text := ""
 	if repo := s.repositoryAt(f, hasName(found, ".git")); repo != nil {
-		in, text = scope{repo: repo}, s.repositoryRules(repo)
+		in = scope{repo: repo}
+		text = s.repositoryRules(repo)
 	}
 	if !in.ignored && hasName(found, ".gitignore") {
 		text += readGitignore(onDisk(s.at.root, f.path))
 	}
-	if old := f.scope.rules; old != nil && old.base == f.path && old.parent == in.rules && old.text == text {
+	old := f.scope.rules
+	unchanged := old != nil && old.base == f.path && old.parent == in.rules && old.text == text
+	if unchanged {
 		in.rules = old
 	} else {
 		in.rules = newRuleSet(in.rules, f.path, text, s.at.config.foldCase)

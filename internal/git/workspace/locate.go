@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 )
 
@@ -20,7 +19,8 @@ type location struct {
 	config   gitConfig
 }
 
-// locate finds the repository in process, which leaves its one git call free to fetch the configuration.
+// locate finds the repository that contains dir, and how git is set up there. It looks for the repository by itself, so
+// that opening a workspace starts git only once, to read the configuration.
 func locate(ctx context.Context, dir string) (location, error) {
 	top, gitDir := enclosingRepository(dir)
 	if top == "" || (top != dir && isHome(top)) {
@@ -70,7 +70,8 @@ func (at location) ignores(gitDir, path string) bool {
 		if isDotGit(name) || rules.ignores(base, name) {
 			return true
 		}
-		base, text = base+name, ""
+		base = base + name
+		text = ""
 	}
 	return false
 }
@@ -110,6 +111,7 @@ func commonDir(gitDir string) string {
 
 func excludePath(gitDir string) string { return filepath.Join(commonDir(gitDir), "info", "exclude") }
 
+// pointedTo resolves a path that was read from a file in the folder from.
 func pointedTo(from, target string) string {
 	target = strings.TrimRight(target, "\r\n")
 	if filepath.IsAbs(target) {
@@ -118,6 +120,7 @@ func pointedTo(from, target string) string {
 	return filepath.Join(from, target)
 }
 
+// identity returns a path that all the worktrees of a repository share, by which its store is named.
 func identity(gitDir string) string {
 	common := commonDir(gitDir)
 	if resolved, err := filepath.EvalSymlinks(common); err == nil {
@@ -146,58 +149,4 @@ func checkAccepted(ctx context.Context, top string) error {
 			ErrDubiousOwnership, top, top)
 	}
 	return err
-}
-
-// gitConfig is the part of git's configuration that bears on snapshots.
-type gitConfig struct {
-	sawRepository bool
-	format        crypto.Hash
-	excludesFile  string
-	foldCase      bool
-	// noFileMode and noSymlinks are set where a checkout does not show those modes.
-	noFileMode, noSymlinks bool
-	sparse                 bool
-}
-
-func isTrue(value string, hasValue bool) bool {
-	return !hasValue || slices.Contains([]string{"true", "yes", "on", "1"}, strings.ToLower(value))
-}
-
-func readConfig(ctx context.Context, dir string) (gitConfig, error) {
-	fields, err := userGit(dir).List(ctx, "config", "--list", "--show-scope", "-z")
-	config := gitConfig{format: crypto.SHA1}
-	// Each setting is its scope, and then its key and value on two lines.
-	for ; len(fields) >= 2; fields = fields[2:] {
-		local := fields[0] == "local"
-		config.sawRepository = config.sawRepository || local
-		switch key, value, hasValue := strings.Cut(fields[1], "\n"); {
-		case key == "core.excludesfile":
-			config.excludesFile = value
-		case key == "core.ignorecase":
-			config.foldCase = isTrue(value, hasValue)
-		case key == "core.filemode":
-			config.noFileMode = !isTrue(value, hasValue)
-		case key == "core.symlinks":
-			config.noSymlinks = !isTrue(value, hasValue)
-		case key == "core.sparsecheckout":
-			config.sparse = isTrue(value, hasValue)
-		case key == "extensions.objectformat" && local && value == "sha256":
-			config.format = crypto.SHA256
-		}
-	}
-	return config, err
-}
-
-// excludesPath returns the user's global ignore file, which need not exist.
-func (c gitConfig) excludesPath(top string) string {
-	home, _ := os.UserHomeDir()
-	switch xdg := os.Getenv("XDG_CONFIG_HOME"); {
-	case strings.HasPrefix(c.excludesFile, "~/"):
-		return filepath.Join(home, c.excludesFile[2:])
-	case c.excludesFile != "":
-		return pointedTo(top, c.excludesFile)
-	case xdg != "":
-		return filepath.Join(xdg, "git", "ignore")
-	}
-	return filepath.Join(home, ".config", "git", "ignore")
 }

@@ -15,8 +15,8 @@ func (s *store) mergeFiles(ctx context.Context, base, ours, theirs node) (merged
 	if base.mode == modeSymlink || ours.mode == modeSymlink || theirs.mode == modeSymlink {
 		return node{}, false, nil
 	}
-	merged.mode, _ = oneSided(base.mode, ours.mode, theirs.mode) // with two modes, one side is always the base's
-	if merged.id, ok = oneSided(base.id, ours.id, theirs.id); ok {
+	merged.mode, _ = mergeValue(base.mode, ours.mode, theirs.mode) // with two modes, one side is always the base's
+	if merged.id, ok = mergeValue(base.id, ours.id, theirs.id); ok {
 		return merged, true, nil
 	}
 	text, ok, err := s.mergeText(ctx, ours.id, base.id, theirs.id)
@@ -30,15 +30,16 @@ func (s *store) mergeFiles(ctx context.Context, base, ours, theirs node) (merged
 	return merged, true, err
 }
 
-// oneSided returns the value that a merge has if at most one side changed it, or both in the same way.
-func oneSided[T comparable](base, ours, theirs T) (T, bool) {
+// mergeValue returns the value that a merge has if at most one side changed it, or both in the same way.
+func mergeValue[T comparable](base, ours, theirs T) (T, bool) {
 	if ours == base {
 		return theirs, true
 	}
 	return ours, theirs == base || theirs == ours
 }
 
-// mergeText takes the three versions in the order that "git merge-file" does.
+// mergeText merges three versions of a text, given in the order that "git merge-file" takes: ours, base, theirs. It
+// reports false on a conflict, and for content that is binary or was not recorded.
 func (s *store) mergeText(ctx context.Context, versions ...objectID) (text []byte, ok bool, err error) {
 	temp, err := os.MkdirTemp(s.tempDir(), "merge")
 	if err != nil {

@@ -28,7 +28,8 @@ func Reopen(ctx context.Context, root, dir, store, stateDir string) (*Workspace,
 	if w.Root != root || w.Store() != store {
 		return nil, fmt.Errorf("%s is no longer the top of the repository or folder that was recorded", root)
 	}
-	w.Dir, w.prefix = dir, folderPath(root, dir)
+	w.Dir = dir
+	w.prefix = folderPath(root, dir)
 	return w, nil
 }
 
@@ -46,9 +47,10 @@ func (w *Workspace) KeepIgnored(ctx context.Context, tree string) error {
 
 // Record takes a snapshot and saves the ignored files.
 func (w *Workspace) Record(ctx context.Context) (m Moment, err error) {
-	if m.Tree, err = w.Snapshot(ctx); err == nil {
-		m.Ignored, m.Unsaved, err = w.SaveIgnored(ctx)
+	if m.Tree, err = w.Snapshot(ctx); err != nil {
+		return m, err
 	}
+	m.Ignored, m.Unsaved, err = w.SaveIgnored(ctx)
 	return m, err
 }
 
@@ -83,7 +85,7 @@ func (f *finder) view(m Moment) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	ids = append(ids, objectID{})
+	ids = append(ids, objectID{}) // the empty tree, for a moment with no ignored files
 	return view{f, ids[0], ids[1], slices.Sorted(slices.Values(m.Unsaved))}, nil
 }
 
@@ -114,7 +116,8 @@ func (v view) differing(ctx context.Context, other view) ([]string, error) {
 
 // with stores the moment in which the given paths have other versions.
 func (v view) with(ctx context.Context, b *batch, versions map[string]version, unsaved []string) (Moment, error) {
-	inTree, ignored := map[string]node{}, map[string]node{}
+	inTree := map[string]node{}
+	ignored := map[string]node{}
 	for path, to := range versions {
 		inTree[path] = node{}
 		ignored[path] = node{}
@@ -133,7 +136,7 @@ func (v view) with(ctx context.Context, b *batch, versions map[string]version, u
 	return Moment{b.store.hex(tree), b.store.hex(saved), unsaved}, err
 }
 
-// parseSide is the reverse of side.
+// parseSide reads what side wrote.
 func (s *store) parseSide(text string) (node, error) {
 	if text == "" {
 		return node{}, nil

@@ -26,7 +26,9 @@ func objectHeader(kind objectKind, size int64) []byte {
 	if kind == kindTree {
 		name = "tree "
 	}
-	return append(strconv.AppendInt(append(make([]byte, 0, 24), name...), size, 10), 0)
+	header := append(make([]byte, 0, 24), name...)
+	header = strconv.AppendInt(header, size, 10)
+	return append(header, 0)
 }
 
 func hashObject(format crypto.Hash, kind objectKind, data []byte) (id objectID) {
@@ -68,9 +70,11 @@ var storingWriters, compressingWriters sync.Pool
 
 // deflate sends what fill writes to w as a zlib stream. Trees are mostly hashes, so they are not compressed.
 func deflate(w io.Writer, kind objectKind, size int64, fill func(io.Writer) error) error {
-	pool, level := &compressingWriters, zlib.BestSpeed
+	pool := &compressingWriters
+	level := zlib.BestSpeed
 	if kind == kindTree || size < compressAbove {
-		pool, level = &storingWriters, zlib.NoCompression
+		pool = &storingWriters
+		level = zlib.NoCompression
 	}
 	z, ok := pool.Get().(*zlib.Writer)
 	if !ok {
@@ -84,8 +88,8 @@ func deflate(w io.Writer, kind objectKind, size int64, fill func(io.Writer) erro
 	return z.Close()
 }
 
-// writing returns a function that writes parts one after another.
-func writing(parts ...[]byte) func(io.Writer) error {
+// writeParts returns a function that writes the parts one after another.
+func writeParts(parts ...[]byte) func(io.Writer) error {
 	return func(w io.Writer) error {
 		for _, part := range parts {
 			if _, err := w.Write(part); err != nil {

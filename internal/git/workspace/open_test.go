@@ -15,7 +15,7 @@ func TestEmptyFolderStaysEmpty(t *testing.T) {
 	f := newFolder(t, nil)
 	w := f.open()
 	equal(t, "IsRepo", w.IsRepo, false)
-	f.wantSound(w, f.wantHeld(w))
+	f.wantSound(w, f.wantInSnapshot(w))
 	left, err := os.ReadDir(f.dir)
 	check(t, err)
 	equal(t, "entries in the folder", len(left), 0)
@@ -26,7 +26,7 @@ func TestEmptyFolderStaysEmpty(t *testing.T) {
 
 func TestPlainFolderHasDefaultIgnoresThatGitignoreOverrides(t *testing.T) {
 	f := newFolder(t, files{".gitignore": "*.log\n!venv/\n", "a.log": "", "a.py": "", "node_modules/x": "", "p/__pycache__/a": "", "venv/b": ""})
-	f.wantHeld(f.open(), ".gitignore", "a.py", "venv/b")
+	f.wantInSnapshot(f.open(), ".gitignore", "a.py", "venv/b")
 }
 
 func TestGitInitMidway(t *testing.T) {
@@ -37,7 +37,7 @@ func TestGitInitMidway(t *testing.T) {
 	f.commit()
 	equal(t, "tree", f.snapshot(w), before)
 	f.write(files{".git/info/exclude": "b\n", "b": "", "c": ""})
-	f.wantHeld(w, "a", "c")
+	f.wantInSnapshot(w, "a", "c")
 	equal(t, "store of the next process", f.open().Store(), w.Store())
 }
 
@@ -47,7 +47,7 @@ func TestSubfolderCoversTheWholeRepository(t *testing.T) {
 	w := f.in("link").open()
 	equal(t, "Dir, Root and IsRepo", []any{w.Dir, w.Root, w.IsRepo}, []any{f.path("app/web"), f.dir, true})
 	f.wantFiles(w, "a")
-	f.wantHeld(w, "app/b", "app/web/a", "link", "top")
+	f.wantInSnapshot(w, "app/b", "app/web/a", "link", "top")
 }
 
 func TestFolderThatIsOpenedAsPlain(t *testing.T) {
@@ -61,7 +61,7 @@ func TestFolderThatIsOpenedAsPlain(t *testing.T) {
 			prepare(t, f)
 			w := f.in("x/y").open()
 			equal(t, "Root and IsRepo", []any{w.Root, w.IsRepo}, []any{f.path("x/y"), false})
-			f.wantHeld(w, "a")
+			f.wantInSnapshot(w, "a")
 		})
 	}
 }
@@ -74,7 +74,7 @@ func TestLinkedWorktreeSharesStoreAndExcludes(t *testing.T) {
 	linked.write(files{"b.tmp": "", "forced.tmp": ""})
 	linked.git("add", "-f", "forced.tmp")
 	w := linked.open()
-	linked.wantHeld(w, "a", "forced.tmp")
+	linked.wantInSnapshot(w, "a", "forced.tmp")
 	equal(t, "Store", w.Store(), f.open().Store())
 }
 
@@ -83,7 +83,7 @@ func TestSparseCheckout(t *testing.T) {
 	f.commit()
 	f.git("sparse-checkout", "set", "--cone", "--sparse-index", "in")
 	f.write(files{".git/info/exclude": "*.log\n"})
-	f.wantHeld(f.open(), "in/a.log", "top")
+	f.wantInSnapshot(f.open(), "in/a.log", "top")
 }
 
 func TestSubmodulesAndNestedRepositoriesFollowTheirOwnRules(t *testing.T) {
@@ -95,7 +95,7 @@ func TestSubmodulesAndNestedRepositoriesFollowTheirOwnRules(t *testing.T) {
 		f.in("nested").git("init", "-q")
 		f.write(files{"vendor/lib/built.o": "", "vendor/lib/new.c": ""})
 		w := f.open()
-		before := f.wantHeld(w, ".gitignore", ".gitmodules", "nested/n.log",
+		before := f.wantInSnapshot(w, ".gitignore", ".gitmodules", "nested/n.log",
 			"vendor/lib/.gitignore", "vendor/lib/kept.o", "vendor/lib/lib.c", "vendor/lib/new.c")
 		f.write(files{"vendor/lib/lib.c": "2"})
 		changes, err := w.Changes(t.Context(), before, f.snapshot(w))
@@ -109,23 +109,23 @@ func TestGlobalExcludes(t *testing.T) {
 	home := newFolder(t, files{".config/git/ignore": "a\n", "mine": "b\n"})
 	t.Setenv("HOME", home.dir)
 	f := newRepo(t, files{"a": "", "b": ""})
-	f.wantHeld(f.open(), "b")
+	f.wantInSnapshot(f.open(), "b")
 	f.git("config", "--global", "core.excludesFile", "~/mine")
 	w := f.open()
-	f.wantHeld(w, "a")
+	f.wantInSnapshot(w, "a")
 	home.write(files{"mine": "c\n"})
 	f.wantTouched(w, true, "an edit of the global excludes")
-	f.wantHeld(w, "a", "b")
+	f.wantInSnapshot(w, "a", "b")
 }
 
 func TestStateInsideTheFolderIsLeftOut(t *testing.T) {
 	f := newRepo(t, files{"a": "", "var/b": ""})
 	f.state = f.path("var/state")
 	w := f.open()
-	f.wantHeld(w, "a", "var/b")
+	f.wantInSnapshot(w, "a", "var/b")
 	f.write(files{"var/state/journal": ""})
 	f.wantTouched(w, false, "a write to the state folder")
-	f.wantHeld(f.open(), "a", "var/b")
+	f.wantInSnapshot(f.open(), "a", "var/b")
 }
 
 func TestInheritedGitVariablesAreIgnored(t *testing.T) {
@@ -187,7 +187,7 @@ func TestTooManyFilesUntilTheyAreIgnored(t *testing.T) {
 		_, err := w.Snapshot(t.Context())
 		wantError(t, err, ErrTooManyFiles, ".gitignore")
 		f.write(files{".gitignore": "bulk/\n"})
-		f.wantHeld(w, ".gitignore", "a")
+		f.wantInSnapshot(w, ".gitignore", "a")
 	})
 }
 
@@ -202,7 +202,7 @@ func TestFolderThatIsRemovedAndMadeAgain(t *testing.T) {
 	_, err := w.Snapshot(t.Context())
 	wantError(t, err, os.ErrNotExist, "gone")
 	f.write(files{"b": ""})
-	f.wantHeld(w, "b")
+	f.wantInSnapshot(w, "b")
 	f.write(files{"c": ""})
-	f.wantHeld(w, "b", "c")
+	f.wantInSnapshot(w, "b", "c")
 }

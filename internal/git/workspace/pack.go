@@ -78,7 +78,7 @@ func (p *packWriter) finish() (packIndex, error) {
 	data := p.encodeIndex(sum)
 	index, _ := parsePackIndex(data, p.store.format.Size())
 	index.pack = base + ".pack"
-	return index, p.store.writeFile(base+".idx", writing(data))
+	return index, p.store.writeFile(base+".idx", writeParts(data))
 }
 
 // seal completes the header, appends the checksum and closes the file.

@@ -15,19 +15,24 @@ const maxWorkers = 8
 func inParallel(ctx context.Context, n int, do func(i int) error) error {
 	var next atomic.Int64
 	work := func() error {
-		for i := int(next.Add(1) - 1); i < n; i = int(next.Add(1) - 1) {
+		for {
+			i := int(next.Add(1) - 1)
+			if i >= n {
+				return nil
+			}
 			err := ctx.Err()
 			if err == nil {
 				err = do(i)
 			}
 			if err != nil {
-				next.Store(int64(n))
+				next.Store(int64(n)) // the other workers then find nothing left
 				return err
 			}
 		}
-		return nil
 	}
-	errs := make([]error, max(1, min(n/4, runtime.GOMAXPROCS(0), maxWorkers)))
+	const itemsPerWorker = 4
+	count := min(n/itemsPerWorker, runtime.GOMAXPROCS(0), maxWorkers)
+	errs := make([]error, max(1, count))
 	var workers sync.WaitGroup
 	for i := 1; i < len(errs); i++ {
 		workers.Go(func() { errs[i] = work() })

@@ -32,6 +32,7 @@ func (s *scanner) takePlan(ctx context.Context) (plan, error) {
 	return p, nil
 }
 
+// addToPlan adds what is pending in and below f, or else everything, and marks it as done.
 func (s *scanner) addToPlan(p *plan, f *folder, everything bool) {
 	if !f.pending && !everything {
 		return
@@ -50,7 +51,7 @@ func (s *scanner) addToPlan(p *plan, f *folder, everything bool) {
 		for i, e := range f.entries {
 			names[i] = e.name
 		}
-		s.hold(f.path, names)
+		s.keepCovered(f.path, names)
 	}
 	f.pending = false
 	f.relisted = false

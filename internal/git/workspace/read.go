@@ -23,7 +23,7 @@ type object struct {
 	inflater *inflater
 }
 
-// inflater is pooled, because its buffers are larger than most objects.
+// inflater decompresses objects. Inflaters are pooled, because their buffers are larger than most objects.
 type inflater struct {
 	raw    bufio.Reader
 	stream io.ReadCloser
@@ -44,6 +44,7 @@ func (o *object) close() {
 	_ = o.file.Close() // it was only read
 }
 
+// parseIDs turns hexadecimal ids into objectIDs. It refuses one of another hash than the store's.
 func (s *store) parseIDs(texts ...string) ([]objectID, error) {
 	ids := make([]objectID, len(texts))
 	for i, text := range texts {

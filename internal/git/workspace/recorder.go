@@ -37,7 +37,7 @@ func newRecorder(root string, s *store) *recorder {
 
 func (r *recorder) unlock() { <-r.lock }
 
-// record returns the paths of the files it saw that have several hard links.
+// record carries out a plan, and returns the paths of the files it saw that have several hard links.
 func (r *recorder) record(ctx context.Context, p plan) (linked []string, err error) {
 	b, err := r.store.begin()
 	if err != nil {
@@ -64,14 +64,15 @@ func (r *recorder) record(ctx context.Context, p plan) (linked []string, err err
 	if err := b.commit(); err != nil {
 		return nil, err
 	}
-	if !r.warm && learned*rewriteStampsAfter > len(p.files) {
+	if !r.warm && learned*rewriteStampsOneIn > len(p.files) {
 		r.saveStamps(p)
 	}
 	r.warm = true
 	return linked, nil
 }
 
-// recordFiles also counts the files for which it learned a new stamp.
+// recordFiles stores the files that changed. It returns the paths of those with several hard links, and the number for
+// which it learned a new stamp.
 func (r *recorder) recordFiles(ctx context.Context, files []plannedFile, b *batch) ([]string, int, error) {
 	var (
 		mu      sync.Mutex
@@ -100,12 +101,12 @@ func (r *recorder) recordFolder(f plannedFolder, b *batch) error {
 	idSize := r.store.format.Size()
 	tree := make([]byte, 0, len(f.entries)*(idSize+24))
 	for _, e := range f.entries {
-		held := &e.record
+		recorded := &e.record
 		if e.sub != nil {
-			held = &e.sub.tree
+			recorded = &e.sub.tree
 		}
-		if held.mode != 0 {
-			tree = treeEntry{e.name, node{held.mode, held.id}}.appendTo(tree, idSize)
+		if recorded.mode != 0 {
+			tree = treeEntry{e.name, node{recorded.mode, recorded.id}}.appendTo(tree, idSize)
 		}
 	}
 	if len(tree) == 0 && f.folder.path != "" {

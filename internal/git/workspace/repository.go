@@ -36,9 +36,13 @@ func (r *repository) tracks(path string) bool {
 
 // reaches reports whether the index holds the file at path, or anything in the folder at path.
 func (r *repository) reaches(path string) bool {
-	paths, path := r.paths(), path[len(r.top):]
-	i, found := slices.BinarySearch(paths, path)
-	return found || (strings.HasSuffix(path, "/") && i < len(paths) && strings.HasPrefix(paths[i], path))
+	tracked := r.paths()
+	path = path[len(r.top):]
+	i, found := slices.BinarySearch(tracked, path)
+	if found || !isFolderPath(path) {
+		return found
+	}
+	return i < len(tracked) && strings.HasPrefix(tracked[i], path)
 }
 
 func (r *repository) paths() []string {
@@ -69,7 +73,8 @@ func (r *repository) reloadIndex() (moved []string) {
 			moved = append(moved, r.top+after[0])
 			after = after[1:]
 		default:
-			before, after = before[1:], after[1:]
+			before = before[1:]
+			after = after[1:]
 		}
 	}
 	return moved

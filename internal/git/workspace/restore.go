@@ -34,23 +34,26 @@ func (w *Workspace) Reverse(ctx context.Context, plan *Reversal) (left []Remark,
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		if err := r.restore(f); errors.Is(err, errMovedOn) {
+		err := r.restore(f)
+		if errors.Is(err, errChangedSince) {
 			left = append(left, Remark{f.Path, err.Error()})
 		} else if err != nil {
 			return nil, fmt.Errorf("put back %s: %w", f.Path, err)
 		}
 	}
-	r.prune(removals, writes, w.prefix)
+	r.removeEmptiedFolders(removals, writes, w.prefix)
 	return left, nil
 }
 
-var errMovedOn = errors.New("it was changed while the undo was under way")
+var errChangedSince = errors.New("it was changed while the undo was under way")
 
 type restorer struct {
 	store *store
 	root  *os.Root
 }
 
+// restore makes one path as the plan wants it. It returns errChangedSince if the path is neither as the plan found it
+// nor as it wants it.
 func (r restorer) restore(f Reverted) error {
 	if err := checkPath(strings.TrimSuffix(f.Path, "/")); err != nil {
 		return err
@@ -60,20 +63,20 @@ func (r restorer) restore(f Reverted) error {
 	case f.To == "" && (blocked || isFolderPath(f.Path)):
 		return nil
 	case blocked:
-		return errMovedOn
+		return errChangedSince
 	case isFolderPath(f.Path):
 		return r.root.MkdirAll(path.Clean(f.Path), 0o777)
 	}
 	temp := path.Join(path.Dir(f.Path), restoreTemp)
 	if f.To != "" {
-		_ = r.root.Remove(temp) // there is one only after a kill
+		_ = r.root.Remove(temp) // an earlier attempt that was killed may have left one
 	}
 	present, info, err := r.present(f.Path)
 	switch {
 	case err != nil || present == f.To:
 		return err
 	case present != f.From:
-		return errMovedOn
+		return errChangedSince
 	case f.To == "":
 		return r.root.Remove(f.Path)
 	}
@@ -96,6 +99,7 @@ func (r restorer) present(file string) (side string, info fs.FileInfo, err error
 	return r.store.side(node{gitMode(info.Mode()), id}), info, err
 }
 
+// replace writes the wanted version under the name temp, and renames it into place.
 func (r restorer) replace(f Reverted, temp string, old fs.FileInfo) error {
 	to, err := r.store.parseSide(f.To)
 	if err != nil {
@@ -103,7 +107,7 @@ func (r restorer) replace(f Reverted, temp string, old fs.FileInfo) error {
 	}
 	if old != nil && old.IsDir() {
 		if !r.removeEmpty(f.Path) {
-			return errMovedOn
+			return errChangedSince
 		}
 	} else if err := r.root.MkdirAll(path.Dir(f.Path), 0o777); err != nil {
 		return err
@@ -131,7 +135,7 @@ func (r restorer) create(temp, file string, to node, old fs.FileInfo) error {
 	}
 	err := createFile(r.root, temp, permissions, func(w io.Writer) error { return r.store.copyTo(w, to.id) })
 	if err == nil && inherits {
-		return r.root.Chmod(temp, permissions) // past the umask
+		return r.root.Chmod(temp, permissions) // the umask may have narrowed them
 	}
 	return err
 }
@@ -141,7 +145,7 @@ func withExecutable(permissions fs.FileMode, executable bool) fs.FileMode {
 	case executable == (permissions&0o100 != 0):
 		return permissions
 	case executable:
-		return permissions | permissions&0o444>>2
+		return permissions | (permissions&0o444)>>2 // whoever may read it may run it
 	}
 	return permissions &^ 0o111
 }
@@ -157,14 +161,14 @@ func (r restorer) removeEmpty(dir string) bool {
 	return r.root.Remove(dir) == nil
 }
 
-// prune removes the folders that the removals left empty, but for those that are to be there and the one at prefix.
-func (r restorer) prune(removals, writes []Reverted, prefix string) {
-	spared := map[string]bool{".": true, path.Clean(prefix): true}
+// removeEmptiedFolders removes the folders that the removals left empty, but for those that are to be there and the one at prefix.
+func (r restorer) removeEmptiedFolders(removals, writes []Reverted, prefix string) {
+	kept := map[string]bool{".": true, path.Clean(prefix): true}
 	for _, f := range writes {
-		spared[path.Clean(f.Path)] = true
+		kept[path.Clean(f.Path)] = true
 	}
 	for _, f := range removals {
-		for dir := path.Dir(f.Path); !spared[dir]; dir = path.Dir(dir) {
+		for dir := path.Dir(f.Path); !kept[dir]; dir = path.Dir(dir) {
 			if obstacleAbove(r.root.Name(), dir+"/") != "" {
 				break
 			}

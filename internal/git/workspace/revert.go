@@ -54,7 +54,7 @@ type Remark struct {
 // now. It changes no file.
 func (w *Workspace) PlanReversal(ctx context.Context, spans []Span, now Moment, onClash OnClash) (plan *Reversal, err error) {
 	s := w.recorder.store
-	r := &reverter{root: w.Root, store: s, onClash: onClash, files: map[string]*reverting{}, unsaved: map[string]bool{}}
+	r := &reverter{root: w.Root, store: s, onClash: onClash, files: map[string]*pathState{}, unsaved: map[string]bool{}}
 	if r.now, err = s.finder().view(now); err != nil {
 		return nil, err
 	}
@@ -74,23 +74,23 @@ type reverter struct {
 	store   *store
 	onClash OnClash
 	now     view
-	files   map[string]*reverting
+	files   map[string]*pathState
 	// unsaved holds what any of the moments could not save, and whether that was before a span's changes.
 	unsaved map[string]bool
 }
 
-// reverting is one path on its way back through the spans.
-type reverting struct {
+// pathState is what becomes of one path as the spans are taken back, newest first.
+type pathState struct {
 	now, want version
 	merged    bool
 	// clash or left, if set, is why it stays as it is now.
 	clash, left string
 }
 
-func (f *reverting) stays() bool { return f.clash != "" || f.left != "" }
+func (f *pathState) stays() bool { return f.clash != "" || f.left != "" }
 
 // changes reports whether the path is to be written or removed.
-func (f *reverting) changes() bool { return f != nil && !f.stays() && f.want.node != f.now.node }
+func (f *pathState) changes() bool { return f != nil && !f.stays() && f.want.node != f.now.node }
 
 func (r *reverter) revert(ctx context.Context, span Span) error {
 	before, err := r.now.finder.view(span.Before)
@@ -116,6 +116,7 @@ func (r *reverter) revert(ctx context.Context, span Span) error {
 	return nil
 }
 
+// revertPath takes one span's change to a path out of the version that is wanted so far.
 func (r *reverter) revertPath(ctx context.Context, path string, from, to view) error {
 	f, err := r.file(path)
 	if err != nil || f.stays() {
@@ -142,13 +143,14 @@ func (r *reverter) revertPath(ctx context.Context, path string, from, to view) e
 	case after.place == unrecorded:
 		f.left = whyUnsaved
 	case before.node == after.node, isFolderPath(path):
+		// The span has no content to take out here.
 	default:
 		return r.merge(ctx, path, f, before, after)
 	}
 	return nil
 }
 
-func (r *reverter) file(path string) (*reverting, error) {
+func (r *reverter) file(path string) (*pathState, error) {
 	if f := r.files[path]; f != nil {
 		return f, nil
 	}
@@ -156,7 +158,7 @@ func (r *reverter) file(path string) (*reverting, error) {
 	if now.place == unrecorded && !r.exists(path) {
 		now = version{}
 	}
-	r.files[path] = &reverting{now: now, want: now}
+	r.files[path] = &pathState{now: now, want: now}
 	return r.files[path], err
 }
 
@@ -166,7 +168,7 @@ func (r *reverter) exists(path string) bool {
 }
 
 // merge takes one span's change out of a file that has changed again since.
-func (r *reverter) merge(ctx context.Context, path string, f *reverting, before, after version) error {
+func (r *reverter) merge(ctx context.Context, path string, f *pathState, before, after version) error {
 	why := ""
 	switch {
 	case before.mode == 0:
@@ -204,15 +206,16 @@ func isInCache(path string) bool {
 
 const whyUnsaved = "it is ignored and too large to save, so it stays as it is"
 
+// finish turns the wanted versions into a plan, and stores the moment that will result from it.
 func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 	paths := slices.Sorted(maps.Keys(r.files))
 	for _, path := range paths {
-		if err := r.spareStandIns(r.files[path]); err != nil {
+		if err := r.checkStandIns(r.files[path]); err != nil {
 			return nil, err
 		}
 	}
 	for _, path := range paths {
-		r.checkRoom(path, r.files[path])
+		r.checkObstacles(path, r.files[path])
 	}
 	plan := &Reversal{Left: r.unsavedRemarks()}
 	versions := map[string]version{}
@@ -222,6 +225,7 @@ func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 		case f.clash != "" && r.onClash != KeepLater:
 			plan.Clashes = append(plan.Clashes, Remark{path, f.clash})
 		case f.left == whyUnsaved && enclosing(unsaved, path) != "":
+			// The remark on its folder covers it.
 		case f.stays():
 			plan.Left = append(plan.Left, Remark{path, f.clash + f.left})
 		case f.changes():
@@ -233,28 +237,29 @@ func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 	}
 	plan.Left = append(plan.Left, r.repositoryRemarks(plan.Files)...)
 	slices.SortFunc(plan.Left, func(a, b Remark) int { return strings.Compare(a.Path, b.Path) })
-	return plan, r.store.write(func(b *batch) (err error) {
+	err := r.store.write(func(b *batch) (err error) {
 		plan.Result, err = r.now.with(ctx, b, versions, r.unsavedAfter(unsaved, versions))
 		return err
 	})
+	return plan, err
 }
 
-// spareStandIns keeps a stand-in from being written, and a file of which there is no copy from being lost.
-func (r *reverter) spareStandIns(f *reverting) error {
+// checkStandIns keeps a stand-in from being written, and a file of which there is no copy from being lost.
+func (r *reverter) checkStandIns(f *pathState) error {
 	if !f.changes() {
 		return nil
 	}
-	noPast, err := r.store.isStandIn(f.want.node)
+	oldNotRecorded, err := r.store.isStandIn(f.want.node)
 	if err != nil {
 		return err
 	}
-	noCopy, err := r.store.isStandIn(f.now.node)
+	newNotRecorded, err := r.store.isStandIn(f.now.node)
 	switch {
-	case noPast:
+	case oldNotRecorded:
 		f.left = "it was too large or unreadable, so its content was not recorded"
-	case noCopy && f.want.mode == 0:
+	case newNotRecorded && f.want.mode == 0:
 		f.left = "it is too large or unreadable to keep a copy of, so it is not removed"
-	case noCopy && r.onClash != Overwrite:
+	case newNotRecorded && r.onClash != Overwrite:
 		f.clash = "it is now too large or unreadable to keep a copy of"
 	}
 	return err

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-
 	"slices"
 	"sync"
 	"time"
@@ -40,17 +39,26 @@ type saver struct {
 	followed map[string]bool
 }
 
-// parcel is saved whole or not at all: a file, or a topmost ignored folder.
-type parcel struct {
+// saveUnit is what is saved whole or not at all: a file, or a topmost ignored folder.
+type saveUnit struct {
 	path  string
 	files []foundFile
-	bare  []string
+	empty []string
 	size  int64
-	// tooLarge are files in it that are left out on their own.
-	tooLarge []string
-	// rank puts secrets first, then files that were saved before, other single files, and folders.
-	rank int
+	// leftOut lists what is in it but is not saved: files that are too large or unreadable, and git's or tenon's own folders.
+	leftOut []string
+	rank    saveRank
 }
+
+// saveRank orders what is saved when not everything fits. The lowest comes first.
+type saveRank int
+
+const (
+	rankSecret saveRank = iota
+	rankSavedBefore
+	rankFile
+	rankFolder
+)
 
 type foundFile struct {
 	path string
@@ -77,9 +85,10 @@ func (w *Workspace) saveIgnored(ctx context.Context) (tree objectID, unsaved []s
 	if err != nil {
 		return tree, nil, err
 	}
-	chosen, unsaved := w.choose(u.ignored)
-	s, nodes := w.recorder.store, map[string]node{}
-	for _, dir := range append(u.bare, chosen.bare...) {
+	chosen, unsaved := w.chooseToSave(u.ignored)
+	s := w.recorder.store
+	nodes := map[string]node{}
+	for _, dir := range append(u.empty, chosen.empty...) {
 		nodes[dir] = s.emptyFolder()
 	}
 	stamps := map[string]record{}
@@ -105,90 +114,99 @@ func (w *Workspace) saveIgnored(ctx context.Context) (tree objectID, unsaved []s
 	return tree, unsaved, err
 }
 
-// choose returns all that fits the limits as one parcel.
-func (w *Workspace) choose(ignored []string) (all parcel, unsaved []string) {
-	var parcels []parcel
+// chooseToSave picks, by rank and then by size, the ignored paths that fit the limits. It returns their files as one
+// unit, and the paths that it left out.
+func (w *Workspace) chooseToSave(ignored []string) (all saveUnit, unsaved []string) {
+	var units []saveUnit
 	for _, path := range ignored {
-		if p, fits := w.measure(path); fits {
-			parcels = append(parcels, p)
+		if p, fits := w.unitAt(path); fits {
+			units = append(units, p)
 		} else {
 			unsaved = append(unsaved, path)
 		}
 	}
-	parcels = append(parcels, w.followedIn(unsaved)...)
-	slices.SortFunc(parcels, func(a, b parcel) int {
+	units = append(units, w.followedIn(unsaved)...)
+	slices.SortFunc(units, func(a, b saveUnit) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.size, b.size), cmp.Compare(a.path, b.path))
 	})
-	for _, p := range parcels {
+	for _, p := range units {
 		if all.size+p.size > MaxSavedSize || len(all.files)+len(p.files) > MaxSavedFiles {
 			unsaved = append(unsaved, p.path)
 			continue
 		}
 		all.files = append(all.files, p.files...)
-		all.bare = append(all.bare, p.bare...)
-		all.size = all.size + p.size
-		unsaved = append(unsaved, p.tooLarge...)
+		all.empty = append(all.empty, p.empty...)
+		all.size += p.size
+		unsaved = append(unsaved, p.leftOut...)
 	}
 	return all, unsaved
 }
 
 // followedIn returns the files that were saved before and are now in folders that are too large.
-func (w *Workspace) followedIn(unsaved []string) (parcels []parcel) {
+func (w *Workspace) followedIn(unsaved []string) (units []saveUnit) {
 	for path := range w.saver.followed {
-		if dir := enclosing(unsaved, path); dir == "" || dir == path || obstacleAbove(w.Root, path) != "" {
+		dir := enclosing(unsaved, path)
+		inUnsavedFolder := dir != "" && dir != path
+		if !inUnsavedFolder || obstacleAbove(w.Root, path) != "" {
 			continue
 		}
-		if p, fits := w.measure(path); fits {
-			parcels = append(parcels, p)
+		if p, fits := w.unitAt(path); fits {
+			units = append(units, p)
 		}
 	}
-	return parcels
+	return units
 }
 
-func (w *Workspace) measure(path string) (p parcel, fits bool) {
-	p = parcel{path: path, rank: 2}
+// unitAt lists the files of an ignored path. It reports false for a folder that is over the limits.
+func (w *Workspace) unitAt(path string) (p saveUnit, fits bool) {
+	p = saveUnit{path: path, rank: rankFile}
 	switch {
 	case isFolderPath(path):
-		p.rank = 3
-		fits = w.gather(&p, path, new(MaxSavedFolderNames))
+		p.rank = rankFolder
+		fits = w.addFolder(&p, path, new(MaxSavedFolderNames))
 		return p, fits
 	case LooksSecret(path):
-		p.rank = 0
+		p.rank = rankSecret
 	case w.saver.followed[path]:
-		p.rank = 1
+		p.rank = rankSavedBefore
 	}
 	p.addFile(w.Root, path)
 	return p, true
 }
 
-func (p *parcel) addFile(root, path string) {
+func (p *saveUnit) addFile(root, path string) {
 	switch info, err := os.Lstat(onDisk(root, path)); {
 	case errors.Is(err, fs.ErrNotExist), err == nil && !isRecordable(info.Mode()):
+		// There is nothing to save.
 	case err != nil || info.Size() > MaxSavedFileSize:
-		p.tooLarge = append(p.tooLarge, path)
+		p.leftOut = append(p.leftOut, path)
 	default:
-		p.files, p.size = append(p.files, foundFile{path, info}), p.size+info.Size()
+		p.files = append(p.files, foundFile{path, info})
+		p.size = p.size + info.Size()
 	}
 }
 
-// gather adds a folder to p, and reports whether p is still within the limits. Names is how many more it may look at.
-func (w *Workspace) gather(p *parcel, dir string, names *int) bool {
-	found, complete := readAtMost(onDisk(w.Root, dir), *names)
-	*names -= len(found)
+// addFolder adds a folder's files to p, and reports whether p is still within the limits. It counts the names that it
+// reads against namesLeft.
+func (w *Workspace) addFolder(p *saveUnit, dir string, namesLeft *int) bool {
+	found, complete := readAtMost(onDisk(w.Root, dir), *namesLeft)
+	*namesLeft -= len(found)
 	if !complete {
 		return false
 	}
 	if len(found) == 0 {
-		p.bare = append(p.bare, dir)
+		p.empty = append(p.empty, dir)
 	}
 	for _, d := range found {
 		switch name := d.Name(); {
 		case w.scanner.isOffLimits(dir, name+"/"):
-			p.tooLarge = append(p.tooLarge, dir+name+"/")
+			p.leftOut = append(p.leftOut, dir+name+"/")
 		case !d.IsDir():
 			p.addFile(w.Root, dir+name)
-		case !w.gather(p, dir+name+"/", names):
-			return false
+		default:
+			if fits := w.addFolder(p, dir+name+"/", namesLeft); !fits {
+				return false
+			}
 		}
 	}
 	return p.size <= MaxSavedFolderSize
@@ -204,21 +222,24 @@ func readAtMost(dir string, limit int) (found []fs.DirEntry, complete bool) {
 	return found, len(found) <= limit && (err == nil || errors.Is(err, io.EOF))
 }
 
-// storeIgnored gives the zero record for a file that could not be read.
-func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFile, statted time.Time) ([]record, error) {
+// storeIgnored stores the files whose stamps have changed, and returns a record for each file. One that could not be
+// read gets the zero record.
+func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFile, listedAt time.Time) ([]record, error) {
 	if w.saver.stamps == nil {
 		w.saver.stamps = w.loadSavedStamps()
 	}
 	records := make([]record, len(files))
-	return records, inParallel(ctx, len(files), func(i int) (err error) {
+	err := inParallel(ctx, len(files), func(i int) (err error) {
 		f := files[i]
 		now := record{mode: gitMode(f.info.Mode())}
 		now.stamp = stamp.Of(f.info)
-		if known := w.saver.stamps[f.path]; known.stamp == now.stamp && known.mode == now.mode && b.store.has(known.id) {
+		known := w.saver.stamps[f.path]
+		unchanged := known.stamp == now.stamp && known.mode == now.mode
+		if unchanged && b.store.has(known.id) {
 			records[i] = known
 			return nil
 		}
-		if !now.stamp.SettledAt(statted) {
+		if !now.stamp.SettledAt(listedAt) {
 			now.stamp = stamp.Stamp{}
 		}
 		now.id, err = readBlob(onDisk(w.Root, f.path), f.info, noStandIns{b})
@@ -228,6 +249,7 @@ func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFil
 		records[i] = now
 		return err
 	})
+	return records, err
 }
 
 // noStandIns is the blobSink that treats a file whose content cannot be had as one that has vanished.
@@ -251,14 +273,14 @@ func (w *Workspace) savedStampsPath() string { return w.recorder.stampsPath() + 
 
 func (w *Workspace) rememberSaved(stamps map[string]record) {
 	s := w.recorder.store
-	data := []byte(nil)
+	var data []byte
 	for path, r := range stamps {
 		w.saver.follow(path)
-		data = r.appendTo(append(append(data, path...), 0), s.format.Size())
+		data = r.appendTo(appendName(data, path), s.format.Size())
 	}
 	if !maps.Equal(stamps, w.saver.stamps) {
 		data = binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-		_ = s.writeFile(w.savedStampsPath(), writing(data)) // losing it costs only time
+		_ = s.writeFile(w.savedStampsPath(), writeParts(data)) // losing it costs only time
 	}
 	w.saver.stamps = stamps
 }

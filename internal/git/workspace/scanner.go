@@ -21,8 +21,8 @@ type scanner struct {
 	rootInfo os.FileInfo
 	excludes polledFile
 	repos    map[*folder]*repository
-	// held gives, by folder path, the sorted names that snapshots have held. They stay covered once ignored.
-	held  map[string][]string
+	// kept gives, by folder path, the sorted names that earlier snapshots included. They stay covered once ignored.
+	kept  map[string][]string
 	count int
 	files []string // the last answer of Files, or nil once the listing has changed
 
@@ -41,7 +41,7 @@ func newScanner(at location, leftOut string) *scanner {
 		root:     &folder{stale: true, pending: true},
 		excludes: polledFile{path: at.excludes},
 		repos:    map[*folder]*repository{},
-		held:     map[string][]string{},
+		kept:     map[string][]string{},
 	}
 }
 
@@ -72,7 +72,9 @@ func (s *scanner) walk(ctx context.Context, path string) error {
 		}
 		for _, f := range level {
 			for _, sub := range f.subs {
-				if sub.needsVisit() && (strings.HasPrefix(sub.path, path) || strings.HasPrefix(path, sub.path)) {
+				isBelow := strings.HasPrefix(sub.path, path)
+				isOnTheWay := strings.HasPrefix(path, sub.path)
+				if sub.needsVisit() && (isBelow || isOnTheWay) {
 					visited = append(visited, sub)
 				}
 			}
@@ -99,7 +101,7 @@ func (s *scanner) listLevel(ctx context.Context, level []*folder) error {
 			return err
 		}
 		for i, f := range batch {
-			if err := s.adopt(f, listings[i]); err != nil {
+			if err := s.applyListing(f, listings[i]); err != nil {
 				return err
 			}
 		}
@@ -107,8 +109,8 @@ func (s *scanner) listLevel(ctx context.Context, level []*folder) error {
 	return nil
 }
 
-// adopt makes l the content of f. It keeps the entries that f already had, and with them what is known of each file.
-func (s *scanner) adopt(f *folder, l listing) error {
+// applyListing makes l the content of f. It keeps the entries that f already had, and with them what is known of each file.
+func (s *scanner) applyListing(f *folder, l listing) error {
 	growth := len(l.names) - len(f.entries)
 	if growth > 0 && s.count+growth > s.maxFiles {
 		return fmt.Errorf("%w: %s holds more than %d that are not ignored. Run tenon in a project's own folder, "+
@@ -143,7 +145,7 @@ func (s *scanner) adopt(f *folder, l listing) error {
 	f.stale = false
 	f.ignored = l.ignored
 	f.ignoredStale = false
-	f.bare = l.bare
+	f.empty = l.empty
 	s.count += growth
 	return nil
 }
@@ -156,7 +158,7 @@ func (s *scanner) entryFor(f *folder, name listedName, in scope) *entry {
 			e.sub = &folder{path: f.path + e.name, parent: f}
 		}
 	}
-	if hidden := name.cover == coverHeld; hidden != e.hidden {
+	if hidden := name.cover == coverKept; hidden != e.hidden {
 		e.hidden = hidden
 		s.files = nil
 	}
@@ -177,9 +179,9 @@ func (s *scanner) forget(f *folder) {
 	}
 }
 
-// hold keeps names in the folder at path covered from now on.
-func (s *scanner) hold(path string, names []string) {
-	names = append(names, s.held[path]...)
+// keepCovered keeps names in the folder at path covered from now on.
+func (s *scanner) keepCovered(path string, names []string) {
+	names = append(names, s.kept[path]...)
 	slices.Sort(names)
-	s.held[path] = slices.Clone(slices.Compact(names))
+	s.kept[path] = slices.Clone(slices.Compact(names))
 }

@@ -27,8 +27,9 @@ func (w *Workspace) Snapshot(ctx context.Context) (tree string, err error) {
 	return w.recorder.store.hex(w.scanner.root.tree.id), nil
 }
 
-// recordPending holds the scanner's lock only to make a plan, so that listing and Touched go on while files are read.
-// It asks to be run again if it came upon hard links that were not being watched.
+// recordPending stores what has changed since the last snapshot. It takes the scanner's lock only to make a plan, so
+// that listing and Touched go on while files are read. It asks to be run again if it came upon hard links that were not
+// being watched.
 func (w *Workspace) recordPending(ctx context.Context) (again bool, err error) {
 	s := w.scanner
 	p, err := s.takePlan(ctx)
@@ -59,16 +60,21 @@ func (w *Workspace) Touched() bool {
 	}
 	defer s.mu.Unlock()
 	ctx := context.Background()
-	if s.root.pending || s.catchUp() != nil || s.recheck || s.root.pending {
+	// Each step may mark something as pending, and the next is dearer than the one before.
+	if s.root.pending {
 		return true
 	}
-	if s.walk(ctx, "") != nil || s.root.pending {
+	if err := s.catchUp(); err != nil || s.recheck || s.root.pending {
+		return true
+	}
+	if err := s.walk(ctx, ""); err != nil || s.root.pending {
 		return true
 	}
 	return s.polling && w.anyFileDiffers(ctx)
 }
 
-// anyFileDiffers is the stat walk that stands in for the watcher. The caller holds the scanner's lock.
+// anyFileDiffers compares every file with its record, for a scanner that has no watcher. The caller has locked the
+// scanner.
 func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
 	r := w.recorder
 	select {
@@ -80,7 +86,7 @@ func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
 	var files []plannedFile
 	w.scanner.root.each(func(f *folder) { files = f.appendFiles(files, true) })
 	differs := errors.New("a file differs")
-	return inParallel(ctx, len(files), func(i int) error {
+	err := inParallel(ctx, len(files), func(i int) error {
 		e := files[i].entry
 		now, _, err := r.examine(files[i], hashOnly{r.store.format})
 		if err != nil || now.mode != e.record.mode || now.id != e.record.id {
@@ -88,7 +94,8 @@ func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
 		}
 		e.record = now
 		return nil
-	}) != nil
+	})
+	return err != nil
 }
 
 // Keep makes later snapshots go on covering the files of an earlier tree even if they are ignored by now. A Workspace
@@ -104,7 +111,7 @@ func (w *Workspace) Keep(ctx context.Context, tree string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for dir, inDir := range names {
-		s.hold(dir, inDir)
+		s.keepCovered(dir, inDir)
 	}
 	s.root.markAllStale()
 	return nil

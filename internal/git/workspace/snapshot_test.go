@@ -107,7 +107,7 @@ func TestFileAndFolderSwap(t *testing.T) {
 		f.rename("a", "t")
 		f.rename("b", "a")
 		f.rename("t", "b")
-		f.wantHeld(w, "a/c", "b")
+		f.wantInSnapshot(w, "a/c", "b")
 	})
 }
 
@@ -116,13 +116,13 @@ func TestNewlyIgnoredFileDoesNotLookDeleted(t *testing.T) {
 		w := f.open()
 		first := f.snapshot(w)
 		f.write(files{".gitignore": "gen/\n*.txt\n", "gen/new": ""})
-		f.wantHeld(w, ".gitignore", "b.txt", "gen/a")
+		f.wantInSnapshot(w, ".gitignore", "b.txt", "gen/a")
 		f.wantFiles(w, ".gitignore")
 
 		f.remove("gen")
-		f.wantHeld(w, ".gitignore", "b.txt")
+		f.wantInSnapshot(w, ".gitignore", "b.txt")
 		f.write(files{"gen/a": "2"})
-		last := f.wantHeld(w, ".gitignore", "b.txt", "gen/a")
+		last := f.wantInSnapshot(w, ".gitignore", "b.txt", "gen/a")
 
 		resumed := f.open()
 		f.wantFiles(resumed, ".gitignore")

@@ -13,8 +13,8 @@ import (
 // each a path, a length and its files' records, followed by a checksum. Losing it costs only time.
 const (
 	stampsVersion = "stamps1-"
-	// rewriteStampsAfter: the cache is rewritten when more than one file in this many was missing from it.
-	rewriteStampsAfter = 100
+	// The cache is rewritten when more than one file in rewriteStampsOneIn was missing from it.
+	rewriteStampsOneIn = 100
 )
 
 func (r *recorder) stampsPath() string {
@@ -56,7 +56,8 @@ func readChecked(path string) []byte {
 	return data[:end]
 }
 
-// saveStamps must run only once the objects that p's records name are in the store.
+// saveStamps writes the stamp cache. It must run only once the objects that p's records name are in the store. A
+// failure costs only time.
 func (r *recorder) saveStamps(p plan) {
 	_ = r.store.writeFile(r.stampsPath(), func(w io.Writer) error {
 		sum := crc32.NewIEEE()
@@ -65,15 +66,15 @@ func (r *recorder) saveStamps(p plan) {
 			files = files[:0]
 			for _, e := range f.entries {
 				if e.record.stamp != (stamp.Stamp{}) {
-					files = e.record.appendTo(append(append(files, e.name...), 0), r.store.format.Size())
+					files = e.record.appendTo(appendName(files, e.name), r.store.format.Size())
 				}
 			}
 			header := binary.BigEndian.AppendUint32([]byte(f.folder.path+"\x00"), uint32(len(files)))
-			if err := writing(header, files)(io.MultiWriter(w, sum)); err != nil {
+			if err := writeParts(header, files)(io.MultiWriter(w, sum)); err != nil {
 				return err
 			}
 		}
-		return writing(sum.Sum(nil))(w)
+		return writeParts(sum.Sum(nil))(w)
 	})
 }
 
@@ -89,3 +90,6 @@ func (c *cursor) record(idSize int) (r record) {
 	copy(r.id[:], c.take(idSize))
 	return r
 }
+
+// appendName adds a name and the NUL that ends it, for cursor.untilNul to read.
+func appendName(data []byte, name string) []byte { return append(append(data, name...), 0) }

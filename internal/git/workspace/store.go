@@ -29,7 +29,7 @@ type store struct {
 	format crypto.Hash
 
 	mu    sync.Mutex
-	inUse *heldStore // nil until the store is opened
+	inUse *storeLock // nil until the store is opened
 	packs atomic.Pointer[[]packIndex]
 }
 
@@ -78,14 +78,14 @@ func (s *store) open() error {
 	if s.inUse != nil {
 		return nil
 	}
-	lock, err := holdStore(s.dir)
+	lock, err := lockStore(s.dir)
 	if err != nil {
 		return fmt.Errorf("make the snapshot store: %w", err)
 	}
 	if err := s.create(); err != nil {
 		return errors.Join(fmt.Errorf("make the snapshot store: %w", err), lock.release())
 	}
-	s.sweep()
+	s.removeLeftovers()
 	s.inUse = lock
 	s.packs.Store(new(readPackIndexes(s.packDir(), s.format.Size(), nil)))
 	return nil
@@ -138,14 +138,14 @@ func (s *store) create() error {
 	if s.format == crypto.SHA256 {
 		config += "\tobjectFormat = sha256\n"
 	}
-	if err := s.writeFile(filepath.Join(s.dir, "config"), writing([]byte(config))); err != nil {
+	if err := s.writeFile(filepath.Join(s.dir, "config"), writeParts([]byte(config))); err != nil {
 		return err
 	}
-	return s.writeFile(head, writing([]byte("ref: refs/heads/none\n")))
+	return s.writeFile(head, writeParts([]byte("ref: refs/heads/none\n")))
 }
 
-// sweep removes what killed processes left behind. A failure costs only disk space.
-func (s *store) sweep() {
+// removeLeftovers removes what killed processes left behind. A failure costs only disk space.
+func (s *store) removeLeftovers() {
 	leftovers, _ := os.ReadDir(s.tempDir())
 	for _, d := range leftovers {
 		if info, err := d.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {
@@ -159,7 +159,8 @@ func (s *store) loosePath(id objectID) string {
 	return filepath.Join(s.dir, "objects", name[:2], name[2:])
 }
 
-// has may miss an object that another process has just packed, which costs only a second copy.
+// has reports whether the store has an object. It may miss one that another process has just packed, which costs only a
+// second copy.
 func (s *store) has(id objectID) bool {
 	for _, pack := range s.knownPacks() {
 		if pack.has(id) {
@@ -199,7 +200,7 @@ func (s *store) writeTemp(fill func(io.Writer) error) (path string, err error) {
 func publish(temp, path string) error {
 	err := os.Rename(temp, path)
 	if errors.Is(err, os.ErrNotExist) {
-		_ = os.Mkdir(filepath.Dir(path), 0o700) // another process may win; the rename tells
+		_ = os.Mkdir(filepath.Dir(path), 0o700) // another process may make it first, and the rename reports any other failure
 		err = os.Rename(temp, path)
 	}
 	if err != nil {

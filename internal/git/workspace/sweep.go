@@ -17,8 +17,8 @@ const lockSuffix = ".lock"
 // goneSuffix marks a store that is being removed.
 const goneSuffix = ".gone"
 
-// shareStore waits for a sweep of the store to end, and notes the time of this use.
-func shareStore(dir string) (*flock.Flock, error) {
+// lockShared takes a shared lock on a store, waiting for any sweep of it to end, and notes the time of this use.
+func lockShared(dir string) (*flock.Flock, error) {
 	if err := os.MkdirAll(filepath.Dir(dir), 0o700); err != nil {
 		return nil, err
 	}
@@ -37,19 +37,20 @@ func shareStore(dir string) (*flock.Flock, error) {
 	}
 }
 
-// isStillThere is false for a lock on a file that a sweep has removed.
+// isStillThere reports whether the locked file still has its name. A sweep may have removed it while the lock was
+// awaited.
 func isStillThere(lock *flock.Flock) bool {
-	held, err := lock.Stat()
+	locked, err := lock.Stat()
 	if err != nil {
 		return false
 	}
 	named, err := os.Stat(lock.Path())
-	return err == nil && os.SameFile(held, named)
+	return err == nil && os.SameFile(locked, named)
 }
 
 // SweepStores removes each store that no process has open and that spare accepts, and returns their number and size.
-// Spare is given the name from Workspace.Store. It is called while nobody can start to use the store.
-func SweepStores(stateDir string, dryRun bool, spare func(store string, lastUsed time.Time) (bool, error)) (stores int, freedBytes int64, err error) {
+// mayRemove is given the name from Workspace.Store. It is called while nobody can start to use the store.
+func SweepStores(stateDir string, dryRun bool, mayRemove func(store string, lastUsed time.Time) (bool, error)) (stores int, freedBytes int64, err error) {
 	top := filepath.Join(stateDir, storesFolder)
 	found, err := os.ReadDir(top)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -64,17 +65,18 @@ func SweepStores(stateDir string, dryRun bool, spare func(store string, lastUsed
 		if !d.IsDir() || !isHex(d.Name()) {
 			continue
 		}
-		size, swept, sweepErr := sweepStore(filepath.Join(top, d.Name()), dryRun, spare)
+		size, swept, sweepErr := sweepStore(filepath.Join(top, d.Name()), dryRun, mayRemove)
 		if sweepErr != nil {
 			err = errors.Join(err, fmt.Errorf("remove the snapshot store %s: %w", d.Name(), sweepErr))
 		} else if swept {
-			stores, freedBytes = stores+1, freedBytes+size
+			stores = stores + 1
+			freedBytes = freedBytes + size
 		}
 	}
 	return stores, freedBytes, err
 }
 
-func sweepStore(dir string, dryRun bool, spare func(string, time.Time) (bool, error)) (size int64, swept bool, err error) {
+func sweepStore(dir string, dryRun bool, mayRemove func(string, time.Time) (bool, error)) (size int64, swept bool, err error) {
 	lock := flock.New(dir + lockSuffix)
 	defer lock.Close()
 	if free, err := lock.TryLock(); err != nil || !free || !isStillThere(lock) {
@@ -84,7 +86,7 @@ func sweepStore(dir string, dryRun bool, spare func(string, time.Time) (bool, er
 	if err != nil {
 		return 0, false, err
 	}
-	if ok, err := spare(filepath.Base(dir), info.ModTime()); err != nil || !ok {
+	if ok, err := mayRemove(filepath.Base(dir), info.ModTime()); err != nil || !ok {
 		return 0, false, err
 	}
 	size = DiskUse(dir)

@@ -23,7 +23,7 @@ type node struct {
 	id   objectID
 }
 
-// treeEntry has a name that ends in a slash if it is a folder, as an entry's does.
+// treeEntry is one name in a tree. The name ends in a slash if it is a folder.
 type treeEntry struct {
 	name string
 	node
@@ -34,7 +34,7 @@ func isFolderPath(path string) bool { return strings.HasSuffix(path, "/") }
 func modeText(mode uint32) string { return strconv.FormatUint(uint64(mode), 8) }
 
 func parseMode(text string) uint32 {
-	mode, _ := strconv.ParseUint(text, 8, 32) // 0 is no mode that a file has
+	mode, _ := strconv.ParseUint(text, 8, 32) // a failure gives 0, which is no file's mode
 	return uint32(mode)
 }
 
@@ -124,10 +124,12 @@ func (s *store) compare(ctx context.Context, dir string, from, to objectID, visi
 		var before, after treeEntry
 		name := firstName(olds, news)
 		if len(olds) > 0 && olds[0].name == name {
-			before, olds = olds[0], olds[1:]
+			before = olds[0]
+			olds = olds[1:]
 		}
 		if len(news) > 0 && news[0].name == name {
-			after, news = news[0], news[1:]
+			after = news[0]
+			news = news[1:]
 		}
 		if before.node == after.node {
 			continue
@@ -154,7 +156,7 @@ func (s *store) leaf(n node) node {
 }
 
 func firstName(a, b []treeEntry) string {
-	if len(b) == 0 || len(a) > 0 && a[0].name < b[0].name {
+	if len(b) == 0 || (len(a) > 0 && a[0].name < b[0].name) {
 		return a[0].name
 	}
 	return b[0].name

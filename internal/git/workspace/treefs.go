@@ -45,10 +45,10 @@ var (
 )
 
 func (t *treeFS) lookUp(op, name string, followLast bool) (treeInfo, error) {
-	n, err := node{}, fs.ErrInvalid
-	if fs.ValidPath(name) {
-		n, err = t.resolve(strings.Split(name, "/"), followLast)
+	if !fs.ValidPath(name) {
+		return treeInfo{}, &fs.PathError{Op: op, Path: name, Err: fs.ErrInvalid}
 	}
+	n, err := t.resolve(strings.Split(name, "/"), followLast)
 	if err != nil {
 		return treeInfo{}, &fs.PathError{Op: op, Path: name, Err: err}
 	}
@@ -74,7 +74,8 @@ func (t *treeFS) resolve(names []string, followLast bool) (node, error) {
 		if err != nil {
 			return node{}, err
 		}
-		if n.mode != modeSymlink || len(names) == 0 && !followLast {
+		follow := n.mode == modeSymlink && (len(names) > 0 || followLast)
+		if !follow {
 			trail = append(trail, n)
 			continue
 		}
@@ -168,7 +169,7 @@ func (t *treeFS) Open(name string) (fs.File, error) {
 	return &openFile{opened{info}, bytes.NewReader(data)}, err
 }
 
-// treeInfo reads a file's size only if it is asked for.
+// treeInfo describes an entry of a tree. It reads a file's size only when asked for it.
 type treeInfo struct {
 	store *store
 	name  string

@@ -97,7 +97,7 @@ func (w *watcher) remove(f *folder) {
 
 // drain passes on the events that are queued now, and reports whether none was lost. It leaves later ones for the
 // next call, so that a busy writer cannot keep it going.
-func (w *watcher) drain(note func(notice)) (complete bool) {
+func (w *watcher) drain(handle func(watchEvent)) (complete bool) {
 	queued, err := unix.IoctlGetUint32(w.fd, unix.TIOCINQ)
 	complete = err == nil
 	for left := int(queued); left > 0; {
@@ -105,13 +105,15 @@ func (w *watcher) drain(note func(notice)) (complete bool) {
 		if err != nil {
 			return false
 		}
-		complete = w.dispatch(w.buffer[:n], note) && complete
+		if lostNone := w.dispatch(w.buffer[:n], handle); !lostNone {
+			complete = false
+		}
 		left -= n
 	}
 	return complete
 }
 
-func (w *watcher) dispatch(events []byte, note func(notice)) (complete bool) {
+func (w *watcher) dispatch(events []byte, handle func(watchEvent)) (complete bool) {
 	complete = true
 	for len(events) >= unix.SizeofInotifyEvent {
 		id := int(int32(binary.NativeEndian.Uint32(events)))
@@ -127,7 +129,7 @@ func (w *watcher) dispatch(events []byte, note func(notice)) (complete bool) {
 			name += "/"
 		}
 		for _, f := range w.folders[id] {
-			note(notice{folder: f, name: name, renamed: mask&nameEvents != 0})
+			handle(watchEvent{folder: f, name: name, renamed: mask&nameEvents != 0})
 		}
 		if mask&unix.IN_IGNORED != 0 {
 			delete(w.folders, id)

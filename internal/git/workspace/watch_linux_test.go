@@ -24,7 +24,7 @@ func TestOverflowedQueueLosesNothing(t *testing.T) {
 	f.rename("d", "e")
 	f.write(files{"d/a": "2"})
 	f.wantTouched(w, true, "an overflow")
-	equal(t, "d/a", f.content(w, f.wantHeld(w, ".gitignore", "d/a", "e/a"), "d/a"), "2")
+	equal(t, "d/a", f.content(w, f.wantInSnapshot(w, ".gitignore", "d/a", "e/a"), "d/a"), "2")
 	f.write(files{"d/a": "3"})
 	equal(t, "d/a", f.content(w, f.snapshot(w), "d/a"), "3")
 }
@@ -43,7 +43,7 @@ func TestRefusedWatchFallsBackToPolling(t *testing.T) {
 	defer pipe.Close()
 	check(t, unix.Dup3(int(r.Fd()), w.scanner.watcher.fd, unix.O_CLOEXEC))
 
-	f.wantHeld(w, "a", "d/b")
+	f.wantInSnapshot(w, "a", "d/b")
 	equal(t, "polling", w.scanner.polling, true)
 	f.wantTouched(w, false, "a snapshot")
 	f.write(files{"d/b": "2"})
@@ -56,10 +56,10 @@ func TestSpecialFilesAreLeftOut(t *testing.T) {
 		check(t, unix.Mkfifo(f.path("d/.gitignore"), 0o644))
 		check(t, unix.Mknod(f.path("socket"), unix.S_IFSOCK|0o644, 0))
 		w := f.open()
-		f.wantHeld(w, "a", "b", "d/c")
+		f.wantInSnapshot(w, "a", "b", "d/c")
 		f.remove("b")
 		check(t, unix.Mkfifo(f.path("b"), 0o644))
-		f.wantHeld(w, "a", "d/c")
+		f.wantInSnapshot(w, "a", "d/c")
 		f.wantFiles(w, "a", "d/c")
 	})
 }
@@ -77,7 +77,7 @@ func TestUnreadableFileIsNotDeleted(t *testing.T) {
 
 	check(t, os.Chmod(f.path("secret"), 0o644))
 	check(t, os.Chmod(f.path("closed"), 0o755))
-	equal(t, "secret", f.content(w, f.wantHeld(w, "closed/a", "secret"), "secret"), "1")
+	equal(t, "secret", f.content(w, f.wantInSnapshot(w, "closed/a", "secret"), "secret"), "1")
 }
 
 // withoutRootsOverride makes file modes bind on this goroutine, which is where a snapshot of a few files runs.

@@ -20,25 +20,26 @@ import (
 // copiers is how many files are copied at once.
 const copiers = 8
 
-// carry gives the worktree its own copy of the user's ignored files, and the version files that lie above the checkout.
-func (c *creation) carry(ctx context.Context) error {
+// copyIgnored gives the worktree its own copy of the user's ignored files, and the version files that lie above the checkout.
+func (c *creation) copyIgnored(ctx context.Context) error {
 	listed, err := c.ws.Ignored(ctx)
 	if err != nil {
 		return err
 	}
 	rules := ignored.Rules{Checkout: c.Checkout, Tracked: os.DirFS(c.Path), Keep: c.options.KeepIgnored, Hidden: c.options.Hidden}
-	stock := rules.Take(ignored.Start{Listed: listed}, false)
+	inventory := rules.Take(ignored.Start{Listed: listed}, false)
 	// A file that only the checkout ignores, or that the worktree's commit has, is the project's here.
-	wanted, err := c.ignoredHere(ctx, stock.Files)
+	wanted, err := c.ignoredHere(ctx, inventory.Files)
 	if err != nil {
 		return err
 	}
-	c.Carried = slices.DeleteFunc(slices.Concat(stock.Packages, stock.Data), func(name string) bool { return exists(filepath.Join(c.Path, name)) })
+	c.Carried = slices.DeleteFunc(slices.Concat(inventory.Packages, inventory.Data), func(name string) bool { return exists(filepath.Join(c.Path, name)) })
 	entries, err := c.move().Plan(slices.Concat(c.Carried, wanted), ecosystem.IsCache)
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(createAll(ctx, c.Path, entries), createAll(ctx, c.home, c.move().VersionFiles(ecosystem.VersionFiles()))); err != nil {
+	versionFiles := c.move().VersionFiles(ecosystem.VersionFiles())
+	if err := errors.Join(createAll(ctx, c.Path, entries), createAll(ctx, c.home, versionFiles)); err != nil {
 		return err
 	}
 	return c.ignoreCarried(ctx)
@@ -53,7 +54,8 @@ func (c *creation) ignoredHere(ctx context.Context, paths []string) ([]string, e
 	return git.SplitNul(out), err
 }
 
-// createAll leaves out the entries whose place is taken, or that have no real folder to go in.
+// createAll makes the entries under root. It leaves out those whose place is taken, or that have no real folder to go
+// in.
 func createAll(ctx context.Context, root string, entries []deps.Entry) error {
 	folders := map[string]bool{".": true}
 	var isFolder func(name string) bool
@@ -79,7 +81,8 @@ func createAll(ctx context.Context, root string, entries []deps.Entry) error {
 	return errors.Join(group.Wait(), ctx.Err())
 }
 
-// ignoreCarried hides the folders that only an uncommitted rule of the user's ignores, or they would count as the project's.
+// ignoreCarried writes a .gitignore into each copied folder that the worktree's own rules do not ignore. Only an
+// uncommitted rule of the user's ignores such a folder, and here it would count as the project's.
 func (c *creation) ignoreCarried(ctx context.Context) error {
 	covered, err := c.ignoredHere(ctx, c.Carried)
 	if err != nil {

@@ -31,6 +31,7 @@ func Commit(ctx context.Context, tree event.Worktree, message string, shell *pro
 	return commit, nil
 }
 
+// commit commits the worktree's files, with the user's hooks, and returns the branch's last commit.
 func (r *record) commit(ctx context.Context, tree event.Worktree, message string, shell *proc.Shell) (string, error) {
 	g := r.checkout()
 	ref := "refs/heads/" + tree.Branch
@@ -76,18 +77,19 @@ func (r *record) writeTree(ctx context.Context, s *stage) (string, error) {
 	}
 	if len(inSubmodules) > 0 {
 		return "", fmt.Errorf("a submodule has changes (%s), which a commit of this repository cannot hold. Commit them there yourself, or run tenon inside the submodule",
-			someOf(inSubmodules))
+			firstFew(inSubmodules))
 	}
 	if err := s.update(ctx); err != nil {
 		return "", err
 	}
 	if len(s.nested) > 0 {
-		return "", fmt.Errorf("%s is a git repository of its own, so git will not add its files. Delete its .git, or ignore the folder", someOf(s.nested))
+		return "", fmt.Errorf("%s is a git repository of its own, so git will not add its files. Delete its .git, or ignore the folder", firstFew(s.nested))
 	}
 	return s.Run(ctx, "write-tree")
 }
 
-func someOf(names []string) string {
+// firstFew lists a few of the names for a message, and counts the rest.
+func firstFew(names []string) string {
 	const shown = 3
 	if len(names) > shown {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)

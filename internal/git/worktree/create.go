@@ -18,7 +18,8 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 )
 
-// ErrNoRepository is returned by Create, wrapped in a message that gives the fix.
+// ErrNoRepository means that a folder is not in a git repository. It is returned wrapped in a message that gives the
+// fix.
 var ErrNoRepository = errors.New("not in a git repository")
 
 // Options configures Create.
@@ -48,22 +49,14 @@ func Create(ctx context.Context, dir, stateDir, runID string, o Options) (tree e
 	}
 	c := &creation{ws: ws, options: o, user: gitIn(ws.Root), record: &record{Checkout: ws.Root}}
 	c.tree = event.Worktree{Origin: ws.Dir, Branch: cmp.Or(o.Branch, branchPrefix+runID)}
-	if err = c.survey(ctx); err == nil {
-		err = c.makeHome(stateDir, runID)
-	}
-	if err == nil {
-		if workDir, err = c.build(ctx); err != nil {
-			err = cmp.Or(disk.Room(c.CommonDir, c.home), err)
-			c.GitDir = gitDirOf(c.CommonDir, c.Path)
-			_ = c.remove(context.WithoutCancel(ctx), c.tree.Branch)
-		}
-	}
+	workDir, err = c.create(ctx, stateDir, runID)
 	if err != nil {
 		return tree, "", nil, fmt.Errorf("make a worktree: %w", err)
 	}
-	return c.tree, workDir, append(c.warnings, c.obstacles(ctx)...), nil
+	return c.tree, workDir, append(c.warnings, c.commitWarnings(ctx)...), nil
 }
 
+// creation is a worktree that is being made.
 type creation struct {
 	*record
 	ws       *workspace.Workspace
@@ -74,8 +67,27 @@ type creation struct {
 	warnings []string
 }
 
-// survey reads the user's repository and changes nothing.
-func (c *creation) survey(ctx context.Context) (err error) {
+// create makes the worktree, and removes what there is of it if that fails.
+func (c *creation) create(ctx context.Context, stateDir, runID string) (workDir string, err error) {
+	if err := c.inspect(ctx); err != nil {
+		return "", err
+	}
+	if err := c.makeHome(stateDir, runID); err != nil {
+		return "", err
+	}
+	workDir, err = c.build(ctx)
+	if err == nil {
+		return workDir, nil
+	}
+	// A full disk is the better explanation, and must be looked for before the removal frees some space.
+	err = cmp.Or(disk.CheckSpace(c.CommonDir, c.home), err)
+	c.GitDir = gitDirOf(c.CommonDir, c.Path)
+	_ = c.remove(context.WithoutCancel(ctx), c.tree.Branch) // the first error is the one to report
+	return "", err
+}
+
+// inspect reads what it needs of the user's repository, and checks that the branch can be made. It changes nothing.
+func (c *creation) inspect(ctx context.Context) (err error) {
 	if c.CommonDir, err = commonDirOf(ctx, c.Checkout); err != nil {
 		return err
 	}
@@ -90,14 +102,15 @@ func (c *creation) survey(ctx context.Context) (err error) {
 			return fmt.Errorf("the branch %s is in the way of %s. Rename it with \"git branch -m %s NEW\"", branch, c.tree.Branch, branch)
 		}
 	}
-	unseen, err := c.user.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
+	uncommitted, err := c.user.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
 	if err != nil {
 		return err
 	}
-	c.tree.Unseen = len(unseen)
+	c.tree.Unseen = len(uncommitted)
 	return c.readManifests(ctx)
 }
 
+// readManifests finds the paths outside the repository that its manifests and links name.
 func (c *creation) readManifests(ctx context.Context) error {
 	staged, err := c.user.List(ctx, "ls-files", "-z", "--stage")
 	for _, line := range staged {
@@ -139,7 +152,7 @@ func (c *creation) build(ctx context.Context) (workDir string, err error) {
 			return "", err
 		}
 	}
-	for _, step := range []func(context.Context) error{c.register, c.checkOut, c.addSubmodules, c.carry} {
+	for _, step := range []func(context.Context) error{c.register, c.checkOut, c.addSubmodules, c.copyIgnored} {
 		if err := step(ctx); err != nil {
 			return "", err
 		}
@@ -148,11 +161,13 @@ func (c *creation) build(ctx context.Context) (workDir string, err error) {
 	return workDir, errors.Join(os.MkdirAll(workDir, 0o755), c.save())
 }
 
-// checkOut first lends the worktree the filters' keys, which some look for in a worktree's own git directory.
+// checkOut writes the worktree's files. It first links the filters' keys into the worktree's own git directory, where
+// some filters look for them.
 func (c *creation) checkOut(ctx context.Context) error {
 	for _, name := range gitview.FilterData() {
 		if path.Dir(name) == "." && exists(filepath.Join(c.CommonDir, name)) {
-			if err := (deps.Entry{Path: name, Kind: deps.Link, Value: filepath.Join(c.CommonDir, name)}).Create(c.GitDir); err != nil {
+			link := deps.Entry{Path: name, Kind: deps.Link, Value: filepath.Join(c.CommonDir, name)}
+			if err := link.Create(c.GitDir); err != nil {
 				return err
 			}
 		}
@@ -174,7 +189,7 @@ func (c *creation) register(ctx context.Context) (err error) {
 	if c.mayAddDirectly(ctx) {
 		return c.addDirectly(ctx)
 	}
-	release, err := c.holdBooks(ctx)
+	release, err := c.lockWorktrees(ctx)
 	if err != nil {
 		return err
 	}
@@ -201,7 +216,8 @@ func (c *creation) register(ctx context.Context) (err error) {
 	return err
 }
 
-// addUnborn starts from an empty commit that nothing keeps, since "worktree add --orphan" needs git 2.42.
+// addUnborn adds a worktree to a repository that has no commit. It starts from an empty commit that nothing keeps,
+// since "worktree add --orphan" needs git 2.42.
 func (c *creation) addUnborn(ctx context.Context) error {
 	empty, err := c.user.Run(ctx, "mktree")
 	if err != nil {

@@ -18,11 +18,13 @@ type Depot struct {
 	remote string
 }
 
-// Depot uses one of the repository's remotes.
+// Depot returns the Depot at one of the repository's remotes.
 func (p *Repository) Depot(ctx context.Context, remote string) (*Depot, error) {
-	if address, err := p.RemoteURL(ctx, remote); err != nil {
+	address, err := p.RemoteURL(ctx, remote)
+	if err != nil {
 		return nil, err
-	} else if address == "" {
+	}
+	if address == "" {
 		return nil, fmt.Errorf("work travels between machines through a git remote, and %s has none named %s; add it, or name another with --remote", p.r.Checkout, remote)
 	}
 	return &Depot{p, remote}, nil
@@ -39,23 +41,25 @@ func (d *Depot) listRefs(ctx context.Context, pattern string) (map[string]string
 	return commits, err
 }
 
+// overNetwork runs a command that talks to the remote, within networkTimeout.
 func (d *Depot) overNetwork(ctx context.Context, g git.Runner, args ...string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, networkPatience)
+	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
 	return g.Run(ctx, args...)
 }
 
-// Tip is the commit of the remote's branch, or "". This clone then has it.
+// Tip returns the commit of the remote's branch, or "". It fetches that commit if this clone lacks it.
 func (d *Depot) Tip(ctx context.Context, branch string) (string, error) {
 	commits, err := d.listRefs(ctx, "refs/heads/"+branch)
 	tip := commits["refs/heads/"+branch]
-	if err != nil || tip == "" || d.holds(ctx, tip) {
+	if err != nil || tip == "" || d.hasWhole(ctx, tip) {
 		return tip, err
 	}
 	return d.Fetch(ctx, d.remote, branch)
 }
 
-func (d *Depot) holds(ctx context.Context, commit string) bool {
+// hasWhole reports whether this clone has a commit and every object that it leads to.
+func (d *Depot) hasWhole(ctx context.Context, commit string) bool {
 	// A commit can be there before all that it leads to, while another fetch is under way or after one was killed.
 	_, err := d.git().Run(ctx, "rev-list", "--quiet", "--objects", commit, "--not", "--remotes")
 	return err == nil
@@ -65,14 +69,14 @@ func (d *Depot) holds(ctx context.Context, commit string) bool {
 func (d *Depot) Get(ctx context.Context, commits ...string) error {
 	var lacking []string
 	for _, commit := range commits {
-		if commit != "" && !d.holds(ctx, commit) {
+		if commit != "" && !d.hasWhole(ctx, commit) {
 			lacking = append(lacking, commit)
 		}
 	}
 	if lacking == nil {
 		return nil
 	}
-	release, err := d.r.holdBooks(ctx)
+	release, err := d.r.lockWorktrees(ctx)
 	if err != nil {
 		return err
 	}
@@ -81,12 +85,13 @@ func (d *Depot) Get(ctx context.Context, commits ...string) error {
 	return err
 }
 
-// Put leaves a commit for others.
+// Put pushes a commit for other machines to fetch.
 func (d *Depot) Put(ctx context.Context, owner, commit string) error {
 	return d.Push(ctx, Push{Remote: d.remote, Ref: "refs/tenon/" + owner + "/" + commit, Commit: commit})
 }
 
-// PutTree leaves a tree from another folder of objects, in a commit on parent, and returns that commit.
+// PutTree commits a tree from another folder of objects on top of parent, pushes that commit under the owner's name,
+// and returns it.
 func (d *Depot) PutTree(ctx context.Context, owner, name, objects, tree, parent string) (string, error) {
 	g := d.git().WithEnv(standInIdentity()...).WithEnv("GIT_OBJECT_DIRECTORY="+objects, "GIT_ALTERNATE_OBJECT_DIRECTORIES="+filepath.Join(d.r.CommonDir, "objects"))
 	commit, err := g.Run(ctx, "commit-tree", "--no-gpg-sign", "-m", "Checkpoint of "+owner, "-p", parent, tree)
@@ -96,7 +101,7 @@ func (d *Depot) PutTree(ctx context.Context, owner, name, objects, tree, parent 
 	return commit, err
 }
 
-// GetAll fetches what an owner has left.
+// GetAll fetches every commit that an owner has pushed.
 func (d *Depot) GetAll(ctx context.Context, owner string) error {
 	refs, err := d.listRefs(ctx, "refs/tenon/"+owner+"/*")
 	if err != nil {
@@ -130,7 +135,7 @@ func (d *Depot) CopyTrees(ctx context.Context, objects string, trees ...string) 
 	return err
 }
 
-// Drop removes what an owner has left.
+// Drop removes an owner's refs from the remote.
 func (d *Depot) Drop(ctx context.Context, owner string) error {
 	refs, err := d.listRefs(ctx, "refs/tenon/"+owner+"/*")
 	if err != nil || len(refs) == 0 {

@@ -28,7 +28,8 @@ func (p *Repository) History(ctx context.Context, tip, trailer string) (History,
 	for _, text := range commits {
 		commit, message, _ := strings.Cut(text, "\n")
 		into := h.Reverted
-		if !slices.ContainsFunc(undone, func(id string) bool { return strings.HasPrefix(commit, id) }) {
+		isUndone := slices.ContainsFunc(undone, func(id string) bool { return strings.HasPrefix(commit, id) })
+		if !isUndone {
 			into = h.Standing
 			for _, found := range reverts.FindAllStringSubmatch(message, -1) {
 				undone = append(undone, found[1])
@@ -49,7 +50,7 @@ func (p *Repository) Revert(ctx context.Context, commit, onto, why string) (stri
 	if err != nil {
 		return "", err
 	}
-	tree, err := p.patched(ctx, event.Patch{From: commit, To: parent}, onto)
+	tree, err := p.applyToTree(ctx, event.Patch{From: commit, To: parent}, onto)
 	if err != nil {
 		return "", err
 	}
@@ -60,13 +61,13 @@ func (p *Repository) Revert(ctx context.Context, commit, onto, why string) (stri
 	return p.r.writeCommit(ctx, tree, fmt.Sprintf("Revert \"%s\"\n\n%s%s.\n\n%s", subject, revertsCommit, commit, why), onto)
 }
 
-// LatestTag is the nearest tag that a commit descends from, or "".
+// LatestTag returns the nearest tag that a commit descends from, or "".
 func (p *Repository) LatestTag(ctx context.Context, commit string) string {
 	tag, _ := p.git().Run(ctx, "describe", "--tags", "--abbrev=0", commit) // it fails when there is none
 	return tag
 }
 
-// Tagged is a tag's commit, or "".
+// Tagged returns the commit that a tag names, or "" if there is no such tag.
 func (p *Repository) Tagged(ctx context.Context, tag string) (string, error) {
 	if _, err := p.git().Run(ctx, "check-ref-format", "refs/tags/"+tag); err != nil || strings.HasPrefix(tag, "-") {
 		return "", fmt.Errorf("%q cannot name a tag; write one such as v1.2.0", tag)
@@ -74,7 +75,8 @@ func (p *Repository) Tagged(ctx context.Context, tag string) (string, error) {
 	return p.git().CommitOf(ctx, "refs/tags/"+tag)
 }
 
-// Tag gives a commit an annotated tag, signed if the user's are. It moves none.
+// Tag gives a commit an annotated tag, which is signed if the user's configuration says so. It never moves a tag that
+// exists.
 func (p *Repository) Tag(ctx context.Context, tag, commit, message string) error {
 	if at, err := p.Tagged(ctx, tag); err != nil || at == commit {
 		return err

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"strconv"
 	"strings"
 	"time"
 
@@ -53,9 +52,9 @@ type hooks struct {
 	staged string
 }
 
-// run returns the message as the hooks leave it.
+// run runs the hooks of a commit in git's order, and returns the message as they leave it.
 func (h *hooks) run(ctx context.Context, message string) (string, error) {
-	defer os.RemoveAll(h.modelDir())
+	defer os.RemoveAll(h.templateDir())
 	for _, hook := range []struct{ name, args string }{
 		{"pre-commit", ""}, {"prepare-commit-msg", messageFile + " message"}, {"commit-msg", messageFile},
 	} {
@@ -91,14 +90,15 @@ func (h *hooks) find(ctx context.Context, name string) (string, error) {
 	return users, nil
 }
 
+// isUntouched reports whether the worktree has a committed copy of a hook, in a folder that the run has not changed.
 func (h *hooks) isUntouched(ctx context.Context, dir, name string) bool {
 	if h.tree.Base == "" {
 		return false
 	}
 	g := h.checkout().WithEnv("GIT_LITERAL_PATHSPECS=1")
 	listed, _ := g.Run(ctx, "ls-tree", h.staged, "--", filepath.Join(dir, name))
-	_, differs := g.Run(ctx, "diff-tree", "-r", "--quiet", h.tree.Base, h.staged, "--", dir)
-	return listed != "" && differs == nil && isProgram(filepath.Join(h.Path, dir, name))
+	_, err := g.Run(ctx, "diff-tree", "-r", "--quiet", h.tree.Base, h.staged, "--", dir) // it fails if anything differs
+	return listed != "" && err == nil && isProgram(filepath.Join(h.Path, dir, name))
 }
 
 func quoteProgram(file string) string { return deps.ShellQuote(filepath.ToSlash(file)) }
@@ -120,17 +120,18 @@ export GIT_DIR="$private/git" GIT_INDEX_FILE="$private/git/index" GIT_EDITOR=:
 %s >&2 || exit
 cat ` + messageFile
 
+// runOne runs one hook through the shell, and returns the message as the hook leaves it.
 func (h *hooks) runOne(ctx context.Context, name, command, message string) (string, error) {
 	if h.shell == nil {
 		return "", fmt.Errorf("the %s hook needs a shell to run in", name)
 	}
-	if err := h.writeModel(ctx, message); err != nil {
+	if err := h.writeGitTemplate(ctx, message); err != nil {
 		return "", fmt.Errorf("prepare for the %s hook: %w", name, err)
 	}
 	var edited strings.Builder
-	var output tail
+	var output tailWriter
 	exit, err := h.shell.Run(ctx, proc.Command{
-		Script: fmt.Sprintf(hookScript, deps.ShellQuote(filepath.ToSlash(h.modelDir())), command),
+		Script: fmt.Sprintf(hookScript, deps.ShellQuote(filepath.ToSlash(h.templateDir())), command),
 		Dir:    h.Path, Timeout: hookTimeout, Stdout: &edited, Stderr: &output,
 	})
 	if err != nil {
@@ -142,7 +143,7 @@ func (h *hooks) runOne(ctx context.Context, name, command, message string) (stri
 		return "", err
 	case after != h.staged: // even if it refused, as formatters do when they have mended something
 		changed, _ := h.checkout().List(ctx, "diff-tree", "-r", "-z", "--name-only", h.staged, after)
-		return "", fmt.Errorf("%w: %s changed %s", ErrHookChanged, name, someOf(changed))
+		return "", fmt.Errorf("%w: %s changed %s", ErrHookChanged, name, firstFew(changed))
 	case exit.TimedOut:
 		return "", &HookError{name, output.String() + "\nIt was stopped after " + hookTimeout.String() + ".", exit.Code}
 	case exit.Code != 0:
@@ -151,11 +152,11 @@ func (h *hooks) runOne(ctx context.Context, name, command, message string) (stri
 	return edited.String(), nil
 }
 
-func (h *hooks) modelDir() string { return filepath.Join(h.ownDir(), "hooks-git") }
+func (h *hooks) templateDir() string { return filepath.Join(h.ownDir(), "hooks-git") }
 
-// writeModel writes the git directory that hookScript copies: the repository's refs and configuration, the staged
-// index, and its objects on loan.
-func (h *hooks) writeModel(ctx context.Context, message string) error {
+// writeGitTemplate writes the git directory that hookScript copies. It has the repository's refs and configuration and
+// the staged index, and reads the repository's objects as alternates.
+func (h *hooks) writeGitTemplate(ctx context.Context, message string) error {
 	refs, err := h.checkout().Run(ctx, "for-each-ref", "--format=%(objectname) %(refname)")
 	if err != nil {
 		return err
@@ -183,31 +184,8 @@ func (h *hooks) writeModel(ctx context.Context, message string) error {
 			entries = append(entries, deps.Entry{Path: name, Kind: deps.Text, Value: string(data), Mode: 0o644})
 		}
 	}
-	if err := errors.Join(os.RemoveAll(h.modelDir()), os.MkdirAll(h.modelDir(), 0o755)); err != nil {
+	if err := errors.Join(os.RemoveAll(h.templateDir()), os.MkdirAll(h.templateDir(), 0o755)); err != nil {
 		return err
 	}
-	return createAll(ctx, h.modelDir(), entries)
-}
-
-// tail keeps the end of what is written to it.
-type tail struct {
-	kept    []byte
-	dropped int
-}
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.kept = append(t.kept, data...)
-	if extra := len(t.kept) - maxHookOutput; extra > 0 {
-		t.kept = t.kept[extra:]
-		t.dropped = t.dropped + extra
-	}
-	return len(data), nil
-}
-
-func (t *tail) String() string {
-	text := strings.TrimSpace(strings.ToValidUTF8(string(t.kept), ""))
-	if t.dropped > 0 {
-		return "[" + strconv.Itoa(t.dropped) + " earlier bytes left out]\n" + text
-	}
-	return text
+	return createAll(ctx, h.templateDir(), entries)
 }

@@ -15,14 +15,14 @@ import (
 // ConflictError names the files in which a patch does not fit.
 type ConflictError struct{ Files []string }
 
-func (c *ConflictError) Error() string { return "it conflicts in " + someOf(c.Files) }
+func (c *ConflictError) Error() string { return "it conflicts in " + firstFew(c.Files) }
 
 // Rebase returns one commit on top of onto that makes the patch's change, with the message of its last commit.
 func (p *Repository) Rebase(ctx context.Context, patch event.Patch, onto string) (string, error) {
 	if parent, err := p.Parent(ctx, patch.To); err != nil || parent == onto {
 		return patch.To, err
 	}
-	tree, err := p.patched(ctx, patch, onto)
+	tree, err := p.applyToTree(ctx, patch, onto)
 	if err != nil {
 		return "", err
 	}
@@ -45,14 +45,15 @@ func (p *Repository) Join(ctx context.Context, a, b, message string) (string, er
 	// The merge bases of branches that were joined before may be several, so git is asked first where it can be.
 	tree, err := p.git().Run(ctx, "merge-tree", "--write-tree", a, b)
 	if err != nil {
-		if tree, err = p.patched(ctx, event.Patch{From: base, To: b}, a); err != nil {
+		if tree, err = p.applyToTree(ctx, event.Patch{From: base, To: b}, a); err != nil {
 			return "", err
 		}
 	}
 	return p.r.writeCommit(ctx, tree, message, a, b)
 }
 
-func (p *Repository) patched(ctx context.Context, patch event.Patch, onto string) (tree string, err error) {
+// applyToTree returns the tree that results from applying a patch to the commit onto. It touches no checkout.
+func (p *Repository) applyToTree(ctx context.Context, patch event.Patch, onto string) (tree string, err error) {
 	folder, err := os.MkdirTemp(p.r.home, "index-")
 	if err != nil {
 		return "", err
@@ -92,7 +93,11 @@ func applyPatch(ctx context.Context, g git.Runner, patch event.Patch, where stri
 		// Where one file cannot be merged at all, as when it is gone, git applies none.
 		var files []string
 		files, err = g.List(ctx, "diff-tree", "-r", "-z", "--name-only", "--no-renames", patch.From, patch.To)
-		conflict.Files = slices.DeleteFunc(files, func(file string) bool { return apply(file) == nil })
+		for _, file := range files {
+			if err := apply(file); err != nil {
+				conflict.Files = append(conflict.Files, file)
+			}
+		}
 	}
 	if err != nil || len(conflict.Files) == 0 {
 		return err
@@ -144,10 +149,10 @@ func Release(ctx context.Context, tree event.Worktree) error {
 
 // IsAt reports whether a worktree is gone, or holds that commit and nothing more.
 func IsAt(ctx context.Context, tree event.Worktree, commit string) bool {
-	r, err := recordOrRemains(ctx, tree)
+	r, err := recordOrRebuilt(ctx, tree)
 	if err != nil {
 		return false
 	}
-	files, head, err := r.looseWork(ctx, commit, tree.Base)
+	files, head, err := r.uncommittedWork(ctx, commit, tree.Base)
 	return err == nil && len(files) == 0 && (head == commit || !exists(r.Path))
 }

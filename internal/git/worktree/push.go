@@ -13,8 +13,8 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
-// networkPatience bounds a fetch or a push.
-const networkPatience = 10 * time.Minute
+// networkTimeout bounds a fetch or a push.
+const networkTimeout = 10 * time.Minute
 
 // Push is one ref of a remote, and what it is to point at.
 type Push struct {
@@ -23,16 +23,16 @@ type Push struct {
 	Object string
 }
 
-// RemoteURL is the address that a remote was given, or "".
+// RemoteURL returns the address that a remote was given, or "".
 func (p *Repository) RemoteURL(ctx context.Context, remote string) (string, error) {
 	return p.git().Optional(ctx, "config", "--get", "remote."+remote+".url")
 }
 
-// Fetch returns the commit of a remote's branch.
+// Fetch fetches a remote's branch and returns its commit.
 func (p *Repository) Fetch(ctx context.Context, remote, branch string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, networkPatience)
+	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
-	release, err := p.r.holdBooks(ctx)
+	release, err := p.r.lockWorktrees(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -44,21 +44,25 @@ func (p *Repository) Fetch(ctx context.Context, remote, branch string) (string, 
 	return p.git().CommitOf(ctx, tracking)
 }
 
-// Push moves a remote's ref forward, and never by force. The hook is RunPrePush's to run.
+// Push moves a remote's ref forward, and never by force. It runs no hook, so call RunPrePush first.
 func (p *Repository) Push(ctx context.Context, push Push) error {
-	ctx, cancel := context.WithTimeout(ctx, networkPatience)
+	ctx, cancel := context.WithTimeout(ctx, networkTimeout)
 	defer cancel()
 	_, err := p.git().Run(ctx, "push", "--quiet", "--no-follow-tags", "--", push.Remote, cmp.Or(push.Object, push.Commit)+":"+push.Ref)
 	return err
 }
 
-// PrePushHook is the path of the user's, or "".
+// PrePushHook returns the path of the user's pre-push hook, or "" if there is none.
 func (p *Repository) PrePushHook(ctx context.Context) (string, error) {
 	g := p.git()
 	g.RealHooksPath = true
 	path, err := g.Run(ctx, "rev-parse", "--git-path", "hooks/pre-push")
-	if path = absolute(p.r.Checkout, path); err != nil || !isProgram(path) {
+	if err != nil {
 		return "", err
+	}
+	path = absolute(p.r.Checkout, path)
+	if !isProgram(path) {
+		return "", nil
 	}
 	return path, nil
 }
@@ -75,11 +79,12 @@ func RunPrePush(ctx context.Context, tree event.Worktree, shell *proc.Shell, pus
 		return err
 	}
 	defer s.close()
-	h := &hooks{record: r, stage: s, shell: shell, tree: event.Worktree{Branch: tree.Branch}} // with no base, the change's own copy of a hook is never taken
+	// The tree is given no Base, so that the hook which runs is always the user's copy and never the change's own.
+	h := &hooks{record: r, stage: s, shell: shell, tree: event.Worktree{Branch: tree.Branch}}
 	if h.staged, err = r.writeTree(ctx, s); err != nil {
 		return err
 	}
-	defer os.RemoveAll(h.modelDir())
+	defer os.RemoveAll(h.templateDir())
 	program, err := h.find(ctx, "pre-push")
 	if err != nil || program == "" {
 		return err

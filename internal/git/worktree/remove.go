@@ -20,7 +20,7 @@ const maxCompared = "500"
 
 // Unmerged describes the work that removing the worktree would lose, or returns "". Ignored files are not work.
 func Unmerged(ctx context.Context, tree event.Worktree) (what string, err error) {
-	r, err := recordOrRemains(ctx, tree)
+	r, err := recordOrRebuilt(ctx, tree)
 	if err != nil {
 		return "", err
 	}
@@ -34,30 +34,30 @@ func Unmerged(ctx context.Context, tree event.Worktree) (what string, err error)
 	if err != nil {
 		return "", err
 	}
-	files, head, err := r.looseWork(ctx, tip, tree.Base)
+	files, head, err := r.uncommittedWork(ctx, tip, tree.Base)
 	if err != nil {
 		return "", err
 	}
 	commits, err := r.unmergedCommits(ctx, tree, tip, head)
 	var parts []string
 	if commits > 0 {
-		parts = append(parts, counted(commits, "unmerged commit")+" on "+tree.Branch)
+		parts = append(parts, plural(commits, "unmerged commit")+" on "+tree.Branch)
 	}
 	if len(files) > 0 {
-		parts = append(parts, counted(len(files), "uncommitted file")+" ("+someOf(files)+")")
+		parts = append(parts, plural(len(files), "uncommitted file")+" ("+firstFew(files)+")")
 	}
 	return strings.Join(parts, " and "), err
 }
 
-func counted(n int, noun string) string {
+func plural(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// looseWork returns the worktree's uncommitted files and its HEAD, which someone may have moved off the branch.
-func (r *record) looseWork(ctx context.Context, tip, base string) (files []string, head string, err error) {
+// uncommittedWork returns the worktree's uncommitted files and its HEAD, which someone may have moved off the branch.
+func (r *record) uncommittedWork(ctx context.Context, tip, base string) (files []string, head string, err error) {
 	if !exists(r.Path) {
 		return nil, "", nil
 	}
@@ -118,10 +118,14 @@ func wasRewritten(ctx context.Context, g git.Runner, tree event.Worktree, commit
 	allIn := func(ours []string, count int) bool {
 		return len(ours) == count && !slices.ContainsFunc(ours, func(id string) bool { return !slices.Contains(theirs, id) })
 	}
-	return allIn(patchIDs(ctx, g, tip+" "+start), 1) || allIn(patchIDs(ctx, g, strings.Join(commits, "\n")), len(commits))
+	if squashed := patchIDs(ctx, g, tip+" "+start); allIn(squashed, 1) {
+		return true
+	}
+	return allIn(patchIDs(ctx, g, strings.Join(commits, "\n")), len(commits))
 }
 
-// patchIDs takes a commit on each line, followed perhaps by the one to compare it with.
+// patchIDs returns ids that are the same for commits which make the same change. Each line of commits has a commit,
+// followed perhaps by the one to compare it with.
 func patchIDs(ctx context.Context, g git.Runner, commits string) (ids []string) {
 	patches, _ := g.WithInput(commits+"\n").Run(ctx, "diff-tree", "--stdin", "-r", "--patch", "--full-index", "--unified=1")
 	out, _ := g.WithInput(patches+"\n").Run(ctx, "patch-id", "--stable")
@@ -135,7 +139,7 @@ func patchIDs(ctx context.Context, g git.Runner, commits string) (ids []string) 
 // Remove deletes the worktree, git's record of it and its branch, whatever they hold: ask Unmerged first. A branch that
 // is checked out elsewhere is kept. It is no error if some or all of them are gone already.
 func Remove(ctx context.Context, tree event.Worktree) error {
-	r, err := recordOrRemains(ctx, tree)
+	r, err := recordOrRebuilt(ctx, tree)
 	if err == nil {
 		err = r.remove(ctx, tree.Branch)
 	}
@@ -145,7 +149,8 @@ func Remove(ctx context.Context, tree event.Worktree) error {
 	return nil
 }
 
-// remove deletes the record last, so that it can be run again after a failure.
+// remove deletes the worktree, git's record of it and its branch. The home, with tenon's record, goes last, so that it
+// can be run again after a failure.
 func (r *record) remove(ctx context.Context, branch string) error {
 	if r.home != "" {
 		// Should this process die midway, files that are half deleted would look like work to keep.
@@ -154,17 +159,19 @@ func (r *record) remove(ctx context.Context, branch string) error {
 	if err := deps.RemoveAll(r.Path); err != nil {
 		return err
 	}
-	release, err := r.holdBooks(ctx)
+	release, err := r.lockWorktrees(ctx)
 	if err != nil {
 		return err
 	}
 	defer release()
-	if r.GitDir != "" && filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees") && isGitDirOf(r.GitDir, r.Path) { // after a prune, the name may be another worktree's
+	isRegistered := r.GitDir != "" && filepath.Dir(r.GitDir) == filepath.Join(r.CommonDir, "worktrees")
+	// After "git worktree prune", the git directory's name may have gone to another worktree.
+	if isRegistered && isGitDirOf(r.GitDir, r.Path) {
 		for _, dir := range []string{r.ownDir(), r.GitDir} {
 			if err := os.RemoveAll(dir); err != nil {
 				return err
 			}
-			_ = os.Remove(filepath.Dir(dir)) // if that was its last
+			_ = os.Remove(filepath.Dir(dir)) // this fails unless the folder is empty now
 		}
 	}
 	if exists(r.CommonDir) {

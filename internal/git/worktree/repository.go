@@ -28,12 +28,13 @@ func OpenRepository(ctx context.Context, dir, scratch string) (*Repository, erro
 	return &Repository{&record{Checkout: lines[0], GitDir: lines[1], CommonDir: common, home: scratch}}, err
 }
 
-// CommonDir is the same for all checkouts of the repository.
+// CommonDir returns the git directory that all checkouts of the repository share.
 func (p *Repository) CommonDir() string { return p.r.CommonDir }
 
 func (p *Repository) git() git.Runner { return p.r.inUsersFolder() }
 
-// CheckCommitting says why no commit could be made.
+// CheckCommitting returns an error if something would keep tenon from committing: no identity, a branch in the way, or
+// a key that cannot sign.
 func (p *Repository) CheckCommitting(ctx context.Context) error {
 	if err := checkIdentity(ctx, p.git()); err != nil {
 		return err
@@ -44,13 +45,13 @@ func (p *Repository) CheckCommitting(ctx context.Context) error {
 	return p.r.checkSigning(ctx, p.git())
 }
 
-// Branch is the one that is checked out, or "".
+// Branch returns the branch that is checked out, or "".
 func (p *Repository) Branch(ctx context.Context) (string, error) {
 	ref, err := p.git().Optional(ctx, "symbolic-ref", "--quiet", "HEAD")
 	return strings.TrimPrefix(ref, "refs/heads/"), err
 }
 
-// Tip is a branch's commit, or "".
+// Tip returns a branch's commit, or "" if there is no such branch.
 func (p *Repository) Tip(ctx context.Context, branch string) (string, error) {
 	return p.git().CommitOf(ctx, "refs/heads/"+branch)
 }
@@ -61,7 +62,7 @@ func (p *Repository) Has(ctx context.Context, tip, commit string) (bool, error) 
 	return base == commit, err
 }
 
-// Parent is a commit's first.
+// Parent returns a commit's first parent, or "" if it has none.
 func (p *Repository) Parent(ctx context.Context, commit string) (string, error) {
 	return p.git().CommitOf(ctx, commit+"^")
 }
@@ -82,7 +83,7 @@ var ErrMoved = errors.New("the branch has moved")
 // Advance moves a branch from one commit to a descendant. Where the branch is checked out, the files follow; if that
 // would overwrite anything that is not committed, nothing changes. Once begun it is not cut short.
 func (p *Repository) Advance(ctx context.Context, branch, from, to string) error {
-	ctx, ref := context.WithoutCancel(ctx), "refs/heads/"+branch
+	ctx = context.WithoutCancel(ctx)
 	const tries, pause = 10, 200 * time.Millisecond
 	for try := 1; ; try++ {
 		switch tip, err := p.Tip(ctx, branch); {
@@ -91,16 +92,10 @@ func (p *Repository) Advance(ctx context.Context, branch, from, to string) error
 		case tip != from:
 			return ErrMoved
 		}
-		if p.midway(branch) {
+		if p.isRebasingOrBisecting(branch) {
 			return fmt.Errorf("you are in the middle of a rebase or a bisect of %s", branch)
 		}
-		checkout, err := p.checkoutOf(ctx, ref)
-		if err == nil && checkout == "" {
-			_, err = p.git().Run(ctx, "update-ref", "-m", "tenon: merge", ref, to, from)
-		} else if err == nil {
-			_, err = gitIn(checkout).WithSettings("merge.autoStash=false", "branch."+branch+".mergeOptions=").
-				Run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
-		}
+		err := p.fastForward(ctx, branch, from, to)
 		// An editor's git may hold a lock for a moment.
 		if err == nil || try == tries || !strings.Contains(err.Error(), "lock") {
 			return err
@@ -109,8 +104,24 @@ func (p *Repository) Advance(ctx context.Context, branch, from, to string) error
 	}
 }
 
-// midway reports whether some checkout has left a branch for the time being, and will put it back or move it.
-func (p *Repository) midway(branch string) bool {
+// fastForward makes one attempt at Advance: by a merge in the checkout that has the branch, or else by moving the ref.
+func (p *Repository) fastForward(ctx context.Context, branch, from, to string) error {
+	ref := "refs/heads/" + branch
+	checkout, err := p.checkoutOf(ctx, ref)
+	if err != nil {
+		return err
+	}
+	if checkout == "" {
+		_, err = p.git().Run(ctx, "update-ref", "-m", "tenon: merge", ref, to, from)
+		return err
+	}
+	g := gitIn(checkout).WithSettings("merge.autoStash=false", "branch."+branch+".mergeOptions=")
+	_, err = g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
+	return err
+}
+
+// isRebasingOrBisecting reports whether some checkout has left a branch for the time being, and will put it back or move it.
+func (p *Repository) isRebasingOrBisecting(branch string) bool {
 	others, _ := os.ReadDir(filepath.Join(p.r.CommonDir, "worktrees"))
 	dirs := []string{p.r.CommonDir}
 	for _, d := range others {
@@ -118,7 +129,8 @@ func (p *Repository) midway(branch string) bool {
 	}
 	for _, dir := range dirs {
 		for _, name := range []string{"rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"} {
-			if text, _ := os.ReadFile(filepath.Join(dir, name)); strings.TrimPrefix(strings.TrimSpace(string(text)), "refs/heads/") == branch {
+			text, _ := os.ReadFile(filepath.Join(dir, name))
+			if strings.TrimPrefix(strings.TrimSpace(string(text)), "refs/heads/") == branch {
 				return true
 			}
 		}
@@ -126,8 +138,9 @@ func (p *Repository) midway(branch string) bool {
 	return false
 }
 
+// checkoutOf returns the folder in which a branch is checked out, or "".
 func (p *Repository) checkoutOf(ctx context.Context, ref string) (path string, err error) {
-	release, err := p.r.holdBooks(ctx)
+	release, err := p.r.lockWorktrees(ctx)
 	if err != nil {
 		return "", err
 	}
@@ -143,7 +156,7 @@ func (p *Repository) checkoutOf(ctx context.Context, ref string) (path string, e
 	return "", err
 }
 
-// Keep holds a commit under a name of tenon's, so that git does not collect it. With no commit it drops the name.
+// Keep gives a commit a ref under refs/tenon, so that git does not collect it. With no commit it removes the ref.
 func (p *Repository) Keep(ctx context.Context, name, commit string) (err error) {
 	if commit == "" {
 		_, err = p.git().Run(ctx, "update-ref", "-d", "refs/tenon/"+name)

@@ -14,22 +14,23 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// What it takes for several processes, on several machines, to work in one repository.
+// This file has what lets several processes, on one machine or on several, work in one repository.
 
 const (
 	lockFile     = "tenon-worktrees.lock"
 	lockInterval = 10 * time.Millisecond
 )
 
-// bookkeeping spares the goroutines of one process the polling of the file lock.
-var bookkeeping sync.Mutex
+// worktreesMu spares the goroutines of one process the polling of the file lock.
+var worktreesMu sync.Mutex
 
-// holdBooks is called before git adds, lists or removes worktrees, as it fails on meeting one that is half made.
-// The system frees the lock however its holder ends.
-func (r *record) holdBooks(ctx context.Context) (release func(), err error) {
-	bookkeeping.Lock()
+// lockWorktrees keeps other goroutines and processes from changing the repository's list of worktrees until release is
+// called. Git fails if it meets a half-made worktree while it adds, lists or removes one, or fetches. The system frees
+// the lock however its owner ends.
+func (r *record) lockWorktrees(ctx context.Context) (release func(), err error) {
+	worktreesMu.Lock()
 	if !exists(r.CommonDir) {
-		return bookkeeping.Unlock, nil
+		return worktreesMu.Unlock, nil
 	}
 	// The folder's own lock leaves no file behind, but NFS grants one only on a file that is open for writing.
 	lock := flock.New(r.CommonDir, flock.SetFlag(os.O_RDONLY))
@@ -37,17 +38,20 @@ func (r *record) holdBooks(ctx context.Context) (release func(), err error) {
 	if exists(file) {
 		lock = flock.New(file, flock.SetFlag(os.O_RDWR))
 	}
-	if _, err := lock.TryLockContext(ctx, lockInterval); err != nil && (lock.Path() == file || ctx.Err() != nil) {
-		bookkeeping.Unlock()
+	_, err = lock.TryLockContext(ctx, lockInterval)
+	// Some systems cannot lock a folder. That matters only in a shared repository, which has the file.
+	mustLock := lock.Path() == file
+	if err != nil && (mustLock || ctx.Err() != nil) {
+		worktreesMu.Unlock()
 		return nil, fmt.Errorf("lock %s: %w", lock.Path(), err)
 	}
 	return func() {
 		lock.Close()
-		bookkeeping.Unlock()
+		worktreesMu.Unlock()
 	}, nil
 }
 
-// markShared has every process take the lock that works across machines.
+// markShared makes the lock file, after which every process takes the kind of lock that works across machines.
 func (r *record) markShared() error {
 	f, err := os.OpenFile(filepath.Join(r.CommonDir, lockFile), os.O_CREATE|os.O_RDONLY, 0o666)
 	if err != nil {
@@ -56,7 +60,7 @@ func (r *record) markShared() error {
 	return f.Close()
 }
 
-// CheckWritable says why this process could not store anything in the repository.
+// CheckWritable returns an error if this process cannot write to the repository.
 func (p *Repository) CheckWritable() error {
 	probe, err := os.CreateTemp(p.r.CommonDir, "tenon-probe-")
 	if err != nil {

@@ -14,7 +14,7 @@ import (
 	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 )
 
-func TestTheBooksWaitForAnotherHolderOfTheFileLock(t *testing.T) {
+func TestLockingTheWorktreesWaitsForAnotherOwnerOfTheFileLock(t *testing.T) {
 	dir := pt.Repo(t, pt.Files{"a.go": "1"})
 	repo, err := OpenRepository(t.Context(), dir, pt.Folder(t))
 	pt.Check(t, err)

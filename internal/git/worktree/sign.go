@@ -22,13 +22,13 @@ var (
 	errCannotSign = errors.New(`commit.gpgsign is set, and the key cannot sign without a prompt. Unlock it in gpg-agent or ssh-agent, or run "git config commit.gpgsign false"`)
 )
 
-// standInIdentity is for commits that no branch will hold.
+// standInIdentity returns the variables that name tenon as author and committer, for commits that will be on no branch.
 func standInIdentity() []string {
 	return []string{"GIT_AUTHOR_NAME=tenon", "GIT_AUTHOR_EMAIL=tenon@localhost", "GIT_COMMITTER_NAME=tenon", "GIT_COMMITTER_EMAIL=tenon@localhost"}
 }
 
-// obstacles says what would stop the final commit if it were made now.
-func (r *record) obstacles(ctx context.Context) (warnings []string) {
+// commitWarnings returns a sentence for each thing that would stop the final commit if it were made now.
+func (r *record) commitWarnings(ctx context.Context) (warnings []string) {
 	g := r.inUsersFolder()
 	identityErr := checkIdentity(ctx, g)
 	if identityErr != nil {
@@ -56,7 +56,8 @@ func mustSign(ctx context.Context, g git.Runner) (bool, error) {
 	return value == "true", err
 }
 
-// checkSigning signs an empty commit, in an object folder that is then thrown away.
+// checkSigning finds out whether commits can be signed, if they must be. It signs an empty one, in a folder of objects
+// that is then thrown away.
 func (r *record) checkSigning(ctx context.Context, g git.Runner) error {
 	if must, err := mustSign(ctx, g); !must {
 		return err
@@ -116,14 +117,17 @@ func (r *record) sign(ctx context.Context, g git.Runner, args ...string) (string
 	return "", fmt.Errorf("%w (%s)", errCannotSign, strings.Join(strings.Fields(err.Error()), " "))
 }
 
-// withoutPinentry wraps GnuPG, whose agent would otherwise ask on whichever screen it was started from.
+// withoutPinentry returns a Runner whose GnuPG fails rather than ask for a passphrase. Its agent would otherwise ask on
+// whichever screen it was started from.
 func (r *record) withoutPinentry(ctx context.Context, g git.Runner) (git.Runner, error) {
 	out, err := g.Optional(ctx, "config", "-z", "--get-regexp", `^gpg\.(openpgp\.)?program$`)
 	program := "gpg"
 	for _, setting := range git.SplitNul(out) {
 		_, program, _ = strings.Cut(setting, "\n")
 	}
-	if name := strings.TrimSuffix(filepath.Base(program), ".exe"); err != nil || name != "gpg" && name != "gpg2" {
+	name := strings.TrimSuffix(filepath.Base(program), ".exe")
+	isGnuPG := name == "gpg" || name == "gpg2"
+	if err != nil || !isGnuPG {
 		return g, err
 	}
 	wrapper := filepath.Join(r.home, ".gpg")

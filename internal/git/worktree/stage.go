@@ -27,7 +27,7 @@ type stage struct {
 	nested []string
 }
 
-// newStage starts from the commit, which may be "". The caller closes the stage.
+// newStage makes a private index that starts from the commit, which may be "". The caller closes the stage.
 func (r *record) newStage(ctx context.Context, g git.Runner, gitDir, dir, commit string) (*stage, error) {
 	filters, err := r.filtersInUsersFolder(ctx, g)
 	if err != nil {
@@ -79,8 +79,9 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 	var gone, present []string
 	for _, line := range tracked {
 		_, name, _ := strings.Cut(line, "\t")
-		switch isThere, isFolder := s.look(name); {
+		switch isThere, isFolder := s.lstat(name); {
 		case isFolder && strings.HasPrefix(line, git.SubmoduleMode):
+			// A submodule stays at the commit that is pinned.
 		case isThere && !isFolder:
 			present = append(present, name)
 		default:
@@ -99,10 +100,10 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 	return err
 }
 
-// look does not see through a link, which may have taken a folder's place.
-func (s *stage) look(name string) (isThere, isFolder bool) {
+// lstat reports what the checkout has at a path. It does not see through a link, which may have taken a folder's place.
+func (s *stage) lstat(name string) (isThere, isFolder bool) {
 	if dir := path.Dir(name); dir != "." {
-		if _, inFolder := s.look(dir); !inFolder {
+		if _, inFolder := s.lstat(dir); !inFolder {
 			return false, false
 		}
 	}
@@ -130,6 +131,7 @@ func (s *stage) remove(ctx context.Context, names []string) error {
 	return err
 }
 
+// untracked lists the new files that git should add, and notes the nested repositories.
 func (s *stage) untracked(ctx context.Context) (files []string, err error) {
 	litter := filepath.Join(s.folder, "litter")
 	if err := os.WriteFile(litter, []byte(workspace.Litter), 0o600); err != nil {

@@ -23,7 +23,8 @@ func StateOf(ctx context.Context, dir string, needed []string, exempt func(name 
 		return State{}, err
 	}
 	top := filepath.FromSlash(repository.r.Checkout)
-	g, state := gitIn(top), State{Tags: map[string]bool{}}
+	g := gitIn(top)
+	state := State{Tags: map[string]bool{}}
 	if state.Commit, err = g.CommitOf(ctx, "HEAD"); err != nil || state.Commit == "" {
 		return state, err
 	}

@@ -49,7 +49,7 @@ func (c *creation) addSubmodule(ctx context.Context, parent git.Runner, name str
 		return nil // a sparse checkout leaves it out
 	}
 	source := filepath.Join(c.Checkout, s.Path)
-	if !holdsCommit(ctx, source, s.Commit) {
+	if !cloneHasCommit(ctx, source, s.Commit) {
 		if isOptional(ctx, parent, name) {
 			c.warnings = append(c.warnings, fmt.Sprintf("The submodule %s is empty in the worktree, since your checkout lacks its commit %.12s. Check it out if the task needs it.", s.Path, s.Commit))
 			return nil
@@ -73,7 +73,7 @@ func (c *creation) addSubmodule(ctx context.Context, parent git.Runner, name str
 	return c.addSubmodulesOf(ctx, c.inSubmodule(s), s.Path)
 }
 
-func holdsCommit(ctx context.Context, clone, commit string) bool {
+func cloneHasCommit(ctx context.Context, clone, commit string) bool {
 	if !exists(filepath.Join(clone, ".git")) {
 		return false
 	}

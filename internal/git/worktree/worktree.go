@@ -50,11 +50,19 @@ func findRecord(path string) (*record, bool) {
 			continue
 		}
 		r := &record{home: home}
-		if data, err := os.ReadFile(filepath.Join(home, recordFile)); err == nil && json.Unmarshal(data, r) == nil && r.Path == path {
+		if err := r.load(); err == nil && r.Path == path {
 			return r, true
 		}
 	}
 	return nil, false
+}
+
+func (r *record) load() error {
+	data, err := os.ReadFile(filepath.Join(r.home, recordFile))
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, r)
 }
 
 func (r *record) save() error {
@@ -65,8 +73,8 @@ func (r *record) save() error {
 	return os.WriteFile(filepath.Join(r.home, recordFile), data, 0o600)
 }
 
-// recordOrRemains returns the record or, if the home was deleted, as much as the user's repository still tells.
-func recordOrRemains(ctx context.Context, tree event.Worktree) (*record, error) {
+// recordOrRebuilt returns the record or, if the home was deleted, as much as the user's repository still tells.
+func recordOrRebuilt(ctx context.Context, tree event.Worktree) (*record, error) {
 	if r, ok := findRecord(tree.Path); ok {
 		return r, nil
 	}
@@ -111,8 +119,8 @@ func (r *record) move() deps.Move {
 	return deps.Move{From: []string{r.Checkout}, To: r.Path}
 }
 
-// ownDir holds what sandboxed commands must read and not write. A sandbox hides the home, and covers the worktree's git
-// directory with a stand-in.
+// ownDir returns the folder for what sandboxed commands must read and not write. Neither the home nor the worktree's
+// git directory will do: a sandbox hides the one, and covers the other with a stand-in.
 func (r *record) ownDir() string { return filepath.Join(r.CommonDir, "tenon", filepath.Base(r.GitDir)) }
 
 // Env returns the variables that make commands in dir, a folder from the worktree's top, load its code and use its dependencies.

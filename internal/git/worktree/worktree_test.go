@@ -18,35 +18,35 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-type lane struct {
+type fixture struct {
 	event.Worktree
 	t        *testing.T
 	dir      string
 	warnings []string
 }
 
-func create(t *testing.T, dir string, keep ...string) *lane {
+func create(t *testing.T, dir string, keep ...string) *fixture {
 	t.Helper()
 	tree, workDir, warnings, err := Create(t.Context(), dir, pt.Folder(t), "run1", Options{KeepIgnored: keep})
 	pt.Check(t, err)
-	return &lane{tree, t, workDir, warnings}
+	return &fixture{tree, t, workDir, warnings}
 }
 
 // commit marks its shell with IN_SHELL, by which a hook can show how it was started.
-func (l *lane) commit() (string, error) {
+func (l *fixture) commit() (string, error) {
 	shell := proc.NewShell(proc.ShellOptions{Env: append(os.Environ(), "IN_SHELL=yes")})
 	defer shell.Close()
 	return Commit(l.t.Context(), l.Worktree, "Do the task", shell)
 }
 
-func (l *lane) mustCommit() string {
+func (l *fixture) mustCommit() string {
 	l.t.Helper()
 	commit, err := l.commit()
 	pt.Check(l.t, err)
 	return commit
 }
 
-func (l *lane) wantUnmerged(want string) {
+func (l *fixture) wantUnmerged(want string) {
 	l.t.Helper()
 	if got, err := Unmerged(l.t.Context(), l.Worktree); err != nil || got != want {
 		l.t.Errorf("Unmerged = %q, %v; want %q", got, err, want)

@@ -47,7 +47,7 @@ func (p *parser) statement() error {
 		words = words[1:]
 	}
 	named := len(words) == 1 && isName(words[0])
-	if line[0] == '#' || named && !assigns {
+	if line[0] == '#' || (named && !assigns) {
 		p.takeLine()
 		return nil
 	}
@@ -68,7 +68,8 @@ func (p *parser) statement() error {
 
 func isName(s string) bool {
 	return s != "" && !strings.ContainsFunc(s, func(r rune) bool {
-		return (r|0x20 < 'a' || r|0x20 > 'z') && !strings.ContainsRune("0123456789_.-", r)
+		isLetter := ('a' <= r && r <= 'z') || ('A' <= r && r <= 'Z')
+		return !isLetter && !strings.ContainsRune("0123456789_.-", r)
 	})
 }
 

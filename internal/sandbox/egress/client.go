@@ -27,7 +27,7 @@ func NewClient(allowed []Host, open bool, getenv func(string) string) *Client {
 // RoundTrip implements http.RoundTripper, and so sees each redirect too.
 func (c *Client) RoundTrip(r *http.Request) (*http.Response, error) {
 	switch asked, ok := ParseHost(addressOf(r.URL)); {
-	case !ok || r.URL.Scheme != "http" && r.URL.Scheme != "https":
+	case !ok || !isWeb(r.URL):
 		return nil, fmt.Errorf("%s is not an http or https address", r.URL.Redacted())
 	case !c.open && !c.gate.admits(asked):
 		return nil, RefusedError(asked)

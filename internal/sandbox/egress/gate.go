@@ -112,6 +112,7 @@ func (g *Gate) TakeRefused() []Host {
 	return refused
 }
 
+// admits reports whether a host is allowed, and remembers it if not.
 func (g *Gate) admits(asked Host) bool {
 	if slices.ContainsFunc(g.allowed, func(h Host) bool { return h.covers(asked) }) {
 		return true

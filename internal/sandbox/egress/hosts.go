@@ -25,12 +25,15 @@ func ParseHost(text string) (Host, bool) {
 		return Host{canonical(name), int(port)}, err == nil && name != "" && port != 0
 	}
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || !isWeb(u) {
 		return Host{}, false
 	}
 	return ParseHost(addressOf(u))
 }
 
+func isWeb(u *url.URL) bool { return u.Scheme == "http" || u.Scheme == "https" }
+
+// addressOf returns a URL's HOST:PORT, with its scheme's usual port if it names none.
 func addressOf(u *url.URL) string {
 	port := u.Port()
 	if port == "" && u.Scheme == "https" {

@@ -34,7 +34,8 @@ func (g *Gate) tunnel(w http.ResponseWriter, address string) {
 		return
 	}
 	_, _ = io.WriteString(inside, "HTTP/1.1 200 Connection established\r\n\r\n") // join meets the same failure
-	g.join(inside, io.MultiReader(io.LimitReader(buffered, int64(buffered.Reader.Buffered())), inside), outside)
+	alreadyRead := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
+	g.join(inside, io.MultiReader(alreadyRead, inside), outside)
 }
 
 // reach connects to an address, through the user's proxy if there is one for it.
@@ -101,7 +102,11 @@ func (g *Gate) join(inside net.Conn, fromInside io.Reader, outside net.Conn) {
 	defer context.AfterFunc(g.open, closeBoth)()
 	pass := func(to net.Conn, from io.Reader) {
 		_, err := io.Copy(to, from)
-		if half, ok := to.(interface{ CloseWrite() error }); err != nil || !ok || half.CloseWrite() != nil {
+		half, canCloseHalf := to.(interface{ CloseWrite() error })
+		if err == nil && canCloseHalf {
+			err = half.CloseWrite()
+		}
+		if err != nil || !canCloseHalf {
 			closeBoth()
 		}
 	}

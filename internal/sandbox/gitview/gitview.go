@@ -31,17 +31,17 @@ func Find(root string) (r Repository, ok bool) {
 	r.Root = root
 	r.Dir = filepath.Join(root, ".git")
 	if target, ok := strings.CutPrefix(readText(r.Dir), "gitdir:"); ok {
-		r.Dir = from(root, target)
+		r.Dir = pathFrom(root, target)
 	}
 	var dirErr, commonErr error
 	r.Dir, dirErr = filepath.EvalSymlinks(r.Dir)
-	r.Common, commonErr = filepath.EvalSymlinks(from(r.Dir, readText(filepath.Join(r.Dir, "commondir"))))
+	r.Common, commonErr = filepath.EvalSymlinks(pathFrom(r.Dir, readText(filepath.Join(r.Dir, "commondir"))))
 	_, headErr := os.Lstat(filepath.Join(r.Dir, "HEAD"))
 	_, objectsErr := os.Stat(filepath.Join(r.Common, "objects"))
 	return r, errors.Join(dirErr, commonErr, headErr, objectsErr) == nil
 }
 
-// readText returns "" for anything but a regular file.
+// readText returns the content of a regular file, and "" for anything else.
 func readText(path string) string {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
@@ -50,8 +50,10 @@ func readText(path string) string {
 	return string(content)
 }
 
-func from(dir, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+// pathFrom resolves a path that was read from a file in dir.
+func pathFrom(dir, path string) string {
+	path = strings.TrimSpace(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
@@ -60,16 +62,17 @@ func from(dir, path string) string {
 // Controls returns the paths, beside the git directories, that decide what git runs: a hooks folder and submodules' .git.
 func (r Repository) Controls() []string {
 	var paths []string
-	for _, hooks := range values(readText(filepath.Join(r.Common, "config")), "hookspath") {
-		paths = append(paths, from(r.Root, hooks))
+	for _, hooks := range configValues(readText(filepath.Join(r.Common, "config")), "hookspath") {
+		paths = append(paths, pathFrom(r.Root, hooks))
 	}
-	for _, module := range values(readText(filepath.Join(r.Root, ".gitmodules")), "path") {
+	for _, module := range configValues(readText(filepath.Join(r.Root, ".gitmodules")), "path") {
 		paths = append(paths, filepath.Join(r.Root, module, ".git"))
 	}
 	return paths
 }
 
-func values(config, key string) (found []string) {
+// configValues returns the values that a git config file gives a key, in whichever section.
+func configValues(config, key string) (found []string) {
 	for line := range strings.Lines(config) {
 		if name, value, ok := strings.Cut(line, "="); ok && strings.EqualFold(strings.TrimSpace(name), key) {
 			found = append(found, strings.Trim(value, " \t\r\n\""))
@@ -131,7 +134,7 @@ const (
 	maxRunBranches = 64
 )
 
-// ownRunBranch returns that one, or "".
+// ownRunBranch returns the ref of the run's branch that is checked out, or "" if HEAD is not on one.
 func (v *View) ownRunBranch() string {
 	ref := strings.TrimSpace(strings.TrimPrefix(readText(filepath.Join(v.Dir, "HEAD")), "ref:"))
 	if !strings.HasPrefix(ref, runBranches+"/") {
@@ -172,7 +175,7 @@ func (v *View) borrow(name, folder string, covered bool) error {
 		folder = at
 	case !info.IsDir():
 		target, _ := os.Readlink(folder)
-		return os.Symlink(from(filepath.Dir(folder), target), at)
+		return os.Symlink(pathFrom(filepath.Dir(folder), target), at)
 	}
 	v.Borrowed[name] = folder
 	return os.Mkdir(at, 0o755)
@@ -183,14 +186,18 @@ func FilterData() []string { return []string{"git-crypt", "git-agecrypt", "crypt
 
 func (v *View) borrowFilterData(covered bool) (err error) {
 	for _, name := range FilterData() {
-		if _, missing := os.Stat(filepath.Join(v.Common, name)); missing == nil {
-			err = errors.Join(err, os.MkdirAll(filepath.Dir(filepath.Join(v.Path, name)), 0o755), v.borrow(name, filepath.Join(v.Common, name), covered))
+		folder := filepath.Join(v.Common, name)
+		if _, statErr := os.Stat(folder); statErr != nil {
+			continue
 		}
+		parent := filepath.Dir(filepath.Join(v.Path, name))
+		err = errors.Join(err, os.MkdirAll(parent, 0o755), v.borrow(name, folder, covered))
 	}
 	return err
 }
 
-// writeConfig takes an empty workTree where git finds the right one by itself.
+// writeConfig writes the repository's config without its credentials. workTree is "" where git finds the right one by
+// itself.
 func (v *View) writeConfig(workTree string) error {
 	root, err := os.OpenRoot(v.Common)
 	if err != nil {
@@ -238,7 +245,7 @@ func (v *View) copy(dir string, names ...string) error {
 	return nil
 }
 
-// copyFile keeps the time, from which git tells which entries of an index it cannot trust.
+// copyFile copies a file with its time of modification, from which git tells which entries of an index it cannot trust.
 func copyFile(root *os.Root, name, to string) error {
 	source, err := root.Open(name)
 	if err != nil {

@@ -18,7 +18,8 @@ func (r Repository) Twin(path, root, lent string) (borrowed []string, err error)
 		}
 	}
 	workTree := ""
-	if config := readText(filepath.Join(r.Common, "config")); values(config, "worktree") != nil || slices.Contains(values(config, "bare"), "true") {
+	config := readText(filepath.Join(r.Common, "config"))
+	if configValues(config, "worktree") != nil || slices.Contains(configValues(config, "bare"), "true") {
 		workTree = root
 	}
 	err = errors.Join(
@@ -30,7 +31,7 @@ func (r Repository) Twin(path, root, lent string) (borrowed []string, err error)
 	)
 	borrowed = []string{"objects"}
 	for _, name := range FilterData() {
-		if _, missing := os.Stat(filepath.Join(r.Common, name)); missing == nil {
+		if _, statErr := os.Stat(filepath.Join(r.Common, name)); statErr == nil {
 			borrowed = append(borrowed, name)
 			err = errors.Join(err, os.Symlink(filepath.Join(lent, name), filepath.Join(path, name)))
 		}

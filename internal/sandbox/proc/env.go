@@ -59,7 +59,7 @@ func secretTest(environ, names, values []string) func(entry string) bool {
 func namedIn(names []string, entry string) bool {
 	name, _, _ := strings.Cut(entry, "=")
 	return slices.ContainsFunc(names, func(n string) bool {
-		return n == name || runtime.GOOS == "windows" && strings.EqualFold(n, name)
+		return n == name || (runtime.GOOS == "windows" && strings.EqualFold(n, name))
 	})
 }
 

@@ -100,13 +100,14 @@ func (l *groupLauncher) start(p program) (child, error) {
 	ended := make(chan ending, 1)
 	go func() { ended <- l.await(cmd) }()
 	terminate := func() { l.signal(group, syscall.SIGTERM) }
-	return child{pid: known(group), ended: ended, terminate: terminate, endTree: func() {
+	return child{pid: deliveredPID(group), ended: ended, terminate: terminate, endTree: func() {
 		_ = syscall.Kill(-group, syscall.SIGKILL)
 		<-ended
 	}}, nil
 }
 
-// signal passes over a group that has been forgotten, as its id may be another's by now.
+// signal sends a signal to a process group. It passes over one that has been forgotten, as its id may be another's by
+// now.
 func (l *groupLauncher) signal(group int, signal syscall.Signal) {
 	l.mu.Lock()
 	defer l.mu.Unlock()

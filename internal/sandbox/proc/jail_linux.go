@@ -88,8 +88,8 @@ func (l *reaperLink) confine(j *Jail) error {
 	l.closeSockets()
 	_ = l.process.Process.Kill()
 	_ = l.process.Wait()
-	if complaint, ok := l.process.Stderr.(*bytes.Buffer); ok && complaint.Len() > 0 {
-		return errors.New(strings.TrimSpace(complaint.String()))
+	if stderr, ok := l.process.Stderr.(*bytes.Buffer); ok && stderr.Len() > 0 {
+		return errors.New(strings.TrimSpace(stderr.String()))
 	}
 	return err
 }
@@ -108,7 +108,7 @@ func (l *reaperLink) sendSteps(j *Jail) error {
 }
 
 func (l *reaperLink) awaitConfined(steps []reaper.Step) error {
-	_ = l.socket.SetReadDeadline(time.Now().Add(reaperPatience))
+	_ = l.socket.SetReadDeadline(time.Now().Add(reaperTimeout))
 	defer func() { _ = l.socket.SetReadDeadline(time.Time{}) }()
 	for {
 		var header [reaper.HeaderSize]byte

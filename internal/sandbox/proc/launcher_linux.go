@@ -56,7 +56,7 @@ func (l *reaperLauncher) start(p program) (child, error) {
 			return child{}, err
 		}
 		started, err := link.start(p)
-		// The reaper had died before it got the whole command, so nothing runs twice.
+		// A retry runs nothing twice: errNotDelivered means that the reaper died before it had the whole command.
 		if retried || !errors.Is(err, errNotDelivered) {
 			return started, err
 		}

@@ -80,7 +80,7 @@ func watchJob(cmd *exec.Cmd, job windows.Handle) child {
 			_ = windows.CloseHandle(job)
 		})
 	}
-	return child{pid: known(cmd.Process.Pid), ended: ended, terminate: terminate, endTree: func() {
+	return child{pid: deliveredPID(cmd.Process.Pid), ended: ended, terminate: terminate, endTree: func() {
 		terminate()
 		<-ended
 	}}

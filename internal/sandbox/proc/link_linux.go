@@ -15,9 +15,9 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
-// reaperPatience is how long a reaper may take to read a message or to end
+// reaperTimeout is how long a reaper may take to read a message or to end
 // processes. After that it is taken to be stuck, and killed.
-const reaperPatience = 10 * time.Second
+const reaperTimeout = 10 * time.Second
 
 var errNotDelivered = errors.New("the process that runs commands did not take the command")
 
@@ -33,8 +33,8 @@ type reaperLink struct {
 	gone    chan struct{}
 	sending sync.Mutex
 	counts  chan uint32
-	// doubted is set once a count has come too late, after which none can be told from an older one.
-	doubted bool
+	// countTimedOut is set once a count has come too late, after which none can be told from an older one.
+	countTimedOut bool
 
 	mu     sync.Mutex
 	lastID uint32
@@ -160,7 +160,7 @@ func (l *reaperLink) send(m reaper.Message, control []byte) error {
 	l.sending.Lock()
 	defer l.sending.Unlock()
 	l.wake()
-	_ = l.socket.SetWriteDeadline(time.Now().Add(reaperPatience))
+	_ = l.socket.SetWriteDeadline(time.Now().Add(reaperTimeout))
 	n, _, err := l.socket.WriteMsgUnix(frame, control, nil)
 	if err == nil && n < len(frame) {
 		_, err = l.socket.Write(frame[n:])
@@ -176,23 +176,24 @@ func (l *reaperLink) endTree(id uint32) {
 	l.mu.Lock()
 	l.treeEnds[id] = done
 	l.mu.Unlock()
-	_ = l.send(reaper.Message{Kind: reaper.End, ID: id, Body: []byte(l.tag)}, nil) // await covers a dead reaper
+	_ = l.send(reaper.Message{Kind: reaper.End, ID: id, Body: []byte(l.tag)}, nil) // await also returns if the reaper is dead
 	l.await(done)
 }
 
-// isIdle is for one caller at a time. A reaper that is slow to answer counts as busy.
+// isIdle reports whether no process of any command is left. Only one caller may ask at a time. A reaper that is slow to
+// answer counts as busy.
 func (l *reaperLink) isIdle() bool {
-	if l.doubted {
+	if l.countTimedOut {
 		return false
 	}
-	_ = l.send(reaper.Message{Kind: reaper.Count}, nil) // then it is gone, or soon will be
+	_ = l.send(reaper.Message{Kind: reaper.Count}, nil) // if this fails the reaper is gone, or soon will be
 	select {
 	case left := <-l.counts:
 		return left == 0
 	case <-l.gone:
 		return true
 	case <-time.After(time.Second):
-		l.doubted = true
+		l.countTimedOut = true
 		return false
 	}
 }
@@ -203,9 +204,9 @@ func (l *reaperLink) close() {
 	l.await(nil)
 }
 
-// await returns when done is closed or the reaper is gone, which it sees to if need be.
+// await returns when done is closed or the reaper is gone. It kills a reaper that takes longer than reaperTimeout.
 func (l *reaperLink) await(done <-chan struct{}) {
-	stuck := time.AfterFunc(reaperPatience, func() { _ = l.process.Process.Kill() })
+	stuck := time.AfterFunc(reaperTimeout, func() { _ = l.process.Process.Kill() })
 	defer stuck.Stop()
 	select {
 	case <-done:
@@ -225,7 +226,7 @@ func (l *reaperLink) listen() {
 	l.closeSockets()
 	last := ending{err: ErrClosed}
 	if err := l.process.Wait(); err != nil {
-		// It was killed, so its commands have no keeper and share its fate.
+		// It was killed, so nothing looks after its commands any more, and they are ended too.
 		reaper.EndTagged(l.tag)
 		last = ending{exit: exitBySignal(syscall.SIGKILL)}
 	}

@@ -27,12 +27,7 @@ func (s *Shell) Start(args []string, dir string) (*Process, error) {
 		return nil, err
 	}
 	process := &Process{}
-	if p.stdin, process.Stdin, err = os.Pipe(); err == nil {
-		process.Stdout, p.stdout, err = os.Pipe()
-	}
-	if err == nil {
-		process.Stderr, p.stderr, err = os.Pipe()
-	}
+	err = process.openPipes(&p)
 	if err == nil {
 		err = process.launch(s.launcher, p)
 	}
@@ -44,6 +39,19 @@ func (s *Shell) Start(args []string, dir string) (*Process, error) {
 	return process, nil
 }
 
+// openPipes gives p its ends of the three pipes, and process the others. After an error some may be open.
+func (process *Process) openPipes(p *program) (err error) {
+	if p.stdin, process.Stdin, err = os.Pipe(); err != nil {
+		return err
+	}
+	if process.Stdout, p.stdout, err = os.Pipe(); err != nil {
+		return err
+	}
+	process.Stderr, p.stderr, err = os.Pipe()
+	return err
+}
+
+// launch starts the program, and waits until its id is known or it has ended.
 func (process *Process) launch(l launcher, p program) error {
 	started, err := l.start(p)
 	if err != nil {
@@ -71,7 +79,7 @@ func closeFiles(files ...*os.File) {
 	}
 }
 
-// command leaves out a missing input, which os/exec then takes from the null device.
+// command returns the program as an exec.Cmd. With no input, os/exec gives it the null device.
 func (p program) command(attributes *syscall.SysProcAttr) *exec.Cmd {
 	cmd := &exec.Cmd{Path: p.args[0], Args: p.args, Env: p.env, Dir: p.dir, Stdout: p.stdout, Stderr: p.stderr, SysProcAttr: attributes}
 	if p.stdin != nil {
@@ -80,7 +88,8 @@ func (p program) command(attributes *syscall.SysProcAttr) *exec.Cmd {
 	return cmd
 }
 
-func known(pid int) <-chan int {
+// deliveredPID returns a channel on which a process id is ready to be received.
+func deliveredPID(pid int) <-chan int {
 	c := make(chan int, 1)
 	c <- pid
 	return c

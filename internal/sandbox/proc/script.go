@@ -32,7 +32,8 @@ func scriptArgs(shell, script string) ([]string, error) {
 	return append([]string{"-c", `eval "set --; ` + joined.String() + `"`, name}, parts...), nil
 }
 
-// startDir checks dir first, because a failed start cannot tell a missing folder from a missing shell.
+// startDir returns the absolute path of a command's folder. It checks that the folder exists, because a failed start
+// cannot tell a missing folder from a missing shell.
 func startDir(dir string) (string, error) {
 	dir, err := filepath.Abs(dir)
 	if err == nil {

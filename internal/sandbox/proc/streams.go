@@ -76,7 +76,7 @@ func (p *pipe) copy(buf []byte) error {
 	}
 }
 
-// deliver drops a writer that fails; the command must not notice.
+// deliver passes output on to the writer. It drops a writer that fails, since the command must not notice.
 func (p *pipe) deliver(data []byte) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -2,9 +2,9 @@ package proc
 
 import "time"
 
-// lingerForOutput bounds the wait for a pipe that a background process holds
+// outputTimeout bounds the wait for a pipe that a background process holds
 // open. Anonymous pipes on Windows have no read deadline.
-const lingerForOutput = 200 * time.Millisecond
+const outputTimeout = 200 * time.Millisecond
 
 func (p *pipe) pump(buf []byte) {
 	_ = p.copy(buf)
@@ -14,7 +14,7 @@ func (p *pipe) pump(buf []byte) {
 func (p *pipe) finish() {
 	select {
 	case <-p.delivered:
-	case <-time.After(lingerForOutput):
+	case <-time.After(outputTimeout):
 	}
 	p.detach()
 }

@@ -1,4 +1,6 @@
 // Package secret keeps keys and passwords out of what tenon stores, shows and sends.
+//
+// Make a [Masker] from the secret values, and pass each text through Mask, or each piece of a stream through MaskStart.
 package secret
 
 import (

@@ -30,13 +30,12 @@ func (u User) Caches(toolchains []Toolchain) []string {
 	var found []string
 	for _, c := range caches {
 		dirs := slices.DeleteFunc(c.Paths, func(path string) bool { return !u.isDedicated(path, homes...) })
-		missing := func(path string) bool { _, err := os.Stat(path); return err != nil }
-		if slices.ContainsFunc(dirs, missing) && u.HasAny(c.Programs) {
+		if slices.ContainsFunc(dirs, isMissing) && u.HasAny(c.Programs) {
 			for _, path := range dirs {
 				_ = os.MkdirAll(path, 0o755) // under a read-only home, the tool could not make it either
 			}
 		}
-		found = append(found, slices.DeleteFunc(dirs, missing)...)
+		found = append(found, slices.DeleteFunc(dirs, isMissing)...)
 	}
 	return found
 }
@@ -64,4 +63,9 @@ func (u User) Pick(dirs ...string) string {
 		}
 	}
 	return ""
+}
+
+func isMissing(path string) bool {
+	_, err := os.Stat(path)
+	return err != nil
 }

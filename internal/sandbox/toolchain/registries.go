@@ -30,7 +30,9 @@ func URLsOf(text string, words ...string) (found []string) {
 			continue
 		}
 		key, _, _ := strings.Cut(strings.ToLower(line), "://")
-		if bare := strings.TrimLeft(key, `"'- `); bare != "http" && bare != "https" {
+		start := strings.TrimLeft(key, `"'- `)
+		continuesSetting := start == "http" || start == "https"
+		if !continuesSetting {
 			wanted = !strings.Contains(key, "proxy") && slices.ContainsFunc(words, func(word string) bool { return strings.Contains(key, word) })
 		}
 		if wanted {

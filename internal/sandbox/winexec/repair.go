@@ -17,10 +17,14 @@ func Repair(folders []string, command string) (repaired bool) {
 			continue
 		}
 		for _, name := range []string{command, command + ".cmd", command + ".ps1"} {
-			repaired = restore(filepath.Join(folder, name), "."+name+"-") || repaired
+			if restore(filepath.Join(folder, name), "."+name+"-") {
+				repaired = true
+			}
 		}
 		if command == "claude" {
-			repaired = repairClaude(filepath.Join(folder, "node_modules", "@anthropic-ai")) || repaired
+			if repairClaude(filepath.Join(folder, "node_modules", "@anthropic-ai")) {
+				repaired = true
+			}
 		}
 	}
 	return repaired

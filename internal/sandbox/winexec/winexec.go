@@ -26,7 +26,7 @@ func LookPath(name string, folders []string, pathExt string) string {
 	return ""
 }
 
-// sizeOf is -1 for what is no regular file.
+// sizeOf returns the size of a regular file, and -1 for anything else.
 func sizeOf(path string) int64 {
 	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
 		return info.Size()
@@ -49,7 +49,8 @@ func Unshim(path, node string) (program string, args []string, err error) {
 	if target == "" {
 		return path, nil, fmt.Errorf("%s is a batch file that names no program; give the path of the .exe instead", path)
 	}
-	if target = filepath.Join(folder, target); sizeOf(target) < 0 {
+	target = filepath.Join(folder, target)
+	if sizeOf(target) < 0 {
 		return path, nil, fmt.Errorf("%s starts %s, which is missing", path, target)
 	}
 	if strings.EqualFold(filepath.Ext(target), ".exe") {

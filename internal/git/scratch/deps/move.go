@@ -56,15 +56,20 @@ func indexOfPath(text, dir string, after int) int {
 		}
 		at += after
 		end := at + len(dir)
-		if (at == 0 || !isNameByte(text[at-1])) && (end == len(text) || !isNameByte(text[end])) {
+		startsName := at == 0 || !isNameByte(text[at-1])
+		endsName := end == len(text) || !isNameByte(text[end])
+		if startsName && endsName {
 			return at
 		}
 		after = at + 1
 	}
 }
 
+// isNameByte reports whether c commonly occurs in a file's name. Every byte of a character beyond ASCII counts.
 func isNameByte(c byte) bool {
-	return c >= 0x80 || 'a' <= c|0x20 && c|0x20 <= 'z' || '0' <= c && c <= '9' || strings.IndexByte("._-+@~", c) >= 0
+	isLetter := ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
+	isDigit := '0' <= c && c <= '9'
+	return isLetter || isDigit || c >= 0x80 || strings.IndexByte("._-+@~", c) >= 0
 }
 
 // maxShebang is the longest first line that every kernel reads whole.
@@ -77,7 +82,8 @@ func (m Move) rewriteScript(text string) string {
 	python, options, _ := strings.Cut(strings.TrimPrefix(first, "#!"), " ")
 	name, ours := m.inside(python)
 	moved := onDisk(m.To, name)
-	if !strings.HasPrefix(first, "#!") || !ours || len(moved)+len(options)+3 <= maxShebang && !strings.ContainsAny(moved, " \t") {
+	fits := len("#!"+moved+" "+options) <= maxShebang && !strings.ContainsAny(moved, " \t")
+	if !strings.HasPrefix(first, "#!") || !ours || fits {
 		return m.rewrite(text)
 	}
 	return "#!/bin/sh\n'''exec' " + ShellQuote(moved) + " " + options + ` "$0" "$@" #'''` + "\n" + m.rewrite(rest)

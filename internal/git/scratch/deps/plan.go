@@ -22,7 +22,7 @@ func (m Move) Plan(paths []string, skip func(base string) bool) ([]Entry, error)
 	p := &planner{Move: m, skip: skip}
 	for _, name := range paths {
 		info, err := os.Lstat(p.source(name))
-		if p.ok(err) {
+		if p.check(err) {
 			p.entries = append(p.entries, Parents(name)...)
 			p.copy(name, info)
 		}
@@ -55,8 +55,9 @@ func (p *planner) source(name string) string { return onDisk(p.From[0], name) }
 
 func (p *planner) add(e Entry) { p.entries = append(p.entries, e) }
 
-// ok notes a failure, unless it only means that something is gone or closed to this user.
-func (p *planner) ok(err error) bool {
+// check reports whether err is nil. It keeps the first failure, unless that only means that something is gone or closed
+// to this user.
+func (p *planner) check(err error) bool {
 	if err != nil && p.err == nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrPermission) {
 		p.err = err
 	}
@@ -70,7 +71,7 @@ func (p *planner) copy(name string, info fs.FileInfo) {
 	case info.IsDir():
 		p.add(Entry{Path: name, Kind: Dir})
 		found, err := ListFolder(p.source(name))
-		p.ok(err)
+		p.check(err)
 		for _, inner := range found {
 			if !p.skip(inner.Name()) {
 				p.copy(name+"/"+inner.Name(), inner)
@@ -81,9 +82,10 @@ func (p *planner) copy(name string, info fs.FileInfo) {
 	}
 }
 
-// file rewrites the project's path where an installer may have spelled it out.
+// file returns the entry for a regular file, with the project's path rewritten where an installer may have spelled it
+// out.
 func (p *planner) file(name string, info fs.FileInfo) Entry {
-	if namesPaths(name) && info.Size() <= maxRewritten {
+	if mayContainPaths(name) && info.Size() <= maxRewritten {
 		text := p.read(name)
 		if moved := p.rewriteScript(text); moved != text && !strings.Contains(text, "\x00") {
 			return Entry{Path: name, Kind: Text, Value: moved, Mode: info.Mode().Perm()}
@@ -92,8 +94,9 @@ func (p *planner) file(name string, info fs.FileInfo) Entry {
 	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: stamp.Of(info)}
 }
 
-// namesPaths knows installed scripts, and the records that installers keep.
-func namesPaths(name string) bool {
+// mayContainPaths reports whether a file is an installed script or an installer's record, which may name the project by
+// its absolute path.
+func mayContainPaths(name string) bool {
 	folder := strings.ToLower(path.Base(path.Dir(name)))
 	base := path.Base(name)
 	switch {
@@ -105,10 +108,11 @@ func namesPaths(name string) bool {
 	return path.Ext(base) == ".pth" || path.Ext(base) == ".egg-link"
 }
 
-// relink keeps a link's meaning: into the project if it led there, and otherwise to the same place.
+// relink adds a link that keeps its meaning: it leads into the new folder if it led into the project, and otherwise to
+// the same place.
 func (p *planner) relink(name string) {
 	target, err := os.Readlink(p.source(name))
-	if !p.ok(err) {
+	if !p.check(err) {
 		return
 	}
 	if !filepath.IsAbs(target) {
@@ -134,5 +138,5 @@ func (p *planner) read(name string) string {
 	return string(data)
 }
 
-// isLink counts Windows' junctions, which Go reports as irregular files.
+// isLink reports whether a file is a symlink or one of Windows' junctions, which Go reports as irregular files.
 func isLink(mode fs.FileMode) bool { return mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 }

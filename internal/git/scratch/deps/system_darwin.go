@@ -8,7 +8,8 @@ import (
 
 func symlink(target, file string) error { return os.Symlink(target, file) }
 
-// cloneFile gives the clone the present time, as a copy would have.
+// cloneFile makes a file that shares the source's blocks, and reports whether it could. The clone gets the present
+// time, as a copy would.
 func cloneFile(from, to string) bool {
 	if unix.Clonefile(from, to, unix.CLONE_NOFOLLOW) != nil {
 		return false

@@ -6,5 +6,5 @@ import (
 
 func symlink(target, file string) error { return os.Symlink(target, file) }
 
-// cloneFile has nothing to add here: io.Copy uses copy_file_range, which clones.
+// cloneFile reports false, since on Linux the ordinary copy already clones: io.Copy uses copy_file_range.
 func cloneFile(_, _ string) bool { return false }

@@ -9,7 +9,8 @@ import (
 	"runtime"
 )
 
-// symlink falls back on a junction, which Windows allows to every user.
+// symlink makes a link. Where Windows refuses that, it copies a file or makes a junction to a folder, which every user
+// may.
 func symlink(target, file string) error {
 	err := os.Symlink(target, file)
 	if err == nil || runtime.GOOS != "windows" {

@@ -47,16 +47,16 @@ type Rules struct {
 	Hidden func(string) bool
 }
 
-// ruling is what the rules say of one path.
-type ruling struct {
+// decision is what the rules say of one path.
+type decision struct {
 	// subject is the path, or the folder above it that decides.
 	subject string
 	kind    install.Kind
 	why     Reason
 }
 
-// comesAlong is false for a cache too, which needs no reason.
-func (r ruling) comesAlong() bool { return r.why == "" && r.kind != install.Cache }
+// comesAlong reports whether copies get the path. They get no cache, although no reason is given for that.
+func (r decision) comesAlong() bool { return r.why == "" && r.kind != install.Cache }
 
 func (r Rules) onDisk(name string) string { return filepath.Join(r.Checkout, filepath.FromSlash(name)) }
 
@@ -64,10 +64,11 @@ func (r Rules) keeps(name string) bool {
 	return slices.ContainsFunc(r.Keep, func(kept string) bool { return paths.Within(kept, name) })
 }
 
-// rule goes by the outermost ignored folder above a path that is of some kind, and then by the path itself.
-func (r Rules) rule(name string, isDir bool) ruling {
+// rule decides on one path. It goes by the outermost ignored folder above it that is packages, a cache or build output,
+// and otherwise by the path itself.
+func (r Rules) rule(name string, isDir bool) decision {
 	if r.Hidden != nil && r.Hidden(r.onDisk(name)) {
-		return ruling{subject: name, why: Secret}
+		return decision{subject: name, why: Secret}
 	}
 	checkout := os.DirFS(r.Checkout)
 	inPackages := false
@@ -81,18 +82,19 @@ func (r Rules) rule(name string, isDir bool) ruling {
 		case above != name && install.Has(r.Tracked, above):
 			inPackages = inPackages || kind == install.Packages
 		case kind == install.Packages:
-			return ruling{subject: above, kind: kind}
+			return decision{subject: above, kind: kind}
 		case r.keeps(name):
+			// The user asked for it, although it is a cache or build output.
 		case kind == install.Cache:
-			return ruling{subject: above, kind: kind}
+			return decision{subject: above, kind: kind}
 		case !inPackages:
-			return ruling{subject: above, why: Output}
+			return decision{subject: above, why: Output}
 		}
 	}
 	if inPackages {
-		return ruling{subject: name, kind: install.Packages}
+		return decision{subject: name, kind: install.Packages}
 	}
-	return ruling{subject: name, why: r.reasonAgainst(name, isDir)}
+	return decision{subject: name, why: r.reasonAgainst(name, isDir)}
 }
 
 func (r Rules) reasonAgainst(name string, isDir bool) Reason {

@@ -43,11 +43,12 @@ type Inventory struct {
 	Fingerprint string
 }
 
-// Take sorts the ignored files. It visits each one that comes along. Without mounts, only data that is kept comes along.
+// Take decides which ignored files come along, and visits each one that does. Without mounts, a large folder comes
+// along only if Keep names it.
 func (r Rules) Take(start Start, mounts bool) *Inventory {
-	t := &taking{Rules: r, during: start.During, mounts: mounts, Inventory: &Inventory{}}
+	t := &inventoryBuilder{Rules: r, during: start.During, mounts: mounts, Inventory: &Inventory{}}
 	for _, f := range start.Saved {
-		if t.admit(r.rule(f.Path, false)) {
+		if t.apply(r.rule(f.Path, false)) {
 			t.Saved = append(t.Saved, f)
 		}
 	}
@@ -56,21 +57,22 @@ func (r Rules) Take(start Start, mounts bool) *Inventory {
 	}
 	t.Packages = slices.Compact(slices.Sorted(slices.Values(t.Packages)))
 	t.Files = slices.DeleteFunc(t.Files, t.isSaved)
-	t.examine()
+	t.checkChanges()
 	slices.SortFunc(t.LeftOut, byPath)
 	t.LeftOut = slices.Compact(t.LeftOut)
 	return t.Inventory
 }
 
-type taking struct {
+type inventoryBuilder struct {
 	Rules
 	*Inventory
 	during func(time.Time) bool
 	mounts bool
 }
 
-// admit files a ruling, and reports whether its path is still to be added.
-func (t *taking) admit(r ruling) bool {
+// apply enters a decision under LeftOut or Packages if it belongs there. It reports whether the path is an ordinary one
+// that the caller has still to add.
+func (t *inventoryBuilder) apply(r decision) bool {
 	switch {
 	case r.why != "":
 		t.LeftOut = append(t.LeftOut, LeftOut{r.subject, r.why})
@@ -80,16 +82,16 @@ func (t *taking) admit(r ruling) bool {
 	return r.comesAlong() && r.kind != install.Packages
 }
 
-func (t *taking) isSaved(name string) bool {
+func (t *inventoryBuilder) isSaved(name string) bool {
 	return slices.ContainsFunc(t.Saved, func(f workspace.File) bool { return f.Path == name })
 }
 
-func (t *taking) addListed(name string) {
+func (t *inventoryBuilder) addListed(name string) {
 	info, err := os.Lstat(t.onDisk(name))
 	if err != nil {
 		return
 	}
-	if !t.admit(t.rule(name, info.IsDir())) {
+	if !t.apply(t.rule(name, info.IsDir())) {
 		t.addKeptBelow(name)
 		return
 	}
@@ -112,7 +114,7 @@ func (t *taking) addListed(name string) {
 }
 
 // addKeptBelow adds what was asked for in a folder that is left out, unless the way to it is through a link.
-func (t *taking) addKeptBelow(dir string) {
+func (t *inventoryBuilder) addKeptBelow(dir string) {
 	for _, kept := range t.Keep {
 		if rest, ok := paths.Below(dir, kept); !ok || rest == "." {
 			continue
@@ -127,7 +129,7 @@ func (t *taking) addKeptBelow(dir string) {
 	}
 }
 
-func (t *taking) isSmall(dir string) bool {
+func (t *inventoryBuilder) isSmall(dir string) bool {
 	names := 0
 	size := int64(0)
 	_ = fs.WalkDir(os.DirFS(t.onDisk(dir)), ".", func(_ string, entry fs.DirEntry, err error) error { // what cannot be read has no size
@@ -145,12 +147,13 @@ func (t *taking) isSmall(dir string) bool {
 	return names <= maxFolderNames && size <= maxFolderSize
 }
 
-// examine makes the fingerprint, and sets aside what is no longer as it was at the start.
-func (t *taking) examine() {
+// checkChanges makes the fingerprint, and sets aside what is no longer as it was at the start.
+func (t *inventoryBuilder) checkChanges() {
 	var sum fingerprint
 	for _, f := range t.Saved {
 		sum.add([]byte(f.Path + f.Mode + f.ID))
 	}
+	// changed adds a path to the fingerprint and, if the work has changed it, to LeftOut.
 	changed := func(name string) bool {
 		part, wasChanged := survey(t.onDisk(name), t.during)
 		if wasChanged && !t.keeps(name) {

@@ -41,7 +41,7 @@ func WasChanged(file string, during func(time.Time) bool) bool {
 // survey sums up the stamps of a file, or of every file in a folder but for caches, so that any install, patch or edit
 // changes the sum. It also reports whether one of those changes was made during the work.
 func survey(file string, during func(time.Time) bool) (sum fingerprint, changed bool) {
-	s := &surveyor{top: file, during: during}
+	s := &stampWalker{top: file, during: during}
 	s.walkers.SetLimit(runtime.GOMAXPROCS(0))
 	if info, err := os.Lstat(file); err == nil {
 		s.visit(file, info)
@@ -50,7 +50,7 @@ func survey(file string, during func(time.Time) bool) (sum fingerprint, changed 
 	return s.sum, s.changed.Load()
 }
 
-type surveyor struct {
+type stampWalker struct {
 	top     string
 	during  func(time.Time) bool
 	walkers errgroup.Group
@@ -60,14 +60,17 @@ type surveyor struct {
 	sum fingerprint
 }
 
-// isRecent goes by the time that no program can set back.
-func (s *surveyor) isRecent(info fs.FileInfo) bool {
+// isRecent reports whether a file changed during the work. It goes by the time that no program can set back.
+func (s *stampWalker) isRecent(info fs.FileInfo) bool {
 	return s.during != nil && s.during(time.Unix(0, stamp.Of(info).Changed))
 }
 
-func (s *surveyor) visit(file string, info fs.FileInfo) {
+func (s *stampWalker) visit(file string, info fs.FileInfo) {
 	if info.IsDir() {
-		enter := func() error { s.enter(file, info); return nil }
+		enter := func() error {
+			s.enter(file, info)
+			return nil
+		}
 		if !s.walkers.TryGo(enter) {
 			s.enter(file, info)
 		}
@@ -81,8 +84,9 @@ func (s *surveyor) visit(file string, info fs.FileInfo) {
 	s.sum.add(stamp.Of(info).AppendTo([]byte(file[len(s.top):])))
 }
 
-// enter takes a folder that was changed, and holds nothing that is as recent, to have lost a file.
-func (s *surveyor) enter(dir string, folder fs.FileInfo) {
+// enter visits what is in a folder. If the folder changed during the work and nothing in it did, a file was removed
+// from it, which counts as a change.
+func (s *stampWalker) enter(dir string, folder fs.FileInfo) {
 	found, _ := deps.ListFolder(dir) // the user's own tests could not read it either
 	explained := !s.isRecent(folder)
 	for _, info := range found {

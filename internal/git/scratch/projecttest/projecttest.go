@@ -100,7 +100,8 @@ func Write(t testing.TB, dir string, files Files) {
 // Try runs a script with more variables, and returns all that it printed, trimmed.
 func Try(dir, script string, env ...string) (string, error) {
 	cmd := exec.Command("sh", "-ec", script)
-	cmd.Dir, cmd.Env = dir, append(append(os.Environ(), "PWD="+dir), env...)
+	cmd.Dir = dir
+	cmd.Env = append(append(os.Environ(), "PWD="+dir), env...)
 	out, err := cmd.CombinedOutput()
 	return strings.TrimSpace(string(out)), err
 }
@@ -144,9 +145,11 @@ func Stamps(t testing.TB, dir string) string {
 func NodeWorkspace(t testing.TB, manager string) string {
 	t.Helper()
 	Need(t, "node", manager)
-	own, install := "*", "npm install --offline --no-audit --no-fund --cache ../cache"
+	own := "*"
+	install := "npm install --offline --no-audit --no-fund --cache ../cache"
 	if manager == "pnpm" {
-		own, install = "workspace:*", "pnpm install --offline --no-frozen-lockfile --store-dir ../store --cache-dir ../cache"
+		own = "workspace:*"
+		install = "pnpm install --offline --no-frozen-lockfile --store-dir ../store --cache-dir ../cache"
 	}
 	dir := Repo(t, Files{
 		".gitignore":                "node_modules\n",

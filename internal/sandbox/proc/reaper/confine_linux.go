@@ -81,6 +81,7 @@ func (s Step) perform(tree, ruleset int) error {
 	return syscall.EINVAL
 }
 
+// failure turns the results of a raw system call into an error.
 func failure(_, _ uintptr, errno syscall.Errno) error {
 	if errno != 0 {
 		return errno
@@ -132,8 +133,11 @@ func permit(ruleset int, path string, rights uint64) error {
 
 func keepOnly(mask uint64) error {
 	for capability := range uintptr(64) {
+		if mask&(1<<capability) != 0 {
+			continue
+		}
 		// This takes a privilege that may be missing. With no new privileges, the bounding set is only a second lock.
-		if mask&(1<<capability) == 0 && prctl(syscall.PR_CAPBSET_DROP, capability) != nil {
+		if err := prctl(syscall.PR_CAPBSET_DROP, capability); err != nil {
 			break
 		}
 	}

@@ -14,20 +14,20 @@ const (
 // endAll asks the picked processes to end, then kills them, and looks again until none is left.
 func endAll(pick func(table) []process) {
 	// A process stays picked when it is orphaned by its parent's end.
-	doomed := map[process]bool{}
+	targets := map[process]bool{}
 	identity := func(p process) process { return process{pid: p.pid, startTick: p.startTick} }
-	waited, quietLooks := 0, 0
+	waited, emptyScans := 0, 0
 	for poll := 1; waited < giveUpMillis; {
 		t := readTable()
-		asked := len(doomed) > 0
+		asked := len(targets) > 0
 		for _, p := range pick(t) {
-			doomed[identity(p)] = true
+			targets[identity(p)] = true
 		}
-		left := t.subtrees(func(p process) bool { return doomed[identity(p)] })
+		left := t.subtrees(func(p process) bool { return targets[identity(p)] })
 		if signalAll(left, asked, waited) == 0 {
 			// One look can miss a process whose parent exited while /proc was being read.
-			quietLooks++
-			if quietLooks == 2 {
+			emptyScans++
+			if emptyScans == 2 {
 				return
 			}
 			continue
@@ -36,7 +36,7 @@ func endAll(pick func(table) []process) {
 		_ = syscall.Nanosleep(&pause, nil)
 		waited = waited + poll
 		poll = min(2*poll, maxPollMillis)
-		quietLooks = 0
+		emptyScans = 0
 	}
 }
 
@@ -77,8 +77,8 @@ func EndMarked(entry string) {
 	endAll(func(t table) []process {
 		marked := map[int]bool{}
 		for _, p := range t {
-			for _, held := range split(readProcFile(p.pid, "environ"), 0) {
-				marked[p.pid] = marked[p.pid] || held == entry
+			for _, variable := range split(readProcFile(p.pid, "environ"), 0) {
+				marked[p.pid] = marked[p.pid] || variable == entry
 			}
 		}
 		return t.subtrees(func(p process) bool { return marked[p.pid] || marked[p.session] })

@@ -19,7 +19,8 @@ const (
 	mountReadOnly      = 1
 )
 
-// cString takes a path that the parent found on disk, which therefore holds no NUL.
+// cString returns s with a NUL after it, for a system call. Paths that the parent found on disk contain no NUL of their
+// own.
 func cString(s string) unsafe.Pointer { return unsafe.Pointer(&append([]byte(s), 0)[0]) }
 
 // cloneTree returns a detached copy of the mounts at path, or -1.
@@ -32,7 +33,8 @@ func cloneTree(path string) (int, error) {
 	return int(fd), nil
 }
 
-// setAttributes also makes the mounts private, as one that the host adds later would arrive writable.
+// setAttributes sets a mount's attributes. It also makes the mount private, as one that the host adds below it later
+// would arrive writable.
 func setAttributes(from int, path string, flags uintptr, set uint64) error {
 	attributes := struct{ set, clear, propagation, userNamespace uint64 }{set: set, propagation: syscall.MS_PRIVATE}
 	return failure(syscall.RawSyscall6(sysMountSetattr, uintptr(from), uintptr(cString(path)), flags,
@@ -65,7 +67,8 @@ func (s Step) mount() error {
 	return syscall.Mount(s.Source, s.Path, s.Source, uintptr(s.Flags), s.Data)
 }
 
-// makeMountPoint leaves its failures for the mount to report.
+// makeMountPoint makes an empty file or folder at path if nothing is there. It leaves its failures for the mount to
+// report.
 func makeMountPoint(path string, isDir bool) {
 	if errnoOf(syscall.Access(path, 0)) != syscall.ENOENT {
 		return

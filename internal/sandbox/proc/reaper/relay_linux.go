@@ -16,7 +16,11 @@ func EncodeNamespaces(a syscall.SysProcAttr) string {
 			text = append(strconv.AppendInt(text, int64(n), 10), ' ')
 		}
 	}
-	put(int(a.Cloneflags), map[bool]int{true: 1}[a.GidMappingsEnableSetgroups])
+	setgroups := 0
+	if a.GidMappingsEnableSetgroups {
+		setgroups = 1
+	}
+	put(int(a.Cloneflags), setgroups)
 	for _, ranges := range [][]syscall.SysProcIDMap{a.UidMappings, a.GidMappings} {
 		put(len(ranges))
 		for _, r := range ranges {

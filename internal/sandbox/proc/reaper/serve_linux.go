@@ -84,7 +84,8 @@ func (s *server) serve() {
 }
 
 func (s *server) start(id uint32, c Command, fds []int) {
-	// This process's standard input is /dev/null.
+	// The descriptors come as output, error and perhaps input. Without the last, the command shares this process's
+	// standard input, which is /dev/null.
 	files := []uintptr{0, 0, 0}
 	for i, fd := range fds {
 		files[(i+1)%len(files)] = uintptr(fd)

@@ -67,7 +67,9 @@ func EncodeSteps(steps []Step) []byte {
 		if s.Optional {
 			optional = 1
 		}
-		body = appendWord(appendWord(append(body, byte(s.Op), optional), uint32(s.Flags)), uint32(s.Flags>>32))
+		body = append(body, byte(s.Op), optional)
+		body = appendWord(body, uint32(s.Flags))
+		body = appendWord(body, uint32(s.Flags>>32))
 		for _, text := range [...]string{s.Source, s.Path, s.Data} {
 			body = append(appendWord(body, uint32(len(text))), text...)
 		}

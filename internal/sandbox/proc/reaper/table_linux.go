@@ -23,7 +23,10 @@ type process struct {
 }
 
 func (p process) startedAfter(q process) bool {
-	return p.startTick > q.startTick || p.startTick == q.startTick && p.pid > q.pid
+	if p.startTick != q.startTick {
+		return p.startTick > q.startTick
+	}
+	return p.pid > q.pid
 }
 
 // table is the live processes of one moment.
@@ -62,8 +65,11 @@ func readProcess(pid int) (p process, live bool) {
 		afterName--
 	}
 	fields := split(stat[afterName:], ' ')
+	if len(fields) <= startTick {
+		return p, false
+	}
 	// A zombie with other threads has only lost its first one.
-	if len(fields) <= startTick || fields[state] == "Z" && fields[threads] == "1" {
+	if fields[state] == "Z" && fields[threads] == "1" {
 		return p, false
 	}
 	p.pid = pid
@@ -103,7 +109,7 @@ func taggedCommand(pid int, shellTag string) (id uint32, found bool) {
 	return 0, false
 }
 
-// readProcFile returns "" for a process that is gone or closed to us.
+// readProcFile returns a file of /proc/PID, or "" for a process that is gone or closed to this one.
 func readProcFile(pid int, name string) string {
 	fd, err := syscall.Open("/proc/"+strconv.Itoa(pid)+"/"+name, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
 	if err != nil {

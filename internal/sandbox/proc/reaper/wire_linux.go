@@ -76,7 +76,8 @@ func (c Command) Encode() []byte {
 	return body
 }
 
-// decodeCommand trusts its input: only the process that started this one holds the socket.
+// decodeCommand reads what Command.Encode wrote. It trusts its input, since only the process that started this one has
+// the socket.
 func decodeCommand(body []byte) Command {
 	text := string(body)
 	at := 0

@@ -1,7 +1,6 @@
 package worktree
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"time"
@@ -11,7 +10,7 @@ import (
 
 // Homes lists the ids that have a worktree below a state folder.
 func Homes(stateDir string) (ids []string) {
-	entries, _ := os.ReadDir(filepath.Join(stateDir, homesFolder)) // no folder, no worktrees
+	entries, _ := os.ReadDir(filepath.Join(stateDir, homesFolder)) // without the folder there are no worktrees
 	for _, d := range entries {
 		ids = append(ids, d.Name())
 	}
@@ -22,12 +21,11 @@ func Homes(stateDir string) (ids []string) {
 func MadeBefore(stateDir string, before time.Time) map[string]event.Worktree {
 	trees := map[string]event.Worktree{}
 	for _, id := range Homes(stateDir) {
-		file := filepath.Join(stateDir, homesFolder, id, recordFile)
-		r := record{}
-		if info, err := os.Stat(file); err != nil || !info.ModTime().Before(before) {
+		r := record{home: filepath.Join(stateDir, homesFolder, id)}
+		if info, err := os.Stat(filepath.Join(r.home, recordFile)); err != nil || !info.ModTime().Before(before) {
 			continue
 		}
-		if data, err := os.ReadFile(file); err == nil && json.Unmarshal(data, &r) == nil {
+		if err := r.load(); err == nil {
 			trees[id] = event.Worktree{Path: r.Path, Origin: r.Checkout, Branch: branchPrefix + id}
 		}
 	}

@@ -7,22 +7,23 @@ import (
 	"path/filepath"
 )
 
-// crowd is the number of worktrees from which git is slow to add one, as it reads all the others first.
-const crowd = 64
+// manyWorktrees is the number of worktrees from which git is slow to add one, as it reads all the others first.
+const manyWorktrees = 64
 
-func isCrowded(commonDir string) bool {
+func hasManyWorktrees(commonDir string) bool {
 	dir, err := os.Open(filepath.Join(commonDir, "worktrees"))
 	if err != nil {
 		return false
 	}
 	defer dir.Close()
-	names, _ := dir.Readdirnames(crowd)
-	return len(names) == crowd
+	names, _ := dir.Readdirnames(manyWorktrees)
+	return len(names) == manyWorktrees
 }
 
-// mayAddDirectly leaves to git every repository in which a worktree needs more than gitrepository-layout(5) lists.
+// mayAddDirectly reports whether addDirectly is worth using and safe. Every repository in which a worktree needs more
+// than gitrepository-layout(5) lists is left to git.
 func (c *creation) mayAddDirectly(ctx context.Context) bool {
-	if c.tree.Base == "" || !isCrowded(c.CommonDir) || exists(c.directGitDir()) {
+	if c.tree.Base == "" || !hasManyWorktrees(c.CommonDir) || exists(c.directGitDir()) {
 		return false
 	}
 	special, err := c.user.Optional(ctx, "config", "--get-regexp", `^(extensions\.|worktree\.|core\.(sparsecheckout|sharedrepository))`)

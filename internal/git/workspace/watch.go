@@ -6,8 +6,8 @@ import (
 	"os"
 )
 
-// notice is one event from the watcher.
-type notice struct {
+// watchEvent is one event from the watcher.
+type watchEvent struct {
 	folder *folder
 	// name is the entry concerned, with a slash if it is a folder. It is empty for the watched thing itself.
 	name string
@@ -22,7 +22,7 @@ func (s *scanner) catchUp() error {
 		return fmt.Errorf("the working folder is gone: %w", err)
 	}
 	if s.rootInfo != nil && !os.SameFile(info, s.rootInfo) {
-		s.distrust()
+		s.recheckAll()
 	}
 	s.rootInfo = info
 	s.pollGitFiles()
@@ -32,8 +32,10 @@ func (s *scanner) catchUp() error {
 	}
 	if s.polling {
 		s.root.markAllStale()
-	} else if complete := s.watcher.drain(s.note); !complete {
-		s.distrust()
+		return nil
+	}
+	if complete := s.watcher.drain(s.handle); !complete {
+		s.recheckAll()
 	}
 	return nil
 }
@@ -44,15 +46,15 @@ var errNoWatcherFree = errors.New("no watcher is free")
 func (s *scanner) startWatching() {
 	w, err := newWatcher(s.at.root)
 	if err == nil && s.polling {
-		s.distrust()
+		s.recheckAll()
 	}
 	s.watcher = w
 	s.polling = err != nil
 	s.wantsWatcher = errors.Is(err, errNoWatcherFree)
 }
 
-// distrust makes the next snapshot look at everything.
-func (s *scanner) distrust() {
+// recheckAll makes the next snapshot look at everything.
+func (s *scanner) recheckAll() {
 	s.recheck = true
 	s.root.markAllStale()
 }
@@ -70,12 +72,13 @@ func (s *scanner) pollGitFiles() {
 	}
 }
 
-func (s *scanner) note(n notice) {
+// handle marks what one event from the watcher may have changed.
+func (s *scanner) handle(n watchEvent) {
 	f := n.folder
 	if n.name == "" {
 		// Other folders are reported by name through their parent.
 		if f == s.root && !s.recheck {
-			s.distrust()
+			s.recheckAll()
 		}
 		return
 	}
@@ -101,7 +104,8 @@ func (s *scanner) note(n notice) {
 	f.markPending()
 }
 
-// watch falls back to polling if f cannot be watched, as when the user's limit on watches is used up.
+// watch has the watcher follow a folder. It falls back to polling if that fails, as when the user's limit on watches is
+// used up.
 func (s *scanner) watch(f *folder) {
 	if s.watcher == nil {
 		return

@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// checkRoom makes a clash of a file that cannot be written because something that stays is in its way.
-func (r *reverter) checkRoom(file string, f *reverting) {
+// checkObstacles makes a clash of a file that cannot be written because something that stays is in its way.
+func (r *reverter) checkObstacles(file string, f *pathState) {
 	if !f.changes() || f.want.mode == 0 {
 		return
 	}
@@ -23,6 +23,7 @@ func (r *reverter) checkRoom(file string, f *reverting) {
 	}
 }
 
+// obstacleTo returns the path of whatever will be in the way of writing file, or "".
 func (r *reverter) obstacleTo(file string) string {
 	for dir := path.Dir(file); dir != "."; dir = path.Dir(dir) {
 		if f := r.files[dir]; f.changes() && f.want.mode != 0 {
@@ -39,7 +40,7 @@ func (r *reverter) obstacleTo(file string) string {
 	case err != nil, isFolderPath(file), isRecordable(info.Mode()):
 		return ""
 	case info.IsDir():
-		return r.survivorIn(file + "/")
+		return r.remainingIn(file + "/")
 	}
 	return file
 }
@@ -49,25 +50,25 @@ func (r *reverter) removes(file string) bool {
 	return f.changes() && f.want.mode == 0
 }
 
-// survivorIn returns something below dir, other than a folder, that the plan does not remove.
-func (r *reverter) survivorIn(dir string) string {
+// remainingIn returns something below dir, other than a folder, that the plan does not remove.
+func (r *reverter) remainingIn(dir string) string {
 	found, err := os.ReadDir(onDisk(r.root, dir))
 	if err != nil {
 		return dir
 	}
 	for _, d := range found {
-		if survivor := r.survivorAt(dir, d); survivor != "" {
-			return survivor
+		if remaining := r.remainingAt(dir, d); remaining != "" {
+			return remaining
 		}
 	}
 	return ""
 }
 
-func (r *reverter) survivorAt(dir string, d fs.DirEntry) string {
+func (r *reverter) remainingAt(dir string, d fs.DirEntry) string {
 	file := dir + d.Name()
 	switch {
 	case d.IsDir():
-		return r.survivorIn(file + "/")
+		return r.remainingIn(file + "/")
 	case r.removes(file):
 		return ""
 	}
@@ -78,7 +79,10 @@ func (r *reverter) survivorAt(dir string, d fs.DirEntry) string {
 func (r *reverter) repositoryRemarks(files []Reverted) (remarks []Remark) {
 	seen := map[string]bool{}
 	for _, f := range files {
-		for dir := path.Dir(strings.TrimSuffix(f.Path, "/")); f.To == "" && dir != "." && !seen[dir]; dir = path.Dir(dir) {
+		if f.To != "" {
+			continue
+		}
+		for dir := path.Dir(strings.TrimSuffix(f.Path, "/")); dir != "." && !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true
 			if r.exists(dir+"/.git") && !r.keepsFileIn(dir+"/") {
 				remarks = append(remarks, Remark{dir + "/.git", "it is a repository's own data, which is never recorded or removed"})
@@ -90,5 +94,5 @@ func (r *reverter) repositoryRemarks(files []Reverted) (remarks []Remark) {
 
 func (r *reverter) keepsFileIn(dir string) bool {
 	found, _ := os.ReadDir(onDisk(r.root, dir))
-	return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return !isDotGit(d.Name()) && r.survivorAt(dir, d) != "" })
+	return slices.ContainsFunc(found, func(d fs.DirEntry) bool { return !isDotGit(d.Name()) && r.remainingAt(dir, d) != "" })
 }

@@ -9,15 +9,15 @@ import (
 	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 )
 
-func crowded(t *testing.T) string {
+func withManyWorktrees(t *testing.T) string {
 	dir := pt.Repo(t, pt.Files{"a.go": "1\n", "b/b.go": "2\n", ".gitattributes": "a.go text eol=crlf\n"})
-	pt.Sh(t, dir, fmt.Sprintf("for n in $(seq %d); do git worktree add -q --detach --no-checkout %q/$n; done", crowd, pt.Folder(t)))
+	pt.Sh(t, dir, fmt.Sprintf("for n in $(seq %d); do git worktree add -q --detach --no-checkout %q/$n; done", manyWorktrees, pt.Folder(t)))
 	return dir
 }
 
 func TestAWorktreeAmongManyIsAsGitMakesIt(t *testing.T) {
 	t.Parallel()
-	dir := crowded(t)
+	dir := withManyWorktrees(t)
 	ours, theirs := create(t, dir), filepath.Join(pt.Folder(t), "theirs")
 	pt.Sh(t, dir, fmt.Sprintf("git worktree add -q -b theirs %q; git worktree prune; git fsck --no-dangling", theirs))
 	const describe = `cat a.go b/b.go; git status --porcelain; git ls-files --stage --eol; git rev-parse HEAD --git-common-dir; ls "$(git rev-parse --git-dir)"`

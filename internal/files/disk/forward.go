@@ -1,0 +1,4 @@
+package disk
+
+// Room is CheckSpace.
+func Room(dirs ...string) error { return CheckSpace(dirs...) }
