@@ -146,7 +146,8 @@ func (b *Box) addJavaOptions(l *layout, options string) {
 func (b *Box) addCleanSettings(l *layout) error {
 	c := b.confiner
 	for i, file := range c.mixedFiles() {
-		path, clean := resolve(file.Path), filepath.Join(b.folder.path, strconv.Itoa(i)+"-"+filepath.Base(file.Path))
+		path := resolve(file.Path)
+		clean := filepath.Join(b.folder.path, strconv.Itoa(i)+"-"+filepath.Base(file.Path))
 		if c.allowsReading(path) {
 			continue
 		}

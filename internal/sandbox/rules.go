@@ -37,7 +37,7 @@ const (
 	whyCredentials = "holds credentials"
 	whySecret      = "is an ignored env file"
 	whyOwn         = "is tenon's own"
-	whyHideSetting       = "the setting hide names"
+	whyHideSetting = "the setting hide names"
 )
 
 func (r rule) denial() string {
@@ -209,7 +209,8 @@ func leadsTo(list []string, resolved string) bool {
 
 // areaRules returns what the settings and the Area say. It changes nothing on disk.
 func (b *Box) areaRules() rules {
-	c, a := b.confiner, b.area
+	c := b.confiner
+	a := b.area
 	rs := rules(slices.Clone(c.hidden()))
 	// The folders of other Boxes are hidden. Landlock could do that only by hiding whatever else appears in the system's temp folder.
 	if c.Kind() != Landlock {

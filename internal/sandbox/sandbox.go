@@ -137,7 +137,8 @@ func (c *Confiner) chooseLevel() error {
 		} else if at < 0 {
 			return fmt.Errorf("%s is %q, which is no kind of sandbox on this system; unset it", LevelVariable, first)
 		}
-		candidates, reasons = candidates[at:], []string{LevelVariable + " is " + first}
+		candidates = candidates[at:]
+		reasons = []string{LevelVariable + " is " + first}
 	}
 	for _, l := range candidates {
 		err := l.probe(c)

@@ -91,7 +91,8 @@ func socketPair() (ours *net.UnixConn, theirs *os.File, err error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	file, theirs := os.NewFile(uintptr(fds[0]), "reaper"), os.NewFile(uintptr(fds[1]), "reaper")
+	file := os.NewFile(uintptr(fds[0]), "reaper")
+	theirs = os.NewFile(uintptr(fds[1]), "reaper")
 	defer file.Close()
 	conn, err := net.FileConn(file)
 	if err != nil {

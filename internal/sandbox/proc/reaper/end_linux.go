@@ -16,7 +16,8 @@ func endAll(pick func(table) []process) {
 	// A process stays picked when it is orphaned by its parent's end.
 	targets := map[process]bool{}
 	identity := func(p process) process { return process{pid: p.pid, startTick: p.startTick} }
-	waited, emptyScans := 0, 0
+	waited := 0
+	emptyScans := 0
 	for poll := 1; waited < giveUpMillis; {
 		t := readTable()
 		asked := len(targets) > 0
@@ -34,7 +35,7 @@ func endAll(pick func(table) []process) {
 		}
 		pause := syscall.NsecToTimespec(int64(poll) * 1e6)
 		_ = syscall.Nanosleep(&pause, nil)
-		waited = waited + poll
+		waited += poll
 		poll = min(2*poll, maxPollMillis)
 		emptyScans = 0
 	}

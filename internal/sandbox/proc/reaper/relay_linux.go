@@ -45,7 +45,8 @@ func decodeNamespaces(text string) (a syscall.SysProcAttr) {
 		}
 		return n
 	}
-	a.Cloneflags, a.GidMappingsEnableSetgroups = uintptr(next()), next() == 1
+	a.Cloneflags = uintptr(next())
+	a.GidMappingsEnableSetgroups = next() == 1
 	for _, ranges := range []*[]syscall.SysProcIDMap{&a.UidMappings, &a.GidMappings} {
 		for range next() {
 			*ranges = append(*ranges, syscall.SysProcIDMap{ContainerID: next(), HostID: next(), Size: next()})

@@ -91,7 +91,7 @@ func decodeCommand(body []byte) Command {
 		for j := range lists[i] {
 			size := nextWord()
 			lists[i][j] = text[at : at+size]
-			at = at + size
+			at += size
 		}
 	}
 	return Command{Dir: lists[0][0], Args: lists[1], Env: lists[2]}
