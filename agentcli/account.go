@@ -3,10 +3,8 @@ package agentcli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/url"
 	"os"
@@ -14,15 +12,10 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/tidwall/jsonc"
-
-	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // ErrCloudCredentials means that a CLI is set up for a cloud's model service, and the request does not pass that cloud's credentials.
 var ErrCloudCredentials = errors.New("cloud credentials are passed only on request")
-
 
 // Two values of event.AgentInfo.Credential. Any other names a variable or a setting.
 const (
@@ -114,7 +107,8 @@ func (a *account) link(u user, name string) bool {
 		return false
 	}
 	content, _ := readJSON(u.file(name)) // the CLI says what is wrong with it
-	a.links, a.secrets = append(a.links, name), append(a.secrets, secretsIn(content, false)...)
+	a.links = append(a.links, name)
+	a.secrets = append(a.secrets, secretsIn(content, false)...)
 	return true
 }
 
@@ -174,13 +168,6 @@ func (u user) cloudFiles() []string {
 	}
 	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
 }
-
-
-
-
-
-
-
 
 func exists(path string) bool {
 	_, err := os.Stat(path)

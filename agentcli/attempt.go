@@ -40,14 +40,15 @@ type attempt struct {
 	exited   bool
 	exitCode *int
 	// overLimitTurn is the turn in which a limit on spending was passed.
-	overLimitTurn        int
+	overLimitTurn int
 	warnedOfPrice bool
 	// killAt is the end of the grace after that, and giveUpAt of the wait for the pipes.
 	killAt, giveUpAt <-chan time.Time
 }
 
 func (r *Run) spawn() (*attempt, error) {
-	v, o := r.invocation, r.runner.options
+	v := r.invocation
+	o := r.runner.options
 	launch, err := v.launch(r.runner)
 	if err != nil {
 		return nil, err
@@ -57,7 +58,8 @@ func (r *Run) spawn() (*attempt, error) {
 		r.feed.classify = v.Classify
 	}
 	a := &attempt{Run: r, watchdog: newWatchdog(v.Limits, time.Now())}
-	a.tracker, a.kill = newTracker(v.cli, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit), sync.OnceFunc(a.killTree)
+	a.tracker = newTracker(v.cli, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit)
+	a.kill = sync.OnceFunc(a.killTree)
 	a.openRecords()
 	if a.process, err = r.runner.spawn(launch); err != nil {
 		return nil, fmt.Errorf("start %s: %w", v.cli.title, err)
@@ -80,7 +82,8 @@ func (r *Run) spawn() (*attempt, error) {
 // openRecords starts to read the files in which the CLI keeps its usage. For a resumed conversation it finds what was
 // used before, so that this is not counted again.
 func (a *attempt) openRecords() {
-	v, m := a.invocation, &a.tracker.meter
+	v := a.invocation
+	m := &a.tracker.meter
 	m.resumed = v.Resume != ""
 	if v.cli.records == nil {
 		return

@@ -66,7 +66,8 @@ func claudeAccount(u user, q *Request) (*account, error) {
 		}
 		return a, errors.Join(a.allowHost(address, "api.anthropic.com"), a.allowHost("", "platform.claude.com"))
 	default:
-		a.credential, a.pass = cmp.Or(u.env.first(claudeKeys()...), NoCredential), claudeKeys()
+		a.credential = cmp.Or(u.env.first(claudeKeys()...), NoCredential)
+		a.pass = claudeKeys()
 	}
 	a.pass = append(a.pass, "ANTHROPIC_BASE_URL", "ANTHROPIC_CUSTOM_HEADERS")
 	return a, a.allowHost(u.env.get("ANTHROPIC_BASE_URL"), "api.anthropic.com")
@@ -113,7 +114,8 @@ func (a *account) useClaudeSignIn(u user) bool {
 	}
 	a.credential = StoredSignIn
 	a.stored = true
-	a.settings[".claude.json"], a.secrets = state, append(a.secrets, secretsIn(state, false)...)
+	a.settings[".claude.json"] = state
+	a.secrets = append(a.secrets, secretsIn(state, false)...)
 	return true
 }
 

@@ -176,7 +176,8 @@ func claudeTotals(frame gjson.Result) totals {
 	t := totals{sinceLast: true, final: true}
 	byModel := frame.Get("model_usage_since_last_result")
 	if !byModel.IsObject() {
-		t.models, t.final = []spent{claudeUsage("", frame.Get("usage"))}, frame.Get("usage").IsObject()
+		t.models = []spent{claudeUsage("", frame.Get("usage"))}
+		t.final = frame.Get("usage").IsObject()
 		t.wholeUSD = amount(frame.Get("total_cost_usd"), 1)
 		return t
 	}

@@ -98,7 +98,9 @@ func codexAccount(u user, q *Request) (*account, error) {
 func (a *account) useCodexProvider(u user, name string, provider map[string]any) error {
 	a.credential = "the settings of provider " + name
 	if key := textAt(provider, "env_key"); key != "" {
-		a.credential, a.pass, a.secrets = key, []string{key}, append(a.secrets, u.env.get(key))
+		a.credential = key
+		a.pass = []string{key}
+		a.secrets = append(a.secrets, u.env.get(key))
 	}
 	for _, variable := range tableAt(provider, "env_http_headers") {
 		a.pass = append(a.pass, fmt.Sprint(variable))

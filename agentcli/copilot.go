@@ -56,7 +56,8 @@ func copilotAccount(u user, q *Request) (*account, error) {
 		a.credential = StoredSignIn
 		a.stored = true
 		a.keychain = u.env.goos == "darwin"
-		a.settings["config.json"], a.secrets = signIn, secretsIn(signIn, false)
+		a.settings["config.json"] = signIn
+		a.secrets = secretsIn(signIn, false)
 		host = cmp.Or(strings.TrimPrefix(textAt(who, "host"), "https://"), host)
 	case address != "":
 		key := u.env.first("COPILOT_PROVIDER_API_KEY_COMMAND", "COPILOT_PROVIDER_BEARER_TOKEN", "COPILOT_PROVIDER_API_KEY", "COPILOT_PROVIDER_BASE_URL")
@@ -112,6 +113,7 @@ func configureCopilot(v *invocation) error {
 func newUUID() string {
 	var b [16]byte
 	rand.Read(b[:])
-	b[6], b[8] = b[6]&0x0f|0x40, b[8]&0x3f|0x80
+	b[6] = b[6]&0x0f | 0x40 // version 4
+	b[8] = b[8]&0x3f | 0x80 // the variant of RFC 9562
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }

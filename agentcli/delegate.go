@@ -84,7 +84,8 @@ func parseSubagent(standard subagent, text string) subagent {
 
 // frontMatter reads the top-level keys, joining the lines of each value. These files are seldom valid YAML, as descriptions hold colons.
 func frontMatter(head string) map[string]string {
-	fields, key := map[string]string{}, ""
+	fields := map[string]string{}
+	key := ""
 	for line := range strings.Lines(head) {
 		value := strings.TrimPrefix(strings.TrimSpace(line), "- ")
 		if !strings.ContainsRune(" \t-\n", rune(line[0])) {
@@ -138,5 +139,6 @@ func (v *invocation) addCodexSubagents() {
 }
 
 func (v *invocation) disableDelegation(err error) {
-	v.delegating, v.remarks = false, append(v.remarks, warning("no_subagents", "the run goes on without subagents: "+err.Error(), ""))
+	v.delegating = false
+	v.remarks = append(v.remarks, warning("no_subagents", "the run goes on without subagents: "+err.Error(), ""))
 }

@@ -115,12 +115,14 @@ func (f *feed) admit(body event.Body, now time.Time) bool {
 	case *event.TextDelta:
 		return f.backlog() < maxBacklog
 	case *event.Diagnostic:
-		b.Summary, b.Raw = strings.Clone(clip(b.Summary, maxRemarkLength)), strings.Clone(clip(b.Raw, maxRemarkLength))
+		b.Summary = strings.Clone(clip(b.Summary, maxRemarkLength))
+		b.Raw = strings.Clone(clip(b.Raw, maxRemarkLength))
 		b.Key = repeatKey(b)
 		f.remarks++
 		return f.remarks <= maxRemarks
 	case *event.UnknownFrame:
-		b.Sample, b.Line = clip(b.Line, sampleLength), clip(b.Line, maxUnknownLength)
+		b.Sample = clip(b.Line, sampleLength)
+		b.Line = clip(b.Line, maxUnknownLength)
 		f.remarks++
 		return f.remarks <= maxRemarks
 	}

@@ -11,7 +11,7 @@ const (
 	refusedGitCommands = "commit push commit-tree tag reset checkout switch branch restore clean stash notes"
 	// optionsWithValue are git's own options whose value is the next argument.
 	optionsWithValue = "-C -c --git-dir --work-tree --namespace --config-env --attr-source"
-	gitRefusal     = "is not allowed here: the program that started you owns version control. Leave your changes in the working tree."
+	gitRefusal       = "is not allowed here: the program that started you owns version control. Leave your changes in the working tree."
 )
 
 // wrapGit puts a git that refuses to change history first on PATH. Git Bash ignores

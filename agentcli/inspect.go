@@ -104,7 +104,8 @@ func (r *Runner) inspectAgent(ctx context.Context, d *descriptor) Installation {
 	}
 	switch a, err := d.account(u, q); {
 	case err != nil:
-		found.Credential, found.Source = Unknown, err.Error()
+		found.Credential = Unknown
+		found.Source = err.Error()
 	case a.credential != NoCredential:
 		found.Credential = Found
 		found.Source = a.credential

@@ -14,7 +14,7 @@ import (
 // invocation gathers what one process is started with.
 type invocation struct {
 	Request
-	cli *descriptor
+	cli     *descriptor
 	user    user
 	account *account
 	program program
@@ -81,7 +81,8 @@ func (v *invocation) launch(r *Runner) (Launch, error) {
 	}
 	passed := slices.Concat(v.PassEnv, v.account.pass)
 	if v.CloudCredentials {
-		passed, v.needs.Readable = append(passed, cloudVariables()...), append(v.needs.Readable, v.user.cloudFiles()...)
+		passed = append(passed, cloudVariables()...)
+		v.needs.Readable = append(v.needs.Readable, v.user.cloudFiles()...)
 	}
 	for _, file := range v.attachments {
 		v.needs.Readable = append(v.needs.Readable, file.Path)

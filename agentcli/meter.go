@@ -22,8 +22,8 @@ type meter struct {
 	// counted holds what has been reported, by this process or one that it resumes.
 	counted []spent
 	// earlierUnknown is set when what an earlier process reported is not known, so that the conversation's totals say nothing of this process.
-	earlierUnknown   bool
-	resumed bool
+	earlierUnknown bool
+	resumed        bool
 	// open is the input of the reply under way; summed adds up the totals that come in parts.
 	open   spent
 	summed []spent
@@ -150,7 +150,8 @@ func (s spent) sameModel(other spent) bool { return s.Model == other.Model }
 
 // minus subtracts each count, and stops at zero.
 func (s spent) minus(other spent) spent {
-	u, v := s.Usage, other.Usage
+	u := s.Usage
+	v := other.Usage
 	s.Usage = event.Usage{Input: max(0, u.Input-v.Input), CacheRead: max(0, u.CacheRead-v.CacheRead), CacheWrite: max(0, u.CacheWrite-v.CacheWrite), Output: max(0, u.Output-v.Output)}
 	s.HourWrites = max(0, s.HourWrites-other.HourWrites)
 	return s
@@ -159,7 +160,7 @@ func (s spent) minus(other spent) spent {
 func addSpent(list []spent, s spent) []spent {
 	if i := slices.IndexFunc(list, s.sameModel); i >= 0 {
 		list[i].Usage = list[i].Usage.Add(s.Usage)
-		list[i].HourWrites = list[i].HourWrites + s.HourWrites
+		list[i].HourWrites += s.HourWrites
 		return list
 	}
 	return append(list, s)
@@ -168,7 +169,7 @@ func addSpent(list []spent, s spent) []spent {
 func sumOf(list []spent) (sum spent) {
 	for _, s := range list {
 		sum.Usage = sum.Usage.Add(s.Usage)
-		sum.HourWrites = sum.HourWrites + s.HourWrites
+		sum.HourWrites += s.HourWrites
 	}
 	return sum
 }

@@ -18,8 +18,9 @@ import (
 const (
 	// maxLineBytes allows for a frame that holds an image. The rest of a longer line is dropped.
 	maxLineBytes = 16 << 20
-	// The newest lines are held in memory, each up to keptLineLength characters.
-	keptLines, keptLineLength = 5000, 16 << 10
+	// The newest keptLines lines stay in memory, each up to keptLineLength characters.
+	keptLines      = 5000
+	keptLineLength = 16 << 10
 )
 
 // Stream names one of a CLI's two outputs.
@@ -43,7 +44,7 @@ func readLine(r *bufio.Reader) (text []byte, size int64, err error) {
 	for {
 		part, err := r.ReadSlice('\n')
 		text = append(text, part[:min(len(part), maxLineBytes-len(text))]...)
-		size = size + int64(len(part))
+		size += int64(len(part))
 		if !errors.Is(err, bufio.ErrBufferFull) {
 			return text, size, err
 		}

@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -160,7 +161,8 @@ func (p *program) probe(ctx context.Context, env environment, dir string, timeou
 	case err != nil || code != 0:
 		return fmt.Errorf("%s --version exited with code %d: %s", p.path, code, clip(strings.TrimSpace(<-stderr+output), 2*sampleLength))
 	default:
-		p.version, p.probed = regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(output), time.Now()
+		p.version = regexp.MustCompile(`\d+\.\d+\.\d+`).FindString(output)
+		p.probed = time.Now()
 	}
 	return nil
 }

@@ -66,7 +66,8 @@ func (q Quota) Reached(percent float64, now time.Time) (last event.QuotaWindow, 
 			current = now.Sub(q.Observed) < shortestWindow
 		}
 		if current && used(w) >= percent && (!reached || w.ResetsAt.After(last.ResetsAt)) {
-			last, reached = w, true
+			last = w
+			reached = true
 		}
 	}
 	return last, reached

@@ -128,7 +128,8 @@ func lastCodexQuota(folder string) (newest event.QuotaObserved, at time.Time) {
 			quota := codexQuota(record.Get("payload.rate_limits"))
 			when := moment(record.Get("timestamp"))
 			if len(quota.Windows) > 0 && !when.Before(at) {
-				newest, at = *quota, when
+				newest = *quota
+				at = when
 			}
 		})
 	}
@@ -160,7 +161,8 @@ func (g *geminiChats) since(conversation string, _ bool) []any {
 	for _, name := range globBeneath(g.folder, "tmp/*/chats/session-*"+clip(conversation, idInName)+".jsonl") {
 		g.offsets[name] = eachRecord(g.folder, name, g.offsets[name], `"tokens"`, func(record gjson.Result) {
 			if id, u := record.Get("id").String(), record.Get("tokens"); u.IsObject() && !g.seen[id] {
-				g.seen[id], g.sum = true, addSpent(g.sum, geminiUsage(record.Get("model").String(), u, "input", "output", "total"))
+				g.seen[id] = true
+				g.sum = addSpent(g.sum, geminiUsage(record.Get("model").String(), u, "input", "output", "total"))
 			}
 		})
 	}

@@ -20,12 +20,12 @@ const (
 type Run struct {
 	ID string
 
-	runner *Runner
+	runner     *Runner
 	invocation *invocation
-	feed   *feed
-	output output
-	began  time.Time
-	stop   chan event.AgentCause
+	feed       *feed
+	output     output
+	began      time.Time
+	stop       chan event.AgentCause
 	// stopped is the caller's reason, kept as it may come too late for one process and must still prevent the next.
 	stopped event.AgentCause
 	done    chan struct{}
@@ -74,7 +74,8 @@ func (r *Run) begin(ctx context.Context, q Request) (*attempt, error) {
 		return nil, err
 	}
 	v := r.invocation
-	v.attachments, v.project = attachments, projectOf(q.Dir)
+	v.attachments = attachments
+	v.project = projectOf(q.Dir)
 	v.delegating = !o.NoSubagents && !q.NoInstructions && v.delegates()
 	if text := v.cli.untested(v.program.version); text != "" {
 		v.remarks = append(v.remarks, warning("untested_version", text, v.cli.setup.Install+"@"+v.cli.tested))

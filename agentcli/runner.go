@@ -83,7 +83,8 @@ func New(o Options) *Runner {
 	for _, decorate := range slices.Backward(o.Decorators) {
 		r.spawn = decorate(r.spawn)
 	}
-	r.options, r.environ = o, newEnvironment(runtime.GOOS, o.Environ)
+	r.options = o
+	r.environ = newEnvironment(runtime.GOOS, o.Environ)
 	return r
 }
 

@@ -1,15 +1,15 @@
 package agentcli
 
 import (
-"encoding/json"
-"errors"
-"fmt"
-"io/fs"
-"strings"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
 
-"github.com/tidwall/jsonc"
+	"github.com/tidwall/jsonc"
 
-"github.com/tenon/tenon/internal/files/textfile"
+	"github.com/tenon/tenon/internal/files/textfile"
 )
 
 // maxSettingsBytes is the most that is read of a settings file. It allows for Claude Code's state file, which grows

@@ -16,13 +16,13 @@ import (
 
 const (
 	// keptOtherLines is how many of the last lines that were no frames explain a crash.
-	keptOtherLines    = 30
-	sampleLength = 200
+	keptOtherLines = 30
+	sampleLength   = 200
 )
 
 // tracker folds one process's output into events, and into what decides its outcome. It does no I/O.
 type tracker struct {
-	cli *descriptor
+	cli   *descriptor
 	emit  func(event.Body)
 	meter meter
 
@@ -40,9 +40,9 @@ type tracker struct {
 	// failure stands until the model produces something; lastError is the newest error that may be a mere warning.
 	failure, lastError *failure
 	// retries counts failed requests in a row.
-	retries int
-	otherLines   []string
-	quota   Quota
+	retries    int
+	otherLines []string
+	quota      Quota
 }
 
 func newTracker(d *descriptor, model string, prices price.Overrides, began time.Time, emit func(event.Body)) *tracker {
@@ -134,7 +134,7 @@ func (t *tracker) takeStatus(signal any) {
 		t.meter.take(s)
 	case retrying:
 		t.lastError = (*failure)(&s)
-		t.retries = t.retries + 1
+		t.retries++
 		t.emit(warning("retry", "a request failed: "+s.message, ""))
 	case warned:
 		t.lastError = (*failure)(&s)
@@ -171,7 +171,7 @@ func (t *tracker) produce() {
 	t.retries = 0
 	if !t.inTurn {
 		t.inTurn = true
-		t.turns = t.turns + 1
+		t.turns++
 		t.emit(&event.TurnStarted{})
 	}
 }

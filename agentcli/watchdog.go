@@ -41,10 +41,10 @@ var (
 // watchdog notices a CLI that has been silent for too long. It does not limit how long a run takes. Its methods are
 // given the time, so that tests need no clock.
 type watchdog struct {
-	limits      Limits
+	limits          Limits
 	began, lastSign time.Time
-	phase       phase
-	level       string
+	phase           phase
+	level           string
 }
 
 func newWatchdog(limits Limits, now time.Time) *watchdog {
