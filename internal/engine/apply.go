@@ -17,6 +17,7 @@ import (
 // Apply folds the run's next event into the state.
 func (s *State) Apply(e event.Event) {
 	s.tick(e)
+	s.applyMoves(e)
 	if s.applyAgent(e.Body) {
 		return
 	}

@@ -131,7 +131,8 @@ func (a *audit) workerEvent(w *event.WorkerEvent) {
 
 // ended holds a run's end to its evidence, as the receipt shows that.
 func (a *audit) ended(o event.Outcome, r event.Receipt) {
-	if len(r.Files) > 0 && o.Status != event.Stopped {
+	halted := o.Status == event.Stopped || o.Cause == event.CauseWorkspace || o.Cause == event.CauseTimeout
+	if len(r.Files) > 0 && !halted {
 		full := r.Proof != nil && (r.Proof.Scope == event.Full || a.setup.Scope == event.Affected)
 		a.require(full && r.Proof.Tree == r.Tree, "the run changed files and ended without a full proof of them")
 	}

@@ -138,6 +138,7 @@ type State struct {
 
 	evidence evidence
 	files    files
+	moves    moves
 	models   models
 	agents   agents
 	lane     lane
@@ -233,6 +234,8 @@ func (s *State) next() Effect {
 		return Sleep{s.models.wait.Until, s.models.wait.Fault}
 	case s.models.request != nil:
 		return CallModel{s.request()}
+	case s.agents.request != nil && s.agents.request.Agent == event.ByProof:
+		return s.reviewByProof()
 	case s.agents.request != nil:
 		return RunAgent{*s.agents.request, s.visit.stage, s.visit.briefedAt}
 	case s.visit == nil:

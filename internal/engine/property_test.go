@@ -219,6 +219,8 @@ func (w *chaos) prove() []string {
 	return append(w.some(15, "removed", "skipped", "regression", "unverified"), w.some(60, "proven", "affected")...)
 }
 
+func (*chaos) strayWrite(Effect) bool { return false }
+
 func (w *chaos) hookRewrites() bool { return w.chance(20) }
 
 func (w *chaos) answer(event.QuestionAsked) *event.QuestionAnswered {

@@ -149,6 +149,12 @@ func (w *script) interrupts(s *sim, effect Effect) bool {
 	switch effect.(type) {
 	case CallModel, RunTool, AwaitAnswer, Delegate:
 	default:
+		if text, ok := w.take("message-now"); ok {
+			s.record(&event.MessageReceived{Text: text})
+		}
+		if _, ok := w.take("time-out"); ok {
+			s.halt = &event.Outcome{Status: event.Failed, Cause: event.CauseTimeout, Reason: "the time ran out"}
+		}
 		_, dies := w.take("crash-now")
 		return dies
 	}
@@ -264,7 +270,28 @@ func (w *script) resumes(s *sim) bool {
 	return ok
 }
 
-func (*script) invoke(s *sim, e RunAgent) { s.t.Fatalf("no scenario gives a stage to %s", e.Agent) }
+func (w *script) strayWrite(effect Effect) bool {
+	verb := "stray-write"
+	if _, ending := effect.(End); ending {
+		verb = "late-write"
+	}
+	_, ok := w.take(verb)
+	return ok
+}
+
+// invoke plays a peer's job, whose receipt is that of a success unless the script changes it.
+func (w *script) invoke(s *sim, e RunAgent) {
+	if path, ok := w.take("touch"); ok {
+		s.disk[path]++
+	}
+	changes, ok := w.take("job")
+	if !ok || !event.IsPeer(e.Agent) {
+		w.t.Fatalf("%s must be a peer, and needs a job; the script has %q", e.Agent, w.steps)
+	}
+	job := JobResult{Receipt: event.Receipt{Run: "j1", Status: event.Succeeded, MaxCostUSD: e.MaxCostUSD, Usage: event.Usage{Input: 1}}}
+	w.decode(changes, &job)
+	s.record(s.state.JobEnded(job)...)
+}
 
 // first lets every worker get as far as its request before any is answered.
 func (*script) first(jobs Delegate) Job {

@@ -46,6 +46,8 @@ type world interface {
 	prove() []string
 	// hookRewrites reports whether a commit changes a file.
 	hookRewrites() bool
+	// strayWrite reports whether something besides the model changes a file before a proof, a commit or an ending.
+	strayWrite(Effect) bool
 	// first picks the job that finishes next.
 	first(Delegate) Job
 	// resumes is asked of a run at rest, and reports whether it took the run up again.
@@ -64,6 +66,8 @@ type sim struct {
 	// disk holds a version for each file written; recorded is the disk at the last checkpoint.
 	disk, recorded map[string]int
 	calls          int
+	// halt is a reason from outside the engine to end the run.
+	halt *event.Outcome
 	// root is set while a worker's job is performed. state is then that worker, and items lead to it.
 	root  *State
 	items []string
@@ -149,6 +153,7 @@ func (s *sim) replay() *State {
 // resume goes on from the journal alone, as a new process does.
 func (s *sim) resume() {
 	s.state = s.replay()
+	s.halt = nil
 	s.record(&event.RunResumed{Setup: s.setup})
 	if s.state.Tree() != "" && !maps.Equal(s.disk, s.recorded) {
 		s.snapshot()
@@ -157,6 +162,9 @@ func (s *sim) resume() {
 
 func (s *sim) drive() {
 	for range maxEffects {
+		if s.halt != nil {
+			s.end(End(*s.halt))
+		}
 		effect := s.state.Next()
 		if call, ok := effect.(CallModel); ok {
 			s.audit.request(call.Request, s.state.Purpose())
@@ -213,14 +221,13 @@ func (s *sim) perform(effect Effect) {
 		s.perform(job.Effect)
 		s.root, s.state, s.items = nil, s.root, nil
 	case Prove:
-		s.prove(e)
+		if s.filesStay(s.world.strayWrite(e)) {
+			s.prove(e)
+		}
 	case Brief:
 		s.record(s.state.Briefed(e, s.patch()))
 	case Commit:
-		if s.world.hookRewrites() {
-			s.disk["formatted"]++
-			s.snapshot()
-		} else {
+		if s.filesStay(s.world.strayWrite(e)) && s.filesStay(s.world.hookRewrites()) {
 			s.record(&event.Committed{Commit: "c1", Tree: s.state.Tree()})
 		}
 	case Snapshot:
@@ -231,13 +238,45 @@ func (s *sim) perform(effect Effect) {
 	case AwaitAnswer:
 		s.record(s.world.answer(e.Question))
 	case End:
-		if e.Status == event.Waiting {
-			s.record(&event.RunWaiting{Cause: e.Cause, Reason: e.Reason})
-		} else {
-			s.record(&event.RunEnded{Outcome: event.Outcome(e)})
-		}
+		s.end(e)
 	default:
 		s.t.Fatalf("the simulator cannot perform %T", effect)
+	}
+}
+
+// lastSnapshot records the files as a driver does once the model's processes have ended. It returns the tree from before.
+func (s *sim) lastSnapshot(strayWrite bool) (decidedOn string) {
+	decidedOn = s.state.Tree()
+	if strayWrite {
+		s.disk["formatted"]++
+		s.snapshot()
+	}
+	return decidedOn
+}
+
+// filesStay reports whether the files are still those that the engine decided on, and halts a run whose files never are.
+func (s *sim) filesStay(strayWrite bool) bool {
+	decidedOn := s.lastSnapshot(strayWrite)
+	if err := s.state.Unsettled(decidedOn); err != nil {
+		s.halt = &event.Outcome{Status: event.Failed, Cause: event.CauseWorkspace, Reason: err.Error()}
+	}
+	return s.state.Tree() == decidedOn
+}
+
+func (s *sim) end(e End) {
+	outcome := event.Outcome(e)
+	decidedOn := s.lastSnapshot(s.world.strayWrite(e))
+	if s.state.MustLookAgain(decidedOn, outcome, s.halt != nil) {
+		return
+	}
+	if err := s.state.Unsettled(decidedOn); err != nil && outcome.Status == event.Succeeded {
+		outcome = event.Outcome{Status: event.Failed, Cause: event.CauseWorkspace, Reason: err.Error()}
+	}
+	s.halt = nil
+	if outcome.Status == event.Waiting {
+		s.record(&event.RunWaiting{Cause: outcome.Cause, Reason: outcome.Reason})
+	} else {
+		s.record(&event.RunEnded{Outcome: outcome})
 	}
 }
 

@@ -101,6 +101,10 @@ func evidenceLine(e event.Event) string {
 		return fmt.Sprintf("  fresh, part %d of %d", b.Part, b.Parts)
 	case *event.ReviewFinished:
 		return fmt.Sprintf("  review %d: %s", b.Review.Round, b.Review.Verdict)
+	case *event.AgentEnded:
+		return "  " + oneLine(fmt.Sprintf("%s %s %s: %s", b.Agent, b.Outcome, b.Cause, b.Text), 80)
+	case *event.DecisionFiled:
+		return "  decision: " + b.Decision.Question
 	case *event.Committed:
 		return "  committed"
 	}
