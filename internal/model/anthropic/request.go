@@ -16,12 +16,15 @@ type request struct {
 	Version      string        `json:"anthropic_version,omitempty"`
 	Model        string        `json:"model,omitempty"`
 	MaxTokens    int           `json:"max_tokens"`
-	Stream       bool          `json:"stream"`
+	Stream       bool          `json:"stream,omitempty"`
 	Thinking     *typed        `json:"thinking,omitempty"`
 	OutputConfig *outputConfig `json:"output_config,omitempty"`
 	Tools        []tool        `json:"tools,omitempty"`
 	System       []block       `json:"system,omitempty"`
 	Messages     []message     `json:"messages"`
+	// Betas and UserProfile are for Bedrock. The other hosts take them as headers.
+	Betas       []string `json:"anthropic_beta,omitempty"`
+	UserProfile string   `json:"user_profile_id,omitempty"`
 }
 
 type typed struct {

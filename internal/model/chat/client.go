@@ -11,14 +11,12 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/model/responses"
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
 // Client is a model.Model for Chat Completions.
 type Client struct {
 	endpoint   *wire.Endpoint
-	send       wire.Sender
 	openRouter bool
 	// oneWay is set once the server has refused reasoning_content. Later replies
 	// are then not marked for replay, or every turn would cost a refused request.
@@ -28,13 +26,17 @@ type Client struct {
 // New returns a client of the server at e.
 func New(e *wire.Endpoint) *Client {
 	openRouter := e.Provider == "openrouter" || strings.Contains(e.BaseURL, "//openrouter.ai/")
-	return &Client{endpoint: e, send: responses.Sender(e, "chat/completions"), openRouter: openRouter}
+	return &Client{endpoint: e.WithHeader("Accept", "application/json"), openRouter: openRouter}
 }
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	stream := &decoder{calls: map[int]*wire.Part{}, reasoning: reasoning{oneWay: c.oneWay.Load()}}
-	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{Body: newRequest(req, c.openRouter), Send: c.send, Decode: stream.decode})
+	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
+		URL:    c.endpoint.URL("chat/completions"),
+		Body:   newRequest(req, c.openRouter),
+		Decode: stream.decode,
+	})
 	if refusesReasoning(err) {
 		c.oneWay.Store(true)
 	}

@@ -1,13 +1,9 @@
-// Package gemini speaks the Gemini API, also through Vertex AI.
-//
-// Google's SDK is not linked in. It brings gRPC and, with it, templates that stop
-// the linker from dropping unused methods, which doubles the program's memory.
-// The tests of package provider check that requests are the same as the SDK's.
+// Package gemini speaks the Gemini API. [New] returns a model.Model for Google's
+// own service, and [NewVertex] one for Vertex AI.
 package gemini
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -25,23 +21,20 @@ type Client struct {
 
 // New returns a client of the Gemini API.
 func New(e *wire.Endpoint) *Client {
-	keyed := e.WithHeader("X-Goog-Api-Key", e.Key)
-	keyed.Key = ""
-	return &Client{endpoint: keyed, models: e.BaseURL + "/v1beta/models/"}
+	return &Client{endpoint: e.WithKeyIn("X-Goog-Api-Key"), models: e.URL("v1beta/models/")}
 }
 
 // NewVertex returns a client of Vertex AI. BaseURL ends with the project's location, and e.HTTP adds the token.
 func NewVertex(e *wire.Endpoint) *Client {
-	return &Client{endpoint: e, models: e.BaseURL + "/publishers/google/models/", vertex: true}
+	return &Client{endpoint: e, models: e.URL("publishers/google/models/"), vertex: true}
 }
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	id := strings.TrimPrefix(wire.ModelID(req.Model), "models/")
 	return c.endpoint.Stream(ctx, req, wire.Exchange{
-		Body: newRequest(req, c.vertex), Decode: decode,
-		Send: func(ctx context.Context, body []byte) (*http.Response, error) {
-			return c.endpoint.Do(ctx, c.models+url.PathEscape(id)+":streamGenerateContent?alt=sse", body)
-		},
+		URL:    c.models + url.PathEscape(id) + ":streamGenerateContent?alt=sse",
+		Body:   newRequest(req, c.vertex),
+		Decode: decode,
 	})
 }

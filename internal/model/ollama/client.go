@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/tenon/tenon/event"
@@ -24,10 +23,10 @@ func New(e *wire.Endpoint) *Client { return &Client{e} }
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	req.Window = cmp.Or(req.Window, DefaultWindow)
 	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
-		Body: newRequest(req), Lines: true, Decode: decode,
-		Send: func(ctx context.Context, body []byte) (*http.Response, error) {
-			return c.endpoint.Do(ctx, c.endpoint.BaseURL+"/api/chat", body)
-		},
+		URL:    c.endpoint.URL("api/chat"),
+		Body:   newRequest(req),
+		Split:  wire.SplitLines,
+		Decode: decode,
 	})
 	if fault := (*model.Error)(nil); errors.As(err, &fault) {
 		// Ollama answers 500 when it cannot read the call that the model wrote.

@@ -34,7 +34,7 @@ func (c *Client) Length(ctx context.Context, name string) (int, error) {
 		Info         map[string]any `json:"model_info"`
 	}
 	question, _ := wire.Encode(map[string]string{"model": wire.ModelID(name)})
-	if err := c.endpoint.Query(ctx, c.endpoint.BaseURL+"/api/show", question, &shown); err != nil {
+	if err := c.endpoint.Query(ctx, c.endpoint.URL("api/show"), question, &shown); err != nil {
 		if ctx.Err() != nil {
 			return 0, ctx.Err()
 		}
@@ -64,7 +64,7 @@ func (c *Client) Best(ctx context.Context) (string, error) {
 		Size int64
 	}
 	var tags struct{ Models []tag }
-	if err := c.endpoint.Query(ctx, c.endpoint.BaseURL+"/api/tags", nil, &tags); err != nil {
+	if err := c.endpoint.Query(ctx, c.endpoint.URL("api/tags"), nil, &tags); err != nil {
 		return "", c.endpoint.Classify("the model list of "+c.endpoint.Provider, err)
 	}
 	rank := func(t tag) int {

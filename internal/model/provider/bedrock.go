@@ -3,11 +3,15 @@ package provider
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"crypto/tls"
+	"encoding/hex"
+	"io"
 	"net/http"
+	"time"
 
-	"github.com/anthropics/anthropic-sdk-go/v2/bedrock"
 	"github.com/aws/aws-sdk-go-v2/aws"
+	v4 "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	awsconfig "github.com/aws/aws-sdk-go-v2/config"
 	awscredentials "github.com/aws/aws-sdk-go-v2/credentials"
@@ -20,29 +24,66 @@ import (
 
 const defaultAWSRegion = "us-east-1"
 
+// connectBedrock uses the first credentials that the operator has: a bearer token, keys in the environment, or AWS's usual chain.
 func (s *Set) connectBedrock(e *wire.Endpoint) (model.Model, error) {
-	config := aws.Config{Region: cmp.Or(s.getenv("AWS_REGION"), s.getenv("AWS_DEFAULT_REGION"))}
+	region := cmp.Or(s.getenv("AWS_REGION"), s.getenv("AWS_DEFAULT_REGION"))
 	id := s.getenv("AWS_ACCESS_KEY_ID")
 	secret := s.getenv("AWS_SECRET_ACCESS_KEY")
+	var credentials aws.CredentialsProvider
 	switch {
-	case e.Key != "":
-		config.BearerAuthTokenProvider = bedrock.NewStaticBearerTokenProvider(e.Key)
+	case e.Key != "": // a bearer token needs no signature
 	case id != "" && secret != "":
 		e.KeySource = "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
-		config.Credentials = awscredentials.NewStaticCredentialsProvider(id, secret, s.getenv("AWS_SESSION_TOKEN"))
+		credentials = awscredentials.NewStaticCredentialsProvider(id, secret, s.getenv("AWS_SESSION_TOKEN"))
 	default:
 		e.KeySource = "AWS_PROFILE"
-		var err error
-		if config, err = s.loadAWSProfile(config.Region); err != nil {
+		profile, err := s.loadAWSProfile(region)
+		if err != nil {
 			return nil, noAWSCredentials(err)
 		}
+		credentials = profile.Credentials
+		region = profile.Region
 	}
-	config.Region = cmp.Or(config.Region, defaultAWSRegion)
+	region = cmp.Or(region, defaultAWSRegion)
 	if e.BaseURL == "" {
-		e.BaseURL = "https://bedrock-runtime." + config.Region + ".amazonaws.com"
+		e.BaseURL = "https://bedrock-runtime." + region + ".amazonaws.com"
 		e.URLSource = "AWS_REGION"
 	}
-	return anthropic.NewPlatform(e, bedrock.WithConfig(config)), nil
+	authorize := withBearerToken(e.Key)
+	if credentials != nil {
+		authorize = withAWSSignature(credentials, region)
+	}
+	e.HTTP = s.authorizedClient(authorize)
+	return anthropic.NewBedrock(e), nil
+}
+
+// withBearerToken authorizes a request with a fixed token. As a signature does, it replaces the operator's own Authorization header.
+func withBearerToken(token string) func(*http.Request) error {
+	return func(r *http.Request) error {
+		r.Header.Set("Authorization", "Bearer "+token)
+		return nil
+	}
+}
+
+// withAWSSignature authorizes a request to Bedrock with AWS's Signature Version 4.
+func withAWSSignature(credentials aws.CredentialsProvider, region string) func(*http.Request) error {
+	return func(r *http.Request) error {
+		keys, err := credentials.Retrieve(r.Context())
+		if err != nil {
+			return noAWSCredentials(err)
+		}
+		body, err := r.GetBody()
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		digest := sha256.New()
+		if _, err := io.Copy(digest, body); err != nil {
+			return err
+		}
+		// Each request gets a new signer, because a signer caches by key id and would miss a change of the secret.
+		return v4.NewSigner().SignHTTP(r.Context(), keys, r, hex.EncodeToString(digest.Sum(nil)), "bedrock", region, time.Now())
+	}
 }
 
 // loadAWSProfile follows the AWS SDK's usual chain: profiles, single sign-on, web identity and the machine's role.
@@ -65,19 +106,7 @@ func (s *Set) loadAWSProfile(region string) (aws.Config, error) {
 	if file := s.getenv("AWS_SHARED_CREDENTIALS_FILE"); file != "" {
 		options = append(options, awsconfig.WithSharedCredentialsFiles([]string{file}))
 	}
-	config, err := awsconfig.LoadDefaultConfig(context.Background(), options...)
-	if err != nil {
-		return aws.Config{}, err
-	}
-	chain := config.Credentials
-	config.Credentials = aws.CredentialsProviderFunc(func(ctx context.Context) (aws.Credentials, error) {
-		found, err := chain.Retrieve(ctx)
-		if err != nil {
-			return found, noAWSCredentials(err)
-		}
-		return found, nil
-	})
-	return config, nil
+	return awsconfig.LoadDefaultConfig(context.Background(), options...)
 }
 
 func noAWSCredentials(err error) error {

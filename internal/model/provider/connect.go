@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"net/http"
 	"strings"
 
 	"github.com/tenon/tenon/internal/model"
@@ -39,10 +40,19 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 
 // connectAzure uses Azure's v1 route, which takes OpenAI's requests as they are, with a deployment as the model.
 func connectAzure(e *wire.Endpoint) model.Model {
-	e.BaseURL = strings.TrimSuffix(strings.TrimSuffix(e.BaseURL, "/v1"), "/openai") + "/openai/v1"
-	if !e.Bearer {
-		e = e.WithHeader("Api-Key", e.Key)
-		e.Key = ""
-	}
-	return responses.New(e)
+	root := strings.TrimSuffix(e.BaseURL, "/v1")
+	root = strings.TrimSuffix(root, "/openai")
+	e.BaseURL = root + "/openai/v1"
+	return responses.New(e.WithKeyIn("Api-Key"))
+}
+
+// authorizedClient returns a client that lets authorize add credentials to each request just before it is sent.
+func (s *Set) authorizedClient(authorize func(*http.Request) error) *http.Client {
+	return wire.Client(wire.RoundTripper(func(r *http.Request) (*http.Response, error) {
+		r = r.Clone(r.Context())
+		if err := authorize(r); err != nil {
+			return nil, err
+		}
+		return s.transport.RoundTrip(r)
+	}))
 }

@@ -63,7 +63,7 @@ func (s *Set) discover(ctx context.Context, p *provider) (string, error) {
 // firstListed returns the first model that a chat server lists, preferring one made for code.
 func firstListed(ctx context.Context, p *provider) (string, error) {
 	var list struct{ Data []struct{ ID string } }
-	if err := p.endpoint.Query(ctx, p.endpoint.BaseURL+"/models", nil, &list); err != nil {
+	if err := p.endpoint.Query(ctx, p.endpoint.URL("models"), nil, &list); err != nil {
 		fault := p.endpoint.Classify("the model list of "+p.name, err)
 		fault.Message += ". Or name a model with --model " + p.name + "/MODEL"
 		return "", fault

@@ -85,7 +85,6 @@ func googleAccount(t testing.TB, issue http.HandlerFunc) string {
 
 // pointAt sets every provider up with made-up credentials and the one address.
 func pointAt(t testing.TB, url string) (config.Settings, env) {
-	t.Setenv("AWS_BEARER_TOKEN_BEDROCK", "") // the SDK reads this one itself
 	settings := config.Settings{Providers: map[string]config.Provider{"local": {Kind: "chat", BaseURL: url + "/v1", APIKeyEnv: "LOCAL_KEY"}}}
 	return settings, env{
 		"LOCAL_KEY": modeltest.Key, "OLLAMA_HOST": url,

@@ -46,24 +46,26 @@ func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
 	}
 	billed, _ := account.QuotaProjectID(context.Background()) // most accounts have none
 	e = e.WithHeader("X-Goog-User-Project", billed)
-	e.KeySource, e.HTTP = "GOOGLE_APPLICATION_CREDENTIALS", wire.Client(authorize(account, s.transport))
+	e.KeySource = "GOOGLE_APPLICATION_CREDENTIALS"
+	e.HTTP = s.authorizedClient(withGoogleToken(account))
 	e.BaseURL += "/v1/projects/" + url.PathEscape(project) + "/locations/" + url.PathEscape(vertexLocation(s.getenv))
 	return vertex{anthropic.NewVertex(e), gemini.NewVertex(e)}, nil
 }
 
-func authorize(account auth.TokenProvider, next http.RoundTripper) http.RoundTripper {
-	return wire.RoundTripper(func(r *http.Request) (*http.Response, error) {
+// withGoogleToken authorizes a request with the account's current access token.
+func withGoogleToken(account auth.TokenProvider) func(*http.Request) error {
+	return func(r *http.Request) error {
 		token, err := account.Token(r.Context())
-		if refusal := (*auth.Error)(nil); errors.As(err, &refusal) && !refusal.Temporary() {
-			return nil, noGoogleCredentials(err)
+		var refusal *auth.Error
+		if errors.As(err, &refusal) && !refusal.Temporary() {
+			return noGoogleCredentials(err)
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
-		r = r.Clone(r.Context())
 		r.Header.Set("Authorization", "Bearer "+token.Value)
-		return next.RoundTrip(r)
-	})
+		return nil
+	}
 }
 
 func noGoogleCredentials(err error) error {

@@ -1,9 +1,16 @@
-// Package wire is what the protocol packages share: one watched attempt at a
-// streamed reply, the sorting of failures, stable encoding and the HTTP client.
+// Package wire is what the protocol packages share: the HTTP client, one attempt at a streamed
+// reply, stable encoding, and the sorting of failures into faults.
 //
-// A protocol supplies a request body, a way to send it and a Decoder. Bodies
-// and events are small structs of tenon's own rather than the SDKs' unions,
-// which are slow to encode and do not keep the key order of a schema.
+// A protocol's client supplies a URL, a request body and a [Decoder] of events:
+//
+//	return endpoint.Stream(ctx, req, wire.Exchange{
+//		URL:    endpoint.URL("v1/messages"),
+//		Body:   newRequest(req),
+//		Decode: decode,
+//	})
+//
+// Bodies and events are small structs of tenon's own. The makers' SDKs are large, encode slowly
+// and do not keep the key order of a schema, so only the tests of package provider import them.
 package wire
 
 import (
@@ -59,18 +66,35 @@ func (e *Endpoint) WithHeader(name, value string) *Endpoint {
 	return &out
 }
 
-// Exchange is a protocol's share of one attempt.
-type Exchange struct {
-	// Body is encoded with Encode and given to Send.
-	Body any
-	Send Sender
-	// Lines is set when the reply is one JSON value a line rather than server-sent events.
-	Lines  bool
-	Decode Decoder
+// WithKeyIn returns a copy of e that sends its key in that header, in place of the Authorization header.
+// A bearer token stays in the Authorization header.
+func (e *Endpoint) WithKeyIn(header string) *Endpoint {
+	if e.Bearer {
+		return e
+	}
+	out := e.WithHeader(header, e.Key)
+	out.Key = ""
+	return out
 }
 
-// Sender posts a body and returns the response with its body unread.
-type Sender func(ctx context.Context, body []byte) (*http.Response, error)
+// URL returns the address of a path below BaseURL. A query or fragment of BaseURL is left out.
+func (e *Endpoint) URL(path string) string {
+	base := e.BaseURL
+	if end := strings.IndexAny(base, "?#"); end >= 0 {
+		base = base[:end]
+	}
+	return strings.TrimRight(base, "/") + "/" + path
+}
+
+// Exchange is what a protocol supplies for one attempt.
+type Exchange struct {
+	// Body is encoded with Encode and posted to URL.
+	URL  string
+	Body any
+	// Split divides the reply into events. The default is SplitEvents.
+	Split  Splitter
+	Decode Decoder
+}
 
 // Decoder adds one event of a stream to the draft. data is valid only during the call.
 type Decoder func(d *Draft, data []byte) error
@@ -93,11 +117,12 @@ func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (m
 	defer watchdog.Stop()
 
 	draft := &Draft{progress: req.Progress, alive: func() { watchdog.Reset(e.Idle) }}
-	res, err := x.Send(attempt, body)
+	res, err := e.send(attempt, x.URL, body)
 	began := err == nil
 	if began {
 		defer res.Body.Close()
-		if err = draft.read(res.Body, x); err == nil {
+		err = draft.read(res, x)
+		if err == nil {
 			watchdog.Reset(drainLimit)
 			_, _ = io.Copy(io.Discard, res.Body)
 			reply := draft.reply(req)
@@ -117,8 +142,8 @@ func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (m
 	return model.Reply{}, fault
 }
 
-// Do sends a plain JSON request to url with the endpoint's key and headers. A nil body makes it a GET.
-func (e *Endpoint) Do(ctx context.Context, url string, body []byte) (*http.Response, error) {
+// send makes a JSON request to url with the endpoint's key and headers. A nil body makes it a GET.
+func (e *Endpoint) send(ctx context.Context, url string, body []byte) (*http.Response, error) {
 	method := http.MethodPost
 	if body == nil {
 		method = http.MethodGet
@@ -128,6 +153,7 @@ func (e *Endpoint) Do(ctx context.Context, url string, body []byte) (*http.Respo
 		return nil, fmt.Errorf("address the request: %w", err)
 	}
 	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "tenon")
 	if e.Key != "" {
 		req.Header.Set("Authorization", "Bearer "+e.Key)
 	}
@@ -140,11 +166,11 @@ func (e *Endpoint) Do(ctx context.Context, url string, body []byte) (*http.Respo
 // queryLimit bounds a question about a server's models, which needs no model to be loaded.
 const queryLimit = 15 * time.Second
 
-// Query is Do for a short question whose JSON answer is decoded into answer.
+// Query asks the server a short question and decodes its JSON answer. A nil body makes it a GET.
 func (e *Endpoint) Query(ctx context.Context, url string, body []byte, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
-	res, err := e.Do(ctx, url, body)
+	res, err := e.send(ctx, url, body)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"net/http"
 )
 
 // maxEvent bounds one event, so that a server that never ends a line cannot use up the memory.
@@ -19,22 +20,24 @@ type foreignError struct{ text string }
 
 func (e *foreignError) Error() string { return e.text }
 
-// read feeds the stream to the decoder. It fails unless the reply became whole.
-func (d *Draft) read(body io.Reader, x Exchange) error {
+// Splitter calls emit with each event of a response. It returns the first error of emit, or nil at the end of the body.
+type Splitter func(res *http.Response, emit func(data []byte) error) error
+
+// read feeds the events of the response to the decoder. It fails unless the reply became whole.
+func (d *Draft) read(res *http.Response, x Exchange) error {
 	var decodeErr error
 	emit := func(data []byte) error {
-		if decodeErr = x.Decode(d, data); decodeErr == nil && d.Over {
+		decodeErr = x.Decode(d, data)
+		if decodeErr == nil && d.Over {
 			return errOver
 		}
 		return decodeErr
 	}
-	lines := bufio.NewScanner(body)
-	lines.Buffer(nil, maxEvent)
-	split := splitEvents
-	if x.Lines {
-		split = splitLines
+	split := x.Split
+	if split == nil {
+		split = SplitEvents
 	}
-	err := split(lines, emit)
+	err := split(res, emit)
 	switch {
 	case decodeErr != nil:
 		return decodeErr
@@ -46,8 +49,17 @@ func (d *Draft) read(body io.Reader, x Exchange) error {
 	return err
 }
 
-func splitLines(lines *bufio.Scanner, emit func([]byte) error) error {
-	for first := true; lines.Scan(); {
+func scanLines(body io.Reader) *bufio.Scanner {
+	lines := bufio.NewScanner(body)
+	lines.Buffer(nil, maxEvent)
+	return lines
+}
+
+// SplitLines is the Splitter for a stream with one JSON object a line.
+func SplitLines(res *http.Response, emit func([]byte) error) error {
+	lines := scanLines(res.Body)
+	first := true
+	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
 			continue
@@ -63,9 +75,10 @@ func splitLines(lines *bufio.Scanner, emit func([]byte) error) error {
 	return lines.Err()
 }
 
-// splitEvents emits the data of each server-sent event. Servers also put bare
+// SplitEvents is the Splitter for server-sent events. Servers also put bare
 // JSON where events belong, usually an error; that is emitted last.
-func splitEvents(lines *bufio.Scanner, emit func([]byte) error) error {
+func SplitEvents(res *http.Response, emit func([]byte) error) error {
+	lines := scanLines(res.Body)
 	var data, stray []byte
 	framed := false
 	flush := func() error {

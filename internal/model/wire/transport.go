@@ -125,8 +125,7 @@ func (r *Rejection) Error() string { return fmt.Sprintf("HTTP %d", r.Status) }
 func StreamError(data []byte) error { return &Rejection{Body: bytes.Clone(data)} }
 
 // Client returns a client that reports any status but 2xx as a *Rejection.
-// Each SDK passes that on untouched, so all failures are sorted from the same
-// facts, and no redirect is followed that could carry a key to another host.
+// That includes a redirect, which could otherwise carry a key to another host.
 func Client(base http.RoundTripper) *http.Client {
 	return &http.Client{Transport: RoundTripper(func(r *http.Request) (*http.Response, error) {
 		res, err := base.RoundTrip(r)

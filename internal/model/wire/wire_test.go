@@ -2,7 +2,6 @@ package wire
 
 import (
 	"bytes"
-	"context"
 	"encoding/json"
 	"io"
 	"net/http"
@@ -75,13 +74,13 @@ func TestASecretAtTheCutIsStillMasked(t *testing.T) {
 func TestOnlyOutputFeedsTheWatchdog(t *testing.T) {
 	for data, survives := range map[string]bool{"word": true, "ping": false} {
 		synctest.Test(t, func(t *testing.T) {
-			send := func(ctx context.Context, _ []byte) (*http.Response, error) {
+			send := func(req *http.Request) (*http.Response, error) {
 				r, w := io.Pipe()
 				go func() {
 					defer w.Close()
 					for _, line := range []string{data, data, data, "end"} {
 						select {
-						case <-ctx.Done():
+						case <-req.Context().Done():
 							return
 						case <-time.After(40 * time.Second):
 							_, _ = io.WriteString(w, "data: "+line+"\n\n")
@@ -90,7 +89,8 @@ func TestOnlyOutputFeedsTheWatchdog(t *testing.T) {
 				}()
 				return &http.Response{Body: r}, nil
 			}
-			_, err := (&Endpoint{Idle: time.Minute}).Stream(t.Context(), model.Request{}, Exchange{Send: send, Decode: func(d *Draft, data []byte) error {
+			e := &Endpoint{Idle: time.Minute, HTTP: Client(RoundTripper(send))}
+			_, err := e.Stream(t.Context(), model.Request{}, Exchange{Decode: func(d *Draft, data []byte) error {
 				d.Whole = string(data) == "end"
 				if string(data) == "word" {
 					d.Append(event.TextBlock, "word")

@@ -3,20 +3,29 @@
 package e2e
 
 import (
+	"debug/buildinfo"
 	"strings"
 	"testing"
 )
 
-// One import, or one struct field, is enough to link these in. Each costs over 10 MB, and memory in every process.
-func TestTheBinaryLacksTheServicesItDoesNotUse(t *testing.T) {
+// The makers' SDKs are only for tests to compare with. One import elsewhere would add megabytes, and memory in every process.
+func TestTheBinaryLinksNoSDKOfAModelMaker(t *testing.T) {
 	t.Parallel()
-	program := newRig(t, nil).read(binary)
-	for name, linked := range map[string]bool{
-		"anthropic-sdk-go/v2.(*BetaMessageService).":    false,
-		"openai-go/v3/realtime.":                        false,
-		"anthropic-sdk-go/v2/internal/requestconfig.":   true,
-		"openai-go/v3/responses.(*ResponseService).New": true,
+	info, err := buildinfo.ReadFile(binary)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var modules strings.Builder
+	for _, module := range info.Deps {
+		modules.WriteString(module.Path + "\n")
+	}
+	for module, linked := range map[string]bool{
+		"github.com/anthropics/anthropic-sdk-go": false,
+		"github.com/openai/openai-go":            false,
+		"google.golang.org/genai":                false,
+		// AWS's SDK signs for Bedrock. Finding it shows that the list of modules was read.
+		"github.com/aws/aws-sdk-go-v2": true,
 	} {
-		equal(t, name+" is linked", strings.Contains(program, name), linked)
+		equal(t, module+" is linked", strings.Contains(modules.String(), module), linked)
 	}
 }
