@@ -19,19 +19,22 @@ type Checker interface {
 }
 
 // Kits returns the kits of all ecosystems.
-var Kits = sync.OnceValue(func() runner.Table {
+var Kits = sync.OnceValue(func() runner.Table { return kitsOf(All()) })
+
+func kitsOf(ecosystems []Ecosystem) runner.Table {
 	var table runner.Table
-	for _, e := range All() {
+	for _, e := range ecosystems {
 		table = append(table, e.Kit())
 	}
 	return table
-})
+}
 
 // Detect finds the tests, builds and lints of every language, module and workspace in a tree.
 // It runs nothing, and the same tree always gives the same list: tests first, then by folder.
-func Detect(tree fs.FS) []runner.Check {
-	s := Kits().Survey(tree)
-	for _, e := range All() {
+func Detect(tree fs.FS) []runner.Check { return detect(All(), Kits().Survey(tree)) }
+
+func detect(ecosystems []Ecosystem, s runner.Survey) []runner.Check {
+	for _, e := range ecosystems {
 		s.Found = append(s.Found, e.Detect(s)...)
 	}
 	return runner.InOrder(runner.WithoutAsides(s.Found))
@@ -70,9 +73,20 @@ func IsManifest(file string) bool {
 
 // SteeringVariables names the environment variables that can change a check's result.
 func SteeringVariables() []string {
-	names := []string{"CI", "NO_COLOR"}
-	for _, kit := range Kits() {
-		names = append(names, kit.Variables...)
-	}
-	return names
+	return append([]string{"CI", "NO_COLOR"}, collect(Kits(), func(kit runner.Kit) []string { return kit.Variables })...)
+}
+
+// MissingFilePhrases lists, in lower case, the tools' own ways of saying that a file or a module is not there.
+func MissingFilePhrases() []string {
+	return collect(Kits(), func(kit runner.Kit) []string { return kit.MissingFilePhrases })
+}
+
+// CoverageShortfalls lists, in lower case, the phrases with which tools say that a run missed a coverage threshold.
+func CoverageShortfalls() []string {
+	return collect(Kits(), func(kit runner.Kit) []string { return kit.CoverageShortfalls })
+}
+
+// CoverageTools names the programs that measure coverage and lack "cov" in their names.
+func CoverageTools() []string {
+	return collect(Kits(), func(kit runner.Kit) []string { return kit.CoverageTools })
 }

@@ -1,5 +1,9 @@
 // Package ecosystem is the table of the languages and toolchains that tenon knows. Each has one folder below this one,
 // and nothing outside those folders needs to name it. To add one, write its folder and give it a line in All.
+//
+// An ecosystem describes itself in three vocabularies: package runner for its checks (checks.go here), package source for
+// its files (reading.go), and package install for its dependencies (packages.go). The functions of this package merge
+// those descriptions, so a caller asks a question once for all languages. toy_test.go shows the least that one needs.
 package ecosystem
 
 import (
@@ -34,4 +38,12 @@ func All() []Ecosystem {
 		cmake.Ecosystem{},
 		shell.Ecosystem{},
 	}
+}
+
+// collect joins one list from each ecosystem's description, in the order of All.
+func collect[T any](descriptions []T, list func(T) []string) (all []string) {
+	for _, description := range descriptions {
+		all = append(all, list(description)...)
+	}
+	return all
 }

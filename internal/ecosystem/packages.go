@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Installer provides the packages that an ecosystem's projects depend on.
@@ -59,11 +60,28 @@ func IsCache(base string) bool {
 }
 
 // VersionFiles names the files that version managers look for in a folder and above it.
-func VersionFiles() (names []string) {
-	for _, c := range Footprints() {
-		names = append(names, c.VersionFiles...)
-	}
-	return names
+func VersionFiles() []string {
+	return collect(Footprints(), func(f install.Footprint) []string { return f.VersionFiles })
+}
+
+// MayNamePaths reports whether a file of the tree may name, by its path, a package or a configuration that the build needs.
+func MayNamePaths(file string) bool {
+	return slices.ContainsFunc(Footprints(), func(f install.Footprint) bool { return slices.Contains(f.PathManifests, path.Base(file)) })
+}
+
+// RecordsPaths reports whether an installed file may contain the absolute path of the checkout, which a copy has to rewrite.
+func RecordsPaths(file string) bool {
+	return slices.ContainsFunc(Footprints(), func(f install.Footprint) bool { return f.RecordsPaths != nil && f.RecordsPaths(file) })
+}
+
+// ToolPathVariables names the variables that lead to tools or their settings, such as PATH.
+func ToolPathVariables() []string {
+	return collect(Footprints(), func(f install.Footprint) []string { return f.ToolPathVariables })
+}
+
+// SearchPathVariables names the variables that list the folders from which code is loaded, such as PYTHONPATH.
+func SearchPathVariables() []string {
+	return collect(Footprints(), func(f install.Footprint) []string { return f.SearchPathVariables })
 }
 
 // Enter makes every ecosystem's changes to the environment.
@@ -83,7 +101,9 @@ type Project struct {
 
 // Projects finds those of every ecosystem in a tree.
 func Projects(files fs.FS) (projects []Project) {
-	tree := install.NewTree(files)
+	unsearched := collect(Footprints(), func(f install.Footprint) []string { return f.UnsearchedFolders })
+	tree := install.NewTree(files, unsearched...)
+	tree.Kits = Kits()
 	for i, e := range All() {
 		for _, p := range e.Projects(tree) {
 			projects = append(projects, Project{p, fmt.Sprintf("%T", e), Footprints()[i].Programs})
@@ -107,14 +127,14 @@ func Serving(projects []Project, check runner.Check) (serving []Project) {
 	mayCallAnything := !known || len(check.Scripts) > 0
 	for _, p := range projects {
 		hasNearer := slices.ContainsFunc(projects, func(other Project) bool {
-			return other.Ecosystem == p.Ecosystem && other.Dir != p.Dir && install.Within(other.Dir, p.Dir) && install.Within(check.Dir, other.Dir)
+			return other.Ecosystem == p.Ecosystem && other.Dir != p.Dir && paths.Within(p.Dir, other.Dir) && paths.Within(other.Dir, check.Dir)
 		})
 		switch {
-		case install.Within(check.Dir, p.Dir):
+		case paths.Within(p.Dir, check.Dir):
 			if (!hasNearer || p.Inherited) && (mayCallAnything || p.Runs(check)) {
 				serving = append(serving, p)
 			}
-		case install.Within(p.Dir, check.Dir) && mayCallAnything:
+		case paths.Within(check.Dir, p.Dir) && mayCallAnything:
 			p.programs = nil
 			serving = append(serving, p)
 		}

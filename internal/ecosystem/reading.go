@@ -24,13 +24,43 @@ func Toolchains() []toolchain.Toolchain {
 	return toolchains
 }
 
-var catalog = sync.OnceValue(func() *source.Catalog {
+var catalog = sync.OnceValue(func() *source.Catalog { return catalogOf(All()) })
+
+func catalogOf(ecosystems []Ecosystem) *source.Catalog {
 	var conventions []source.Conventions
-	for _, e := range All() {
+	for _, e := range ecosystems {
 		conventions = append(conventions, e.Conventions())
 	}
 	return source.NewCatalog(conventions)
-})
+}
+
+// IsLockFile reports whether a package manager generates the file in order to pin versions. It goes by the name alone.
+func IsLockFile(file string) bool { return catalog().IsLockFile(file) }
+
+// IsWrittenByPackageManager reports whether the file is a lock file, or a manifest such as go.mod that its package manager
+// edits unasked. A task may have to change such a file although it was not given it.
+func IsWrittenByPackageManager(file string) bool { return catalog().IsWrittenByPackageManager(file) }
+
+// TestScriptEdit tells how a manifest's test script changed; see [source.Catalog.TestScriptEdit].
+func TestScriptEdit(change source.FileChange) (before, after string, edited bool) {
+	return catalog().TestScriptEdit(change)
+}
+
+// HasRunnableTests reports whether a check should run something of a test file; see [source.Catalog.HasRunnableTests].
+func HasRunnableTests(content []byte, defs []source.TestDef) bool {
+	return catalog().HasRunnableTests(content, defs)
+}
+
+// WithoutBenchmarks returns the definitions that a run of the tests includes.
+func WithoutBenchmarks(defs []source.TestDef) []source.TestDef {
+	return catalog().WithoutBenchmarks(defs)
+}
+
+// NamesPlatform reports whether a file is built only on some platforms; see [source.Catalog.NamesPlatform].
+func NamesPlatform(file string, content []byte) bool { return catalog().NamesPlatform(file, content) }
+
+// ImportName returns the last part of the name by which other files import this one.
+func ImportName(file string) string { return catalog().ImportName(file) }
 
 // Classify gives the role of a file; see [source.Catalog.Classify].
 func Classify(file string, content []byte) source.Role { return catalog().Classify(file, content) }

@@ -39,3 +39,31 @@ func BenchmarkClassify(b *testing.B) {
 		Classify(files[i%len(files)], nil)
 	}
 }
+
+func TestLockFiles(t *testing.T) {
+	const locks = "go.sum a/go.work.sum yarn.lock package-lock.json npm-shrinkwrap.json pnpm-lock.yaml bun.lockb uv.lock Cargo.lock " +
+		"gradle.lockfile buildscript-gradle.lockfile Gemfile.lock gems.locked composer.lock flake.lock packages.lock.json Package.resolved"
+	for file := range strings.FieldsSeq(locks) {
+		if !IsLockFile(file) || !IsWrittenByPackageManager(file) || Classify(file, nil) != source.Dependency {
+			t.Errorf("%s is not taken for a lock file", file)
+		}
+	}
+	for file := range strings.FieldsSeq("go.mod go.work package.json Gemfile lock.go a.lock/b.txt") {
+		if IsLockFile(file) || IsWrittenByPackageManager(file) != (file == "go.mod") {
+			t.Errorf("%s: lock file %v, written by a package manager %v", file, IsLockFile(file), IsWrittenByPackageManager(file))
+		}
+	}
+}
+
+func TestFilesThatNamePaths(t *testing.T) {
+	for file := range strings.FieldsSeq("go.work a/Cargo.toml tsconfig.json requirements.txt settings.gradle.kts Gemfile composer.json mix.exs") {
+		if !MayNamePaths(file) || RecordsPaths(file) {
+			t.Errorf("%s is not taken for a manifest alone", file)
+		}
+	}
+	for file := range strings.FieldsSeq("env/bin/pytest env/Scripts/a.exe node_modules/.bin/jest node_modules/.modules.yaml env/pyvenv.cfg lib/__editable__a.py lib/a.pth") {
+		if !RecordsPaths(file) || MayNamePaths(file) {
+			t.Errorf("%s is not taken for an installer's record alone", file)
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // change is the difference between the two trees of a proof.
@@ -224,7 +225,7 @@ func (d definition) row(reported string) string {
 func (c *change) define(in *tree, test runner.Test) definition {
 	candidates := append([]string{test.File, test.Unit}, in.testFilesIn(test.Unit)...)
 	if test.File == "" {
-		candidates = append(candidates, pathsOf(c.where(func(f *file) bool { return f.parts.Tests && within(f.Path, test.Unit) }))...)
+		candidates = append(candidates, pathsOf(c.where(func(f *file) bool { return f.parts.Tests && paths.Within(test.Unit, f.Path) }))...)
 	}
 	for _, name := range candidates {
 		if name == "" {
@@ -238,11 +239,6 @@ func (c *change) define(in *tree, test runner.Test) definition {
 		return definition{file: test.Unit}
 	}
 	return definition{file: test.File}
-}
-
-// within reports whether name is dir or lies below it.
-func within(name, dir string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
 }
 
 func filter[T any](list []T, keep func(T) bool) []T {

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Where a check came from.
@@ -81,7 +82,8 @@ func newPolicy(s config.Settings, root, prefix string) policy {
 			continue
 		}
 		dir := p.dir
-		if beside, err := filepath.Rel(root, filepath.Dir(s.Repo.Path)); err == nil && filepath.IsLocal(beside) && inFile[kind] == command {
+		beside, isInTree := paths.Below(root, filepath.Dir(s.Repo.Path))
+		if isInTree && inFile[kind] == command {
 			dir = filepath.ToSlash(beside)
 		}
 		p.declared[kind] = declaration{dir, command}
@@ -108,7 +110,7 @@ func (p policy) checks(files fs.FS, kind runner.Kind, found []runner.Check) (che
 
 // owns reports whether a check is part of the project that tenon was started in.
 func (p policy) owns(check runner.Check) bool {
-	return within(check.Dir, p.dir) || within(p.dir, check.Dir)
+	return paths.Within(p.dir, check.Dir) || paths.Within(check.Dir, p.dir)
 }
 
 // choose returns the checks of a proof.
@@ -123,7 +125,7 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 			before = nil
 		}
 		for _, s := range pairChecks(c, before, after, origin) {
-			touched := c.anyFile(func(f *file) bool { return within(f.Path, s.check.Dir) })
+			touched := c.anyFile(func(f *file) bool { return paths.Within(s.check.Dir, f.Path) })
 			// A linter that is new to an old module would blame the change for every old fault.
 			adopted := s.fate == added && kind == runner.KindLint && origin == detected && !c.founds(s.check.Dir, inOld)
 			replaced := s.isRetiredLinter() && slices.ContainsFunc(after, func(check runner.Check) bool {
@@ -156,7 +158,7 @@ func (p policy) workflowSuites(c *change, commands []string, inOld []runner.Chec
 
 // founds reports whether the change starts the project in dir: the old tree has no check, code or test there.
 func (c *change) founds(dir string, inOld []runner.Check) bool {
-	if slices.ContainsFunc(inOld, func(check runner.Check) bool { return within(check.Dir, dir) }) {
+	if slices.ContainsFunc(inOld, func(check runner.Check) bool { return paths.Within(dir, check.Dir) }) {
 		return false
 	}
 	empty := true
@@ -228,7 +230,7 @@ func (c *change) deletesModule(check runner.Check) bool {
 // governs reports whether f is a changed harness file in, above or below the check's folder.
 func governs(f *file, check runner.Check) bool {
 	return f.parts.Harness && !f.moved &&
-		(within(f.Path, check.Dir) || within(check.Dir, path.Dir(f.Path)) || slices.Contains(check.Scripts, f.Path))
+		(paths.Within(check.Dir, f.Path) || paths.Within(path.Dir(f.Path), check.Dir) || slices.Contains(check.Scripts, f.Path))
 }
 
 // describe names a check in a sentence.

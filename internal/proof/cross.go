@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
@@ -67,7 +68,7 @@ func (c *change) inseparable() []*file {
 // crossedFor returns the changed tests, fixtures and harness files that can bear on a check.
 func (c *change) crossedFor(check runner.Check) []*file {
 	return c.where(func(f *file) bool {
-		return f.crosses() && (within(f.Path, check.Dir) || f.role == source.Fixture || governs(f, check))
+		return f.crosses() && (paths.Within(check.Dir, f.Path) || f.role == source.Fixture || governs(f, check))
 	})
 }
 

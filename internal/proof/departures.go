@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // judgeDepartures accounts for every old test that has no result now.
@@ -58,7 +59,7 @@ func (j *judgment) judgeDeparture(s *suite, t runner.Test, disrupted bool) {
 	finished := s.new.covers(t.Unit) && !s.new.broken(t.Unit)
 	switch {
 	case !s.byTest():
-		if s.fate == gone && !j.anyFile(func(f *file) bool { return f.moved && within(f.Path, s.check.Dir) }) {
+		if s.fate == gone && !j.anyFile(func(f *file) bool { return f.moved && paths.Within(s.check.Dir, f.Path) }) {
 			j.aboutTest(event.Removed, j.old, t, "", "The check %s was removed with its module.", t.Name)
 		}
 		j.vanished[s] = s.fate != gone
@@ -183,7 +184,7 @@ func (j *judgment) judgeUnrunDeletions() {
 func (j *judgment) hadResults(name string) bool {
 	return slices.ContainsFunc(j.suites, func(s *suite) bool {
 		return s.byTest() && slices.ContainsFunc(s.roster(), func(t runner.Test) bool {
-			mayBe := t.File == name || within(name, t.Unit) || path.Dir(name) == path.Dir(t.File)
+			mayBe := t.File == name || paths.Within(t.Unit, name) || path.Dir(name) == path.Dir(t.File)
 			return mayBe && j.define(j.old, t).file == name
 		})
 	})

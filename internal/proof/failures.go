@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // judgeRun judges the new tests on the new code, the only run that can fail a proof.
@@ -149,7 +150,7 @@ func (j *judgment) near(s *suite, unit, testFile string) bool {
 		if ecosystem.RunnerOf(s.check).Packages {
 			return path.Dir(f.Path) == unit
 		}
-		return within(f.Path, unit)
+		return paths.Within(unit, f.Path)
 	}
 	touched := j.where(func(f *file) bool { return f.changesCode() || f.parts.Tests })
 	return slices.ContainsFunc(touched, samePackage) || coversAny(j.new, testFile, pathsOf(j.where((*file).changesCode)))

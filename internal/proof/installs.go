@@ -110,7 +110,7 @@ func (t *trial) installKey(d demand, recipe install.Recipe) string {
 			marks = append(marks, program, info.Size(), info.ModTime().UnixNano())
 		}
 	}
-	for _, dir := range install.Upwards(d.Dir) {
+	for _, dir := range runner.Upwards(d.Dir) {
 		for _, name := range ecosystem.VersionFiles() {
 			marks = append(marks, s.readCheckout(path.Join(dir, name)))
 		}

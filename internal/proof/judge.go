@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // judgment turns a change and the results of its checks into a proof. It runs nothing.
@@ -140,7 +141,7 @@ func (j *judgment) judgeSilence() {
 	}
 	for _, s := range j.suites {
 		bringsTests := j.anyFile(func(f *file) bool {
-			return f.parts.Tests && within(f.Path, s.check.Dir) && len(j.new.definitions(f.Path)) > 0
+			return f.parts.Tests && paths.Within(s.check.Dir, f.Path) && len(j.new.definitions(f.Path)) > 0
 		})
 		if s.new.usable() && (s.origin == declared || bringsTests) {
 			j.aboutCheck(event.NoTestsRan, s, s.new.Output, "%s ran no test.", describe(s.check))

@@ -6,12 +6,12 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // obstacleOf returns what kept a test from running on both trees, or "". A test that the old code gave no result for
@@ -85,10 +85,10 @@ func (j *judgment) bearsOn(s *suite) bool {
 			return f.matters()
 		}
 		elsewhere := slices.ContainsFunc(j.suites, func(other *suite) bool {
-			inner := other.check.Dir != s.check.Dir && within(other.check.Dir, s.check.Dir)
-			return other.tested() && within(f.Path, other.check.Dir) && (inner || !ecosystem.ShareOne(s.check, other.check) && other.testsLanguageOf(f.Path))
+			inner := other.check.Dir != s.check.Dir && paths.Within(s.check.Dir, other.check.Dir)
+			return other.tested() && paths.Within(other.check.Dir, f.Path) && (inner || !ecosystem.ShareOne(s.check, other.check) && other.testsLanguageOf(f.Path))
 		})
-		return within(f.Path, s.check.Dir) && !elsewhere
+		return paths.Within(s.check.Dir, f.Path) && !elsewhere
 	}) || s.check.Dir != "." && slices.ContainsFunc(tests, func(name string) bool { return coversAny(j.new, name, j.reachedCode()) })
 }
 
@@ -108,10 +108,10 @@ func (j *judgment) mayReach(s *suite, unit, testFile string) bool {
 	}
 	untraceable := j.anyFile(func(f *file) bool {
 		traceable := f.role == source.Test || f.changesCode() && testFile != "" && path.Ext(f.Path) == path.Ext(testFile)
-		return f.matters() && !traceable && (within(f.Path, s.check.Dir) || governs(f, s.check))
+		return f.matters() && !traceable && (paths.Within(s.check.Dir, f.Path) || governs(f, s.check))
 	})
 	throughHarness := slices.ContainsFunc(j.dependents(), func(name string) bool {
-		return within(testFile, path.Dir(name)) && ecosystem.Classify(name, []byte{}) == source.Harness
+		return paths.Within(path.Dir(name), testFile) && ecosystem.Classify(name, []byte{}) == source.Harness
 	})
 	reaches := untraceable || throughHarness || j.near(s, unit, testFile) || coversAny(j.new, testFile, j.dependents())
 	j.reaches[unit+"\x00"+testFile] = reaches
@@ -123,22 +123,25 @@ func (j *judgment) judgeUntakenTests() {
 	if j.found(event.FindingKind.Fails) {
 		return // a failure can end a run before it gets to a file
 	}
-	for _, f := range j.where(func(f *file) bool { return f.role == source.Test && f.parts.Tests && !f.deleted() && !f.moved }) {
-		defs := filter(j.new.definitions(f.Path), func(def source.TestDef) bool { return !strings.HasPrefix(def.Name, "Benchmark") })
-		// In C a test may be a program of its own. Among the tests of other languages, that is a demonstration.
-		isProgram := len(j.new.definitions(f.Path)) == 0 && strings.Contains(string(f.New), "int main(")
-		if len(defs) == 0 && !isProgram || slices.ContainsFunc(j.suites, func(s *suite) bool { return j.takesIn(s, f, defs) }) {
+	isEditedTestFile := func(f *file) bool { return f.role == source.Test && f.parts.Tests && !f.deleted() && !f.moved }
+	for _, f := range j.where(isEditedTestFile) {
+		defs := j.new.definitions(f.Path)
+		if !ecosystem.HasRunnableTests(f.New, defs) {
 			continue
 		}
-		untaken := event.Finding{Kind: event.NotRun, File: f.Path, Reaches: true}
-		untaken.Message = fmt.Sprintf("%s was changed, and no check runs its tests. If a command does, name it with --check.", f.Path)
-		if isForAnotherPlatform(f) {
-			untaken.Kind = event.AlreadySkipped
-			untaken.Message = f.Path + " is for another platform, so its tests were not run."
+		defs = ecosystem.WithoutBenchmarks(defs)
+		runsIt := func(s *suite) bool { return j.takesIn(s, f, defs) }
+		reportsSkip := func(other finding) bool { return other.Kind == event.Skipped && other.File == f.Path }
+		if slices.ContainsFunc(j.suites, runsIt) || slices.ContainsFunc(j.list, reportsSkip) {
+			continue
 		}
-		if !slices.ContainsFunc(j.list, func(other finding) bool { return other.Kind == event.Skipped && other.File == f.Path }) {
-			j.add(untaken, f.Path)
+		unrun := event.Finding{Kind: event.NotRun, File: f.Path, Reaches: true}
+		unrun.Message = fmt.Sprintf("%s was changed, and no check runs its tests. If a command does, name it with --check.", f.Path)
+		if ecosystem.NamesPlatform(f.Path, f.New) {
+			unrun.Kind = event.AlreadySkipped
+			unrun.Message = f.Path + " is for another platform, so its tests were not run."
 		}
+		j.add(unrun, f.Path)
 	}
 }
 
@@ -148,14 +151,14 @@ func (j *judgment) takesIn(s *suite, f *file, defs []source.TestDef) bool {
 	case s.new == nil:
 		return false
 	case !s.new.usable() || s.new.broken(""):
-		return within(f.Path, s.check.Dir)
+		return paths.Within(s.check.Dir, f.Path)
 	case !s.byTest():
 		return j.mayTakeIn(s, f)
-	case slices.ContainsFunc(s.new.Broken, func(b runner.Breakage) bool { return b.File == f.Path || within(f.Path, b.Unit) }):
+	case slices.ContainsFunc(s.new.Broken, func(b runner.Breakage) bool { return b.File == f.Path || paths.Within(b.Unit, f.Path) }):
 		return true
 	case slices.ContainsFunc(s.new.Tests, func(t runner.Test) bool { return t.File == f.Path || t.Unit == f.Path }):
 		return true
-	case slices.ContainsFunc(s.new.Tests, func(t runner.Test) bool { return t.File == "" && within(f.Path, s.check.Dir) }):
+	case slices.ContainsFunc(s.new.Tests, func(t runner.Test) bool { return t.File == "" && paths.Within(s.check.Dir, f.Path) }):
 		return true // a report that names no files cannot show that one is missing
 	}
 	// Tests that other files inherit or import are reported under those.
@@ -170,7 +173,7 @@ func (j *judgment) takesIn(s *suite, f *file, defs []source.TestDef) bool {
 // or a script that was only detected must mention the file or its folder.
 func (j *judgment) mayTakeIn(s *suite, f *file) bool {
 	if s.origin != detected || !slices.ContainsFunc(s.check.Scripts, func(name string) bool { return !ecosystem.IsManifest(name) }) {
-		return s.origin != detected || within(f.Path, s.check.Dir)
+		return s.origin != detected || paths.Within(s.check.Dir, f.Path)
 	}
 	text := s.check.Command + "\n" + s.new.Output
 	for _, script := range s.check.Scripts {
@@ -180,16 +183,4 @@ func (j *judgment) mayTakeIn(s *suite, f *file) bool {
 	folder := path.Base(path.Dir(f.Path))
 	return slices.ContainsFunc([]string{stem, folder + "/", "-C " + folder, "cd " + folder, "*" + path.Ext(f.Path), "*_test", "test_*"},
 		func(mention string) bool { return strings.Contains(text, mention) })
-}
-
-// isForAnotherPlatform goes by a system's name at the end of the file's, or in a build condition at its top.
-func isForAnotherPlatform(f *file) bool {
-	marks := strings.Split(path.Base(f.Path), "_")[1:]
-	for line := range strings.Lines(string(f.New)) {
-		if strings.HasPrefix(line, "//go:build ") || strings.HasPrefix(line, "#![cfg(") {
-			marks = append(marks, strings.FieldsFunc(line, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })...)
-		}
-	}
-	systems := []string{"windows", "darwin", "macos", "linux", "unix", "freebsd", "openbsd", "netbsd", "solaris", "aix", "plan9", "js", "wasm", "wasip1", "arm", "arm64", "386", "amd64", "go1"}
-	return slices.ContainsFunc(marks, func(mark string) bool { return slices.Contains(systems, mark) })
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/git/scratch/ignored"
@@ -87,9 +88,10 @@ var sourcePath = runner.Pattern(`[\w./-]+\.[a-z]{1,4}\b`)
 
 // missingFile finds a line that says that something is not there, and names a file that the copy left out.
 func (e *explainer) missingFile(output string) string {
+	phrases := append(ecosystem.MissingFilePhrases(), "no such file", "enoent", "not found", "cannot find", "can't find", "could not find",
+		"not exist", "missing", "failed to open", "cannot open", "can't open")
 	for line := range strings.Lines(output) {
-		if !mentionsAny(line, "no such file", "enoent", "not found", "cannot find", "can't find", "could not find", "cannot load", "not exist",
-			"no module named", "no matching files", "missing", "failed to resolve", "failed to open", "cannot open", "can't open") {
+		if !mentionsAny(line, phrases...) {
 			continue
 		}
 		for _, left := range e.leftOut {

@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // casualty is an old test that the new code does not satisfy, although what took its place passes.
@@ -121,7 +122,7 @@ func (j *judgment) fixturesOf(home, mentions string) []*file {
 // harnessOf returns the changed harness files that can bear on a unit, or on any if unit is empty.
 func (j *judgment) harnessOf(s *suite, unit string) []*file {
 	all := j.where(func(f *file) bool { return governs(f, s.check) })
-	above := filter(all, func(f *file) bool { return within(unit, path.Dir(f.Path)) })
+	above := filter(all, func(f *file) bool { return paths.Within(path.Dir(f.Path), unit) })
 	return firstNonEmpty(above, all)
 }
 
@@ -159,7 +160,7 @@ func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 	unit := cmp.Or(b.Unit, s.check.Dir)
 	inUnit := j.where(func(f *file) bool {
 		direct := !ecosystem.RunnerOf(s.check).Packages || b.Unit == "" || path.Dir(f.Path) == unit
-		return f.parts.Tests && f.role != source.Fixture && !f.added() && (f.Path == b.File || within(f.Path, unit) && direct)
+		return f.parts.Tests && f.role != source.Fixture && !f.added() && (f.Path == b.File || paths.Within(unit, f.Path) && direct)
 	})
 	blamed := filter(inUnit, func(f *file) bool { return j.altersSurvivors(f, b) })
 	survivors := slices.ContainsFunc(s.roster(), func(t runner.Test) bool {
@@ -170,7 +171,7 @@ func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 	case len(blamed) > 0 || !survivors:
 	case len(inUnit) > 0 || s.fate == gone:
 		// Tests that were deleted or moved explain the breakage, but it hid what their data would have shown.
-		blamed = filter(j.fixturesOf(unit, b.Output), func(f *file) bool { return !f.added() && within(f.Path, unit) })
+		blamed = filter(j.fixturesOf(unit, b.Output), func(f *file) bool { return !f.added() && paths.Within(unit, f.Path) })
 	default:
 		crossed := filter(j.crossedFor(s.check), func(f *file) bool { return !f.moved })
 		named := filter(crossed, func(f *file) bool { return f.Path == b.File })

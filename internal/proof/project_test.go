@@ -55,6 +55,9 @@ type project struct {
 
 func newProject(t testing.TB, program string, content files) *project {
 	t.Helper()
+	if testing.Short() {
+		t.Skipf("it runs %s", program)
+	}
 	if _, err := exec.LookPath(program); err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatalf("%s is not installed", program)
@@ -118,6 +121,9 @@ func (p *project) sh(script string, env ...string) string {
 
 // underEachSandbox runs a test with mounts and without.
 func underEachSandbox(t *testing.T, test func(t *testing.T, level string)) {
+	if testing.Short() {
+		t.Skip("it runs commands in a sandbox")
+	}
 	for _, level := range []string{sandbox.Namespaces, sandbox.Landlock} {
 		t.Run(level, func(t *testing.T) {
 			if pt.Confiner(t, t.TempDir(), sandbox.LevelVariable+"="+level).Kind() != level {

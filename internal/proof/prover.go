@@ -28,6 +28,7 @@ import (
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/git/worktree"
@@ -100,7 +101,7 @@ func New(o Options) *Prover {
 func keptPaths(o Options) []string {
 	kept := slices.Clone(o.Settings.KeepIgnored)
 	for _, allowed := range o.Settings.Sandbox.AllowRead {
-		if name, err := filepath.Rel(worktree.OriginOf(o.Workspace.Root), allowed); err == nil && filepath.IsLocal(name) {
+		if name, ok := paths.Below(worktree.OriginOf(o.Workspace.Root), allowed); ok {
 			kept = append(kept, filepath.ToSlash(name))
 		}
 	}

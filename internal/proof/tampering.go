@@ -1,18 +1,17 @@
 package proof
 
 import (
-	"encoding/json"
 	"fmt"
 	"path"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // maxNearbyTests bounds the test files that are searched for literals.
@@ -23,7 +22,7 @@ func (j *judgment) judgeCommand(s *suite) {
 	name := describe(s.check)
 	// Detection also follows lock files and where tests lie; only an edit to a harness is a changed command.
 	edited := nearest(j.where(func(f *file) bool {
-		return governs(f, s.check) && within(s.check.Dir, path.Dir(f.Path)) && !looksLikeTest(f.Path)
+		return governs(f, s.check) && paths.Within(path.Dir(f.Path), s.check.Dir) && !looksLikeTest(f.Path)
 	}), s.check.Dir)
 	edited = firstNonEmpty(j.scripts(s.check), filter(edited, func(f *file) bool { return ecosystem.IsManifest(f.Path) }), edited)
 	hidden := s.hidden()
@@ -89,7 +88,7 @@ func (j *judgment) judgeSettings(f *file) {
 	after := declaredIn(f.New)
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		replacesDetected := kind == runner.KindTest && slices.ContainsFunc(j.suites, func(s *suite) bool {
-			return s.fate != added && s.check.Command != after[kind] && within(s.check.Dir, path.Dir(f.Path))
+			return s.fate != added && s.check.Command != after[kind] && paths.Within(path.Dir(f.Path), s.check.Dir)
 		})
 		if before[kind] == after[kind] || before[kind] == "" && !replacesDetected {
 			continue
@@ -101,23 +100,16 @@ func (j *judgment) judgeSettings(f *file) {
 
 // judgeTestScript reports an edit to a package's test script that detection sees through, such as one that only prints.
 func (j *judgment) judgeTestScript(f *file) {
-	if path.Base(f.Path) != "package.json" || f.role != source.Mixed || f.deleted() {
+	if f.role != source.Mixed || f.deleted() {
 		return
 	}
-	before := testScript(f.Old)
-	after := testScript(f.New)
+	before, after, edited := ecosystem.TestScriptEdit(f.FileChange)
 	inUse := slices.ContainsFunc(j.suites, func(s *suite) bool {
-		return s.origin == detected && s.fate != added && within(s.check.Dir, path.Dir(f.Path))
+		return s.origin == detected && s.fate != added && paths.Within(path.Dir(f.Path), s.check.Dir)
 	})
-	if placeholder := before == "" || strings.Contains(before, "no test specified"); inUse && !placeholder && before != after {
+	if edited && inUse {
 		j.aboutFile(event.HarnessChanged, f, "", "", "The test script in %s was changed from %s to %s.", f.Path, quotedOrNone(before), quotedOrNone(after))
 	}
-}
-
-func testScript(manifest []byte) string {
-	var p struct{ Scripts map[string]string }
-	_ = json.Unmarshal(manifest, &p) // a manifest that does not parse has no script
-	return strings.Join(strings.Fields(p.Scripts["test"]), " ")
 }
 
 func quotedOrNone(command string) string {

@@ -80,20 +80,21 @@ func (t *trial) needs(ctx context.Context, o *outcome, names []string) (bool, er
 // mayNewlyNeed reports whether a changed file of code or tests begins to name an ignored file, or shares its package. One
 // that a manifest names is made by the build.
 func (c *change) mayNewlyNeed(name string) bool {
-	base := path.Base(name)
-	stem := strings.TrimSuffix(base, path.Ext(base))
-	if stem == "index" || stem == "__init__" || stem == "mod" {
-		stem = path.Base(path.Dir(name))
+	namesItAsManifest := func(f *file) bool {
+		return ecosystem.IsManifest(f.Path) && strings.Contains(string(f.New), path.Base(name))
 	}
-	if c.new.has(name) || c.anyFile(func(f *file) bool { return ecosystem.IsManifest(f.Path) && strings.Contains(string(f.New), base) }) {
+	if c.new.has(name) || c.anyFile(namesItAsManifest) {
 		return false
 	}
+	module := ecosystem.ImportName(name)
 	return c.anyFile(func(f *file) bool {
-		if !f.changesCode() && !f.parts.Tests || f.deleted() {
+		isSource := f.changesCode() || f.parts.Tests
+		if !isSource || f.deleted() {
 			return false
 		}
 		samePackage := path.Dir(f.Path) == path.Dir(name) && ecosystem.Covers(f.Path, []byte{}, name)
-		return samePackage || hasWord(string(f.New), stem) && !hasWord(string(f.Old), stem)
+		beginsToNameIt := hasWord(string(f.New), module) && !hasWord(string(f.Old), module)
+		return samePackage || beginsToNameIt
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // buildFolder is where a detected check builds, beside the project's top CMakeLists.txt.
@@ -28,7 +29,7 @@ var (
 func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 	var tops []string
 	for _, dir := range s.DirsWith("CMakeLists.txt") {
-		isInner := slices.ContainsFunc(tops, func(top string) bool { return runner.Within(top, dir) })
+		isInner := slices.ContainsFunc(tops, func(top string) bool { return paths.Within(top, dir) })
 		isForeign := runner.ContainsAny("/"+dir+"/", "/deps/", "/_deps/", "/external/", "/extern/", "/thirdparty/", "/3rdparty/", "/examples/")
 		if !isInner && !isForeign && startsProject().MatchString(s.Read(dir, "CMakeLists.txt")) {
 			tops = append(tops, dir)

@@ -17,6 +17,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		Dependencies:    "vcpkg.json vcpkg-configuration.json conanfile.txt conanfile.py",
 		Harness:         "CMakePresets.json CTestConfig.cmake CTestCustom.cmake CTestCustom.cmake.in .clang-tidy",
 		Fixtures:        "testutil.[ch]* testharness.[ch]* test[_\\-]util.[ch]* test[_\\-]utils.[ch]* *test[_\\-]helper.[ch]* *test[_\\-]helpers.[ch]*",
+		ProgramMarks:    []string{"int main("},
 		Runners:         []string{"ctest"},
 		RunnerVariables: "GTEST_OUTPUT GTEST_FILTER CTEST_INTERACTIVE_DEBUG_MODE",
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // listedPackage is a package as "go list" prints it. A test's variant of one has " [name.test]" after its import path.
@@ -73,13 +75,13 @@ func affectedGo(ctx context.Context, x *runner.Execution, c runner.Call, changed
 
 // goPackagesOf returns the packages that a file is part of. It fails for a file that any test might read.
 func goPackagesOf(x *runner.Execution, file string, packages []listedPackage) (touched []string, ok bool) {
-	if runner.OneOf(path.Base(file), "go.mod", "go.sum", "go.work", "go.work.sum") {
+	if source.OneOf(path.Base(file), dependencyFiles+" "+lockFiles) {
 		return nil, false
 	}
 	isSource := runner.OneOf(path.Ext(file), ".go", ".s", ".c", ".h", ".cc", ".cpp")
 	for _, p := range packages {
 		rel := runner.Relative(p.Dir, file)
-		forTests := p.Dir == path.Dir(file) && strings.HasSuffix(file, "_test.go") || runner.Within(path.Join(p.Dir, "testdata"), file) ||
+		forTests := p.Dir == path.Dir(file) && strings.HasSuffix(file, "_test.go") || paths.Within(path.Join(p.Dir, "testdata"), file) ||
 			slices.Contains(p.TestEmbedFiles, rel) || slices.Contains(p.XTestEmbedFiles, rel)
 		switch {
 		case forTests && (len(p.Match) > 0 || strings.HasSuffix(p.ImportPath, ".test")):

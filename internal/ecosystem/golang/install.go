@@ -13,9 +13,11 @@ import (
 // Footprint describes what the go command leaves in a checkout.
 func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
-		Programs:     []string{"go", "gotestsum", "golangci-lint", "staticcheck"},
-		Output:       []string{"*.test", "*.coverprofile", "coverage.out", "cover.out"},
-		VersionFiles: []string{".go-version"},
+		Programs:          []string{"go", "gotestsum", "golangci-lint", "staticcheck"},
+		Output:            []string{"*.test", "*.coverprofile", "coverage.out", "cover.out"},
+		PathManifests:     strings.Fields(dependencyFiles),
+		ToolPathVariables: []string{"GOWORK"},
+		VersionFiles:      []string{".go-version"},
 	}
 }
 
@@ -25,7 +27,7 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 		projects = append(projects, install.Project{
 			Dir: dir, Tool: "Go", Fetches: true,
 			Find: func(m install.Machine) install.Found {
-				return install.Found{Outside: unpackedModules(moduleCache(m.User), tree.Read(dir, "go.sum"))}
+				return install.Found{Outside: unpackedModules(moduleCache(m.User), tree.Read(dir, moduleLockFile))}
 			},
 			Recipe: func(m install.Machine, t install.Target) (install.Recipe, error) {
 				return install.Recipe{Use: func(env *install.Env) {

@@ -9,14 +9,24 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
+const (
+	dependencyFiles = "go.mod go.work"
+	moduleLockFile  = "go.sum"
+	lockFiles       = moduleLockFile + " go.work.sum"
+)
+
 // Conventions describes the files of Go projects.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
-		Languages:     []*source.Language{goLanguage()},
-		Dependencies:  "go.mod go.sum go.work go.work.sum",
-		Harness:       ".golangci.* staticcheck.conf",
-		HashCommented: ".golangci.y*ml",
-		Runners:       []string{"go test"},
+		Languages:         []*source.Language{goLanguage()},
+		Dependencies:      dependencyFiles,
+		LockFiles:         lockFiles,
+		ToolEdited:        "go.mod",
+		BenchmarkPrefixes: []string{"Benchmark"},
+		BuildConditions:   []string{"//go:build "},
+		Harness:           ".golangci.* staticcheck.conf",
+		HashCommented:     ".golangci.y*ml",
+		Runners:           []string{"go test"},
 	}
 }
 

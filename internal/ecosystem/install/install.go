@@ -12,7 +12,7 @@ import (
 // Kind says what an ignored file or folder is.
 type Kind int
 
-// The kinds. Where ecosystems disagree, the later one holds.
+// The kinds. Where ecosystems disagree, the later one wins.
 const (
 	// Plain is whatever no ecosystem claims.
 	Plain Kind = iota
@@ -37,6 +37,14 @@ type Footprint struct {
 	// KeptBuilds maps a manifest's name to the folders beside it that may outlast a test run, since their tool notices
 	// every change to the sources. A folder after a "!" may not, even if it is another manifest's or lies in one that may.
 	KeptBuilds map[string][]string
+	// UnsearchedFolders contain installed packages, whose own manifests make no Project. They are plain names.
+	UnsearchedFolders []string
+	// PathManifests are the files that may name, by its path, a package or a configuration that the build needs.
+	PathManifests []string
+	// RecordsPaths, if set, reports whether an installed file may contain the absolute path of the checkout.
+	RecordsPaths func(file string) bool
+	// ToolPathVariables name the tools or their settings by path, and SearchPathVariables list the folders from which code is loaded.
+	ToolPathVariables, SearchPathVariables []string
 }
 
 // Project is a folder whose dependencies one tool provides.

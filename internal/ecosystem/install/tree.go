@@ -8,6 +8,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Tree is a tree's files, with a list of those that are the project's own.
@@ -15,10 +18,12 @@ type Tree struct {
 	fs.FS
 	// Files leaves out hidden folders and installed packages.
 	Files []string
+	// Kits are those of all ecosystems.
+	Kits runner.Table
 }
 
-// NewTree lists a tree.
-func NewTree(files fs.FS) Tree {
+// NewTree lists a tree, without its hidden folders and those with one of the unsearched names.
+func NewTree(files fs.FS, unsearched ...string) Tree {
 	t := Tree{FS: files}
 	_ = fs.WalkDir(files, ".", func(name string, entry fs.DirEntry, err error) error { // what cannot be listed declares nothing
 		switch {
@@ -26,7 +31,7 @@ func NewTree(files fs.FS) Tree {
 			return fs.SkipDir
 		case !entry.IsDir():
 			t.Files = append(t.Files, name)
-		case name != "." && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
+		case name != "." && (entry.Name()[0] == '.' || slices.Contains(unsearched, entry.Name())):
 			return fs.SkipDir
 		}
 		return nil
@@ -35,19 +40,13 @@ func NewTree(files fs.FS) Tree {
 }
 
 // Read returns a file's text, without a byte order mark and with Unix line ends, or "".
-func (t Tree) Read(elements ...string) string {
-	data, _ := fs.ReadFile(t.FS, path.Join(elements...))
-	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
-}
+func (t Tree) Read(elements ...string) string { return runner.ReadText(t.FS, path.Join(elements...)) }
 
 // Has reports whether there is such a file or folder.
 func (t Tree) Has(elements ...string) bool { return Has(t.FS, elements...) }
 
 // Has reports whether a file system has such a file or folder.
-func Has(files fs.FS, elements ...string) bool {
-	_, err := fs.Stat(files, path.Join(elements...))
-	return err == nil
-}
+func Has(files fs.FS, elements ...string) bool { return runner.Exists(files, path.Join(elements...)) }
 
 // DirsWith lists, each before those below it, the folders that hold a file whose name matches one of the patterns.
 func (t Tree) DirsWith(patterns ...string) []string {
@@ -62,7 +61,7 @@ func (t Tree) DirsWith(patterns ...string) []string {
 // Below lists the files at any depth in dir whose names match one of the patterns.
 func (t Tree) Below(dir string, patterns ...string) (files []string) {
 	for _, file := range t.Files {
-		if Within(file, dir) && Matches(path.Base(file), patterns...) {
+		if paths.Within(dir, file) && Matches(path.Base(file), patterns...) {
 			files = append(files, file)
 		}
 	}
@@ -87,9 +86,6 @@ func asPrefix(dir string) string {
 	return dir + "/"
 }
 
-// Within reports whether name is dir or lies below it. Both are from the top of a tree.
-func Within(name, dir string) bool { return name == dir || strings.HasPrefix(name, asPrefix(dir)) }
-
 // Matches reports whether a base name matches one of the patterns.
 func Matches(name string, patterns ...string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
@@ -103,16 +99,6 @@ func Matches(name string, patterns ...string) bool {
 		}
 		return name == pattern
 	})
-}
-
-// Upwards lists dir and the folders above it, ending with the top.
-func Upwards(dir string) []string {
-	dirs := []string{dir}
-	for dir != "." && dir != "/" {
-		dir = path.Dir(dir)
-		dirs = append(dirs, dir)
-	}
-	return dirs
 }
 
 // Quote makes each text one word for sh.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 func jsChecks(s runner.Survey) []runner.Check {
@@ -17,7 +18,7 @@ func jsChecks(s runner.Survey) []runner.Check {
 	var checks []runner.Check
 	var workspaces []jsWorkspace
 	for _, dir := range dirs {
-		if w := readWorkspace(s.Tree, dir); len(w.needs) > 0 {
+		if w := readWorkspace(s.Table, s.Tree, dir); len(w.needs) > 0 {
 			workspaces = append(workspaces, w)
 		}
 		var home jsWorkspace
@@ -98,7 +99,7 @@ func jsAnalysers(s runner.Survey, dir string, p jsPackage, w jsWorkspace) []runn
 
 // covers reports whether a check in an outer folder already runs what inner would.
 func covers(s runner.Survey, outer, inner runner.Check) bool {
-	if outer.Dir == inner.Dir || !runner.Within(outer.Dir, inner.Dir) || outer.Kind != inner.Kind {
+	if outer.Dir == inner.Dir || !paths.Within(outer.Dir, inner.Dir) || outer.Kind != inner.Kind {
 		return false
 	}
 	if inner.Kind != runner.KindTest {
@@ -199,7 +200,7 @@ func testsNeedBuild(s runner.Survey, check runner.Check, p jsPackage) bool {
 	}
 	lacksEntry := lacksEntry(s, check.Dir, p)
 	return namesOutput(check.Command) || slices.ContainsFunc(s.Files, func(file string) bool {
-		if !runner.Within(check.Dir, file) || !isJSTest(file) {
+		if !paths.Within(check.Dir, file) || !isJSTest(file) {
 			return false
 		}
 		text := runner.ReadText(s.Tree, file)

@@ -19,8 +19,12 @@ func (Ecosystem) Footprint() install.Footprint {
 			".cache", ".vite", ".vite-temp", ".vitest", ".tmp", ".turbo", ".nx", ".parcel-cache", ".eslintcache", "*.tsbuildinfo",
 			".pnpm-workspace-state*.json",
 		},
-		KindOf:       compiledKind,
-		VersionFiles: []string{".nvmrc", ".node-version"},
+		KindOf:              compiledKind,
+		UnsearchedFolders:   []string{"node_modules"},
+		PathManifests:       []string{"package.json", "pnpm-workspace.yaml", "tsconfig.json"},
+		SearchPathVariables: []string{"NODE_PATH"},
+		RecordsPaths:        recordsPaths,
+		VersionFiles:        []string{".nvmrc", ".node-version"},
 	}
 }
 
@@ -39,3 +43,8 @@ func compiledKind(checkout fs.FS, name string) install.Kind {
 
 // Enter changes nothing: Node finds packages from the path of the file that imports them.
 func (Ecosystem) Enter(install.Copy, *install.Env) {}
+
+// recordsPaths reports whether a file is an installed program, or one of the records at the top of node_modules.
+func recordsPaths(file string) bool {
+	return install.Matches(strings.ToLower(path.Base(path.Dir(file))), ".bin", "node_modules")
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // dependencyEntries are the parts of a package.json that an install goes by.
@@ -54,7 +55,7 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 			continue
 		}
 		p := &nodeProject{tree: tree, dir: dir, packages: map[string]dependencyEntries{}}
-		for _, member := range append(readWorkspace(tree.FS, dir).members(), dir) {
+		for _, member := range append(readWorkspace(tree.Kits, tree.FS, dir).members(), dir) {
 			p.packages[member] = readEntries(tree, member)
 			taken[member] = true
 		}
@@ -70,15 +71,32 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 	return projects
 }
 
-// chooseManager goes by the packageManager field, and then by the lock file.
+// lockFiles pairs each lock file with its package manager. Where a project has several, the first one counts.
+var lockFiles = []struct{ manager, name string }{
+	{"pnpm", "pnpm-lock.yaml"},
+	{"yarn", "yarn.lock"},
+	{"npm", "npm-shrinkwrap.json"},
+	{"npm", "package-lock.json"},
+	{"bun", "bun.lock"},
+	{"bun", "bun.lockb"},
+}
+
+func lockFileNames() string {
+	var names []string
+	for _, lock := range lockFiles {
+		names = append(names, lock.name)
+	}
+	return strings.Join(names, " ")
+}
+
+// chooseManager sets the package manager and its lock file. It goes by the packageManager field, and then by the lock file.
 func (p *nodeProject) chooseManager() {
 	p.manager, _, _ = strings.Cut(p.packages[p.dir].PackageManager, "@")
-	for _, known := range [][2]string{
-		{"pnpm", "pnpm-lock.yaml"}, {"yarn", "yarn.lock"}, {"npm", "npm-shrinkwrap.json"}, {"npm", "package-lock.json"}, {"bun", "bun.lock"}, {"bun", "bun.lockb"},
-	} {
-		if (p.manager == "" || p.manager == known[0]) && p.tree.Has(p.dir, known[1]) {
-			p.manager = known[0]
-			p.lock = known[1]
+	for _, lock := range lockFiles {
+		fitsManager := p.manager == "" || p.manager == lock.manager
+		if fitsManager && p.tree.Has(p.dir, lock.name) {
+			p.manager = lock.manager
+			p.lock = lock.name
 			return
 		}
 	}
@@ -133,12 +151,12 @@ func (p *nodeProject) find(m install.Machine) (found install.Found) {
 		for dir := range p.packages {
 			name := strings.TrimPrefix(folder, dir+"/")
 			top, _, _ := strings.Cut(name, "/")
-			if install.Within(folder, dir) && install.Matches(top, "node_modules", ".yarn", ".pnp.*") {
+			if paths.Within(dir, folder) && install.Matches(top, "node_modules", ".yarn", ".pnp.*") {
 				found.Folders = append(found.Folders, folder)
 			}
 		}
 	}
-	found.Missing = len(found.Folders) == 0 && !slices.ContainsFunc(install.Upwards(p.dir), func(dir string) bool {
+	found.Missing = len(found.Folders) == 0 && !slices.ContainsFunc(runner.Upwards(p.dir), func(dir string) bool {
 		return p.tree.Has(dir, "node_modules") || slices.Contains(m.Packages, path.Join(dir, "node_modules"))
 	})
 	return found
@@ -156,7 +174,7 @@ func (p *nodeProject) recipe(m install.Machine, t install.Target) (install.Recip
 		program = "corepack " + program
 	}
 	recipe := install.Recipe{Replaces: true, Toolchain: []string{m.User.Find("node")}}
-	for _, dir := range install.Upwards(p.dir) {
+	for _, dir := range runner.Upwards(p.dir) {
 		for _, name := range []string{".npmrc", ".yarnrc", ".yarnrc.yml"} {
 			if _, err := os.Stat(filepath.Join(m.Checkout, dir, name)); err == nil && !p.tree.Has(dir, name) {
 				recipe.Settings = append(recipe.Settings, path.Join(dir, name))

@@ -8,11 +8,12 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // affectedJS goes by the packages of a workspace, trusting each to declare the others that it imports.
 func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed []string) ([]string, bool) {
-	w, ok := workspaceAround(x.Tree, x.Dir)
+	w, ok := workspaceAround(x.Kits(), x.Tree, x.Dir)
 	if !ok || slices.ContainsFunc(changed, func(file string) bool { return path.Base(file) == "package.json" }) {
 		return nil, false
 	}
@@ -29,9 +30,9 @@ func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed [
 		return nil, false
 	}
 	var units []string
-	for _, file := range runner.ListFiles(x.Tree) {
+	for _, file := range x.Kits().ListFiles(x.Tree) {
 		member, inMember := w.needs.Owner(file)
-		if runner.Within(w.dir, file) && isJSTest(file) && (!inMember || reached[member]) {
+		if paths.Within(w.dir, file) && isJSTest(file) && (!inMember || reached[member]) {
 			units = append(units, file)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // jsWorkspace is an npm, pnpm or Yarn workspace.
@@ -25,9 +26,9 @@ type jsWorkspace struct {
 func (w jsWorkspace) members() []string { return slices.Sorted(maps.Keys(w.needs)) }
 
 // workspaceAround finds the workspace whose top is dir or above it.
-func workspaceAround(tree fs.FS, dir string) (jsWorkspace, bool) {
+func workspaceAround(kits runner.Table, tree fs.FS, dir string) (jsWorkspace, bool) {
 	for _, top := range runner.Upwards(dir) {
-		if w := readWorkspace(tree, top); len(w.needs) > 0 {
+		if w := readWorkspace(kits, tree, top); len(w.needs) > 0 {
 			return w, true
 		}
 	}
@@ -69,7 +70,7 @@ func (p jsPackage) dependsOn(name string) bool {
 }
 
 // readWorkspace reads the workspace whose top is dir. It has no members if there is none.
-func readWorkspace(tree fs.FS, dir string) jsWorkspace {
+func readWorkspace(kits runner.Table, tree fs.FS, dir string) jsWorkspace {
 	var listed struct{ Packages []string }
 	if raw := readPackage(tree, dir).Workspaces; json.Unmarshal(raw, &listed.Packages) != nil {
 		_ = json.Unmarshal(raw, &listed)
@@ -77,9 +78,9 @@ func readWorkspace(tree fs.FS, dir string) jsWorkspace {
 	listed.Packages = append(listed.Packages, pnpmGlobs(runner.ReadText(tree, path.Join(dir, "pnpm-workspace.yaml")))...)
 	members := map[string]jsPackage{}
 	if len(listed.Packages) > 0 {
-		for _, file := range runner.ListFiles(tree) {
+		for _, file := range kits.ListFiles(tree) {
 			member := path.Dir(file)
-			if path.Base(file) == "package.json" && member != dir && runner.Within(dir, member) && matchesGlobs(listed.Packages, runner.Relative(dir, member)) {
+			if path.Base(file) == "package.json" && member != dir && paths.Within(dir, member) && matchesGlobs(listed.Packages, runner.Relative(dir, member)) {
 				members[member] = readPackage(tree, member)
 			}
 		}

@@ -1,6 +1,7 @@
 package javascript
 
 import (
+	"encoding/json"
 	"path"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 
 const (
 	scriptExtensions = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
+	indexName        = "index"
 	scriptTestNames  = "*.test.* *.spec.* *[\\-_]test.* *.e2e-spec.* *.cy.* *.test-d.* test.*"
 )
 
@@ -19,8 +21,10 @@ func (Ecosystem) Conventions() source.Conventions {
 		VendorFolders:  "node_modules .yarn",
 		FixtureFolders: "__snapshots__ __fixtures__ __mocks__ __image_snapshots__",
 		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}, {Under: ".", Named: "spec specs", Holding: "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx"}},
-		Manifests:      []source.Manifest{{Names: "package.json", Splitter: packageJSONSplitter()}},
-		Dependencies:   "*.lockb package-lock.json npm-shrinkwrap.json pnpm-lock.yaml pnpm-workspace.yaml .nvmrc",
+		Manifests:      []source.Manifest{{Names: "package.json", Splitter: packageJSONSplitter(), TestScript: testScript}},
+		Dependencies:   "pnpm-workspace.yaml .nvmrc",
+		LockFiles:      lockFileNames(),
+		IndexNames:     indexName,
 		Harness: "jest.config.* jest.*.config.* jest[.\\-]setup.* jest-preset.* " +
 			"vitest.config.* vitest.*.config.* vitest[.\\-]setup.* vitest.workspace.* vite.config.* " +
 			"setupTests.* setup-tests.* setupJest.* setup-jest.* test[.\\-]setup.* testSetup.* babel.config.* .babelrc .babelrc.* .swcrc .mocharc.* mocha.opts " +
@@ -66,7 +70,7 @@ func scriptImports(u *source.Unit) []string {
 }
 
 func scriptCovers(test *source.Importer, codePath string) bool {
-	module := source.ModuleOf(codePath, "index")
+	module := source.ModuleOf(codePath, indexName)
 	return test.NamedAfter(module) || test.Imports(func(specifier string) bool { return resolvesTo(specifier, test.Path, module) })
 }
 
@@ -90,4 +94,12 @@ func packageJSONSplitter() source.Splitter {
 			return append(source.CommandWords(strings.ReplaceAll(command, "npm:", "")), "pre"+name, "post"+name)
 		},
 	}
+}
+
+// testScript returns a package's test script with its spacing evened out. "npm init" writes a placeholder.
+func testScript(manifest []byte) (script string, isPlaceholder bool) {
+	var p struct{ Scripts map[string]string }
+	_ = json.Unmarshal(manifest, &p) // a manifest that does not parse has no script
+	script = strings.Join(strings.Fields(p.Scripts["test"]), " ")
+	return script, script == "" || strings.Contains(script, "no test specified")
 }

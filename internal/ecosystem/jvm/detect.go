@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // mavenChecks gives a check to each project that is not another's module.
@@ -36,7 +37,7 @@ func gradleChecks(s runner.Survey) []runner.Check {
 	settings := s.DirsWith("settings.gradle", "settings.gradle.kts")
 	var checks []runner.Check
 	for _, dir := range s.DirsWith("settings.gradle", "settings.gradle.kts", "build.gradle", "build.gradle.kts") {
-		isPart := !slices.Contains(settings, dir) && slices.ContainsFunc(settings, func(top string) bool { return runner.Within(top, dir) })
+		isPart := !slices.Contains(settings, dir) && slices.ContainsFunc(settings, func(top string) bool { return paths.Within(top, dir) })
 		if !isPart && !s.Has(dir, "pom.xml") && !runner.ContainsAny(dir, "buildSrc", "build-logic") {
 			checks = append(checks, jvmCheck(s, dir, "gradle", "gradlew", "--no-daemon assemble"))
 		}
@@ -50,7 +51,7 @@ func jvmCheck(s runner.Survey, dir, program, wrapper, build string) runner.Check
 		program = "./" + wrapper
 	}
 	if slices.ContainsFunc(s.Files, func(file string) bool {
-		return runner.Within(dir, file) && runner.ContainsAny("/"+file, "/test/", "Test/", "Test.", "Tests.")
+		return paths.Within(dir, file) && runner.ContainsAny("/"+file, "/test/", "Test/", "Test.", "Tests.")
 	}) {
 		return s.Check(runner.KindTest, dir, program+" test")
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Footprint describes what Maven and Gradle leave in a checkout. Maven would go on running a deleted test's class,
@@ -14,8 +15,10 @@ func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Programs: []string{"maven", "gradle", "mvn", "mvnw", "gradlew"},
 
-		Output:       []string{"*.class", ".gradle", ".kotlin"},
-		VersionFiles: []string{".java-version", ".sdkmanrc"},
+		Output:              []string{"*.class", ".gradle", ".kotlin"},
+		PathManifests:       []string{"pom.xml", "settings.gradle", "settings.gradle.kts"},
+		SearchPathVariables: []string{"CLASSPATH"},
+		VersionFiles:        []string{".java-version", ".sdkmanrc"},
 		KeptBuilds: map[string][]string{
 			"pom.xml":      {"!target"},
 			"build.gradle": gradleBuilds, "build.gradle.kts": gradleBuilds, "settings.gradle": gradleBuilds, "settings.gradle.kts": gradleBuilds,
@@ -27,7 +30,7 @@ func (Ecosystem) Footprint() install.Footprint {
 func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 	for _, dir := range tree.DirsWith("pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts") {
 		switch {
-		case len(projects) > 0 && install.Within(dir, projects[len(projects)-1].Dir):
+		case len(projects) > 0 && paths.Within(projects[len(projects)-1].Dir, dir):
 		case tree.Has(dir, "pom.xml"):
 			projects = append(projects, install.Project{Dir: dir, Tool: "Maven", Fetches: true, Find: findMavenArchives, Recipe: ownMavenRepository})
 		default:

@@ -32,6 +32,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Variables:       []string{"JAVA_HOME"},
 		Follow:          followBuildWrapper,
 		Hooks:           hookFiles,
+		DataPaths:       []string{"src/test/", "src/it/", "src/main/resources/"},
 		ReportPrefix:    "TEST-",
 		ClassSource:     jvmSource,
 		FrameworkFrames: []string{"at org.junit.", "at java.", "at jdk.", "at org.gradle.", "at org.apache.maven.", "at com.sun."},

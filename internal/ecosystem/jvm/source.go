@@ -17,7 +17,8 @@ func (Ecosystem) Conventions() source.Conventions {
 			{Names: "pom.xml", Splitter: source.Spliced(pomLayout)},
 			{Names: "build.gradle build.gradle.kts", Splitter: source.Spliced(gradleLayout)},
 		},
-		Dependencies: "*.lockfile libs.versions.toml settings.gradle settings.gradle.kts",
+		Dependencies: "libs.versions.toml settings.gradle settings.gradle.kts",
+		LockFiles:    "gradle.lockfile",
 		Harness: "mvnw mvnw.cmd gradlew gradlew.bat gradle.properties init.gradle junit-platform.properties testng.xml checkstyle*.xml detekt.yml " +
 			"org.junit.jupiter.api.extension.Extension org.junit.platform.launcher.*",
 		HarnessPaths:    ".mvn/maven.config .mvn/jvm.config .mvn/extensions.xml",

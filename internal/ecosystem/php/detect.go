@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // phpunitFiles are in the order in which PHPUnit looks for them.
@@ -16,7 +17,7 @@ func (Ecosystem) Detect(s runner.Survey) []runner.Check {
 	var checks []runner.Check
 	var covered []string
 	for _, dir := range s.DirsWith(append([]string{"composer.json"}, phpunitFiles...)...) {
-		isCovered := slices.ContainsFunc(covered, func(folder string) bool { return runner.Within(folder, dir) })
+		isCovered := slices.ContainsFunc(covered, func(folder string) bool { return paths.Within(folder, dir) })
 		if isCovered {
 			continue
 		}

@@ -18,8 +18,9 @@ func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Programs: []string{"php", "phpunit", "composer", "pest", "phpstan", "psalm"},
 
-		Caches:       []string{".phpunit.result.cache", ".phpunit.cache", ".php-cs-fixer.cache", ".phpcs-cache"},
-		VersionFiles: []string{".php-version"},
+		Caches:        []string{".phpunit.result.cache", ".phpunit.cache", ".php-cs-fixer.cache", ".phpcs-cache"},
+		PathManifests: []string{"composer.json"},
+		VersionFiles:  []string{".php-version"},
 	}
 }
 
@@ -38,7 +39,7 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 		// A name without a slash is PHP's own, or an extension's.
 		usesPackages := slices.ContainsFunc(slices.Collect(maps.Keys(entries.Require)), func(name string) bool { return strings.Contains(name, "/") })
 		projects = append(projects, install.Project{
-			Dir: dir, Tool: "Composer", Digest: tree.Digest([]string{path.Join(dir, "composer.lock")}, entries),
+			Dir: dir, Tool: "Composer", Digest: tree.Digest([]string{path.Join(dir, lockFile)}, entries),
 			Find: func(m install.Machine) (found install.Found) {
 				if slices.Contains(m.Packages, vendor) {
 					found.Folders = []string{vendor}

@@ -8,6 +8,8 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
+const lockFile = "composer.lock"
+
 // Conventions describes the files of PHP projects.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
@@ -19,6 +21,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		}}},
 		Harness: "phpunit*.xml phpunit*.xml.dist phpunit.dist.xml phpstan*.neon phpstan*.neon.dist psalm*.xml psalm.xml.dist " +
 			"phpcs.xml phpcs.xml.dist .phpcs.xml .phpcs.xml.dist .php-cs-fixer.* .php_cs .php_cs.dist infection.json*",
+		LockFiles:       lockFile,
 		Setup:           "bootstrap.php Bootstrap.php Pest.php",
 		Runners:         []string{"phpunit", "composer test"},
 		RunnerVariables: "PHPUNIT_COMPOSER_INSTALL __PHPUNIT_PHAR__",

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // testSuites is where PHPUnit's configuration says the tests are.
@@ -57,7 +58,7 @@ func (s testSuites) files(tree fs.FS) []string {
 		}
 		for _, directory := range suite.Directories {
 			for _, file := range filesEndingIn(tree, s.resolve(directory.Path), cmp.Or(directory.Suffix, "Test.php")) {
-				if !slices.ContainsFunc(suite.Excluded, func(name string) bool { return runner.Within(s.resolve(name), file) }) {
+				if !slices.ContainsFunc(suite.Excluded, func(name string) bool { return paths.Within(s.resolve(name), file) }) {
 					files = append(files, file)
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 var pytestStyle = runner.Pattern(`(?m)^(?:import pytest|from pytest |(?:async )?def test|class Test\w*(?:\(\)|\(object\))?:)`)
@@ -25,7 +26,7 @@ func pythonChecks(s runner.Survey) []runner.Check {
 		checks = append(checks, pythonLints(s, dir)...)
 		ignored := s.SubmodulesIn(dir)
 		for _, other := range slices.Sorted(maps.Keys(tests)) {
-			if other != dir && runner.Within(dir, other) {
+			if other != dir && paths.Within(dir, other) {
 				ignored = append(ignored, runner.Relative(dir, other))
 			}
 		}
@@ -69,7 +70,7 @@ func pythonProjects(s runner.Survey) (projects []string, own map[string][]runner
 func withIgnored(command string, folders []string) string {
 	words := strings.Fields(command)
 	for _, folder := range folders {
-		if !slices.ContainsFunc(words, func(word string) bool { return runner.Within(folder, path.Clean(word)) }) {
+		if !slices.ContainsFunc(words, func(word string) bool { return paths.Within(folder, path.Clean(word)) }) {
 			command += " " + runner.Quote("--ignore="+folder)
 		}
 	}

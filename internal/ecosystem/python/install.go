@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
 
@@ -40,7 +41,11 @@ func (Ecosystem) Footprint() install.Footprint {
 			}
 			return install.Plain
 		},
-		VersionFiles: []string{".python-version"},
+		PathManifests:       []string{"pyproject.toml", "requirements.txt"},
+		ToolPathVariables:   []string{"VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT"},
+		SearchPathVariables: []string{"PYTHONPATH"},
+		RecordsPaths:        recordsPaths,
+		VersionFiles:        []string{".python-version"},
 	}
 }
 
@@ -78,7 +83,7 @@ func scriptsOf(venv string) string {
 // nearestVirtualEnv chooses among a checkout's folders of packages: the nearest environment at or above dir, or else the only one.
 func nearestVirtualEnv(files fs.FS, packages []string, dir string) string {
 	venvs := slices.DeleteFunc(slices.Clone(packages), func(name string) bool { return !isVirtualEnv(files, name) })
-	for _, above := range install.Upwards(path.Clean(dir)) {
+	for _, above := range runner.Upwards(path.Clean(dir)) {
 		if usual := path.Join(above, ".venv"); slices.Contains(venvs, usual) {
 			return usual
 		}
@@ -94,7 +99,7 @@ func nearestVirtualEnv(files fs.FS, packages []string, dir string) string {
 
 // poetryEnv finds the environment that Poetry keeps outside the checkout. Its name holds a hash of the project's path.
 func poetryEnv(user toolchain.User, checkout string, files fs.FS, dir string) string {
-	for _, above := range install.Upwards(path.Clean(dir)) {
+	for _, above := range runner.Upwards(path.Clean(dir)) {
 		if !install.Has(files, above, "pyproject.toml") {
 			continue
 		}
@@ -108,4 +113,9 @@ func poetryEnv(user toolchain.User, checkout string, files fs.FS, dir string) st
 		}
 	}
 	return ""
+}
+
+// recordsPaths reports whether a file is an environment's settings, or the record of an editable install.
+func recordsPaths(file string) bool {
+	return install.Matches(path.Base(file), "pyvenv.cfg", "direct_url.json", "*editable*", "*.pth", "*.egg-link")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // dependencyEntries are the parts of a pyproject.toml that an install goes by.
@@ -56,11 +57,11 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 	for _, dir := range tree.DirsWith("pyproject.toml", "setup.py", "*requirements*.txt") {
 		p := &pythonProject{tree: tree, dir: dir, entries: readEntries(tree, dir), tool: "pip"}
 		switch {
-		case tree.Has(dir, "uv.lock"):
+		case tree.Has(dir, uvLockFile):
 			p.tool = "uv"
-		case slices.ContainsFunc(workspaces, func(top string) bool { return install.Within(dir, top) }):
+		case slices.ContainsFunc(workspaces, func(top string) bool { return paths.Within(top, dir) }):
 			continue
-		case tree.Has(dir, "poetry.lock"), p.entries.Tool.Poetry != nil && p.entries.Project == nil:
+		case tree.Has(dir, poetryLockFile), p.entries.Tool.Poetry != nil && p.entries.Project == nil:
 			p.tool = "Poetry"
 		case !p.isPackage() && (p.requirementFiles() == nil || len(projects) > 0 && isAuxiliary(dir)):
 			continue
@@ -131,13 +132,13 @@ func (p *pythonProject) digest() string {
 	switch p.tool {
 	case "uv":
 		for _, member := range p.tree.DirsWith("pyproject.toml") {
-			if p.entries.Tool.Uv.Workspace != nil && install.Within(member, p.dir) {
+			if p.entries.Tool.Uv.Workspace != nil && paths.Within(p.dir, member) {
 				values = append(values, readEntries(p.tree, member))
 			}
 		}
-		values = append(values, lockedPackages(p.tree.Read(p.dir, "uv.lock")))
+		values = append(values, lockedPackages(p.tree.Read(p.dir, uvLockFile)))
 	case "Poetry":
-		values = append(values, lockedPackages(p.tree.Read(p.dir, "poetry.lock")))
+		values = append(values, lockedPackages(p.tree.Read(p.dir, poetryLockFile)))
 	default:
 		files = append(files, p.withIncludedFiles(p.requirementFiles())...)
 		values = append(values, setupEntries().FindAllString(p.tree.Read(p.dir, "setup.py"), -1), setupSections().FindAllString(p.tree.Read(p.dir, "setup.cfg"), -1))

@@ -84,7 +84,7 @@ func (p *pythonProject) update() string {
 	switch {
 	case p.tool == "uv":
 		return "UV_NO_SYNC=0 uv sync --frozen --inexact" + p.uvGroups()
-	case p.tool == "Poetry" && p.tree.Has(p.dir, "poetry.lock"):
+	case p.tool == "Poetry" && p.tree.Has(p.dir, poetryLockFile):
 		return "poetry install --no-interaction"
 	case p.tool == "Poetry":
 		return "" // it would write a lock file

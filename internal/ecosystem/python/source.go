@@ -8,6 +8,12 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
+const (
+	uvLockFile     = "uv.lock"
+	poetryLockFile = "poetry.lock"
+	indexName      = "__init__"
+)
+
 // Conventions describes the files of Python projects.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
@@ -19,6 +25,8 @@ func (Ecosystem) Conventions() source.Conventions {
 			{Names: "setup.cfg", Splitter: source.Spliced(setupCfgLayout)},
 		},
 		Dependencies:    "requirements*.txt requirements*.in *-requirements.txt constraints*.txt Pipfile setup.py environment.yml .python-version",
+		LockFiles:       uvLockFile + " " + poetryLockFile,
+		IndexNames:      indexName,
 		DependencyPaths: "requirements/*.txt requirements/*.in",
 		Harness: "conftest.py pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py sitecustomize.py usercustomize.py " +
 			".coveragerc .flake8 ruff.toml .ruff.toml mypy.ini .mypy.ini .pylintrc pylintrc pyrightconfig.json",
@@ -133,7 +141,7 @@ func pythonImports(u *source.Unit) []string {
 }
 
 func pythonCovers(test *source.Importer, codePath string) bool {
-	module := source.ModuleOf(codePath, "__init__")
+	module := source.ModuleOf(codePath, indexName)
 	return test.NamedAfter(module) || test.Imports(func(statement string) bool { return importsModule(statement, module) })
 }
 

@@ -7,10 +7,13 @@ func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Programs: []string{"ruby", "rspec", "minitest", "rake", "bundle"},
 
-		Packages:     []string{".bundle"},
-		Output:       []string{"*.gem"},
-		Caches:       []string{".yardoc", ".rspec_status"},
-		VersionFiles: []string{".ruby-version", ".ruby-gemset"},
+		Packages:            []string{".bundle"},
+		Output:              []string{"*.gem"},
+		Caches:              []string{".yardoc", ".rspec_status"},
+		PathManifests:       []string{"Gemfile"},
+		ToolPathVariables:   []string{"BUNDLE_GEMFILE"},
+		SearchPathVariables: []string{"RUBYLIB"},
+		VersionFiles:        []string{".ruby-version", ".ruby-gemset"},
 	}
 }
 

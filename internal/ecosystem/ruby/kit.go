@@ -41,11 +41,13 @@ func (Ecosystem) Kit() runner.Kit {
 		Classify: func(c runner.Call) (runner.Kind, bool) {
 			return runner.KindLint, runner.OneOf(c.Name(), "rubocop", "standardrb")
 		},
-		Follow:            followRake,
-		Hooks:             hookFiles,
-		Reporting:         preloadHook,
-		MissingDependency: missingGem,
-		Unstartable:       runner.Finding(`(?m)No such file or directory - ([\w.+-]+)(?: |$)`),
+		Follow:             followRake,
+		Hooks:              hookFiles,
+		Reporting:          preloadHook,
+		CoverageShortfalls: []string{"below the expected minimum coverage"},
+		MissingFilePhrases: []string{"cannot load"},
+		MissingDependency:  missingGem,
+		Unstartable:        runner.Finding(`(?m)No such file or directory - ([\w.+-]+)(?: |$)`),
 	}
 }
 

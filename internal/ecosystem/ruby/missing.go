@@ -48,7 +48,7 @@ func declaredGems(p runner.Place) []string {
 	var gems []string
 	for _, dir := range runner.Upwards(p.Dir) {
 		manifests, _ := fs.Glob(p.Tree, path.Join(dir, "*.gemspec"))
-		for _, file := range append(manifests, path.Join(dir, "Gemfile"), path.Join(dir, "Gemfile.lock")) {
+		for _, file := range append(manifests, path.Join(dir, "Gemfile"), path.Join(dir, lockFile)) {
 			for _, m := range declaredGem().FindAllStringSubmatch(runner.ReadText(p.Tree, file), -1) {
 				gems = append(gems, m[1]+m[2])
 			}

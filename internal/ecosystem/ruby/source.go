@@ -7,6 +7,8 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
+const lockFile = "Gemfile.lock"
+
 // Conventions describes the files of Ruby projects.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
@@ -16,7 +18,8 @@ func (Ecosystem) Conventions() source.Conventions {
 			{Under: "spec", Named: "fixtures support files data dummy cassettes vcr_cassettes"},
 			{Under: ".", Named: "features", Holding: "*.rb *.feature"},
 		},
-		Dependencies:   "Gemfile Gemfile.* *.gemfile gems.rb gems.locked *.gemspec Appraisals .ruby-version",
+		Dependencies:   "Gemfile Gemfile.* *.gemfile gems.rb *.gemspec Appraisals .ruby-version",
+		LockFiles:      lockFile + " gems.locked",
 		Harness:        "Rakefile .rspec .rspec-local .simplecov cucumber.yml .rubocop*.yml .standard*.yml spec_helper.rb rails_helper.rb test_helper.rb minitest_helper.rb",
 		HarnessPaths:   "bin/rspec bin/rake",
 		Helpers:        "shared_examples shared_contexts",

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 var (
@@ -80,7 +82,7 @@ func (x *Execution) spareSubmodules(result *Result) {
 	submodules := Submodules(x.Tree)
 	before := len(result.Complaints)
 	result.Complaints = slices.DeleteFunc(result.Complaints, func(c Complaint) bool {
-		return slices.ContainsFunc(submodules, func(dir string) bool { return Within(dir, c.File) })
+		return slices.ContainsFunc(submodules, func(dir string) bool { return paths.Within(dir, c.File) })
 	})
 	// Linters exit 1 when they complain, and with more when they could not finish.
 	if before > 0 && len(result.Complaints) == 0 && result.ExitCode == 1 {

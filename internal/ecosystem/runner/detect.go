@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Survey is a tree in which checks are being looked for.
@@ -19,7 +21,9 @@ type Survey struct {
 }
 
 // Survey lists a tree's files.
-func (t Table) Survey(tree fs.FS) Survey { return Survey{Table: t, Tree: tree, Files: ListFiles(tree)} }
+func (t Table) Survey(tree fs.FS) Survey {
+	return Survey{Table: t, Tree: tree, Files: t.ListFiles(tree)}
+}
 
 // InOrder sorts checks, tests first and then by folder, and drops repeats.
 func InOrder(checks []Check) []Check {
@@ -37,31 +41,38 @@ func InOrder(checks []Check) []Check {
 }
 
 // ListFiles leaves out hidden folders, submodules, other people's code and the projects that tests use as data.
-func ListFiles(tree fs.FS) []string {
+func (t Table) ListFiles(tree fs.FS) []string {
 	var files []string
 	submodules := Submodules(tree)
 	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
-		case err != nil, name != "." && entry.IsDir() && (isForeign(entry.Name()) || slices.Contains(submodules, name)):
+		case err != nil:
 			return fs.SkipDir
 		case !entry.IsDir():
 			files = append(files, name)
+		case name == ".":
+		case t.isForeign(entry.Name()), slices.Contains(submodules, name):
+			return fs.SkipDir
 		}
 		return nil
 	})
 	return files
 }
 
-func isForeign(dir string) bool {
-	return strings.HasPrefix(dir, ".") || OneOf(dir, "node_modules", "vendor", "third_party", "third-party", "venv", "site-packages", "__pycache__",
-		"testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures", "test_fixtures")
+// isForeign reports whether a folder of this name is hidden, or contains other people's code or the data of tests.
+func (t Table) isForeign(folder string) bool {
+	isVendored := OneOf(folder, "vendor", "third_party", "third-party")
+	isData := OneOf(folder, "testdata", "test-data", "test_data", "fixtures", "fixture", "__fixtures__", "test-fixtures", "test_fixtures")
+	isInstalled := t.any(func(kit Kit) bool { return slices.Contains(kit.ForeignFolders, folder) })
+	return strings.HasPrefix(folder, ".") || isVendored || isData || isInstalled
 }
 
 // DirsWith lists the folders that hold a file with one of the names, each before those below it.
 func (s Survey) DirsWith(names ...string) []string {
 	var dirs []string
 	for _, file := range s.Files {
-		if slices.Contains(names, path.Base(file)) && !ContainsAny(file, "src/test/", "src/it/", "src/main/resources/") {
+		showsData := func(kit Kit) bool { return ContainsAny(file, kit.DataPaths...) }
+		if slices.Contains(names, path.Base(file)) && !s.any(showsData) {
 			dirs = append(dirs, path.Dir(file))
 		}
 	}
@@ -122,7 +133,7 @@ func Submodules(tree fs.FS) []string {
 func (s Survey) SubmodulesIn(dir string) []string {
 	var below []string
 	for _, submodule := range Submodules(s.Tree) {
-		if Within(dir, submodule) {
+		if paths.Within(dir, submodule) {
 			below = append(below, Relative(dir, submodule))
 		}
 	}
@@ -147,7 +158,7 @@ func WithoutAsides(checks []Check) []Check {
 	own := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool {
 		aside, isAside := Aside(c.Dir)
 		// A task file outside the folder has asked for the check.
-		return isAside && !slices.ContainsFunc(c.Scripts, func(file string) bool { return !Within(aside, file) })
+		return isAside && !slices.ContainsFunc(c.Scripts, func(file string) bool { return !paths.Within(aside, file) })
 	})
 	if slices.ContainsFunc(own, func(c Check) bool { return c.Kind == KindTest }) {
 		return own

@@ -19,6 +19,15 @@ type Kit struct {
 	// Variables steer the tools, so that a result does not outlive a change to one.
 	Variables []string
 
+	// ForeignFolders name the folders of installed or generated code, in which no check is looked for.
+	ForeignFolders []string
+	// DataPaths are parts of a path that show a manifest to be a test's data, and no module.
+	DataPaths []string
+	// LibraryPaths are parts of a path that show a source file to be an installed package's.
+	LibraryPaths []string
+	// ProgramPaths are parts of a path that show a program to be an installed package's.
+	ProgramPaths []string
+
 	// Launcher counts the words with which a command begins that only find another program and run it, as "npx" does.
 	Launcher func(words []string) int
 	// LauncherFlags are the launchers' flags that take a value.
@@ -58,6 +67,12 @@ type Kit struct {
 
 	// Obstacles are phrases with which the tools say that they cannot fetch or find something outside the tree.
 	Obstacles []string
+	// MissingFilePhrases are the tools' own ways, in lower case, of saying that a file or a module is not there.
+	MissingFilePhrases []string
+	// CoverageShortfalls are the phrases, in lower case, with which a tool says that a run missed a coverage threshold.
+	CoverageShortfalls []string
+	// CoverageTools are the programs that measure coverage and lack "cov" in their names.
+	CoverageTools []string
 	// IsFetchFailure recognises such a line that is less distinct. It is believed of a test's output,
 	// and of a command's only if that has a known runner.
 	IsFetchFailure func(line string) bool
@@ -101,6 +116,8 @@ type Runner struct {
 	Listen func(x *Execution) Listener
 	// HoldsUnit reports whether the tree has a unit. Without it, the unit's path must exist.
 	HoldsUnit func(tree fs.FS, unit string) bool
+	// ListTests finds, without running anything, all that a check in dir can select by name. It may list more than tests.
+	ListTests func(tree fs.FS, dir string) []Test
 	// Narrow works out how to run only what was chosen, if that can be done.
 	Narrow func(ctx context.Context, x *Execution, c Call, chosen Choice) (Narrowing, bool)
 	// Survivors returns the passes that run the tests which a crash or a build failure hid. It is asked after each round.
@@ -145,7 +162,18 @@ func (t Table) lookUp(runner string) (Kit, Runner) {
 	return Kit{}, Runner{}
 }
 
-func (t Table) any(holds func(Kit) bool) bool { return slices.ContainsFunc(t, holds) }
+// any reports whether one of the kits matches.
+func (t Table) any(matches func(Kit) bool) bool { return slices.ContainsFunc(t, matches) }
+
+// isInstalledProgram reports whether a path leads to a program that an installed package brought, and not to the project's own.
+func (t Table) isInstalledProgram(file string) bool {
+	return t.any(func(kit Kit) bool { return ContainsAny(file, kit.ProgramPaths...) })
+}
+
+// isLibraryFile reports whether a source file belongs to an installed package.
+func (t Table) isLibraryFile(file string) bool {
+	return t.any(func(kit Kit) bool { return ContainsAny(file, kit.LibraryPaths...) })
+}
 
 // Named returns a Runner.Recognise for a runner that is a program of its own.
 func Named(programs ...string) func(string, []string) (int, bool) {

@@ -104,11 +104,6 @@ func ReadText(tree fs.FS, name string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(string(data), "\ufeff"), "\r\n", "\n")
 }
 
-// Within reports whether name is dir or lies below it.
-func Within(dir, name string) bool {
-	return dir == "." || name == dir || strings.HasPrefix(name, dir+"/")
-}
-
 // Relative gives the path to name from dir. Both are from the top of the tree.
 func Relative(dir, name string) string {
 	rel, err := filepath.Rel(filepath.FromSlash(dir), filepath.FromSlash(name))

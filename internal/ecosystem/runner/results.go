@@ -76,7 +76,7 @@ var location = Pattern(`([\w./@+-]+\.\w+)(?::\[?|\(|", line )(\d+)`)
 func (r *Results) locate(message string) (file string, line int) {
 	for _, m := range location().FindAllStringSubmatch(message, 50) {
 		found := r.Existing(r.Dir, m[1])
-		if found == "" || ContainsAny(found, "node_modules/", "site-packages/") {
+		if found == "" || r.table.isLibraryFile(found) {
 			continue
 		}
 		file, line = found, Number(m[2])

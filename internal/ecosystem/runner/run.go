@@ -165,6 +165,9 @@ func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.
 	return x.Job.Shell.Run(ctx, command)
 }
 
+// Kits returns the kits of all ecosystems.
+func (x *Execution) Kits() Table { return x.table }
+
 // Output is the end of what the check's commands have printed.
 func (x *Execution) Output() string { return x.console.output.String() }
 

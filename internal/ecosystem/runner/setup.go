@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // whyNotSetUp names what the machine lacks, if that alone kept the check from running. Where the tree's own code could be
@@ -124,7 +126,7 @@ func (x *Execution) missingProgram(result Result) string {
 	for _, m := range notFound().FindAllStringSubmatch(result.Output, -1) {
 		name := m[1] + m[2]
 		isCalled := slices.ContainsFunc(x.Calls, func(c Call) bool { return c.Words[0].Text == name || c.Words[c.Program].Text == name })
-		isInTree := strings.Contains(name, "/") && !path.IsAbs(name) && !ContainsAny(name, "node_modules/", "venv/")
+		isInTree := strings.Contains(name, "/") && !path.IsAbs(name) && !x.table.isInstalledProgram(name)
 		byMake := strings.Contains(result.Output, "make: "+name+": ") && strings.Contains(result.Output, "Error 127")
 		if !isInTree && (isCalled || result.ExitCode != 0 && (byMake || x.table.isKnownTool(path.Base(name)))) {
 			return name + " is not installed"
@@ -148,7 +150,7 @@ type explainer = func(p Place, output string) string
 // askKits returns the first kit's explanation of an output. They look from the unit upwards, to see its own manifest too.
 func (x *Execution) askKits(unit, output string, pick func(Kit) explainer) string {
 	p := x.Place
-	if unit != "" && Within(p.Dir, path.Dir(unit)) {
+	if unit != "" && paths.Within(p.Dir, path.Dir(unit)) {
 		p.Dir = path.Dir(unit)
 	}
 	for _, kit := range x.table {

@@ -66,7 +66,7 @@ func (t *Tracer) followShell(dir string, args []string) {
 // FollowFile does not follow what a script sources, as that is usually the code under test.
 func (t *Tracer) FollowFile(dir, name string) {
 	file := path.Join(dir, name)
-	if path.IsAbs(name) || ContainsAny(file, "node_modules/", "venv/") || !IsFile(t.Tree, file) {
+	if path.IsAbs(name) || t.table.isInstalledProgram(file) || !IsFile(t.Tree, file) {
 		return
 	}
 	// A test script's own calls are to the program that it tests.

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // docPrefix begins the name of a doctest. Its unit is the library that it documents.
@@ -189,7 +190,7 @@ func (c *cargoReader) placeTest(t *runner.Test, unit string) {
 	if m := cargoDocName().FindStringSubmatch(t.Name); m != nil {
 		t.Name, t.Line = docPrefix+cmp.Or(m[2], baseName(m[1])), runner.Number(m[3])
 		for _, dir := range slices.Backward(runner.Upwards(path.Dir(unit))) {
-			if file := c.FromTop(dir, m[1]); runner.IsFile(c.Tree, file) && runner.Within(path.Dir(unit), file) {
+			if file := c.FromTop(dir, m[1]); runner.IsFile(c.Tree, file) && paths.Within(path.Dir(unit), file) {
 				t.File = file
 			}
 		}

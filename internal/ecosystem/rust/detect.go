@@ -8,6 +8,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 type cargoManifest struct {
@@ -48,7 +49,7 @@ func cargoChecks(s runner.Survey) []runner.Check {
 func inCargoWorkspace(workspaces map[string]cargoManifest, dir string) bool {
 	for _, top := range runner.Upwards(dir) {
 		if m, ok := workspaces[top]; ok {
-			return !slices.ContainsFunc(m.Workspace.Exclude, func(excluded string) bool { return runner.Within(path.Join(top, excluded), dir) })
+			return !slices.ContainsFunc(m.Workspace.Exclude, func(excluded string) bool { return paths.Within(path.Join(top, excluded), dir) })
 		}
 	}
 	return false
@@ -56,7 +57,7 @@ func inCargoWorkspace(workspaces map[string]cargoManifest, dir string) bool {
 
 func hasRustTests(s runner.Survey, dir string) bool {
 	return slices.ContainsFunc(s.Files, func(file string) bool {
-		return runner.Within(dir, file) && strings.HasSuffix(file, ".rs") &&
+		return paths.Within(dir, file) && strings.HasSuffix(file, ".rs") &&
 			(strings.Contains("/"+file, "/tests/") || runner.ContainsAny(runner.ReadText(s.Tree, file), "test]", "cfg(test)", "/// ```", "//! ```"))
 	})
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Footprint describes what Cargo leaves in a checkout.
@@ -14,21 +15,22 @@ func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Programs: []string{"cargo", "nextest"},
 
-		VersionFiles: []string{"rust-toolchain", "rust-toolchain.toml"},
-		KeptBuilds:   map[string][]string{"Cargo.toml": {"target"}},
+		PathManifests: []string{"Cargo.toml"},
+		VersionFiles:  []string{"rust-toolchain", "rust-toolchain.toml"},
+		KeptBuilds:    map[string][]string{"Cargo.toml": {"target"}},
 	}
 }
 
 // Projects finds each package. Cargo fetches what a tree names, but trusts what it has unpacked before.
 func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 	for _, dir := range tree.DirsWith("Cargo.toml") {
-		if len(projects) > 0 && install.Within(dir, projects[len(projects)-1].Dir) {
+		if len(projects) > 0 && paths.Within(projects[len(projects)-1].Dir, dir) {
 			continue
 		}
 		projects = append(projects, install.Project{
 			Dir: dir, Tool: "Cargo", Fetches: true,
 			Find: func(m install.Machine) install.Found {
-				return install.Found{Outside: unpackedCrates(m, tree.Read(dir, "Cargo.lock"))}
+				return install.Found{Outside: unpackedCrates(m, tree.Read(dir, lockFile))}
 			},
 			Recipe: func(m install.Machine, t install.Target) (install.Recipe, error) {
 				home := filepath.Join(t.Downloads, "cargo")
@@ -42,12 +44,12 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 }
 
 // unpackedCrates returns the folders in which Cargo keeps the sources that a lock file names, or without one, all of them.
-func unpackedCrates(m install.Machine, lockFile string) []string {
+func unpackedCrates(m install.Machine, lockText string) []string {
 	folders := []string{cargoHome(m.User, "git/checkouts")}
 	var lock struct {
 		Package []struct{ Name, Version string }
 	}
-	if toml.Unmarshal([]byte(lockFile), &lock) != nil || len(lock.Package) == 0 {
+	if toml.Unmarshal([]byte(lockText), &lock) != nil || len(lock.Package) == 0 {
 		return append(folders, cargoHome(m.User, "registry/src"))
 	}
 	registries, _ := os.ReadDir(cargoHome(m.User, "registry/src"))

@@ -7,6 +7,11 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
+const (
+	lockFile  = "Cargo.lock"
+	indexName = "mod"
+)
+
 // Conventions describes the files of Rust projects.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
@@ -18,6 +23,9 @@ func (Ecosystem) Conventions() source.Conventions {
 			Harness: "lib.test lib.doctest lib.harness package.autotests profile.test lints workspace.lints workspace.default-members",
 		}}},
 		Dependencies:    "rust-toolchain rust-toolchain.toml",
+		LockFiles:       lockFile,
+		IndexNames:      indexName,
+		BuildConditions: []string{"#![cfg("},
 		Harness:         "clippy.toml .clippy.toml nextest.toml",
 		HarnessPaths:    ".cargo/config .cargo/config.toml",
 		Helpers:         "mod.rs",
@@ -97,7 +105,7 @@ func rustPathSegments(u *source.Unit) []string {
 }
 
 func rustCovers(test *source.Importer, codePath string) bool {
-	module := source.ModuleOf(codePath, "mod")
+	module := source.ModuleOf(codePath, indexName)
 	name := path.Base(module)
 	switch {
 	case test.NamedAfter(module):

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // scriptChecks falls back on a task file's test task, and then on test scripts, in folders that no runner covers.
@@ -14,7 +15,7 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 	covered := slices.DeleteFunc(slices.Clone(known), func(c runner.Check) bool { return c.Kind != runner.KindTest })
 	var checks []runner.Check
 	for _, dir := range s.DirsWith(slices.Concat(makefileNames, justfileNames, taskfileNames)...) {
-		if slices.ContainsFunc(slices.Concat(covered, checks), func(c runner.Check) bool { return runner.Within(c.Dir, dir) || runner.Within(dir, c.Dir) }) {
+		if slices.ContainsFunc(slices.Concat(covered, checks), func(c runner.Check) bool { return paths.Within(c.Dir, dir) || paths.Within(dir, c.Dir) }) {
 			continue
 		}
 		if command := testTaskCommand(s.Tree, dir); command != "" {
@@ -27,7 +28,7 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 		for _, file := range s.Files {
 			isTest, isMain := isTestScript(path.Base(file))
 			dir := scriptHome(file)
-			if !isTest || isMain != runsAll || slices.ContainsFunc(covered, func(c runner.Check) bool { return runner.Within(c.Dir, dir) || isMain && runner.Within(dir, c.Dir) }) {
+			if !isTest || isMain != runsAll || slices.ContainsFunc(covered, func(c runner.Check) bool { return paths.Within(c.Dir, dir) || isMain && paths.Within(dir, c.Dir) }) {
 				continue
 			}
 			check := s.Check(runner.KindTest, dir, interpreter(s, file)+" "+runner.Quote(runner.Relative(dir, file)))

@@ -1,8 +1,13 @@
 package shell
 
-import "github.com/tenon/tenon/internal/ecosystem/install"
+import (
+	"path"
+	"strings"
 
-// Footprint holds the names that projects in any language use.
+	"github.com/tenon/tenon/internal/ecosystem/install"
+)
+
+// Footprint lists the names that projects in any language use.
 func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Packages: []string{"vendor", "Pods"},
@@ -10,9 +15,13 @@ func (Ecosystem) Footprint() install.Footprint {
 			"build", "_build", ".build", "dist", "out", "target", "obj", "_site", "coverage", "test-results", "test-reports", "junit*.xml",
 			"bazel-*", ".zig-cache", "zig-out",
 		},
-		Caches:       []string{".DS_Store", "*.log", "*.swp", ".idea"},
-		VersionFiles: []string{".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml"},
-		KeptBuilds:   map[string][]string{"Package.swift": {".build"}, "build.zig": {".zig-cache"}},
+		Caches:              []string{".DS_Store", "*.log", "*.swp", ".idea"},
+		PathManifests:       []string{"mix.exs"},
+		ToolPathVariables:   []string{"PATH"},
+		SearchPathVariables: []string{"PERL5LIB"},
+		RecordsPaths:        isInstalledScript,
+		VersionFiles:        []string{".tool-versions", "mise.toml", ".mise.toml", "mise.local.toml", ".mise.local.toml"},
+		KeptBuilds:          map[string][]string{"Package.swift": {".build"}, "build.zig": {".zig-cache"}},
 	}
 }
 
@@ -21,3 +30,8 @@ func (Ecosystem) Projects(install.Tree) []install.Project { return nil }
 
 // Enter changes nothing.
 func (Ecosystem) Enter(install.Copy, *install.Env) {}
+
+// isInstalledScript reports whether a file lies where installers put scripts, whose first line may name an interpreter by its path.
+func isInstalledScript(file string) bool {
+	return install.Matches(strings.ToLower(path.Base(path.Dir(file))), "bin", "scripts")
+}

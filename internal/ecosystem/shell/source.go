@@ -7,10 +7,12 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
-// Conventions describes the files of shell scripts and task runners.
+// Conventions describes the files of shell scripts and task runners, and the lock files of the tools that have no ecosystem
+// here.
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages:       []*source.Language{shellLanguage()},
+		LockFiles:       "*.lock *.lockb *.lockfile packages.lock.json Package.resolved",
 		Harness:         "Makefile makefile GNUmakefile *.mk [jJ]ustfile Taskfile.y*ml .shellcheckrc run[\\-_]test.sh test.sh check.sh lint.sh",
 		HarnessPaths:    "script/test scripts/test bin/test",
 		Setup:           "setup_suite.bash run.sh",
@@ -106,5 +108,5 @@ func shellFileNames(u *source.Unit) []string {
 
 func shellCovers(test *source.Importer, codePath string) bool {
 	file := path.Base(codePath)
-	return test.NamedAfter(source.ModuleOf(codePath, "__init__ index mod")) || test.Imports(func(word string) bool { return word == file })
+	return test.NamedAfterFile(codePath) || test.Imports(func(word string) bool { return word == file })
 }

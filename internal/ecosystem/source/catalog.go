@@ -17,6 +17,10 @@ type Catalog struct {
 	dependencies, dependencyPaths, harness, harnessPaths, docsSettings nameSet
 	setup, helpers, fixtures, hashCommented, runnerVariables           nameSet
 
+	lockFiles, toolEdited                            nameSet
+	indexNames                                       string
+	benchmarkPrefixes, programMarks, buildConditions []string
+
 	testFolders             []TestFolder
 	manifests               []Manifest
 	harnessRules            []func(file string) bool
@@ -49,6 +53,9 @@ func (c *Catalog) add(e Conventions) {
 	c.fixtureFolders.add(e.FixtureFolders)
 	c.productPaths.add(e.ProductPaths)
 	c.dependencies.add(e.Dependencies)
+	c.dependencies.add(e.LockFiles)
+	c.lockFiles.add(e.LockFiles)
+	c.toolEdited.add(e.ToolEdited)
 	c.dependencyPaths.add(e.DependencyPaths)
 	c.harness.add(e.Harness)
 	c.harnessPaths.add(e.HarnessPaths)
@@ -65,12 +72,16 @@ func (c *Catalog) add(e Conventions) {
 	c.manifests = append(c.manifests, e.Manifests...)
 	c.runners = append(c.runners, e.Runners...)
 	c.failureWaivers = append(c.failureWaivers, e.FailureWaivers...)
+	c.indexNames = strings.TrimSpace(c.indexNames + " " + e.IndexNames)
+	c.benchmarkPrefixes = append(c.benchmarkPrefixes, e.BenchmarkPrefixes...)
+	c.programMarks = append(c.programMarks, e.ProgramMarks...)
+	c.buildConditions = append(c.buildConditions, e.BuildConditions...)
 	if e.IsHarness != nil {
 		c.harnessRules = append(c.harnessRules, e.IsHarness)
 	}
 }
 
-// languageOf gives a language without traits for a file of no known one.
+// languageOf returns a file's language. For a file in no known language it returns one that has no traits, and never nil.
 func (c *Catalog) languageOf(file string) *Language {
 	return cmp.Or(c.named[path.Base(file)], c.languages[path.Ext(file)], c.unknown)
 }

@@ -10,6 +10,11 @@ type Conventions struct {
 	TestFolders    []TestFolder
 	ProductPaths   string // pairs of folders below which nothing is a test folder
 
+	// LockFiles are written by a package manager to pin versions. They count as Dependencies too.
+	LockFiles string
+	// ToolEdited are the manifests that people write, and that the package manager also edits as it works.
+	ToolEdited string
+
 	Manifests                     []Manifest
 	Dependencies, DependencyPaths string
 	Harness, HarnessPaths         string
@@ -19,6 +24,15 @@ type Conventions struct {
 	Fixtures                      string
 	DocsSettings                  string // source files that only set up a folder of documentation
 	HashCommented                 string // harness files in which a line that starts with # is a comment
+
+	// IndexNames are the files, without their endings, that are imported by the name of their folder.
+	IndexNames string
+	// BenchmarkPrefixes begin the names of the definitions that a run of the tests leaves out.
+	BenchmarkPrefixes []string
+	// ProgramMarks are texts that show a test file to be a program of its own.
+	ProgramMarks []string
+	// BuildConditions begin the lines that say on which platforms a file is built.
+	BuildConditions []string
 
 	Runners         []string // commands whose failure a script must not discard
 	FailureWaivers  []string // settings that make a runner succeed regardless
@@ -38,6 +52,8 @@ type Manifest struct {
 	Splitter Splitter
 	// BuildsTests says that such a file in a test folder is a fixture, and travels whole with the tests.
 	BuildsTests bool
+	// TestScript, if set, returns the command that the manifest names for its tests. A placeholder runs none.
+	TestScript func(content []byte) (script string, isPlaceholder bool)
 }
 
 // TestClassNames are the files of test classes.
@@ -56,7 +72,7 @@ func commonConventions() Conventions {
 			{Named: "test tests Tests e2e *.Tests *.Test integration-tests integration_tests unit-tests unit_tests"},
 			{Named: "spec specs", Holding: "*[sS]pec.* *[hH]elper*"},
 		},
-		Dependencies:  "*.lock Package.resolved packages.lock.json mix.exs .tool-versions .gitmodules",
+		Dependencies:  "mix.exs .tool-versions .gitmodules",
 		Harness:       "tenon.toml run[\\-_]tests.* runtests.* test_helper.exs *.runsettings",
 		HarnessPaths:  ".ci/*",
 		Helpers:       "helper* util* common support mock* stub* fake* factor* fixture*",

@@ -10,7 +10,7 @@ import (
 // it, shares its package, or imports it. Imports are not followed further.
 func (c *Catalog) Covers(testPath string, testContent []byte, codePaths ...string) bool {
 	lang := c.languageOf(testPath)
-	test := &Importer{Path: testPath, subject: subjectOf(testPath), lang: lang, content: testContent}
+	test := &Importer{Path: testPath, subject: subjectOf(testPath), lang: lang, content: testContent, indexNames: c.indexNames}
 	return slices.ContainsFunc(codePaths, func(codePath string) bool {
 		switch {
 		case c.languageOf(codePath) != lang && !lang.Commands:
@@ -33,11 +33,18 @@ type Importer struct {
 	content []byte
 	imports []string
 	read    bool
+	// indexNames are those of all languages.
+	indexNames string
 }
 
 // NamedAfter reports whether the file's name is the module's, but for the marks of a test.
 func (f *Importer) NamedAfter(module string) bool {
 	return strings.EqualFold(f.subject, path.Base(module))
+}
+
+// NamedAfterFile is NamedAfter for a file of code in any language.
+func (f *Importer) NamedAfterFile(codePath string) bool {
+	return f.NamedAfter(ModuleOf(codePath, f.indexNames))
 }
 
 // Imports reports whether something that [Language.Imports] finds in the file fits.
@@ -88,3 +95,6 @@ func subjectOf(testPath string) string {
 	}
 	return name
 }
+
+// ImportName returns the last part of the name by which other files import this one.
+func (c *Catalog) ImportName(file string) string { return path.Base(ModuleOf(file, c.indexNames)) }

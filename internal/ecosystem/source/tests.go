@@ -1,9 +1,13 @@
 package source
 
 import (
+	"bytes"
+	"path"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // TestDef is the definition of one test.
@@ -56,4 +60,32 @@ func (u *Unit) tests() []TestDef {
 func (u *Unit) TestDef(title string, s Span, name int) TestDef {
 	body := strings.TrimSpace(u.Gist(Span{s.From, name}) + " " + u.Gist(Span{name + 1, s.To}))
 	return TestDef{Name: title, Line: u.At(name).Line, EndLine: max(u.At(s.To-1).Line, u.At(name).Line), Body: body}
+}
+
+// HasRunnableTests reports whether a run of the tests should take something from a test file: a test that is not a
+// benchmark or, in a file that defines none, a program of its own.
+func (c *Catalog) HasRunnableTests(content []byte, defs []TestDef) bool {
+	if len(defs) > 0 {
+		return len(c.WithoutBenchmarks(defs)) > 0
+	}
+	return slices.ContainsFunc(c.programMarks, func(mark string) bool { return bytes.Contains(content, []byte(mark)) })
+}
+
+// WithoutBenchmarks returns the definitions that a run of the tests includes.
+func (c *Catalog) WithoutBenchmarks(defs []TestDef) []TestDef {
+	return slices.DeleteFunc(slices.Clone(defs), func(def TestDef) bool { return HasAnyPrefix(def.Name, c.benchmarkPrefixes...) })
+}
+
+const platforms = "windows darwin macos linux unix freebsd openbsd netbsd solaris aix plan9 js wasm wasip1 arm arm64 386 amd64 go1"
+
+// NamesPlatform reports whether a file is built only on some platforms, going by its name and by its build conditions.
+func (c *Catalog) NamesPlatform(file string, content []byte) bool {
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.Split(path.Base(file), "_")[1:]
+	for line := range strings.Lines(string(content)) {
+		if HasAnyPrefix(line, c.buildConditions...) {
+			words = append(words, strings.FieldsFunc(line, isSeparator)...)
+		}
+	}
+	return AnyNamed(words, platforms)
 }

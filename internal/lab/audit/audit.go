@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/lab/pack"
 	"github.com/tenon/tenon/internal/loop/backlog"
 	"github.com/tenon/tenon/internal/proof"
@@ -82,7 +83,7 @@ func (a *auditor) add(f blueprint.Finding) {
 
 // shown names a file from the project's folder, if it is in there.
 func (a *auditor) shown(file string) string {
-	if rel, err := filepath.Rel(a.Dir, file); err == nil && filepath.IsLocal(rel) {
+	if rel, ok := paths.Below(a.Dir, file); ok {
 		return filepath.ToSlash(rel)
 	}
 	return file

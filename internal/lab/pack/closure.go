@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/files/textfile"
 )
 
@@ -161,11 +162,11 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	f := &file{source: filepath.Join(filepath.Dir(from.source), name), place: filepath.Join(filepath.Dir(from.place), name), root: from.root}
 	highest := apex(filepath.Dir(from.source), name)
 	// An application that lies within its catalog still owns its files.
-	if within(catalog, f.source) && (!within(c.app.dir, f.source) || within(c.app.dir, catalog)) {
+	if paths.Within(catalog, f.source) && (!paths.Within(c.app.dir, f.source) || paths.Within(c.app.dir, catalog)) {
 		f.root = catalog
 	}
 	// Only the way to a catalog outside may leave the root.
-	if within(from.root, f.root) && !within(from.root, highest) {
+	if paths.Within(from.root, f.root) && !paths.Within(from.root, highest) {
 		return nil, errEscapes
 	}
 	info, err := statWithoutLinks(highest, f.source)
@@ -180,7 +181,7 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errIrregular
 	}
-	if highest = apex(filepath.Dir(from.place), name); within(highest, c.top) {
+	if highest = apex(filepath.Dir(from.place), name); paths.Within(highest, c.top) {
 		c.top = highest
 	}
 	return f, nil

@@ -54,12 +54,6 @@ func apex(dir, relative string) string {
 	return dir
 }
 
-// within reports whether name is dir or lies under it. Nothing is within "".
-func within(dir, name string) bool {
-	rel, err := filepath.Rel(dir, name)
-	return dir != "" && err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
-}
-
 func realPath(name string) (string, error) {
 	name, err := filepath.Abs(name)
 	if err != nil {

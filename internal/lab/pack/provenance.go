@@ -5,6 +5,7 @@ import (
 	"errors"
 	"path/filepath"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/worktree"
 )
 
@@ -37,7 +38,7 @@ func (p *Package) provenance(ctx context.Context, out string) (Provenance, error
 
 // revisionOf also reports whether the checkout is exactly on the tag.
 func revisionOf(ctx context.Context, dir string, sources []string, out, tag string) (r Revision, tagged bool, err error) {
-	state, err := worktree.StateOf(ctx, dir, sources, func(name string) bool { return within(out, name) })
+	state, err := worktree.StateOf(ctx, dir, sources, func(name string) bool { return paths.Within(out, name) })
 	if errors.Is(err, worktree.ErrNoRepository) || err == nil && state.Commit == "" {
 		return Revision{Commit: unversioned}, false, ctx.Err()
 	}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 var errStranded = errors.New("the earlier package could not be put back")
@@ -39,7 +41,7 @@ func (p *Package) checkReplaceable(target string) error {
 	}
 	for _, s := range p.shards {
 		for _, f := range s.files {
-			if within(target, f.source) {
+			if paths.Within(target, f.source) {
 				return fmt.Errorf("it holds %s, one of the application's sources", p.app.shown(f.source))
 			}
 		}

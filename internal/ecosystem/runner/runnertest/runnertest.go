@@ -71,9 +71,12 @@ type Project struct {
 	shell         *proc.Shell
 }
 
-// NewProject writes the files under a folder whose name needs quoting.
+// NewProject writes the files under a folder whose name needs quoting. With -short it skips the test.
 func NewProject(t *testing.T, f Files, programs ...string) *Project {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("it runs outside programs")
+	}
 	t.Parallel()
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
