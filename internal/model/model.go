@@ -3,6 +3,8 @@
 //
 // A Model makes exactly one attempt and says what kind of fault ended it. The
 // engine decides whether to wait, fail over, compact or give up.
+//
+// The engine imports this package, so it declares only types and imports nothing that does I/O.
 package model
 
 import (
@@ -77,4 +79,5 @@ type Error struct {
 	Began bool
 }
 
+// Error returns the message.
 func (e *Error) Error() string { return e.Message }

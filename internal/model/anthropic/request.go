@@ -27,6 +27,7 @@ type request struct {
 	UserProfile string   `json:"user_profile_id,omitempty"`
 }
 
+// typed is an object that has only a type, such as a cache marker.
 type typed struct {
 	Type string `json:"type"`
 }
@@ -70,8 +71,8 @@ type imageSource struct {
 	Data      []byte `json:"data"`
 }
 
-// seal is the Native of a reasoning block: its signature, or all of it if it was redacted.
-type seal struct {
+// native is what the API wants back with a reasoning block: its signature, or its encrypted content if it was redacted.
+type native struct {
 	Signature string `json:"signature,omitempty"`
 	Redacted  string `json:"redacted,omitempty"`
 }
@@ -99,8 +100,8 @@ func newRequest(req model.Request) *request {
 	return r
 }
 
-// setEffort leaves thinking off before Claude 4.6, where it needs a budget
-// that would change with the output limit and so spoil the cache.
+// setEffort asks for the nearest effort that the model has. It leaves thinking off before Claude 4.6,
+// where that needs a budget that would change with the output limit and so spoil the cache.
 func (r *request) setEffort(wanted string) {
 	version := wire.Version(r.Model, "claude")
 	var effort string
@@ -120,9 +121,10 @@ func (r *request) setEffort(wanted string) {
 	}
 }
 
+// contentOf converts a message's blocks. It drops thinking at the end, where the API refuses it.
 func contentOf(m event.Message) []block {
 	content := make([]block, 0, len(m.Blocks))
-	end := 0 // thinking may not come last
+	end := 0
 	for _, b := range m.Blocks {
 		if converted := blockOf(b); converted.Type != "" {
 			content = append(content, converted)
@@ -134,7 +136,7 @@ func contentOf(m event.Message) []block {
 	return content[:end]
 }
 
-// blockOf returns the zero block for one that the API would refuse.
+// blockOf converts a block. It returns the zero block for one that the API would refuse.
 func blockOf(b event.Block) block {
 	switch b.Kind {
 	case event.TextBlock:
@@ -148,7 +150,7 @@ func blockOf(b event.Block) block {
 	case event.ResultBlock:
 		return block{Type: "tool_result", ToolUseID: b.Result.CallID, Content: wire.ResultText(b.Result), IsError: b.Result.Failed}
 	case event.ReasoningBlock:
-		s := wire.Native[seal](b)
+		s := wire.Native[native](b)
 		text := b.Text
 		if s.Redacted != "" {
 			return block{Type: "redacted_thinking", Data: s.Redacted}
@@ -169,9 +171,12 @@ func (r *request) markForCache() {
 	} else if len(r.Tools) > 0 {
 		r.Tools[len(r.Tools)-1].CacheControl = marker
 	}
-	for i, marked := len(r.Messages)-1, 0; i >= 0 && marked < 2; i-- {
+	last := len(r.Messages) - 1
+	marked := 0
+	for i := last; i >= 0 && marked < 2; i-- {
 		m := r.Messages[i]
-		if m.Role == event.User && (i == len(r.Messages)-1 || r.Messages[i+1].Role == event.Assistant) {
+		endedARequest := i == last || r.Messages[i+1].Role == event.Assistant
+		if m.Role == event.User && endedARequest {
 			m.Content[len(m.Content)-1].CacheControl = marker
 			marked++
 		}

@@ -63,13 +63,13 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 	case "content_block_delta":
 		if p := s.parts[e.Index]; p != nil {
 			d.Write(p, cmp.Or(e.Delta.Text, e.Delta.Thinking, e.Delta.PartialJSON))
-			if sealed, ok := p.Native.(*seal); ok {
-				sealed.Signature += e.Delta.Signature
+			if reasoning, ok := p.Native.(*native); ok {
+				reasoning.Signature += e.Delta.Signature
 			}
 		}
 	case "message_delta":
 		s.count(d, e.Usage)
-		return stop(d, &e)
+		return recordStop(d, &e)
 	case "message_stop":
 		d.Whole = true
 		d.Over = true
@@ -79,13 +79,14 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 
 func (s *decoder) open(d *wire.Draft, e *streamEvent) {
 	var p *wire.Part
-	switch b := e.Block; b.Type {
+	b := e.Block
+	switch b.Type {
 	case "text":
 		p = d.Open(event.TextBlock)
 		d.Write(p, b.Text)
 	case "thinking", "redacted_thinking":
 		p = d.Open(event.ReasoningBlock)
-		p.Native = &seal{Signature: b.Signature, Redacted: b.Data}
+		p.Native = &native{Signature: b.Signature, Redacted: b.Data}
 		d.Write(p, b.Thinking)
 	case "tool_use":
 		p = d.Open(event.CallBlock)
@@ -93,13 +94,14 @@ func (s *decoder) open(d *wire.Draft, e *streamEvent) {
 		p.Name = b.Name
 		// Anthropic sends a placeholder here, but some gateways send the whole input.
 		var input map[string]json.RawMessage
-		if json.Unmarshal(b.Input, &input) == nil && len(input) > 0 {
+		if err := json.Unmarshal(b.Input, &input); err == nil && len(input) > 0 {
 			d.Write(p, string(b.Input))
 		}
 	}
 	s.parts[e.Index] = p
 }
 
+// count updates the usage with the totals that an event sent.
 func (s *decoder) count(d *wire.Draft, u *usage) {
 	if u == nil {
 		return
@@ -118,8 +120,10 @@ func (s *decoder) count(d *wire.Draft, u *usage) {
 	}
 }
 
-func stop(d *wire.Draft, e *streamEvent) error {
-	reason, details := e.Delta.StopReason, e.Delta.StopDetails
+// recordStop notes why the reply ended. A full context window is a fault, so that the engine compacts and asks again.
+func recordStop(d *wire.Draft, e *streamEvent) error {
+	reason := e.Delta.StopReason
+	details := e.Delta.StopDetails
 	if reason == "model_context_window_exceeded" {
 		return &model.Error{Fault: event.FaultOverflow, Message: "the reply ran into the end of the model's context window"}
 	}

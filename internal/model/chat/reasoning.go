@@ -7,38 +7,59 @@ import (
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
-// reasoning gathers a reply's reasoning. It encodes as a native.
+// reasoning gathers a reply's reasoning. Its JSON is stored with the block, and read back as the type native.
 type reasoning struct {
 	Content bool             `json:"content,omitempty"`
 	Details []map[string]any `json:"details,omitempty"`
-	// oneWay is set when the server would refuse its own reasoning_content.
-	oneWay bool
+	// noReplay is set when the server would refuse its own reasoning_content.
+	noReplay bool
 }
 
 func (r *reasoning) add(d *wire.Draft, delta *delta) {
 	d.Append(event.ReasoningBlock, cmp.Or(delta.ReasoningContent, delta.Reasoning, delta.ReasoningText))
 	for _, detail := range delta.ReasoningDetails {
 		d.Alive()
-		if n := len(r.Details); n == 0 || !extend(r.Details[n-1], detail) {
+		last := len(r.Details) - 1
+		if last >= 0 && continues(r.Details[last], detail) {
+			extend(r.Details[last], detail)
+		} else {
 			r.Details = append(r.Details, detail)
 		}
 	}
-	r.Content = r.Content || delta.ReasoningContent != "" && !r.oneWay
+	if delta.ReasoningContent != "" && !r.noReplay {
+		r.Content = true
+	}
 	if r.Content || len(r.Details) > 0 {
 		d.Only(event.ReasoningBlock).Native = r
 	}
 }
 
-// extend joins a fragment of OpenRouter's reasoning_details to the entry that
-// it continues, if it does. A signature covers the whole text, and ends it.
-func extend(entry, fragment map[string]any) bool {
-	kind, _ := fragment["type"].(string)
-	field := map[string]string{"reasoning.text": "text", "reasoning.summary": "summary"}[kind]
-	index, _ := fragment["index"].(float64)
-	entryIndex, _ := entry["index"].(float64)
-	if signature, _ := entry["signature"].(string); field == "" || entry["type"] != kind || index != entryIndex || signature != "" {
+// textField returns the field with the text of one of OpenRouter's reasoning_details. It is empty for a type that comes whole.
+func textField(detail map[string]any) string {
+	switch detail["type"] {
+	case "reasoning.text":
+		return "text"
+	case "reasoning.summary":
+		return "summary"
+	}
+	return ""
+}
+
+// continues reports whether a fragment belongs to the entry before it. A signature covers an entry's whole text, and so ends it.
+func continues(entry, fragment map[string]any) bool {
+	field := textField(fragment)
+	if field == "" || field != textField(entry) {
 		return false
 	}
+	index, _ := fragment["index"].(float64)
+	entryIndex, _ := entry["index"].(float64)
+	signature, _ := entry["signature"].(string)
+	return index == entryIndex && signature == ""
+}
+
+// extend adds a fragment's text to the entry, and takes over its other fields.
+func extend(entry, fragment map[string]any) {
+	field := textField(fragment)
 	before, _ := entry[field].(string)
 	more, _ := fragment[field].(string)
 	for key, value := range fragment {
@@ -47,5 +68,4 @@ func extend(entry, fragment map[string]any) bool {
 		}
 	}
 	entry[field] = before + more
-	return true
 }

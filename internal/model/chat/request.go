@@ -79,6 +79,7 @@ func newRequest(req model.Request, openRouter bool) *request {
 	return r
 }
 
+// setLimits sets the output limit and the effort, each in the field that this server and model take.
 func (r *request) setLimits(req model.Request, openRouter bool) {
 	effort := wire.Effort(req.Effort, "low", "medium", "high")
 	gpt := wire.Version(r.Model, "gpt")
@@ -127,18 +128,21 @@ func (r *request) addUser(m event.Message) {
 func (r *request) addReply(m event.Message) {
 	out := message{Role: "assistant", Content: m.Text()}
 	var thought string
-	// DeepSeek demands the field with every call, even one that another model made.
+	// DeepSeek demands reasoning_content with every call, even one that another model made.
 	replay := strings.HasPrefix(r.Model, "deepseek-")
 	for _, b := range m.Blocks {
-		switch n := wire.Native[native](b); b.Kind {
+		n := wire.Native[native](b)
+		switch b.Kind {
 		case event.ReasoningBlock:
 			out.ReasoningDetails = n.Details
 			if n.Content {
-				thought, replay = b.Text, true
+				thought = b.Text
+				replay = true
 			}
 		case event.CallBlock:
 			call := toolCall{ID: b.Call.ID, Type: "function", Extra: n.Extra}
-			call.Function.Name, call.Function.Arguments = wire.CallName(b.Call.Name), wire.ArgsText(b.Call)
+			call.Function.Name = wire.CallName(b.Call.Name)
+			call.Function.Arguments = wire.ArgsText(b.Call)
 			out.ToolCalls = append(out.ToolCalls, call)
 		}
 	}
@@ -153,7 +157,9 @@ func (r *request) addReply(m event.Message) {
 // markForCache marks the system prompt, the end, and the end of the previous
 // request. Markers need parts, and every message gets them so that none changes shape later.
 func (r *request) markForCache() {
-	for i, ends := len(r.Messages)-1, 0; i >= 0; i-- {
+	last := len(r.Messages) - 1
+	marked := 0
+	for i := last; i >= 0; i-- {
 		m := &r.Messages[i]
 		if m.Role == "assistant" {
 			continue
@@ -161,10 +167,11 @@ func (r *request) markForCache() {
 		if text, ok := m.Content.(string); ok {
 			m.Content = []part{{Type: "text", Text: text}}
 		}
-		if m.Role == "system" || ends < 2 && (i == len(r.Messages)-1 || r.Messages[i+1].Role == "assistant") {
+		endedARequest := i == last || r.Messages[i+1].Role == "assistant"
+		if m.Role == "system" || (endedARequest && marked < 2) {
 			parts := m.Content.([]part)
 			parts[len(parts)-1].CacheControl = map[string]string{"type": "ephemeral"}
-			ends++
+			marked++
 		}
 	}
 }

@@ -92,12 +92,15 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 		return wire.StreamError([]byte("the server ended the reply with an error"))
 	}
 	s.add(d, cmp.Or(choice.Message, &choice.Delta))
-	// Some servers follow a real reason with "stop".
-	if choice.FinishReason != "" && (d.Stop == "" || d.Stop == event.Finished) {
+	if choice.FinishReason == "" {
+		return nil
+	}
+	d.Whole = true
+	// Some servers follow a real reason with "stop", which must not replace it.
+	if d.Stop == "" || d.Stop == event.Finished {
 		d.Stop = stops[choice.FinishReason]
 		d.Detail = choice.FinishReason
 	}
-	d.Whole = d.Whole || choice.FinishReason != ""
 	return nil
 }
 
@@ -139,22 +142,32 @@ func (s *decoder) addFragment(d *wire.Draft, f fragment) {
 	d.Write(p, args)
 }
 
-// startsAnother tells calls apart on servers that give them all one index, and
-// perhaps one id or none, from those that repeat id and name in every fragment.
+// startsAnother reports whether a fragment begins a new call at the index of p. Some servers give all
+// calls one index, and perhaps one id or none. Others repeat a call's id and name in every fragment.
 func startsAnother(p *wire.Part, f fragment, args string) bool {
-	switch name := f.Function.Name; {
-	case name == "":
+	name := f.Function.Name
+	if name == "" {
 		return false
-	case f.ID != "" && p.ID != "" && f.ID != p.ID, p.Name != "" && name != p.Name:
+	}
+	otherID := f.ID != "" && p.ID != "" && f.ID != p.ID
+	otherName := p.Name != "" && name != p.Name
+	if otherID || otherName {
 		return true
 	}
-	return (f.ID == "" || strings.HasPrefix(args, "{")) && json.Valid([]byte(p.Text.String()))
+	// A second call of the same tool shows only in that the first one's arguments are complete.
+	mayBeFirstFragment := f.ID == "" || strings.HasPrefix(args, "{")
+	return mayBeFirstFragment && json.Valid([]byte(p.Text.String()))
 }
 
-// record prefers the total for output, because some servers leave reasoning out of the completion's count.
+// record gives the draft these counts, unless they are missing or all zero.
 func (u *usage) record(d *wire.Draft) {
-	if u != nil {
-		counted := wire.Disjoint(u.Prompt, max(u.Details.Read, u.CacheHit), u.Details.Write, max(u.Completion, u.Total-u.Prompt))
-		d.Usage = cmp.Or(counted, d.Usage)
+	if u == nil {
+		return
+	}
+	cacheRead := max(u.Details.Read, u.CacheHit)
+	// Some servers count reasoning in the total but not in the completion.
+	output := max(u.Completion, u.Total-u.Prompt)
+	if counted := wire.SplitUsage(u.Prompt, cacheRead, u.Details.Write, output); counted != nil {
+		d.Usage = counted
 	}
 }

@@ -86,10 +86,10 @@ type span struct {
 type history struct {
 	contents []content
 	calls    map[string]*function
-	// signs is set for models that demand a signature on each step's first call.
-	signs bool
-	// ids is unset for Vertex AI, which has refused them.
-	ids bool
+	// needsSignature is set for models that demand a signature on each step's first call.
+	needsSignature bool
+	// sendsIDs is unset for Vertex AI, which has refused the ids of calls.
+	sendsIDs bool
 }
 
 func newRequest(req model.Request, vertex bool) *request {
@@ -105,7 +105,7 @@ func newRequest(req model.Request, vertex bool) *request {
 	for _, t := range req.Tools {
 		r.Tools[0].Functions = append(r.Tools[0].Functions, declaration{t.Name, t.Description, t.Schema})
 	}
-	h := history{calls: map[string]*function{}, signs: version == 0 || version >= 300, ids: !vertex}
+	h := history{calls: map[string]*function{}, needsSignature: version == 0 || version >= 300, sendsIDs: !vertex}
 	for _, m := range req.Messages {
 		h.add(wire.Readable(m, req.Model))
 	}
@@ -113,7 +113,8 @@ func newRequest(req model.Request, vertex bool) *request {
 	return r
 }
 
-// thinking asks for summaries of thoughts, which show that a long silence is no stall.
+// thinking sets the effort in the way that the model's generation takes it. It also asks for
+// summaries of thoughts, so that a long spell of thinking is not taken for a stall.
 func thinking(id string, version int, effort string) *thinkingConfig {
 	levels := []string{"low", "medium", "high"}
 	switch {
@@ -132,7 +133,8 @@ func (h *history) add(m event.Message) {
 	var parts []part
 	first := true
 	for _, b := range m.Blocks {
-		switch n := wire.Native[native](b); b.Kind {
+		n := wire.Native[native](b)
+		switch b.Kind {
 		case event.TextBlock, event.ReasoningBlock:
 			parts = append(parts, textParts(b, n.Signed)...)
 		case event.ImageBlock:
@@ -144,8 +146,11 @@ func (h *history) add(m event.Message) {
 			parts = append(parts, h.result(b.Result))
 		}
 	}
-	switch last := len(h.contents) - 1; {
-	case len(parts) == 0:
+	if len(parts) == 0 {
+		return
+	}
+	last := len(h.contents) - 1
+	switch {
 	case m.Role == event.User:
 		h.contents = append(h.contents, content{"user", parts})
 	case last >= 0 && h.contents[last].Role == "model": // a turn with calls must follow a user's
@@ -157,10 +162,10 @@ func (h *history) add(m event.Message) {
 
 func (h *history) call(c *event.Call, n native, first bool) part {
 	p := part{Call: &function{Name: wire.CallName(c.Name), Args: wire.Args(c)}, Signature: n.Signature}
-	if h.ids {
+	if h.sendsIDs {
 		p.Call.ID = n.ID
 	}
-	if first && h.signs && p.Signature == "" {
+	if first && h.needsSignature && p.Signature == "" {
 		p.Signature = unsigned
 	}
 	h.calls[c.ID] = p.Call
@@ -183,9 +188,12 @@ func (h *history) result(r *event.Result) part {
 // textParts splits a text at its signed pieces. Of reasoning, only those go back.
 func textParts(b event.Block, signed []span) []part {
 	var parts []part
-	thought, at := b.Kind == event.ReasoningBlock, 0
+	thought := b.Kind == event.ReasoningBlock
+	at := 0
 	add := func(to int, signature string) {
-		if text := b.Text[at:to]; signature != "" || text != "" && !thought {
+		text := b.Text[at:to]
+		visible := text != "" && !thought
+		if visible || signature != "" {
 			parts = append(parts, part{Text: &text, Thought: thought, Signature: signature})
 		}
 		at = to

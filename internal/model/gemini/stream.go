@@ -1,7 +1,6 @@
 package gemini
 
 import (
-	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -42,7 +41,10 @@ func decode(d *wire.Draft, data []byte) error {
 		return wire.StreamError(data)
 	}
 	u := c.UsageMetadata
-	d.Usage = cmp.Or(wire.Disjoint(u.PromptTokenCount, u.CachedContentTokenCount, 0, u.CandidatesTokenCount+u.ThoughtsTokenCount), d.Usage)
+	output := u.CandidatesTokenCount + u.ThoughtsTokenCount
+	if counted := wire.SplitUsage(u.PromptTokenCount, u.CachedContentTokenCount, 0, output); counted != nil {
+		d.Usage = counted
+	}
 	if reason := c.PromptFeedback.BlockReason; reason != "" {
 		d.Stop = event.Refused
 		d.Detail = "the prompt was blocked: " + reason
@@ -53,7 +55,7 @@ func decode(d *wire.Draft, data []byte) error {
 	}
 	candidate := c.Candidates[0]
 	for _, p := range candidate.Content.Parts {
-		add(d, p)
+		addPart(d, p)
 	}
 	switch reason := candidate.FinishReason; reason {
 	case "", "FINISH_REASON_UNSPECIFIED":
@@ -67,7 +69,8 @@ func decode(d *wire.Draft, data []byte) error {
 	return nil
 }
 
-func add(d *wire.Draft, p part) {
+// addPart adds a call or a piece of text to the draft, and notes the signature that came with it.
+func addPart(d *wire.Draft, p part) {
 	if p.Call != nil {
 		call := d.Open(event.CallBlock)
 		call.ID = p.Call.ID
@@ -78,7 +81,10 @@ func add(d *wire.Draft, p part) {
 		d.Write(call, string(p.Call.Args))
 		return
 	}
-	text := *cmp.Or(p.Text, new(string))
+	var text string
+	if p.Text != nil {
+		text = *p.Text
+	}
 	if text == "" && p.Signature == "" {
 		return
 	}

@@ -76,7 +76,9 @@ func (c *Client) Best(ctx context.Context) (string, error) {
 		}
 		return 1
 	}
-	slices.SortStableFunc(tags.Models, func(a, b tag) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Size, a.Size)) })
+	slices.SortStableFunc(tags.Models, func(a, b tag) int {
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Size, a.Size))
+	})
 	for _, t := range tags.Models {
 		if _, err := c.Length(ctx, c.endpoint.Provider+"/"+t.Name); err == nil {
 			return t.Name, nil

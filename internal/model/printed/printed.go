@@ -1,9 +1,9 @@
 // Package printed recovers tool calls that a model wrote as text, which happens
-// when its server has no parser for that model's way of calling tools.
+// when its server has no parser for that model's way of calling tools. Give [Read] the text of a
+// reply that made no real call, and it returns the calls in it, or says why they cannot be used.
 package printed
 
 import (
-	"encoding/json"
 	"regexp"
 	"slices"
 	"strings"
@@ -54,14 +54,15 @@ func Read(text string, tools []event.ToolSpec) Reading {
 	prose := unwrap(strings.Join(around, "\n"))
 	tagged := callTag().MatchString(text)
 	after := unwrap(around[len(around)-1])
+	onlyTheTag := len(calls) == 0 && tagged && endsInCall(text)
 	switch {
-	case broken, len(calls) == 0 && tagged && endsInCall(text):
+	case broken, onlyTheTag:
 		return Reading{Problem: "the reply holds a tool call, written as text, that cannot be read"}
 	case len(calls) == 0:
 		return Reading{}
 	case len(prose) <= maxProse && len(after) <= maxProseAfter:
 		return Reading{Calls: calls, Prose: prose}
-	case tagged || after == "" && offered(tools, calls[len(calls)-1].Name) != nil:
+	case tagged, after == "" && offered(tools, calls[len(calls)-1].Name) != nil:
 		return Reading{Problem: "the reply holds a tool call written as text in the midst of prose, so it was not run"}
 	}
 	return Reading{}
@@ -77,38 +78,47 @@ func endsInCall(text string) bool {
 func withoutThinking(text string) string {
 	thought, rest, closed := strings.Cut(text, "</think>")
 	opened := strings.HasPrefix(strings.TrimSpace(text), "<think>")
-	switch {
-	case closed && (opened || strings.HasSuffix(thought, "\n") || !opener().MatchString(thought)):
-		return rest
-	case opened:
-		return ""
+	if !closed {
+		if opened {
+			return ""
+		}
+		return text
 	}
-	return text
+	// A closing tag alone, in the middle of a line and after the start of a call, is part of that call's arguments.
+	insideCall := !opened && !strings.HasSuffix(thought, "\n") && opener().MatchString(thought)
+	if insideCall {
+		return text
+	}
+	return rest
 }
 
+// unwrap removes what models put around calls, which leaves the prose.
 func unwrap(text string) string { return strings.TrimSpace(wrapping().ReplaceAllString(text, "")) }
 
 // scan splits text into calls and the pieces around them, of which there is at
 // least one. It stops at something that begins like a call and cannot be read.
 func scan(text string, tools []event.ToolSpec) (calls []Call, around []string, broken bool) {
-	for from := 0; ; {
+	from := 0
+	for {
 		at := opener().FindStringIndex(text[from:])
 		if at == nil {
 			return calls, append(around, text), false
 		}
 		start := from + at[0]
-		before, rest := text[:start], text[start:]
+		before := text[:start]
+		rest := text[start:]
 		read := readJSON
 		if rest[0] == '<' {
 			read = readTagged
 		}
 		found, length := read(rest, tools)
-		quoted := strings.HasSuffix(before, "`") && !strings.HasSuffix(before, "```") && strings.TrimSpace(before) != "`"
+		quoted := opensInlineCode(before)
 		switch {
 		case !quoted && len(found) > 0:
 			calls = append(calls, found...)
 			around = append(around, before)
-			text, from = rest[length:], 0
+			text = rest[length:]
+			from = 0
 		case !quoted && length == 0 && meantAsCall(before, rest, tools):
 			return calls, append(around, before), true
 		default:
@@ -117,54 +127,25 @@ func scan(text string, tools []event.ToolSpec) (calls []Call, around []string, b
 	}
 }
 
-// meantAsCall judges text that cannot be read. After much prose it is an example, unless it names an offered tool.
+// opensInlineCode reports whether text is prose that ends in a single backtick. A call after it is only being quoted.
+func opensInlineCode(text string) bool {
+	opensFence := strings.HasSuffix(text, "```")
+	hasProse := strings.TrimSpace(text) != "`"
+	return strings.HasSuffix(text, "`") && !opensFence && hasProse
+}
+
+// meantAsCall reports whether text that cannot be read was an attempt at a call.
+// After much prose it counts as an example, unless it names an offered tool.
 func meantAsCall(before, text string, tools []event.ToolSpec) bool {
 	head := callHead().FindStringSubmatch(text)
-	return head != nil && (len(before) <= maxProse || offered(tools, head[1]+head[2]) != nil)
+	if head == nil {
+		return false
+	}
+	name := head[1] + head[2] // only one of the two forms matches
+	return len(before) <= maxProse || offered(tools, name) != nil
 }
 
-// jsonCall covers a bare call, one nested as in Chat Completions, and a list of those.
-type jsonCall struct {
-	Name                  string
-	Arguments, Parameters json.RawMessage
-	// Description marks a tool's definition, which looks much like a call.
-	Description json.RawMessage
-	Function    *jsonCall
-	ToolCalls   []jsonCall `json:"tool_calls"`
-}
-
-// readJSON reads the JSON value at the start of text. Its length is 0 if it is not valid.
-func readJSON(text string, tools []event.ToolSpec) (calls []Call, length int) {
-	var raw json.RawMessage
-	if json.NewDecoder(strings.NewReader(text)).Decode(&raw) != nil {
-		return nil, 0
-	}
-	var c jsonCall
-	if json.Unmarshal(raw, &c) != nil {
-		return nil, len(raw)
-	}
-	return c.calls(tools), len(raw)
-}
-
-func (c jsonCall) calls(tools []event.ToolSpec) []Call {
-	if c.Function != nil {
-		return c.Function.calls(tools)
-	}
-	var calls []Call
-	for _, inner := range c.ToolCalls {
-		calls = append(calls, inner.calls(tools)...)
-	}
-	args := string(c.Arguments)
-	if args == "" {
-		args = string(c.Parameters)
-	}
-	if c.Name == "" || c.Description != nil || args == "" && offered(tools, c.Name) == nil {
-		return calls
-	}
-	_ = json.Unmarshal([]byte(args), &args) // arguments may come inside a string
-	return append(calls, Call{c.Name, args})
-}
-
+// offered returns the tool of that name, or nil.
 func offered(tools []event.ToolSpec, name string) *event.ToolSpec {
 	if i := slices.IndexFunc(tools, func(t event.ToolSpec) bool { return t.Name == name }); i >= 0 {
 		return &tools[i]

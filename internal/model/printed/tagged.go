@@ -11,7 +11,8 @@ import (
 // at the start of text. Its length is 0 if any part is missing.
 func readTagged(text string, tools []event.ToolSpec) (calls []Call, length int) {
 	name, rest, ok := strings.Cut(strings.TrimPrefix(text, "<function="), ">")
-	if name = strings.Trim(name, `"' `); !ok || name == "" {
+	name = strings.Trim(name, `"' `)
+	if !ok || name == "" {
 		return nil, 0
 	}
 	var schema struct{ Properties map[string]struct{ Type any } }
@@ -25,7 +26,8 @@ func readTagged(text string, tools []event.ToolSpec) (calls []Call, length int) 
 			return []Call{{name, "{" + strings.Join(fields, ",") + "}"}}, len(text) - len(after)
 		}
 		var key, value string
-		if key, value, rest, ok = readParameter(rest); !ok {
+		key, value, rest, ok = readParameter(rest)
+		if !ok {
 			return nil, 0
 		}
 		fields = append(fields, quote(key)+":"+convert(value, schema.Properties[key].Type))
@@ -50,7 +52,8 @@ func convert(value string, schemaType any) string {
 	if schemaType == "boolean" {
 		literal = strings.ToLower(literal)
 	}
-	if name, ok := schemaType.(string); ok && name != "string" && json.Valid([]byte(literal)) {
+	typeName, known := schemaType.(string)
+	if known && typeName != "string" && json.Valid([]byte(literal)) {
 		return literal
 	}
 	return quote(value)

@@ -23,9 +23,9 @@ type builtin struct {
 	// urlVars hold an address that replaces url.
 	urlVars []string
 	url     string
-	// switchVars set up a provider that can do without a key. Common variables such
+	// enableVars set up a provider that can do without a key. Common variables such
 	// as AWS_PROFILE are not among them: they say nothing of a wish to use models there.
-	switchVars []string
+	enableVars []string
 	// best is its best model for coding.
 	best string
 	// custom marks a provider that only a table defines.
@@ -54,12 +54,12 @@ func builtins(getenv func(string) string) []builtin {
 		},
 		{
 			name: "bedrock", kind: kindBedrock, best: "global.anthropic.claude-opus-5-5", keyVars: []string{"AWS_BEARER_TOKEN_BEDROCK"},
-			switchVars: []string{"AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL"},
+			enableVars: []string{"AWS_BEARER_TOKEN_BEDROCK", "ANTHROPIC_BEDROCK_BASE_URL"},
 			urlVars:    []string{"ANTHROPIC_BEDROCK_BASE_URL", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"},
 		},
 		{
-			name: "vertex", kind: kindVertex, best: cmp.Or(when(getenv("ANTHROPIC_VERTEX_PROJECT_ID"), "claude-opus-5-5"), "gemini-4-argon"),
-			switchVars: []string{"ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_GENAI_USE_VERTEXAI"},
+			name: "vertex", kind: kindVertex, best: bestOnVertex(getenv),
+			enableVars: []string{"ANTHROPIC_VERTEX_PROJECT_ID", "GOOGLE_GENAI_USE_VERTEXAI"},
 			urlVars:    []string{"GOOGLE_VERTEX_BASE_URL"}, url: vertexURL(vertexLocation(getenv)),
 		},
 		{
@@ -68,30 +68,8 @@ func builtins(getenv func(string) string) []builtin {
 			urlVars: []string{"AZURE_OPENAI_ENDPOINT"},
 		},
 		{
-			name: "ollama", kind: kindOllama, switchVars: []string{"OLLAMA_HOST"},
+			name: "ollama", kind: kindOllama, enableVars: []string{"OLLAMA_HOST"},
 			urlVars: []string{"OLLAMA_HOST"}, url: "http://127.0.0.1:11434",
 		},
 	}
-}
-
-// when returns value if the variable's content is not empty.
-func when(content, value string) string {
-	if content == "" {
-		return ""
-	}
-	return value
-}
-
-func vertexLocation(getenv func(string) string) string {
-	return cmp.Or(getenv("GOOGLE_CLOUD_LOCATION"), getenv("GOOGLE_CLOUD_REGION"), getenv("CLOUD_ML_REGION"), "global")
-}
-
-func vertexURL(location string) string {
-	switch location {
-	case "global":
-		return "https://aiplatform.googleapis.com"
-	case "us", "eu":
-		return "https://aiplatform." + location + ".rep.googleapis.com"
-	}
-	return "https://" + location + "-aiplatform.googleapis.com"
 }

@@ -21,7 +21,8 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 		return anthropic.New(&e), nil
 	case kindResponses:
 		if p.name == "openai" {
-			e = *e.WithHeader("OpenAI-Organization", s.getenv("OPENAI_ORG_ID")).WithHeader("OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
+			e = *e.WithHeader("OpenAI-Organization", s.getenv("OPENAI_ORG_ID"))
+			e = *e.WithHeader("OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
 		}
 		return responses.New(&e), nil
 	case kindGemini:

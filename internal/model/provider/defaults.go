@@ -32,11 +32,12 @@ func (s *Set) Defaults(ctx context.Context) ([]string, error) {
 		if p.source == "" {
 			continue
 		}
-		if id, err := s.discover(ctx, p); err != nil {
+		id, err := s.discover(ctx, p)
+		if err != nil {
 			problems = append(problems, err)
-		} else {
-			names = append(names, p.name+"/"+id)
+			continue
 		}
+		names = append(names, p.name+"/"+id)
 	}
 	switch {
 	case len(names) > 0:
@@ -70,13 +71,25 @@ func firstListed(ctx context.Context, p *provider) (string, error) {
 	}
 	var ids []string
 	for _, m := range list.Data {
-		id := strings.ToLower(m.ID)
-		if id != "" && !slices.ContainsFunc([]string{"embed", "rerank", "whisper", "tts"}, func(other string) bool { return strings.Contains(id, other) }) {
+		if isChatModel(m.ID) {
 			ids = append(ids, m.ID)
 		}
 	}
 	if len(ids) == 0 {
 		return "", failure(event.FaultModel, "%s lists no chat model. Load one, or name one with --model %s/MODEL", p.name, p.name)
 	}
-	return ids[max(slices.IndexFunc(ids, ollama.ForCode), 0)], nil
+	if i := slices.IndexFunc(ids, ollama.ForCode); i >= 0 {
+		return ids[i], nil
+	}
+	return ids[0], nil
+}
+
+// isChatModel guesses from its name whether a listed model is one to converse with.
+func isChatModel(id string) bool {
+	for _, otherUse := range []string{"embed", "rerank", "whisper", "tts"} {
+		if strings.Contains(strings.ToLower(id), otherUse) {
+			return false
+		}
+	}
+	return id != ""
 }

@@ -34,7 +34,8 @@ var knownLimits = map[string]limits{
 	"gemini-4-argon":    {1_048_576, 65_536},
 }
 
-// limitsOf guesses low on output, which no error would correct, and less so on the window, which an overflow does.
+// limitsOf returns a model's limits, or a guess at them. The guess at the output is cautious, because nothing
+// would correct it. The guess at the window is less so, because an overflow teaches the real one.
 func limitsOf(name string) limits {
 	id := wire.ModelID(name)
 	if known, ok := knownLimits[cmp.Or(price.Canonical(name), id)]; ok {
@@ -60,15 +61,20 @@ func (s *Set) Describe(ctx context.Context, name string, now time.Time) (event.M
 		if err != nil {
 			return event.ModelInfo{}, err
 		}
-		lim = limits{min(cmp.Or(length, ollama.DefaultWindow), ollama.DefaultWindow), 16_384}
-		if !ollama.Hosted(wire.ModelID(name)) && !strings.HasSuffix(p.endpoint.BaseURL, "ollama.com") {
+		lim = limits{window: ollama.DefaultWindow, output: 16_384}
+		if length > 0 {
+			lim.window = min(length, lim.window)
+		}
+		hosted := ollama.Hosted(wire.ModelID(name)) || strings.HasSuffix(p.endpoint.BaseURL, "ollama.com")
+		if !hosted {
 			info.Price = &price.Price{}
 		}
 	}
 	info.Window = cmp.Or(p.table.ContextWindow, lim.window)
 	// A reply may not crowd out the request in a small window.
-	info.MaxOutput = cmp.Or(p.table.MaxOutput, min(lim.output, max(info.Window/4, 1)))
-	if known, ok := s.prices.Lookup(unalias(name), now); ok {
+	quarterWindow := max(info.Window/4, 1)
+	info.MaxOutput = cmp.Or(p.table.MaxOutput, min(lim.output, quarterWindow))
+	if known, ok := s.prices.Lookup(canonicalName(name), now); ok {
 		info.Price = &known
 	}
 	return info, nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
@@ -71,7 +72,7 @@ func TestRejectedKeyIsNamedAndMasked(t *testing.T) {
 	for name, variable := range variables {
 		s, _ := play(t, modeltest.Options{}, modeltest.Turn{Fault: &modeltest.Fault{Kind: modeltest.BadKey, Message: "\x1b[31mBad key " + modeltest.Key}})
 		_, err := s.Reply(t.Context(), ask(name, ""))
-		wantFault(t, err, event.FaultAccess, "Set "+variable, "[masked]", "!"+modeltest.Key, "!\x1b")
+		wantFault(t, err, event.FaultAccess, "Set "+variable, secret.Placeholder, "!"+modeltest.Key, "!\x1b")
 	}
 }
 

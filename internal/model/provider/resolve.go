@@ -38,6 +38,7 @@ type provider struct {
 	client func() (model.Model, error)
 }
 
+// resolve applies the operator's table and variables to a builtin. idle is the setting for all providers, or 0.
 func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration, getenv func(string) string) *provider {
 	p := &provider{builtin: b, table: table}
 	p.kind = cmp.Or(table.Kind, b.kind)
@@ -51,13 +52,15 @@ func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration
 	p.endpoint = e
 	e.KeySource, e.Key = firstSet(p.keyVars, getenv)
 	e.Bearer = e.Key != "" && e.KeySource == b.tokenVar
-	p.locate(getenv)
+	p.resolveURL(getenv)
 
-	switchVar, value := firstSet(b.switchVars, getenv)
-	if value == "0" && p.kind != kindOllama || strings.EqualFold(value, "false") {
-		switchVar = ""
+	enableVar, value := firstSet(b.enableVars, getenv)
+	// To Ollama, "0" is an address.
+	turnedOff := strings.EqualFold(value, "false") || (value == "0" && p.kind != kindOllama)
+	if turnedOff {
+		enableVar = ""
 	}
-	p.source = cmp.Or(e.KeySource, switchVar)
+	p.source = cmp.Or(e.KeySource, enableVar)
 	if p.source == "" && hasTable {
 		p.source = p.tableName()
 	}
@@ -75,8 +78,8 @@ func firstSet(names []string, getenv func(string) string) (name, value string) {
 	return "", ""
 }
 
-// locate finds the address. As with every setting, the environment beats the table.
-func (p *provider) locate(getenv func(string) string) {
+// resolveURL finds the address. As with every setting, the environment beats the table.
+func (p *provider) resolveURL(getenv func(string) string) {
 	e := p.endpoint
 	e.URLSource, e.BaseURL = firstSet(p.urlVars, getenv)
 	if e.BaseURL == "" {
@@ -98,7 +101,8 @@ func ollamaURL(address string) string {
 	address = strings.Trim(address, `"'`)
 	scheme, rest, hasScheme := strings.Cut(address, "://")
 	if !hasScheme {
-		scheme, rest = "http", address
+		scheme = "http"
+		rest = address
 	}
 	if ip := net.ParseIP(rest); ip != nil && ip.To4() == nil {
 		rest = "[" + rest + "]"
@@ -125,20 +129,27 @@ func (p *provider) configured() bool { return p.source != "" && p.problem == "" 
 
 // local reports whether the operator may run the server, so that its models are whatever it lists.
 func (p *provider) local() bool {
-	return p.kind == kindOllama || p.custom && p.kind == kindChat
+	return p.kind == kindOllama || (p.custom && p.kind == kindChat)
 }
 
-// setUpWith names what an operator would usually set to use the provider.
-func (p *provider) setUpWith() string {
+// usualSetting names what an operator would usually set to use the provider.
+func (p *provider) usualSetting() string {
 	if slices.Contains(p.keyVars, "GEMINI_API_KEY") {
 		return "GEMINI_API_KEY"
 	}
-	return slices.Concat(p.keyVars, p.switchVars, []string{p.tableName()})[0]
+	if len(p.keyVars) > 0 {
+		return p.keyVars[0]
+	}
+	if len(p.enableVars) > 0 {
+		return p.enableVars[0]
+	}
+	return p.tableName()
 }
 
 func (p *provider) kindProblem() string {
 	kinds := []string{kindChat, kindAnthropic, kindResponses, kindGemini, kindOllama}
-	if slices.Contains(kinds, p.kind) || !p.custom && p.kind == p.name {
+	isBuiltinCloud := !p.custom && p.kind == p.name // bedrock, vertex and azure are kinds of their own
+	if slices.Contains(kinds, p.kind) || isBuiltinCloud {
 		return ""
 	}
 	return fmt.Sprintf("kind in %s is %q; it must be one of %s", p.tableName(), p.kind, strings.Join(kinds, ", "))
@@ -147,16 +158,19 @@ func (p *provider) kindProblem() string {
 func (p *provider) keyProblem() string {
 	e := p.endpoint
 	// A gateway given in a table may take its credentials from headers, or need none.
-	optional := p.custom || len(p.switchVars) > 0 || p.table.BaseURL != "" && len(p.table.Headers) > 0
+	isGateway := p.table.BaseURL != "" && len(p.table.Headers) > 0
+	optional := p.custom || len(p.enableVars) > 0 || isGateway
+	required := p.table.APIKeyEnv != "" || !optional
 	switch {
-	case e.Key == "" && (p.table.APIKeyEnv != "" || !optional):
-		return p.setUpWith() + " is not set"
+	case e.Key == "" && required:
+		return p.usualSetting() + " is not set"
 	case !httpguts.ValidHeaderFieldValue(e.Key):
 		return e.KeySource + " holds a line break or another control character"
 	}
 	return ""
 }
 
+// urlProblem says what is wrong with the address. It clears a malformed one, which may contain a password and must not be shown.
 func (p *provider) urlProblem() string {
 	e := p.endpoint
 	if e.BaseURL == "" {
@@ -165,11 +179,19 @@ func (p *provider) urlProblem() string {
 		}
 		return e.URLSource + " is not set"
 	}
-	if u, err := url.Parse(e.BaseURL); err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if !isWebURL(e.BaseURL) {
 		e.BaseURL = ""
 		return e.URLSource + " is not a URL that begins with http:// or https://"
 	}
 	return ""
+}
+
+func isWebURL(address string) bool {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	return u.Scheme == "http" || u.Scheme == "https"
 }
 
 func (p *provider) headerProblem() string {

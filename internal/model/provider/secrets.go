@@ -23,7 +23,8 @@ func (s *Set) SecretNames() []string {
 	}
 	for _, p := range s.providers {
 		names = append(names, p.keyVars...)
-		if p.kind == kindBedrock && (p.source != "" || p.named.Load()) {
+		inUse := p.source != "" || p.named.Load()
+		if p.kind == kindBedrock && inUse {
 			names = append(names, awsSecrets...)
 		}
 	}
@@ -59,5 +60,9 @@ func (s *Set) Secrets() []string {
 
 // publicHeader reports whether a header's value is no secret and may well occur in a project's files.
 func publicHeader(name string) bool {
-	return slices.Contains([]string{"accept", "content-type", "user-agent", "http-referer", "x-title", "anthropic-version", "anthropic-beta"}, strings.ToLower(name))
+	switch strings.ToLower(name) {
+	case "accept", "content-type", "user-agent", "http-referer", "x-title", "anthropic-version", "anthropic-beta":
+		return true
+	}
+	return false
 }

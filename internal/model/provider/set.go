@@ -18,6 +18,7 @@ import (
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/wire"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/price"
 )
 
@@ -34,11 +35,11 @@ type Set struct {
 func New(settings config.Settings, getenv func(string) string) *Set {
 	s := &Set{prices: price.Overrides{}, getenv: getenv, transport: wire.NewTransport(getenv)}
 	for name, p := range settings.Prices {
-		s.prices[unalias(name)] = p
+		s.prices[canonicalName(name)] = p
 	}
 	tables := map[string]config.Provider{}
 	for _, name := range slices.Sorted(maps.Keys(settings.Providers)) {
-		tables[unalias(name)] = settings.Providers[name]
+		tables[canonicalName(name)] = settings.Providers[name]
 	}
 	for _, b := range builtins(getenv) {
 		table, ok := tables[b.name]
@@ -49,22 +50,23 @@ func New(settings config.Settings, getenv func(string) string) *Set {
 		s.providers = append(s.providers, resolve(builtin{name: name, custom: true}, tables[name], true, settings.IdleTimeout, getenv))
 	}
 	for _, name := range []string{settings.Model, settings.DefaultModel} {
-		if providerName, _, _ := strings.Cut(name, "/"); s.find(providerName) != nil {
-			s.find(providerName).named.Store(true)
+		providerName, _, _ := strings.Cut(name, "/")
+		if p := s.find(providerName); p != nil {
+			p.named.Store(true)
 		}
 	}
-	secrets := s.Secrets()
+	masker := secret.NewMasker(s.Secrets()...)
 	client := wire.Client(s.transport)
 	for _, p := range s.providers {
-		p.endpoint.Secrets = secrets
+		p.endpoint.Masker = masker
 		p.endpoint.HTTP = client
 		p.client = sync.OnceValues(func() (model.Model, error) { return s.connect(p) })
 	}
 	return s
 }
 
-// unalias spells a provider, or the provider in a model's name, the usual way.
-func unalias(name string) string {
+// canonicalName replaces the alias "google" with "gemini" in the name of a provider or of a model.
+func canonicalName(name string) string {
 	if name == "google" || strings.HasPrefix(name, "google/") {
 		return "gemini" + strings.TrimPrefix(name, "google")
 	}
@@ -72,7 +74,7 @@ func unalias(name string) string {
 }
 
 func (s *Set) find(name string) *provider {
-	name = unalias(name)
+	name = canonicalName(name)
 	for _, p := range s.providers {
 		if p.name == name {
 			return p
@@ -94,6 +96,7 @@ func (s *Set) Check(name string) error {
 	return err
 }
 
+// route returns the provider of "provider/model" if that can be used, and notes that it was asked for.
 func (s *Set) route(name string) (*provider, error) {
 	providerName, id, _ := strings.Cut(name, "/")
 	if providerName == "" || id == "" || strings.ContainsAny(name, " \t\r\n") {
@@ -117,7 +120,8 @@ func (s *Set) route(name string) (*provider, error) {
 
 // suggest guesses the full name that a malformed one was meant to be.
 func (s *Set) suggest(name string) string {
-	name = strings.Trim(strings.Join(strings.Fields(name), ""), "/")
+	name = strings.Join(strings.Fields(name), "")
+	name = strings.Trim(name, "/")
 	if p := s.find(name); p != nil {
 		return p.name + "/" + cmp.Or(p.best, "MODEL")
 	}
@@ -151,33 +155,4 @@ func (s *Set) Reply(ctx context.Context, req model.Request) (model.Reply, error)
 
 func failure(fault event.Fault, format string, args ...any) error {
 	return &model.Error{Fault: fault, Message: fmt.Sprintf(format, args...)}
-}
-
-// Status is what is known of one provider without asking it.
-type Status struct {
-	Name       string `json:"name"`
-	Configured bool   `json:"configured"`
-	// Source is the variable or table that sets the provider up or, if none does, that would. It is never a value.
-	Source  string `json:"source"`
-	BaseURL string `json:"base_url,omitempty"`
-	// Problem says what is wrong with a provider that the operator began to set up.
-	Problem string `json:"problem,omitempty"`
-}
-
-// Status reports on every provider, in order of preference.
-func (s *Set) Status() []Status {
-	var all []Status
-	for _, p := range s.providers {
-		status := Status{Name: p.name, Configured: p.configured(), Source: cmp.Or(p.source, p.setUpWith()), BaseURL: p.endpoint.Address()}
-		if p.source != "" {
-			status.Problem = p.problem
-		}
-		if status.Configured && strings.HasPrefix(status.BaseURL, "https:") {
-			if _, err := wire.Roots(s.getenv("SSL_CERT_FILE")); err != nil {
-				status.Problem = err.Error()
-			}
-		}
-		all = append(all, status)
-	}
-	return all
 }

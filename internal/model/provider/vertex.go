@@ -28,6 +28,7 @@ func (v vertex) Reply(ctx context.Context, req model.Request) (model.Reply, erro
 	return v.gemini.Reply(ctx, req)
 }
 
+// connectVertex uses Google's application default credentials.
 func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
 	account, err := credentials.DetectDefault(&credentials.DetectOptions{
 		Scopes:          []string{"https://www.googleapis.com/auth/cloud-platform"},
@@ -44,8 +45,8 @@ func (s *Set) connectVertex(e *wire.Endpoint) (model.Model, error) {
 			return nil, failure(event.FaultAccess, "vertex needs a project. Set GOOGLE_CLOUD_PROJECT")
 		}
 	}
-	billed, _ := account.QuotaProjectID(context.Background()) // most accounts have none
-	e = e.WithHeader("X-Goog-User-Project", billed)
+	quotaProject, _ := account.QuotaProjectID(context.Background()) // most accounts have none
+	e = e.WithHeader("X-Goog-User-Project", quotaProject)
 	e.KeySource = "GOOGLE_APPLICATION_CREDENTIALS"
 	e.HTTP = s.authorizedClient(withGoogleToken(account))
 	e.BaseURL += "/v1/projects/" + url.PathEscape(project) + "/locations/" + url.PathEscape(vertexLocation(s.getenv))
@@ -71,4 +72,26 @@ func withGoogleToken(account auth.TokenProvider) func(*http.Request) error {
 func noGoogleCredentials(err error) error {
 	return failure(event.FaultAccess,
 		"vertex has no usable Google credentials: %v. Set GOOGLE_APPLICATION_CREDENTIALS, or run `gcloud auth application-default login`", err)
+}
+
+// bestOnVertex returns Claude if the operator set Vertex AI up with Anthropic's variable, and otherwise Gemini.
+func bestOnVertex(getenv func(string) string) string {
+	if getenv("ANTHROPIC_VERTEX_PROJECT_ID") != "" {
+		return "claude-opus-5-5"
+	}
+	return "gemini-4-argon"
+}
+
+func vertexLocation(getenv func(string) string) string {
+	return cmp.Or(getenv("GOOGLE_CLOUD_LOCATION"), getenv("GOOGLE_CLOUD_REGION"), getenv("CLOUD_ML_REGION"), "global")
+}
+
+func vertexURL(location string) string {
+	switch location {
+	case "global":
+		return "https://aiplatform.googleapis.com"
+	case "us", "eu":
+		return "https://aiplatform." + location + ".rep.googleapis.com"
+	}
+	return "https://" + location + "-aiplatform.googleapis.com"
 }

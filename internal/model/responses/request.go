@@ -30,7 +30,7 @@ type request struct {
 	Input        []item     `json:"input"`
 }
 
-// reasoning asks for no summary, which accounts that are not verified are refused.
+// reasoning sets the effort. It has no field for a summary, because OpenAI refuses that to unverified accounts.
 type reasoning struct {
 	Effort string `json:"effort"`
 }
@@ -104,7 +104,8 @@ func newRequest(req model.Request) *request {
 
 // efforts returns the levels of a model, or nil if it does not reason.
 func efforts(id string) []string {
-	switch version := wire.Version(id, "gpt"); {
+	version := wire.Version(id, "gpt")
+	switch {
 	case version >= 506:
 		return []string{"low", "medium", "high", "xhigh", "max"}
 	case version >= 502:
@@ -132,35 +133,38 @@ func (r *request) addUser(m event.Message) {
 	}
 }
 
-// addReply keeps item ids only if all of the turn's reasoning can go back with
-// the items that followed it. The server refuses either without the other.
+// addReply adds a turn of the model's. It keeps item ids only if all of the turn's reasoning can go
+// back with the items that followed it. The server refuses either without the other.
 func (r *request) addReply(m event.Message) {
 	var items []item
-	linked, end := true, 0
+	keepIDs := true
+	end := 0 // reasoning may not come last
 	for _, b := range m.Blocks {
 		it := itemOf(b)
 		if it.Type == "" {
-			linked = false
+			keepIDs = false
 			continue
 		}
-		linked = linked && it.ID != "" && len(it.ID) <= maxID
+		if it.ID == "" || len(it.ID) > maxID {
+			keepIDs = false
+		}
 		items = append(items, it)
 		if b.Kind != event.ReasoningBlock {
 			end = len(items)
 		}
 	}
 	for _, it := range items[:end] {
-		if !linked {
+		if !keepIDs {
 			it.ID = ""
 			it.Status = ""
 		}
-		if linked || it.Type != "reasoning" {
+		if keepIDs || it.Type != "reasoning" {
 			r.Input = append(r.Input, it)
 		}
 	}
 }
 
-// itemOf returns the zero item for a block that cannot be sent back.
+// itemOf converts a block. It returns the zero item for a block that cannot be sent back.
 func itemOf(b event.Block) item {
 	n := wire.Native[native](b)
 	switch {

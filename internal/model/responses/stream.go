@@ -33,6 +33,7 @@ type response struct {
 }
 
 type decoder struct {
+	// parts holds the unfinished items by their index.
 	parts map[int]*wire.Part
 }
 
@@ -55,7 +56,7 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 			d.Write(p, e.Delta)
 		}
 	case "response.output_item.done":
-		s.settle(d, e.Index, e.Item)
+		s.finishItem(d, e.Index, e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
 		return s.end(d, e.Type, e.Response)
 	}
@@ -72,8 +73,8 @@ func (s *decoder) part(d *wire.Draft, index int, it item) *wire.Part {
 	return s.parts[index]
 }
 
-// settle replaces what was streamed with the finished item, the only copy that is sure to be whole.
-func (s *decoder) settle(d *wire.Draft, index int, it item) {
+// finishItem replaces what was streamed with the finished item, the only copy that is sure to be whole.
+func (s *decoder) finishItem(d *wire.Draft, index int, it item) {
 	p := s.part(d, index, it)
 	if p == nil {
 		return
@@ -100,25 +101,29 @@ func (s *decoder) settle(d *wire.Draft, index int, it item) {
 	delete(s.parts, index)
 }
 
+// end takes the stream's last event, with the usage and the reason for the end.
 func (s *decoder) end(d *wire.Draft, kind string, r response) error {
-	d.Usage = wire.Disjoint(r.Usage.Input, r.Usage.Details.Read, r.Usage.Details.Write, r.Usage.Output)
+	d.Usage = wire.SplitUsage(r.Usage.Input, r.Usage.Details.Read, r.Usage.Details.Write, r.Usage.Output)
 	if kind == "response.failed" {
 		return wire.StreamError(r.Error)
 	}
-	if len(d.Parts) == 0 || len(s.parts) > 0 && len(r.Output) > 0 { // items came unfinished, or only here
+	// Some servers send their items only in this last event, or leave them unfinished until it.
+	finishedOnlyHere := len(s.parts) > 0 && len(r.Output) > 0
+	if len(d.Parts) == 0 || finishedOnlyHere {
 		d.Parts = nil
 		s.parts = map[int]*wire.Part{}
 		for i, it := range r.Output {
-			s.settle(d, i, it)
+			s.finishItem(d, i, it)
 		}
 	}
 	d.Whole = true
 	d.Over = true
-	switch reason := r.Incomplete.Reason; {
+	reason := r.Incomplete.Reason
+	switch {
 	case reason == "content_filter":
 		d.Stop = event.Refused
 		d.Detail = reason
-	case d.Stop != "":
+	case d.Stop != "": // an item has given the reason
 	case reason == "max_output_tokens":
 		d.Stop = event.CutOff
 	case kind == "response.incomplete":

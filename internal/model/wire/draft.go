@@ -1,16 +1,11 @@
 package wire
 
 import (
-	"crypto/rand"
-	"encoding/json"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
 )
-
-// maxCallID is the longest call id that every provider takes.
-const maxCallID = 40
 
 // Draft is a reply that is still arriving.
 type Draft struct {
@@ -37,7 +32,7 @@ type Part struct {
 	Text   strings.Builder
 }
 
-// Alive tells the watchdog that the model is at work. Pings must not lead here.
+// Alive restarts the idle timeout, because the model is at work. A decoder must not call it for a keep-alive.
 func (d *Draft) Alive() { d.alive() }
 
 // Open starts a new part.
@@ -130,50 +125,9 @@ func (p *Part) block() event.Block {
 	return b
 }
 
-// newCall reads arguments as a model wrote them. They are never repaired.
-func newCall(id, name, args string) *event.Call {
-	call := &event.Call{ID: id, Name: name, Args: json.RawMessage("{}")}
-	if name == "" {
-		call.Name = "unnamed" // providers refuse a history that holds a nameless call
-	}
-	switch args = strings.TrimSpace(args); {
-	case args == "" || args == "null":
-	case args[0] == '{' && json.Valid([]byte(args)):
-		call.Args, _ = Encode(json.RawMessage(strings.ToValidUTF8(args, "\ufffd")))
-	default:
-		call.Malformed = args
-	}
-	return call
-}
-
-// assignIDs replaces each call id of msg that is missing, unsafe or already in use.
-func assignIDs(msg event.Message, history []event.Message) {
-	used := map[string]bool{}
-	for _, m := range history {
-		for _, b := range m.Blocks {
-			if b.Call != nil {
-				used[b.Call.ID] = true
-			}
-		}
-	}
-	for _, b := range msg.Blocks {
-		if b.Call == nil {
-			continue
-		}
-		for id := b.Call.ID; id == "" || len(id) > maxCallID || used[id] || strings.ContainsFunc(id, unsafeInName); id = b.Call.ID {
-			b.Call.ID = rand.Text()[:9] // nine letters and digits suit even the strictest chat servers
-		}
-		used[b.Call.ID] = true
-	}
-}
-
-func unsafeInName(r rune) bool {
-	return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && r != '_' && r != '-'
-}
-
-// Disjoint turns counts whose prompt figure includes the cached tokens into a
+// SplitUsage turns counts whose prompt figure includes the cached tokens into a
 // Usage. It returns nil for all zeros, which servers send in place of no count.
-func Disjoint(prompt, cacheRead, cacheWrite, output int64) *event.Usage {
+func SplitUsage(prompt, cacheRead, cacheWrite, output int64) *event.Usage {
 	if prompt <= 0 && output <= 0 {
 		return nil
 	}

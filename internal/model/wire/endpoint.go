@@ -17,22 +17,14 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
-
-// drainLimit bounds the wait for a stream to close after its last event. A
-// stream that is read to its end leaves the connection open for the next request.
-const drainLimit = 100 * time.Millisecond
-
-var errStalled = errors.New("stalled")
 
 // Endpoint is one provider's server and the way to it.
 type Endpoint struct {
@@ -47,8 +39,8 @@ type Endpoint struct {
 	Headers map[string]string
 	// Idle is the time without output after which a stream counts as stalled.
 	Idle time.Duration
-	// Secrets are masked in whatever the server says.
-	Secrets []string
+	// Masker hides secrets in whatever the server says.
+	Masker secret.Masker
 	// HTTP reports any status but 2xx as a *Rejection.
 	HTTP *http.Client
 }
@@ -86,69 +78,13 @@ func (e *Endpoint) URL(path string) string {
 	return strings.TrimRight(base, "/") + "/" + path
 }
 
-// Exchange is what a protocol supplies for one attempt.
-type Exchange struct {
-	// Body is encoded with Encode and posted to URL.
-	URL  string
-	Body any
-	// Split divides the reply into events. The default is SplitEvents.
-	Split  Splitter
-	Decode Decoder
-}
-
-// Decoder adds one event of a stream to the draft. data is valid only during the call.
-type Decoder func(d *Draft, data []byte) error
-
-// ModelID returns the part of "provider/model" that the server knows.
-func ModelID(name string) string {
-	_, id, _ := strings.Cut(name, "/")
-	return id
-}
-
-// Stream makes one attempt at req. Any error but ctx's own is a *model.Error.
-func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (model.Reply, error) {
-	body, err := Encode(x.Body)
-	if err != nil {
-		return model.Reply{}, &model.Error{Fault: event.FaultRequest, Message: "cannot encode the request: " + err.Error()}
-	}
-	attempt, cancel := context.WithCancelCause(ctx)
-	defer cancel(nil)
-	watchdog := time.AfterFunc(e.Idle, func() { cancel(errStalled) })
-	defer watchdog.Stop()
-
-	draft := &Draft{progress: req.Progress, alive: func() { watchdog.Reset(e.Idle) }}
-	res, err := e.send(attempt, x.URL, body)
-	began := err == nil
-	if began {
-		defer res.Body.Close()
-		err = draft.read(res, x)
-		if err == nil {
-			watchdog.Reset(drainLimit)
-			_, _ = io.Copy(io.Discard, res.Body)
-			reply := draft.reply(req)
-			reply.Detail = e.quote(reply.Detail)
-			return reply, nil
-		}
-	}
-	if ctx.Err() != nil {
-		return model.Reply{}, ctx.Err()
-	}
-	if errors.Is(context.Cause(attempt), errStalled) {
-		err = errStalled
-	}
-	fault := e.Classify(req.Model, err)
-	fault.Began = began
-	fault.Usage = draft.Usage
-	return model.Reply{}, fault
-}
-
-// send makes a JSON request to url with the endpoint's key and headers. A nil body makes it a GET.
-func (e *Endpoint) send(ctx context.Context, url string, body []byte) (*http.Response, error) {
+// send makes a JSON request with the endpoint's key and headers. A nil body makes it a GET.
+func (e *Endpoint) send(ctx context.Context, address string, body []byte) (*http.Response, error) {
 	method := http.MethodPost
 	if body == nil {
 		method = http.MethodGet
 	}
-	req, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
 	if err != nil {
 		return nil, fmt.Errorf("address the request: %w", err)
 	}
@@ -167,10 +103,10 @@ func (e *Endpoint) send(ctx context.Context, url string, body []byte) (*http.Res
 const queryLimit = 15 * time.Second
 
 // Query asks the server a short question and decodes its JSON answer. A nil body makes it a GET.
-func (e *Endpoint) Query(ctx context.Context, url string, body []byte, answer any) error {
+func (e *Endpoint) Query(ctx context.Context, address string, body []byte, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
-	res, err := e.send(ctx, url, body)
+	res, err := e.send(ctx, address, body)
 	if err != nil {
 		return err
 	}
@@ -179,4 +115,15 @@ func (e *Endpoint) Query(ctx context.Context, url string, body []byte, answer an
 		return &foreignError{err.Error()}
 	}
 	return nil
+}
+
+// Address returns BaseURL without the parts that can hold a secret.
+func (e *Endpoint) Address() string {
+	u, err := url.Parse(e.BaseURL)
+	if err != nil {
+		return ""
+	}
+	u.User = nil
+	u.RawQuery = ""
+	return u.String()
 }

@@ -79,8 +79,9 @@ func SplitLines(res *http.Response, emit func([]byte) error) error {
 // JSON where events belong, usually an error; that is emitted last.
 func SplitEvents(res *http.Response, emit func([]byte) error) error {
 	lines := scanLines(res.Body)
+	// data gathers the current event, and stray every line that belongs to none.
 	var data, stray []byte
-	framed := false
+	sawData := false
 	flush := func() error {
 		whole := bytes.TrimSpace(data)
 		data = data[:0]
@@ -91,13 +92,16 @@ func SplitEvents(res *http.Response, emit func([]byte) error) error {
 	}
 	for lines.Scan() {
 		line := bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))
-		switch field, value, _ := bytes.Cut(line, []byte(":")); string(field) {
+		field, value, _ := bytes.Cut(line, []byte(":"))
+		switch string(field) {
 		case "data":
-			framed = true
-			data = append(append(data, value...), '\n')
-		case "", "event", "id", "retry":
+			sawData = true
+			data = append(data, value...)
+			data = append(data, '\n')
+		case "", "event", "id", "retry": // comments, and fields that no decoder needs
 		default:
-			stray = append(append(stray, line...), '\n')
+			stray = append(stray, line...)
+			stray = append(stray, '\n')
 		}
 		if len(data)+len(stray) > maxEvent {
 			return bufio.ErrTooLong
@@ -111,13 +115,15 @@ func SplitEvents(res *http.Response, emit func([]byte) error) error {
 	if err := lines.Err(); err != nil {
 		return err
 	}
-	if json.Valid(data) {
+	if json.Valid(data) { // the last event lacks its blank line
 		return flush()
 	}
-	return emitStray(bytes.TrimSpace(stray), framed, emit)
+	return emitStray(bytes.TrimSpace(stray), sawData, emit)
 }
 
-func emitStray(stray []byte, framed bool, emit func([]byte) error) error {
+// emitStray handles the lines of a body that were not part of any event. JSON is emitted.
+// Other text, in a body with no event at all, shows that the server speaks another protocol.
+func emitStray(stray []byte, sawData bool, emit func([]byte) error) error {
 	switch {
 	case len(stray) == 0:
 		return nil
@@ -128,26 +134,11 @@ func emitStray(stray []byte, framed bool, emit func([]byte) error) error {
 		if err := emit(stray); err != nil {
 			return err
 		}
-	case stray[0] == '{' || bytes.HasPrefix([]byte("event"), stray) || bytes.HasPrefix([]byte("data"), stray):
-		return nil // broken off, not foreign
+	case stray[0] == '{', bytes.HasPrefix([]byte("event"), stray), bytes.HasPrefix([]byte("data"), stray):
+		return nil // the stream broke off inside an object or a field's name
 	}
-	if framed {
+	if sawData {
 		return nil
 	}
 	return &foreignError{string(stray)}
-}
-
-// Unmarshal decodes an event. A field of an unexpected type is skipped like an
-// unknown one, because events that tenon does not know reuse the names of fields.
-func Unmarshal(data []byte, v any) error {
-	err := json.Unmarshal(data, v)
-	if mismatch := (*json.UnmarshalTypeError)(nil); errors.As(err, &mismatch) {
-		return nil
-	}
-	return err
-}
-
-// Present reports whether a field was sent with a value other than null.
-func Present(field json.RawMessage) bool {
-	return len(field) > 0 && string(field) != "null"
 }

@@ -4,21 +4,15 @@ import (
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"html"
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
 )
-
-// maxQuote bounds what is quoted from a server, which may send a whole web page.
-const maxQuote = 500
 
 // Classify sorts any failure of a request for the named model and words it for the operator.
 func (e *Endpoint) Classify(name string, err error) *model.Error {
@@ -34,12 +28,12 @@ func (e *Endpoint) Classify(name string, err error) *model.Error {
 		err = request.Err
 	}
 	fail := func(fault event.Fault, format string, args ...any) *model.Error {
-		return &model.Error{Fault: fault, Message: e.mask(fmt.Sprintf(format, args...))}
+		return &model.Error{Fault: fault, Message: e.Masker.Mask(fmt.Sprintf(format, args...))}
 	}
 	switch {
 	case errors.As(err, &known):
 		fault := *known
-		fault.Message = e.mask(fault.Message)
+		fault.Message = e.Masker.Mask(fault.Message)
 		return &fault
 	case errors.As(err, &rejection):
 		return e.rejected(name, rejection)
@@ -59,27 +53,28 @@ func (e *Endpoint) Classify(name string, err error) *model.Error {
 	return fail(event.FaultTransient, "the reply from %s broke off: %s", name, e.quote(err.Error()))
 }
 
+// rejected sorts a server's refusal, and quotes what the server said.
 func (e *Endpoint) rejected(name string, r *Rejection) *model.Error {
-	c := readComplaint(r, time.Now())
-	fault := &model.Error{Fault: c.fault(), Status: r.Status, RetryAfter: c.wait}
+	answer := readServerError(r, time.Now())
+	fault := &model.Error{Fault: answer.fault(), Status: r.Status, RetryAfter: answer.wait}
 	said := " in mid-reply"
 	if r.Status != 0 {
 		said = fmt.Sprintf(" (HTTP %d)", r.Status)
 	}
-	if text := strings.TrimSuffix(e.quote(c.message), "."); text != "" {
+	if text := strings.TrimSuffix(e.quote(answer.message), "."); text != "" {
 		said += ": " + text
 	}
-	if _, isPage := pageTitle(c.message); isPage {
+	if _, isPage := pageTitle(answer.message); isPage {
 		said += ", from " + e.Address() + " or a proxy before it"
 	}
 	switch fault.Fault {
 	case event.FaultAccess:
-		fault.Message = e.denied(c, said)
+		fault.Message = e.denied(answer, said)
 	case event.FaultQuota:
-		fault.RetryAfter = c.reset()
+		fault.RetryAfter = answer.reset()
 		fault.Message = e.Provider + " has no credit or quota left" + said
 	case event.FaultOverflow:
-		fault.Window = c.window()
+		fault.Window = answer.window()
 		fault.Message = "the request is too long for " + name + said
 	case event.FaultModel:
 		fault.Message = fmt.Sprintf("%s cannot be used%s. Check the model's name and %s", name, said, e.URLSource)
@@ -96,55 +91,15 @@ func (e *Endpoint) rejected(name string, r *Rejection) *model.Error {
 	return fault
 }
 
-func (e *Endpoint) denied(c complaint, said string) string {
+// denied words a refusal of access, with the key or setting to fix.
+func (e *Endpoint) denied(answer serverError, said string) string {
 	switch {
-	case c.status == http.StatusProxyAuthRequired:
+	case answer.status == http.StatusProxyAuthRequired:
 		return "the proxy wants credentials" + said + ". Put them in HTTPS_PROXY or HTTP_PROXY"
 	case e.KeySource == "":
 		return fmt.Sprintf("%s refused the request%s. If it needs a key, name its variable with api_key_env in [providers.%s]", e.Provider, said, e.Provider)
-	case c.status == http.StatusForbidden:
+	case answer.status == http.StatusForbidden:
 		return fmt.Sprintf("%s refused access with the key in %s%s. Check what that key may use", e.Provider, e.KeySource, said)
 	}
 	return fmt.Sprintf("%s rejected the key in %s%s. Set %s to a valid key", e.Provider, e.KeySource, said, e.KeySource)
-}
-
-// Address is BaseURL without the parts that can hold a secret.
-func (e *Endpoint) Address() string {
-	u, err := url.Parse(e.BaseURL)
-	if err != nil {
-		return ""
-	}
-	u.User = nil
-	u.RawQuery = ""
-	return u.String()
-}
-
-func (e *Endpoint) mask(text string) string {
-	for _, secret := range e.Secrets {
-		text = strings.ReplaceAll(text, secret, "[masked]")
-	}
-	return text
-}
-
-// quote makes a server's words safe to print: masked, short, on one line and free of control codes.
-func (e *Endpoint) quote(text string) string {
-	if title, isPage := pageTitle(text); isPage {
-		text = strings.TrimSpace("a web page " + title)
-	}
-	words := strings.FieldsFunc(e.mask(text), func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	if text = strings.Join(words, " "); len(text) > maxQuote {
-		return strings.ToValidUTF8(text[:maxQuote], "") + "…"
-	}
-	return text
-}
-
-// pageTitle gives what is worth quoting of a gateway's error page, whose first kilobytes are styles and scripts.
-func pageTitle(text string) (title string, isPage bool) {
-	if len(text) <= maxQuote || !regexp.MustCompile(`(?is)^[\s\x{feff}]*(<\?xml.*?>|<!--.*?-->|\s)*<(!doctype html|html|head)`).MatchString(text) {
-		return "", false
-	}
-	if found := regexp.MustCompile(`(?is)<title[^>]*>(.+?)</title>`).FindStringSubmatch(text); found != nil {
-		title = `titled "` + strings.TrimSpace(html.UnescapeString(found[1])) + `"`
-	}
-	return title, true
 }

@@ -1,7 +1,6 @@
 package wire
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -63,7 +62,9 @@ func (t *Transport) Proxy(r *http.Request) (*url.URL, error) { return t.plain.Pr
 
 // RoundTrip implements http.RoundTripper.
 func (t *Transport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if proxy, _ := t.Proxy(r); r.URL.Scheme == "http" && (proxy == nil || proxy.Scheme != "https") {
+	proxy, _ := t.Proxy(r) // the transport asks again, and reports the error
+	proxyUsesTLS := proxy != nil && proxy.Scheme == "https"
+	if r.URL.Scheme == "http" && !proxyUsesTLS {
 		return t.plain.RoundTrip(r)
 	}
 	secure, err := t.secure()
@@ -100,6 +101,7 @@ func Roots(file string) (*x509.CertPool, error) {
 	return roots, nil
 }
 
+// checkTunnel turns a proxy's refusal to connect into a fault that names the proxy.
 func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, res *http.Response) error {
 	if res.StatusCode == http.StatusOK {
 		return nil
@@ -111,18 +113,6 @@ func checkTunnel(_ context.Context, proxy *url.URL, connect *http.Request, res *
 	return &model.Error{Fault: fault, Status: res.StatusCode, Message: fmt.Sprintf(
 		"the proxy at %s would not connect to %s (HTTP %d). Check HTTPS_PROXY and NO_PROXY", proxy.Host, connect.Host, res.StatusCode)}
 }
-
-// Rejection is a server's refusal: an HTTP error or, with Status 0, an error inside a stream.
-type Rejection struct {
-	Status int
-	Header http.Header
-	Body   []byte
-}
-
-func (r *Rejection) Error() string { return fmt.Sprintf("HTTP %d", r.Status) }
-
-// StreamError returns the Rejection for an event that reports an error.
-func StreamError(data []byte) error { return &Rejection{Body: bytes.Clone(data)} }
 
 // Client returns a client that reports any status but 2xx as a *Rejection.
 // That includes a redirect, which could otherwise carry a key to another host.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 func TestClassify(t *testing.T) {
@@ -65,7 +66,7 @@ func TestClassify(t *testing.T) {
 }
 
 func TestASecretAtTheCutIsStillMasked(t *testing.T) {
-	e := &Endpoint{Secrets: []string{"sk-0123456789"}}
+	e := &Endpoint{Masker: secret.NewMasker("sk-0123456789")}
 	if got := e.quote(strings.Repeat("x", maxQuote-8) + "sk-0123456789 and more"); strings.Contains(got, "sk-") {
 		t.Errorf("quote = %s", got)
 	}
@@ -132,7 +133,7 @@ func FuzzEncode(f *testing.F) {
 	})
 }
 
-func TestTelltale(t *testing.T) {
+func TestInferWindow(t *testing.T) {
 	for _, c := range []struct {
 		about string
 		short Shortfall
@@ -141,10 +142,10 @@ func TestTelltale(t *testing.T) {
 		{"tokens cut to fit", Shortfall{Sent: 12_000, Read: 4096, fresh: 12_000, largest: 12_000}, 4096},
 		{"whole messages dropped", Shortfall{Sent: 12_000, Read: 3700, fresh: 900, largest: 900}, 4096},
 		{"only the new turn counted", Shortfall{Sent: 12_000, Read: 3700, fresh: 3500, largest: 3500}, 0},
-		{"room for any dropped message", Shortfall{Sent: 12_000, Read: 3700, fresh: 100, largest: 200}, 0},
+		{"space for any dropped message", Shortfall{Sent: 12_000, Read: 3700, fresh: 100, largest: 200}, 0},
 		{"nearly all cached", Shortfall{Sent: 12_000, Read: 64, fresh: 10, largest: 9000}, 0},
 	} {
-		if got := c.short.Telltale(); got != c.want {
+		if got := c.short.InferWindow(); got != c.want {
 			t.Errorf("%s: window = %d, want %d", c.about, got, c.want)
 		}
 	}

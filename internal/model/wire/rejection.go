@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math"
 	"net/http"
 	"regexp"
@@ -30,7 +31,7 @@ var (
 		"maximum context length is", "exceeds the available context size", "exceed context limit",
 		"greater than the context length", "longer than the context length", "exceeds the context length",
 	}
-	daily        = []string{"perday", "too many tokens per day"}
+	dailyLimit   = []string{"perday", "too many tokens per day"}
 	badKey       = []string{"api_key_invalid", "api key not valid", "api key expired", "invalid_api_key"}
 	badReasoning = []string{
 		"invalid `signature`", "invalid signature", "cannot be modified", "bound to a different conversation",
@@ -50,8 +51,21 @@ var statusOfCode = map[string]int{
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "slow_down": 429, "resource_exhausted": 429, "throttlingexception": 429,
 }
 
-// complaint is a Rejection in no provider's format.
-type complaint struct {
+// Rejection is a server's refusal: an HTTP error or, with Status 0, an error inside a stream.
+type Rejection struct {
+	Status int
+	Header http.Header
+	Body   []byte
+}
+
+// Error gives the status alone. Endpoint.Classify makes the message for the operator.
+func (r *Rejection) Error() string { return fmt.Sprintf("HTTP %d", r.Status) }
+
+// StreamError returns the Rejection for an event that reports an error.
+func StreamError(data []byte) error { return &Rejection{Body: bytes.Clone(data)} }
+
+// serverError holds what a Rejection says, read from whichever format its provider uses.
+type serverError struct {
 	status  int
 	message string
 	// text is the message and the whole body in lower case.
@@ -70,33 +84,39 @@ type errorBody struct {
 	Details  []struct{ RetryDelay string }
 }
 
-func readComplaint(r *Rejection, now time.Time) complaint {
+func readServerError(r *Rejection, now time.Time) serverError {
 	body := readErrorBody(r.Body)
-	c := complaint{
+	e := serverError{
 		status:      r.Status,
 		message:     cmp.Or(strings.TrimSpace(body.Message+" "+body.Metadata.Raw), string(r.Body)),
 		wait:        retryAfter(r.Header, now),
 		shouldRetry: r.Header.Get("X-Should-Retry"),
 	}
-	c.text = strings.ToLower(c.message + "\n" + string(r.Body))
-	if c.status == 0 {
-		c.status = body.status()
+	e.text = strings.ToLower(e.message + "\n" + string(r.Body))
+	if e.status == 0 {
+		e.status = body.status()
 	}
 	for _, detail := range body.Details {
-		if delay, err := time.ParseDuration(detail.RetryDelay); err == nil && c.wait == 0 {
-			c.wait = max(delay, 0)
+		delay, err := time.ParseDuration(detail.RetryDelay)
+		if err == nil && e.wait == 0 {
+			e.wait = max(delay, 0)
 		}
 	}
-	return c
+	return e
 }
 
+// readErrorBody finds the error in a body. It may be the body itself, the first
+// item of a list, or the "error" field, which is a string or another object.
 func readErrorBody(data []byte) errorBody {
-	var body errorBody
 	var list []json.RawMessage
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) && json.Unmarshal(data, &list) == nil && len(list) > 0 {
+	if err := json.Unmarshal(data, &list); err == nil && len(list) > 0 {
 		data = list[0]
 	}
-	if Unmarshal(data, &body) != nil || !Present(body.Error) || json.Unmarshal(body.Error, &body.Message) == nil {
+	var body errorBody
+	if err := Unmarshal(data, &body); err != nil || !Present(body.Error) {
+		return body
+	}
+	if err := json.Unmarshal(body.Error, &body.Message); err == nil {
 		return body
 	}
 	var inner errorBody
@@ -104,6 +124,7 @@ func readErrorBody(data []byte) errorBody {
 	return inner
 }
 
+// status returns the HTTP status that the error's code or type stands for.
 func (b errorBody) status() int {
 	if number, ok := b.Code.(float64); ok && number >= 400 && number < 600 {
 		return int(number)
@@ -112,6 +133,7 @@ func (b errorBody) status() int {
 	return cmp.Or(statusOfCode[strings.ToLower(code)], statusOfCode[strings.ToLower(b.Type)], http.StatusInternalServerError)
 }
 
+// retryAfter returns the wait that the headers ask for, as a duration or as a date. It is 0 if they ask for none.
 func retryAfter(h http.Header, now time.Time) time.Duration {
 	count := func(value string, unit time.Duration) time.Duration {
 		n, err := strconv.ParseFloat(strings.TrimSpace(value), 64)
@@ -121,7 +143,10 @@ func retryAfter(h http.Header, now time.Time) time.Duration {
 		const year = 365 * 24 * time.Hour
 		return time.Duration(min(max(n*float64(unit), 0), float64(year)))
 	}
-	if wait := cmp.Or(count(h.Get("Retry-After-Ms"), time.Millisecond), count(h.Get("Retry-After"), time.Second)); wait > 0 {
+	if wait := count(h.Get("Retry-After-Ms"), time.Millisecond); wait > 0 {
+		return wait
+	}
+	if wait := count(h.Get("Retry-After"), time.Second); wait > 0 {
 		return wait
 	}
 	at, err := http.ParseTime(h.Get("Retry-After"))
@@ -134,54 +159,78 @@ func retryAfter(h http.Header, now time.Time) time.Duration {
 	return max(at.Sub(now), 0)
 }
 
-func (c complaint) says(phrases ...string) bool {
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(c.text, phrase) })
+func (e serverError) says(phrases ...string) bool {
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(e.text, phrase) })
 }
 
-func (c complaint) fault() event.Fault {
-	fault := c.cause()
+// fault returns the kind of failure. The server's X-Should-Retry header decides
+// whether it is transient, except for a quota or an overflow, which no retry cures.
+func (e serverError) fault() event.Fault {
+	fault := e.cause()
 	switch {
 	case fault == event.FaultQuota || fault == event.FaultOverflow:
-	case c.shouldRetry == "true":
+		return fault
+	case e.shouldRetry == "true":
 		return event.FaultTransient
-	case c.shouldRetry == "false" && fault == event.FaultTransient:
+	case e.shouldRetry == "false" && fault == event.FaultTransient:
 		return event.FaultRequest
 	}
 	return fault
 }
 
-func (c complaint) cause() event.Fault {
-	limited := c.status == http.StatusTooManyRequests || c.status == http.StatusPaymentRequired
+// cause sorts the failure by its status and its words. The first case that fits wins.
+func (e serverError) cause() event.Fault {
 	switch {
-	case c.says(outOfMoney...), c.status == http.StatusPaymentRequired && c.wait == 0, limited && (c.wait > longWait || c.says(daily...)):
+	case e.outOfQuota():
 		return event.FaultQuota
-	case limited:
+	case e.rateLimited():
 		return event.FaultTransient
-	case c.status == http.StatusRequestEntityTooLarge, c.says(tooLong...), c.says("input token count") && c.says("exceeds the maximum"):
+	case e.overflowed():
 		return event.FaultOverflow
-	case c.status == http.StatusUnauthorized, c.status == http.StatusForbidden, c.status == http.StatusProxyAuthRequired, c.says(badKey...):
+	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, e.status == http.StatusProxyAuthRequired, e.says(badKey...):
 		return event.FaultAccess
-	case c.status < http.StatusInternalServerError && c.says(badReasoning...):
+	case e.status < http.StatusInternalServerError && e.says(badReasoning...):
 		return event.FaultReasoning
-	case c.status == http.StatusNotFound, c.says(badModel...):
+	case e.status == http.StatusNotFound, e.says(badModel...):
 		return event.FaultModel
-	case c.status == http.StatusRequestTimeout, c.status == http.StatusConflict, c.status >= http.StatusInternalServerError:
+	case e.status == http.StatusRequestTimeout, e.status == http.StatusConflict, e.status >= http.StatusInternalServerError:
 		return event.FaultTransient
 	}
 	return event.FaultRequest
 }
 
-// reset is the time until a quota returns, or 0 if unknown. Gemini gives a
-// spent daily quota the short delay of a rate limit, which says nothing.
-func (c complaint) reset() time.Duration {
-	if c.says(daily...) && c.wait <= longWait {
+func (e serverError) rateLimited() bool {
+	return e.status == http.StatusTooManyRequests || e.status == http.StatusPaymentRequired
+}
+
+// outOfQuota reports whether the limit that was reached is one that a short wait does not lift.
+func (e serverError) outOfQuota() bool {
+	wantsPayment := e.status == http.StatusPaymentRequired && e.wait == 0
+	lastsLong := e.wait > longWait || e.says(dailyLimit...)
+	return e.says(outOfMoney...) || wantsPayment || (e.rateLimited() && lastsLong)
+}
+
+func (e serverError) overflowed() bool {
+	inGeminisWords := e.says("input token count") && e.says("exceeds the maximum")
+	return e.status == http.StatusRequestEntityTooLarge || e.says(tooLong...) || inGeminisWords
+}
+
+// reset returns the time until a quota returns, or 0 if unknown. Gemini gives a
+// spent dailyLimit quota the short delay of a rate limit, which says nothing.
+func (e serverError) reset() time.Duration {
+	if e.says(dailyLimit...) && e.wait <= longWait {
 		return 0
 	}
-	return c.wait
+	return e.wait
 }
 
 // window returns the limit that an overflow names, or 0.
-func (c complaint) window() int {
+func (e serverError) window() int {
+	if e.status == http.StatusRequestEntityTooLarge {
+		return 0 // that limit is in bytes
+	}
+	// Smaller figures count something else, such as megabytes.
+	const leastWindow = 256
 	const number = `(\d[\d,]*\d)`
 	for _, pattern := range []string{
 		`> ` + number + ` maximum`,
@@ -189,11 +238,13 @@ func (c complaint) window() int {
 		`"n_ctx": ?` + number,
 		`(?:context (?:length|size|window)|tokens allowed|limit)(?: is| of)?(?: only)?:? \(?` + number,
 	} {
-		if m := regexp.MustCompile(pattern).FindStringSubmatch(c.text); m != nil {
-			// Smaller figures count something else, such as megabytes.
-			if n, err := strconv.Atoi(strings.ReplaceAll(m[1], ",", "")); err == nil && n >= 256 && c.status != http.StatusRequestEntityTooLarge {
-				return n
-			}
+		match := regexp.MustCompile(pattern).FindStringSubmatch(e.text)
+		if match == nil {
+			continue
+		}
+		tokens, err := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
+		if err == nil && tokens >= leastWindow {
+			return tokens
 		}
 	}
 	return 0

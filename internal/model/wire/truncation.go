@@ -4,38 +4,10 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
-	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
-	"github.com/tenon/tenon/internal/model/printed"
 )
-
-// RecoverCalls turns calls that a finished reply printed as text into real ones.
-// A reply that is meant as a call but cannot be taken as one becomes Garbled.
-func RecoverCalls(req model.Request, reply model.Reply) model.Reply {
-	if reply.Stop != event.Finished || len(reply.Message.Calls()) > 0 {
-		return reply
-	}
-	reading := printed.Read(reply.Message.Text(), req.Tools)
-	if reading.Problem != "" {
-		reply.Stop = event.Garbled
-		reply.Detail = reading.Problem
-	}
-	if len(reading.Calls) == 0 {
-		return reply
-	}
-	blocks := slices.DeleteFunc(reply.Message.Blocks, func(b event.Block) bool { return b.Kind == event.TextBlock })
-	if reading.Prose != "" {
-		blocks = append(blocks, event.Block{Kind: event.TextBlock, Text: reading.Prose})
-	}
-	for _, c := range reading.Calls {
-		blocks = append(blocks, event.Block{Kind: event.CallBlock, Call: newCall("", c.Name, c.Args)})
-	}
-	reply.Message.Blocks = blocks
-	assignIDs(reply.Message, req.Messages)
-	return reply
-}
 
 const (
 	bytesPerToken = 4
@@ -47,7 +19,7 @@ const (
 type Shortfall struct {
 	// Sent is an estimate, and Read is the server's count, both in tokens.
 	Sent, Read int
-	// fresh is the part of Sent that no cache can hold yet, and largest is its largest message.
+	// fresh is the part of Sent that is too new to be cached, and largest is its largest message.
 	fresh, largest int
 }
 
@@ -66,14 +38,14 @@ func MeasureShortfall(req model.Request, usage *event.Usage) (Shortfall, bool) {
 			s.fresh = 0
 		}
 		tokens := size(m) / bytesPerToken
-		s.Sent = s.Sent + tokens
-		s.fresh = s.fresh + tokens
+		s.Sent += tokens
+		s.fresh += tokens
 		s.largest = max(s.largest, tokens)
 	}
 	return s, s.Sent > smallestWindow && s.Exceeds(s.Read)
 }
 
-// size leaves out reasoning and images, which a server may not count.
+// size returns the bytes of a message without its reasoning and images, which a server may not count.
 func size(m event.Message) (bytes int) {
 	for _, b := range m.Blocks {
 		switch b.Kind {
@@ -91,13 +63,20 @@ func size(m event.Message) (bytes int) {
 // Exceeds reports whether the request is larger than that many tokens, beyond the error of the estimate.
 func (s Shortfall) Exceeds(tokens int) bool { return tokens < s.Sent*2/3 }
 
-// Telltale returns the window that the count betrays, or 0. Windows are powers of
-// two. A server that cuts tokens counts just that; one that drops whole messages
-// counts a little less, and yet far more than a server that skips its cache would.
-func (s Shortfall) Telltale() int {
-	window := max(1<<bits.Len(uint(max(s.Read, 1)-1)), smallestWindow)
+// InferWindow returns the window to which the server seems to have cut the request, or 0 if the count
+// shows none. Windows are powers of two, so a count at or just below one is the sign.
+func (s Shortfall) InferWindow() int {
+	nextPowerOfTwo := 1 << bits.Len(uint(max(s.Read, 1)-1))
+	window := max(nextPowerOfTwo, smallestWindow)
 	gap := window - s.Read
-	if gap <= 1 || gap <= min(s.largest, window/4) && s.Read > 2*s.fresh && s.Exceeds(window) {
+	if gap <= 1 {
+		return window // the server cut tokens until the rest fitted
+	}
+	// A server that drops whole messages leaves a gap too small for one more. It still counts
+	// far more than the newest turn, which is all that a server counts when it skips its cache.
+	gapIsSmall := gap <= min(s.largest, window/4)
+	countedOlderTurns := s.Read > 2*s.fresh
+	if gapIsSmall && countedOlderTurns && s.Exceeds(window) {
 		return window
 	}
 	return 0
@@ -111,7 +90,7 @@ func (e *Endpoint) LoadedWindow(ctx context.Context, root, id string) int {
 			Window int `json:"context_length"`
 		}
 	}
-	if e.Query(ctx, root+"/api/ps", nil, &loaded) != nil {
+	if err := e.Query(ctx, root+"/api/ps", nil, &loaded); err != nil {
 		return 0
 	}
 	for _, m := range loaded.Models {

@@ -1,57 +1,14 @@
 package wire
 
 import (
-	"bytes"
 	"encoding/base64"
 	"encoding/json"
-	"regexp"
-	"slices"
-	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/tenon/tenon/event"
 )
 
-// needless are the escapes that encoding/json adds or not depending on a
-// value's history, such as a trip through the journal. None is shorter than its character.
-var needless = map[string]string{
-	`\u003c`: "<", `\u003e`: ">", `\u0026`: "&", `\u2028`: "\u2028", `\u2029`: "\u2029", `\ufffd`: "\ufffd",
-}
-
-// Encode returns compact JSON that is the same for a value and for its copy read back from JSON.
-func Encode(v any) ([]byte, error) {
-	var buf bytes.Buffer
-	enc := json.NewEncoder(&buf)
-	enc.SetEscapeHTML(false)
-	if err := enc.Encode(v); err != nil {
-		return nil, err
-	}
-	return unescape(bytes.TrimSuffix(buf.Bytes(), []byte("\n"))), nil
-}
-
-// unescape rewrites valid JSON in place without its needless escapes.
-func unescape(src []byte) []byte {
-	if !bytes.Contains(src, []byte(`\u`)) {
-		return src
-	}
-	out := src[:0]
-	for {
-		i := bytes.IndexByte(src, '\\')
-		if i < 0 {
-			return append(out, src...)
-		}
-		if src[i+1] == 'u' {
-			if char, ok := needless[string(src[i:i+6])]; ok {
-				out = append(append(out, src[:i]...), char...)
-				src = src[i+6:]
-				continue
-			}
-		}
-		out = append(out, src[:i+2]...)
-		src = src[i+2:]
-	}
-}
+// These functions put the parts of a conversation in the forms that several protocols share.
 
 // Args returns a call's arguments as an object, which is empty for a malformed call.
 func Args(c *event.Call) json.RawMessage {
@@ -122,38 +79,6 @@ func Native[T any](b event.Block) T {
 	return native
 }
 
-// Effort returns the level among those offered that is nearest to the one
-// wanted, the lower of two equally near. It is empty if none is wanted or offered.
-func Effort(wanted string, offered ...string) string {
-	scale := []string{"low", "medium", "high", "xhigh", "max"}
-	at := slices.Index(scale, wanted)
-	for distance := 0; at >= 0 && distance < len(scale); distance++ {
-		for _, i := range []int{at - distance, at + distance} {
-			if i >= 0 && i < len(scale) && slices.Contains(offered, scale[i]) {
-				return scale[i]
-			}
-		}
-	}
-	return ""
-}
-
-var versionPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:-[a-z]+)?-(\d)(?:[.-](\d{1,2}))?(?:[^\d]|$)`)
-})
-
-// Version returns the generation of a model of that family as 100*major + minor:
-// 406 for "claude-opus-4-6" and 602 for "gpt-6.2-sol". It is 0 for any other model.
-func Version(id, family string) int {
-	_, rest, _ := strings.Cut(id, family)
-	m := versionPattern().FindStringSubmatch(rest)
-	if m == nil || strings.HasPrefix(rest, "-oss") {
-		return 0
-	}
-	major, _ := strconv.Atoi(m[1])
-	minor, _ := strconv.Atoi(m[2])
-	return 100*major + minor
-}
-
 // FunctionTool is a tool as Chat Completions and Ollama describe it.
 type FunctionTool struct {
 	Type     string `json:"type"`
@@ -164,7 +89,7 @@ type FunctionTool struct {
 	} `json:"function"`
 }
 
-// FunctionTools converts specs.
+// FunctionTools describes each tool as a FunctionTool.
 func FunctionTools(specs []event.ToolSpec) []FunctionTool {
 	tools := make([]FunctionTool, len(specs))
 	for i, spec := range specs {
@@ -175,13 +100,4 @@ func FunctionTools(specs []event.ToolSpec) []FunctionTool {
 		f.Parameters = spec.Schema
 	}
 	return tools
-}
-
-// Unquote returns arguments that a server sent either as JSON or as a string that holds it.
-func Unquote(args json.RawMessage) string {
-	var text string
-	if json.Unmarshal(args, &text) == nil {
-		return text
-	}
-	return string(args)
 }
