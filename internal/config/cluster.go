@@ -11,9 +11,9 @@ import (
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
-// Cluster holds the settings that join machines.
+// Cluster has the settings that join machines.
 type Cluster struct {
-	// Store is the address of a journal in PostgreSQL, and may hold a password.
+	// Store is the address of a journal in PostgreSQL, and may contain a password.
 	Store     string
 	Temporal  string
 	TaskQueue string
@@ -26,7 +26,7 @@ const StoreKey = "store"
 
 func clusterOptions() []Option {
 	return []Option{
-		bind(Option{Key: StoreKey, Usage: "keep the journal in PostgreSQL, at this postgres:// `URL`", guard: true},
+		bind(Option{Key: StoreKey, Usage: "keep the journal in PostgreSQL, at this postgres:// `URL`", protects: true},
 			func(s *Settings) *string { return &s.Cluster.Store }, parseStore, noChange),
 		bind(Option{Key: "temporal", Usage: "have workers do the work, through the Temporal server at this `address`"},
 			func(s *Settings) *string { return &s.Cluster.Temporal }, parseHostPort, noChange),
@@ -41,29 +41,38 @@ func clusterOptions() []Option {
 func LoadStore(getenv func(string) string, flag string) (address, remote string, err error) {
 	l := newLoader(Sources{Getenv: getenv})
 	l.readEnvironment()
-	if address = cmp.Or(tomldoc.Trim(flag), tomldoc.Trim(getenv("TENON_STORE")), l.settings.Cluster.Store); address != "" {
+	address = cmp.Or(tomldoc.Trim(flag), tomldoc.Trim(getenv("TENON_STORE")), l.settings.Cluster.Store)
+	if address != "" {
 		address, err = parseStore(address)
 	}
 	return address, l.settings.Loop.Remote, err
 }
 
-// parseStore never repeats the text, which may hold a password.
+// parseStore reads the address of a journal in PostgreSQL. Its error never repeats the text, which may contain a password.
 func parseStore(text string) (string, error) {
-	if scheme, rest, _ := strings.Cut(text, "://"); text == "" || strings.EqualFold(scheme, "postgres") || strings.EqualFold(scheme, "postgresql") {
-		return strings.TrimPrefix(strings.ToLower(scheme)+"://"+rest, "://"), nil
+	if text == "" {
+		return "", nil
 	}
-	return "", errors.New("the store must be an address such as postgres://tenon@db.example.com/tenon; leave it out for a journal in the state folder")
+	scheme, rest, _ := strings.Cut(text, "://")
+	scheme = strings.ToLower(scheme)
+	if scheme != "postgres" && scheme != "postgresql" {
+		return "", errors.New("the store must be an address such as postgres://tenon@db.example.com/tenon; leave it out for a journal in the state folder")
+	}
+	return scheme + "://" + rest, nil
 }
 
 func parseHostPort(text string) (string, error) {
-	if _, port, err := net.SplitHostPort(text); text != "" && (err != nil || port == "" || strings.Contains(text, "/")) {
+	_, port, err := net.SplitHostPort(text)
+	valid := err == nil && port != "" && !strings.Contains(text, "/")
+	if text != "" && !valid {
 		return "", fmt.Errorf(`%q is not the address of a Temporal server; write HOST:PORT, such as "localhost:7233"`, text)
 	}
 	return text, nil
 }
 
 func parseQueue(text string) (string, error) {
-	if text != "" && !tomldoc.IsBare(strings.ReplaceAll(text, ".", "")) || len(text) > 200 {
+	valid := tomldoc.IsBare(strings.ReplaceAll(text, ".", "")) && len(text) <= 200
+	if text != "" && !valid {
 		return "", fmt.Errorf("%q cannot name a task queue; use up to 200 letters, digits, dots and dashes", text)
 	}
 	return text, nil

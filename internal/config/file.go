@@ -90,7 +90,8 @@ func (f *fileReader) itemText(o Option, v *tomldoc.Value) (string, bool) {
 
 // besideFile makes a path absolute from the folder of the file that gives it.
 func (f *fileReader) besideFile(v *tomldoc.Value, path string) string {
-	if path = expandHome(path, f.Getenv); filepath.IsAbs(path) {
+	path = expandHome(path, f.Getenv)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(v.File), path)
@@ -128,7 +129,7 @@ func parsed[T any](f *fileReader, v *tomldoc.Value, parse func(string) (T, error
 }
 
 // readUserOnly reads a table that only the user may give. A repository's is
-// only searched for what should not be in it: a secret, or a limit that fell in.
+// only searched for what should not be in it: a secret, or a limit that was meant for the top of the file.
 func (f *fileReader) readUserOnly(v *tomldoc.Value, read func(*tomldoc.Value)) {
 	if v == nil || f.trusted {
 		read(v)
@@ -137,13 +138,15 @@ func (f *fileReader) readUserOnly(v *tomldoc.Value, read func(*tomldoc.Value)) {
 	f.ignore(v, "")
 	for _, table := range v.Items {
 		for _, entry := range table.Items {
-			if _, own := tomldoc.Match(entry.Key, []string{"base_url", "api_key_env", "idle_timeout"}); !own && !f.reportSecret(entry) {
+			_, belongsHere := tomldoc.Match(entry.Key, []string{"base_url", "api_key_env", "idle_timeout"})
+			if !belongsHere && !f.reportSecret(entry) {
 				f.reportMisplaced(entry)
 			}
 		}
 	}
 }
 
+// ignore warns that a value of an untrusted file was not applied. orFlag ends the advice, if a flag could give the value.
 func (f *fileReader) ignore(v *tomldoc.Value, orFlag string) {
 	f.loosened = append(f.loosened, loosenings(v)...)
 	f.Warn(v.Place, "loosens", "ignored, because a repository's file may only tighten your settings until you trust it",
@@ -166,7 +169,7 @@ func (f *fileReader) readSecurity(v *tomldoc.Value, hasBoth bool) {
 	f.finish(t)
 }
 
-// readPermissions lets the stricter win where one file gives a tool under two names.
+// readPermissions reads [tool_permissions]. The stricter entry wins where one file gives a tool under two names.
 func (f *fileReader) readPermissions(v *tomldoc.Value) {
 	given := map[string]event.Permission{}
 	var ofServers []*tomldoc.Value

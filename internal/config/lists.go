@@ -17,9 +17,11 @@ func bindList[T comparable](o Option, field func(*Settings) *[]T, split func(str
 	o.set = func(s *Settings, text string) error {
 		list := slices.Clone(*field(s))
 		for _, item := range split(text) {
-			if item = tomldoc.Trim(item); item == "" {
+			item = tomldoc.Trim(item)
+			if item == "" {
 				continue
-			} else if isNone(item) {
+			}
+			if isNone(item) {
 				list = nil
 				continue
 			}

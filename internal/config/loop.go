@@ -13,7 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
-// Loop holds the settings that only a loop has a use for.
+// Loop has the settings that only a loop has a use for.
 type Loop struct {
 	Lanes int
 	Merge event.MergeMode
@@ -56,7 +56,7 @@ func loopOptions() []Option {
 			func(s *Settings) *string { return &s.Loop.Release }, parseTag, cleared),
 		bind(Option{Key: "remote", Default: "origin", Usage: "git `remote` for pushes, pull requests and issues"},
 			func(s *Settings) *string { return &s.Loop.Remote }, parseRemote, cleared),
-		bind(Option{Key: "tdd", Switch: true, Usage: "have each code task show a failing test before it changes code", guard: true},
+		bind(Option{Key: "tdd", Switch: true, Usage: "have each code task show a failing test before it changes code", protects: true},
 			func(s *Settings) *bool { return &s.Loop.TDD }, parseSwitch, turnedOn),
 		bind(Option{Key: "cuttable", Switch: true, Usage: "also work the tasks that are marked cuttable"},
 			func(s *Settings) *bool { return &s.Loop.Cuttable }, parseSwitch, turnedOff),
@@ -71,7 +71,7 @@ func loopOptions() []Option {
 
 // sensitiveOption is a list that a repository may add to, and never shorten.
 func sensitiveOption() Option {
-	o := bindList(Option{Key: "sensitive", Default: "{.github/workflows,**/CODEOWNERS,**/" + RepoFile + "}", Usage: "`pattern` for files that are merged only with your consent", guard: true},
+	o := bindList(Option{Key: "sensitive", Default: "{.github/workflows,**/CODEOWNERS,**/" + RepoFile + "}", Usage: "`pattern` for files that are merged only with your consent", protects: true},
 		func(s *Settings) *[]string { return &s.Loop.Sensitive }, byLine, parseSensitive, never)
 	o.repoMay = func(before, after *Settings) bool {
 		return !slices.ContainsFunc(before.Loop.Sensitive, func(pattern string) bool { return !slices.Contains(after.Loop.Sensitive, pattern) })

@@ -81,7 +81,7 @@ func (f *fileReader) mcpServer(v *tomldoc.Value) MCPServer {
 	return s
 }
 
-// mcpCommand also takes a program's name with args beside it, as other programs' settings have them.
+// mcpCommand reads a server's command as a list of words. It also takes a program's name with args beside it, as other programs' settings have them.
 func (f *fileReader) mcpCommand(command, args *tomldoc.Value) (words []string) {
 	if command == nil {
 		return nil
@@ -159,11 +159,13 @@ func (f *fileReader) readMCPPermissions(entries []*tomldoc.Value) {
 	for _, entry := range entries {
 		key := naming.MCPKey(entry.Key)
 		level := event.Permission(f.Choice(entry, "", string(event.Allow), string(event.Ask), string(event.Deny)))
-		switch before := naming.PermissionIn(earlier, key); {
+		before := naming.PermissionIn(earlier, key)
+		loosens := level != before && (level == event.Allow || level.Stricter(before) != level)
+		switch {
 		case !naming.MCPPatternIsValid(entry.Key):
 			f.Error(entry.Place, "unknown-tool", "* stands only for a whole name, so the permission would be lost", `write SERVER__TOOL, "SERVER__*" or "*__*"`)
 		case level == "" || !f.checkServerOf(entry, key):
-		case !f.trusted && level != before && (level == event.Allow || level.Stricter(before) != level):
+		case !f.trusted && loosens:
 			f.ignore(entry, "")
 		default:
 			given[key] = level.Stricter(given[key])

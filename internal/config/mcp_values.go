@@ -31,7 +31,8 @@ func ExpandMCP(text string, lookUp func(name string) (string, error)) (string, e
 			return out.String(), nil
 		}
 		name, after, closed := strings.Cut(rest, "}")
-		if valid, err := parseVariableName(name); !closed || err != nil || valid != name {
+		valid, err := parseVariableName(name)
+		if !closed || err != nil || valid != name {
 			return "", errors.New("${ is not followed by a variable's name and }; write it like ${MY_TOKEN}, or $${ for the characters themselves")
 		}
 		value, err := lookUp(name)
@@ -58,7 +59,8 @@ func (s Settings) MCPSecrets(getenv func(string) string) []string {
 	collect := func(key, text string) {
 		_, _ = ExpandMCP(text, func(name string) (string, error) { // a mistake is reported when the server starts
 			value := strings.TrimSpace(getenv(name))
-			if namesSecret(name) || namesSecret(key) || !slices.Contains(MCPInherited(), name) && !filepath.IsAbs(value) {
+			harmless := slices.Contains(MCPInherited(), name) || filepath.IsAbs(value)
+			if namesSecret(name) || namesSecret(key) || !harmless {
 				values = append(values, value)
 			}
 			return "", nil

@@ -43,8 +43,8 @@ type Option struct {
 	set func(s *Settings, text string) error
 	// repoMay reports whether a repository's file may make that change.
 	repoMay func(before, after *Settings) bool
-	// guard marks an option whose loss would lift a limit, so that misspelling it is an error.
-	guard bool
+	// protects marks an option whose loss would lift a limit, so that misspelling it is an error.
+	protects bool
 	// command marks a shell command. A file must give it as a string, or `lint = false` would run false.
 	command bool
 }
@@ -88,23 +88,23 @@ func runOptions() []Option {
 			func(s *Settings) *bool { return &s.CloudCredentials }, parseSwitch, turnedOff),
 		bind(Option{Key: "effort", Choices: efforts, Usage: "`level` of reasoning: low, medium, high, xhigh or max"},
 			func(s *Settings) *string { return &s.Effort }, parseEffort, anyValue),
-		bind(Option{Key: "max_cost", Default: "10", Usage: "budget of a run in `USD`", guard: true},
+		bind(Option{Key: "max_cost", Default: "10", Usage: "budget of a run in `USD`", protects: true},
 			func(s *Settings) *float64 { return &s.MaxCost }, ParseBudget, lower),
-		bind(Option{Key: "max_tokens", Default: "20000000", Usage: "budget of a run in `tokens`, for models with no known price", guard: true},
+		bind(Option{Key: "max_tokens", Default: "20000000", Usage: "budget of a run in `tokens`, for models with no known price", protects: true},
 			func(s *Settings) *int64 { return &s.MaxTokens }, parseCount[int64], lower),
-		bind(Option{Key: "max_iterations", Default: "50", Usage: "most `turns` in a visit to a stage that sets no limit", guard: true},
+		bind(Option{Key: "max_iterations", Default: "50", Usage: "most `turns` in a visit to a stage that sets no limit", protects: true},
 			func(s *Settings) *int { return &s.MaxIterations }, parseCount[int], lower),
-		bind(Option{Key: "timeout", Usage: "longest `time` for a run, such as 45m", guard: true},
+		bind(Option{Key: "timeout", Usage: "longest `time` for a run, such as 45m", protects: true},
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseDuration, firstOrLower),
-		bind(Option{Key: "command_timeout", Default: "10m", Usage: "longest `time` for one command", guard: true},
+		bind(Option{Key: "command_timeout", Default: "10m", Usage: "longest `time` for one command", protects: true},
 			func(s *Settings) *time.Duration { return &s.CommandTimeout }, parseWait, lower),
-		bind(Option{Key: "answer_timeout", Default: "1h", Usage: "longest `time` to wait for a person", guard: true},
+		bind(Option{Key: "answer_timeout", Default: "1h", Usage: "longest `time` to wait for a person", protects: true},
 			func(s *Settings) *time.Duration { return &s.AnswerTimeout }, parseWait, lower),
-		bind(Option{Key: "idle_timeout", Usage: "`time` of silence after which a model's reply counts as stalled", guard: true},
+		bind(Option{Key: "idle_timeout", Usage: "`time` of silence after which a model's reply counts as stalled", protects: true},
 			func(s *Settings) *time.Duration { return &s.IdleTimeout }, parseDuration, lower),
 		bind(Option{Key: "retry_for", Default: "10m", Usage: "longest `time` to retry a passing fault when there is no other model"},
 			func(s *Settings) *time.Duration { return &s.RetryFor }, parseWait, lower),
-		bind(Option{Key: "worktree", Switch: true, Usage: "leave the checkout alone, and end with a commit on a new branch", guard: true},
+		bind(Option{Key: "worktree", Switch: true, Usage: "leave the checkout alone, and end with a commit on a new branch", protects: true},
 			func(s *Settings) *bool { return &s.Worktree }, parseSwitch, turnedOn),
 		bind(Option{Key: "setup", Usage: "`command` that readies a new worktree, in the sandbox", command: true},
 			func(s *Settings) *string { return &s.Setup }, parseCommand, anyValue),
@@ -112,7 +112,7 @@ func runOptions() []Option {
 			func(s *Settings) *bool { return &s.Yes }, parseSwitch, turnedOff),
 		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of parking the run"},
 			func(s *Settings) *bool { return &s.WaitForQuota }, parseSwitch, turnedOff),
-		bind(Option{Key: "no_seed_commands", Default: "false", Switch: true, Usage: "skip the commands that a blueprint runs at the start", guard: true},
+		bind(Option{Key: "no_seed_commands", Default: "false", Switch: true, Usage: "skip the commands that a blueprint runs at the start", protects: true},
 			func(s *Settings) *bool { return &s.AllowSeedCommands }, parseNegatedSwitch, turnedOff),
 	}
 }
@@ -132,9 +132,11 @@ func bind[T comparable](o Option, field func(*Settings) *T, parse func(string) (
 	return o
 }
 
+// The functions from here on are the rules for which changes a repository's file may make without being trusted.
+
 func anyValue(_, _ string) bool { return true }
 
-// builtInName relies on a bare word never being read as a blueprint's path.
+// builtInName allows only a built-in blueprint. A bare word is never read as a path.
 func builtInName(_, after string) bool { return tomldoc.IsBare(after) }
 
 func turnedOff(_, after bool) bool { return !after }

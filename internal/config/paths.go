@@ -67,7 +67,9 @@ func (o Option) Absolute(text, dir string, getenv func(string) string) string {
 		return text
 	}
 	return eachPath(text, func(path string) string {
-		if path = expandHome(path, getenv); !filepath.IsAbs(path) && !exists(path) && exists(filepath.Join(dir, path)) {
+		path = expandHome(path, getenv)
+		onlyInDir := !filepath.IsAbs(path) && !exists(path) && exists(filepath.Join(dir, path))
+		if onlyInDir {
 			path = filepath.Join(dir, path)
 		}
 		if absolute, err := filepath.Abs(path); err == nil {
@@ -81,7 +83,8 @@ func (o Option) Absolute(text, dir string, getenv func(string) string) string {
 func eachPath(text string, rewrite func(string) string) string {
 	lines := strings.Split(text, "\n")
 	for i, line := range lines {
-		if line = tomldoc.Trim(line); line != "" && !isNone(line) {
+		line = tomldoc.Trim(line)
+		if line != "" && !isNone(line) {
 			lines[i] = rewrite(line)
 		}
 	}

@@ -20,19 +20,19 @@ var (
 
 func proofOptions() []Option {
 	return []Option{
-		bind(Option{Key: "check", Usage: "`command` that runs the tests, in place of those detected", command: true, guard: true},
+		bind(Option{Key: "check", Usage: "`command` that runs the tests, in place of those detected", command: true, protects: true},
 			func(s *Settings) *string { return &s.Check }, parseCommand, anyValue),
 		bind(Option{Key: "build", Usage: "`command` that builds the project, in place of those detected", command: true},
 			func(s *Settings) *string { return &s.Build }, parseCommand, anyValue),
 		bind(Option{Key: "lint", Usage: "`command` that lints the project, in place of those detected", command: true},
 			func(s *Settings) *string { return &s.Lint }, parseCommand, anyValue),
-		bind(Option{Key: "check_timeout", Default: "1h", Usage: "longest `time` for one run of one check", guard: true},
+		bind(Option{Key: "check_timeout", Default: "1h", Usage: "longest `time` for one run of one check", protects: true},
 			func(s *Settings) *time.Duration { return &s.CheckTimeout }, parseWait, lower),
 		bind(Option{Key: "scope", Default: "full", Choices: scopes, Usage: "`tests` of the last proof: affected or full"},
 			func(s *Settings) *event.Scope { return &s.Scope }, parseScope, stricterOf(event.Affected, event.Full)),
 		bindList(Option{Key: "accept", Choices: acceptableKinds(), Usage: "accept the suspect findings with this `id` or of this kind"},
 			func(s *Settings) *[]string { return &s.Accept }, byComma, parseAccept, never),
-		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean or proven", guard: true},
+		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean or proven", protects: true},
 			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Proven)),
 		bindList(Option{Key: "keep_ignored", Usage: "ignored `path` that copies get though it would be left out, from the top of the repository"},
 			func(s *Settings) *[]string { return &s.KeepIgnored }, byLine, parseKept, namesNoSecret),
@@ -140,8 +140,10 @@ func namesNoSecret(kept string) bool {
 		".ssh", ".gnupg", ".aws", ".azure", ".kube", ".docker", ".config", ".local", "*.pem", "*.key", "id_*", "*secret*", "*credential*",
 	}
 	for part := range strings.SplitSeq(strings.ToLower(kept), "/") {
-		if slices.ContainsFunc(secrets, func(pattern string) bool { matched, _ := path.Match(pattern, part); return matched }) {
-			return false
+		for _, pattern := range secrets {
+			if matched, _ := path.Match(pattern, part); matched {
+				return false
+			}
 		}
 	}
 	return !strings.ContainsAny(kept, "*?[{")

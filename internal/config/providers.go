@@ -77,16 +77,17 @@ func (f *fileReader) headers(v *tomldoc.Value) map[string]string {
 	return headers
 }
 
-// parseBaseURL does not repeat a bad address, which may hold a password.
+// parseBaseURL reads a web address. Its error does not repeat a bad one, which may contain a password.
 func parseBaseURL(text string) (string, error) {
 	u, err := url.Parse(text)
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || strings.ContainsFunc(text, unicode.IsSpace) {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != ""
+	if !isWeb || strings.ContainsFunc(text, unicode.IsSpace) {
 		return "", errors.New(`not a web address; write it in full, such as "http://localhost:8000/v1"`)
 	}
 	return text, nil
 }
 
-// parseVariableName does not repeat a bad name, which is often the key itself.
+// parseVariableName reads the name of an environment variable. Its error does not repeat a bad one, which is often the key itself.
 func parseVariableName(text string) (string, error) {
 	name := strings.Trim(text, "${}%")
 	looksLikeKey := len(name) > 30 && name != strings.ToUpper(name) && name != strings.ToLower(name)

@@ -5,7 +5,7 @@ import (
 	"net/url"
 )
 
-// Role holds the settings of a server that is one of three.
+// Role has the settings of a server that is one of three.
 type Role struct {
 	// Name is empty for a server that works alone.
 	Name                   string
@@ -32,8 +32,9 @@ func roleOptions() []Option {
 }
 
 func parsePeerURL(text string) (string, error) {
-	u, err := url.Parse(text)
-	if _, bad := parseBaseURL(text); errors.Join(err, bad) != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
+	_, err := parseBaseURL(text)
+	u, _ := url.Parse(text) // parseBaseURL fails wherever this does
+	if err != nil || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
 		return "", errors.New(`not a server's address; write one such as "http://executor:8366", with no password or query`)
 	}
 	return text, nil

@@ -16,9 +16,9 @@ var networks = []string{"on", "packages", "off"}
 
 func sandboxOptions() []Option {
 	return []Option{
-		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and checks are confined: `on|off`", guard: true},
+		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and checks are confined: `on|off`", protects: true},
 			func(s *Settings) *bool { return &s.Sandbox.Off }, parseSandboxOff, turnedOff),
-		bind(Option{Key: "network", Default: "packages", Choices: networks, Usage: "what commands can reach: `off|packages|on`", guard: true},
+		bind(Option{Key: "network", Default: "packages", Choices: networks, Usage: "what commands can reach: `off|packages|on`", protects: true},
 			func(s *Settings) *string { return &s.Sandbox.Network }, parseNetwork, stricterOf(networks...)),
 		bindList(Option{Key: "allow_port", Usage: "let commands reach this `port` on the host's loopback"},
 			func(s *Settings) *[]int { return &s.Sandbox.AllowPorts }, byWord, parsePort, never),
@@ -74,7 +74,7 @@ func parsePort(text string) (int, error) {
 	return int(port), nil
 }
 
-// parseHost reads a name or an address, with an optional port. It does not repeat a bad one, which may hold a password.
+// parseHost reads a name or an address, with an optional port. It does not repeat a bad one, which may contain a password.
 func parseHost(text string) (string, error) {
 	text = strings.TrimSuffix(strings.ToLower(text), ".")
 	name := text
@@ -93,9 +93,9 @@ func parseHost(text string) (string, error) {
 	return text, nil
 }
 
-// hideOption is beyond a repository, which could lift a user's guard by shortening it, or hide a test by adding to it.
+// hideOption is a list that a repository may not change: a shorter one could expose the user's files, and a longer one could hide a test.
 func hideOption() Option {
-	o := bindList(Option{Key: "hide", Path: true, Usage: "keep commands and tools from reading this `path`", guard: true},
+	o := bindList(Option{Key: "hide", Path: true, Usage: "keep commands and tools from reading this `path`", protects: true},
 		func(s *Settings) *[]string { return &s.Sandbox.Hide }, byLine, asTyped, never)
 	o.repoMay = func(before, after *Settings) bool { return slices.Equal(before.Sandbox.Hide, after.Sandbox.Hide) }
 	return o

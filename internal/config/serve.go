@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"strconv"
@@ -9,7 +8,7 @@ import (
 	"time"
 )
 
-// Serve holds the settings that only a server has a use for.
+// Serve has the settings that only a server has a use for.
 type Serve struct {
 	Addr string
 	// Hosts are the names, beside localhost and addresses, by which it may be reached.
@@ -54,13 +53,14 @@ func serveOptions() []Option {
 
 func noChange[T any](_, _ T) bool { return false }
 
-// parseAddr takes a port alone to be one on loopback.
+// parseAddr reads an address to listen on. A port alone is one on loopback.
 func parseAddr(text string) (string, error) {
 	if _, err := strconv.Atoi(text); err == nil {
 		text = "127.0.0.1:" + text
 	}
 	_, port, err := net.SplitHostPort(text)
-	if _, bad := strconv.ParseUint(port, 10, 16); errors.Join(err, bad) != nil {
+	_, portErr := strconv.ParseUint(port, 10, 16)
+	if err != nil || portErr != nil {
 		return "", fmt.Errorf(`%q is not an address to listen on; write HOST:PORT, such as "127.0.0.1:8366", or ":8366" for every interface`, text)
 	}
 	return text, nil

@@ -1,5 +1,8 @@
 // Package config gathers settings. Flags beat the environment, which beats the
 // repository's tenon.toml, which beats the user's config.toml.
+//
+// Load reads them all and reports every mistake at once. A setting that is a key, a variable and a flag alike is an
+// Option: a field of Settings, a parser, and a rule for what a repository's file may do to it before it is trusted.
 package config
 
 import (
@@ -71,7 +74,7 @@ type Settings struct {
 	Loop    Loop
 	Serve   Serve
 	Cluster Cluster
-	// MCP holds the servers whose tools a model is offered, by name.
+	// MCP has the servers whose tools a model is offered, by name.
 	MCP map[string]MCPServer
 
 	// Repo is the repository's file as it was read. Passed as Sources.Repo, it gives the same settings whatever became of the file.
@@ -100,7 +103,7 @@ type Sandbox struct {
 	AllowWrite, AllowRead []string
 	// Hide are unreadable, beside the credentials and tenon's own files.
 	Hide []string
-	// EnvFile holds variables that reach commands, and whose values are masked.
+	// EnvFile has variables that reach commands, and whose values are masked.
 	EnvFile string
 }
 
@@ -120,7 +123,7 @@ type Provider struct {
 type MCPServer struct {
 	// Command is the program and its arguments.
 	Command []string
-	// Env holds variables for the program, and Headers those for the address. In both, ${NAME} stands for a variable of tenon's.
+	// Env has variables for the program, and Headers those for the address. In both, ${NAME} stands for a variable of tenon's.
 	Env, Headers map[string]string
 	URL          string
 	// Dir is where the program starts. Empty is the folder of the user's settings.

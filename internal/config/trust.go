@@ -32,13 +32,13 @@ type Inspection struct {
 // Inspect reads the repository's file for a user who is deciding whether to trust it.
 // The error lists the mistakes that the settings would have with the file trusted.
 func Inspect(from Sources) (Inspection, error) {
-	wary := newLoader(from)
+	untrusting := newLoader(from)
 	trusting := newLoader(from)
 	repo := trusting.repoSource()
-	wary.readRepo(repo, false)
+	untrusting.readRepo(repo, false)
 	trusting.readRepo(repo, true)
 	_, _, err := trusting.result()
-	return Inspection{Repo: repo, Trusted: wary.trusts(repo), Loosens: wary.loosened}, err
+	return Inspection{Repo: repo, Trusted: untrusting.trusts(repo), Loosens: untrusting.loosened}, err
 }
 
 // Trust records that this text, at this path, counts like the user's own. The source must come from Inspect or Load,

@@ -29,11 +29,11 @@ func (f *fileReader) findLost(entries []*tomldoc.Value) {
 	}
 }
 
-// guards are the keys whose loss would lift a limit, or send the user's code to another server.
-func (f *fileReader) guards() []string {
+// protectiveKeys lists the keys whose loss would lift a limit, or send the user's code to another server.
+func (f *fileReader) protectiveKeys() []string {
 	keys := []string{"tool_permissions", "allow_seed_commands", "security", "providers", "base_url", "api_key_env", "prices"}
 	for _, o := range f.options {
-		if o.guard {
+		if o.protects {
 			keys = append(keys, o.Key)
 		}
 	}
@@ -42,7 +42,7 @@ func (f *fileReader) guards() []string {
 
 // reportMisplaced catches a limit that was added at the end of a file, and so fell into its last table.
 func (f *fileReader) reportMisplaced(v *tomldoc.Value) bool {
-	key, ok := tomldoc.Match(v.Key, f.guards())
+	key, ok := tomldoc.Match(v.Key, f.protectiveKeys())
 	if ok {
 		f.Error(v.Place, "misplaced-key", "the key has no effect here, so the setting would be lost", placeOf(key))
 	}
@@ -64,9 +64,9 @@ func placeOf(key string) string {
 func (f *fileReader) reportMisspelt(v *tomldoc.Value, known []string) bool {
 	near := otherNameFor(tomldoc.Fold(v.Key))
 	if near == "" {
-		near = tomldoc.Suggest(v.Key, slices.Concat(known, f.guards()))
+		near = tomldoc.Suggest(v.Key, slices.Concat(known, f.protectiveKeys()))
 	}
-	if !slices.Contains(f.guards(), near) {
+	if !slices.Contains(f.protectiveKeys(), near) {
 		return false
 	}
 	fix := fmt.Sprintf("did you mean %q?", near)

@@ -26,13 +26,14 @@ func parseBlueprint(text string) (string, error) {
 	return text, nil
 }
 
-// parseModel takes "" for no choice, so that a stronger source can undo a weaker one.
+// parseModel reads PROVIDER/MODEL. It takes "" for no choice, so that a stronger source can undo a weaker one.
 func parseModel(text string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
 	provider, model, _ := strings.Cut(text, "/")
-	provider, model = providerName(provider), tomldoc.Trim(model)
+	provider = providerName(provider)
+	model = tomldoc.Trim(model)
 	if provider == "" || model == "" || strings.ContainsFunc(provider+model, unicode.IsSpace) {
 		return "", fmt.Errorf("%q is not a provider and a model; write PROVIDER/MODEL, where a built-in provider is one of: %s", text, strings.Join(builtinProviders, ", "))
 	}
@@ -118,14 +119,17 @@ func parseCount[T int | int64](text string) (T, error) {
 	digits := strings.ToLower(text)
 	scale := int64(1)
 	if rest, ok := strings.CutSuffix(digits, "k"); ok {
-		digits, scale = rest, 1_000
+		digits = rest
+		scale = 1_000
 	} else if rest, ok := strings.CutSuffix(digits, "m"); ok {
-		digits, scale = rest, 1_000_000
+		digits = rest
+		scale = 1_000_000
 	}
 	groups := strings.FieldsFunc(digits, func(r rune) bool { return r == ',' || r == '_' || unicode.IsSpace(r) })
 	n, err := strconv.ParseInt(strings.Join(groups, ""), 10, 64)
-	// In "1,500k" the comma could be a decimal one.
-	valid := err == nil && n > 0 && n <= math.MaxInt64/scale && int64(T(n*scale)) == n*scale && (scale == 1 || len(groups) == 1)
+	fits := n <= math.MaxInt64/scale && int64(T(n*scale)) == n*scale
+	ambiguous := scale > 1 && len(groups) > 1 // in "1,500k" the comma could be a decimal one
+	valid := err == nil && n > 0 && fits && !ambiguous
 	for i := 1; i < len(groups); i++ {
 		valid = valid && len(groups[i]) == 3
 	}
@@ -147,7 +151,8 @@ func parseDuration(text string) (time.Duration, error) {
 		word, rest = cutWhile(rest, unicode.IsLetter)
 		amount, err := strconv.ParseFloat(digits, 64)
 		total += amount * float64(timeUnit(word))
-		if err != nil || timeUnit(word) == 0 || total >= math.MaxInt64 || total > 0 && total < 1 {
+		outOfRange := total >= math.MaxInt64 || 0 < total && total < 1
+		if err != nil || timeUnit(word) == 0 || outOfRange {
 			return 0, fmt.Errorf(`%q is not a time with its unit; write it like "90s", "10m" or "1h30m"`, text)
 		}
 		if rest == "" {

@@ -35,48 +35,51 @@ func (RunAgent) effect() {}
 // agents is the state of the run's dealings with agent CLIs.
 type agents struct {
 	request *event.AgentRequested
-	// talks are the conversations of the stages that are not fresh, by CLI.
-	talks map[string]*talk
+	// conversations are those of the stages that are not fresh, by CLI.
+	conversations map[string]*agentConversation
 	// reports say why stages ended early since work was last done, for a conversation that begins next.
 	reports []string
-	// session is the id that the running CLI gave, and sent how many unsent notes its prompt holds.
+	// session is the id that the running CLI gave, and sent how many unsent notes its prompt contains.
 	session string
 	sent    int
 	// usd is what has been counted for it.
 	usd float64
 	// calls are those of its turn that await a result.
 	calls map[string]event.Call
-	// mailAt is when the oldest message came that it has not been given.
-	mailAt time.Time
+	// oldestMessageAt is when the oldest message came that it has not been given.
+	oldestMessageAt time.Time
+	// stalls counts the invocations in a row that were stopped for their silence.
 	stalls int
 	// ends is set from a peer's failed job until the run has ended by it.
 	ends *event.Outcome
 }
 
-// talk is a conversation that a CLI keeps.
-type talk struct {
+// agentConversation is a conversation that a CLI keeps.
+type agentConversation struct {
 	// id is empty until the model has answered in it, as only then is it sure to have been saved.
-	id     string
+	id string
+	// unsent are the notes that its next prompt must carry.
 	unsent []*event.NoteAdded
+	// cutOff is set from the model's first turn until the invocation completes.
 	cutOff bool
 }
 
 // agent names the CLI that does the stage, or is empty.
 func (s *State) agent() string { return s.Setup.Agents[s.visit.stage.Name].Agent }
 
-// talk is the stage's conversation, or an empty one that is not kept.
-func (s *State) talk() *talk {
+// conversation returns the stage's conversation for reading. If there is none yet it returns an empty one, and changes nothing.
+func (s *State) conversation() *agentConversation {
 	if s.visit.stage.Fresh {
-		return &s.visit.talk
+		return &s.visit.conversation
 	}
-	return cmp.Or(s.agents.talks[s.agent()], &talk{})
+	return cmp.Or(s.agents.conversations[s.agent()], &agentConversation{})
 }
 
-// keepTalk is talk for those who change it.
-func (s *State) keepTalk() *talk {
-	t := s.talk()
+// ownConversation returns the stage's conversation for changing, and begins one if there is none.
+func (s *State) ownConversation() *agentConversation {
+	t := s.conversation()
 	if !s.visit.stage.Fresh {
-		s.agents.talks[s.agent()] = t
+		s.agents.conversations[s.agent()] = t
 	}
 	return t
 }
@@ -84,7 +87,7 @@ func (s *State) keepTalk() *talk {
 // tellAgent keeps a note for the stage's CLI. What the user says, and why a stage ended early, is for every other CLI too.
 func (s *State) tellAgent(b *event.NoteAdded) {
 	if s.agent() != "" {
-		t := s.keepTalk()
+		t := s.ownConversation()
 		t.unsent = append(t.unsent, b)
 	}
 	switch {
@@ -100,7 +103,7 @@ func (s *State) tellAgent(b *event.NoteAdded) {
 
 // tellOtherAgents passes on what a conversation missed. It is labelled with the region from which a new conversation would have it.
 func (s *State) tellOtherAgents(region, text string) {
-	for name, t := range s.agents.talks {
+	for name, t := range s.agents.conversations {
 		if name != s.agent() || s.visit.stage.Fresh {
 			t.unsent = append(t.unsent, &event.NoteAdded{Region: region, Text: text})
 		}
@@ -110,15 +113,16 @@ func (s *State) tellOtherAgents(region, text string) {
 // askAgent records the next invocation, with what is left of the run's limits, or ends the run if nothing is.
 func (s *State) askAgent(purpose event.Purpose) Effect {
 	r := &event.AgentRequested{
-		Agent: s.agent(), Purpose: purpose, Conversation: s.talk().id, MaxTurns: answerTurns,
-		MaxCostUSD: s.Setup.MaxCostUSD - s.purse.usd, MaxTokens: s.Setup.MaxTokens - s.purse.tokens,
+		Agent: s.agent(), Purpose: purpose, Conversation: s.conversation().id, MaxTurns: answerTurns,
+		MaxCostUSD: s.Setup.MaxCostUSD - s.spending.usd, MaxTokens: s.Setup.MaxTokens - s.spending.tokens,
 	}
+	lacksFirstTree := s.files.tree == "" && !s.visit.onlyReads()
 	switch {
 	case r.MaxCostUSD < leastAgentUSD:
-		return End(failed(event.CauseBudget, "the budget ran out: spent %s of %s", price.Format(s.purse.usd), price.Format(s.Setup.MaxCostUSD)))
+		return End(failed(event.CauseBudget, "the budget ran out: spent %s of %s", price.Format(s.spending.usd), price.Format(s.Setup.MaxCostUSD)))
 	case r.MaxTokens <= 0:
-		return End(failed(event.CauseTokens, "used %d of the %d tokens allowed for models without a price", s.purse.tokens, s.Setup.MaxTokens))
-	case !s.visit.stage.Fresh && (s.files.touchedAt > 0 || s.files.tree == "" && !s.visit.reads()):
+		return End(failed(event.CauseTokens, "used %d of the %d tokens allowed for models without a price", s.spending.tokens, s.Setup.MaxTokens))
+	case !s.visit.stage.Fresh && (s.Touched() || lacksFirstTree):
 		return Snapshot{}
 	case purpose == event.ForWork:
 		r.MaxTurns = s.iterationCap() - s.visit.iterations
@@ -131,27 +135,39 @@ func (s *State) askAgent(purpose event.Purpose) Effect {
 	return Record{r}
 }
 
-// Pause is why the running CLI should be stopped now that a call has ended, or is empty.
+// Pause says why the running CLI should be stopped now that a call has ended. It is empty if the CLI may go on.
 func (s *State) Pause() event.AgentCause {
-	v, a := s.visit, &s.agents
-	stuck := slices.ContainsFunc(edgesOf(v.stage, blueprint.OnStuck), func(e *blueprint.Edge) bool {
-		return s.eligible(e) && v.stuckBy(e.Stuck) != "" || s.firstEligible(blueprint.OnStuck) == nil && v.stuckBy(blueprint.Thresholds{NoProgress: e.Stuck.NoProgress}) != ""
-	})
+	a := &s.agents
+	betweenCalls := a.request != nil && a.request.Purpose == event.ForWork && len(a.calls) == 0
 	switch {
-	case a.request == nil || a.request.Purpose != event.ForWork || len(a.calls) > 0:
-	case stuck:
+	case !betweenCalls:
+		return ""
+	case slices.ContainsFunc(edgesOf(s.visit.stage, blueprint.OnStuck), s.stuckBy):
 		return event.StopStuck
-	case s.deliver() != nil && s.now.Sub(a.mailAt) >= followUpPatience:
+	case s.deliver() != nil && s.now.Sub(a.oldestMessageAt) >= followUpPatience:
 		return event.StopFollowUp
 	}
 	return ""
 }
 
-// applyAgent reports whether the event was part of an invocation.
+// stuckBy reports whether checkStuck would end the visit for one of this edge's thresholds.
+func (s *State) stuckBy(edge *blueprint.Edge) bool {
+	if s.eligible(edge) {
+		return s.visit.stuckBy(edge.Stuck) != ""
+	}
+	noWayOut := s.firstEligible(blueprint.OnStuck) == nil
+	return noWayOut && s.visit.stuckBy(blueprint.Thresholds{NoProgress: edge.Stuck.NoProgress}) != ""
+}
+
+// applyAgent folds an event of a CLI's invocation, and reports whether it was one.
 func (s *State) applyAgent(body event.Body) bool {
 	a := &s.agents
 	if b, ok := body.(*event.AgentRequested); ok {
-		a.request, a.session, a.sent, a.calls, s.purse.used = b, b.Conversation, len(s.keepTalk().unsent), map[string]event.Call{}, true
+		a.request = b
+		a.session = b.Conversation
+		a.sent = len(s.ownConversation().unsent)
+		a.calls = map[string]event.Call{}
+		s.spending.used = true
 		a.usd = 0
 		return true
 	}
@@ -172,10 +188,10 @@ func (s *State) applyAgent(body event.Body) bool {
 		s.agentCallEnded(b)
 	case *event.UsageReported:
 		if b.CostUSD != nil && *b.CostUSD > 0 {
-			s.purse.usd = s.purse.usd + *b.CostUSD
-			a.usd = a.usd + *b.CostUSD
+			s.spending.usd += *b.CostUSD
+			a.usd += *b.CostUSD
 		} else {
-			s.purse.tokens += b.Usage.Total()
+			s.spending.tokens += b.Usage.Total()
 		}
 	case *event.AgentEnded:
 		s.agentEnded(b)
@@ -186,10 +202,10 @@ func (s *State) applyAgent(body event.Body) bool {
 	return true
 }
 
-// agentTurn is output of the model's, which shows that it has the prompt.
+// agentTurn counts a turn of the CLI's model. A turn shows that the prompt has arrived, so its notes are not sent again.
 func (s *State) agentTurn() {
 	a := &s.agents
-	t := s.talk()
+	t := s.conversation()
 	t.id = a.session
 	t.unsent = t.unsent[a.sent:]
 	t.cutOff = true
@@ -209,12 +225,13 @@ func (s *State) countIteration() {
 }
 
 func (s *State) agentCallEnded(b *event.ToolFinished) {
-	v, a := s.visit, &s.agents
+	v := s.visit
+	a := &s.agents
 	call := a.calls[b.CallID]
 	delete(a.calls, b.CallID)
 	v.mayQuote = v.mayQuote || verdictsIn(b.Text) > 0
 	call.Name = tool.Bash // any call of a CLI's may be a command, whose timings differ from one run to the next
-	v.progress.see(resultPrint(call, b.Text))
+	v.progress.see(resultFingerprint(call, b.Text))
 	v.toolCalls++
 	s.models.attempts = 0
 	a.stalls = 0
@@ -231,24 +248,24 @@ func (s *State) agentEnded(b *event.AgentEnded) {
 		s.agentTurn()
 	}
 	if b.CostUSD == nil && b.ReportedUSD != nil {
-		s.purse.usd += max(0, *b.ReportedUSD-a.usd) // the CLI knows a price that tenon does not
+		s.spending.usd += max(0, *b.ReportedUSD-a.usd) // the CLI knows a price that tenon does not
 	}
 	s.closeInvocation()
 	switch {
 	case b.Ends != nil:
 		a.ends = b.Ends
 	case b.Outcome == event.AgentCompleted:
-		t := s.talk()
+		t := s.conversation()
 		t.id = cmp.Or(b.Conversation, t.id)
 		t.cutOff = false
 		a.stalls = 0
 		s.failures = nil
-		s.models.settle()
+		s.models.forgetFailures()
 		s.agentAnswered(request.Purpose, b.Text)
 	case b.Cause == event.StopTurns && request.Purpose != event.ForWork:
 		s.agentAnswered(request.Purpose, "")
 	case b.Cause == event.AgentConversation && request.Conversation != "":
-		s.talk().id = ""
+		s.conversation().id = ""
 	case b.Outcome == event.AgentFailed, b.Cause == event.StopSilence:
 		s.modelFailed(s.agentFailure(b, request.Purpose))
 	}
@@ -257,7 +274,7 @@ func (s *State) agentEnded(b *event.AgentEnded) {
 	}
 }
 
-// closeInvocation takes for granted that a CLI has changed files, whatever it reported.
+// closeInvocation forgets the open request. It assumes that the CLI has changed files, whatever that reported.
 func (s *State) closeInvocation() {
 	if s.agents.request != nil && !s.visit.stage.Fresh && s.files.tree != "" {
 		s.files.touchedAt = s.seq
@@ -314,9 +331,10 @@ func (s *State) agentFailure(b *event.AgentEnded, purpose event.Purpose) *event.
 
 // resumeAgents forgets the invocation that was cut off, and a reviewer's conversation, whose home is gone. A peer's job goes on.
 func (s *State) resumeAgents(setup event.Setup) {
-	if s.visit != nil && (s.Peer() == "" || !setup.Casts(s.Peer())) {
+	jobGoesOn := s.Peer() != "" && setup.Casts(s.Peer())
+	if s.visit != nil && !jobGoesOn {
 		s.closeInvocation()
-		s.visit.talk.id = ""
+		s.visit.conversation.id = ""
 		s.agents.stalls = 0
 	}
 }

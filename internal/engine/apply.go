@@ -59,7 +59,7 @@ func (s *State) Apply(e event.Event) {
 	case *event.MessageReceived:
 		s.inbox = append(s.inbox, b.Text)
 		if len(s.inbox) == 1 {
-			s.agents.mailAt = e.Time
+			s.agents.oldestMessageAt = e.Time
 		}
 		s.evidence.ruling = nil
 	case *event.Checkpoint:
@@ -74,7 +74,8 @@ func (s *State) Apply(e event.Event) {
 // tick advances the visit's clock, unless the time went on a person, on quota or on being shut down.
 func (s *State) tick(e event.Event) {
 	_, resumed := e.Body.(*event.RunResumed)
-	paused := resumed || s.rest != nil || s.question != nil || s.models.wait != nil && s.models.wait.Fault == event.FaultQuota
+	waitsForQuota := s.models.wait != nil && s.models.wait.Fault == event.FaultQuota
+	paused := resumed || s.rest != nil || s.question != nil || waitsForQuota
 	if s.visit != nil && !paused {
 		s.visit.clock += max(e.Time.Sub(s.now), time.Duration(0))
 	}
@@ -83,12 +84,13 @@ func (s *State) tick(e event.Event) {
 }
 
 // resumed forgets what was under way and every reason to fail that the operator may have mended.
-// After a crash nothing was mended, so what stored replies and faults have taught still holds.
+// After a crash nothing was mended, so what stored replies and faults have taught is still true.
 func (s *State) resumed(b *event.RunResumed) {
 	s.loseRequest()
 	s.resumeAgents(b.Setup)
 	s.models.restart()
-	if s.rest != nil || !maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) || s.Setup.Summarizer != b.Setup.Summarizer {
+	sameModels := maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) && s.Setup.Summarizer == b.Setup.Summarizer
+	if s.rest != nil || !sameModels {
 		s.models.beginVisit()
 		s.failures = nil
 	}
@@ -108,16 +110,17 @@ func (s *State) resumed(b *event.RunResumed) {
 		v.call.cutOff = v.call.started
 		if afterError {
 			v.spoiled = 0
-			v.flaw = nil
+			v.unusable = nil
 		}
-		if afterError && v.stage.Reviews() && !v.hasVerdict() && (v.replied || v.capped) {
+		gaveNoVerdict := v.stage.Reviews() && !v.hasVerdict() && (v.replied || v.capped)
+		if afterError && gaveNoVerdict {
 			// A reviewer that would give no verdict is replaced.
 			s.visit = newVisit(v.stage, v.number)
 		}
 	}
 }
 
-// moved leaves the system prompt as it is once that has been sent, and has the model told instead.
+// moved notes that the run works in another folder. A system prompt that has been sent stays as it is, and the model gets a note instead.
 func (s *State) moved(b *event.RunMoved) {
 	started := *s.Started
 	started.Dir = b.Dir
@@ -155,9 +158,9 @@ func (s *State) entered(b *event.StageEntered) {
 func (s *State) ended(b *event.StageEnded) {
 	s.visit.ended = b
 	s.window = s.shared()
-	s.aside = nil
+	s.sharedWindow = nil
 	s.window.EndVisit(b.Stage, b.Text, s.visit.finalTurn)
-	s.models.settle()
+	s.models.forgetFailures()
 	if b.Text != "" && !s.visit.stage.Fresh {
 		s.tellOtherAgents(blueprint.ConversationRegion, stageSaid(b.Stage, b.Text))
 	}
@@ -190,7 +193,7 @@ func (s *State) replied(b *event.ModelReplied) {
 		s.countIteration()
 	}
 	if b.Stop == event.Refused || b.Purpose == event.ForWork && !usable(b) {
-		v.flaw = b
+		v.unusable = b
 		v.spoiled++
 		return
 	}
@@ -256,7 +259,7 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 		return
 	}
 	v.toolCalls++
-	v.progress.see(resultPrint(call, b.Text))
+	v.progress.see(resultFingerprint(call, b.Text))
 	switch {
 	case tool.Writes(name):
 		v.writesDenied = v.writesDenied || b.Denied
@@ -283,9 +286,9 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 		return
 	}
 	s.window.Note(s.seq, b.Region, b.Text, b.Kind == event.NoteReport)
-	if s.aside != nil && b.Region == blueprint.TaskRegion {
+	if s.sharedWindow != nil && b.Region == blueprint.TaskRegion {
 		// What the user says to a fresh stage is part of the task for every other.
-		s.aside.Note(s.seq, b.Region, b.Text, false)
+		s.sharedWindow.Note(s.seq, b.Region, b.Text, false)
 	}
 	switch b.Kind {
 	case event.NoteMessage:
@@ -303,7 +306,7 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	case event.NoteUndone:
 		s.files.undone = nil
 	case event.NoteSpoiled:
-		v.flaw = nil
+		v.unusable = nil
 	case event.NoteRepeating:
 		v.progress.warned = true
 	case event.NoteRouting:
@@ -334,7 +337,9 @@ func (s *State) answered(b *event.QuestionAnswered) {
 	if s.question == nil {
 		return
 	}
-	v, question, kind := s.visit, s.question, s.question.Kind
+	v := s.visit
+	question := s.question
+	kind := question.Kind
 	s.question = nil
 	s.rest = nil
 	if question.Item != "" {

@@ -23,6 +23,7 @@ func (s *State) insists(name string) bool {
 	return slices.Contains(required, name)
 }
 
+// canAskFor reports whether a question about this tool would be put to a person.
 func (s *State) canAskFor(name string) bool { return s.canAsk() || s.Setup.Attended && s.insists(name) }
 
 // askUser answers ask_user_text, ask_user_choice and edit_document.
@@ -43,7 +44,7 @@ func (s *State) askUser(call event.Call, name string) Effect {
 	}
 }
 
-// answerForUser keeps the result with the task, since no call can bring a person's words back.
+// answerForUser answers a call with what a person said. The result joins the task, since no call can bring a person's words back.
 func (s *State) answerForUser(call event.Call, text string) Effect {
 	finished := s.result(call, text, false)
 	finished.Region = blueprint.TaskRegion
@@ -89,4 +90,21 @@ func describeAnswer(q *event.QuestionAsked, answer string) string {
 		return "The user chose none of the options, and said: " + said
 	}
 	return "The user said: " + said
+}
+
+func (s *State) confirm(call event.Call) Effect {
+	var args struct{ Prompt string }
+	if json.Unmarshal(call.Args, &args) != nil || strings.TrimSpace(args.Prompt) == "" {
+		return s.answer(call, "Give the question as the string `prompt`.", true)
+	}
+	switch answer := s.visit.call.answer; {
+	case answer == nil && s.canAskFor(tool.AskUserConfirm):
+		return Record{&event.QuestionAsked{Kind: event.AskConfirm, Prompt: args.Prompt, Insists: s.insists(tool.AskUserConfirm)}}
+	case answer == nil, answer.Unanswered:
+		return s.answer(call, "No: nobody is available to answer.", false)
+	case consentOf(answer) != no:
+		return s.answer(call, "Yes.", false)
+	default:
+		return s.answerForUser(call, "No. The user said: "+cmp.Or(strings.TrimSpace(answer.Answer), "no"))
+	}
 }

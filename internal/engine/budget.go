@@ -8,8 +8,8 @@ import (
 // denseText is how many times its estimate a text may really count, as code and logs do, before a provider has counted it.
 const denseText = 2
 
-// purse is what the run has spent, with an estimate for each call that was not metered.
-type purse struct {
+// spending is what the run has spent, with an estimate for each call that was not metered.
+type spending struct {
 	usd float64
 	// tokens are those of models that cost nothing or have no known price.
 	tokens int64
@@ -45,10 +45,10 @@ func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect 
 	useful := min(leastOutput, r.MaxOutput)
 	p := s.paidPrice(r.Model)
 	if p == nil {
-		left := s.Setup.MaxTokens - s.purse.tokens - input
+		left := s.Setup.MaxTokens - s.spending.tokens - input
 		if left < int64(useful) {
 			return End(failed(event.CauseTokens, "used %d of the %d tokens allowed for models without a price, too many for another request to %s",
-				s.purse.tokens, s.Setup.MaxTokens, r.Model))
+				s.spending.tokens, s.Setup.MaxTokens, r.Model))
 		}
 		r.MaxOutput = int(min(int64(r.MaxOutput), left))
 		return Record{r}
@@ -56,10 +56,10 @@ func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect 
 	rates := p.RatesFor(input)
 	dearest := max(rates.Input, rates.CacheWrite, rates.CacheRead)
 	reserved := float64(input) * dearest / 1e6
-	left := s.Setup.MaxCostUSD - s.purse.usd - reserved
+	left := s.Setup.MaxCostUSD - s.spending.usd - reserved
 	if least := float64(useful) * rates.Output / 1e6; left < least {
 		return End(failed(event.CauseBudget, "the budget ran out: spent or held back %s of %s, and the next request to %s could cost %s",
-			price.Format(s.purse.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least)))
+			price.Format(s.spending.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least)))
 	}
 	if rates.Output > 0 {
 		r.MaxOutput = int(min(float64(r.MaxOutput), left/rates.Output*1e6))
@@ -75,13 +75,13 @@ func (s *State) charge(r *event.ModelRequested, usage *event.Usage, cost *float6
 	}
 	switch p := s.paidPrice(r.Model); {
 	case p == nil && usage != nil:
-		s.purse.tokens += usage.Total()
+		s.spending.tokens += usage.Total()
 	case p == nil:
-		s.purse.tokens += int64(r.InputTokens + output)
+		s.spending.tokens += int64(r.InputTokens + output)
 	case cost != nil:
-		s.purse.usd += *cost
+		s.spending.usd += *cost
 	default:
-		s.purse.usd += r.InputUSD + float64(output)*p.RatesFor(int64(r.InputTokens)).Output/1e6
+		s.spending.usd += r.InputUSD + float64(output)*p.RatesFor(int64(r.InputTokens)).Output/1e6
 	}
 }
 
@@ -94,13 +94,13 @@ func (s *State) loseRequest() {
 // Spent is what counts against the run's budget so far, a request under way at its estimate.
 func (s *State) Spent() float64 {
 	if r := s.models.request; r != nil {
-		return s.purse.usd + r.InputUSD
+		return s.spending.usd + r.InputUSD
 	}
-	return s.purse.usd
+	return s.spending.usd
 }
 
-// Exposure is the most that an effect could commit the run to spending. It is 0 for all but the record of a request.
-// That of a CLI or of a worker is open: more requests follow it unasked, up to what the run has left.
+// Exposure returns the most that an effect could commit the run to spending. It is 0 for all but the record of a request.
+// open is set for a request of a CLI's or a worker's: more requests follow it unasked, up to what the run has left.
 func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 	record, _ := effect.(Record)
 	for _, body := range record {
@@ -110,7 +110,7 @@ func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 			return r.MaxCostUSD, true
 		case *event.ModelRequested:
 			if len(items) > 0 {
-				return s.Setup.MaxCostUSD - s.purse.usd, true
+				return s.Setup.MaxCostUSD - s.spending.usd, true
 			}
 			usd, _ = s.worstCase(r)
 		}
@@ -121,6 +121,6 @@ func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 // NextWithin is Next for a run that may spend only so much more, as when it shares a budget.
 func (s *State) NextWithin(usd float64) Effect {
 	tighter := *s
-	tighter.Setup.MaxCostUSD = min(s.Setup.MaxCostUSD, s.purse.usd+usd)
+	tighter.Setup.MaxCostUSD = min(s.Setup.MaxCostUSD, s.spending.usd+usd)
 	return tighter.Next()
 }

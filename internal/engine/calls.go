@@ -14,10 +14,15 @@ import (
 
 // A result's size follows the window, so that no turn can flood it.
 const (
-	leastResultBytes              = 1000
-	outputPercent, mostOutputByte = 2, 24_000
-	readPercent, mostReadBytes    = 8, 48_000
-	turnPercent                   = 30
+	leastResultBytes = 1000
+	// The output of most tools takes at most this share of the window, and this many bytes.
+	outputPercent   = 2
+	mostOutputBytes = 24_000
+	// A tool with the trait tool.LongResults has these limits instead.
+	readPercent   = 8
+	mostReadBytes = 48_000
+	// turnPercent bounds all the results of one reply together.
+	turnPercent = 30
 )
 
 // callState is how far the next call has got.
@@ -44,7 +49,7 @@ func (s *State) nextCall() Effect {
 	if refusal := s.refusal(call, name); refusal != "" {
 		return s.answer(call, refusal, true)
 	}
-	if effect := s.guardWrite(call); effect != nil {
+	if effect := s.checkLaneWrite(call); effect != nil {
 		return effect
 	}
 	if effect := s.permit(call, name); effect != nil {
@@ -70,7 +75,7 @@ func (s *State) nextCall() Effect {
 	case tool.GiveUp:
 		return s.answer(call, "The run ends here.", false)
 	}
-	if s.changes(name) && (s.files.tree == "" || s.files.touchedAt > 0) {
+	if s.changes(name) && (s.files.tree == "" || s.Touched()) {
 		return Snapshot{}
 	}
 	return Record{&event.ToolStarted{Call: call}}
@@ -79,10 +84,11 @@ func (s *State) nextCall() Effect {
 // refusal says why a call cannot run whatever the permissions, or is empty.
 func (s *State) refusal(call event.Call, name string) string {
 	v := s.visit
+	pastLastAttempt := v.notes[event.NoteHypothesis] > 0 && s.testOutOfAttempts() != ""
 	switch {
 	case v.gaveUp != "":
 		return "Not run: you gave up."
-	case v.planned, v.undecided != "", v.notes[event.NoteHypothesis] > 0 && s.spentTest() != "":
+	case v.planned, v.undecided != "", pastLastAttempt:
 		return "Not run: the work of this stage is over."
 	case v.callsFor == event.ForRouting:
 		return "Not run: answer the question with one name, as text."
@@ -124,6 +130,7 @@ func (s *State) permit(call event.Call, name string) Effect {
 	return Record{&event.ToolStarted{Call: call}, finished}
 }
 
+// consent is what a person's answer to a question of yes or no comes to.
 type consent int
 
 const (
@@ -142,72 +149,12 @@ func consentOf(a *event.QuestionAnswered) consent {
 	return no
 }
 
-func (s *State) confirm(call event.Call) Effect {
-	var args struct{ Prompt string }
-	if json.Unmarshal(call.Args, &args) != nil || strings.TrimSpace(args.Prompt) == "" {
-		return s.answer(call, "Give the question as the string `prompt`.", true)
-	}
-	switch answer := s.visit.call.answer; {
-	case answer == nil && s.canAskFor(tool.AskUserConfirm):
-		return Record{&event.QuestionAsked{Kind: event.AskConfirm, Prompt: args.Prompt, Insists: s.insists(tool.AskUserConfirm)}}
-	case answer == nil, answer.Unanswered:
-		return s.answer(call, "No: nobody is available to answer.", false)
-	case consentOf(answer) != no:
-		return s.answer(call, "Yes.", false)
-	default:
-		return s.answerForUser(call, "No. The user said: "+cmp.Or(strings.TrimSpace(answer.Answer), "no"))
-	}
-}
-
 func giveUpReason(call event.Call) string {
 	var args struct{ Reason string }
 	if json.Unmarshal(call.Args, &args) != nil {
 		return string(call.Args)
 	}
 	return cmp.Or(strings.TrimSpace(args.Reason), "no reason given")
-}
-
-// writeRegion answers context_write and context_append. A refused write changes nothing.
-func (s *State) writeRegion(call event.Call, replace bool) Effect {
-	var args struct {
-		Region, Key string
-		Content     *string
-	}
-	if json.Unmarshal(call.Args, &args) != nil || args.Content == nil {
-		return s.answer(call, "Give `region` and `content`, both strings.", true)
-	}
-	name := cmp.Or(args.Region, args.Key)
-	r := s.Blueprint.Region(name)
-	if r == nil || !r.Writable() {
-		return s.answer(call, fmt.Sprintf("%q is not a region that you can write. These are: %s.", name, s.writableRegions()), true)
-	}
-	size := window.Tokens(*args.Content)
-	budget := r.Budget(s.limits().Window)
-	if !replace && r.Kind == blueprint.Pinned {
-		size += s.window.Held(name)
-	}
-	if size > budget {
-		return s.answer(call, fmt.Sprintf("Nothing was written: %s would hold %d bytes, and its limit is %d. Say it more briefly.", name, window.Bytes(size), window.Bytes(budget)), true)
-	}
-	text := "Added to " + name + "."
-	switch {
-	case replace && s.window.Empty(name):
-		text = "Wrote " + name + "."
-	case replace:
-		text = "Wrote " + name + ", replacing what it held."
-	}
-	written := &event.RegionWritten{Region: name, Source: event.FromTool, Text: *args.Content, Replace: replace}
-	return Record{&event.ToolStarted{Call: call}, written, s.result(call, text, false)}
-}
-
-func (s *State) writableRegions() string {
-	var names []string
-	for _, r := range s.Blueprint.Regions {
-		if r.Writable() {
-			names = append(names, r.Name)
-		}
-	}
-	return strings.Join(names, ", ")
 }
 
 // answer records a call that the engine answers itself.
@@ -230,7 +177,7 @@ func (s *State) resultRegion(name string) *blueprint.Region {
 func (s *State) resultLimit(name string) int {
 	size := s.limits().Window
 	share := func(percent int) int { return window.Bytes(size * percent / 100) }
-	limit := min(max(share(outputPercent), 4*leastResultBytes), mostOutputByte)
+	limit := min(max(share(outputPercent), 4*leastResultBytes), mostOutputBytes)
 	if name == tool.ReadFile || name == tool.ReadFiles || name == tool.ContextRead || name == tool.WebFetch {
 		limit = min(max(share(readPercent), 4*leastResultBytes), mostReadBytes)
 	}
@@ -264,8 +211,9 @@ func (s *State) Finished(out tool.Outcome, touched bool) *event.ToolFinished {
 
 	size := s.limits().Window
 	r := s.resultRegion(name)
-	full := r.Kind == blueprint.Pinned && s.window.Held(r.Name)+window.Tokens(finished.Text) > r.Budget(size)
-	if refused := out.Failed && out.ExitCode == nil; refused || full {
+	full := r.Kind == blueprint.Pinned && s.window.RegionTokens(r.Name)+window.Tokens(finished.Text) > r.Budget(size)
+	refused := out.Failed && out.ExitCode == nil
+	if refused || full {
 		r = s.Blueprint.Region(blueprint.ConversationRegion)
 	}
 	finished.Region = r.Name

@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	// summaryReasoning is the room that a summary's output limit leaves for thinking.
+	// summaryReasoning is how many tokens a summary's output limit adds for thinking.
 	summaryReasoning = 4000
 	// transcriptPercent is the most of the summariser's window that its input may take.
 	transcriptPercent = 60
@@ -18,7 +18,7 @@ const (
 
 // transform carries out the transform of the edge being taken. It is nil when that is done.
 func (s *State) transform() Effect {
-	if s.models.trouble != nil {
+	if s.models.failure != nil {
 		return s.recoverModel()
 	}
 	// A CLI keeps its own context.
@@ -96,11 +96,11 @@ func (s *State) forgoSummary() Effect {
 }
 
 func (s *State) summaryRequest(job *window.Job, name string) (system string, messages []event.Message) {
-	room := window.Bytes(s.windowOf(name) * transcriptPercent / 100)
-	task := window.CutMiddle(s.Started.Task, min(taskExcerptBytes, room/8))
+	limit := window.Bytes(s.windowOf(name) * transcriptPercent / 100)
+	task := window.CutMiddle(s.Started.Task, min(taskExcerptBytes, limit/8))
 	text := strings.Join([]string{
 		window.Section("task", task),
-		window.Section("content", window.CutMiddle(s.window.Transcript(job), room-len(task))),
+		window.Section("content", window.CutMiddle(s.window.Transcript(job), limit-len(task))),
 		summaryInstruction(job),
 	}, "\n\n")
 	return cmp.Or(s.Blueprint.Compaction.SystemPrompt, summarySystem), []event.Message{event.UserText(text)}

@@ -31,6 +31,7 @@ func (s *State) fileDecision(call event.Call) Effect {
 	return Record{&event.ToolStarted{Call: call}, filed, s.result(call, "Filed. The work waits for the owner's answer.", false)}
 }
 
+// decides reports whether an author goes on with its own recommendation, without waiting for the owner.
 func (s *State) decides() bool { return s.rules() != nil && s.rules().Decides }
 
 func readDecision(args json.RawMessage) (*event.DecisionFiled, error) {
@@ -64,7 +65,8 @@ func (s *State) deciding() Effect {
 		return s.finish(event.EndedGivingUp, nil, failed(event.CauseDecision, "the author needs a decision: %s", v.undecided))
 	}
 	text, found := strings.CutPrefix(strings.TrimLeft(v.final, " \t*#`"), decisionMark)
-	if !found || s.agent() == "" || !v.stage.Grants(tool.FileDecision) || !s.canHold() {
+	mayFile := s.agent() != "" && v.stage.Grants(tool.FileDecision) && s.canHold()
+	if !found || !mayFile {
 		return nil
 	}
 	switch filed, err := readDecision(objectIn(text)); {

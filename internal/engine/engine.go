@@ -10,6 +10,8 @@
 //		}
 //	}
 //
+// Effects that wait on the outside end in an event that a method of State makes, such as Replied, Finished and JobEnded.
+//
 // Every decision, and every word said to a model, is an event. So a resume is
 // the same fold, and a journal means the same to a release whose rules differ.
 package engine
@@ -59,7 +61,7 @@ type RunTool struct {
 // Prove runs the checks on the first tree and the newest: ProofFinished, or a Checkpoint if the files have moved on.
 type Prove struct {
 	Scope event.Scope
-	// Workflow holds the commands that a model named; Claim is what it says of its work.
+	// Workflow lists the commands that a model named; Claim is what it says of its work.
 	Workflow []string
 	Claim    string
 }
@@ -113,11 +115,12 @@ type State struct {
 	window *window.Window
 	// depth is above 0 for a worker, whose change the run at the top proves.
 	depth int
-	// aside is the shared window while a fresh stage has its own.
-	aside *window.Window
+	// sharedWindow is set while window is a fresh stage's own, and is the one that all other stages use.
+	sharedWindow *window.Window
 	// rest is set from a run's end until it is resumed.
 	rest *event.Outcome
 
+	// visits counts them by stage.
 	visits map[string]int
 	// visit is the one under way, or the one just ended until the next begins.
 	visit *visit
@@ -126,14 +129,15 @@ type State struct {
 	// failures are the stage errors since a model last gave a usable reply.
 	failures []*event.StageEnded
 
+	// seeded has the regions that got their seed, and abandoned the required ones that a stage left empty.
 	seeded    map[string]bool
 	abandoned map[string]bool
-	// planner is the reading stage whose final text the plan region holds.
+	// planner is the reading stage whose final text is in the plan region.
 	planner string
-	// inbox holds the user's messages that the model has not been given yet.
+	// inbox has the user's messages that the model has not been given yet.
 	inbox    []string
 	question *event.QuestionAsked
-	// approved holds the tools that the user allowed for the rest of the run.
+	// approved has the tools that the user allowed for the rest of the run.
 	approved map[string]bool
 
 	evidence evidence
@@ -142,7 +146,7 @@ type State struct {
 	models   models
 	agents   agents
 	lane     lane
-	purse    purse
+	spending spending
 	mcp      mcp
 	// lastCommand is the newest command and its result, for the progress note.
 	lastCommand, lastOutput string
@@ -161,7 +165,7 @@ type files struct {
 	lost  []string
 }
 
-// CodeRule reports whether a file holds code that is not a test, by its path. The ecosystems know that, and the engine does not.
+// CodeRule reports whether a file is code that is not a test, by its path. The ecosystems know that, and the engine does not.
 type CodeRule func(path string) bool
 
 // New begins a state from a run's first event.
@@ -185,7 +189,7 @@ func newState(b *blueprint.Blueprint, first event.Event, started *event.RunStart
 		run: first.Run, seq: first.Seq, now: first.Time,
 		window: window.New(b.Regions, started.Images),
 		visits: map[string]int{}, seeded: map[string]bool{}, abandoned: map[string]bool{}, approved: map[string]bool{},
-		models: newModels(), agents: agents{talks: map[string]*talk{}},
+		models: newModels(), agents: agents{conversations: map[string]*agentConversation{}},
 		lane: lane{tutorials: map[string]*event.TutorialRun{}, attempts: map[string][]string{}},
 	}
 	s.window.Write(first.Seq, blueprint.TaskRegion, started.Task, false)

@@ -59,10 +59,11 @@ func (w *worker) jobs(effect Effect) Delegate {
 
 // fanOut starts items as workers come free, and reports when all have ended.
 func (s *State) fanOut() Effect {
-	f, workers := s.visit.stage.FanOut, s.visit.fan.workers
+	f := s.visit.stage.FanOut
+	workers := s.visit.fan.workers
 	tasks := make([]schedule.Task, len(workers))
 	for i, w := range workers {
-		tasks[i] = (schedule.Task{ID: w.ID, Status: w.status()})
+		tasks[i] = schedule.Task{ID: w.ID, Status: w.status()}
 		if f.FailAll && w.status() == schedule.Failed {
 			return s.failAll()
 		}
@@ -87,8 +88,8 @@ func (s *State) delegate() Effect {
 	var halted Effect
 	for _, w := range s.running() {
 		view := *w.state
-		view.purse.usd = s.purse.usd
-		view.purse.tokens = s.purse.tokens
+		view.spending.usd = s.spending.usd
+		view.spending.tokens = s.spending.tokens
 		view.Setup.MaxCostUSD = s.Setup.MaxCostUSD
 		effect := view.Next()
 		end, ends := effect.(End)
@@ -146,7 +147,7 @@ func (w *worker) outcome(end End) *event.WorkerEnded {
 	return ended
 }
 
-// affords holds a worker's request back while it and those under way could together pass the run's budget.
+// affords reports false for a worker's request that must wait, because it and those under way could together pass the run's budget.
 func (s *State) affords(record Record) bool {
 	items, inner := event.Unwrap(record[0])
 	request, ok := inner.(*event.ModelRequested)
@@ -162,14 +163,16 @@ func (s *State) affords(record Record) bool {
 	for _, job := range s.UnderWay() {
 		if open := job.Worker.models.request; open != nil {
 			moreUSD, moreTokens := job.Worker.worstCase(open)
-			usd = usd + moreUSD
-			tokens = tokens + moreTokens
+			usd += moreUSD
+			tokens += moreTokens
 			alone = false
 		}
 	}
-	return alone || s.purse.usd+usd <= s.Setup.MaxCostUSD && s.purse.tokens+tokens <= s.Setup.MaxTokens
+	fits := s.spending.usd+usd <= s.Setup.MaxCostUSD && s.spending.tokens+tokens <= s.Setup.MaxTokens
+	return alone || fits
 }
 
+// worstCase returns the most that a request could take from the budget, in dollars or, for a model with no price, in tokens.
 func (s *State) worstCase(r *event.ModelRequested) (usd float64, tokens int64) {
 	input := int64(denseText * r.InputTokens)
 	p := s.paidPrice(r.Model)
@@ -208,7 +211,8 @@ func (s *State) fanReport() string {
 		heading := "Item " + w.ID + ":"
 		text := cmp.Or(w.ended.Answer, "(no answer)")
 		if w.ended.Error != "" {
-			heading, text = "Item "+w.ID+" failed:", w.ended.Error
+			heading = "Item " + w.ID + " failed:"
+			text = w.ended.Error
 		}
 		parts = append(parts, heading+"\n"+window.CutMiddle(text, share))
 	}

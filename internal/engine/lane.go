@@ -35,13 +35,13 @@ func (RunTutorial) effect() {}
 // lane is what the rules of a loop's run go by.
 type lane struct {
 	claimed []string
-	// claimedAt is the tree whose strays were last asked for.
+	// claimedAt is the tree whose files outside the lane's paths were last asked for.
 	claimedAt string
 	// testsOnly is the newest tree in which nothing but tests had changed, and red the last check of such a tree.
 	testsOnly string
 	red       *event.RedChecked
 	tutorials map[string]*event.TutorialRun
-	// attempts holds, for each test, the trees on which a proof saw it fail.
+	// attempts lists, for each test, the trees on which a proof saw it fail.
 	attempts map[string][]string
 }
 
@@ -86,19 +86,23 @@ func (s *State) rules() *event.LaneRules {
 	return nil
 }
 
+func (s *State) isTutorial() bool { return s.rules() != nil && s.rules().Kind == event.TutorialTask }
+
+// owns reports whether the lane may change the file.
 func (s *State) owns(file string) bool {
-	return schedule.Covers(s.rules().Paths, file) && !strings.HasPrefix(file, "../") || slices.Contains(s.lane.claimed, file)
+	inPaths := schedule.Covers(s.rules().Paths, file) && !strings.HasPrefix(file, "../")
+	return inPaths || slices.Contains(s.lane.claimed, file)
 }
 
-// guardWrite keeps the file tools to the lane's rules. It is nil for a call that may go on.
-func (s *State) guardWrite(call event.Call) Effect {
+// checkLaneWrite keeps the file tools to the lane's rules. It is nil for a call that may go on.
+func (s *State) checkLaneWrite(call event.Call) Effect {
 	if s.rules() == nil || s.visit.stage.Fresh || !tool.Writes(tool.Canonical(call.Name)) {
 		return nil
 	}
 	file := path.Clean(strings.TrimPrefix(filepath.ToSlash(tool.Subject(call)), filepath.ToSlash(s.Started.Dir)+"/"))
 	_, changed := s.files.changed[file]
 	switch {
-	case filepath.IsAbs(file), changed: // the tool refuses the one, and the other may need putting back
+	case filepath.IsAbs(file), changed: // the tool itself refuses a path outside, and a changed file may need putting back
 		return nil
 	case !s.owns(file):
 		return s.answer(call, fmt.Sprintf("Not run: %s is not among this task's paths (%s). Other tasks own the rest.", file, strings.Join(s.rules().Paths, ", ")), true)
@@ -111,15 +115,16 @@ func (s *State) guardWrite(call event.Call) Effect {
 	return s.answer(call, "Not run: "+testFirstNote, true)
 }
 
+// sawRed reports whether a test was seen to fail, or not to build, before any code was changed.
 func (s *State) sawRed() bool {
 	red := s.lane.red
 	return red != nil && (red.Unbuilt || len(red.Failing) > 0)
 }
 
-// checkRed is nil once the newest tree of tests alone has been checked.
+// checkRed has the tests run on the newest tree in which only tests had changed. It is nil once that is done.
 func (s *State) checkRed() Effect {
 	switch l := &s.lane; {
-	case s.files.tree == "" || s.files.touchedAt > 0:
+	case s.files.tree == "" || s.Touched():
 		return Snapshot{}
 	case l.red == nil || l.red.Tree != l.testsOnly:
 		return CheckRed{l.testsOnly}
@@ -139,20 +144,20 @@ func (s *State) checkLane() (Effect, *breach) {
 	switch {
 	case rules == nil:
 		return nil, nil
-	case s.files.touchedAt > 0:
+	case s.Touched():
 		return Snapshot{}, nil
 	case len(s.files.changed) == 0:
 		return nil, nil
 	}
-	if strays := slices.DeleteFunc(s.files.changed.Paths(), s.owns); len(strays) > 0 && s.lane.claimedAt != s.files.tree {
-		return Claim{strays}, nil
-	} else if len(strays) > 0 {
-		return nil, &breach{event.CausePaths, strayNote(strays, rules.Paths), "it changes " + someOf(strays) + ", outside its paths"}
-	}
+	strays := slices.DeleteFunc(s.files.changed.Paths(), s.owns)
 	switch {
+	case len(strays) > 0 && s.lane.claimedAt != s.files.tree:
+		return Claim{strays}, nil
+	case len(strays) > 0:
+		return nil, &breach{event.CausePaths, strayNote(strays, rules.Paths), "it changes " + someOf(strays) + ", outside its paths"}
 	case rules.Kind == event.TutorialTask:
 		return s.checkTutorial("author")
-	case rules.TDD && !s.Setup.Casts(event.ByExecutor): // which alone sees the order
+	case rules.TDD && !s.Setup.Casts(event.ByExecutor): // an executor checks the order itself, as only it sees its steps
 		return s.checkOrder()
 	}
 	return nil, nil
@@ -167,7 +172,8 @@ func (s *State) checkOrder() (Effect, *breach) {
 	wasRed := func(test string) bool {
 		return slices.ContainsFunc(s.lane.red.Failing, func(red string) bool { return schedule.Overlap(red, test) })
 	}
-	if len(proving) == 0 || s.lane.red != nil && (s.lane.red.Unbuilt || slices.ContainsFunc(proving, wasRed)) {
+	failedFirst := s.lane.red != nil && (s.lane.red.Unbuilt || slices.ContainsFunc(proving, wasRed))
+	if len(proving) == 0 || failedFirst {
 		return nil, nil // with nothing proven, the proof holds the author
 	}
 	if effect := s.checkRed(); effect != nil {
@@ -192,7 +198,7 @@ func (s *State) holdForLane() Effect {
 	if s.rules() == nil || v.stage.Fresh || !slices.ContainsFunc(v.stage.Tools, tool.Changes) {
 		return nil
 	}
-	if test := s.spentTest(); test != "" && v.notes[event.NoteHypothesis] > 0 {
+	if test := s.testOutOfAttempts(); test != "" && v.notes[event.NoteHypothesis] > 0 {
 		return s.finish(event.EndedGivingUp, nil, failed(event.CauseAttempts, "%d attempts at %s failed. The author's hypothesis: %s", maxAttempts, test, firstLine(v.final)))
 	}
 	switch effect, broken := s.checkLane(); {
@@ -208,7 +214,8 @@ func (s *State) holdForLane() Effect {
 // settleLane is the last look at the lane's rules, whichever way the run came to its end.
 func (s *State) settleLane() Effect {
 	effect, broken := s.checkLane()
-	if r := s.rules(); effect == nil && broken == nil && r != nil && r.Kind == event.TutorialTask && s.evidence.reviewer != "" && len(s.files.changed) > 0 {
+	reviewedTutorial := s.isTutorial() && s.evidence.reviewer != "" && len(s.files.changed) > 0
+	if effect == nil && broken == nil && reviewedTutorial {
 		effect, broken = s.checkTutorial("reviewer")
 	}
 	if broken != nil {
@@ -219,15 +226,15 @@ func (s *State) settleLane() Effect {
 
 // tutorialForReview has a tutorial run once more, apart from its author, for the reviewer to read.
 func (s *State) tutorialForReview() Effect {
-	if r := s.rules(); r == nil || r.Kind != event.TutorialTask {
+	if !s.isTutorial() {
 		return nil
 	}
 	effect, _ := s.checkTutorial("reviewer")
 	return effect
 }
 
-// spentTest names a test that still fails and has had all its attempts, or is empty.
-func (s *State) spentTest() string {
+// testOutOfAttempts names a test that still fails and has had all its attempts, or is empty.
+func (s *State) testOutOfAttempts() string {
 	if p := s.evidence.proof; p != nil && s.rules() != nil {
 		for _, f := range p.Blocking() {
 			if name := cmp.Or(f.Test, string(f.Kind)); len(s.lane.attempts[name]) >= maxAttempts {

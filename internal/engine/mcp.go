@@ -1,17 +1,12 @@
 package engine
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/tool"
 )
-
-// Providers refuse a request with more pictures than these, or hold it to smaller ones.
-const mostImages, mostImageBytes = 20, 12 << 20
 
 // ListMCP asks servers for their tools, none of which may take a name among Known: an MCPListed for each server.
 type ListMCP struct {
@@ -45,7 +40,7 @@ func (m *mcp) retry() {
 	}
 }
 
-// listMCP returns nil once every server has been asked. Workers have the tools of the run at the top.
+// listMCP asks for the tools of the servers that have not been asked, and is nil if there is none. Workers have the tools of the run at the top.
 func (s *State) listMCP() Effect {
 	servers := slices.DeleteFunc(slices.Clone(s.Setup.MCP), func(server string) bool {
 		_, asked := s.mcp.answered[server]
@@ -57,7 +52,7 @@ func (s *State) listMCP() Effect {
 	return ListMCP{servers, s.mcp.tools}
 }
 
-// mcpTool returns nil for any other tool.
+// mcpTool returns the server's tool of that name, or nil if there is none.
 func (s *State) mcpTool(name string) *event.MCPTool {
 	if i := slices.IndexFunc(s.mcp.tools, func(t event.MCPTool) bool { return t.Name == name }); i >= 0 {
 		return &s.mcp.tools[i]
@@ -74,7 +69,8 @@ func (s *State) ruleName(name string) string {
 	}
 	stage := s.visit.stage
 	key := naming.MCPKey(name)
-	if s.Setup.Permissions[key]+stage.Permissions[key]+s.Blueprint.Permissions[key] != "" || slices.Contains(stage.MCP, key) {
+	hasPermission := s.Setup.Permissions[key] != "" || stage.Permissions[key] != "" || s.Blueprint.Permissions[key] != ""
+	if hasPermission || slices.Contains(stage.MCP, key) {
 		return key
 	}
 	return naming.MCPKey(naming.MCPLabel(t.Server) + "__" + naming.MCPWord(t.Own))
@@ -98,7 +94,9 @@ func (s *State) grants(name string) bool {
 func (s *State) offered() []event.ToolSpec {
 	specs := tool.Specs(s.visit.stage.Tools)
 	for _, t := range s.mcp.tools {
-		if p := s.permission(t.Name); s.grants(t.Name) && (p == event.Allow || p == event.Ask && (s.Setup.Attended || s.Setup.Yes)) {
+		permission := s.permission(t.Name)
+		canBeApproved := permission == event.Ask && (s.Setup.Attended || s.Setup.Yes)
+		if s.grants(t.Name) && (permission == event.Allow || canBeApproved) {
 			specs = append(specs, t.ToolSpec)
 		}
 	}
@@ -124,38 +122,4 @@ func (t RunTool) Changes() bool { return mayChange(tool.Canonical(t.Call.Name), 
 
 func mayChange(name string, t *event.MCPTool) bool {
 	return tool.Changes(name) || t != nil && !t.ReadOnly
-}
-
-// showable returns those of a result's pictures that the next request can carry, and a line that says what became of them.
-func (s *State) showable(images []event.Image) (shown []event.Image, note string) {
-	if len(images) == 0 {
-		return nil, ""
-	}
-	// Any other may be a server whose models take only text, and refuse every request from then on.
-	provider, _, _ := strings.Cut(s.stageModel(), "/")
-	if !slices.Contains([]string{"anthropic", "openai", "gemini", "bedrock", "vertex", "azure"}, provider) {
-		return nil, "\n[Images are not shown to this model.]"
-	}
-	held := slices.Concat(s.window.Images(), s.visit.images)
-	size := 0
-	for i, image := range slices.Concat(held, images) {
-		size += len(image.Data)
-		if i >= len(held) && i < mostImages && size <= mostImageBytes {
-			shown = append(shown, image)
-		}
-	}
-	if len(shown) < len(images) {
-		return shown, fmt.Sprintf("\n[%d of these images are not shown: the conversation holds as many as it can.]", len(images)-len(shown))
-	}
-	return shown, ""
-}
-
-// showImages passes on the pictures of a turn's results after the last, since nothing may come between results.
-func (s *State) showImages(b *event.ToolFinished) {
-	v := s.visit
-	v.images = append(v.images, b.Images...)
-	if len(v.calls) == 0 && len(v.images) > 0 {
-		s.window.Show(v.images)
-		v.images = nil
-	}
 }

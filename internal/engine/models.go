@@ -9,27 +9,27 @@ import (
 	"github.com/tenon/tenon/internal/engine/window"
 )
 
-// summaryRest is how many replies pass before a failed summary is tried again.
-const summaryRest = 10
+// summaryPause is how many replies pass before a failed summary is tried again.
+const summaryPause = 10
 
 // models is the state of the run's dealings with providers.
 type models struct {
 	known map[string]described
-	// learned holds the smaller windows that overflows taught.
+	// learned has the smaller windows that overflows taught.
 	learned map[string]int
-	// answered holds the providers that have replied in this run.
+	// answered has the providers that have replied in this run.
 	answered map[string]bool
 
 	// current and summarizer are set once the first choice has been given up on in this visit.
 	current, summarizer string
-	// dropped holds the fault for which each candidate was given up on; revisited, those that got a second chance.
+	// dropped has the fault for which each candidate was given up on; revisited, those that got a second chance.
 	dropped   map[string]event.Fault
 	revisited map[string]bool
 
 	request *event.ModelRequested
 	wait    *event.WaitStarted
-	// trouble is a failure that has not been dealt with.
-	trouble *event.ModelFailed
+	// failure is one that has not been dealt with.
+	failure *event.ModelFailed
 	// attempts counts failures in a row on one model, the first of them at since.
 	attempts int
 	since    time.Time
@@ -37,15 +37,16 @@ type models struct {
 	// overflow is the rejection that the next rebuild answers. The counts are since the last reply.
 	overflow               *event.ModelFailed
 	overflows, compactions int
-	// unsigned is set when the prefix must be rebuilt without its reasoning; resigned, once that was tried.
-	unsigned, resigned bool
+	// unsigned is set when the prefix must be rebuilt without its reasoning; triedUnsigned, once that was tried.
+	unsigned, triedUnsigned bool
 
 	// summaries are those stored for the coming rebuild, by job.
 	summaries map[string]string
-	// resting counts down, by region, the replies until a failed summary is tried again.
-	resting map[string]int
+	// summaryPauses counts down, by region, the replies until a failed summary is tried again.
+	summaryPauses map[string]int
 }
 
+// described is a model's facts, with the day on which they were looked up.
 type described struct {
 	event.ModelInfo
 	day string
@@ -62,34 +63,34 @@ func (m *models) beginVisit() {
 	m.summarizer = ""
 	m.dropped = map[string]event.Fault{}
 	m.revisited = map[string]bool{}
-	m.resting = map[string]int{}
-	m.settle()
+	m.summaryPauses = map[string]int{}
+	m.forgetFailures()
 }
 
 // restart drops the attempt that a dead process was making. Models are described
 // again, as the settings may differ; until then their old limits size the results.
 func (m *models) restart() {
 	m.wait = nil
-	m.trouble = nil
+	m.failure = nil
 	m.attempts = 0
 	for name, d := range m.known {
 		m.known[name] = described{ModelInfo: d.ModelInfo}
 	}
 }
 
-// settle forgets the troubles of a request that is over.
-func (m *models) settle() {
-	m.trouble = nil
+// forgetFailures clears what is known of the failures of a request that is over.
+func (m *models) forgetFailures() {
+	m.failure = nil
 	m.attempts = 0
 	m.overflow = nil
 	m.overflows = 0
 	m.compactions = 0
-	m.resigned = false
+	m.triedUnsigned = false
 }
 
 func (m *models) summaryFailed(region string) {
-	m.resting[region] = summaryRest
-	m.trouble = nil
+	m.summaryPauses[region] = summaryPause
+	m.failure = nil
 	m.attempts = 0
 }
 
@@ -100,7 +101,7 @@ func (s *State) applyModelEvent(body event.Body) {
 		m.known[b.Model.Name] = described{b.Model, s.today()}
 	case *event.ModelRequested:
 		m.request = b
-		s.purse.used = true
+		s.spending.used = true
 	case *event.ModelReplied:
 		s.modelReplied(b)
 	case *event.ModelFailed:
@@ -109,7 +110,7 @@ func (s *State) applyModelEvent(body event.Body) {
 		m.switched(b)
 	case *event.WaitStarted:
 		m.wait = b
-		m.trouble = nil
+		m.failure = nil
 		if b.Fault == event.FaultQuota {
 			// Hours spent on quota must not use up the patience for a passing fault.
 			m.attempts = 0
@@ -141,11 +142,11 @@ func (s *State) modelReplied(b *event.ModelReplied) {
 		m.summaries[request.Job] = summaryText(b)
 		return
 	}
-	m.settle()
-	for region := range m.resting {
-		m.resting[region]--
-		if m.resting[region] == 0 {
-			delete(m.resting, region)
+	m.forgetFailures()
+	for region := range m.summaryPauses {
+		m.summaryPauses[region]--
+		if m.summaryPauses[region] == 0 {
+			delete(m.summaryPauses, region)
 		}
 	}
 	s.replied(b)
@@ -165,27 +166,27 @@ func (s *State) modelFailed(b *event.ModelFailed) {
 		m.overflow = b
 		m.compactions = 0
 		m.overflows++
-	case conversation && b.Fault == event.FaultReasoning && !m.resigned:
+	case conversation && b.Fault == event.FaultReasoning && !m.triedUnsigned:
 		m.unsigned = true
-		m.resigned = true
+		m.triedUnsigned = true
 	default:
 		if m.attempts == 0 {
 			m.since = s.now
 		}
-		m.trouble = b
+		m.failure = b
 		m.attempts++
 	}
 }
 
 func (m *models) switched(b *event.ModelSwitched) {
-	m.trouble = nil
+	m.failure = nil
 	m.attempts = 0
 	if b.Purpose == event.ForSummary {
 		m.summarizer = b.To
 		maps.DeleteFunc(m.summaries, func(_, text string) bool { return text == "" })
 		return
 	}
-	m.settle()
+	m.forgetFailures()
 	_, m.revisited[b.To] = m.dropped[b.To]
 	m.dropped[b.From] = b.Fault
 	m.current = b.To

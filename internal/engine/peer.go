@@ -28,7 +28,7 @@ func (s *State) peerPrompt() string {
 	if v.previous != nil && s.Blueprint.Stage(v.previous.Stage).Fresh {
 		parts = append(parts, s.feedback(v.previous))
 	}
-	for _, note := range s.talk().unsent {
+	for _, note := range s.conversation().unsent {
 		if note.Kind != event.NoteInstructions && note.Region == "" {
 			parts = append(parts, note.Text)
 		}

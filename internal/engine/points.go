@@ -47,7 +47,7 @@ func (s *State) pointDecided(b *event.PointDecided) {
 	}
 }
 
-// interact is nil once every point is approved.
+// interact asks the stage's next point, or acts on its answer. It is nil once every point is approved.
 func (s *State) interact() Effect {
 	v := s.visit
 	if v.points.passed == len(v.stage.Points) {
@@ -88,7 +88,10 @@ func (s *State) decide(p *blueprint.Point, answer string) Effect {
 	directive, directs := p.Directives[option]
 	edits := slices.Contains(p.Edit, option)
 	agrees := consentOf(&event.QuestionAnswered{Answer: answer}) == yes
-	understood := option != "" || answer == "" && !p.Required || answer != "" && p.Kind == event.AskText && !beginsWithNo(answer) || agrees && p.Kind == event.AskConfirm
+	skips := answer == "" && !p.Required
+	comments := answer != "" && p.Kind == event.AskText && !beginsWithNo(answer)
+	confirms := agrees && p.Kind == event.AskConfirm
+	understood := option != "" || skips || comments || confirms
 	switch said := cmp.Or(option, answer); {
 	case slices.Contains(p.Abort, option), !directs && !edits && refuses(said):
 		return s.cancel(p, fmt.Sprintf("the answer was %q", said))
@@ -115,7 +118,7 @@ func beginsWithNo(answer string) bool {
 	return len(words) > 0 && slices.Contains([]string{"no", "nope", "not", "don", "stop"}, words[0])
 }
 
-// approval passes on to later stages whatever says more than yes.
+// approval records that a point is approved. An answer that says more than a bare yes joins the task, for later stages to see.
 func approval(p *blueprint.Point, said string, bare bool) Effect {
 	record := Record{&event.PointDecided{Point: p.Name, Decision: event.PointApproved}}
 	if said == "" || bare {

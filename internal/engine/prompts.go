@@ -37,7 +37,7 @@ const (
 )
 
 func (s *State) system() string {
-	if s.aside != nil {
+	if s.sharedWindow != nil {
 		return fmt.Sprintf(freshSystemPrompt, s.Started.Platform)
 	}
 	return fmt.Sprintf(systemPrompt, s.firstDir, s.Started.Platform)
@@ -111,7 +111,7 @@ func (s *State) changedFiles() string {
 
 // progressNote carries over a rebuild the facts that no summary can be trusted with.
 func (s *State) progressNote() string {
-	if s.aside != nil {
+	if s.sharedWindow != nil {
 		return ""
 	}
 	var lines []string
@@ -144,7 +144,7 @@ func resultTitle(call event.Call) string {
 	return strings.TrimSpace("Result of "+call.Name+" "+window.CutMiddle(subject, subjectBytes)) + ":"
 }
 
-func describeFlaw(reply *event.ModelReplied) string {
+func describeUnusable(reply *event.ModelReplied) string {
 	switch reply.Stop {
 	case event.CutOff:
 		return "hit the output limit"

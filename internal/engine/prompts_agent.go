@@ -33,10 +33,10 @@ findings and accept may be empty. Use block only for a change that no further wo
 	agentCutOff = "You were interrupted, and whatever you had running has ended. Your last calls may or may not have taken effect, so check the state, then go on from where you were."
 )
 
-// agentPrompt holds what the CLI's conversation lacks, which for a new one is everything.
+// agentPrompt returns what the CLI's conversation lacks, which for a new one is everything.
 func (s *State) agentPrompt() string {
 	v := s.visit
-	t := s.talk()
+	t := s.conversation()
 	var parts []string
 	switch {
 	case t.id != "" && (t.cutOff || len(t.unsent) == 0):
@@ -55,7 +55,8 @@ func (s *State) agentPrompt() string {
 		}
 	}
 	for _, note := range t.unsent {
-		if inDigest := note.Kind == event.NoteInstructions || note.Region != ""; t.id != "" || !inDigest {
+		inDigest := note.Kind == event.NoteInstructions || note.Region != ""
+		if t.id != "" || !inDigest {
 			parts = append(parts, note.Text)
 		}
 	}
@@ -78,7 +79,8 @@ func stageSaid(stage, text string) string {
 // agentGaveUp returns the reason with which a CLI's final message begins, or is empty. It can only fail a run.
 func (s *State) agentGaveUp() string {
 	text := strings.TrimLeft(s.visit.final, " \t*#`")
-	if reason, found := strings.CutPrefix(text, giveUpMark); found && s.agent() != "" && s.visit.stage.Grants(tool.GiveUp) {
+	reason, found := strings.CutPrefix(text, giveUpMark)
+	if found && s.agent() != "" && s.visit.stage.Grants(tool.GiveUp) {
 		return cmp.Or(strings.Trim(reason, " \t\r\n*`"), "no reason given")
 	}
 	return ""
@@ -99,7 +101,8 @@ func readVerdict(text string, mayQuote bool) (*event.VerdictGiven, error) {
 		line, _, _ := strings.Cut(before[start:], "\n")
 		if object := []byte(text[start:]); strings.HasPrefix(strings.TrimSpace(line), "{") && json.Valid(object) {
 			given, err := parseVerdict(object)
-			if lead := strings.Trim(text[:start], "`json \r\n"); err == nil && given.Verdict == event.Approve && mayQuote && lead != "" {
+			followsText := strings.Trim(text[:start], "`json \r\n") != ""
+			if err == nil && given.Verdict == event.Approve && mayQuote && followsText {
 				return nil, errors.New("an approval that follows other text may be a quotation")
 			}
 			return given, err

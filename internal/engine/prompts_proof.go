@@ -27,7 +27,7 @@ const (
 	namedIdleTests = 10
 )
 
-// describeProof writes a proof in about limit bytes. Every finding that counts is named; evidence gets what room is left.
+// describeProof writes a proof in about limit bytes. Every finding that counts is named; their details share the space that is left.
 func describeProof(p *event.Proof, limit int) string {
 	lines := []string{fmt.Sprintf("Verdict: %s. Before: %s. After: %s.", p.Verdict, describeCounts(p.Before), describeCounts(p.After))}
 	for _, c := range p.Checks {
@@ -51,9 +51,9 @@ func describeProof(p *event.Proof, limit int) string {
 	}
 	for i, f := range counting {
 		lines = append(lines, describeFinding(f))
-		room := limit / min(len(counting), 8)
+		share := limit / min(len(counting), 8)
 		if f.Detail != "" && (f.Blocks() || f.LeavesUnchecked()) && i < 8 {
-			lines = append(lines, "    "+strings.ReplaceAll(window.CutMiddle(strings.TrimRight(f.Detail, "\n"), room), "\n", "\n    "))
+			lines = append(lines, "    "+strings.ReplaceAll(window.CutMiddle(strings.TrimRight(f.Detail, "\n"), share), "\n", "\n    "))
 		}
 	}
 	return strings.Join(lines, "\n")
@@ -86,7 +86,7 @@ func describeFinding(f event.Finding) string {
 	return text
 }
 
-// proofNote holds an author whose change does not pass.
+// proofNote is the text with which the proof gate holds an author whose change does not pass.
 func proofNote(p *event.Proof, required event.Verdict, gate *blueprint.Gate) string {
 	advice := "Fix the code, not the tests, then reply with no tool call. If that cannot be done honestly, call give_up."
 	switch {

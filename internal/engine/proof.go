@@ -20,7 +20,7 @@ type evidence struct {
 	// warnings say what is broken in the old tree's checks. The author has been told the first warned of them.
 	warnings []string
 	warned   int
-	// accepted holds the judgments on findings, which stand for one tree.
+	// accepted has the judgments on findings, which stand for one tree.
 	accepted     map[string]event.Acceptance
 	acceptedTree string
 
@@ -28,7 +28,7 @@ type evidence struct {
 	reviewer string
 	review   *event.Review
 	rounds   int
-	// shown holds the findings that the reviewer was given.
+	// shown has the findings that the reviewer was given.
 	shown map[string]bool
 	// outdated is set when the user has added to the task since the review.
 	outdated  bool
@@ -93,10 +93,11 @@ func (s *State) reopenProof() {
 // prove returns what is still needed for a proof of the current tree, at that scope at least, or nil.
 func (s *State) prove(scope event.Scope) Effect {
 	p := s.evidence.proof
+	current := p != nil && !s.evidence.stale && p.Tree == s.files.tree
 	switch {
-	case s.files.touchedAt > 0:
+	case s.Touched():
 		return Snapshot{}
-	case p == nil || s.evidence.stale || p.Tree != s.files.tree || scope == event.Full && p.Scope != event.Full:
+	case !current, scope == event.Full && p.Scope != event.Full:
 		return Prove{Scope: scope, Workflow: s.workflowCommands(), Claim: s.visit.claim()}
 	}
 	var record Record
@@ -104,7 +105,8 @@ func (s *State) prove(scope event.Scope) Effect {
 		acceptance, judged := s.evidence.accepted[f.ID]
 		for _, given := range s.Setup.Accept {
 			if !judged && (given == f.ID || given == string(f.Kind)) {
-				acceptance, judged = event.Acceptance{By: "user", Reason: "--accept " + given}, true
+				acceptance = event.Acceptance{By: "user", Reason: "--accept " + given}
+				judged = true
 			}
 		}
 		if judged && f.Kind.Suspect() {
@@ -120,7 +122,7 @@ func (s *State) prove(scope event.Scope) Effect {
 // proveFinally is prove for the proof that a run ends with. A run that changed nothing has none.
 func (s *State) proveFinally() Effect {
 	switch {
-	case s.files.touchedAt > 0:
+	case s.Touched():
 		return Snapshot{}
 	case len(s.files.changed) == 0:
 		return nil
@@ -162,7 +164,7 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 	toReviewer := s.Blueprint.Stage(edge.Target).Reviews()
 	if len(s.files.changed) == 0 {
 		if s.Blueprint.RequireChanges {
-			return s.unchanged(), false
+			return s.holdForNoChange(), false
 		}
 		return nil, false
 	}
@@ -170,15 +172,16 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 		return effect, false
 	}
 	p := s.evidence.proof
-	switch passes := p.Meets(s.Setup.Require) || toReviewer && MeetsOnceAccepted(p, s.Setup.Require); {
+	passes := p.Meets(s.Setup.Require) || toReviewer && MeetsOnceAccepted(p, s.Setup.Require)
+	switch {
 	case passes && toReviewer && s.reviewStands():
-		return s.unanswered(), false
+		return s.holdForUnansweredReview(), false
 	case passes:
 		return nil, false
-	case s.isHindered(p):
+	case s.blockedByOutsideCause(p):
 		return End(s.proofFailure()), false
-	case ending == event.EndedNormally && s.spentTest() != "" && v.notes[event.NoteHypothesis] == 0:
-		return note(event.NoteHypothesis, fmt.Sprintf(hypothesisNote, s.spentTest())), false
+	case ending == event.EndedNormally && s.testOutOfAttempts() != "" && v.notes[event.NoteHypothesis] == 0:
+		return note(event.NoteHypothesis, fmt.Sprintf(hypothesisNote, s.testOutOfAttempts())), false
 	case ending == event.EndedNormally && v.notes[event.NoteProof] < gate.MaxAttempts:
 		return note(event.NoteProof, proofNote(p, s.Setup.Require, gate)), false
 	case gate.FailWhenExhausted:
@@ -187,10 +190,13 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 	return nil, true
 }
 
-// isHindered reports whether the proof lacks tests for a cause that is not the author's, so that another turn would be wasted.
-func (s *State) isHindered(p *event.Proof) bool {
+// blockedByOutsideCause reports whether the proof lacks tests for a cause that is not the author's, so that another turn would be wasted.
+func (s *State) blockedByOutsideCause(p *event.Proof) bool {
 	changed := s.files.changed.Paths()
-	return p.Verdict != event.ProofFailed && s.Setup.Require != event.RequireNone && slices.ContainsFunc(p.Findings, func(f event.Finding) bool {
+	if p.Verdict == event.ProofFailed || s.Setup.Require == event.RequireNone {
+		return false
+	}
+	return slices.ContainsFunc(p.Findings, func(f event.Finding) bool {
 		isAuthors := slices.ContainsFunc(changed, func(name string) bool { return f.File == name || strings.HasSuffix(f.File, "/"+name) })
 		return f.LeavesUnchecked() && !isAuthors
 	})
@@ -206,10 +212,12 @@ func MeetsOnceAccepted(p *event.Proof, required event.Verdict) bool {
 	return lenient.Meets(required)
 }
 
-// unchanged holds a stage once for having changed nothing, and then fails the run.
-func (s *State) unchanged() Effect {
+// holdForNoChange holds a stage once for having changed nothing, and then fails the run.
+func (s *State) holdForNoChange() Effect {
 	v := s.visit
-	if v.notes[event.NoteUnchanged]+v.notes[event.NoteIdle] == 0 && s.canHold() && !v.reads() && !v.stage.Fresh && !s.Setup.Conversation {
+	alreadyHeld := v.notes[event.NoteUnchanged]+v.notes[event.NoteIdle] > 0
+	owesChange := !v.onlyReads() && !v.stage.Fresh && !s.Setup.Conversation
+	if owesChange && !alreadyHeld && s.canHold() {
 		return note(event.NoteUnchanged, unchangedNote)
 	}
 	return s.finish(v.ending(), nil, noChange())
@@ -219,6 +227,7 @@ func noChange() event.Outcome {
 	return failed(event.CauseUnchanged, "no file was changed (files that git ignores do not count)")
 }
 
+// canHold reports whether the visit has a turn left, so that the model can be sent back to work.
 func (s *State) canHold() bool { return !s.visit.capped && s.visit.iterations < s.iterationCap() }
 
 func (s *State) proofFailure() event.Outcome {

@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	// usualOutput leaves room for long reasoning and a large file. It doubles after each cut-off reply.
+	// usualOutput is enough for long reasoning and a large file. It doubles after each cut-off reply.
 	usualOutput = 32_000
 	// leastOutput is the smallest limit worth paying a request's input for.
 	leastOutput = 1024
@@ -28,16 +28,16 @@ func (s *State) limits() window.Limits {
 	name := s.stageModel()
 	size := s.windowOf(name)
 	size = min(size, cmp.Or(s.Blueprint.MaxWindow, size))
-	resting := map[string]bool{}
-	for region := range s.models.resting {
-		resting[region] = true
+	paused := map[string]bool{}
+	for region := range s.models.summaryPauses {
+		paused[region] = true
 	}
 	return window.Limits{
 		Window:         size,
 		Reply:          min(size/10, usualOutput, s.outputOf(name)),
 		Summary:        s.Blueprint.Compaction.MaxSummaryTokens,
 		StaleAfter:     s.Blueprint.StaleAfter,
-		Unsummarisable: resting,
+		Unsummarisable: paused,
 	}
 }
 
@@ -63,12 +63,13 @@ func (s *State) prepare(purpose event.Purpose) Effect {
 	size := s.window.Size()
 	limit := s.windowOf(name)
 	// Estimates run low, and some servers refuse a request whose input and output limit together pass the window.
-	room := limit - size - size/20
-	if room < min(leastOutput, limit/16) || m.overflows > 1 && m.compactions == 0 {
+	remaining := limit - size - size/20
+	nothingWasDropped := m.overflows > 1 && m.compactions == 0
+	if remaining < min(leastOutput, limit/16) || nothingWasDropped {
 		return s.tooLong(name)
 	}
 	counted, estimated := s.window.Split()
-	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), room)
+	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), remaining)
 	return s.reserve(&event.ModelRequested{Model: name, Purpose: purpose, MaxOutput: want, InputTokens: size}, counted, estimated)
 }
 
@@ -94,7 +95,8 @@ func (s *State) tooLong(name string) Effect {
 // toolsToOpen says whether a new prefix is needed, and with which tools. A stage that
 // grants only tools already on offer keeps a cached prefix; the grant is enforced per call.
 func (s *State) toolsToOpen(name string) (tools []event.ToolSpec, reopen bool) {
-	w, tools := s.window, s.offered()
+	w := s.window
+	tools = s.offered()
 	missing := slices.ContainsFunc(tools, func(t event.ToolSpec) bool { return !w.Offers(t.Name) })
 	if len(tools) == 0 {
 		// Calls in the history need their definitions.
@@ -106,7 +108,8 @@ func (s *State) toolsToOpen(name string) (tools []event.ToolSpec, reopen bool) {
 
 // request builds the one that was last recorded.
 func (s *State) request() model.Request {
-	r, w := s.models.request, s.window
+	r := s.models.request
+	w := s.window
 	request := model.Request{Model: r.Model, MaxOutput: r.MaxOutput, Window: s.models.known[r.Model].Window}
 	if r.Purpose == event.ForSummary {
 		request.System, request.Messages = s.summaryRequest(s.nextJob(s.currentPlan()), r.Model)
@@ -118,7 +121,7 @@ func (s *State) request() model.Request {
 	request.Messages = w.Messages
 	request.Effort = s.Setup.Effort
 	request.CacheKey = "tenon-" + s.run
-	if s.aside != nil {
+	if s.sharedWindow != nil {
 		request.CacheKey += fmt.Sprint("-", s.visit.briefedAt)
 	}
 	return request

@@ -21,7 +21,7 @@ const (
 	quotaPoll = 5 * time.Minute
 )
 
-func passing(f event.Fault) bool { return f == event.FaultTransient || f == event.FaultUnreachable }
+func isTemporary(f event.Fault) bool { return f == event.FaultTransient || f == event.FaultUnreachable }
 
 // sharedByProvider reports whether the provider's other models would fail the same way.
 func sharedByProvider(f event.Fault) bool {
@@ -35,7 +35,7 @@ func providerOf(name string) string {
 
 // recoverModel deals with a failed attempt: wait and try again, switch models, park, or give up.
 func (s *State) recoverModel() Effect {
-	f := s.models.trouble
+	f := s.models.failure
 	other := s.fallback(f)
 	if delay, ok := s.retryDelay(f, other == ""); ok {
 		return s.pause(f.Fault, delay)
@@ -43,7 +43,7 @@ func (s *State) recoverModel() Effect {
 	switch {
 	case other != "":
 		return Record{&event.ModelSwitched{From: f.Model, To: other, Purpose: f.Purpose, Fault: f.Fault}}
-	case f.Fault == event.FaultQuota, s.toldToStayAway(f):
+	case f.Fault == event.FaultQuota, s.retryAfterTooLong(f):
 		return s.awaitQuota(f)
 	case f.Purpose == event.ForSummary:
 		return s.forgoSummary()
@@ -61,23 +61,24 @@ func (s *State) retryDelay(f *event.ModelFailed, alone bool) (time.Duration, boo
 	if f.Fault == event.FaultOverflow {
 		return 0, m.attempts < maxOverflows
 	}
-	if !passing(f.Fault) || s.toldToStayAway(f) {
+	if !isTemporary(f.Fault) || s.retryAfterTooLong(f) {
 		return 0, false
 	}
 	delay := seconds(f.RetrySeconds)
 	if delay == 0 {
 		delay = s.backoff(m.attempts)
 	}
-	patient := alone && f.Purpose != event.ForSummary && (f.Fault != event.FaultUnreachable || m.answered[providerOf(f.Model)])
+	addressIsRight := f.Fault != event.FaultUnreachable || m.answered[providerOf(f.Model)]
+	patient := alone && f.Purpose != event.ForSummary && addressIsRight
 	if patient && s.now.Add(delay).Sub(m.since) <= seconds(s.Setup.RetrySeconds) {
 		return delay, true
 	}
 	return delay, m.attempts < quickAttempts && (alone || delay <= longestQuickWait)
 }
 
-// toldToStayAway reports a Retry-After longer than the run's patience, which is as good as exhausted quota.
-func (s *State) toldToStayAway(f *event.ModelFailed) bool {
-	return passing(f.Fault) && seconds(f.RetrySeconds) > max(seconds(s.Setup.RetrySeconds), longestQuickWait)
+// retryAfterTooLong reports a Retry-After longer than the run's patience, which is as good as exhausted quota.
+func (s *State) retryAfterTooLong(f *event.ModelFailed) bool {
+	return isTemporary(f.Fault) && seconds(f.RetrySeconds) > max(seconds(s.Setup.RetrySeconds), longestQuickWait)
 }
 
 // backoff doubles with each failure. Its jitter comes from the run's id, so that lanes do not retry in step.
@@ -127,9 +128,9 @@ func (s *State) fallback(f *event.ModelFailed) string {
 	}
 	for _, name := range s.candidates() {
 		earlier := m.dropped[name]
-		better := earlier == event.FaultTransient && f.Fault != event.FaultTransient ||
-			earlier == event.FaultQuota && !passing(f.Fault) && f.Fault != event.FaultQuota
-		if better && name != f.Model && !m.revisited[name] {
+		mayPass := earlier == event.FaultTransient && f.Fault != event.FaultTransient
+		quotaMayReturn := earlier == event.FaultQuota && !isTemporary(f.Fault) && f.Fault != event.FaultQuota
+		if (mayPass || quotaMayReturn) && name != f.Model && !m.revisited[name] {
 			return name
 		}
 	}

@@ -22,16 +22,16 @@ const (
 
 // shared is the window of the stages that are not fresh.
 func (s *State) shared() *window.Window {
-	if s.aside != nil {
-		return s.aside
+	if s.sharedWindow != nil {
+		return s.sharedWindow
 	}
 	return s.window
 }
 
-// reviewOpened starts a conversation that holds nothing of the author's, or of an earlier reviewer's.
+// reviewOpened starts a conversation that contains nothing of the author's, or of an earlier reviewer's.
 func (s *State) reviewOpened(b *event.ReviewOpened) {
-	s.aside = s.shared()
-	s.window = s.aside.Fresh(s.seq, b.Diff, b.Proof)
+	s.sharedWindow = s.shared()
+	s.window = s.sharedWindow.Fresh(s.seq, b.Diff, b.Proof)
 	old := s.visit
 	s.visit = newVisit(old.stage, old.number)
 	s.visit.brief = b
@@ -55,10 +55,12 @@ func (s *State) reviewOpened(b *event.ReviewOpened) {
 func (s *State) briefing() Effect {
 	v := s.visit
 	limit := window.Bytes(s.limits().Window * diffPercent / 100)
-	if b := v.brief; !v.stage.Fresh || b != nil && b.Tree == s.files.tree && (len(b.Diff) <= limit || b.Limit <= limit) {
+	b := v.brief
+	briefed := b != nil && b.Tree == s.files.tree && (len(b.Diff) <= limit || b.Limit <= limit)
+	if !v.stage.Fresh || briefed {
 		return nil
 	}
-	if s.files.tree == "" || s.files.touchedAt > 0 {
+	if s.files.tree == "" || s.Touched() {
 		return Snapshot{}
 	}
 	if len(s.files.changed) > 0 {
@@ -78,7 +80,7 @@ func (s *State) briefing() Effect {
 // Briefed turns the change's patch into the event that opens the review of one part.
 func (s *State) Briefed(b Brief, patch string) *event.ReviewOpened {
 	if s.agent() == event.ByCritic || s.agent() == event.ByProof {
-		patch = "" // the one makes and splits its own, and the other reads none
+		patch = "" // a critic makes and splits its own diff, and a review by the proof reads none
 	}
 	parts := window.SplitPatch(patch, b.Limit)
 	opened := &event.ReviewOpened{Tree: s.files.tree, Part: min(b.Part, len(parts)), Parts: len(parts), Limit: b.Limit}
@@ -205,7 +207,7 @@ func (s *State) followReview() Effect {
 	return s.conclude()
 }
 
-// followApproval reports false when the proof overrules the approval.
+// followApproval goes on after a reviewer's approval. stands is false if the proof overrules it, and the effect is then to be ignored.
 func (s *State) followApproval() (effect Effect, stands bool) {
 	stage := s.visit.stage
 	changed := len(s.files.changed) > 0
@@ -240,8 +242,8 @@ func (s *State) reviewStands() bool {
 		!slices.ContainsFunc(e.proof.Blocking(), func(f event.Finding) bool { return !e.shown[f.ID] })
 }
 
-// unanswered holds an author once for having changed nothing since the review.
-func (s *State) unanswered() Effect {
+// holdForUnansweredReview holds an author once for having changed nothing since the review.
+func (s *State) holdForUnansweredReview() Effect {
 	if s.evidence.review.Verdict != event.Approve && s.visit.notes[event.NoteUnchanged] == 0 && s.canHold() {
 		return note(event.NoteUnchanged, unansweredNote)
 	}

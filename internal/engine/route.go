@@ -16,8 +16,8 @@ const (
 	errorReportBytes = 1500
 )
 
-// spent reports whether a stage has had all its visits.
-func (s *State) spent(name string) bool {
+// outOfVisits reports whether a stage has had all its visits.
+func (s *State) outOfVisits(name string) bool {
 	limit := s.Blueprint.Stage(name).MaxRevisits
 	return limit != nil && s.visits[name] > *limit
 }
@@ -32,8 +32,9 @@ func edgesOf(stage *blueprint.Stage, condition blueprint.Condition) []*blueprint
 	return edges
 }
 
+// eligible reports whether an edge may be taken: its target has a visit left, and a detour does not lead into a dead end.
 func (s *State) eligible(e *blueprint.Edge) bool {
-	if s.spent(e.Target) {
+	if s.outOfVisits(e.Target) {
 		return false
 	}
 	detour := slices.Contains([]blueprint.Condition{blueprint.OnError, blueprint.OnStuck, blueprint.OnChanges, blueprint.OnBlock}, e.Condition)
@@ -48,7 +49,7 @@ func (s *State) onlyDeadEnds(stage *blueprint.Stage) bool {
 			// The visit in question would itself be counted by then.
 			return s.visits[stage.Name] < *stage.MaxRevisits
 		}
-		return !s.spent(e.Target)
+		return !s.outOfVisits(e.Target)
 	})
 	return len(normal) > 0 && !open && !stage.AllowComplete && len(edgesOf(stage, blueprint.DeadEnd)) == 0
 }
@@ -76,7 +77,7 @@ func (s *State) route() Effect {
 	normal := edgesOf(stage, blueprint.Always)
 	open := s.eligibleEdges(blueprint.Always)
 	switch {
-	case s.files.touchedAt > 0:
+	case s.Touched():
 		return Snapshot{}
 	case len(normal) == 0:
 		return s.complete()
@@ -136,7 +137,7 @@ func (v *visit) ending() event.Ending {
 // complete ends the stages, unless the blueprint wants a change and there is none.
 func (s *State) complete() Effect {
 	if s.Blueprint.RequireChanges && len(s.files.changed) == 0 {
-		return s.unchanged()
+		return s.holdForNoChange()
 	}
 	return s.conclude()
 }
@@ -149,11 +150,13 @@ func (s *State) cross(edge *blueprint.Edge, first ...event.Body) Effect {
 	return s.take(edge, s.visit.ending(), "", first...)
 }
 
+// take leaves the visit by an edge, unless its gate holds the stage or fails the run. first are events to record with the leaving.
 func (s *State) take(edge *blueprint.Edge, ending event.Ending, detail string, first ...event.Body) Effect {
-	if s.files.touchedAt > 0 {
+	if s.Touched() {
 		return Snapshot{}
 	}
-	v, gate := s.visit, edge.Gate
+	v := s.visit
+	gate := edge.Gate
 	switch {
 	case gate == nil || !gate.RequireModifications || s.modified(gate):
 	case v.writesDenied:
@@ -198,7 +201,7 @@ func (s *State) finish(ending event.Ending, first []event.Body, outcome event.Ou
 
 // leave records the end of the visit, with what is noticed then.
 func (s *State) leave(first []event.Body, ended *event.StageEnded) Effect {
-	if s.files.touchedAt > 0 {
+	if s.Touched() {
 		return Snapshot{}
 	}
 	v := s.visit
@@ -220,7 +223,7 @@ func (s *State) leave(first []event.Body, ended *event.StageEnded) Effect {
 func (s *State) planFromReply(text string) *event.RegionWritten {
 	v := s.visit
 	r := s.Blueprint.Region(blueprint.PlanRegion)
-	if text == "" || v.stage.Fresh || !v.reads() || r == nil || r.Kind != blueprint.Pinned || r.Seed != nil {
+	if text == "" || v.stage.Fresh || !v.onlyReads() || r == nil || r.Kind != blueprint.Pinned || r.Seed != nil {
 		return nil
 	}
 	if !s.window.Empty(r.Name) && s.planner != v.stage.Name {

@@ -17,10 +17,12 @@ func (s *State) settle() Effect {
 	}
 	e := &s.evidence
 	changed := len(s.files.changed) > 0
+	isPlanner := s.Started.Lane != nil && s.rules() == nil
+	requiresVerdict := s.Setup.Require != "" && s.Setup.Require != event.RequireNone
 	switch {
-	case !e.planned && s.Started.Lane != nil && s.rules() == nil:
+	case isPlanner && !e.planned:
 		return End(failed(event.CausePlan, "the planner gave no plan"))
-	case !changed && (s.Blueprint.RequireChanges || s.Setup.Require != "" && s.Setup.Require != event.RequireNone):
+	case !changed && (s.Blueprint.RequireChanges || requiresVerdict):
 		return End(noChange())
 	case changed && !MeetsOnceAccepted(e.proof, s.Setup.Require):
 		return End(s.proofFailure())
@@ -43,7 +45,7 @@ func (s *State) settleReview() Effect {
 	switch current := e.review != nil && e.review.Tree == s.files.tree; {
 	case e.reviewer == "":
 		return nil
-	case !current && !s.spent(e.reviewer) && len(s.failures) == 0:
+	case !current && !s.outOfVisits(e.reviewer) && len(s.failures) == 0:
 		return s.enter(e.reviewer, false)
 	case !current:
 		return End(failed(event.CauseReview, "the files as they now are have not been reviewed, and stage %s cannot be visited again", e.reviewer))

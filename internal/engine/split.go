@@ -90,7 +90,9 @@ func itemsInText(text string) (items []event.Item, err error) {
 			// Going on could take a list inside the broken one for the split.
 			return nil, fmt.Errorf("the array is not valid JSON: %w", bad)
 		}
-		items, err, text = nil, nil, text[decoder.InputOffset():]
+		items = nil
+		err = nil
+		text = text[decoder.InputOffset():]
 		for _, o := range objects {
 			id := string(o.ID)
 			_ = json.Unmarshal(o.ID, &id) // a number stands for its own spelling

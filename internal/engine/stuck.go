@@ -45,8 +45,8 @@ func (p *progress) seeTree(from, to string) {
 	}
 }
 
-// resultPrint identifies a call together with its result.
-func resultPrint(call event.Call, text string) string {
+// resultFingerprint identifies a call together with its result.
+func resultFingerprint(call event.Call, text string) string {
 	if tool.Canonical(call.Name) == tool.Bash {
 		text = withoutTimings(text)
 	}
@@ -90,12 +90,16 @@ func timeUnit(text string) string {
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
+// numberEnd returns where the number that starts at i ends. A dot or a colon between digits is part of it.
 func numberEnd(text string, i int) int {
 	if strings.HasPrefix(text[i:], "0x") {
 		return len(text) - len(strings.TrimLeft(text[i+2:], "0123456789abcdefABCDEF"))
 	}
-	for i < len(text) && (isDigit(text[i]) || (text[i] == '.' || text[i] == ':') && i+1 < len(text) && isDigit(text[i+1])) {
-		i++
+	for ; i < len(text); i++ {
+		separates := (text[i] == '.' || text[i] == ':') && i+1 < len(text) && isDigit(text[i+1])
+		if !isDigit(text[i]) && !separates {
+			break
+		}
 	}
 	return i
 }
@@ -103,13 +107,14 @@ func numberEnd(text string, i int) int {
 // checkStuck takes a stuck edge whose threshold is reached. Going in circles is
 // never left to run on: with no edge open, that one threshold ends the run.
 func (s *State) checkStuck() Effect {
-	v, circles := s.visit, 0
+	v := s.visit
+	circles := 0 // the lowest threshold of turns with no progress, if there is one
 	for _, edge := range edgesOf(v.stage, blueprint.OnStuck) {
 		if n := edge.Stuck.NoProgress; n > 0 && (circles == 0 || n < circles) {
 			circles = n
 		}
 	}
-	if circles > 0 && v.progress.stale > 0 && s.files.touchedAt > 0 {
+	if circles > 0 && v.progress.stale > 0 && s.Touched() {
 		return Snapshot{}
 	}
 	for _, edge := range s.eligibleEdges(blueprint.OnStuck) {

@@ -40,27 +40,30 @@ type visit struct {
 	// images came with the results of those calls that have one.
 	images []event.Image
 
-	// edits counts attempts by path; written holds the paths where one succeeded.
+	// edits counts attempts by path; written has the paths where one succeeded.
 	edits        map[string]int
 	written      map[string]bool
 	writesDenied bool
 	changed      event.ChangeSet
 
-	// flaw is an unusable reply that has not been dealt with; spoiled counts them in a row.
-	flaw    *event.ModelReplied
-	spoiled int
+	// unusable is a cut-off, garbled or empty reply that has not been dealt with; spoiled counts them in a row.
+	unusable *event.ModelReplied
+	spoiled  int
 
 	// replied is set while the newest work reply has no calls and nothing has held it.
-	replied   bool
+	replied bool
+	// final is that reply's text, and finalTurn its event.
 	final     string
 	finalTurn int64
-	capped    bool
-	closed    bool
-	gaveUp    string
-	exit      exit
-	ended     *event.StageEnded
-	points    points
-	fan       *fan
+	// capped is set once the visit has used all its turns, and closed once it has had the one reply after that.
+	capped bool
+	closed bool
+	// gaveUp is the reason that a call of give_up gave.
+	gaveUp string
+	exit   exit
+	ended  *event.StageEnded
+	points points
+	fan    *fan
 	// outputSettled is set once an answer was submitted, or given up on.
 	outputSettled bool
 	// planned is set once a plan was taken; undecided is the question of a decision that ends the run.
@@ -77,8 +80,8 @@ type visit struct {
 	briefedAt int64
 	verdicts  []*event.VerdictGiven
 	judged    bool
-	// talk is a fresh stage's conversation, if a CLI keeps it.
-	talk talk
+	// conversation is a fresh stage's, if a CLI keeps it.
+	conversation agentConversation
 }
 
 // exit is the progress from a final reply to an edge. A hold wipes it.
@@ -106,8 +109,8 @@ func (v *visit) hold() {
 	}
 }
 
-// reads reports whether the stage can only look at files.
-func (v *visit) reads() bool {
+// onlyReads reports whether the stage can only look at files.
+func (v *visit) onlyReads() bool {
 	return !slices.ContainsFunc(v.stage.Tools, func(name string) bool {
 		return !tool.Reads(name) && !slices.Contains([]string{tool.GiveUp, tool.Verdict, tool.Plan, tool.FileDecision}, name)
 	})
@@ -115,12 +118,13 @@ func (v *visit) reads() bool {
 
 func (s *State) iterationCap() int { return cmp.Or(s.visit.stage.MaxIterations, s.Setup.MaxIterations) }
 
+// duringVisit returns the next step of an open visit. The order of the cases is their priority.
 func (s *State) duringVisit() Effect {
 	v := s.visit
 	switch {
 	case len(v.calls) > 0:
 		return s.nextCall()
-	case s.models.trouble != nil:
+	case s.models.failure != nil:
 		return s.recoverModel()
 	case s.tooDeep():
 		return s.stageError("workers cannot be nested more than %d deep", blueprint.MaxDepth)
@@ -136,8 +140,8 @@ func (s *State) duringVisit() Effect {
 		return End(*s.agents.ends)
 	case s.planning() != nil:
 		return s.planning()
-	case v.flaw != nil:
-		return s.mendReply()
+	case v.unusable != nil:
+		return s.retryUnusableReply()
 	case v.fan != nil && !v.fan.reported:
 		return s.fanOut()
 	case v.hasVerdict():
@@ -164,11 +168,11 @@ func (s *State) begin() Effect {
 			}
 			return Seed{r, window.Bytes(r.Budget(s.limits().Window))}
 		}
-		if r.Required && s.shared().Empty(r.Name) && !s.purse.used {
+		if r.Required && s.shared().Empty(r.Name) && !s.spending.used {
 			return End(failed(event.CauseError, "%s", requiredMessage(r)))
 		}
 	}
-	if s.files.touchedAt > 0 {
+	if s.Touched() {
 		return Snapshot{}
 	}
 	if s.visit.stage.Fresh && s.visit.restart && len(s.inbox) > 0 {
@@ -213,22 +217,24 @@ func (s *State) iterate() Effect {
 // deliver passes on the user's oldest waiting message. It joins the task, so no rebuild loses it.
 func (s *State) deliver() Effect {
 	v := s.visit
-	if first := v.restart && v.iterations == 0; len(s.inbox) == 0 || !first && (v.stage.Fresh || !v.stage.AcceptsMessages) {
+	opensRestart := v.restart && v.iterations == 0
+	accepts := !v.stage.Fresh && v.stage.AcceptsMessages
+	if len(s.inbox) == 0 || !opensRestart && !accepts {
 		return nil
 	}
 	return Record{&event.NoteAdded{Kind: event.NoteMessage, Region: blueprint.TaskRegion, Text: fromUser(s.inbox[0])}}
 }
 
-// mendReply asks again after an unusable reply, which stays out of the history.
-func (s *State) mendReply() Effect {
+// retryUnusableReply asks again after an unusable reply, which stays out of the history.
+func (s *State) retryUnusableReply() Effect {
 	v := s.visit
 	switch {
-	case v.flaw.Stop == event.Refused:
-		return s.stageError("%s refused the request: %s", v.flaw.Model, cmp.Or(v.flaw.Detail, "no reason given"))
+	case v.unusable.Stop == event.Refused:
+		return s.stageError("%s refused the request: %s", v.unusable.Model, cmp.Or(v.unusable.Detail, "no reason given"))
 	case v.spoiled > maxSpoiled:
-		return s.stageError("%d replies in a row from %s %s", v.spoiled, v.flaw.Model, describeFlaw(v.flaw))
+		return s.stageError("%d replies in a row from %s %s", v.spoiled, v.unusable.Model, describeUnusable(v.unusable))
 	}
-	return note(event.NoteSpoiled, spoiledNote(v.flaw))
+	return note(event.NoteSpoiled, spoiledNote(v.unusable))
 }
 
 // afterReply meets a reply without calls with each hold in turn, then routes.
@@ -242,13 +248,11 @@ func (s *State) afterReply() Effect {
 			return effect
 		}
 	}
-	// One that was spoken to, by the user or a reviewer, may rightly answer in words.
-	spokenTo := v.notes[event.NoteMessage]+v.notes[event.NoteAnswer] > 0 || v.previous != nil && s.Blueprint.Stage(v.previous.Stage).Reviews()
-	spokenTo = spokenTo || s.Setup.Conversation && v.stage.Name == s.Blueprint.Entry
-	if s.agent() != "" && s.files.touchedAt > 0 {
+	if s.agent() != "" && s.Touched() {
 		return Snapshot{}
 	}
-	if v.toolCalls+len(v.changed) == 0 && !v.reads() && !spokenTo && v.notes[event.NoteIdle] < s.idleNudges() {
+	didNothing := v.toolCalls+len(v.changed) == 0 && !v.onlyReads()
+	if didNothing && !s.wasSpokenTo() && v.notes[event.NoteIdle] < s.idleNudges() {
 		return note(event.NoteIdle, idleNote)
 	}
 	if effect := s.holdForLane(); effect != nil {
@@ -271,7 +275,16 @@ func (s *State) afterReply() Effect {
 	return s.route()
 }
 
-// idleNudges is lower for a CLI, which has its own. A stage whose work may be a text gets none.
+// wasSpokenTo reports whether the visit answers the user or a reviewer, and so may rightly do that in words alone.
+func (s *State) wasSpokenTo() bool {
+	v := s.visit
+	byUser := v.notes[event.NoteMessage]+v.notes[event.NoteAnswer] > 0
+	byReviewer := v.previous != nil && s.Blueprint.Stage(v.previous.Stage).Reviews()
+	opensConversation := s.Setup.Conversation && v.stage.Name == s.Blueprint.Entry
+	return byUser || byReviewer || opensConversation
+}
+
+// idleNudges returns how often a stage that used no tool is sent back. That is lower for a CLI, which has nudges of its own. A stage whose work may be a text gets none.
 func (s *State) idleNudges() int {
 	switch stage := s.visit.stage; {
 	case len(stage.Points) > 0, stage.Output.Required, stage.FanOut != nil:

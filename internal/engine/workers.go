@@ -80,11 +80,11 @@ func (s *State) applyFanOut(e event.Event) {
 		v.finalTurn = s.seq
 	case *event.Checkpoint:
 		for _, w := range s.running() {
-			s.pass(w, e, b)
+			s.applyToWorker(w, e, b)
 		}
 	case *event.QuestionAnswered:
 		if s.question != nil && s.question.Item != "" {
-			s.pass(s.worker(s.question.Item), e, b)
+			s.applyToWorker(s.worker(s.question.Item), e, b)
 		}
 	case *event.RunResumed:
 		s.resumeWorkers(e, b.Setup)
@@ -93,7 +93,10 @@ func (s *State) applyFanOut(e event.Event) {
 
 func (s *State) newWorker(task string) *State {
 	started := *s.Started
-	started.Task, started.Images, started.Lane, started.Setup = task, nil, nil, s.workerSetup(s.Setup)
+	started.Task = task
+	started.Images = nil
+	started.Lane = nil
+	started.Setup = s.workerSetup(s.Setup)
 	child := newState(s.Blueprint.Worker(s.visit.stage), event.Event{Run: s.run, Seq: s.seq, Time: s.now}, &started, s.isCode)
 	child.depth = s.depth + 1
 	child.files.tree = s.files.tree
@@ -104,28 +107,31 @@ func (s *State) newWorker(task string) *State {
 }
 
 func (s *State) workerSetup(setup event.Setup) event.Setup {
-	stage, models := s.visit.stage, map[string][]string{}
+	stage := s.visit.stage
+	models := map[string][]string{}
 	for key, names := range setup.Models {
 		if name, ok := strings.CutPrefix(key, stage.ModelPrefix()); ok {
 			models[name] = names
 		}
 	}
-	setup.Models, setup.Agents, setup.Permissions = models, nil, s.Blueprint.WorkerPermissions(stage, setup.Permissions)
+	setup.Models = models
+	setup.Agents = nil
+	setup.Permissions = s.Blueprint.WorkerPermissions(stage, setup.Permissions)
 	return setup
 }
 
-// pass gives a worker an event, and counts what it spends and touches as this run's.
-func (s *State) pass(w *worker, e event.Event, body event.Body) {
-	before := w.state.purse
+// applyToWorker gives a worker an event, and counts what it spends and touches as this run's.
+func (s *State) applyToWorker(w *worker, e event.Event, body event.Body) {
+	before := w.state.spending
 	e.Body = body
 	w.state.Apply(e)
-	s.purse.usd += w.state.purse.usd - before.usd
-	s.purse.tokens += w.state.purse.tokens - before.tokens
+	s.spending.usd += w.state.spending.usd - before.usd
+	s.spending.tokens += w.state.spending.tokens - before.tokens
 	s.files.touchedAt = max(s.files.touchedAt, w.state.files.touchedAt)
 }
 
 func (s *State) workerEvent(w *worker, e event.Event, body event.Body) {
-	s.pass(w, e, body)
+	s.applyToWorker(w, e, body)
 	switch b := body.(type) {
 	case *event.StageEnded:
 		w.said = b.Text
@@ -152,7 +158,7 @@ func describeOutput(o *event.Output) string {
 func (s *State) resumeWorkers(e event.Event, setup event.Setup) {
 	for _, w := range s.running() {
 		w.state.rest = s.rest
-		s.pass(w, e, &event.RunResumed{Setup: s.workerSetup(setup)})
+		s.applyToWorker(w, e, &event.RunResumed{Setup: s.workerSetup(setup)})
 	}
 	v := s.visit
 	if v == nil || s.rest == nil || s.rest.Cause != event.CauseError {

@@ -15,7 +15,8 @@ const (
 // never quotes the line, which may hold a secret.
 func diagnose(text string, line int, complaint string) (at int, message, fix string) {
 	lines := strings.Split(text, "\n")
-	before, current := lines[:line-1], lines[line-1]
+	before := lines[:line-1]
+	current := lines[line-1]
 	switch start := max(unclosedString(before), unclosedString(lines[:line])); {
 	case start > 0 && hasUnknownEscape(current):
 		return line, escapeMessage, escapeFix

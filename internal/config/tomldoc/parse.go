@@ -109,7 +109,8 @@ func (b *builder) open(root *Value, node *unstable.Node) *Value {
 // descend follows all but the last part of a dotted key, making tables on the way.
 func (b *builder) descend(table *Value, node *unstable.Node) (parent *Value, key string, line int) {
 	for parts := node.Key(); parts.Next() && !b.overLimit; {
-		key, line = string(parts.Node().Data), b.lineAt(int(parts.Node().Raw.Offset))
+		key = string(parts.Node().Data)
+		line = b.lineAt(int(parts.Node().Raw.Offset))
 		if parts.IsLast() {
 			break
 		}

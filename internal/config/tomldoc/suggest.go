@@ -36,7 +36,8 @@ func Suggest(word string, options []string) string {
 			continue
 		}
 		if d := distance(word, Fold(option)); d < least {
-			best, least = option, d
+			best = option
+			least = d
 		}
 	}
 	for i := 0; best == "" && i < len(options); i++ {

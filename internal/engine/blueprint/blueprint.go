@@ -1,6 +1,8 @@
 // Package blueprint reads and checks blueprints: TOML files that describe a
 // graph of stages and the regions of context that they share.
 //
+// Load reads one through Files, since this package does no I/O; Builtin needs none.
+//
 // A Blueprint is fully resolved: what it extends is merged in, prompt files are
 // read, aliases are replaced and defaults are filled. A run stores it as JSON,
 // so the field tags are part of the journal's format.
@@ -46,7 +48,7 @@ type Stage struct {
 	AllowUserDefault bool                        `json:"allow_user_default"`
 	Tools            []string                    `json:"available_tools,omitempty"`
 	Permissions      map[string]event.Permission `json:"tool_permissions,omitempty"`
-	// MCP holds the grants of MCP tools, which are not among Tools, as naming.MCPKey spells them.
+	// MCP lists the grants of MCP tools, which are not among Tools, as naming.MCPKey spells them.
 	MCP []string `json:"mcp_tools,omitempty"`
 	// RequiredTools wait for a person even under --yes.
 	RequiredTools []string `json:"required_tools,omitempty"`

@@ -22,8 +22,8 @@ type decoder struct {
 	// stages is the [stages] table.
 	stages                             *tomldoc.Value
 	stageNames, regionNames, toolNames []string
-	// detours are the stages that a fan-out enters without an edge, by its name.
-	detours map[string][]string
+	// workerStages are the stages that a fan-out enters without an edge, by its name.
+	workerStages map[string][]string
 	// depth counts the worker_agent keys that led here.
 	depth int
 	// brokenGraph is set once an edge or the entry cannot be read. What is
@@ -37,7 +37,7 @@ func (l *loader) decode(root *tomldoc.Value, depth int) *Blueprint {
 		return nil
 	}
 	b := &Blueprint{Places: map[string]tomldoc.Place{}}
-	d := &decoder{loader: l, blueprint: b, detours: map[string][]string{}, depth: depth}
+	d := &decoder{loader: l, blueprint: b, workerStages: map[string][]string{}, depth: depth}
 	d.toolNames = append(tool.Names(), unbuiltNames(ofTool)...)
 	t := d.Fields(root)
 	d.stages = t.Get("stages")
@@ -102,7 +102,8 @@ func (d *decoder) modelName(at, providerValue, modelValue *tomldoc.Value) string
 	if providerValue == nil {
 		provider, model, _ = strings.Cut(model, "/")
 	}
-	provider, model = strings.ToLower(tomldoc.Trim(provider)), tomldoc.Trim(model)
+	provider = strings.ToLower(tomldoc.Trim(provider))
+	model = tomldoc.Trim(model)
 	if provider == "" || model == "" {
 		d.Error(at.Place, "missing-key", "a model needs both its provider and its name", `write provider = "..." and model = "..."`)
 		return ""
@@ -122,7 +123,8 @@ func (d *decoder) permissions(v *tomldoc.Value, of *Stage) map[string]event.Perm
 		if name == "" {
 			continue
 		}
-		if of != nil && (!strings.HasSuffix(name, "__*") || len(of.MCP) == 0) {
+		coversGrants := of != nil && len(of.MCP) > 0 && strings.HasSuffix(name, "__*")
+		if of != nil && !coversGrants {
 			d.requireGrant(entry, of, name)
 		}
 		put(&out, name, cmp.Or(level, event.Ask).Stricter(out[name]))
@@ -160,7 +162,8 @@ func (d *decoder) stageNamed(at *tomldoc.Value, name string) string {
 }
 
 func (d *decoder) toolNamed(at *tomldoc.Value, name string) string {
-	if name = tomldoc.Trim(name); naming.IsMCPTool(name) {
+	name = tomldoc.Trim(name)
+	if naming.IsMCPTool(name) {
 		d.require(at, naming.MCPPatternIsValid(name), "unknown-tool", "* stands only for a whole name", "write SERVER__TOOL, SERVER__* or *__*")
 		return naming.MCPKey(name)
 	}
@@ -209,9 +212,9 @@ func (d *decoder) declare(v *tomldoc.Value, path string) {
 	}
 }
 
-// warnIdle warns of a key that cause makes pointless. An inherited key is let
-// off, since changing its cause is what the heir is for.
-func (d *decoder) warnIdle(v, cause *tomldoc.Value, message, fix string) {
+// warnNoEffect warns that the key v has no effect, because of the value of the key cause. It is silent if the two
+// stand in different files, since a blueprint extends another in order to change such values.
+func (d *decoder) warnNoEffect(v, cause *tomldoc.Value, message, fix string) {
 	if v != nil && (cause == nil || cause.File == v.File) {
 		d.Warn(v.Place, "no-effect", message, fix)
 	}

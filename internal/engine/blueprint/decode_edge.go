@@ -85,9 +85,9 @@ func (d *decoder) readTransform(e *Edge, transform, config *tomldoc.Value) {
 
 	switch {
 	case name == "custom" && config == nil:
-		d.warnIdle(transform, nil, "with no transform_config, a custom transform changes nothing", "add transform_config with clear or compact")
+		d.warnNoEffect(transform, nil, "with no transform_config, a custom transform changes nothing", "add transform_config with clear or compact")
 	case name != "custom" && len(carry)+len(emptied)+len(summarised) > 0:
-		d.warnIdle(config, transform, "only a custom transform reads these lists", `set transform = "custom"`)
+		d.warnNoEffect(config, transform, "only a custom transform reads these lists", `set transform = "custom"`)
 	}
 	for _, r := range d.blueprint.Regions {
 		listed := name == "custom" && !slices.Contains(carry, r.Name)

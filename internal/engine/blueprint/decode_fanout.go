@@ -33,7 +33,7 @@ func (d *decoder) readFanOut(s *Stage, v *tomldoc.Value, t *tomldoc.Fields, mode
 	if f.Stage != "" {
 		worker := d.stages.Get(f.Stage)
 		d.require(stage, d.Bool(worker.Get("allow_as_worker"), false), "bad-fan-out", fmt.Sprintf("stage %q may not be a worker", f.Stage), "give it allow_as_worker = true")
-		d.detours[s.Name] = []string{f.Stage}
+		d.workerStages[s.Name] = []string{f.Stage}
 	}
 	if agent != nil {
 		f.Agent = d.workerAgent(agent)

@@ -94,7 +94,7 @@ func (d *decoder) readKindKeys(r *Region, t *tomldoc.Fields, kind *tomldoc.Value
 			return v
 		}
 		if kind == nil || tomldoc.Fold(kind.Text) == string(r.Kind) {
-			d.warnIdle(v, kind, fmt.Sprintf("only a %s region reads this key", owner), fmt.Sprintf("remove it, or set kind = %q", owner))
+			d.warnNoEffect(v, kind, fmt.Sprintf("only a %s region reads this key", owner), fmt.Sprintf("remove it, or set kind = %q", owner))
 		}
 		return nil
 	}
@@ -114,7 +114,7 @@ func (d *decoder) readKindKeys(r *Region, t *tomldoc.Fields, kind *tomldoc.Value
 	if d.choice(strategy, ofStrategy, "per_item", "bulk") != "per_item" {
 		return
 	}
-	d.warnIdle(overflow, strategy, "only the bulk strategy reads this key", `remove it, or set strategy = "bulk"`)
+	d.warnNoEffect(overflow, strategy, "only the bulk strategy reads this key", `remove it, or set strategy = "bulk"`)
 	r.Overflow = 0
 	if r.Name == ConversationRegion {
 		// Trimming the conversation on every turn would spoil the provider's cache on every turn.

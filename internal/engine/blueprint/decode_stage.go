@@ -83,7 +83,7 @@ func (d *decoder) prompt(inline, file *tomldoc.Value) string {
 	return tomldoc.Trim(text)
 }
 
-// readCLI gives a CLI's stage that lists no tools those of the default blueprint's author or, if it is fresh, of its reviewer.
+// readCLI reads the agent key. A CLI's stage that lists no tools gets those of the default blueprint's author or, if it is fresh, of its reviewer.
 func (d *decoder) readCLI(s *Stage, v *tomldoc.Value, listsTools bool) {
 	if v == nil || v.Is(tomldoc.String) && v.Text == "" {
 		return

@@ -13,14 +13,14 @@ import (
 const maxAncestors = 8
 
 // flatten parses a file and merges it over what it extends. Each value keeps
-// the file and line that it came from. heirs are the files that led here.
-func (l *loader) flatten(file, text string, heirs []string) *tomldoc.Value {
+// the file and line that it came from. children are the files that led here.
+func (l *loader) flatten(file, text string, children []string) *tomldoc.Value {
 	root := l.Parse(file, text)
 	extends := root.Get("agent").Get("extends")
 	if extends == nil {
 		return root
 	}
-	parent := l.loadParent(extends, append(heirs, file))
+	parent := l.loadParent(extends, append(children, file))
 	if parent == nil {
 		return nil
 	}
@@ -30,24 +30,24 @@ func (l *loader) flatten(file, text string, heirs []string) *tomldoc.Value {
 }
 
 // loadParent returns the flattened blueprint that an extends key names, or nil after reporting why it cannot.
-func (l *loader) loadParent(extends *tomldoc.Value, heirs []string) *tomldoc.Value {
+func (l *loader) loadParent(extends *tomldoc.Value, children []string) *tomldoc.Value {
 	name := l.FilePath(extends)
 	if name == "" {
 		return nil
 	}
 	file, text, ok := l.openReferenced(extends, name)
-	isThisFile := func(heir string) bool { return l.files.RealPath(heir) == l.files.RealPath(file) }
+	isThisFile := func(child string) bool { return l.files.RealPath(child) == l.files.RealPath(file) }
 	switch {
 	case !ok:
 		return nil
-	case slices.ContainsFunc(heirs, isThisFile):
-		l.Error(extends.Place, "extends-cycle", "the blueprint extends itself: "+strings.Join(append(heirs, file), " -> "), "remove one extends")
+	case slices.ContainsFunc(children, isThisFile):
+		l.Error(extends.Place, "extends-cycle", "the blueprint extends itself: "+strings.Join(append(children, file), " -> "), "remove one extends")
 		return nil
-	case len(heirs) > maxAncestors:
+	case len(children) > maxAncestors:
 		l.Error(extends.Place, "extends-depth", fmt.Sprintf("the chain of extends is longer than %d", maxAncestors), "merge some of the files")
 		return nil
 	}
-	return l.flatten(file, text, heirs)
+	return l.flatten(file, text, children)
 }
 
 // merge writes the child table over the parent. False removes an inherited
@@ -56,7 +56,7 @@ func merge(parent, child *tomldoc.Value) {
 	// A child that gives both spellings of one key must keep both, to be told so.
 	for _, entry := range child.Items {
 		i := slices.IndexFunc(parent.Items, func(old *tomldoc.Value) bool {
-			return old.File != entry.File && slot(parent, old) == slot(parent, entry)
+			return old.File != entry.File && mergeKey(parent, old) == mergeKey(parent, entry)
 		})
 		switch {
 		case i < 0:
@@ -71,8 +71,8 @@ func merge(parent, child *tomldoc.Value) {
 	}
 }
 
-// slot is the same for keys that replace each other.
-func slot(table, entry *tomldoc.Value) string {
+// mergeKey is the same for keys that replace each other.
+func mergeKey(table, entry *tomldoc.Value) string {
 	key := tomldoc.Fold(entry.Key)
 	switch tomldoc.Fold(table.Key) {
 	case "tool_permissions", "overrides":

@@ -80,7 +80,7 @@ func TestExtendsFindingsNameTheRightFile(t *testing.T) {
 		"both.toml":   "agent.extends = 'base.toml'\nstages.a = { system_prompt = 'x', system_prompt_file = 'base.toml' }",
 		"typo.toml":   "agent.extends = 'base.toml'\nstages.b = false",
 		"broken.toml": "[agent]\nTitle\n",
-		"heir.toml":   "agent.extends = 'broken.toml'",
+		"child.toml":  "agent.extends = 'broken.toml'",
 		"orphan.toml": "\nagent.extends = 'gone.toml'",
 		"ping.toml":   "agent.extends = './pong.toml'",
 		"pong.toml":   "agent.extends = 'ping.toml'",
@@ -92,7 +92,7 @@ func TestExtendsFindingsNameTheRightFile(t *testing.T) {
 	for name, want := range map[string]string{
 		"both.toml":   "base.toml:6 unknown-key, both.toml:2 conflict",
 		"typo.toml":   "base.toml:6 unknown-key, typo.toml:2 nothing-to-remove",
-		"heir.toml":   "broken.toml:2 syntax",
+		"child.toml":  "broken.toml:2 syntax",
 		"orphan.toml": "orphan.toml:2 unreadable",
 		"ping.toml":   "pong.toml:1 extends-cycle",
 		"n0.toml":     "n8.toml:1 extends-depth",

@@ -14,7 +14,7 @@ func (d *decoder) checkGraph() {
 	}
 	next := map[string][]string{}
 	for _, s := range b.Stages {
-		next[s.Name] = slices.Concat(s.targets(), d.detours[s.Name])
+		next[s.Name] = slices.Concat(s.targets(), d.workerStages[s.Name])
 	}
 	reached := reachable(next, b.Entry)
 	reached[b.Entry] = true

@@ -27,7 +27,9 @@ func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.
 	if p := own.Stricter(naming.PermissionIn(operator, name)); p != "" {
 		return p
 	}
-	if naming.IsMCPTool(name) || (tool.Changes(name) || name == tool.WebFetch) && s.Agent == "" { // a CLI cannot ask
+	needsApproval := tool.Changes(name) || name == tool.WebFetch
+	canAsk := s.Agent == "" // a coding CLI cannot stop to ask
+	if naming.IsMCPTool(name) || needsApproval && canAsk {
 		return event.Ask
 	}
 	return event.Allow

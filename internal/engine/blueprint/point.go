@@ -92,7 +92,8 @@ func (d *decoder) point(v *tomldoc.Value, number int) *Point {
 		p.Kind = event.AskConfirm
 	}
 	option := func(at *tomldoc.Value) string { return d.option(p, at, d.Text(at)) }
-	p.Abort, p.Edit = d.listOf(t.Get("abort_options"), option), d.listOf(t.Get("edit_options"), option)
+	p.Abort = d.listOf(t.Get("abort_options"), option)
+	p.Edit = d.listOf(t.Get("edit_options"), option)
 	for _, entry := range d.Entries(t.Get("directives")) {
 		put(&p.Directives, d.option(p, entry, entry.Key), d.Text(entry))
 	}

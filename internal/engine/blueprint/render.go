@@ -108,7 +108,7 @@ func mermaidText(text string) string {
 	return `"` + out.String() + `"`
 }
 
-// oneLine also keeps escape sequences from reaching a terminal.
+// oneLine joins a text's words with spaces. It drops control characters, which keeps escape sequences from reaching a terminal.
 func oneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
 }

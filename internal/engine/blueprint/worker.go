@@ -27,24 +27,28 @@ type FanOut struct {
 
 // Worker returns the blueprint that the stage's workers run. Proof, review and what follows the fan-out are left to the parent.
 func (b *Blueprint) Worker(s *Stage) *Blueprint {
-	f, w := s.FanOut, *b
+	f := s.FanOut
+	w := *b
 	w.Entry = f.Stage
 	if f.Agent != nil {
 		w = *f.Agent
 	}
 	source := w
-	parents := func(e *Edge) bool {
-		return source.Stage(e.Target).Fresh || f.Agent == nil && (e.Implied || e.Target == f.Merge)
+	leftToParent := func(e *Edge) bool {
+		followsFanOut := f.Agent == nil && (e.Implied || e.Target == f.Merge)
+		return source.Stage(e.Target).Fresh || followsFanOut
 	}
 	w.RequireChanges = false
 	w.Stages = nil
 	for _, stage := range source.Stages {
 		own := *stage
-		own.RequiredTools = slices.Concat(stage.RequiredTools, slices.DeleteFunc(slices.Clone(s.RequiredTools), func(name string) bool { return !stage.Grants(name) }))
-		own.Edges = slices.DeleteFunc(slices.Clone(stage.Edges), parents)
+		inherited := slices.DeleteFunc(slices.Clone(s.RequiredTools), func(name string) bool { return !stage.Grants(name) })
+		own.RequiredTools = slices.Concat(stage.RequiredTools, inherited)
+		own.Edges = slices.DeleteFunc(slices.Clone(stage.Edges), leftToParent)
 		for i, e := range own.Edges {
 			if e.Gate != nil {
-				edge, gate := *e, *e.Gate
+				edge := *e
+				gate := *e.Gate
 				gate.RequireProof = false
 				edge.Gate = &gate
 				own.Edges[i] = &edge

@@ -12,12 +12,12 @@ type Status int
 // The statuses.
 const (
 	Pending Status = iota
-	// Running tasks use one of the slots, and hold their paths.
+	// Running tasks use one of the slots, and lock their paths.
 	Running
-	// Landing tasks have given their slot back, and hold their paths until they are done.
+	// Landing tasks have given their slot back, and lock their paths until they are done.
 	Landing
 	Done
-	// Failed tasks hold nothing, and those that need them never start.
+	// Failed tasks lock nothing, and those that need them never start.
 	Failed
 )
 
@@ -27,7 +27,7 @@ type Task struct {
 	Needs []string
 	// Paths are clean and use slashes. "." is everything, and a task with none shares the tree with any other.
 	Paths []string
-	// Locks are held as paths are.
+	// Locks are names that, like paths, only one task has at a time.
 	Locks  []string
 	Status Status
 }
@@ -40,17 +40,17 @@ type Wait struct {
 }
 
 // Next picks the tasks to start, in the order given, so that at most slots run. With slots at 0 there is no limit.
-// A task that waits for a path does not hold up a later one.
+// A task that waits for a path does not delay a later one.
 func Next(tasks []Task, slots int) (start []string, waits []Wait) {
 	status, doomed := statuses(tasks)
-	var holders []Task
+	var active []Task
 	running := 0
 	for _, t := range tasks {
 		if t.Status == Running {
 			running++
 		}
 		if t.Status == Running || t.Status == Landing {
-			holders = append(holders, t)
+			active = append(active, t)
 		}
 	}
 	for _, t := range tasks {
@@ -59,19 +59,19 @@ func Next(tasks []Task, slots int) (start []string, waits []Wait) {
 		}
 		wait := Wait{ID: t.ID, Never: doomed[t.ID] != ""}
 		unmet := slices.DeleteFunc(slices.Clone(t.Needs), func(id string) bool { return status[id] == Done })
-		switch holder, held := holderOf(holders, t); {
+		switch other, locked := conflictOf(active, t); {
 		case wait.Never:
 			wait.Reason = "it needs " + doomed[t.ID] + ", which did not land"
 		case len(unmet) > 0:
 			wait.Reason = "it needs " + strings.Join(unmet, ", ")
-		case holder != "":
-			wait.Reason = holder + " holds " + held
+		case other != "":
+			wait.Reason = other + " holds " + locked
 		case slots > 0 && running >= slots:
 			wait.Reason = "every lane is busy"
 		default:
 			start = append(start, t.ID)
-			holders = append(holders, t)
-			running = running + 1
+			active = append(active, t)
+			running++
 			continue
 		}
 		waits = append(waits, wait)
@@ -79,12 +79,12 @@ func Next(tasks []Task, slots int) (start []string, waits []Wait) {
 	return start, waits
 }
 
-// statuses also names, for each pending task that can never start, the failed one that is the cause.
+// statuses indexes the tasks' statuses. It also names, for each pending task that can never start, the failed one that is the cause.
 func statuses(tasks []Task) (status map[string]Status, doomed map[string]string) {
 	status = make(map[string]Status, len(tasks))
 	doomed = map[string]string{}
 	dependants := map[string][]string{}
-	queue := []string(nil)
+	var queue []string
 	for _, t := range tasks {
 		status[t.ID] = t.Status
 		if t.Status == Failed {
@@ -106,16 +106,17 @@ func statuses(tasks []Task) (status map[string]Status, doomed map[string]string)
 	return status, doomed
 }
 
-func holderOf(holders []Task, t Task) (id, what string) {
-	for _, holder := range holders {
-		for _, held := range holder.Paths {
-			if slices.ContainsFunc(t.Paths, func(wanted string) bool { return Overlap(held, wanted) }) {
-				return holder.ID, describe(held)
+// conflictOf names the first active task that has a path or a lock which t needs, and says which.
+func conflictOf(active []Task, t Task) (id, what string) {
+	for _, other := range active {
+		for _, locked := range other.Paths {
+			if slices.ContainsFunc(t.Paths, func(wanted string) bool { return Overlap(locked, wanted) }) {
+				return other.ID, describe(locked)
 			}
 		}
-		for _, held := range holder.Locks {
-			if slices.ContainsFunc(t.Locks, func(wanted string) bool { return strings.EqualFold(held, wanted) }) {
-				return holder.ID, "the lock " + held
+		for _, locked := range other.Locks {
+			if slices.ContainsFunc(t.Locks, func(wanted string) bool { return strings.EqualFold(locked, wanted) }) {
+				return other.ID, "the lock " + locked
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 const (
 	MaxTasks     = 1000
 	MaxSpecBytes = 256 << 10
-	// MaxNameBytes leaves room in a file name for what git and tenon add to an id or a lock.
+	// MaxNameBytes leaves space in a file name for what git and tenon add to an id or a lock.
 	MaxNameBytes = 100
 )
 

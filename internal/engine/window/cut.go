@@ -6,15 +6,15 @@ import (
 	"unicode/utf8"
 )
 
-// markerRoom is the most bytes that a cut's marker takes.
-const markerRoom = 48
+// markerBytes is the most bytes that a cut's marker takes.
+const markerBytes = 48
 
 // CutMiddle shortens text to about limit bytes, keeping both ends around a marker.
 func CutMiddle(text string, limit int) string {
-	if len(text) <= max(limit, markerRoom) {
+	if len(text) <= max(limit, markerBytes) {
 		return text
 	}
-	half := max(limit-markerRoom, 0) / 2
+	half := max(limit-markerBytes, 0) / 2
 	start := head(text, half)
 	end := tail(text, half)
 	return fmt.Sprintf("%s\n[... %d bytes left out ...]\n%s", start, len(text)-len(start)-len(end), end)
@@ -22,14 +22,14 @@ func CutMiddle(text string, limit int) string {
 
 // CutEnd shortens text to about limit bytes, keeping its beginning and adding a marker.
 func CutEnd(text string, limit int) string {
-	if len(text) <= max(limit, markerRoom) {
+	if len(text) <= max(limit, markerBytes) {
 		return text
 	}
-	start := head(text, max(limit-markerRoom, 0))
+	start := head(text, max(limit-markerBytes, 0))
 	return fmt.Sprintf("%s\n[%d more bytes left out]", start, len(text)-len(start))
 }
 
-// head and tail split no character. In bytes that are not UTF-8 they look no further than one could be long.
+// head returns about the first n bytes, and tail the last. They split no character. In bytes that are not UTF-8 they look no further than one could be long.
 func head(text string, n int) string {
 	for least := max(n-utf8.UTFMax+1, 0); n > least && !utf8.RuneStart(text[n]); {
 		n--
@@ -61,7 +61,7 @@ func JoinFiles(files []File, limit int, whole bool) string {
 		case len(part) <= limit, whole && i == 0:
 			parts = append(parts, part)
 			limit -= len(part) + len("\n\n")
-		case !whole && limit > len(f.Path)+2*markerRoom:
+		case !whole && limit > len(f.Path)+2*markerBytes:
 			parts = append(parts, CutEnd(part, limit))
 			limit = 0
 		default:

@@ -12,8 +12,8 @@ func TestCutsSayHowMuchIsGone(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{CutMiddle(text, len(text)), text},
 		{CutEnd(text, len(text)), text},
-		{CutMiddle(text, markerRoom+12), "start\n[... 200 bytes left out ...]\nclose"},
-		{CutEnd(text, markerRoom+8), "starté\n[203 more bytes left out]"},
+		{CutMiddle(text, markerBytes+12), "start\n[... 200 bytes left out ...]\nclose"},
+		{CutEnd(text, markerBytes+8), "starté\n[203 more bytes left out]"},
 		{CutEnd("short", -1), "short"},
 	} {
 		if c.got != c.want {
@@ -30,7 +30,7 @@ func FuzzCuts(f *testing.F) {
 		for _, cut := range []func(string, int) string{CutMiddle, CutEnd} {
 			got := cut(text, limit)
 			switch {
-			case len(got) > max(limit, markerRoom):
+			case len(got) > max(limit, markerBytes):
 				t.Errorf("%d bytes pass the limit of %d", len(got), limit)
 			case utf8.ValidString(text) && !utf8.ValidString(got):
 				t.Errorf("%q splits a character", got)

@@ -43,7 +43,7 @@ func (w *Window) Seed(id int64, region, text string) {
 // SplitPatch cuts a patch into parts of about limit bytes that together hold all of it. Files stay whole where
 // they can; a file that must be cut, at a line if possible, has its header repeated. There is always one part.
 func SplitPatch(patch string, limit int) []string {
-	limit = max(limit, 4*markerRoom)
+	limit = max(limit, 4*markerBytes)
 	parts := []string{""}
 	for _, file := range splitBefore(patch, "diff --git ") {
 		for _, piece := range splitFile(file, limit) {

@@ -15,7 +15,7 @@ func FuzzSplitPatchLosesNothing(f *testing.F) {
 		}
 		joined := ""
 		for _, part := range SplitPatch(patch, limit%5000) {
-			if len(part) > max(limit%5000, 4*markerRoom) {
+			if len(part) > max(limit%5000, 4*markerBytes) {
 				t.Fatalf("a part has %d bytes", len(part))
 			}
 			if _, rest, continued := strings.Cut(part, " (continued)\n"); continued {

@@ -19,12 +19,12 @@ const (
 // Limits are the sizes, in tokens, that a plan works within.
 type Limits struct {
 	Window int
-	// Reply is the room to leave for the answer.
+	// Reply is the space to leave for the answer.
 	Reply   int
 	Summary int
 	// StaleAfter is the number of replies after which tool output is stale, or 0 if it never is.
 	StaleAfter int
-	// Unsummarisable holds the regions whose summary has just failed.
+	// Unsummarisable has the regions whose summary has just failed.
 	Unsummarisable map[string]bool
 }
 
@@ -58,14 +58,14 @@ func (w *Window) Plan(l Limits, rejected bool) *Plan {
 	}
 	p := newPlanner(w, l, max(w.newestReply(), 0))
 	p.applyRules()
-	if p.idle() && !rejected && !w.Full(l) {
+	if p.dropsNothing() && !rejected && !w.Full(l) {
 		return nil
 	}
 	if rejected {
 		p.dropOldResults(func() bool { return true })
 	}
-	p.relieve()
-	if p.idle() && !w.worthRewriting(l, rejected) {
+	p.freeSpace()
+	if p.dropsNothing() && !w.worthRewriting(l, rejected) {
 		return nil
 	}
 	return p.plan(reason)
@@ -86,11 +86,11 @@ func (w *Window) PlanEdge(l Limits, edge *blueprint.Edge) *Plan {
 		case !slices.Contains(edge.Compact, r.Name):
 		case r.Name == blueprint.ConversationRegion:
 			p.summariseTurns(r, 0)
-		case w.Held(r.Name) > l.Summary:
+		case w.RegionTokens(r.Name) > l.Summary:
 			p.summarise(r)
 		}
 	}
-	if p.idle() {
+	if p.dropsNothing() {
 		return nil
 	}
 	for _, j := range p.jobs {
@@ -109,18 +109,18 @@ func (w *Window) due(l Limits, rejected bool) string {
 		return "the window is nearly full"
 	}
 	for _, r := range w.regions {
-		if w.overgrown(r, l) {
+		if w.overLimit(r, l) {
 			return r.Name + " passed its limit"
 		}
 	}
 	return ""
 }
 
-func (w *Window) overgrown(r *blueprint.Region, l Limits) bool {
+func (w *Window) overLimit(r *blueprint.Region, l Limits) bool {
 	switch {
 	case r.Name == blueprint.ConversationRegion:
 		items := 0
-		tokens := w.Held(r.Name)
+		tokens := w.RegionTokens(r.Name)
 		for _, t := range w.turns {
 			items += 1 + len(t.answers)
 			tokens += t.tokens
@@ -128,12 +128,13 @@ func (w *Window) overgrown(r *blueprint.Region, l Limits) bool {
 		if r.Kind == blueprint.Compacting {
 			return tokens > r.Threshold(l.Window)
 		}
-		return tokens > r.Budget(l.Window) || r.Kind == blueprint.SlidingWindow && items > r.MaxItems+r.Overflow
+		tooManyItems := r.Kind == blueprint.SlidingWindow && items > r.MaxItems+r.Overflow
+		return tokens > r.Budget(l.Window) || tooManyItems
 	case r.Kind == blueprint.Compacting:
-		return w.Held(r.Name) > r.Threshold(l.Window)
+		return w.RegionTokens(r.Name) > r.Threshold(l.Window)
 	case r.Kind == blueprint.CompactHistory:
 		// Merging costs no cache right after the rebuild that overfilled the history.
-		return !w.Answered && w.Held(r.Name) > r.Budget(l.Window)
+		return !w.Answered && w.RegionTokens(r.Name) > r.Budget(l.Window)
 	}
 	return false
 }
@@ -143,9 +144,9 @@ type planner struct {
 	*Window
 	Limits
 	goneTurns, goneEntries map[int64]bool
-	// safe holds the turns that must survive with their entries.
-	safe map[int64]bool
-	// results holds each turn's results that are labelled conversation.
+	// protected has the turns that must survive with their entries.
+	protected map[int64]bool
+	// results has each turn's results that are labelled conversation.
 	results map[int64][]*Entry
 	jobs    []*Job
 	clip    int
@@ -155,13 +156,13 @@ type planner struct {
 }
 
 // newPlanner protects unseen reports, and every turn from the given index on.
-func newPlanner(w *Window, l Limits, safeFrom int) *planner {
-	p := &planner{Window: w, Limits: l, goneTurns: map[int64]bool{}, goneEntries: map[int64]bool{}, safe: map[int64]bool{}, results: map[int64][]*Entry{}}
+func newPlanner(w *Window, l Limits, protectedFrom int) *planner {
+	p := &planner{Window: w, Limits: l, goneTurns: map[int64]bool{}, goneEntries: map[int64]bool{}, protected: map[int64]bool{}, results: map[int64][]*Entry{}}
 	// The provider's count may call the window full where the estimate alone would not.
 	p.density = max(w.meter.density, float64(w.Size())/float64(max(w.meter.estimate, 1)), 1)
 	p.size = w.frameTokens() + Tokens(w.instructions) + Tokens(w.progress) + Tokens(w.handoff.text) + len(w.images)*imageTokens
 	for i, t := range w.turns {
-		p.safe[t.id] = t.keep || i >= safeFrom
+		p.protected[t.id] = t.keep || i >= protectedFrom
 		p.size += t.tokens + len(t.answers)*(blockOverhead+Tokens(droppedOutput))
 	}
 	for _, e := range w.entries {
@@ -181,7 +182,7 @@ func (e *Entry) shownTokens() int {
 	return Tokens(e.Title) + Tokens(e.Text)
 }
 
-func (p *planner) idle() bool { return len(p.goneTurns)+len(p.goneEntries)+p.clip == 0 }
+func (p *planner) dropsNothing() bool { return len(p.goneTurns)+len(p.goneEntries)+p.clip == 0 }
 
 func (p *planner) plan(reason string) *Plan {
 	plan := &Plan{Reason: reason, Jobs: p.jobs, clip: p.clip}
@@ -209,7 +210,7 @@ func (p *planner) liveTurns() []*turn {
 
 // dropEntry marks an entry unless it is protected, and reports whether it did.
 func (p *planner) dropEntry(e *Entry) bool {
-	if p.goneEntries[e.ID] || p.safe[e.turn] {
+	if p.goneEntries[e.ID] || p.protected[e.turn] {
 		return false
 	}
 	p.goneEntries[e.ID] = true
@@ -222,7 +223,7 @@ func (p *planner) dropEntry(e *Entry) bool {
 
 // dropTurn marks a turn unless it is protected. Results labelled conversation go with it; others outlive it.
 func (p *planner) dropTurn(t *turn) bool {
-	if p.goneTurns[t.id] || p.safe[t.id] {
+	if p.goneTurns[t.id] || p.protected[t.id] {
 		return false
 	}
 	p.goneTurns[t.id] = true

@@ -91,8 +91,8 @@ func (p *planner) crowded() bool { return p.excess(p.Limits.Window*targetPercent
 // excess is how many estimated tokens must go for the request to be within that many real ones.
 func (p *planner) excess(tokens int) int { return p.size - int(float64(tokens)/p.density) }
 
-// relieve frees space, the cheapest loss first: whatever needs no model comes before any summary.
-func (p *planner) relieve() {
+// freeSpace frees space, the cheapest loss first: whatever needs no model comes before any summary.
+func (p *planner) freeSpace() {
 	p.eachWhileCrowded(blueprint.Clearable, p.clear)
 	p.dropTemporary()
 	p.dropOldResults(p.crowded)
@@ -123,17 +123,17 @@ func (p *planner) dropTemporary() {
 	}
 }
 
-// dropOldResults drops spare results, oldest first.
+// dropOldResults drops the results that droppable passes, oldest first.
 func (p *planner) dropOldResults(needed func() bool) {
 	for _, e := range p.entries {
-		if p.spare(e) && needed() {
+		if p.droppable(e) && needed() {
 			p.dropEntry(e)
 		}
 	}
 }
 
-// spare reports whether the entry is a tool result that is neither durable nor due a summary of its own.
-func (w *Window) spare(e *Entry) bool {
+// droppable reports whether the entry is a tool result that is neither durable nor due a summary of its own.
+func (w *Window) droppable(e *Entry) bool {
 	r := w.region(e.Region)
 	return e.kind == result && (r.Name == blueprint.ConversationRegion || !r.Durable() && r.Kind != blueprint.Compacting)
 }

@@ -20,8 +20,9 @@ func (w *Window) planSaving(l Limits) *Plan {
 	fresh := w.firstOfLastReplies(l.StaleAfter)
 	tokens := 0
 	for _, e := range w.entries {
-		if e.turn < fresh && !e.Lasting && Tokens(e.Text) > briefResult && w.spare(e) {
-			plan.dropEntries, tokens = append(plan.dropEntries, e.ID), tokens+Tokens(e.Text)
+		if e.turn < fresh && !e.Lasting && Tokens(e.Text) > briefResult && w.droppable(e) {
+			plan.dropEntries = append(plan.dropEntries, e.ID)
+			tokens += Tokens(e.Text)
 		}
 	}
 	if w.scale(tokens) < leastSaving || 2*tokens < w.meter.estimate {

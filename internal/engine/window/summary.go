@@ -68,16 +68,17 @@ func (p *planner) job(r *blueprint.Region) *Job {
 	if i := slices.IndexFunc(p.jobs, func(j *Job) bool { return j.Region == r.Name }); i >= 0 {
 		return p.jobs[i]
 	}
-	// In place, half the threshold leaves room for new entries before the next summary.
+	// In place, half the threshold leaves space for new entries before the next summary.
 	into := r.Name
-	room := r.Threshold(p.Limits.Window) / 2
+	capacity := r.Threshold(p.Limits.Window) / 2
 	for _, history := range p.regions {
 		if history.Kind == blueprint.CompactHistory && history.Source == r.Name {
-			into, room = history.Name, history.Budget(p.Limits.Window)
+			into = history.Name
+			capacity = history.Budget(p.Limits.Window)
 			break
 		}
 	}
-	j := &Job{Region: r.Name, into: into, Limit: min(p.Summary, max(room, leastSummary))}
+	j := &Job{Region: r.Name, into: into, Limit: min(p.Summary, max(capacity, leastSummary))}
 	p.jobs = append(p.jobs, j)
 	p.size += j.Limit
 	return j
@@ -85,7 +86,7 @@ func (p *planner) job(r *blueprint.Region) *Job {
 
 // summarise marks a region's unprotected entries for a summary. A lone summary is left as it is.
 func (p *planner) summarise(r *blueprint.Region) {
-	entries := slices.DeleteFunc(p.live(r.Name), func(e *Entry) bool { return p.safe[e.turn] })
+	entries := slices.DeleteFunc(p.live(r.Name), func(e *Entry) bool { return p.protected[e.turn] })
 	if p.Unsummarisable[r.Name] || len(entries) == 0 || len(entries) == 1 && entries[0].kind == summary {
 		return
 	}
@@ -102,7 +103,7 @@ func (p *planner) cover(j *Job, entries []*Entry) {
 
 // summariseTurns marks the older turns, and the seed or summary before them, keeping about that many tokens of the newest.
 func (p *planner) summariseTurns(r *blueprint.Region, keep int) {
-	turns := slices.DeleteFunc(p.liveTurns(), func(t *turn) bool { return p.safe[t.id] })
+	turns := slices.DeleteFunc(p.liveTurns(), func(t *turn) bool { return p.protected[t.id] })
 	for keep > 0 && len(turns) > 0 {
 		keep -= p.weight(turns[len(turns)-1])
 		if keep > 0 {

@@ -22,7 +22,7 @@ type Window struct {
 	Tools  []event.ToolSpec
 	// Messages is the conversation to send.
 	Messages []event.Message
-	// Answered is set once a model has replied to this prefix, so that a cache may hold it.
+	// Answered is set once a model has replied to this prefix, so that a cache may have it.
 	Answered bool
 
 	regions      []*blueprint.Region
@@ -108,7 +108,7 @@ func (w *Window) empty(region string) {
 			e.Region = blueprint.ConversationRegion
 		}
 	}
-	w.meter.stale += w.Held(region)
+	w.meter.stale += w.RegionTokens(region)
 	w.entries = slices.DeleteFunc(w.entries, func(e *Entry) bool { return e.Region == region })
 }
 
@@ -122,7 +122,8 @@ func (w *Window) lastTurn() int64 {
 
 // Instruct appends a stage's instructions. Only the newest survive a rebuild.
 func (w *Window) Instruct(text string) {
-	w.instructions, w.instructedAfter = text, w.lastTurn()
+	w.instructions = text
+	w.instructedAfter = w.lastTurn()
 	w.send(event.UserText(text))
 }
 
@@ -202,8 +203,8 @@ func (w *Window) Entries(region string) []*Entry {
 	return out
 }
 
-// Held is the size of a region's entries in tokens.
-func (w *Window) Held(region string) int {
+// RegionTokens is the size of a region's entries in tokens.
+func (w *Window) RegionTokens(region string) int {
 	total := 0
 	for _, e := range w.entries {
 		if e.Region == region {
@@ -213,8 +214,8 @@ func (w *Window) Held(region string) int {
 	return total
 }
 
-// Empty reports whether a region holds nothing.
-func (w *Window) Empty(region string) bool { return w.Held(region) == 0 }
+// Empty reports whether a region has no entry.
+func (w *Window) Empty(region string) bool { return w.RegionTokens(region) == 0 }
 
 // Offers reports whether the frozen tools include this one.
 func (w *Window) Offers(name string) bool {

@@ -20,8 +20,8 @@ const (
 	codeRejected = -32005
 )
 
-// carrier is the program or the address under a connection.
-type carrier interface {
+// endpoint is the program or the address under a connection.
+type endpoint interface {
 	transport() mcp.Transport
 	// describe adds to an error what else is known of its cause.
 	describe(error) error
@@ -30,7 +30,7 @@ type carrier interface {
 
 // link is one connection.
 type link struct {
-	carrier
+	endpoint
 	session *mcp.ClientSession
 	closing sync.Once
 }
@@ -51,37 +51,38 @@ func (s *server) connect(ctx context.Context) (*link, error) {
 func (s *server) open(ctx context.Context, version string) (l *link, refused bool, err error) {
 	l = new(link)
 	if len(s.Command) > 0 {
-		l.carrier, err = s.startProgram()
+		l.endpoint, err = s.startProgram()
 	} else {
-		l.carrier, err = s.newRemote()
+		l.endpoint, err = s.newRemote()
 	}
 	if err != nil {
 		return nil, false, err
 	}
 	// With no capabilities, a server can ask nothing of the user, the model or the files.
 	client := mcp.NewClient(&mcp.Implementation{Name: "tenon", Version: s.options.Version}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	l.session, err = within(ctx, func() (*mcp.ClientSession, error) {
+	l.session, err = untilDone(ctx, func() (*mcp.ClientSession, error) {
 		return client.Connect(ctx, l.transport(), &mcp.ClientSessionOptions{ProtocolVersion: version})
 	})
 	if err != nil {
-		err = s.orLate(ctx, err)
+		err = s.explainTimeout(ctx, err)
 		l.close()
 		return nil, refusalIn(err) != nil, l.describe(err)
 	}
 	return l, false, nil
 }
 
-func (s *server) orLate(ctx context.Context, err error) error {
+// explainTimeout replaces an error that came of the start's time limit with one that names the setting.
+func (s *server) explainTimeout(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return lateError(s.StartTimeout)
+		return startTimeoutError(s.StartTimeout)
 	}
 	return err
 }
 
-// lateError is the time that a server had to start.
-type lateError time.Duration
+// startTimeoutError says that a server was not ready in time. Its value is the time that it had.
+type startTimeoutError time.Duration
 
-func (e lateError) Error() string {
+func (e startTimeoutError) Error() string {
 	return fmt.Sprintf("it was not ready within %s; if it is only slow, raise its start_timeout", time.Duration(e))
 }
 
@@ -99,14 +100,15 @@ func refusalIn(err error) *jsonrpc.Error {
 func (l *link) ping(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, grace)
 	defer cancel()
-	_, err := within(ctx, func() (any, error) { return nil, l.session.Ping(ctx, nil) })
+	_, err := untilDone(ctx, func() (any, error) { return nil, l.session.Ping(ctx, nil) })
 	if refusal := refusalIn(err); refusal != nil && refusal.Code == jsonrpc.CodeMethodNotFound {
 		return nil
 	}
 	return err
 }
 
-// lost finds a death or a restart before a call is sent, when connecting anew cannot make it run twice. A busy server is not lost.
+// lost reports whether the server has died or restarted; a busy one is not lost.
+// It is asked before a call is sent, when connecting anew cannot make the call run twice.
 func (l *link) lost(ctx context.Context) bool {
 	err := l.ping(ctx)
 	return err != nil && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil
@@ -117,9 +119,9 @@ func (l *link) close() {
 		if l.session != nil {
 			ctx, cancel := context.WithTimeout(context.Background(), grace)
 			defer cancel()
-			_, _ = within(ctx, func() (any, error) { return nil, l.session.Close() }) // the carrier ends it in any case
+			_, _ = untilDone(ctx, func() (any, error) { return nil, l.session.Close() }) // the endpoint ends it in any case
 		}
-		l.carrier.close()
+		l.endpoint.close()
 	})
 }
 

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// maxTools leaves room for tenon's own below the 128 that OpenAI takes.
+	// maxTools leaves space for tenon's own below the 128 that OpenAI takes.
 	maxTools = 100
 	// maxListed bounds the tools that are read from a server, whose pages may never end.
 	maxListed      = 2000
@@ -75,7 +75,7 @@ func (s *server) list(ctx context.Context) ([]*mcp.Tool, error) {
 	if err != nil {
 		return nil, err
 	}
-	tools, err := within(ctx, func() (tools []*mcp.Tool, err error) {
+	tools, err := untilDone(ctx, func() (tools []*mcp.Tool, err error) {
 		for t, err := range l.session.Tools(ctx, nil) {
 			if err != nil {
 				return nil, err
@@ -90,7 +90,7 @@ func (s *server) list(ctx context.Context) ([]*mcp.Tool, error) {
 	if err == nil {
 		return tools, nil
 	}
-	err = s.orLate(ctx, err)
+	err = s.explainTimeout(ctx, err)
 	s.drop(l)
 	if errors.As(err, new(listError)) {
 		return nil, err
@@ -108,7 +108,7 @@ func (s *server) offers(own string) bool {
 	return len(s.Tools) == 0 || slices.ContainsFunc(s.Tools, func(name string) bool { return strings.EqualFold(name, own) })
 }
 
-// catalog names tools and holds them to the limits, across all servers.
+// catalog names tools and keeps them within the limits, across all servers.
 type catalog struct {
 	mask  func(string) string
 	taken map[string]bool
@@ -161,7 +161,8 @@ func (c *catalog) admit(server string, own *mcp.Tool) (event.MCPTool, error) {
 	if err != nil {
 		return t, err
 	}
-	t.Name, t.Schema = c.name(server, own.Name), json.RawMessage(c.mask(string(schema)))
+	t.Name = c.name(server, own.Name)
+	t.Schema = json.RawMessage(c.mask(string(schema)))
 	t.Description = cut(c.mask(cmp.Or(strings.TrimSpace(own.Description), own.Title, own.Name)), maxDescription)
 	switch {
 	case own.Name == "" || c.mask(own.Name) != own.Name || !json.Valid(t.Schema):

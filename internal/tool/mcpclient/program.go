@@ -54,7 +54,8 @@ func (s *server) startProgram() (*program, error) {
 		return nil, err
 	}
 	p := &program{shell: proc.NewShell(proc.ShellOptions{Env: env}), mask: s.options.Mask, exited: make(chan struct{})}
-	if p.process, err = p.shell.Start(args, dir); err != nil {
+	p.process, err = p.shell.Start(args, dir)
+	if err != nil {
 		return nil, errors.Join(err, p.shell.Close())
 	}
 	var reading sync.WaitGroup
@@ -64,14 +65,14 @@ func (s *server) startProgram() (*program, error) {
 	reading.Go(func() { _, _ = io.Copy(p, p.process.Stderr) })
 	go func() {
 		p.code, _ = p.process.Wait()
-		_ = p.shell.Close() // a child that it left would hold the pipes open
+		_ = p.shell.Close() // a child that it left would keep the pipes open
 		reading.Wait()
 		close(p.exited)
 	}()
 	return p, nil
 }
 
-// environment holds the few variables that any program needs, and those that the settings give.
+// environment returns the few variables that any program needs, and those that the settings give.
 func (s *server) environment() ([]string, error) {
 	values := map[string]string{}
 	for _, name := range config.MCPInherited() {
@@ -93,7 +94,8 @@ func (s *server) environment() ([]string, error) {
 	return env, nil
 }
 
-// commandLine starts from the folder of the settings. In the workspace, npx or python -m would load files that a model can write.
+// commandLine returns the program's arguments and its folder, by default that of the settings.
+// In the workspace, npx or python -m would load files that a model can write.
 func (s *server) commandLine(getenv func(string) string) (args []string, dir string, err error) {
 	base := filepath.Dir(s.options.Paths.ConfigFile)
 	if _, err := os.Stat(base); err != nil || !filepath.IsAbs(base) {
@@ -101,7 +103,8 @@ func (s *server) commandLine(getenv func(string) string) (args []string, dir str
 	}
 	args = append([]string{s.Dir}, s.Command...)
 	for i := range args {
-		if args[i], err = s.expand(args[i], nil); err != nil {
+		args[i], err = s.expand(args[i], nil)
+		if err != nil {
 			return nil, "", err
 		}
 	}
@@ -173,19 +176,21 @@ func (p *program) describe(err error) error {
 	if p.tooLarge.Load() {
 		return errTooLarge
 	}
-	if _, late := errors.AsType[lateError](err); !late && refusalIn(err) == nil && p.hasExited(0) {
+	_, late := errors.AsType[startTimeoutError](err)
+	if !late && refusalIn(err) == nil && p.hasExited(0) {
 		err = fmt.Errorf("its program ended with exit code %d", p.code)
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	printed := strings.TrimSpace(p.mask(string(p.output)))
-	return fmt.Errorf("%w. It last printed: %s", err, cmp.Or(strings.ToValidUTF8(printed[max(len(printed)-shownOutput, 0):], ""), "nothing"))
+	ending := strings.ToValidUTF8(printed[max(len(printed)-shownOutput, 0):], "")
+	return fmt.Errorf("%w. It last printed: %s", err, cmp.Or(ending, "nothing"))
 }
 
-func (p *program) hasExited(patience time.Duration) bool {
+func (p *program) hasExited(timeout time.Duration) bool {
 	select {
 	case <-p.exited:
-	case <-time.After(patience):
+	case <-time.After(timeout):
 	}
 	select {
 	case <-p.exited:

@@ -34,7 +34,8 @@ func (s *server) newRemote() (*remote, error) {
 		return nil, err
 	}
 	r := &remote{headers: http.Header{"User-Agent": {"tenon"}}, base: wire.NewTransport(s.options.Getenv)}
-	if r.address, err = url.Parse(text); err != nil || r.address.Host == "" {
+	r.address, err = url.Parse(text)
+	if err != nil || r.address.Host == "" {
 		return nil, errors.New("it has neither a command nor a url that is a web address")
 	}
 	for name, text := range s.Headers {
@@ -48,7 +49,7 @@ func (s *server) newRemote() (*remote, error) {
 	return r, nil
 }
 
-// transport takes up a broken stream once, which asks for the rest of an answer and does not repeat the call.
+// transport speaks streamable HTTP. It resumes a broken stream once, which asks for the rest of an answer and does not repeat the call.
 func (r *remote) transport() mcp.Transport {
 	return &mcp.StreamableClientTransport{
 		Endpoint: r.address.String(), HTTPClient: &http.Client{Transport: r},
@@ -62,9 +63,9 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, fmt.Errorf("it redirects to %s://%s; if that is right, put that address in its url", to.Scheme, to.Host)
 	}
 	ctx, cancel := context.WithCancel(request.Context())
-	unhook := context.AfterFunc(r.open, cancel)
+	stopWatching := context.AfterFunc(r.open, cancel)
 	release := func() {
-		unhook()
+		stopWatching()
 		cancel()
 	}
 	request = request.Clone(ctx)
@@ -105,7 +106,7 @@ func (b *boundedBody) Close() error {
 	return b.ReadCloser.Close()
 }
 
-// describe leaves out the address's path and query, which may be a secret in themselves.
+// describe explains a failure by the last status. It leaves out the address's path and query, which may be a secret in themselves.
 func (r *remote) describe(err error) error {
 	if r.tooLarge.Swap(false) {
 		return errTooLarge

@@ -54,7 +54,8 @@ func partOf(content mcp.Content) tool.Part {
 }
 
 func resourcePart(r *mcp.ResourceContents) tool.Part {
-	if readable := strings.HasPrefix(r.MIMEType, "text/") && utf8.Valid(r.Blob); len(r.Blob) > 0 && !readable {
+	readable := strings.HasPrefix(r.MIMEType, "text/") && utf8.Valid(r.Blob)
+	if len(r.Blob) > 0 && !readable {
 		return tool.Part{Text: strings.TrimSuffix("Resource "+r.URI+": "+r.MIMEType, ": "), Data: r.Blob}
 	}
 	return tool.Part{Text: fmt.Sprintf("[Resource %s]\n%s%s", r.URI, r.Text, r.Blob)}

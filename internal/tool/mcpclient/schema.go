@@ -29,7 +29,7 @@ type object = map[string]any
 type rewriter struct {
 	root  any
 	nodes int
-	// open holds the references that are being followed.
+	// open lists the references that are being followed.
 	open []string
 }
 
@@ -43,7 +43,8 @@ func portableSchema(schema any) (json.RawMessage, error) {
 	properties := argumentsOf(root)
 	required := listOf[string](root["required"])
 	for name := range properties {
-		if plain := strings.ReplaceAll(name, ".", "_"); name == "" || len(name) > maxName || naming.MCPWord(plain) != plain {
+		plain := strings.ReplaceAll(name, ".", "_")
+		if name == "" || len(name) > maxName || naming.MCPWord(plain) != plain {
 			if slices.Contains(required, name) {
 				return nil, errors.New("it needs an argument whose name providers refuse")
 			}
@@ -138,7 +139,7 @@ func (r *rewriter) rewriteParts(out, in object, depth int) {
 	}
 }
 
-// copyFacts copies the keywords that hold no schema. Those that providers read in their own ways become words of the description.
+// copyFacts copies the keywords that contain no schema. Those that providers read in their own ways become words of the description.
 func copyFacts(out, in object) {
 	switch types := typesOf(in["type"]); len(types) {
 	case 0:
@@ -153,7 +154,9 @@ func copyFacts(out, in object) {
 		out["enum"] = []any{value}
 	}
 	for _, key := range []string{"minimum", "maximum", "minItems", "maxItems"} {
-		if n, ok := in[key].(float64); ok && (!strings.HasSuffix(key, "Items") || n >= 0 && n == float64(int32(n))) {
+		n, isNumber := in[key].(float64)
+		isCount := n >= 0 && n == float64(int32(n))
+		if isNumber && (isCount || !strings.HasSuffix(key, "Items")) {
 			out[key] = n
 		}
 	}
@@ -163,7 +166,8 @@ func copyFacts(out, in object) {
 			description += fmt.Sprintf(" (%s: %s)", key, text)
 		}
 	}
-	if description = strings.TrimSpace(description); description != "" {
+	description = strings.TrimSpace(description)
+	if description != "" {
 		out["description"] = description
 	}
 }
@@ -201,7 +205,7 @@ func (r *rewriter) resolve(ref string) any {
 	return at
 }
 
-// merge adds to a schema what another, which holds as well, says and it does not.
+// merge adds to a schema what another, which applies as well, says and it does not.
 func merge(into, from object) {
 	addProperties(into, from)
 	if required := slices.Concat(listOf[string](into["required"]), listOf[string](from["required"])); len(required) > 0 {

@@ -44,7 +44,7 @@ type Options struct {
 	Mask func(string) string
 }
 
-// Servers holds the connections of one run. It is safe for concurrent use.
+// Servers has the connections of one run. It is safe for concurrent use.
 type Servers struct {
 	options Options
 	byName  map[string]*server
@@ -101,7 +101,7 @@ func (s *Servers) Call(ctx context.Context, t event.MCPTool, args json.RawMessag
 	}
 	limited, cancel := context.WithTimeout(ctx, server.Timeout)
 	defer cancel()
-	result, err := within(limited, func() (*mcp.CallToolResult, error) {
+	result, err := untilDone(limited, func() (*mcp.CallToolResult, error) {
 		return l.session.CallTool(limited, &mcp.CallToolParams{Name: t.Own, Arguments: args})
 	})
 	if err != nil {
@@ -151,7 +151,8 @@ func (s *server) connection(ctx context.Context) (l *link, again bool, err error
 		}
 		s.link.close()
 	}
-	if s.link, err = s.connect(ctx); err != nil {
+	s.link, err = s.connect(ctx)
+	if err != nil {
 		return nil, false, err
 	}
 	again = s.used
@@ -168,9 +169,9 @@ func (s *server) drop(l *link) {
 	}
 }
 
-// within returns when ctx ends even if work does not, as a write to a server that has stopped reading would not.
+// untilDone returns when ctx ends even if work does not, as a write to a server that has stopped reading would not.
 // Closing the connection then ends the work.
-func within[T any](ctx context.Context, work func() (T, error)) (T, error) {
+func untilDone[T any](ctx context.Context, work func() (T, error)) (T, error) {
 	type outcome struct {
 		value T
 		err   error
