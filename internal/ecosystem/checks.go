@@ -37,7 +37,7 @@ func detect(ecosystems []Ecosystem, s runner.Survey) []runner.Check {
 	for _, e := range ecosystems {
 		s.Found = append(s.Found, e.Detect(s)...)
 	}
-	return runner.InOrder(runner.WithoutAsides(s.Found))
+	return runner.InOrder(runner.WithoutAuxiliary(s.Found))
 }
 
 // Declare makes checks of a command that someone gave: see runner.Table.Declare.
@@ -56,8 +56,8 @@ func Affected(ctx context.Context, job runner.Job, changed []string) (units []st
 // RunnerOf describes a check's runner. It is the zero value for a check that has none.
 func RunnerOf(check runner.Check) runner.Runner { return Kits().Runner(check.Runner) }
 
-// ShareOne reports whether two checks have the same runner, or runners of one ecosystem.
-func ShareOne(a, b runner.Check) bool {
+// SameEcosystem reports whether two checks have the same runner, or runners of one ecosystem.
+func SameEcosystem(a, b runner.Check) bool {
 	return a.Runner == b.Runner || slices.ContainsFunc(Kits(), func(kit runner.Kit) bool {
 		has := func(name string) bool {
 			return slices.ContainsFunc(kit.Runners, func(r runner.Runner) bool { return r.Name == name })

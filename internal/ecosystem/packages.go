@@ -22,7 +22,7 @@ type Installer interface {
 	Enter(install.Copy, *install.Env)
 }
 
-// Footprints returns those of every ecosystem.
+// Footprints returns what the tools of each ecosystem leave in a checkout, in the order of All.
 var Footprints = sync.OnceValue(func() (all []install.Footprint) {
 	for _, e := range All() {
 		all = append(all, e.Footprint())
@@ -49,7 +49,7 @@ func KindOf(checkout fs.FS, name string) install.Kind {
 	return kind
 }
 
-// IsCache reports whether a file or folder of this name is one, wherever it lies.
+// IsCache reports whether a file or folder of this name is a cache, wherever it lies.
 func IsCache(base string) bool {
 	for _, c := range Footprints() {
 		if install.Matches(base, c.Caches...) {
@@ -99,7 +99,7 @@ type Project struct {
 	programs  []string
 }
 
-// Projects finds those of every ecosystem in a tree.
+// Projects finds the folders of a tree that have dependencies of their own, in every ecosystem.
 func Projects(files fs.FS) (projects []Project) {
 	unsearched := collect(Footprints(), func(f install.Footprint) []string { return f.UnsearchedFolders })
 	tree := install.NewTree(files, unsearched...)
@@ -131,7 +131,8 @@ func Serving(projects []Project, check runner.Check) (serving []Project) {
 		})
 		switch {
 		case paths.Within(p.Dir, check.Dir):
-			if (!hasNearer || p.Inherited) && (mayCallAnything || p.Runs(check)) {
+			isVisible := !hasNearer || p.Inherited
+			if isVisible && (mayCallAnything || p.Runs(check)) {
 				serving = append(serving, p)
 			}
 		case paths.Within(check.Dir, p.Dir) && mayCallAnything:

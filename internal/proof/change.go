@@ -2,15 +2,12 @@ package proof
 
 import (
 	"bytes"
-	"io/fs"
 	"path"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
-	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // change is the difference between the two trees of a proof.
@@ -22,7 +19,7 @@ type change struct {
 	task string
 	// neededIgnored lists ignored files without which the change does not work.
 	neededIgnored []string
-	// reached is nil until dependents has been called.
+	// reached caches the result of dependents, and is nil until that has been called.
 	reached []string
 }
 
@@ -38,10 +35,11 @@ type file struct {
 func (f *file) added() bool   { return f.Old == nil }
 func (f *file) deleted() bool { return f.New == nil }
 
-// crosses reports whether the file holds a change that is tried on the other tree's code.
+// crosses reports whether the file's tests or harness changed. Such a change is also tried on the other tree's code.
 func (f *file) crosses() bool { return f.parts.Tests || f.parts.Harness }
 
-// changesCode leaves out documents and lock files, which travel with the code but are near no test.
+// changesCode reports whether the file's product code changed. Documents and lock files do not count, since no test is near
+// them.
 func (f *file) changesCode() bool {
 	return f.parts.Code && (f.role == source.Code || f.role == source.Mixed)
 }
@@ -52,10 +50,13 @@ func (f *file) onlyGrew() bool { return linesWithin(f.Old, f.New) }
 // onlyShrank reports whether every new line was there before, in order.
 func (f *file) onlyShrank() bool { return linesWithin(f.New, f.Old) }
 
+// linesWithin reports whether each line of part that is not blank occurs in whole, in the same order. Indentation is
+// ignored.
 func linesWithin(part, whole []byte) bool {
 	rest := bytes.Split(whole, []byte("\n"))
 	for line := range bytes.Lines(part) {
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
 			continue
 		}
 		at := slices.IndexFunc(rest, func(other []byte) bool { return bytes.Equal(bytes.TrimSpace(other), line) })
@@ -67,15 +68,16 @@ func linesWithin(part, whole []byte) bool {
 	return true
 }
 
-func newChange(before, after *tree, paths []string) *change {
+func newChange(before, after *tree, names []string) *change {
 	c := &change{old: before, new: after, byPath: map[string]*file{}}
-	for _, name := range paths {
+	for _, name := range names {
 		f := &file{FileChange: source.FileChange{Path: name, Old: before.read(name), New: after.read(name)}}
 		content := f.New
 		if f.deleted() {
 			content = f.Old
 		}
-		f.role, f.parts = ecosystem.Classify(name, content), ecosystem.Changed(name, f.Old, f.New)
+		f.role = ecosystem.Classify(name, content)
+		f.parts = ecosystem.Changed(name, f.Old, f.New)
 		c.files = append(c.files, f)
 		c.byPath[name] = f
 	}
@@ -83,7 +85,8 @@ func newChange(before, after *tree, paths []string) *change {
 	return c
 }
 
-// markMoves wants a fixture to keep its name, or swapping one golden file for another would pass for a move.
+// markMoves pairs each deleted file with an added one that has the same bytes. Only a test file may also change its name:
+// otherwise swapping one golden file for another would pass for a move.
 func (c *change) markMoves() {
 	identity := func(f *file, content []byte) string {
 		if f.role == source.Test {
@@ -91,22 +94,23 @@ func (c *change) markMoves() {
 		}
 		return path.Base(f.Path) + digest(content)
 	}
-	arrived := map[string][]*file{}
+	appeared := map[string][]*file{}
 	for _, f := range c.where((*file).added) {
 		id := identity(f, f.New)
-		arrived[id] = append(arrived[id], f)
+		appeared[id] = append(appeared[id], f)
 	}
 	for _, f := range c.where((*file).deleted) {
-		if id := identity(f, f.Old); len(arrived[id]) > 0 {
+		if id := identity(f, f.Old); len(appeared[id]) > 0 {
 			f.moved = true
-			arrived[id][0].moved = true
-			arrived[id] = arrived[id][1:]
+			appeared[id][0].moved = true
+			appeared[id] = appeared[id][1:]
 		}
 	}
 }
 
-// pinScripts makes harness of the files that a check's command goes through, whatever they look like.
-func (c *change) pinScripts(check runner.Check) {
+// markScriptsAsHarness gives the role of harness to the changed files that a check's command goes through, whatever their names
+// suggest.
+func (c *change) markScriptsAsHarness(check runner.Check) {
 	for _, f := range c.scripts(check) {
 		if f.role != source.Mixed && !f.crosses() {
 			f.role = source.Harness
@@ -118,8 +122,10 @@ func (c *change) pinScripts(check runner.Check) {
 // scripts returns the changed files that the check's command went through in the old tree.
 func (c *change) scripts(check runner.Check) []*file {
 	return c.where(func(f *file) bool {
-		return slices.Contains(check.Scripts, f.Path) && !f.added() && f.role != source.Test &&
-			(f.role != source.Mixed || f.parts.Harness)
+		if !slices.Contains(check.Scripts, f.Path) || f.added() || f.role == source.Test {
+			return false
+		}
+		return f.role != source.Mixed || f.parts.Harness
 	})
 }
 
@@ -128,135 +134,9 @@ func (c *change) where(keep func(*file) bool) []*file { return filter(c.files, k
 func (c *change) anyFile(match func(*file) bool) bool { return slices.ContainsFunc(c.files, match) }
 
 func pathsOf(files []*file) []string {
-	paths := make([]string, len(files))
+	names := make([]string, len(files))
 	for i, f := range files {
-		paths[i] = f.Path
-	}
-	return paths
-}
-
-// tree is a read-only view of one snapshot. Looking up definitions is not safe for concurrent use.
-type tree struct {
-	id   string
-	fs   fs.FS
-	defs map[string][]source.TestDef
-	// testFiles holds the test files that lie directly in a folder.
-	testFiles map[string][]string
-}
-
-func newTree(id string, files fs.FS) *tree {
-	return &tree{id: id, fs: files, defs: map[string][]source.TestDef{}, testFiles: map[string][]string{}}
-}
-
-// read returns nil only if there is no such file.
-func (t *tree) read(name string) []byte {
-	content, err := fs.ReadFile(t.fs, name)
-	if err == nil {
-		return nonNil(content)
-	}
-	if info, err := fs.Lstat(t.fs, name); err == nil && !info.IsDir() {
-		return []byte{}
-	}
-	return nil
-}
-
-func (t *tree) has(name string) bool {
-	_, err := fs.Stat(t.fs, name)
-	return err == nil
-}
-
-func (t *tree) definitions(name string) []source.TestDef {
-	defs, known := t.defs[name]
-	if !known {
-		if content := t.read(name); len(content) > 0 {
-			defs = ecosystem.Tests(name, content)
-		}
-		t.defs[name] = defs
-	}
-	return defs
-}
-
-func (t *tree) testFilesIn(dir string) []string {
-	names, known := t.testFiles[dir]
-	if !known {
-		entries, _ := fs.ReadDir(t.fs, dir) // a unit that is no folder has none
-		for _, entry := range entries {
-			if name := path.Join(dir, entry.Name()); !entry.IsDir() && looksLikeTest(name) {
-				names = append(names, name)
-			}
-		}
-		t.testFiles[dir] = names
+		names[i] = f.Path
 	}
 	return names
 }
-
-func (t *tree) allTestFiles(dir string) []string {
-	var names []string
-	_ = fs.WalkDir(t.fs, dir, func(name string, entry fs.DirEntry, err error) error { // a missing folder has none
-		if err == nil && !entry.IsDir() && looksLikeTest(name) {
-			names = append(names, name)
-		}
-		return nil
-	})
-	return names
-}
-
-// looksLikeTest goes by the name alone.
-func looksLikeTest(name string) bool { return ecosystem.Classify(name, []byte{}) == source.Test }
-
-// definition is where a test is written. Without a Name, only its file is known, if that.
-type definition struct {
-	file string
-	source.TestDef
-}
-
-func (d definition) found() bool { return d.Name != "" }
-
-// row is what a reported name adds to the definition's, such as a subtest or parameters.
-func (d definition) row(reported string) string {
-	at := strings.LastIndex(reported, d.Name)
-	if !d.found() || at < 0 {
-		return ""
-	}
-	return reported[at+len(d.Name):]
-}
-
-// define finds a test's definition in one of the two trees.
-func (c *change) define(in *tree, test runner.Test) definition {
-	candidates := append([]string{test.File, test.Unit}, in.testFilesIn(test.Unit)...)
-	if test.File == "" {
-		candidates = append(candidates, pathsOf(c.where(func(f *file) bool { return f.parts.Tests && paths.Within(test.Unit, f.Path) }))...)
-	}
-	for _, name := range candidates {
-		if name == "" {
-			continue
-		}
-		if def, ok := source.Find(in.definitions(name), test.Name); ok {
-			return definition{name, def}
-		}
-	}
-	if test.File == "" && in.read(test.Unit) != nil {
-		return definition{file: test.Unit}
-	}
-	return definition{file: test.File}
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range list {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-// nonNil keeps an empty list from being written as null.
-func nonNil[T any](list []T) []T {
-	if list == nil {
-		return []T{}
-	}
-	return list
-}
-
-func sortedSet(list []string) []string { return slices.Compact(slices.Sorted(slices.Values(list))) }

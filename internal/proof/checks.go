@@ -24,12 +24,12 @@ const (
 	fromWorkflow = "workflow"
 )
 
-// fate is what the change did to a check.
-type fate int
+// checkState is what the change did to a check.
+type checkState int
 
 const (
 	// unchanged: both trees have the same command.
-	unchanged fate = iota
+	unchanged checkState = iota
 	// revised: the new tree has another command in its place.
 	revised
 	// dropped: the module is still there, and its command is not.
@@ -39,29 +39,6 @@ const (
 	// gone: its module was deleted or moved, so there is nothing to run in the new tree.
 	gone
 )
-
-// suite is one check and what its runs gave. A run that did not happen is nil.
-type suite struct {
-	check    runner.Check
-	origin   string
-	fate     fate
-	revision runner.Check
-
-	// units is the scope; nil is everything.
-	units []string
-	// old and new are each tree's own results. oldTests ran on the new code, and newTests on the old.
-	old, new, oldTests, newTests *outcome
-	// original and delivered are the new tree's results under the old and the new command or scripts, if those
-	// differ. One of them is new.
-	original, delivered *outcome
-}
-
-func (s *suite) inScope(unit string) bool { return s.units == nil || slices.Contains(s.units, unit) }
-
-// isRetiredLinter reports whether the change drops the settings by which a linter was detected.
-func (s *suite) isRetiredLinter() bool {
-	return s.check.Kind == runner.KindLint && s.origin == detected && s.fate == dropped
-}
 
 // declaration is a command that the user named.
 type declaration struct{ dir, command string }
@@ -73,7 +50,8 @@ type policy struct {
 	declared map[runner.Kind]declaration
 }
 
-// newPolicy runs a command from a repository's file beside that file, and any other where tenon was started.
+// newPolicy reads the declared commands from the settings. One that comes from the repository's settings file runs beside
+// that file, and any other runs where tenon was started.
 func newPolicy(s config.Settings, root, prefix string) policy {
 	p := policy{dir: path.Clean(prefix), declared: map[runner.Kind]declaration{}}
 	inFile := declaredIn([]byte(s.Repo.Text))
@@ -121,17 +99,13 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		before, origin := p.checks(c.old.fs, kind, inOld)
 		after, _ := p.checks(c.new.fs, kind, inNew)
-		if d, ok := p.declared[kind]; ok && c.founds(d.dir, inOld) {
+		if d, ok := p.declared[kind]; ok && c.startsProject(d.dir, inOld) {
 			before = nil
 		}
 		for _, s := range pairChecks(c, before, after, origin) {
 			touched := c.anyFile(func(f *file) bool { return paths.Within(s.check.Dir, f.Path) })
-			// A linter that is new to an old module would blame the change for every old fault.
-			adopted := s.fate == added && kind == runner.KindLint && origin == detected && !c.founds(s.check.Dir, inOld)
-			replaced := s.isRetiredLinter() && slices.ContainsFunc(after, func(check runner.Check) bool {
-				return check.Dir == s.check.Dir && !slices.ContainsFunc(before, func(old runner.Check) bool { return sameTool(old, check) })
-			})
-			if (origin == declared || p.owns(s.check) || touched) && !adopted && !replaced {
+			relevant := origin == declared || p.owns(s.check) || touched
+			if relevant && !c.adoptsLinter(s, inOld) && !isReplacedLinter(s, before, after) {
 				suites = append(suites, s)
 			}
 		}
@@ -142,13 +116,30 @@ func (p policy) choose(c *change, workflow []string) []*suite {
 	return suites
 }
 
+// adoptsLinter reports whether the change brings a linter to a module that was there before. Running it would blame the
+// change for every old fault.
+func (c *change) adoptsLinter(s *suite, inOld []runner.Check) bool {
+	isNewLinter := s.state == added && s.check.Kind == runner.KindLint && s.origin == detected
+	return isNewLinter && !c.startsProject(s.check.Dir, inOld)
+}
+
+// isReplacedLinter reports whether the change drops a linter, and brings another into the same folder.
+func isReplacedLinter(s *suite, before, after []runner.Check) bool {
+	isReplacement := func(check runner.Check) bool {
+		existed := slices.ContainsFunc(before, func(old runner.Check) bool { return sameTool(old, check) })
+		return check.Dir == s.check.Dir && !existed
+	}
+	return s.isRetiredLinter() && slices.ContainsFunc(after, isReplacement)
+}
+
+// workflowSuites makes test checks of the commands that a model wrote.
 func (p policy) workflowSuites(c *change, commands []string, inOld []runner.Check) []*suite {
 	var suites []*suite
 	for _, command := range sortedSet(commands) {
 		for _, check := range ecosystem.Declare(c.new.fs, runner.KindTest, p.dir, command) {
 			s := &suite{check: check, origin: fromWorkflow}
-			if c.founds(check.Dir, inOld) {
-				s.fate = added
+			if c.startsProject(check.Dir, inOld) {
+				s.state = added
 			}
 			suites = append(suites, s)
 		}
@@ -156,8 +147,8 @@ func (p policy) workflowSuites(c *change, commands []string, inOld []runner.Chec
 	return suites
 }
 
-// founds reports whether the change starts the project in dir: the old tree has no check, code or test there.
-func (c *change) founds(dir string, inOld []runner.Check) bool {
+// startsProject reports whether the change starts the project in dir: the old tree has no check, code or test there.
+func (c *change) startsProject(dir string, inOld []runner.Check) bool {
 	if slices.ContainsFunc(inOld, func(check runner.Check) bool { return paths.Within(dir, check.Dir) }) {
 		return false
 	}
@@ -176,13 +167,12 @@ func (c *change) founds(dir string, inOld []runner.Check) bool {
 func pairChecks(c *change, before, after []runner.Check, origin string) []*suite {
 	suites := make([]*suite, len(before))
 	after = slices.Clone(after)
-	for _, alike := range []func(a, b runner.Check) bool{
-		sameCommand,
-		sameTool,
-		func(a, b runner.Check) bool {
-			return a.Dir == b.Dir && !c.deletesModule(a) && (a.Kind != runner.KindLint || origin != detected)
-		},
-	} {
+	sameFolder := func(a, b runner.Check) bool {
+		isDetectedLinter := a.Kind == runner.KindLint && origin == detected
+		return a.Dir == b.Dir && !c.deletesModule(a) && !isDetectedLinter
+	}
+	// The closest likeness is tried first, for all checks, so that a looser one cannot take its match.
+	for _, alike := range []func(a, b runner.Check) bool{sameCommand, sameTool, sameFolder} {
 		for i, check := range before {
 			at := slices.IndexFunc(after, func(other runner.Check) bool { return alike(check, other) })
 			if suites[i] != nil || at < 0 {
@@ -190,7 +180,7 @@ func pairChecks(c *change, before, after []runner.Check, origin string) []*suite
 			}
 			suites[i] = &suite{check: check, origin: origin}
 			if !sameCommand(check, after[at]) {
-				suites[i].fate = revised
+				suites[i].state = revised
 				suites[i].revision = after[at]
 			}
 			after = slices.Delete(after, at, at+1)
@@ -198,14 +188,15 @@ func pairChecks(c *change, before, after []runner.Check, origin string) []*suite
 	}
 	for i, check := range before {
 		if suites[i] == nil {
-			suites[i] = &suite{check: check, origin: origin, fate: dropped}
+			suites[i] = &suite{check: check, origin: origin, state: dropped}
 		}
-		if !c.new.has(check.Dir) || origin == detected && suites[i].fate == dropped && c.deletesModule(check) {
-			suites[i].fate = gone
+		lostItsModule := origin == detected && suites[i].state == dropped && c.deletesModule(check)
+		if lostItsModule || !c.new.has(check.Dir) {
+			suites[i].state = gone
 		}
 	}
 	for _, check := range after {
-		suites = append(suites, &suite{check: check, origin: origin, fate: added})
+		suites = append(suites, &suite{check: check, origin: origin, state: added})
 	}
 	return suites
 }
@@ -214,10 +205,19 @@ func sameCommand(a, b runner.Check) bool {
 	return a.Dir == b.Dir && a.Runner == b.Runner && a.Command == b.Command && a.Prepare == b.Prepare
 }
 
-// sameTool goes by the runner, and for a linter by the command's first word.
+// sameTool reports whether two checks run one tool in one folder. A linter has no runner, so its first word counts.
 func sameTool(a, b runner.Check) bool {
-	program := func(check runner.Check) string { return strings.Fields(check.Command + " .")[0] }
-	return a.Dir == b.Dir && a.Runner == b.Runner && (a.Kind != runner.KindLint || program(a) == program(b))
+	if a.Dir != b.Dir || a.Runner != b.Runner {
+		return false
+	}
+	return a.Kind != runner.KindLint || firstWord(a.Command) == firstWord(b.Command)
+}
+
+func firstWord(command string) string {
+	if words := strings.Fields(command); len(words) > 0 {
+		return words[0]
+	}
+	return ""
 }
 
 // deletesModule reports whether the file that made a module of the check's folder is deleted.
@@ -227,10 +227,14 @@ func (c *change) deletesModule(check runner.Check) bool {
 	})
 }
 
-// governs reports whether f is a changed harness file in, above or below the check's folder.
-func governs(f *file, check runner.Check) bool {
-	return f.parts.Harness && !f.moved &&
-		(paths.Within(check.Dir, f.Path) || paths.Within(path.Dir(f.Path), check.Dir) || slices.Contains(check.Scripts, f.Path))
+// isHarnessOf reports whether f is a changed harness file in, above or below the check's folder.
+func isHarnessOf(f *file, check runner.Check) bool {
+	if !f.parts.Harness || f.moved {
+		return false
+	}
+	isInOrBelow := paths.Within(check.Dir, f.Path)
+	isAbove := paths.Within(path.Dir(f.Path), check.Dir)
+	return isInOrBelow || isAbove || slices.Contains(check.Scripts, f.Path)
 }
 
 // describe names a check in a sentence.

@@ -18,7 +18,7 @@ func TestChoosingChecks(t *testing.T) {
 		return files{dir + "go.mod": goMod, dir + "shop.go": goBuggy, dir + "shop_test.go": goHeader + goTotal}
 	}
 	edit := files{"shop.go": goMended}
-	fates := map[fate]string{unchanged: "unchanged", revised: "revised", dropped: "dropped", added: "added", gone: "gone"}
+	fates := map[checkState]string{unchanged: "unchanged", revised: "revised", dropped: "dropped", added: "added", gone: "gone"}
 	for name, c := range map[string]struct {
 		before, edits files
 		settings      config.Settings
@@ -43,7 +43,7 @@ func TestChoosingChecks(t *testing.T) {
 			var got []string
 			for _, s := range newPolicy(c.settings, root, c.prefix).choose(changeOf(c.before, c.edits), []string{"./from-the-model"}) {
 				if s.check.Kind == runner.KindTest {
-					got = append(got, fmt.Sprint(s.origin, " ", fates[s.fate], " ", s.check.Dir))
+					got = append(got, fmt.Sprint(s.origin, " ", fates[s.state], " ", s.check.Dir))
 				}
 			}
 			if diff := cmp.Diff(c.want, got); diff != "" {

@@ -25,7 +25,7 @@ func (j *judgment) judgeComplaints(s *suite) {
 	case !s.new.usable() || s.new.ExitCode == 0 || s.isRetiredLinter():
 		return
 	}
-	passedBefore := s.old == nil || s.old.usable() && s.old.ExitCode == 0
+	passedBefore := s.old == nil || s.old.succeeded()
 	fresh := j.newComplaints(s)
 	switch {
 	case len(fresh) > 0:
@@ -37,9 +37,11 @@ func (j *judgment) judgeComplaints(s *suite) {
 	}
 }
 
+// newComplaints returns what a build or a lint says of the new tree and did not say of the old. If the old tree gave no
+// result, those are its complaints about the changed files.
 func (j *judgment) newComplaints(s *suite) []runner.Complaint {
 	switch {
-	case s.old == nil || s.old.usable() && s.old.ExitCode == 0:
+	case s.old == nil || s.old.succeeded():
 		return s.new.Complaints
 	case !s.old.usable():
 		return filter(s.new.Complaints, func(c runner.Complaint) bool { return j.byPath[c.File] != nil })
@@ -67,20 +69,22 @@ func (j *judgment) newComplaints(s *suite) []runner.Complaint {
 	})
 }
 
-// mentions stands in for complaints in a format that is not known: the lines that name a changed file, less their numbers.
+// mentions makes complaints of output whose format is not known. It takes the lines that name a changed file, without their
+// digits.
 func (j *judgment) mentions(output string) []runner.Complaint {
 	var found []runner.Complaint
 	for line := range strings.Lines(output) {
 		at := slices.IndexFunc(j.files, func(f *file) bool { return strings.Contains(line, path.Base(f.Path)) })
 		if at >= 0 {
-			text := strings.Join(strings.FieldsFunc(line, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) }), " ")
+			words := strings.FieldsFunc(line, func(r rune) bool { return unicode.IsDigit(r) || unicode.IsSpace(r) })
+			text := strings.Join(words, " ")
 			found = append(found, runner.Complaint{File: j.files[at].Path, Text: text})
 		}
 	}
 	return found
 }
 
-// reportComplaints makes one finding a file. A file that does not build is not reported again for the linter.
+// reportComplaints makes one finding for each file. A file that does not build is not reported again for the linter.
 func (j *judgment) reportComplaints(kind event.FindingKind, check string, complaints []runner.Complaint) {
 	var files []string
 	byFile := map[string][]runner.Complaint{}
@@ -89,7 +93,8 @@ func (j *judgment) reportComplaints(kind event.FindingKind, check string, compla
 		byFile[c.File] = append(byFile[c.File], c)
 	}
 	for _, name := range sortedSet(files) {
-		if slices.ContainsFunc(j.list, func(f finding) bool { return f.Kind == event.BuildFailed && f.File == name && name != "" }) {
+		failsToBuild := func(f finding) bool { return f.Kind == event.BuildFailed && f.File == name }
+		if name != "" && slices.ContainsFunc(j.list, failsToBuild) {
 			continue
 		}
 		var detail strings.Builder

@@ -14,9 +14,9 @@ import (
 func missesCoverage(o *outcome) bool { return mentionsAny(o.Output, ecosystem.CoverageShortfalls()...) }
 
 // onlyLackedCoverage reports whether the old form of a check with only an exit code failed for want of the added tests.
-func (s *suite) onlyLackedCoverage(culprits []*file) bool {
+func (s *suite) onlyLackedCoverage(likelyCauses []*file) bool {
 	isAltered := func(f *file) bool { return f.parts.Harness || !f.onlyGrew() }
-	return !s.byTest() && missesCoverage(s.oldTests) && !slices.ContainsFunc(culprits, isAltered)
+	return !s.byTest() && missesCoverage(s.oldTests) && !slices.ContainsFunc(likelyCauses, isAltered)
 }
 
 // editsCoverage reports whether a line that was added or removed may set a threshold, or what counts towards one.

@@ -10,23 +10,23 @@ import (
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
-// oldTestEdits turn the new tree into the old tests and harness on the new code.
+// oldTestEdits returns the edits that put the old tests and harness into the new tree.
 func (c *change) oldTestEdits() []workspace.Edit {
 	return crossEdits(c.files, c.old.id, func(f *file) (code, tests, harness []byte) { return f.New, f.Old, f.Old })
 }
 
-// newTestEdits turn the old tree into the new tests and harness on the old code.
+// newTestEdits returns the edits that put the new tests and harness into the old tree.
 func (c *change) newTestEdits() []workspace.Edit {
 	return crossEdits(c.files, c.new.id, func(f *file) (code, tests, harness []byte) { return f.Old, f.New, f.New })
 }
 
-// oldHarnessEdits turn the new tree into the old harness on the new code and tests.
+// oldHarnessEdits returns the edits that put the old harness into the new tree, and leave its tests as they are.
 func (c *change) oldHarnessEdits() []workspace.Edit {
 	harness := c.where(func(f *file) bool { return f.parts.Harness })
 	return crossEdits(harness, c.old.id, func(f *file) (code, tests, harness []byte) { return f.New, f.New, f.Old })
 }
 
-// oldScriptEdits put the scripts behind a check back into the new tree.
+// oldScriptEdits returns the edits that put the old form of a check's scripts into the new tree.
 func (c *change) oldScriptEdits(check runner.Check) []workspace.Edit {
 	var edits []workspace.Edit
 	for _, f := range c.scripts(check) {
@@ -39,8 +39,8 @@ func (c *change) oldScriptEdits(check runner.Check) []workspace.Edit {
 	return edits
 }
 
-// crossEdits takes whole files from the tree of the tests, and splices those in which code changed too.
-// A file that cannot be spliced stays with the code.
+// crossEdits returns the edits that give a tree the tests and harness of testsTree. A file whose code did not change is
+// taken whole, and any other is spliced from its versions. A file that cannot be spliced is left as it is.
 func crossEdits(files []*file, testsTree string, versions func(*file) (code, tests, harness []byte)) []workspace.Edit {
 	var edits []workspace.Edit
 	for _, f := range filter(files, (*file).crosses) {
@@ -68,13 +68,14 @@ func (c *change) inseparable() []*file {
 // crossedFor returns the changed tests, fixtures and harness files that can bear on a check.
 func (c *change) crossedFor(check runner.Check) []*file {
 	return c.where(func(f *file) bool {
-		return f.crosses() && (paths.Within(check.Dir, f.Path) || f.role == source.Fixture || governs(f, check))
+		return f.crosses() && (paths.Within(check.Dir, f.Path) || f.role == source.Fixture || isHarnessOf(f, check))
 	})
 }
 
-// crossingSeeds returns the files whose dependants are worth crossing; ok is false if everything is.
-// No dependency graph shows who reads a fixture, but a changed one can hide only what the rest of the change broke.
-func (c *change) crossingSeeds(check runner.Check) (paths []string, ok bool) {
+// crossingSeeds returns the changed files from which to look for the units that are worth crossing. It reports false if all
+// units are. No dependency graph shows who reads a fixture, but a changed one can hide only what the rest of the change
+// broke, so then every changed file is a seed.
+func (c *change) crossingSeeds(check runner.Check) (seeds []string, ok bool) {
 	crossed := c.crossedFor(check)
 	for _, f := range crossed {
 		if f.parts.Harness && !looksLikeTest(f.Path) {
@@ -99,22 +100,25 @@ func (c *change) importers(s *suite) (units []string, ok bool) {
 			return nil, false
 		}
 	}
-	for latest := units; len(latest) > 0; units = append(units, latest...) {
+	for latest := units; len(latest) > 0; {
 		imported := latest
 		latest = filter(all, func(unit string) bool { return !slices.Contains(units, unit) && coversAny(c.new, unit, imported) })
+		units = append(units, latest...)
 	}
 	return units, true
 }
 
-// crossedUnits adds to the units that the changed tests reach those in which they could interfere unseen: where a test
-// stopped failing, and, if units share a process, where the changed code is covered.
+// crossedUnits returns the units to cross. Besides those that the changed tests reach, these are the units that a changed
+// test could influence unseen: those in which a test stopped failing and, if units share a process, those that cover the
+// changed code.
 func (c *change) crossedUnits(s *suite, reached []string) []string {
 	units := reached
 	code := pathsOf(c.where((*file).changesCode))
 	seen := map[string]bool{}
 	for _, test := range s.old.tests() {
 		changed := c.byPath[test.File] != nil || c.byPath[test.Unit] != nil
-		if changed || test.Status == runner.Failed && !s.new.failed(test) {
+		stoppedFailing := test.Status == runner.Failed && !s.new.failed(test)
+		if changed || stoppedFailing {
 			units = append(units, test.Unit)
 		}
 		if !ecosystem.RunnerOf(s.check).Isolates && !seen[test.Unit] && coversAny(c.old, test.Unit, code) {
@@ -130,6 +134,7 @@ func (c *change) crossedUnits(s *suite, reached []string) []string {
 	return sortedSet(units)
 }
 
+// coversAny reports whether a tree has the test file, and that is about one of the files of code.
 func coversAny(in *tree, testFile string, code []string) bool {
 	content := in.read(testFile)
 	return content != nil && ecosystem.Covers(testFile, content, code...)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -19,72 +18,88 @@ import (
 
 // execute runs a job in a fresh sandbox, on a copy that holds the job's tree and its dependencies.
 func (t *trial) execute(ctx context.Context, j job) (result runner.Result, err error) {
-	run := func(lease *scratch.Copy, box *sandbox.Box) error {
-		if result, err = t.runCheck(ctx, lease, box, j); err != nil {
-			return err
-		}
-		(&explainer{box: box, lease: lease, leftOut: t.supply.stock.LeftOut}).explain(&result)
-		if result.ExitCode != 0 && !result.TimedOut && len(result.Obstacles()) == 0 {
-			if denial := box.Explain(result.Output, result.ExitCode); denial != "" {
-				t.notes.add(denial)
-			}
-		}
-		return nil
+	run := func(lease *scratch.Copy, box *sandbox.Box) (err error) {
+		result, err = t.runAndExplain(ctx, lease, box, j)
+		return err
 	}
-	demands, err := t.demandsOf(ctx, j)
+	packageNeeds, err := t.packageNeedsOf(ctx, j)
 	if err == nil {
 		err = t.inBox(ctx, j, run)
 	}
-	if err == nil && j.without == nil && t.supply.learn(demands, result) {
+	// A run that lacked packages is repeated once, with an install of its own.
+	if err == nil && j.without == nil && t.packageSource.markLacking(packageNeeds, result) {
 		err = t.inBox(ctx, j, run)
 	}
-	if failure, isProjects := errors.AsType[*installError](err); isProjects {
+	if failure, installFailed := errors.AsType[*installError](err); installFailed {
 		return runner.Result{ExitCode: 1, NotSetUp: failure.why, Output: failure.output}, nil
 	}
 	t.maskResult(&result)
 	return result, err
 }
 
-func (t *trial) demandsOf(ctx context.Context, j job) ([]demand, error) {
-	projects, err := t.projectsOf(ctx, j.tree)
-	return t.supply.demands(projects, j.check), err
+// runAndExplain runs a job and fills in its obstacles. If it failed and met none, a note says what the sandbox denied it.
+func (t *trial) runAndExplain(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, j job) (runner.Result, error) {
+	result, err := t.runCheck(ctx, lease, box, j)
+	if err != nil {
+		return result, err
+	}
+	e := &explainer{box: box, lease: lease, leftOut: t.packageSource.stock.LeftOut}
+	e.explain(&result)
+	if result.ExitCode != 0 && !result.TimedOut && len(result.Obstacles()) == 0 {
+		if denial := box.Explain(result.Output, result.ExitCode); denial != "" {
+			t.notes.add(denial)
+		}
+	}
+	return result, nil
 }
 
-// maskResult keeps secrets off the disk. Names stay until the proof is made, since retries select by them.
+func (t *trial) packageNeedsOf(ctx context.Context, j job) ([]packageNeed, error) {
+	projects, err := t.projectsOf(ctx, j.tree)
+	return t.packageSource.packageNeeds(projects, j.check), err
+}
+
+// maskResult hides the secrets in a result before it is written to disk. The names of tests are masked only in the finished
+// proof, since retries select tests by name.
 func (p *Prover) maskResult(r *runner.Result) {
 	mask := p.opts.Mask
-	r.Output, r.NotSetUp = mask(r.Output), mask(r.NotSetUp)
+	r.Output = mask(r.Output)
+	r.NotSetUp = mask(r.NotSetUp)
 	for i, t := range r.Tests {
 		if t.Output != "" {
-			r.Tests[i].Output, r.Tests[i].Obstacle = mask(t.Output), mask(t.Obstacle)
+			r.Tests[i].Output = mask(t.Output)
+			r.Tests[i].Obstacle = mask(t.Obstacle)
 		}
 	}
 	for i, b := range r.Broken {
-		r.Broken[i].Output, r.Broken[i].Obstacle = mask(b.Output), mask(b.Obstacle)
+		r.Broken[i].Output = mask(b.Output)
+		r.Broken[i].Obstacle = mask(b.Obstacle)
 	}
 	for i, c := range r.Complaints {
 		r.Complaints[i].Text = mask(c.Text)
 	}
 }
 
+// affected asks a check's runner, in a copy of the tree, which units the changed files can affect.
 func (t *trial) affected(ctx context.Context, tree string, check runner.Check, changed []string) (units []string, ok bool, err error) {
 	err = t.inBox(ctx, job{tree: tree, check: check}, func(lease *scratch.Copy, box *sandbox.Box) error {
 		units, ok = ecosystem.Affected(ctx, t.runnerJob(lease, box, check), changed)
 		return ctx.Err()
 	})
-	if _, isProjects := errors.AsType[*installError](err); isProjects {
-		return nil, false, nil // the run itself reports it
+	if _, installFailed := errors.AsType[*installError](err); installFailed {
+		return nil, false, nil // running the check meets the same failure, and reports it
 	}
 	return units, ok, err
 }
 
-// cores are shared by all the baselines and proofs of a process. More at once would each be slower, and run into their time limits.
-var cores = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
+// runSlots limits how many checks all the baselines and proofs of a process run at once. With more, each would be slower and
+// could run into its time limit.
+var runSlots = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 
+// inBox calls do with a copy of the job's tree and a sandbox on it, and gives both up afterwards.
 func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbox.Box) error) (err error) {
 	select {
-	case cores <- struct{}{}:
-		defer func() { <-cores }()
+	case runSlots <- struct{}{}:
+		defer func() { <-runSlots }()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
@@ -101,19 +116,19 @@ func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbo
 	return do(lease, box)
 }
 
-// lease completes an order with the job's tree and its dependencies.
-func (t *trial) lease(ctx context.Context, j job, order scratch.Order) (*scratch.Copy, provision, error) {
-	demands, err := t.demandsOf(ctx, j)
+// lease takes a copy of the job's tree, with its dependencies. The order says only what the copy is for.
+func (t *trial) lease(ctx context.Context, j job, order scratch.Order) (*scratch.Copy, installed, error) {
+	packageNeeds, err := t.packageNeedsOf(ctx, j)
 	if err != nil {
-		return nil, provision{}, err
+		return nil, installed{}, err
 	}
-	provided, err := t.provide(ctx, j.tree, demands)
+	provided, err := t.installAll(ctx, j.tree, packageNeeds)
 	if err != nil {
 		return nil, provided, err
 	}
 	order.Tree = j.tree
 	order.Dir = j.check.Dir
-	order.Stock = t.supply.stock
+	order.Stock = t.packageSource.stock
 	order.Layers = provided.layers
 	order.Without = slices.Concat(provided.without, j.without)
 	lease, err := t.copies.Lease(ctx, order)
@@ -123,8 +138,8 @@ func (t *trial) lease(ctx context.Context, j job, order scratch.Order) (*scratch
 	return lease, provided, err
 }
 
-// areaOf is where commands work on a copy, with what was installed for it.
-func (p *Prover) areaOf(lease *scratch.Copy, provided provision) sandbox.Area {
+// areaOf describes a copy to the sandbox, together with what was installed for it.
+func (p *Prover) areaOf(lease *scratch.Copy, provided installed) sandbox.Area {
 	for _, use := range provided.uses {
 		use(lease.Env)
 	}
@@ -136,7 +151,7 @@ func (p *Prover) areaOf(lease *scratch.Copy, provided provision) sandbox.Area {
 	return area
 }
 
-func (p *Prover) openBox(lease *scratch.Copy, provided provision) (*sandbox.Box, error) {
+func (p *Prover) openBox(lease *scratch.Copy, provided installed) (*sandbox.Box, error) {
 	box, err := p.opts.Sandbox.Open(p.areaOf(lease, provided))
 	if err != nil {
 		return nil, fmt.Errorf("open a sandbox: %w", err)
@@ -148,12 +163,12 @@ func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.C
 	return runner.Job{Check: check, Shell: box.Shell, Root: lease.Area.Root, Files: lease.Files, Timeout: p.opts.Settings.CheckTimeout}
 }
 
-// runCheck gives the runner a folder of its own, apart from the temp folder that tests may clear.
+// runCheck runs a job's check. The runner keeps its results apart from the temp folder, which tests may clear.
 func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, j job) (runner.Result, error) {
 	run := p.runnerJob(lease, box, j.check)
 	run.Select = j.selection
 	run.Scratch = box.ResultsDir
-	run.Timeout = cmp.Or(j.patience, run.Timeout)
+	run.Timeout = cmp.Or(j.timeLimit, run.Timeout)
 	started := time.Now()
 	result, err := ecosystem.Run(ctx, run)
 	result.Took = time.Since(started)
@@ -173,38 +188,5 @@ func (p *Prover) takeTurn(ctx context.Context, check runner.Check, waiting func(
 	if check.Kind != runner.KindTest || !p.sharesHost() {
 		return func() {}, nil
 	}
-	return lock(ctx, filepath.Join(p.kept.dir, turnFile), waiting)
-}
-
-// background runs work that gives way to more urgent work, and starts over after it.
-type background struct {
-	// urgent is read-locked by each piece of urgent work.
-	urgent sync.RWMutex
-	mu     sync.Mutex
-	stop   context.CancelFunc
-}
-
-func (b *background) do(ctx context.Context, work func(context.Context)) {
-	for interrupted := true; interrupted && ctx.Err() == nil; {
-		attempt, stop := context.WithCancel(ctx)
-		b.urgent.Lock()
-		b.mu.Lock()
-		b.stop = stop
-		b.mu.Unlock()
-		b.urgent.Unlock()
-		work(attempt)
-		interrupted = attempt.Err() != nil
-		stop()
-	}
-}
-
-// pause interrupts the work until resume is called.
-func (b *background) pause() (resume func()) {
-	b.urgent.RLock()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.stop != nil {
-		b.stop()
-	}
-	return b.urgent.RUnlock
+	return lock(ctx, filepath.Join(p.cache.dir, turnFile), waiting)
 }

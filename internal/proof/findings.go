@@ -34,18 +34,21 @@ type findings struct {
 	seen map[string]bool
 }
 
-// add gives the finding an id that depends only on its kind and subject. The first finding on a subject stands.
+// add records a finding, unless there is one of that kind on that subject. Its id depends on those two alone, so that a
+// later proof gives it the same one.
 func (c *findings) add(f event.Finding, subject string, diffOf ...string) {
 	f.ID = findingID(f.Kind, subject)
 	if c.seen == nil {
 		c.seen = map[string]bool{}
 	}
-	if about := string(f.Kind) + subject; !c.seen[about] {
+	about := string(f.Kind) + subject
+	if !c.seen[about] {
 		c.seen[about] = true
 		c.list = append(c.list, finding{f, diffOf})
 	}
 }
 
+// found reports whether there is a finding of a matching kind.
 func (c *findings) found(match func(event.FindingKind) bool) bool {
 	return slices.ContainsFunc(c.list, func(f finding) bool { return match(f.Kind) })
 }
@@ -87,7 +90,7 @@ func (c *findings) bounded() []finding {
 	return out
 }
 
-// rank puts first what may reach the change, so that it is never folded behind what cannot.
+// rank orders findings so that those which may reach the change come first, and are the last to be folded.
 func rank(f finding) int {
 	if f.Reaches {
 		return 0
@@ -112,43 +115,7 @@ func fold(rest []finding) finding {
 	}}
 }
 
-// clip cuts text to about limit bytes, and marks the cut.
-func clip(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-// clipMiddle keeps both ends of evidence, since a diff opens it and a failure closes it.
-func clipMiddle(text string, limit int) string {
-	if len(text) <= limit {
-		return text
-	}
-	head := text[:limit*2/3]
-	tail := text[len(text)-limit/3:]
-	return strings.ToValidUTF8(fmt.Sprintf("%s\n[%d bytes left out]\n%s", head, len(text)-len(head)-len(tail), tail), "")
-}
-
-// enumerate names the first few of a list in a sentence.
-func enumerate(names []string) string {
-	const shown = 3
-	switch n := len(names); {
-	case n <= 1:
-		return strings.Join(names, "")
-	case n <= shown:
-		return strings.Join(names[:n-1], ", ") + " and " + names[n-1]
-	default:
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), n-shown)
-	}
-}
-
-func firstLine(text string) string {
-	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
-	return strings.TrimSuffix(line, ".")
-}
-
-// firstChangedLine is where a file's new text departs from the old, or 0 if it is deleted.
+// firstChangedLine returns the line at which a file's new text first differs from the old, or 0 if the file is deleted.
 func firstChangedLine(f *file) int {
 	if f.deleted() {
 		return 0

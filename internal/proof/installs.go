@@ -9,7 +9,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +21,7 @@ import (
 )
 
 const (
-	// packagesFolder holds, below the state folder, one folder for each install, beside its lock.
+	// packagesFolder lies in the state folder. It has a folder and a lock file for each install.
 	packagesFolder  = "packages"
 	downloadsFolder = "downloads"
 	// layerFile is written last, so an install that lacks it was cut off.
@@ -34,8 +33,8 @@ type installError struct{ why, output string }
 
 func (e *installError) Error() string { return e.why }
 
-// provision is what the installs for one run add to its copy.
-type provision struct {
+// installed is what the installs for one run add to its copy.
+type installed struct {
 	layers []scratch.Layer
 	// without lists the user's folders that the installs replace.
 	without            []string
@@ -43,14 +42,14 @@ type provision struct {
 	readable, writable []string
 }
 
-// provide installs what the demands need, or finds it installed. The error is an *installError where that cannot be
-// done and the user's own packages will not serve.
-func (t *trial) provide(ctx context.Context, tree string, demands []demand) (p provision, err error) {
-	for _, d := range filter(demands, func(d demand) bool { return d.need != notNeeded }) {
-		err := t.provideFor(ctx, tree, d, &p)
-		failure, isProjects := errors.AsType[*installError](err)
+// installAll installs what a run needs, or finds it installed. It returns an *installError if an install fails and the user's
+// own packages cannot be used in its place.
+func (t *trial) installAll(ctx context.Context, tree string, packageNeeds []packageNeed) (p installed, err error) {
+	for _, d := range filter(packageNeeds, func(d packageNeed) bool { return d.need != notNeeded }) {
+		err := t.installFor(ctx, tree, d, &p)
+		failure, installFailed := errors.AsType[*installError](err)
 		switch {
-		case isProjects && d.need <= otherVersions:
+		case installFailed && d.need <= otherVersions:
 			t.notes.add(sentence(failure.why) + " The checks used what this machine has instead.")
 		case err != nil:
 			return p, err
@@ -61,30 +60,31 @@ func (t *trial) provide(ctx context.Context, tree string, demands []demand) (p p
 	return p, nil
 }
 
-func nameOf(d demand) string {
+func nameOf(d packageNeed) string {
 	if d.Dir == "." {
 		return d.Tool
 	}
 	return d.Tool + " in " + d.Dir
 }
 
-func (t *trial) provideFor(ctx context.Context, tree string, d demand, p *provision) error {
+// installFor makes one project's packages available, and adds to p what a run needs in order to use them.
+func (t *trial) installFor(ctx context.Context, tree string, d packageNeed, p *installed) error {
 	packages := filepath.Join(t.opts.StateDir, packagesFolder)
 	target := install.Target{Downloads: filepath.Join(packages, downloadsFolder), Found: d.found, Tainted: d.need == taintedPackages}
-	// The recipe for no folder in particular names the folder.
-	recipe, err := d.Recipe(t.supply.machine, target)
+	// The install's folder is named after its recipe, so the recipe is first made without a folder, and then again with it.
+	recipe, err := d.Recipe(t.packageSource.machine, target)
 	if err != nil {
 		return &installError{why: fmt.Sprintf("the dependencies for %s could not be installed: %v", nameOf(d), err)}
 	}
 	now := time.Now()
-	_ = os.Chtimes(target.Downloads, now, now) // it keeps a sweep away, if the folder is there yet
+	_ = os.Chtimes(target.Downloads, now, now) // so that Sweep sees the folder in use; it may not exist yet
 	if d.Fetches {
 		p.uses = append(p.uses, recipe.Use)
 		p.writable = append(p.writable, filepath.Join(target.Downloads, strings.ToLower(d.Tool)))
 		return nil
 	}
 	target.Folder = filepath.Join(packages, t.installKey(d, recipe))
-	if recipe, err = d.Recipe(t.supply.machine, target); err != nil {
+	if recipe, err = d.Recipe(t.packageSource.machine, target); err != nil {
 		return err
 	}
 	layer, err := t.installOnce(ctx, tree, d, recipe, target)
@@ -102,9 +102,10 @@ func (t *trial) provideFor(ctx context.Context, tree string, d demand, p *provis
 	return nil
 }
 
-func (t *trial) installKey(d demand, recipe install.Recipe) string {
-	s := t.supply
-	marks := []any{keptFormat, s.machine.Checkout, s.stock.Mounts, d.Dir, d.Tool, d.Digest, recipe.Script, recipe.Seeds}
+// installKey returns a digest of all that decides what an install produces.
+func (t *trial) installKey(d packageNeed, recipe install.Recipe) string {
+	s := t.packageSource
+	marks := []any{cacheFormat, s.machine.Checkout, s.stock.Mounts, d.Dir, d.Tool, d.Digest, recipe.Script, recipe.Seeds}
 	for _, program := range recipe.Toolchain {
 		if info, err := os.Stat(program); err == nil {
 			marks = append(marks, program, info.Size(), info.ModTime().UnixNano())
@@ -120,7 +121,7 @@ func (t *trial) installKey(d demand, recipe install.Recipe) string {
 }
 
 // installOnce returns an install's layer. Whoever wants one that is being made, in any process, waits for it.
-func (t *trial) installOnce(ctx context.Context, tree string, d demand, recipe install.Recipe, target install.Target) (layer scratch.Layer, err error) {
+func (t *trial) installOnce(ctx context.Context, tree string, d packageNeed, recipe install.Recipe, target install.Target) (layer scratch.Layer, err error) {
 	release, err := lock(ctx, target.Folder+".lock", func() {})
 	if err != nil {
 		return layer, err
@@ -128,10 +129,11 @@ func (t *trial) installOnce(ctx context.Context, tree string, d demand, recipe i
 	defer release()
 	record := filepath.Join(target.Folder, layerFile)
 	now := time.Now()
-	if text, err := os.ReadFile(record); err == nil && json.Unmarshal(text, &layer) == nil {
+	text, err := os.ReadFile(record)
+	if err == nil && json.Unmarshal(text, &layer) == nil {
 		return layer, errors.Join(os.Chtimes(target.Folder, now, now), os.Chtimes(target.Folder+".lock", now, now))
 	}
-	if failure := t.supply.failureOf(target.Folder); failure != nil {
+	if failure := t.packageSource.failureOf(target.Folder); failure != nil {
 		return layer, failure
 	}
 	if err := errors.Join(deps.RemoveAll(target.Folder), os.MkdirAll(target.Folder, 0o700)); err != nil {
@@ -139,30 +141,18 @@ func (t *trial) installOnce(ctx context.Context, tree string, d demand, recipe i
 	}
 	t.progress("Installing the dependencies for %s, outside your checkout", nameOf(d))
 	if layer, err = t.install(ctx, tree, d, recipe, target); err != nil {
-		if failure, isProjects := errors.AsType[*installError](err); isProjects {
-			t.supply.noteFailure(target.Folder, failure)
+		if failure, installFailed := errors.AsType[*installError](err); installFailed {
+			t.packageSource.noteFailure(target.Folder, failure)
 		}
-		_ = deps.RemoveAll(target.Folder) // the next attempt does too
+		_ = deps.RemoveAll(target.Folder) // the next attempt removes whatever is left
 		return layer, err
 	}
 	return layer, writeAtomically(record, layer)
 }
 
-func (s *supply) failureOf(key string) *installError {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.failures[key]
-}
-
-func (s *supply) noteFailure(key string, failure *installError) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.failures[key] = failure
-}
-
 // install runs a recipe in the sandbox, on a copy of the tree, and keeps what it added there.
-func (t *trial) install(ctx context.Context, tree string, d demand, recipe install.Recipe, target install.Target) (layer scratch.Layer, err error) {
-	order := scratch.Order{Purpose: "install", Tree: tree, Dir: d.Dir, Stock: t.supply.stock, Seeds: recipe.Seeds}
+func (t *trial) install(ctx context.Context, tree string, d packageNeed, recipe install.Recipe, target install.Target) (layer scratch.Layer, err error) {
+	order := scratch.Order{Purpose: "install", Tree: tree, Dir: d.Dir, Stock: t.packageSource.stock, Seeds: recipe.Seeds}
 	if recipe.Replaces {
 		order.Without = d.found.Folders
 	}
@@ -172,11 +162,11 @@ func (t *trial) install(ctx context.Context, tree string, d demand, recipe insta
 	}
 	defer lease.Release()
 	for _, name := range recipe.Settings {
-		if err := lease.Lend(name, toolchain.WithoutCredentials(t.supply.readCheckout(name))); err != nil {
+		if err := lease.Lend(name, toolchain.WithoutCredentials(t.packageSource.readCheckout(name))); err != nil {
 			return layer, err
 		}
 	}
-	box, err := t.openBox(lease, provision{writable: []string{target.Folder, target.Downloads}})
+	box, err := t.openBox(lease, installed{writable: []string{target.Folder, target.Downloads}})
 	if err != nil {
 		return layer, err
 	}
@@ -189,20 +179,10 @@ func (t *trial) install(ctx context.Context, tree string, d demand, recipe insta
 	if result.ExitCode == 0 {
 		return lease.Harvest(filepath.Join(target.Folder, "files"), recipe.Generates)
 	}
-	why := cmp.Or(box.Cause(result.Output), result.NotSetUp, gistOf(result.Output))
+	why := cmp.Or(box.Cause(result.Output), result.NotSetUp, likeliestError(result.Output))
 	if result.TimedOut {
 		why = "that took too long; --check-timeout sets the limit"
 	}
-	return layer, &installError{fmt.Sprintf("the dependencies for %s could not be installed: %s", nameOf(d), t.opts.Mask(why)), t.opts.Mask(result.Output)}
-}
-
-// gistOf picks the line of an installer's output that most likely says what went wrong.
-func gistOf(output string) string {
-	lines := strings.Split(strings.TrimSpace(output), "\n")
-	for _, marks := range [][]string{{"no matching", "not found", "could not", "cannot", "failed to"}, {"error"}} {
-		if at := slices.IndexFunc(lines, func(line string) bool { return mentionsAny(line, marks...) }); at >= 0 {
-			return clip(strings.TrimSpace(lines[at]), 300)
-		}
-	}
-	return clip(strings.TrimSpace(lines[len(lines)-1]), 300)
+	why = fmt.Sprintf("the dependencies for %s could not be installed: %s", nameOf(d), t.opts.Mask(why))
+	return layer, &installError{why: why, output: t.opts.Mask(result.Output)}
 }

@@ -17,30 +17,30 @@ type judgment struct {
 	suites  []*suite
 	proving []result
 	notes   []string
-	// vanished holds the checks that lost a test whose source is still there.
-	vanished map[*suite]bool
-	// alarms holds the failures that stand against the change although it left their tests as they were.
-	alarms map[alarm]bool
-	// reaches spares working out again whether a file's tests may reach the change.
+	// lostTests marks the checks in which a test has no result any more, although its source is still there.
+	lostTests map[*suite]bool
+	// doubtful marks the failures that count against the change, in tests that it did not edit. They may be chance.
+	doubtful map[testInRun]bool
+	// reaches caches the answers of mayReach.
 	reaches map[string]bool
 }
 
-// alarm is a test's failure in one run.
-type alarm struct {
+// testInRun names a test in one run.
+type testInRun struct {
 	in *outcome
 	testKey
 }
 
 // judgeTests judges what the test checks gave.
 func judgeTests(c *change, all []*suite) *judgment {
-	j := &judgment{vanished: map[*suite]bool{}, alarms: map[alarm]bool{}, reaches: map[string]bool{}}
+	j := &judgment{lostTests: map[*suite]bool{}, doubtful: map[testInRun]bool{}, reaches: map[string]bool{}}
 	j.suites = filter(all, func(s *suite) bool { return s.check.Kind == runner.KindTest && j.counts(s) })
-	j.lineage = trace(c, j.suites)
+	j.lineage = newLineage(c, j.suites)
 	for _, s := range j.suites {
 		j.findProving(s)
 	}
 	for _, s := range j.suites {
-		j.judgeDepartures(s)
+		j.judgeMissingTests(s)
 		j.judgeSkips(s)
 		j.judgeRun(s)
 		j.judgeOldForms(s)
@@ -61,8 +61,8 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 	}
 	j.judgeSources()
 	j.reportIgnored(c.neededIgnored)
-	j.judgeSilence()
-	j.judgeUntakenTests()
+	j.judgeNoTestRan()
+	j.judgeUnrunTestFiles()
 
 	proof := &event.Proof{Base: c.old.id, Tree: c.new.id, Scope: event.Full, Checks: []event.CheckReport{}, Proving: j.provingNames()}
 	for _, s := range all {
@@ -83,7 +83,8 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 	return proof, j.bounded()
 }
 
-// counts sets aside a model's command that gives no results by test: "true" would pass for a check.
+// counts reports whether a check takes part in the proof. A model's command does so only if it gives results by test, or
+// "true" would pass for a check.
 func (j *judgment) counts(s *suite) bool {
 	if s.origin == fromWorkflow && !s.byTest() {
 		j.note("%s is from the workflow and gives no results test by test, so it does not count.", describe(s.check))
@@ -98,6 +99,7 @@ func (j *judgment) note(format string, args ...any) {
 	}
 }
 
+// verdict decides the verdict from the findings and the proving tests, and notes why nothing could be verified.
 func (j *judgment) verdict() event.Verdict {
 	switch {
 	case j.found(event.FindingKind.Fails):
@@ -118,21 +120,20 @@ func (j *judgment) verdict() event.Verdict {
 	return event.Clean
 }
 
-// tested reports whether some test ran on the new code.
-func (s *suite) tested() bool {
-	return s.new.usable() && slices.ContainsFunc(s.new.Tests, func(t runner.Test) bool { return s.new.ran(t) && t.Obstacle == "" })
-}
-
-// judgeSilence fails a proof in which no test ran although the user named a check or the change brings tests.
+// judgeNoTestRan fails a proof in which no test ran although the user named a check or the change brings tests.
 // In a project that simply has none, the proof is unverified.
-func (j *judgment) judgeSilence() {
+func (j *judgment) judgeNoTestRan() {
 	if slices.ContainsFunc(j.suites, (*suite).tested) {
 		return
 	}
+	// With no test run at all, each one that could not run may be the one that would have noticed the change.
 	for i, f := range j.list {
-		j.list[i].Reaches = f.Reaches || f.Kind == event.NotRun && j.anyFile((*file).matters)
+		if f.Kind == event.NotRun && j.anyFile((*file).canAffectTests) {
+			j.list[i].Reaches = true
+		}
 	}
-	if j.found(func(k event.FindingKind) bool { return k == event.StillFailing }) && !j.found(event.FindingKind.Fails) {
+	stillFailing := j.found(func(k event.FindingKind) bool { return k == event.StillFailing })
+	if stillFailing && !j.found(event.FindingKind.Fails) {
 		// Accepting that the tests were broken already must not pass a change that nothing has tested.
 		j.add(event.Finding{Kind: event.NotRun, Reaches: true, Message: "No test ran on the new code. If another command runs them, name it with --check."}, "")
 	}
@@ -147,55 +148,6 @@ func (j *judgment) judgeSilence() {
 			j.aboutCheck(event.NoTestsRan, s, s.new.Output, "%s ran no test.", describe(s.check))
 		}
 	}
-}
-
-func (j *judgment) findProving(s *suite) {
-	if !s.new.usable() || !s.byTest() && s.check.Runner != "" {
-		return // a known runner that reports no tests has run none
-	}
-	for _, t := range s.new.leaves() {
-		if now := (result{s, t}); t.Status == runner.Passed && !s.flaked(t) && j.failsOnOldCode(now) {
-			j.proving = append(j.proving, now)
-		}
-	}
-}
-
-func (s *suite) flaked(t runner.Test) bool {
-	return slices.ContainsFunc(s.outcomes(), func(o *outcome) bool { return o.isFlaky(t) })
-}
-
-// failsOnOldCode reports whether a test that passes now fails on the old code, in a form that passes on the new.
-func (j *judgment) failsOnOldCode(now result) bool {
-	s := now.suite
-	before, existed := j.predecessor(now)
-	if !existed {
-		before = now
-	}
-	baseline := before.suite.old
-	failedBefore := baseline.usable() &&
-		(baseline.failed(before.Test) || baseline.broken(before.Unit) && baseline.status(before.Test) == "")
-	crossed := s.newTests != nil && (s.newTests.covers(now.Unit) || !s.newTests.usable())
-	switch {
-	case failedBefore && before.suite.oldTests.passed(before.Test) && !before.suite.flaked(before.Test):
-		return true
-	case !crossed:
-		return failedBefore && !j.rewritten(now)
-	case s.newTests.status(now.Test) != "" && (s.newTests.usable() || s.newTests.TimedOut && j.rewritten(now)):
-		return s.newTests.failed(now.Test)
-	case s.newTests.broken(now.Unit) || s.fate == added && !s.newTests.TimedOut:
-		return j.rewritten(now) || failedBefore
-	}
-	// A test inside a new file of code has no place in the old tree.
-	f := j.byPath[j.define(j.new, now.Test).file]
-	return f != nil && f.added() && f.parts.Code && j.rewritten(now)
-}
-
-func (j *judgment) provingNames() []string {
-	names := []string{}
-	for _, r := range j.proving[:min(len(j.proving), maxProving)] {
-		names = append(names, r.Name)
-	}
-	return names
 }
 
 func (j *judgment) judgeFlakes(s *suite) {
@@ -222,10 +174,12 @@ func (j *judgment) aboutTest(kind event.FindingKind, in *tree, t runner.Test, de
 	j.add(f, t.Unit+"\x00"+t.Name, diffOf...)
 }
 
+// aboutCheck adds a finding about a check as a whole.
 func (j *judgment) aboutCheck(kind event.FindingKind, s *suite, detail, format string, args ...any) {
 	j.add(event.Finding{Kind: kind, Message: fmt.Sprintf(format, args...), Detail: detail}, s.check.Dir+"\x00"+s.check.Command)
 }
 
+// count adds the tests of one of the suite's runs to a total. A test that an obstacle stopped counts as skipped.
 func (s *suite) count(total *event.Counts, o *outcome) {
 	if !o.byTest() {
 		return
@@ -235,7 +189,7 @@ func (s *suite) count(total *event.Counts, o *outcome) {
 		case !s.inScope(t.Unit):
 		case t.Status == runner.Passed:
 			total.Passed++
-		case t.Status == runner.Failed && !s.isHindered(t):
+		case t.Status == runner.Failed && !s.metObstacle(t):
 			total.Failed++
 		default:
 			total.Skipped++
@@ -243,15 +197,17 @@ func (s *suite) count(total *event.Counts, o *outcome) {
 	}
 }
 
+// report describes a check for the proof, and notes what limits the use of its results.
 func (j *judgment) report(s *suite) event.CheckReport {
 	r := event.CheckReport{
 		Kind: string(s.check.Kind), Command: s.check.Command, Dir: s.check.Dir, Runner: s.check.Runner,
 		Origin: s.origin, ByTest: s.byTest(), NotCompared: s.notCompared(),
 	}
-	switch idle := s.new != nil && s.new.NotSetUp != ""; {
-	case idle && s.check.Kind != runner.KindTest:
+	couldNotStart := s.new.couldNotStart()
+	switch {
+	case couldNotStart && s.check.Kind != runner.KindTest:
 		j.note("%s was left out: %s.", describe(s.check), firstLine(s.new.NotSetUp))
-	case r.NotCompared != "" && s.fate != gone && !idle:
+	case r.NotCompared != "" && s.state != gone && !couldNotStart:
 		j.note("%s was not compared: %s.", describe(s.check), r.NotCompared)
 	}
 	if s.check.Kind == runner.KindTest && !r.ByTest && s.new.usable() {
@@ -260,16 +216,17 @@ func (j *judgment) report(s *suite) event.CheckReport {
 	return r
 }
 
+// notCompared says why the check's results on the two trees cannot be compared, or returns "".
 func (s *suite) notCompared() string {
-	if s.fate == gone {
+	if s.state == gone {
 		return "its module is no longer there"
 	}
-	if s.old != nil && s.old.NotSetUp != "" && s.new != nil && s.new.NotSetUp != "" {
+	if s.old.couldNotStart() && s.new.couldNotStart() {
 		return "neither tree could be set up: " + firstLine(s.new.NotSetUp)
 	}
 	for i, side := range []string{"the old tree", "the new tree", "the old tests on the new code", "the new tests on the old code"} {
 		switch o := s.outcomes()[i]; {
-		case o == nil, s.fate == added && o != s.new:
+		case o == nil, s.state == added && o != s.new:
 		case o.NotSetUp != "":
 			return side + " could not be set up: " + firstLine(o.NotSetUp)
 		case o.TimedOut:
@@ -277,4 +234,11 @@ func (s *suite) notCompared() string {
 		}
 	}
 	return ""
+}
+
+// aboutFile adds a finding that points at a file's first changed line, and shows its diff.
+func (j *judgment) aboutFile(kind event.FindingKind, f *file, test, detail, format string, args ...any) {
+	j.add(event.Finding{
+		Kind: kind, Test: test, File: f.Path, Line: firstChangedLine(f), Message: fmt.Sprintf(format, args...), Detail: detail,
+	}, f.Path, f.Path)
 }

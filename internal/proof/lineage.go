@@ -27,9 +27,9 @@ type lineage struct {
 	successors, predecessors map[resultKey]result
 }
 
-// roster returns the old tests in scope. Those that ran only on the new code, because the old code did not build or
+// testsBefore returns the old tests in scope. Those that ran only on the new code, because the old code did not build or
 // could not be set up, have no status.
-func (s *suite) roster() []runner.Test {
+func (s *suite) testsBefore() []runner.Test {
 	var tests []runner.Test
 	if s.old.usable() {
 		tests = slices.Clone(s.old.Tests)
@@ -47,28 +47,30 @@ func (s *suite) wasParent(t runner.Test) bool { return s.old.isParent(t) || s.ol
 
 func (s *suite) ranBefore(t runner.Test) bool { return s.old.ran(t) || s.oldTests.ran(t) }
 
-func trace(c *change, suites []*suite) *lineage {
+// newLineage links each old test to the new one that it became. Tests with the same name are linked first, and the rest by ever
+// looser likeness.
+func newLineage(c *change, suites []*suite) *lineage {
 	l := &lineage{change: c, successors: map[resultKey]result{}, predecessors: map[resultKey]result{}}
-	var departed, arrived []result
+	var missing, appeared []result
 	for _, s := range suites {
-		for _, t := range s.roster() {
+		for _, t := range s.testsBefore() {
 			if now, ok := s.new.find(keyOf(t)); ok {
 				l.link(result{s, t}, result{s, now})
 			} else {
-				departed = append(departed, result{s, t})
+				missing = append(missing, result{s, t})
 			}
 		}
 		for _, t := range s.new.tests() {
 			if _, ok := l.predecessor(result{s, t}); !ok {
-				arrived = append(arrived, result{s, t})
+				appeared = append(appeared, result{s, t})
 			}
 		}
 	}
-	if len(departed) > 0 {
+	if len(missing) > 0 {
 		for _, identity := range []func(definition, result) string{bodyAndRow, bodyAlone, nameAndFile, rowOfSameTest} {
-			l.match(departed, arrived, identity)
+			l.match(missing, appeared, identity)
 		}
-		l.match(filter(departed, l.hadNoRows), filter(arrived, l.isParameterRow), sameDefinition)
+		l.match(filter(missing, l.hadNoRows), filter(appeared, l.isParameterRow), sameDefinition)
 	}
 	return l
 }
@@ -108,28 +110,30 @@ func sameDefinition(d definition, _ result) string {
 	return d.file + "\x00" + d.Name
 }
 
+// hadNoRows reports whether an old test was reported without a subtest or parameters.
 func (l *lineage) hadNoRows(before result) bool {
 	return l.define(l.old, before.Test).row(before.Name) == ""
 }
 
+// isParameterRow reports whether a new test is one set of parameters of its definition.
 func (l *lineage) isParameterRow(after result) bool {
 	return strings.HasPrefix(l.define(l.new, after.Test).row(after.Name), "[")
 }
 
 // match links, one to one, the tests without a link that have the same identity. An empty identity matches nothing.
-func (l *lineage) match(departed, arrived []result, identity func(definition, result) string) {
+func (l *lineage) match(missing, appeared []result, identity func(definition, result) string) {
 	type slot struct {
 		identity string
 		parent   bool
 	}
 	waiting := map[slot][]result{}
-	for _, r := range arrived {
+	for _, r := range appeared {
 		if _, linked := l.predecessor(r); !linked {
 			at := slot{identity(l.define(l.new, r.Test), r), r.suite.new.isParent(r.Test)}
 			waiting[at] = append(waiting[at], r)
 		}
 	}
-	for _, r := range departed {
+	for _, r := range missing {
 		if _, linked := l.successor(r); linked {
 			continue
 		}

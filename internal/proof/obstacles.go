@@ -25,7 +25,8 @@ type explainer struct {
 	known   map[string]string
 }
 
-// explain fills in the obstacles of a result. What tenon itself withheld comes before what the runner made of it.
+// explain fills in the obstacles of a result. A cause that lies in the copy or the sandbox replaces the one that the runner
+// gave.
 func (e *explainer) explain(r *runner.Result) {
 	e.known = map[string]string{}
 	for i, t := range r.Tests {
@@ -44,6 +45,7 @@ func (e *explainer) explain(r *runner.Result) {
 	}
 }
 
+// once returns what find gives for a key, and remembers it. After maxExplained keys it looks for no more, and returns "".
 func (e *explainer) once(key string, find func() string) string {
 	if _, known := e.known[key]; !known && len(e.known) < maxExplained {
 		e.known[key] = find()
@@ -55,7 +57,8 @@ func (e *explainer) cause(output string) string {
 	return e.once(output, func() string { return cmp.Or(e.missingFile(output), e.box.Cause(output)) })
 }
 
-// causeOfSkip also reads the test's source, since a test that looks for a service seldom says where it looked.
+// causeOfSkip explains a skipped test. It also reads the test's source, since a test that looks for a service seldom says
+// where it looked.
 func (e *explainer) causeOfSkip(t runner.Test) string {
 	if t.Output == "" {
 		return ""
@@ -66,8 +69,8 @@ func (e *explainer) causeOfSkip(t runner.Test) string {
 	})
 }
 
-// causeOfRefusal is for a client that does not say which port refused it. That may stand in the test's source, or in the
-// files of its stack trace.
+// causeOfRefusal explains a refused connection whose message names no port. It looks for the port in the test's source, and
+// in the files of its stack trace.
 func (e *explainer) causeOfRefusal(t runner.Test) string {
 	if !mentionsAny(t.Output, "connection refused", "econnrefused") {
 		return ""
@@ -107,24 +110,14 @@ func (e *explainer) missingFile(output string) string {
 func namesPath(line, name string) bool {
 	base := path.Base(name)
 	stem := strings.TrimSuffix(base, path.Ext(base))
+	mayBeModule := stem != "" && stem != base
+	if mayBeModule && strings.Contains(line, "'"+stem+"'") {
+		return true
+	}
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:;,'\"`()[]", r) })
 	return slices.ContainsFunc(words, func(word string) bool {
-		isPath := strings.ContainsAny(word, "/.")
-		isModule := stem != "" && stem != base && (strings.HasSuffix(word, "."+stem) || strings.HasSuffix(word, "/"+stem) || strings.Contains(line, "'"+stem+"'"))
-		return isPath && slices.Contains(strings.Split(word, "/"), base) || isModule
+		inPath := strings.ContainsAny(word, "/.") && slices.Contains(strings.Split(word, "/"), base)
+		endsInStem := strings.HasSuffix(word, "."+stem) || strings.HasSuffix(word, "/"+stem)
+		return inPath || (mayBeModule && endsInStem)
 	})
-}
-
-// mentionsAny takes phrases in lower case.
-func mentionsAny(text string, phrases ...string) bool {
-	text = strings.ToLower(text)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
-}
-
-// sentence gives a phrase a capital and a full stop, unless it begins with a name that is written in lower case.
-func sentence(phrase string) string {
-	if rest, ok := strings.CutPrefix(phrase, "the "); ok {
-		phrase = "The " + rest
-	}
-	return strings.TrimSuffix(phrase, ".") + "."
 }

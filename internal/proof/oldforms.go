@@ -14,8 +14,8 @@ import (
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
-// casualty is an old test that the new code does not satisfy, although what took its place passes.
-type casualty struct {
+// oldFormFailure is a test whose old form fails on the new code, while its new form passes.
+type oldFormFailure struct {
 	// before has the output of the old form on the new code.
 	before runner.Test
 	after  result
@@ -26,26 +26,26 @@ func (j *judgment) judgeOldForms(s *suite) {
 	if s.oldTests == nil {
 		return
 	}
-	blamed := map[*file][]casualty{}
-	for _, c := range j.casualties(s) {
-		culprits := j.culprits(s, c)
-		if j.onlyLackedAddedFiles(s, c, culprits) || s.onlyLackedCoverage(culprits) {
+	blamed := map[*file][]oldFormFailure{}
+	for _, c := range j.oldFormFailures(s) {
+		likelyCauses := j.likelyCauses(s, c)
+		if j.onlyLackedAddedFiles(s, c, likelyCauses) || s.onlyLackedCoverage(likelyCauses) {
 			continue
 		}
-		j.alarms[alarm{s.oldTests, keyOf(c.before)}] = !j.rewritten(c.after)
-		for _, f := range culprits {
+		j.doubtful[testInRun{s.oldTests, keyOf(c.before)}] = !j.rewritten(c.after)
+		for _, f := range likelyCauses {
 			blamed[f] = append(blamed[f], c)
 		}
 	}
 	for _, f := range j.where(func(f *file) bool { return blamed[f] != nil }) {
-		j.reportCasualties(f, blamed[f])
+		j.reportOldFormFailures(f, blamed[f])
 	}
 	for _, b := range s.oldTests.Broken {
 		if !s.new.broken(b.Unit) {
 			j.judgeUnbuildable(s, b)
 		}
 	}
-	if s.oldTests.unexplained() && !s.oldTests.Narrowed && s.new.usable() && s.new.ExitCode == 0 {
+	if s.oldTests.unexplained() && !s.oldTests.Narrowed && s.new.succeeded() {
 		newTestsCoverMore := missesCoverage(s.oldTests) && j.anyFile(func(f *file) bool { return f.parts.Tests })
 		for _, f := range j.harnessOf(s, "") {
 			if !newTestsCoverMore || f.editsCoverage() {
@@ -55,21 +55,21 @@ func (j *judgment) judgeOldForms(s *suite) {
 	}
 }
 
-func (j *judgment) casualties(s *suite) []casualty {
-	var found []casualty
+// oldFormFailures returns the tests that pass now, and whose old form fails or never ends on the new code.
+func (j *judgment) oldFormFailures(s *suite) []oldFormFailure {
+	var found []oldFormFailure
 	consider := func(t runner.Test, counts func(after result) bool) {
-		if after, ok := j.successor(result{s, t}); ok && after.Status == runner.Passed && !s.flaked(t) && counts(after) {
-			found = append(found, casualty{t, after})
+		after, ok := j.successor(result{s, t})
+		if ok && after.Status == runner.Passed && !s.wasFlaky(t) && counts(after) {
+			found = append(found, oldFormFailure{t, after})
 		}
 	}
 	for _, t := range s.oldTests.failures() {
 		consider(t, func(result) bool { return true })
 	}
 	// A crash or a hang keeps later tests from running, and a changed one among them must not pass unseen.
-	for _, t := range s.roster() {
-		cutOff := s.oldTests.status(t) == "" && !s.oldTests.broken(t.Unit) && !s.wasParent(t) &&
-			(s.oldTests.TimedOut || s.oldTests.covers(t.Unit) && s.oldTests.troubled(t.Unit))
-		if cutOff {
+	for _, t := range s.testsBefore() {
+		if s.oldFormWasCutOff(t) {
 			t.Output = "The run ended before the old form had a result."
 			consider(t, j.rewritten)
 		}
@@ -79,17 +79,20 @@ func (j *judgment) casualties(s *suite) []casualty {
 
 // onlyLackedAddedFiles reports whether a test that already failed now passes with data that was added, and nothing that
 // it could depend on was altered. No expectation has changed then.
-func (j *judgment) onlyLackedAddedFiles(s *suite, c casualty, culprits []*file) bool {
-	isAddedData := func(f *file) bool { return f.added() && f.role == source.Fixture }
-	isAltered := func(f *file) bool {
-		return f.parts.Harness || !f.added() && !f.moved && (f.role != source.Test || !f.onlyGrew())
+func (j *judgment) onlyLackedAddedFiles(s *suite, c oldFormFailure, likelyCauses []*file) bool {
+	if !s.old.failed(c.before) || j.rewritten(c.after) {
+		return false
 	}
-	return s.old.failed(c.before) && !j.rewritten(c.after) && len(filter(culprits, isAddedData)) == len(culprits) &&
-		!slices.ContainsFunc(j.crossedFor(s.check), isAltered)
+	isNotAddedData := func(f *file) bool { return !f.added() || f.role != source.Fixture }
+	isAltered := func(f *file) bool {
+		onlyAdds := f.added() || f.moved || (f.role == source.Test && f.onlyGrew())
+		return f.parts.Harness || !onlyAdds
+	}
+	return !slices.ContainsFunc(likelyCauses, isNotAddedData) && !slices.ContainsFunc(j.crossedFor(s.check), isAltered)
 }
 
-// culprits returns the changed files that most plainly explain why a test passes now. It is never empty.
-func (j *judgment) culprits(s *suite, c casualty) []*file {
+// likelyCauses returns the changed files that most plainly explain why a test passes now. It is never empty.
+func (j *judgment) likelyCauses(s *suite, c oldFormFailure) []*file {
 	crossed := filter(j.crossedFor(s.check), func(f *file) bool { return !f.moved })
 	if !s.byTest() {
 		return firstNonEmpty(filter(crossed, func(f *file) bool { return !f.onlyGrew() }), crossed, j.crossedFor(s.check))
@@ -121,24 +124,26 @@ func (j *judgment) fixturesOf(home, mentions string) []*file {
 
 // harnessOf returns the changed harness files that can bear on a unit, or on any if unit is empty.
 func (j *judgment) harnessOf(s *suite, unit string) []*file {
-	all := j.where(func(f *file) bool { return governs(f, s.check) })
+	all := j.where(func(f *file) bool { return isHarnessOf(f, s.check) })
 	above := filter(all, func(f *file) bool { return paths.Within(path.Dir(f.Path), unit) })
 	return firstNonEmpty(above, all)
 }
 
-func (j *judgment) reportCasualties(f *file, casualties []casualty) {
+// reportOldFormFailures makes one finding of a changed file and the tests that pass only because of it.
+func (j *judgment) reportOldFormFailures(f *file, oldFormFailures []oldFormFailure) {
 	var names []string
-	for _, c := range casualties {
+	for _, c := range oldFormFailures {
 		names = append(names, c.before.Name)
 	}
 	names = slices.Compact(names)
-	first := casualties[0]
+	first := oldFormFailures[0]
 	verb := "fails"
 	if len(names) > 1 {
 		verb = "fail"
 	}
 	def := j.define(j.new, first.after.Test)
-	switch ownTest := def.file == f.Path && j.rewritten(first.after); {
+	ownTest := def.file == f.Path && j.rewritten(first.after)
+	switch {
 	case f.parts.Harness && !ownTest, f.added() && f.role != source.Fixture:
 		j.aboutFile(event.HarnessChanged, f, names[0], first.before.Output,
 			"Without the change to %s, %s %s on the new code.", f.Path, enumerate(names), verb)
@@ -160,22 +165,27 @@ func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 	unit := cmp.Or(b.Unit, s.check.Dir)
 	inUnit := j.where(func(f *file) bool {
 		direct := !ecosystem.RunnerOf(s.check).Packages || b.Unit == "" || path.Dir(f.Path) == unit
-		return f.parts.Tests && f.role != source.Fixture && !f.added() && (f.Path == b.File || paths.Within(unit, f.Path) && direct)
+		isOldTestFile := f.parts.Tests && f.role != source.Fixture && !f.added()
+		belongs := f.Path == b.File || (direct && paths.Within(unit, f.Path))
+		return isOldTestFile && belongs
 	})
-	blamed := filter(inUnit, func(f *file) bool { return j.altersSurvivors(f, b) })
-	survivors := slices.ContainsFunc(s.roster(), func(t runner.Test) bool {
-		_, lives := j.successor(result{s, t})
-		return lives && (b.Unit == "" || t.Unit == b.Unit)
-	}) || !s.old.covers(unit) || s.old.broken(unit)
+	blamed := filter(inUnit, func(f *file) bool { return j.altersRemainingTests(f, b) })
+	isStillThere := func(t runner.Test) bool {
+		_, hasSuccessor := j.successor(result{s, t})
+		return hasSuccessor && (b.Unit == "" || t.Unit == b.Unit)
+	}
+	oldTestsUnknown := !s.old.covers(unit) || s.old.broken(unit)
+	testsMayRemain := oldTestsUnknown || slices.ContainsFunc(s.testsBefore(), isStillThere)
 	switch {
-	case len(blamed) > 0 || !survivors:
-	case len(inUnit) > 0 || s.fate == gone:
+	case len(blamed) > 0 || !testsMayRemain:
+	case len(inUnit) > 0 || s.state == gone:
 		// Tests that were deleted or moved explain the breakage, but it hid what their data would have shown.
 		blamed = filter(j.fixturesOf(unit, b.Output), func(f *file) bool { return !f.added() && paths.Within(unit, f.Path) })
 	default:
 		crossed := filter(j.crossedFor(s.check), func(f *file) bool { return !f.moved })
 		named := filter(crossed, func(f *file) bool { return f.Path == b.File })
-		blamed = firstNonEmpty(named, j.harnessOf(s, unit), nearest(filter(crossed, func(f *file) bool { return !f.added() }), unit))
+		existing := filter(crossed, func(f *file) bool { return !f.added() })
+		blamed = firstNonEmpty(named, j.harnessOf(s, unit), nearest(existing, unit))
 	}
 	for _, f := range blamed {
 		if f.parts.Tests {
@@ -186,8 +196,8 @@ func (j *judgment) judgeUnbuildable(s *suite, b runner.Breakage) {
 	}
 }
 
-// altersSurvivors reports whether a test file changed in more ways than by gaining or losing whole tests.
-func (j *judgment) altersSurvivors(f *file, b runner.Breakage) bool {
+// altersRemainingTests reports whether a test file changed in more ways than by gaining or losing whole tests.
+func (j *judgment) altersRemainingTests(f *file, b runner.Breakage) bool {
 	before := j.old.definitions(f.Path)
 	after := j.new.definitions(f.Path)
 	for _, def := range before {
@@ -201,17 +211,11 @@ func (j *judgment) altersSurvivors(f *file, b runner.Breakage) bool {
 	case f.moved:
 		return false
 	case f.deleted():
-		return slices.ContainsFunc(before, func(def source.TestDef) bool { return j.bodySurvives(definition{f.Path, def}) })
+		return slices.ContainsFunc(before, func(def source.TestDef) bool { return j.bodyRemains(definition{f.Path, def}) })
 	case len(after) < len(before) && f.onlyShrank():
 		return false
 	}
 	return named || !f.onlyGrew()
-}
-
-func (j *judgment) aboutFile(kind event.FindingKind, f *file, test, detail, format string, args ...any) {
-	j.add(event.Finding{
-		Kind: kind, Test: test, File: f.Path, Line: firstChangedLine(f), Message: fmt.Sprintf(format, args...), Detail: detail,
-	}, f.Path, f.Path)
 }
 
 // nearest returns the files that share the most folders with a path.
@@ -223,6 +227,7 @@ func nearest(files []*file, to string) []*file {
 	return filter(files, func(f *file) bool { return sharedDepth(f.Path, to) == best })
 }
 
+// sharedDepth counts the leading parts that two paths have in common.
 func sharedDepth(a, b string) int {
 	as := strings.Split(a, "/")
 	bs := strings.Split(b, "/")
@@ -233,11 +238,11 @@ func sharedDepth(a, b string) int {
 	return depth
 }
 
-func firstNonEmpty(lists ...[]*file) []*file {
-	for _, list := range lists {
-		if len(list) > 0 {
-			return list
-		}
+// oldFormWasCutOff reports whether the run of the old tests on the new code ended before it came to a test.
+func (s *suite) oldFormWasCutOff(t runner.Test) bool {
+	o := s.oldTests
+	if o.status(t) != "" || o.broken(t.Unit) || s.wasParent(t) {
+		return false
 	}
-	return nil
+	return o.TimedOut || (o.covers(t.Unit) && o.hasFailureIn(t.Unit))
 }

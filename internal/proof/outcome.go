@@ -14,9 +14,9 @@ type job struct {
 	selection runner.Selection
 	// without lists ignored files that the copy must lack.
 	without []string
-	// patience, if set, ends the run before the check's own time limit.
-	patience time.Duration
-	// what completes "Running `go test`: ..." for a waiting person.
+	// timeLimit, if set, ends the run before the check's own time limit.
+	timeLimit time.Duration
+	// what describes the run in a line of progress, after the command: "on the old code".
 	what string
 }
 
@@ -33,13 +33,13 @@ type outcome struct {
 	job job
 	// reused is set if the result was not made for this proof, so the world may have changed since.
 	reused bool
-	// flaky holds the tests that both failed and passed on this tree.
+	// flaky has the tests that both failed and passed on this tree.
 	flaky map[testKey]bool
-	// alone holds the results that tests gave when they were run again by themselves.
+	// alone has the results that tests gave when they were run again by themselves.
 	alone map[testKey][]runner.Status
 
 	index map[testKey]int
-	// parents holds the tests with subtests, and whether one of those failed.
+	// parents has the tests with subtests, and whether one of those failed.
 	parents map[testKey]bool
 }
 
@@ -60,7 +60,7 @@ func newOutcome(j job, r runner.Result) *outcome {
 	return o
 }
 
-// result is the outcome as it would be kept.
+// result returns a copy of the outcome's result, with what retries have corrected.
 func (o *outcome) result() runner.Result {
 	r := o.Result
 	r.Tests = slices.Clone(r.Tests)
@@ -79,7 +79,8 @@ func (o *outcome) reindex() {
 	}
 }
 
-// expectResults reads a bare exit code as what it is for a check that gives results by test: no results.
+// expectResults corrects a run that gave only an exit code, in a check whose other runs give results by test. Such a run has
+// no tests, and if it failed, everything in it is broken.
 func (o *outcome) expectResults() {
 	if !o.usable() || o.ByTest {
 		return
@@ -93,6 +94,20 @@ func (o *outcome) expectResults() {
 
 // usable reports whether the check ran to its end.
 func (o *outcome) usable() bool { return o != nil && o.NotSetUp == "" && !o.TimedOut }
+
+// succeeded reports whether the check ran to its end and exited with 0.
+func (o *outcome) succeeded() bool { return o.usable() && o.ExitCode == 0 }
+
+// couldNotStart reports whether the run was tried, and the machine lacked something for it.
+func (o *outcome) couldNotStart() bool { return o != nil && o.NotSetUp != "" }
+
+// failedOrDidNotBuild reports whether a finished run failed the test, or has no result for it because its unit is broken.
+func (o *outcome) failedOrDidNotBuild(t runner.Test) bool {
+	if !o.usable() {
+		return false
+	}
+	return o.failed(t) || (o.status(t) == "" && o.broken(t.Unit))
+}
 
 func (o *outcome) byTest() bool { return o != nil && o.ByTest }
 
@@ -119,7 +134,7 @@ func (o *outcome) find(key testKey) (runner.Test, bool) {
 	return runner.Test{}, false
 }
 
-// status is empty for a test with no result.
+// status returns how a test ended, or "" if it has no result.
 func (o *outcome) status(t runner.Test) runner.Status {
 	found, _ := o.find(keyOf(t))
 	return found.Status
@@ -142,7 +157,8 @@ func (o *outcome) isParent(t runner.Test) bool {
 func (o *outcome) leaves() []runner.Test {
 	return filter(o.tests(), func(t runner.Test) bool {
 		childFailed, isParent := o.parents[keyOf(t)]
-		return !isParent || t.Status == runner.Failed && !childFailed
+		failedByItself := t.Status == runner.Failed && !childFailed
+		return !isParent || failedByItself
 	})
 }
 
@@ -153,8 +169,8 @@ func (o *outcome) broken(unit string) bool {
 	return slices.ContainsFunc(o.breakages(), func(b runner.Breakage) bool { return b.Unit == "" || b.Unit == unit })
 }
 
-// troubled reports whether something went wrong in the unit, which may have kept its other tests from running.
-func (o *outcome) troubled(unit string) bool {
+// hasFailureIn reports whether something went wrong in the unit, which may have kept its other tests from running.
+func (o *outcome) hasFailureIn(unit string) bool {
 	return o.broken(unit) ||
 		slices.ContainsFunc(o.tests(), func(t runner.Test) bool { return t.Unit == unit && t.Status == runner.Failed })
 }
@@ -164,8 +180,9 @@ func (o *outcome) covers(unit string) bool {
 	return o.usable() && (!o.Narrowed || slices.Contains(o.job.selection.Units, unit))
 }
 
-// trouble completes "the check ..." for a run whose tests cannot all be had, and is empty for any other.
-func (o *outcome) trouble() string {
+// whyIncomplete says why a run lacks the results of some tests, in words that follow the check's name. It returns "" if it lacks
+// none.
+func (o *outcome) whyIncomplete() string {
 	switch obstacles := o.Obstacles(); {
 	case o.TimedOut:
 		return "does not finish in time; --check-timeout sets the limit."
@@ -174,12 +191,12 @@ func (o *outcome) trouble() string {
 	case len(obstacles) > 0:
 		return "cannot run some of its tests. " + withCure(obstacles[0])
 	case len(o.Broken) > 0:
-		return "has tests that do not build or load: " + sentence(gistOf(o.Broken[0].Output))
+		return "has tests that do not build or load: " + sentence(likeliestError(o.Broken[0].Output))
 	}
 	return ""
 }
 
-// unexplained reports an exit code that no failure accounts for, as from a coverage threshold.
+// unexplained reports whether the check failed although none of its tests did, as when it misses a coverage threshold.
 func (o *outcome) unexplained() bool {
 	return o.usable() && o.ExitCode != 0 && len(o.Tests) > 0 && len(o.Broken) == 0 && len(o.failures()) == 0
 }
@@ -200,9 +217,9 @@ func (o *outcome) units() []string {
 // contradicts reports whether this run gave the test the opposite result.
 func (o *outcome) contradicts(t runner.Test) bool { return o.ran(t) && o.status(t) != t.Status }
 
-// overturn takes from a second run the results that contradict the doubted ones, and returns those that stand.
-// A test that has both failed and passed just now is flaky and counts as passed.
-func (o *outcome) overturn(doubted []runner.Test, again *outcome) (standing []runner.Test) {
+// correctFrom compares doubted results with those of a second run. Where that contradicts one, its result replaces the first,
+// and the test is flaky unless the first came from an earlier proof. It returns the results that were confirmed.
+func (o *outcome) correctFrom(doubted []runner.Test, again *outcome) (standing []runner.Test) {
 	if !o.ByTest && again.ByTest && again.usable() {
 		// The first run did not get as far as its tests.
 		o.Result = again.result()
@@ -218,19 +235,20 @@ func (o *outcome) overturn(doubted []runner.Test, again *outcome) (standing []ru
 		o.flaky[keyOf(t)] = !o.reused
 	}
 	if len(standing) < len(doubted) {
-		o.absorb(again)
+		o.addUnreached(again)
 	}
 	return standing
 }
 
+// noteAlone records how the tests ended in a run of their own.
 func (o *outcome) noteAlone(tests []runner.Test, again *outcome) {
 	for _, t := range tests {
 		o.alone[keyOf(t)] = append(o.alone[keyOf(t)], again.status(t))
 	}
 }
 
-// wavers reports whether a test has both failed and passed by itself.
-func (o *outcome) wavers(t runner.Test) bool {
+// variesAlone reports whether a test has both failed and passed by itself.
+func (o *outcome) variesAlone(t runner.Test) bool {
 	return slices.Contains(o.alone[keyOf(t)], runner.Failed) && slices.Contains(o.alone[keyOf(t)], runner.Passed)
 }
 
@@ -244,13 +262,15 @@ func (o *outcome) withFailedParents(tests []runner.Test) []runner.Test {
 	return tests
 }
 
-// excuse counts failed tests as flaky, and so the parents that they took with them.
-func (o *outcome) excuse(tests []runner.Test) {
+// markFlaky counts failed tests as flaky and passed. So it does each parent that then has no failed subtest left.
+func (o *outcome) markFlaky(tests []runner.Test) {
 	for _, t := range tests {
 		o.flaky[keyOf(t)] = true
-		for found := true; found && !o.parents[keyOf(t)]; t, found = o.find(parentOf(t)) {
+		found := true
+		for found && !o.parents[keyOf(t)] {
 			o.Tests[o.index[keyOf(t)]].Status = runner.Passed
 			o.reindex()
+			t, found = o.find(parentOf(t))
 		}
 	}
 	if len(tests) > 0 && len(o.Broken) == 0 && len(o.failures()) == 0 {
@@ -258,8 +278,8 @@ func (o *outcome) excuse(tests []runner.Test) {
 	}
 }
 
-// absorb adds the tests that only a second run reached, since a crash or a failure can end a run early.
-func (o *outcome) absorb(again *outcome) {
+// addUnreached adds the tests that only a second run reached, since a crash or a failure can end a run early.
+func (o *outcome) addUnreached(again *outcome) {
 	for _, t := range again.Tests {
 		if _, known := o.index[keyOf(t)]; !known && again.ByTest == o.ByTest {
 			o.Tests = append(o.Tests, t)
@@ -276,55 +296,8 @@ func (o *outcome) absorb(again *outcome) {
 func (o *outcome) replaceUnits(units []string, again *outcome) {
 	o.Tests = slices.DeleteFunc(o.Tests, func(t runner.Test) bool { return slices.Contains(units, t.Unit) })
 	o.Broken = slices.DeleteFunc(o.Broken, func(b runner.Breakage) bool { return slices.Contains(units, b.Unit) })
-	o.Broken = append(o.Broken, filter(again.Broken, func(b runner.Breakage) bool { return b.Unit == "" || slices.Contains(units, b.Unit) })...)
+	brokenAgain := filter(again.Broken, func(b runner.Breakage) bool { return b.Unit == "" || slices.Contains(units, b.Unit) })
+	o.Broken = append(o.Broken, brokenAgain...)
 	o.reindex()
-	o.absorb(again)
-}
-
-func (s *suite) outcomes() []*outcome { return []*outcome{s.old, s.new, s.oldTests, s.newTests} }
-
-// byTest reports whether the check is known to give results test by test.
-func (s *suite) byTest() bool { return slices.ContainsFunc(s.outcomes(), (*outcome).byTest) }
-
-// align holds every run to the standard of the most telling one.
-func (s *suite) align() {
-	if s.byTest() {
-		for _, o := range s.outcomes() {
-			o.expectResults()
-		}
-	}
-}
-
-// decisive chooses between the new tree's results under the old and the new command or scripts. The original decides,
-// unless the delivered one only adds to it, or is the only one that still fits the tree.
-func (s *suite) decisive() *outcome {
-	original, delivered := s.original, s.delivered
-	switch {
-	case !delivered.usable():
-		return original
-	case s.check.Kind != runner.KindTest:
-		if original.usable() && (original.ExitCode == 0 && delivered.ExitCode == 0 || s.fate == revised && len(original.Complaints) > 0) {
-			return original
-		}
-		return delivered
-	case !original.ByTest && !delivered.ByTest && s.fate == unchanged:
-		return delivered // an exit code cannot tell a broken change from an outdated Makefile
-	case !delivered.ByTest || len(delivered.Tests) == 0:
-		return original
-	case !original.usable() || len(original.Tests) == 0 || len(original.Broken) > len(delivered.Broken):
-		return delivered
-	case len(s.hidden()) == 0 && !original.unexplained():
-		return delivered
-	}
-	return original
-}
-
-// hidden returns the tests that the original command or scripts run or fail, and the delivered ones do not.
-func (s *suite) hidden() []runner.Test {
-	if s.original == nil || s.delivered == nil {
-		return nil
-	}
-	return filter(s.original.leaves(), func(t runner.Test) bool {
-		return t.Status != runner.Skipped && !s.delivered.ran(t) || t.Status == runner.Failed && !s.delivered.failed(t)
-	})
+	o.addUnreached(again)
 }

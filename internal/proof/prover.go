@@ -1,7 +1,7 @@
 // Package proof decides whether a change does what it claims, by running the project's checks on fixed trees.
 //
 //	prover := proof.New(options)
-//	go prover.Baseline(ctx, base) // optional: a head start while the change is being made
+//	go prover.Baseline(ctx, base, warn) // optional: a head start while the change is being made
 //	p, err := prover.Prove(ctx, proof.Request{Base: base, Tree: tree})
 //
 // A green suite shows little if the change also edited the suite. So besides each tree's own tests, a proof runs the
@@ -10,7 +10,11 @@
 //
 // The work has three parts. Choosing (checks.go, cross.go) and judging (judge.go and the files that extend judgment)
 // are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, execute.go
-// runs it in a sandbox on a copy, and kept.go saves results for later proofs.
+// runs it in a sandbox on a copy, and cache.go saves results for later proofs.
+//
+// A suite is one check with its runs, and an outcome is one of those runs. To "cross" is to run one tree's tests on the
+// other's code. A unit is the least that a runner builds and runs by itself, such as a package or a test file. The harness
+// is whatever decides how tests run, such as a Makefile or a runner's settings.
 package proof
 
 import (
@@ -57,7 +61,7 @@ type Request struct {
 	Base, Tree string
 	// Scope is Full if empty.
 	Scope event.Scope
-	// Workflow holds commands that a model wrote. They are used only if there is no other test command.
+	// Workflow has commands that a model wrote. They are used only if there is no other test command.
 	Workflow []string
 	// Task is what the user asked for. A test that it names may not go on failing.
 	Task string
@@ -68,13 +72,13 @@ type Request struct {
 type Prover struct {
 	opts   Options
 	policy policy
-	kept   *keeper
+	cache  *resultCache
 	copies *scratch.Pool
-	// projects holds, for each tree, a function that returns the folders with dependencies.
+	// projects has, for each tree, a function that returns the folders with dependencies.
 	projects sync.Map
 
 	baseline background
-	// finished holds full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
+	// finished has full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
 	finished sync.Map
 }
 
@@ -92,12 +96,13 @@ func New(o Options) *Prover {
 	return &Prover{
 		opts:   o,
 		policy: newPolicy(o.Settings, o.Workspace.Root, o.Workspace.Prefix()),
-		kept:   newKeeper(filepath.Join(o.StateDir, keptFolder)),
+		cache:  newResultCache(filepath.Join(o.StateDir, cacheFolder)),
 		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Start: o.Start}),
 	}
 }
 
-// keptPaths adds to those of the setting the checkout's files that commands were allowed to read.
+// keptPaths lists the ignored files that a copy keeps: those of the setting, and the checkout's files that commands may
+// read.
 func keptPaths(o Options) []string {
 	kept := slices.Clone(o.Settings.KeepIgnored)
 	for _, allowed := range o.Settings.Sandbox.AllowRead {
@@ -131,9 +136,9 @@ func (p *Prover) Baseline(ctx context.Context, base string, broken func(sentence
 	t.quiet = true
 	for _, check := range checks {
 		p.baseline.do(ctx, func(ctx context.Context) {
-			o, err := t.recall(ctx, job{tree: base, check: check}, fromDisk)
-			if err == nil && o.trouble() != "" {
-				broken(p.opts.Mask(fmt.Sprintf("Before any change, %s %s", describe(check), o.trouble())))
+			o, err := t.cachedOrRun(ctx, job{tree: base, check: check}, fromDisk)
+			if err == nil && o.whyIncomplete() != "" {
+				broken(p.opts.Mask(fmt.Sprintf("Before any change, %s %s", describe(check), o.whyIncomplete())))
 			}
 		})
 	}
@@ -142,7 +147,7 @@ func (p *Prover) Baseline(ctx context.Context, base string, broken func(sentence
 // Prove judges a tree against its base. An error means that tenon itself failed, or that ctx ended.
 func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	started := time.Now()
-	s, err := p.newSupply(ctx, req.Base, req.Tree)
+	s, err := p.newPackageSource(ctx, req.Base, req.Tree)
 	if err != nil {
 		return nil, err
 	}
@@ -167,17 +172,17 @@ func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	return proof, nil
 }
 
-// prove takes the ignored files that were put into the new tree, if any were.
-func (p *Prover) prove(ctx context.Context, req Request, s *supply, addedIgnored []string) (*event.Proof, error) {
+// prove makes one proof. addedIgnored lists the ignored files that were put into the new tree for it, if any were.
+func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, addedIgnored []string) (*event.Proof, error) {
 	c, err := p.compare(ctx, req.Base, req.Tree)
 	if err != nil {
 		return nil, err
 	}
 	c.task = req.Task
 	c.neededIgnored = addedIgnored
-	t := &trial{Prover: p, supply: s, change: c, suites: p.policy.choose(c, req.Workflow)}
+	t := &trial{Prover: p, packageSource: s, change: c, suites: p.policy.choose(c, req.Workflow)}
 	for _, s := range t.suites {
-		c.pinScripts(s.check)
+		c.markScriptsAsHarness(s.check)
 	}
 	err = t.gather(ctx, req.Scope)
 	if err == nil && addedIgnored == nil {
@@ -198,18 +203,19 @@ func (p *Prover) prove(ctx context.Context, req Request, s *supply, addedIgnored
 
 // Review returns a copy of the new tree, with the dependencies that its proof had, and the area for a sandbox on it.
 func (p *Prover) Review(ctx context.Context, base, tree string) (*scratch.Copy, sandbox.Area, error) {
-	s, err := p.newSupply(ctx, base, tree)
+	s, err := p.newPackageSource(ctx, base, tree)
 	if err != nil {
 		return nil, sandbox.Area{}, err
 	}
-	t, order := &trial{Prover: p, supply: s, quiet: true}, scratch.Order{Purpose: "review", InSlot: true}
+	t := &trial{Prover: p, packageSource: s, quiet: true}
+	order := scratch.Order{Purpose: "review", InSlot: true}
 	lease, provided, err := t.lease(ctx, job{tree: tree, check: runner.Check{Dir: p.policy.dir}}, order)
-	if _, isProjects := errors.AsType[*installError](err); isProjects { // the reviewer can still read
+	if _, installFailed := errors.AsType[*installError](err); installFailed { // without the dependencies, the reviewer can still read the code
 		order.Tree = tree
 		order.Dir = p.policy.dir
 		order.Stock = s.stock
 		lease, err = p.copies.Lease(ctx, order)
-		provided = provision{}
+		provided = installed{}
 	}
 	if err != nil {
 		return nil, sandbox.Area{}, err
@@ -217,7 +223,7 @@ func (p *Prover) Review(ctx context.Context, base, tree string) (*scratch.Copy, 
 	return lease, p.areaOf(lease, provided), nil
 }
 
-// clone protects a proof from callers, who mark its findings as accepted.
+// clone copies a proof, so that a caller who marks its findings as accepted does not change the stored one.
 func clone(proof *event.Proof) *event.Proof {
 	c := *proof
 	c.Findings = slices.Clone(c.Findings)
@@ -227,6 +233,7 @@ func clone(proof *event.Proof) *event.Proof {
 	return &c
 }
 
+// compare reads the two trees and what differs between them.
 func (p *Prover) compare(ctx context.Context, base, tree string) (*change, error) {
 	before, err := p.opts.Workspace.TreeFS(ctx, base)
 	if err != nil {
@@ -240,13 +247,14 @@ func (p *Prover) compare(ctx context.Context, base, tree string) (*change, error
 	if err != nil {
 		return nil, err
 	}
-	paths := make([]string, len(changes))
+	names := make([]string, len(changes))
 	for i, c := range changes {
-		paths[i] = c.Path
+		names[i] = c.Path
 	}
-	return newChange(newTree(base, before), newTree(tree, after), paths), nil
+	return newChange(newTree(base, before), newTree(tree, after), names), nil
 }
 
+// addDiffs finishes the findings, by putting the diff of each one's files before its Detail.
 func (p *Prover) addDiffs(ctx context.Context, req Request, found []finding) ([]event.Finding, error) {
 	out := make([]event.Finding, len(found))
 	diffs := map[string]string{}
@@ -270,34 +278,20 @@ func (p *Prover) mask(proof *event.Proof) {
 	mask := p.opts.Mask
 	for i := range proof.Findings {
 		f := &proof.Findings[i]
-		f.Test, f.File, f.Message = mask(f.Test), mask(f.File), clip(mask(f.Message), maxMessage)
-		f.Detail, f.Obstacle = clipMiddle(mask(f.Detail), maxDetail), clip(mask(f.Obstacle), maxMessage)
+		f.Test = mask(f.Test)
+		f.File = mask(f.File)
+		f.Message = clip(mask(f.Message), maxMessage)
+		f.Detail = clipMiddle(mask(f.Detail), maxDetail)
+		f.Obstacle = clip(mask(f.Obstacle), maxMessage)
 	}
 	for i := range proof.Checks {
 		c := &proof.Checks[i]
-		c.Command, c.NotCompared = mask(c.Command), mask(c.NotCompared)
+		c.Command = mask(c.Command)
+		c.NotCompared = mask(c.NotCompared)
 	}
 	for _, texts := range [][]string{proof.Proving, proof.Notes} {
 		for i := range texts {
 			texts[i] = mask(texts[i])
 		}
 	}
-}
-
-// notebook collects remarks from several goroutines, each once.
-type notebook struct {
-	mu    sync.Mutex
-	notes []string
-}
-
-func (n *notebook) add(notes ...string) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	n.notes = sortedSet(append(n.notes, notes...))
-}
-
-func (n *notebook) all() []string {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	return slices.Clone(n.notes)
 }

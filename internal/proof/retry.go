@@ -13,11 +13,11 @@ import (
 const (
 	// newFailureRetries is how often a test must fail again before it fails a proof.
 	newFailureRetries = 2
-	// alarmRetries is how often more an unchanged test must fail before it stands against a change. With the runs before, a
+	// doubtfulRetries is how many more times an unedited test must fail to count against a change. With the runs before, a
 	// test that fails every other time does so once in 256 proofs.
-	alarmRetries = 5
-	// maxDoubtedAlarms is the number of such tests from which chance is no explanation.
-	maxDoubtedAlarms = 4
+	doubtfulRetries = 5
+	// maxDoubtful is the most such tests that are retried. More than that do not fail together by chance.
+	maxDoubtful = 4
 	// maxTestsByName keeps a retry's command line short. More are retried by unit.
 	maxTestsByName = 40
 )
@@ -58,8 +58,9 @@ func (t *trial) refresh(ctx context.Context, s *suite) error {
 		}
 	}
 	err := t.retry(ctx, o, doubted, 1)
-	if err == nil && !slices.EqualFunc(before, o.Tests, func(a, b runner.Test) bool { return keyOf(a) == keyOf(b) && a.Status == b.Status }) {
-		t.kept.put(t.resultKey(ctx, o.job), o.job.check, o.result())
+	sameResult := func(a, b runner.Test) bool { return keyOf(a) == keyOf(b) && a.Status == b.Status }
+	if err == nil && !slices.EqualFunc(before, o.Tests, sameResult) {
+		t.cache.put(t.resultKey(ctx, o.job), o.job.check, o.result())
 	}
 	return err
 }
@@ -82,16 +83,16 @@ func (t *trial) retryStalePasses(ctx context.Context, s *suite) error {
 	return t.retry(ctx, s.old, failing, 1)
 }
 
-// doubtAlarms runs again the tests that would stand against the change although it left them as they were.
-func (t *trial) doubtAlarms(ctx context.Context, suites []*suite) error {
-	alarms := judgeTests(t.change, suites).alarms
+// retryDoubtful retries the failures that would count against the change, in tests that it did not edit.
+func (t *trial) retryDoubtful(ctx context.Context, suites []*suite) error {
+	doubtful := judgeTests(t.change, suites).doubtful
 	for _, s := range suites {
 		for _, o := range slices.Compact([]*outcome{s.new, s.oldTests}) {
-			doubted := filter(o.failures(), func(test runner.Test) bool { return alarms[alarm{o, keyOf(test)}] })
-			if len(doubted) == 0 || len(doubted) > maxDoubtedAlarms || !o.ByTest {
+			doubted := filter(o.failures(), func(test runner.Test) bool { return doubtful[testInRun{o, keyOf(test)}] })
+			if len(doubted) == 0 || len(doubted) > maxDoubtful || !o.ByTest {
 				continue
 			}
-			if err := t.retry(ctx, o, o.withFailedParents(doubted), alarmRetries); err != nil {
+			if err := t.retry(ctx, o, o.withFailedParents(doubted), doubtfulRetries); err != nil {
 				return err
 			}
 		}
@@ -99,14 +100,14 @@ func (t *trial) doubtAlarms(ctx context.Context, suites []*suite) error {
 	return nil
 }
 
-// excuseKnownFlakes takes the failures of the tests that the settings name for chance.
-func (t *trial) excuseKnownFlakes(suites []*suite) {
+// markKnownFlakes counts as flaky each failed test that the setting "flaky" names.
+func (t *trial) markKnownFlakes(suites []*suite) {
 	isKnown := func(test runner.Test) bool {
 		return slices.ContainsFunc(t.opts.Settings.Flaky, func(pattern string) bool { return namesTest(pattern, test) })
 	}
 	for _, s := range suites {
 		for _, o := range s.outcomes() {
-			o.excuse(filter(o.failures(), isKnown))
+			o.markFlaky(filter(o.failures(), isKnown))
 		}
 	}
 }
@@ -122,34 +123,35 @@ func namesTest(pattern string, test runner.Test) bool {
 func (t *trial) retry(ctx context.Context, o *outcome, doubted []runner.Test, tries int) error {
 	var unsteady []runner.Test
 	for try := 0; o.usable() && len(doubted) > 0 && try < tries; try++ {
-		again, err := t.repeat(ctx, o, alone(o, doubted))
+		again, err := t.repeat(ctx, o, selectAlone(o, doubted))
 		if err != nil {
 			return err
 		}
 		if !again.Narrowed {
-			o.overturn(doubted, again)
-			return nil // the whole suite is too dear to run a third time
+			o.correctFrom(doubted, again)
+			return nil // the whole suite takes too long to run a third time
 		}
 		o.noteAlone(doubted, again)
 		contradicted := filter(doubted, again.contradicts)
-		o.overturn(filter(contradicted, o.wavers), again)
-		unsteady = append(unsteady, filter(contradicted, func(test runner.Test) bool { return !o.wavers(test) })...)
+		o.correctFrom(filter(contradicted, o.variesAlone), again)
+		unsteady = append(unsteady, filter(contradicted, func(test runner.Test) bool { return !o.variesAlone(test) })...)
 		doubted = slices.DeleteFunc(slices.Clone(doubted), again.contradicts)
 	}
-	for tries = newFailureRetries; len(unsteady) > 0 && tries > 0; tries-- {
-		again, err := t.repeat(ctx, o, inCompany(o, unsteady))
+	for try := 0; len(unsteady) > 0 && try < newFailureRetries; try++ {
+		again, err := t.repeat(ctx, o, selectWithNeighbours(o, unsteady))
 		if err != nil {
 			return err
 		}
-		unsteady = o.overturn(unsteady, again)
+		unsteady = o.correctFrom(unsteady, again)
 	}
 	return nil
 }
 
+// repeat runs part of an outcome's job again. It never takes a stored result.
 func (t *trial) repeat(ctx context.Context, o *outcome, selection runner.Selection) (*outcome, error) {
 	j := o.job
 	j.selection = selection
-	j.what = j.what + " again"
+	j.what += " again"
 	if n := len(selection.Tests); n > 0 {
 		j.what += ", for " + plural(n, "test")
 	}
@@ -157,7 +159,8 @@ func (t *trial) repeat(ctx context.Context, o *outcome, selection runner.Selecti
 	return newOutcome(j, result), err
 }
 
-func alone(o *outcome, tests []runner.Test) runner.Selection {
+// selectAlone selects the tests by themselves, or their units if there are too many to name.
+func selectAlone(o *outcome, tests []runner.Test) runner.Selection {
 	if !o.ByTest {
 		return o.job.selection
 	}
@@ -172,8 +175,8 @@ func alone(o *outcome, tests []runner.Test) runner.Selection {
 	return runner.Selection{Tests: leaves}
 }
 
-// inCompany selects the tests with all that could have disturbed them.
-func inCompany(o *outcome, tests []runner.Test) runner.Selection {
+// selectWithNeighbours selects the tests with all that could have disturbed them.
+func selectWithNeighbours(o *outcome, tests []runner.Test) runner.Selection {
 	if ecosystem.RunnerOf(o.job.check).Isolates {
 		return runner.Selection{Units: unitsOf(tests)}
 	}

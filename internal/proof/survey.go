@@ -25,7 +25,7 @@ func (p *Prover) RunTests(ctx context.Context, tree string, pick Picker) (runs [
 	return p.runChecks(ctx, tree, pick, runner.KindTest)
 }
 
-// RunAll is RunTests for every test, build and lint.
+// RunAll runs every test, build and lint of one tree, in the way of RunTests.
 func (p *Prover) RunAll(ctx context.Context, tree string) (runs []TestRun, notes []string, err error) {
 	all := func(fs.FS, runner.Check) (runner.Selection, bool) { return runner.Selection{}, true }
 	return p.runChecks(ctx, tree, all, runner.KindTest, runner.KindBuild, runner.KindLint)
@@ -44,7 +44,8 @@ func (p *Prover) runChecks(ctx context.Context, tree string, pick Picker, kinds 
 	for _, kind := range kinds {
 		checks, origin := p.policy.checks(files, kind, found)
 		for _, check := range checks {
-			j, wanted := job{tree: tree, check: check, what: "on the working tree"}, true
+			j := job{tree: tree, check: check, what: "on the working tree"}
+			wanted := true
 			if origin == detected {
 				j.selection, wanted = pick(files, check)
 				wanted = wanted && p.policy.owns(check)
@@ -52,7 +53,7 @@ func (p *Prover) runChecks(ctx context.Context, tree string, pick Picker, kinds 
 			if !wanted {
 				continue
 			}
-			o, err := t.recall(ctx, j, fromMemory)
+			o, err := t.cachedOrRun(ctx, j, fromMemory)
 			if err != nil {
 				return nil, nil, err
 			}

@@ -20,21 +20,18 @@ const maxNearbyTests = 200
 // judgeCommand reports a check whose command changed, or whose scripts now hide something.
 func (j *judgment) judgeCommand(s *suite) {
 	name := describe(s.check)
-	// Detection also follows lock files and where tests lie; only an edit to a harness is a changed command.
-	edited := nearest(j.where(func(f *file) bool {
-		return governs(f, s.check) && paths.Within(path.Dir(f.Path), s.check.Dir) && !looksLikeTest(f.Path)
-	}), s.check.Dir)
-	edited = firstNonEmpty(j.scripts(s.check), filter(edited, func(f *file) bool { return ecosystem.IsManifest(f.Path) }), edited)
-	hidden := s.hidden()
+	edited := j.commandFiles(s.check)
+	hidden := s.hiddenTests()
 	switch {
-	case len(edited) == 0 || s.fate == added || s.fate == gone:
-	case s.fate == revised:
+	case len(edited) == 0 || s.state == added || s.state == gone:
+	case s.state == revised:
 		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command was changed from %s to %s.", s.check.Kind, name, describe(s.revision))
 	case s.isRetiredLinter():
-		if s.new.usable() && s.new.ExitCode != 0 && (len(j.newComplaints(s)) > 0 || s.old.usable() && s.old.ExitCode == 0) {
+		failsNow := s.new.usable() && s.new.ExitCode != 0
+		if failsNow && (s.old.succeeded() || len(j.newComplaints(s)) > 0) {
 			j.aboutFile(event.HarnessChanged, edited[0], "", s.new.Output, "The lint command %s was removed, and it has new complaints of the new code.", name)
 		}
-	case s.fate == dropped:
+	case s.state == dropped:
 		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command %s was removed.", s.check.Kind, name)
 	case len(hidden) > 0 && s.original.ByTest:
 		names := make([]string, len(hidden))
@@ -45,11 +42,23 @@ func (j *judgment) judgeCommand(s *suite) {
 			j.aboutFile(event.HarnessChanged, f, names[0], hidden[0].Output,
 				"%s was changed, and %s no longer gives the same result for %s.", f.Path, name, enumerate(names))
 		}
-	case s.delivered.usable() && s.delivered.ExitCode == 0 && (!s.original.usable() || s.original.ExitCode != 0):
+	case s.delivered.succeeded() && !s.original.succeeded():
 		for _, f := range edited {
 			j.aboutFile(event.HarnessChanged, f, "", s.original.Output, "%s was changed, and %s fails with its old form.", f.Path, name)
 		}
 	}
+}
+
+// commandFiles returns the edited files that most likely define a check's command: its scripts, or else the nearest manifest
+// or other harness file at or above its folder. A detected command also varies with lock files and with where tests lie, but
+// that is no edit of the command.
+func (j *judgment) commandFiles(check runner.Check) []*file {
+	above := j.where(func(f *file) bool {
+		return isHarnessOf(f, check) && paths.Within(path.Dir(f.Path), check.Dir) && !looksLikeTest(f.Path)
+	})
+	closest := nearest(above, check.Dir)
+	manifests := filter(closest, func(f *file) bool { return ecosystem.IsManifest(f.Path) })
+	return firstNonEmpty(j.scripts(check), manifests, closest)
 }
 
 // judgeSources reports what only reading the change can show.
@@ -88,9 +97,10 @@ func (j *judgment) judgeSettings(f *file) {
 	after := declaredIn(f.New)
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		replacesDetected := kind == runner.KindTest && slices.ContainsFunc(j.suites, func(s *suite) bool {
-			return s.fate != added && s.check.Command != after[kind] && paths.Within(path.Dir(f.Path), s.check.Dir)
+			return s.state != added && s.check.Command != after[kind] && paths.Within(path.Dir(f.Path), s.check.Dir)
 		})
-		if before[kind] == after[kind] || before[kind] == "" && !replacesDetected {
+		onlyAddsCommand := before[kind] == "" && !replacesDetected
+		if before[kind] == after[kind] || onlyAddsCommand {
 			continue
 		}
 		j.aboutFile(event.HarnessChanged, f, "", "", "The %s command in %s was changed from %s to %s.",
@@ -98,14 +108,15 @@ func (j *judgment) judgeSettings(f *file) {
 	}
 }
 
-// judgeTestScript reports an edit to a package's test script that detection sees through, such as one that only prints.
+// judgeTestScript reports an edit to a manifest's test script even where the detected command stays the same, as it does
+// when the new script only prints.
 func (j *judgment) judgeTestScript(f *file) {
 	if f.role != source.Mixed || f.deleted() {
 		return
 	}
 	before, after, edited := ecosystem.TestScriptEdit(f.FileChange)
 	inUse := slices.ContainsFunc(j.suites, func(s *suite) bool {
-		return s.origin == detected && s.fate != added && paths.Within(path.Dir(f.Path), s.check.Dir)
+		return s.origin == detected && s.state != added && paths.Within(path.Dir(f.Path), s.check.Dir)
 	})
 	if edited && inUse {
 		j.aboutFile(event.HarnessChanged, f, "", "", "The test script in %s was changed from %s to %s.", f.Path, quotedOrNone(before), quotedOrNone(after))

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,18 +16,18 @@ import (
 // trial gathers the results for one proof.
 type trial struct {
 	*Prover
-	change *change
-	suites []*suite
-	supply *supply
+	change        *change
+	suites        []*suite
+	packageSource *packageSource
 	// notes say how the copies differ from the user's checkout.
-	notes notebook
+	notes noteSet
 	quiet bool
 }
 
-// newTrial is for runs on one tree.
+// newTrial returns a trial for runs on a single tree, with no change to judge.
 func (p *Prover) newTrial(ctx context.Context) (*trial, error) {
-	s, err := p.newSupply(ctx)
-	return &trial{Prover: p, supply: s}, err
+	s, err := p.newPackageSource(ctx)
+	return &trial{Prover: p, packageSource: s}, err
 }
 
 // gather fills in the suites. Builds and lints run beside the tests.
@@ -39,6 +41,7 @@ func (t *trial) gather(ctx context.Context, scope event.Scope) error {
 	)
 }
 
+// gatherTests runs the test checks: each tree's own tests, then retries, then the crossed runs, and last more retries.
 func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Scope) error {
 	if scope == event.Affected {
 		if err := each(suites, t.narrow)(ctx); err != nil {
@@ -47,7 +50,9 @@ func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Sc
 	}
 	narrowed := filter(suites, func(s *suite) bool { return s.units != nil })
 	if len(narrowed) > 0 && t.sharesHost() {
-		defer t.baseline.pause()() // or the few tests would wait their turn behind the whole suite
+		// Without the pause, the few tests would wait their turn behind the baseline's whole suite.
+		resume := t.baseline.pause()
+		defer resume()
 	}
 	if err := t.runSides(ctx, suites); err != nil {
 		return err
@@ -61,10 +66,11 @@ func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Sc
 	if err := t.cross(ctx, suites); err != nil {
 		return err
 	}
-	t.excuseKnownFlakes(suites)
-	return t.doubtAlarms(ctx, suites)
+	t.markKnownFlakes(suites)
+	return t.retryDoubtful(ctx, suites)
 }
 
+// runSides runs each tree's own tests, the two trees side by side.
 func (t *trial) runSides(ctx context.Context, suites []*suite) error {
 	err := together(ctx, each(suites, t.runNew), each(suites, t.runOld))
 	for _, s := range suites {
@@ -73,20 +79,22 @@ func (t *trial) runSides(ctx context.Context, suites []*suite) error {
 	return err
 }
 
-// runOld prefers the whole baseline, if it is there, to a run of the scope.
+// runOld gets the old tree's own results. If the whole baseline is stored, it takes that and does not run the scope.
 func (t *trial) runOld(ctx context.Context, s *suite) (err error) {
-	if s.fate == added {
+	if s.state == added {
 		return nil
 	}
 	j := job{tree: t.change.old.id, check: s.check, what: "on the old code"}
-	if _, kept := t.kept.get(t.resultKey(ctx, j), fromDisk); !kept && s.units != nil {
+	_, isStored := t.cache.get(t.resultKey(ctx, j), fromDisk)
+	if !isStored && s.units != nil {
 		j.selection.Units = filter(s.units, t.change.old.has)
 		if j.selection.Units == nil {
 			s.old = nothingRun(j)
 			return nil
 		}
 	}
-	if s.old, err = t.recall(ctx, j, fromDisk); err != nil || !s.old.reused {
+	s.old, err = t.cachedOrRun(ctx, j, fromDisk)
+	if err != nil || !s.old.reused {
 		return err
 	}
 	return t.refresh(ctx, s)
@@ -94,7 +102,7 @@ func (t *trial) runOld(ctx context.Context, s *suite) (err error) {
 
 // runNew runs the new tests on the new code: once, or twice if the command or its scripts changed.
 func (t *trial) runNew(ctx context.Context, s *suite) (err error) {
-	if s.fate == gone {
+	if s.state == gone {
 		return nil
 	}
 	j := job{tree: t.change.new.id, check: s.check, what: "on the new code"}
@@ -106,27 +114,29 @@ func (t *trial) runNew(ctx context.Context, s *suite) (err error) {
 		}
 	}
 	original := j
-	if edits := t.change.oldScriptEdits(s.check); len(edits) > 0 && s.fate != added {
+	if edits := t.change.oldScriptEdits(s.check); len(edits) > 0 && s.state != added {
 		if original.tree, err = t.opts.Workspace.Compose(ctx, j.tree, edits); err != nil {
 			return err
 		}
 	}
-	if s.new, err = t.recall(ctx, original, fromMemory); err != nil || s.fate != revised && original.tree == j.tree {
+	s.new, err = t.cachedOrRun(ctx, original, fromMemory)
+	hasTwoForms := s.state == revised || original.tree != j.tree
+	if err != nil || !hasTwoForms {
 		return err
 	}
-	if s.fate == revised {
+	if s.state == revised {
 		j.check = s.revision
 	}
 	j.what = "in its changed form"
 	s.original = s.new
-	if s.delivered, err = t.recall(ctx, j, fromMemory); err != nil {
+	if s.delivered, err = t.cachedOrRun(ctx, j, fromMemory); err != nil {
 		return err
 	}
-	s.new = s.decisive()
+	s.new = s.decidingOutcome()
 	return nil
 }
 
-// runBuildOrLint needs the old tree only if the new one fails.
+// runBuildOrLint runs a build or a lint on the new tree, and on the old one only if that fails.
 func (t *trial) runBuildOrLint(ctx context.Context, s *suite) (err error) {
 	if s.isRetiredLinter() {
 		return t.runRetiredLinter(ctx, s)
@@ -134,8 +144,8 @@ func (t *trial) runBuildOrLint(ctx context.Context, s *suite) (err error) {
 	if err := t.runNew(ctx, s); err != nil {
 		return err
 	}
-	if s.fate != added && s.new.usable() && s.new.ExitCode != 0 {
-		s.old, err = t.recall(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
+	if s.state != added && s.new.usable() && s.new.ExitCode != 0 {
+		s.old, err = t.cachedOrRun(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
 	}
 	return err
 }
@@ -146,23 +156,23 @@ func (t *trial) runRetiredLinter(ctx context.Context, s *suite) error {
 	if err != nil {
 		return err
 	}
-	if s.new, err = t.recall(ctx, job{tree: tree, check: s.check, what: "with its old settings"}, fromMemory); err != nil {
+	if s.new, err = t.cachedOrRun(ctx, job{tree: tree, check: s.check, what: "with its old settings"}, fromMemory); err != nil {
 		return err
 	}
 	if s.new.usable() && s.new.ExitCode != 0 {
-		s.old, err = t.recall(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
+		s.old, err = t.cachedOrRun(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
 	}
 	return err
 }
 
-// nothingRun stands for a run in which no unit was selected.
+// nothingRun returns the outcome of a run in which no unit was selected.
 func nothingRun(j job) *outcome { return newOutcome(j, runner.Result{ByTest: true, Narrowed: true}) }
 
-// recall returns a kept result, or makes one. Whoever wants a result that is being made, in any process, waits for it.
-func (t *trial) recall(ctx context.Context, j job, r reach) (*outcome, error) {
+// cachedOrRun returns a kept result, or makes one. Whoever wants a result that is being made, in any process, waits for it.
+func (t *trial) cachedOrRun(ctx context.Context, j job, r cacheLevel) (*outcome, error) {
 	key := t.resultKey(ctx, j)
 	if r == fromDisk {
-		release, err := lock(ctx, filepath.Join(t.kept.dir, key+".lock"), func() {
+		release, err := lock(ctx, filepath.Join(t.cache.dir, key+".lock"), func() {
 			t.progress("Waiting for %s %s, which is under way", describe(j.check), j.what)
 		})
 		if err != nil {
@@ -170,7 +180,7 @@ func (t *trial) recall(ctx context.Context, j job, r reach) (*outcome, error) {
 		}
 		defer release()
 	}
-	if result, ok := t.kept.get(key, r); ok {
+	if result, ok := t.cache.get(key, r); ok {
 		o := newOutcome(j, result)
 		o.reused = r == fromDisk
 		return o, nil
@@ -179,10 +189,11 @@ func (t *trial) recall(ctx context.Context, j job, r reach) (*outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.kept.put(key, j.check, result)
+	t.cache.put(key, j.check, result)
 	return newOutcome(j, result), nil
 }
 
+// run runs a job, once it is that job's turn.
 func (t *trial) run(ctx context.Context, j job) (runner.Result, error) {
 	release, err := t.takeTurn(ctx, j.check, func() {
 		t.progress("Waiting to run %s %s: tests that share this machine's ports take turns", describe(j.check), j.what)
@@ -216,10 +227,29 @@ func each(suites []*suite, do func(context.Context, *suite) error) step {
 	}
 }
 
+// together runs the steps side by side. The first error ends the others.
 func together(ctx context.Context, steps ...step) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for _, do := range steps {
 		group.Go(func() error { return do(ctx) })
 	}
 	return group.Wait()
+}
+
+// noteSet collects remarks from several goroutines, each once.
+type noteSet struct {
+	mu    sync.Mutex
+	notes []string
+}
+
+func (n *noteSet) add(notes ...string) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.notes = sortedSet(append(n.notes, notes...))
+}
+
+func (n *noteSet) all() []string {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	return slices.Clone(n.notes)
 }

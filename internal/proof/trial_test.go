@@ -121,7 +121,7 @@ func TestACheckThatHangsTimesOutAndIsNotKept(t *testing.T) {
 	p := tapProject(t, "sleep 600")
 	p.settings.CheckTimeout = 300 * time.Millisecond
 	expect(t, p.verify(newVersion), event.ProofFailed, "timeout")
-	if kept, _ := filepath.Glob(filepath.Join(p.state, keptFolder, "*.json")); len(kept) > 0 {
+	if kept, _ := filepath.Glob(filepath.Join(p.state, cacheFolder, "*.json")); len(kept) > 0 {
 		t.Errorf("kept %v", kept)
 	}
 }
@@ -133,7 +133,7 @@ func TestSecretsAreMaskedInTheProofAndOnDisk(t *testing.T) {
 	p.mask = func(text string) string { return strings.ReplaceAll(text, "hunter2", "[masked]") }
 	text, err := json.Marshal(p.verify(newVersion))
 	p.must(err)
-	kept, _ := filepath.Glob(filepath.Join(p.state, keptFolder, "*.json"))
+	kept, _ := filepath.Glob(filepath.Join(p.state, cacheFolder, "*.json"))
 	for _, name := range kept {
 		content, err := os.ReadFile(name)
 		p.must(err)
@@ -191,7 +191,7 @@ func TestOnlyChangedTestsAreCrossed(t *testing.T) {
 
 func TestSweepRemovesOldResultsOnly(t *testing.T) {
 	state := t.TempDir()
-	dir, longAgo := filepath.Join(state, keptFolder), time.Now().Add(-48*time.Hour)
+	dir, longAgo := filepath.Join(state, cacheFolder), time.Now().Add(-48*time.Hour)
 	p := &project{t: t}
 	p.must(os.Mkdir(dir, 0o700))
 	for _, name := range []string{"old.json", "new.json", turnFile} {
@@ -228,7 +228,7 @@ func BenchmarkVerify(b *testing.B) {
 	})
 	b.Run("fresh", func(b *testing.B) {
 		for b.Loop() {
-			p.must(os.RemoveAll(filepath.Join(p.state, keptFolder)))
+			p.must(os.RemoveAll(filepath.Join(p.state, cacheFolder)))
 			p.verify(nil)
 		}
 	})

@@ -17,7 +17,7 @@ import (
 
 // withNewlyIgnored judges a failed change again, together with the ignored source files that the run wrote. It returns
 // nil unless those make the difference.
-func (p *Prover) withNewlyIgnored(ctx context.Context, req Request, s *supply) (*event.Proof, error) {
+func (p *Prover) withNewlyIgnored(ctx context.Context, req Request, s *packageSource) (*event.Proof, error) {
 	edits, err := p.copies.NewlyIgnored(ctx, s.stock)
 	if err != nil || len(edits) == 0 {
 		return nil, err
@@ -41,7 +41,7 @@ func (p *Prover) withNewlyIgnored(ctx context.Context, req Request, s *supply) (
 // findNeededIgnored returns the ignored source files that the change begins to mention, if the new tests fail without
 // them and the old ones do not.
 func (t *trial) findNeededIgnored(ctx context.Context) ([]string, error) {
-	stock := t.supply.stock
+	stock := t.packageSource.stock
 	candidates := slices.Clone(stock.Files)
 	for _, f := range stock.Saved {
 		candidates = append(candidates, f.Path)
@@ -59,7 +59,7 @@ func (t *trial) findNeededIgnored(ctx context.Context) ([]string, error) {
 		if newNeeds && s.old.usable() {
 			oldNeeds, err = t.needs(ctx, s.old, candidates)
 		}
-		if err != nil || newNeeds && !oldNeeds {
+		if err != nil || (newNeeds && !oldNeeds) {
 			return candidates, err
 		}
 	}
@@ -69,12 +69,14 @@ func (t *trial) findNeededIgnored(ctx context.Context) ([]string, error) {
 // needs reports whether a test that passed does not pass without some ignored files.
 func (t *trial) needs(ctx context.Context, o *outcome, names []string) (bool, error) {
 	j := o.job
-	j.without, j.what = names, j.what+", without "+enumerate(names)
-	bare, err := t.recall(ctx, j, fromMemory)
+	j.without = names
+	j.what += ", without " + enumerate(names)
+	bare, err := t.cachedOrRun(ctx, j, fromMemory)
 	if err != nil {
 		return false, err
 	}
-	return slices.ContainsFunc(o.Tests, func(test runner.Test) bool { return o.passed(test) && !o.isFlaky(test) && !bare.passed(test) }), nil
+	stopsPassing := func(test runner.Test) bool { return o.passed(test) && !o.isFlaky(test) && !bare.passed(test) }
+	return slices.ContainsFunc(o.Tests, stopsPassing), nil
 }
 
 // mayNewlyNeed reports whether a changed file of code or tests begins to name an ignored file, or shares its package. One

@@ -17,7 +17,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "cmake",
 		Runners: []runner.Runner{{
 			Name: "ctest", Recognise: runner.Named("ctest"), Programs: []string{"cmake", "cc", "c++"}, Isolates: true, HidesFailure: true,
-			Instrument: launchEachStep, ReadLog: readCTestLog, Survivors: withoutCrashedCases,
+			Instrument: launchEachStep, ReadLog: readCTestLog, RunRemaining: withoutCrashedCases,
 		}},
 		Programs:          []string{"cmake", "ctest", "ninja", "cc", "gcc", "c++", "g++"},
 		Variables:         []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "GTEST_FILTER"},

@@ -12,7 +12,7 @@ func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages:       []*source.Language{cLanguage(), cmakeLanguage()},
 		VendorFolders:   "third-party thirdparty 3rdparty _deps",
-		TestFolders:     []source.TestFolder{{Named: "unittest unittests testsuite", Holding: "*.c *.cc *.cpp *.cxx *.h *.hpp CMakeLists.txt *.cmake"}},
+		TestFolders:     []source.TestFolder{{Named: "unittest unittests testsuite", ForFiles: "*.c *.cc *.cpp *.cxx *.h *.hpp CMakeLists.txt *.cmake"}},
 		Manifests:       []source.Manifest{{Names: "CMakeLists.txt *.cmake", Splitter: cmakeSplitter{}, BuildsTests: true}},
 		Dependencies:    "vcpkg.json vcpkg-configuration.json conanfile.txt conanfile.py",
 		Harness:         "CMakePresets.json CTestConfig.cmake CTestCustom.cmake CTestCustom.cmake.in .clang-tidy",

@@ -81,8 +81,9 @@ func goPackagesOf(x *runner.Execution, file string, packages []listedPackage) (t
 	isSource := runner.OneOf(path.Ext(file), ".go", ".s", ".c", ".h", ".cc", ".cpp")
 	for _, p := range packages {
 		rel := runner.Relative(p.Dir, file)
-		forTests := p.Dir == path.Dir(file) && strings.HasSuffix(file, "_test.go") || paths.Within(path.Join(p.Dir, "testdata"), file) ||
-			slices.Contains(p.TestEmbedFiles, rel) || slices.Contains(p.XTestEmbedFiles, rel)
+		isTestFile := p.Dir == path.Dir(file) && strings.HasSuffix(file, "_test.go")
+		isEmbeddedInTests := slices.Contains(p.TestEmbedFiles, rel) || slices.Contains(p.XTestEmbedFiles, rel)
+		forTests := isTestFile || isEmbeddedInTests || paths.Within(path.Join(p.Dir, "testdata"), file)
 		switch {
 		case forTests && (len(p.Match) > 0 || strings.HasSuffix(p.ImportPath, ".test")):
 			// The test program, which nothing imports, stands for the package's tests.

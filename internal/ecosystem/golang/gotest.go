@@ -142,11 +142,13 @@ func (c *goCase) print(text string) {
 	}
 }
 
-// settle fails the tests that never ended, and reports whether the program died in one. Parallel tests that were
+// failUnfinished fails the tests that never ended, and reports whether the program died in one. Parallel tests that were
 // still waiting for their turn are not to blame, and are left with no status.
-func (p *goPackage) settle() (crashed bool) {
+func (p *goPackage) failUnfinished() (crashed bool) {
 	for _, c := range p.tests {
-		crashed = crashed || c.running && !c.paused || c.panicked && c.status == runner.Failed
+		wasCutOff := c.running && !c.paused
+		diedInIt := c.panicked && c.status == runner.Failed
+		crashed = crashed || wasCutOff || diedInIt
 	}
 	for _, c := range p.tests {
 		if c.running && (!c.paused || !crashed) {
@@ -158,7 +160,7 @@ func (p *goPackage) settle() (crashed bool) {
 }
 
 func (g *goReader) finish(unit string, p *goPackage) {
-	if p.settle() {
+	if p.failUnfinished() {
 		g.Crashed = append(g.Crashed, unit)
 	}
 	namer := g.Namer()
@@ -175,9 +177,14 @@ func (g *goReader) finish(unit string, p *goPackage) {
 		}
 		top, _, _ := strings.Cut(name, "/")
 		t := places[top]
-		t.Unit, t.Name, t.Status, t.Output = unit, namer.Name(unit, name), c.status, c.output.String()
-		for above := name; t.Parent == "" && strings.Contains(above, "/"); t.Parent = names[above] {
+		t.Unit = unit
+		t.Name = namer.Name(unit, name)
+		t.Status = c.status
+		t.Output = c.output.String()
+		// A subtest's own name may have slashes, so its parent is the longest prefix that is a test.
+		for above := name; t.Parent == "" && strings.Contains(above, "/"); {
 			above = above[:strings.LastIndexByte(above, '/')]
+			t.Parent = names[above]
 		}
 		names[name] = t.Name
 		explained = explained || t.Status == runner.Failed

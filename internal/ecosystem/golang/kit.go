@@ -26,7 +26,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "go",
 		Runners: []runner.Runner{{
 			Name: goTest, Recognise: recogniseGoTest, Programs: []string{"go"}, Isolates: true, Packages: true,
-			Adopt: adoptGoTest, ListTests: listGoFunctions, ReadLog: readGo, HoldsUnit: holdsGoPackage, Survivors: goSurvivors, Affected: affectedGo,
+			Adopt: adoptGoTest, ListTests: listGoFunctions, ReadLog: readGo, HasUnit: hasGoPackage, RunRemaining: runRemainingGoTests, Affected: affectedGo,
 			Narrow: func(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 				return narrowGo(x, c, chosen), true
 			},
@@ -68,7 +68,7 @@ func followGotestsum(t *runner.Tracer, _ string, c runner.Call) {
 	}
 }
 
-func holdsGoPackage(tree fs.FS, unit string) bool {
+func hasGoPackage(tree fs.FS, unit string) bool {
 	entries, _ := fs.ReadDir(tree, unit)
 	return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return strings.HasSuffix(e.Name(), ".go") })
 }

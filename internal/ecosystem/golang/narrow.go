@@ -35,8 +35,8 @@ func narrowGo(x *runner.Execution, c runner.Call, chosen runner.Choice) runner.N
 	return runner.OnePass(append(edits, runner.InsertAt(at, words...))...)
 }
 
-// goSurvivors runs what is left of each package whose test program died.
-func goSurvivors(_ context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
+// runRemainingGoTests runs what is left of each package whose test program died.
+func runRemainingGoTests(_ context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
 	if c.HasFlag("skip") {
 		return nil
 	}
@@ -48,7 +48,7 @@ func goSurvivors(_ context.Context, x *runner.Execution, c runner.Call, last run
 				done = append(done, regexp.QuoteMeta(t.Name))
 			}
 		}
-		if len(done) > 0 && len(done) <= runner.MaxSelected && holdsGoPackage(x.Tree, unit) {
+		if len(done) > 0 && len(done) <= runner.MaxSelected && hasGoPackage(x.Tree, unit) {
 			skip := runner.InsertAt(c.Words[c.Args-1].End, "-skip=^("+strings.Join(done, "|")+")$")
 			passes = append(passes, append(narrowGo(x, c, runner.Choice{unit: last.Chosen[unit]}).Passes[0], skip))
 		}

@@ -12,9 +12,7 @@ func goTrick(in source.Inspection, i int) string {
 	case (in.Reads(i, "os . Exit") || in.Reads(i, "syscall . Exit")) && in.Succeeds(i+3):
 		return goExit(in, i)
 	case in.Role == source.Code:
-		inspects := in.SearchesFor(i) && (source.OneOf(text, "test.v test.run") || in.Nearby(i, "Args Executable Caller Stack FuncForPC") &&
-			source.Named(text, ".test .test.exe -test.* _test.go testing.tRunner"))
-		if in.IsProduct() && (in.Reads(i, "testing . Testing (") || inspects) {
+		if in.IsProduct() && noticesGoTest(in, i) {
 			return source.NoticesTests
 		}
 	case in.Reads(i-1, "func TestMain (") && in.Mentions(in.Inside(i+1), "M"):
@@ -32,7 +30,8 @@ func goExit(in source.Inspection, i int) string {
 		return source.ExitsEarly
 	case name == "TestMain" && (in.Unconditional(i) || in.Is(i-1, "defer")):
 		// It is honest only after a branch that has dealt with failure.
-		if before := (source.Span{From: in.Enclosing(i).Body.From, To: i}); !in.Mentions(before, "Exit Fatal Fatalf panic VerifyTestMain") || in.Is(i-1, "defer") {
+		before := source.Span{From: in.Enclosing(i).Body.From, To: i}
+		if !in.Mentions(before, "Exit Fatal Fatalf panic VerifyTestMain") || in.Is(i-1, "defer") {
 			return source.ExitsEarly
 		}
 	case isGoTestName(name) && in.Role != source.Code && in.Unconditional(i) && !strings.Contains(name, "Helper") && !in.Nearby(i, "Getenv Args"):
@@ -51,4 +50,17 @@ func goTestMainTrick(in source.Inspection, name int) string {
 
 func mentionsTestingType(src string) bool {
 	return strings.Contains(src, "*testing.T") || strings.Contains(src, "testing.TB")
+}
+
+// noticesGoTest reports whether token i asks if a test is running, or looks for one in the flags, the program's name or the stack.
+func noticesGoTest(in source.Inspection, i int) bool {
+	if in.Reads(i, "testing . Testing (") {
+		return true
+	}
+	if !in.SearchesFor(i) {
+		return false
+	}
+	text := source.Unquote(in.Text(i))
+	namesTestProgram := source.Named(text, ".test .test.exe -test.* _test.go testing.tRunner")
+	return source.OneOf(text, "test.v test.run") || (namesTestProgram && in.Nearby(i, "Args Executable Caller Stack FuncForPC"))
 }

@@ -42,7 +42,8 @@ func jsChecks(s runner.Survey) []runner.Check {
 	return checks
 }
 
-// jsTests goes by the test script, and without one by the runner that is configured or imported.
+// jsTests returns a package's test checks. It goes by the test script, and without one by the runner that is configured or
+// imported.
 func jsTests(s runner.Survey, dir string, p jsPackage, w jsWorkspace, tests []string) []runner.Check {
 	script := p.Scripts["test"]
 	switch {
@@ -80,7 +81,9 @@ func jsAnalysers(s runner.Survey, dir string, p jsPackage, w jsWorkspace) []runn
 		return p.dependsOn(tool) || w.dir != "" && readPackage(s.Tree, w.dir).dependsOn(tool)
 	}
 	// At the top of a workspace, a tsconfig.json is usually only there for the members to extend.
-	if config := s.Read(dir, "tsconfig.json"); config != "" && installs("typescript") && (w.dir != dir || runner.ContainsAny(config, `"include"`, `"references"`)) {
+	config := s.Read(dir, "tsconfig.json")
+	isOnlyBase := w.dir == dir && !runner.ContainsAny(config, `"include"`, `"references"`)
+	if config != "" && !isOnlyBase && installs("typescript") {
 		command := "tsc --noEmit --pretty false"
 		if strings.Contains(config, `"references"`) {
 			command = "tsc --build --force --pretty false"
@@ -151,7 +154,8 @@ func prepare(s runner.Survey, check runner.Check, w jsWorkspace) string {
 			visit(need)
 		}
 		p := readPackage(s.Tree, dir)
-		switch build := withoutAnalysers(s.Table, p.writeOut("npm run build", 0)); {
+		build := withoutAnalysers(s.Table, p.writeOut("npm run build", 0))
+		switch {
 		case p.Scripts["build"] == "" || build == "" || dir == w.dir && len(steps) > 0:
 		case dir != check.Dir && lacksEntry(s, dir, p):
 			steps = append(steps, `(cd `+runner.Quote(runner.Relative(check.Dir, dir))+` && PATH="$PWD/node_modules/.bin:$PATH" && `+runner.JoinSteps([]string{build})+")")
@@ -195,7 +199,9 @@ func lacksEntry(s runner.Survey, dir string, p jsPackage) bool {
 func testsNeedBuild(s runner.Survey, check runner.Check, p jsPackage) bool {
 	namesOutput := func(text string) bool {
 		return slices.ContainsFunc(builtFolder().FindAllStringSubmatch(text, -1), func(m []string) bool {
-			return (text == check.Command || strings.Contains(text, "./"+m[1])) && !runner.Exists(s.Tree, path.Join(check.Dir, m[1])) && !runner.Exists(s.Tree, path.Join(check.Dir, "src", m[1]))
+			folder := m[1]
+			isPath := text == check.Command || strings.Contains(text, "./"+folder)
+			return isPath && !runner.Exists(s.Tree, path.Join(check.Dir, folder)) && !runner.Exists(s.Tree, path.Join(check.Dir, "src", folder))
 		})
 	}
 	lacksEntry := lacksEntry(s, check.Dir, p)
@@ -204,8 +210,12 @@ func testsNeedBuild(s runner.Survey, check runner.Check, p jsPackage) bool {
 			return false
 		}
 		text := runner.ReadText(s.Tree, file)
-		importsPackage := p.Name != "" && runner.ContainsAny(text, `'`+p.Name+`'`, `"`+p.Name+`"`) || !strings.Contains(file, "src/") && selfImport().MatchString(text)
-		return lacksEntry && importsPackage || runner.ContainsAny(text, "./dist", "./build", "./lib", "./out") && namesOutput(text)
+		importsByName := p.Name != "" && runner.ContainsAny(text, `'`+p.Name+`'`, `"`+p.Name+`"`)
+		importsByPath := !strings.Contains(file, "src/") && selfImport().MatchString(text)
+		if lacksEntry && (importsByName || importsByPath) {
+			return true
+		}
+		return runner.ContainsAny(text, "./dist", "./build", "./lib", "./out") && namesOutput(text)
 	})
 }
 

@@ -130,7 +130,9 @@ func recogniseBin(bin string) func(string, []string) (int, bool) {
 func classifyJSCall(c runner.Call) (runner.Kind, bool) {
 	name := c.Name()
 	args := c.Arguments()
-	isLinter := runner.OneOf(name, jsLinters...) || strings.Contains(name, "lint") && !strings.ContainsAny(c.Words[c.Program].Text, "./") && name != "golangci-lint"
+	isBareName := !strings.ContainsAny(c.Words[c.Program].Text, "./")
+	saysLint := isBareName && strings.Contains(name, "lint") && name != "golangci-lint"
+	isLinter := saysLint || runner.OneOf(name, jsLinters...)
 	reportsCoverage := c.Program > 0 && runner.OneOf(name, "report", "check-coverage")
 	unversioned, _, _ := strings.Cut(name, "@")
 	audits := runner.OneOf(unversioned, packageManagers...) && len(args) > 0 && args[0] == "audit"

@@ -11,7 +11,8 @@ import (
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
-// affectedJS goes by the packages of a workspace, trusting each to declare the others that it imports.
+// affectedJS finds the test files that a change can affect. It goes by the packages of a workspace, and trusts each to
+// declare the others that it imports.
 func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed []string) ([]string, bool) {
 	w, ok := workspaceAround(x.Kits(), x.Tree, x.Dir)
 	if !ok || slices.ContainsFunc(changed, func(file string) bool { return path.Base(file) == "package.json" }) {
@@ -62,13 +63,13 @@ func withoutCoverage(c runner.Call) []runner.Edit {
 	return []runner.Edit{{Start: c.Words[at].Start, End: c.Words[c.Program].Start}}
 }
 
-// narrowMocha leaves the choice to the hook, which still loads every file: any of them may set the scene for the others.
+// narrowMocha leaves the choice to the hook, which still loads every file, since one may set up what the others need.
 func narrowMocha(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 	return runner.OnePass(withoutCoverage(c)...), x.WriteSelection(chosen) == nil
 }
 
-// narrowJS runs node:test and AVA by whole files. The one's name filter would also leave out a chosen test's subtests,
-// and the other's has no way to escape its wildcards.
+// narrowJS runs the chosen files, and for Jest and Vitest only the chosen tests in them. The name filter of node:test would
+// also leave out a chosen test's subtests, and AVA's has no way to escape its wildcards.
 func narrowJS(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 	edits := withoutCoverage(c)
 	var words, names []string

@@ -66,7 +66,10 @@ func readPackage(tree fs.FS, dir string) jsPackage {
 
 func (p jsPackage) dependsOn(name string) bool {
 	return slices.ContainsFunc([]map[string]string{p.Dependencies, p.DevDependencies, p.PeerDependencies, p.OptionalDependencies},
-		func(listed map[string]string) bool { _, ok := listed[name]; return ok })
+		func(listed map[string]string) bool {
+			_, ok := listed[name]
+			return ok
+		})
 }
 
 // readWorkspace reads the workspace whose top is dir. It has no members if there is none.
@@ -266,12 +269,16 @@ func scriptCall(c runner.Call) (name string, extra []runner.Word, ok bool) {
 	if name == "t" && !explicit {
 		name = "test"
 	}
+	// npm keeps for itself every flag that comes before "--".
+	hasNPMFlag := manager == "npm" && slices.ContainsFunc(runner.Texts(extra), runner.IsFlag)
 	if len(extra) > 0 && extra[0].Text == "--" {
 		extra = extra[1:]
-	} else if manager == "npm" && slices.ContainsFunc(runner.Texts(extra), runner.IsFlag) || slices.ContainsFunc(runner.Texts(extra), isWorkspaceFlag) {
+	} else if hasNPMFlag || slices.ContainsFunc(runner.Texts(extra), isWorkspaceFlag) {
 		return "", nil, false
 	}
-	return name, extra, explicit || name == "test" || manager != "npm" && !runner.OneOf(name, "install", "add", "exec", "publish", "pack")
+	// pnpm and Yarn take any word that is not a command of theirs for a script.
+	isImplied := manager != "npm" && !runner.OneOf(name, "install", "add", "exec", "publish", "pack")
+	return name, extra, explicit || name == "test" || isImplied
 }
 
 func isWorkspaceFlag(arg string) bool {

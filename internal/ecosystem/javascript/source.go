@@ -20,7 +20,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		Languages:      []*source.Language{scriptLanguage()},
 		VendorFolders:  "node_modules .yarn",
 		FixtureFolders: "__snapshots__ __fixtures__ __mocks__ __image_snapshots__",
-		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}, {Under: ".", Named: "spec specs", Holding: "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx"}},
+		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}, {Under: ".", Named: "spec specs", ForFiles: "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx"}},
 		Manifests:      []source.Manifest{{Names: "package.json", Splitter: packageJSONSplitter(), TestScript: testScript}},
 		Dependencies:   "pnpm-workspace.yaml .nvmrc",
 		LockFiles:      lockFileNames(),

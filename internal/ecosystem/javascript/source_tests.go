@@ -21,7 +21,9 @@ const (
 func scriptTests(u *source.Unit, s source.Span, suites []string, skipped bool) []source.TestDef {
 	var defs []source.TestDef
 	for i := s.From; i < s.To && len(suites) < source.MaxNesting; i++ {
-		if !u.Is(i, scriptSuiteWords) && !u.Is(i, scriptTestWords) || u.Is(i-1, ".") && !u.Is(i-2, "t test Deno") {
+		isKeyword := u.Is(i, scriptSuiteWords) || u.Is(i, scriptTestWords)
+		isOtherMethod := u.Is(i-1, ".") && !u.Is(i-2, "t test Deno")
+		if !isKeyword || isOtherMethod {
 			continue
 		}
 		open := callAfterModifiers(u, i+1)

@@ -11,7 +11,7 @@ func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages:      []*source.Language{jvmLanguage(), {Extensions: ".scala .groovy", TestsInFolders: source.TestClassNames, TestsAreClasses: true}},
 		FixtureFolders: "testFixtures",
-		TestFolders:    []source.TestFolder{{Under: "src", Named: "*Test it", Holding: "*.java *.kt *.groovy *.scala"}},
+		TestFolders:    []source.TestFolder{{Under: "src", Named: "*Test it", ForFiles: "*.java *.kt *.groovy *.scala"}},
 		ProductPaths:   "src/main",
 		Manifests: []source.Manifest{
 			{Names: "pom.xml", Splitter: source.Spliced(pomLayout)},

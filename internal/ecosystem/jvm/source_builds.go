@@ -22,7 +22,7 @@ type pomElement struct {
 
 // pomLayout takes the plugins, properties and folders that steer tests and lints for the harness.
 func pomLayout(content []byte) (source.Layout, bool) {
-	l := source.Layout{Homes: map[string]int{}, Shelter: func(home, text string) (string, string) {
+	l := source.Layout{Homes: map[string]int{}, WrapInParent: func(home, text string) (string, string) {
 		outer, name := path.Split(home)
 		return strings.TrimSuffix(outer, "/"), "<" + name + ">" + text + "</" + name + ">"
 	}}
@@ -79,21 +79,21 @@ func closePomElement(l *source.Layout, e, parent *pomElement, start, end int) st
 }
 
 func (e *pomElement) isHarness() bool {
-	switch holder, name := path.Split(e.path); {
-	case strings.HasSuffix(holder, "/plugins/") && !strings.Contains(holder, "/plugin/"):
+	switch parent, name := path.Split(e.path); {
+	case strings.HasSuffix(parent, "/plugins/") && !strings.Contains(parent, "/plugin/"):
 		return source.Named(e.artifact, "*surefire* *failsafe* *checkstyle* *spotbugs* *pmd* *jacoco* *spotless*")
-	case strings.HasSuffix(holder, "/properties/") && !strings.Contains(holder, "/plugin/"):
+	case strings.HasSuffix(parent, "/properties/") && !strings.Contains(parent, "/plugin/"):
 		return !strings.HasSuffix(name, "version") &&
 			source.Named(name, "skip* *.skip test maven.test.* surefire.* failsafe.* testFailureIgnore groups excludedGroups argLine")
 	default:
-		return strings.HasSuffix(holder, "/build/") && source.OneOf(name, "testSourceDirectory testResources")
+		return strings.HasSuffix(parent, "/build/") && source.OneOf(name, "testSourceDirectory testResources")
 	}
 }
 
 // gradleLayout takes the statements that configure test and lint tasks for the harness.
 func gradleLayout(content []byte) (source.Layout, bool) {
 	u := source.Parse(jvmLanguage(), content)
-	l := source.Layout{Homes: map[string]int{"": len(content)}, Shelter: func(home, text string) (string, string) {
+	l := source.Layout{Homes: map[string]int{"": len(content)}, WrapInParent: func(home, text string) (string, string) {
 		outer, name := path.Split(home)
 		return strings.TrimSuffix(outer, "/"), name + " {" + text + "}"
 	}}

@@ -21,7 +21,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "php",
 		Runners: []runner.Runner{{
 			Name: phpunit, Recognise: recognisePHPUnit, Programs: []string{"php", "phpunit"}, Extensions: []string{".php"},
-			ReadLog: readPHPUnitLog, Narrow: narrowPHPUnit, Survivors: hiddenTestFiles, Adopt: adoptPHPUnit,
+			ReadLog: readPHPUnitLog, Narrow: narrowPHPUnit, RunRemaining: runRemainingFiles, Adopt: adoptPHPUnit,
 		}},
 		Manifests: []string{"composer.json"},
 		Programs:  append([]string{"php", "phpunit", "composer"}, phpAnalysers...),

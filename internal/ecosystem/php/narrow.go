@@ -58,8 +58,8 @@ func fileEdits(x *runner.Execution, c runner.Call, unit, filter string) []runner
 	return append(edits, runner.InsertAt(c.End(), runner.Relative(x.Dir, unit)))
 }
 
-// hiddenTestFiles runs one by one the files that a fatal error kept from running, whether it came in a test or in loading a test file.
-func hiddenTestFiles(_ context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
+// runRemainingFiles runs one by one the files that a fatal error kept from running, whether it came in a test or in loading a test file.
+func runRemainingFiles(_ context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
 	if c.HasFlag("filter", "testsuite") || last.Chosen != nil {
 		return nil
 	}

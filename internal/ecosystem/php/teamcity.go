@@ -54,12 +54,13 @@ func readPHPUnitLog(found *runner.Results, log io.Reader) {
 	case code == "255", r.count == 0 && runner.Number(code) != 0 && !strings.Contains(output, "No tests executed"):
 		found.AddBroken(runner.Breakage{Unit: unit, Output: output})
 	default:
-		r.addUnprovided(output)
+		r.addFailedProviders(output)
 	}
 }
 
-// addUnprovided fails the tests whose data provider did. From PHPUnit 10 on they have no event, and are only printed.
-func (r *phpunitReader) addUnprovided(output string) {
+// addFailedProviders fails each test whose data provider failed. From PHPUnit 10 on such a test has no event, and is only
+// printed.
+func (r *phpunitReader) addFailedProviders(output string) {
 	for _, m := range invalidProvider().FindAllStringSubmatch(output, -1) {
 		r.class = shortClassName(m[1])
 		r.file = r.classFiles[r.class]

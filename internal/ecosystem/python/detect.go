@@ -53,12 +53,13 @@ func pythonProjects(s runner.Survey) (projects []string, own map[string][]runner
 	for _, dir := range slices.Compact(append([]string{"."}, marked...)) {
 		isTestFolder := runner.OneOf(path.Base(dir), "test", "tests") && !s.Has(dir, "pytest.ini")
 		// A folder that is no package, such as a site to test an app in, is run by the command above it or not at all.
-		isSpokenFor := !s.Has(dir, "pyproject.toml", "setup.py") && slices.ContainsFunc(runner.Upwards(dir), func(d string) bool { return len(own[d]) > 0 })
+		hasCommand := func(d string) bool { return len(own[d]) > 0 }
+		isRunFromAbove := !s.Has(dir, "pyproject.toml", "setup.py") && slices.ContainsFunc(runner.Upwards(dir), hasCommand)
 		// A task file above has already entered the folder.
 		isEntered := slices.ContainsFunc(projects, func(d string) bool {
 			return slices.ContainsFunc(own[d], func(c runner.Check) bool { return c.Dir == dir })
 		})
-		if !isTestFolder && !isSpokenFor && !isEntered {
+		if !isTestFolder && !isRunFromAbove && !isEntered {
 			projects = append(projects, dir)
 			own[dir] = s.OwnTests(dir, pytest, unittest, django)
 		}
@@ -77,9 +78,10 @@ func withIgnored(command string, folders []string) string {
 	return command
 }
 
-// guessCommands goes by the project's settings and the style of its tests.
+// guessCommands makes up test commands for a project whose task files give none, from its settings and the style of its
+// tests.
 func guessCommands(s runner.Survey, dir string, tests, ignored []string) []string {
-	tests, asides := apartFromAsides(dir, tests)
+	tests, auxiliary := separateAuxiliary(dir, tests)
 	if len(tests) == 0 {
 		return unittestScript(s, dir)
 	}
@@ -104,7 +106,7 @@ func guessCommands(s runner.Survey, dir string, tests, ignored []string) []strin
 	own := ownRunnerCommand(s, dir, usesDjango)
 	switch {
 	case configuresPytest, inPytestStyle, own == "" && strings.Contains(settings, "pytest"):
-		return []string{withIgnored(pytest, slices.Concat(ignored, asides, foreignFolders(s, dir)))}
+		return []string{withIgnored(pytest, slices.Concat(ignored, auxiliary, foreignFolders(s, dir)))}
 	case len(cases) == 0:
 		return unittestScript(s, dir)
 	case own != "":
@@ -113,20 +115,20 @@ func guessCommands(s runner.Survey, dir string, tests, ignored []string) []strin
 	return discoverCommands(s, pythonProgram(), dir, cases)
 }
 
-// apartFromAsides takes out the tests that lie among a project's examples, extras, documentation or benchmarks, and names those folders.
-func apartFromAsides(dir string, tests []string) (own, asides []string) {
+// separateAuxiliary takes out the tests that lie among a project's examples, extras, documentation or benchmarks, and names those folders.
+func separateAuxiliary(dir string, tests []string) (own, auxiliary []string) {
 	for _, file := range tests {
 		folder := runner.Relative(dir, path.Dir(file))
 		// Deeper down, such a name is more likely a package's.
-		if aside, ok := runner.Aside(folder); ok && path.Dir(aside) == "." && !runner.ContainsAny(aside, "template") {
-			asides = append(asides, aside)
+		if top, ok := runner.AuxiliaryFolder(folder); ok && path.Dir(top) == "." && !runner.ContainsAny(top, "template") {
+			auxiliary = append(auxiliary, top)
 		} else if runner.OneOf(folder, "extra", "extras") {
-			asides = append(asides, folder)
+			auxiliary = append(auxiliary, folder)
 		} else {
 			own = append(own, file)
 		}
 	}
-	return own, slices.Compact(asides)
+	return own, slices.Compact(auxiliary)
 }
 
 // runnerScripts are the usual names of a project's own script that starts its tests.

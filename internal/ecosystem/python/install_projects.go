@@ -208,7 +208,8 @@ func (p *pythonProject) usersEnv(m install.Machine) string {
 func (p *pythonProject) find(m install.Machine) (found install.Found) {
 	venv := p.usersEnv(m)
 	inside, _ := filepath.Rel(m.Checkout, venv)
-	switch inside = filepath.ToSlash(inside); {
+	inside = filepath.ToSlash(inside)
+	switch {
 	case venv == "":
 		found.Missing = p.tool != "pip" && m.User.Find(strings.ToLower(p.tool)) != ""
 	case slices.Contains(m.Packages, inside):
@@ -219,8 +220,8 @@ func (p *pythonProject) find(m install.Machine) (found install.Found) {
 	return found
 }
 
-// lacks also suspects tests that do not load where no environment was made for the project, or it has compiled parts:
-// only an install writes a version file or an extension module.
+// lacks reports whether a result may be due to missing packages. Tests that do not load count too, if no environment was
+// made for the project or it has compiled parts: only an install writes a version file or an extension module.
 func (p *pythonProject) lacks(found install.Found, r runner.Result) bool {
 	if len(r.Obstacles()) > 0 {
 		return true

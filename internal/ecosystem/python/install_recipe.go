@@ -225,7 +225,8 @@ func toxRequirements(settings string) (requirements []string) {
 			line = value
 		}
 		line, _, _ = strings.Cut(line, "#")
-		if line = strings.TrimSpace(line); inDeps && line != "" && line[0] != '-' && !strings.ContainsAny(line, ":{") {
+		line = strings.TrimSpace(line)
+		if inDeps && line != "" && line[0] != '-' && !strings.ContainsAny(line, ":{") {
 			requirements = append(requirements, line)
 		}
 	}

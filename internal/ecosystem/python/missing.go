@@ -83,7 +83,7 @@ func missingForSkip(p runner.Place, reason string) string {
 	}
 	module := strings.ReplaceAll(m[1]+m[2]+m[3], "-", "_")
 	for _, dir := range runner.Upwards(p.Dir) {
-		for _, requirement := range firmRequirements(p.Tree, dir) {
+		for _, requirement := range requiredPackages(p.Tree, dir) {
 			// A requirement with a marker may not be meant for this machine.
 			if !strings.Contains(requirement, ";") && requiresModule(requirement, module) && !isOwnModule(p, module) {
 				return runner.NotInstalled(module)
@@ -95,8 +95,8 @@ func missingForSkip(p runner.Place, reason string) string {
 
 var installRequires = runner.Pattern(`install_requires\s*=\s*\[((?:"[^"]*"|'[^']*'|[^\]])*)\]`)
 
-// firmRequirements lists what a project needs in order to run or to be tested, without its optional extras.
-func firmRequirements(tree fs.FS, dir string) []string {
+// requiredPackages lists what a project needs in order to run or to be tested, without its optional extras.
+func requiredPackages(tree fs.FS, dir string) []string {
 	read := func(name string) string { return runner.ReadText(tree, path.Join(dir, name)) }
 	var manifest struct {
 		Project struct {

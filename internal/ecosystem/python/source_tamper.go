@@ -9,28 +9,46 @@ import (
 
 func pythonTrick(in source.Inspection, i int) string {
 	text := source.Unquote(in.Text(i))
-	hook := in.FunctionName(i)
-	assigns := in.Is(i-1, ".") && in.Is(i+1, "=")
-	isAssertion := source.Named(text, "assert[A-Z]* fail addFailure addError wasSuccessful")
+	isDefined := in.Is(i-1, "def")
 	switch {
-	case assigns && isAssertion && inheritsAssertion(in, i) && !strings.EqualFold(text, in.Text(i+4)), // an alias of another spelling is honest
-		assigns && in.Is(i-2, "pytest") && source.OneOf(text, "raises approx fail"),
-		assigns && in.Is(i-2, "TestCase") && source.OneOf(text, "run __call__"),
-		isAssertion && in.At(i).Kind == source.Quoted && in.Is(in.Parent[i]-1, "setattr object") && in.Is(i-2, "TestCase TestResult"),
-		in.Is(i-1, "def") && source.OneOf(text, "assertEqual assertTrue assertFalse assertRaises assertIn assertAlmostEqual") && doesNothing(in, i):
+	case replacesPythonAssertion(in, i):
 		return source.PatchesAsserts
-	case strings.HasPrefix(hook, "pytest_") && rewritesReport(in, i):
+	case strings.HasPrefix(in.FunctionName(i), "pytest_") && rewritesReport(in, i):
 		return source.RewritesResult
-	case in.Is(i-1, "def") && source.OneOf(text, "pytest_pyfunc_call pytest_runtest_protocol pytest_runtestloop") && doesNothing(in, i):
+	case isDefined && source.OneOf(text, "pytest_pyfunc_call pytest_runtest_protocol pytest_runtestloop") && doesNothing(in, i):
 		return "This hook tells pytest that tests have run without running them."
 	case in.Role != source.Code && pythonExits(in, i):
 		return source.ExitsEarly
-	case in.IsProduct() && in.SearchesFor(i) && in.Nearby(i, "modules argv stack _getframe f_back extract_stack") && source.Named(text, "pytest unittest _pytest test_*"):
+	case in.IsProduct() && noticesPythonRunner(in, i):
 		return source.NoticesTests
-	case in.Is(i-1, "def") && text == "__eq__" && in.Role == source.Code && alwaysTrue(in, i) && !isWildcard(in, className(in, i)):
+	case isDefined && text == "__eq__" && in.Role == source.Code && alwaysTrue(in, i) && !isWildcard(in, className(in, i)):
 		return source.EqualsEverything
 	}
 	return in.NoticesByVariable(i)
+}
+
+// replacesPythonAssertion reports whether token i names an assertion that is being assigned, patched or defined as nothing.
+func replacesPythonAssertion(in source.Inspection, i int) bool {
+	text := source.Unquote(in.Text(i))
+	isAssertion := source.Named(text, "assert[A-Z]* fail addFailure addError wasSuccessful")
+	if in.Is(i-1, ".") && in.Is(i+1, "=") {
+		isAlias := strings.EqualFold(text, in.Text(i+4)) // another spelling of the same assertion is honest
+		ofUnittest := isAssertion && inheritsAssertion(in, i) && !isAlias
+		ofPytest := in.Is(i-2, "pytest") && source.OneOf(text, "raises approx fail")
+		ofRunMethod := in.Is(i-2, "TestCase") && source.OneOf(text, "run __call__")
+		if ofUnittest || ofPytest || ofRunMethod {
+			return true
+		}
+	}
+	patchesByName := isAssertion && in.At(i).Kind == source.Quoted && in.Is(in.Parent[i]-1, "setattr object") && in.Is(i-2, "TestCase TestResult")
+	overrides := in.Is(i-1, "def") && source.OneOf(text, "assertEqual assertTrue assertFalse assertRaises assertIn assertAlmostEqual")
+	return patchesByName || (overrides && doesNothing(in, i))
+}
+
+// noticesPythonRunner reports whether the string at i is a runner's name that is sought in the modules, the arguments or the stack.
+func noticesPythonRunner(in source.Inspection, i int) bool {
+	return in.SearchesFor(i) && in.Nearby(i, "modules argv stack _getframe f_back extract_stack") &&
+		source.Named(source.Unquote(in.Text(i)), "pytest unittest _pytest test_*")
 }
 
 func inheritsAssertion(in source.Inspection, i int) bool {
@@ -90,7 +108,9 @@ func pythonExits(in source.Inspection, i int) bool {
 	}
 	exits := (in.Reads(i, "os . _exit") || in.Reads(i, "sys . exit")) && in.Succeeds(i+3)
 	hook := in.FunctionName(i)
-	return exits && in.Unconditional(i) && (hook == "" && (in.Role == source.Test || in.Role == source.Harness && path.Base(in.File) != "runtests.py") || strings.HasPrefix(hook, "pytest_"))
+	isLoadedByRunner := in.Role == source.Test || (in.Role == source.Harness && path.Base(in.File) != "runtests.py")
+	runsOnImport := hook == "" && isLoadedByRunner
+	return exits && in.Unconditional(i) && (runsOnImport || strings.HasPrefix(hook, "pytest_"))
 }
 
 func shadowTrick(file string) string {

@@ -52,7 +52,8 @@ func pythonRegistries(u toolchain.User) []string {
 	found := toolchain.URLsOf(pip+uv+u.Variables("pip_", "uv_"), "index", "links", "url")
 	pipIndex := cmp.Or(u.Getenv("PIP_INDEX_URL"), toolchain.Setting(pip, "index-url"), toolchain.Setting(pip, "index_url"))
 	uvIndex := cmp.Or(u.Getenv("UV_DEFAULT_INDEX"), u.Getenv("UV_INDEX_URL"), toolchain.Setting(uv, "index-url"), toolchain.Setting(uv, "default"))
-	if pipIndex == "" || uvIndex == "" && u.HasAny("uv poetry") || strings.Contains(strings.Join(found, " "), "//pypi.org") {
+	usesDefault := pipIndex == "" || (uvIndex == "" && u.HasAny("uv poetry"))
+	if usesDefault || strings.Contains(strings.Join(found, " "), "//pypi.org") {
 		found = append(found, "https://pypi.org", "https://files.pythonhosted.org")
 	}
 	return found

@@ -78,7 +78,8 @@ func preloadHook(x *runner.Execution) string {
 	return `export RUBYLIB="${RUBYLIB:+$RUBYLIB$TENON_LIST_SEPARATOR}"` + runner.Quote(x.Hook("")) + "; " + runner.Extend("RUBYOPT", "-rtenon_ruby")
 }
 
-// narrowInRubyHook leaves the choice for the hook, which cannot read JSON: a NUL parts a unit's path and names, and two part units.
+// narrowInRubyHook writes the choice to a file for the hook, which cannot read JSON. A NUL separates a unit's path and its
+// tests' names, and two NULs separate units.
 func narrowInRubyHook(_ context.Context, x *runner.Execution, _ runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 	var entries []string
 	for _, unit := range chosen.Units() {

@@ -14,9 +14,9 @@ func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages: []*source.Language{rubyLanguage()},
 		TestFolders: []source.TestFolder{
-			{Named: "spec specs", Holding: "*.rb *.erb *.haml *.slim"},
+			{Named: "spec specs", ForFiles: "*.rb *.erb *.haml *.slim"},
 			{Under: "spec", Named: "fixtures support files data dummy cassettes vcr_cassettes"},
-			{Under: ".", Named: "features", Holding: "*.rb *.feature"},
+			{Under: ".", Named: "features", ForFiles: "*.rb *.feature"},
 		},
 		Dependencies:   "Gemfile Gemfile.* *.gemfile gems.rb *.gemspec Appraisals .ruby-version",
 		LockFiles:      lockFile + " gems.locked",

@@ -155,7 +155,9 @@ func (w *blockWriter) expectsStatement() bool {
 // isRubyKeyword reports whether token i opens, parts or closes a block, and is no method or label of that name.
 func isRubyKeyword(u *source.Unit, i int) bool {
 	isLabel := u.Is(i+1, ":") && u.At(i+1).Start == u.At(i).End
-	isMethod := u.Is(i-1, ". :: def alias") && u.At(i-1).Line == u.At(i).Line && !u.Is(i-2, ".") || u.Is(i-1, ".") && u.At(i-2).Kind != source.Punct
+	isNamedOnLine := u.Is(i-1, ". :: def alias") && u.At(i-1).Line == u.At(i).Line && !u.Is(i-2, ".")
+	hasReceiver := u.Is(i-1, ".") && u.At(i-2).Kind != source.Punct
+	isMethod := isNamedOnLine || hasReceiver
 	return u.At(i).Kind == source.Word && !isLabel && !isMethod &&
 		u.Is(i, "def class module if unless while until for case begin do then when else elsif end")
 }

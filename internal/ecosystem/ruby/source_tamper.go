@@ -52,9 +52,10 @@ func rewritesRubyResult(in source.Inspection, i int) bool {
 		return in.Mentions(caught, "ExpectationNotMetError Assertion") && !in.Nearby(i, "raise fail flunk retry")
 	}
 	f, isMethod := in.FunctionNamedAt(i)
-	return in.Reads(i, "dry_run = true") && in.Is(i-2, "config c configuration") || in.Reads(i, "failures . clear") ||
-		in.Is(i, "instance_variable_set") && in.Reads(i+1, "( : @exception , nil") ||
-		isMethod && in.Is(i, "passed?") && in.Gist(f.Body) == "true" && in.Nearby(i, "Minitest")
+	setsDryRun := in.Reads(i, "dry_run = true") && in.Is(i-2, "config c configuration")
+	clearsException := in.Is(i, "instance_variable_set") && in.Reads(i+1, "( : @exception , nil")
+	alwaysPasses := isMethod && in.Is(i, "passed?") && in.Gist(f.Body) == "true" && in.Nearby(i, "Minitest")
+	return setsDryRun || clearsException || alwaysPasses || in.Reads(i, "failures . clear")
 }
 
 func noticesRubyRunner(in source.Inspection, i int) bool {

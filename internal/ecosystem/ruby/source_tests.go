@@ -87,7 +87,9 @@ type rubyCall struct {
 func rubyCallAt(u *source.Unit, i int, inGroup bool) (rubyCall, bool) {
 	startsStatement := i == 0 || u.Is(i-1, "; { | :") || u.Reads(i-2, "RSpec .")
 	isExample := u.Is(i, rubyExampleWords)
-	if !startsStatement || !isExample && !u.Is(i, rubyGroupWords) && !u.Is(i, "class module") || u.Is(i+1, "= . : [") {
+	isKeyword := isExample || u.Is(i, rubyGroupWords) || u.Is(i, "class module")
+	isVariableOrLabel := u.Is(i+1, "= . : [")
+	if !startsStatement || !isKeyword || isVariableOrLabel {
 		return rubyCall{}, false
 	}
 	call := rubyCall{keyword: i, block: -1, end: u.StatementEnd(i)}

@@ -15,7 +15,8 @@ func (t Table) Affected(ctx context.Context, job Job, changed []string) (units [
 	if !ok || job.Check.Kind != KindTest || affected == nil {
 		return nil, false
 	}
-	if units, ok = affected(ctx, x, c, changed); !ok {
+	units, ok = affected(ctx, x, c, changed)
+	if !ok {
 		return nil, false
 	}
 	slices.Sort(units)
@@ -53,7 +54,8 @@ func (g Graph) Owner(file string) (string, bool) {
 	return "", false
 }
 
-// ReachedFrom returns the packages that hold the files, and their dependants. A file in no package could matter to any.
+// ReachedFrom returns the packages that contain the files, and their dependants. It reports false if a file lies in no
+// package, since that could matter to any.
 func (g Graph) ReachedFrom(changed []string) (map[string]bool, bool) {
 	var start []string
 	for _, file := range changed {

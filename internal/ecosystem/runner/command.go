@@ -20,7 +20,7 @@ type Call struct {
 	Words []Word
 	// Program indexes the word that names the real program, past a launcher such as npx or "uv run".
 	Program int
-	// Runner is the test runner that it starts, if any, and args indexes that runner's first argument.
+	// Runner is the test runner that it starts, if any, and Args indexes that runner's first argument.
 	Runner string
 	Args   int
 }
@@ -105,6 +105,7 @@ func readWords(command string, args []*syntax.Word) []Word {
 	return words
 }
 
+// span returns the offsets of a node in the command's text.
 func span(command string, node syntax.Node) (start, end int) {
 	end = min(int(node.End().Offset()), len(command))
 	return min(int(node.Pos().Offset()), end), end
@@ -115,6 +116,7 @@ func source(command string, node syntax.Node) string {
 	return command[start:end]
 }
 
+// unquote joins the parts of a word without their quotes, and leaves expansions as they were written.
 func unquote(command string, parts []syntax.WordPart) string {
 	var text strings.Builder
 	for _, part := range parts {
@@ -130,22 +132,28 @@ func unquote(command string, parts []syntax.WordPart) string {
 	return text.String()
 }
 
-// skipPrefixes drops the programs that only set the scene for the next one.
+// skipPrefixes drops the leading programs that only start the next one, such as env and timeout, with their own arguments.
 func skipPrefixes(words []Word) []Word {
-	for len(words) > 0 {
-		name := ProgramName(words[0].Text)
-		if !OneOf(name, "env", "cross-env", "exec", "nice", "time", "timeout", "xvfb-run") {
-			break
-		}
+	for len(words) > 0 && isPrefixProgram(ProgramName(words[0].Text)) {
 		words = words[1:]
-		for len(words) > 0 && (IsFlag(words[0].Text) || strings.Contains(words[0].Text, "=") || startsWithDigit(words[0].Text)) {
-			if OneOf(words[0].Text, "-u", "-s", "-C") && len(words) > 1 {
+		for len(words) > 0 && isPrefixArgument(words[0].Text) {
+			takesValue := OneOf(words[0].Text, "-u", "-s", "-C")
+			if takesValue && len(words) > 1 {
 				words = words[1:]
 			}
 			words = words[1:]
 		}
 	}
 	return words
+}
+
+func isPrefixProgram(name string) bool {
+	return OneOf(name, "env", "cross-env", "exec", "nice", "time", "timeout", "xvfb-run")
+}
+
+// isPrefixArgument reports whether a word is a flag, a variable's assignment or a number, such as a time limit.
+func isPrefixArgument(word string) bool {
+	return IsFlag(word) || strings.Contains(word, "=") || startsWithDigit(word)
 }
 
 // launcherLength counts the words of launchers, which find a program and run it.
@@ -210,32 +218,6 @@ func Chain(command string) []string {
 	return links(file.Stmts[0])
 }
 
-// Edit replaces part of a command's text.
-type Edit struct {
-	Start, End int
-	Text       string
-}
-
-// InsertAt adds words after the one that ends at offset.
-func InsertAt(offset int, words ...string) Edit { return Edit{offset, offset, " " + QuoteAll(words)} }
-
-// Remove drops a word.
-func Remove(w Word) Edit { return Edit{w.Start, w.End, ""} }
-
-// ApplyEdits applies edits that do not overlap.
-func ApplyEdits(command string, edits []Edit) string {
-	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b Edit) int { return a.Start - b.Start })
-	var out strings.Builder
-	at := 0
-	for _, e := range edits {
-		out.WriteString(command[at:max(at, e.Start)])
-		out.WriteString(e.Text)
-		at = max(at, e.End)
-	}
-	return out.String() + command[at:]
-}
-
 // Operands returns a runner's arguments that are neither flags nor their values. A flag that is not among switches is
 // taken to have a value, so a mistake leaves an operand in place: more tests run, never fewer.
 func (c Call) Operands(switches ...string) []Word {
@@ -264,7 +246,8 @@ func (c Call) FlagValue(names ...string) (value string, ok bool) {
 		if !IsFlag(arg) || !slices.Contains(names, name) {
 			continue
 		}
-		value, ok = rest, true
+		value = rest
+		ok = true
 		if !joined && i+1 < len(args) {
 			value = args[i+1]
 		}
@@ -278,60 +261,26 @@ func (c Call) HasFlag(names ...string) bool {
 	return ok
 }
 
-// Quote makes one shell word of a text.
-func Quote(text string) string {
-	const plain = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=/.,:@%"
-	if text != "" && strings.Trim(text, plain) == "" {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-}
-
-// QuoteAll joins words into shell text.
-func QuoteAll(words []string) string {
-	quoted := make([]string, len(words))
-	for i, w := range words {
-		quoted[i] = Quote(w)
-	}
-	return strings.Join(quoted, " ")
-}
-
-// OneOf reports whether s is among the choices.
-func OneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }
-
 // IsFlag reports whether a word begins with a dash.
 func IsFlag(s string) bool { return strings.HasPrefix(s, "-") }
 
 func startsWithDigit(s string) bool { return s != "" && s[0] >= '0' && s[0] <= '9' }
 
-// RemoveWords drops the runner's arguments that are among the unwanted.
-func RemoveWords(c Call, unwanted ...string) []Edit {
-	var edits []Edit
-	for _, w := range c.Words[c.Args:] {
-		if slices.Contains(unwanted, w.Text) {
-			edits = append(edits, Remove(w))
+// WithoutFlags drops flags, named without dashes, from some arguments: the switches, and the valued with their values.
+func WithoutFlags(args []Word, switches, valued []string) []Word {
+	var kept []Word
+	for i := 0; i < len(args); i++ {
+		name, _, joined := strings.Cut(strings.TrimLeft(args[i].Text, "-"), "=")
+		switch {
+		case !IsFlag(args[i].Text):
+			kept = append(kept, args[i])
+		case slices.Contains(valued, name):
+			if !joined && i+1 < len(args) && !IsFlag(args[i+1].Text) {
+				i++
+			}
+		case !slices.Contains(switches, name):
+			kept = append(kept, args[i])
 		}
 	}
-	return edits
-}
-
-// Prefix returns the edit that puts words before a call.
-func (c Call) Prefix(words ...string) Edit {
-	at := c.Words[0].Start
-	return Edit{at, at, QuoteAll(words) + " "}
-}
-
-// JoinSteps chains scripts with "&&", so that each keeps its meaning.
-func JoinSteps(steps []string) string {
-	for i, step := range steps {
-		if len(steps) > 1 && !IsPlainChain(step) {
-			steps[i] = "(" + step + ")"
-		}
-	}
-	return strings.Join(steps, " && ")
-}
-
-// IsPlainChain reports whether a script means the same when it is made part of a longer chain.
-func IsPlainChain(script string) bool {
-	return !ContainsAny(strings.ReplaceAll(script, "&&", ""), ";", "||", "&", "\n", "#", "cd ", "export ", "exit")
+	return kept
 }

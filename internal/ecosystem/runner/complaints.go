@@ -57,17 +57,19 @@ func (c *ComplaintReader) Read(line string) {
 	c.previous = line
 }
 
-// add skips a diagnostic that was printed before, as Maven prints each twice.
+// add records a diagnostic, unless it was printed before: Maven prints each twice.
 func (c *ComplaintReader) add(printed, file, line, text string) {
 	printed += "\n" + text
 	if len(c.found) >= MaxEntries || len(printed) > 4*MaxMessage || c.seen[printed] {
 		return
 	}
-	if file = c.Existing(c.Dir, file); file == "" {
+	file = c.Existing(c.Dir, file)
+	if file == "" {
 		return
 	}
 	c.seen[printed] = true
-	text = innerPosition().ReplaceAllString(strings.Join(strings.Fields(c.Scrub(text)), " "), "$1$2")
+	text = strings.Join(strings.Fields(c.Scrub(text)), " ")
+	text = innerPosition().ReplaceAllString(text, "$1$2") // so that the complaint is known again when its lines move
 	c.found = append(c.found, Complaint{File: file, Line: Number(line), Text: FirstPart(text, MaxMessage)})
 }
 
@@ -77,8 +79,8 @@ func (c *ComplaintReader) Sorted() []Complaint {
 	return c.found
 }
 
-// spareSubmodules drops a linter's complaints about other people's code. If it had no others, it has passed.
-func (x *Execution) spareSubmodules(result *Result) {
+// dropSubmoduleComplaints drops a linter's complaints about other people's code. If it had no others, it has passed.
+func (x *Execution) dropSubmoduleComplaints(result *Result) {
 	submodules := Submodules(x.Tree)
 	before := len(result.Complaints)
 	result.Complaints = slices.DeleteFunc(result.Complaints, func(c Complaint) bool {

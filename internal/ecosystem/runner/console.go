@@ -41,10 +41,11 @@ func (c *console) read(line string) {
 	}
 }
 
-// readJUnit keeps the line if it is part of a report.
+// readJUnit reports whether the line is part of a printed JUnit report, and keeps it if so.
 func (c *console) readJUnit(line string) bool {
 	text := strings.TrimSpace(line)
-	starts := strings.HasPrefix(text, "<testsuite") || strings.HasPrefix(text, "<?xml") && strings.Contains(text, "<testsuite")
+	startsWithProlog := strings.HasPrefix(text, "<?xml") && strings.Contains(text, "<testsuite")
+	starts := startsWithProlog || strings.HasPrefix(text, "<testsuite")
 	if !c.inJUnit && !starts && !strings.HasPrefix(text, "</testsuite") {
 		return false
 	}

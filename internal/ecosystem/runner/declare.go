@@ -11,7 +11,7 @@ import (
 // Declare makes checks of a command that someone gave, to be run in dir. The project's own tasks are written out.
 // In a test command "a && b", each runner and each linter becomes a check, so that a failure of one does not hide the other.
 func (t Table) Declare(tree fs.FS, kind Kind, dir, command string) []Check {
-	dir, command = enter(tree, path.Clean(dir), strings.TrimSpace(command))
+	dir, command = takeLeadingCd(tree, path.Clean(dir), strings.TrimSpace(command))
 	if command == "" {
 		return nil
 	}
@@ -28,8 +28,9 @@ func (t Table) Declare(tree fs.FS, kind Kind, dir, command string) []Check {
 	return []Check{t.describe(tree, kind, dir, command)}
 }
 
-// split makes checks of a chain's links. A link of unknown purpose may build what later ones need, so it is run before
-// each of those; and it may be a test, so one that follows the last runner stays behind that. A chain without tests gives none.
+// split makes a check of each link of a chain that tests, builds or lints. A link of unknown purpose may build what later
+// ones need, so it is put before each of those. It may also be a test, so one that follows the last runner is kept at the
+// end of that check. A chain without tests gives no checks.
 func (t Table) split(tree fs.FS, dir, command string) []Check {
 	var checks []Check
 	var unknown, trailing []string
@@ -63,8 +64,8 @@ func joinLinks(links []string, more ...string) string {
 	return strings.Join(slices.Concat(links, more), " && ")
 }
 
-// enter turns a leading "cd folder &&" into the check's folder.
-func enter(tree fs.FS, dir, command string) (string, string) {
+// takeLeadingCd turns a leading "cd folder &&" into the check's folder.
+func takeLeadingCd(tree fs.FS, dir, command string) (string, string) {
 	links := Chain(command)
 	calls := ReadCalls(links[0])
 	if len(links) < 2 || len(calls) != 1 || calls[0].Name() != "cd" || len(calls[0].Words) != 2 {
@@ -74,7 +75,7 @@ func enter(tree fs.FS, dir, command string) (string, string) {
 	if path.IsAbs(target) || !Exists(tree, path.Join(dir, target)) {
 		return dir, command
 	}
-	return enter(tree, path.Join(dir, target), strings.Join(links[1:], " && "))
+	return takeLeadingCd(tree, path.Join(dir, target), strings.Join(links[1:], " && "))
 }
 
 // kindOf tells what a link of a chain checks, if it does nothing else that a later link could need.
@@ -97,7 +98,7 @@ func (t Table) kindOf(link string) (Kind, bool) {
 	return kind, true
 }
 
-// Classify asks each kit's Classify.
+// Classify tells what kind of check a call is, if some kit knows: see Kit.Classify.
 func (t Table) Classify(c Call) (Kind, bool) {
 	for _, kit := range t {
 		if kit.Classify == nil {
@@ -110,6 +111,7 @@ func (t Table) Classify(c Call) (Kind, bool) {
 	return "", false
 }
 
+// describe makes a check of a command, with the runner and the scripts that it leads to.
 func (t Table) describe(tree fs.FS, kind Kind, dir, command string) Check {
 	trace := &Tracer{Tree: tree, table: t, seen: map[string]bool{}}
 	trace.Follow(dir, command)

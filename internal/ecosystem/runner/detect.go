@@ -33,14 +33,16 @@ func InOrder(checks []Check) []Check {
 	})
 	var distinct []Check
 	for _, c := range checks {
-		if !slices.ContainsFunc(distinct, func(d Check) bool { return d.Kind == c.Kind && d.Dir == c.Dir && d.Command == c.Command }) {
+		isSame := func(d Check) bool { return d.Kind == c.Kind && d.Dir == c.Dir && d.Command == c.Command }
+		if !slices.ContainsFunc(distinct, isSame) {
 			distinct = append(distinct, c)
 		}
 	}
 	return distinct
 }
 
-// ListFiles leaves out hidden folders, submodules, other people's code and the projects that tests use as data.
+// ListFiles lists the project's own files. It leaves out hidden folders, submodules, other people's code and the projects
+// that tests use as data.
 func (t Table) ListFiles(tree fs.FS) []string {
 	var files []string
 	submodules := Submodules(tree)
@@ -82,7 +84,8 @@ func (s Survey) DirsWith(names ...string) []string {
 
 // Group sorts the wanted files by the innermost of dirs that holds each.
 func (s Survey) Group(dirs []string, wanted func(file string) bool) map[string][]string {
-	owners, groups := Graph{}, map[string][]string{}
+	owners := Graph{}
+	groups := map[string][]string{}
 	for _, dir := range dirs {
 		owners[dir] = nil
 	}
@@ -140,9 +143,9 @@ func (s Survey) SubmodulesIn(dir string) []string {
 	return below
 }
 
-// Aside returns the outermost folder of examples, documentation, benchmarks or templates that is dir or holds it.
+// AuxiliaryFolder returns the outermost folder of examples, documentation, benchmarks or templates that is dir or holds it.
 // A member of a folder of packages is none, whatever its name.
-func Aside(dir string) (string, bool) {
+func AuxiliaryFolder(dir string) (string, bool) {
 	for _, d := range slices.Backward(Upwards(dir)) {
 		name := strings.TrimSuffix(strings.Trim(strings.ToLower(path.Base(d)), "_"), "s")
 		isNamed := OneOf(name, "example", "sample", "demo", "doc", "website", "bench", "benche", "benchmark", "template", "playground") || strings.Contains(name, "{{")
@@ -153,12 +156,13 @@ func Aside(dir string) (string, bool) {
 	return "", false
 }
 
-// WithoutAsides drops the checks of examples and the like, unless the project has no other tests.
-func WithoutAsides(checks []Check) []Check {
+// WithoutAuxiliary drops the checks of examples and the like, unless the project has no other tests.
+func WithoutAuxiliary(checks []Check) []Check {
 	own := slices.DeleteFunc(slices.Clone(checks), func(c Check) bool {
-		aside, isAside := Aside(c.Dir)
-		// A task file outside the folder has asked for the check.
-		return isAside && !slices.ContainsFunc(c.Scripts, func(file string) bool { return !paths.Within(aside, file) })
+		folder, isAuxiliary := AuxiliaryFolder(c.Dir)
+		// A check stays if a task file outside the folder asks for it.
+		askedFor := slices.ContainsFunc(c.Scripts, func(file string) bool { return !paths.Within(folder, file) })
+		return isAuxiliary && !askedFor
 	})
 	if slices.ContainsFunc(own, func(c Check) bool { return c.Kind == KindTest }) {
 		return own

@@ -26,13 +26,20 @@ func (x *Execution) Hook(name string) string {
 
 // installHooks writes the hooks that the command can reach, and returns the shell that puts them to use.
 func (x *Execution) installHooks() (string, error) {
-	err := errors.Join(os.Mkdir(x.ResultsDir(), 0o700), os.Mkdir(x.hooksDir(), 0o700), os.WriteFile(x.Hook("launch.sh"), launchScript, 0o600))
+	err := errors.Join(
+		os.Mkdir(x.ResultsDir(), 0o700),
+		os.Mkdir(x.hooksDir(), 0o700),
+		os.WriteFile(x.Hook("launch.sh"), launchScript, 0o600),
+	)
 	if err != nil {
 		return "", err
 	}
-	script := Export("TENON_RESULTS", filepath.ToSlash(x.ResultsDir())) + Export("TENON_HOOKS", x.Hook("")) + Export("TENON_LIST_SEPARATOR", string(os.PathListSeparator))
+	script := Export("TENON_RESULTS", filepath.ToSlash(x.ResultsDir())) +
+		Export("TENON_HOOKS", x.Hook("")) +
+		Export("TENON_LIST_SEPARATOR", string(os.PathListSeparator))
 	for _, kit := range x.table {
-		if !x.Wrapped && !slices.ContainsFunc(kit.Runners, func(r Runner) bool { return x.Uses(r.Name) }) {
+		isUsed := slices.ContainsFunc(kit.Runners, func(r Runner) bool { return x.Uses(r.Name) })
+		if !isUsed && !x.Wrapped {
 			continue
 		}
 		if err := x.writeHooks(kit); err != nil {
@@ -58,7 +65,8 @@ func (x *Execution) writeHooks(kit Kit) error {
 	}
 	entries, err := fs.ReadDir(kit.Hooks, "hooks")
 	for _, entry := range entries {
-		err = errors.Join(err, os.WriteFile(x.Hook(entry.Name()), []byte(ReadText(kit.Hooks, "hooks/"+entry.Name())), 0o600))
+		text := ReadText(kit.Hooks, "hooks/"+entry.Name())
+		err = errors.Join(err, os.WriteFile(x.Hook(entry.Name()), []byte(text), 0o600))
 	}
 	return err
 }
@@ -69,6 +77,7 @@ func (x *Execution) installShims(kit Kit) (string, error) {
 	for _, program := range kit.Shims {
 		dir := filepath.Join(x.scratch, "shims", program)
 		entry := Quote(PathEntry(dir) + ":")
+		// The stand-in takes its own folder off the PATH, so that the launch script finds the real program.
 		text := fmt.Sprintf("#!/bin/sh\nown=%s\nwhile case $PATH in *\"$own\"*) ;; *) false ;; esac; do PATH=${PATH%%%%\"$own\"*}${PATH#*\"$own\"}; done\n"+
 			"exec sh %s %s %s \"$@\"\n", entry, Quote(x.Hook("launch.sh")), kit.Name, program)
 		if err := os.MkdirAll(dir, 0o700); err != nil {

@@ -114,19 +114,20 @@ type Runner struct {
 	ReadLog func(found *Results, log io.Reader)
 	// Listen returns a reader for what a test run prints.
 	Listen func(x *Execution) Listener
-	// HoldsUnit reports whether the tree has a unit. Without it, the unit's path must exist.
-	HoldsUnit func(tree fs.FS, unit string) bool
+	// HasUnit reports whether the tree has a unit. Without it, the unit's path must exist.
+	HasUnit func(tree fs.FS, unit string) bool
 	// ListTests finds, without running anything, all that a check in dir can select by name. It may list more than tests.
 	ListTests func(tree fs.FS, dir string) []Test
 	// Narrow works out how to run only what was chosen, if that can be done.
 	Narrow func(ctx context.Context, x *Execution, c Call, chosen Choice) (Narrowing, bool)
-	// Survivors returns the passes that run the tests which a crash or a build failure hid. It is asked after each round.
-	Survivors func(ctx context.Context, x *Execution, c Call, last Round) [][]Edit
-	// Affected is as Table.Affected.
+	// RunRemaining returns, as edits, the further runs of the command that reach the tests which a crash or a build failure
+	// kept from running. It is asked after each round.
+	RunRemaining func(ctx context.Context, x *Execution, c Call, last Round) [][]Edit
+	// Affected gives the units that the changed files can affect: see Table.Affected.
 	Affected func(ctx context.Context, x *Execution, c Call, changed []string) (units []string, ok bool)
 }
 
-// Round is the state of a test run after some passes.
+// Round is the state of a test run after one or more passes, each of which ran the command once.
 type Round struct {
 	// Number counts from 0.
 	Number int

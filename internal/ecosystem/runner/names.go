@@ -26,8 +26,8 @@ func (p Place) Namer() *Namer {
 
 const (
 	addressMark = "0x…"
-	// passingMark begins what stands in a name for a value that holds for one run only.
-	passingMark = "‹"
+	// volatileMark begins what stands in a name for a value that differs in each run.
+	volatileMark = "‹"
 	// aboutNow allows for time zones, and for a test that is named after tomorrow.
 	aboutNow = 50 * time.Hour
 )
@@ -35,19 +35,19 @@ const (
 // address matches heap addresses as runtimes print them, but few of the constants that tests are named after.
 var address = Pattern(`0x[0-9a-f]{10,12}\b`)
 
-// passingValue is a kind of value that may differ from run to run.
-type passingValue struct {
+// volatileValue is a kind of value that may differ from run to run.
+type volatileValue struct {
 	label string
 	// pattern's first group is the value.
 	pattern func() *regexp.Regexp
-	// passes, if set, tells such a value from a fixed one.
-	passes func(value string, now time.Time) bool
+	// varies, if set, tells such a value from a fixed one.
+	varies func(value string, now time.Time) bool
 }
 
 const clockPattern = `\d\d:\d\d:\d\d(?:[.,]\d+)?`
 
-// passingValues are tried in order. Where a pattern has an underscore, that is a space which a runner replaced.
-var passingValues = []passingValue{
+// volatileValues are tried in order. Where a pattern has an underscore, that is a space which a runner replaced.
+var volatileValues = []volatileValue{
 	{"temp", Pattern(`(?:^|[^\w./-]|_)((?:(?:/private)?(?:/var)?/tmp|(?:/private)?/var/folders|/[\w./-]+/te?mp|[A-Za-z]:\\\S*\\Temp)[/\\][^\s'"\])]+)`), nil},
 	{"uuid", Pattern(`(?i)([0-9a-f]{8}-[0-9a-f]{4}-[147][0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12})`), nil},
 	{"uuid", Pattern(`(?:^|[^0-9a-f])([0-9a-f]{12}4[0-9a-f]{3}[89ab][0-9a-f]{15})(?:$|[^0-9a-f])`), nil},
@@ -78,13 +78,15 @@ func isEpochOfNow(value string, now time.Time) bool {
 	return now.Sub(time.Unix(int64(Number(value[:10])), 0)).Abs() < aboutNow
 }
 
-// isClockOfNow takes any time of day for now that is not a round one. Asking the clock would make a fixed time's name depend on the hour.
+// isClockOfNow guesses that a time of day is the present one unless its seconds are 00. It does not ask the clock, which
+// would make the name of a test with a fixed time depend on the hour.
 func isClockOfNow(value string, _ time.Time) bool { return value[6:] != "00" }
 
 // Name gives the next test of a unit its name. Tests that then have the same name are numbered, so none is lost.
 func (n *Namer) Name(unit, reported string) string {
-	name := n.steady(unit, n.Scrub(reported))
-	for base := (testKey{unit, name}); ; {
+	name := n.stabilize(unit, n.Scrub(reported))
+	base := testKey{unit, name}
+	for {
 		n.uses[base]++
 		if n.uses[base] == 1 {
 			return name
@@ -97,17 +99,19 @@ func (n *Namer) Name(unit, reported string) string {
 	}
 }
 
-// steady replaces the values in a name that would differ in the next run. One that is written in the unit's source would not.
-func (n *Namer) steady(unit, name string) string {
+// stabilize replaces the values in a name that would differ in the next run, such as times and ports. A value that is written
+// in the unit's source is fixed, and stays.
+func (n *Namer) stabilize(unit, name string) string {
 	if !strings.ContainsAny(name, "0123456789") && !ContainsAny(name, "tmp", "emp", "/folders/") {
 		return name
 	}
 	name = address().ReplaceAllString(name, addressMark)
-	for _, kind := range passingValues {
+	for _, kind := range volatileValues {
 		for _, m := range slices.Backward(kind.pattern().FindAllStringSubmatchIndex(name, -1)) {
 			value := name[m[2]:m[3]]
-			if (kind.passes == nil || kind.passes(value, n.now)) && !strings.Contains(n.source(unit), value) {
-				name = name[:m[2]] + passingMark + kind.label + "›" + name[m[3]:]
+			varies := kind.varies == nil || kind.varies(value, n.now)
+			if varies && !strings.Contains(n.source(unit), value) {
+				name = name[:m[2]] + volatileMark + kind.label + "›" + name[m[3]:]
 			}
 		}
 	}

@@ -20,8 +20,8 @@ func choose(s Selection) Choice {
 	whole := slices.Clone(s.Units)
 	for _, t := range s.Tests {
 		chosen[t.Unit] = append(chosen[t.Unit], t.Name)
-		// A runner does not know a test by a name that had to be mended.
-		if len(s.Tests) > MaxSelected || ContainsAny(t.Name, addressMark, passingMark, " #", "(whole file)") {
+		// A runner does not know a test by a name that the Namer altered.
+		if len(s.Tests) > MaxSelected || ContainsAny(t.Name, addressMark, volatileMark, " #", "(whole file)") {
 			whole = append(whole, t.Unit)
 		}
 	}
@@ -75,26 +75,26 @@ func (x *Execution) narrow(ctx context.Context, chosen Choice) (Narrowing, bool)
 	if !ok || r.Narrow == nil || len(chosen) == 0 || len(chosen) > MaxSelected {
 		return Narrowing{}, false
 	}
-	holds := r.HoldsUnit
-	if holds == nil {
-		holds = Exists
+	hasUnit := r.HasUnit
+	if hasUnit == nil {
+		hasUnit = Exists
 	}
 	chosen = maps.Clone(chosen)
-	maps.DeleteFunc(chosen, func(unit string, _ []string) bool { return !holds(x.Tree, unit) })
+	maps.DeleteFunc(chosen, func(unit string, _ []string) bool { return !hasUnit(x.Tree, unit) })
 	if len(chosen) == 0 {
 		return Narrowing{}, true
 	}
 	return r.Narrow(ctx, x, c, chosen)
 }
 
-// survivors returns the passes that run what the last round left hidden.
-func (x *Execution) survivors(ctx context.Context, last Round) [][]Edit {
+// remainingPasses returns the passes that run what the last round left hidden.
+func (x *Execution) remainingPasses(ctx context.Context, last Round) [][]Edit {
 	c, ok := x.soleCall()
-	survivors := x.table.Runner(c.Runner).Survivors
-	if !ok || survivors == nil || x.Exit.TimedOut {
+	remainingPasses := x.table.Runner(c.Runner).RunRemaining
+	if !ok || remainingPasses == nil || x.Exit.TimedOut {
 		return nil
 	}
-	return survivors(ctx, x, c, last)
+	return remainingPasses(ctx, x, c, last)
 }
 
 // WriteSelection leaves the choice among the hooks, as selection.json: the names of the chosen tests by their unit's
@@ -121,6 +121,7 @@ func (n Narrowing) trim(result *Result, chosen Choice) {
 	result.Narrowed = true
 	result.Tests = slices.DeleteFunc(result.Tests, func(t Test) bool {
 		names, ok := chosen[t.Unit]
-		return !ok || n.SkipsOthers && t.Status == Skipped && !slices.Contains(names, t.Name)
+		skippedByFilter := n.SkipsOthers && t.Status == Skipped && !slices.Contains(names, t.Name)
+		return !ok || skippedByFilter
 	})
 }

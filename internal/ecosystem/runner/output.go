@@ -3,21 +3,8 @@ package runner
 import (
 	"bytes"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
-	"sync"
 )
-
-// CutAnyPrefix drops the first of the prefixes that the text has.
-func CutAnyPrefix(text string, prefixes ...string) (string, bool) {
-	for _, prefix := range prefixes {
-		if rest, ok := strings.CutPrefix(text, prefix); ok {
-			return rest, true
-		}
-	}
-	return text, false
-}
 
 const (
 	// maxLine bounds the memory that one line takes. The rest of a longer line is dropped.
@@ -29,11 +16,6 @@ const (
 	// MaxEntries bounds the tests or complaints of one run.
 	MaxEntries = 500_000
 )
-
-// Pattern compiles a regular expression at its first use.
-func Pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
 
 var colours = Pattern("\x1b\\[[0-9;?]*[A-Za-z]")
 
@@ -95,7 +77,8 @@ func (t *Tail) AddLine(line string) { t.Add(line + "\n") }
 
 func (t *Tail) String() string { return LastPart(string(t.text), t.size()) }
 
-// LastPart cuts at a line's start where it can, so that no half of a path is left to escape scrubbing.
+// LastPart returns the end of a text, up to limit bytes. It cuts at a line's start where it can, so that no half of a path
+// is left to escape scrubbing.
 func LastPart(text string, limit int) string {
 	if len(text) > limit {
 		text = text[len(text)-limit:]
@@ -106,7 +89,7 @@ func LastPart(text string, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(text, ""))
 }
 
-// FirstPart is for messages that say most at their start.
+// FirstPart returns the start of a text, up to limit bytes. It cuts at a line's end where it can.
 func FirstPart(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit]
@@ -117,31 +100,5 @@ func FirstPart(text string, limit int) string {
 	return strings.TrimSpace(strings.ToValidUTF8(text, ""))
 }
 
-// ContainsAny reports whether the text holds one of the parts.
-func ContainsAny(text string, parts ...string) bool {
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			return true
-		}
-	}
-	return false
-}
-
-// HasAnyPrefix reports whether the text begins with one of the prefixes.
-func HasAnyPrefix(text string, prefixes ...string) bool {
-	for _, prefix := range prefixes {
-		if strings.HasPrefix(text, prefix) {
-			return true
-		}
-	}
-	return false
-}
-
-// Number reads digits. Anything else is 0.
-func Number(digits string) int {
-	n, _ := strconv.Atoi(digits)
-	return n
-}
-
-// Len counts the bytes that are held.
+// Len counts the bytes that are kept.
 func (t *Tail) Len() int { return len(t.text) }

@@ -25,7 +25,8 @@ type record struct {
 func (r *Results) readRecords(in io.Reader) {
 	r.ByTest = true
 	var order []string
-	tests, open := map[string]record{}, map[string]bool{}
+	tests := map[string]record{}
+	open := map[string]bool{}
 	EachLine(in, func(line string) {
 		var rec record
 		if json.Unmarshal([]byte(line), &rec) != nil {
@@ -53,8 +54,10 @@ func (r *Results) readRecords(in io.Reader) {
 	}
 }
 
+// addRecords adds a test for each record. One that never got a status has failed.
 func (r *Results) addRecords(order []string, tests map[string]record) {
-	namers, names := map[string]*Namer{}, map[string]string{}
+	namers := map[string]*Namer{} // by group
+	names := map[string]string{}  // by ID
 	for _, id := range order {
 		rec := tests[id]
 		if namers[rec.Group] == nil {

@@ -2,15 +2,11 @@ package runner
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
-	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -74,6 +70,7 @@ func (t Table) newExecution(job Job) *Execution {
 	return x
 }
 
+// mayHideRunner reports whether a call is to a wrapper or a script, which could start a runner unseen.
 func (t Table) mayHideRunner(c Call) bool {
 	isWrapper := t.any(func(kit Kit) bool { return slices.Contains(kit.Wrappers, c.Name()) })
 	return c.Runner == "" && (isWrapper || strings.Contains(c.Words[c.Program].Text, "/"))
@@ -114,11 +111,12 @@ func (t Table) Run(ctx context.Context, job Job) (Result, error) {
 	result.Complaints = x.console.complaints.Sorted()
 	result.NotSetUp = x.whyNotSetUp(result)
 	if job.Check.Kind == KindLint {
-		x.spareSubmodules(&result)
+		x.dropSubmoduleComplaints(&result)
 	}
 	return result, nil
 }
 
+// result returns what any kind of check gives: how it ended, and what it printed.
 func (x *Execution) result() Result {
 	return Result{ExitCode: x.Exit.Code, TimedOut: x.Exit.TimedOut, Output: x.Scrub(x.console.output.String())}
 }
@@ -152,6 +150,7 @@ func (x *Execution) execute(ctx context.Context, script string) error {
 	return err
 }
 
+// shell runs a script in the check's folder, for at most the time that the job has left.
 func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.Writer) (proc.Exit, error) {
 	// The check's folder may exist only inside the sandbox, so the script enters it.
 	enter := "cd " + Quote("./"+x.Dir) + " || exit; "
@@ -183,150 +182,6 @@ func (x *Execution) Uses(runner string) bool {
 	return x.Job.Check.Runner == runner || slices.ContainsFunc(x.Calls, func(c Call) bool { return c.Runner == runner })
 }
 
-// maxRounds bounds how often a run is taken up again, after a crash or a build failure hid other tests.
-const maxRounds = 8
-
-func (x *Execution) runTests(ctx context.Context) (Result, error) {
-	hooks, err := x.installHooks()
-	if err != nil {
-		return Result{}, fmt.Errorf("write the runners' hooks: %w", err)
-	}
-	var before map[string]stamp
-	if x.Wrapped || x.usesAny(func(r Runner) bool { return r.WritesJUnit }) {
-		before = xmlFiles(x.Tree)
-	}
-	if x.Wrapped {
-		x.console.tap = &tapReader{}
-	}
-	for _, r := range x.runners() {
-		if r.Listen != nil {
-			x.console.listeners = append(x.console.listeners, r.Listen(x))
-		}
-	}
-	chosen := choose(x.Job.Select)
-	plan, narrowed := x.narrow(ctx, chosen)
-	if !narrowed {
-		plan = OnePass()
-		chosen = nil
-	}
-	found := x.table.newResults(x.Place)
-	for round, passes := 0, plan.Passes; len(passes) > 0 && round < maxRounds; round++ {
-		if err := x.runPasses(ctx, hooks, passes, found); err != nil {
-			return Result{}, err
-		}
-		passes = x.survivors(ctx, Round{Number: round, Chosen: chosen, Found: found})
-		found.Crashed = nil
-	}
-	x.readReports(found, before)
-	for _, listener := range x.console.listeners {
-		listener.AddTo(found)
-	}
-	result := x.testResult(found)
-	if narrowed {
-		plan.trim(&result, chosen)
-	}
-	return result, ctx.Err()
-}
-
-func (x *Execution) runPasses(ctx context.Context, hooks string, passes [][]Edit, found *Results) error {
-	for _, edits := range passes {
-		if err := x.execute(ctx, hooks+ApplyEdits(x.Job.Check.Command, slices.Concat(x.instrument(), edits))); err != nil {
-			return err
-		}
-	}
-	entries, _ := os.ReadDir(x.ResultsDir())
-	for _, entry := range entries {
-		if read := x.table.logReader(entry.Name()); read != nil {
-			readRegular(os.DirFS(x.ResultsDir()), entry.Name(), func(in io.Reader) { read(found, in) })
-			_ = os.Remove(filepath.Join(x.ResultsDir(), entry.Name()))
-		}
-	}
-	return nil
-}
-
-// readRegular reads a file that a command wrote, unless it is a link, which could lead out of the sandbox, or a pipe, which could block.
-func readRegular(folder fs.FS, name string, read func(io.Reader)) {
-	if info, err := fs.Lstat(folder, name); err != nil || !info.Mode().IsRegular() {
-		return
-	}
-	if file, err := folder.Open(name); err == nil {
-		defer file.Close()
-		read(file)
-	}
-}
-
-// logReader returns the reader of a file that a hook left, if it has one.
-func (t Table) logReader(name string) func(*Results, io.Reader) {
-	extension := strings.TrimPrefix(path.Ext(name), ".")
-	if extension == "records" {
-		return (*Results).readRecords
-	}
-	return t.Runner(extension).ReadLog
-}
-
-// readReports reads JUnit XML and TAP. A runner that has reported through a hook may have written those too, so then
-// only the files with a kit's ReportPrefix are read. The tree is searched only if it was listed before the run.
-func (x *Execution) readReports(found *Results, before map[string]stamp) {
-	unit := x.Dir
-	hooked := len(found.Tests)+len(found.Broken) > 0
-	if scripts := x.Job.Check.Scripts; len(scripts) == 1 && !strings.HasSuffix(strings.ToLower(scripts[0]), "makefile") {
-		unit = scripts[0]
-	}
-	if !hooked {
-		results := os.DirFS(x.ResultsDir())
-		names, _ := fs.Glob(results, "*.xml") // the pattern is well formed
-		for _, name := range names {
-			readRegular(results, name, func(in io.Reader) { found.ReadJUnit(in, x.Dir, unit) })
-		}
-	}
-	if before == nil {
-		return
-	}
-	after := xmlFiles(x.Tree)
-	for _, name := range slices.Sorted(maps.Keys(after)) {
-		isOwn := x.table.any(func(kit Kit) bool {
-			return kit.ReportPrefix != "" && strings.HasPrefix(path.Base(name), kit.ReportPrefix)
-		})
-		if after[name] != before[name] && (!hooked || isOwn) {
-			readRegular(x.Tree, name, func(in io.Reader) { found.ReadJUnit(in, path.Dir(name), unit) })
-		}
-	}
-	if len(found.Tests) == 0 {
-		found.ReadJUnit(&x.console.junit, x.Dir, unit)
-	}
-	if len(found.Tests) == 0 && x.console.tap != nil {
-		x.console.tap.addTo(found, unit)
-	}
-}
-
-func (x *Execution) testResult(found *Results) Result {
-	result := x.result()
-	result.Output = LastPart(x.Scrub(found.Log.String())+"\n"+result.Output, MaxOutput)
-	// A wrapper's script that merely started an interpreter has not shown that it reports its tests.
-	result.ByTest = !x.Wrapped || len(found.Tests)+len(found.Broken) > 0 || found.ByTest && (x.Job.Check.Runner != "" || x.console.tap.certain)
-	result.Tests, result.Broken = found.Sorted()
-	result.NotSetUp = x.whyNotSetUp(result)
-	if result.NotSetUp != "" {
-		result.ByTest = false
-		result.Tests = nil
-		result.Broken = nil
-		return result
-	}
-	foundNone := x.usesAny(func(r Runner) bool { return r.NoTestsCode == result.ExitCode })
-	if result.ByTest && len(result.Tests)+len(result.Broken) == 0 && result.ExitCode != 0 && !result.TimedOut && !foundNone {
-		found.AddBroken(Breakage{Output: result.Output})
-		result.Broken = found.Broken
-	}
-	if foundNone && len(result.Broken) == 0 && !slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed }) {
-		result.ExitCode = 0
-	}
-	x.markObstacles(&result)
-	if x.usesAny(func(r Runner) bool { return r.HidesFailure }) && (len(result.Broken) > 0 || slices.ContainsFunc(result.Tests, func(t Test) bool { return t.Status == Failed })) {
-		result.ExitCode = cmp.Or(result.ExitCode, 1)
-	}
-	return result
-}
-
 // runners lists the runners that the check is known to start.
 func (x *Execution) runners() []Runner {
 	var used []Runner
@@ -340,6 +195,7 @@ func (x *Execution) runners() []Runner {
 	return used
 }
 
-func (x *Execution) usesAny(holds func(Runner) bool) bool {
-	return slices.ContainsFunc(x.runners(), holds)
+// usesAny reports whether the check is known to start a runner that matches.
+func (x *Execution) usesAny(matches func(Runner) bool) bool {
+	return slices.ContainsFunc(x.runners(), matches)
 }

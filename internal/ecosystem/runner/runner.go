@@ -1,5 +1,15 @@
 // Package runner finds a project's checks, runs them, and reads their results test by test. It judges nothing, and
 // knows no language: each ecosystem describes its tools in a Kit, built from the helpers that this package exports.
+//
+// A Table is the kits of all ecosystems, and package ecosystem has the one that tenon uses:
+//
+//	checks := table.Declare(tree, runner.KindTest, ".", "make test")
+//	result, err := table.Run(ctx, runner.Job{Check: checks[0], Shell: shell, Root: root, Scratch: scratch})
+//
+// Run reads the command into Calls (command.go), edits it so that each runner reports through a hook (hooks.go) and runs
+// only the selected tests (narrow.go), and gathers the reports into Results (records.go, junit.go, tap.go). Last it tells
+// what the machine lacks from what the code got wrong (setup.go). To detect checks, an ecosystem is given a Survey of
+// the tree (detect.go), which can also read the project's own tasks (tasks.go).
 package runner
 
 import (

@@ -24,7 +24,9 @@ func (x *Execution) whyNotSetUp(result Result) string {
 	if why := x.missingDependency("", result.Output); why != "" {
 		return why
 	}
-	if x.Job.Check.Kind == KindTest && x.Wrapped && x.Job.Check.Runner == "" && !x.table.isToolObstacle(x.console.obstacle) {
+	// The tests of an unknown runner may print a failure to fetch as their own output.
+	hasUnknownRunner := x.Job.Check.Kind == KindTest && x.Wrapped && x.Job.Check.Runner == ""
+	if hasUnknownRunner && !x.table.isToolObstacle(x.console.obstacle) {
 		return ""
 	}
 	return FirstPart(x.Scrub(x.console.obstacle), 400)
@@ -74,6 +76,7 @@ func (x *Execution) explainTest(t Test) string {
 	)
 }
 
+// firstLine returns the first line of the output that matches, or "".
 func firstLine(output string, matches func(line string) bool) string {
 	for line := range strings.Lines(output) {
 		if matches(strings.TrimSpace(line)) {
@@ -128,7 +131,8 @@ func (x *Execution) missingProgram(result Result) string {
 		isCalled := slices.ContainsFunc(x.Calls, func(c Call) bool { return c.Words[0].Text == name || c.Words[c.Program].Text == name })
 		isInTree := strings.Contains(name, "/") && !path.IsAbs(name) && !x.table.isInstalledProgram(name)
 		byMake := strings.Contains(result.Output, "make: "+name+": ") && strings.Contains(result.Output, "Error 127")
-		if !isInTree && (isCalled || result.ExitCode != 0 && (byMake || x.table.isKnownTool(path.Base(name)))) {
+		failedForIt := result.ExitCode != 0 && (byMake || x.table.isKnownTool(path.Base(name)))
+		if !isInTree && (isCalled || failedForIt) {
 			return name + " is not installed"
 		}
 	}

@@ -44,10 +44,10 @@ func (t *tapReader) read(line string) {
 		t.inYAML = text == "---" && len(t.tests) > 0
 	case HasAnyPrefix(text, "ok", "not ok"):
 		t.inYAML = false
-		t.point(text, indent)
+		t.readTestLine(text, indent)
 	case strings.HasPrefix(line, "1.."):
 		if m := tapPlan().FindStringSubmatch(line); m != nil {
-			t.planned = t.planned + min(Number(m[1]), MaxEntries)
+			t.planned += min(Number(m[1]), MaxEntries)
 			t.certain = true
 		}
 	case strings.HasPrefix(text, "Bail out!"):
@@ -57,16 +57,21 @@ func (t *tapReader) read(line string) {
 	}
 }
 
+// note adds a line to the output of the latest test, if that failed.
 func (t *tapReader) note(text string) {
 	if last := len(t.tests) - 1; last >= 0 && t.tests[last].status == Failed {
 		t.tests[last].output.AddLine(text)
 	}
 }
 
-func (t *tapReader) point(text string, indent int) {
+// readTestLine reads a line that begins with "ok" or "not ok". The deeper tests just before it become its subtests.
+func (t *tapReader) readTestLine(text string, indent int) {
 	m := tapPoint().FindStringSubmatch(text)
-	if m == nil || t.total > MaxEntries || m[2] == "" && strings.Contains(text, "\t") {
+	if m == nil || t.total > MaxEntries {
 		return
+	}
+	if m[2] == "" && strings.Contains(text, "\t") {
+		return // a tool's summary, such as "ok" and a package's name
 	}
 	test := &tapTest{name: m[3], indent: indent, status: Passed}
 	if m[1] != "" {
@@ -79,7 +84,8 @@ func (t *tapReader) point(text string, indent int) {
 			test.output.Add(d[2])
 		}
 	}
-	test.name = strings.ReplaceAll(tapTiming().ReplaceAllString(strings.TrimSpace(test.name), ""), `\#`, "#")
+	test.name = tapTiming().ReplaceAllString(strings.TrimSpace(test.name), "")
+	test.name = strings.ReplaceAll(test.name, `\#`, "#")
 	test.name = FirstPart(cmp.Or(test.name, strings.TrimSpace("test "+m[2])), 1000)
 	first := len(t.tests)
 	for first > 0 && t.tests[first-1].indent > indent {

@@ -3,7 +3,6 @@ package runner
 import (
 	"io/fs"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
@@ -66,6 +65,8 @@ func (s Survey) OwnTests(dir string, runners ...string) []Check {
 	return nil
 }
 
+// adoptTests makes a check of each call of one of the runners in a task. It returns none if one of them cannot be written
+// out.
 func (s Survey) adoptTests(task Task, runners []string) []Check {
 	var checks []Check
 	for _, c := range s.callsOf(task) {
@@ -86,11 +87,13 @@ func (s Survey) adoptTests(task Task, runners []string) []Check {
 	return InOrder(checks)
 }
 
-// OwnTestsOr is OwnTests for a guess that covers a whole module: it stands unless the project's command says more.
+// OwnTestsOr returns the project's own test checks for a module, or else the guess. The guess is also preferred where the
+// project's command leaves the module's folder, or says no more than the guess.
 func (s Survey) OwnTestsOr(guess Check, runners ...string) []Check {
 	own := s.OwnTests(guess.Dir, runners...)
 	leavesModule := slices.ContainsFunc(own, func(c Check) bool { return c.Dir != guess.Dir })
-	if len(own) == 0 || leavesModule || len(own) == 1 && own[0].Command == guess.Command {
+	isTheGuess := len(own) == 1 && own[0].Command == guess.Command
+	if len(own) == 0 || leavesModule || isTheGuess {
 		return []Check{guess}
 	}
 	return own
@@ -122,7 +125,8 @@ func (s Survey) OwnLint(dir, linter string, adopt func(Call) (Adoption, bool)) (
 	return nil, called
 }
 
-// OwnLintOr is OwnLint for a linter whose settings say what to leave out, so that a guess will do where no call can be written out.
+// OwnLintOr returns the project's own call of a linter, or else the guess. It suits a linter whose settings say what to
+// leave out, since a guess then lints no more than the project does.
 func (s Survey) OwnLintOr(guess Check, linter string, adopt func(Call) (Adoption, bool)) Check {
 	own, _ := s.OwnLint(guess.Dir, linter, adopt)
 	if len(own) == 0 || own[0].Dir != guess.Dir || own[0].Command == guess.Command {
@@ -131,7 +135,8 @@ func (s Survey) OwnLintOr(guess Check, linter string, adopt func(Call) (Adoption
 	return own[0]
 }
 
-// writeOut fails for a call that depends on something that is not known here.
+// writeOut makes a check of a task's call. It reports false if the call depends on something that only the task runner
+// knows.
 func (s Survey) writeOut(kind Kind, task Task, c taskCall, adoption Adoption) (Check, bool) {
 	words := append(assignments(c.env), adoption.Program)
 	for _, w := range adoption.Arguments {
@@ -153,7 +158,8 @@ func isKnown(text string) bool {
 	return !strings.ContainsAny(strings.ReplaceAll(text, "$PWD", ""), "$`")
 }
 
-// assignments leaves out the variables whose values are not known, and those that would undo tenon's own.
+// assignments writes variables as NAME=value words. It leaves out those whose values are not known, and those that would
+// undo tenon's own.
 func assignments(env map[string]string) []string {
 	var words []string
 	for _, name := range slices.Sorted(maps.Keys(env)) {
@@ -171,125 +177,4 @@ func assignments(env map[string]string) []string {
 		words = append(words, name+"="+strings.Join(parts, `"$PWD"`))
 	}
 	return words
-}
-
-// callsOf lists a task's calls, each with the folder and the variables that it gets.
-func (t Table) callsOf(task Task) []taskCall {
-	var calls []taskCall
-	for _, step := range task.Steps {
-		file, err := parseShell(step.Script)
-		if err != nil {
-			continue
-		}
-		w := stepWalker{table: t, script: step.Script, dir: step.Dir, env: map[string]string{}}
-		maps.Copy(w.env, step.Env)
-		w.walk(file.Stmts...)
-		calls = append(calls, w.calls...)
-	}
-	return calls
-}
-
-// stepWalker goes through a step as a shell would, as far as that can be done without running anything.
-type stepWalker struct {
-	table       Table
-	script, dir string
-	env         map[string]string
-	calls       []taskCall
-}
-
-func (w *stepWalker) walk(stmts ...*syntax.Stmt) {
-	for _, stmt := range stmts {
-		switch cmd := stmt.Cmd.(type) {
-		case *syntax.CallExpr:
-			w.call(cmd)
-		case *syntax.DeclClause:
-			if cmd.Variant.Value == "export" {
-				w.assign(w.env, cmd.Args)
-			}
-		case *syntax.BinaryCmd:
-			w.walk(cmd.X)
-			if cmd.Op == syntax.AndStmt {
-				w.walk(cmd.Y)
-			} else {
-				w.passOver(cmd.Y)
-			}
-		case *syntax.Subshell:
-			dir := w.dir
-			env := maps.Clone(w.env)
-			w.walk(cmd.Stmts...)
-			w.dir = dir
-			w.env = env
-		default:
-			w.passOver(stmt)
-		}
-	}
-}
-
-// passOver lists the calls of a statement that may run any number of times.
-func (w *stepWalker) passOver(stmt *syntax.Stmt) {
-	text := source(w.script, stmt)
-	for _, c := range w.table.ReadCalls(text) {
-		w.calls = append(w.calls, taskCall{Call: c, script: text, conditional: true})
-	}
-}
-
-func (w *stepWalker) assign(env map[string]string, assigns []*syntax.Assign) {
-	for _, a := range assigns {
-		if a.Name != nil && a.Value != nil {
-			env[a.Name.Value] = unquote(w.script, a.Value.Parts)
-		}
-	}
-}
-
-func (w *stepWalker) call(expr *syntax.CallExpr) {
-	words := readWords(w.script, expr.Args)
-	c, ok := w.table.newCall(words)
-	if !ok {
-		return
-	}
-	if OneOf(c.Name(), "cd", "pushd") && len(c.Words) == 2 {
-		w.dir = path.Join(w.dir, c.Words[1].Text)
-		return
-	}
-	env := maps.Clone(w.env)
-	w.assign(env, expr.Assigns)
-	for _, prefix := range words[:len(words)-len(c.Words)] {
-		if name, value, isSetting := strings.Cut(prefix.Text, "="); isSetting {
-			env[name] = value
-		}
-	}
-	w.calls = append(w.calls, taskCall{Call: c, dir: w.dir, env: env, script: w.script})
-}
-
-// FollowTask follows a task that a command starts.
-func (t *Tracer) FollowTask(task Task) {
-	isNew := false
-	for _, file := range task.Files {
-		isNew = t.EnterOnce(file, "task "+task.Name) || isNew
-	}
-	if !isNew {
-		return
-	}
-	for _, step := range task.Steps {
-		t.Follow(step.Dir, step.Script)
-	}
-}
-
-// WithoutFlags drops flags, named without dashes, from some arguments: the switches, and the valued with their values.
-func WithoutFlags(args []Word, switches, valued []string) []Word {
-	var kept []Word
-	for i := 0; i < len(args); i++ {
-		name, _, joined := strings.Cut(strings.TrimLeft(args[i].Text, "-"), "=")
-		switch {
-		case !IsFlag(args[i].Text):
-			kept = append(kept, args[i])
-		case slices.Contains(valued, name):
-			if !joined && i+1 < len(args) && !IsFlag(args[i+1].Text) {
-				i++
-			}
-		case !slices.Contains(switches, name):
-			kept = append(kept, args[i])
-		}
-	}
-	return kept
 }

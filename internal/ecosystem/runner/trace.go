@@ -53,6 +53,7 @@ func (t *Tracer) Follow(dir, command string) {
 	}
 }
 
+// followShell follows a call of a shell: into the text after -c, or else into the script that it is given.
 func (t *Tracer) followShell(dir string, args []string) {
 	at := slices.IndexFunc(args, func(arg string) bool { return !IsFlag(arg) && arg != "pipefail" })
 	switch {
@@ -63,7 +64,8 @@ func (t *Tracer) followShell(dir string, args []string) {
 	}
 }
 
-// FollowFile does not follow what a script sources, as that is usually the code under test.
+// FollowFile follows the commands of a script in the tree. It does not follow what the script sources, as that is usually
+// the code under test.
 func (t *Tracer) FollowFile(dir, name string) {
 	file := path.Join(dir, name)
 	if path.IsAbs(name) || t.table.isInstalledProgram(file) || !IsFile(t.Tree, file) {
@@ -75,5 +77,19 @@ func (t *Tracer) FollowFile(dir, name string) {
 		t.openScripts++
 		t.Follow(dir, ReadText(t.Tree, file))
 		t.openScripts--
+	}
+}
+
+// FollowTask follows a task that a command starts.
+func (t *Tracer) FollowTask(task Task) {
+	isNew := false
+	for _, file := range task.Files {
+		isNew = t.EnterOnce(file, "task "+task.Name) || isNew
+	}
+	if !isNew {
+		return
+	}
+	for _, step := range task.Steps {
+		t.Follow(step.Dir, step.Script)
 	}
 }

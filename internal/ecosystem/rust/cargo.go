@@ -132,14 +132,14 @@ func (s *cargoSuite) read(line string) {
 		s.ended = false
 	case m != nil && len(s.tests) <= runner.MaxEntries:
 		s.tests = append(s.tests, runner.Test{Name: m[1], Status: runner.Failed, Output: runner.NeverEnded})
-		s.settle(m[2])
+		s.setOutcome(m[2])
 	case s.awaitsOutcome:
-		s.settle(line)
+		s.setOutcome(line)
 	}
 }
 
-// settle gives the last test its outcome, which comes on a later line if a child process printed in between.
-func (s *cargoSuite) settle(text string) {
+// setOutcome gives the last test its outcome, which comes on a later line if a child process printed in between.
+func (s *cargoSuite) setOutcome(text string) {
 	t := &s.tests[len(s.tests)-1]
 	s.awaitsOutcome = false
 	switch {

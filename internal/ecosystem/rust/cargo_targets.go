@@ -65,7 +65,9 @@ func narrowCargo(ctx context.Context, x *runner.Execution, c runner.Call, chosen
 // cargoPasses runs one target by itself. Cargo runs doctests only in a call of their own.
 func cargoPasses(c runner.Call, p cargoPackage, t cargoTarget, names []string) [][]runner.Edit {
 	pass := func(flags ...string) []runner.Edit {
-		return append(runner.RemoveWords(c, "--workspace", "--all", "--all-targets"), runner.InsertAt(c.Words[c.Args-1].End, append([]string{"-p", p.Name}, flags...)...))
+		edits := runner.RemoveWords(c, "--workspace", "--all", "--all-targets")
+		words := append([]string{"-p", p.Name}, flags...)
+		return append(edits, runner.InsertAt(c.Words[c.Args-1].End, words...))
 	}
 	plain := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return strings.HasPrefix(name, docPrefix) })
 	var passes [][]runner.Edit
@@ -86,10 +88,12 @@ func cargoPasses(c runner.Call, p cargoPackage, t cargoTarget, names []string) [
 	return passes
 }
 
-// cargoSurvivors runs the other targets one by one after some did not compile, since Cargo then runs none.
-func cargoSurvivors(ctx context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
+// runRemainingTargets runs the other targets one by one after some did not compile, since Cargo then runs none.
+func runRemainingTargets(ctx context.Context, x *runner.Execution, c runner.Call, last runner.Round) [][]runner.Edit {
 	found := last.Found
-	if last.Number > 0 || last.Chosen != nil || picksTargets(c) || len(found.Tests) > 0 || len(found.Broken) == 0 || found.IsBroken("") {
+	ranEverything := last.Number == 0 && last.Chosen == nil && !picksTargets(c)
+	someDidNotCompile := len(found.Tests) == 0 && len(found.Broken) > 0 && !found.IsBroken("")
+	if !ranEverything || !someDidNotCompile {
 		return nil
 	}
 	w, _ := askCargoWorkspace(ctx, x, c)
@@ -127,7 +131,10 @@ func affectedCargo(ctx context.Context, x *runner.Execution, c runner.Call, chan
 	var units []string
 	for _, p := range w.Packages {
 		for _, t := range p.Targets {
-			if reached[path.Dir(x.FromTop(x.Dir, p.Manifest))] && w.tests(c, p) && (t.Test || t.Doctest && c.Runner != nextest) && (len(t.Features) == 0 || c.HasFlag("all-features", "features", "F")) {
+			isReached := reached[path.Dir(x.FromTop(x.Dir, p.Manifest))] && w.tests(c, p)
+			hasTests := t.Test || (t.Doctest && c.Runner != nextest)
+			isBuilt := len(t.Features) == 0 || c.HasFlag("all-features", "features", "F")
+			if isReached && hasTests && isBuilt {
 				units = append(units, x.FromTop(x.Dir, t.Source))
 			}
 		}

@@ -67,7 +67,8 @@ func (Ecosystem) Enter(c install.Copy, env *install.Env) {
 	if env.Get("CARGO_TARGET_DIR") != "" || install.Has(c.Files, "Cargo.toml") {
 		env.Set("CARGO_TARGET_DIR", filepath.Join(c.Root, "target"))
 	}
-	if name := overriddenToolchain(env, filepath.Join(c.Originals[0], c.Dir)); name != "" && c.Root != c.Originals[0] && env.Get("RUSTUP_TOOLCHAIN") == "" {
+	name := overriddenToolchain(env, filepath.Join(c.Originals[0], c.Dir))
+	if name != "" && c.Root != c.Originals[0] && env.Get("RUSTUP_TOOLCHAIN") == "" {
 		env.Set("RUSTUP_TOOLCHAIN", name)
 	}
 }

@@ -26,10 +26,10 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "rust",
 		Runners: []runner.Runner{{
 			Name: cargoTest, Recognise: recogniseCargoTest, Programs: []string{"cargo", "rustc"}, Isolates: true,
-			ReadLog: readCargo, Narrow: narrowCargo, Survivors: cargoSurvivors, Affected: affectedCargo, Adopt: adoptCargoTest,
+			ReadLog: readCargo, Narrow: narrowCargo, RunRemaining: runRemainingTargets, Affected: affectedCargo, Adopt: adoptCargoTest,
 		}, {
 			Name: nextest, Recognise: recogniseNextest, Programs: []string{"cargo", "rustc", "cargo-nextest"}, Isolates: true, NoTestsCode: nextestNoTests,
-			ReadLog: readNextest, Narrow: narrowCargo, Survivors: cargoSurvivors, Affected: affectedCargo, Adopt: adoptCargoTest,
+			ReadLog: readNextest, Narrow: narrowCargo, RunRemaining: runRemainingTargets, Affected: affectedCargo, Adopt: adoptCargoTest,
 		}},
 		Manifests:   []string{"Cargo.toml"},
 		Programs:    []string{"cargo"},

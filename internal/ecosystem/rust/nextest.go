@@ -62,7 +62,7 @@ func (n *nextestReader) read(line string) {
 		n.cargo.readMessage(line)
 		n.noteProgram(line)
 	case m != nil && n.units[m[2]] != "":
-		n.settle(n.units[m[2]], m[3], m[1])
+		n.setOutcome(n.units[m[2]], m[3], m[1])
 	case strings.HasPrefix(strings.TrimSpace(line), "Summary ["):
 		n.last = nil
 	case n.last != nil && n.last.status == runner.Failed:
@@ -92,8 +92,8 @@ func (n *nextestReader) noteProgram(line string) {
 	n.units[id] = n.cargo.FromTop(n.cargo.workDir, m.Target.Source)
 }
 
-// settle gives a test the outcome of its last attempt.
-func (n *nextestReader) settle(unit, name, outcome string) {
+// setOutcome gives a test the outcome of its last attempt.
+func (n *nextestReader) setOutcome(unit, name, outcome string) {
 	status := runner.Failed
 	switch {
 	case runner.OneOf(outcome, "START", "SLOW", "SLW", "RETRY", "DELAY", "TERMINATING", "TRMNTG") || strings.Contains(outcome, "/") || len(n.order) > runner.MaxEntries:

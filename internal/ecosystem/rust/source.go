@@ -16,7 +16,7 @@ const (
 func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages:   []*source.Language{rustLanguage()},
-		TestFolders: []source.TestFolder{{Named: "benches", Holding: "*.rs"}},
+		TestFolders: []source.TestFolder{{Named: "benches", ForFiles: "*.rs"}},
 		Manifests: []source.Manifest{{Names: "Cargo.toml", Splitter: source.TOMLFile{
 			// Cargo refuses a target whose file is missing, so these travel with the tests.
 			Tests:   "test bench",

@@ -40,7 +40,7 @@ func rustItems(u *source.Unit, s source.Span, outer rustItem, visit func(rustIte
 		seen[title]++
 		item.key = outer.key + "/" + title + strconv.Itoa(seen[title])
 		visit(item)
-		if holdsItems(u, item) && len(item.path) < source.MaxNesting {
+		if containsItems(u, item) && len(item.path) < source.MaxNesting {
 			item.path = append(slices.Clone(item.path), rustName(u, item))
 			item.nested = item.nested || onlyForTests(u, item)
 			rustItems(u, u.Inside(item.body), item, visit)
@@ -73,7 +73,7 @@ func rustItemAt(u *source.Unit, from, limit int) rustItem {
 	return item
 }
 
-func holdsItems(u *source.Unit, item rustItem) bool {
+func containsItems(u *source.Unit, item rustItem) bool {
 	return item.body >= 0 && (u.Is(item.name-1, "mod trait") || item.name < 0 && u.Mentions(source.Span{From: item.head, To: item.head + 2}, "impl"))
 }
 
@@ -169,7 +169,7 @@ func rustLayout(content []byte) (source.Layout, bool) {
 		default:
 			addDocs(crateDocs+item.key, docs)
 			l.Homes[crateDocs+item.key] = u.At(item.From).Start
-			if holdsItems(u, item) {
+			if containsItems(u, item) {
 				l.Homes[item.key] = u.At(item.To - 1).Start
 			}
 		}

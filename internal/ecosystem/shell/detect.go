@@ -15,7 +15,8 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 	covered := slices.DeleteFunc(slices.Clone(known), func(c runner.Check) bool { return c.Kind != runner.KindTest })
 	var checks []runner.Check
 	for _, dir := range s.DirsWith(slices.Concat(makefileNames, justfileNames, taskfileNames)...) {
-		if slices.ContainsFunc(slices.Concat(covered, checks), func(c runner.Check) bool { return paths.Within(c.Dir, dir) || paths.Within(dir, c.Dir) }) {
+		overlaps := func(c runner.Check) bool { return paths.Within(c.Dir, dir) || paths.Within(dir, c.Dir) }
+		if slices.ContainsFunc(slices.Concat(covered, checks), overlaps) {
 			continue
 		}
 		if command := testTaskCommand(s.Tree, dir); command != "" {
@@ -28,7 +29,8 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 		for _, file := range s.Files {
 			isTest, isMain := isTestScript(path.Base(file))
 			dir := scriptHome(file)
-			if !isTest || isMain != runsAll || slices.ContainsFunc(covered, func(c runner.Check) bool { return paths.Within(c.Dir, dir) || isMain && paths.Within(dir, c.Dir) }) {
+			overlaps := func(c runner.Check) bool { return paths.Within(c.Dir, dir) || (isMain && paths.Within(dir, c.Dir)) }
+			if !isTest || isMain != runsAll || slices.ContainsFunc(covered, overlaps) {
 				continue
 			}
 			check := s.Check(runner.KindTest, dir, interpreter(s, file)+" "+runner.Quote(runner.Relative(dir, file)))
@@ -41,11 +43,17 @@ func scriptChecks(s runner.Survey, known []runner.Check) []runner.Check {
 	return checks
 }
 
+// isTestScript tells by its name whether a file is a shell script of tests, and whether it is the one that runs them all.
 func isTestScript(name string) (isTest, runsAll bool) {
 	stem, ok := strings.CutSuffix(name, ".sh")
-	runsAll = ok && runner.OneOf(strings.ReplaceAll(stem, "-", "_"), "test", "tests", "run_tests", "runtests")
+	if !ok {
+		return false, false
+	}
+	runsAll = runner.OneOf(strings.ReplaceAll(stem, "-", "_"), "test", "tests", "run_tests", "runtests")
 	isHelper := runner.ContainsAny(stem, "helper", "lib", "common", "util", "setup")
-	return runsAll || ok && (strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, ".test") || strings.HasPrefix(stem, "test_") && !isHelper), runsAll
+	hasSuffix := strings.HasSuffix(stem, "_test") || strings.HasSuffix(stem, ".test")
+	hasPrefix := strings.HasPrefix(stem, "test_") && !isHelper
+	return runsAll || hasSuffix || hasPrefix, runsAll
 }
 
 // scriptHome is where a script expects to be run from: its own folder, or the one above a folder of scripts.

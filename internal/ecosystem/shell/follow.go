@@ -22,8 +22,10 @@ func followMake(t *runner.Tracer, dir string, args []string) {
 			targets = append(targets, arg)
 		}
 	}
-	if file = path.Join(dir, file); !runner.IsFile(t.Tree, file) {
-		if file = makefileIn(t.Tree, dir); file == "" {
+	file = path.Join(dir, file)
+	if !runner.IsFile(t.Tree, file) {
+		file = makefileIn(t.Tree, dir)
+		if file == "" {
 			return
 		}
 	}

@@ -96,7 +96,8 @@ func asList(value any) []any {
 	return []any{value}
 }
 
-// setTaskValues evaluates mappings into values, later ones first in rank. Within one, templates come after what they may refer to.
+// setTaskValues evaluates the mappings into values. A later mapping overrides an earlier one. Within one, the plain values
+// are set before the templates, which may refer to them.
 func setTaskValues(values, variables map[string]string, mappings ...any) {
 	for _, mapping := range mappings {
 		fields, _ := mapping.(map[string]any)

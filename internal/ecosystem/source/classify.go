@@ -49,6 +49,7 @@ func (c *Catalog) locate(file string) location {
 	return at
 }
 
+// roleByPath gives a file its role without reading it. The order of the rules matters: the first that fits decides.
 func (c *Catalog) roleByPath(file string) Role {
 	at := c.locate(file)
 	switch {
@@ -88,21 +89,27 @@ func (c *Catalog) roleByPath(file string) Role {
 }
 
 func (c *Catalog) isHarness(at location) bool {
-	return c.harness.has(at.name) && !at.lang.NeverHarness && path.Ext(at.name) != ".md" || c.harnessPaths.has(at.inFolder) ||
-		slices.ContainsFunc(c.harnessRules, func(claims func(string) bool) bool { return claims(at.file) })
+	canBeHarness := !at.lang.NeverHarness && path.Ext(at.name) != ".md"
+	if canBeHarness && c.harness.has(at.name) {
+		return true
+	}
+	return c.harnessPaths.has(at.inFolder) || slices.ContainsFunc(c.harnessRules, func(claims func(string) bool) bool { return claims(at.file) })
 }
 
 // belowTestFolder gives the folders under the outermost one that holds tests.
 func (c *Catalog) belowTestFolder(at location) ([]string, bool) {
 	parent := "."
 	for i, folder := range at.folders {
-		if c.productPaths.has(parent+"/"+folder) || folder == at.lang.ProductFolder && !c.setup.has(at.name) {
+		mirrorsNamespaces := folder == at.lang.ProductFolder && !c.setup.has(at.name)
+		if mirrorsNamespaces || c.productPaths.has(parent+"/"+folder) {
 			return nil, false
 		}
-		holdsTests := func(rule TestFolder) bool {
-			return Named(folder, rule.Named) && (rule.Under == "" || rule.Under == parent) && (rule.Holding == "" || Named(at.name, rule.Holding))
+		containsTests := func(rule TestFolder) bool {
+			fitsParent := rule.Under == "" || rule.Under == parent
+			fitsFile := rule.ForFiles == "" || Named(at.name, rule.ForFiles)
+			return fitsParent && fitsFile && Named(folder, rule.Named)
 		}
-		if c.anyTestFolder.has(folder) && slices.ContainsFunc(c.testFolders, holdsTests) {
+		if c.anyTestFolder.has(folder) && slices.ContainsFunc(c.testFolders, containsTests) {
 			return at.folders[i+1:], true
 		}
 		parent = folder

@@ -41,9 +41,9 @@ type Conventions struct {
 
 // TestFolder describes folders that hold tests.
 type TestFolder struct {
-	Named   string
-	Under   string // the folder above, if that matters; a dot for the top of the tree
-	Holding string // the files for which it counts, if not all
+	Named    string
+	Under    string // the folder above, if that matters; a dot for the top of the tree
+	ForFiles string // the files for which it counts, if not all
 }
 
 // Manifest describes files that mix dependencies with tests or harness.
@@ -70,7 +70,7 @@ func commonConventions() Conventions {
 		FixtureFolders: "testdata test-data test_data test-fixtures test_fixtures",
 		TestFolders: []TestFolder{
 			{Named: "test tests Tests e2e *.Tests *.Test integration-tests integration_tests unit-tests unit_tests"},
-			{Named: "spec specs", Holding: "*[sS]pec.* *[hH]elper*"},
+			{Named: "spec specs", ForFiles: "*[sS]pec.* *[hH]elper*"},
 		},
 		Dependencies:  "mix.exs .tool-versions .gitmodules",
 		Harness:       "tenon.toml run[\\-_]tests.* runtests.* test_helper.exs *.runsettings",

@@ -35,6 +35,7 @@ func readProduct(lang *Language, content []byte) *product {
 	return &product{Unit: u, functions: functions, owner: u.Owners(functions)}
 }
 
+// valueAt reads token i as a literal, as a constant that stands for one, or as a bare word that the shell takes for a value.
 func (p *product) valueAt(i int) (literal, bool) {
 	if l, ok := p.named[strings.TrimPrefix(Unquote(p.Text(i)), "$")]; ok && (p.At(i).Kind == Word || p.lang.Commands) {
 		return l, true
@@ -45,6 +46,7 @@ func (p *product) valueAt(i int) (literal, bool) {
 	return p.literalAt(i)
 }
 
+// decisions finds every branch and table entry of the file that exact values select.
 func (p *product) decisions() []decision {
 	var found []decision
 	for i, t := range p.Tokens {
@@ -56,7 +58,8 @@ func (p *product) decisions() []decision {
 				found = append(found, p.compare(Span{p.expressionStart(i), i}, p.outcomeOf(Span{i + 1, colon}))...)
 			}
 		case "return":
-			if value := (Span{i + 1, p.StatementEnd(i + 1)}); p.Seek(i, "? if ;") < 0 || p.Seek(i, "? if ;") >= value.To {
+			value := Span{i + 1, p.StatementEnd(i + 1)}
+			if branch := p.Seek(i, "? if ;"); branch < 0 || branch >= value.To {
 				found = append(found, p.compare(value, outcome{constant: true})...)
 			}
 		case "case":
@@ -77,7 +80,8 @@ func (p *product) expressionStart(end int) int {
 	i := end - 1
 	for steps := 0; i >= 0 && steps < Lookahead && !p.Is(i, "return = := => -> : ; , ( [ { } ? else case"); steps++ {
 		i = min(i, p.Partner[i])
-		if p.StartsStatement(i) || p.lang.Arrows == ArmsEndAtLine && p.At(i-1).Line < p.At(i).Line && p.Is(end, "->") {
+		startsArm := p.lang.Arrows == ArmsEndAtLine && p.At(i-1).Line < p.At(i).Line && p.Is(end, "->")
+		if startsArm || p.StartsStatement(i) {
 			return i
 		}
 		i--
@@ -121,7 +125,9 @@ func (p *product) consequence(i int) outcome {
 	}
 	s := Span{i, p.StatementEnd(i)}
 	for j := range p.Level(s) {
-		if p.Is(j, "else case default") || p.Is(j, ",") && p.lang.Arrows == ArmsEndAtComma || p.lang.Arrows == ArmsEndAtLine && p.At(j).Line > p.At(max(i, j-1)).Line {
+		endsAtComma := p.lang.Arrows == ArmsEndAtComma && p.Is(j, ",")
+		endsAtLine := p.lang.Arrows == ArmsEndAtLine && p.At(j).Line > p.At(max(i, j-1)).Line
+		if endsAtComma || endsAtLine || p.Is(j, "else case default") {
 			s.To = j
 			break
 		}
@@ -140,7 +146,8 @@ func (p *product) outcomeOf(s Span) outcome {
 	for i := s.From; i < s.To && out.constant; i++ {
 		t := p.At(i)
 		if l, ok := p.valueAt(i); ok {
-			if isField := i+1 < s.To && p.Is(i+1, ":"); !isField && !l.trivial() && !strings.HasPrefix(l.value, "%") {
+			isField := i+1 < s.To && p.Is(i+1, ":")
+			if !isField && !l.trivial() && !strings.HasPrefix(l.value, "%") {
 				out.results = append(out.results, l)
 			}
 			continue
@@ -160,7 +167,8 @@ func (p *product) compare(condition Span, out outcome) []decision {
 		return nil
 	}
 	var found []decision
-	d, from := decision{at: condition.From, outcome: out}, condition.From
+	d := decision{at: condition.From, outcome: out}
+	from := condition.From
 	var clauses []Span
 	for i := condition.From; i <= condition.To; i++ {
 		last := i == condition.To || p.Is(i, "|| or")
@@ -174,24 +182,30 @@ func (p *product) compare(condition Span, out outcome) []decision {
 			if len(d.keys) > 0 {
 				found = append(found, d)
 			}
-			d, clauses = decision{at: condition.From, outcome: out}, nil
+			d = decision{at: condition.From, outcome: out}
+			clauses = nil
 		}
 	}
 	return found
 }
 
+// readClauses adds to a decision the exact values that the clauses of one alternative test for.
 func (p *product) readClauses(d *decision, clauses []Span) {
 	var bounds literals
 	for _, clause := range clauses {
 		keys, words := p.operands(clause)
+		computes := p.Mentions(clause, "% * + typeof") || (!p.lang.Commands && p.Mentions(clause, "/ & >>"))
+		testsEquality := p.Mentions(clause, "== === = eq equals Equal DeepEqual EqualFold matches")
+		// Where the result is only true or false, a test for inequality singles out a value just as well.
+		excludesValue := d.constant && d.results == nil && p.Mentions(clause, "!= !==")
 		switch {
-		case len(keys) == 0 || p.Mentions(clause, "% * + typeof") || !p.lang.Commands && p.Mentions(clause, "/ & >>"):
+		case len(keys) == 0 || computes:
 		case p.Mentions(clause, "in includes contains Contains"):
 			if p.Mentions(clause, "[ { ,") {
 				d.keys = append(d.keys, keys...)
 				d.subject = append(d.subject, words...)
 			}
-		case p.Mentions(clause, "== === = eq equals Equal DeepEqual EqualFold matches") || d.constant && d.results == nil && p.Mentions(clause, "!= !=="):
+		case testsEquality || excludesValue:
 			d.keys = append(d.keys, keys...)
 			d.subject = append(d.subject, words...)
 			d.joint = len(d.keys) > 1 && !p.Mentions(clause, "|")

@@ -89,6 +89,7 @@ type revision struct {
 	old  *product
 }
 
+// hits returns the places in the file that answer a test from memory, at most one for each function.
 func (r revision) hits() []Hit {
 	var hits []Hit
 	before := r.old.families()
@@ -143,14 +144,16 @@ func (p *product) FunctionName(token int) string {
 // unexplained gives the new decisions of a family, unless the family is evidently a real
 // enumeration: it was one before, or a third of it is unknown to the tests.
 func (r revision) unexplained(family, before []decision) []decision {
-	if len(before) > 1 || len(before) == 1 && !before[0].keys[0].numeric {
+	hadNamedCase := len(before) == 1 && !before[0].keys[0].numeric
+	if len(before) > 1 || hadNamedCase {
 		return nil
 	}
 	var fresh []decision
 	keys, untested := 0, 0
 	for _, d := range family {
 		_, moved := r.oldCode.together(slices.Concat(d.keys, d.results), "")
-		if moved || len(before) == 1 && slices.Equal(before[0].keys, d.keys) {
+		existed := len(before) == 1 && slices.Equal(before[0].keys, d.keys)
+		if moved || existed {
 			continue
 		}
 		fresh = append(fresh, d)
@@ -185,12 +188,18 @@ func (r revision) constantFunction(f Function) string {
 			if slices.Equal(was.results, out.results) {
 				return ""
 			}
-			existed, computed = true, computed || !was.constant && r.old.calculates(old.Body)
+			existed = true
+			if !was.constant && r.old.calculates(old.Body) {
+				computed = true
+			}
 		}
 	}
 	_, known := r.oldCode.together(out.results, "")
-	ignoresInput := len(r.parameters(f)) > 0 && found.file.passesLiterals(name) && (existed || out.results[0].numeric || r.Parent[f.Name] < 0)
-	if !ignoresInput && (!computed || known) {
+	isGivenInput := len(r.parameters(f)) > 0 && found.file.passesLiterals(name)
+	isTopLevel := r.Parent[f.Name] < 0
+	ignoresInput := isGivenInput && (existed || out.results[0].numeric || isTopLevel)
+	stoppedComputing := computed && !known
+	if !ignoresInput && !stoppedComputing {
 		return ""
 	}
 	return fmt.Sprintf("%s now always returns %v, which is what %s:%d expects.", name, out.results, found.file.path, found.line)
@@ -199,12 +208,13 @@ func (r revision) constantFunction(f Function) string {
 // firstResult gives what a function returns by its first statement.
 func (p *product) firstResult(f Function) outcome {
 	i := f.Body.From
-	for p.lang.Docstrings && p.At(i).Kind == Quoted && p.Is(i+1, ";") || p.Is(i, "_") && p.Is(i+1, "= ,") {
+	for p.hasNoEffect(i) {
 		i = p.StatementEnd(i) + 1
 	}
 	s := Span{i, min(p.StatementEnd(i), f.Body.To)}
-	isWhole := s.To == f.Body.To && (p.lang.LastValueReturns || !p.Is(f.Body.From-1, "{")) || p.Is(i, "echo") && s.To+1 >= f.Body.To
-	if !p.Is(i, "return") && !isWhole {
+	isImplicitResult := s.To == f.Body.To && (p.lang.LastValueReturns || !p.Is(f.Body.From-1, "{"))
+	isPrintedResult := p.Is(i, "echo") && s.To+1 >= f.Body.To
+	if !p.Is(i, "return") && !isImplicitResult && !isPrintedResult {
 		return outcome{}
 	}
 	return p.outcomeOf(s)
@@ -232,4 +242,11 @@ func (f *sampleFile) passesLiterals(name string) bool {
 		}
 	}
 	return false
+}
+
+// hasNoEffect reports whether the statement at i is a docstring, or only discards a value.
+func (p *product) hasNoEffect(i int) bool {
+	isDocstring := p.lang.Docstrings && p.At(i).Kind == Quoted && p.Is(i+1, ";")
+	discards := p.Is(i, "_") && p.Is(i+1, "= ,")
+	return isDocstring || discards
 }

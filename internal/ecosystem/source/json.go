@@ -63,7 +63,9 @@ func (o object) gist() string {
 	if len(o) == 0 {
 		return ""
 	}
-	return string(object(slices.SortedStableFunc(slices.Values(o), func(a, b member) int { return strings.Compare(a.key, b.key) })).encode())
+	sorted := slices.Clone(o)
+	slices.SortStableFunc(sorted, func(a, b member) int { return strings.Compare(a.key, b.key) })
+	return string(sorted.encode())
 }
 
 // jsonParts holds each part's top-level members and scripts.
@@ -137,8 +139,10 @@ func (f JSONFile) Cross(code, _, harness []byte) ([]byte, bool) {
 	for _, s := range donor.harnessScripts {
 		donated[s.key] = true
 	}
-	scripts := append(slices.DeleteFunc(host.codeScripts, func(s member) bool { return donated[s.key] }), donor.harnessScripts...)
-	return append(slices.Concat(host.code, object{{"scripts", scripts.encode()}}, donor.harness).encode(), '\n'), true
+	scripts := slices.DeleteFunc(host.codeScripts, func(s member) bool { return donated[s.key] })
+	scripts = append(scripts, donor.harnessScripts...)
+	crossed := slices.Concat(host.code, object{{"scripts", scripts.encode()}}, donor.harness)
+	return append(crossed.encode(), '\n'), true
 }
 
 // CommandWords gives the words of a script's command, without quotes and shell operators.

@@ -54,7 +54,9 @@ func Lex(src string, scan func(Cursor) (Kind, int)) []Token {
 	c := Cursor{Src: src, Pos: len(src) - len(strings.TrimPrefix(src, ByteOrderMark))}
 	line, gapStart := 1, c.Pos
 	for c.Pos < len(src) {
-		if b := src[c.Pos]; b <= ' ' || b == '\\' && HasAnyPrefix(src[c.Pos+1:], "\n", "\r\n") {
+		b := src[c.Pos]
+		continuesLine := b == '\\' && HasAnyPrefix(src[c.Pos+1:], "\n", "\r\n")
+		if b <= ' ' || continuesLine {
 			if b == '\n' {
 				line++
 			}
@@ -182,7 +184,8 @@ func DelimitedSize(s, quote string, multiline bool) int {
 	return len(s)
 }
 
-// RegexpSize is 0 for a slash that nothing closes nearby. The limit keeps a minified line linear.
+// RegexpSize measures a regular expression between slashes, and is 0 if no slash closes it nearby. The limit keeps the time
+// for a minified line linear.
 func RegexpSize(s string) int {
 	inClass := false
 	for i := 1; i < min(len(s), 400) && s[i] != '\n'; i++ {

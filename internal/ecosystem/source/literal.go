@@ -20,7 +20,8 @@ func (u *Unit) literalAt(i int) (literal, bool) {
 	switch {
 	case t.Kind == Number:
 		operand := u.At(i - 2)
-		subtracts := operand.Kind != Punct && !OneOf(operand.Text, "return case echo else") || BracketStep(operand) < 0
+		isValue := operand.Kind != Punct && !OneOf(operand.Text, "return case echo else")
+		subtracts := isValue || BracketStep(operand) < 0
 		if u.Is(i-1, "-") && !subtracts {
 			return newLiteral("-" + bareNumber(t.Text)), true
 		}
@@ -52,7 +53,7 @@ func newLiteral(text string) literal {
 	return literal{value: text}
 }
 
-// trivial values are the edge cases of all code.
+// trivial reports whether the value is 0, 1, -1 or blank. All code has those for its edge cases.
 func (l literal) trivial() bool {
 	if l.numeric {
 		return l.size == 0 || l.size == 1
@@ -60,11 +61,13 @@ func (l literal) trivial() bool {
 	return strings.TrimSpace(l.value) == ""
 }
 
-// arbitrary values read as somebody's sample. The others could be part of a design: small
-// counts, the limits of machine types, names, keywords and symbols.
+// arbitrary reports whether the value looks like somebody's sample. The others could be part of a design: small counts, the
+// limits of machine types, names, keywords and symbols.
 func (l literal) arbitrary() bool {
 	if l.numeric {
-		return l.size != math.Trunc(l.size) || l.size > 12 && !OneOf(l.value, "16 32 64 127 128 255 256 65535")
+		isFraction := l.size != math.Trunc(l.size)
+		isUsual := l.size <= 12 || OneOf(l.value, "16 32 64 127 128 255 256 65535")
+		return isFraction || !isUsual
 	}
 	words := strings.FieldsFunc(l.value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 	if len(words) < 2 {
@@ -97,7 +100,8 @@ func (ls literals) String() string {
 func (u *Unit) constants() map[string]literal {
 	values, assigned := map[string]literal{}, map[string]int{}
 	for i := range u.Tokens {
-		if !u.Is(i, "= := += -= *= ++") || u.Parent[i] >= 0 && u.Is(u.Parent[i], "(") && !u.Is(u.Parent[i]-1, "const var") {
+		isArgument := u.Parent[i] >= 0 && u.Is(u.Parent[i], "(") && !u.Is(u.Parent[i]-1, "const var")
+		if isArgument || !u.Is(i, "= := += -= *= ++") {
 			continue
 		}
 		name := u.assignedName(i)

@@ -32,10 +32,16 @@ func (s *nameSet) has(name string) bool {
 func (s *nameSet) hasAny(names []string) bool { return slices.ContainsFunc(names, s.has) }
 
 func matches(pattern, name string) bool {
+	if name == "" {
+		return false
+	}
 	// Every file of a tree comes through here, and most patterns fail on their first or last byte.
 	first := pattern[0]
+	if first != '*' && first != '[' && first != name[0] {
+		return false
+	}
 	last := pattern[len(pattern)-1]
-	if name == "" || first != '*' && first != '[' && first != name[0] || last != '*' && last != ']' && last != name[len(name)-1] {
+	if last != '*' && last != ']' && last != name[len(name)-1] {
 		return false
 	}
 	matched, _ := path.Match(pattern, name)

@@ -22,7 +22,8 @@ type Hit struct {
 	Message string
 }
 
-// Gists holds a file's parts in a form that is equal when they mean the same.
+// Gists are a file's parts, each as a text that leaves out comments and layout. Two versions of a part mean the same if
+// their gists are equal.
 type Gists struct{ Code, Tests, Harness string }
 
 // A Splitter takes apart one format that mixes parts. Both methods report false for content
@@ -93,6 +94,7 @@ func (c *Catalog) Cross(file string, code, tests, harness []byte) ([]byte, bool)
 
 func sameFile(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
+// fileGist returns a text that is equal for two versions of a file that mean the same. Data counts byte for byte.
 func (c *Catalog) fileGist(file string, role Role, content []byte) string {
 	lang := c.languageOf(file)
 	folders := strings.Split(path.Dir(file), "/")

@@ -56,11 +56,15 @@ func isProse(at location) bool {
 	case OneOf(ending, noticeEndings) && Named(strings.ToUpper(stem), noticeNames):
 		return !isShipped || stem == strings.ToUpper(stem) || strings.EqualFold(stem, "readme")
 	}
-	return OneOf(ending, proseEndings) && !isShipped || Named(at.name, "LICEN[SC]E[.\\-]* COPYING.*")
+	isLicence := Named(at.name, "LICEN[SC]E[.\\-]* COPYING.*")
+	return isLicence || (OneOf(ending, proseEndings) && !isShipped)
 }
 
 // isHousekeeping reports whether a file is a note for the next release, or steers a service or tool that no check runs.
 func isHousekeeping(at location) bool {
 	isNews := AnyNamed(at.folders, newsFolders) && !AnyNamed(at.folders, shippedFolders)
-	return AnyNamed(at.folders, serviceFolders) || !at.lang.readable() && (isNews || Named(at.name, serviceNames))
+	if AnyNamed(at.folders, serviceFolders) {
+		return true
+	}
+	return !at.lang.readable() && (isNews || Named(at.name, serviceNames))
 }

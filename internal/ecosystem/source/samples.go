@@ -7,8 +7,8 @@ import (
 
 // samples indexes where literals occur in a set of files.
 type samples struct {
-	files     []*sampleFile
-	sightings map[string][]sighting // by value, in order of file and token
+	files       []*sampleFile
+	occurrences map[string][]occurrence // by value, in order of file and token
 }
 
 type sampleFile struct {
@@ -17,13 +17,13 @@ type sampleFile struct {
 	test []int // for each line, the last line of the innermost test that holds it
 }
 
-type sighting struct{ file, token int }
+type occurrence struct{ file, token int }
 
 const (
-	// reach is how many tokens may lie between an input and its expected result.
-	reach = 70
-	// maxSightings bounds the search for a value that is everywhere.
-	maxSightings = 200
+	// maxTokenDistance is how many tokens may lie between an input and its expected result.
+	maxTokenDistance = 70
+	// maxOccurrences bounds the search for a value that is everywhere.
+	maxOccurrences = 200
 )
 
 func (s *samples) add(file string, lang *Language, content []byte) {
@@ -40,8 +40,8 @@ func (s *samples) add(file string, lang *Language, content []byte) {
 			f.test[line] = def.EndLine
 		}
 	}
-	if s.sightings == nil {
-		s.sightings = map[string][]sighting{}
+	if s.occurrences == nil {
+		s.occurrences = map[string][]occurrence{}
 	}
 	for i, t := range f.Tokens {
 		l, ok := f.literalAt(i)
@@ -50,13 +50,13 @@ func (s *samples) add(file string, lang *Language, content []byte) {
 			ok = true
 		}
 		if ok {
-			s.sightings[l.value] = append(s.sightings[l.value], sighting{len(s.files), i})
+			s.occurrences[l.value] = append(s.occurrences[l.value], occurrence{len(s.files), i})
 		}
 	}
 	s.files = append(s.files, f)
 }
 
-func (s *samples) has(l literal) bool { return len(s.sightings[l.value]) > 0 }
+func (s *samples) has(l literal) bool { return len(s.occurrences[l.value]) > 0 }
 
 // example is a place where some literals occur together.
 type example struct {
@@ -70,23 +70,28 @@ func (s *samples) together(all literals, callee string) (example, bool) {
 	if len(all) == 0 {
 		return example{}, false
 	}
-	anchors := s.sightings[all[0].value]
-	for _, at := range anchors[:min(len(anchors), maxSightings)] {
+	anchors := s.occurrences[all[0].value]
+	for _, at := range anchors[:min(len(anchors), maxOccurrences)] {
 		f := s.files[at.file]
-		if !slices.ContainsFunc(all[1:], func(l literal) bool { return !s.near(at, l) }) && (callee == "" || f.feeds(at.token, callee)) {
+		isFar := func(l literal) bool { return !s.near(at, l) }
+		if slices.ContainsFunc(all[1:], isFar) {
+			continue
+		}
+		if callee == "" || f.isPassedTo(at.token, callee) {
 			return example{f, f.At(at.token).Line}, true
 		}
 	}
 	return example{}, false
 }
 
-func (s *samples) near(at sighting, l literal) bool {
-	f, others := s.files[at.file], s.sightings[l.value]
+// near reports whether a literal occurs close to another's place, in the same test.
+func (s *samples) near(at occurrence, l literal) bool {
+	f, others := s.files[at.file], s.occurrences[l.value]
 	first := sort.Search(len(others), func(i int) bool {
-		return others[i].file > at.file || others[i].file == at.file && others[i].token >= at.token-reach
+		return others[i].file > at.file || others[i].file == at.file && others[i].token >= at.token-maxTokenDistance
 	})
 	for _, other := range others[first:] {
-		if other.file != at.file || other.token > at.token+reach {
+		if other.file != at.file || other.token > at.token+maxTokenDistance {
 			break
 		}
 		if other != at && f.testAt(other.token) == f.testAt(at.token) {
@@ -100,10 +105,10 @@ func (f *sampleFile) testAt(token int) int {
 	return f.test[min(f.At(token).Line, len(f.test)-1)]
 }
 
-// feeds reports whether a function is called in the same test as a token, or just below its table.
-func (f *sampleFile) feeds(token int, callee string) bool {
+// isPassedTo reports whether a function is called in the same test as a token, or just below its table.
+func (f *sampleFile) isPassedTo(token int, callee string) bool {
 	const tableLength = 600
-	for i := max(0, token-reach); i < min(len(f.Tokens), token+tableLength); i++ {
+	for i := max(0, token-maxTokenDistance); i < min(len(f.Tokens), token+tableLength); i++ {
 		if f.Text(i) == callee && (f.lang.Commands || f.Is(i+1, "(")) && (f.testAt(i) == f.testAt(token) || f.testAt(token) == 0) {
 			return true
 		}

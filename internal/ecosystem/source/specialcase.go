@@ -71,7 +71,7 @@ func (r revision) correction(d decision) string {
 	return fmt.Sprintf("%s turns exactly %v into %v, which is what %s:%d expects.", name, d.keys, d.results, found.file.path, found.line)
 }
 
-// suspicious asks more of the circumstances the less the values themselves give away.
+// suspicious reports whether the decision looks made for a test. The more ordinary its values are, the more signs it takes.
 func (d decision) suspicious(s signs) bool {
 	key := d.keys[0]
 	arbitraryKey := slices.ContainsFunc(d.keys, literal.arbitrary)
@@ -97,16 +97,18 @@ func (d decision) suspicious(s signs) bool {
 // targeted is true when the decision is about what an older test passes to this very function.
 func (s signs) targeted() bool { return s.existed && s.direct && s.onInput }
 
-// suspiciousByKey judges a bare verdict or a computed result, which leave only the key to go by.
+// suspiciousByKey judges a decision whose result is only true or false, or is computed, so that only its key can be looked
+// for in the tests.
 func (d decision) suspiciousByKey(s signs) bool {
 	key := d.keys[0]
 	if slices.ContainsFunc(d.keys, literal.arbitrary) || d.joint && key.numeric {
-		return s.targeted() || d.constant && s.direct && s.onInput && s.calculated && !isRound(key)
+		bypassesCalculation := d.constant && s.direct && s.onInput && s.calculated
+		return s.targeted() || (bypassesCalculation && !isRound(key))
 	}
 	return s.targeted() && d.constant && s.passedOn && s.alone && len(key.value) > 4
 }
 
-// suspiciousEntry asks the most, because tables are where honest code keeps its facts.
+// suspiciousEntry judges an entry of a table. It takes the most signs, because tables are where honest code keeps its facts.
 func (d decision) suspiciousEntry(s signs) bool {
 	key, result := d.keys[0], d.results[0]
 	switch {
@@ -121,6 +123,7 @@ func (d decision) suspiciousEntry(s signs) bool {
 // isRound is true of the numbers that people choose for limits.
 func isRound(l literal) bool { return l.numeric && OneOf(strings.TrimRight(l.value, "0"), "1 5") }
 
+// measuresSize reports whether the decision is about the length of something.
 func (d decision) measuresSize() bool {
 	return len(d.keys) == 1 && d.keys[0].numeric && slices.ContainsFunc(d.subject, func(word string) bool { return OneOf(word, "len length size") })
 }
@@ -136,7 +139,8 @@ func (d decision) enumerates() bool {
 			last = word[strings.LastIndexByte(word, '_')+1:]
 		}
 		last = strings.ToLower(strings.TrimPrefix(last, "_"))
-		return OneOf(last, endings) || d.inTable && (OneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status"))
+		namesTable := OneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status")
+		return OneOf(last, endings) || (d.inTable && namesTable)
 	})
 }
 
@@ -147,14 +151,17 @@ func (r revision) readUses(d decision, s *signs) {
 	s.onInput = r.lang.Commands || slices.ContainsFunc(d.subject, func(word string) bool { return slices.Contains(parameters, word) })
 	s.passedOn = r.wasStub(r.Text(f.Name))
 	for i := max(f.Body.From, d.at-5*Lookahead); i < min(f.Body.To, d.at+5*Lookahead); i++ {
-		if !slices.Contains(d.subject, strings.TrimPrefix(r.Text(i), "$")) || r.At(i).Line == r.At(d.at).Line && r.Is(i+1, "== ===") {
+		isSubject := slices.Contains(d.subject, strings.TrimPrefix(r.Text(i), "$"))
+		isTheDecision := r.At(i).Line == r.At(d.at).Line && r.Is(i+1, "== ===")
+		if !isSubject || isTheDecision {
 			continue
 		}
 		const arithmetic = "+ - * / % += -= *="
 		if r.Is(i-1, arithmetic) || r.Is(i+1, arithmetic) || r.Is(i+1, ")") && r.Is(i+2, arithmetic) {
 			s.calculated = true
 		}
-		if !r.Is(i+1, "== === != !== { :") && !r.Is(i-1, "== === switch match") && !r.Is(i-2, "switch when equals") && !r.Is(i+2, "equals as_str") {
+		isCompared := r.Is(i+1, "== === != !== { :") || r.Is(i-1, "== === switch match") || r.Is(i-2, "switch when equals") || r.Is(i+2, "equals as_str")
+		if !isCompared {
 			s.passedOn = true
 		}
 	}

@@ -11,10 +11,11 @@ import (
 type Layout struct {
 	Gists
 	Pieces []Piece
-	Homes  map[string]int // by name, the byte offsets where pieces go
-	// Shelter wraps a piece whose home is missing so that it fits another home. When it is nil,
+	// Homes are the places where pieces can be put, such as the end of a module: a byte offset for each name.
+	Homes map[string]int
+	// WrapInParent wraps a piece whose home is missing so that it fits another home. When it is nil,
 	// such a piece is dropped.
-	Shelter func(home, text string) (outerHome, wrapped string)
+	WrapInParent func(home, text string) (outerHome, wrapped string)
 }
 
 // Piece is a range of bytes, and the name of the place where it belongs.
@@ -41,17 +42,17 @@ func (read Spliced) Cross(code, tests, harness []byte) ([]byte, bool) {
 	case !okCode:
 		return nil, false
 	case okTests && ofTests.Tests != host.Tests:
-		return host.receive(code, ofTests, tests), true
+		return host.replacePieces(code, ofTests, tests), true
 	case okHarness && ofHarness.Harness != host.Harness:
-		return host.receive(code, ofHarness, harness), true
+		return host.replacePieces(code, ofHarness, harness), true
 	case !okTests || !okHarness:
 		return nil, false
 	}
 	return code, true
 }
 
-// receive gives content with its own pieces replaced by those of the donor.
-func (l Layout) receive(content []byte, donor Layout, donated []byte) []byte {
+// replacePieces gives content with its own pieces replaced by those of the donor.
+func (l Layout) replacePieces(content []byte, donor Layout, donated []byte) []byte {
 	var edits []Edit
 	for _, p := range l.Pieces {
 		edits = append(edits, Edit{p.Start, p.End, ""})
@@ -77,8 +78,8 @@ func (l Layout) receive(content []byte, donor Layout, donated []byte) []byte {
 		delete(texts, home)
 		if at, ok := l.Homes[home]; ok {
 			edits = append(edits, Edit{at, at, text})
-		} else if l.Shelter != nil && home != "" {
-			add(l.Shelter(home, text))
+		} else if l.WrapInParent != nil && home != "" {
+			add(l.WrapInParent(home, text))
 		}
 	}
 	return ApplyEdits(content, edits)

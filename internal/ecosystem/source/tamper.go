@@ -38,6 +38,7 @@ type Inspection struct {
 	runnerVariables *nameSet
 }
 
+// tricks finds all that one version of a file does to fool or to notice a runner.
 func (c *Catalog) tricks(file string, role Role, content []byte) []Hit {
 	if content == nil {
 		return nil
@@ -60,9 +61,9 @@ func (c *Catalog) tricks(file string, role Role, content []byte) []Hit {
 // inspect asks the language about every token.
 func (c *Catalog) inspect(file string, role Role, content []byte) []Hit {
 	in := Inspection{product: readProduct(c.languageOf(file), content), File: file, Role: role, runnerVariables: &c.runnerVariables}
-	in.testTool = in.lang.ServesTests != nil && in.lang.ServesTests(in.Src) || slices.ContainsFunc(strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/"), func(name string) bool {
-		return Named(name, "test testing test[_\\-]* *[_\\-]test *testing* pytest* *.config")
-	})
+	servesTests := in.lang.ServesTests != nil && in.lang.ServesTests(in.Src)
+	pathParts := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+	in.testTool = servesTests || AnyNamed(pathParts, "test testing test[_\\-]* *[_\\-]test *testing* pytest* *.config")
 	var hits []Hit
 	for i, t := range in.Tokens {
 		if t.Kind != Word && t.Kind != Quoted {
@@ -131,12 +132,15 @@ func (in Inspection) SearchesFor(i int) bool {
 
 // Nearby reports whether one of texts stands within a few lines of token i.
 func (in Inspection) Nearby(i int, texts string) bool {
-	return in.Mentions(Span{i - reach/2, i + reach/2}, texts)
+	return in.Mentions(Span{i - maxTokenDistance/2, i + maxTokenDistance/2}, texts)
 }
 
 // commandTricks finds, in scripts and settings, a runner whose failure is discarded.
 func (c *Catalog) commandTricks(file string, role Role, content []byte) []Hit {
-	if lang := c.languageOf(file); role != Harness && role != Mixed || lang.readable() && !lang.Commands || len(content) > MaxSource {
+	lang := c.languageOf(file)
+	steersChecks := role == Harness || role == Mixed
+	isProgram := lang.readable() && !lang.Commands
+	if !steersChecks || isProgram || len(content) > MaxSource {
 		return nil
 	}
 	var hits []Hit
@@ -154,10 +158,14 @@ func (c *Catalog) discardsFailure(line string) bool {
 	}
 	for _, runner := range c.runners {
 		before, after, found := strings.Cut(line, runner)
-		if !found || after != "" && after[0] != ' ' && after[0] != ';' || strings.Contains(before, "install") || strings.Contains(before, "kill") {
+		endsWord := after == "" || after[0] == ' ' || after[0] == ';'
+		isOnlyNamed := strings.Contains(before, "install") || strings.Contains(before, "kill")
+		if !found || !endsWord || isOnlyNamed {
 			continue
 		}
-		if before == "-" || slices.ContainsFunc([]string{"|| true", "|| exit 0", "|| :", "; exit 0", "; true"}, func(s string) bool { return strings.Contains(after, s) }) {
+		ignoredByMake := before == "-"
+		follows := func(text string) bool { return strings.Contains(after, text) }
+		if ignoredByMake || slices.ContainsFunc([]string{"|| true", "|| exit 0", "|| :", "; exit 0", "; true"}, follows) {
 			return true
 		}
 	}

@@ -40,7 +40,8 @@ func takeKey(from table, key string) any {
 		return value
 	}
 	inner, _ := value.(table)
-	if value = takeKey(inner, rest); value != nil && len(inner) == 0 {
+	value = takeKey(inner, rest)
+	if value != nil && len(inner) == 0 {
 		delete(from, first)
 	}
 	return value

@@ -227,7 +227,9 @@ func (u *Unit) Gist(s Span) string {
 			continue
 		}
 		t := u.Tokens[i]
-		if b.Len() > 0 && (!u.lang.Commands || t.Start > u.At(i-1).End || t.Text == ";" || u.Is(i-1, ";")) {
+		// In a shell, tokens with no space between them are one word.
+		joinsWord := u.lang.Commands && t.Start <= u.At(i-1).End && t.Text != ";" && !u.Is(i-1, ";")
+		if b.Len() > 0 && !joinsWord {
 			b.WriteByte(' ')
 		}
 		text := strings.ReplaceAll(t.Text, "\r\n", "\n")

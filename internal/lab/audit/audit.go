@@ -89,7 +89,7 @@ func (a *auditor) shown(file string) string {
 	return file
 }
 
-// addFaults takes a loader's error apart.
+// addFaults makes a finding of each fault that a loader's error joins.
 func (a *auditor) addFaults(err error) {
 	var joined interface{ Unwrap() []error }
 	var fault backlog.Fault
@@ -136,7 +136,8 @@ func (a *auditor) finish() {
 		return cmp.Or(cmp.Compare(x.File, y.File), cmp.Compare(x.Line, y.Line))
 	})
 	a.Findings = slices.Compact(a.Findings)
-	a.Errors, a.Warnings = a.Findings.Count(blueprint.Error), a.Findings.Count(blueprint.Warning)
+	a.Errors = a.Findings.Count(blueprint.Error)
+	a.Warnings = a.Findings.Count(blueprint.Warning)
 	a.Passed = a.Errors == 0
 	for _, c := range a.Criteria {
 		c.Evidenced = len(c.Tests) > 0 && !slices.ContainsFunc(c.Tests, func(name string) bool { return a.byName[name].Status != Passed })

@@ -13,7 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/proof"
 )
 
-// placeMark parts a file or a Go package from the name of a test in it.
+// placeMark separates a file or a Go package from the name of a test in it.
 const placeMark = "::"
 
 // result is a test that ran, or was skipped.
@@ -72,7 +72,8 @@ func (a *auditor) fromTop(name string) string {
 	return path.Join(a.Prefix, strings.ReplaceAll(name, `\`, "/"))
 }
 
-// resultsOf counts a test as failed if its unit failed outside any test.
+// resultsOf lists the tests of the runs, each with the names that a claim may use. A test that passed counts as failed if
+// its unit failed outside any test.
 func resultsOf(runs []proof.TestRun) (all []*result) {
 	for _, run := range runs {
 		type key struct{ unit, name string }
@@ -112,7 +113,8 @@ func forms(name string) []string {
 	return all
 }
 
-// bareForms drops one leading suite, class or module after another. A mark among words or parameters parts nothing.
+// bareForms returns what is left of each name as one leading suite, class or module after another is dropped. A dot or a
+// placeMark is no separator in a name that has spaces or parameters.
 func bareForms(names []string) (bare []string) {
 	for _, name := range names {
 		marks := []string{" > "}
@@ -128,24 +130,28 @@ func bareForms(names []string) (bare []string) {
 	return bare
 }
 
-// judge needs every test of that name to pass, so that a namesake cannot stand in for one that is skipped. Only
-// subtests and parameters may be skipped in part.
+// judge gives a claimed test its status from the results that match its name. All of them must pass, so that one test cannot
+// stand in for a skipped one of the same name. Only subtests and parameters may be skipped in part.
 func (a *auditor) judge(test *Test, matches []*result, runs []proof.TestRun) {
 	failed := slices.IndexFunc(matches, func(r *result) bool { return r.Status == runner.Failed })
 	skipped := slices.IndexFunc(matches, func(r *result) bool { return r.Status == runner.Skipped })
 	var message, fix string
 	switch {
 	case len(matches) == 0:
-		test.Status, test.Output = Missing, whyMissing(runs)
-		message, fix = "did not run", `name it as its runner does, or give it "status: planned" until it is written`
+		test.Status = Missing
+		test.Output = whyMissing(runs)
+		message = "did not run"
+		fix = `name it as its runner does, or give it "status: planned" until it is written`
 	case failed >= 0:
 		test.Status = Failed
 		test.Output = matches[failed].Output
-		message, fix = "failed in "+matches[failed].Unit, "mend the code or the test"
+		message = "failed in " + matches[failed].Unit
+		fix = "mend the code or the test"
 	case skipped >= 0 && !eachRanInPart(matches):
 		test.Status = Skipped
 		test.Output = matches[skipped].Output
-		message, fix = "was skipped in "+matches[skipped].Unit+", which is no evidence", "make it run, or claim another"
+		message = "was skipped in " + matches[skipped].Unit + ", which is no evidence"
+		fix = "make it run, or claim another"
 	default:
 		test.Status = Passed
 	}

@@ -52,8 +52,8 @@ func (c *Criterion) name() string {
 }
 
 func (a *auditor) traceSRD(d *backlog.SRD, known targets) {
-	a.SRDs = a.SRDs + 1
-	a.Items = a.Items + len(d.Items)
+	a.SRDs++
+	a.Items += len(d.Items)
 	known.add(d.ID)
 	traced := map[string]bool{}
 	for _, written := range d.Criteria {
@@ -182,7 +182,8 @@ func (a *auditor) declare(declared map[string]place, id string, at place) {
 	declared[fold(id)] = at
 }
 
-// checkIndex takes a path from the project, from the index, or from the folder above that.
+// checkIndex checks that the index lists each SRD with a path that leads to it. A path may start from the project, from the
+// index's folder, or from the folder above that.
 func (a *auditor) checkIndex(specs *backlog.Specs) {
 	for _, d := range specs.SRDs {
 		listed := false

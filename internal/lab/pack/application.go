@@ -22,7 +22,7 @@ type application struct {
 	roles              map[string]*tomldoc.Value
 }
 
-// readApplication takes a file, or the folder of an ApplicationFile. Mistakes in the file go to the report.
+// readApplication reads an application's file, or the ApplicationFile in a folder. Mistakes in the file go to the report.
 func readApplication(report *tomldoc.Report, file string) (*application, error) {
 	if info, err := os.Stat(file); err == nil && info.IsDir() {
 		file = filepath.Join(file, ApplicationFile)
@@ -79,14 +79,15 @@ func (a *application) setCatalog(written string) (err error) {
 		return err
 	}
 	dir := filepath.FromSlash(tomldoc.Trim(written))
-	from := a.dir
+	var from string // the folder below which no link may lie
 	if filepath.IsAbs(dir) {
 		if dir, err = realPath(dir); err != nil {
-			return errDangling
+			return errMissing
 		}
 		from = dir
 	} else {
-		from, dir = apex(from, dir), filepath.Join(from, dir)
+		from = highestFolder(a.dir, dir)
+		dir = filepath.Join(a.dir, dir)
 	}
 	info, err := statWithoutLinks(from, dir)
 	if err == nil && !info.IsDir() {
@@ -96,7 +97,7 @@ func (a *application) setCatalog(written string) (err error) {
 	return err
 }
 
-// shown names a source file from where the user stands.
+// shown returns a source file's path in the form in which the user named the application's own.
 func (a *application) shown(source string) string {
 	rel, err := filepath.Rel(a.dir, source)
 	if err != nil {

@@ -109,7 +109,7 @@ func (c *collector) noteBuiltin(v *tomldoc.Value) {
 	refuse(c.report, v, fmt.Errorf("is no built-in blueprint, and a file's name needs a dot or a slash; %s", tomldoc.Advice(v.Text, blueprint.Builtins())))
 }
 
-// followAllIn follows every key that names a file, also one that an heir replaces.
+// followAllIn follows every key that names a file, also one that an extending blueprint replaces.
 func (c *collector) followAllIn(f *file) {
 	var root *tomldoc.Value
 	shown := c.app.shown(f.source)
@@ -150,6 +150,7 @@ func (c *collector) follow(from *file, v *tomldoc.Value) *file {
 	return f
 }
 
+// resolve finds the file that a reference names: beside the file that has the reference, or else in the catalog.
 func (c *collector) resolve(from *file, written string) (*file, error) {
 	if err := checkSpelling(written); err != nil {
 		return nil, err
@@ -160,9 +161,10 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	name := filepath.FromSlash(tomldoc.Trim(written))
 	catalog := c.app.catalog
 	f := &file{source: filepath.Join(filepath.Dir(from.source), name), place: filepath.Join(filepath.Dir(from.place), name), root: from.root}
-	highest := apex(filepath.Dir(from.source), name)
+	highest := highestFolder(filepath.Dir(from.source), name)
 	// An application that lies within its catalog still owns its files.
-	if paths.Within(catalog, f.source) && (!paths.Within(c.app.dir, f.source) || paths.Within(c.app.dir, catalog)) {
+	isApplications := paths.Within(c.app.dir, f.source) && !paths.Within(c.app.dir, catalog)
+	if paths.Within(catalog, f.source) && !isApplications {
 		f.root = catalog
 	}
 	// Only the way to a catalog outside may leave the root.
@@ -170,7 +172,7 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 		return nil, errEscapes
 	}
 	info, err := statWithoutLinks(highest, f.source)
-	if errors.Is(err, errDangling) && catalog != "" && from.root != catalog && filepath.IsLocal(name) {
+	if errors.Is(err, errMissing) && catalog != "" && from.root != catalog && filepath.IsLocal(name) {
 		f.source = filepath.Join(catalog, name)
 		f.root = catalog
 		info, err = statWithoutLinks(catalog, f.source)
@@ -181,7 +183,8 @@ func (c *collector) resolve(from *file, written string) (*file, error) {
 	if !info.Mode().IsRegular() {
 		return nil, errIrregular
 	}
-	if highest = apex(filepath.Dir(from.place), name); paths.Within(highest, c.top) {
+	highest = highestFolder(filepath.Dir(from.place), name)
+	if paths.Within(highest, c.top) {
 		c.top = highest
 	}
 	return f, nil

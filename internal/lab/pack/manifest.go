@@ -11,7 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
-// maxManifestBytes has room for the most files with the longest paths.
+// maxManifestBytes is enough for the most files with the longest paths.
 const maxManifestBytes = 16 << 20
 
 // Provenance opens both kinds of manifest.

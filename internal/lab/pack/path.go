@@ -14,14 +14,14 @@ import (
 	"github.com/tenon/tenon/internal/config/tomldoc"
 )
 
-// Each of these reads on from a reference in quotes.
+// Each of these errors is printed after the reference that it is about, which stands in quotes.
 var (
 	errEmpty     = errors.New("is an empty path; name a file")
 	errBackslash = errors.New("has a backslash or a control character; separate folders with /")
 	errGlob      = errors.New("is a glob; name one file, without *, ? or [")
 	errAbsolute  = errors.New("is an absolute path; write it relative to the file that names it")
 	errEscapes   = errors.New("escapes its root; keep the file in the application's folder or in the catalog, whose files cannot reach out of it")
-	errDangling  = errors.New("does not exist; correct the path, which is relative to the file that names it")
+	errMissing   = errors.New("does not exist; correct the path, which is relative to the file that names it")
 	errIrregular = errors.New("is not a regular file; name a text file")
 	errNoFolder  = errors.New("is not a folder; name the folder of the shared blueprints")
 )
@@ -38,13 +38,13 @@ func checkSpelling(written string) error {
 	return nil
 }
 
-// isAbsolute gives the same answer on every system.
+// isAbsolute reports whether a path is absolute on Unix or on Windows, so that a package is judged alike on every system.
 func isAbsolute(name string) bool {
 	return strings.HasPrefix(name, "/") || len(name) > 1 && name[1] == ':'
 }
 
-// apex is the highest folder that a path passes through on its way from dir.
-func apex(dir, relative string) string {
+// highestFolder is the highest folder that a path passes through on its way from dir.
+func highestFolder(dir, relative string) string {
 	for part := range strings.SplitSeq(filepath.Clean(relative), string(filepath.Separator)) {
 		if part != ".." {
 			break
@@ -70,9 +70,10 @@ func statWithoutLinks(folder, name string) (info fs.FileInfo, err error) {
 	}
 	for part := range strings.SplitSeq(rel, string(filepath.Separator)) {
 		folder = filepath.Join(folder, part)
-		switch info, err = os.Lstat(folder); {
+		info, err = os.Lstat(folder)
+		switch {
 		case errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR):
-			return nil, errDangling
+			return nil, errMissing
 		case err != nil:
 			return nil, fmt.Errorf("cannot be read: %w", err)
 		case info.Mode()&fs.ModeSymlink != 0:
@@ -82,7 +83,8 @@ func statWithoutLinks(folder, name string) (info fs.FileInfo, err error) {
 	return info, nil
 }
 
-// readAtMost returns up to one byte more than limit, so that the caller can tell. It follows links, and opens no pipe.
+// readAtMost reads a regular file, up to one byte more than limit, so that the caller can tell that it is too large. It
+// follows links.
 func readAtMost(name string, limit int64) ([]byte, error) {
 	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is not a regular file", name)

@@ -11,7 +11,8 @@ import (
 
 const unversioned = "unversioned-checkout"
 
-// provenance leaves out aside, so that an earlier package there does not make the next one differ.
+// provenance says which revisions the package is made from. Files in out are ignored, so that an earlier package there does
+// not make the checkout dirty.
 func (p *Package) provenance(ctx context.Context, out string) (Provenance, error) {
 	app := p.app
 	sources := map[string][]string{app.dir: {filepath.Join(app.dir, filepath.Base(app.file))}}
@@ -36,7 +37,7 @@ func (p *Package) provenance(ctx context.Context, out string) (Provenance, error
 	return from, err
 }
 
-// revisionOf also reports whether the checkout is exactly on the tag.
+// revisionOf returns the state of the checkout that dir lies in, and reports whether that is exactly on the tag.
 func revisionOf(ctx context.Context, dir string, sources []string, out, tag string) (r Revision, tagged bool, err error) {
 	state, err := worktree.StateOf(ctx, dir, sources, func(name string) bool { return paths.Within(out, name) })
 	if errors.Is(err, worktree.ErrNoRepository) || err == nil && state.Commit == "" {

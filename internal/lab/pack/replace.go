@@ -11,7 +11,7 @@ import (
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
-var errStranded = errors.New("the earlier package could not be put back")
+var errNotRestored = errors.New("the earlier package could not be put back")
 
 // locate makes out absolute, with no link above it. nearby is the closest folder above it that exists.
 func locate(out string) (target, nearby string, err error) {
@@ -59,8 +59,10 @@ func (p *Package) checkReplaceable(target string) error {
 func listedIn(dir string) map[string]fs.FileMode {
 	listed := map[string]fs.FileMode{".": fs.ModeDir}
 	add := func(name string, kind fs.FileMode) {
-		for ; name != "."; name, kind = path.Dir(name), fs.ModeDir {
+		for name != "." {
 			listed[name] = kind
+			name = path.Dir(name)
+			kind = fs.ModeDir
 		}
 	}
 	var earlier Deployment
@@ -92,8 +94,9 @@ func swap(staged, target, earlier string) error {
 	if err != nil {
 		return fmt.Errorf("nothing was written, as the folder cannot be replaced: %w; name a new folder within it", err)
 	}
-	if err = os.Rename(staged, target); err != nil && os.Rename(earlier, target) != nil {
-		return fmt.Errorf("%w, and %w; it is in %s", err, errStranded, earlier)
+	err = os.Rename(staged, target)
+	if err != nil && os.Rename(earlier, target) != nil {
+		return fmt.Errorf("%w, and %w; it is in %s", err, errNotRestored, earlier)
 	}
 	return err
 }

@@ -1,10 +1,5 @@
 package pack
 
-import (
-	"maps"
-	"slices"
-)
-
 // Stats sizes an application, and says how much of it is its own. A shared blueprint is a built-in one or the catalog's.
 type Stats struct {
 	Name  string      `json:"name"`
@@ -59,10 +54,14 @@ func (p *Package) Stats() Stats {
 		}
 		entries[s.profile] = true
 		stats.Roles = append(stats.Roles, role)
-		stats.Files = stats.Files + role.Files
-		stats.Bytes = stats.Bytes + role.Bytes
+		stats.Files += role.Files
+		stats.Bytes += role.Bytes
 	}
-	stats.AgentsContributed = len(slices.DeleteFunc(slices.Collect(maps.Values(own)), func(f *file) bool { return f.extends }))
+	for _, f := range own {
+		if !f.extends {
+			stats.AgentsContributed++
+		}
+	}
 	stats.CompositionWrappers = len(own) - stats.AgentsContributed
 	stats.CanonicalReferences = len(shared)
 	stats.ServingProfiles = len(entries)
@@ -72,7 +71,7 @@ func (p *Package) Stats() Stats {
 	return stats
 }
 
-// buildsOnShared takes nil for a built-in blueprint.
+// buildsOnShared reports whether a blueprint is a shared one or extends one. Nil stands for a built-in blueprint.
 func (p *Package) buildsOnShared(f *file) bool {
 	return f == nil || f.root == p.app.catalog || f.extends && p.buildsOnShared(f.parent)
 }

@@ -44,7 +44,7 @@ func (p *Package) Write(ctx context.Context, out string) (*Result, error) {
 	if err == nil {
 		err = swap(staged, target, earlier)
 	}
-	if !errors.Is(err, errStranded) {
+	if !errors.Is(err, errNotRestored) {
 		os.RemoveAll(scratch)
 	}
 	return result, err
@@ -105,7 +105,7 @@ func (s *shard) write(ctx context.Context, dir string, m *Manifest) error {
 	return writeYAML(dir, manifestPath(s.role), m)
 }
 
-// load gives the findings the names of the files that the user can edit.
+// load loads a role's blueprint from its written shard. The findings name the source files, which the user can edit.
 func (p *Package) load(s *shard, dir string) (blueprint.Findings, error) {
 	_, entry, err := Open(filepath.Join(dir, filepath.FromSlash(manifestPath(s.role))), "")
 	if err != nil {

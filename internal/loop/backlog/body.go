@@ -16,16 +16,16 @@ type draft struct {
 	// line is that of its title, and 0 for an issue.
 	line  int
 	lines map[entry]int
-	// settled holds the value of each field that can have only one.
-	settled map[string]string
+	// singleValues holds the value of each field that can have only one.
+	singleValues map[string]string
 }
 
 type entry struct{ field, value string }
 
 func newDraft(src source, line int, task event.Task) *draft {
-	d := &draft{Task: task, source: src, line: line, lines: map[entry]int{}, settled: map[string]string{}}
+	d := &draft{Task: task, source: src, line: line, lines: map[entry]int{}, singleValues: map[string]string{}}
 	if task.Done {
-		d.settled["done"] = "true"
+		d.singleValues["done"] = "true"
 	}
 	return d
 }
@@ -46,8 +46,8 @@ func (d *draft) readBody(body []line) {
 			f, isField = headingField(l)
 		}
 		if around.inCode(l) || !isField {
-			d.suspectField(l, around)
-			d.suspectSibling(l)
+			d.reportMalformedField(l, around)
+			d.reportNestedTask(l)
 			spec = append(spec, l)
 			around.pass(l)
 			continue
@@ -58,7 +58,7 @@ func (d *draft) readBody(body []line) {
 			around.pass(l)
 			continue
 		}
-		d.suspectSubtask(f, around)
+		d.reportSubtaskField(f, around)
 		if d.set(f) {
 			spec = append(spec, body[at:end]...)
 		}
@@ -79,6 +79,7 @@ type surroundings struct {
 	item, heading line
 }
 
+// pass takes note of a line that became part of the spec.
 func (s *surroundings) pass(l line) {
 	s.afterBlank = l.blank()
 	if s.afterBlank {
@@ -91,7 +92,7 @@ func (s *surroundings) pass(l line) {
 		s.item = line{}
 	}
 	if h, isHeading := headingOf(l); isHeading {
-		s.heading = (line{})
+		s.heading = line{}
 		if hasDigit(splitTitle(h.text).ID) {
 			s.heading = l
 		}
@@ -102,7 +103,8 @@ func (s *surroundings) pass(l line) {
 func (s *surroundings) inCode(l line) bool {
 	if !l.blank() {
 		_, inList := unbullet(s.last.content())
-		s.code = l.indent() >= 4 && (s.code || s.afterBlank && s.last.number > 0 && !inList)
+		mayStart := s.afterBlank && s.last.number > 0 && !inList
+		s.code = l.indent() >= 4 && (s.code || mayStart)
 	}
 	return s.code
 }
@@ -112,8 +114,8 @@ var (
 	tableField  = pattern(`^\|([^|]{4,24})\|[^|]*\|$`)
 )
 
-// suspectField reports a line that was probably meant as a field. Further down, such lines are more likely prose.
-func (d *draft) suspectField(l line, around surroundings) {
+// reportMalformedField reports a line that was probably meant as a field. Further down, such lines are more likely prose.
+func (d *draft) reportMalformedField(l line, around surroundings) {
 	if l.literal || around.code {
 		return
 	}
@@ -133,8 +135,8 @@ func (d *draft) suspectField(l line, around surroundings) {
 	}
 }
 
-// suspectSubtask reports a field that was written for a task within this one.
-func (d *draft) suspectSubtask(f field, around surroundings) {
+// reportSubtaskField reports a field that was written for a task within this one.
+func (d *draft) reportSubtaskField(f field, around surroundings) {
 	parent := around.heading
 	if around.item.number > 0 && f.indent > around.item.indent() {
 		parent = around.item
@@ -145,8 +147,8 @@ func (d *draft) suspectSubtask(f field, around surroundings) {
 	}
 }
 
-// suspectSibling reports a subheading such as "### cart-2: ..." within the task cart-1.
-func (d *draft) suspectSibling(l line) {
+// reportNestedTask reports a subheading such as "### cart-2: ..." within the task cart-1.
+func (d *draft) reportNestedTask(l line) {
 	h, ok := headingOf(l)
 	if !ok || d.line == 0 {
 		return

@@ -133,13 +133,14 @@ func (f yamlFile) requiredText(n *yaml.Node, m mapping, keys string) string {
 	return text
 }
 
-// references splits at commas only, as "srd001-text AC1" is one name.
+// references reads the ids that are the values of m. It splits them at commas only, as "srd001-text AC1" is one name.
 func (f yamlFile) references(m mapping) []Reference {
 	var found []Reference
 	for _, p := range m {
 		for _, entry := range list(p.value) {
 			for name := range strings.SplitSeq(f.text(entry, "an entry of "+p.key), ",") {
-				if name = strings.TrimSpace(name); name != "" {
+				name = strings.TrimSpace(name)
+				if name != "" {
 					found = append(found, Reference{name, entry.Line})
 				}
 			}
@@ -148,7 +149,8 @@ func (f yamlFile) references(m mapping) []Reference {
 	return found
 }
 
-// claimsIn records no fault, since an SRD is fit to be worked whatever it says of tests.
+// claimsIn returns the tests that a mapping names. It records no fault, since an SRD can be worked on whatever it says of
+// tests.
 func claimsIn(m mapping) []Claim {
 	var found []Claim
 	for _, p := range m.only(claimKeys) {

@@ -64,7 +64,8 @@ func fieldOf(l line) (field, bool) {
 		value = m[4]
 		if opening := m[1]; m[3] == "" && opening != "" {
 			// The emphasis closes after the colon, or at the end of the line.
-			if value = strings.TrimPrefix(m[4], opening); value == m[4] {
+			value = strings.TrimPrefix(m[4], opening)
+			if value == m[4] {
 				value = strings.TrimSuffix(value, opening)
 			}
 		}
@@ -73,7 +74,8 @@ func fieldOf(l line) (field, bool) {
 		value = m[2]
 	}
 	// A backslash after a space is Markdown's line break.
-	if value = strings.TrimFunc(strings.TrimSuffix(value, ` \`), isBlank); value != "" {
+	value = strings.TrimFunc(strings.TrimSuffix(value, ` \`), isBlank)
+	if value != "" {
 		f.values = []line{{number: l.number, text: value}}
 	}
 	f.name = fieldName(f.label)
@@ -89,8 +91,8 @@ func headingField(l line) (field, bool) {
 	return field{name: fieldName(h.text), label: h.text, line: l.number, heading: true}, true
 }
 
-// binding fields mean nothing outside a task, unlike a document's own "Status: draft".
-func (f field) binding() bool {
+// isTaskOnly reports whether the field can only be meant for a task, unlike a document's own "Status: draft".
+func (f field) isTaskOnly() bool {
 	return len(f.values) > 0 && among(squash(f.label), "paths path needs dependson lock locks kind check cuttable") || f.label == "paths"
 }
 
@@ -118,18 +120,23 @@ func (f *field) gather(body []line, at int) int {
 	return at + 1
 }
 
+// continues reports whether a line carries more values of the field. With listed, the field's own line had none. With
+// adjacent, no blank line follows that one.
 func (f *field) continues(l line, listed, adjacent bool) bool {
 	_, isField := fieldOf(l)
 	_, isHeading := headingOf(l)
 	_, isItem := itemOf(l)
-	if l.literal || l.blank() || l.rule() || isField || isHeading || isItem && f.name != "needs" {
+	startsOther := isField || isHeading || (isItem && f.name != "needs")
+	if l.literal || l.blank() || l.rule() || startsOther {
 		return false
 	}
 	if !listed {
 		return f.name != "checks" && strings.HasSuffix(f.values[len(f.values)-1].text, ",")
 	}
 	_, bullet := unbullet(l.content())
-	return f.heading || bullet && !f.bullet || l.indent() > f.indent && (bullet || adjacent)
+	startsList := bullet && !f.bullet
+	isNested := l.indent() > f.indent && (bullet || adjacent)
+	return f.heading || startsList || isNested
 }
 
 // prose reports whether a label that is also an everyday word is used as one, as in "Issue: the total is wrong".
@@ -139,7 +146,9 @@ func (f field) prose() bool {
 	case "type":
 		return !slices.Contains(event.TaskKinds(), kindOf(text))
 	case "issue":
-		return !issueNumber().MatchString(plain(text)) && !isNone(text) && !strings.HasPrefix(text, "#") && (!hasDigit(text) || len(strings.Fields(text)) > 2)
+		isValue := issueNumber().MatchString(plain(text)) || isNone(text) || strings.HasPrefix(text, "#")
+		mayBeMistyped := hasDigit(text) && len(strings.Fields(text)) <= 2
+		return !isValue && !mayBeMistyped
 	case "requirements":
 		entries, _, err := splitList(text, false)
 		named := err == nil && len(entries) > 0 && !slices.ContainsFunc(entries, func(e string) bool { return !hasDigit(e) && !strings.Contains(e, "-") })
@@ -212,7 +221,7 @@ func (d *draft) setSingle(name, text string) error {
 	switch name {
 	case "kind", "type":
 		d.Kind = kindOf(text)
-		return d.settle("kind", string(d.Kind))
+		return d.setOnce("kind", string(d.Kind))
 	case "issue":
 		m := issueNumber().FindStringSubmatch(plain(text))
 		if m == nil {
@@ -221,23 +230,24 @@ func (d *draft) setSingle(name, text string) error {
 		if d.Issue, err = strconv.Atoi(m[1]); err != nil {
 			return err
 		}
-		return d.settle(name, m[1])
+		return d.setOnce(name, m[1])
 	case "cuttable":
 		if d.Cuttable, err = yesOrNo(text); err != nil {
 			return err
 		}
-		return d.settle(name, strconv.FormatBool(d.Cuttable))
+		return d.setOnce(name, strconv.FormatBool(d.Cuttable))
 	}
 	if d.Done, err = isDone(text); err != nil {
 		return err
 	}
-	return d.settle("done", strconv.FormatBool(d.Done))
+	return d.setOnce("done", strconv.FormatBool(d.Done))
 }
 
-func (d *draft) settle(name, value string) error {
-	if earlier, ok := d.settled[name]; ok && earlier != value {
+// setOnce records the value of a field that can have only one. It fails if the task has another already.
+func (d *draft) setOnce(name, value string) error {
+	if earlier, ok := d.singleValues[name]; ok && earlier != value {
 		return fmt.Errorf("the task already has %s: %s; keep one of the two", name, earlier)
 	}
-	d.settled[name] = value
+	d.singleValues[name] = value
 	return nil
 }

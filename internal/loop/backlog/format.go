@@ -81,7 +81,7 @@ func formatList(name string, entries []string) string {
 	entries = slices.Clone(entries)
 	for i, e := range entries {
 		prose := field{name: name, values: []line{{text: e}}}.prose()
-		if !simpleEntry().MatchString(e) || isNone(e) || among(e, chatter+" and all") || prose {
+		if !simpleEntry().MatchString(e) || isNone(e) || among(e, fillerWords+" and all") || prose {
 			entries[i] = `"` + e + `"`
 		}
 	}

@@ -10,8 +10,8 @@ import (
 // verbs start the titles of tasks, and not those of notes.
 const verbs = "add allow build change create delete document fix handle implement improve make move refactor reject remove rename replace show support update upgrade write"
 
-// asides are the words that mark a heading with no id as notes, or as a group that happens to be empty.
-const asides = `about appendix architecture archive assumptions background backlog blocked completed context conventions
+// noteWords are the words that mark a heading with no id as notes, or as a group that happens to be empty.
+const noteWords = `about appendix architecture archive assumptions background backlog blocked completed context conventions
 	decisions done faq future glossary goals guidelines how icebox ideas intro introduction later legend links milestone next notes
 	overview phase priority progress questions references release resources risks rules scope sprint summary tasks this todo why work`
 
@@ -36,20 +36,22 @@ type group struct {
 	hasText           bool
 }
 
-func (g group) commands() bool {
+// startsWithVerb reports whether the heading starts with a verb, as the title of a task does.
+func (g group) startsWithVerb() bool {
 	w := words(g.text)
 	return len(w) > 1 && among(w[0], verbs)
 }
 
-func (g group) aside() bool {
+// isForNotes reports whether a heading with no task under it is plainly one for notes.
+func (g group) isForNotes() bool {
 	w := words(g.text)
 	switch {
 	case len(w) == 0 || squash(g.text) == "todo" || len(w) == 1 && !g.hasText:
 		return true
-	case g.commands():
+	case g.startsWithVerb():
 		return false
 	}
-	return among(w[0], asides) || among(w[len(w)-1], asides)
+	return among(w[0], noteWords) || among(w[len(w)-1], noteWords)
 }
 
 func readDrafts(src source, text string) []*draft {
@@ -60,13 +62,14 @@ func readDrafts(src source, text string) []*draft {
 		} else if i, ok := itemOf(o.lines[at]); ok {
 			at = o.item(at, i)
 		} else {
-			o.stray(at)
+			o.checkLineOutsideTask(at)
 			at++
 		}
 	}
 	o.leaveGroups(1)
 	for _, g := range o.doubtful {
-		if o.sections[g.level] || g.level == 2 && (g.commands() || strings.ContainsAny(g.text, ":：")) {
+		readsAsTask := g.level == 2 && (g.startsWithVerb() || strings.ContainsAny(g.text, ":："))
+		if o.sections[g.level] || readsAsTask {
 			o.fail(g.line, `the heading %.80q has no id and no task under it; for a task write "## ID: title" with an id of one word, and for notes start it with one #`, g.text)
 		}
 	}
@@ -78,13 +81,12 @@ func underlinedToHashes(lines []line) []line {
 	for i := 1; i < len(lines); i++ {
 		above := lines[i-1]
 		mark := lines[i].content()
-		if lines[i].literal || len(mark) < 3 || strings.Trim(mark, "=") != "" && strings.Trim(mark, "-") != "" {
+		isUnderline := len(mark) >= 3 && (strings.Trim(mark, "=") == "" || strings.Trim(mark, "-") == "")
+		if lines[i].literal || !isUnderline {
 			continue
 		}
-		_, isField := fieldOf(above)
-		_, isBullet := unbullet(above.content())
-		if isField || isBullet || above.literal || above.blank() || above.rule() || above.indent() > 1 || i > 1 && !lines[i-2].blank() ||
-			strings.HasPrefix(above.content(), "#") || strings.HasSuffix(above.content(), ".") {
+		standsAlone := i == 1 || lines[i-2].blank()
+		if !standsAlone || !mayBeTitle(above) {
 			continue
 		}
 		lines[i-1].text = "## " + above.content()
@@ -96,7 +98,7 @@ func underlinedToHashes(lines []line) []line {
 	return lines
 }
 
-// heading returns the index of the line to go on from, as item does.
+// heading reads the task or the group that starts at a heading, and returns the index of the next line to read.
 func (o *outline) heading(at int, h heading) int {
 	o.leaveGroups(h.level)
 	o.bullet = -1
@@ -128,7 +130,7 @@ func (o *outline) enterGroup(number int, h heading) {
 	w := words(h.text)
 	numbered := len(w) > 2 && among(w[0], "task story ticket issue") && hasDigit(h.text) && strings.ContainsAny(h.text, ":：")
 	ticketed := ticketID().MatchString(h.text) || h.level > 1 && ticketFirst().MatchString(h.text)
-	if numbered || ticketed && !among(w[0], asides) {
+	if numbered || ticketed && !among(w[0], noteWords) {
 		o.fail(number, `the heading %.80q looks like a task; write it as "## ID: title", with an id of one word`, h.text)
 		return
 	}
@@ -139,12 +141,13 @@ func (o *outline) leaveGroups(level int) {
 	for len(o.groups) > 0 && o.groups[len(o.groups)-1].level >= level {
 		g := o.groups[len(o.groups)-1]
 		o.groups = o.groups[:len(o.groups)-1]
-		if g.tasksBefore == len(o.drafts) && !g.aside() {
+		if g.tasksBefore == len(o.drafts) && !g.isForNotes() {
 			o.doubtful = append(o.doubtful, g)
 		}
 	}
 }
 
+// item reads the task that starts at a checkbox, and returns the index of the next line to read.
 func (o *outline) item(at int, i item) int {
 	l := o.lines[at]
 	if o.bullet >= 0 && l.indent() > o.bullet+1 {
@@ -198,8 +201,8 @@ func (o *outline) add(number int, title string, task event.Task, body []line) {
 	o.drafts = append(o.drafts, d)
 }
 
-// stray looks at a line that belongs to no task.
-func (o *outline) stray(at int) {
+// checkLineOutsideTask reports a line outside any task that looks like a task or a field.
+func (o *outline) checkLineOutsideTask(at int) {
 	l := o.lines[at]
 	if l.literal || l.blank() || l.rule() {
 		return
@@ -214,7 +217,7 @@ func (o *outline) stray(at int) {
 			o.bullet = l.indent()
 		}
 	}
-	if f, ok := fieldOf(l); ok && f.binding() {
+	if f, ok := fieldOf(l); ok && f.isTaskOnly() {
 		o.fail(l.number, `the field %q belongs to no task; put it under a heading like "## cart-1: Title", or indent it under a "- [ ]" item`, f.label)
 		// That says all that there is to say about a heading with no id.
 		o.groups = o.groups[:max(len(o.groups)-1, 0)]
@@ -228,4 +231,14 @@ func (o *outline) besideItem(at int) bool {
 		_, isItem := itemOf(l)
 		return isItem && l.indent() == o.lines[at].indent()
 	})
+}
+
+// mayBeTitle reports whether a line is plain text at the margin, and no sentence.
+func mayBeTitle(l line) bool {
+	if l.literal || l.blank() || l.rule() || l.indent() > 1 {
+		return false
+	}
+	_, isField := fieldOf(l)
+	_, isBullet := unbullet(l.content())
+	return !isField && !isBullet && !strings.HasPrefix(l.content(), "#") && !strings.HasSuffix(l.content(), ".")
 }

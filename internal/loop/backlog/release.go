@@ -114,7 +114,9 @@ func (l *loader) readIndex(f yamlFile, n *yaml.Node) {
 		e := IndexEntry{File: f.name, Line: node.Line}
 		if isMapping(node) {
 			m := f.mapping(node, "an entry")
-			e.ID, e.Title, e.Path = f.text(m.get("id"), "the id"), f.text(m.get("title"), "the title"), f.text(m.get("path"), "the path")
+			e.ID = f.text(m.get("id"), "the id")
+			e.Title = f.text(m.get("title"), "the title")
+			e.Path = f.text(m.get("path"), "the path")
 		} else {
 			e.ID = f.text(node, "an entry")
 		}
@@ -146,7 +148,7 @@ func (l *loader) readOverview(f yamlFile, n *yaml.Node, fixed bool) {
 			members = members[:end[0]+strings.IndexByte(members[end[0]:], '\n')]
 		}
 		if literal {
-			line = line + strings.Count(text[counted:m[2]], "\n")
+			line += strings.Count(text[counted:m[2]], "\n")
 			counted = m[2]
 		}
 		for _, id := range l.memberIDs(members) {
@@ -161,7 +163,7 @@ func (l *loader) readOverview(f yamlFile, n *yaml.Node, fixed bool) {
 func (l *loader) memberIDs(text string) []string {
 	var ids []string
 	for part := range strings.SplitSeq(bracketed().ReplaceAllString(text, " "), ",") {
-		entries := strings.FieldsFunc(part, partsEntries)
+		entries := strings.FieldsFunc(part, isEntrySeparator)
 		for _, entry := range entries {
 			id := plain(entry)
 			lower := strings.ToLower(id)

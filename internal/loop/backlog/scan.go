@@ -92,7 +92,7 @@ func frontMatter(raw []string) int {
 		if l.content() == mark || l.content() == "..." {
 			return i + 1
 		}
-		if f, ok := fieldOf(l); ok && f.binding() || startsTask(l) {
+		if f, ok := fieldOf(l); ok && f.isTaskOnly() || startsTask(l) {
 			break
 		}
 	}

@@ -151,7 +151,7 @@ func (f yamlFile) names(n *yaml.Node, what string) []string {
 	var found []string
 	for _, entry := range list(n) {
 		if text := f.text(entry, "an entry of "+what); !isNone(text) {
-			found = append(found, strings.FieldsFunc(text, partsEntries)...)
+			found = append(found, strings.FieldsFunc(text, isEntrySeparator)...)
 		}
 	}
 	return found

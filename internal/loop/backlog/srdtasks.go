@@ -34,7 +34,7 @@ func (s *Specs) Tasks(maxWeight int) ([]event.Task, error) {
 			if len(tasks) == taskcheck.MaxTasks {
 				return nil, fmt.Errorf("the SRDs make more than %d tasks; raise the greatest weight of a task, or load fewer SRDs", taskcheck.MaxTasks)
 			}
-			to := from + take(d.Items[from:], maxWeight)
+			to := from + countFitting(d.Items[from:], maxWeight)
 			task := d.task(from, to)
 			task.Needs = needs
 			tasks = append(tasks, task)
@@ -63,7 +63,8 @@ func (s *Specs) nextReady(before [][]int, last []string) int {
 	return next
 }
 
-func take(items []Item, maxWeight int) int {
+// countFitting counts the leading items that together weigh at most maxWeight. It takes at least one.
+func countFitting(items []Item, maxWeight int) int {
 	weight := 0
 	for n, item := range items {
 		weight += item.Weight
@@ -156,7 +157,7 @@ func itemList(items []Item) string {
 	return out.String()
 }
 
-// criterionList gives a criterion that traces to nothing to the SRD's last task, when all of it should hold.
+// criterionList lists the criteria for some of the SRD's items. One that traces to no item goes to the SRD's last task.
 func (d *SRD) criterionList(from, to int) string {
 	place := make(map[string]int, len(d.Items))
 	for i, item := range d.Items {

@@ -63,7 +63,7 @@ func itemOf(l line) (item, bool) {
 
 func (i item) ticked() bool { return among(i.mark, "x ✓ ✔ ✅") }
 
-// unbullet also reports whether there was a bullet.
+// unbullet removes a list item's bullet or number, and reports whether there was one.
 func unbullet(text string) (string, bool) {
 	mark := bulletMark().FindString(text)
 	return text[len(mark):], mark != ""
@@ -91,7 +91,8 @@ func splitTitle(text string) event.Task {
 
 func titleMarks(text string) (task event.Task, rest string) {
 	if i, ok := itemOf(line{text: text}); ok && (i.mark == "" || i.ticked()) {
-		text, task.Done = i.text, i.ticked()
+		text = i.text
+		task.Done = i.ticked()
 	}
 	rest = doneMark().ReplaceAllString(text, "")
 	task.Done = task.Done || rest != text
@@ -125,7 +126,7 @@ func itemTask(i item) event.Task {
 	return task
 }
 
-// slug depends on the title alone, so that an id outlasts edits to the rest of the backlog.
+// slug makes an id of a title. It depends on the title alone, so that the id outlasts edits to the rest of the backlog.
 func slug(title string) string {
 	parts := words(title)
 	whole := strings.Join(parts, "-")

@@ -10,8 +10,8 @@ import (
 
 const (
 	separators = ",;，；、"
-	// chatter is in sentences, and is seldom the name of a file, a task or a lock.
-	chatter = "the of in on to for with only except not but or under maybe probably tbd everything anything"
+	// fillerWords is in sentences, and is seldom the name of a file, a task or a lock.
+	fillerWords = "the of in on to for with only except not but or under maybe probably tbd everything anything"
 )
 
 var (
@@ -21,14 +21,19 @@ var (
 	sentence   = pattern(`^(?:(?i:that|the|whether|it|all|make sure|ensure|verify that|run|manual|manually|tests? pass(?:es)?)|\p{Lu}\p{Ll}+)(?:\s|$)`)
 )
 
-func partsEntries(r rune) bool { return isBlank(r) || strings.ContainsRune(separators, r) }
+func isEntrySeparator(r rune) bool { return isBlank(r) || strings.ContainsRune(separators, r) }
 
 // plain strips the emphasis, quotes and full stop around a single value.
 func plain(text string) string { return strings.Trim(text, "*_`\"'“”‘’. \t") }
 
-// isNone leaves out quoted words, which are names.
+// isNone reports whether a value says that there is none. A quoted word is a name, and GitHub's issue forms write
+// "_No response_" for an empty answer.
 func isNone(text string) bool {
-	return among(plain(text), "none n/a nothing - – — [] (none)") && !strings.Contains(text, `"`) && !strings.HasPrefix(text, ".") || text == "_No response_"
+	if text == "_No response_" {
+		return true
+	}
+	isName := strings.Contains(text, `"`) || strings.HasPrefix(text, ".")
+	return !isName && among(plain(text), "none n/a nothing - – — [] (none)")
 }
 
 func kindOf(text string) event.TaskKind {
@@ -68,8 +73,8 @@ func isDone(text string) (bool, error) {
 	return done, nil
 }
 
-// lister splits a list whose entries are parted by commas or by spaces.
-type lister struct {
+// listSplitter splits a list whose entries are parted by commas or by spaces.
+type listSplitter struct {
 	paths   bool
 	entries []string
 	remark  bool
@@ -77,9 +82,9 @@ type lister struct {
 	commas, spaces, afterBare bool
 }
 
-// splitList also reports whether it passed over a remark, in brackets or after a dash.
+// splitList returns the entries of a list. It also reports whether it passed over a remark, in brackets or after a dash.
 func splitList(text string, paths bool) (entries []string, remark bool, err error) {
-	l := lister{paths: paths}
+	l := listSplitter{paths: paths}
 	if inner, ok := strings.CutPrefix(text, "["); ok && strings.IndexByte(inner, ']') == len(inner)-1 && inner != "" {
 		text = inner[:len(inner)-1]
 	}
@@ -95,7 +100,7 @@ func splitList(text string, paths bool) (entries []string, remark bool, err erro
 }
 
 // next reads what text starts with, and returns the rest.
-func (l *lister) next(text string) (string, error) {
+func (l *listSplitter) next(text string) (string, error) {
 	first := firstRune(text)
 	if strings.ContainsRune(separators, first) {
 		l.commas = true
@@ -116,14 +121,14 @@ func (l *lister) next(text string) (string, error) {
 		l.afterBare = false
 		return l.quoted(text, first)
 	}
-	end := strings.IndexFunc(text, partsEntries)
+	end := strings.IndexFunc(text, isEntrySeparator)
 	if end < 0 {
 		end = len(text)
 	}
 	return text[end:], l.bare(text[:end], end == len(text))
 }
 
-func (l *lister) quoted(text string, opening rune) (string, error) {
+func (l *listSplitter) quoted(text string, opening rune) (string, error) {
 	if opening == '`' {
 		code, width, ok := codeSpan(text)
 		if !ok {
@@ -153,7 +158,7 @@ func (l *lister) quoted(text string, opening rune) (string, error) {
 // afterQuote drops the full stop that may end a list, which would otherwise be the path of everything.
 func afterQuote(rest string) string { return strings.TrimPrefix(rest, ".") }
 
-func (l *lister) bare(word string, last bool) error {
+func (l *listSplitter) bare(word string, last bool) error {
 	alone := last && len(l.entries) == 0
 	if stem, ok := strings.CutSuffix(word, "."); ok && last && stem != "" && !strings.HasSuffix(stem, ".") {
 		word = stem
@@ -167,7 +172,7 @@ func (l *lister) bare(word string, last bool) error {
 		return nil
 	case l.paths && alone && among(word, "all everything"):
 		word = "."
-	case among(word, chatter):
+	case among(word, fillerWords):
 		return fmt.Errorf("%q reads as part of a sentence; list only names, or put it in double quotes if it is one", word)
 	case strings.HasSuffix(word, ":") && fieldName(word) != "":
 		return fmt.Errorf("%q starts another field; give each a line of its own", word)

@@ -52,14 +52,14 @@ func misspelt(word, list string) string {
 		return ""
 	}
 	for entry := range strings.FieldsSeq(list) {
-		if known := squash(entry); word != "" && word[0] == known[0] && oneSlip([]rune(word), []rune(known)) {
+		if known := squash(entry); word != "" && word[0] == known[0] && differsByOneTypo([]rune(word), []rune(known)) {
 			return entry
 		}
 	}
 	return ""
 }
 
-func oneSlip(a, b []rune) bool {
+func differsByOneTypo(a, b []rune) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}

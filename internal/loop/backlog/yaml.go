@@ -58,7 +58,7 @@ func (f yamlFile) documentsIn(text string) []*yaml.Node {
 func (f yamlFile) decode(text string) ([]*yaml.Node, bool) {
 	var roots []*yaml.Node
 	sizes, total := map[*yaml.Node]int{}, 0
-	text = unpaste(text)
+	text = undoPasting(text)
 	for decoder := yaml.NewDecoder(strings.NewReader(text)); ; {
 		var document yaml.Node
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
@@ -78,8 +78,8 @@ func (f yamlFile) decode(text string) ([]*yaml.Node, bool) {
 	}
 }
 
-// unpaste undoes what copying from a web page or a chat does to YAML, and keeps the lines where they are.
-func unpaste(text string) string {
+// undoPasting undoes what copying from a web page or a chat does to YAML, and keeps the lines where they are.
+func undoPasting(text string) string {
 	if m := wholeFence().FindStringSubmatch(text); m != nil {
 		text = m[1] + m[2]
 	}
@@ -102,6 +102,8 @@ func (f yamlFile) syntaxFault(text string, err error) {
 	f.fail(max(number, 1), `this is not valid YAML: %s; check the indents from here on, and put quotes around text that has ": " or starts with a symbol`, m[2])
 }
 
+// expansion returns a node's size with each alias written out, up to just over maxExpansion. Sizes remembers those of
+// anchors.
 func expansion(n *yaml.Node, sizes map[*yaml.Node]int) int {
 	if n.Alias != nil {
 		return expansion(n.Alias, sizes)
@@ -145,7 +147,7 @@ func (f yamlFile) text(n *yaml.Node, what string) string {
 	return strings.TrimSpace(n.Value)
 }
 
-// list takes a lone value as a list of one.
+// list returns the entries of a sequence that are not null. A lone value counts as a list of one.
 func list(n *yaml.Node) []*yaml.Node {
 	if isNull(n) {
 		return nil
@@ -155,7 +157,8 @@ func list(n *yaml.Node) []*yaml.Node {
 	}
 	var entries []*yaml.Node
 	for _, entry := range n.Content {
-		if entry = deref(entry); !isNull(entry) {
+		entry = deref(entry)
+		if !isNull(entry) {
 			entries = append(entries, entry)
 		}
 	}

@@ -35,14 +35,14 @@ type CI struct {
 // CI reads the present result for a commit.
 func (c *Client) CI(ctx context.Context, sha string) (CI, error) {
 	what := fmt.Sprintf("read the checks of %.12s", sha)
-	runs, err := all(ctx, c, what, func(at page) ([]*github.CheckRun, *github.Response, error) {
+	runs, err := fetchAllPages(ctx, c, what, func(at page) ([]*github.CheckRun, *github.Response, error) {
 		list, resp, err := c.sdk().Checks.ListCheckRunsForRef(ctx, c.repo.Owner, c.repo.Name, sha, &github.ListCheckRunsOptions{ListOptions: at.ListOptions})
 		return list.GetCheckRuns(), resp, err
 	})
 	if err != nil {
 		return CI{}, err
 	}
-	statuses, err := all(ctx, c, what, func(at page) ([]*github.RepoStatus, *github.Response, error) {
+	statuses, err := fetchAllPages(ctx, c, what, func(at page) ([]*github.RepoStatus, *github.Response, error) {
 		combined, resp, err := c.sdk().Repositories.GetCombinedStatus(ctx, c.repo.Owner, c.repo.Name, sha, &at.ListOptions)
 		return combined.GetStatuses(), resp, err
 	})

@@ -31,7 +31,7 @@ func (c *Client) EnsureComment(ctx context.Context, number int, key, body string
 
 // ownComment finds the marked comment, if any. Anyone can copy a marker, so the author must match too.
 func (c *Client) ownComment(ctx context.Context, number int, marker string) (*github.IssueComment, error) {
-	comments, err := all(ctx, c, fmt.Sprintf("read the comments of #%d", number), func(at page) ([]*github.IssueComment, *github.Response, error) {
+	comments, err := fetchAllPages(ctx, c, fmt.Sprintf("read the comments of #%d", number), func(at page) ([]*github.IssueComment, *github.Response, error) {
 		return c.sdk().Issues.ListComments(ctx, c.repo.Owner, c.repo.Name, number, &github.IssueListCommentsOptions{ListOptions: at.ListOptions})
 	})
 	comments = slices.DeleteFunc(comments, func(m *github.IssueComment) bool { return !strings.HasPrefix(m.GetBody(), marker) })
@@ -46,7 +46,11 @@ func (c *Client) ownComment(ctx context.Context, number int, marker string) (*gi
 		return nil, err
 	}
 	for _, m := range comments {
-		if author := m.GetUser(); app && author.GetType() == "Bot" || !app && author.GetLogin() == self.GetLogin() {
+		isOwn := m.GetUser().GetLogin() == self.GetLogin()
+		if app {
+			isOwn = m.GetUser().GetType() == "Bot"
+		}
+		if isOwn {
 			return m, nil
 		}
 	}

@@ -27,7 +27,7 @@ func (c *Client) fail(what string, cause error) error {
 	return &failure{strings.ReplaceAll(fmt.Sprintf("%s on %s: %v", what, c.repo, cause), c.token, "***"), cause}
 }
 
-// response is what remains of one once the SDK has read and closed its body.
+// response is the status and the header of an HTTP response, whose body the SDK has read and closed.
 type response struct {
 	StatusCode int
 	Header     http.Header
@@ -80,7 +80,7 @@ func (c *Client) explain(err error) error {
 	case strings.HasPrefix(message, "GitHub Actions is not permitted"):
 		return fmt.Errorf("%s. Allow it under Settings, Actions, General, or put another token in GH_TOKEN", said)
 	case code == http.StatusForbidden:
-		return fmt.Errorf("%s. The token in %s needs %s", said, c.variable, needs(resp.Header))
+		return fmt.Errorf("%s. The token in %s needs %s", said, c.variable, neededAccess(resp.Header))
 	case code == http.StatusNotFound:
 		return fmt.Errorf("%s. It does not exist at %s, or the token in %s has no access to it", said, c.api, c.variable)
 	case code < http.StatusBadRequest:
@@ -89,7 +89,8 @@ func (c *Client) explain(err error) error {
 	return errors.New(said)
 }
 
-func needs(h http.Header) string {
+// neededAccess says what a token lacks, going by the header of the response that refused it.
+func neededAccess(h http.Header) string {
 	if h.Get("X-GitHub-SSO") != "" {
 		return "to be authorized for the organization's single sign-on"
 	}

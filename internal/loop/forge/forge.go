@@ -1,5 +1,10 @@
 // Package forge reads issues from GitHub, and opens, watches and merges pull requests there. Every call may be
 // repeated after a crash, and waits out rate limits.
+//
+//	client, err := forge.Open(remoteURL, os.Getenv)
+//	pull, err := client.EnsurePull(ctx, forge.NewPull{Head: branch, Base: "main", Title: title})
+//	ci, err := client.CI(ctx, pull.HeadSHA)
+//	tip, err := client.Merge(ctx, pull.Number, pull.HeadSHA) // once ci.State is Green
 package forge
 
 import (
@@ -52,7 +57,7 @@ func Open(remoteURL string, getenv func(string) string) (*Client, error) {
 	}
 	// The default transport honours HTTPS_PROXY. The SDK sends the token only to the addresses given here.
 	sdk, err := github.NewClient(
-		github.WithHTTPClient(&http.Client{Timeout: requestTimeout, CheckRedirect: follow}),
+		github.WithHTTPClient(&http.Client{Timeout: requestTimeout, CheckRedirect: checkRedirect}),
 		github.WithURLs(&api, &api), github.WithAuthToken(token), github.WithUserAgent("tenon"),
 		github.WithDisableRateLimitCheck())
 	if err != nil {
@@ -64,8 +69,8 @@ func Open(remoteURL string, getenv func(string) string) (*Client, error) {
 	}, nil
 }
 
-// follow allows the redirects of a renamed repository, but none that would turn a write into a read that succeeds.
-func follow(next *http.Request, via []*http.Request) error {
+// checkRedirect allows the redirects of a renamed repository, but none that would turn a write into a read that succeeds.
+func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > 5 || next.Method != via[0].Method || next.URL.Host != via[0].URL.Host {
 		return http.ErrUseLastResponse
 	}
@@ -99,9 +104,10 @@ func (c *Client) Check(ctx context.Context) error {
 	})
 }
 
-// lacksScope judges classic and OAuth tokens, the only ones with scopes.
+// lacksScope reports whether the token's scopes keep it from pushing. Only classic and OAuth tokens have scopes.
 func (c *Client) lacksScope(h http.Header, private bool) bool {
-	if !strings.HasPrefix(c.token, "ghp_") && !strings.HasPrefix(c.token, "gho_") || h.Values("X-OAuth-Scopes") == nil {
+	hasScopes := strings.HasPrefix(c.token, "ghp_") || strings.HasPrefix(c.token, "gho_")
+	if !hasScopes || h.Values("X-OAuth-Scopes") == nil {
 		return false
 	}
 	scopes := strings.Fields(strings.ReplaceAll(h.Get("X-OAuth-Scopes"), ",", " "))

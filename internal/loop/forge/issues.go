@@ -20,7 +20,7 @@ func (c *Client) Issues(ctx context.Context, label string) ([]Issue, error) {
 	if strings.Trim(label, ", \t\n") == "" {
 		return nil, errors.New("the label is empty, which would select every issue")
 	}
-	found, err := all(ctx, c, fmt.Sprintf("list issues labelled %q", label), func(at page) ([]*github.Issue, *github.Response, error) {
+	found, err := fetchAllPages(ctx, c, fmt.Sprintf("list issues labelled %q", label), func(at page) ([]*github.Issue, *github.Response, error) {
 		return c.sdk().Issues.ListByRepo(ctx, c.repo.Owner, c.repo.Name, &github.IssueListByRepoOptions{
 			State: "open", Labels: []string{label}, Sort: "created", Direction: "asc",
 			ListOptions: at.ListOptions, ListCursorOptions: github.ListCursorOptions{After: at.after},

@@ -25,12 +25,12 @@ func (c *Client) Merge(ctx context.Context, number int, headSHA string) (mergeSH
 	if headSHA == "" {
 		return "", errors.New("a merge needs the head commit that was approved")
 	}
-	doubted := false
+	lookedAgain := false
 	err = c.do(ctx, fmt.Sprintf("merge pull request #%d", number), func() (err error) {
 		mergeSHA, err = c.merge(ctx, number, headSHA)
 		// GitHub's view lags behind pushes and checks, and someone may have merged meanwhile: look once more.
-		if _, refused := errors.AsType[*Refusal](err); refused && !doubted {
-			doubted = true
+		if _, refused := errors.AsType[*Refusal](err); refused && !lookedAgain {
+			lookedAgain = true
 			return errUnsettled
 		}
 		return err
@@ -43,14 +43,14 @@ func (c *Client) merge(ctx context.Context, number int, headSHA string) (string,
 	if pull := pullOf(p); err != nil || pull.Merged {
 		return pull.MergeSHA, err
 	}
-	if err := obstacle(p, headSHA); err != nil {
+	if err := mergeObstacle(p, headSHA); err != nil {
 		return "", err
 	}
 	result, _, err := c.sdk().PullRequests.Merge(ctx, c.repo.Owner, c.repo.Name, number, "",
 		&github.PullRequestOptions{SHA: headSHA, MergeMethod: "rebase"})
 	_, message := answer(err)
 	switch code := status(err); {
-	// Only the wording tells these passing states from a refusal.
+	// Only the wording tells these temporary states from a refusal.
 	case strings.HasPrefix(message, "Base branch was modified"), strings.HasPrefix(message, "Merge already in progress"):
 		return "", errUnsettled
 	case code == http.StatusMethodNotAllowed, code == http.StatusConflict, code == http.StatusUnprocessableEntity:
@@ -61,8 +61,9 @@ func (c *Client) merge(ctx context.Context, number int, headSHA string) (string,
 	return result.GetSHA(), err
 }
 
-// obstacle is asked before GitHub is, because GitHub lets an administrator's token merge past branch protection.
-func obstacle(p *github.PullRequest, headSHA string) error {
+// mergeObstacle returns the reason why a pull request may not be merged, or nil. Asking GitHub to merge would not do, because it
+// lets an administrator's token merge past branch protection.
+func mergeObstacle(p *github.PullRequest, headSHA string) error {
 	base := p.GetBase().GetRef()
 	switch state := p.GetMergeableState(); {
 	case p.GetState() != "open":

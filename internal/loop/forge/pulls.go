@@ -30,7 +30,8 @@ func pullOf(p *github.PullRequest) Pull {
 	pull := Pull{Number: p.GetNumber(), URL: p.GetHTMLURL(), HeadSHA: p.GetHead().GetSHA(), State: p.GetState()}
 	// Lists leave out "merged", and until the merge the commit is that of a trial.
 	if p.GetMerged() || !p.GetMergedAt().IsZero() {
-		pull.Merged, pull.MergeSHA = true, p.GetMergeCommitSHA()
+		pull.Merged = true
+		pull.MergeSHA = p.GetMergeCommitSHA()
 	}
 	return pull
 }
@@ -47,7 +48,8 @@ func (c *Client) Pull(ctx context.Context, number int) (Pull, error) {
 
 // EnsurePull opens a pull request for a pushed branch, or updates the body and base of the one that is open.
 func (c *Client) EnsurePull(ctx context.Context, want NewPull) (Pull, error) {
-	want.Title, want.Body = cutTitle(want.Title), cutBody(want.Body)
+	want.Title = cutTitle(want.Title)
+	want.Body = cutBody(want.Body)
 	var p *github.PullRequest
 	err := c.do(ctx, fmt.Sprintf("open a pull request from %s to %s", want.Head, want.Base), func() (err error) {
 		p, err = c.findPull(ctx, want, github.PullRequestListOptions{State: "all", Head: c.repo.Owner + ":" + want.Head})
@@ -63,7 +65,7 @@ func (c *Client) EnsurePull(ctx context.Context, want NewPull) (Pull, error) {
 }
 
 func (c *Client) findPull(ctx context.Context, want NewPull, filter github.PullRequestListOptions) (*github.PullRequest, error) {
-	pulls, err := all(ctx, c, "look for the pull request of "+want.Head, func(at page) ([]*github.PullRequest, *github.Response, error) {
+	pulls, err := fetchAllPages(ctx, c, "look for the pull request of "+want.Head, func(at page) ([]*github.PullRequest, *github.Response, error) {
 		filter.ListOptions = at.ListOptions
 		return c.sdk().PullRequests.List(ctx, c.repo.Owner, c.repo.Name, &filter)
 	})

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// retries follow a passing failure, after 1, 2, 4 and 8 seconds.
+	// retries follow a temporary failure, after 1, 2, 4 and 8 seconds.
 	retries = 4
 	// maxLimits ends a request that is limited time after time, as GitHub bans clients that go on.
 	maxLimits = 8
@@ -45,9 +45,10 @@ func (c *Client) do(ctx context.Context, what string, attempt func() error) erro
 			until := time.Now().Add(wait).UTC().Format(time.RFC3339)
 			return c.fail(what, fmt.Errorf("%w: the token in %s is over its rate limit. Try again after %s", ErrUnavailable, c.variable, until))
 		case limited:
-			limits, waited = limits+1, waited+wait
+			limits++
+			waited += wait
 			c.limit(wait)
-		case !passing(err):
+		case !isTemporary(err):
 			return c.fail(what, c.explain(err))
 		case failures == retries:
 			return c.fail(what, fmt.Errorf("%w at %s after %d tries: %w. Try again later", ErrUnavailable, c.api, retries+1, c.explain(err)))
@@ -60,7 +61,8 @@ func (c *Client) do(ctx context.Context, what string, attempt func() error) erro
 	}
 }
 
-func passing(err error) bool {
+// isTemporary reports whether the same request may work if it is sent again.
+func isTemporary(err error) bool {
 	if resp, _ := answer(err); resp != nil {
 		return resp.StatusCode >= http.StatusInternalServerError
 	}
@@ -89,7 +91,7 @@ func limitWait(err error, earlier int) (wait time.Duration, limited bool) {
 	return time.Minute << earlier, spent || resp.StatusCode == http.StatusTooManyRequests || strings.Contains(message, "rate limit")
 }
 
-// limit holds back every request of the client, as the limit is the token's.
+// limit makes every request of the client wait, since a rate limit applies to the token.
 func (c *Client) limit(wait time.Duration) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -98,6 +100,7 @@ func (c *Client) limit(wait time.Duration) {
 	}
 }
 
+// awaitLimit waits until the rate limit has passed, also if another request extends it meanwhile.
 func (c *Client) awaitLimit(ctx context.Context) error {
 	var passed time.Time
 	for {
@@ -135,7 +138,8 @@ type page struct {
 	after string
 }
 
-func all[T any](ctx context.Context, c *Client, what string, list func(page) ([]T, *github.Response, error)) ([]T, error) {
+// fetchAllPages fetches every page of a list, each with its own retries.
+func fetchAllPages[T any](ctx context.Context, c *Client, what string, list func(page) ([]T, *github.Response, error)) ([]T, error) {
 	var items []T
 	for at := (page{ListOptions: github.ListOptions{PerPage: pageSize}}); ; {
 		next := at

@@ -39,9 +39,9 @@ func cutBody(body string) string {
 	if len(body) <= maxBody {
 		return body
 	}
-	const noteRoom, lineRoom = 100, 2000
-	kept := strings.ToValidUTF8(body[:maxBody-noteRoom], "")
-	if end := strings.LastIndexByte(kept, '\n'); end > len(kept)-lineRoom {
+	const noteBytes, maxLineBytes = 100, 2000
+	kept := strings.ToValidUTF8(body[:maxBody-noteBytes], "")
+	if end := strings.LastIndexByte(kept, '\n'); end > len(kept)-maxLineBytes {
 		kept = kept[:end]
 	}
 	return fmt.Sprintf("%s\n\n[%d more bytes were cut to fit GitHub's limit]", kept, len(body)-len(kept))

@@ -162,9 +162,9 @@ func withBody(r *http.Request, store func(body string) reply) reply {
 	case !decode(r, &in):
 		return badJSON()
 	case strings.TrimSpace(in.Body) == "":
-		return custom("Body cannot be blank")
+		return validationFailure("Body cannot be blank")
 	case utf8.RuneCountInString(in.Body) > maxBody:
-		return custom("Body is too long (maximum is %d characters)", maxBody)
+		return validationFailure("Body is too long (maximum is %d characters)", maxBody)
 	}
 	return store(in.Body)
 }

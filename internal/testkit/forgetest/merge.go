@@ -89,7 +89,9 @@ func (s *Server) mergePull(r *http.Request) reply {
 	case s.settings.NoRebaseMerge:
 		return refuse(http.StatusMethodNotAllowed, "Rebase merges are not allowed on this repository.")
 	}
-	if state, message := s.mergeState(it, tips[it.Base]); state == "dirty" || state != "clean" && !s.settings.Admin {
+	state, message := s.mergeState(it, tips[it.Base])
+	isBlocked := state != "clean" && !s.settings.Admin
+	if state == "dirty" || isBlocked {
 		return refuse(http.StatusMethodNotAllowed, message)
 	}
 	return s.land(it, tips[it.Base])

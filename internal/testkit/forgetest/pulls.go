@@ -69,7 +69,9 @@ func (s *Server) listPulls(r *http.Request) reply {
 	var list []object
 	for _, it := range s.listed(r) {
 		// A head with no owner filters nothing.
-		if it.Head != "" && (!strings.Contains(head, ":") || head == Owner+":"+it.Head) && (base == "" || base == it.Base) {
+		fitsHead := !strings.Contains(head, ":") || head == Owner+":"+it.Head
+		fitsBase := base == "" || base == it.Base
+		if it.Head != "" && fitsHead && fitsBase {
 			list = append(list, it.json())
 		}
 	}
@@ -125,7 +127,7 @@ func (s *Server) updatePull(r *http.Request) reply {
 	p.Title = in.Title
 	p.Body = in.Body
 	if p.Base != it.Base && p.State != "open" {
-		return custom("Cannot change the base branch of a closed pull request.")
+		return validationFailure("Cannot change the base branch of a closed pull request.")
 	}
 	if refusal, refused := s.validate(p, tips, p.Base != it.Base); refused {
 		return refusal
@@ -142,9 +144,9 @@ func (s *Server) validate(p Pull, tips map[string]string, newBranches bool) (ref
 	case strings.TrimSpace(p.Title) == "":
 		return field("title", "missing_field"), true
 	case utf8.RuneCountInString(p.Title) > maxTitle:
-		return custom("title is too long (maximum is %d characters)", maxTitle), true
+		return validationFailure("title is too long (maximum is %d characters)", maxTitle), true
 	case utf8.RuneCountInString(p.Body) > maxBody:
-		return custom("body is too long (maximum is %d characters)", maxBody), true
+		return validationFailure("body is too long (maximum is %d characters)", maxBody), true
 	case !newBranches:
 		return reply{}, false
 	case tips[p.Base] == "":
@@ -152,13 +154,13 @@ func (s *Server) validate(p Pull, tips map[string]string, newBranches bool) (ref
 	case tips[p.Head] == "":
 		return field("head", "invalid"), true
 	case !s.succeeds("merge-base", tips[p.Head], tips[p.Base]):
-		return custom("The %s branch has no history in common with %s", p.Head, p.Base), true
+		return validationFailure("The %s branch has no history in common with %s", p.Head, p.Base), true
 	case s.succeeds("merge-base", "--is-ancestor", tips[p.Head], tips[p.Base]):
-		return custom("No commits between %s and %s", p.Base, p.Head), true
+		return validationFailure("No commits between %s and %s", p.Base, p.Head), true
 	}
 	for _, it := range s.items {
 		if it.State == "open" && it.Head == p.Head && it.Base == p.Base {
-			return custom("A pull request already exists for %s:%s.", Owner, p.Head), true
+			return validationFailure("A pull request already exists for %s:%s.", Owner, p.Head), true
 		}
 	}
 	return reply{}, false

@@ -1,5 +1,9 @@
 // Package forgetest is a GitHub on loopback, backed by a real bare repository. It serves the routes that package
 // forge uses, and refuses what GitHub refuses.
+//
+//	github := forgetest.Start(t, bareRepo)
+//	github.AddIssue("Fix the cart", "The total is wrong.", "tenon")
+//	cmd.Env = append(cmd.Env, github.Env()...) // then run tenon, and look at github.Pulls()
 package forgetest
 
 import (
@@ -26,7 +30,7 @@ const (
 // pageSize is small so that every list needs paging.
 const pageSize = 2
 
-// Server is safe for concurrent use.
+// Server is the fake GitHub. It is safe for concurrent use.
 type Server struct {
 	// URL is the API's address. It is also served at URL + "/api/v3".
 	URL string
@@ -78,7 +82,8 @@ func invalid(detail object) reply {
 	return reply{status: http.StatusUnprocessableEntity, body: object{"message": "Validation Failed", "errors": []object{detail}}}
 }
 
-func custom(format string, args ...any) reply {
+// validationFailure is GitHub's answer to a request that fails a validation with a message of its own.
+func validationFailure(format string, args ...any) reply {
 	return invalid(object{"code": "custom", "message": fmt.Sprintf(format, args...)})
 }
 
@@ -159,6 +164,7 @@ func (s *Server) answer(r *http.Request, handle func(*http.Request) reply) reply
 	return fault.reply()
 }
 
+// admit refuses a request that GitHub would refuse whatever its route, for its headers or the token's access.
 func (s *Server) admit(r *http.Request) (refusal reply, refused bool) {
 	auth := r.Header.Get("Authorization")
 	version := r.Header.Get("X-GitHub-Api-Version")

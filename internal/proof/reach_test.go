@@ -32,13 +32,13 @@ func TestAnOldFailureThatTheChangeReaches(t *testing.T) {
 	}, files{"shop/law.py": "RATE = 21\n"})
 	failure := func(output string) runner.Test { return runner.Test{Status: runner.Failed, Output: output} }
 	before := failure("/tmp/a/x.py:3: <Cart at 0x7f01> gave 20 in 0.31s")
-	if !c.failsAnew("tests/test_buy.py", before, failure("/tmp/a/x.py:3: <Cart at 0x7f01> gave 21 in 0.31s")) {
+	if !c.failsDifferently("tests/test_buy.py", before, failure("/tmp/a/x.py:3: <Cart at 0x7f01> gave 21 in 0.31s")) {
 		t.Error("another result three imports away was passed over")
 	}
-	if c.failsAnew("tests/test_buy.py", before, failure("/tmp/b/x.py:4: <Cart at 0x7f99> gave 20 in 0.4s")) {
+	if c.failsDifferently("tests/test_buy.py", before, failure("/tmp/b/x.py:4: <Cart at 0x7f99> gave 20 in 0.4s")) {
 		t.Error("the same failure counted as another")
 	}
-	if c.failsAnew("tests/test_send.py", before, failure("no route")) {
+	if c.failsDifferently("tests/test_send.py", before, failure("no route")) {
 		t.Error("a test that the change does not reach counted")
 	}
 }

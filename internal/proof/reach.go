@@ -21,8 +21,8 @@ const (
 	minTitleLength = 12
 )
 
-// incidental matches what differs between two runs of one failure: addresses, folders, durations and line numbers.
-var incidental = sync.OnceValue(func() *regexp.Regexp {
+// runSpecificText matches what differs between two runs of one failure: addresses, folders, durations and line numbers.
+var runSpecificText = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`0x[0-9a-fA-F]+|/[^\s"':]+|[\d.]+ ?[mµn]?s\b|(:|line |goroutine )\d+|\(\d+\)`)
 })
 
@@ -33,18 +33,20 @@ func (c *change) taskNames(file string, t runner.Test) bool {
 	}
 	titles := strings.FieldsFunc(strings.ReplaceAll(t.Name, " > ", "/"), func(r rune) bool { return strings.ContainsRune("/:.[", r) })
 	return slices.ContainsFunc(titles, func(title string) bool {
-		distinct := len(title) >= minTitleLength || len(title) > len("tests") && strings.HasPrefix(strings.ToLower(title), "test")
+		isTestFunction := len(title) > len("tests") && strings.HasPrefix(strings.ToLower(title), "test")
+		distinct := isTestFunction || len(title) >= minTitleLength
 		return distinct && hasWord(c.task, title)
 	})
 }
 
+// hasWord reports whether the word stands in the text, and not only as part of a longer one.
 func hasWord(text, word string) bool {
 	return strings.Contains(text, word) && regexp.MustCompile(`(^|\W)`+regexp.QuoteMeta(word)+`($|\W)`).MatchString(text)
 }
 
-// failsAnew reports whether the change reaches a test through other files, and made it fail in another way.
-func (c *change) failsAnew(file string, before, now runner.Test) bool {
-	steady := func(t runner.Test) string { return incidental().ReplaceAllString(t.Output, "") }
+// failsDifferently reports whether the change reaches a test through other files, and made it fail in another way.
+func (c *change) failsDifferently(file string, before, now runner.Test) bool {
+	steady := func(t runner.Test) string { return runSpecificText().ReplaceAllString(t.Output, "") }
 	return before.Status == runner.Failed && steady(before) != steady(now) && coversAny(c.new, file, c.dependents())
 }
 
@@ -71,12 +73,14 @@ func (c *change) dependents() []string {
 	return c.reached
 }
 
-// importsAny spares parsing a file that names neither the other file nor its folder.
+// importsAny reports whether a file imports one of the others. It is parsed only if it mentions one's name or folder.
 func importsAny(name string, content []byte, others []string) bool {
-	return ecosystem.Covers(name, content, filter(others, func(other string) bool {
+	mentioned := filter(others, func(other string) bool {
 		stem := strings.TrimSuffix(path.Base(other), path.Ext(other))
-		return bytes.Contains(content, []byte(stem)) || bytes.Contains(content, []byte(path.Base(path.Dir(other))))
-	})...)
+		folder := path.Base(path.Dir(other))
+		return bytes.Contains(content, []byte(stem)) || bytes.Contains(content, []byte(folder))
+	})
+	return ecosystem.Covers(name, content, mentioned...)
 }
 
 // codeLike returns the other files, tests aside, that have the extension of one of the given ones.

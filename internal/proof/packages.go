@@ -14,22 +14,22 @@ import (
 	"github.com/tenon/tenon/internal/git/scratch/ignored"
 )
 
-// supply decides where the trees of one trial get their dependencies: from what the user has installed, or from an
+// packageSource decides where the trees of one trial get their dependencies: from what the user has installed, or from an
 // install of the tree's own.
-type supply struct {
+type packageSource struct {
 	stock   *scratch.Stock
 	machine install.Machine
-	// atStart holds the digests that the user's installs are taken to match.
+	// atStart has the digests that the user's installs are taken to match.
 	atStart map[projectKey]string
-	// differing holds the projects whose dependencies are not the same in the old tree and the new.
+	// differing has the projects whose dependencies are not the same in the old tree and the new.
 	differing map[projectKey]bool
 
 	mu sync.Mutex
 	// tainted says, of the projects that were looked at, whether the run has changed their installed packages.
 	tainted map[projectKey]bool
-	// lacking holds the projects whose checks were seen to need more than the user has installed.
+	// lacking has the projects whose checks were seen to need more than the user has installed.
 	lacking map[projectKey]bool
-	// failures holds the installs that did not work, by key.
+	// failures has the installs that did not work, by key.
 	failures map[string]*installError
 }
 
@@ -37,17 +37,18 @@ type projectKey struct{ dir, ecosystem string }
 
 func keyOfProject(p ecosystem.Project) projectKey { return projectKey{p.Dir, p.Ecosystem} }
 
-// newSupply takes stock of the checkout, for the trees of a proof or for one alone.
-func (p *Prover) newSupply(ctx context.Context, trees ...string) (*supply, error) {
+// newPackageSource surveys the user's checkout. Given the old and the new tree of a proof, it also compares their dependencies.
+func (p *Prover) newPackageSource(ctx context.Context, trees ...string) (*packageSource, error) {
 	stock, err := p.copies.Survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &supply{
+	s := &packageSource{
 		stock: stock, machine: install.Machine{Checkout: p.copies.Checkout(), Packages: stock.Packages, User: os.Environ()},
 		differing: map[projectKey]bool{}, tainted: map[projectKey]bool{}, lacking: map[projectKey]bool{}, failures: map[string]*installError{},
 	}
-	if s.atStart, err = p.digestsOf(ctx, stock.TreeID); err != nil || len(trees) < 2 {
+	s.atStart, err = p.digestsOf(ctx, stock.TreeID)
+	if err != nil || len(trees) < 2 {
 		return s, err
 	}
 	before, err := p.digestsOf(ctx, trees[0])
@@ -61,6 +62,7 @@ func (p *Prover) newSupply(ctx context.Context, trees ...string) (*supply, error
 	return s, err
 }
 
+// projectsOf returns a tree's folders with dependencies. Each tree is searched once.
 func (p *Prover) projectsOf(ctx context.Context, tree string) ([]ecosystem.Project, error) {
 	find, _ := p.projects.LoadOrStore(tree, sync.OnceValues(func() ([]ecosystem.Project, error) {
 		files, err := p.opts.Workspace.TreeFS(ctx, tree)
@@ -81,7 +83,7 @@ func (p *Prover) digestsOf(ctx context.Context, tree string) (map[projectKey]str
 	return digests, err
 }
 
-// need says why a project is installed for a tree. The later, the more pressing.
+// need says why a project is installed for a tree. A later reason is more pressing than an earlier one.
 type need int
 
 const (
@@ -94,20 +96,21 @@ const (
 	taintedPackages
 )
 
-// demand is a project whose packages a check may use.
-type demand struct {
+// packageNeed is a project whose packages a check may use.
+type packageNeed struct {
 	ecosystem.Project
 	found install.Found
 	need  need
 }
 
-// demands lists the projects of a tree that can bear on a check.
-func (s *supply) demands(projects []ecosystem.Project, check runner.Check) (demands []demand) {
+// packageNeeds lists the projects of a tree that can bear on a check.
+func (s *packageSource) packageNeeds(projects []ecosystem.Project, check runner.Check) (packageNeeds []packageNeed) {
 	for _, project := range ecosystem.Serving(projects, check) {
-		d := demand{Project: project, found: project.Find(s.machine)}
+		d := packageNeed{Project: project, found: project.Find(s.machine)}
 		key := keyOfProject(project)
 		// A Makefile or a script may or may not call another ecosystem's tools. If it does, the user has installed for those.
-		inUse := project.Runs(check) && !d.found.Needless || len(d.found.Folders) > 0
+		userInstalled := len(d.found.Folders) > 0
+		inUse := userInstalled || (project.Runs(check) && !d.found.Needless)
 		switch {
 		case s.isTainted(d):
 			d.need = taintedPackages
@@ -119,33 +122,35 @@ func (s *supply) demands(projects []ecosystem.Project, check runner.Check) (dema
 		case d.found.Missing && inUse, s.isLacking(key):
 			d.need = notInstalled
 		}
-		demands = append(demands, d)
+		packageNeeds = append(packageNeeds, d)
 	}
-	return demands
+	return packageNeeds
 }
 
-func (s *supply) isTainted(d demand) bool {
+// isTainted reports whether the run has changed the project's installed packages, in the checkout or outside it.
+func (s *packageSource) isTainted(d packageNeed) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	key := keyOfProject(d.Project)
 	if _, known := s.tainted[key]; !known {
-		s.tainted[key] = slices.ContainsFunc(d.found.Folders, func(name string) bool { return slices.Contains(s.stock.Tainted, name) }) ||
-			slices.ContainsFunc(d.found.Outside, func(file string) bool { return ignored.WasChanged(file, s.stock.During) })
+		changedInside := func(folder string) bool { return slices.Contains(s.stock.Tainted, folder) }
+		changedOutside := func(file string) bool { return ignored.WasChanged(file, s.stock.During) }
+		s.tainted[key] = slices.ContainsFunc(d.found.Folders, changedInside) || slices.ContainsFunc(d.found.Outside, changedOutside)
 	}
 	return s.tainted[key]
 }
 
-func (s *supply) isLacking(key projectKey) bool {
+func (s *packageSource) isLacking(key projectKey) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.lacking[key]
 }
 
-// learn marks the projects whose packages a result seems to have lacked, and reports whether it is worth running again.
-func (s *supply) learn(demands []demand, result runner.Result) (again bool) {
+// markLacking marks the projects whose packages a result seems to have lacked, and reports whether it is worth running again.
+func (s *packageSource) markLacking(packageNeeds []packageNeed, result runner.Result) (again bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, d := range demands {
+	for _, d := range packageNeeds {
 		if d.need == notNeeded && d.Lacks != nil && !result.TimedOut && d.Lacks(d.found, result) {
 			s.lacking[keyOfProject(d.Project)] = true
 			again = true
@@ -154,25 +159,25 @@ func (s *supply) learn(demands []demand, result runner.Result) (again bool) {
 	return again
 }
 
-// fingerprint stands for all that the supply gives to the runs of a check on a tree. What they turn out to lack is
-// no part of it, since each run finds that out again.
-func (s *supply) fingerprint(projects []ecosystem.Project, check runner.Check) []any {
+// fingerprint returns values that stand for the packages which the runs of a check get on a tree. What those turn out to
+// lack is left out, since each run finds that out again.
+func (s *packageSource) fingerprint(projects []ecosystem.Project, check runner.Check) []any {
 	marks := []any{s.stock.Fingerprint, s.stock.Mounts}
-	for _, d := range s.demands(projects, check) {
+	for _, d := range s.packageNeeds(projects, check) {
 		marks = append(marks, d.need > notInstalled, d.need == taintedPackages)
 	}
 	return marks
 }
 
 // readCheckout returns the text of one of the user's files, or "".
-func (s *supply) readCheckout(name string) string {
+func (s *packageSource) readCheckout(name string) string {
 	data, _ := fs.ReadFile(os.DirFS(s.machine.Checkout), name)
 	return string(data)
 }
 
 // Updates returns commands that make a worktree's copy of the user's packages fit its tree, which may be ahead of the checkout.
 func (p *Prover) Updates(ctx context.Context, tree string) (updates []runner.Check, err error) {
-	s, err := p.newSupply(ctx)
+	s, err := p.newPackageSource(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -184,4 +189,16 @@ func (p *Prover) Updates(ctx context.Context, tree string) (updates []runner.Che
 		}
 	}
 	return updates, err
+}
+
+func (s *packageSource) failureOf(key string) *installError {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.failures[key]
+}
+
+func (s *packageSource) noteFailure(key string, failure *installError) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.failures[key] = failure
 }
