@@ -233,9 +233,6 @@ func promptTokens(u *event.Usage) int {
 	return int(u.Prompt())
 }
 
-// lastingResults come from the tools whose results stay true, or cannot be had again.
-var lastingResults = []string{tool.ReadFile, tool.ReadFiles, tool.EditDocument, tool.FanOut}
-
 func (s *State) toolFinished(b *event.ToolFinished) {
 	v := s.visit
 	call := v.calls[0]
@@ -245,7 +242,7 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	v.turnBytes += len(b.Text)
 	v.outputSettled = v.outputSettled || b.Output != nil
 
-	entry := window.Entry{ID: s.seq, Region: b.Region, Title: resultTitle(call), Lasting: slices.Contains(lastingResults, name)}
+	entry := window.Entry{ID: s.seq, Region: b.Region, Title: resultTitle(call), Lasting: tool.Has(name, tool.LastingResults)}
 	if tool.Writes(name) && !b.Failed {
 		entry.ModifiedBy = v.stage.Name
 		v.written[b.Path] = true

@@ -55,6 +55,17 @@ func (s *State) nextCall() Effect {
 	if effect := s.permit(call, name); effect != nil {
 		return effect
 	}
+	if effect := s.answerOwnTool(call, name); effect != nil {
+		return effect
+	}
+	if s.changes(name) && (s.files.tree == "" || s.Touched()) {
+		return Snapshot{}
+	}
+	return Record{&event.ToolStarted{Call: call}}
+}
+
+// answerOwnTool answers a call of a tool whose definition has no Run. It is nil for any other tool.
+func (s *State) answerOwnTool(call event.Call, name string) Effect {
 	switch name {
 	case tool.ContextWrite, tool.ContextAppend:
 		return s.writeRegion(call, name == tool.ContextWrite)
@@ -75,10 +86,7 @@ func (s *State) nextCall() Effect {
 	case tool.GiveUp:
 		return s.answer(call, "The run ends here.", false)
 	}
-	if s.changes(name) && (s.files.tree == "" || s.Touched()) {
-		return Snapshot{}
-	}
-	return Record{&event.ToolStarted{Call: call}}
+	return nil
 }
 
 // refusal says why a call cannot run whatever the permissions, or is empty.
@@ -94,7 +102,7 @@ func (s *State) refusal(call event.Call, name string) string {
 		return "Not run: answer the question with one name, as text."
 	case v.hasVerdict():
 		return "Not run: you have given your verdict."
-	case v.callsFor == event.ForClosing && !tool.Remembers(name) && name != tool.Verdict && name != tool.SubmitOutput:
+	case v.callsFor == event.ForClosing && !tool.Has(name, tool.RunsWhenClosing):
 		return "Not run: this stage has no turns left, and runs only the call that it was asked for."
 	case !s.grants(name):
 		return fmt.Sprintf("Not run: stage %s has no tool %q. Its tools: %s.", v.stage.Name, call.Name, s.toolList())
@@ -178,7 +186,7 @@ func (s *State) resultLimit(name string) int {
 	size := s.limits().Window
 	share := func(percent int) int { return window.Bytes(size * percent / 100) }
 	limit := min(max(share(outputPercent), 4*leastResultBytes), mostOutputBytes)
-	if name == tool.ReadFile || name == tool.ReadFiles || name == tool.ContextRead || name == tool.WebFetch {
+	if tool.Has(name, tool.LongResults) {
 		limit = min(max(share(readPercent), 4*leastResultBytes), mostReadBytes)
 	}
 	limit = min(limit, window.Bytes(s.resultRegion(name).Budget(size)), share(turnPercent)-s.visit.turnBytes)

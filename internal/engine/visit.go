@@ -112,7 +112,7 @@ func (v *visit) hold() {
 // onlyReads reports whether the stage can only look at files.
 func (v *visit) onlyReads() bool {
 	return !slices.ContainsFunc(v.stage.Tools, func(name string) bool {
-		return !tool.Reads(name) && !slices.Contains([]string{tool.GiveUp, tool.Verdict, tool.Plan, tool.FileDecision}, name)
+		return !tool.Has(name, tool.ReadsFiles|tool.Concludes)
 	})
 }
 

@@ -11,210 +11,186 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config/naming"
 )
 
-// args holds the arguments of any tool that a Box runs. An absent one is zero.
-type args struct {
-	tool                   string
-	path, content          string
-	oldStr, newStr         string
-	pattern, glob, command string
-	offset, limit, timeout int
-	replaceAll             bool
-	paths                  []string
-	url                    string
-	// ignored names the arguments that the tool does not have.
-	ignored []string
+// Param is one argument that a tool takes.
+type Param struct {
+	Name        string
+	Type        Type
+	Need        Need
+	Description string
+	// Schema, if set, is sent in place of Type and Description. It is for the nested arguments of the engine's tools.
+	Schema string
 }
 
-type need int
+// Type is the type of an argument.
+type Type int
 
+// The types. An Integer is never negative.
 const (
-	optional need = iota
-	required
-	nonEmpty
+	String Type = iota
+	Integer
+	Boolean
+	Strings
 )
 
-// param binds an argument's name to the *string, *[]string, *int or *bool that receives it.
-type param struct {
-	name string
-	into any
-	need need
+// Need says whether an argument may be left out.
+type Need int
+
+// The needs.
+const (
+	Optional Need = iota
+	Required
+	// NonEmpty is Required, and refuses an empty string or list too.
+	NonEmpty
+)
+
+var schemaOfType = map[Type]string{
+	String:  `"type":"string"`,
+	Integer: `"type":"integer"`,
+	Boolean: `"type":"boolean"`,
+	Strings: `"type":"array","items":{"type":"string"}`,
 }
 
-// params lists the tool's arguments, its subject first.
-func (a *args) params() []param {
-	switch a.tool {
-	case ReadFile:
-		return []param{{"path", &a.path, nonEmpty}, {"offset", &a.offset, optional}, {"limit", &a.limit, optional}}
-	case ListDir:
-		return []param{{"path", &a.path, optional}}
-	case Search:
-		return []param{{"pattern", &a.pattern, nonEmpty}, {"path", &a.path, optional}, {"glob", &a.glob, optional}}
-	case WriteFile:
-		return []param{{"path", &a.path, nonEmpty}, {"content", &a.content, required}}
-	case EditFile:
-		return []param{{"path", &a.path, nonEmpty}, {"old_str", &a.oldStr, required}, {"new_str", &a.newStr, required}, {"replace_all", &a.replaceAll, optional}}
-	case ReadFiles:
-		return []param{{"paths", &a.paths, nonEmpty}}
-	case SubmitOutput:
-		return []param{{"content", &a.content, nonEmpty}, {"artifacts", &a.paths, optional}}
-	case WebFetch:
-		return []param{{"url", &a.url, nonEmpty}, {"offset", &a.offset, optional}}
-	case CurrentTime, LocaleInfo:
-		return []param{}
-	case Bash:
-		return []param{{"command", &a.command, nonEmpty}, {"timeout_seconds", &a.timeout, optional}}
+var nameOfType = map[Type]string{String: "a string", Integer: "a positive whole number", Boolean: "true or false", Strings: "a list of strings"}
+
+func (p Param) schema() string {
+	switch {
+	case p.Schema != "":
+		return p.Schema
+	case p.Description != "":
+		return "{" + schemaOfType[p.Type] + `,"description":` + quote(p.Description) + "}"
 	}
-	return nil
+	return "{" + schemaOfType[p.Type] + "}"
 }
 
-// Subject returns the path, pattern or command that a call is about, or "" if it has none.
-func Subject(call event.Call) string {
-	if naming.IsMCPTool(call.Name) {
-		return string(call.Args)
-	}
-	a, _ := parseArgs(call)
-	switch a.tool {
-	case Bash:
-		return a.command
-	case ReadFiles:
-		return strings.Join(a.paths, " ")
-	case WebFetch:
-		return a.url
-	case Search:
-		return a.pattern
-	case ListDir:
-		if a.path == "" {
-			return "."
-		}
-	}
-	return a.path
+// Args are the arguments of a call, each of the type of its Param. An absent one reads as zero.
+type Args struct {
+	values map[string]any
+	// Ignored names, in order, the arguments that were sent and that the tool does not have.
+	Ignored []string
+}
+
+// String returns an argument of that type.
+func (a Args) String(name string) string { return valueOf[string](a, name) }
+
+// Integer returns an argument of that type.
+func (a Args) Integer(name string) int { return valueOf[int](a, name) }
+
+// Boolean returns an argument of that type.
+func (a Args) Boolean(name string) bool { return valueOf[bool](a, name) }
+
+// Strings returns an argument of that type.
+func (a Args) Strings(name string) []string { return valueOf[[]string](a, name) }
+
+func valueOf[T any](a Args, name string) T {
+	value, _ := a.values[name].(T)
+	return value
+}
+
+// argument returns a Definition's Subject for a tool whose calls are about that one argument.
+func argument(name string) func(Args) string {
+	return func(a Args) string { return a.String(name) }
 }
 
 // parseArgs reads a call's arguments, forgiving the slips whose meaning is
 // plain. On an error, the arguments before the bad one are still set.
-func parseArgs(call event.Call) (args, error) {
-	a := args{tool: Canonical(call.Name)}
-	params := a.params()
-	if params == nil {
-		return a, errors.New("there is no such tool here")
-	}
+func parseArgs(params []Param, call event.Call) (Args, error) {
+	a := Args{values: map[string]any{}}
 	var sent map[string]json.RawMessage
 	if call.Malformed != "" || len(call.Args) > 0 && json.Unmarshal(call.Args, &sent) != nil {
 		return a, fmt.Errorf("the arguments must be one JSON object: %s", signature(params))
 	}
 	maps.DeleteFunc(sent, func(_ string, raw json.RawMessage) bool { return string(raw) == "null" })
-	for name := range sent {
-		if !slices.ContainsFunc(params, func(p param) bool { return p.name == name }) {
-			a.ignored = append(a.ignored, name)
+	for _, name := range slices.Sorted(maps.Keys(sent)) {
+		if !slices.ContainsFunc(params, func(p Param) bool { return p.Name == name }) {
+			a.Ignored = append(a.Ignored, name)
 		}
 	}
-	slices.Sort(a.ignored)
 	for _, p := range params {
-		if err := p.set(sent[p.name]); err != nil {
-			return a, fmt.Errorf("%q %w. Nothing was done. The arguments are %s", p.name, err, signature(params))
+		value, err := p.parse(sent[p.Name])
+		a.values[p.Name] = value
+		if err != nil {
+			return a, fmt.Errorf("%q %w. Nothing was done. The arguments are %s", p.Name, err, signature(params))
 		}
 	}
 	return a, nil
 }
 
-func (a args) ignoredNote() string {
-	if len(a.ignored) == 0 {
-		return ""
-	}
-	return fmt.Sprintf("\n[Unknown arguments were ignored: %s. %s takes %s.]",
-		clip(strings.Join(a.ignored, ", "), 80), a.tool, signature(a.params()))
-}
-
-func signature(params []param) string {
+// signature writes a tool's arguments as in {path, offset?}.
+func signature(params []Param) string {
 	names := make([]string, len(params))
 	for i, p := range params {
-		names[i] = p.name
-		if p.need == optional {
+		names[i] = p.Name
+		if p.Need == Optional {
 			names[i] += "?"
 		}
 	}
 	return "{" + strings.Join(names, ", ") + "}"
 }
 
-func (p param) set(raw json.RawMessage) error {
-	if raw == nil {
-		if p.need != optional {
-			return errors.New("is missing")
-		}
-		return nil
-	}
-	if into, ok := p.into.(*[]string); ok {
-		return p.setList(raw, into)
-	}
-	if raw[0] == '{' || raw[0] == '[' {
-		return fmt.Errorf("must be %s, not an object or a list", p.kind())
+// parse reads one argument, which is nil if it was not sent. The error ends a sentence that begins with its name.
+func (p Param) parse(raw json.RawMessage) (any, error) {
+	switch {
+	case raw == nil && p.Need != Optional:
+		return nil, errors.New("is missing")
+	case raw == nil:
+		return nil, nil
+	case p.Type == Strings:
+		return p.parseList(raw)
+	case raw[0] == '{' || raw[0] == '[':
+		return nil, fmt.Errorf("must be %s, not an object or a list", nameOfType[p.Type])
 	}
 	// A bare number or boolean stands for its own spelling.
 	text := string(raw)
 	if raw[0] == '"' {
 		if err := json.Unmarshal(raw, &text); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if p.need == nonEmpty && text == "" {
-		return errors.New("is empty")
+	if p.Need == NonEmpty && text == "" {
+		return nil, errors.New("is empty")
 	}
-	if !p.store(text) {
-		return fmt.Errorf("must be %s", p.kind())
+	value, ok := p.Type.fromText(text)
+	if !ok {
+		return nil, fmt.Errorf("must be %s", nameOfType[p.Type])
 	}
-	return nil
+	return value, nil
 }
 
-// setList also takes a list that was sent inside a string, and one item with no list around it.
-func (p param) setList(raw json.RawMessage, into *[]string) error {
+// parseList reads a list of strings. It also takes one that was sent inside a string, and one item with no list around it.
+func (p Param) parseList(raw json.RawMessage) (list []string, err error) {
 	var text string
 	switch {
 	case json.Unmarshal(raw, &text) != nil:
-		if json.Unmarshal(raw, into) != nil {
-			return errors.New("must be a list of strings")
+		if json.Unmarshal(raw, &list) != nil {
+			return list, fmt.Errorf("must be %s", nameOfType[Strings])
 		}
-	case text != "" && json.Unmarshal([]byte(text), into) != nil:
-		*into = []string{text}
+	case text != "" && json.Unmarshal([]byte(text), &list) != nil:
+		list = []string{text}
 	}
-	if p.need == nonEmpty && len(*into) == 0 {
-		return errors.New("is empty")
+	if p.Need == NonEmpty && len(list) == 0 {
+		return nil, errors.New("is empty")
 	}
-	return nil
+	return list, nil
 }
 
-func (p param) store(text string) bool {
-	if into, ok := p.into.(*string); ok {
-		*into = text
-		return true
+// fromText reads a single value. For a number or a boolean, a word such as "none" stands for no value.
+func (t Type) fromText(text string) (value any, ok bool) {
+	if t == String {
+		return text, true
 	}
 	text = strings.ToLower(strings.TrimSpace(text))
 	if text == "" || text == "null" || text == "none" {
-		return true
+		return nil, true
 	}
-	switch into := p.into.(type) {
-	case *int:
-		n, err := strconv.ParseFloat(text, 64)
-		if err != nil || math.IsNaN(n) || n < 0 {
-			return false
-		}
-		*into = int(min(math.Ceil(n), math.MaxInt32))
-	case *bool:
-		value, err := strconv.ParseBool(text)
-		*into = value
-		return err == nil
+	if t == Boolean {
+		on, err := strconv.ParseBool(text)
+		return on, err == nil
 	}
-	return true
-}
-
-func (p param) kind() string {
-	switch p.into.(type) {
-	case *int:
-		return "a positive whole number"
-	case *bool:
-		return "true or false"
+	n, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsNaN(n) || n < 0 {
+		return nil, false
 	}
-	return "a string"
+	return int(min(math.Ceil(n), math.MaxInt32)), true
 }

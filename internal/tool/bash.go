@@ -2,70 +2,73 @@ package tool
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
-const noInputNote = "[Commands have no input, terminal or editor. Give answers as flags or through a pipe.]"
+// Bash names the tool that runs a command.
+const Bash = "bash"
 
-func (b *Box) bash(ctx context.Context, a args, limit int) (Outcome, error) {
-	if b.opts.Shell == nil {
-		return Outcome{}, errors.New("commands cannot be run here")
-	}
+var bashTool = Definition{
+	Name:        Bash,
+	Aliases:     []string{"shell"},
+	Description: "Run a command in a fresh shell at the workspace root; returns its output and exit code. There is no input or terminal. Long output is cut for you, so do not pipe to head or tail. A server started with & lives until the run ends.",
+	Params: []Param{
+		{Name: "command", Need: NonEmpty},
+		{Name: "timeout_seconds", Type: Integer},
+	},
+	Traits:  RunsCommands,
+	Kind:    KindExecute,
+	Subject: argument("command"),
+	Run:     bash,
+}
+
+func bash(ctx context.Context, c Call) (Outcome, error) {
 	// Other unknown arguments are harmless to ignore, but a command in the wrong folder can do damage.
 	for _, name := range []string{"cwd", "workdir", "dir", "directory", "working_directory"} {
-		if slices.Contains(a.ignored, name) {
+		if slices.Contains(c.Args.Ignored, name) {
 			return Outcome{}, fmt.Errorf("there is no %q argument, so nothing was run. Start the command with cd FOLDER &&", name)
 		}
 	}
-	timeout := b.opts.CommandTimeout
-	if a.timeout > 0 {
-		timeout = min(timeout, time.Duration(a.timeout)*time.Second)
+	timeout := c.CommandTimeout()
+	if seconds := c.Args.Integer("timeout_seconds"); seconds > 0 {
+		timeout = min(timeout, time.Duration(seconds)*time.Second)
 	}
-	output := newCapture(limit, b.opts.Mask, b.spills)
-	screen := &cleaner{emit: output.add}
-	exit, err := b.opts.Shell.Run(ctx, proc.Command{Script: a.command, Dir: b.opts.Dir, Timeout: timeout, Stdout: screen, Stderr: screen})
-	screen.flush()
-	output.finish()
-	switch {
-	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		return Outcome{Text: output.render("[The command was interrupted. What it had done by then stays done.]"), Failed: true}, nil
-	case err != nil:
-		return Outcome{}, fmt.Errorf("the command could not be run: %w", err)
+	command, err := c.RunCommand(ctx, c.Args.String("command"), timeout, c.Limit)
+	if err != nil {
+		return Outcome{}, err
 	}
-	status := b.describeExit(exit, timeout)
-	if askedForInput(output.ending(), exit.Code != 0) {
+	if command.Interrupted {
+		return Outcome{Text: command.Output.Render("[The command was interrupted. What it had done by then stays done.]"), Failed: true}, nil
+	}
+	failed := command.ExitCode != 0
+	status := describeExit(command, timeout, c.CommandTimeout())
+	if askedForInput(command.Output.Ending(), failed) {
 		status = noInputNote + "\n" + status
 	}
-	out := Outcome{Failed: exit.Code != 0, ExitCode: &exit.Code}
-	if b.opts.Explain != nil {
-		out.Denial = b.opts.Explain(output.kept(), exit.Code)
+	if command.Denial != "" {
+		status = "[" + command.Denial + " Do not change code or tests to get around this.]\n" + status
 	}
-	if out.Denial != "" {
-		status = "[" + out.Denial + " Do not change code or tests to get around this.]\n" + status
-	}
-	out.Text = output.render(status)
-	return out, nil
+	return Outcome{Text: command.Output.Render(status), Failed: failed, ExitCode: &command.ExitCode, Denial: command.Denial}, nil
 }
 
-func (b *Box) describeExit(exit proc.Exit, timeout time.Duration) string {
+const noInputNote = "[Commands have no input, terminal or editor. Give answers as flags or through a pipe.]"
+
+func describeExit(command Command, timeout, longest time.Duration) string {
 	switch {
-	case exit.TimedOut:
+	case command.TimedOut:
 		advice := "Raise timeout_seconds"
-		if timeout == b.opts.CommandTimeout {
+		if timeout == longest {
 			advice = "That is the longest allowed; run less at once"
 		}
 		return fmt.Sprintf("[exit code %d: timed out after %s and was ended with all it started. %s, or start it in the background with & and a log file.]",
-			exit.Code, timeout, advice)
-	case exit.Signal != "":
-		return fmt.Sprintf("[exit code %d: ended by %s]", exit.Code, exit.Signal)
+			command.ExitCode, timeout, advice)
+	case command.Signal != "":
+		return fmt.Sprintf("[exit code %d: ended by %s]", command.ExitCode, command.Signal)
 	}
-	return fmt.Sprintf("[exit code %d]", exit.Code)
+	return fmt.Sprintf("[exit code %d]", command.ExitCode)
 }
 
 // askedForInput guesses from the end of a command's output that it wanted a person.

@@ -27,7 +27,7 @@ func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.
 	if p := own.Stricter(naming.PermissionIn(operator, name)); p != "" {
 		return p
 	}
-	needsApproval := tool.Changes(name) || name == tool.WebFetch
+	needsApproval := tool.Changes(name) || tool.Has(name, tool.UsesNetwork)
 	canAsk := s.Agent == "" // a coding CLI cannot stop to ask
 	if naming.IsMCPTool(name) || needsApproval && canAsk {
 		return event.Ask

@@ -1,0 +1,99 @@
+package toolbox
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"image"
+
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/show"
+
+	_ "image/jpeg"
+
+	// with PNG, the formats that every provider takes
+	_ "image/png"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+)
+
+// These bound the pictures of one result that a model is shown.
+const (
+	maxImages      = 4
+	maxImageSize   = 3 << 20
+	maxImageSide   = 8000
+	maxImagePixels = 16_000_000
+)
+
+// Present masks and cuts a reply as it would a command's output. What is not text is saved where commands can read it.
+func (b *Box) Present(reply tool.Reply, limit int) tool.Outcome {
+	out := tool.Outcome{Failed: reply.Failed}
+	output := newCapture(min(max(limit, tool.MinLimit), tool.MaxLimit), b.opts.Mask, b.spills)
+	saved := 0
+	for i, part := range reply.Parts {
+		text := part.Text
+		if len(part.Data) > 0 {
+			text = fmt.Sprintf("[%s, %s", show.Clip(b.opts.Mask(text), 300), show.ByteSize(int64(len(part.Data))))
+			if picture, ok := pictureOf(part.Data); ok && len(out.Images) < maxImages {
+				out.Images = append(out.Images, picture)
+			}
+			saved++
+			if saved <= maxSpillFiles/2 {
+				text += b.saveData(part.Data)
+			}
+			text += "]"
+		}
+		if i < len(reply.Parts)-1 {
+			text = show.EndLine(text)
+		}
+		output.add([]byte(text))
+	}
+	output.finish()
+	out.Text = strings.TrimSuffix(output.Render(""), "\n")
+	return out
+}
+
+// pictureOf returns the data as a picture that a model can be shown, if it is one. It goes by the content,
+// since a picture that is damaged or wrongly labelled would have every later request refused.
+func pictureOf(data []byte) (event.Image, bool) {
+	data = withoutMetadata(data)
+	size, format, err := image.DecodeConfig(bytes.NewReader(data))
+	tooLarge := len(data) > maxImageSize || max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxImagePixels
+	knownFormat := format == "png" || format == "jpeg"
+	if err != nil || !knownFormat || tooLarge {
+		return event.Image{}, false
+	}
+	_, _, err = image.Decode(bytes.NewReader(data))
+	return event.Image{MediaType: "image/" + format, Data: data}, err == nil
+}
+
+// withoutMetadata drops the chunks that a PNG's pixels do not need. Viewers forgive a bad checksum in those, and decoders do not.
+func withoutMetadata(data []byte) []byte {
+	const signature, frame = "\x89PNG\r\n\x1a\n", 12
+	rest, isPNG := bytes.CutPrefix(data, []byte(signature))
+	if !isPNG {
+		return data
+	}
+	kept := []byte(signature)
+	for len(rest) >= frame && int64(binary.BigEndian.Uint32(rest)) <= int64(len(rest)-frame) {
+		chunk := rest[:frame+int(binary.BigEndian.Uint32(rest))]
+		if slices.Contains([]string{"IHDR", "PLTE", "tRNS", "IDAT", "IEND"}, string(chunk[4:8])) {
+			kept = append(kept, chunk...)
+		}
+		rest = rest[len(chunk):]
+	}
+	return kept
+}
+
+// saveData returns the words that say where the data is, if it could be kept whole.
+func (b *Box) saveData(data []byte) string {
+	f := b.spills.createAs("data-*")
+	f.write([]byte(b.opts.Mask(string(data))))
+	f.close()
+	if f == nil || f.partial {
+		return ""
+	}
+	return ", saved as " + f.file.Name()
+}

@@ -1,0 +1,14 @@
+//go:build !linux
+
+package toolbox
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// createFilled needs files with no name, which only Linux has.
+func createFilled(*os.Root, string, fs.FileMode, func(*os.File) error) error {
+	return errors.ErrUnsupported
+}
