@@ -72,7 +72,7 @@ func (w *chaos) compare(s *sim, effect Effect) {
 			s.must(err)
 		}
 	}
-	if !reflect.DeepEqual(s.state, w.twin) {
+	if !sameState(s.state, w.twin) {
 		s.t.Fatalf("after %d events and a call of Next, the state differs from the journal's", len(s.journal))
 	}
 	other := s.state
@@ -81,6 +81,22 @@ func (w *chaos) compare(s *sim, effect Effect) {
 	}
 	if again := other.Next(); !reflect.DeepEqual(effect, again) {
 		s.t.Fatalf("after %d events the next effect is both %+v and %+v", len(s.journal), effect, again)
+	}
+}
+
+// sameState compares two states without their code rules, as functions are never deeply equal.
+func sameState(a, b *State) bool {
+	defer setCodeRule(ecosystem.IsCode, a, b)
+	setCodeRule(nil, a, b)
+	return reflect.DeepEqual(a, b)
+}
+
+func setCodeRule(rule CodeRule, states ...*State) {
+	for _, s := range states {
+		s.isCode = rule
+		for _, w := range s.running() {
+			setCodeRule(rule, w.state)
+		}
 	}
 }
 
