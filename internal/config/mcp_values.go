@@ -53,7 +53,8 @@ func MCPInherited() []string {
 	}
 }
 
-// MCPSecrets returns the values that servers are given and that nothing else may see, each also as JSON and a URL would write it.
+// MCPSecrets returns the values that servers are given and that nothing else may see. Each comes also as JSON and a URL
+// would write it, since a variable that contains any of those spellings must be kept from commands and coding CLIs.
 func (s Settings) MCPSecrets(getenv func(string) string) []string {
 	var values []string
 	collect := func(key, text string) {
