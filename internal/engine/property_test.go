@@ -72,22 +72,22 @@ func (w *chaos) compare(s *sim, effect Effect) {
 			s.must(err)
 		}
 	}
-	if !sameState(s.state, w.twin) {
+	if !equal(s.state, w.twin, s.state, w.twin) {
 		s.t.Fatalf("after %d events and a call of Next, the state differs from the journal's", len(s.journal))
 	}
 	other := s.state
 	if w.chance(5) {
 		other = s.replay()
 	}
-	if again := other.Next(); !reflect.DeepEqual(effect, again) {
+	if again := other.Next(); !equal(effect, again, s.state, other) {
 		s.t.Fatalf("after %d events the next effect is both %+v and %+v", len(s.journal), effect, again)
 	}
 }
 
-// sameState compares two states without their code rules, as functions are never deeply equal.
-func sameState(a, b *State) bool {
-	defer setCodeRule(ecosystem.IsCode, a, b)
-	setCodeRule(nil, a, b)
+// equal compares two values that may refer to these states. It sets their code rules aside, as functions are never deeply equal.
+func equal(a, b any, states ...*State) bool {
+	defer setCodeRule(ecosystem.IsCode, states...)
+	setCodeRule(nil, states...)
 	return reflect.DeepEqual(a, b)
 }
 
