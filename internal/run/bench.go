@@ -15,12 +15,13 @@ import (
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
 // bench is a folder to work in, with its sandbox and its tools.
 type bench struct {
 	sandbox *sandbox.Box
-	tools   *tool.Box
+	tools   *toolbox.Box
 	area    sandbox.Area
 	dir     string
 	// copy is set for a reviewer's bench, and briefing is the event that opened its review.
@@ -70,7 +71,7 @@ func (r *Run) openBench(area sandbox.Area, dir string, files func(context.Contex
 	if err != nil {
 		return nil, err
 	}
-	return &bench{sandbox: box, area: area, dir: dir, tools: tool.NewBox(tool.Options{
+	return &bench{sandbox: box, area: area, dir: dir, tools: toolbox.New(toolbox.Options{
 		Dir: dir, Shell: box.Shell, CommandTimeout: r.Settings.CommandTimeout, Files: files,
 		Mask: func(text string) string { return box.Mask(r.guard.Mask(text)) }, Hides: box.Hides, Explain: box.Explain, Web: r.guard.Confiner.Web, SpillDir: spillDirOf(area),
 	})}, nil

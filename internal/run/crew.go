@@ -8,13 +8,14 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
 // crew does the jobs of a fan-out's workers, several at once. They share the author's sandbox.
 type crew struct {
 	busy map[*engine.State]bool
 	// tools are each worker's own, so that one cannot replace a file that only another has read.
-	tools   map[*engine.State]*tool.Box
+	tools   map[*engine.State]*toolbox.Box
 	pending sync.WaitGroup
 	// moved is signalled when a job's event has been recorded.
 	moved chan struct{}
@@ -25,7 +26,7 @@ func (r *Run) delegate(ctx context.Context, jobs engine.Delegate) error {
 	c := &r.crew
 	if c.moved == nil {
 		c.busy = map[*engine.State]bool{}
-		c.tools = map[*engine.State]*tool.Box{}
+		c.tools = map[*engine.State]*toolbox.Box{}
 		c.moved = make(chan struct{}, 1)
 	}
 	if err := r.flush(); err != nil {

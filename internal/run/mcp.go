@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/tool/mcpclient"
+	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
 // mcpPlan sorts the user's servers by what a blueprint's stages could do with their tools.
@@ -143,7 +144,7 @@ func (r *Run) listMCP(ctx context.Context, e engine.ListMCP) error {
 }
 
 // caller returns the function that runs a call, which may be used on another goroutine.
-func (r *Run) caller(tools *tool.Box, t engine.RunTool) func(context.Context) tool.Outcome {
+func (r *Run) caller(tools *toolbox.Box, t engine.RunTool) func(context.Context) tool.Outcome {
 	if t.MCP == nil {
 		return func(ctx context.Context) tool.Outcome { return tools.Run(ctx, t.Call, t.Limit) }
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
 const (
@@ -121,7 +122,7 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
 		dir = filepath.Dir(dir)
 		up = up + "../"
-		own, err = r.readSeed(tool.NewBox(tool.Options{Dir: dir, Mask: r.guard.Mask, Hides: r.author.sandbox.Hides}), name, up+name, own)
+		own, err = r.readSeed(toolbox.New(toolbox.Options{Dir: dir, Mask: r.guard.Mask, Hides: r.author.sandbox.Hides}), name, up+name, own)
 	}
 	for i := 0; i < len(listed) && err == nil; i++ {
 		below, err = r.readSeed(r.author.tools, listed[i], listed[i], below)
@@ -129,7 +130,7 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 	return own, below, err
 }
 
-func (r *Run) readSeed(box *tool.Box, path, shown string, files []window.File) ([]window.File, error) {
+func (r *Run) readSeed(box *toolbox.Box, path, shown string, files []window.File) ([]window.File, error) {
 	text, err := box.ReadText(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(text) == "":
