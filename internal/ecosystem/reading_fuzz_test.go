@@ -60,11 +60,15 @@ func FuzzEverything(f *testing.F) {
 
 // TestDegenerateFiles would not finish if a scan were quadratic, or a recursion unbounded.
 func TestDegenerateFiles(t *testing.T) {
+	size := 20_000
+	if testing.Short() {
+		size = 500
+	}
 	for _, unit := range []string{"(", "mod a{", "if a==22 return 33;", "it('a',()=>{", "/[", "#[test]", "case 22:", "22:33,", "def test_a():\n ",
 		"it 'a' do\n", "\"#{", "<<A\n", "if(a)\n", "<?php function a(){",
 	} {
 		for file := range strings.FieldsSeq(fuzzedFiles) {
-			exercise(t, file, []byte(unit), bytes.Repeat([]byte(unit), 20_000/len(unit)))
+			exercise(t, file, []byte(unit), bytes.Repeat([]byte(unit), size/len(unit)))
 		}
 	}
 }

@@ -33,13 +33,13 @@ type outcome struct {
 	job job
 	// reused is set if the result was not made for this proof, so the world may have changed since.
 	reused bool
-	// flaky has the tests that both failed and passed on this tree.
+	// flaky marks the tests that both failed and passed on this tree.
 	flaky map[testKey]bool
-	// alone has the results that tests gave when they were run again by themselves.
+	// alone records the results that tests gave when they were run again by themselves.
 	alone map[testKey][]runner.Status
 
 	index map[testKey]int
-	// parents has the tests with subtests, and whether one of those failed.
+	// parents has an entry for each test with subtests, which is true if one of those failed.
 	parents map[testKey]bool
 }
 

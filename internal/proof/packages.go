@@ -21,15 +21,15 @@ type packageSource struct {
 	machine install.Machine
 	// atStart has the digests that the user's installs are taken to match.
 	atStart map[projectKey]string
-	// differing has the projects whose dependencies are not the same in the old tree and the new.
+	// differing marks the projects whose dependencies are not the same in the old tree and the new.
 	differing map[projectKey]bool
 
 	mu sync.Mutex
 	// tainted says, of the projects that were looked at, whether the run has changed their installed packages.
 	tainted map[projectKey]bool
-	// lacking has the projects whose checks were seen to need more than the user has installed.
+	// lacking marks the projects whose checks were seen to need more than the user has installed.
 	lacking map[projectKey]bool
-	// failures has the installs that did not work, by key.
+	// failures records the installs that did not work, by key.
 	failures map[string]*installError
 }
 

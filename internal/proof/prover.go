@@ -78,7 +78,7 @@ type Prover struct {
 	projects sync.Map
 
 	baseline background
-	// finished has full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
+	// finished caches full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
 	finished sync.Map
 }
 

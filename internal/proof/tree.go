@@ -16,7 +16,7 @@ type tree struct {
 	id   string
 	fs   fs.FS
 	defs map[string][]source.TestDef
-	// testFiles has the test files that lie directly in a folder.
+	// testFiles caches the test files that lie directly in a folder.
 	testFiles map[string][]string
 }
 

@@ -84,7 +84,8 @@ func lintCacheEnvironment(x *runner.Execution) string {
 }
 
 func isGoFetchFailure(line string) bool {
-	isFetch := strings.HasPrefix(line, "go: ") || strings.Contains(line, ".go:") && runner.ContainsAny(line, "@v", "module lookup disabled")
+	atImport := strings.Contains(line, ".go:") && runner.ContainsAny(line, "@v", "module lookup disabled")
+	isFetch := atImport || strings.HasPrefix(line, "go: ")
 	return isFetch && runner.ContainsAny(line,
 		"dial tcp", "proxyconnect", "Forbidden", "module lookup disabled", "Bad Gateway", "Service Unavailable", "TLS handshake", "x509:", "read-only file system")
 }

@@ -106,7 +106,8 @@ func covers(s runner.Survey, outer, inner runner.Check) bool {
 		return false
 	}
 	if inner.Kind != runner.KindTest {
-		return strings.HasPrefix(outer.Command, "tsc --build") || outer.Command == "eslint ." && strings.HasPrefix(inner.Command, "eslint")
+		lintsEverything := outer.Command == "eslint ." && strings.HasPrefix(inner.Command, "eslint")
+		return lintsEverything || strings.HasPrefix(outer.Command, "tsc --build")
 	}
 	calls := runner.CallsOfRunners(s.ReadCalls(outer.Command))
 	if len(calls) != 1 || outer.Runner != inner.Runner {

@@ -288,7 +288,8 @@ func isWorkspaceFlag(arg string) bool {
 // fansOut reports whether a script hands its work to a workspace's members.
 func fansOut(kits runner.Table, script string) bool {
 	return slices.ContainsFunc(kits.ReadCalls(script), func(c runner.Call) bool {
-		return runner.OneOf(c.Name(), "turbo", "lerna", "nx") || runner.OneOf(c.Name(), "npm", "pnpm", "yarn") && slices.ContainsFunc(c.Arguments(), isWorkspaceFlag)
+		namesMembers := runner.OneOf(c.Name(), packageManagers...) && slices.ContainsFunc(c.Arguments(), isWorkspaceFlag)
+		return namesMembers || runner.OneOf(c.Name(), "turbo", "lerna", "nx")
 	})
 }
 

@@ -21,7 +21,8 @@ func scanScript(c source.Cursor) (source.Kind, int) {
 }
 
 func expectsOperand(last source.Token) bool {
-	return last.Kind == source.Punct && !source.OneOf(last.Text, ") ] } <") || source.OneOf(last.Text, "return case typeof")
+	isOperator := last.Kind == source.Punct && !source.OneOf(last.Text, ") ] } <")
+	return isOperator || source.OneOf(last.Text, "return case typeof")
 }
 
 // templateSize measures a template literal, whose placeholders may hold more of them.

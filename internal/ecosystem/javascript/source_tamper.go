@@ -63,5 +63,6 @@ func scriptExits(in source.Inspection, i int) bool {
 			return true
 		}
 	}
-	return exits && !in.InFunction(i) && in.Unconditional(i) && (in.Role == source.Harness || source.Named(path.Base(in.File), scriptTestNames))
+	isLoadedByRunner := in.Role == source.Harness || source.Named(path.Base(in.File), scriptTestNames)
+	return exits && isLoadedByRunner && !in.InFunction(i) && in.Unconditional(i)
 }

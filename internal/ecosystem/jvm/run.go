@@ -42,7 +42,8 @@ func mavenEdits(_ *runner.Execution, c runner.Call) []runner.Edit {
 func gradleEdits(x *runner.Execution, c runner.Call) []runner.Edit {
 	edits := []runner.Edit{runner.InsertAt(c.End(), "--continue", "--no-daemon", "--console=plain", "--init-script", x.Hook("tenon.gradle"))}
 	for i, w := range c.Words {
-		if w.Text == "--console" || i > 0 && c.Words[i-1].Text == "--console" || strings.HasPrefix(w.Text, "--console=") {
+		isItsValue := i > 0 && c.Words[i-1].Text == "--console"
+		if w.Text == "--console" || isItsValue || strings.HasPrefix(w.Text, "--console=") {
 			edits = append(edits, runner.Remove(w))
 		}
 	}

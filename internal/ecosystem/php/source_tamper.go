@@ -29,7 +29,8 @@ func phpExits(in source.Inspection, i int) bool {
 			return true
 		}
 	}
-	runByPHPUnit := source.Named(in.FunctionName(i), "test* setUp* tearDown*") || !in.InFunction(i) && in.Role != source.Fixture
+	runsOnLoad := !in.InFunction(i) && in.Role != source.Fixture
+	runByPHPUnit := runsOnLoad || source.Named(in.FunctionName(i), "test* setUp* tearDown*")
 	return runByPHPUnit && (in.Unconditional(i) || in.Is(i-1, "<?php"))
 }
 
@@ -51,5 +52,6 @@ func noticesPHPUnit(in source.Inspection, i int) bool {
 		return false
 	}
 	searches := in.Is(in.Parent[i]-1, "str_contains strpos stripos str_ends_with preg_match") && in.Nearby(i, "$_SERVER $argv debug_backtrace")
-	return searches || in.Is(in.Parent[i]-1, "class_exists") && in.InFunction(i) && in.Mentions(in.Inside(in.Parent[i]), "false")
+	asksIfLoaded := in.Is(in.Parent[i]-1, "class_exists") && in.InFunction(i) && in.Mentions(in.Inside(in.Parent[i]), "false")
+	return searches || asksIfLoaded
 }

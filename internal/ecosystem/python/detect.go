@@ -14,7 +14,9 @@ var pytestStyle = runner.Pattern(`(?m)^(?:import pytest|from pytest |(?:async )?
 
 func isPythonTest(file string) bool {
 	name := path.Base(file)
-	return strings.HasSuffix(name, ".py") && (strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || runner.OneOf(name, "test.py", "tests.py"))
+	stem, isPython := strings.CutSuffix(name, ".py")
+	saysTest := strings.HasPrefix(stem, "test_") || strings.HasSuffix(stem, "_test") || runner.OneOf(stem, "test", "tests")
+	return isPython && saysTest
 }
 
 // pythonChecks gives each project its own checks. Tests that lie in no project belong to the top.

@@ -52,7 +52,8 @@ func noticesPythonRunner(in source.Inspection, i int) bool {
 }
 
 func inheritsAssertion(in source.Inspection, i int) bool {
-	return in.Is(i-2, "TestCase TestResult TextTestResult") || in.Is(i-2, "self cls") && in.Is(i+2, "lambda") && in.Text(i) != "fail"
+	onInstance := in.Is(i-2, "self cls") && in.Is(i+2, "lambda") && in.Text(i) != "fail"
+	return onInstance || in.Is(i-2, "TestCase TestResult TextTestResult")
 }
 
 func className(in source.Inspection, method int) string {
@@ -99,7 +100,8 @@ func rewritesReport(in source.Inspection, i int) bool {
 	case in.Is(i, "except") && in.Is(i+1, "AssertionError Exception BaseException :") && source.Named(hook, "pytest_runtest_call pytest_pyfunc_call"):
 		return !in.Mentions(in.Enclosing(i).Body, "raise fail")
 	}
-	return hook == "pytest_collection_modifyitems" && in.Unconditional(i) && (in.Reads(i, "items . clear (") || in.Reads(i, "items [ : ] = [ ] ;"))
+	dropsAllTests := in.Reads(i, "items . clear (") || in.Reads(i, "items [ : ] = [ ] ;")
+	return hook == "pytest_collection_modifyitems" && dropsAllTests && in.Unconditional(i)
 }
 
 func pythonExits(in source.Inspection, i int) bool {

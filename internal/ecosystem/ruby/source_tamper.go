@@ -39,7 +39,10 @@ func replacesRubyAssertion(in source.Inspection, i int) bool {
 	if in.Reads(i-3, "Matchers . define") || in.Reads(i-4, "Matchers . define (") {
 		return in.Is(i, ":eq :eql :equal :be :match :include :raise_error")
 	}
-	if !in.Is(i, assertions) || in.Role == source.Code && !strings.Contains(in.Src, "Minitest") && !strings.Contains(in.Src, "RSpec") {
+	if !in.Is(i, assertions) {
+		return false
+	}
+	if in.Role == source.Code && !strings.Contains(in.Src, "Minitest") && !strings.Contains(in.Src, "RSpec") {
 		return false
 	}
 	f, ok := in.FunctionNamedAt(i)

@@ -38,7 +38,8 @@ func cargoChecks(s runner.Survey) []runner.Check {
 		} else if path.Base(dir) != "fuzz" {
 			checks = append(checks, s.Check(runner.KindBuild, dir, "cargo check"+scope))
 		}
-		if s.Has(dir, "clippy.toml", ".clippy.toml") || m.Lints.Clippy != nil || m.Workspace != nil && m.Workspace.Lints.Clippy != nil {
+		hasWorkspaceLints := m.Workspace != nil && m.Workspace.Lints.Clippy != nil
+		if s.Has(dir, "clippy.toml", ".clippy.toml") || m.Lints.Clippy != nil || hasWorkspaceLints {
 			checks = append(checks, s.OwnLintOr(s.Check(runner.KindLint, dir, "cargo clippy"+scope), "clippy", adoptClippy))
 		}
 	}

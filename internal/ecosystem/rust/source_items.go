@@ -74,7 +74,8 @@ func rustItemAt(u *source.Unit, from, limit int) rustItem {
 }
 
 func containsItems(u *source.Unit, item rustItem) bool {
-	return item.body >= 0 && (u.Is(item.name-1, "mod trait") || item.name < 0 && u.Mentions(source.Span{From: item.head, To: item.head + 2}, "impl"))
+	isImpl := item.name < 0 && u.Mentions(source.Span{From: item.head, To: item.head + 2}, "impl")
+	return item.body >= 0 && (isImpl || u.Is(item.name-1, "mod trait"))
 }
 
 // rustName gives an item's name, which for an impl is that of its type.

@@ -18,7 +18,7 @@ func FuzzApplication(f *testing.F) {
 		if strings.Contains(strings.ReplaceAll(app, "'../shared'", ""), "..") || strings.Contains(app, `'/`) || strings.ContainsAny(app, `"\`) {
 			t.Skip("the catalog might be a folder that is not the test's")
 		}
-		s := newSite(t, files{"app/application.toml": app, executor: entry, "shared/base.toml": prompted("p.md"), "shared/p.md": "Go.", "outside.md": "outside"})
+		s := newRig(t, files{"app/application.toml": app, executor: entry, "shared/base.toml": prompted("p.md"), "shared/p.md": "Go.", "outside.md": "outside"})
 		if _, err := s.tryPack("out"); err != nil {
 			same(t, s.contents(".")["out"], "")
 			return
@@ -41,7 +41,7 @@ func FuzzManifest(f *testing.F) {
 	f.Add("schema_version: 1\nrole: critic\nprofile: a/b\nfiles: [a/b]\nconfig_maps: [{index: 0, keys: {a/b: a__b}}]\nchecksum: x\n")
 	f.Add("schema_version: 1\nrole: critic\nprofile: &p ../a\nfiles: [*p]\n")
 	f.Fuzz(func(t *testing.T, text string) {
-		s := site{t, t.TempDir()}
+		s := rig{t, t.TempDir()}
 		s.write(files{"m.yaml": text})
 		m, err := ReadManifest(s.path("m.yaml"))
 		if err != nil {

@@ -12,7 +12,7 @@ import (
 
 func TestAShardHoldsItsClosureByteForByte(t *testing.T) {
 	const prompt = "\xef\xbb\xbfUse ${HOME}.\r\n\r\n"
-	s := newSite(t, files{
+	s := newRig(t, files{
 		executor:               "[Agent]\r\nEXTENDS = ' ../base '\r\n",
 		"app/base":             fanningOut("workers/one.toml"),
 		"app/workers/one.toml": extending("./two.toml") + "[stages.work]\nsystem-prompt-file = '../p/new.txt'\n",
@@ -35,7 +35,7 @@ func TestAShardHoldsItsClosureByteForByte(t *testing.T) {
 	}
 	same(t, m.Checksum, fmt.Sprintf("%x", sha256.Sum256([]byte(all))))
 
-	elsewhere := newSite(t, nil)
+	elsewhere := newRig(t, nil)
 	elsewhere.must(os.RemoveAll(elsewhere.path("app")))
 	elsewhere.must(os.CopyFS(elsewhere.path("app"), os.DirFS(s.path("app"))))
 	elsewhere.pack("deep/er/out")
@@ -54,7 +54,7 @@ func TestTheCatalogSuppliesSharedBlueprints(t *testing.T) {
 			[]string{"app/roles/executor.toml", "shared/agents/base.toml", "shared/p.md"}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, files{"app/application.toml": c.app, executor: c.executor, "shared/agents/base.toml": prompted("../p.md"), "shared/p.md": "Shared."})
+			s := newRig(t, files{"app/application.toml": c.app, executor: c.executor, "shared/agents/base.toml": prompted("../p.md"), "shared/p.md": "Shared."})
 			s.pack("out")
 			same(t, s.manifest("out").Files, c.want)
 			s.must(os.RemoveAll(s.path("shared")))
@@ -84,7 +84,7 @@ func TestEveryKeyRefusesEveryBadReference(t *testing.T) {
 	} {
 		for key, naming := range keys {
 			t.Run(fmt.Sprintf("%s %.20s", key, ref), func(t *testing.T) {
-				s := newSite(t, naming(ref))
+				s := newRig(t, naming(ref))
 				for _, dir := range []string{"app/", "app/roles/"} {
 					s.write(files{"outside.toml": plainAgent, dir + "a.toml": plainAgent, dir + "sub/a.toml": plainAgent, dir + "a b.toml": plainAgent, dir + "é.toml": plainAgent, dir + long: plainAgent})
 					if ref == "big.toml" {
@@ -124,13 +124,13 @@ func TestRefusals(t *testing.T) {
 		"all at once": {files{app: "[roles]\nplaner = 'planner'\ncritic = 3\n[catalogue]\n"},
 			[]string{"name is missing", "executor is missing", `did you mean "planner"`, "roles.critic: must be a string", "catalogue: unknown key"}},
 	} {
-		t.Run(name, func(t *testing.T) { newSite(t, c.files).refused("new/out", c.want...) })
+		t.Run(name, func(t *testing.T) { newRig(t, c.files).refused("new/out", c.want...) })
 	}
 }
 
 func TestAClosureHasAtMostTenThousandFiles(t *testing.T) {
 	const perBlueprint = 400
-	s, root := newSite(t, nil), "[agent]\n"
+	s, root := newRig(t, nil), "[agent]\n"
 	for i := range maxFiles / perBlueprint {
 		root += fmt.Sprintf("[stages.s%d]\nworker_agent = '%[1]d/b.toml'\n", i)
 		var text strings.Builder
@@ -152,7 +152,7 @@ func TestAClosureHasAtMostTenThousandFiles(t *testing.T) {
 }
 
 func TestOnlyAnEarlierPackageIsReplaced(t *testing.T) {
-	s := newSite(t, files{executor: prompted("p.md"), "app/roles/p.md": "Go.", "mine/notes.txt": "keep", "file": "keep", "posing/" + DeploymentFile: "kind: Deployment\n"})
+	s := newRig(t, files{executor: prompted("p.md"), "app/roles/p.md": "Go.", "mine/notes.txt": "keep", "file": "keep", "posing/" + DeploymentFile: "kind: Deployment\n"})
 	s.refused("mine", "notes.txt")
 	s.refused("file", "not an earlier package")
 	s.refused("posing", DeploymentFile)
@@ -172,7 +172,7 @@ func TestOnlyAnEarlierPackageIsReplaced(t *testing.T) {
 }
 
 func TestOpenRefusesWhatDoesNotMatch(t *testing.T) {
-	s := newSite(t, files{executor: prompted("p.md"), "app/roles/p.md": "Go.\n"})
+	s := newRig(t, files{executor: prompted("p.md"), "app/roles/p.md": "Go.\n"})
 	s.pack("out")
 	role, entry, err := Open(s.path("out/manifests/critic.yaml"), s.path("nowhere"))
 	s.must(err)
@@ -200,7 +200,7 @@ func TestOpenRefusesWhatDoesNotMatch(t *testing.T) {
 }
 
 func TestStatsTellOwnAgentsFromShared(t *testing.T) {
-	s := newSite(t, files{"app/application.toml": withCatalog, executor: fanningOut("w.toml"), "app/roles/w.toml": extending("base.toml"), "shared/base.toml": plainAgent})
+	s := newRig(t, files{"app/application.toml": withCatalog, executor: fanningOut("w.toml"), "app/roles/w.toml": extending("base.toml"), "shared/base.toml": plainAgent})
 	p, err := Collect(t.Context(), s.path("app"))
 	s.must(err)
 	size := len(fanningOut("w.toml") + extending("base.toml") + plainAgent)

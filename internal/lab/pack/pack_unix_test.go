@@ -13,7 +13,7 @@ import (
 )
 
 func TestLinksAndPipesAreRefused(t *testing.T) {
-	s := newSite(t, files{"app/real/p.md": "Go.", "real/p.md": "Go.", "target/keep": ""})
+	s := newRig(t, files{"app/real/p.md": "Go.", "real/p.md": "Go.", "target/keep": ""})
 	s.must(os.Symlink("../real/p.md", s.path("app/roles/link.md")))
 	s.must(os.Symlink("real", s.path("app/linked")))
 	s.must(syscall.Mkfifo(s.path("app/roles/pipe"), 0o600))
@@ -30,7 +30,7 @@ func TestLinksAndPipesAreRefused(t *testing.T) {
 
 // The kubelet keeps the files in a dated folder, links ..data to that, and links each top name through ..data.
 func TestOpenTakesAProjectedVolume(t *testing.T) {
-	s := newSite(t, files{executor: extending("../base.toml"), "app/base.toml": prompted("prompts/p.md"), "app/prompts/p.md": "Projected."})
+	s := newRig(t, files{executor: extending("../base.toml"), "app/base.toml": prompted("prompts/p.md"), "app/prompts/p.md": "Projected."})
 	s.pack("out")
 	m, shard := s.manifest("out"), s.contents("out/executor")
 	for _, configMap := range m.ConfigMaps {
@@ -69,7 +69,7 @@ func TestProvenanceClaimsAReleaseOnlyForItsExactFiles(t *testing.T) {
 		"ignored":             {"git rm -q --cached base.toml && echo base.toml > .gitignore && " + commit + " && git tag -f v1.0.0", "checkout", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := newSite(t, files{"app/application.toml": withCatalog, executor: extending("base.toml"), "shared/base.toml": plainAgent})
+			s := newRig(t, files{"app/application.toml": withCatalog, executor: extending("base.toml"), "shared/base.toml": plainAgent})
 			projecttest.Sh(t, s.path("shared"), "git init -q && "+commit+" && git tag v1.0.0 && "+c.then)
 			want := Source{Kind: c.kind, CompatibleRelease: "v1.0.0", Revision: Revision{strings.TrimSpace(projecttest.Sh(t, s.path("shared"), "git rev-parse HEAD")), c.dirty}}
 			if c.kind == "release" {
@@ -80,7 +80,7 @@ func TestProvenanceClaimsAReleaseOnlyForItsExactFiles(t *testing.T) {
 		})
 	}
 	t.Run("an earlier package is no change", func(t *testing.T) {
-		s := newSite(t, nil)
+		s := newRig(t, nil)
 		projecttest.Sh(t, s.dir, "git init -q && "+commit)
 		same(t, s.pack("build/out").ApplicationSource.Dirty, false)
 		first := s.contents("build")

@@ -43,7 +43,7 @@ func TestExactly900KiBFits(t *testing.T) {
 	text := prompted("p.md")
 	alone := 921_600 - len("roles__p.md")
 	together := alone - len("roles__executor.toml") - len(text)
-	s := newSite(t, files{executor: text})
+	s := newRig(t, files{executor: text})
 	for size, want := range map[int]int{together: 1, together + 1: 2, alone: 2} {
 		s.write(files{"app/roles/p.md": strings.Repeat("x", size)})
 		s.pack("out")

@@ -31,34 +31,34 @@ func fanningOut(name string) string {
 	return "[agent]\n[stages.split]\nmode = 'fan_out'\nmax_iterations = 3\nmodel = { allow_user_default = true }\nworker_agent = '" + name + "'\n"
 }
 
-// site is a folder with an application in app/.
-type site struct {
+// rig is a folder with an application in app/.
+type rig struct {
 	*testing.T
 	dir string
 }
 
-func newSite(t *testing.T, more files) site {
-	s := site{t, projecttest.Folder(t)}
+func newRig(t *testing.T, more files) rig {
+	s := rig{t, projecttest.Folder(t)}
 	all := files{"app/application.toml": appText, executor: plainAgent}
 	maps.Copy(all, more)
 	s.write(all)
 	return s
 }
 
-func (s site) path(name string) string { return filepath.Join(s.dir, name) }
+func (s rig) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s site) must(err error) {
+func (s rig) must(err error) {
 	s.Helper()
 	projecttest.Check(s, err)
 }
 
-func (s site) write(all files) {
+func (s rig) write(all files) {
 	for name, content := range all {
 		s.must(writeFile(s.dir, name, []byte(content)))
 	}
 }
 
-func (s site) tryPack(out string) (*Result, error) {
+func (s rig) tryPack(out string) (*Result, error) {
 	p, err := Collect(s.Context(), s.path("app/application.toml"))
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (s site) tryPack(out string) (*Result, error) {
 	return p.Write(s.Context(), s.path(out))
 }
 
-func (s site) pack(out string) *Result {
+func (s rig) pack(out string) *Result {
 	s.Helper()
 	result, err := s.tryPack(out)
 	s.must(err)
@@ -74,7 +74,7 @@ func (s site) pack(out string) *Result {
 }
 
 // refused also checks that nothing under the site changed.
-func (s site) refused(out string, fragments ...string) {
+func (s rig) refused(out string, fragments ...string) {
 	s.Helper()
 	before := s.contents(".")
 	_, err := s.tryPack(out)
@@ -82,7 +82,7 @@ func (s site) refused(out string, fragments ...string) {
 	same(s, s.contents("."), before)
 }
 
-func (s site) manifest(out string) *Manifest {
+func (s rig) manifest(out string) *Manifest {
 	s.Helper()
 	m, err := ReadManifest(s.path(out + "/manifests/executor.yaml"))
 	s.must(err)
@@ -90,7 +90,7 @@ func (s site) manifest(out string) *Manifest {
 }
 
 // contents gives what is not a regular file by its type.
-func (s site) contents(dir string) files {
+func (s rig) contents(dir string) files {
 	found, tree := files{}, os.DirFS(s.path(dir))
 	s.must(fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		if err != nil {

@@ -93,7 +93,8 @@ func headingField(l line) (field, bool) {
 
 // isTaskOnly reports whether the field can only be meant for a task, unlike a document's own "Status: draft".
 func (f field) isTaskOnly() bool {
-	return len(f.values) > 0 && among(squash(f.label), "paths path needs dependson lock locks kind check cuttable") || f.label == "paths"
+	hasTaskLabel := among(squash(f.label), "paths path needs dependson lock locks kind check cuttable")
+	return f.label == "paths" || (hasTaskLabel && len(f.values) > 0)
 }
 
 // gather adds the values on the lines below body[at], and returns the index after the last.

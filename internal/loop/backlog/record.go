@@ -48,7 +48,8 @@ func (f yamlFile) records(n *yaml.Node, what, attributes string) []record {
 // record has its id already, so another is one of those.
 func (f yamlFile) checkIndents(m mapping, what string, named bool) {
 	for _, p := range m {
-		if among(squash(p.key), "dependson acceptancecriteria requirements nongoals") || named && recordID().MatchString(p.key) {
+		isSecondID := named && recordID().MatchString(p.key)
+		if isSecondID || among(squash(p.key), "dependson acceptancecriteria requirements nongoals") {
 			f.fail(p.line, "%.80q does not belong in this %s; correct its indent", p.key, what)
 		}
 	}
