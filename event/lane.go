@@ -1,6 +1,6 @@
 package event
 
-// LaneRules are what a loop holds one of its runs to.
+// LaneRules are the rules that a loop sets for one of its runs.
 type LaneRules struct {
 	Loop string `json:"loop"`
 	// Task is the id of the lane's task, and empty for a planner's run.
@@ -43,7 +43,7 @@ type Option struct {
 	Consequence string `json:"consequence"`
 }
 
-// DecisionFiled holds one.
+// DecisionFiled records a Decision that the author has filed.
 type DecisionFiled struct {
 	Decision Decision `json:"decision"`
 }

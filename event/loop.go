@@ -94,7 +94,7 @@ type LaneStarted struct {
 	Lane    string `json:"lane"`
 	LaneRun string `json:"lane_run"`
 	Base    string `json:"base"`
-	// Work, if set, takes the place of that which was handed over: a person has edited it since.
+	// Work is set when a person has edited the work since it was handed over, and replaces that work.
 	Work *Patch `json:"work,omitempty"`
 }
 
@@ -172,7 +172,7 @@ type LaneEnded struct {
 	Reason string     `json:"reason,omitempty"`
 	// Commit holds the change: on main if it is merged, and otherwise on the lane's branch.
 	Commit string `json:"commit,omitempty"`
-	// Passing is set when a resume should try again.
+	// Passing is set when the cause is temporary, so that a resume should try again.
 	Passing bool `json:"passing,omitempty"`
 	// Decision is what a blocked lane's author asks.
 	Decision *Decision `json:"decision,omitempty"`
@@ -246,7 +246,7 @@ type LaneReport struct {
 	Salvaged bool     `json:"salvaged,omitempty"`
 	Locks    []string `json:"locks,omitempty"`
 	CostUSD  *float64 `json:"cost_usd"`
-	// Concern is the task's.
+	// Concern is the planner's objection to the task, as in Task.
 	Concern string `json:"concern,omitempty"`
 }
 
@@ -327,7 +327,7 @@ func (*LoopReleased) Type() string { return "loop.released" }
 // LoopHeld says what keeps a loop on a cluster from starting lanes. With no reason, nothing does any more.
 type LoopHeld struct {
 	Reason string `json:"reason"`
-	// Stopping is set once a person has stopped it, and holds until its end.
+	// Stopping is set once a person has stopped the loop, and stays set until its end.
 	Stopping bool `json:"stopping,omitempty"`
 }
 

@@ -13,7 +13,7 @@ type MCPListed struct {
 type MCPTool struct {
 	ToolSpec
 	Server string `json:"server"`
-	// Own is the server's name for it.
+	// Own is the server's own name for the tool.
 	Own string `json:"own"`
 	// ReadOnly is set when the server says that the tool changes nothing.
 	ReadOnly bool `json:"read_only,omitempty"`

@@ -15,7 +15,7 @@ func (u Usage) Add(v Usage) Usage {
 	return Usage{u.Input + v.Input, u.CacheRead + v.CacheRead, u.CacheWrite + v.CacheWrite, u.Output + v.Output}
 }
 
-// Less returns what a count has beyond an earlier one.
+// Less returns the count minus an earlier one.
 func (u Usage) Less(v Usage) Usage {
 	return Usage{u.Input - v.Input, u.CacheRead - v.CacheRead, u.CacheWrite - v.CacheWrite, u.Output - v.Output}
 }

@@ -31,7 +31,7 @@ type ProofStarted struct {
 	Claim string `json:"claim,omitempty"`
 }
 
-// ProofFinished holds their outcome.
+// ProofFinished holds the outcome of the checks.
 type ProofFinished struct {
 	Proof Proof `json:"proof"`
 }
@@ -116,7 +116,7 @@ type Finding struct {
 	Folded int `json:"folded,omitempty"`
 }
 
-// CountFindings counts those that were folded too.
+// CountFindings returns the number of findings, where a folded one counts for all that it stands for.
 func CountFindings(findings ...Finding) (n int) {
 	for _, f := range findings {
 		n += max(f.Folded, 1)
@@ -179,7 +179,9 @@ func (k FindingKind) Fails() bool {
 }
 
 // Blocks reports whether the finding stands against the change.
-func (f Finding) Blocks() bool { return f.Kind.Fails() || f.Kind.Suspect() && f.Accepted == nil }
+func (f Finding) Blocks() bool { return f.Kind.Fails() || f.needsJudgment() }
+
+func (f Finding) needsJudgment() bool { return f.Kind.Suspect() && f.Accepted == nil }
 
 // LeavesUnchecked reports whether the finding is of a test that might have noticed the change and could not be run.
 func (f Finding) LeavesUnchecked() bool { return f.Kind == NotRun && f.Reaches }
@@ -198,7 +200,8 @@ func (p *Proof) Blocking() []Finding {
 func (p *Proof) Accept(idOrKind string, a Acceptance) int {
 	n := 0
 	for i, f := range p.Findings {
-		if f.Kind.Suspect() && f.Accepted == nil && (f.ID == idOrKind || string(f.Kind) == idOrKind) {
+		named := f.ID == idOrKind || string(f.Kind) == idOrKind
+		if named && f.needsJudgment() {
 			p.Findings[i].Accepted = &a
 			n++
 		}
@@ -228,7 +231,10 @@ func (p *Proof) Meets(required Verdict) bool {
 	case Clean:
 		return required != Proven
 	case Unverified:
-		return required == RequireNone || required == "" && !slices.ContainsFunc(p.Findings, Finding.LeavesUnchecked)
+		if required == "" {
+			return !slices.ContainsFunc(p.Findings, Finding.LeavesUnchecked)
+		}
+		return required == RequireNone
 	}
 	return false
 }

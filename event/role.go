@@ -1,6 +1,6 @@
 package event
 
-// These stand in the place of an agent CLI. The first two are the peers of a served planner.
+// These names can take the place of an agent CLI's in a stage. The first two are the peers of a served planner.
 const (
 	ByExecutor = "executor"
 	ByCritic   = "critic"
@@ -12,7 +12,7 @@ const (
 // is at rest, and goes on when the run does.
 func IsPeer(agent string) bool { return agent == ByExecutor || agent == ByCritic }
 
-// Casts reports whether the agent does any stage.
+// Casts reports whether the setup gives any stage to the agent.
 func (s Setup) Casts(agent string) bool {
 	for _, info := range s.Agents {
 		if info.Agent == agent {

@@ -85,7 +85,7 @@ type Setup struct {
 	Scope   Scope    `json:"scope,omitempty"`
 	Require Verdict  `json:"require,omitempty"`
 	Accept  []string `json:"accept,omitempty"`
-	// Checking stands for the settings that a proof depends on. When it changes, the proof is made again.
+	// Checking is a fingerprint of the settings that a proof depends on. When it changes, the proof is made again.
 	Checking string `json:"checking,omitempty"`
 	// RepoFile and RepoText are the repository's tenon.toml as it was at the start, which a resume keeps.
 	RepoFile string `json:"repo_file,omitempty"`
@@ -254,7 +254,7 @@ type WaitStarted struct {
 	Attempt int `json:"attempt"`
 }
 
-// WaitEnded ends that pause.
+// WaitEnded ends the pause that WaitStarted began.
 type WaitEnded struct{}
 
 // QuestionKind says what a person is asked.
@@ -278,7 +278,7 @@ const (
 	AskAccept QuestionKind = "accept"
 )
 
-// QuestionAsked holds the run until a person answers.
+// QuestionAsked pauses the run until a person answers.
 type QuestionAsked struct {
 	Kind    QuestionKind `json:"kind"`
 	Prompt  string       `json:"prompt"`

@@ -13,9 +13,9 @@ type Tally struct {
 	// open is the request that has neither a reply nor a failure yet.
 	open *ModelRequested
 	// invocation is the agent CLI that has been asked for and has not ended.
-	invocation   *AgentRequested
-	savedIgnored bool
-	delegated    []workerRequest
+	invocation     *AgentRequested
+	savedIgnored   bool
+	workerRequests []workerRequest
 	// resting is set from an end or a wait until the run goes on. An undo in between is not time spent running.
 	resting bool
 }
@@ -23,20 +23,22 @@ type Tally struct {
 // Add takes the run's next event.
 func (t *Tally) Add(e Event) {
 	r := &t.receipt
-	if t.wasRunning(e.Body) && !r.Updated.IsZero() {
+	wasRunning := t.trackRest(e.Body)
+	if wasRunning && !r.Updated.IsZero() {
 		r.Seconds += max(0, e.Time.Sub(r.Updated).Seconds())
 	}
 	r.Updated = e.Time
-	t.addLife(e)
-	if !t.addInvocation(e) {
+	t.addStatus(e)
+	counted := t.addInvocation(e)
+	if !counted {
 		t.addWork(e)
 	}
 	t.addWorkers(e)
 	t.addEvidence(e.Body)
 }
 
-// wasRunning reports whether the time since the last event was the run's.
-func (t *Tally) wasRunning(next Body) bool {
+// trackRest notes whether the next event leaves the run at rest, and reports whether it was running until that event.
+func (t *Tally) trackRest(next Body) bool {
 	rested := t.resting
 	switch next.(type) {
 	case *RunEnded, *RunWaiting, *RunQueued:
@@ -50,6 +52,7 @@ func (t *Tally) wasRunning(next Body) bool {
 	return !resumed
 }
 
+// addEvidence takes the events that say what the run showed and delivered: proofs, reviews, plans and commits.
 func (t *Tally) addEvidence(body Body) {
 	r := &t.receipt
 	switch b := body.(type) {
@@ -84,7 +87,8 @@ func (t *Tally) addEvidence(body Body) {
 	}
 }
 
-func (t *Tally) addLife(e Event) {
+// addStatus takes the events that start, pause, resume and end the run.
+func (t *Tally) addStatus(e Event) {
 	r := &t.receipt
 	switch b := e.Body.(type) {
 	case *RunStarted:
@@ -98,42 +102,43 @@ func (t *Tally) addLife(e Event) {
 			r.Loop = b.Lane.Loop
 			r.Lane = b.Lane.Task
 		}
-		t.setUp(b.Setup)
-		t.become(Outcome{Status: Running})
+		t.applySetup(b.Setup)
+		t.setStatus(Outcome{Status: Running})
 	case *RunResumed:
-		t.setUp(b.Setup)
-		t.loseRequest(e.Time)
-		t.become(Outcome{Status: Running})
+		t.applySetup(b.Setup)
+		t.countLostRequest(e.Time)
+		t.setStatus(Outcome{Status: Running})
 		if r.Question != nil {
-			t.become(Outcome{Waiting, CauseQuestion, r.Question.Prompt})
+			t.setStatus(Outcome{Waiting, CauseQuestion, r.Question.Prompt})
 		}
 	case *RunMoved:
 		r.Dir = b.Dir
 		r.Worktree = &b.Worktree
 	case *RunWaiting:
-		t.become(Outcome{Waiting, b.Cause, b.Reason})
+		t.setStatus(Outcome{Waiting, b.Cause, b.Reason})
 		r.Due = b.Due
 	case *RunQueued:
-		t.loseRequest(e.Time)
-		t.become(Outcome{Running, CauseQueued, "it waits for a free place on the server"})
+		t.countLostRequest(e.Time)
+		t.setStatus(Outcome{Running, CauseQueued, "it waits for a free place on the server"})
 	case *RunEnded:
-		t.loseRequest(e.Time)
-		t.become(b.Outcome)
+		t.countLostRequest(e.Time)
+		t.setStatus(b.Outcome)
 	case *QuestionAsked:
 		r.Question = b
-		t.become(Outcome{Waiting, CauseQuestion, b.Prompt})
+		t.setStatus(Outcome{Waiting, CauseQuestion, b.Prompt})
 	case *QuestionAnswered:
 		r.Question = nil
-		t.become(Outcome{Status: Running})
+		t.setStatus(Outcome{Status: Running})
 	case *WaitStarted:
 		if b.Fault == FaultQuota {
-			t.become(Outcome{Waiting, CauseQuota, "out of quota; the next try is at " + b.Until.UTC().Format("2006-01-02 15:04 UTC")})
+			t.setStatus(Outcome{Waiting, CauseQuota, "out of quota; the next try is at " + b.Until.UTC().Format("2006-01-02 15:04 UTC")})
 		}
 	case *WaitEnded:
-		t.become(Outcome{Status: Running})
+		t.setStatus(Outcome{Status: Running})
 	}
 }
 
+// addWork takes the events of stages, tools, files and model requests.
 func (t *Tally) addWork(e Event) {
 	r := &t.receipt
 	switch b := e.Body.(type) {
@@ -155,7 +160,8 @@ func (t *Tally) addWork(e Event) {
 		}
 		r.Tree = b.Tree
 		t.changes.Add(b)
-		r.Undone = b.Undo || r.Undone && (b.Outside || len(b.Changes) == 0)
+		changedByRun := !b.Outside && len(b.Changes) > 0
+		r.Undone = b.Undo || (r.Undone && !changedByRun)
 	case *ModelRequested:
 		t.open = b
 	case *ModelReplied:
@@ -166,7 +172,7 @@ func (t *Tally) addWork(e Event) {
 		}
 	case *ModelFailed:
 		if b.Unmetered {
-			t.loseRequest(e.Time)
+			t.countLostRequest(e.Time)
 		} else if b.Usage != nil {
 			t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD)
 		}
@@ -174,8 +180,8 @@ func (t *Tally) addWork(e Event) {
 	}
 }
 
-// setUp keeps "off" once any stretch of the run was unconfined.
-func (t *Tally) setUp(s Setup) {
+// applySetup records the budget and the sandbox. The sandbox stays "off" once any stretch of the run was unconfined.
+func (t *Tally) applySetup(s Setup) {
 	r := &t.receipt
 	r.MaxCostUSD = s.MaxCostUSD
 	if r.Sandbox != "off" {
@@ -184,22 +190,23 @@ func (t *Tally) setUp(s Setup) {
 	}
 }
 
-func (t *Tally) become(o Outcome) {
+func (t *Tally) setStatus(o Outcome) {
 	t.receipt.Status = o.Status
 	t.receipt.Cause = o.Cause
 	t.receipt.Reason = o.Reason
 	t.receipt.Due = time.Time{}
 }
 
-// loseRequest notes a request whose answer never came. It adds no cost, as it may not have been billed.
-func (t *Tally) loseRequest(at time.Time) {
-	t.loseInvocation(at)
+// countLostRequest notes a request whose answer never came. It adds no cost, as it may not have been billed.
+func (t *Tally) countLostRequest(at time.Time) {
+	t.countLostInvocation(at)
 	if t.open != nil {
 		t.charge(at, t.open.Model, t.open.Purpose, nil, new(float64))
 		t.open = nil
 	}
 }
 
+// charge adds one call to the spending of its day, model and purpose. A nil usage or cost is one that is not known.
 func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage, cost *float64) {
 	r := &t.receipt
 	day := at.UTC().Format(time.DateOnly)
@@ -220,11 +227,11 @@ func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage
 
 // Receipt returns the receipt so far.
 func (t *Tally) Receipt() Receipt {
-	sofar := *t
-	sofar.receipt.Spending = append([]Spend{}, t.receipt.Spending...)
-	sofar.loseInvocation(t.receipt.Updated)
-	r := sofar.receipt
-	r.UsageIncomplete = r.UsageIncomplete || sofar.invocation != nil
+	snapshot := *t
+	snapshot.receipt.Spending = append([]Spend{}, t.receipt.Spending...)
+	snapshot.countLostInvocation(t.receipt.Updated)
+	r := snapshot.receipt
+	r.UsageIncomplete = r.UsageIncomplete || snapshot.invocation != nil
 	r.Stages = append([]string{}, r.Stages...)
 	r.Agents = slices.Clone(r.Agents)
 	r.Flags = slices.Clone(r.Flags)

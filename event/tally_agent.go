@@ -8,7 +8,7 @@ import (
 const agentCostNote = "An agent CLI's cost is at list prices, also on a subscription. " +
 	"It is checked whenever the CLI reports usage, so it can overshoot the limit by one invocation."
 
-// addInvocation reports whether the event was an agent CLI's to count.
+// addInvocation counts an event if it belongs to the invocation of an agent CLI, and reports whether it did.
 func (t *Tally) addInvocation(e Event) bool {
 	if asked, ok := e.Body.(*AgentRequested); ok {
 		t.invocation = asked
@@ -33,7 +33,7 @@ func (t *Tally) addInvocation(e Event) bool {
 		t.charge(e.Time, b.Model, t.invocation.Purpose, &b.Usage, b.CostUSD)
 	case *AgentEnded:
 		if b.Usage == nil {
-			t.loseInvocation(e.Time)
+			t.countLostInvocation(e.Time)
 		}
 		t.invocation = nil
 	case *RunResumed:
@@ -42,16 +42,16 @@ func (t *Tally) addInvocation(e Event) bool {
 			r.UsageIncomplete = true
 		}
 		return false
-	case *ModelReplied:
+	case *ModelReplied: // its usage comes as UsageReported
 	default:
 		return false
 	}
 	return true
 }
 
-// loseInvocation notes a CLI that has not reported all that it used. Unlike one lost request, that may be any amount.
+// countLostInvocation notes a CLI that has not reported all that it used. Unlike one lost request, that may be any amount.
 // A peer's job is not lost: it is found again, and counted then.
-func (t *Tally) loseInvocation(at time.Time) {
+func (t *Tally) countLostInvocation(at time.Time) {
 	if t.invocation != nil && !IsPeer(t.invocation.Agent) {
 		t.charge(at, t.invocation.Agent, t.invocation.Purpose, nil, nil)
 		t.invocation = nil

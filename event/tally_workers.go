@@ -13,10 +13,10 @@ func (t *Tally) addWorkers(e Event) {
 	r := &t.receipt
 	switch b := e.Body.(type) {
 	case *RunResumed, *RunEnded:
-		for _, lost := range t.delegated {
+		for _, lost := range t.workerRequests {
 			t.charge(e.Time, lost.request.Model, lost.request.Purpose, nil, new(float64))
 		}
-		t.delegated = nil
+		t.workerRequests = nil
 	case *WorkerStarted:
 		r.Workers = slices.DeleteFunc(slices.Clone(r.Workers), func(w WorkerEnded) bool { return w.Item == b.Item && w.Error != "" })
 	case *WorkerEnded:
@@ -31,11 +31,11 @@ func (t *Tally) addWorkerEvent(e Event) {
 	items, e.Body = Unwrap(e.Body)
 	switch b := e.Body.(type) {
 	case *ModelRequested:
-		t.delegated = append(slices.Clip(t.delegated), workerRequest{items, b})
+		t.workerRequests = append(slices.Clip(t.workerRequests), workerRequest{items, b})
 	case *ModelReplied, *ModelFailed:
-		if i := slices.IndexFunc(t.delegated, func(w workerRequest) bool { return slices.Equal(w.items, items) }); i >= 0 {
-			t.open = t.delegated[i].request
-			t.delegated = slices.Concat(t.delegated[:i], t.delegated[i+1:])
+		if i := slices.IndexFunc(t.workerRequests, func(w workerRequest) bool { return slices.Equal(w.items, items) }); i >= 0 {
+			t.open = t.workerRequests[i].request
+			t.workerRequests = slices.Concat(t.workerRequests[:i], t.workerRequests[i+1:])
 		}
 		t.addWork(e)
 	}

@@ -14,7 +14,7 @@ const (
 	TutorialTask TaskKind = "tutorial"
 )
 
-// TaskKinds lists them all.
+// TaskKinds lists every kind of task.
 func TaskKinds() []TaskKind { return []TaskKind{CodeTask, RefactorTask, DocsTask, TutorialTask} }
 
 // Task is one item of a backlog or a plan.

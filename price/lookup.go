@@ -19,7 +19,7 @@ func (o Overrides) Resolve(name string, on time.Time) Quote {
 		return Quote{Status: Resolved, Price: p}
 	}
 	for _, given := range slices.Sorted(maps.Keys(o)) {
-		if fold(given) == fold(name) {
+		if normalize(given) == normalize(name) {
 			return Quote{Status: Resolved, Price: o[given]}
 		}
 	}
@@ -61,23 +61,33 @@ type Quote struct {
 func (c Catalog) Resolve(name string, on time.Time) Quote {
 	name = strings.ToLower(name)
 	quote := Quote{Status: UnknownModel}
-	model := fold(Canonical(name))
+	model := normalize(Canonical(name))
 	for _, e := range c {
-		switch named := fold(e.Model) == model || slices.ContainsFunc(e.Aliases, func(alias string) bool { return fold(alias) == model }); {
-		case named && !on.Before(e.From):
+		if !e.hasName(model) {
+			continue
+		}
+		if !on.Before(e.From) {
 			quote = Quote{Resolved, e.Price, e.Unconfirmed}
-		case named && quote.Status == UnknownModel:
+		} else if quote.Status == UnknownModel {
 			quote.Status = NoPriceThen
 		}
 	}
-	if quote.Status == Resolved && strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.") {
+	regional := strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.")
+	if quote.Status == Resolved && regional {
 		quote.Price = quote.Price.scaled(regionalPremium)
 		quote.Unconfirmed = true
 	}
 	return quote
 }
 
-func fold(name string) string { return strings.ReplaceAll(strings.ToLower(name), ".", "-") }
+// hasName reports whether a normalized name is the entry's own or one of its aliases.
+func (e Entry) hasName(name string) bool {
+	matches := func(known string) bool { return normalize(known) == name }
+	return matches(e.Model) || slices.ContainsFunc(e.Aliases, matches)
+}
+
+// normalize removes the differences that do not matter in a name: letter case, and a dot for a dash.
+func normalize(name string) string { return strings.ReplaceAll(strings.ToLower(name), ".", "-") }
 
 func (p Price) scaled(factor float64) Price {
 	p.Rates = p.times(factor, factor)
@@ -109,9 +119,11 @@ func Canonical(name string) string {
 		families = []string{"claude"}
 		id = strings.TrimSuffix(strings.TrimSuffix(id, ":0"), "-v1")
 	case "openrouter":
-		if maker, _, _ := strings.Cut(id, "/"); maker == "anthropic" {
+		maker, _, _ := strings.Cut(id, "/")
+		switch maker {
+		case "anthropic":
 			return Canonical(strings.ReplaceAll(id, ".", "-"))
-		} else if maker == "openai" || maker == "google" {
+		case "openai", "google":
 			return Canonical(id)
 		}
 	}

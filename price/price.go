@@ -1,4 +1,10 @@
 // Package price says what a model's tokens cost on a given day.
+//
+//	if p, known := price.Lookup("anthropic/claude-opus-5-5", time.Now()); known {
+//		fmt.Println(price.Format(p.Cost(price.Tokens{Input: 12_000, Output: 800})))
+//	}
+//
+// The prices come from [Table]. [Overrides] add a user's own.
 package price
 
 // Tokens counts the tokens of one request. The four figures never overlap.
@@ -32,7 +38,8 @@ func (p Price) RatesFor(input int64) Rates {
 	floor := int64(-1)
 	for _, t := range p.Tiers {
 		if input > t.Above && t.Above > floor {
-			rates, floor = t.Rates, t.Above
+			rates = t.Rates
+			floor = t.Above
 		}
 	}
 	return rates
@@ -46,7 +53,7 @@ func (p Price) Cost(t Tokens) float64 {
 // hourWriteFactor is what Anthropic charges, as a multiple of input, for a cache write that lasts an hour.
 const hourWriteFactor = 2
 
-// HourSurcharge is what it adds to a cost when that many of the cache writes last an hour.
+// HourSurcharge returns the extra cost, in US dollars, when that many tokens are written to a cache that lasts an hour.
 func (r Rates) HourSurcharge(tokens int64) float64 {
 	return float64(tokens) * max(0, hourWriteFactor*r.Input-r.CacheWrite) / 1e6
 }

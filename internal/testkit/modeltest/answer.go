@@ -31,6 +31,7 @@ type answerCall struct {
 	id, name, args string
 }
 
+// compose makes the answer to a request from a scripted turn, and cuts it off at the request's limits.
 func (x *exchange) compose(turn Turn, serial int) *answer {
 	hash := x.prompt.last().hash
 	a := &answer{
@@ -53,8 +54,8 @@ func (x *exchange) compose(turn Turn, serial int) *answer {
 	if turn.Usage != nil && turn.Usage.Output > int64(a.limit) {
 		a.stop = event.CutOff
 	}
-	if room := a.limit * x.opts.BytesPerToken; a.size() > room {
-		a.cutTo(room)
+	if maxBytes := a.limit * x.opts.BytesPerToken; a.size() > maxBytes {
+		a.cutTo(maxBytes)
 		return a
 	}
 	a.windowFull = false
@@ -73,11 +74,12 @@ func (a *answer) size() int {
 	return size
 }
 
-// cutTo keeps the first room bytes. Reasoning comes first and may take them all.
-func (a *answer) cutTo(room int) {
+// cutTo keeps the first maxBytes of the answer. Reasoning comes first and may take them all.
+func (a *answer) cutTo(maxBytes int) {
+	remaining := maxBytes
 	take := func(s string) string {
-		kept := head(s, room)
-		room = max(0, room-len(s))
+		kept := head(s, remaining)
+		remaining = max(0, remaining-len(s))
 		return kept
 	}
 	a.stop = event.CutOff
@@ -85,7 +87,8 @@ func (a *answer) cutTo(room int) {
 	a.text = take(a.text)
 	for i := range a.calls {
 		c := &a.calls[i]
-		if take(c.name) != c.name {
+		name := take(c.name)
+		if name != c.name {
 			a.calls = a.calls[:i]
 			return
 		}
@@ -127,8 +130,8 @@ func fragments(s string) []string {
 	return parts
 }
 
-// meter sets the answer's usage: the script's if it gave one, else what was measured.
-func (x *exchange) meter(a *answer, use cacheUse, scripted *event.Usage) {
+// setUsage sets the answer's usage: the script's if it gave one, else what was measured.
+func (x *exchange) setUsage(a *answer, use cacheUse, scripted *event.Usage) {
 	a.usage = event.Usage{
 		Input:      int64(x.prompt.tokens() - use.read - use.written),
 		CacheRead:  int64(use.read),
@@ -143,7 +146,9 @@ func (x *exchange) meter(a *answer, use cacheUse, scripted *event.Usage) {
 	a.usage.Output = min(a.usage.Output, int64(a.limit))
 	a.reasoningTokens = min(a.usage.Output, int64(x.prompt.tokensIn(len(a.reasoning))))
 	if x.Protocol == Gemini || x.Protocol == Ollama {
-		a.usage.Input, a.usage.CacheWrite = a.usage.Input+a.usage.CacheWrite, 0 // they have no field for writes
+		// They have no field for writes to the cache.
+		a.usage.Input += a.usage.CacheWrite
+		a.usage.CacheWrite = 0
 	}
 	if x.Protocol == Ollama && x.opts.OldOllama {
 		a.usage.CacheRead = 0

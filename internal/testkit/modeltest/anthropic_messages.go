@@ -15,7 +15,8 @@ const anthropicOtherBlocks = "document search_result server_tool_use mcp_tool_us
 
 func (r *anthropicReader) readMessages() {
 	messages := r.body.get("messages").list()
-	previous, callsAt := "", 0
+	previous := ""
+	callsAt := 0
 	for i := range messages {
 		role := messages[i].str("role")
 		if role != previous && previous != "assistant" {
@@ -69,7 +70,8 @@ func (r *anthropicReader) readMessage(path string, message *node) {
 }
 
 func (r *anthropicReader) readBlock(path string, role event.Role, block *node, first bool) {
-	switch kind := block.str("type"); {
+	kind := block.str("type")
+	switch {
 	case kind == "":
 		r.refuse(1, "%s.type: Field required", path)
 	case kind == "text":
@@ -125,7 +127,8 @@ func (r *anthropicReader) readCall(path string, block *node) {
 	case !block.get("input").isObject():
 		r.refuse(5, "%s.tool_use.input: Input should be a valid dictionary", path)
 	}
-	r.callIDs[id], r.open[id] = true, block.str("name")
+	r.callIDs[id] = true
+	r.open[id] = block.str("name")
 	r.addCall(id, block.str("name"), block.get("input"))
 }
 
@@ -176,15 +179,15 @@ func (r *anthropicReader) resultText(path string, content *node) (text string, o
 	return strings.Join(texts, "\n"), len(texts) == len(content.list())
 }
 
-// thinkingSignature vouches for a thinking block that follows the prompt as it now stands.
-// It holds a seal of the text, a seal of the prefix, and the model's name.
+// thinkingSignature returns the signature of a thinking block that follows the prompt read so far.
+// It joins a signature of the text, a signature of that prompt, and the model's name.
 func (x *exchange) thinkingSignature(text string) string {
-	return base64.StdEncoding.EncodeToString([]byte(seal(x.Model, text) + x.prefixSeal() + x.Model))
+	return base64.StdEncoding.EncodeToString([]byte(sign(x.Model, text) + x.prefixSignature() + x.Model))
 }
 
-func (x *exchange) prefixSeal() string {
+func (x *exchange) prefixSignature() string {
 	hash := x.prompt.last().hash
-	return seal(string(hash[:]))
+	return sign(string(hash[:]))
 }
 
 func (r *anthropicReader) readThinking(path string, block *node, first bool) {
@@ -193,23 +196,24 @@ func (r *anthropicReader) readThinking(path string, block *node, first bool) {
 	}
 	r.allowOnly(path+".thinking.", block, "type thinking signature")
 	signature, err := base64.StdEncoding.DecodeString(block.str("signature"))
-	if err != nil || len(signature) <= 2*sealSize {
+	if err != nil || len(signature) <= 2*signatureSize {
 		r.refuse(10, "%s: Invalid `signature` in `thinking` block", path)
 		return
 	}
-	textSeal := string(signature[:sealSize])
-	prefixSeal := string(signature[sealSize : 2*sealSize])
-	author := string(signature[2*sealSize:])
-	switch text := block.str("thinking"); {
+	textSignature := string(signature[:signatureSize])
+	prefixSignature := string(signature[signatureSize : 2*signatureSize])
+	author := string(signature[2*signatureSize:])
+	text := block.str("thinking")
+	switch {
 	case !block.has("thinking"):
 		r.refuse(10, "%s.thinking.thinking: Field required", path)
-	case textSeal != seal(author, text):
+	case textSignature != sign(author, text):
 		r.refuse(10, "%s: Invalid `signature` in `thinking` block", path)
 	case !first: // This server only ever puts thinking first.
 		r.refuse(10, "%s: `thinking` or `redacted_thinking` blocks in an assistant message cannot be modified. These blocks must remain as they were in the original response.", path)
 	case author != r.Model:
 		r.dropThinking(path, "model_binding_mismatch")
-	case !r.model.bindsThinking() || prefixSeal == r.prefixSeal():
+	case !r.model.bindsThinking() || prefixSignature == r.prefixSignature():
 		r.addReasoning(text)
 	case r.body.str("thinking", "block_binding", "prefix_mismatch_behavior") == "drop_block":
 		r.dropThinking(path, "prefix_binding_mismatch")

@@ -55,7 +55,9 @@ func anthropicBlocks(x *exchange, a *answer) []anthropicBlock {
 	var blocks []anthropicBlock
 	if a.reasoning != "" {
 		text := a.reasoning
-		if display := x.body.str("thinking", "display"); display == "omitted" || display == "" && x.model.since("claude", 407) {
+		display := x.body.str("thinking", "display")
+		omittedByDefault := display == "" && x.model.since("claude", 407)
+		if display == "omitted" || omittedByDefault {
 			text = ""
 		}
 		signature := x.thinkingSignature(text)

@@ -30,7 +30,8 @@ type anthropicReader struct {
 
 func (anthropicDialect) decode(x *exchange) {
 	r := anthropicReader{exchange: x, callIDs: map[string]bool{}, open: map[string]string{}}
-	x.MaxOutput, x.Effort = x.body.get("max_tokens").integer(), x.body.str("output_config", "effort")
+	x.MaxOutput = x.body.get("max_tokens").integer()
+	x.Effort = x.body.str("output_config", "effort")
 	if x.cloud == direct {
 		x.streaming = x.body.get("stream").isTrue()
 	}
@@ -56,7 +57,8 @@ func (r *anthropicReader) hasBeta(name string) bool {
 }
 
 func (r *anthropicReader) checkEnvelope() {
-	switch version := r.version(); {
+	version := r.version()
+	switch {
 	case version == "" && r.cloud == direct:
 		r.refuse(1, "anthropic-version: header is required")
 	case version == "":
@@ -67,7 +69,7 @@ func (r *anthropicReader) checkEnvelope() {
 		r.refuse(1, "model: Field required")
 	case len(r.body.get("messages").list()) == 0:
 		r.refuse(1, "messages: at least one message is required")
-	case r.countOnly:
+	case r.countOnly: // a count of tokens has no output to limit
 	case !r.body.has("max_tokens"):
 		r.refuse(1, "max_tokens: Field required")
 	case r.MaxOutput < 1:
@@ -100,7 +102,7 @@ func (r *anthropicReader) checkThinking() {
 	}
 	mode := thinking.str("type")
 	budget := thinking.get("budget_tokens").integer()
-	alwaysThinks := r.model.isFable() || r.model.since("claude", 505) && r.model.family != "haiku"
+	alwaysThinks := r.model.isFable() || (r.model.since("claude", 505) && r.model.family != "haiku")
 	switch {
 	case mode == "enabled" && r.model.since("claude", 407), mode == "disabled" && alwaysThinks:
 		r.refuse(12, `"thinking.type.%s" is not supported for this model. Use "thinking.type.adaptive" and "output_config.effort" to control thinking behavior.`, mode)
@@ -117,7 +119,9 @@ func (r *anthropicReader) checkSampling() {
 	for _, name := range []string{"temperature", "top_p", "top_k"} {
 		value := r.body.get(name)
 		isDefault := name != "top_k" && oneOf(value.source(), "1 1.0")
-		if value != nil && (r.version() == "2026-10-21" || !isDefault && r.model.since("claude", 407)) {
+		versionRefuses := r.version() == "2026-10-21"
+		modelRefuses := !isDefault && r.model.since("claude", 407)
+		if value != nil && (versionRefuses || modelRefuses) {
 			r.refuse(13, "`%s` is deprecated for this model.", name)
 		}
 	}
@@ -144,7 +148,9 @@ func (r *anthropicReader) readTools() {
 
 func (r *anthropicReader) checkCustomTool(path string, tool *node) {
 	r.allowOnly(path, tool, anthropicToolFields)
-	switch name, schema := tool.str("name"), tool.get("input_schema"); {
+	name := tool.str("name")
+	schema := tool.get("input_schema")
+	switch {
 	case !isSafeName(name) || len(name) > 64:
 		r.refuse(8, "%sname: String should match pattern '^[a-zA-Z0-9_-]{1,64}$'", path)
 	case schema.has("oneOf") || schema.has("anyOf") || schema.has("allOf"):
@@ -156,9 +162,8 @@ func (r *anthropicReader) checkCustomTool(path string, tool *node) {
 
 // isSafeName reports whether s matches [a-zA-Z0-9_-]+.
 func isSafeName(s string) bool {
-	return s != "" && !strings.ContainsFunc(s, func(c rune) bool {
-		return c != '_' && c != '-' && (c < '0' || c > '9') && (c < 'a' || c > 'z') && (c < 'A' || c > 'Z')
-	})
+	const safe = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return s != "" && strings.Trim(s, safe) == ""
 }
 
 func (r *anthropicReader) readSystem(system *node) {

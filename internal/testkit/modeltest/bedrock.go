@@ -20,19 +20,27 @@ func bedrockException(e *apiError) []byte {
 // awsEvent builds a message of the AWS event stream: two lengths and their
 // checksum, the headers, the payload, and a checksum of it all.
 func awsEvent(body object, namesAndValues ...string) []byte {
-	const stringHeader, framing = 7, 16
+	const (
+		stringHeader = 7  // the type of a header whose value is a string
+		framing      = 16 // the bytes of the two lengths and the two checksums
+	)
 	namesAndValues = append(namesAndValues, ":content-type", "application/json")
 	var headers []byte
 	for i := 0; i < len(namesAndValues); i += 2 {
-		name, value := namesAndValues[i], namesAndValues[i+1]
-		headers = append(append(headers, byte(len(name))), name...)
-		headers = append(binary.BigEndian.AppendUint16(append(headers, stringHeader), uint16(len(value))), value...)
+		name := namesAndValues[i]
+		value := namesAndValues[i+1]
+		headers = append(headers, byte(len(name)))
+		headers = append(headers, name...)
+		headers = append(headers, stringHeader)
+		headers = binary.BigEndian.AppendUint16(headers, uint16(len(value)))
+		headers = append(headers, value...)
 	}
 	payload := encode(body)
 	message := binary.BigEndian.AppendUint32(nil, uint32(framing+len(headers)+len(payload)))
 	message = binary.BigEndian.AppendUint32(message, uint32(len(headers)))
 	message = binary.BigEndian.AppendUint32(message, crc32.ChecksumIEEE(message))
-	message = append(append(message, headers...), payload...)
+	message = append(message, headers...)
+	message = append(message, payload...)
 	return binary.BigEndian.AppendUint32(message, crc32.ChecksumIEEE(message))
 }
 
@@ -55,7 +63,8 @@ func writeBedrockError(w http.ResponseWriter, e *apiError) {
 	case http.StatusInternalServerError:
 		exception = "InternalServerException"
 	case 529:
-		status, exception = http.StatusServiceUnavailable, "ServiceUnavailableException"
+		status = http.StatusServiceUnavailable
+		exception = "ServiceUnavailableException"
 	}
 	w.Header().Set("X-Amzn-Errortype", exception)
 	writeJSON(w, status, object{"message": message})

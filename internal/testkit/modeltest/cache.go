@@ -86,7 +86,9 @@ func (c *promptCache) useMarkers(p *prompt, policy cachePolicy, now time.Time) c
 		if at.marker == 0 || tokens < policy.minimum {
 			continue
 		}
-		if key := (cacheKey{policy.scope, at.hash}); !c.renew(key, now) {
+		key := cacheKey{policy.scope, at.hash}
+		alive := c.renew(key, now)
+		if !alive {
 			c.entries[key] = cacheEntry{at.marker, now.Add(at.marker)}
 		}
 		use.written = max(0, tokens-use.read)
@@ -104,7 +106,9 @@ func (c *promptCache) useEveryPrefix(p *prompt, policy cachePolicy, now time.Tim
 		if tokens < policy.minimum {
 			continue
 		}
-		if key := (cacheKey{policy.scope, at.hash}); c.renew(key, now) {
+		key := cacheKey{policy.scope, at.hash}
+		alive := c.renew(key, now)
+		if alive {
 			use.read = tokens
 		} else {
 			c.entries[key] = cacheEntry{policy.lifetime, now.Add(policy.lifetime)}

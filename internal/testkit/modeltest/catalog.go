@@ -37,7 +37,8 @@ func (s *Server) refuseRoute(w http.ResponseWriter, r *http.Request) {
 func (s *Server) serveShow(w http.ResponseWriter, r *http.Request) {
 	data, _ := io.ReadAll(io.LimitReader(r.Body, maxBody)) // A body that broke off names no model.
 	body := parse(data)
-	switch model := cmp.Or(body.str("model"), body.str("name")); {
+	model := cmp.Or(body.str("model"), body.str("name"))
+	switch {
 	case model == "":
 		writeJSON(w, http.StatusBadRequest, object{"error": "model is required"})
 	case !s.opts.hasPulled(model):
@@ -54,7 +55,8 @@ func (s *Server) serveShow(w http.ResponseWriter, r *http.Request) {
 
 // pulledModels lists Options.Pulled, or one model to choose where every name is accepted.
 func (s *Server) pulledModels() []object {
-	names, models := s.opts.Pulled, []object{}
+	models := []object{}
+	names := s.opts.Pulled
 	if names == nil {
 		names = []string{"qwen3-coder"}
 	}

@@ -52,14 +52,17 @@ func (chatDialect) errorBody(x *exchange, e *apiError) object {
 		return object{"error": object{"code": e.status, "message": "Provider returned error", "metadata": upstream}}
 	case LlamaCpp:
 		sizes, _ := e.details.(object)
-		return object{"error": with(openAIErrorBody(e)["error"].(object), with(object{"code": e.status}, sizes))}
+		detail := with(openAIErrorBody(e)["error"].(object), sizes)
+		detail["code"] = e.status
+		return object{"error": detail}
 	}
 	return openAIErrorBody(e)
 }
 
 func (x *exchange) chatReportsUsage() bool {
 	asked := x.body.get("stream_options", "include_usage").isTrue()
-	return !x.opts.Chat.NoUsage && (asked || !x.streaming || x.opts.Chat.UsageInChoice || x.vendor() == OpenRouter)
+	sentUnasked := !x.streaming || x.opts.Chat.UsageInChoice || x.vendor() == OpenRouter
+	return !x.opts.Chat.NoUsage && (asked || sentUnasked)
 }
 
 func chatUsage(a *answer) object {
@@ -178,7 +181,8 @@ func (d chatDialect) stream(x *exchange, a *answer) *stream {
 		out.body = append(out.body, sseData(chunk(object{"index": 0, "delta": delta, "finish_reason": nil})))
 	}
 	last := object{"index": 0, "delta": object{}, "finish_reason": chatFinish(x, a)}
-	switch usage := (object{"usage": chatUsage(a)}); {
+	usage := object{"usage": chatUsage(a)}
+	switch {
 	case !x.chatReportsUsage():
 		out.tail = [][]byte{sseData(chunk(last))}
 	case x.opts.Chat.UsageInChoice:

@@ -35,7 +35,8 @@ func (x *exchange) vendor() Vendor {
 func (chatDialect) decode(x *exchange) {
 	r := chatReader{exchange: x, open: map[string]string{}}
 	x.streaming = x.body.get("stream").isTrue()
-	x.MaxOutput = max(0, cmp.Or(x.body.get("max_completion_tokens"), x.body.get("max_tokens")).integer())
+	limit := cmp.Or(x.body.get("max_completion_tokens"), x.body.get("max_tokens"))
+	x.MaxOutput = max(0, limit.integer())
 	x.Effort = cmp.Or(x.body.str("reasoning_effort"), x.body.str("reasoning", "effort"))
 	r.checkEnvelope()
 	if x.vendor() == OpenAI {
@@ -50,8 +51,8 @@ func (chatDialect) decode(x *exchange) {
 	if x.opts.Chat.OutputInWindow {
 		x.reserved = x.MaxOutput
 	}
-	if limit := x.opts.Chat.KeepPromptTokens; limit > 0 {
-		x.dropOldest(limit)
+	if keep := x.opts.Chat.KeepPromptTokens; keep > 0 {
+		x.dropOldest(keep)
 	}
 }
 
@@ -135,7 +136,8 @@ func (r *chatReader) readMessage(i int, message *node) {
 func (r *chatReader) readContent(i int, message *node, addText func(string)) {
 	addText(message.str("content"))
 	for _, part := range message.get("content").list() {
-		switch kind := part.str("type"); {
+		kind := part.str("type")
+		switch {
 		case kind == "text":
 			addText(part.str("text"))
 		case kind == "image_url" && message.str("role") == "user":
@@ -162,7 +164,8 @@ func (r *chatReader) readAssistant(i int, message *node) {
 		name := call.str("function", "name")
 		args := call.get("function", "arguments")
 		_, repeated := r.open[id]
-		switch wellFormed := r.addEncodedCall(id, name, args.str()); {
+		wellFormed := r.addEncodedCall(id, name, args.str())
+		switch {
 		case id == "" || repeated:
 			r.refuse(23, "Invalid 'messages[%d].tool_calls[%d].id': each call needs an id of its own.", i, j)
 		case len(id) > 40 && r.vendor() == OpenAI:
@@ -179,16 +182,18 @@ func (r *chatReader) readAssistant(i int, message *node) {
 // deepSeekThinks reports whether the request is in DeepSeek's thinking mode.
 func (x *exchange) deepSeekThinks() bool {
 	mode := x.body.str("thinking", "type")
-	return x.vendor() == DeepSeek && (mode == "enabled" || mode == "" && x.Model != "deepseek-chat")
+	byDefault := mode == "" && x.Model != "deepseek-chat"
+	return x.vendor() == DeepSeek && (mode == "enabled" || byDefault)
 }
 
 // detailSignature signs the text of one of OpenRouter's reasoning_details.
 func detailSignature(text string) string {
-	return base64.StdEncoding.EncodeToString([]byte(seal("detail", text)))
+	return base64.StdEncoding.EncodeToString([]byte(sign("detail", text)))
 }
 
 func (r *chatReader) readReasoning(i int, message *node) {
-	switch sent := message.has("reasoning_content"); {
+	sent := message.has("reasoning_content")
+	switch {
 	case !sent && message.has("tool_calls") && r.deepSeekThinks():
 		r.refuse(26, "The `reasoning_content` in the thinking mode must be passed back to the API.")
 	case sent && r.opts.Chat.RefuseReasoning:
@@ -202,7 +207,8 @@ func (r *chatReader) readReasoning(i int, message *node) {
 			joined.WriteString(detail.str("text"))
 			signature = cmp.Or(detail.str("signature"), signature)
 		}
-		if text = joined.String(); signature != detailSignature(text) {
+		text = joined.String()
+		if signature != detailSignature(text) {
 			r.refuse(10, "messages.%d.content.0: Invalid `signature` in `thinking` block", i)
 		}
 	}

@@ -54,6 +54,7 @@ func (x *exchange) refuse(rule int, format string, args ...any) {
 	}
 }
 
+// windowOr returns the window that the options set, or else the usual one.
 func (x *exchange) windowOr(usual int) int { return cmp.Or(x.opts.Window, usual) }
 
 func (x *exchange) addTool(name string, definition *node) {
@@ -157,14 +158,14 @@ func (x *exchange) addPicture(image *event.Image, identity string) {
 // a word. The system prompt, the tools and the last message stay.
 func (x *exchange) dropOldest(limit int) {
 	size := x.prompt.size()
-	room := limit * x.opts.BytesPerToken
-	if size <= room {
+	maxBytes := limit * x.opts.BytesPerToken
+	if size <= maxBytes {
 		return
 	}
-	for size > room && x.Dropped < len(x.Messages)-1 {
+	for size > maxBytes && x.Dropped < len(x.Messages)-1 {
 		size -= x.sizes[x.Dropped]
 		x.Dropped++
 	}
 	x.Messages = x.Messages[x.Dropped:]
-	x.prompt.collapse(min(size, room))
+	x.prompt.collapse(min(size, maxBytes))
 }

@@ -127,7 +127,8 @@ func (d geminiDialect) stream(x *exchange, a *answer) *stream {
 	between := "\r\n\r\n"
 	after := "\r\n\r\n"
 	if !x.sse {
-		out.contentType, out.body = "application/json", [][]byte{[]byte("[")}
+		out.contentType = "application/json"
+		out.body = [][]byte{[]byte("[")}
 		before = ""
 		between = ",\r\n"
 		after = "]"

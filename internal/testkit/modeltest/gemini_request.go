@@ -27,12 +27,14 @@ type geminiReader struct {
 func (geminiDialect) decode(x *exchange) {
 	r := geminiReader{exchange: x}
 	config := x.body.get("generationConfig")
-	x.MaxOutput, x.Effort = max(0, config.get("maxOutputTokens").integer()), config.str("thinkingConfig", "thinkingLevel")
+	x.MaxOutput = max(0, config.get("maxOutputTokens").integer())
+	x.Effort = config.str("thinkingConfig", "thinkingLevel")
 	if config.has("thinkingConfig", "thinkingBudget") && x.model.since("gemini", 400) {
 		x.refuse(30, "thinking_budget is not supported for this model. Use thinking_level instead.")
 	}
 	r.readTools()
-	for _, part := range cmp.Or(x.body.get("systemInstruction"), x.body.get("system_instruction")).get("parts").list() {
+	system := cmp.Or(x.body.get("systemInstruction"), x.body.get("system_instruction"))
+	for _, part := range system.get("parts").list() {
 		x.addSystem(part.str("text"))
 	}
 	contents := x.body.get("contents").list()
@@ -99,7 +101,8 @@ func (r *geminiReader) checkResponseCount(n int) {
 }
 
 func (r *geminiReader) readContent(i int, contents []node, inCurrentTurn bool) {
-	content, role := &contents[i], event.User
+	content := &contents[i]
+	role := event.User
 	switch content.str("role") {
 	case "model":
 		role = event.Assistant
@@ -116,7 +119,8 @@ func (r *geminiReader) readContent(i int, contents []node, inCurrentTurn bool) {
 		part := &parts[j]
 		r.checkSignature(part)
 		if part.has("functionCall") && len(r.open) == 0 {
-			r.checkFirstCall(i, part, role == event.Assistant && i > 0 && contents[i-1].str("role") != "model", inCurrentTurn)
+			followsUser := role == event.Assistant && i > 0 && contents[i-1].str("role") != "model"
+			r.checkFirstCall(i, part, followsUser, inCurrentTurn)
 		}
 		r.readPart(i, role, part)
 	}
@@ -134,7 +138,7 @@ func (r *geminiReader) checkFirstCall(i int, part *node, followsUser, inCurrentT
 
 // thoughtSignature signs a part: a call by its tool's name, any other by the empty name.
 func thoughtSignature(tool string) string {
-	return base64.StdEncoding.EncodeToString([]byte(seal("thought", tool)))
+	return base64.StdEncoding.EncodeToString([]byte(sign("thought", tool)))
 }
 
 // checkSignature takes either base64 alphabet, and the skip value as it stands or encoded, as the real server does.
@@ -153,7 +157,8 @@ func (r *geminiReader) readPart(i int, role event.Role, part *node) {
 	switch {
 	case part.has("functionCall"):
 		call := part.get("functionCall")
-		if call.has("args") && !call.get("args").isObject() || call.has("thoughtSignature") {
+		badArgs := call.has("args") && !call.get("args").isObject()
+		if badArgs || call.has("thoughtSignature") {
 			r.refuse(0, "Invalid JSON payload received at 'contents[%d].parts.function_call'.", i)
 		}
 		r.open = append(r.open, call)

@@ -77,7 +77,8 @@ func (s *scanner) value() node {
 
 func (s *scanner) members(keyed bool) []node {
 	items := make([]node, 0, 4)
-	for s.pos++; s.peek() != '}' && s.peek() != ']'; {
+	s.pos++ // the opening bracket
+	for s.peek() != '}' && s.peek() != ']' {
 		var key node
 		if keyed {
 			key = s.value()
@@ -179,7 +180,8 @@ func oneOf(word, words string) bool {
 
 // str returns the string at the path, or "" if there is none.
 func (n *node) str(path ...string) string {
-	if n = n.get(path...); !n.isString() {
+	n = n.get(path...)
+	if !n.isString() {
 		return ""
 	}
 	return unescape(n.raw[1 : len(n.raw)-1])
@@ -193,7 +195,8 @@ func unescape(s string) string {
 	out := make([]byte, 0, len(s))
 	for ; i >= 0; i = strings.IndexByte(s, '\\') {
 		r, size := escapedRune(s[i+1:])
-		out = utf8.AppendRune(append(out, s[:i]...), r)
+		out = append(out, s[:i]...)
+		out = utf8.AppendRune(out, r)
 		s = s[i+1+size:]
 	}
 	return string(append(out, s...))

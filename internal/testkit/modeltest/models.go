@@ -17,25 +17,29 @@ type modelName struct {
 // claude-opus-5-5, us.anthropic.claude-opus-5-5-v1:0, anthropic/claude-opus-5.5.
 func parseModel(name string) modelName {
 	var m modelName
+	// numbers counts the parts of the version that have been read. From 2 on, it is complete.
 	numbers := 0
 	for word := range strings.FieldsFuncSeq(name, func(r rune) bool { return strings.ContainsRune("-./@:", r) }) {
 		n, err := strconv.Atoi(word)
 		switch {
 		case oneOf(word, "claude gpt gemini"):
-			m, numbers = modelName{maker: word}, 0
-		case m.maker == "":
+			m = modelName{maker: word}
+			numbers = 0
+		case m.maker == "": // a cloud's prefix
 		case err != nil:
 			if m.family == "" {
 				m.family = word
 			}
-			numbers *= 2 // a word ends the version
+			if numbers > 0 {
+				numbers = 2 // a word ends the version
+			}
 		case len(word) > 2:
 			numbers = 2 // so does a date
 		case numbers == 0:
 			m.version = n * 100
 			numbers = 1
 		case numbers == 1:
-			m.version = m.version + n
+			m.version += n
 			numbers = 2
 		}
 	}
@@ -56,7 +60,7 @@ func (m modelName) isFable() bool { return m.family == "fable" || m.family == "m
 
 // bindsThinking reports whether a thinking block is valid only after the prefix that produced it.
 func (m modelName) bindsThinking() bool {
-	return m.since("claude", 505) || m.isFable() && m.since("claude", 501)
+	return m.since("claude", 505) || (m.isFable() && m.since("claude", 501))
 }
 
 // window is the most input that the hosted model takes.

@@ -28,12 +28,16 @@ func taggedName(model string) string {
 }
 
 func (o *Options) hasPulled(model string) bool {
-	return o.Pulled == nil || slices.ContainsFunc(o.Pulled, func(name string) bool { return taggedName(name) == taggedName(model) })
+	if o.Pulled == nil {
+		return true
+	}
+	return slices.ContainsFunc(o.Pulled, func(name string) bool { return taggedName(name) == taggedName(model) })
 }
 
 func (d ollamaDialect) decode(x *exchange) {
 	x.streaming = !x.body.get("stream").isFalse()
-	x.MaxOutput, x.Effort = max(0, x.body.get("options", "num_predict").integer()), x.body.str("think")
+	x.MaxOutput = max(0, x.body.get("options", "num_predict").integer())
+	x.Effort = x.body.str("think")
 	switch {
 	case x.Model == "":
 		x.refuse(0, "model is required")
@@ -72,14 +76,16 @@ func (x *exchange) readOllamaMessage(message *node, open []event.Call) []event.C
 	if message.has("content") && !message.get("content").isString() {
 		x.refuse(0, "json: cannot unmarshal into Go struct field ChatRequest.messages.content of type string")
 	}
-	switch text := message.str("content"); message.str("role") {
+	text := message.str("content")
+	switch message.str("role") {
 	case "system":
 		x.addSystem(text)
 	case "assistant":
 		return x.readOllamaAssistant(message)
 	case "tool":
 		result := event.Result{CallID: message.str("tool_call_id"), Tool: message.str("tool_name"), Text: text}
-		if i := slices.IndexFunc(open, func(c event.Call) bool { return result.CallID == "" || c.ID == result.CallID }); i >= 0 {
+		answered := func(c event.Call) bool { return result.CallID == "" || c.ID == result.CallID }
+		if i := slices.IndexFunc(open, answered); i >= 0 {
 			result.CallID = open[i].ID
 			result.Tool = cmp.Or(result.Tool, open[i].Name)
 			open = slices.Delete(open, i, i+1)

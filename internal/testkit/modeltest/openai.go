@@ -64,7 +64,8 @@ func (x *exchange) reasons() bool {
 
 func (x *exchange) checkOpenAIEffort() {
 	alwaysReasons := x.model.since("gpt", 601) && x.model.family == "sol"
-	if x.Effort == "none" && alwaysReasons || x.Effort != "" && !oneOf(x.Effort, "none minimal low medium high xhigh max") {
+	unknown := x.Effort != "" && !oneOf(x.Effort, "none minimal low medium high xhigh max")
+	if unknown || (x.Effort == "none" && alwaysReasons) {
 		x.refuse(22, "Unsupported value: '%s' is not supported with the '%s' model.", x.Effort, x.Model)
 	}
 	for _, name := range []string{"temperature", "top_p"} {

@@ -37,9 +37,11 @@ func (p *prompt) add(label string, content ...string) int {
 
 func (p *prompt) addSized(size int, label string, content ...string) {
 	last := p.last()
-	p.scratch = append(append(p.scratch[:0], last.hash[:]...), label...)
+	p.scratch = append(p.scratch[:0], last.hash[:]...)
+	p.scratch = append(p.scratch, label...)
 	for _, part := range content {
-		p.scratch = append(binary.BigEndian.AppendUint32(p.scratch, uint32(len(part))), part...)
+		p.scratch = binary.BigEndian.AppendUint32(p.scratch, uint32(len(part)))
+		p.scratch = append(p.scratch, part...)
 	}
 	p.prefixes = append(p.prefixes, prefix{hash: sha256.Sum256(p.scratch), size: last.size + size})
 }
@@ -68,15 +70,15 @@ func (p *prompt) tokens() int { return p.tokensIn(p.size()) }
 
 func (p *prompt) tokensIn(size int) int { return (size + p.bytesPerToken - 1) / p.bytesPerToken }
 
-// sealSize is the length of what seal returns.
-const sealSize = 18
+// signatureSize is the length of what sign returns.
+const signatureSize = 18
 
-// seal authenticates what a client must send back unchanged. Its key is fixed,
+// sign authenticates what a client must send back unchanged. Its key is fixed,
 // so a conversation that one server began is valid on the next.
-func seal(parts ...string) string {
+func sign(parts ...string) string {
 	mac := hmac.New(sha256.New, []byte("modeltest"))
 	for _, part := range parts {
 		mac.Write(append([]byte(part), 0))
 	}
-	return string(mac.Sum(nil)[:sealSize])
+	return string(mac.Sum(nil)[:signatureSize])
 }

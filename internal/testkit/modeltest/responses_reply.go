@@ -68,9 +68,9 @@ func reasoningItem(x *exchange, a *answer) responsesItem {
 	item := responsesItem{added: object{"type": "reasoning", "id": id, "summary": []object{}}}
 	item.done = maps.Clone(item.added)
 	if x.body.get("include").lists("reasoning.encrypted_content") {
-		sealed := sealedReasoning(id)
-		item.added["encrypted_content"] = sealed[:len(sealed)/3]
-		item.done["encrypted_content"] = sealed
+		encrypted := encryptedReasoning(id)
+		item.added["encrypted_content"] = encrypted[:len(encrypted)/3]
+		item.done["encrypted_content"] = encrypted
 	}
 	if x.body.has("reasoning", "summary") {
 		part := object{"type": "summary_text", "text": a.reasoning}

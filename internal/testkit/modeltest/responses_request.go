@@ -12,8 +12,8 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// afterReasoning joins the id of an answer to the rest of the id of an item
-// that followed reasoning. The tie between them then needs no memory.
+// afterReasoning is put in the id of an item that followed reasoning, after the id of its answer.
+// A later request thus shows by itself which reasoning item must come with it.
 const afterReasoning = "r"
 
 type responsesDialect struct{}
@@ -28,7 +28,8 @@ type responsesReader struct {
 func (responsesDialect) decode(x *exchange) {
 	r := responsesReader{x, map[string]string{}, map[string]bool{}}
 	x.streaming = x.body.get("stream").isTrue()
-	x.MaxOutput, x.Effort = max(0, x.body.get("max_output_tokens").integer()), x.body.str("reasoning", "effort")
+	x.MaxOutput = max(0, x.body.get("max_output_tokens").integer())
+	x.Effort = x.body.str("reasoning", "effort")
 	r.checkEnvelope()
 	x.checkOpenAIEffort()
 	r.readTools()
@@ -130,7 +131,8 @@ func (r *responsesReader) readMessage(i int, item *node) {
 	}
 	add(item.str("content"))
 	for _, part := range item.get("content").list() {
-		switch kind := part.str("type"); {
+		kind := part.str("type")
+		switch {
 		case kind == textType:
 			add(part.str("text"))
 		case kind == "refusal" && role == "assistant":
@@ -166,12 +168,12 @@ func (r *responsesReader) readReasoning(i int, item *node) {
 // isEncryptedContent reports whether this server issued the content, and for that item if it kept its id.
 func isEncryptedContent(encrypted, id string) bool {
 	_, issuedFor := cutLast(encrypted, "=")
-	return encrypted == sealedReasoning(issuedFor) && (id == "" || id == issuedFor)
+	return encrypted == encryptedReasoning(issuedFor) && (id == "" || id == issuedFor)
 }
 
-// sealedReasoning is the encrypted_content of the reasoning item with that id.
-func sealedReasoning(id string) string {
-	return base64.URLEncoding.EncodeToString([]byte(seal("reasoning", id))) + "=" + id
+// encryptedReasoning is the encrypted_content of the reasoning item with that id.
+func encryptedReasoning(id string) string {
+	return base64.URLEncoding.EncodeToString([]byte(sign("reasoning", id))) + "=" + id
 }
 
 // joinTexts returns a string, or the text of each part of a list.

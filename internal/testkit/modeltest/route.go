@@ -38,7 +38,10 @@ func (s *Server) read(r *http.Request) *exchange {
 		opts:    &s.opts,
 		prompt:  prompt{bytesPerToken: s.opts.BytesPerToken},
 	}
-	if r.Method != http.MethodPost || !x.route(r.URL.Path) {
+	if r.Method != http.MethodPost {
+		return nil
+	}
+	if routed := x.route(r.URL.Path); !routed {
 		return nil
 	}
 	x.readBody(r)
@@ -169,9 +172,10 @@ func (x *exchange) authorized() bool {
 	case x.Protocol == Ollama:
 		return true
 	case x.cloud == bedrock:
-		return bearer || scheme == "AWS4-HMAC-SHA256" && strings.Contains(token, "Signature=") && x.Header.Get("X-Amz-Date") != ""
+		signed := scheme == "AWS4-HMAC-SHA256" && strings.Contains(token, "Signature=") && x.Header.Get("X-Amz-Date") != ""
+		return bearer || signed
 	case x.cloud == vertex:
-		return bearer || x.Protocol == Gemini && keyIn("X-Goog-Api-Key")
+		return bearer || (x.Protocol == Gemini && keyIn("X-Goog-Api-Key"))
 	case x.Protocol == Gemini:
 		return keyIn("X-Goog-Api-Key")
 	case bearer && token == x.opts.Key:

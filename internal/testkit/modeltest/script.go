@@ -61,7 +61,7 @@ type Turn struct {
 	Usage *event.Usage
 	// Delay comes before the first byte.
 	Delay time.Duration
-	// Until, if set, holds the answer back until it reports true. Other requests go on meanwhile.
+	// Until, if set, delays the answer until it reports true. Other requests go on meanwhile.
 	Until func() bool
 	// Header is added to the response, such as a subscription's rate limits.
 	Header http.Header
@@ -139,7 +139,8 @@ func NewCall(name string, keyValues ...any) Call {
 		if i > 0 {
 			args = append(args, ',')
 		}
-		args = append(append(args, encode(keyValues[i].(string))...), ':')
+		args = append(args, encode(keyValues[i].(string))...)
+		args = append(args, ':')
 		args = append(args, encode(keyValues[i+1])...)
 	}
 	return Call{Name: name, Args: append(args, '}')}

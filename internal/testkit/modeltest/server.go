@@ -22,8 +22,8 @@ type Server struct {
 	closed context.Context
 	close  context.CancelFunc
 
-	// playing is held while the script runs. It is apart from mu so that a script may call the server's methods.
-	playing sync.Mutex
+	// scriptMu is locked while the script runs. It is apart from mu so that a script may call the server's methods.
+	scriptMu sync.Mutex
 
 	mu       sync.Mutex
 	accepted int
@@ -176,8 +176,8 @@ func (s *Server) respond(ctx context.Context, w http.ResponseWriter, x *exchange
 
 // play records the request and returns the script's turn and the request's number.
 func (s *Server) play(r *Request) (Turn, int) {
-	s.playing.Lock()
-	defer s.playing.Unlock()
+	s.scriptMu.Lock()
+	defer s.scriptMu.Unlock()
 	s.mu.Lock()
 	s.accepted++
 	serial := s.accepted
@@ -199,7 +199,7 @@ func (s *Server) bill(x *exchange, a *answer, turn Turn) {
 	} else {
 		use = s.cache.use(&x.prompt, x.caching, now)
 	}
-	x.meter(a, use, turn.Usage)
+	x.setUsage(a, use, turn.Usage)
 	x.Usage = x.reported(a, turn.Fault)
 	s.usage = s.usage.Add(x.Usage)
 }

@@ -100,6 +100,7 @@ func (x *exchange) writeAnswer(ctx context.Context, w http.ResponseWriter, a *an
 	}
 	out := x.frames(a)
 	w.Header().Set("Content-Type", out.contentType)
+	// Two thirds of the content go out before any fault.
 	start := len(out.body) - len(out.body)/3
 	send(w, out.body[:start]...)
 	flush(w)

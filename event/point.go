@@ -1,12 +1,5 @@
 package event
 
-// Output is the answer that a stage submitted for the run.
-type Output struct {
-	Content string `json:"content"`
-	// Artifacts are the files that go with it, from the run's folder. Each existed when it was submitted.
-	Artifacts []string `json:"artifacts,omitempty"`
-}
-
 // PointDecided says what came of the answer at an interaction point.
 type PointDecided struct {
 	Point    string        `json:"point"`
