@@ -74,6 +74,7 @@ func TestARejectedKeyIsNotRetriedForMinutes(t *testing.T) {
 }
 
 func TestATalkativeLoopMeetsALimit(t *testing.T) {
+	skipIfShort(t, "it waits for seconds")
 	for want, limit := range map[string]func(*Limits){
 		"turn_limit": func(l *Limits) { l.Turns = 3 },
 		"cost_limit": func(l *Limits) { l.CostUSD = 1 },
@@ -127,6 +128,7 @@ func TestAnEndedContextStopsTheRun(t *testing.T) {
 }
 
 func TestSilenceStopsARunOnlyWhenAskedAndThinkingIsLife(t *testing.T) {
+	skipIfShort(t, "it waits for seconds")
 	for want, c := range map[string]struct {
 		script string
 		stop   bool

@@ -103,6 +103,7 @@ func TestASweepEndsOrphansAndNoOtherProcess(t *testing.T) {
 }
 
 func TestAFailingKillFunctionIsFollowedByTheTreeKill(t *testing.T) {
+	skipIfShort(t, "it waits for seconds")
 	unixOnly(t, "that is taskkill's, whose /T Wine lacks")
 	for name, kill := range map[string]func() error{"none": nil, "error": func() error { return errors.ErrUnsupported }, "panic": func() error { panic("bug") }} {
 		r := newRig(t, Claude, "child", claudeInit, "hang")

@@ -62,6 +62,7 @@ func TestAStopEndsAWaitForQuota(t *testing.T) {
 }
 
 func TestAStopThatComesWhileACLIEndsForQuotaIsNotLost(t *testing.T) {
+	skipIfShort(t, "it waits for seconds")
 	unixOnly(t, "a stop there has no grace")
 	const retry = `{"type":"system","subtype":"api_retry","error_status":429,"error":"rate_limit"}`
 	r := newRig(t, Claude, claudeLimit("rejected", "five_hour", time.Now().Add(20*time.Minute), ""), "on-term "+claudeInit, retry, "hang")

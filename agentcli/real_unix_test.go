@@ -23,6 +23,7 @@ var update = flag.Bool("update", false, "record the real CLIs anew")
 
 // newReal is a rig with a real CLI, and the server that plays its model.
 func newReal(t *testing.T, cli agenttest.CLI, script mt.Script) (*rig, *mt.Server) {
+	skipIfShort(t, "it runs a real CLI")
 	r := newRig(t, Agent(cli.Name))
 	server, err := mt.Start(agenttest.WithSideRequests(script), mt.Options{})
 	r.must(err)

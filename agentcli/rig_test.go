@@ -243,3 +243,10 @@ func unixOnly(t *testing.T, why string) {
 		t.Skip("on Windows, " + why)
 	}
 }
+
+func skipIfShort(t *testing.T, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped with -short: " + why)
+	}
+}

@@ -13,6 +13,7 @@ import (
 
 // TestTheWindowsBuildUnderWine runs this package's tests as a Windows program.
 func TestTheWindowsBuildUnderWine(t *testing.T) {
+	skipIfShort(t, "it builds the tests for Windows")
 	if _, err := exec.LookPath("wine"); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal("wine is not installed")
 	} else if err != nil || runtime.GOARCH != "amd64" {

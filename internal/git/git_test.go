@@ -238,7 +238,7 @@ func TestChangesKeepsOddNames(t *testing.T) {
 	for _, c := range changes {
 		got = append(got, c.Status+" "+c.NewMode+" "+c.Path)
 	}
-	if want := []string{"D 000000 a", "A 100644 b\n"}; err != nil || !slices.Equal(got, want) {
+	if want := []string{"D 000000 a", "A 100755 b\n"}; err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -86,6 +86,13 @@ func missing(t testing.TB, what any) {
 	t.Skip(what)
 }
 
+func skipIfShort(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped with -short: " + why)
+	}
+}
+
 func needProgram(t testing.TB, name string) {
 	t.Helper()
 	if _, err := exec.LookPath(name); err != nil {

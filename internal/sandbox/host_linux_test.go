@@ -13,6 +13,7 @@ import (
 )
 
 func TestEverythingAsAnOrdinaryUser(t *testing.T) {
+	skipIfShort(t, "it runs all the tests again")
 	if os.Geteuid() != 0 {
 		t.Skip("this is the ordinary user's run")
 	}
@@ -31,6 +32,7 @@ func TestEverythingAsAnOrdinaryUser(t *testing.T) {
 
 // Most kernels in use have a Landlock that knows nothing of sockets, and some have none.
 func TestGuaranteesOnOlderKernels(t *testing.T) {
+	skipIfShort(t, "it checks every guarantee three more times")
 	for kind, abi := range map[string]int{Namespaces: 0, Bubblewrap: 4, Landlock: 3} {
 		t.Run(fmt.Sprint(kind, " with ABI ", abi), func(t *testing.T) {
 			t.Parallel()

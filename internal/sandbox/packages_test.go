@@ -43,6 +43,7 @@ func (h *host) registry() string {
 }
 
 func (h *host) installFrom(registry string) inside {
+	skipIfShort(h, "it runs go and npm")
 	needProgram(h, "go")
 	needProgram(h, "npm")
 	h.env = append(h.env, "GOPROXY="+registry, "GOSUMDB=off", "GOTOOLCHAIN=local")
@@ -116,6 +117,7 @@ func (h *host) startPostgres() (port int, dir string) {
 const nobody = 65534
 
 func TestPostgreSQLOnTheHost(t *testing.T) {
+	skipIfShort(t, "it runs PostgreSQL")
 	t.Parallel()
 	needProgram(t, "psql")
 	port, dir := newHost(t, Off).startPostgres()

@@ -21,12 +21,18 @@ func TestMain(m *testing.M) {
 	if dir := os.Getenv(victimDirVar); dir != "" {
 		snapshotUntilKilled(dir, os.Getenv(victimStateVar))
 	}
-	// Defaults only: the command line is parsed later and overrides them.
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "30", "rapid.nofailfile": "true"} {
+	flag.Parse()
+	checks := "30"
+	if testing.Short() {
+		checks = "3"
+	}
+	// These are defaults only: the command line is parsed again, and overrides them.
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": checks, "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
 	}
+	flag.Parse()
 	home, err := os.MkdirTemp("", "home")
 	if err != nil {
 		panic(err)

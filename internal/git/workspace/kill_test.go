@@ -33,7 +33,11 @@ func TestStoreSurvivesProcessesKilledTogether(t *testing.T) {
 	program, err := os.Executable()
 	check(t, err)
 	random := rand.New(rand.NewPCG(1, 1))
-	for range 12 {
+	rounds := 12
+	if testing.Short() {
+		rounds = 2
+	}
+	for range rounds {
 		f.state = tempDir(t)
 		var victims []*exec.Cmd
 		for range 2 {

@@ -16,6 +16,7 @@ func withManyWorktrees(t *testing.T) string {
 }
 
 func TestAWorktreeAmongManyIsAsGitMakesIt(t *testing.T) {
+	pt.SkipIfShort(t, "it makes many worktrees")
 	t.Parallel()
 	dir := withManyWorktrees(t)
 	ours, theirs := create(t, dir), filepath.Join(pt.Folder(t), "theirs")

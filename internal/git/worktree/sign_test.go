@@ -61,6 +61,7 @@ func TestALockedGPGKey(t *testing.T) {
 }
 
 func TestASignerThatNeverAnswers(t *testing.T) {
+	pt.SkipIfShort(t, "it waits for a timeout")
 	defer func(usual time.Duration) { signTimeout = usual }(signTimeout)
 	signTimeout = 200 * time.Millisecond
 	dir := pt.Repo(t, pt.Files{"a": "1"})

@@ -37,13 +37,23 @@ func Isolate() {
 	_ = os.Setenv("GIT_CONFIG_NOSYSTEM", "1")
 }
 
-// Need skips the test if a program is missing, or fails it in CI.
+// Need says that a test runs programs of a toolchain. It skips the test under -short, since those are slow. If one is
+// missing it skips the test too, or fails it in CI.
 func Need(t testing.TB, programs ...string) {
 	t.Helper()
+	SkipIfShort(t, "it runs "+strings.Join(programs, " and "))
 	for _, program := range programs {
 		if _, err := exec.LookPath(program); err != nil {
 			Lacking(t, program)
 		}
+	}
+}
+
+// SkipIfShort skips a slow test under -short, and says why it is slow.
+func SkipIfShort(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("skipped with -short: " + why)
 	}
 }
 
