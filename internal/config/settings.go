@@ -79,6 +79,9 @@ type Settings struct {
 
 	// Repo is the repository's file as it was read. Passed as Sources.Repo, it gives the same settings whatever became of the file.
 	Repo RepoSource
+	// Overrides are the settings that flags and variables gave, by key and as they were typed. They are stored with a run,
+	// so that a resume keeps them. Change one through With, which also derives its typed field.
+	Overrides map[string]string
 }
 
 // RepoSource is one version of a repository's tenon.toml.
