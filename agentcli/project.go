@@ -6,7 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/files/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // project is the folders from the one that a run works in up to the top of its repository.
@@ -47,9 +48,10 @@ func (p project) readPath(path string) (text string, found bool) {
 	below, _ := filepath.Rel(top, target) // what lies outside cannot be opened beneath
 	content, err := readBeneath(top, below)
 	if err == nil {
-		text, err = textfile.Decode(content)
+		// A byte that is not UTF-8 becomes U+FFFD, as it does for the CLI itself.
+		content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	}
-	return strings.TrimSpace(text), err == nil
+	return strings.TrimSpace(strings.ReplaceAll(string(content), "\r\n", "\n")), err == nil
 }
 
 // claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the Markdown files that it imports.

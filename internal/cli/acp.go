@@ -3,9 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
-	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/serve/acp"
 )
 
@@ -18,22 +16,11 @@ func (a *app) acpCommand() *cobra.Command {
 		Example: `  {"agent_servers": {"tenon": {"type": "custom", "command": "tenon", "args": ["acp"]}}}`,
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			host, err := a.host()
-			if err != nil {
+			if err := a.host.Open(); err != nil {
 				return err
 			}
-			a.explainProtocol(cmd, "an editor")
-			err = acp.Serve(cmd.Context(), a.stdin, a.stdout, acp.Config{
-				Host: host, Blueprints: a.offeredBlueprints,
-				Options: func(dir string, last *event.Setup) (run.Options, error) {
-					s, err := a.newSession(cmd, dir, last)
-					if err != nil {
-						return run.Options{}, err
-					}
-					return s.options, nil
-				},
-			})
-			if err != nil {
+			a.explainProtocol(cmd.CommandPath(), "an editor")
+			if err := acp.Serve(cmd.Context(), a.stdin, a.stdout, acp.Config{Host: a.host, Blueprints: a.offeredBlueprints}); err != nil {
 				return exitError{exitFailed, err}
 			}
 			return nil
@@ -44,8 +31,8 @@ func (a *app) acpCommand() *cobra.Command {
 }
 
 // explainProtocol tells a person who started a server by hand why nothing happens.
-func (a *app) explainProtocol(cmd *cobra.Command, client string) {
+func (a *app) explainProtocol(command, client string) {
 	if screen.IsTerminal(a.stdin) {
-		a.tell("%s is for %s to start, and waits for its messages; --help shows how. Ctrl-C ends it.", cmd.CommandPath(), client)
+		a.tell("%s is for %s to start, and waits for its messages; --help shows how. Ctrl-C ends it.", command, client)
 	}
 }

@@ -10,13 +10,15 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/lab/audit"
 	"github.com/tenon/tenon/internal/lab/pack"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/site"
 )
 
 type auditFlags struct {
@@ -33,7 +35,7 @@ func (a *app) auditCommand() *cobra.Command {
 			"and package and load the application if there is one. A skipped or missing test is no evidence.\n\n" +
 			"The exit code is 0 with no error found, 1 with any, and 2 when nothing was audited.",
 		Args: arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd, f) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd.Context(), f) },
 	}
 	cmd.Flags().StringVar(&f.srds, "srd", "", "read SRDs from this `path` (default the project's docs)")
 	cmd.Flags().StringVar(&f.application, "application", "", "the application's `file` (default "+pack.ApplicationFile+", if there is one)")
@@ -42,8 +44,8 @@ func (a *app) auditCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) audit(cmd *cobra.Command, f auditFlags) error {
-	dir, err := a.workDir()
+func (a *app) audit(ctx context.Context, f auditFlags) error {
+	dir, err := a.host.WorkDir()
 	if err != nil {
 		return err
 	}
@@ -54,25 +56,30 @@ func (a *app) audit(cmd *cobra.Command, f auditFlags) error {
 	if err := errors.Join(a.takePath(&o.SRDPath, "--srd", f.srds), a.takePath(&o.ApplicationFile, "--application", f.application)); err != nil {
 		return err
 	}
-	flags, _ := a.givenSettings(cmd, nil)
-	settings, err := a.loadSettings(dir, flags)
+	settings, err := a.host.Settings(host.Scope{Dir: dir})
 	if err != nil {
 		return err
 	}
-	paths, err := config.Locate(a.getenv)
+	machine, err := a.host.Machine()
 	if err != nil {
 		return err
 	}
-	ws, err := workspace.Open(cmd.Context(), dir, paths.State)
+	files, err := workspace.Open(ctx, dir, machine.StateDir())
 	if err != nil {
 		return err
 	}
-	defer ws.Close()
-	o.Prefix = ws.Prefix()
+	defer files.Close()
+	o.Prefix = files.Prefix()
+	// The sandbox is looked for only if there is a test to run.
 	o.RunTests = func(ctx context.Context, pick proof.Picker) ([]proof.TestRun, []string, error) {
-		return a.runClaimedTests(ctx, ws, paths, settings, pick)
+		checks, err := a.host.OpenChecksAt(ctx, site.Place{Opened: files}, settings, a.verifyProgress())
+		if err != nil {
+			return nil, nil, err
+		}
+		defer checks.Close()
+		return checks.RunTests(ctx, pick)
 	}
-	r, err := audit.Run(cmd.Context(), o)
+	r, err := audit.Run(ctx, o)
 	if err != nil {
 		return err
 	}
@@ -95,25 +102,12 @@ func (a *app) takePath(into *string, flag, given string) (err error) {
 	return err
 }
 
-func (a *app) runClaimedTests(ctx context.Context, ws *workspace.Workspace, paths config.Paths, settings config.Settings, pick proof.Picker) ([]proof.TestRun, []string, error) {
-	site, err := a.newProofSite(ctx, ws, paths, settings, a.verifyProgress())
-	if err != nil {
-		return nil, nil, err
-	}
-	tree, err := ws.Snapshot(ctx)
-	if err != nil {
-		return nil, nil, err
-	}
-	runs, notes, err := site.prover.RunTests(ctx, tree, pick)
-	return runs, notes, site.failure(ctx, err)
-}
-
 func (a *app) printAudit(r *audit.Report) error {
 	if a.json {
 		return a.printJSON(r)
 	}
 	say := func(format string, args ...any) {
-		fmt.Fprintln(a.stdout, report.Defuse(screen.Plain(fmt.Sprintf(format, args...))))
+		fmt.Fprintln(a.stdout, report.Defuse(prose.Plain(fmt.Sprintf(format, args...))))
 	}
 	for _, f := range r.Findings {
 		say("%s", f)
@@ -124,7 +118,7 @@ func (a *app) printAudit(r *audit.Report) error {
 	for _, t := range r.Tests {
 		counts[t.Status]++
 		if !shown[t.Output] {
-			say("\n%s, %s:\n    %s\n", screen.Line(t.Name, 200), t.Status, strings.ReplaceAll(strings.TrimSpace(t.Output), "\n", "\n    "))
+			say("\n%s, %s:\n    %s\n", prose.Line(t.Name, 200), t.Status, strings.ReplaceAll(strings.TrimSpace(t.Output), "\n", "\n    "))
 		}
 		shown[t.Output] = true
 	}
@@ -136,12 +130,12 @@ func (a *app) printAudit(r *audit.Report) error {
 	for _, note := range r.Notes {
 		say("note: %s", note)
 	}
-	say("%s, %s; criteria with evidence: %d of %d", screen.Count(r.SRDs, "SRD"), screen.Count(r.Items, "item"), evidenced, len(r.Criteria))
+	say("%s, %s; criteria with evidence: %d of %d", prose.Count(r.SRDs, "SRD"), prose.Count(r.Items, "item"), evidenced, len(r.Criteria))
 	say("Tests claimed: %d passed, %d failed, %d skipped, %d missing, %d planned",
 		counts[audit.Passed], counts[audit.Failed], counts[audit.Skipped], counts[audit.Missing], counts[audit.Planned])
 	if r.Application != nil {
 		say("Application %s: each role loads from its shard", r.Application.Name)
 	}
-	say("%s, %s", screen.Count(r.Errors, "error"), screen.Count(r.Warnings, "warning"))
+	say("%s, %s", prose.Count(r.Errors, "error"), prose.Count(r.Warnings, "warning"))
 	return nil
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -10,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/lab/bench"
 	"github.com/tenon/tenon/internal/lab/bench/script"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 type benchFlags struct {
@@ -44,7 +45,7 @@ func (a *app) benchSessionCommand() *cobra.Command {
 			"each wake and step took, and what an actor held while awake and while parked.",
 		Example: "  tenon bench session small-fix.yaml\n  tenon bench session small-fix.yaml --mode pause --sessions 8 --html report.html",
 		Args:    arguments(1, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.benchSession(cmd, args[0], b) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.benchSession(cmd.Context(), args[0], b) },
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
@@ -68,24 +69,24 @@ func (a *app) benchSessionCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) benchSession(cmd *cobra.Command, file string, b benchFlags) error {
+func (a *app) benchSession(ctx context.Context, file string, b benchFlags) error {
 	if err := b.load(a.userPath(file)); err != nil {
 		return err
 	}
-	host, err := a.benchHost(cmd)
+	machine, err := a.benchHost(ctx)
 	if err != nil {
 		return err
 	}
 	progress := &benchProgress{app: a, live: bool(a.style(a.stderr)), Options: b.Options}
-	host.Progress = progress.show
-	host.Warn = progress.warn
-	report, err := bench.Run(cmd.Context(), b.Options, host)
+	machine.Progress = progress.show
+	machine.Warn = progress.warn
+	report, err := bench.Run(ctx, b.Options, machine)
 	progress.clear()
 	if report == nil {
 		return err
 	}
 	unwritten := a.writeBenchReport(report, b.html)
-	if cmd.Context().Err() != nil {
+	if ctx.Err() != nil {
 		return exitError{exitStopped, unwritten}
 	} else if err = errors.Join(err, unwritten); err != nil {
 		return exitError{exitFailed, err}
@@ -117,23 +118,18 @@ func (b *benchFlags) load(file string) (err error) {
 }
 
 // benchHost finds the sandbox as a run would. Actors need no network and none of the user's exceptions.
-func (a *app) benchHost(cmd *cobra.Command) (bench.Host, error) {
-	paths, err := config.Locate(a.getenv)
+func (a *app) benchHost(ctx context.Context) (bench.Host, error) {
+	machine, err := a.host.Machine()
 	if err != nil {
 		return bench.Host{}, err
 	}
-	dir, err := a.workDir()
-	if err != nil {
-		return bench.Host{}, err
-	}
-	flags, _ := a.givenSettings(cmd, nil)
-	settings, err := a.loadSettings(dir, flags)
+	settings, _, err := a.host.FolderSettings()
 	if err != nil {
 		return bench.Host{}, err
 	}
 	settings.Sandbox = config.Sandbox{Off: settings.Sandbox.Off, Network: "off"}
-	guard, err := a.verifyGuard(cmd.Context(), paths, &settings)
-	return bench.Host{Confiner: guard.Confiner, StateDir: paths.State}, err
+	guard, err := a.host.Guard(ctx, &settings)
+	return bench.Host{Confiner: guard.Confiner, StateDir: machine.StateDir()}, err
 }
 
 func (a *app) writeBenchReport(report *bench.Report, htmlFile string) (err error) {
@@ -162,7 +158,7 @@ func (p *benchProgress) show(at bench.Progress) {
 		line += fmt.Sprintf("session %d, ", at.Session)
 	}
 	line += fmt.Sprintf("lap %d of %d, step %d of %d, %s", at.Lap, p.Laps, at.Step, len(p.Script.Steps), at.StepName)
-	line = screen.Line(line, 78)
+	line = prose.Line(line, 78)
 	if p.live {
 		p.clear()
 		fmt.Fprint(p.stderr, line)

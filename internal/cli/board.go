@@ -10,19 +10,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/loop/board"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // folderLoops lists the loops of the working folder, newest first.
 func (a *app) folderLoops() (ids []string, err error) {
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return nil, err
 	}
-	dir, err := a.workDir()
+	dir, err := a.host.WorkDir()
 	if err != nil {
 		return nil, err
 	}
@@ -30,13 +30,13 @@ func (a *app) folderLoops() (ids []string, err error) {
 }
 
 // findLoop reads the loop that the argument names, or that the run which it names belongs to. With none it is the folder's newest.
-func (a *app) findLoop(args []string) (*loop.Board, error) {
+func (a *app) findLoop(args []string) (*board.Board, error) {
 	if len(args) == 0 || strings.EqualFold(args[0], "last") {
 		ids, err := a.folderLoops()
 		if err != nil || len(ids) == 0 {
 			return nil, errors.Join(err, errors.New("this folder has had no loop; start one with tenon loop --backlog FILE"))
 		}
-		return loop.Read(a.journal, ids[0])
+		return loop.Read(a.store(), ids[0])
 	}
 	s, id, err := a.find(args)
 	if err != nil {
@@ -77,31 +77,31 @@ func (a *app) boardCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) showBoard(b *loop.Board) error {
+func (a *app) showBoard(b *board.Board) error {
 	if a.json {
-		return a.printJSON(b.Report(a.journal))
+		return a.printJSON(loop.Report(a.store(), b))
 	}
-	screen.Board(a.stdout, a.style(a.stdout), b.Report(a.journal))
+	prose.Board(a.stdout, a.style(a.stdout), loop.Report(a.store(), b))
 	return nil
 }
 
-func (a *app) printPages(ctx context.Context, b *loop.Board, handoff, retro bool) (err error) {
+func (a *app) printPages(ctx context.Context, b *board.Board, handoff, retro bool) (err error) {
 	var pages struct {
 		Handoff string `json:"handoff,omitempty"`
 		Retro   string `json:"retro,omitempty"`
 	}
 	if handoff {
-		pages.Handoff = loop.Handoff(ctx, a.journal, b, b.Report(a.journal))
+		pages.Handoff = loop.Handoff(ctx, a.store(), b)
 	}
 	if retro {
-		if pages.Retro, err = loop.Retrospective(a.journal, b); err != nil {
+		if pages.Retro, err = loop.Retrospective(a.store(), b); err != nil {
 			return err
 		}
 	}
 	if a.json {
 		return a.printJSON(pages)
 	}
-	fmt.Fprintln(a.stdout, screen.Plain(strings.TrimSpace(pages.Handoff+"\n"+pages.Retro)))
+	fmt.Fprintln(a.stdout, prose.Plain(strings.TrimSpace(pages.Handoff+"\n"+pages.Retro)))
 	return nil
 }
 
@@ -116,14 +116,14 @@ func (a *app) inboxCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			items := slices.DeleteFunc(b.Report(a.journal).Inbox, func(item event.InboxItem) bool { return item.Closed && !all })
+			items := slices.DeleteFunc(loop.Report(a.store(), b).Inbox, func(item event.InboxItem) bool { return item.Closed && !all })
 			switch {
 			case a.json:
 				return a.printJSON(items)
 			case len(items) == 0:
 				a.tell("Nothing of %s waits for you.", b.ID)
 			}
-			screen.Inbox(a.stdout, a.style(a.stdout), b.ID, items)
+			prose.Inbox(a.stdout, a.style(a.stdout), b.ID, items)
 			return nil
 		},
 	}
@@ -132,7 +132,7 @@ func (a *app) inboxCommand() *cobra.Command {
 }
 
 // findItem returns the open item that a name stands for: ITEM or LANE in the folder's newest loop, LOOP/ITEM, or a lane's run.
-func (a *app) findItem(name string) (b *loop.Board, item event.InboxItem, found bool) {
+func (a *app) findItem(name string) (b *board.Board, item event.InboxItem, found bool) {
 	var args []string
 	if id, rest, qualified := strings.Cut(name, "/"); qualified {
 		args, name = []string{id}, rest
@@ -141,8 +141,8 @@ func (a *app) findItem(name string) (b *loop.Board, item event.InboxItem, found 
 			return b, item, true
 		}
 	}
-	if s, err := a.store(); err == nil && args == nil {
-		dir, _ := a.workDir() // the run is then looked for among all
+	if s, err := a.host.Store(); err == nil && args == nil {
+		dir, _ := a.host.WorkDir() // the run is then looked for among all
 		if name, _, err = s.Resolve(name, dir); err != nil {
 			return nil, item, false
 		}
@@ -157,42 +157,18 @@ func (a *app) findItem(name string) (b *loop.Board, item event.InboxItem, found 
 }
 
 // answerItem gives a loop an answer, through its process if it has one and otherwise by resuming it.
-func (a *app) answerItem(cmd *cobra.Command, b *loop.Board, item event.InboxItem, text string, background bool) error {
-	if text = strings.TrimSpace(text); text == "" {
+func (a *app) answerItem(ctx context.Context, b *board.Board, item event.InboxItem, text string, background bool) error {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return errors.New("the answer is empty; tenon inbox shows what each item takes")
 	}
-	answer := loop.Answer(item, text)
 	if item.Decided {
 		a.tell("That choice was made already, and your answer is only kept with it. To change the work, add a task.")
 	}
-	for {
-		taken, err := loop.Send(cmd.Context(), a.journal, b.ID, answer)
-		if err != nil || taken {
-			if taken {
-				a.tell("%s has the answer to %s.", b.ID, item.ID)
-			}
-			return err
-		}
-		if item.Decided {
-			err = loop.Note(a.journal, b.ID, answer)
-		} else {
-			err = a.resumeLoop(cmd, b, background, answer)
-		}
-		if !errors.Is(err, store.ErrOwned) {
-			return err
-		}
+	resume := func(answer event.ItemAnswered) error { return a.resumeLoop(ctx, b, background, answer) }
+	taken, err := loop.Answer(ctx, a.store(), b.ID, item, text, resume)
+	if taken {
+		a.tell("%s has the answer to %s.", b.ID, item.ID)
 	}
-}
-
-// stopLoop leaves one that no process drives as it is, unless workers would go on with it.
-func (a *app) stopLoop(ctx context.Context, id string) (err error) {
-	if run.IsPortable(a.journal, id) {
-		err = loop.Halt(ctx, a.journal, id)
-	} else {
-		_, err = loop.Stop(ctx, a.journal, id)
-	}
-	if err != nil {
-		return exitError{exitFailed, err}
-	}
-	return a.show(a.journal, id)
+	return err
 }

@@ -3,7 +3,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -19,7 +18,9 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // The exit codes.
@@ -46,14 +47,12 @@ type app struct {
 	stdout, stderr io.Writer
 	getenv         func(string) string
 
-	// dir, address and json are the flags that all commands share.
-	dir, address string
-	json         bool
-	// remote is the git remote, once the settings are read.
-	remote string
-
-	journal *store.Store
-	traces  traces
+	// dir and json are the flags that all commands share.
+	dir  string
+	json bool
+	// host is made once the flags are parsed, and does the work.
+	host   *host.Host
+	traces traces
 }
 
 // Main runs a command line and returns its exit code.
@@ -68,8 +67,8 @@ func Main(args []string) int {
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
 	a.traces.close()
-	if a.journal != nil {
-		a.journal.Close()
+	if a.host != nil {
+		a.host.Close()
 	}
 	if failure := stdout.failure(); errors.Is(failure, syscall.EPIPE) {
 		return exitStopped
@@ -109,7 +108,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 		return exitStopped
 	}
 	if exit.cause != nil {
-		fmt.Fprintln(a.stderr, "tenon:", screen.Plain(exit.cause.Error()))
+		fmt.Fprintln(a.stderr, "tenon:", prose.Plain(exit.cause.Error()))
 	}
 	return exit.code
 }
@@ -129,12 +128,13 @@ func exitFor(status event.Status) error {
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:           "tenon",
-		Short:         "A coding agent that can be left alone",
-		Example:       "  tenon demo\n  tenon run --task \"Make the failing test in cart_test.go pass\"",
-		Version:       version(),
-		SilenceErrors: true,
-		SilenceUsage:  true,
+		Use:              "tenon",
+		Short:            "A coding agent that can be left alone",
+		Example:          "  tenon demo\n  tenon run --task \"Make the failing test in cart_test.go pass\"",
+		Version:          version(),
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.makeHost(cmd) },
 	}
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
@@ -143,7 +143,7 @@ func (a *app) root() *cobra.Command {
 	})
 	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "work in this `folder` instead of the current one")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
-	root.PersistentFlags().StringVar(&a.address, config.StoreKey, "", "keep the journal in PostgreSQL, at this postgres:// `URL`")
+	root.PersistentFlags().String(config.StoreKey, "", "keep the journal in PostgreSQL, at this postgres:// `URL`")
 	_ = root.MarkPersistentFlagDirname("dir") // fails only for a flag that does not exist
 
 	group := func(id, title string, commands ...*cobra.Command) {
@@ -199,16 +199,19 @@ func arguments(least, most int) cobra.PositionalArgs {
 	}
 }
 
-// workDir is the folder given by -C, absolute and with its links resolved.
-func (a *app) workDir() (string, error) {
-	dir, err := filepath.Abs(a.dir)
-	if err == nil {
-		dir, err = filepath.EvalSymlinks(dir)
-	}
-	if errors.Is(err, os.ErrNotExist) {
-		return "", fmt.Errorf("there is no folder %q; make it, or name another with -C", filepath.Clean(a.dir))
-	}
-	return dir, err
+// makeHost hands the parsed flags over. Nothing below it knows of cobra.
+func (a *app) makeHost(cmd *cobra.Command) {
+	a.traces.app = a
+	a.host = host.New(host.Invocation{
+		Dir:            a.dir,
+		Flags:          givenSettings(cmd),
+		Getenv:         a.getenv,
+		Environ:        environ(),
+		Version:        version(),
+		Tell:           a.tell,
+		AllowNoSandbox: a.askToDoWithoutSandbox,
+		Tracer:         &a.traces,
+	})
 }
 
 // userPath finds a file named on the command line: where the shell would, or else in the folder given by -C.
@@ -222,32 +225,19 @@ func (a *app) userPath(path string) string {
 	return path
 }
 
-func (a *app) store() (*store.Store, error) {
-	if a.journal != nil {
-		return a.journal, nil
-	}
-	paths, err := config.Locate(a.getenv)
-	if err != nil {
-		return nil, err
-	}
-	address, remote, err := config.LoadStore(a.getenv, a.address)
-	switch dir, _ := a.workDir(); { // only a command that needs the folder reports that it is missing
-	case err != nil:
-	case address == "":
-		a.journal, err = store.Open(paths.State)
-	default:
-		a.journal, err = store.OpenShared(paths.State, store.Shared{URL: address, Clone: dir, Remote: cmp.Or(a.remote, remote)})
-	}
-	return a.journal, err
+// store is the journal, for a command that has opened it.
+func (a *app) store() *store.Store {
+	s, _ := a.host.Store() // an error was reported when it was first opened
+	return s
 }
 
 // find opens the store and resolves the RUN argument. With none it is the last run.
 func (a *app) find(args []string) (*store.Store, string, error) {
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return nil, "", err
 	}
-	dir, err := a.workDir()
+	dir, err := a.host.WorkDir()
 	if err != nil && a.dir != "" {
 		return nil, "", err
 	}
@@ -263,8 +253,9 @@ func (a *app) find(args []string) (*store.Store, string, error) {
 }
 
 // completeRun offers run ids for a command's first argument.
-func (a *app) completeRun(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	s, err := a.store()
+func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+	a.makeHost(cmd) // only now are the flags of the command to complete parsed
+	s, err := a.host.Store()
 	if err != nil || len(args) > 0 {
 		return nil, cobra.ShellCompDirectiveNoFileComp
 	}
@@ -272,7 +263,7 @@ func (a *app) completeRun(_ *cobra.Command, args []string, _ string) ([]string, 
 	options := []string{"last"}
 	for _, id := range ids[:min(len(ids), 30)] {
 		if r, err := s.Receipt(id); err == nil {
-			options = append(options, fmt.Sprintf("%s\t%s: %s", id, r.Status, screen.Line(r.Task, 60)))
+			options = append(options, fmt.Sprintf("%s\t%s: %s", id, r.Status, prose.Line(r.Task, 60)))
 		}
 	}
 	return options, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
@@ -285,9 +276,9 @@ func (a *app) printJSON(v any) error {
 	return enc.Encode(v)
 }
 
-func (a *app) style(w io.Writer) screen.Style { return screen.StyleOf(w, a.getenv) }
+func (a *app) style(w io.Writer) prose.Style { return screen.StyleOf(w, a.getenv) }
 
 // tell writes a line that is no result.
 func (a *app) tell(format string, args ...any) {
-	fmt.Fprintln(a.stderr, screen.Plain(fmt.Sprintf(format, args...)))
+	fmt.Fprintln(a.stderr, prose.Plain(fmt.Sprintf(format, args...)))
 }

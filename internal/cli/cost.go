@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/price"
 )
 
@@ -105,12 +105,12 @@ func (a *app) printCosts(report costReport, by string) error {
 	const usual = 15
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	line := func(name string, r *costRow) {
-		cost := screen.Cost(r.CostUSD)
+		cost := prose.Cost(r.CostUSD)
 		if r.CostUSD == nil && r.KnownUSD > 0 {
 			cost = price.Format(r.KnownUSD) + " + unknown"
 		}
-		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", screen.Line(name, 60), r.Calls, screen.Tokens(r.Usage.Input),
-			screen.Tokens(r.Usage.CacheRead), screen.Tokens(r.Usage.CacheWrite), screen.Tokens(r.Usage.Output), cost)
+		fmt.Fprintf(table, "%s\t%d\t%s\t%s\t%s\t%s\t%s\n", prose.Line(name, 60), r.Calls, prose.Tokens(r.Usage.Input),
+			prose.Tokens(r.Usage.CacheRead), prose.Tokens(r.Usage.CacheWrite), prose.Tokens(r.Usage.Output), cost)
 	}
 	for _, section := range []struct {
 		name string
@@ -131,7 +131,7 @@ func (a *app) printCosts(report costReport, by string) error {
 	}
 	line("total", &report.costRow)
 	if report.Unmetered > 0 {
-		fmt.Fprintf(table, "%s reported no usage and may have been billed too.\n", screen.Count(report.Unmetered, "call"))
+		fmt.Fprintf(table, "%s reported no usage and may have been billed too.\n", prose.Count(report.Unmetered, "call"))
 	}
 	return table.Flush()
 }

@@ -36,11 +36,11 @@ func environ() []string {
 // detach runs this same command line again in the background, with input as JSON on its standard input. The child prints
 // its first event once that is stored and nothing after; if it exits first, its error and exit code are ours.
 func (a *app) detach(ctx context.Context, input any) error {
-	journal, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return err
 	}
-	log, err := os.CreateTemp(journal.Dir, "detach-*.log")
+	log, err := os.CreateTemp(s.Dir, "detach-*.log")
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (a *app) detach(ctx context.Context, input any) error {
 		return childExit(child.Wait())
 	}
 	// Should the child crash, its last words are then beside the run. Windows cannot rename an open file.
-	_ = os.Rename(log.Name(), filepath.Join(journal.RunDir(first.Run), "stderr.log"))
+	_ = os.Rename(log.Name(), filepath.Join(s.RunDir(first.Run), "stderr.log"))
 	if a.json {
 		_, err = a.stdout.Write(line)
 		return err

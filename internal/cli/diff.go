@@ -10,14 +10,14 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 func (a *app) diffCommand() *cobra.Command {
 	var stat bool
 	cmd := a.reading("diff RUN", "Print a run's change as a patch", func(ctx context.Context, s *store.Store, id string) error {
 		var patch bytes.Buffer
-		files, mixed, err := run.Diff(ctx, s, id, stat, &patch)
+		files, mixed, err := stored.Diff(ctx, s, id, stat, &patch)
 		if len(mixed) > 0 {
 			a.tell("The patch also holds edits made while the run was at rest, in: %s", strings.Join(mixed, ", "))
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 	"time"
@@ -12,10 +11,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/git"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 const (
@@ -52,12 +53,12 @@ func (a *app) doctorCommand() *cobra.Command {
 			if cluster {
 				return a.printDiagnoses(append([]diagnosis{checkGit(cmd.Context())}, checkCluster(cmd.Context())...), nil)
 			}
-			dir, err := a.workDir()
+			dir, err := a.host.WorkDir()
 			if err != nil {
 				return err
 			}
 			paths, _ := config.Locate(a.getenv) // the store's check reports this
-			settings, err := a.loadSettings(dir, nil)
+			settings, err := a.host.Settings(host.Scope{Dir: dir})
 			checks := []diagnosis{checkGit(cmd.Context()), diagnose("settings", paths.ConfigFile, err), a.checkStore(reindex)}
 			report, agents := checkAgents(cmd.Context(), paths, settings)
 			return a.printDiagnoses(slices.Concat(checks, a.checkModels(cmd.Context(), settings, usableAgent(report, settings), probe), a.checkMCP(cmd.Context(), paths, settings, dir), agents), report)
@@ -72,11 +73,10 @@ func (a *app) doctorCommand() *cobra.Command {
 }
 
 func checkGit(ctx context.Context) diagnosis {
-	out, err := exec.CommandContext(ctx, "git", "version").Output()
+	found, err := git.Runner{}.Run(ctx, "version")
 	if err != nil {
-		return diagnose("git", "", fmt.Errorf("%w; install git and put it on PATH", err))
+		return diagnose("git", "", err)
 	}
-	found := strings.TrimSpace(string(out))
 	var major, minor int
 	if _, scanErr := fmt.Sscanf(found, "git version %d.%d", &major, &minor); scanErr == nil && major*1000+minor < leastGitMajor*1000+leastGitMinor {
 		err = fmt.Errorf("%s is too old; install %d.%d or later", found, leastGitMajor, leastGitMinor)
@@ -85,7 +85,7 @@ func checkGit(ctx context.Context) diagnosis {
 }
 
 func (a *app) checkStore(reindex bool) diagnosis {
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return diagnose("store", "", err)
 	}
@@ -97,7 +97,7 @@ func (a *app) checkStore(reindex bool) diagnosis {
 	}
 	format, formatErr := s.Version()
 	ids, listErr := s.IDs("")
-	return diagnose("store", fmt.Sprintf("%s, format %d, %s", s.Path(), format, screen.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
+	return diagnose("store", fmt.Sprintf("%s, format %d, %s", s.Path(), format, prose.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
 }
 
 // checkModels needs no model where the agent CLI of that name can do the work.
@@ -161,7 +161,7 @@ func (a *app) printDiagnoses(checks []diagnosis, agents any) error {
 			mark = style.Dim("-   ")
 		}
 		if !a.json {
-			fmt.Fprintf(a.stdout, "%s  %-10s  %s\n", mark, screen.Line(c.Name, 40), screen.Plain(c.Detail))
+			fmt.Fprintf(a.stdout, "%s  %-10s  %s\n", mark, prose.Line(c.Name, 40), prose.Plain(c.Detail))
 		}
 	}
 	if a.json {

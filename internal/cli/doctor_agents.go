@@ -8,12 +8,12 @@ import (
 
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/site"
 )
 
 // checkAgents reports on every agent CLI. Only one that the settings choose has to work.
 func checkAgents(ctx context.Context, paths config.Paths, settings config.Settings) (report agentcli.Report, checks []diagnosis) {
-	runner := agentcli.New(run.AgentOptions(run.Host{Paths: paths, Environ: environ()}))
+	runner := agentcli.New(site.Machine{Paths: paths, Environ: environ()}.AgentOptions())
 	report = runner.Inspect(ctx)
 	for _, found := range report.Agents {
 		name := string(found.Agent)

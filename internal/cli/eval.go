@@ -11,11 +11,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/config/naming"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/lab/eval"
-	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/site"
 	"github.com/tenon/tenon/price"
 )
 
@@ -38,10 +40,10 @@ func (a *app) evalCommand() *cobra.Command {
 			"tenon says what the most is that it could cost. The same command goes on after a stop or a crash.",
 		Example: "  tenon eval evals --validate\n  tenon eval evals --model openai/MODEL --agent claude --max-cost 1 --budget 20",
 		Args:    arguments(1, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.eval(cmd, f, a.userPath(args[0])) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.eval(cmd.Context(), f, a.userPath(args[0])) },
 	}
 	cmd.Flags().StringSliceVar(&f.models, "model", nil, "try this `provider/model` (repeatable)")
-	cmd.Flags().StringSliceVar(&f.agents, "agent", nil, "try this coding `CLI[/MODEL]`: "+strings.Join(config.Agents(), ", ")+" (repeatable)")
+	cmd.Flags().StringSliceVar(&f.agents, "agent", nil, "try this coding `CLI[/MODEL]`: "+strings.Join(naming.Agents(), ", ")+" (repeatable)")
 	cmd.Flags().StringArrayVar(&f.blueprints, "blueprint", nil, "try each of them with this `name|file` (repeatable)")
 	cmd.Flags().StringVar(&f.budget, "budget", "", "most `USD` to spend on all attempts, earlier ones included; --max-cost limits each")
 	cmd.Flags().StringArrayVar(&f.only, "only", nil, "keep the tasks whose name or folder matches this `pattern` (repeatable)")
@@ -52,8 +54,7 @@ func (a *app) evalCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) eval(cmd *cobra.Command, f evalFlags, dir string) error {
-	ctx := cmd.Context()
+func (a *app) eval(ctx context.Context, f evalFlags, dir string) error {
 	if f.tries < 1 || f.tries > maxTries {
 		return fmt.Errorf("--tries takes a number from 1 to %d", maxTries)
 	}
@@ -61,19 +62,19 @@ func (a *app) eval(cmd *cobra.Command, f evalFlags, dir string) error {
 	if err != nil {
 		return err
 	}
-	base, err := a.evalOptions(cmd, suite.Secrets(ctx))
+	base, err := a.evalOptions(suite.Secrets(ctx))
 	if err != nil {
 		return err
 	}
-	host, err := a.host()
+	if err := a.host.Open(); err != nil {
+		return err
+	}
+	runtime := a.host.Runtime
+	guard, err := site.NewGuard(ctx, runtime.Machine, base.Settings, base.Providers)
 	if err != nil {
 		return err
 	}
-	guard, err := run.NewGuard(ctx, host, base.Settings, base.Providers)
-	if err != nil {
-		return err
-	}
-	grader := eval.NewGrader(guard, host.Store.Dir)
+	grader := eval.NewGrader(guard, runtime.StateDir())
 	if f.validate {
 		return a.validateTasks(ctx, grader, suite)
 	}
@@ -81,7 +82,7 @@ func (a *app) eval(cmd *cobra.Command, f evalFlags, dir string) error {
 	if err != nil {
 		return err
 	}
-	e, err := eval.Open(ctx, host, suite, configurations, f.tries)
+	e, err := eval.Open(ctx, runtime, suite, configurations, f.tries)
 	if err != nil {
 		return err
 	}
@@ -94,20 +95,19 @@ func (a *app) eval(cmd *cobra.Command, f evalFlags, dir string) error {
 	return a.reportEval(ctx, e.Report())
 }
 
-// evalOptions reads no tenon.toml. The hidden paths are among the kept flags, so that they hold for tenon resume and msg too.
-func (a *app) evalOptions(cmd *cobra.Command, secrets []string) (run.Options, error) {
-	flags, all := a.givenSettings(cmd, nil)
-	for _, given := range []map[string]string{flags, all} {
-		maps.DeleteFunc(given, func(key, _ string) bool { return slices.Contains([]string{"model", "agent", "blueprint"}, key) })
-		given["hide"] = strings.TrimSpace(given["hide"] + "\n" + strings.Join(secrets, "\n"))
-		given["worktree"] = "false"
-	}
-	settings, err := a.loadSettings("", flags)
-	if err != nil {
-		return run.Options{}, err
-	}
-	settings.MCP = nil // such a server works outside the sandbox
-	return run.Options{Settings: settings, Providers: provider.New(settings, a.getenv), Flags: all}, nil
+// evalOptions reads no tenon.toml. The hidden paths are among the overrides, so that they hold for tenon resume and msg too.
+func (a *app) evalOptions(hidden []string) (run.Options, error) {
+	flags := a.host.Flags
+	// These flags of eval's are lists of what to compare, and no settings.
+	compared := []string{"model", "agent", "blueprint"}
+	maps.DeleteFunc(flags, func(key, _ string) bool { return slices.Contains(compared, key) })
+	flags["hide"] = strings.TrimSpace(flags["hide"] + "\n" + strings.Join(hidden, "\n"))
+	flags["worktree"] = "false"
+	options, err := a.host.Options(host.Scope{})
+	maps.DeleteFunc(options.Settings.Overrides, func(key, _ string) bool { return slices.Contains(compared, key) })
+	options.Settings.MCP = nil // such a server works outside the sandbox
+	options.Traceparent = ""
+	return options, err
 }
 
 // configurations pairs each model and each CLI with each blueprint.
@@ -147,20 +147,16 @@ func (a *app) evalWorkers(f evalFlags, base run.Options) (workers []run.Options,
 		return []run.Options{base}, nil
 	}
 	for _, choice := range choices {
-		parsed, _, err := config.Load(config.Sources{Flags: choice})
-		if err != nil {
-			return nil, err
+		settings := base.Settings
+		settings.Model = ""
+		settings.Agent = ""
+		if settings, err = settings.With(choice); err != nil {
+			return nil, fmt.Errorf("--%w", err)
 		}
-		if parsed.Model+parsed.Agent == "" {
+		if settings.Model == "" && settings.Agent == "" {
 			return nil, errors.New("--model and --agent each need a name")
 		}
-		options := base
-		options.Settings.Model = parsed.Model
-		options.Settings.Agent = parsed.Agent
-		options.Providers = provider.New(options.Settings, a.getenv)
-		options.Flags = maps.Clone(base.Flags)
-		maps.Copy(options.Flags, choice)
-		workers = append(workers, options)
+		workers = append(workers, host.NewOptions(settings, a.getenv))
 	}
 	return workers, nil
 }
@@ -177,7 +173,7 @@ func (a *app) announcePlan(e *eval.Eval, given string) (budget float64, err erro
 		return budget, nil
 	}
 	a.tell("%d of %s still to run, which could cost at most %s. Spent on these so far: %s.",
-		plan.ToRun, screen.Count(plan.Attempts, "attempt"), price.Format(plan.MostUSD), price.Format(plan.SpentUSD))
+		plan.ToRun, prose.Count(plan.Attempts, "attempt"), price.Format(plan.MostUSD), price.Format(plan.SpentUSD))
 	for _, caveat := range plan.Caveats {
 		a.tell("%s", caveat)
 	}
@@ -199,12 +195,12 @@ func (a *app) announcePlan(e *eval.Eval, given string) (budget float64, err erro
 func (a *app) tellAttempt(r eval.Result) {
 	line := fmt.Sprintf("%s (%s): %s", r.Task, r.Configuration, strings.ReplaceAll(string(r.Outcome), "_", " "))
 	if r.Run != "" {
-		line += fmt.Sprintf(", run %s, %s", r.Run, screen.Cost(r.CostUSD))
+		line += fmt.Sprintf(", run %s, %s", r.Run, prose.Cost(r.CostUSD))
 	}
 	if r.Reason != "" {
 		line += ": " + r.Reason
 	}
-	a.tell("%s", screen.Line(line, 500))
+	a.tell("%s", prose.Line(line, 500))
 }
 
 func (a *app) printEval(report eval.Report) error {
@@ -221,7 +217,7 @@ func (a *app) reportEval(ctx context.Context, report eval.Report) error {
 	if report.Unjudged() == 0 {
 		return nil
 	}
-	unfinished := exitError{exitFailed, fmt.Errorf("%s not judged, and counted against nobody; the same command takes them up again", screen.Count(report.Unjudged(), "attempt"))}
+	unfinished := exitError{exitFailed, fmt.Errorf("%s not judged, and counted against nobody; the same command takes them up again", prose.Count(report.Unjudged(), "attempt"))}
 	if ctx.Err() != nil {
 		unfinished.code = exitStopped
 	}
@@ -250,7 +246,7 @@ func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eva
 		}
 		all = append(all, c)
 		if !a.json {
-			fmt.Fprintln(a.stdout, screen.Line(c.Task+": "+cmp.Or(c.Reason, usable), 500))
+			fmt.Fprintln(a.stdout, prose.Line(c.Task+": "+cmp.Or(c.Reason, usable), 500))
 		}
 	}
 	if a.json {

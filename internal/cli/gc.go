@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/run/gc"
 )
 
 func (a *app) gcCommand() *cobra.Command {
@@ -28,7 +28,7 @@ func (a *app) gcCommand() *cobra.Command {
 			return a.completeRun(cmd, nil, prefix)
 		},
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			options := run.GCOptions{Named: len(args) > 0, DryRun: dryRun}
+			options := gc.Options{Named: len(args) > 0, DryRun: dryRun}
 			if options.Named && cmd.Flags().Changed("older-than") {
 				return errors.New("named runs go whatever their age; give either runs or --older-than")
 			}
@@ -38,7 +38,7 @@ func (a *app) gcCommand() *cobra.Command {
 			if options.Runs, err = a.runsToCollect(args); err != nil {
 				return err
 			}
-			report, err := run.GC(cmd.Context(), a.journal, options)
+			report, err := gc.Collect(cmd.Context(), a.store(), options)
 			if err = errors.Join(a.printGC(report), err); err != nil || options.Named && len(report.Kept) > 0 {
 				return exitError{exitFailed, err}
 			}
@@ -74,20 +74,20 @@ func (a *app) runsToCollect(names []string) (ids []string, err error) {
 			ids = append(ids, id)
 		}
 	}
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil || len(names) > 0 {
 		return ids, err
 	}
 	dir := ""
 	if a.dir != "" {
-		if dir, err = a.workDir(); err != nil {
+		if dir, err = a.host.WorkDir(); err != nil {
 			return nil, err
 		}
 	}
 	return s.IDs(dir)
 }
 
-func (a *app) printGC(r run.GCReport) error {
+func (a *app) printGC(r gc.Report) error {
 	if a.json {
 		return a.printJSON(r)
 	}
@@ -97,12 +97,12 @@ func (a *app) printGC(r run.GCReport) error {
 		verb = "Would remove"
 	}
 	if len(r.Removed) > 0 || r.FreedBytes > 0 {
-		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, screen.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
+		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, prose.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
 	} else if len(r.Kept) == 0 {
 		text.WriteString("There is nothing to remove.\n")
 	}
-	writeSome(&text, r.Removed, func(gone run.GCRun) string {
-		line := gone.Run + "  " + screen.Line(gone.Task, 60)
+	writeSome(&text, r.Removed, func(gone gc.Run) string {
+		line := gone.Run + "  " + prose.Line(gone.Task, 60)
 		if gone.Worktree != nil {
 			line += " (with its worktree and the branch " + gone.Worktree.Branch + ")"
 		}
@@ -114,6 +114,6 @@ func (a *app) printGC(r run.GCReport) error {
 			fmt.Fprintf(&text, "  The branch is %s, checked out in %s\n", t.Branch, t.Path)
 		}
 	}
-	_, err := io.WriteString(a.stdout, screen.Plain(text.String()))
+	_, err := io.WriteString(a.stdout, prose.Plain(text.String()))
 	return err
 }

@@ -5,8 +5,7 @@ import (
 	"errors"
 
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/serve/server"
+	"github.com/tenon/tenon/internal/run/stored"
 	"github.com/tenon/tenon/internal/serve/web"
 )
 
@@ -22,10 +21,10 @@ func (a *app) showHTML(ctx context.Context, s *store.Store, id string) (err erro
 	if saved.Events, err = s.Events(id); err != nil {
 		return err
 	}
-	if saved.Outline, err = run.ReadOutline(s, id); err != nil {
+	if saved.Outline, err = stored.ReadOutline(s, id); err != nil {
 		return err
 	}
-	if saved.Change, err = server.ReadChange(ctx, s, id); err != nil {
+	if saved.Change, err = stored.ReadChange(ctx, s, id); err != nil {
 		saved.ChangeError = "the change could not be read when this file was made"
 		a.tell("tenon: warning: the page has no diff: %v", err)
 	}

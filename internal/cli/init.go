@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -9,10 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -25,34 +25,29 @@ func (a *app) initCommand() *cobra.Command {
 			"if the tests could be run, whether or not they pass, and 1 if there are none or some could not.",
 		Example: "  tenon init\n  tenon init --write\n  tenon init --check \"make test\" --write",
 		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tryProject(cmd, write) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tryProject(cmd.Context(), write) },
 	}
 	cmd.Flags().BoolVar(&write, "write", false, "save the proposed settings, and those given as flags, in tenon.toml")
 	settingFlags(cmd, keysOf(config.RunGroup, "accept", "require", "scope", "flaky")...)
 	return cmd
 }
 
-func (a *app) tryProject(cmd *cobra.Command, write bool) error {
-	ctx := cmd.Context()
-	site, err := a.openProofSite(cmd)
+func (a *app) tryProject(ctx context.Context, write bool) error {
+	checks, err := a.host.OpenChecks(ctx, a.verifyProgress())
 	if err != nil {
 		return err
 	}
-	defer site.workspace.Close()
-	tree, err := site.workspace.Snapshot(ctx)
+	defer checks.Close()
+	runs, notes, err := checks.RunAll(ctx)
 	if err != nil {
-		return err
-	}
-	runs, notes, err := site.prover.RunAll(ctx, tree)
-	if err := site.failure(ctx, err); err != nil {
 		return err
 	}
 	tryout := report.NewTryout(runs, notes)
-	file := settingsFile{site.settings.Repo}
+	file := settingsFile{checks.Settings.Repo}
 	if file.Path == "" {
-		file.Path = filepath.Join(site.workspace.Root, config.RepoFile)
+		file.Path = filepath.Join(checks.Files.Root, config.RepoFile)
 	}
-	tryout.Cures = file.lacking(append(a.triedSettings(cmd), tryout.Cures...))
+	tryout.Cures = file.lacking(append(a.triedSettings(), tryout.Cures...))
 	tryout.Settings = report.SettingsText(tryout.Cures)
 	var unsaved error
 	if write && len(tryout.Cures) > 0 {
@@ -60,7 +55,7 @@ func (a *app) tryProject(cmd *cobra.Command, write bool) error {
 			tryout.Written = file.Path
 		}
 	}
-	found, _ := config.Inspect(config.Sources{Getenv: a.getenv, Dir: site.workspace.Dir, Tools: tool.Names()}) // tenon trust reports the mistakes
+	found, _ := config.Inspect(a.host.Sources(checks.Files.Dir)) // tenon trust reports the mistakes
 	tryout.Untrusted = !found.Trusted && len(found.Loosens) > 0
 	if a.json {
 		err = a.printJSON(tryout)
@@ -74,17 +69,17 @@ func (a *app) tryProject(cmd *cobra.Command, write bool) error {
 }
 
 // triedSettings returns the flags of this command line that say something of the project, and not of this machine's guard.
-func (a *app) triedSettings(cmd *cobra.Command) (tried []screen.Cure) {
-	flags, _ := a.givenSettings(cmd, nil)
+func (a *app) triedSettings() (tried []prose.Cure) {
+	flags := a.host.GivenFlags()
 	for _, o := range config.Options() {
 		switch text := flags[o.Key]; {
 		case text == "", slices.Contains([]string{"sandbox", "hide", config.StoreKey}, o.Key):
 		case o.List:
 			for item := range strings.SplitSeq(text, "\n") {
-				tried = append(tried, screen.Cure{Key: o.Key, Value: item})
+				tried = append(tried, prose.Cure{Key: o.Key, Value: item})
 			}
 		default:
-			tried = append(tried, screen.Cure{Key: o.Key, Value: text})
+			tried = append(tried, prose.Cure{Key: o.Key, Value: text})
 		}
 	}
 	return tried

@@ -7,10 +7,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // settingsFile is a repository's tenon.toml, which need not exist yet. Its text has been loaded without a mistake.
@@ -20,11 +21,11 @@ func (f settingsFile) parse() *tomldoc.Value { return new(tomldoc.Report).Parse(
 
 // lacking returns, once each, the cures that the file does not have. Paths below the file's folder become relative to it,
 // so that they hold in another checkout too.
-func (f settingsFile) lacking(cures []screen.Cure) []screen.Cure {
-	lacking := []screen.Cure{}
+func (f settingsFile) lacking(cures []prose.Cure) []prose.Cure {
+	lacking := []prose.Cure{}
 	document := f.parse()
 	for _, cure := range cures {
-		if inside, err := filepath.Rel(filepath.Dir(f.Path), cure.Value); err == nil && filepath.IsLocal(inside) && isPathSetting(cure.Key) {
+		if inside, ok := paths.Below(filepath.Dir(f.Path), cure.Value); ok && isPathSetting(cure.Key) {
 			cure.Value = filepath.ToSlash(inside)
 		}
 		if !holds(document.Get(cure.Key), cure.Value) && !slices.Contains(lacking, cure) {
@@ -45,10 +46,10 @@ func holds(v *tomldoc.Value, text string) bool {
 
 // add puts each cure at the front of the file's list of that name, or else at the top, where it belongs to no table.
 // It removes nothing that the user wrote.
-func (f settingsFile) add(cures []screen.Cure) error {
+func (f settingsFile) add(cures []prose.Cure) error {
 	document := f.parse()
 	lines := strings.SplitAfter(f.Text, "\n")
-	var fresh []screen.Cure
+	var fresh []prose.Cure
 	for _, cure := range cures {
 		switch present := document.Get(cure.Key); {
 		case present == nil:

@@ -12,9 +12,12 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
-	tasks "github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/loop/board"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
 )
 
@@ -32,7 +35,7 @@ func (a *app) loopCommand() *cobra.Command {
 			"--max-cost is for the whole loop; without it, each task has the budget of a run. The other limits are for each run.",
 		Example: "  tenon loop --backlog BACKLOG.md\n  tenon loop --goal \"Add coupons to the cart\" --plan-only > BACKLOG.md\n  tenon loop --issues ready --merge pr --max-cost 20 --detach",
 		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.loop(cmd, f) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.loop(cmd.Context(), f) },
 	}
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "work the tasks of this Markdown `file`")
 	cmd.Flags().StringVar(&f.srd, "srd", "", "work the requirements in this SRD file or `folder`")
@@ -47,41 +50,43 @@ func (a *app) loopCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) loop(cmd *cobra.Command, f loopFlags) error {
-	ctx := cmd.Context()
+func (a *app) loop(ctx context.Context, f loopFlags) error {
 	switch sources := slices.DeleteFunc([]string{f.backlog, f.srd, f.goal, f.label}, func(s string) bool { return strings.TrimSpace(s) == "" }); {
 	case len(sources) != 1:
 		return errors.New("give exactly one of --backlog FILE, --srd PATH, --goal TEXT and --issues LABEL")
 	case f.planOnly && (f.dryRun || f.detach), f.dryRun && f.detach:
 		return errors.New("use only one of --plan-only, --dry-run and --detach")
 	}
-	dir, err := a.workDir()
+	dir, err := a.host.WorkDir()
 	if err != nil {
 		return err
 	}
-	s, err := a.newSession(cmd, dir, nil)
+	options, err := a.host.Options(host.Scope{Dir: dir})
 	if err != nil {
 		return err
 	}
-	onCluster := s.options.Settings.Cluster.Temporal != "" && !f.planOnly
+	onCluster := options.Settings.Cluster.Temporal != "" && !f.planOnly
 	if f.detach && !a.detached() && !onCluster {
 		return a.detach(ctx, nil)
 	}
-	work, err := a.readWork(f, s.options.Settings)
-	work.Dir = dir
+	work, err := a.readWork(f, options.Settings)
 	if err != nil {
 		return err
 	}
+	work.Dir = dir
 	if f.dryRun {
-		return s.foresee(ctx, work)
+		return a.foresee(ctx, work, options)
 	}
-	open := func(host run.Host, options loop.Options) (*loop.Loop, error) {
-		return loop.Start(ctx, host, work, options)
+	open := func(connect connector) (*loop.Loop, error) {
+		if err := connect(&options); err != nil {
+			return nil, err
+		}
+		return a.host.StartLoop(ctx, work, options)
 	}
 	if onCluster {
-		return s.handLoop(ctx, f.detach, open)
+		return a.newSession().handLoop(ctx, f.detach, open)
 	}
-	return s.driveLoop(ctx, f.planOnly, open)
+	return a.newSession().driveLoop(ctx, f.planOnly, open)
 }
 
 func (a *app) readWork(f loopFlags, settings config.Settings) (work loop.Work, err error) {
@@ -95,10 +100,10 @@ func (a *app) readWork(f loopFlags, settings config.Settings) (work loop.Work, e
 		work.Source = "the issues labelled " + work.Label
 	case f.backlog != "":
 		work.Source = f.backlog
-		work.Tasks, err = tasks.Read(a.userPath(f.backlog))
+		work.Tasks, err = backlog.Read(a.userPath(f.backlog))
 	default:
-		var specs *tasks.Specs
-		if specs, err = tasks.LoadSRDs(a.userPath(f.srd)); err == nil {
+		var specs *backlog.Specs
+		if specs, err = backlog.LoadSRDs(a.userPath(f.srd)); err == nil {
 			work.Source = f.srd
 			work.Tasks, err = specs.Tasks(settings.Loop.MaxWeight)
 		}
@@ -109,40 +114,36 @@ func (a *app) readWork(f loopFlags, settings config.Settings) (work loop.Work, e
 	return work, err
 }
 
-func (s *session) foresee(ctx context.Context, work loop.Work) error {
-	host, err := s.host()
+func (a *app) foresee(ctx context.Context, work loop.Work, options run.Options) error {
+	if err := a.host.Open(); err != nil {
+		return err
+	}
+	f, err := loop.Foresee(ctx, a.host.Runtime, work, options)
 	if err != nil {
 		return err
 	}
-	f, err := loop.Foresee(ctx, host, work, loop.Options{Run: s.options, Getenv: s.getenv})
-	if err != nil {
-		return err
-	}
-	if s.json {
-		return s.printJSON(f)
+	if a.json {
+		return a.printJSON(f)
 	}
 	if len(f.Plan) > 0 {
-		fmt.Fprintf(s.stdout, "plan   %s: the planner is asked first, and until then a task with no paths owns them all\n", strings.Join(f.Plan, ", "))
+		fmt.Fprintf(a.stdout, "plan   %s: the planner is asked first, and until then a task with no paths owns them all\n", strings.Join(f.Plan, ", "))
 	}
 	for _, id := range f.Start {
-		fmt.Fprintln(s.stdout, "start ", id)
+		fmt.Fprintln(a.stdout, "start ", id)
 	}
 	for _, w := range f.Wait {
-		fmt.Fprintf(s.stdout, "wait   %s: %s\n", w.ID, screen.Plain(w.Reason))
+		fmt.Fprintf(a.stdout, "wait   %s: %s\n", w.ID, prose.Plain(w.Reason))
 	}
 	return nil
 }
 
 // driveLoop is drive for a loop. With --json it prints the loop's own events; those of its runs are in tenon logs.
-func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(run.Host, loop.Options) (*loop.Loop, error)) error {
-	host, err := s.host()
-	if err != nil {
-		return err
-	}
-	s.display = newBacklog()
-	table := screen.NewLanes(s.stderr, s.style(s.stderr) && screen.Style(!s.json))
-	s.options.Watch = func(r store.Record) { s.display.add(func() { s.watchLoop(table, r) }) }
-	l, err := open(host, loop.Options{Run: s.options, Getenv: s.getenv})
+func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connector) (*loop.Loop, error)) error {
+	table := screen.NewLanes(s.stderr, s.liveStyle())
+	l, err := open(func(options *run.Options) error {
+		options.Watch = func(r store.Record) { s.display.add(func() { s.watchLoop(table, r) }) }
+		return nil
+	})
 	if err != nil {
 		return err
 	}
@@ -157,14 +158,14 @@ func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(run.Ho
 	case planOnly && report.Status == event.Succeeded:
 		for _, task := range l.Plan() {
 			if task.Concern != "" {
-				s.tell("%s", screen.Concern(task.ID, task.Concern))
+				s.tell("%s", prose.Concern(task.ID, task.Concern))
 			}
 		}
-		s.tell("Planned, for %s. Edit the backlog, then: tenon loop --backlog FILE", screen.Cost(report.CostUSD))
-		fmt.Fprint(s.stdout, screen.Plain(tasks.Format(l.Plan())))
+		s.tell("Planned, for %s. Edit the backlog, then: tenon loop --backlog FILE", prose.Cost(report.CostUSD))
+		fmt.Fprint(s.stdout, prose.Plain(backlog.Format(l.Plan())))
 	default:
 		fmt.Fprintln(s.stderr)
-		screen.Board(s.stdout, s.style(s.stdout), report)
+		prose.Board(s.stdout, s.style(s.stdout), report)
 	}
 	return exitFor(report.Status)
 }
@@ -180,26 +181,18 @@ func (s *session) watchLoop(table *screen.Lanes, r store.Record) {
 	}
 }
 
-// resumeLoop goes on with the flags and the tenon.toml that the loop had.
-func (a *app) resumeLoop(cmd *cobra.Command, b *loop.Board, background bool, answers ...event.ItemAnswered) error {
-	ctx := cmd.Context()
-	dir := b.Started.Dir
-	if b.Started.Portable {
-		dir = a.journal.Shared.Clone
-	} else if background && !a.detached() {
+// resumeLoop goes on with a loop: here, or for a cluster's on its workers.
+func (a *app) resumeLoop(ctx context.Context, b *board.Board, background bool, answers ...event.ItemAnswered) (err error) {
+	open := func(connect connector) (*loop.Loop, error) {
+		return a.host.ResumeLoop(ctx, b.ID, host.Resumption{Connect: connect, Answers: answers})
+	}
+	switch {
+	case b.Started.Portable:
+		err = a.newSession().handLoop(ctx, background, open)
+	case background && !a.detached():
 		return a.detach(ctx, nil)
-	}
-	s, err := a.newSession(cmd, dir, &event.Setup{Flags: b.Setup.Flags, RepoFile: b.Setup.RepoFile, RepoText: b.Setup.RepoText})
-	if err != nil {
-		return err
-	}
-	open := func(host run.Host, options loop.Options) (*loop.Loop, error) {
-		return loop.Resume(ctx, host, b.ID, options, answers...)
-	}
-	if b.Started.Portable {
-		err = s.handLoop(ctx, background, open)
-	} else {
-		err = s.driveLoop(ctx, b.Started.PlanOnly, open)
+	default:
+		err = a.newSession().driveLoop(ctx, b.Started.PlanOnly, open)
 	}
 	if errors.Is(err, store.ErrOwned) {
 		return fmt.Errorf("%w; see it with tenon board %[2]s, or stop it first with tenon stop %[2]s", err, b.ID)

@@ -20,12 +20,15 @@ func (a *app) mcpCommand() *cobra.Command {
 		Example: "  claude mcp add tenon -- tenon mcp\n  codex mcp add tenon -- tenon mcp --require proven",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := a.workDir(); err != nil {
+			if _, err := a.host.WorkDir(); err != nil {
 				return err
 			}
-			a.explainProtocol(cmd, "an agent")
+			if err := checkBase(cmd, &base); err != nil {
+				return err
+			}
+			a.explainProtocol(cmd.CommandPath(), "an agent")
 			err := mcpserver.Serve(cmd.Context(), a.stdin, a.stdout, version(), func(ctx context.Context, progress func(string)) (report.Report, error) {
-				return a.verifyTree(ctx, cmd, base, progress)
+				return a.host.Verify(ctx, base, progress)
 			})
 			if err != nil {
 				return exitError{exitFailed, err}

@@ -8,12 +8,24 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/config/tomldoc"
 	"github.com/tenon/tenon/internal/files/textfile"
 )
+
+// askToDoWithoutSandbox asks only on Windows, which never has one, and only a person at a terminal.
+func (a *app) askToDoWithoutSandbox() bool {
+	if runtime.GOOS != "windows" || !screen.IsTerminal(a.stdin) || !screen.IsTerminal(a.stderr) {
+		return false
+	}
+	paths, err := config.Locate(a.getenv)
+	return err == nil && optOut(a.stdin, a.stderr, paths.ConfigFile)
+}
 
 // optOut asks whether to run with no sandbox on a system that has none, and keeps a yes so as to ask only once.
 func optOut(in io.Reader, out io.Writer, configFile string) bool {

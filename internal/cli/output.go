@@ -34,20 +34,20 @@ func (c *checkedFile) failure() error {
 	return c.err
 }
 
-// backlog does jobs in order, on a goroutine of its own. Adding one never waits.
-type backlog struct {
+// jobQueue does jobs in order, on a goroutine of its own. Adding one never waits.
+type jobQueue struct {
 	mu   sync.Mutex
 	idle *sync.Cond
 	jobs []func()
 }
 
-func newBacklog() *backlog {
-	b := new(backlog)
+func newJobQueue() *jobQueue {
+	b := new(jobQueue)
 	b.idle = sync.NewCond(&b.mu)
 	return b
 }
 
-func (b *backlog) add(job func()) {
+func (b *jobQueue) add(job func()) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.jobs = append(b.jobs, job)
@@ -56,7 +56,7 @@ func (b *backlog) add(job func()) {
 	}
 }
 
-func (b *backlog) work() {
+func (b *jobQueue) work() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(b.jobs) > 0 {
@@ -70,7 +70,7 @@ func (b *backlog) work() {
 }
 
 // wait returns once every job is done.
-func (b *backlog) wait() {
+func (b *jobQueue) wait() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for len(b.jobs) > 0 {

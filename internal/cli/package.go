@@ -7,9 +7,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/lab/pack"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 func (a *app) packageCommand() *cobra.Command {
@@ -21,7 +21,7 @@ func (a *app) packageCommand() *cobra.Command {
 		Example: "  tenon package application.toml --out build/profiles\n  tenon package application.toml --stats",
 		Args:    arguments(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if _, err := a.workDir(); err != nil {
+			if _, err := a.host.WorkDir(); err != nil {
 				return err
 			}
 			if out == "" {
@@ -78,9 +78,9 @@ func (a *app) printPackage(stats pack.Stats, result *pack.Result, out string) er
 	for _, f := range result.Warnings {
 		a.tell("%s", f)
 	}
-	fmt.Fprintln(a.stdout, screen.Plain(fmt.Sprintf("Packaged %s in %s", stats.Name, out)))
+	fmt.Fprintln(a.stdout, prose.Plain(fmt.Sprintf("Packaged %s in %s", stats.Name, out)))
 	for _, r := range stats.Roles {
-		size := fmt.Sprintf("%s, %s, %s", screen.Count(r.Files, "file"), screen.Count(r.Bytes, "byte"), screen.Count(r.ConfigMaps, "ConfigMap"))
+		size := fmt.Sprintf("%s, %s, %s", prose.Count(r.Files, "file"), prose.Count(r.Bytes, "byte"), prose.Count(r.ConfigMaps, "ConfigMap"))
 		if r.Files == 0 {
 			size = "built in"
 		}

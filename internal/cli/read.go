@@ -10,23 +10,23 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 const followInterval = 100 * time.Millisecond
 
 // receipts returns the newest runs first, at most limit of them unless that is 0. With -C, only that folder's.
 func (a *app) receipts(limit int) (receipts []event.Receipt, total int, err error) {
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return nil, 0, err
 	}
 	dir := ""
 	if a.dir != "" {
-		if dir, err = a.workDir(); err != nil {
+		if dir, err = a.host.WorkDir(); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -82,7 +82,7 @@ func (a *app) printRuns(receipts []event.Receipt) error {
 	fmt.Fprintln(table, "RUN\tSTATUS\tSTARTED\tCOST\tFILES\tFOLDER\tTASK")
 	for _, r := range receipts {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", r.Run, r.Status, r.Started.Local().Format("2006-01-02 15:04"),
-			screen.Cost(r.CostUSD), len(r.Files), screen.Line(filepath.Base(r.Dir), 24), screen.Line(r.Task, 50))
+			prose.Cost(r.CostUSD), len(r.Files), prose.Line(filepath.Base(r.Dir), 24), prose.Line(r.Task, 50))
 	}
 	return table.Flush()
 }
@@ -128,21 +128,21 @@ func (a *app) show(s *store.Store, id string) error {
 	if a.json {
 		return a.printJSON(receipt)
 	}
-	screen.Receipt(a.stdout, a.style(a.stdout), receipt)
+	prose.Receipt(a.stdout, a.style(a.stdout), receipt)
 	return nil
 }
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow, full bool
 	cmd := a.reading("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
-		return a.logs(ctx, s, id, follow, &screen.Log{Style: a.style(a.stdout), Full: full})
+		return a.logs(ctx, s, id, follow, &prose.Log{Style: a.style(a.stdout), Full: full})
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends or waits")
 	cmd.Flags().BoolVar(&full, "full", false, "show whole messages and results")
 	return cmd
 }
 
-func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, log *screen.Log) error {
+func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, log *prose.Log) error {
 	var last event.Event
 	waiting := false
 	for {
@@ -161,7 +161,7 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 		if err != nil {
 			return err
 		}
-		alive = alive || run.IsDue(last) && run.IsPortable(s, id)
+		alive = alive || journal.IsDue(last) && journal.IsPortable(s, id)
 		if !follow || !alive || waiting {
 			break
 		}
@@ -178,7 +178,7 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 	return a.show(s, id)
 }
 
-func (a *app) printEvent(r store.Record, log *screen.Log) (err error) {
+func (a *app) printEvent(r store.Record, log *prose.Log) (err error) {
 	if a.json {
 		_, err = fmt.Fprintf(a.stdout, "%s\n", r.JSON)
 	} else if lines := linesOf(r.Event, log); lines != "" {
@@ -187,9 +187,9 @@ func (a *app) printEvent(r store.Record, log *screen.Log) (err error) {
 	return err
 }
 
-func linesOf(e event.Event, log *screen.Log) string {
+func linesOf(e event.Event, log *prose.Log) string {
 	if store.IsLoop(e.Run) {
-		return screen.LoopLine(e)
+		return prose.LoopLine(e)
 	}
 	return log.Lines(e)
 }

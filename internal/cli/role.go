@@ -13,7 +13,6 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/lab/pack"
 	"github.com/tenon/tenon/internal/model/wire"
-	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/run/role"
 	"github.com/tenon/tenon/internal/serve/server"
 	"github.com/tenon/tenon/internal/tool"
@@ -30,17 +29,17 @@ func (a *app) takeRole(c *server.Config) (err error) {
 	if err := checkRole(name, token, c.Settings); err != nil {
 		return err
 	}
-	if name != "" && c.Host.Store.Shared != nil {
+	if name != "" && c.Host.Runtime.Store.Shared != nil {
 		return errors.New("each role keeps a journal of its own, so --role does not go with --store; use one or the other")
 	}
-	c.Host.Team = run.Team{Role: name}
-	if c.Host.Team.Peers, err = a.peers(c.Settings.Serve, token); err != nil {
+	c.Host.Runtime.Team = role.Team{Role: name}
+	if c.Host.Runtime.Team.Peers, err = a.peers(c.Settings.Serve, token); err != nil {
 		return err
 	}
 	if role.TakesJobs(name) {
 		return a.takeJobBlueprint(c, shard)
 	}
-	c.Host.Team.Planner = shard
+	c.Host.Runtime.Team.Planner = shard
 	if shard != nil && !anyStage(shard, func(s *blueprint.Stage) bool { return s.Grants(tool.Plan) }) {
 		return fmt.Errorf("the planner's blueprint %s has no stage with the plan tool; give it one", shard.Name)
 	}
@@ -106,7 +105,7 @@ func checkRole(name, token string, s config.Settings) error {
 }
 
 func (a *app) takeJobBlueprint(c *server.Config, b *blueprint.Blueprint) (err error) {
-	name, isCritic := c.Settings.Blueprint, c.Host.Team.Role == role.Critic
+	name, isCritic := c.Settings.Blueprint, c.Host.Runtime.Team.Role == role.Critic
 	if isCritic && name == "default" {
 		name = "critic"
 	}

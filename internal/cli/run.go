@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/files/textfile"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/host/blueprintfile"
 	"github.com/tenon/tenon/internal/run"
 )
@@ -46,7 +47,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short:   "Work one task and print a receipt",
 		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach",
 		Args:    arguments(0, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd, t, args, "") },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd.Context(), t, args, "") },
 	}
 	t.bind(cmd, "task")
 	cmd.Flags().StringArrayVar(&t.inputs, "input", nil, "give the blueprint a named input, as `name=text` (repeatable)")
@@ -61,7 +62,7 @@ func (a *app) askCommand() *cobra.Command {
 		Short:   "Answer a question about the code, changing nothing",
 		Example: "  tenon ask \"Where are retries decided?\"",
 		Args:    arguments(0, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd, t, args, askBlueprint) },
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd.Context(), t, args, askBlueprint) },
 	}
 	t.bind(cmd, "question")
 	settingFlags(cmd, keysOf(config.ProofGroup, "blueprint", "yes", "no_seed_commands", "command_timeout", "answer_timeout", "max_iterations", "review_model", "review_agent", "worktree", "setup")...)
@@ -69,23 +70,23 @@ func (a *app) askCommand() *cobra.Command {
 }
 
 // start begins a run of the named blueprint, or of the one in the settings.
-func (a *app) start(cmd *cobra.Command, t taskFlags, args []string, name string) error {
-	task, err := a.readTask(cmd.Context(), t, args)
+func (a *app) start(ctx context.Context, t taskFlags, args []string, name string) error {
+	task, err := a.readTask(ctx, t, args)
 	if err != nil {
 		return err
 	}
 	if t.detach && !a.detached() {
-		return a.detach(cmd.Context(), task)
+		return a.detach(ctx, task)
 	}
-	if task.Dir, err = a.workDir(); err != nil {
+	if task.Dir, err = a.host.WorkDir(); err != nil {
 		return err
 	}
-	session, err := a.newSession(cmd, task.Dir, nil)
+	options, err := a.host.Options(host.Scope{Dir: task.Dir})
 	if err != nil {
 		return err
 	}
 	if name == "" {
-		name = session.options.Settings.Blueprint
+		name = options.Settings.Blueprint
 	}
 	if task.Blueprint, err = a.loadBlueprint(name); err != nil {
 		return err
@@ -93,12 +94,11 @@ func (a *app) start(cmd *cobra.Command, t taskFlags, args []string, name string)
 	if task.Inputs, err = readInputs(t.inputs, task.Blueprint); err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("max-iterations") && !slices.ContainsFunc(task.Blueprint.Stages, func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }) {
+	_, limited := a.host.Flags["max_iterations"]
+	if limited && !slices.ContainsFunc(task.Blueprint.Stages, func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }) {
 		a.tell("tenon: warning: --max-iterations has no effect, as every stage of %s sets its own. Limit the run with --max-cost or --timeout.", task.Blueprint.Name)
 	}
-	return session.drive(cmd.Context(), nil, func(host run.Host, options run.Options) (*run.Run, error) {
-		return run.Start(cmd.Context(), host, task, options)
-	})
+	return a.newSession().start(ctx, task, options)
 }
 
 func (a *app) blueprintPath(name string) string {

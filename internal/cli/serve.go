@@ -2,12 +2,12 @@ package cli
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"fmt"
 	"log"
-	"maps"
 	"net"
 	"slices"
 	"strconv"
@@ -15,14 +15,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/git/worktree"
-	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/serve/server"
-	"github.com/tenon/tenon/internal/tool"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -34,7 +33,7 @@ func (a *app) serveCommand() *cobra.Command {
 			"The flags of run and loop hold for all the work that is started here, each run in a worktree of its own.",
 		Example: "  tenon serve\n  TENON_TOKEN=... tenon serve --addr :8366 --tls-cert cert.pem --tls-key key.pem --max-cost 2",
 		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd) },
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 	groupFlags(cmd, config.ServeGroup)
 	groupFlags(cmd, config.ClusterGroup, config.StoreKey)
@@ -43,18 +42,17 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) serve(cmd *cobra.Command) error {
-	c, err := a.serverConfig(cmd)
+func (a *app) serve(ctx context.Context) error {
+	c, err := a.serverConfig(ctx)
 	if err != nil {
 		return err
 	}
 	if c.Settings.Cluster.Temporal != "" {
-		host, client, err := a.joinCluster(cmd.Context(), c.Settings)
+		client, err := a.joinCluster(ctx, c.Settings)
 		if err != nil {
 			return err
 		}
 		defer client.Close()
-		c.Host = host
 		c.Cluster = client
 	}
 	given := strings.TrimSpace(a.getenv("TENON_TOKEN"))
@@ -70,55 +68,35 @@ func (a *app) serve(cmd *cobra.Command) error {
 	if err := a.announce(c, listener.Addr().(*net.TCPAddr), given == ""); err != nil {
 		return errors.Join(err, listener.Close())
 	}
-	if err := s.Serve(cmd.Context(), listener); err != nil {
+	if err := s.Serve(ctx, listener); err != nil {
 		return exitError{exitFailed, err}
 	}
 	return nil
 }
 
-func (a *app) serverConfig(cmd *cobra.Command) (c server.Config, err error) {
-	c = server.Config{Getenv: a.getenv, Log: log.New(plainWriter{a}, "tenon: ", 0)}
-	if c.Dir, err = a.workDir(); err != nil {
+func (a *app) serverConfig(ctx context.Context) (c server.Config, err error) {
+	c = server.Config{Host: a.host, Log: log.New(plainWriter{a}, "tenon: ", 0)}
+	if c.Settings, c.Dir, err = a.host.FolderSettings(); err != nil {
 		return c, err
 	}
-	flags, all := a.givenSettings(cmd, nil)
-	if c.Settings, err = a.loadSettings(c.Dir, flags); err != nil {
+	if err := a.host.Open(); err != nil {
 		return c, err
 	}
-	if c.Host, err = a.host(); err != nil {
-		return c, err
-	}
-	if _, err := worktree.OpenRepository(cmd.Context(), c.Dir, c.Host.Store.Dir); err != nil {
+	if _, err := worktree.OpenRepository(ctx, c.Dir, a.host.Runtime.StateDir()); err != nil {
 		return c, err
 	}
 	if err := a.takeRole(&c); err != nil {
 		return c, err
 	}
-	c.Options = a.sharedOptions(c.Dir, flags, all, provider.New(c.Settings, a.getenv))
 	// With no model, the page still shows what has been done.
-	options, err := c.Options(nil, nil)
+	options := host.NewOptions(c.Settings, a.getenv)
 	options.Parks = true
-	if err == nil {
-		err = run.Check(cmd.Context(), c.Host, c.Blueprints[0], options)
-	}
-	c.Hobbled = err != nil
-	if c.Hobbled {
+	if err := run.Check(ctx, a.host.Runtime, c.Blueprints[0], options); err != nil {
+		c.CannotRun = true
 		a.tell("tenon: warning: no run can start yet: %v", err)
 	}
 	c.TLS, err = loadCertificate(c.Settings.Serve)
 	return c, err
-}
-
-// sharedOptions is for a process with many runs. They share its connections, and each reads the settings anew.
-func (a *app) sharedOptions(dir string, flags, all map[string]string, providers *provider.Set) func(map[string]string, *config.RepoSource) (run.Options, error) {
-	return func(own map[string]string, repo *config.RepoSource) (run.Options, error) {
-		flags := maps.Clone(flags)
-		all := maps.Clone(all)
-		maps.Copy(flags, own)
-		maps.Copy(all, own)
-		settings, _, err := config.Load(config.Sources{Getenv: a.getenv, Dir: dir, Repo: repo, Flags: flags, Tools: tool.Names()})
-		return run.Options{Settings: settings, Providers: providers, Flags: all}, err
-	}
 }
 
 // offeredBlueprints adds the built-in ones only to the default. One of the operator's own may be stricter than they are.
@@ -155,9 +133,9 @@ func loadCertificate(s config.Serve) (*tls.Config, error) {
 // announce prints the page's link. A token that was made here goes after the #, which a browser sends to nobody.
 func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
 	scheme := "https"
-	host := at.IP.String()
+	address := at.IP.String()
 	if at.IP.IsUnspecified() {
-		host = "127.0.0.1"
+		address = "127.0.0.1"
 	}
 	if c.TLS == nil {
 		scheme = "http"
@@ -165,13 +143,13 @@ func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
 			a.tell("tenon: warning: %s is open to other machines with no TLS, so the token can be overheard; pass --tls-cert and --tls-key, or put a proxy in front", at)
 		}
 	}
-	where := map[string]string{"url": scheme + "://" + net.JoinHostPort(host, strconv.Itoa(at.Port))}
+	where := map[string]string{"url": scheme + "://" + net.JoinHostPort(address, strconv.Itoa(at.Port))}
 	link := where["url"] + "/"
 	if madeToken {
 		where["token"] = c.Token
 		link = link + "#token=" + c.Token
 	}
-	a.tell("Serving %s, up to %s at once. Ctrl-C stops it.", c.Dir, screen.Count(c.Settings.Serve.MaxRuns, "run"))
+	a.tell("Serving %s, up to %s at once. Ctrl-C stops it.", c.Dir, prose.Count(c.Settings.Serve.MaxRuns, "run"))
 	if a.json {
 		return a.printJSON(where)
 	}

@@ -3,83 +3,69 @@ package cli
 import (
 	"bufio"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"strings"
-
-	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
-	"github.com/tenon/tenon/internal/sandbox"
 )
 
-// session is this process's stretch of a run, with its display.
+// session is this process's stretch of a run or a loop, with its display.
 type session struct {
 	*app
-	options run.Options
-	live    *screen.Live
+	live *screen.Live
 	// display keeps a slow reader of the output from holding up the run, its time limit or a stop.
-	display *backlog
+	display *jobQueue
 	// typed is a read from the terminal that an answer from elsewhere left unfinished, or nil.
 	typed chan typedLine
 	// announced is set once a detached run has told its parent that it is stored.
 	announced bool
 }
 
-// newSession gathers the settings for work in dir. A resumed run passes its last setup, whose
-// flags it keeps, and whose copy of tenon.toml counts in place of one that the model may have written.
-func (a *app) newSession(cmd *cobra.Command, dir string, last *event.Setup) (*session, error) {
-	var kept map[string]string
-	var repo *config.RepoSource
-	parent := a.traceparent()
-	if last != nil {
-		kept, repo = last.Flags, &config.RepoSource{Path: last.RepoFile, Text: last.RepoText}
-		parent = "" // it stays in the trace that it began in
-	}
-	flags, all := a.givenSettings(cmd, kept)
-	settings, err := a.loadPinnedSettings(dir, flags, repo)
-	if err != nil {
-		return nil, err
-	}
-	return &session{app: a, options: run.Options{Settings: settings, Providers: provider.New(settings, a.getenv), Flags: all, Traceparent: parent}}, nil
+func (a *app) newSession() *session { return &session{app: a, display: newJobQueue()} }
+
+// connector ties the options of a run or a loop to a session's display.
+type connector = func(*run.Options) error
+
+// liveStyle is whether progress may be redrawn in place.
+func (s *session) liveStyle() prose.Style { return s.style(s.stderr) && prose.Style(!s.json) }
+
+// start begins a run, and drives it.
+func (s *session) start(ctx context.Context, task run.Task, options run.Options) error {
+	return s.drive(ctx, nil, func() (*run.Run, error) {
+		_ = s.connect(&options) // it never fails
+		return s.host.Start(ctx, task, options)
+	})
 }
 
-func (a *app) host() (run.Host, error) {
-	journal, err := a.store()
-	if err != nil {
-		return run.Host{}, err
+// resume takes a run up again, and drives it.
+func (s *session) resume(ctx context.Context, before event.Receipt, inputs ...event.Body) error {
+	return s.drive(ctx, &before, func() (*run.Run, error) {
+		return s.host.Resume(ctx, before.Run, host.Resumption{Connect: s.connect, Inputs: inputs})
+	})
+}
+
+// connect is the connector of a run.
+func (s *session) connect(options *run.Options) error {
+	options.Detached = s.detached()
+	options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
+	options.Progress = s.live.Progress
+	options.Checking = s.live.Checking
+	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
+		options.Ask = s.ask
 	}
-	paths, err := config.Locate(a.getenv)
-	return run.Host{Store: journal, Paths: paths, Environ: environ(), Version: version(), Trace: a.traceEvents(journal)}, err
+	return nil
 }
 
 // drive takes a run from open, shows it to its end, and returns the exit code for how it ended.
-func (s *session) drive(ctx context.Context, before *event.Receipt, open func(run.Host, run.Options) (*run.Run, error)) error {
-	host, err := s.host()
-	if err != nil {
-		return err
-	}
-	s.display = newBacklog()
-	s.options.Detached = s.detached()
-	s.options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
-	s.live = screen.NewLive(s.stderr, s.style(s.stderr) && screen.Style(!s.json), before)
-	s.options.Progress = s.live.Progress
-	s.options.Checking = s.live.Checking
-	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
-		s.options.Ask = s.ask
-	}
-	r, err := open(host, s.options)
-	if errors.Is(err, sandbox.ErrUnavailable) && runtime.GOOS == "windows" && s.options.Ask != nil && optOut(s.stdin, s.stderr, host.Paths.ConfigFile) {
-		s.options.Settings.Sandbox.Off = true
-		r, err = open(host, s.options)
-	}
+func (s *session) drive(ctx context.Context, before *event.Receipt, open func() (*run.Run, error)) error {
+	s.live = screen.NewLive(s.stderr, s.liveStyle(), before)
+	r, err := open()
 	if err != nil {
 		s.live.Close()
 		return err
@@ -96,8 +82,8 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func(ru
 
 func (s *session) watch(record store.Record) {
 	switch {
-	case s.options.Detached && s.announced:
-	case s.options.Detached, s.json:
+	case s.detached() && s.announced:
+	case s.detached(), s.json:
 		s.announced = true
 		fmt.Fprintf(s.stdout, "%s\n", record.JSON)
 	default:
@@ -110,15 +96,15 @@ func (s *session) watch(record store.Record) {
 
 func (s *session) report(receipt event.Receipt) {
 	switch {
-	case s.options.Detached, s.json:
+	case s.detached(), s.json:
 	case receipt.Blueprint != askBlueprint:
 		fmt.Fprintln(s.stderr)
-		screen.Receipt(s.stdout, s.style(s.stdout), receipt)
+		prose.Receipt(s.stdout, s.style(s.stdout), receipt)
 	case receipt.Status == event.Succeeded:
-		fmt.Fprintf(s.stderr, "%s\n\n", screen.Headline(s.style(s.stderr), receipt))
-		fmt.Fprintln(s.stdout, screen.Plain(receipt.Summary))
+		fmt.Fprintf(s.stderr, "%s\n\n", prose.Headline(s.style(s.stderr), receipt))
+		fmt.Fprintln(s.stdout, prose.Plain(receipt.Summary))
 	default:
-		screen.Receipt(s.stderr, s.style(s.stderr), receipt)
+		prose.Receipt(s.stderr, s.style(s.stderr), receipt)
 	}
 }
 

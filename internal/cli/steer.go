@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,44 +9,19 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // steering makes a command that may take a run up again, and so has the flags of a resume.
-func (a *app) steering(cmd *cobra.Command, do func(t target, args []string) error) *cobra.Command {
+func (a *app) steering(cmd *cobra.Command, do steerFunc) *cobra.Command {
 	var detach bool
 	cmd.ValidArgsFunction = a.completeRun
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 2 {
-			if b, item, found := a.findItem(args[0]); found && (!item.Decided || cmd.Name() == "respond") {
-				return a.answerItem(cmd, b, item, args[1], detach)
-			}
-		}
-		s, id, err := a.find(args)
-		if err != nil && len(args) == 2 {
-			return fmt.Errorf("%w, and tenon inbox lists a loop's open items", err)
-		} else if err != nil {
-			return err
-		}
-		if owner := loopOf(s, id); store.IsLoop(owner) && len(args) < 2 {
-			b, err := loop.Read(s, owner)
-			if err != nil {
-				return err
-			}
-			return a.resumeLoop(cmd, b, detach)
-		}
-		receipt, err := s.Receipt(id)
-		if err != nil {
-			return err
-		}
-		if receipt.Loop != "" && !s.Alive(id) {
-			return fmt.Errorf("run %s belongs to %s, where it is neither at work nor blocked; see tenon board %[2]s", id, receipt.Loop)
-		}
-		return do(target{a, cmd, receipt, detach}, args)
+		return a.steer(cmd.Context(), cmd.Name(), args, detach, do)
 	}
 	detachFlag(cmd, &detach)
 	settingFlags(cmd, "blueprint", "no_seed_commands", "worktree")
@@ -54,10 +30,44 @@ func (a *app) steering(cmd *cobra.Command, do func(t target, args []string) erro
 	return cmd
 }
 
+// steerFunc is what a steering command does to a run on its own.
+type steerFunc func(ctx context.Context, t target, args []string) error
+
+// steer finds what the arguments name. An inbox item is answered and a loop is resumed; a run is handed to do.
+func (a *app) steer(ctx context.Context, command string, args []string, background bool, do steerFunc) error {
+	hasText := len(args) == 2
+	if hasText {
+		if b, item, found := a.findItem(args[0]); found && (!item.Decided || command == "respond") {
+			return a.answerItem(ctx, b, item, args[1], background)
+		}
+	}
+	s, id, err := a.find(args)
+	if err != nil && hasText {
+		return fmt.Errorf("%w, and tenon inbox lists a loop's open items", err)
+	}
+	if err != nil {
+		return err
+	}
+	if owner := loopOf(s, id); store.IsLoop(owner) && !hasText {
+		b, err := loop.Read(s, owner)
+		if err != nil {
+			return err
+		}
+		return a.resumeLoop(ctx, b, background)
+	}
+	receipt, err := s.Receipt(id)
+	if err != nil {
+		return err
+	}
+	if receipt.Loop != "" && !s.Alive(id) {
+		return fmt.Errorf("run %s belongs to %s, where it is neither at work nor blocked; see tenon board %[2]s", id, receipt.Loop)
+	}
+	return do(ctx, target{a, receipt, background}, args)
+}
+
 // target is the run that a steering command is aimed at.
 type target struct {
 	*app
-	cmd        *cobra.Command
 	receipt    event.Receipt
 	background bool
 }
@@ -67,23 +77,23 @@ func (a *app) resumeCommand() *cobra.Command {
 		Use:   "resume RUN",
 		Short: "Go on with a run or a loop that was stopped, interrupted or parked, or that ran out of budget",
 		Args:  arguments(0, 1),
-	}, func(t target, _ []string) error {
+	}, func(ctx context.Context, t target, _ []string) error {
 		if r := t.receipt; r.Status == event.Succeeded || r.Status == event.Failed && !r.Resumable() {
 			t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
 			return errors.Join(t.printEnding(), exitFor(r.Status))
 		}
-		return t.resume()
+		return t.resume(ctx)
 	})
 }
 
 // printEnding prints what the run printed last, so that a resume that comes too late reads like one that did not.
 func (t target) printEnding() error {
 	if !t.json {
-		screen.Receipt(t.stdout, t.style(t.stdout), t.receipt)
+		prose.Receipt(t.stdout, t.style(t.stdout), t.receipt)
 		return nil
 	}
 	var last []byte
-	err := t.journal.Each(t.receipt.Run, 0, func(r store.Record) error {
+	err := t.store().Each(t.receipt.Run, 0, func(r store.Record) error {
 		last = r.JSON
 		return nil
 	})
@@ -96,12 +106,12 @@ func (a *app) msgCommand() *cobra.Command {
 		Use:   "msg RUN TEXT",
 		Short: "Tell a run something; one that has ended goes on",
 		Args:  arguments(2, 2),
-	}, func(t target, args []string) error {
+	}, func(ctx context.Context, t target, args []string) error {
 		text := strings.TrimSpace(args[1])
 		if text == "" {
 			return errors.New("the message is empty")
 		}
-		return t.send(store.Message, text, "Run %s has the message. The model sees it before its next turn, or a coding CLI at its next pause.")
+		return t.send(ctx, store.Mail{Kind: store.Message, Text: text}, "Run %s has the message. The model sees it before its next turn, or a coding CLI at its next pause.")
 	})
 }
 
@@ -114,39 +124,32 @@ func (a *app) respondCommand() *cobra.Command {
 			"A choice takes an option or its number. A document takes its whole new text, or an empty answer to keep it.\n" +
 			"After an interactive stage, an empty answer goes on and any other goes to the model.",
 		Args: arguments(2, 2),
-	}, func(t target, args []string) error {
+	}, func(ctx context.Context, t target, args []string) error {
 		if t.receipt.Question == nil {
 			return fmt.Errorf("run %[1]s has no open question, as its status is %[2]s; to tell it something, use: tenon msg %[1]s TEXT", t.receipt.Run, t.receipt.Status)
 		}
-		return t.send(store.Answer, args[1], "Run %s has the answer.")
+		return t.send(ctx, store.Mail{Kind: store.Answer, Text: args[1]}, "Run %s has the answer.")
 	})
 }
 
 // send gives a run a person's words, through its process if it has one and otherwise by resuming it.
-func (t target) send(kind store.MailKind, text, done string) error {
-	if flag := t.settingGiven(); flag != "" && t.journal.Alive(t.receipt.Run) {
+func (t target) send(ctx context.Context, mail store.Mail, done string) error {
+	if flag := t.settingGiven(); flag != "" && t.store().Alive(t.receipt.Run) {
 		return fmt.Errorf("--%s cannot change run %[2]s while it is going, and nothing was sent. Leave the flag out, or first: tenon stop %[2]s", flag, t.receipt.Run)
 	}
-	for {
-		taken, err := run.Send(t.cmd.Context(), t.journal, t.receipt.Run, kind, text)
-		if err != nil {
-			return err
-		}
-		if taken {
-			t.tell(done, t.receipt.Run)
-			return t.printReceiptJSON()
-		}
-		// Another process may take the run up in between, and then it gets the mail after all.
-		if err := t.resume(run.Input(kind, text)); !errors.Is(err, store.ErrOwned) {
-			return err
-		}
+	resume := func() error { return t.resume(ctx, journal.Input(mail)) }
+	taken, err := journal.Deliver(ctx, t.store(), t.receipt.Run, mail, resume)
+	if err != nil || !taken {
+		return err
 	}
+	t.tell(done, t.receipt.Run)
+	return t.printReceiptJSON()
 }
 
 // settingGiven names a setting's flag on this command line, or is empty.
 func (t target) settingGiven() string {
 	for _, o := range config.Options() {
-		if t.cmd.Flags().Changed(o.Flag()) {
+		if _, given := t.host.Flags[o.Key]; given {
 			return o.Flag()
 		}
 	}
@@ -157,30 +160,19 @@ func (t target) printReceiptJSON() error {
 	if !t.json || t.detached() {
 		return nil
 	}
-	receipt, err := t.journal.Receipt(t.receipt.Run)
+	receipt, err := t.store().Receipt(t.receipt.Run)
 	if err != nil {
 		return err
 	}
 	return t.printJSON(receipt)
 }
 
-func (t target) resume(inputs ...event.Body) error {
-	ctx := t.cmd.Context()
+func (t target) resume(ctx context.Context, inputs ...event.Body) error {
 	id := t.receipt.Run
 	if t.background && !t.detached() {
 		return t.detach(ctx, nil)
 	}
-	setup, err := run.LastSetup(t.journal, id)
-	if err != nil {
-		return err
-	}
-	session, err := t.newSession(t.cmd, t.receipt.Dir, &setup)
-	if err != nil {
-		return err
-	}
-	err = session.drive(ctx, &t.receipt, func(host run.Host, options run.Options) (*run.Run, error) {
-		return run.Resume(ctx, host, id, options, inputs...)
-	})
+	err := t.newSession().resume(ctx, t.receipt, inputs...)
 	if errors.Is(err, store.ErrOwned) {
 		return fmt.Errorf("%w; follow it with tenon logs %[2]s -f, or stop it first with tenon stop %[2]s", err, id)
 	}
@@ -199,10 +191,10 @@ func (a *app) stopCommand() *cobra.Command {
 				return err
 			}
 			// The last run may be a lane's, and whoever stops that means all the work.
-			if owner := loopOf(s, id); store.IsLoop(id) || store.IsLoop(owner) && strings.EqualFold(args[0], "last") {
-				return a.stopLoop(cmd.Context(), owner)
+			if strings.EqualFold(args[0], "last") {
+				id = loopOf(s, id)
 			}
-			if err := run.Stop(cmd.Context(), s, id); err != nil {
+			if err := a.host.Stop(cmd.Context(), id); err != nil {
 				return exitError{exitFailed, err}
 			}
 			return a.show(s, id)

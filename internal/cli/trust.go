@@ -1,14 +1,14 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 type trustFlags struct {
@@ -33,7 +33,12 @@ func (a *app) trustCommand() *cobra.Command {
 		Long: "Let the repository's tenon.toml loosen your settings, and list what it loosens.\n\n" +
 			"The trust is for that exact text in that folder. Any edit voids it.",
 		Args: arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.trust(cmd, t) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := checkBase(cmd, &t.base); err != nil {
+				return err
+			}
+			return a.trust(cmd.Context(), t)
+		},
 	}
 	cmd.Flags().BoolVar(&t.dryRun, "dry-run", false, "only list what the file would loosen")
 	cmd.Flags().BoolVar(&t.revoke, "revoke", false, "take back the trust in every version of the file")
@@ -41,7 +46,7 @@ func (a *app) trustCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) trust(cmd *cobra.Command, t trustFlags) error {
+func (a *app) trust(ctx context.Context, t trustFlags) error {
 	if t.revoke && t.dryRun {
 		return errors.New("--dry-run does not go with --revoke; by itself it shows whether the file is trusted")
 	}
@@ -49,7 +54,7 @@ func (a *app) trust(cmd *cobra.Command, t trustFlags) error {
 	if err != nil {
 		return err
 	}
-	from, err := a.trustSources(cmd, t.base)
+	from, err := a.trustSources(ctx, t.base)
 	if err != nil {
 		return err
 	}
@@ -78,18 +83,14 @@ func (a *app) trust(cmd *cobra.Command, t trustFlags) error {
 	return nil
 }
 
-func (a *app) trustSources(cmd *cobra.Command, revision string) (config.Sources, error) {
-	dir, err := a.workDir()
-	from := config.Sources{Getenv: a.getenv, Dir: dir, Tools: tool.Names()}
-	if err != nil || !cmd.Flags().Changed("base") {
+// trustSources names the tenon.toml of a revision, or with "" that on disk.
+func (a *app) trustSources(ctx context.Context, revision string) (config.Sources, error) {
+	dir, err := a.host.WorkDir()
+	from := a.host.Sources(dir)
+	if err != nil || revision == "" {
 		return from, err
 	}
-	old, err := a.openBase(cmd.Context(), cmd, revision)
-	if err != nil {
-		return from, err
-	}
-	defer old.close()
-	repo, err := old.repoFile(cmd.Context())
+	repo, err := a.host.RepoFileAt(ctx, revision)
 	from.Repo = &repo
 	return from, err
 }
@@ -102,21 +103,21 @@ func (a *app) revokeTrust(paths config.Paths, from config.Sources) error {
 	case a.json:
 		return a.printJSON(trustResult{File: file, Changed: had, Loosens: []config.Loosening{}})
 	case had:
-		fmt.Fprintf(a.stdout, "%s is no longer trusted.\n", screen.Plain(file))
+		fmt.Fprintf(a.stdout, "%s is no longer trusted.\n", prose.Plain(file))
 	default:
-		fmt.Fprintf(a.stdout, "%s was not trusted.\n", screen.Plain(file))
+		fmt.Fprintf(a.stdout, "%s was not trusted.\n", prose.Plain(file))
 	}
 	return nil
 }
 
 func (a *app) printTrust(result trustResult) {
 	if len(result.Loosens) == 0 {
-		fmt.Fprintf(a.stdout, "%s has no setting that needs your trust.\n", screen.Plain(result.File))
+		fmt.Fprintf(a.stdout, "%s has no setting that needs your trust.\n", prose.Plain(result.File))
 	} else {
-		fmt.Fprintf(a.stdout, "%s has settings that need your trust:\n", screen.Plain(result.File))
+		fmt.Fprintf(a.stdout, "%s has settings that need your trust:\n", prose.Plain(result.File))
 	}
 	for _, l := range result.Loosens {
-		fmt.Fprintf(a.stdout, "  line %d: %s\n", l.Line, screen.Plain(l.Key+" = "+l.Value))
+		fmt.Fprintf(a.stdout, "  line %d: %s\n", l.Line, prose.Plain(l.Key+" = "+l.Value))
 	}
 	switch {
 	case result.Changed:

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/run/undo"
 )
 
 func (a *app) undoCommand() *cobra.Command {
@@ -26,7 +27,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Args:              arguments(1, 1),
 		ValidArgsFunction: a.completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var options run.UndoOptions
+			var options undo.Options
 			if cmd.Flags().Changed("to") {
 				options.To = &step
 			}
@@ -38,7 +39,7 @@ func (a *app) undoCommand() *cobra.Command {
 			case overwrite:
 				options.OnClash = workspace.Overwrite
 			}
-			return a.undo(cmd, args, options)
+			return a.undo(cmd.Context(), args, options)
 		},
 	}
 	cmd.Flags().IntVar(&step, "to", 0, "go back only to the end of this `step`, as numbered by tenon logs; 0 is the start")
@@ -47,21 +48,21 @@ func (a *app) undoCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) undo(cmd *cobra.Command, args []string, options run.UndoOptions) error {
+func (a *app) undo(ctx context.Context, args []string, options undo.Options) error {
 	s, id, err := a.findHere(args[0])
 	if err != nil {
 		return err
 	}
-	report, err := run.Undo(cmd.Context(), s, id, options)
+	report, err := undo.Run(ctx, s, id, options)
 	switch {
-	case errors.Is(err, run.ErrUndoClash):
+	case errors.Is(err, undo.ErrClash):
 		if a.json {
 			if err := a.printJSON(report); err != nil {
 				return err
 			}
 		}
 		return exitError{exitFailed, errors.New(clashMessage(report))}
-	case errors.Is(err, run.ErrUndoUnfinished):
+	case errors.Is(err, undo.ErrUnfinished):
 		return exitError{exitFailed, err}
 	case err != nil:
 		return err
@@ -70,17 +71,17 @@ func (a *app) undo(cmd *cobra.Command, args []string, options run.UndoOptions) e
 	}
 	var text strings.Builder
 	writeUndo(&text, report)
-	_, err = io.WriteString(a.stdout, screen.Plain(text.String()))
+	_, err = io.WriteString(a.stdout, prose.Plain(text.String()))
 	return err
 }
 
 // findHere is find for a command that destroys something: "last" never means another folder's run.
 func (a *app) findHere(name string) (*store.Store, string, error) {
-	s, err := a.store()
+	s, err := a.host.Store()
 	if err != nil {
 		return nil, "", err
 	}
-	dir, err := a.workDir()
+	dir, err := a.host.WorkDir()
 	if err != nil && a.dir != "" {
 		return nil, "", err
 	}
@@ -91,7 +92,7 @@ func (a *app) findHere(name string) (*store.Store, string, error) {
 	return s, id, err
 }
 
-func clashMessage(r *run.UndoReport) string {
+func clashMessage(r *undo.Report) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "nothing was changed, because later changes clash with the undo of run %s:\n", r.Run)
 	writeRemarks(&text, r.Clashes)
@@ -101,9 +102,9 @@ func clashMessage(r *run.UndoReport) string {
 	return text.String()
 }
 
-func writeUndo(w io.Writer, r *run.UndoReport) {
+func writeUndo(w io.Writer, r *undo.Report) {
 	fmt.Fprintln(w, undoHeadline(r))
-	writeSome(w, r.Files, func(f run.UndoneFile) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
+	writeSome(w, r.Files, func(f undo.File) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
 	if len(r.NotRestored) > 0 {
 		fmt.Fprintln(w, "Not restored:")
 		writeRemarks(w, r.NotRestored)
@@ -120,7 +121,7 @@ func writeUndo(w io.Writer, r *run.UndoReport) {
 	fmt.Fprintf(w, "To take this back: tenon undo %s\n", r.Run)
 }
 
-func undoHeadline(r *run.UndoReport) string {
+func undoHeadline(r *undo.Report) string {
 	target := "its start"
 	if r.To > 0 {
 		target = fmt.Sprintf("step %d", r.To)

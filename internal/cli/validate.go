@@ -7,11 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/host/blueprintfile"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/run/setup"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -44,16 +44,12 @@ func (a *app) validateCommand() *cobra.Command {
 
 // notes say how the blueprint would run here. No server is asked.
 func (a *app) notes(b *blueprint.Blueprint) (blueprint.Findings, error) {
-	dir, err := a.workDir()
-	if err != nil {
-		return nil, err
-	}
-	settings, err := a.loadSettings(dir, nil)
+	settings, _, err := a.host.FolderSettings()
 	if err != nil {
 		return nil, err
 	}
 	providers := provider.New(settings, a.getenv)
-	cast := run.Caster(b, settings, providers, func() (names []string, err error) {
+	cast := setup.Caster(b, settings, providers, func() (names []string, err error) {
 		// With its context ended, Defaults gives only what it knows without asking.
 		ended, cancel := context.WithCancel(context.Background())
 		cancel()
@@ -83,16 +79,16 @@ func (a *app) printValidation(b *blueprint.Blueprint, findings blueprint.Finding
 	out := a.stdout
 	switch {
 	case b != nil && mermaid:
-		fmt.Fprint(a.stdout, screen.Plain(b.Mermaid()))
+		fmt.Fprint(a.stdout, prose.Plain(b.Mermaid()))
 		out = a.stderr
 	case b != nil:
-		fmt.Fprintln(out, screen.Plain(b.Outline()))
+		fmt.Fprintln(out, prose.Plain(b.Outline()))
 	}
 	for _, f := range findings {
 		if !mermaid || f.Severity != blueprint.Note {
-			fmt.Fprintln(out, screen.Plain(f.String()))
+			fmt.Fprintln(out, prose.Plain(f.String()))
 		}
 	}
-	fmt.Fprintf(out, "%s, %s\n", screen.Count(errorCount, "error"), screen.Count(warningCount, "warning"))
+	fmt.Fprintf(out, "%s, %s\n", prose.Count(errorCount, "error"), prose.Count(warningCount, "warning"))
 	return nil
 }

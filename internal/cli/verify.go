@@ -4,16 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/report"
 )
 
@@ -35,10 +32,18 @@ func (a *app) verifyCommand() *cobra.Command {
 		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --commits HEAD~10..HEAD\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
 		Args:    arguments(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if cmd.Flags().Changed("commits") {
-				return a.verifyCommits(cmd, v)
+			if !cmd.Flags().Changed("commits") {
+				if err := checkBase(cmd, &v.base); err != nil {
+					return err
+				}
+				return a.verify(cmd.Context(), v)
 			}
-			return a.verify(cmd, v)
+			for _, other := range []string{"base", "output", "if-changed"} {
+				if cmd.Flags().Changed(other) {
+					return fmt.Errorf("--%s is for one change, and --commits judges many; leave one of them out", other)
+				}
+			}
+			return a.verifyCommits(cmd.Context(), v)
 		},
 	}
 	baseFlag(cmd, &v.base)
@@ -51,14 +56,14 @@ func (a *app) verifyCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
+func (a *app) verify(ctx context.Context, v verifyFlags) error {
 	outputs, err := a.reportOutputs(v)
 	if err != nil {
 		return err
 	}
-	r, err := a.verifyTree(cmd.Context(), cmd, v.base, a.verifyProgress())
-	if same, ok := errors.AsType[unchangedError](err); ok && v.ifChanged {
-		a.tell("Nothing has changed since %s.", same.base)
+	r, err := a.host.Verify(ctx, v.base, a.verifyProgress())
+	if same, ok := errors.AsType[host.UnchangedError](err); ok && v.ifChanged {
+		a.tell("Nothing has changed since %s.", same.Base)
 		return nil
 	} else if err != nil {
 		return err
@@ -69,58 +74,6 @@ func (a *app) verify(cmd *cobra.Command, v verifyFlags) error {
 	return nil
 }
 
-// unchangedError says that the working tree is the base's.
-type unchangedError struct{ base string }
-
-func (e unchangedError) Error() string {
-	return fmt.Sprintf("nothing to verify: the working tree is identical to %s. To judge what is committed, name an earlier revision, such as --base HEAD~1, or --base @{upstream} for all that is not pushed", e.base)
-}
-
-// verifyTree judges the working tree as it is now, by the command's flags.
-func (a *app) verifyTree(ctx context.Context, cmd *cobra.Command, revision string, progress func(step string)) (report.Report, error) {
-	old, err := a.openBase(ctx, cmd, revision)
-	if err != nil {
-		return report.Report{}, err
-	}
-	defer old.close()
-	flags, _ := a.givenSettings(cmd, nil)
-	settings, err := a.baseSettings(ctx, old, flags)
-	if err != nil {
-		return report.Report{}, err
-	}
-	tree, err := old.workspace.Snapshot(ctx)
-	if err != nil {
-		return report.Report{}, err
-	}
-	if tree == old.tree {
-		return report.Report{}, unchangedError{old.name}
-	}
-	r, err := a.judge(ctx, old, tree, settings, progress)
-	if err == nil {
-		a.acceptFindings(r.Proof, settings.Accept)
-	}
-	return r, err
-}
-
-func (a *app) judge(ctx context.Context, old *base, tree string, settings config.Settings, progress func(string)) (report.Report, error) {
-	site, err := a.newProofSite(ctx, old.workspace, old.paths, settings, progress)
-	if err != nil {
-		return report.Report{}, err
-	}
-	changes, err := old.workspace.Changes(ctx, old.tree, tree)
-	if err != nil {
-		return report.Report{}, err
-	}
-	site.prover.Pin(old.tree, old.commit)
-	began := time.Now()
-	p, err := site.prover.Prove(ctx, proof.Request{Base: old.tree, Tree: tree, Scope: settings.Scope})
-	a.traceProof(began, p)
-	if err := site.failure(ctx, err); err != nil {
-		return report.Report{}, err
-	}
-	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: site.guard.Confiner.Gaps(), Version: version()}, nil
-}
-
 func (a *app) verifyProgress() func(string) {
 	var mu sync.Mutex
 	style := a.style(a.stderr)
@@ -128,21 +81,5 @@ func (a *app) verifyProgress() func(string) {
 		mu.Lock()
 		defer mu.Unlock()
 		fmt.Fprintln(a.stderr, style.Dim(report.Defuse(step)))
-	}
-}
-
-// acceptFindings says so when an id accepts nothing. A kind is a standing choice, and need not occur.
-func (a *app) acceptFindings(p *event.Proof, accept []string) {
-	for _, name := range accept {
-		p.Accept(name, event.Acceptance{By: "user", Reason: "--accept " + name})
-		switch i := slices.IndexFunc(p.Findings, func(f event.Finding) bool { return f.ID == name }); {
-		case event.FindingKind(name).Suspect():
-		case i < 0:
-			a.tell("tenon: warning: there is no finding %s to accept", name)
-		case p.Findings[i].Kind == event.NotRun:
-			a.tell("tenon: warning: %s is of a test that was not run, which cannot be accepted", name)
-		case p.Findings[i].Kind.Fails():
-			a.tell("tenon: warning: %s is of the kind %s, which fails a proof and cannot be accepted", name, p.Findings[i].Kind)
-		}
 	}
 }

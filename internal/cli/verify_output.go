@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // reportOutput is one copy of the report. An empty path is standard output.
@@ -76,7 +76,7 @@ func parseOutput(text string) (reportOutput, error) {
 func (a *app) writeReports(r report.Report, outputs []reportOutput) error {
 	var failures []error
 	for _, output := range outputs {
-		data, err := r.Render(output.format, a.style(a.stdout) && screen.Style(output.path == ""))
+		data, err := r.Render(output.format, a.style(a.stdout) && prose.Style(output.path == ""))
 		if err == nil && output.path == "" {
 			_, err = a.stdout.Write(data)
 		} else if err == nil {

@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/price"
 )
 
@@ -29,14 +31,15 @@ func (p *page) section(title string, items []string) {
 }
 
 // Handoff tells whoever comes next how things stand. Branches and worktrees are looked at now, not remembered.
-func Handoff(ctx context.Context, s *store.Store, b *Board, r event.LoopReport) string {
+func Handoff(ctx context.Context, s *store.Store, b *board.Board) string {
+	r := Report(s, b)
 	var p page
 	fmt.Fprintf(&p, "# Hand-off of %s\n\n%s, from %s, in %s.\n", b.ID, r.Status, b.Started.Source, b.Started.Dir)
 	repo, err := worktree.OpenRepository(ctx, b.Started.Dir, s.RunDir(b.ID))
 	if err != nil {
 		return p.String() + "\n" + err.Error() + "\n"
 	}
-	p.section("Main", b.describeMain(ctx, repo))
+	p.section("Main", describeMain(ctx, b, repo))
 	var done, left, open, concerns []string
 	for _, lane := range r.Lanes {
 		line := fmt.Sprintf("%s (%s): %s.", lane.ID, lane.Title, lane.Status)
@@ -47,7 +50,7 @@ func Handoff(ctx context.Context, s *store.Store, b *Board, r event.LoopReport) 
 		if tip, _ := repo.Tip(ctx, lane.Branch); tip != "" {
 			line += fmt.Sprintf(" Branch %s is at %.10s.", lane.Branch, tip)
 		}
-		if tree := receiptOf(s, lane.Run).Worktree; tree != nil && exists(tree.Path) {
+		if tree := storedReceipts(s)(lane.Run).Worktree; tree != nil && exists(tree.Path) {
 			line += " Its worktree is " + tree.Path + "."
 		}
 		if lane.Concern != "" {
@@ -68,7 +71,7 @@ func Handoff(ctx context.Context, s *store.Store, b *Board, r event.LoopReport) 
 	p.section("Left, in order", left)
 	p.section("Waiting for a person", open)
 	p.section("The planner's concerns", concerns)
-	p.section("For the next session", b.nextSession(r, len(open)))
+	p.section("For the next session", nextSession(b, r, len(open)))
 	return p.String()
 }
 
@@ -77,10 +80,10 @@ func exists(path string) bool {
 	return err == nil
 }
 
-func (b *Board) describeMain(ctx context.Context, repo *worktree.Repository) []string {
+func describeMain(ctx context.Context, b *board.Board, repo *worktree.Repository) []string {
 	tip, _ := repo.Tip(ctx, b.Started.Main) // an empty one is told as unknown
 	state := "The loop has not checked that commit."
-	if broken, known := b.broken[tip]; len(broken) > 0 {
+	if broken, known := b.Broken(tip); len(broken) > 0 {
 		state = "It is red: " + strings.Join(broken, " ")
 	} else if known {
 		state = "No test fails there that passed when the loop began."
@@ -91,7 +94,7 @@ func (b *Board) describeMain(ctx context.Context, repo *worktree.Repository) []s
 	}
 }
 
-func (b *Board) nextSession(r event.LoopReport, open int) []string {
+func nextSession(b *board.Board, r event.LoopReport, open int) []string {
 	granted := []string{"merge = " + string(r.Merge)}
 	for _, key := range slices.Sorted(maps.Keys(b.Setup.Flags)) {
 		if key != "merge" {
@@ -117,4 +120,9 @@ func (b *Board) nextSession(r event.LoopReport, open int) []string {
 // resumable is false for a lane that is done, or that a person has declined.
 func resumable(lane event.LaneReport) bool {
 	return lane.Status != event.LaneReady && lane.Status != event.LaneMerged && lane.Cause != event.CauseDeclined
+}
+
+// saveHandoff leaves the hand-off of a loop that has ended in its folder.
+func saveHandoff(ctx context.Context, s *store.Store, b *board.Board) {
+	_ = os.WriteFile(filepath.Join(s.RunDir(b.ID), "handoff.md"), []byte(Handoff(ctx, s, b)), 0o600) // tenon board makes it anew
 }

@@ -4,192 +4,73 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"maps"
-	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/engine/blueprint"
-	"github.com/tenon/tenon/internal/files/disk"
 	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/run"
 )
 
-// claim names the run and the base of a lane that is about to start.
-func (l *Loop) claim(ctx context.Context, lane lane, tip string) (started *event.LaneStarted, err error) {
-	started = &event.LaneStarted{Lane: lane.ID, LaneRun: lane.run, Base: lane.base}
-	if stored, err := l.host.Store.Has(lane.run); err != nil || stored {
-		return started, err
-	}
-	if err := errors.Join(l.checkBranch(ctx, lane), l.gather(ctx, lane)); err != nil {
-		return nil, err
-	}
-	if started.LaneRun == "" {
-		if started.LaneRun, err = l.host.Store.NewID(); err != nil {
-			return nil, err
-		}
-		started.Work = l.editedWork(ctx, lane)
-	}
-	if started.Base, err = l.baseOf(ctx, lane, tip); err == nil && started.Base != tip {
-		err = l.share(ctx, started.Base)
-	}
-	return started, err
-}
-
-// editedWork returns the work that a lane has handed over, if a person has changed it in the worktree while the lane waited.
-func (l *Loop) editedWork(ctx context.Context, lane lane) *event.Patch {
-	tree := receiptOf(l.host.Store, lane.lastRun()).Worktree
-	if l.portable() || lane.handover == nil || tree == nil || tree.Base != lane.handover.Work.From {
-		return nil
-	}
-	work, err := worktree.Save(ctx, *tree)
-	if err != nil {
-		return nil // the worktree is gone, and what was handed over stands
-	}
-	if edits, _ := l.repo.Changed(ctx, event.Patch{From: lane.handover.Work.To, To: work.To}); len(edits) == 0 || l.keep(ctx, lane.lastRun(), work.To) != nil {
-		return nil
-	}
-	return &work
-}
-
-// checkBranch says why a new run may not replace the lane's branch: that holds something which the lane did not put there.
-func (l *Loop) checkBranch(ctx context.Context, lane lane) error {
-	tip, err := l.tip(ctx, lane.branch())
-	if err != nil || tip == "" || tip == lane.base || lane.handover != nil && tip == lane.handover.Tip {
-		return err
-	}
-	return fmt.Errorf(`the branch %[1]s is there already. Merge it, or move it aside with "git branch -m %[1]s NEW"`, lane.branch())
-}
-
-// baseOf stacks a lane on the branches that it needs and that are not merged.
-func (l *Loop) baseOf(ctx context.Context, lane lane, tip string) (base string, err error) {
-	if lane.judgedOnly() {
-		return lane.handover.Work.From, nil
-	}
-	for _, need := range l.readyNeeds(lane) {
-		if base == "" {
-			base = need.commit
-		} else if base, err = l.repo.Join(ctx, base, need.commit, fmt.Sprintf("Merge %s for %s", need.branch(), lane.ID)); err != nil {
-			return "", fmt.Errorf("the branches that it needs could not be joined: %w", err)
-		}
-	}
-	return cmp.Or(base, tip), nil
-}
-
-func (l *Loop) readyNeeds(of lane) (ready []lane) {
-	for _, id := range of.Needs {
-		if need := l.lane(id); need.status == event.LaneReady {
-			ready = append(ready, need)
-		}
-	}
-	return ready
-}
-
-// work takes a lane as far as it can go. One that is stopped, or held up by a red main, stays as it is.
-func (l *Loop) work(ctx context.Context, id string) {
-	if err := l.stretch(ctx, id); errors.Is(err, disk.ErrFull) {
-		l.halt(journalError{err})
-	} else if err != nil && ctx.Err() == nil && !errors.Is(err, errRedMain) {
-		_ = l.record(blocked(l.lane(id), event.CauseError, err)) // a failure halts the loop
-	}
-}
-
-func (l *Loop) stretch(ctx context.Context, id string) error {
-	release, err := holdLocks(ctx, l.lane(id).Locks)
+// takeLaneSteps takes, in order, each of the steps that a lane is then due for. It has the lane's named locks meanwhile.
+func (s *steps) takeLaneSteps(ctx context.Context, id string, wanted ...board.LaneStep) error {
+	unlock, err := lockNamed(ctx, s.ledger.lane(id).Locks)
 	if err != nil {
 		return err
 	}
-	defer release()
-	next, err := l.advance(ctx, id)
-	if err == nil {
-		err = l.record(next)
-	}
-	if err == nil {
-		l.tidy(ctx, l.lane(id))
-	}
-	return err
-}
-
-// blocked parks a lane for a reason that may pass.
-func blocked(lane lane, cause event.Cause, err error) *event.LaneEnded {
-	return &event.LaneEnded{Lane: lane.ID, Status: event.LaneBlocked, Cause: cause, Reason: err.Error(), Commit: lane.commit, Passing: true}
-}
-
-// advance returns the event that ends this stretch of the lane.
-func (l *Loop) advance(ctx context.Context, id string) (event.Body, error) {
-	lane := l.lane(id)
-	if lane.status == event.LaneLanding {
-		receipt, leave, err := run.Visit(ctx, l.host, l.Run, lane.run)
+	defer unlock()
+	for _, step := range wanted {
+		lane := s.ledger.lane(id)
+		if !lane.IsDueFor(step) {
+			continue
+		}
+		take := s.author
+		if step == board.Land {
+			take = s.land
+		}
+		outcome, err := take(ctx, lane)
 		if err != nil {
-			return nil, err
+			return err
 		}
-		defer leave()
-		return l.land(ctx, lane, receipt)
+		if err := s.ledger.record(outcome); err != nil {
+			return err
+		}
 	}
-	if stored, _ := l.host.Store.Has(lane.run); stored && lane.answer != "" && lane.needsNewAuthor() {
-		return l.handOver(ctx, lane, event.Answered, "The owner says, of the work that is in your files:\n"+lane.answer)
+	s.tidy(ctx, s.ledger.lane(id))
+	return nil
+}
+
+// author brings the lane's run to its end, whether it is new, was cut off, or has a person's answer to hear.
+// It returns the event that says what becomes of the lane.
+func (s *steps) author(ctx context.Context, lane board.Lane) (event.Body, error) {
+	if stored, _ := s.runtime.Store.Has(lane.Run); stored && lane.NeedsNewAuthor() {
+		return s.carryOut(ctx, lane, board.Verdict{Handover: event.Answered, Note: "The owner says, of the work that is in your files:\n" + lane.Answer})
 	}
-	receipt, err := l.author(ctx, lane)
-	if err := cmp.Or(err, l.unlessStopping(), ctx.Err(), l.logDecisions(lane, receipt)); err != nil {
+	options, err := s.optionsFor(lane)
+	if err != nil {
 		return nil, err
 	}
-	switch {
-	case receipt.Status == event.Succeeded && receipt.Worktree.Commit == "":
-		return &event.LaneEnded{Lane: id, Status: event.LaneBlocked, Cause: event.CauseUnchanged, Reason: "no file was changed"}, nil
-	case receipt.Status == event.Succeeded && receipt.Review == nil:
-		return l.handOver(ctx, lane, event.Unreviewed, "")
-	case receipt.Status == event.Succeeded:
-		approved := &event.LaneApproved{Lane: id, Commit: receipt.Worktree.Commit}
-		if l.stepping {
-			return approved, nil // landing is a step of its own
-		}
-		if err := l.record(approved); err != nil {
-			return nil, err
-		}
-		return l.land(ctx, l.lane(id), receipt)
-	case !lane.judgedOnly() && l.salvageable(receipt, l.optionsFor(lane).Settings.Require):
-		return l.handOver(ctx, lane, event.Salvage, "")
+	inputs, err := s.unheardAnswer(lane)
+	if err != nil {
+		return nil, err
 	}
-	ended := &event.LaneEnded{Lane: id, Status: event.LaneBlocked, Cause: cmp.Or(receipt.Cause, event.CauseStopped), Reason: receipt.Reason}
-	ended.Passing = mayPass(receipt)
-	if receipt.Cause == event.CauseDecision {
-		ended.Decision = &receipt.Decisions[len(receipt.Decisions)-1]
+	receipt, err := s.finishRun(ctx, lane.Run, options, inputs, func() (run.Task, error) { return s.newTask(ctx, lane) })
+	stopping := s.ledger.checkNotStopping()
+	unfiled := s.ledger.decide(func(b *board.Board) []event.Body { return b.NewDecisions(lane.ID, receipt) })
+	if err := cmp.Or(err, stopping, ctx.Err(), unfiled); err != nil {
+		return nil, err
 	}
-	return ended, nil
+	return s.carryOut(ctx, lane, lane.AfterRun(receipt, s.blueprint, s.options.Settings.Require))
 }
 
-// mayPass reports whether what stopped a run could be gone when the loop is resumed, as when its tests lacked a setting.
-func mayPass(r event.Receipt) bool {
-	if r.Cause == event.CauseProof {
-		return r.Proof != nil && r.Proof.Verdict != event.ProofFailed && slices.ContainsFunc(r.Proof.Findings, event.Finding.LeavesUnchecked)
+// carryOut returns a verdict's event. For a handover, it first saves the work of the lane's run for the next.
+func (s *steps) carryOut(ctx context.Context, lane board.Lane, verdict board.Verdict) (event.Body, error) {
+	if verdict.Event != nil {
+		return verdict.Event, nil
 	}
-	return r.Resumable() && r.Cause != event.CauseQuestion
-}
-
-// judgedOnly reports whether the lane's run is the critic's, which has no author.
-func (l *lane) judgedOnly() bool {
-	return l.handover != nil && (l.handover.Why == event.Salvage || l.handover.Why == event.Unreviewed)
-}
-
-// needsNewAuthor reports whether an answer cannot simply go to the lane's run: that has no author, or its base is what is wrong.
-func (l *lane) needsNewAuthor() bool { return l.judgedOnly() || l.conflicted && l.pull == nil }
-
-// salvageable reports whether an author died, and left work against which only a judgment could stand.
-func (l *Loop) salvageable(r event.Receipt, required event.Verdict) bool {
-	reviewed := slices.ContainsFunc(l.blueprint.Stages, func(s *blueprint.Stage) bool { return s.Reviews() && slices.Contains(r.Stages, s.Name) })
-	died := slices.Contains([]event.Cause{event.CauseError, event.CauseCap, event.CauseStuck}, r.Cause)
-	if !died || r.Proof == nil || r.Proof.Tree != r.Tree || r.Review != nil || reviewed {
-		return false
-	}
-	return engine.MeetsOnceAccepted(r.Proof, required)
-}
-
-// handOver saves the work of a lane's run for its next.
-func (l *Loop) handOver(ctx context.Context, lane lane, why event.Handover, note string) (event.Body, error) {
-	receipt, leave, err := run.Visit(ctx, l.host, l.Run, lane.run)
+	receipt, leave, err := s.visit(ctx, lane.Run)
 	if err != nil {
 		return nil, err
 	}
@@ -198,166 +79,140 @@ func (l *Loop) handOver(ctx context.Context, lane lane, why event.Handover, note
 	if err != nil {
 		return nil, err
 	}
-	tip, err := l.tip(ctx, lane.branch())
-	return &event.LaneHandedOver{Lane: lane.ID, Why: why, Work: work, Tip: tip, Note: note}, errors.Join(err, l.keep(ctx, lane.run, work.To))
+	tip, err := s.branches.tip(ctx, lane.Branch())
+	handedOver := &event.LaneHandedOver{Lane: lane.ID, Why: verdict.Handover, Work: work, Tip: tip, Note: verdict.Note}
+	return handedOver, errors.Join(err, s.branches.keep(ctx, lane.Run, work.To))
 }
 
-// author brings the lane's run to its end, whether it is new, was cut off, or has a person's answer to hear.
-func (l *Loop) author(ctx context.Context, lane lane) (event.Receipt, error) {
-	options := l.optionsFor(lane)
-	inputs, err := l.inputsFor(lane)
-	if err != nil {
-		return event.Receipt{}, err
+// newTask describes the lane's new run, and clears its branch for it.
+func (s *steps) newTask(ctx context.Context, lane board.Lane) (run.Task, error) {
+	settings := s.options.Settings.Loop
+	rules := look(s.ledger, func(b *board.Board) *event.LaneRules { return b.Rules(lane, settings.TDD, settings.CommitSubject) })
+	task := run.Task{
+		ID:        lane.Run,
+		Text:      lane.Prompt(),
+		Dir:       s.dir,
+		Blueprint: s.blueprint.WithDecisions(),
+		Lane:      run.Lane{Rules: rules, Branch: lane.Branch(), Base: lane.Base},
 	}
-	return l.finishRun(ctx, lane.run, options, inputs, func() (run.Task, error) {
-		task := run.Task{Text: taskText(lane), Dir: l.dir, Blueprint: l.blueprintFor(lane), Lane: &run.Lane{
-			Run: lane.run, Rules: l.rulesFor(lane), Branch: lane.branch(), Base: lane.base,
-		}}
-		if lane.handover != nil {
-			task.Lane.Work = &lane.handover.Work
-		}
-		// The work of the earlier runs is in the handover. This one's worktree is there only if its start was cut off.
-		err := l.checkBranch(ctx, lane)
-		if err != nil || l.portable() {
-			return task, err
-		}
-		for _, id := range lane.runs {
-			err = errors.Join(err, l.repo.Discard(ctx, l.host.Store.Dir, id, lane.branch()))
-		}
+	if lane.JudgedOnly() {
+		task.Blueprint = blueprint.Builtin("critic")
+	}
+	if lane.Handover != nil {
+		task.Lane.Work = &lane.Handover.Work
+	}
+	err := s.checkBranch(ctx, lane)
+	if err != nil {
 		return task, err
-	})
+	}
+	// The work of the earlier runs is in the handover. This one has a worktree only if its start was cut off.
+	for _, id := range lane.Runs {
+		err = errors.Join(err, s.branches.discardWorktree(ctx, id, lane.Branch()))
+	}
+	return task, err
 }
 
-// inputsFor returns the answer that the lane's run has not been given yet.
-func (l *Loop) inputsFor(lane lane) (inputs []event.Body, err error) {
-	if lane.answer == "" {
+// unheardAnswer returns a person's answer as an input for the lane's run, unless that has been given it already.
+func (s *steps) unheardAnswer(lane board.Lane) ([]event.Body, error) {
+	if lane.Answer == "" {
 		return nil, nil
 	}
-	kind, given := store.Message, false
-	err = l.host.Store.Each(lane.run, 0, func(r store.Record) error {
+	mail := store.Mail{Kind: store.Message, Text: lane.Answer}
+	heard := false
+	err := s.runtime.Store.Each(lane.Run, 0, func(r store.Record) error {
 		switch r.Event.Body.(type) {
 		case *event.QuestionAsked:
-			kind = store.Answer
+			mail.Kind = store.Answer
 		case *event.MessageReceived, *event.QuestionAnswered:
-			kind, given = store.Message, !r.Event.Time.Before(lane.answeredAt)
+			mail.Kind = store.Message
+			heard = !r.Event.Time.Before(lane.AnsweredAt)
 		}
 		return nil
 	})
-	if given {
+	if heard {
 		return nil, err
 	}
-	return []event.Body{run.Input(kind, lane.answer)}, err
+	return []event.Body{journal.Input(mail)}, err
 }
 
-// finishRun starts a run or takes it up again, unless it has ended for good and there is nothing new to tell it.
-func (l *Loop) finishRun(ctx context.Context, id string, options run.Options, inputs []event.Body, prepare func() (run.Task, error)) (receipt event.Receipt, err error) {
-	stored, err := l.host.Store.Has(id)
-	if err != nil {
-		return receipt, err
-	}
-	var r *run.Run
-	options.Traceparent = look(l, func(b *Board) string { return b.span })
-	options.Purse = l.purse
-	options.Watch = l.watchRun
-	if stored {
-		if receipt, err = l.host.Store.Receipt(id); err != nil || inputs == nil && !receipt.Resumable() && receipt.Status != event.Running {
-			return receipt, err
+// optionsFor returns the options of a lane's run.
+func (s *steps) optionsFor(lane board.Lane) (options run.Options, err error) {
+	options = s.options
+	options.Settings, err = options.Settings.With(lane.Overrides(options.Settings.Require))
+	options.Claim = func(files []string) []string { return s.claim(lane.ID, files) }
+	return options, err
+}
+
+// claim gives a lane those of the files that no other owns.
+func (s *steps) claim(id string, files []string) (granted []string) {
+	err := s.ledger.decide(func(b *board.Board) []event.Body {
+		granted = b.Claimable(id, files)
+		if len(granted) == 0 {
+			return nil
 		}
-		r, err = run.Resume(ctx, l.host, id, options, inputs...)
-	} else if task, failure := prepare(); failure != nil {
-		err = failure
-	} else {
-		r, err = run.Start(ctx, l.host, task, options)
+		return []event.Body{&event.LaneClaimed{Lane: id, Paths: granted}}
+	})
+	if err != nil {
+		return []string{}
+	}
+	return granted
+}
+
+// finishRun starts a run or takes it up again, and drives it to its end. One that has ended for good, with nothing new
+// to hear, is left as it is.
+func (s *steps) finishRun(ctx context.Context, id string, options run.Options, inputs []event.Body, newTask func() (run.Task, error)) (event.Receipt, error) {
+	options.Traceparent = look(s.ledger, func(b *board.Board) string { return b.Span })
+	options.Purse = s.purse
+	options.Watch = s.watchRun
+	var r *run.Run
+	receipt, err := s.runtime.Store.Receipt(id)
+	switch {
+	case errors.Is(err, store.ErrMissing):
+		var task run.Task
+		if task, err = newTask(); err == nil {
+			r, err = run.Start(ctx, s.runtime, task, options)
+		}
+	case err != nil:
+	case inputs == nil && !receipt.Resumable() && receipt.Status != event.Running:
+		return receipt, nil
+	default:
+		r, err = run.Resume(ctx, s.runtime, id, options, inputs...)
 	}
 	if err != nil {
 		return receipt, err
 	}
 	receipt, err = r.Drive(ctx)
 	if receipt.Cause == event.CauseBudget {
-		l.purse.ranOut(id)
+		s.purse.ranOut(id)
 	}
 	return receipt, err
 }
 
-func (l *Loop) optionsFor(lane lane) run.Options {
-	o := l.Run
-	o.Flags = maps.Clone(o.Flags)
-	switch s := &o.Settings; {
-	case s.Require == event.RequireNone: // the user's word lifts the rule of every kind
-	case lane.kind() == event.CodeTask:
-		s.Require = event.Proven
-	case lane.kind() == event.RefactorTask:
-		s.Require = event.Clean
-	case s.Require == event.Proven:
-		s.Require = ""
+func (s *steps) watchRun(r store.Record) {
+	s.progress.add(r.Event)
+	if s.options.Watch != nil {
+		s.options.Watch(r)
 	}
-	o.Flags["require"] = string(o.Settings.Require)
-	if len(lane.Checks) > 0 {
-		o.Settings.Check = strings.Join(lane.Checks, " && ")
-		o.Flags["check"] = o.Settings.Check
-	}
-	o.Claim = func(files []string) (free []string) {
-		err := l.decide(nil, func(b *Board) []event.Body {
-			if free = b.claimable(lane.ID, files); len(free) == 0 {
-				return nil
-			}
-			return []event.Body{&event.LaneClaimed{Lane: lane.ID, Paths: free}}
-		})
-		if err != nil {
-			return []string{}
-		}
-		return free
-	}
-	return o
-}
-
-func (l *lane) kind() event.TaskKind { return cmp.Or(l.Kind, event.CodeTask) }
-
-func (l *Loop) rulesFor(lane lane) event.LaneRules {
-	settings := l.Run.Settings.Loop
-	return event.LaneRules{
-		Loop: l.board.ID, Task: lane.ID, Paths: lane.paths(), Kind: lane.kind(), Decides: l.board.Started.Merge == event.MergeLocal,
-		// Work that is handed over has kept the order, or else it was not its author's last word.
-		TDD:     settings.TDD && lane.kind() == event.CodeTask && lane.handover == nil,
-		Subject: subject(settings.CommitSubject, lane), Trailer: taskTrailer + ": " + fingerprint(lane.Task),
-	}
-}
-
-// blueprintFor gives the stages that can change files a way to file a decision.
-func (l *Loop) blueprintFor(lane lane) *blueprint.Blueprint {
-	if lane.judgedOnly() {
-		return blueprint.Builtin("critic")
-	}
-	return l.blueprint.WithDecisions()
-}
-
-func (l *Loop) logDecisions(lane lane, receipt event.Receipt) error {
-	var logged []event.Body
-	for _, d := range receipt.Decisions[min(lane.decided, len(receipt.Decisions)):] {
-		logged = append(logged, &event.LaneDecided{Lane: lane.ID, Decision: d})
-	}
-	if logged == nil || l.board.Started.Merge != event.MergeLocal {
-		return nil
-	}
-	return l.record(logged...)
 }
 
 // tidy frees a ready lane's branch, and removes what a merged lane leaves, unless that holds more than was merged.
 // Whatever it cannot do is left to tenon gc.
-func (l *Loop) tidy(ctx context.Context, lane lane) {
-	if lane.status != event.LaneReady && lane.status != event.LaneMerged || lane.runs == nil || l.portable() {
+func (s *steps) tidy(ctx context.Context, lane board.Lane) {
+	if !lane.Landed() {
 		return
 	}
-	for _, id := range lane.runs[:len(lane.runs)-1] {
-		_ = l.repo.Keep(ctx, l.board.ID+"/"+id, "")
-	}
-	receipt, err := l.host.Store.Receipt(lane.run)
-	if err != nil {
+	tree := s.branches.worktreeOf(lane.Run)
+	if tree == nil {
 		return
 	}
-	if lane.status == event.LaneReady {
-		_ = worktree.Release(ctx, *receipt.Worktree)
-	} else if tip, _ := l.repo.Tip(ctx, lane.branch()); tip == lane.commit && worktree.IsAt(ctx, *receipt.Worktree, tip) {
-		_ = worktree.Remove(ctx, *receipt.Worktree)
+	for _, earlier := range lane.Runs[:len(lane.Runs)-1] {
+		_ = s.branches.keep(ctx, earlier, "")
+	}
+	if lane.Status == event.LaneReady {
+		_ = worktree.Release(ctx, *tree)
+		return
+	}
+	if tip, _ := s.repo.Tip(ctx, lane.Branch()); tip == lane.Commit && worktree.IsAt(ctx, *tree, tip) {
+		_ = worktree.Remove(ctx, *tree)
 	}
 }

@@ -18,8 +18,8 @@ import (
 
 const lockInterval = 50 * time.Millisecond
 
-// hostLock is the same file for every user and every TENON_HOME. The system frees it however its holder ends.
-func hostLock(name string) (*flock.Flock, error) {
+// machineLock is the same file for every user and every TENON_HOME. The system frees it however its holder ends.
+func machineLock(name string) (*flock.Flock, error) {
 	folder := "/tmp" // TMPDIR differs between users and shells
 	if runtime.GOOS == "windows" {
 		folder = os.TempDir()
@@ -37,18 +37,20 @@ func hostLock(name string) (*flock.Flock, error) {
 	return flock.New(path, flock.SetFlag(os.O_RDONLY)), nil
 }
 
-// holdLocks waits for each in one order, so that no two holders wait for each other.
-func holdLocks(ctx context.Context, names []string) (release func(), err error) {
-	var held []*flock.Flock
+// lockNamed takes a task's named locks, which bind the whole machine. It takes them in one order, so that no two lanes wait for each other.
+func lockNamed(ctx context.Context, names []string) (release func(), err error) {
+	var taken []*flock.Flock
 	release = func() {
-		for _, lock := range held {
+		for _, lock := range taken {
 			lock.Close()
 		}
 	}
-	for _, name := range slices.Compact(slices.Sorted(strings.FieldsSeq(strings.ToLower(strings.Join(names, " "))))) {
-		lock, err := hostLock("named-" + name)
+	ordered := strings.Fields(strings.ToLower(strings.Join(names, " ")))
+	slices.Sort(ordered)
+	for _, name := range slices.Compact(ordered) {
+		lock, err := machineLock("named-" + name)
 		if err == nil {
-			held = append(held, lock)
+			taken = append(taken, lock)
 			_, err = lock.TryLockContext(ctx, lockInterval)
 		}
 		if err != nil {
@@ -65,7 +67,7 @@ var ErrBusy = errors.New("another loop is at work in this repository; see it wit
 // lockRepository admits one loop to a repository. It outwaits a killed owner's last moments.
 func lockRepository(ctx context.Context, commonDir string) (release func(), err error) {
 	sum := sha256.Sum256([]byte(commonDir))
-	lock, err := hostLock(fmt.Sprintf("loop-%x", sum[:8]))
+	lock, err := machineLock(fmt.Sprintf("loop-%x", sum[:8]))
 	if err != nil {
 		return nil, err
 	}

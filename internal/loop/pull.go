@@ -6,25 +6,18 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 )
 
-const (
-	firstPoll, longestPoll = time.Second, 30 * time.Second
-	// silentCI is how long a commit may have no check at all.
-	silentCI = 5 * time.Minute
-)
-
-// readIssues takes the need for an issue that is not among them to be met.
-func (l *Loop) readIssues(ctx context.Context, label string) (tasks []event.Task, err error) {
-	issues, err := l.forge.Issues(ctx, label)
+// readIssues makes a task of each open issue with the label. A need for an issue that is not among them counts as met.
+func (s *steps) readIssues(ctx context.Context, label string) (tasks []event.Task, err error) {
+	issues, err := s.forge.Issues(ctx, label)
 	if err != nil || len(issues) == 0 {
-		return nil, errors.Join(err, fmt.Errorf("no open issue of %s with the label %q was found", l.forge.Repo(), label))
+		return nil, errors.Join(err, fmt.Errorf("no open issue of %s with the label %q was found", s.forge.Repo(), label))
 	}
 	open := map[string]bool{}
 	for _, issue := range issues {
@@ -44,104 +37,67 @@ func (l *Loop) readIssues(ctx context.Context, label string) (tasks []event.Task
 }
 
 // publish pushes a lane's branch and opens its pull request, which is stacked if it needs one other that is not merged.
-func (l *Loop) publish(ctx context.Context, lane lane, receipt event.Receipt) (pull forge.Pull, err error) {
-	if lane.pull != nil {
-		if pull, err = l.forge.Pull(ctx, lane.pull.Number); err != nil || pull.Merged {
+func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Receipt) (pull forge.Pull, err error) {
+	if lane.Pull != nil {
+		if pull, err = s.forge.Pull(ctx, lane.Pull.Number); err != nil || pull.Merged {
 			return pull, err
 		}
 	}
-	if err := l.push(ctx, worktree.Push{Ref: "refs/heads/" + lane.branch(), Commit: lane.commit}); err != nil {
+	if err := s.pushBranch(ctx, lane); err != nil {
 		return pull, err
 	}
 	want := forge.NewPull{
-		Head: lane.branch(), HeadSHA: lane.commit, Base: l.board.Started.Main,
-		Title: subject(l.Run.Settings.Loop.CommitSubject, lane), Body: pullBody(lane, receipt),
+		Head: lane.Branch(), HeadSHA: lane.Commit, Base: s.started.Main,
+		Title: lane.Subject(s.options.Settings.Loop.CommitSubject), Body: pullBody(lane, receipt),
 	}
-	if needs := l.readyNeeds(lane); len(needs) == 1 {
-		want.Base = needs[0].branch()
+	if needs := s.readyNeeds(lane); len(needs) == 1 {
+		want.Base = needs[0].Branch()
 	}
-	if pull, err = l.forge.EnsurePull(ctx, want); err != nil {
+	if pull, err = s.forge.EnsurePull(ctx, want); err != nil {
 		return pull, err
 	}
-	if err := l.record(&event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL}); err != nil {
+	if err := s.ledger.record(&event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL}); err != nil {
 		return pull, err
 	}
-	return pull, l.forge.EnsureComment(ctx, pull.Number, "review", reviewComment(receipt.Review))
-}
-
-// pullBody is the receipt. All that a model or a file said is quoted.
-func pullBody(lane lane, r event.Receipt) string {
-	p, cost := r.Proof, "unknown"
-	if r.CostUSD != nil {
-		cost = fmt.Sprintf("$%.2f", *r.CostUSD)
-	}
-	counts := func(c event.Counts) string {
-		return fmt.Sprintf("%d passed, %d failed, %d skipped", c.Passed, c.Failed, c.Skipped)
-	}
-	parts := []string{
-		forge.Quote(strings.TrimSpace(lane.ID + ": " + lane.Title + "\n\n" + r.Summary)),
-		fmt.Sprintf("| Receipt | Run %s |\n|---|---|\n| Proof | **%s** |\n| Tests before | %s |\n| Tests after | %s |\n| Review | %s, round %d |\n| Files | %d |\n| Cost | %s, in %d turns |",
-			r.Run, p.Standing(), counts(p.Before), counts(p.After), r.Review.Verdict, r.Review.Round, len(r.Files), cost, r.Turns),
-	}
-	if len(p.Proving) > 0 {
-		parts = append(parts, "These tests fail without the change, and pass with it:\n"+forge.Quote(strings.Join(p.Proving[:min(len(p.Proving), 50)], "\n")))
-	}
-	for _, f := range p.Findings {
-		if f.Accepted != nil {
-			parts = append(parts, "Accepted by the "+f.Accepted.By+":\n"+forge.Quote(f.Message+"\n"+f.Accepted.Reason))
-		}
-	}
-	if lane.salvaged {
-		parts = append(parts, "Its author died, and the work was salvaged through the same proof and review.")
-	}
-	if lane.Issue != 0 {
-		parts = append(parts, fmt.Sprint("Closes #", lane.Issue))
-	}
-	return strings.Join(parts, "\n\n")
-}
-
-func reviewComment(review *event.Review) string {
-	lines := []string{review.Summary}
-	for _, f := range review.Findings {
-		lines = append(lines, strings.Join(strings.Fields(fmt.Sprintf("%s %s: %s", f.Severity, f.File, f.Note)), " "))
-	}
-	return fmt.Sprintf("A fresh model's review, which stands in for no person's: **%s**\n%s", review.Verdict, forge.Quote(strings.Join(lines, "\n")))
+	return pull, s.forge.EnsureComment(ctx, pull.Number, "review", reviewComment(receipt.Review))
 }
 
 // mergePull tries a lane on main before its first push, while it can still go back to an author, and again before the merge.
-func (l *Loop) mergePull(ctx context.Context, lane lane, receipt event.Receipt) (event.Body, error) {
+func (s *steps) mergePull(ctx context.Context, lane board.Lane, receipt event.Receipt) (event.Body, error) {
 	var intent *event.LaneMerging
-	if lane.pull == nil {
-		var misfit event.Body
+	if lane.Pull == nil {
+		var instead event.Body
 		var err error
-		if intent, misfit, err = l.trial(ctx, lane, receipt); misfit != nil || err != nil {
-			return misfit, err
+		if intent, instead, err = s.tryOnMain(ctx, lane, receipt); instead != nil || err != nil {
+			return instead, err
 		}
 	}
-	pull, err := l.publish(ctx, lane, receipt)
+	pull, err := s.publish(ctx, lane, receipt)
 	if err != nil {
 		return nil, err
 	}
 	if !pull.Merged {
-		var held event.Body
-		state, trouble, err := l.awaitCI(ctx, lane.commit)
+		var instead event.Body
+		state, trouble, err := s.awaitCI(ctx, lane.Commit)
 		if err == nil && state != forge.Green {
-			held = blocked(lane, event.CauseCI, errors.New(trouble))
+			instead = lane.Blocked(event.CauseCI, errors.New(trouble))
 		} else if err == nil {
-			pull.MergeSHA, held, err = l.mergeOnForge(ctx, l.lane(lane.ID), receipt, intent)
+			pull.MergeSHA, instead, err = s.mergeOnForge(ctx, s.ledger.lane(lane.ID), receipt, intent)
 		}
-		if held != nil || err != nil {
-			return held, err
+		if instead != nil || err != nil {
+			return instead, err
 		}
 	}
-	return merged(lane, pull.MergeSHA), l.forge.DeleteBranch(ctx, lane.branch())
+	return lane.Merged(pull.MergeSHA), s.forge.DeleteBranch(ctx, lane.Branch())
 }
 
-func (l *Loop) mergeOnForge(ctx context.Context, lane lane, receipt event.Receipt, intent *event.LaneMerging) (commit string, held event.Body, err error) {
-	l.merging.Lock()
-	defer l.merging.Unlock()
+// mergeOnForge has GitHub merge a pull request, once the change is proven on main as that is now.
+// It returns the commit on main, or what becomes of the lane instead.
+func (s *steps) mergeOnForge(ctx context.Context, lane board.Lane, receipt event.Receipt, intent *event.LaneMerging) (commit string, instead event.Body, err error) {
+	s.movingMain.Lock()
+	defer s.movingMain.Unlock()
 	for races := 0; ; races++ {
-		tip, err := l.checkMain(ctx)
+		tip, err := s.checkMain(ctx)
 		if err != nil {
 			return "", nil, err
 		}
@@ -149,59 +105,35 @@ func (l *Loop) mergeOnForge(ctx context.Context, lane lane, receipt event.Receip
 			break
 		}
 		if races == maxRaces {
-			return "", nil, errors.New(l.board.Started.Main + " kept moving while the change was being proven on it")
+			return "", nil, s.errMainKeptMoving()
 		}
-		if intent, held, err = l.trial(ctx, lane, receipt); held != nil || err != nil {
-			return "", held, err
+		if intent, instead, err = s.tryOnMain(ctx, lane, receipt); instead != nil || err != nil {
+			return "", instead, err
 		}
 	}
-	if err := errors.Join(l.share(ctx, intent.Commit), l.unlessStopping()); err != nil {
+	if err := errors.Join(s.branches.share(ctx, intent.Commit), s.ledger.checkNotStopping()); err != nil {
 		return "", nil, err
 	}
-	if err := l.record(intent); err != nil {
+	if err := s.ledger.record(intent); err != nil {
 		return "", nil, err
 	}
-	commit, err = l.forge.Merge(ctx, lane.pull.Number, lane.commit)
+	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Commit)
 	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
-		return "", blocked(lane, event.CauseMerge, refusal), nil
+		return "", lane.Blocked(event.CauseMerge, refusal), nil
 	}
 	if err != nil {
 		return "", nil, err
 	}
-	return commit, nil, l.trustIfSame(ctx, lane, commit, intent.Commit)
+	return commit, nil, s.trustIfSame(ctx, lane, commit, intent.Commit)
 }
 
 // trustIfSame spares main a check when GitHub's rebase has the very files that were proven here.
-func (l *Loop) trustIfSame(ctx context.Context, lane lane, theirs, proven string) error {
-	l.judging.Lock()
-	defer l.judging.Unlock()
-	_, _ = l.mainTip(ctx, l.board.Started) // without it there is nothing to compare, and main is checked later
-	if differing, err := l.repo.Changed(ctx, event.Patch{From: proven, To: theirs}); err == nil && len(differing) == 0 {
-		return l.record(green(lane, theirs)...)
+func (s *steps) trustIfSame(ctx context.Context, lane board.Lane, theirs, proven string) error {
+	s.checkingMain.Lock()
+	defer s.checkingMain.Unlock()
+	_, _ = s.mainTip(ctx) // without it there is nothing to compare, and main is checked later
+	if differing, err := s.repo.Changed(ctx, event.Patch{From: proven, To: theirs}); err == nil && len(differing) == 0 {
+		return s.ledger.record(lane.Green(theirs)...)
 	}
 	return nil
-}
-
-// awaitCI returns how CI ends on a commit and, unless that is green, says so in words. An outage is waited out like a slow check.
-func (l *Loop) awaitCI(ctx context.Context, commit string) (state forge.State, trouble string, err error) {
-	limit := l.Run.Settings.Loop.CITimeout
-	for began, wait := time.Now(), firstPoll; ; wait = min(2*wait, longestPoll) {
-		ci, err := l.forge.CI(ctx, commit)
-		switch waited := time.Since(began); {
-		case err != nil && (waited >= limit || !errors.Is(err, forge.ErrUnavailable)):
-			return forge.None, "", err
-		case err != nil:
-		case ci.State == forge.Green:
-			return ci.State, "", nil
-		case ci.State == forge.Red:
-			return ci.State, "CI failed: " + strings.Join(ci.Failed, ", "), nil
-		case ci.State == forge.None && waited >= min(limit, silentCI):
-			return ci.State, "no CI reported on it, which does not count as green", nil
-		case waited >= limit:
-			return ci.State, strings.TrimSuffix(fmt.Sprintf("CI gave no verdict within --ci-timeout %s: %s", limit, strings.Join(ci.Failed, ", ")), ": "), nil
-		}
-		if err := pause(ctx, wait); err != nil {
-			return forge.None, "", err
-		}
-	}
 }

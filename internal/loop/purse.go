@@ -3,89 +3,147 @@ package loop
 import (
 	"context"
 	"sync"
+	"time"
 
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
 )
 
-// budget is the one that a loop's runs share.
-type budget interface {
+// purse is the budget that a loop's runs share. A run reserves the most that its request could cost until it knows what that did cost.
+type purse interface {
 	run.Purse
-	limit(usd float64, lanes int)
+	// ranOut is told of a run that ended for want of money, which may be the loop's or only its own.
 	ranOut(run string)
-	spentAll() bool
+	// isEmpty reports whether a run has ended for want of the loop's money.
+	isEmpty() bool
 }
 
-// purse is a budget within one process. A run holds the most that its request could cost until it knows what that did cost.
-type purse struct {
+// budget is a loop's, as it stands. It grows with the tasks unless the user has set it.
+type budget struct {
+	usd   float64
+	lanes int
+}
+
+// limit returns what a run may ask for. An open request takes whatever it is given, so it gets only one lane's share.
+func (b budget) limit(usd float64, open bool) float64 {
+	if open {
+		return min(usd, b.usd/float64(b.lanes))
+	}
+	return usd
+}
+
+// localPurse keeps the account within one process.
+type localPurse struct {
+	budget func() budget
+
 	mu      sync.Mutex
 	changed *sync.Cond
-	budget  float64
-	lanes   int
-	spent   map[string]float64
-	held    map[string]float64
-	// short holds the runs whose last reservation was less than they asked for.
-	short     map[string]bool
-	exhausted bool
+	// spent and reserved are by run. short holds the runs whose last reservation was less than they asked for.
+	spent, reserved map[string]float64
+	short           map[string]bool
+	empty           bool
 }
 
-func newPurse() *purse {
-	p := &purse{spent: map[string]float64{}, held: map[string]float64{}, short: map[string]bool{}}
+func newLocalPurse(budget func() budget) *localPurse {
+	p := &localPurse{budget: budget, spent: map[string]float64{}, reserved: map[string]float64{}, short: map[string]bool{}}
 	p.changed = sync.NewCond(&p.mu)
 	return p
 }
 
-func (p *purse) limit(budget float64, lanes int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.budget = budget
-	p.lanes = lanes
-}
-
-func (p *purse) free() float64 {
-	free := p.budget
+func (p *localPurse) free() float64 {
+	free := p.budget().usd
 	for run, spent := range p.spent {
-		free -= spent + p.held[run]
+		free -= spent + p.reserved[run]
 	}
 	return max(free, 0)
 }
 
 // Reserve implements run.Purse.
-func (p *purse) Reserve(ctx context.Context, run string, usd float64, open bool) float64 {
+func (p *localPurse) Reserve(ctx context.Context, run string, usd float64, open bool) float64 {
+	usd = p.budget().limit(usd, open)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	defer context.AfterFunc(ctx, func() {
+	stopWaking := context.AfterFunc(ctx, func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		p.changed.Broadcast()
-	})()
-	if open {
-		usd = min(usd, p.budget/float64(p.lanes))
-	}
-	for p.free() < usd && len(p.held) > 0 && ctx.Err() == nil {
+	})
+	defer stopWaking()
+	for p.free() < usd && len(p.reserved) > 0 && ctx.Err() == nil {
 		p.changed.Wait()
 	}
-	p.held[run], p.short[run] = min(usd, p.free()), p.free() < usd
-	return p.held[run]
+	granted := min(usd, p.free())
+	p.reserved[run] = granted
+	p.short[run] = granted < usd
+	return granted
 }
 
 // Settle implements run.Purse.
-func (p *purse) Settle(run string, spent float64) {
+func (p *localPurse) Settle(run string, spent float64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.spent[run] = spent
-	delete(p.held, run)
+	delete(p.reserved, run)
 	p.changed.Broadcast()
 }
 
-// ranOut is told of a run that ended for want of money, which may be the loop's or only its own.
-func (p *purse) ranOut(run string) {
+func (p *localPurse) ranOut(run string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.exhausted = p.exhausted || p.short[run]
+	p.empty = p.empty || p.short[run]
 }
 
-func (p *purse) spentAll() bool {
+func (p *localPurse) isEmpty() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return p.exhausted
+	return p.empty
+}
+
+// sharedPurse keeps the account in a cluster's journal. A step has one run at a time, so it needs no lock.
+type sharedPurse struct {
+	store  *store.Store
+	loop   string
+	budget func() budget
+	// settled spares the journal a write that would change nothing.
+	settled map[string]float64
+}
+
+const sharedPurseInterval = 500 * time.Millisecond
+
+func newSharedPurse(s *store.Store, loop string, budget func() budget) *sharedPurse {
+	return &sharedPurse{store: s, loop: loop, budget: budget, settled: map[string]float64{}}
+}
+
+// Reserve implements run.Purse.
+func (p *sharedPurse) Reserve(ctx context.Context, run string, usd float64, open bool) float64 {
+	delete(p.settled, run)
+	budget := p.budget()
+	for {
+		granted, wait, err := p.store.Reserve(p.loop, run, budget.usd, budget.limit(usd, open))
+		if err == nil && !wait {
+			return granted
+		}
+		if pause(ctx, sharedPurseInterval) != nil {
+			return granted
+		}
+	}
+}
+
+// Settle implements run.Purse. Should it fail, so will the run's next write, and the stretch after that settles first.
+func (p *sharedPurse) Settle(run string, spent float64) {
+	if before, known := p.settled[run]; known && before == spent {
+		return
+	}
+	if p.store.Settle(p.loop, run, spent) == nil {
+		p.settled[run] = spent
+	}
+}
+
+func (p *sharedPurse) ranOut(run string) {
+	_ = p.store.RanOut(run) // if this is lost, the next run finds the purse empty too
+}
+
+func (p *sharedPurse) isEmpty() bool {
+	empty, _ := p.store.Exhausted(p.loop) // a lane that starts after an error still cannot spend what is not there
+	return empty
 }

@@ -8,8 +8,7 @@ import (
 )
 
 func TestRunsTogetherNeverSpendMoreThanThePurseHolds(t *testing.T) {
-	p := newPurse()
-	p.limit(1, 8)
+	p := newLocalPurse(func() budget { return budget{1, 8} })
 	spent := make([]float64, 8)
 	var runs sync.WaitGroup
 	for i := range spent {
@@ -36,8 +35,7 @@ func TestRunsTogetherNeverSpendMoreThanThePurseHolds(t *testing.T) {
 }
 
 func TestAStopEndsTheWaitForThePurse(t *testing.T) {
-	p := newPurse()
-	p.limit(1, 2)
+	p := newLocalPurse(func() budget { return budget{1, 2} })
 	p.Settle("first", 0)
 	p.Reserve(t.Context(), "first", 1, false)
 	ctx, stop := context.WithCancel(t.Context())

@@ -2,11 +2,11 @@ package loop
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/loop/board"
 )
 
 // history is what one lane's runs went through. Each remark cites its event, as RUN#SEQ.
@@ -17,7 +17,7 @@ type history struct {
 	setbacks, followUps    []string
 }
 
-func (h *history) add(l *lane, e event.Event) {
+func (h *history) add(l board.Lane, e event.Event) {
 	at := fmt.Sprintf("%s, %s#%d: ", l.ID, e.Run, e.Seq)
 	switch b := e.Body.(type) {
 	case *event.ProofFinished:
@@ -47,22 +47,22 @@ func (h *history) add(l *lane, e event.Event) {
 }
 
 // Retrospective computes from the journals what worked and what did not. Its follow-ups are only proposed, as a backlog.
-func Retrospective(s *store.Store, b *Board) (string, error) {
+func Retrospective(s *store.Store, b *board.Board) (string, error) {
 	var p page
 	fmt.Fprintf(&p, "# Retrospective of %s\n\n| Lane | Status | Runs | Turns | Tokens | Proofs | Seconds in them | Reviews | Rebases | Salvaged |\n|---|---|---|---|---|---|---|---|---|---|\n", b.ID)
 	var smooth, setbacks, followUps []string
-	for _, l := range slices.DeleteFunc(slices.Clone(b.lanes), (*lane).omitted) {
+	for _, l := range b.Lanes() {
 		var h history
-		for _, id := range l.runs {
-			receipt := receiptOf(s, id)
+		for _, id := range l.Runs {
+			receipt := storedReceipts(s)(id)
 			h.turns, h.tokens = h.turns+receipt.Turns, h.tokens+receipt.Usage.Total()
 			if err := s.Each(id, 0, func(r store.Record) error { h.add(l, r.Event); return nil }); err != nil {
 				return "", err
 			}
 		}
-		fmt.Fprintf(&p, "| %s | %s | %d | %d | %d | %d | %.0f | %d | %d | %t |\n", l.ID, l.status, len(l.runs), h.turns, h.tokens, h.proofs, h.seconds, h.reviews, l.rebases, l.salvaged)
-		if l.end != nil && l.end.Cause == "" && len(l.runs) == 1 && h.setbacks == nil {
-			smooth = append(smooth, l.ID+", run "+l.run)
+		fmt.Fprintf(&p, "| %s | %s | %d | %d | %d | %d | %.0f | %d | %d | %t |\n", l.ID, l.Status, len(l.Runs), h.turns, h.tokens, h.proofs, h.seconds, h.reviews, l.Rebases, l.Salvaged)
+		if l.End != nil && l.End.Cause == "" && len(l.Runs) == 1 && h.setbacks == nil {
+			smooth = append(smooth, l.ID+", run "+l.Run)
 		}
 		setbacks = append(setbacks, h.setbacks...)
 		followUps = append(followUps, h.followUps...)

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // History is the outcome of `tenon verify --commits`.
@@ -35,7 +35,7 @@ func (c JudgedCommit) verdict() string {
 }
 
 // Render writes JSON, or else a table and then what stands against each commit that does not pass.
-func (h History) Render(format Format, style screen.Style) ([]byte, error) {
+func (h History) Render(format Format, style prose.Style) ([]byte, error) {
 	if format == JSON {
 		return encodeJSON(h)
 	}
@@ -53,18 +53,18 @@ func (h History) Render(format Format, style screen.Style) ([]byte, error) {
 			paint = style.Bad
 		}
 		if p := c.Proof; p != nil {
-			passed, proving, took = fmt.Sprint(p.After.Passed), fmt.Sprint(len(p.Proving)), screen.Duration(time.Duration(p.Seconds*float64(time.Second)))
+			passed, proving, took = fmt.Sprint(p.After.Passed), fmt.Sprint(len(p.Proving)), prose.Duration(time.Duration(p.Seconds*float64(time.Second)))
 		}
-		fmt.Fprintf(&out, row, c.Commit, paint(fmt.Sprintf("%-10s", c.verdict())), passed, proving, took, screen.Line(c.Subject, 60))
+		fmt.Fprintf(&out, row, c.Commit, paint(fmt.Sprintf("%-10s", c.verdict())), passed, proving, took, prose.Line(c.Subject, 60))
 	}
 	var notes []string
 	for _, c := range h.Commits {
 		switch {
 		case c.Error != "":
-			fmt.Fprintf(&out, "\n%.10s  %s\n", c.Commit, screen.Line(c.Error, 600))
+			fmt.Fprintf(&out, "\n%.10s  %s\n", c.Commit, prose.Line(c.Error, 600))
 		case !c.Passes:
-			fmt.Fprintf(&out, "\n%.10s  %s\n", c.Commit, screen.ProofHeadline(style, c.Proof))
-			screen.ProofFindings(&out, style, c.Proof, false)
+			fmt.Fprintf(&out, "\n%.10s  %s\n", c.Commit, prose.ProofHeadline(style, c.Proof))
+			prose.ProofFindings(&out, style, c.Proof, false)
 		}
 		if c.Proof != nil {
 			notes = append(notes, c.Proof.Notes...)
@@ -72,7 +72,7 @@ func (h History) Render(format Format, style screen.Style) ([]byte, error) {
 	}
 	out.WriteString("\n")
 	for _, note := range slices.Compact(slices.Sorted(slices.Values(notes))) {
-		fmt.Fprintln(&out, style.Dim("note: "+screen.Line(note, 600)))
+		fmt.Fprintln(&out, style.Dim("note: "+prose.Line(note, 600)))
 	}
 	fmt.Fprintln(&out, h.tally())
 	return []byte(Defuse(out.String())), nil
@@ -89,5 +89,5 @@ func (h History) tally() string {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}
 	}
-	return strings.TrimSuffix(screen.Count(len(h.Commits), "commit")+": "+strings.Join(parts, ", "), ": ") + "."
+	return strings.TrimSuffix(prose.Count(len(h.Commits), "commit")+": "+strings.Join(parts, ", "), ": ") + "."
 }

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 type junitSuites struct {
@@ -45,11 +45,11 @@ type junitOutcome struct {
 func (r Report) junit() ([]byte, error) {
 	p := r.Proof
 	suite := junitSuite{Name: "tenon verify", Time: fmt.Sprintf("%.3f", p.Seconds), Cases: []junitCase{r.verdictCase()}, Output: Defuse(r.text(false))}
-	for _, f := range screen.ByWeight(p.Findings) {
+	for _, f := range prose.ByWeight(p.Findings) {
 		suite.Cases = append(suite.Cases, findingCase(f))
 	}
 	for _, test := range p.Proving {
-		suite.Cases = append(suite.Cases, junitCase{Class: "tenon.proving", Name: screen.Line(test, 500)})
+		suite.Cases = append(suite.Cases, junitCase{Class: "tenon.proving", Name: prose.Line(test, 500)})
 	}
 	suite.Tests = len(suite.Cases)
 	for _, c := range suite.Cases {
@@ -67,7 +67,7 @@ func (r Report) junit() ([]byte, error) {
 func (r Report) verdictCase() junitCase {
 	c := junitCase{Class: "tenon", Name: "verdict"}
 	if !r.Passes() {
-		c.Failure = &junitOutcome{Message: screen.ProofHeadline(false, r.Proof), Type: string(r.Proof.Verdict), Text: r.advice()}
+		c.Failure = &junitOutcome{Message: prose.ProofHeadline(false, r.Proof), Type: string(r.Proof.Verdict), Text: r.advice()}
 	}
 	return c
 }
@@ -85,11 +85,11 @@ func findingCase(f event.Finding) junitCase {
 	if subject == "" {
 		subject = f.File
 	}
-	c := junitCase{Class: "tenon." + string(f.Kind), Name: screen.Line(f.ID+" "+subject, 500), File: screen.Plain(f.File), Line: f.Line}
-	message := screen.Line(f.Message, 1000)
+	c := junitCase{Class: "tenon." + string(f.Kind), Name: prose.Line(f.ID+" "+subject, 500), File: prose.Plain(f.File), Line: f.Line}
+	message := prose.Line(f.Message, 1000)
 	switch {
 	case f.Blocks():
-		c.Failure = &junitOutcome{Message: message, Type: string(f.Kind), Text: screen.Plain(f.Detail)}
+		c.Failure = &junitOutcome{Message: message, Type: string(f.Kind), Text: prose.Plain(f.Detail)}
 	case f.Accepted != nil:
 		c.Skipped = &junitOutcome{Message: "accepted: " + message}
 	default:

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // Limits that keep the report small enough for a comment on a pull request.
@@ -20,13 +20,13 @@ const (
 func (r Report) markdown() string {
 	var out strings.Builder
 	p := r.Proof
-	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, screen.ProofSummary(p))
-	fmt.Fprintf(&out, "%s changed since %s.\n", screen.Count(r.Files, "file"), span(r.Base))
+	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, prose.ProofSummary(p))
+	fmt.Fprintf(&out, "%s changed since %s.\n", prose.Count(r.Files, "file"), span(r.Base))
 	var next []string
 	for _, s := range r.nextSteps() {
 		next = append(next, strings.TrimSpace(s.advice+" "+fenced(s.flags, " ", 1)))
 	}
-	if findings := screen.ByWeight(p.Findings); len(findings) > 0 {
+	if findings := prose.ByWeight(p.Findings); len(findings) > 0 {
 		out.WriteString("\n### Findings\n")
 		for i, f := range findings[:min(len(findings), markdownFindings)] {
 			markdownFinding(&out, f, i < markdownDetails)
@@ -49,14 +49,14 @@ func (r Report) markdown() string {
 func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
 	fmt.Fprintf(out, "\n**%s** %s", f.Kind, span(f.ID))
 	if f.File != "" {
-		fmt.Fprintf(out, " in %s", span(screen.FindingPlace(f)))
+		fmt.Fprintf(out, " in %s", span(prose.FindingPlace(f)))
 	}
-	fmt.Fprintf(out, "\\\n%s\n", span(screen.FindingMessage(f)))
+	fmt.Fprintf(out, "\\\n%s\n", span(prose.FindingMessage(f)))
 	if f.Accepted != nil {
 		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, span(f.Accepted.Reason))
 	}
 	if detail && (f.Blocks() || f.LeavesUnchecked()) && strings.TrimSpace(f.Detail) != "" {
-		fmt.Fprintf(out, "\n%s\n", CodeBlock(screen.Evidence(f, markdownLines)))
+		fmt.Fprintf(out, "\n%s\n", CodeBlock(prose.Evidence(f, markdownLines)))
 	}
 }
 
@@ -66,7 +66,7 @@ func section(out *strings.Builder, title string, items []string) {
 	}
 }
 
-func span(text string) string { return fenced(screen.Line(text, 500), " ", 1) }
+func span(text string) string { return fenced(prose.Line(text, 500), " ", 1) }
 
 func spans(texts []string) []string {
 	var all []string

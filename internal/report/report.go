@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // Report is a proof with what a reader needs to act on it.
@@ -69,7 +69,7 @@ func FormatOf(path string) Format {
 }
 
 // Render writes the report. Only Text has a use for the style.
-func (r Report) Render(format Format, style screen.Style) ([]byte, error) {
+func (r Report) Render(format Format, style prose.Style) ([]byte, error) {
 	switch format {
 	case JSON:
 		return encodeJSON(r.Proof)
@@ -115,7 +115,7 @@ func (r Report) nextSteps() []step {
 	blocking := r.Proof.Blocking()
 	for _, f := range blocking {
 		if f.Kind.Suspect() {
-			open = append(open, screen.Line(f.ID, 40))
+			open = append(open, prose.Line(f.ID, 40))
 		}
 	}
 	if len(open) < len(blocking) {
@@ -124,7 +124,7 @@ func (r Report) nextSteps() []step {
 	if slices.ContainsFunc(blocking, func(f event.Finding) bool { return f.Kind == event.TimedOut }) {
 		steps = append(steps, step{"If the check is only slow, give it longer with:", "--check-timeout TIME"})
 	}
-	cures := screen.CureFlags(r.Proof)
+	cures := prose.CureFlags(r.Proof)
 	if cures != "" {
 		steps = append(steps, step{"Let the tests have what they need, if you trust them with it, by adding:", cures})
 	}
@@ -143,7 +143,7 @@ func (r Report) nextSteps() []step {
 }
 
 func (r Report) compared() string {
-	return fmt.Sprintf("%s changed since %s", screen.Count(r.Files, "file"), screen.Line(r.Base, 200))
+	return fmt.Sprintf("%s changed since %s", prose.Count(r.Files, "file"), prose.Line(r.Base, 200))
 }
 
 // notes lists what limits the proof.
@@ -168,7 +168,7 @@ func describeCheck(c event.CheckReport) string {
 	} else if c.Kind == "test" && !c.ByTest {
 		about = append(about, "judged by exit code alone")
 	}
-	return fmt.Sprintf("%s  (%s)", screen.Line(c.Command, 200), screen.Line(strings.Join(about, ", "), 200))
+	return fmt.Sprintf("%s  (%s)", prose.Line(c.Command, 200), prose.Line(strings.Join(about, ", "), 200))
 }
 
 // firstOf keeps the start of a long list, and says how many more there are.

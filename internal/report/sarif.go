@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 type object = map[string]any
@@ -16,7 +16,7 @@ type object = map[string]any
 func (r Report) sarif() object {
 	var kinds []event.FindingKind
 	rules, results := []object{}, []object{}
-	for _, f := range screen.ByWeight(r.Proof.Findings) {
+	for _, f := range prose.ByWeight(r.Proof.Findings) {
 		if !slices.Contains(kinds, f.Kind) {
 			kinds = append(kinds, f.Kind)
 			rules = append(rules, object{"id": f.Kind, "shortDescription": sarifMessage(meaning(f.Kind))})
@@ -39,7 +39,7 @@ func (r Report) sarif() object {
 func (r Report) sarifInvocation() object {
 	notifications := []object{}
 	if !r.Passes() && len(r.Proof.Blocking()) == 0 {
-		notifications = append(notifications, object{"level": "error", "message": sarifMessage(screen.ProofHeadline(false, r.Proof) + ". " + r.advice())})
+		notifications = append(notifications, object{"level": "error", "message": sarifMessage(prose.ProofHeadline(false, r.Proof) + ". " + r.advice())})
 	}
 	for _, note := range r.notes() {
 		notifications = append(notifications, object{"level": "note", "message": sarifMessage(note)})
@@ -56,7 +56,7 @@ func sarifResult(f event.Finding, rule int) object {
 	}
 	result := object{
 		"ruleId": f.Kind, "ruleIndex": rule, "level": "note",
-		"message":             sarifMessage(screen.FindingMessage(f) + " (" + f.ID + ")"),
+		"message":             sarifMessage(prose.FindingMessage(f) + " (" + f.ID + ")"),
 		"locations":           []object{{"physicalLocation": place}},
 		"partialFingerprints": object{"tenonFinding/v1": f.ID},
 		"properties":          object{"test": f.Test, "detail": f.Detail},
@@ -74,7 +74,7 @@ func sarifResult(f event.Finding, rule int) object {
 
 // sarifMessage escapes what SARIF reads even in plain text: {0} is a placeholder and [text](target) a link.
 func sarifMessage(text string) object {
-	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(screen.Line(text, 1000))}
+	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(prose.Line(text, 1000))}
 }
 
 func meaning(kind event.FindingKind) string {

@@ -5,14 +5,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
-func (r Report) text(style screen.Style) string {
+func (r Report) text(style prose.Style) string {
 	var out, findings strings.Builder
 	p := r.Proof
-	fmt.Fprintln(&out, screen.ProofHeadline(style, p))
-	screen.ProofFindings(&findings, style, p, true)
+	fmt.Fprintln(&out, prose.ProofHeadline(style, p))
+	prose.ProofFindings(&findings, style, p, true)
 	if findings.Len() > 0 {
 		fmt.Fprintf(&out, "\n%s\n", findings.String())
 	}
@@ -29,7 +29,7 @@ func (r Report) text(style screen.Style) string {
 		checks = append(checks, describeCheck(c))
 	}
 	row("checks", firstOf(checks, 10)...)
-	row("took", screen.Duration(time.Duration(p.Seconds*float64(time.Second))))
+	row("took", prose.Duration(time.Duration(p.Seconds*float64(time.Second))))
 	row("notes", oneLineEach(r.notes(), 600)...)
 	var next []string
 	for _, s := range r.nextSteps() {
@@ -42,7 +42,7 @@ func (r Report) text(style screen.Style) string {
 func oneLineEach(texts []string, most int) []string {
 	var lines []string
 	for _, text := range texts {
-		lines = append(lines, screen.Line(text, most))
+		lines = append(lines, prose.Line(text, most))
 	}
 	return lines
 }

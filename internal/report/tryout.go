@@ -10,10 +10,10 @@ import (
 	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // Tryout is what `tenon init` found by running a project's checks.
@@ -24,8 +24,8 @@ type Tryout struct {
 	Notes  []string     `json:"notes"`
 	// Cures are the settings that tenon.toml lacks: those given as flags, and those that would lift the obstacles.
 	// Settings is their text.
-	Cures    []screen.Cure `json:"cures"`
-	Settings string        `json:"settings"`
+	Cures    []prose.Cure `json:"cures"`
+	Settings string       `json:"settings"`
 	// Written is the file that Settings were saved in, if they were.
 	Written string `json:"written,omitempty"`
 	// Untrusted is set if tenon.toml has settings that count only after `tenon trust`.
@@ -64,7 +64,7 @@ func NewTryout(runs []proof.TestRun, notes []string) *Tryout {
 		}
 	}
 	t.Ready = anyTestRan && !t.isHindered()
-	t.Cures = screen.CuresOf(sentences...)
+	t.Cures = prose.CuresOf(sentences...)
 	return t
 }
 
@@ -143,13 +143,13 @@ func (c *TriedCheck) hinder(why string, tests ...string) {
 }
 
 // Text writes the tryout for a person.
-func (t *Tryout) Text(style screen.Style) string {
+func (t *Tryout) Text(style prose.Style) string {
 	var out strings.Builder
 	for _, c := range t.Checks {
 		c.write(&out, style)
 	}
 	for _, note := range t.Notes {
-		fmt.Fprintln(&out, style.Dim("note: "+screen.Line(note, 600)))
+		fmt.Fprintln(&out, style.Dim("note: "+prose.Line(note, 600)))
 	}
 	if out.Len() > 0 {
 		out.WriteString("\n")
@@ -158,30 +158,30 @@ func (t *Tryout) Text(style screen.Style) string {
 	return Defuse(out.String())
 }
 
-func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
+func (c TriedCheck) write(out *strings.Builder, style prose.Style) {
 	const margin, shownLines = "            ", 8
 	paint := map[string]func(string) string{"passed": style.Good, "failed": style.Bad, "partly run": style.Warn, "not run": style.Warn}[c.Outcome]
 	about := c.CheckReport
 	about.ByTest = c.ByTest || c.Outcome == "not run"
 	fmt.Fprintf(out, "%s%s: %s\n", paint(fmt.Sprintf("%-*s", len(margin), c.Outcome)), c.Kind, describeCheck(about))
 	if c.ByTest && c.Counts != (event.Counts{}) {
-		fmt.Fprintln(out, margin+screen.TestCounts(c.Counts))
+		fmt.Fprintln(out, margin+prose.TestCounts(c.Counts))
 	}
 	if c.ByTest && len(c.Failing) > 0 {
-		fmt.Fprintln(out, margin+"failing: "+screen.Line(strings.Join(firstOf(c.Failing, 3), ", "), 400))
+		fmt.Fprintln(out, margin+"failing: "+prose.Line(strings.Join(firstOf(c.Failing, 3), ", "), 400))
 	}
 	for _, o := range c.Obstacles {
 		if len(o.Tests) > 0 {
-			fmt.Fprintln(out, margin+"not run: "+screen.Line(strings.Join(firstOf(o.Tests, 3), ", "), 400))
+			fmt.Fprintln(out, margin+"not run: "+prose.Line(strings.Join(firstOf(o.Tests, 3), ", "), 400))
 		}
-		fmt.Fprintln(out, margin+screen.Line(o.Why, 600))
+		fmt.Fprintln(out, margin+prose.Line(o.Why, 600))
 	}
 	if c.Kind != string(runner.KindTest) && c.Outcome == "not run" {
 		fmt.Fprintln(out, margin+"Proofs leave out this check, and say so.")
 	}
 	// An obstacle's sentence says all that one line could.
 	if output := strings.TrimSpace(c.Output); strings.Contains(output, "\n") || output != "" && len(c.Obstacles) == 0 {
-		for line := range strings.Lines(screen.Evidence(event.Finding{Detail: c.Output}, shownLines)) {
+		for line := range strings.Lines(prose.Evidence(event.Finding{Detail: c.Output}, shownLines)) {
 			fmt.Fprintln(out, style.Dim(margin+"| "+strings.TrimRight(line, "\n")))
 		}
 	}
@@ -189,10 +189,10 @@ func (c TriedCheck) write(out *strings.Builder, style screen.Style) {
 
 func (t *Tryout) conclusion() string {
 	const canRun = "tenon can run this project's tests"
-	settings := "\n\n" + screen.Plain(t.Settings)
+	settings := "\n\n" + prose.Plain(t.Settings)
 	switch hasTests := slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) }); {
 	case t.Written != "":
-		return "Saved in " + screen.Line(t.Written, 400) + ":" + settings + "\n" + t.afterSaving()
+		return "Saved in " + prose.Line(t.Written, 400) + ":" + settings + "\n" + t.afterSaving()
 	case t.Settings != "" && t.Ready:
 		return canRun + ". Add --write to save these settings in tenon.toml:" + settings
 	case t.Settings != "":
@@ -225,7 +225,7 @@ func (t *Tryout) afterSaving() string {
 }
 
 // SettingsText writes cures as lines of a settings file.
-func SettingsText(cures []screen.Cure) string {
+func SettingsText(cures []prose.Cure) string {
 	var lines []string
 	values := map[string][]string{}
 	for _, c := range cures {
@@ -244,7 +244,7 @@ func SettingsText(cures []screen.Cure) string {
 }
 
 // TOMLValue writes a cure's value.
-func TOMLValue(c screen.Cure) string {
+func TOMLValue(c prose.Cure) string {
 	if port, err := strconv.Atoi(c.Value); err == nil && c.Key == "allow_port" {
 		return strconv.Itoa(port)
 	}

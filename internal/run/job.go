@@ -35,7 +35,7 @@ func (s spending) plus(usage event.Usage, usd *float64) spending {
 	return s
 }
 
-func (j *job) follow(e event.Event) {
+func (j *job) fold(e event.Event) {
 	switch b := e.Body.(type) {
 	case *event.RunStarted:
 		j.began = e.Time
@@ -87,12 +87,12 @@ func (j *job) uncounted(receipt event.Receipt) (reports []event.Body) {
 func workRef(call role.Call) string { return "work/" + call.Job() }
 
 func (r *Run) repository(ctx context.Context) (*worktree.Repository, error) {
-	return worktree.OpenRepository(ctx, r.worktree.Origin, r.Store.Dir)
+	return worktree.OpenRepository(ctx, r.site.Worktree.Origin, r.runtime.Store.Dir)
 }
 
-// releaseJob lets go of what a job holds once its result is stored here. What a peer that is down keeps is left to its tenon gc.
+// releaseJob removes a job's files once its result is stored here. A peer that is down keeps them until its own tenon gc.
 func (r *Run) releaseJob(ctx context.Context) {
-	peer := r.Team.Peers[r.job.peer]
+	peer := r.runtime.Team.Peers[r.job.peer]
 	if peer == nil || !r.job.ended {
 		return
 	}
@@ -101,19 +101,4 @@ func (r *Run) releaseJob(ctx context.Context) {
 		_ = repo.Keep(ctx, workRef(r.job.Call), "")
 	}
 	_ = peer.Release(ctx, r.job.Call)
-}
-
-// StopJob cancels the job that a run has open on a peer, if any. It is for a run that was stopped with no process driving it.
-func StopJob(ctx context.Context, host Host, id string) error {
-	if stored, err := host.Store.Has(id); err != nil || !stored || len(host.Team.Peers) == 0 {
-		return err
-	}
-	r := &Run{Host: host, journal: journal{run: id}}
-	if _, err := r.replay(); err != nil {
-		return err
-	}
-	if peer := host.Team.Peers[r.state.Peer()]; peer != nil && r.state.AtRest() {
-		return peer.Stop(ctx, r.job.Call)
-	}
-	return nil
 }

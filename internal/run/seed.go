@@ -14,23 +14,15 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/engine/window"
-	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/site"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
-const (
-	seedTimeout = time.Minute
-	// maxSeedOutput bounds the memory that a seed command can take.
-	maxSeedOutput = 8 << 20
-)
+const seedTimeout = time.Minute
 
 // seed fills a region. What cannot be had is left out with a notice.
-func (r *Run) seed(ctx context.Context, s engine.Seed) error {
-	return r.seedFor(ctx, engine.Job{Worker: r.state}, s)
-}
-
-func (r *Run) seedFor(ctx context.Context, job engine.Job, s engine.Seed) error {
+func (r *Run) seed(ctx context.Context, job engine.Job, s engine.Seed) error {
 	started, permissions := job.Worker.Started, job.Worker.Setup.Permissions
 	var text string
 	var paths []string
@@ -61,32 +53,20 @@ func (r *Run) seedFor(ctx context.Context, job engine.Job, s engine.Seed) error 
 	return r.record(event.Wrap(job.Items, &event.RegionWritten{Region: s.Region.Name, Source: event.FromSeed, Text: text, Files: paths}))
 }
 
-func (r *Run) maskInputs(inputs map[string]string) map[string]string {
-	masked := map[string]string{}
-	for name, text := range inputs {
-		masked[name] = r.guard.Mask(text)
-	}
-	return masked
-}
-
 // seedTools leaves out those that the user denies.
 func (r *Run) seedTools(ctx context.Context, names []string, permissions map[string]event.Permission) string {
 	var parts []string
 	for _, name := range names {
 		if permissions[name] != event.Deny {
-			parts = append(parts, name+":\n"+r.author.tools.Run(ctx, event.Call{Name: name}, 0).Text)
+			parts = append(parts, name+":\n"+r.workplaces.author.Tools.Run(ctx, event.Call{Name: name}, 0).Text)
 		}
 	}
 	return strings.Join(parts, "\n\n")
 }
 
-func (r *Run) notice(format string, args ...any) error {
-	return r.record(&event.Notice{Text: r.guard.Mask(fmt.Sprintf(format, args...))})
-}
-
 func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []window.File, err error) {
 	for _, path := range seed.Files {
-		if files, err = r.readSeed(r.author.tools, path, path, files); err != nil {
+		if files, err = r.readSeed(r.workplaces.author.Tools, path, path, files); err != nil {
 			return nil, err
 		}
 	}
@@ -108,7 +88,7 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 	name, anywhere := strings.CutPrefix(pattern, "**/")
 	var listed []string
 	if anywhere {
-		listed, err = r.workspace.Named(ctx, name)
+		listed, err = r.site.Files.Named(ctx, name)
 	}
 	// The listing knows how the name is really spelt, but leaves out a file that git ignores.
 	spelt := name
@@ -116,20 +96,21 @@ func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []w
 		spelt, listed = listed[0], listed[1:]
 	}
 	if err == nil {
-		own, err = r.readSeed(r.author.tools, spelt, spelt, nil)
+		own, err = r.readSeed(r.workplaces.author.Tools, spelt, spelt, nil)
 	}
 	up := ""
-	for dir := r.workspace.Dir; dir != r.workspace.Root && dir != filepath.Dir(dir) && err == nil; {
+	for dir := r.site.Files.Dir; dir != r.site.Files.Root && dir != filepath.Dir(dir) && err == nil; {
 		dir = filepath.Dir(dir)
 		up = up + "../"
-		own, err = r.readSeed(toolbox.New(toolbox.Options{Dir: dir, Mask: r.guard.Mask, Hides: r.author.sandbox.Hides}), name, up+name, own)
+		own, err = r.readSeed(toolbox.New(toolbox.Options{Dir: dir, Mask: r.mask, Hides: r.workplaces.author.Sandbox.Hides}), name, up+name, own)
 	}
 	for i := 0; i < len(listed) && err == nil; i++ {
-		below, err = r.readSeed(r.author.tools, listed[i], listed[i], below)
+		below, err = r.readSeed(r.workplaces.author.Tools, listed[i], listed[i], below)
 	}
 	return own, below, err
 }
 
+// readSeed adds a file to the others, under the name that the model is shown. One that is missing or empty adds nothing.
 func (r *Run) readSeed(box *toolbox.Box, path, shown string, files []window.File) ([]window.File, error) {
 	text, err := box.ReadText(path)
 	switch {
@@ -143,36 +124,27 @@ func (r *Run) readSeed(box *toolbox.Box, path, shown string, files []window.File
 
 func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region, permissions map[string]event.Permission) (string, error) {
 	command := region.Seed.Command
-	if !r.Settings.AllowSeedCommands || permissions[tool.Bash] == event.Deny {
+	if !r.options.Settings.AllowSeedCommands || permissions[tool.Bash] == event.Deny {
 		return "", r.notice("Region %s is left empty: its seed command was skipped, as the settings ask.", region.Name)
 	}
-	r.still = false
-	if r.state.Tree() == "" && r.snapshot == nil {
-		if err := r.recordSnapshot(r.checkpoint(ctx)()); err != nil {
+	// The command may change files, so there must be a checkpoint before it.
+	r.checkpoints.untouched = false
+	if r.state.Tree() == "" && r.checkpoints.pending == nil {
+		if err := r.checkpoints.recordNow(ctx); err != nil {
 			return "", err
 		}
 	}
-	stdout, stderr := &cappedBuffer{room: maxSeedOutput}, &cappedBuffer{room: 4096}
-	exit, err := r.author.sandbox.Shell.Run(ctx, proc.Command{Script: command, Dir: r.workspace.Dir, Timeout: seedTimeout, Stdout: stdout, Stderr: stderr})
+	result, err := r.workplaces.author.RunScript(ctx, site.Script{Text: command, Timeout: seedTimeout, SplitOutput: true})
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("run the seed command of region %s: %w", region.Name, err)
-	case exit.TimedOut:
+	case result.TimedOut:
 		return "", r.notice("Region %s is left empty: `%s` took longer than %s.", region.Name, command, seedTimeout)
-	case exit.Code != 0:
-		complaint, _, _ := strings.Cut(strings.TrimSpace(stderr.String()), "\n")
-		return "", r.notice("Region %s is left empty: `%s` exited with %d: %s", region.Name, command, exit.Code, cmp.Or(complaint, "no message"))
+	case result.Code != 0:
+		const longestComplaint = 4096
+		complaint, _, _ := strings.Cut(strings.TrimSpace(result.Errors), "\n")
+		complaint = cmp.Or(window.CutEnd(complaint, longestComplaint), "no message")
+		return "", r.notice("Region %s is left empty: `%s` exited with %d: %s", region.Name, command, result.Code, complaint)
 	}
-	return strings.TrimSpace(strings.ToValidUTF8(r.guard.Mask(stdout.String()), "?")), nil
-}
-
-// cappedBuffer keeps the start of what it is given.
-type cappedBuffer struct {
-	strings.Builder
-	room int
-}
-
-func (b *cappedBuffer) Write(p []byte) (int, error) {
-	b.Builder.Write(p[:min(len(p), b.room-b.Len())])
-	return len(p), nil
+	return strings.TrimSpace(strings.ToValidUTF8(result.Output, "?")), nil
 }

@@ -8,13 +8,11 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
-	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/git"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/host/blueprintfile"
-	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/testkit/modeltest"
 	"github.com/tenon/tenon/price"
@@ -56,7 +54,7 @@ func New(ctx context.Context) (*Demo, error) {
 	settings.Providers = map[string]config.Provider{"demo": {Kind: "chat", BaseURL: server.BaseURL(modeltest.Chat)}}
 	return &Demo{
 		Task:    run.Task{Text: "The cart's total is wrong, and cart_test.sh fails. Fix it.", Dir: dir, Blueprint: b},
-		Options: run.Options{Settings: settings, Providers: provider.New(settings, func(string) string { return "" })},
+		Options: host.NewOptions(settings, func(string) string { return "" }),
 		server:  server,
 	}, nil
 }
@@ -76,13 +74,10 @@ func makeRepository(ctx context.Context) (string, error) {
 	if err := os.CopyFS(dir, files); err != nil {
 		return "", err
 	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"-c", "user.name=tenon demo", "-c", "user.email=", "commit", "-qm", "Add a cart"}} {
-		git := exec.CommandContext(ctx, "git", args...)
-		git.Dir = dir
-		git.Env = append(env, "HOME="+dir, "XDG_CONFIG_HOME="+dir, "GIT_CONFIG_NOSYSTEM=1")
-		if out, err := git.CombinedOutput(); err != nil {
-			return "", fmt.Errorf("git %s: %w %s", strings.Join(args, " "), err, out)
+	runner := git.Runner{Dir: dir, Env: []string{"HOME=" + dir, "XDG_CONFIG_HOME=" + dir}, Settings: []string{"user.name=tenon demo", "user.email="}}
+	for _, args := range [][]string{{"init", "-q"}, {"add", "."}, {"commit", "-qm", "Add a cart"}} {
+		if _, err := runner.Run(ctx, args...); err != nil {
+			return "", err
 		}
 	}
 	return dir, nil

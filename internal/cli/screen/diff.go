@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // Patch copies a patch to a terminal, in colour if the style allows.
-func Patch(w io.Writer, style Style, patch io.Reader) error {
+func Patch(w io.Writer, style prose.Style, patch io.Reader) error {
 	lines := bufio.NewReader(patch)
 	for {
 		line, err := lines.ReadString('\n')
@@ -18,7 +20,7 @@ func Patch(w io.Writer, style Style, patch io.Reader) error {
 			}
 			return err
 		}
-		line = strings.TrimSuffix(Plain(line), "\n")
+		line = strings.TrimSuffix(prose.Plain(line), "\n")
 		switch {
 		case strings.HasPrefix(line, "diff "), strings.HasPrefix(line, "+++ "), strings.HasPrefix(line, "--- "):
 			line = style.Bold(line)

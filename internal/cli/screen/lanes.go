@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 const (
@@ -20,13 +21,13 @@ const (
 type Lanes struct {
 	mu    sync.Mutex
 	out   io.Writer
-	style Style
+	style prose.Style
 	// drawn counts the table's lines on the screen.
 	drawn int
 }
 
 // NewLanes starts a display.
-func NewLanes(out io.Writer, style Style) *Lanes { return &Lanes{out: out, style: style} }
+func NewLanes(out io.Writer, style prose.Style) *Lanes { return &Lanes{out: out, style: style} }
 
 // Show draws the table until the function that it returns is called.
 func (l *Lanes) Show(report func() event.LoopReport) (remove func()) {
@@ -40,7 +41,7 @@ func (l *Lanes) Show(report func() event.LoopReport) (remove func()) {
 				l.replace("", nil)
 				return
 			case <-ticks.C:
-				l.replace("", l.rows(report()))
+				l.replace("", prose.LaneRows(l.style, report(), tableRows))
 			}
 		}
 	})
@@ -51,18 +52,9 @@ func (l *Lanes) Show(report func() event.LoopReport) (remove func()) {
 	}
 }
 
-func (l *Lanes) rows(r event.LoopReport) []string {
-	shown := append(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LanePending)...)
-	rows := []string{loopHeadline(l.style, r)}
-	if len(shown) > 0 {
-		rows = append(rows, strings.Split(strings.TrimSuffix(laneTable(shown[:min(len(shown), tableRows)]), "\n"), "\n")...)
-	}
-	return rows
-}
-
 // Event shows what happens to the loop, and what its runs warn of.
 func (l *Lanes) Event(e event.Event) {
-	if line := LoopLine(e); line != "" {
+	if line := prose.LoopLine(e); line != "" {
 		l.replace(line+"\n", nil)
 	}
 }
@@ -79,48 +71,4 @@ func (l *Lanes) replace(text string, rows []string) {
 		text += wrapOff + strings.Join(rows, "\n") + wrapOn + "\n"
 	}
 	fmt.Fprint(l.out, text)
-}
-
-// LoopLine tells an event of a loop's, or a notice of one of its runs, and is empty for any other.
-func LoopLine(e event.Event) string {
-	var line string
-	switch b := e.Body.(type) {
-	case *event.LoopStarted:
-		line = fmt.Sprintf("%s: %s on %s, %s, merge %s", e.Run, b.Source, b.Main, Count(b.Setup.Lanes, "lane"), b.Merge)
-	case *event.LoopResumed:
-		line = e.Run + " goes on"
-	case *event.PlannerStarted:
-		line = "planning, in run " + b.PlannerRun
-	case *event.LoopPlanned:
-		line = "the plan has " + Count(len(b.Tasks), "task")
-	case *event.LaneStarted:
-		line = b.Lane + ": started, in run " + b.LaneRun
-	case *event.LaneClaimed:
-		line = b.Lane + ": claimed " + strings.Join(b.Paths, ", ")
-	case *event.LaneApproved:
-		line = b.Lane + ": approved"
-	case *event.LaneHandedOver:
-		line = fmt.Sprintf("%s: goes to a new run (%s)", b.Lane, b.Why)
-	case *event.LanePublished:
-		line = b.Lane + ": " + b.URL
-	case *event.LaneDecided:
-		line = b.Lane + ": decided " + b.Decision.Recommendation + ", on: " + b.Decision.Question
-	case *event.LaneEnded:
-		line = strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", b.Lane, b.Status, b.Reason), ": ")
-	case *event.ItemAnswered:
-		line = b.Item + " is answered: " + b.Answer
-	case *event.MainChecked:
-		if len(b.Broken) > 0 {
-			line = "main is red: " + strings.Join(b.Broken, " ")
-		}
-	case *event.LoopReleased:
-		line = fmt.Sprintf("released %s, at %.10s", b.Tag, b.Commit)
-	case *event.Notice:
-		line = "run " + e.Run + ": " + b.Text
-	case *event.WaitStarted:
-		if b.Fault == event.FaultQuota {
-			line = "run " + e.Run + " waits for quota until " + b.Until.Local().Format(time.DateTime)
-		}
-	}
-	return Line(line, 400)
 }

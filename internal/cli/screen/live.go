@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/price"
 )
 
@@ -19,11 +20,14 @@ const (
 	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
 )
 
+// statusWidth is the most characters that the status line gives to what the run is doing.
+const statusWidth = 140
+
 // Live shows a run as it goes. On a terminal it keeps a status line below the log. It is safe for concurrent use.
 type Live struct {
 	mu    sync.Mutex
 	out   io.Writer
-	log   Log
+	log   prose.Log
 	began time.Time
 	// drawn is set while the status line is on the screen; asking, while it must stay off.
 	drawn, asking bool
@@ -37,8 +41,8 @@ type Live struct {
 }
 
 // NewLive starts a display. A resumed run gives its receipt so far, so that time and cost go on from there.
-func NewLive(out io.Writer, style Style, before *event.Receipt) *Live {
-	l := &Live{out: out, log: Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{})}
+func NewLive(out io.Writer, style prose.Style, before *event.Receipt) *Live {
+	l := &Live{out: out, log: prose.Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{})}
 	if before != nil {
 		l.began = l.began.Add(-time.Duration(before.Seconds * float64(time.Second)))
 		l.spent = before.CostUSD
@@ -98,7 +102,7 @@ func (l *Live) follow(e event.Event) {
 	case *event.WaitStarted:
 		l.doing = "waiting until " + b.Until.Local().Format(time.TimeOnly)
 	case *event.ToolStarted:
-		l.doing = b.Call.Name + " " + subject(b)
+		l.doing = b.Call.Name + " " + prose.CallSubject(b)
 	case *event.ProofStarted:
 		l.doing = "running the checks"
 		l.proving = true
@@ -126,7 +130,7 @@ func (l *Live) Progress(p model.Progress) {
 	case event.ReasoningBlock:
 		l.doing = "thinking"
 	case event.CallBlock:
-		l.doing = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, Tokens(int64(l.received)))
+		l.doing = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, prose.Tokens(int64(l.received)))
 	default:
 		l.doing = "writing"
 	}
@@ -190,8 +194,8 @@ func (l *Live) draw(frame rune) {
 	if l.spent != nil {
 		cost = price.Format(*l.spent) + " of " + price.Format(l.limit)
 	}
-	status := strings.Join([]string{Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, Line(l.doing, lineWidth)}, " · ")
+	status := strings.Join([]string{prose.Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, prose.Line(l.doing, statusWidth)}, " · ")
 	// The spare columns take the ^C that the terminal echoes.
-	fmt.Fprint(l.out, eraseLine+wrapOff+Line(string(frame)+" "+status, columns(l.out)-3)+wrapOn)
+	fmt.Fprint(l.out, eraseLine+wrapOff+prose.Line(string(frame)+" "+status, columns(l.out)-3)+wrapOn)
 	l.drawn = true
 }

@@ -10,7 +10,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 
-	filestamp "github.com/tenon/tenon/internal/files/stamp"
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // junitCase is a testcase element as far as it has been read.
@@ -178,12 +178,9 @@ func (w withoutControls) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// stamp tells one version of a file from the next.
-type stamp = filestamp.Stamp
-
 // xmlFiles lists the files that could be reports. Comparing two listings shows which a run wrote.
-func xmlFiles(tree fs.FS) map[string]stamp {
-	files := map[string]stamp{}
+func xmlFiles(tree fs.FS) map[string]stamp.Stamp {
+	files := map[string]stamp.Stamp{}
 	_ = fs.WalkDir(tree, ".", func(name string, entry fs.DirEntry, err error) error {
 		switch {
 		case err != nil:
@@ -193,7 +190,7 @@ func xmlFiles(tree fs.FS) map[string]stamp {
 		case entry.Type().IsRegular() && strings.HasSuffix(name, ".xml"):
 			if info, err := entry.Info(); err == nil {
 				// An old report whose mode or owner a command has changed must not pass for a new one.
-				files[name] = filestamp.ByModTime(info)
+				files[name] = stamp.ByModTime(info)
 			}
 		}
 		return nil

@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // maxRounds bounds how often a run is taken up again, after a crash or a build failure hid other tests.
@@ -23,7 +25,7 @@ func (x *Execution) runTests(ctx context.Context) (Result, error) {
 	if err != nil {
 		return Result{}, fmt.Errorf("write the runners' hooks: %w", err)
 	}
-	var before map[string]stamp
+	var before map[string]stamp.Stamp
 	if x.Wrapped || x.usesAny(func(r Runner) bool { return r.WritesJUnit }) {
 		before = xmlFiles(x.Tree)
 	}
@@ -101,7 +103,7 @@ func (t Table) logReader(name string) func(*Results, io.Reader) {
 
 // readReports reads JUnit XML and TAP. A runner that has reported through a hook may have written those too, so then
 // only the files with a kit's ReportPrefix are read. The tree is searched only if it was listed before the run.
-func (x *Execution) readReports(found *Results, before map[string]stamp) {
+func (x *Execution) readReports(found *Results, before map[string]stamp.Stamp) {
 	unit := x.Dir
 	hooked := len(found.Tests)+len(found.Broken) > 0
 	if scripts := x.Job.Check.Scripts; len(scripts) == 1 && !strings.HasSuffix(strings.ToLower(scripts[0]), "makefile") {

@@ -80,7 +80,7 @@ func (c *contents) has(name string) bool { return c.paths[name] }
 func (p *Pool) surroundings(ctx context.Context, c *contents) (s deps.Surroundings, err error) {
 	var view fs.FS
 	for _, f := range c.files {
-		if f.Mode != git.LinkMode && !deps.IsManifest(f.Path) {
+		if f.Mode != git.LinkMode && !ecosystem.MayNamePaths(f.Path) {
 			continue
 		}
 		if view == nil {

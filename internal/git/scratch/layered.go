@@ -5,7 +5,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // layered reads a copy from outside the sandbox as commands see it inside, but for what they wrote into an overlay.
@@ -17,7 +17,7 @@ type layered struct {
 
 // locate returns the file system that has a path, and its name there.
 func (l layered) locate(name string) (fs.FS, string) {
-	for _, above := range install.Upwards(name) {
+	for _, above := range runner.Upwards(name) {
 		source := l.overlays[above]
 		if source == "" {
 			continue

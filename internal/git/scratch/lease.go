@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/sandbox"
@@ -115,7 +116,7 @@ func (l *lease) wantMountedOrCloned(paths []string, from ...string) error {
 }
 
 func (l *lease) isOverlaid(name string) bool {
-	return slices.ContainsFunc(install.Upwards(name), func(above string) bool { return l.overlays[above] != "" })
+	return slices.ContainsFunc(runner.Upwards(name), func(above string) bool { return l.overlays[above] != "" })
 }
 
 func (l *lease) wantClones(paths []string, from ...string) error {

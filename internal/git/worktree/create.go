@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/files/disk"
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
@@ -119,7 +120,7 @@ func (c *creation) readManifests(ctx context.Context) error {
 		if strings.HasPrefix(line, git.LinkMode) {
 			target, _ := os.Readlink(file)
 			c.outside.ReadLink(c.Checkout, name, filepath.ToSlash(target))
-		} else if deps.IsManifest(name) {
+		} else if ecosystem.MayNamePaths(name) {
 			text, _ := os.ReadFile(file)
 			c.outside.ReadManifest(c.Checkout, name, string(text))
 		}

@@ -5,7 +5,7 @@ import (
 	"html"
 	"strings"
 
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 const pageHead = `<!doctype html>
@@ -36,7 +36,7 @@ type page struct{ strings.Builder }
 func (p *page) add(format string, args ...any) {
 	for i, arg := range args {
 		if text, isText := arg.(string); isText {
-			args[i] = html.EscapeString(screen.Plain(text))
+			args[i] = html.EscapeString(prose.Plain(text))
 		}
 	}
 	fmt.Fprintf(p, format, args...)
@@ -68,7 +68,7 @@ func (r *Report) HTML() string {
 	p.table("numbers", work[0], work[1:])
 	var steps [][]string
 	for _, step := range r.Script.Steps {
-		steps = append(steps, []string{step.Name, step.Think.String(), screen.Line(step.Agent, 500)})
+		steps = append(steps, []string{step.Name, step.Think.String(), prose.Line(step.Agent, 500)})
 	}
 	p.add("<h2>Script</h2>\n")
 	p.table("script", []string{"STEP", "THINK", "AGENT"}, steps)

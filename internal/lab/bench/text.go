@@ -6,8 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/lab/bench/script"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 func mebibytes[T int64 | float64](bytes T) string {
@@ -31,13 +31,13 @@ func (r *Report) Text() string {
 
 func (r *Report) headline() string {
 	return fmt.Sprintf("%s: mode %s, %s, %s, sandbox %s, %s with %s", r.Name, r.Mode,
-		screen.Count(r.Sessions, "session"), screen.Count(r.Laps, "lap"), r.Sandbox, r.System, screen.Count(r.CPUs, "CPU"))
+		prose.Count(r.Sessions, "session"), prose.Count(r.Laps, "lap"), r.Sandbox, r.System, prose.Count(r.CPUs, "CPU"))
 }
 
 func (r *Report) latencyTable() [][]string {
 	rows := [][]string{{"LATENCY (ms)", "COUNT", "FAILED", "P50", "P90", "P99", "MAX"}}
 	for _, row := range r.Latency {
-		cells := []string{screen.Line(row.Name, 80), strconv.Itoa(row.Count), strconv.Itoa(row.Failures)}
+		cells := []string{prose.Line(row.Name, 80), strconv.Itoa(row.Count), strconv.Itoa(row.Failures)}
 		for _, ms := range []float64{row.P50, row.P90, row.P99, row.Max} {
 			if row.Count == row.Failures {
 				cells = append(cells, "-")
@@ -65,16 +65,16 @@ func (r *Report) facts() (facts [][]string) {
 	add := func(label, format string, args ...any) {
 		facts = append(facts, []string{label, fmt.Sprintf(format, args...)})
 	}
-	add("Work", "%s and %s in %.1f s, with %s", screen.Count(r.Steps, "step"), screen.Count(r.Ops, "op"), r.WallSeconds, screen.Count(r.Restarts, "restart"))
+	add("Work", "%s and %s in %.1f s, with %s", prose.Count(r.Steps, "step"), prose.Count(r.Ops, "op"), r.WallSeconds, prose.Count(r.Restarts, "restart"))
 	add("Think", "%.1f s in the script, %.1f s slept (scale %v, seed %d)", r.ThinkSeconds, r.SleptSeconds, r.ThinkScale, r.Seed)
 	if r.BurnSeconds > 0 {
 		add("Burn", "%.1f s, asking for %.1f CPU-seconds; %.0f iterations a goroutine-second", r.BurnSeconds, r.BurnCPUSeconds, r.BurnRate)
 	}
 	add("CPU", "%.2f s in ops", r.CPUSeconds)
 	if r.Error != "" {
-		add("Incomplete", "%s", screen.Line(r.Error, 200))
+		add("Incomplete", "%s", prose.Line(r.Error, 200))
 	} else if r.Mode != None {
-		add("State", "intact by digest after %s", screen.Count(r.Wakes, "wake"))
+		add("State", "intact by digest after %s", prose.Count(r.Wakes, "wake"))
 	}
 	f := r.Footprint
 	if f == nil {

@@ -7,24 +7,24 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 // attempt is one try of one configuration at one task. Its runs are those of its folder, so the journal
 // alone says how far it got. Only the grade is kept beside that.
 type attempt struct {
-	host run.Host
-	by   *contender
-	task *Task
-	dir  string
+	runtime run.Runtime
+	by      *contender
+	task    *Task
+	dir     string
 	kept
 	// last is the newest run, and cutShort why that cannot be judged.
 	last     *event.Receipt
@@ -60,8 +60,8 @@ func (a *attempt) recall() error {
 }
 
 func (a *attempt) readRuns() error {
-	journal := a.host.Store
-	ids, err := journal.IDs(a.workDir())
+	s := a.runtime.Store
+	ids, err := s.IDs(a.workDir())
 	if err != nil {
 		return err
 	}
@@ -70,21 +70,21 @@ func (a *attempt) readRuns() error {
 	a.Spent = 0
 	a.left = a.by.Options.Settings.MaxCost
 	for i, id := range ids {
-		receipt, err := journal.Receipt(id)
+		receipt, err := s.Receipt(id)
 		if err != nil {
 			return err
 		}
-		spent, err := run.Spent(journal, id)
+		spent, err := stored.Spent(s, id)
 		if err != nil {
 			return err
 		}
 		a.CostUSD = event.AddCost(a.CostUSD, receipt.CostUSD)
-		a.Seconds = a.Seconds + receipt.Seconds
-		a.Spent = a.Spent + spent
+		a.Seconds += receipt.Seconds
+		a.Spent += spent
 		if i > 0 {
 			continue
 		}
-		events, err := journal.Events(id)
+		events, err := s.Events(id)
 		if err != nil {
 			return err
 		}
@@ -118,12 +118,12 @@ func (a *attempt) work(ctx context.Context) error {
 
 func (a *attempt) open(ctx context.Context) (*run.Run, error) {
 	if a.resumes() {
-		return run.Resume(ctx, a.host, a.last.Run, a.by.Options)
+		return run.Resume(ctx, a.runtime, a.last.Run, a.by.Options)
 	}
 	if err := makeRepository(ctx, a.workDir(), a.task); err != nil {
 		return nil, fmt.Errorf("lay out the starting tree: %w", err)
 	}
-	return run.Start(ctx, a.host, run.Task{Text: a.task.prompt, Dir: a.workDir(), Blueprint: a.by.Blueprint}, a.by.Options)
+	return run.Start(ctx, a.runtime, run.Task{Text: a.task.prompt, Dir: a.workDir(), Blueprint: a.by.Blueprint}, a.by.Options)
 }
 
 // makeRepository makes one whose only commit holds the starting tree, whatever the user's settings for git.
@@ -131,13 +131,10 @@ func makeRepository(ctx context.Context, dir string, t *Task) error {
 	if err := cmp.Or(deps.RemoveAll(dir), t.start.under(files{".git/info/exclude": {[]byte(t.ignored()), 0o644}}).writeTo(dir)); err != nil {
 		return err
 	}
-	env := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "GIT_") })
-	for _, args := range []string{"init -q --template=", "add -f .", "-c user.name=tenon -c user.email= -c gc.auto=0 commit -q --allow-empty -m Start"} {
-		git := exec.CommandContext(ctx, "git", strings.Fields(args)...)
-		git.Dir = dir
-		git.Env = append(env, "GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1")
-		if out, err := git.CombinedOutput(); err != nil {
-			return fmt.Errorf("git %s: %w %s", args, err, out)
+	runner := git.Runner{Dir: dir, Settings: []string{"user.name=tenon", "user.email="}}
+	for _, args := range []string{"init -q --template=", "add -f .", "commit -q --allow-empty -m Start"} {
+		if _, err := runner.Run(ctx, strings.Fields(args)...); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -160,7 +157,7 @@ func (a *attempt) finalFiles(ctx context.Context) (files, error) {
 	if a.last.Tree == "" {
 		return a.task.start, nil
 	}
-	w, err := workspace.Open(ctx, a.workDir(), a.host.Store.Dir)
+	w, err := workspace.Open(ctx, a.workDir(), a.runtime.Store.Dir)
 	if err != nil {
 		return nil, err
 	}

@@ -4,10 +4,10 @@ import "sync"
 
 // budget admits an attempt only with the whole of its own limit, so that none is judged on less than the others had.
 type budget struct {
-	mu      sync.Mutex
-	settled *sync.Cond
-	free    float64
-	holders int
+	mu           sync.Mutex
+	settled      *sync.Cond
+	free         float64
+	reservations int
 }
 
 // rounding keeps ten limits of $0.10 within a budget of $1.
@@ -19,26 +19,26 @@ func newBudget(usd float64) *budget {
 	return b
 }
 
-// hold sets an amount aside, waiting while others may yet give some back. It reports whether there was enough.
-func (b *budget) hold(usd float64) bool {
+// reserve sets an amount aside, waiting while others may yet give some back. It reports whether there was enough.
+func (b *budget) reserve(usd float64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	for b.free+rounding < usd {
-		if b.holders == 0 {
+		if b.reservations == 0 {
 			return false
 		}
 		b.settled.Wait()
 	}
 	b.free -= usd
-	b.holders++
+	b.reservations++
 	return true
 }
 
-// settle gives back what was held and not spent.
-func (b *budget) settle(held, spent float64) {
+// settle gives back what was reserved and not spent.
+func (b *budget) settle(reserved, spent float64) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	b.free += held - spent
-	b.holders--
+	b.free += reserved - spent
+	b.reservations--
 	b.settled.Broadcast()
 }

@@ -5,12 +5,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/setup"
 )
 
 // Configuration is one way to work the tasks.
@@ -30,16 +30,16 @@ type contender struct {
 }
 
 // newContender makes the key, which names the folder of its attempts, from all that could change their results.
-func newContender(ctx context.Context, host run.Host, c Configuration) (*contender, error) {
+func newContender(ctx context.Context, runtime run.Runtime, c Configuration) (*contender, error) {
 	s, providers := c.Options.Settings, c.Options.Providers
 	if err := checkHiding(s.Sandbox); err != nil {
 		return nil, err
 	}
-	if err := run.Check(ctx, host, c.Blueprint, c.Options); err != nil {
+	if err := run.Check(ctx, runtime, c.Blueprint, c.Options); err != nil {
 		return nil, err
 	}
-	cast := run.Caster(c.Blueprint, s, providers, sync.OnceValues(func() ([]string, error) { return providers.Defaults(ctx) }))
-	var parts []run.Part
+	cast := setup.Caster(c.Blueprint, s, providers, setup.DefaultModels(ctx, providers))
+	var parts []setup.Part
 	var workers, caveats []string
 	for _, stage := range c.Blueprint.Stages {
 		part, err := cast(stage)
@@ -55,7 +55,7 @@ func newContender(ctx context.Context, host run.Host, c Configuration) (*contend
 		if part.Agent != "" {
 			caveats = append(caveats, fmt.Sprintf("%s reports its cost late, so an attempt can pass its limit by one invocation.", name))
 		} else if info, err := providers.Describe(ctx, name, time.Now()); err == nil && info.Price == nil {
-			caveats = append(caveats, fmt.Sprintf("%s has no known price, so no sum in dollars binds it. An attempt may use %s tokens.", name, screen.Tokens(s.MaxTokens)))
+			caveats = append(caveats, fmt.Sprintf("%s has no known price, so no sum in dollars binds it. An attempt may use %s tokens.", name, prose.Tokens(s.MaxTokens)))
 		}
 	}
 	key := digest(c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,

@@ -2,7 +2,7 @@
 //
 //	suite, err := eval.Load(dir, nil)
 //	// Each configuration's sandbox must hide suite.Secrets.
-//	e, err := eval.Open(ctx, host, suite, configurations, 1) // spends nothing
+//	e, err := eval.Open(ctx, runtime, suite, configurations, 1) // spends nothing
 //	defer e.Close()
 //	e.Run(ctx, grader, eval.Options{Budget: 20, Lanes: 3})
 //	report := e.Report()
@@ -41,18 +41,18 @@ type Eval struct {
 }
 
 // Open checks that each configuration can run, and finds what has been done already.
-func Open(ctx context.Context, host run.Host, suite *Suite, configurations []Configuration, tries int) (*Eval, error) {
+func Open(ctx context.Context, runtime run.Runtime, suite *Suite, configurations []Configuration, tries int) (*Eval, error) {
 	e := &Eval{}
-	if err := e.open(ctx, host, suite, configurations, tries); err != nil {
+	if err := e.open(ctx, runtime, suite, configurations, tries); err != nil {
 		e.Close()
 		return nil, err
 	}
 	return e, nil
 }
 
-func (e *Eval) open(ctx context.Context, host run.Host, suite *Suite, configurations []Configuration, tries int) error {
+func (e *Eval) open(ctx context.Context, runtime run.Runtime, suite *Suite, configurations []Configuration, tries int) error {
 	for _, configuration := range configurations {
-		if err := e.enter(ctx, host, configuration); err != nil {
+		if err := e.enter(ctx, runtime, configuration); err != nil {
 			return err
 		}
 	}
@@ -60,7 +60,7 @@ func (e *Eval) open(ctx context.Context, host run.Host, suite *Suite, configurat
 		for _, t := range suite.Tasks {
 			folder := fmt.Sprintf("%s-%d", t.question(), try)
 			for _, c := range e.contenders {
-				a := &attempt{host: host, by: c, task: t, dir: filepath.Join(c.dir, folder)}
+				a := &attempt{runtime: runtime, by: c, task: t, dir: filepath.Join(c.dir, folder)}
 				a.Result = Result{Task: t.Name, Configuration: c.name, Try: try, Outcome: NotJudged}
 				if err := a.recall(); err != nil {
 					return err
@@ -72,12 +72,12 @@ func (e *Eval) open(ctx context.Context, host run.Host, suite *Suite, configurat
 	return nil
 }
 
-func (e *Eval) enter(ctx context.Context, host run.Host, configuration Configuration) error {
-	c, err := newContender(ctx, host, configuration)
+func (e *Eval) enter(ctx context.Context, runtime run.Runtime, configuration Configuration) error {
+	c, err := newContender(ctx, runtime, configuration)
 	if err != nil {
 		return err
 	}
-	dir := filepath.Join(host.Store.Dir, evalsFolder, c.key)
+	dir := filepath.Join(runtime.Store.Dir, evalsFolder, c.key)
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
@@ -227,11 +227,11 @@ func (s *sitting) standard(t *Task) (standard, error) {
 
 // work spends nothing on a task that could not be graded.
 func (s *sitting) work(ctx context.Context, a *attempt) error {
-	held, before := a.left, a.Spent
-	if !s.budget.hold(held) {
-		return fmt.Errorf("the budget has less left than the %s that an attempt may cost; raise --budget", price.Format(held))
+	reserved, before := a.left, a.Spent
+	if !s.budget.reserve(reserved) {
+		return fmt.Errorf("the budget has less left than the %s that an attempt may cost; raise --budget", price.Format(reserved))
 	}
-	defer func() { s.budget.settle(held, a.Spent-before) }()
+	defer func() { s.budget.settle(reserved, a.Spent-before) }()
 	if err := s.outage(a.by); err != nil {
 		return err
 	}

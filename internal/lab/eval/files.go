@@ -17,7 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
-// Limits on each of a task's trees, which are held in memory.
+// Limits on each of a task's trees, which are reserved in memory.
 const (
 	maxFiles     = 10_000
 	maxTreeBytes = 64 << 20

@@ -12,25 +12,25 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/sandbox"
+	"github.com/tenon/tenon/internal/site"
 )
 
 // Grader runs hidden tests, each time in a fresh sandbox and on a copy inside the state folder, which no agent can read.
 type Grader struct {
-	guard run.Guard
+	guard site.Guard
 	// goCache stands in for the user's, where an agent could find the compiled tests and solutions.
 	scratch, goCache string
 	cores            chan struct{}
 }
 
 // NewGrader returns a Grader, and clears away the copies that a crash left long ago.
-func NewGrader(guard run.Guard, stateDir string) *Grader {
+func NewGrader(guard site.Guard, stateDir string) *Grader {
 	home := filepath.Join(stateDir, evalsFolder)
 	g := &Grader{guard, filepath.Join(home, "scratch"), filepath.Join(home, "go-cache"), make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if s := guard.Confiner.Kind(); s != sandbox.Namespaces && s != sandbox.Bubblewrap {
@@ -146,7 +146,7 @@ func (s standard) shortfall(r runner.Result) string {
 	case len(r.Broken) > 0:
 		return "the tests broke: " + ending(r.Broken[0].Output)
 	case missed != nil:
-		return screen.Count(len(missed), "hidden test") + " did not pass: " + screen.Line(strings.Join(missed, ", "), 200)
+		return prose.Count(len(missed), "hidden test") + " did not pass: " + prose.Line(strings.Join(missed, ", "), 200)
 	case r.ExitCode != 0:
 		return fmt.Sprintf("the tests exited with %d: %s", r.ExitCode, ending(r.Output))
 	case r.ByTest && len(passed) == 0:

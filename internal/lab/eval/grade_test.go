@@ -12,8 +12,8 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/model/provider"
-	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/site"
 )
 
 func TestMain(m *testing.M) {
@@ -32,8 +32,8 @@ func graderFor(t *testing.T, task *Task) *Grader {
 		t.Skip(err)
 	}
 	state := t.TempDir()
-	host := run.Host{Environ: os.Environ(), Paths: config.Paths{State: state, ConfigFile: filepath.Join(state, "config.toml")}}
-	guard, err := run.NewGuard(t.Context(), host, config.Settings{}, provider.New(config.Settings{}, func(string) string { return "" }))
+	machine := site.Machine{Environ: os.Environ(), Paths: config.Paths{State: state, ConfigFile: filepath.Join(state, "config.toml")}}
+	guard, err := site.NewGuard(t.Context(), machine, config.Settings{}, provider.New(config.Settings{}, func(string) string { return "" }))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,21 +3,22 @@ package eval
 import (
 	"context"
 	"fmt"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/files/paths"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // Secrets lists where the hidden tests and the solutions can be read: the tasks' folders, the git history
 // that holds them, and the same folders in that repository's other worktrees.
 func (s *Suite) Secrets(ctx context.Context) []string {
-	paths := slices.Clone(s.places)
+	places := slices.Clone(s.places)
 	repositories := slices.Clone(s.places)
 	for _, t := range s.Tasks {
-		for dir := t.dir; within(s.places[0], dir); dir = filepath.Dir(dir) {
+		for dir := t.dir; paths.Within(s.places[0], dir); dir = filepath.Dir(dir) {
 			if exists(dir, ".git") && !slices.Contains(repositories, dir) {
 				repositories = append(repositories, dir)
 			}
@@ -27,17 +28,18 @@ func (s *Suite) Secrets(ctx context.Context) []string {
 		}
 	}
 	for _, dir := range repositories {
-		paths = append(paths, copiesInGit(ctx, dir)...)
+		places = append(places, copiesInGit(ctx, dir)...)
 	}
-	slices.Sort(paths)
-	return slices.Compact(paths)
+	slices.Sort(places)
+	return slices.Compact(places)
 }
 
 func copiesInGit(ctx context.Context, dir string) []string {
 	// These commands run nothing of a repository's, so one that another user owns can be asked too.
 	ask := func(args ...string) string {
-		out, _ := exec.CommandContext(ctx, "git", append([]string{"-c", "safe.directory=*", "-C", dir}, args...)...).Output() // outside a repository there is no answer
-		return strings.TrimSuffix(string(out), "\n")
+		runner := git.Runner{Dir: dir, UserConfig: true, Settings: []string{"safe.directory=*"}}
+		out, _ := runner.Run(ctx, args...) // outside a repository there is no answer
+		return out
 	}
 	history := ask("rev-parse", "--git-common-dir")
 	prefix := ask("rev-parse", "--show-prefix")
@@ -47,24 +49,19 @@ func copiesInGit(ctx context.Context, dir string) []string {
 	if !filepath.IsAbs(history) {
 		history = filepath.Join(dir, history)
 	}
-	paths := []string{history}
+	places := []string{history}
 	for line := range strings.SplitSeq(ask("worktree", "list", "--porcelain"), "\n") {
 		if top, ok := strings.CutPrefix(line, "worktree "); ok {
-			paths = append(paths, filepath.Join(top, prefix))
+			places = append(places, filepath.Join(top, prefix))
 		}
 	}
-	return paths
-}
-
-func within(dir, name string) bool {
-	below, err := filepath.Rel(dir, name)
-	return err == nil && filepath.IsLocal(below)
+	return places
 }
 
 // checkHiding refuses settings that would open a part of what is hidden again.
 func checkHiding(s config.Sandbox) error {
 	for _, allowed := range slices.Concat(s.AllowRead, s.AllowWrite, s.AllowSockets) {
-		if resolved, err := resolve(allowed); err == nil && slices.ContainsFunc(s.Hide, func(dir string) bool { return within(dir, resolved) }) {
+		if resolved, err := resolve(allowed); err == nil && slices.ContainsFunc(s.Hide, func(dir string) bool { return paths.Within(dir, resolved) }) {
 			return fmt.Errorf("the sandbox is told to allow %s, which could show the agent the hidden tests; take it out of allow_read, allow_write or allow_socket", allowed)
 		}
 	}

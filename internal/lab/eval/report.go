@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // Outcome is how an attempt ended.
@@ -99,10 +99,10 @@ func (r Report) Print(w io.Writer) error {
 	for _, s := range r.Configurations {
 		each := "-"
 		if s.Solved > 0 && s.CostUSD != nil {
-			each = screen.Cost(new(*s.CostUSD / float64(s.Solved)))
+			each = prose.Cost(new(*s.CostUSD / float64(s.Solved)))
 		}
-		fmt.Fprintf(table, "%s\t%d of %d\t%d\t%d\t%d\t%s\t%s\t%s\n", screen.Line(s.Configuration, 120), s.Solved, s.Solved+s.Claimed+s.Failed,
-			s.Claimed, s.Failed, s.NotJudged, screen.Cost(s.CostUSD), each, screen.Duration(time.Duration(s.Seconds*float64(time.Second))))
+		fmt.Fprintf(table, "%s\t%d of %d\t%d\t%d\t%d\t%s\t%s\t%s\n", prose.Line(s.Configuration, 120), s.Solved, s.Solved+s.Claimed+s.Failed,
+			s.Claimed, s.Failed, s.NotJudged, prose.Cost(s.CostUSD), each, prose.Duration(time.Duration(s.Seconds*float64(time.Second))))
 	}
 	if r.Exposed {
 		fmt.Fprintln(table, "The sandbox was off, so the agents could read the hidden tests and the solutions.")

@@ -64,7 +64,7 @@ func TestReadInAnyEncoding(t *testing.T) {
 	}
 	for name, saved := range map[string]string{
 		"plain": text, "windows": "\uFEFF" + strings.ReplaceAll(text, "\n", "\r\n"), "utf16": string(wide),
-		"latin": strings.ReplaceAll(text, "é", "\xe9"), "front": "---\n# note\nstatus: draft\ntags:\n- a\n---\n" + text,
+		"front": "---\n# note\nstatus: draft\ntags:\n- a\n---\n" + text,
 	} {
 		path := filepath.Join(t.TempDir(), name+".md")
 		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {

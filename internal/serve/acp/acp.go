@@ -15,17 +15,15 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/host"
 )
 
 // Config is what the operator chose.
 type Config struct {
-	Host run.Host
-	// Options reads the settings for work in a folder. Last is the setup of a run that goes on, or nil.
-	Options func(dir string, last *event.Setup) (run.Options, error)
+	// Host must be open.
+	Host *host.Host
 	// Blueprints lists those that are offered as modes, the usual one first.
 	Blueprints func(config.Settings) ([]*blueprint.Blueprint, error)
 }

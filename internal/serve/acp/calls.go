@@ -11,8 +11,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -57,7 +57,7 @@ func (t *transcript) addCall(worker string, body event.Body) {
 	case *event.ProofStarted:
 		t.begin(worker, proofCall, "Prove the change", sdk.WithStartKind(sdk.ToolKindExecute), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))
 	case *event.ProofFinished:
-		text := new(screen.Log).Lines(event.Event{Body: b})
+		text := new(prose.Log).Lines(event.Event{Body: b})
 		t.end(worker, proofCall, b.Proof.Verdict == event.ProofFailed || b.Proof.Verdict == event.Suspect, t.verbatim(text))
 	case *event.RunEnded, *event.RunResumed:
 		for _, c := range slices.Clone(t.calls.open) {
@@ -83,7 +83,7 @@ func (t *transcript) begin(worker, call, title string, options ...sdk.ToolCallSt
 	if worker != "" {
 		title = worker + ": " + title
 	}
-	update := sdk.StartToolCall(t.newID(), screen.Line(t.secrets.Mask(title), titleWidth), options...)
+	update := sdk.StartToolCall(t.newID(), prose.Line(t.secrets.Mask(title), titleWidth), options...)
 	t.calls.open = append(t.calls.open, openCall{worker, call, t.newID()})
 	t.inMessage = false
 	t.send(update)
@@ -111,33 +111,35 @@ func (t *transcript) announce(worker string, b *event.ToolStarted, status sdk.To
 	if args := json.RawMessage(t.secrets.Mask(string(b.Call.Args))); json.Valid(args) {
 		options = append(options, sdk.WithStartRawInput(args))
 	}
-	if name := tool.Canonical(b.Call.Name); subject != "" && (kind == sdk.ToolKindEdit || kind == sdk.ToolKindRead && name != tool.ReadFiles && name != tool.ListDir) {
+	if subject != "" && tool.Has(ownName(b.Call.Name), tool.SubjectIsFile) {
 		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: t.absolute(subject), Line: firstLine(b.Call)}}))
 	}
 	return t.begin(worker, b.Call.ID, cmp.Or(strings.TrimSpace(verb+" "+subject), b.Call.Name), options...)
 }
 
-// kindOf also knows the usual names in the coding CLIs.
+// toolsOfCLIs gives, for the usual names in the coding CLIs, the tool of tenon's that an editor shows the call as.
+var toolsOfCLIs = map[string]string{
+	"read": tool.ReadFile, "view": tool.ReadFile,
+	"grep": tool.Search, "glob": tool.Search,
+	"write": tool.WriteFile, "create": tool.WriteFile,
+	"edit": tool.EditFile, "replace": tool.EditFile,
+	"run_shell_command": tool.Bash, "command_execution": tool.Bash,
+}
+
+// ownName returns the name of tenon's tool that a call's name stands for.
+func ownName(name string) string {
+	name = strings.ToLower(name)
+	return cmp.Or(toolsOfCLIs[name], tool.Canonical(name))
+}
+
+// kindOf returns how an editor shows a tool, and the word that begins the title of its calls.
 func kindOf(name string) (kind sdk.ToolKind, verb string) {
-	switch tool.Canonical(strings.ToLower(name)) {
-	case tool.ReadFile, tool.ReadFiles, "read", "view":
-		return sdk.ToolKindRead, "Read"
-	case tool.ListDir:
-		return sdk.ToolKindRead, "List"
-	case tool.Search, "grep", "glob":
-		return sdk.ToolKindSearch, "Search for"
-	case tool.WriteFile, "write", "create":
-		return sdk.ToolKindEdit, "Write"
-	case tool.EditFile, "edit", "replace":
-		return sdk.ToolKindEdit, "Edit"
-	case tool.Bash, "run_shell_command", "command_execution":
-		return sdk.ToolKindExecute, ""
-	case tool.WebFetch:
-		return sdk.ToolKindFetch, "Fetch"
-	case tool.ContextRead, tool.ContextWrite, tool.ContextAppend, tool.Verdict, tool.Plan:
-		return sdk.ToolKindThink, name
+	d := tool.Lookup(ownName(name))
+	kind = cmp.Or(sdk.ToolKind(d.Kind), sdk.ToolKindOther)
+	if kind == sdk.ToolKindExecute {
+		return kind, "" // the command is the whole title
 	}
-	return sdk.ToolKindOther, name
+	return kind, cmp.Or(d.Verb, name)
 }
 
 func firstLine(call event.Call) *int64 {
@@ -179,5 +181,5 @@ func (t *transcript) checking(step string) {
 
 // verbatim keeps what a file or a command said from being read as Markdown.
 func (t *transcript) verbatim(text string) []sdk.ToolCallContent {
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(report.CodeBlock(screen.Plain(t.secrets.Mask(strings.TrimRight(text, "\n"))))))}
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(report.CodeBlock(prose.Plain(t.secrets.Mask(strings.TrimRight(text, "\n"))))))}
 }

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/run"
 )
 
@@ -95,7 +96,7 @@ func nameOf(uri, dir string) string {
 		path = path[1:]
 	}
 	for _, form := range []string{path, resolved(path)} {
-		if inside, err := filepath.Rel(dir, form); err == nil && filepath.IsLocal(inside) {
+		if inside, ok := paths.Below(dir, form); ok {
 			path = filepath.ToSlash(inside)
 			break
 		}

@@ -8,8 +8,8 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 const pageSize = 100
@@ -22,7 +22,7 @@ func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (pa
 			return page, err
 		}
 	}
-	ids, err := a.Host.Store.List(query)
+	ids, err := a.Host.Runtime.Store.List(query)
 	if err != nil {
 		return page, failure(err)
 	}
@@ -31,7 +31,7 @@ func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (pa
 		page.NextCursor = &ids[pageSize-1]
 	}
 	for _, id := range ids {
-		r, err := a.Host.Store.Receipt(id)
+		r, err := a.Host.Runtime.Store.Receipt(id)
 		if err != nil {
 			return page, failure(err)
 		}
@@ -41,7 +41,7 @@ func (a *agent) ListSessions(_ context.Context, req sdk.ListSessionsRequest) (pa
 		}
 		if later := strings.Contains(id, "-"); !later && r.Loop == "" && (query.Dir == "" || dir == query.Dir) {
 			page.Sessions = append(page.Sessions, sdk.SessionInfo{
-				SessionId: sdk.SessionId(id), Cwd: *cmp.Or(req.Cwd, &dir), Title: new(screen.Line(r.Task, 80)), UpdatedAt: new(r.Updated.Format(time.RFC3339)),
+				SessionId: sdk.SessionId(id), Cwd: *cmp.Or(req.Cwd, &dir), Title: new(prose.Line(r.Task, 80)), UpdatedAt: new(r.Updated.Format(time.RFC3339)),
 			})
 		}
 	}

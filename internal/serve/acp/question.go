@@ -9,8 +9,8 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/report"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
 )
 
@@ -37,7 +37,7 @@ const inWords = "reply"
 func buttonsFor(q *event.QuestionAsked) (buttons []button) {
 	allow, reject := sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce
 	for i, option := range q.Options {
-		buttons = append(buttons, button{fmt.Sprint("option-", i+1), screen.Line(option, titleWidth), option, allow})
+		buttons = append(buttons, button{fmt.Sprint("option-", i+1), prose.Line(option, titleWidth), option, allow})
 	}
 	switch {
 	case len(buttons) > 0:
@@ -90,7 +90,7 @@ func (t *transcript) waiting(b *event.RunWaiting) {
 	}
 	q.typed = true
 	t.end("", questionCall, false, t.verbatim(questionText(q.QuestionAsked)))
-	text := new(screen.Log).Lines(event.Event{Body: q.QuestionAsked})
+	text := new(prose.Log).Lines(event.Event{Body: q.QuestionAsked})
 	t.paragraph(report.CodeBlock(t.secrets.Mask(text)) + "\n\n_Your next message is the answer._")
 }
 

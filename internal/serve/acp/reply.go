@@ -14,8 +14,8 @@ type reply struct {
 	// streams is set while a request for work is under way. A coding CLI's messages are shown only whole.
 	streams bool
 	// shown is the text that has been sent. The other two are ends that may be the start of a secret.
-	shown                 []byte
-	heldText, heldThought string
+	shown                       []byte
+	pendingText, pendingThought string
 }
 
 func (t *transcript) stream(p model.Progress) {
@@ -23,11 +23,11 @@ func (t *transcript) stream(p model.Progress) {
 	switch r := &t.reply; {
 	case !r.streams:
 	case p.Kind == event.ReasoningBlock:
-		masked, r.heldThought = t.secrets.Release(r.heldThought + p.Text)
+		masked, r.pendingThought = t.secrets.MaskStart(r.pendingThought + p.Text)
 		t.think(masked)
 	case p.Kind == event.TextBlock:
 		t.endThought()
-		masked, r.heldText = t.secrets.Release(r.heldText + p.Text)
+		masked, r.pendingText = t.secrets.MaskStart(r.pendingText + p.Text)
 		t.say(masked)
 	}
 }
@@ -39,8 +39,8 @@ func (t *transcript) think(text string) {
 }
 
 func (t *transcript) endThought() {
-	t.think(t.secrets.Mask(t.reply.heldThought))
-	t.reply.heldThought = ""
+	t.think(t.secrets.Mask(t.reply.pendingThought))
+	t.reply.pendingThought = ""
 }
 
 func (t *transcript) say(text string) {
@@ -74,6 +74,6 @@ func (t *transcript) replied(b *event.ModelReplied) {
 	if rest, ok := strings.CutPrefix(t.secrets.Mask(whole.String()), string(t.reply.shown)); ok {
 		t.say(rest)
 	} else {
-		t.say(t.secrets.Mask(t.reply.heldText))
+		t.say(t.secrets.Mask(t.reply.pendingText))
 	}
 }

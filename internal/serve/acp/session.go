@@ -13,8 +13,10 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/site"
 )
 
 // session is a conversation. Its id is that of its first run. A run's blueprint and images
@@ -44,7 +46,7 @@ func (s *session) runID(n int) string {
 }
 
 func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
-	id, err := a.Host.Store.NewID()
+	id, err := a.Host.Runtime.Store.NewID()
 	if err != nil {
 		return sdk.NewSessionResponse{}, failure(err)
 	}
@@ -54,7 +56,7 @@ func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.
 	}
 	// The check needs to know that a person will be there to answer.
 	options.Detached = true
-	if err := run.Check(ctx, a.Host, s.modes[0], options); err != nil {
+	if err := run.Check(ctx, a.Host.Runtime, s.modes[0], options); err != nil {
 		return sdk.NewSessionResponse{}, failure(err)
 	}
 	return sdk.NewSessionResponse{SessionId: s.id, Modes: a.keep(s)}, nil
@@ -73,14 +75,14 @@ func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 
 func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (s *session, options run.Options, err error) {
 	s = &session{agent: a, id: id, busy: make(chan struct{}, 1)}
-	s.transcript = &transcript{stateDir: a.Host.Store.Dir, send: s.send}
+	s.transcript = &transcript{stateDir: a.Host.Runtime.Store.Dir, send: s.send}
 	if s.dir, err = folder(cwd); err != nil {
 		return nil, options, err
 	}
 	if s.servers, err = readServers(servers); err != nil {
 		return nil, options, err
 	}
-	if options, err = s.options(nil); err != nil {
+	if options, err = s.options(); err != nil {
 		return nil, options, err
 	}
 	if s.modes, err = a.Blueprints(options.Settings); err != nil {
@@ -101,13 +103,13 @@ func folder(cwd string) (string, error) {
 // load shows a stored conversation from its start.
 func (s *session) load(ctx context.Context) error {
 	id := string(s.id)
-	switch has, err := s.Host.Store.Has(id); {
+	switch has, err := s.Host.Runtime.Store.Has(id); {
 	case err != nil:
 		return err
 	case !has || store.IsLoop(id):
 		return refuse(codeMissing, "there is no conversation %q; one is stored from its first prompt until tenon gc removes it", id)
 	}
-	first, err := s.Host.Store.At(id, 1)
+	first, err := s.Host.Runtime.Store.At(id, 1)
 	if err != nil {
 		return err
 	}
@@ -128,13 +130,13 @@ func (s *session) catchUp(ctx context.Context) error {
 	for n := max(s.runs, 1); ; n++ {
 		id := s.runID(n)
 		after := int64(0)
-		if has, err := s.Host.Store.Has(id); err != nil || !has {
+		if has, err := s.Host.Runtime.Store.Has(id); err != nil || !has {
 			return err
 		}
 		if n == s.runs {
 			after = s.transcript.seq
 		}
-		if unseen, err := s.Host.Store.Page(id, after); err != nil {
+		if unseen, err := s.Host.Runtime.Store.Page(id, after); err != nil {
 			return err
 		} else if len(unseen) > 0 {
 			if err := s.replay(ctx, id, after); err != nil {
@@ -146,34 +148,35 @@ func (s *session) catchUp(ctx context.Context) error {
 }
 
 func (s *session) replay(ctx context.Context, id string, after int64) error {
-	options, err := s.resumeOptions(id)
+	options, err := s.Host.ResumeOptions(id, host.Resumption{Dir: s.dir})
 	if err != nil {
 		return err
 	}
-	if s.transcript.secrets, err = run.SecretsOf(ctx, s.Host, options); err != nil {
+	s.addServers(&options)
+	options.Settings.Sandbox.Off = true // only the secrets are wanted
+	guard, err := site.NewGuard(ctx, s.Host.Runtime.Machine, options.Settings, options.Providers)
+	if err != nil {
 		return err
 	}
-	return s.Host.Store.Each(id, after, func(r store.Record) error {
+	s.transcript.secrets = guard.Masker
+	return s.Host.Runtime.Store.Each(id, after, func(r store.Record) error {
 		s.transcript.add(r.Event)
 		return nil
 	})
 }
 
-func (s *session) resumeOptions(id string) (run.Options, error) {
-	setup, err := run.LastSetup(s.Host.Store, id)
-	if err != nil {
-		return run.Options{}, err
-	}
-	return s.options(&setup)
+// options are those of a new run in the session's folder.
+func (s *session) options() (run.Options, error) {
+	options, err := s.Host.Options(host.Scope{Dir: s.dir})
+	s.addServers(&options)
+	return options, err
 }
 
-// options adds the editor's MCP servers. The user's own table of the same name wins, as it may offer fewer tools.
-func (s *session) options(last *event.Setup) (run.Options, error) {
-	options, err := s.Options(s.dir, last)
+// addServers adds the editor's MCP servers. The user's own table of the same name wins, as it may offer fewer tools.
+func (s *session) addServers(options *run.Options) {
 	servers := maps.Clone(s.servers)
 	maps.Copy(servers, options.Settings.MCP)
 	options.Settings.MCP = servers
-	return options, err
 }
 
 func (s *session) send(update sdk.SessionUpdate) {

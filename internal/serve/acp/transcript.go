@@ -7,10 +7,10 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // A later run of a conversation is told the earlier ones below this line of its task.
@@ -24,7 +24,7 @@ const (
 type transcript struct {
 	stateDir string
 	send     func(sdk.SessionUpdate)
-	secrets  run.Secrets
+	secrets  secret.Masker
 	// echoed is set when the user's next words are a prompt, which the editor shows by itself.
 	echoed bool
 	// said holds the prompts and the final texts.
@@ -120,13 +120,13 @@ func (t *transcript) paragraph(markdown string) {
 
 // warn says what the command line would.
 func (t *transcript) warn(e event.Event) {
-	t.paragraph(report.CodeBlock(strings.TrimSpace(new(screen.Log).Lines(e))))
+	t.paragraph(report.CodeBlock(strings.TrimSpace(new(prose.Log).Lines(e))))
 }
 
 // describeReceipt leaves out what the conversation shows already.
 func describeReceipt(r event.Receipt) string {
 	if len(r.Files) == 0 && r.Output == nil && (r.Status == event.Succeeded || r.Cause == event.CauseUnchanged) {
-		cost := screen.Cost(r.CostUSD)
+		cost := prose.Cost(r.CostUSD)
 		if r.CostUSD == nil {
 			cost = "cost unknown"
 		}
@@ -138,6 +138,6 @@ func describeReceipt(r event.Receipt) string {
 		r.Summary = ""
 	}
 	var text strings.Builder
-	screen.Receipt(&text, false, r)
+	prose.Receipt(&text, false, r)
 	return report.CodeBlock(strings.TrimSpace(text.String()))
 }

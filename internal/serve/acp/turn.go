@@ -8,21 +8,22 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/run"
 )
 
-// maxBacklog is how far a run may get ahead of an editor that reads slowly.
-const maxBacklog = 4096
+// maxQueued is how far a run may get ahead of an editor that reads slowly.
+const maxQueued = 4096
 
 // turn is the work on one prompt.
 type turn struct {
 	*session
 	ctx  context.Context
 	stop context.CancelFunc
-	// backlog holds what is to be shown. One goroutine takes from it, and has the transcript to itself meanwhile.
-	backlog chan func()
+	// queue holds what is to be shown. One goroutine takes from it, and has the transcript to itself meanwhile.
+	queue chan func()
 }
 
 func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptResponse, error) {
@@ -69,7 +70,7 @@ func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Rece
 	if err := errors.Join(ctx.Err(), s.catchUp(ctx)); err != nil {
 		return receipt, err
 	}
-	t := &turn{session: s, backlog: make(chan func(), maxBacklog)}
+	t := &turn{session: s, queue: make(chan func(), maxQueued)}
 	t.ctx, t.stop = context.WithCancel(ctx)
 	defer t.stop()
 	displaying := false
@@ -89,16 +90,16 @@ func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Rece
 		return err
 	})
 	if displaying {
-		t.backlog <- nil
+		t.queue <- nil
 		<-shown
 	}
 	return receipt, err
 }
 
-// display shows the backlog, up to a nil.
+// display shows the queue, up to a nil.
 func (t *turn) display(done chan<- struct{}) {
 	defer close(done)
-	for job := <-t.backlog; job != nil; job = <-t.backlog {
+	for job := <-t.queue; job != nil; job = <-t.queue {
 		job()
 	}
 }
@@ -106,10 +107,10 @@ func (t *turn) display(done chan<- struct{}) {
 // show queues a job. An editor that has stopped reading cannot hold up a stop.
 func (t *turn) show(job func()) {
 	select {
-	case t.backlog <- job:
+	case t.queue <- job:
 	default:
 		select {
-		case t.backlog <- job:
+		case t.queue <- job:
 		case <-t.ctx.Done():
 		}
 	}
@@ -121,23 +122,26 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 	mode := t.mode
 	t.mu.Unlock()
 	if t.runs > 0 && t.transcript.started.Blueprint == mode && len(task.Images) == 0 {
-		id := t.runID(t.runs)
-		options, err := t.resumeOptions(id)
-		if err != nil {
-			return nil, err
+		connect := func(options *run.Options) error {
+			t.addServers(options)
+			t.connect(options)
+			return nil
 		}
-		return run.Resume(t.ctx, t.Host, id, t.connect(options), t.transcript.inputs(task.Text)...)
+		return t.Host.Resume(t.ctx, t.runID(t.runs), host.Resumption{Dir: t.dir, Connect: connect, Inputs: t.transcript.inputs(task.Text)})
 	}
 	task.Blueprint = t.blueprint(mode)
 	if task.Blueprint == nil {
 		return nil, t.refuseMode(mode)
 	}
-	options, err := t.options(nil)
+	options, err := t.options()
 	if err != nil {
 		return nil, err
 	}
-	task.ID, task.Dir, task.Text = t.runID(t.runs+1), t.dir, task.Text+t.transcript.recap()
-	r, err := run.Start(t.ctx, t.Host, task, t.connect(options))
+	task.ID = t.runID(t.runs + 1)
+	task.Dir = t.dir
+	task.Text += t.transcript.recap()
+	t.connect(&options)
+	r, err := t.Host.Start(t.ctx, task, options)
 	if err == nil {
 		t.runs++
 	}
@@ -145,11 +149,10 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 }
 
 // connect ties a run to the editor.
-func (t *turn) connect(options run.Options) run.Options {
+func (t *turn) connect(options *run.Options) {
 	options.Ask = t.ask
 	options.Conversation = true
 	options.Watch = func(r store.Record) { t.show(func() { t.transcript.add(r.Event) }) }
 	options.Progress = func(p model.Progress) { t.show(func() { t.transcript.stream(p) }) }
 	options.Checking = func(step string) { t.show(func() { t.transcript.checking(step) }) }
-	return options
 }

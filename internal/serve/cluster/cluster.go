@@ -1,6 +1,6 @@
 // Package cluster spreads loops and runs over machines, with Temporal.
 //
-//	c, err := cluster.Dial(ctx, settings, logger)
+//	c, err := cluster.Join(ctx, h, settings, logger)
 //	err = c.Wake(ctx, id)     // after storing a run or a loop that is due
 //	err = c.Work(ctx, worker) // on each machine, until ctx ends
 //
@@ -10,6 +10,7 @@ package cluster
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"log/slog"
@@ -20,7 +21,9 @@ import (
 	sdklog "go.temporal.io/sdk/log"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/site"
 )
 
 // The names in a history. A workflow that is under way needs them to stay as they are.
@@ -38,8 +41,30 @@ type Client struct {
 	log      *log.Logger
 }
 
-// Dial takes the namespace, TLS and an API key from Temporal's own TEMPORAL_* variables.
-func Dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Client, error) {
+// Join connects to Temporal, and makes the host's new runs and loops the cluster's.
+func Join(ctx context.Context, h *host.Host, settings config.Cluster, logger *log.Logger) (*Client, error) {
+	if settings.Temporal == "" || settings.Store == "" {
+		return nil, errors.New("a cluster needs both --temporal HOST:PORT and --store postgres://HOST/DATABASE")
+	}
+	if err := h.Open(); err != nil {
+		return nil, err
+	}
+	h.Runtime.Portable = true
+	if _, err := site.OpenDepot(ctx, h.Runtime.Store); err != nil {
+		return nil, err
+	}
+	if settings.TaskQueue == "" {
+		id, err := h.Runtime.Store.Identity()
+		if err != nil {
+			return nil, err
+		}
+		settings.TaskQueue = "tenon-" + id
+	}
+	return dial(ctx, settings, logger)
+}
+
+// dial takes the namespace, TLS and an API key from Temporal's own TEMPORAL_* variables.
+func dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Client, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{DisableFile: true})
 	if err != nil {
 		return nil, fmt.Errorf("read the TEMPORAL_* variables: %w", err)

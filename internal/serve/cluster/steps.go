@@ -9,13 +9,15 @@ import (
 	"go.temporal.io/sdk/temporal"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
+	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/run"
 )
 
-// patientAttempts is how often a step is tried, perhaps on other workers, before its trouble is recorded for a person.
-const patientAttempts = 4
+// retriedAttempts is how often a step is tried, perhaps on other workers, before its trouble is recorded for a person.
+const retriedAttempts = 4
 
 // strangerAttempts is how often work that a worker's journal lacks is left to other workers.
 const strangerAttempts = 30
@@ -24,22 +26,22 @@ const strangerAttempts = 30
 type steps struct{ w *worker }
 
 // take gives a step a heartbeat, and keeps its error out of the history. However its context ends, a run is put aside and not stopped.
-func (s steps) take(ctx, until context.Context, id, post string, step func(context.Context, loop.Steps) error) error {
+func (s steps) take(ctx, until context.Context, id, post string, step func(context.Context, loop.Remote) error) error {
 	info := activity.GetInfo(ctx)
 	inner, suspend := context.WithCancelCause(until)
 	defer suspend(nil)
 	defer context.AfterFunc(ctx, func() { suspend(run.ErrSuspended) })()
 	go beat(ctx, inner, info.HeartbeatTimeout/3)
 	// An attempt that was given up while this process was paused may still be using the lane's folders.
-	defer s.w.posts.Take(id + " " + post)()
-	err := step(inner, loop.Steps{Keeper: s.w.Keeper, Getenv: s.w.Getenv, ID: id, Patient: info.Attempt <= patientAttempts})
+	defer s.w.posts.Lock(id + " " + post)()
+	err := step(inner, s.w.Host.RemoteLoop(id, info.Attempt <= retriedAttempts))
 	switch {
 	case err == nil, errors.Is(err, loop.ErrEnded):
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
 	case errors.Is(err, store.ErrMissing) && info.Attempt > strangerAttempts:
-		if known, unsure := s.w.Keeper.Host.Store.Has(id); !known && unsure == nil {
+		if known, unsure := s.w.Host.Runtime.Store.Has(id); !known && unsure == nil {
 			return nil // it has been removed
 		}
 	case errors.Is(err, store.ErrMissing):
@@ -65,16 +67,15 @@ func beat(ctx, while context.Context, every time.Duration) {
 
 // Drive returns when the run is next due, or the zero time.
 func (s steps) Drive(ctx context.Context, id string) (due time.Time, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Steps) error {
-		l.Keeper.Patient = l.Patient
-		if err := l.Keeper.GoOn(ctx, id); err != nil || ctx.Err() != nil {
+	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
+		if err := s.w.Host.GoOn(ctx, id, l.Retry); err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
-		last, err := s.w.Keeper.Host.Store.Last(id)
+		last, err := s.w.Host.Runtime.Store.Last(id)
 		if waiting, ok := last.Event.Body.(*event.RunWaiting); ok {
 			due = waiting.Due
 		}
-		if err == nil && run.IsDue(last.Event) {
+		if err == nil && journal.IsDue(last.Event) {
 			due = time.Now()
 		}
 		return err
@@ -83,15 +84,15 @@ func (s steps) Drive(ctx context.Context, id string) (due time.Time, err error) 
 }
 
 func (s steps) Plan(ctx context.Context, id string) (planned bool, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Steps) (err error) {
+	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
 		planned, err = l.Plan(ctx)
 		return err
 	})
 	return planned, err
 }
 
-func (s steps) Survey(ctx context.Context, id string) (v view, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(_ context.Context, l loop.Steps) error {
+func (s steps) Survey(ctx context.Context, id string) (v board.View, err error) {
+	err = s.take(ctx, s.w.working, id, "", func(_ context.Context, l loop.Remote) error {
 		whole, err := l.Survey()
 		v = viewOf(whole, id)
 		return err
@@ -99,14 +100,9 @@ func (s steps) Survey(ctx context.Context, id string) (v view, err error) {
 	return v, err
 }
 
-type admission struct {
-	MayLand []string
-	Changed bool
-}
-
-func (s steps) Admit(ctx context.Context, id string, picked, landing []string) (a admission, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Steps) (err error) {
-		a.MayLand, a.Changed, err = l.Admit(ctx, picked, landing)
+func (s steps) Admit(ctx context.Context, id string, picked, landing []string) (a board.Admitted, err error) {
+	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
+		a, err = l.Admit(ctx, board.Admit{Picked: picked, Landing: landing})
 		return err
 	})
 	// An earlier attempt may have changed it.
@@ -115,19 +111,19 @@ func (s steps) Admit(ctx context.Context, id string, picked, landing []string) (
 }
 
 func (s steps) Author(ctx context.Context, id, lane string) error {
-	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Steps) error { return l.Work(ctx, lane, event.LaneWorking) })
+	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Author) })
 }
 
 func (s steps) Land(ctx context.Context, id, lane string) error {
-	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Steps) error { return l.Work(ctx, lane, event.LaneLanding) })
+	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Land) })
 }
 
 func (s steps) Finish(ctx context.Context, id string) error {
-	return s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Steps) error { return l.Finish(ctx) })
+	return s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error { return l.Finish(ctx) })
 }
 
 func (s steps) End(ctx context.Context, id string, stopped bool) (ended bool, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Steps) error {
+	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
 		err := l.End(ctx, stopped)
 		ended = err != nil
 		return err
@@ -138,9 +134,13 @@ func (s steps) End(ctx context.Context, id string, stopped bool) (ended bool, er
 // Listen wakes the workflow once at its start, as an earlier attempt may have taken an answer and told nobody.
 func (s steps) Listen(ctx context.Context, id string) error {
 	info := activity.GetInfo(ctx)
-	return s.take(ctx, s.w.listening, id, "/mail", func(ctx context.Context, l loop.Steps) error {
+	return s.take(ctx, s.w.listening, id, "/mail", func(ctx context.Context, l loop.Remote) error {
 		tell := func(stop bool) error {
-			return s.w.temporal.SignalWorkflow(ctx, info.WorkflowExecution.ID, "", map[bool]string{false: wakeSignal, true: stopSignal}[stop], nil)
+			signal := wakeSignal
+			if stop {
+				signal = stopSignal
+			}
+			return s.w.temporal.SignalWorkflow(ctx, info.WorkflowExecution.ID, "", signal, nil)
 		}
 		if info.Attempt > 1 {
 			if err := tell(false); err != nil {

@@ -7,28 +7,25 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/engine/schedule"
-	"github.com/tenon/tenon/internal/loop"
+	"github.com/tenon/tenon/internal/loop/board"
 )
 
 // lookAhead is how many tasks a view holds beyond those that could fill every lane. It keeps a long backlog out of the history.
 const lookAhead = 50
 
-// view is a loop.View as a history may hold it.
-type view loop.View
-
-// viewOf keeps the tasks that hold paths and the first that could start, with digests for their paths and locks.
-func viewOf(whole loop.View, salt string) view {
+// viewOf returns a view that a history may hold. It keeps the tasks that own paths and the first that could start, with digests for their paths and locks.
+func viewOf(whole board.View, salt string) board.View {
 	done := map[string]bool{}
 	for _, t := range whole.Tasks {
 		done[t.ID] = t.Status == schedule.Done
 	}
-	v, room := view{Slots: whole.Slots, Serial: whole.Serial}, whole.Slots+lookAhead
+	v, left := board.View{Slots: whole.Slots, Serial: whole.Serial}, whole.Slots+lookAhead
 	for _, t := range whole.Tasks {
 		free := t.Status == schedule.Pending && !slices.ContainsFunc(t.Needs, func(id string) bool { return !done[id] })
 		if free {
-			room--
+			left--
 		}
-		if free && room >= 0 || t.Status == schedule.Running || t.Status == schedule.Landing {
+		if free && left >= 0 || t.Status == schedule.Running || t.Status == schedule.Landing {
 			v.Tasks = append(v.Tasks, schedule.Task{ID: t.ID, Paths: digests(t.Paths, salt), Locks: digests(t.Locks, salt), Status: t.Status})
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tenon/tenon/internal/engine/schedule"
-	"github.com/tenon/tenon/internal/loop"
+	"github.com/tenon/tenon/internal/loop/board"
 )
 
 func TestTheSchedulerPicksTheSameFromAViewThatNamesNoPath(t *testing.T) {
 	paths := rapid.SliceOfN(rapid.SampledFrom([]string{".", "src", "SRC", "src/x", "src/xy", "src/x/y.go", "top/x"}), 0, 2)
 	rapid.Check(t, func(t *rapid.T) {
-		whole := loop.View{Slots: rapid.IntRange(1, 4).Draw(t, "slots")}
+		whole := board.View{Slots: rapid.IntRange(1, 4).Draw(t, "slots")}
 		for i := range rapid.IntRange(1, 12).Draw(t, "tasks") {
 			task := schedule.Task{ID: fmt.Sprint(i), Paths: paths.Draw(t, "paths"), Status: schedule.Status(rapid.IntRange(0, 4).Draw(t, "status"))}
 			if need := rapid.IntRange(0, 20).Draw(t, "need"); need < i {

@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	sdk "go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/serve/turns"
+	"github.com/tenon/tenon/internal/site"
 )
 
 const (
@@ -18,14 +23,14 @@ const (
 	maxListened = 10_000
 	// cancelWithin is the longest pause between heartbeats, by whose answers a step hears of a stop.
 	cancelWithin = 10 * time.Second
-	// lastWords is how long a step may take to put its run aside.
-	lastWords = 30 * time.Second
+	// suspendTime is how long a step may take to put its run aside.
+	suspendTime = 30 * time.Second
 )
 
 // Worker is what a machine brings.
 type Worker struct {
-	Keeper run.Keeper
-	Getenv func(string) string
+	// Host must be a service's.
+	Host *host.Host
 	// Places is how many runs, proofs and merges it has at once.
 	Places int
 	// Drain is how long those may go on once it is told to stop.
@@ -39,7 +44,27 @@ type worker struct {
 	Worker
 	// listening ends with the signal to stop, and working once the drain is over.
 	listening, working context.Context
-	posts              run.Turns
+	posts              turns.Locks
+}
+
+// CheckWorker keeps a machine from joining that would fail whatever it took. It also clears what a killed worker has left there.
+func CheckWorker(ctx context.Context, h *host.Host) error {
+	options, err := h.Options(host.Scope{})
+	if err != nil {
+		return err
+	}
+	s := h.Runtime.Store
+	depot, err := site.OpenDepot(ctx, s)
+	if err != nil {
+		return err
+	}
+	hasModel := slices.ContainsFunc(options.Providers.Status(), func(p provider.Status) bool { return p.Configured })
+	if options.Settings.Agent == "" && !hasModel {
+		return errors.New("this worker has no model to work with; set a provider's key, such as ANTHROPIC_API_KEY, or pass --agent")
+	}
+	_, reachErr := depot.Tip(ctx, "tenon")
+	_, guardErr := site.NewGuard(ctx, h.Runtime.Machine, options.Settings, options.Providers)
+	return errors.Join(reachErr, guardErr, depot.CheckCommitting(ctx), site.RemoveLeftovers(ctx, s, depot))
 }
 
 // Work takes work until ctx ends. What is then under way goes on for a while, and the rest is left to other workers.
@@ -51,7 +76,7 @@ func (c *Client) Work(ctx context.Context, config Worker) error {
 	join := func(queue string, places int, control bool) sdk.Worker {
 		joined := sdk.New(c.temporal, queue, sdk.Options{
 			MaxConcurrentActivityExecutionSize: places, DisableWorkflowWorker: !control, DisableEagerActivities: true,
-			MaxHeartbeatThrottleInterval: cancelWithin, WorkerStopTimeout: config.Drain + lastWords, DeadlockDetectionTimeout: time.Minute, OnFatalError: func(err error) { failed <- err },
+			MaxHeartbeatThrottleInterval: cancelWithin, WorkerStopTimeout: config.Drain + suspendTime, DeadlockDetectionTimeout: time.Minute, OnFatalError: func(err error) { failed <- err },
 		})
 		joined.RegisterActivity(&steps{w})
 		return joined

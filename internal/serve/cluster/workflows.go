@@ -1,14 +1,12 @@
 package cluster
 
 import (
-	"maps"
-	"slices"
 	"time"
 
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/loop/board"
 )
 
 // forever stands where Temporal wants a limit. A run has its own, and a worker that dies is known by its heartbeat.
@@ -48,133 +46,112 @@ func drain(signals workflow.ReceiveChannel) (some bool) {
 	return some
 }
 
-// coordinator is a loop's. It remembers only which lanes it has a step under way for.
-type coordinator struct {
+// loopDriver is the driver of a loop's coordinator on a cluster. It has each step taken as an activity.
+type loopDriver struct {
 	job
+	coordinator *board.Coordinator
 	// ctx lasts, and work ends with a stop.
 	ctx, work workflow.Context
 	wake      workflow.ReceiveChannel
-	busy      map[string]bool
-	landing   int
-	// news is set when a lane's step has ended since the last survey.
-	news bool
 }
 
 // driveLoop ends when the loop has, or goes on as a new workflow when its history has grown long.
 func driveLoop(ctx workflow.Context, j job) error {
 	work, stop := workflow.WithCancel(ctx)
-	c := &coordinator{job: j, ctx: ctx, work: work, wake: workflow.GetSignalChannel(ctx, wakeSignal), busy: map[string]bool{}}
+	d := &loopDriver{job: j, coordinator: board.NewCoordinator(), ctx: ctx, work: work, wake: workflow.GetSignalChannel(ctx, wakeSignal)}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		workflow.GetSignalChannel(ctx, stopSignal).Receive(ctx, nil)
 		stop()
 	})
 	listening, hangUp := workflow.WithCancel(ctx)
-	listener := c.start(listening, controlQueue(j.Queue), "Listen")
-	ended, err := c.drive()
+	listener := d.start(listening, controlQueue(j.Queue), "Listen")
+	ended, err := d.drive()
 	if !ended {
 		hangUp()
 	}
 	_ = listener.Get(ctx, nil) // it ends with the loop, and has then let the journal go
 	if err == nil && !ended && work.Err() != nil {
-		ended, err = c.end()
+		ended, err = d.end(true) // a stop that came just now would be lost to the next workflow
 	}
-	if err != nil || ended && !drain(c.wake) {
+	if err != nil || ended && !drain(d.wake) {
 		return err
 	}
-	drain(c.wake)
+	drain(d.wake)
 	return workflow.NewContinueAsNewError(ctx, loopWorkflow, j)
 }
 
-func (c *coordinator) drive() (ended bool, err error) {
-	for !ended && err == nil {
-		var planned bool
-		if c.start(c.work, c.Queue, "Plan").Get(c.ctx, &planned) == nil && planned {
-			c.coordinate()
+func (d *loopDriver) next() board.Step {
+	return d.coordinator.Next(board.Signals{
+		Stopped: d.work.Err() != nil,
+		Woken:   d.wake.Len() > 0,
+		Renew:   workflow.GetInfo(d.ctx).GetContinueAsNewSuggested(),
+	})
+}
+
+// drive takes steps until the loop has ended, or a new workflow should take over.
+func (d *loopDriver) drive() (ended bool, err error) {
+	for {
+		step := d.next()
+		if _, renew := step.(board.Renew); renew || step == nil {
+			return !renew, nil
 		}
-		if err := workflow.Await(c.ctx, func() bool { return len(c.busy) == 0 }); err != nil || c.work.Err() == nil && c.historyIsLong() {
+		if err := d.perform(step); err != nil {
 			return false, err
 		}
-		_ = c.start(c.work, c.Queue, "Finish").Get(c.ctx, nil) // only a stop fails it
-		ended, err = c.end()
 	}
+}
+
+// perform takes one step. An activity is tried again until it goes through, so only a stop makes one fail.
+func (d *loopDriver) perform(step board.Step) error {
+	c := d.coordinator
+	switch step := step.(type) {
+	case board.Plan:
+		var planned bool
+		err := d.start(d.work, d.Queue, "Plan").Get(d.ctx, &planned)
+		c.Apply(board.Planned{OK: err == nil && planned})
+	case board.Survey:
+		drain(d.wake)
+		c.Apply(board.SurveyBegan{})
+		var surveyed board.Surveyed
+		err := d.start(d.work, controlQueue(d.Queue), "Survey").Get(d.ctx, &surveyed.View)
+		c.Apply(unlessCutOff(surveyed, err))
+	case board.Admit:
+		var admitted board.Admitted
+		err := d.start(d.work, d.Queue, "Admit", step.Picked, step.Landing).Get(d.ctx, &admitted)
+		c.Apply(unlessCutOff(admitted, err))
+	case board.Launch:
+		done := d.start(d.work, d.Queue, string(step.Step), step.Lane)
+		workflow.Go(d.ctx, func(ctx workflow.Context) {
+			_ = done.Get(ctx, nil)
+			c.Apply(board.LaneRested{Lane: step.Lane})
+		})
+		c.Apply(board.Launched{})
+	case board.Wait:
+		return workflow.Await(d.ctx, func() bool { return d.next() != step })
+	case board.Drain:
+		err := workflow.Await(d.ctx, c.Idle)
+		c.Apply(board.Drained{})
+		return err
+	case board.Finish:
+		_ = d.start(d.work, d.Queue, "Finish").Get(d.ctx, nil)
+		c.Apply(board.Finished{})
+	case board.End:
+		ended, err := d.end(step.Stopped)
+		c.Apply(board.Ended{OK: ended})
+		return err
+	}
+	return nil
+}
+
+func unlessCutOff(outcome board.Outcome, err error) board.Outcome {
+	if err != nil {
+		return board.CutOff{}
+	}
+	return outcome
+}
+
+func (d *loopDriver) end(stopped bool) (ended bool, err error) {
+	drain(d.wake)
+	err = d.start(d.ctx, controlQueue(d.Queue), "End", stopped).Get(d.ctx, &ended)
 	return ended, err
-}
-
-func (c *coordinator) historyIsLong() bool {
-	return workflow.GetInfo(c.ctx).GetContinueAsNewSuggested()
-}
-
-func (c *coordinator) end() (ended bool, err error) {
-	drain(c.wake)
-	err = c.start(c.ctx, controlQueue(c.Queue), "End", c.work.Err() != nil).Get(c.ctx, &ended)
-	return ended, err
-}
-
-// coordinate starts lanes until none is busy and none can be started, or until a stop.
-func (c *coordinator) coordinate() {
-	for !c.historyIsLong() {
-		idle := len(c.busy) == 0
-		c.news = false
-		drain(c.wake)
-		changed, err := c.dispatch()
-		if err != nil || idle && len(c.busy) == 0 && !changed && !c.news {
-			return
-		}
-		if workflow.Await(c.work, func() bool { return changed || c.news || c.wake.Len() > 0 }) != nil {
-			return
-		}
-	}
-}
-
-// dispatch reports whether it has changed the board.
-func (c *coordinator) dispatch() (bool, error) {
-	var v view
-	idle := c.snapshot()
-	if err := c.start(c.work, controlQueue(c.Queue), "Survey").Get(c.ctx, &v); err != nil {
-		return false, err
-	}
-	var landing []string
-	for _, t := range v.Tasks {
-		if idle(t.ID) && t.Status == schedule.Running {
-			c.launch("Author", t.ID)
-		} else if idle(t.ID) && t.Status == schedule.Landing && (!v.Serial || c.landing == 0) {
-			landing = append(landing, t.ID)
-		}
-	}
-	picked, _ := schedule.Next(v.Tasks, v.Slots)
-	if picked = slices.DeleteFunc(picked, func(id string) bool { return !idle(id) }); len(picked)+len(landing) == 0 {
-		return false, nil
-	}
-	var admitted admission
-	if err := c.start(c.work, c.Queue, "Admit", picked, landing).Get(c.ctx, &admitted); err != nil {
-		return false, err
-	}
-	for _, id := range admitted.MayLand {
-		if !v.Serial || c.landing == 0 {
-			c.launch("Land", id)
-		}
-	}
-	return admitted.Changed, nil
-}
-
-// snapshot tells which lanes were idle before a survey began. Of any other, that may show an old state.
-func (c *coordinator) snapshot() (idle func(id string) bool) {
-	busy := maps.Clone(c.busy)
-	return func(id string) bool { return !busy[id] }
-}
-
-func (c *coordinator) launch(step, lane string) {
-	lands := 0
-	if step == "Land" {
-		lands = 1
-	}
-	c.busy[lane] = true
-	c.landing = c.landing + lands
-	done := c.start(c.work, c.Queue, step, lane)
-	workflow.Go(c.ctx, func(ctx workflow.Context) {
-		_ = done.Get(ctx, nil) // only a stop fails it
-		delete(c.busy, lane)
-		c.landing = c.landing - lands
-		c.news = true
-	})
 }

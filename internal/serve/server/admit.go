@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/journal/traceparent"
 	"github.com/tenon/tenon/internal/run"
@@ -44,18 +44,8 @@ func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) 
 	if err := s.budgetFlag(c.MaxCostUSD, flags); err != nil {
 		return run.Options{}, err
 	}
-	options, err := s.keeper.Options(flags, nil)
+	options, err := s.Host.Options(host.Scope{Overrides: flags})
 	options.Traceparent = traceparent.Valid(r.Header.Get("Traceparent"))
-	return options, err
-}
-
-// withinBudget holds work from before, or from the command line, to this server's budget.
-func (s *Server) withinBudget(flags map[string]string, repo *config.RepoSource) (run.Options, error) {
-	options, err := s.Options(flags, repo)
-	if err == nil && options.Settings.MaxCost > s.Settings.MaxCost {
-		options.Settings.MaxCost = s.Settings.MaxCost
-		options.Flags["max_cost"] = fmt.Sprint(s.Settings.MaxCost)
-	}
 	return options, err
 }
 
@@ -79,8 +69,8 @@ func (s *Server) once(r *http.Request, body any, create func(row store.Served) (
 		return "", badRequest("an Idempotency-Key is at most %d printable ASCII characters; a UUID will do", maxKey)
 	}
 	if row.Key != "" {
-		defer s.keys.Take(row.Key)()
-		switch earlier, err := s.journal.ByKey(row.Server, row.Key); {
+		defer s.keys.Lock(row.Key)()
+		switch earlier, err := s.store.ByKey(row.Server, row.Key); {
 		case err != nil, earlier.Digest == row.Digest:
 			return earlier.Run, err
 		case earlier.Run != "":
@@ -93,7 +83,7 @@ func (s *Server) once(r *http.Request, body any, create func(row store.Served) (
 	case <-r.Context().Done():
 		return "", errDraining
 	}
-	if err := s.desk.hasRoom(); err != nil {
+	if err := s.dispatcher.checkQueue(); err != nil {
 		return "", err
 	}
 	return create(row)

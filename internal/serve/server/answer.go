@@ -53,7 +53,7 @@ func (s *Server) cannotOpen(err error) error {
 	case errors.Is(err, loop.ErrBusy):
 		return conflict("%v", err)
 	}
-	return cmp.Or(s.Host.Room(), refuse(http.StatusBadRequest, "cannot_start", "%v", err))
+	return cmp.Or(s.Host.Runtime.CheckSpace(), refuse(http.StatusBadRequest, "cannot_start", "%v", err))
 }
 
 func (s *Server) answering(h handler) http.Handler {

@@ -18,7 +18,7 @@ const (
 // the history of runs that wait and make no garbage. GOGC overrides it.
 func (s *Server) tuneCollector(ctx context.Context) {
 	live := []rtmetrics.Sample{{Name: liveHeapMetric}}
-	for s.Getenv("GOGC") == "" {
+	for s.Host.Getenv("GOGC") == "" {
 		select {
 		case <-ctx.Done():
 			return

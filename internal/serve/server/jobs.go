@@ -21,7 +21,7 @@ func jobBranch(id string) string { return "tenon/job-" + id }
 func jobRef(id string) string { return "jobs/" + id }
 
 func (s *Server) repository(ctx context.Context) (*worktree.Repository, error) {
-	return worktree.OpenRepository(ctx, s.Dir, s.journal.Dir)
+	return worktree.OpenRepository(ctx, s.Dir, s.store.Dir)
 }
 
 func (s *Server) createJob(w http.ResponseWriter, r *http.Request) error {
@@ -48,7 +48,7 @@ func (s *Server) createJob(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return "", s.cannotOpen(err)
 		}
-		return opened.ID(), s.desk.placeRun(opened, row)
+		return opened.ID(), s.dispatcher.placeRun(opened, row)
 	})
 	if err != nil {
 		return err
@@ -63,7 +63,7 @@ func (s *Server) admitJob(r *http.Request, id string, job role.Job) (*run.Run, e
 	if err != nil {
 		return nil, err
 	}
-	task := run.Task{Text: job.Task, Dir: s.Dir, Blueprint: s.Blueprints[0], Lane: &run.Lane{Run: id, Branch: jobBranch(id), Base: job.Base}}
+	task := run.Task{ID: id, Text: job.Task, Dir: s.Dir, Blueprint: s.Blueprints[0], Lane: run.Lane{Branch: jobBranch(id), Base: job.Base}}
 	commits := []string{job.Base}
 	if job.Work != "" {
 		task.Lane.Work = &event.Patch{From: job.Base, To: job.Work}
@@ -75,19 +75,18 @@ func (s *Server) admitJob(r *http.Request, id string, job role.Job) (*run.Run, e
 		}
 	}
 	if rules := job.Rules; rules != nil {
-		task.Lane.Rules = event.LaneRules{Task: rules.Task, Paths: rules.Paths, Kind: rules.Kind, TDD: rules.TDD, Decides: rules.Decides}
+		task.Lane.Rules = &event.LaneRules{Task: rules.Task, Paths: rules.Paths, Kind: rules.Kind, TDD: rules.TDD, Decides: rules.Decides}
 		task.Blueprint = task.Blueprint.WithDecisions()
 	}
 	options, err := s.optionsOf(r, choices{}, s.jobFlags(job))
-	options.Parks = true
 	if err != nil {
 		return nil, err
 	}
 	// An earlier try may have been cut off before the job was stored, or have been made on a disk that is lost.
-	if err := repo.Discard(ctx, s.journal.Dir, id, jobBranch(id)); err != nil {
+	if err := repo.Discard(ctx, s.store.Dir, id, jobBranch(id)); err != nil {
 		return nil, err
 	}
-	return run.Admit(ctx, s.Host, task, options)
+	return s.Host.Start(ctx, task, options)
 }
 
 func (s *Server) jobFlags(job role.Job) map[string]string {
@@ -123,7 +122,7 @@ func (s *Server) replyWithJob(w http.ResponseWriter, r *http.Request, code int, 
 
 // keepResult returns no commit for a job that has been released.
 func (s *Server) keepResult(ctx context.Context, id string, tree event.Worktree) (string, error) {
-	defer s.keys.Take("\x00" + id)()
+	defer s.keys.Lock("\x00" + id)()
 	if _, err := os.Stat(tree.Path); errors.Is(err, os.ErrNotExist) {
 		return "", nil
 	}
@@ -140,7 +139,7 @@ func (s *Server) keepResult(ctx context.Context, id string, tree event.Worktree)
 
 // releaseJob removes all of a job but its journal.
 func (s *Server) releaseJob(w http.ResponseWriter, r *http.Request, id string) error {
-	defer s.keys.Take("\x00" + id)()
+	defer s.keys.Lock("\x00" + id)()
 	receipt, err := s.receipt(id)
 	if err != nil {
 		return err

@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/backlog"
-	"github.com/tenon/tenon/internal/run"
 )
 
 // loopRequest holds the work itself, never the name of a file.
@@ -38,7 +38,7 @@ func (s *Server) createLoop(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return "", s.cannotOpen(err)
 		}
-		return opened.ID(), s.desk.placeLoop(opened, row)
+		return opened.ID(), s.dispatcher.placeLoop(opened, row)
 	})
 	if err != nil {
 		return err
@@ -65,7 +65,7 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 	if err != nil {
 		return nil, err
 	}
-	return loop.Start(context.WithoutCancel(r.Context()), s.Host, work, loop.Options{Run: options, Getenv: s.Getenv})
+	return s.Host.StartLoop(context.WithoutCancel(r.Context()), work, options)
 }
 
 func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
@@ -95,12 +95,12 @@ func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 }
 
 func (s *Server) report(id string) (event.LoopReport, error) {
-	due := s.desk.holds(id)
-	board, err := loop.Read(s.journal, id)
+	due := s.dispatcher.has(id)
+	b, err := loop.Read(s.store, id)
 	if err != nil {
 		return event.LoopReport{}, err
 	}
-	report := board.Report(s.journal)
+	report := loop.Report(s.store, b)
 	if report.Status == event.Interrupted && due {
 		report.Status = event.Running
 	}
@@ -134,11 +134,11 @@ func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) e
 	if strings.TrimSpace(body.Item) == "" || strings.TrimSpace(body.Answer) == "" {
 		return badRequest(`name an item of the inbox and answer it: {"item": "D-1", "answer": "retry"}`)
 	}
-	board, err := loop.Read(s.journal, id)
+	b, err := loop.Read(s.store, id)
 	if err != nil {
 		return err
 	}
-	item, found := board.OpenItem(strings.TrimSpace(body.Item))
+	item, found := b.OpenItem(strings.TrimSpace(body.Item))
 	if !found {
 		return conflict("%s has no open item %.40q", id, body.Item)
 	}
@@ -146,22 +146,11 @@ func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) e
 }
 
 func (s *Server) giveAnswer(w http.ResponseWriter, r *http.Request, id string, item event.InboxItem, text string) error {
-	for answer := loop.Answer(item, strings.TrimSpace(text)); r.Context().Err() == nil; {
-		taken, err := loop.Send(r.Context(), s.journal, id, answer)
-		switch {
-		case err != nil, taken:
-		case item.Decided:
-			err = loop.Note(s.journal, id, answer)
-		default:
-			err = s.takeUpLoop(id, answer)
-		}
-		if err == nil {
-			return s.replyWithReport(w, http.StatusAccepted, id)
-		} else if !errors.Is(err, store.ErrOwned) {
-			return err
-		}
+	resume := func(answer event.ItemAnswered) error { return s.takeUpLoop(id, answer) }
+	if _, err := loop.Answer(r.Context(), s.store, id, item, strings.TrimSpace(text), resume); err != nil {
+		return unlessGone(r, err)
 	}
-	return errDraining
+	return s.replyWithReport(w, http.StatusAccepted, id)
 }
 
 // messageLane reaches the author of a lane that is at work, or of one that is blocked.
@@ -177,17 +166,17 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 	if body.Text == "" {
 		return badRequest(`the message is empty; send {"text": "what to say"}, with "lane" for one lane alone`)
 	}
-	board, err := loop.Read(s.journal, id)
+	b, err := loop.Read(s.store, id)
 	if err != nil {
 		return err
 	}
-	if item, found := board.OpenItem(body.Lane); found && !item.Decided {
+	if item, found := b.OpenItem(body.Lane); found && !item.Decided {
 		return s.giveAnswer(w, r, id, item, body.Text)
 	}
 	heard := false
-	for _, lane := range board.Report(s.journal).Lanes {
+	for _, lane := range loop.Report(s.store, b).Lanes {
 		if lane.Status == event.LaneWorking && (body.Lane == "" || strings.EqualFold(lane.ID, body.Lane)) {
-			taken, err := run.Send(r.Context(), s.journal, lane.Run, store.Message, body.Text)
+			taken, err := journal.Send(r.Context(), s.store, lane.Run, store.Mail{Kind: store.Message, Text: body.Text})
 			heard = heard || taken
 			if err != nil {
 				return err
@@ -211,30 +200,17 @@ func (s *Server) takeUpLoop(id string, answers ...event.ItemAnswered) error {
 	if !s.ready.Load() {
 		return errDraining
 	}
-	opened, err := s.reopenLoop(id, answers...)
+	opened, err := s.Host.ResumeLoop(context.Background(), id, host.Resumption{Answers: answers})
 	if err != nil {
 		return s.cannotOpen(err)
 	}
-	return s.desk.placeLoop(opened, store.Served{Server: s.name()})
-}
-
-func (s *Server) reopenLoop(id string, answers ...event.ItemAnswered) (*loop.Loop, error) {
-	board, err := loop.Read(s.journal, id)
-	if err != nil {
-		return nil, err
-	}
-	options, err := s.keeper.Options(board.Setup.Flags, &config.RepoSource{Path: board.Setup.RepoFile, Text: board.Setup.RepoText})
-	if err != nil {
-		return nil, err
-	}
-	return loop.Resume(context.Background(), s.Host, id, loop.Options{Run: options, Getenv: s.Getenv}, answers...)
+	return s.dispatcher.placeLoop(opened, store.Served{Server: s.name()})
 }
 
 func (s *Server) stopLoop(w http.ResponseWriter, r *http.Request, id string) error {
-	if err := loop.Halt(r.Context(), s.journal, id); err != nil {
+	if err := s.Host.Stop(r.Context(), id); err != nil {
 		return err
 	}
-	s.stopJobsOfLoop(r.Context(), id)
-	s.desk.tendIfServed(id)
+	s.dispatcher.revisitIfServed(id)
 	return s.replyWithReport(w, http.StatusOK, id)
 }

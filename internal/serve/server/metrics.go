@@ -22,7 +22,7 @@ type metrics struct {
 	runSeconds                                       prometheus.Histogram
 }
 
-func newMetrics(d *desk) *metrics {
+func newMetrics(d *dispatcher) *metrics {
 	registry := prometheus.NewRegistry()
 	liveHeap := collectors.WithGoCollectorRuntimeMetrics(collectors.GoRuntimeMetricsRule{Matcher: regexp.MustCompile(liveHeapMetric)})
 	registry.MustRegister(collectors.NewGoCollector(liveHeap), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))

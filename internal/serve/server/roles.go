@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/run/role"
 )
 
@@ -17,7 +16,7 @@ const (
 	checkupPatience = 2 * time.Second
 )
 
-func (s *Server) role() string { return s.Host.Team.Role }
+func (s *Server) role() string { return s.Host.Runtime.Team.Role }
 
 func wrongRole(format string, args ...any) error {
 	return refuse(http.StatusConflict, "wrong_role", format, args...)
@@ -64,22 +63,6 @@ func (s *Server) exit(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusAccepted, map[string]string{"status": "draining"})
 }
 
-// stopJobs cancels what stopped runs have open on the peers. A run that was being driven has done so itself.
-func (s *Server) stopJobs(ctx context.Context, runs ...string) {
-	for _, id := range runs {
-		if err := run.StopJob(ctx, s.Host, id); err != nil {
-			s.Log.Printf("the job of %s could not be cancelled: %v", id, err)
-		}
-	}
-}
-
-func (s *Server) stopJobsOfLoop(ctx context.Context, id string) {
-	report, _ := s.report(id) // the reply reads it again, and has the error
-	for _, lane := range report.Lanes {
-		s.stopJobs(ctx, lane.Run)
-	}
-}
-
 // checkup is the newest look at what a role needs.
 type checkup struct {
 	mu     sync.Mutex
@@ -119,7 +102,7 @@ func (s *Server) examine() (refused, detail error) {
 		return refuse(http.StatusServiceUnavailable, "workspace", "the repository cannot be read and written; the log says why"), err
 	}
 	for _, name := range []string{role.Executor, role.Critic} {
-		if peer := s.Host.Team.Peers[name]; peer == nil {
+		if peer := s.Host.Runtime.Team.Peers[name]; peer == nil {
 			continue
 		} else if err = peer.Check(ctx); errors.Is(err, role.ErrOutage) {
 			return refuse(http.StatusServiceUnavailable, "peer", "the %s does not answer", name), err

@@ -73,19 +73,19 @@ func (s *Server) handler() http.Handler {
 		if r.open {
 			add(r.method+" "+r.path, r.handle)
 		} else {
-			add(r.method+" "+r.path, s.guard.sameSite(s.guard.authorized(r.handle)))
+			add(r.method+" "+r.path, s.access.sameSite(s.access.authorized(r.handle)))
 		}
 	}
 	for path, allowed := range methods {
-		add(path, s.guard.authorized(onlyMethods(allowed)))
+		add(path, s.access.authorized(onlyMethods(allowed)))
 	}
-	page := s.guard.sameSite(func(w http.ResponseWriter, r *http.Request) error {
+	page := s.access.sameSite(func(w http.ResponseWriter, r *http.Request) error {
 		web.Serve(w, r)
 		return nil
 	})
 	add("GET /{$}", page)
 	add("GET "+web.Prefix, page)
-	add("/", s.guard.authorized(func(_ http.ResponseWriter, r *http.Request) error {
+	add("/", s.access.authorized(func(_ http.ResponseWriter, r *http.Request) error {
 		return refuse(http.StatusNotFound, "no_route", "there is no route %s; /openapi.json lists them", r.URL.Path)
 	}))
 	return mux
@@ -110,7 +110,7 @@ func (s *Server) readiness(w http.ResponseWriter, r *http.Request) error {
 	if _, err := os.Stat(s.Dir); err != nil {
 		return refuse(http.StatusServiceUnavailable, "workspace", "the server's folder is gone")
 	}
-	if s.journal.Ping(r.Context()) != nil {
+	if s.store.Ping(r.Context()) != nil {
 		return refuse(http.StatusServiceUnavailable, "journal", "the journal cannot be read")
 	}
 	if s.Cluster != nil && s.Cluster.Ping(r.Context()) != nil {

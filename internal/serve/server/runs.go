@@ -1,7 +1,6 @@
 package server
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,11 +11,11 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 const (
 	usualPage, largestPage = 50, 500
-	maxDiff                = 8 << 20
 )
 
 // idHandler is given a run or a loop that is stored, and of this server's folder.
@@ -41,7 +40,7 @@ func (s *Server) has(id string) (bool, error) {
 	if strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 		return false, nil
 	}
-	return s.journal.HasIn(s.Dir, id)
+	return s.store.HasIn(s.Dir, id)
 }
 
 type runRequest struct {
@@ -63,7 +62,7 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return "", s.cannotOpen(err)
 		}
-		return opened.ID(), s.desk.placeRun(opened, row)
+		return opened.ID(), s.dispatcher.placeRun(opened, row)
 	})
 	if err != nil {
 		return err
@@ -78,18 +77,17 @@ func (s *Server) admit(r *http.Request, body runRequest) (*run.Run, error) {
 		return nil, err
 	}
 	options, err := s.optionsOf(r, body.choices, map[string]string{})
-	options.Parks = true
 	if err != nil {
 		return nil, err
 	}
-	return run.Admit(context.WithoutCancel(r.Context()), s.Host, run.Task{Text: body.Task, Dir: s.Dir, Blueprint: b}, options)
+	return s.Host.Start(context.WithoutCancel(r.Context()), run.Task{Text: body.Task, Dir: s.Dir, Blueprint: b}, options)
 }
 
 // receipt does not call a run interrupted that this server is about to take up again.
 func (s *Server) receipt(id string) (event.Receipt, error) {
-	due := s.desk.holds(id)
-	receipt, err := s.journal.Receipt(id)
-	if receipt.Status == event.Interrupted && (due || s.desk.holds(id)) {
+	due := s.dispatcher.has(id)
+	receipt, err := s.store.Receipt(id)
+	if receipt.Status == event.Interrupted && (due || s.dispatcher.has(id)) {
 		receipt.Status = event.Running
 		receipt.Cause = event.CauseQueued
 		receipt.Reason = "it goes on once the server has a free place"
@@ -123,7 +121,7 @@ func list[T any](s *Server, w http.ResponseWriter, r *http.Request, loops bool, 
 	if known, err := s.has(query.Get("before")); err == nil && !known && query.Has("before") {
 		return badRequest("before must be an id from an earlier page; follow the Link header")
 	}
-	ids, err := s.journal.List(store.Query{Loops: loops, Dir: s.Dir, Before: query.Get("before"), Limit: limit})
+	ids, err := s.store.List(store.Query{Loops: loops, Dir: s.Dir, Before: query.Get("before"), Limit: limit})
 	if err != nil {
 		return err
 	}
@@ -140,44 +138,15 @@ func list[T any](s *Server, w http.ResponseWriter, r *http.Request, loops bool, 
 }
 
 func (s *Server) diff(w http.ResponseWriter, r *http.Request, id string) error {
-	change, err := ReadChange(r.Context(), s.journal, id)
+	change, err := stored.ReadChange(r.Context(), s.store, id)
 	if err != nil {
 		return err
 	}
 	return reply(w, http.StatusOK, change)
 }
 
-// Change is a run's patch, of at most 8 MiB.
-type Change struct {
-	Run   string   `json:"run"`
-	Files []string `json:"files"`
-	Diff  string   `json:"diff"`
-	// Cut is set when the patch goes on. `tenon diff` prints it whole.
-	Cut bool `json:"cut"`
-}
-
-// ReadChange returns a run's change as the page shows it.
-func ReadChange(ctx context.Context, journal *store.Store, id string) (Change, error) {
-	var patch head
-	files, _, err := run.Diff(ctx, journal, id, false, &patch)
-	return Change{id, files, patch.kept.String(), patch.cut}, err
-}
-
-// head keeps the start of what is written to it.
-type head struct {
-	kept bytes.Buffer
-	cut  bool
-}
-
-func (h *head) Write(data []byte) (int, error) {
-	fits := min(len(data), maxDiff-h.kept.Len())
-	h.kept.Write(data[:fits])
-	h.cut = h.cut || fits < len(data)
-	return len(data), nil
-}
-
 func (s *Server) outline(w http.ResponseWriter, _ *http.Request, id string) error {
-	outline, err := run.ReadOutline(s.journal, id)
+	outline, err := stored.ReadOutline(s.store, id)
 	if err != nil {
 		return err
 	}

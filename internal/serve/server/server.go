@@ -19,27 +19,26 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/serve/turns"
 )
 
 // Config is what the operator chose. No request changes any of it.
 type Config struct {
-	Host run.Host
+	// Host must be open. New makes it a service's.
+	Host *host.Host
 	// Dir is the folder that all runs start from, and whose runs can be seen.
 	Dir      string
 	Settings config.Settings
-	// Options returns the operator's settings with a run's own flags on top. With a repo, that is its tenon.toml.
-	Options func(flags map[string]string, repo *config.RepoSource) (run.Options, error)
-	Getenv  func(string) string
 	// Blueprints are those that a request may name. The first is for one that names none.
 	Blueprints []*blueprint.Blueprint
 
 	Token, WebhookSecret string
 	// TLS is nil for plain HTTP.
 	TLS *tls.Config
-	// Hobbled is set when no run can start, as with no key. What is stored then waits for a server that can.
-	Hobbled bool
+	// CannotRun is set when no run can start, as with no key. What is stored then waits for a server that can.
+	CannotRun bool
 	// Cluster is nil for a server that does the work itself.
 	Cluster Cluster
 	Log     *log.Logger
@@ -48,15 +47,14 @@ type Config struct {
 // Server answers for one folder.
 type Server struct {
 	Config
-	journal *store.Store
-	keeper  run.Keeper
-	desk    *desk
-	guard   *guard
-	readers *readers
-	webhook *webhook
-	metrics *metrics
+	store      *store.Store
+	dispatcher *dispatcher
+	access     *access
+	readers    *readers
+	webhook    *webhook
+	metrics    *metrics
 	// keys makes requests with the same Idempotency-Key take turns, and admitting bounds the worktrees being made.
-	keys      run.Turns
+	keys      turns.Locks
 	admitting chan struct{}
 	ready     atomic.Bool
 	// closing is closed when the event streams must end.
@@ -71,11 +69,12 @@ const admitAtOnce = 4
 // New checks the configuration, and starts nothing.
 func New(c Config) (s *Server, err error) {
 	s = &Server{
-		Config: c, journal: c.Host.Store, guard: newGuard(c.Token, c.Settings.Serve), readers: &readers{},
+		Config: c, store: c.Host.Runtime.Store, access: newAccess(c.Token, c.Settings.Serve), readers: &readers{},
 		admitting: make(chan struct{}, admitAtOnce), closing: make(chan struct{}), exiting: make(chan struct{}, 1),
 	}
-	s.keeper, s.desk = run.Keeper{Host: c.Host, Load: s.withinBudget, Watch: s.watch, Patient: c.Hobbled}, newDesk(s)
-	s.metrics = newMetrics(s.desk)
+	c.Host.BecomeService(host.Service{Dir: c.Dir, Settings: c.Settings, CapsBudget: true, Watch: s.watch})
+	s.dispatcher = newDispatcher(s)
+	s.metrics = newMetrics(s.dispatcher)
 	s.webhook, err = newWebhook(s)
 	return s, err
 }
@@ -105,7 +104,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	}()
 	go s.watchOthers()
 	go s.tuneCollector(ctx)
-	err := s.desk.recover()
+	err := s.dispatcher.recover()
 	s.ready.Store(true)
 	if err == nil {
 		select {
@@ -115,17 +114,17 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 		}
 	}
 	s.ready.Store(false)
-	s.desk.drain(s.Settings.Serve.Drain)
+	s.dispatcher.drain(s.Settings.Serve.Drain)
 	close(s.closing)
-	last, cancel := context.WithTimeout(context.Background(), lastWords)
+	last, cancel := context.WithTimeout(context.Background(), closingTime)
 	defer cancel()
 	_ = web.Shutdown(last) // whoever is still reading is cut off next
 	s.webhook.close(last)
 	return errors.Join(err, web.Close())
 }
 
-// lastWords is how long the last answers and webhooks may take.
-const lastWords = 3 * time.Second
+// closingTime is how long the last answers and webhooks may take.
+const closingTime = 3 * time.Second
 
 // watch is given every event that this process stores.
 func (s *Server) watch(r store.Record) {

@@ -8,8 +8,9 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
-	"github.com/tenon/tenon/internal/run"
 )
 
 func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) error {
@@ -26,7 +27,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) erro
 	if body.Answer == nil {
 		return badRequest(`the answer is missing; send {"answer": "yes"}`)
 	}
-	defer s.keys.Take("\x00" + id)()
+	defer s.keys.Lock("\x00" + id)()
 	receipt, err := s.receipt(id)
 	switch {
 	case err != nil:
@@ -36,12 +37,12 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) erro
 	case body.Prompt != "" && body.Prompt != receipt.Question.Prompt, body.Seq != 0 && body.Seq != s.lastQuestion(id, body.Seq):
 		return conflict("that question has been answered, and run %s now asks another", id)
 	}
-	return s.tell(w, r, id, store.Answer, *body.Answer)
+	return s.tell(w, r, id, store.Mail{Kind: store.Answer, Text: *body.Answer})
 }
 
 // lastQuestion is the seq of a run's newest question from that event on, or 0.
 func (s *Server) lastQuestion(id string, from int64) (seq int64) {
-	_ = s.journal.Each(id, from-1, func(r store.Record) error { // then there is none
+	_ = s.store.Each(id, from-1, func(r store.Record) error { // then there is none
 		if _, asked := r.Event.Body.(*event.QuestionAsked); asked {
 			seq = r.Event.Seq
 		}
@@ -61,23 +62,23 @@ func (s *Server) message(w http.ResponseWriter, r *http.Request, id string) erro
 	if body.Text == "" {
 		return badRequest(`the message is empty; send {"text": "what to say"}`)
 	}
-	return s.tell(w, r, id, store.Message, body.Text)
+	return s.tell(w, r, id, store.Mail{Kind: store.Message, Text: body.Text})
 }
 
 // tell gives a run a person's words, through its process if it has one and otherwise by taking it up.
-func (s *Server) tell(w http.ResponseWriter, r *http.Request, id string, kind store.MailKind, text string) error {
-	for r.Context().Err() == nil {
-		taken, err := run.Send(r.Context(), s.journal, id, kind, text)
-		if err == nil && !taken {
-			err = s.takeUp(id, nil, store.Mail{Kind: kind, Text: text})
-		}
-		if err == nil {
-			return s.replyWithReceipt(w, http.StatusAccepted, id)
-		} else if !errors.Is(err, store.ErrOwned) {
-			return err
-		}
+func (s *Server) tell(w http.ResponseWriter, r *http.Request, id string, mail store.Mail) error {
+	if _, err := journal.Deliver(r.Context(), s.store, id, mail, func() error { return s.takeUp(id, nil, mail) }); err != nil {
+		return unlessGone(r, err)
 	}
-	return errDraining
+	return s.replyWithReceipt(w, http.StatusAccepted, id)
+}
+
+// unlessGone keeps the error of a request that was given up from counting as a fault of the server's.
+func unlessGone(r *http.Request, err error) error {
+	if r.Context().Err() != nil {
+		return errDraining
+	}
+	return err
 }
 
 func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) (err error) {
@@ -108,7 +109,7 @@ func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) (e
 
 // takeUp resumes a run for a request, and answers for it from then on.
 func (s *Server) takeUp(id string, flags map[string]string, mail ...store.Mail) error {
-	receipt, err := s.journal.Receipt(id)
+	receipt, err := s.store.Receipt(id)
 	switch {
 	case err != nil:
 		return err
@@ -127,26 +128,20 @@ func (s *Server) takeUp(id string, flags map[string]string, mail ...store.Mail) 
 	}
 	var inputs []event.Body
 	for _, m := range mail {
-		inputs = append(inputs, run.Input(m.Kind, m.Text))
+		inputs = append(inputs, journal.Input(m))
 	}
-	keeper := s.keeper
-	keeper.Flags = flags
-	opened, err := keeper.Reopen(context.Background(), id, inputs...)
+	opened, err := s.Host.Resume(context.Background(), id, host.Resumption{Overrides: flags, Inputs: inputs})
 	if err != nil {
 		return s.cannotOpen(err)
 	}
-	return s.desk.placeRun(opened, store.Served{Server: s.name()})
+	return s.dispatcher.placeRun(opened, store.Served{Server: s.name()})
 }
 
 func (s *Server) stopRun(w http.ResponseWriter, r *http.Request, id string) error {
-	// The run may be taken up, or let go, just as it is looked for.
-	for err := store.ErrOwned; errors.Is(err, store.ErrOwned); {
-		if err = run.Stop(r.Context(), s.journal, id); err != nil && (!errors.Is(err, store.ErrOwned) || r.Context().Err() != nil) {
-			return err
-		}
+	if err := s.Host.Stop(r.Context(), id); err != nil {
+		return err
 	}
-	s.stopJobs(r.Context(), id)
 	s.readers.wake(id)
-	s.desk.tendIfServed(id)
+	s.dispatcher.revisitIfServed(id)
 	return s.replyWithReceipt(w, http.StatusOK, id)
 }

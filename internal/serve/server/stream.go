@@ -86,7 +86,7 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, id string) error
 	poll := time.NewTicker(elsewhere)
 	defer poll.Stop()
 	for sent, closing, checked := (time.Time{}), false, int64(-1); ; {
-		lines, err := s.journal.Page(id, after)
+		lines, err := s.store.Page(id, after)
 		if err != nil {
 			s.Log.Print(err)
 			return nil //nolint:nilerr // the reader comes back with its last id
@@ -129,7 +129,7 @@ func frames(lines []store.Line) (data []byte) {
 
 // endsBy reports whether the run is over, with no event after that one.
 func (s *Server) endsBy(id string, seq int64) bool {
-	last, err := s.lastWord(id)
+	last, err := s.standing(id)
 	return err != nil || last.Event.Seq <= seq && isEnd(last.Event)
 }
 
@@ -141,15 +141,15 @@ func isEnd(e event.Event) bool {
 	return false
 }
 
-// lastWord is the newest event that says how a run or a loop stands. A remark on a loop's decision does not take it up again.
-func (s *Server) lastWord(id string) (store.Record, error) {
-	last, err := s.journal.Last(id)
+// standing is the newest event that says how a run or a loop stands. A remark on a loop's decision does not take it up again.
+func (s *Server) standing(id string) (store.Record, error) {
+	last, err := s.store.Last(id)
 	if _, remark := last.Event.Body.(*event.ItemAnswered); !remark {
 		return last, err
 	}
-	board, err := loop.Read(s.journal, id)
-	if err != nil || board.EndedAt() == 0 {
+	b, err := loop.Read(s.store, id)
+	if err != nil || b.EndedAt() == 0 {
 		return last, err
 	}
-	return s.journal.At(id, board.EndedAt())
+	return s.store.At(id, b.EndedAt())
 }

@@ -72,11 +72,11 @@ func (h *webhook) watch(r store.Record) {
 // announce tells of the event that leaves a run at rest, at least once.
 func (h *webhook) announce(r store.Record) {
 	id, seq := r.Event.Run, r.Event.Seq
-	if told, err := h.s.journal.Announced(id); err != nil || told >= seq {
+	if told, err := h.s.store.Announced(id); err != nil || told >= seq {
 		return
 	}
 	note := func() {
-		if err := h.s.journal.Announce(id, seq, isEnd(r.Event)); err != nil {
+		if err := h.s.store.Announce(id, seq, isEnd(r.Event)); err != nil {
 			h.s.Log.Print(err)
 		}
 	}

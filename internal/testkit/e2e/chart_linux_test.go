@@ -188,7 +188,7 @@ func deliversExactProfiles(t *testing.T, k kubernetes, archive string) {
 		"executor.toml":    "\ufeff[agent]\r\nname = 'large'\r\nextends = '.shared/base.toml'\r\n\r\n" + strings.Repeat("# {{ .Values }} $(HOME) \t\r\n", 20_000),
 		".shared/base.toml": "[agent]\nname = 'base'\nextends = 'default'\n[stages.work]\nsystem_prompt_file = 'true'\n" +
 			strings.Repeat("# Padding, so that the shard needs two ConfigMaps.\n", 10_000),
-		".shared/true": "Caf\xe9, in Windows-1252 and with no final line break",
+		".shared/true": "\xff\xfeU\x00T\x00F\x00-\x001\x006\x00", // not valid UTF-8, and with no final line break,
 	}
 	r := newRepo(t, files)
 	model := r.serve(mt.Ollama, mt.Options{}, mt.Sequence())

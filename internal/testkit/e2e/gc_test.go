@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/git/worktree"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/gc"
 	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
@@ -46,7 +46,7 @@ func TestGCRemovesOldRunsAndTheirTrees(t *testing.T) {
 	r.tenon(0, "undo", second)
 	equal(t, "a.txt, from the store that both runs used", r.read("a.txt"), "1\n")
 
-	var report run.GCReport
+	var report gc.Report
 	r.decode(&report, "gc", "--older-than", "0")
 	equal(t, "runs and stores removed", []int{len(report.Removed), report.Stores}, []int{1, 1})
 	equal(t, "what is left", append(r.inState("runs/*"), r.inState("trees/*")...), nil)

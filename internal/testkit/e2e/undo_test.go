@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/internal/run/undo"
 	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
@@ -137,9 +137,9 @@ func TestUndoByStepsAndBack(t *testing.T) {
 	r.tenon(2, "undo", "last", "-C", t.TempDir()).says("this folder has no runs", before.Run)
 	r.tenon(0, "undo", "last", "--to", "2").says("nothing to put back")
 
-	var report run.UndoReport
+	var report undo.Report
 	r.decode(&report, "undo", before.Run, "--to", "1")
-	equal(t, "the report", report.Files, []run.UndoneFile{{Path: "a.txt", Action: "restored"}, {Path: "new/deep/b.txt", Action: "removed"}})
+	equal(t, "the report", report.Files, []undo.File{{Path: "a.txt", Action: "restored"}, {Path: "new/deep/b.txt", Action: "removed"}})
 	equal(t, "the undo's step", report.Step, 3)
 	equal(t, "at step 1", r.everyByte("."), map[string]string{"a.txt": `---------- "1\n"`})
 
@@ -169,7 +169,7 @@ func TestUndoKeepsLaterWorkAndRefusesAClash(t *testing.T) {
 
 	files := r.everyByte(".")
 	r.tenon(1, "undo", "last").says("nothing was changed", "../b.txt: it has been changed since", "--keep-mine")
-	var report run.UndoReport
+	var report undo.Report
 	r.must(json.Unmarshal([]byte(r.tenon(1, "undo", "last", "--json").stdout.String()), &report))
 	equal(t, "clashes and changes", []int{len(report.Clashes), len(report.Files)}, []int{1, 0})
 	equal(t, "the files after a refusal", r.everyByte("."), files)

@@ -1,21 +1,18 @@
 package forgetest
 
 import (
-	"os"
-	"os/exec"
+	"context"
 	"path/filepath"
-	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/git"
 )
 
 // git runs in the bare repository, with none of the user's settings or hooks.
 func (s *Server) git(args ...string) (string, error) {
-	cmd := exec.Command("git", append([]string{"-c", "core.hooksPath=" + os.DevNull, "-c", "gc.auto=0", "-c", "maintenance.auto=false"}, args...)...)
-	cmd.Dir = s.bare
-	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "GIT_") }),
-		"GIT_CONFIG_GLOBAL="+os.DevNull, "GIT_CONFIG_NOSYSTEM=1", "GIT_COMMITTER_NAME=GitHub", "GIT_COMMITTER_EMAIL=noreply@github.com")
-	out, err := cmd.CombinedOutput()
-	return strings.TrimSpace(string(out)), err
+	runner := git.Runner{Dir: s.bare, Env: []string{"GIT_COMMITTER_NAME=GitHub", "GIT_COMMITTER_EMAIL=noreply@github.com"}}
+	out, err := runner.Output(context.Background(), args...)
+	return strings.TrimSpace(out), err
 }
 
 func (s *Server) succeeds(args ...string) bool {

@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem"
 )
 
 // Env returns the variables of this process that lead into an original, as they must be once the move is made.
@@ -14,10 +16,10 @@ func (m Move) Env() (env []string) {
 			env = append(env, name+"="+value)
 		}
 	}
-	for _, name := range []string{"PATH", "VIRTUAL_ENV", "UV_PROJECT_ENVIRONMENT", "GOWORK", "BUNDLE_GEMFILE"} {
+	for _, name := range ecosystem.ToolPathVariables() {
 		set(name, m.moveList(os.Getenv(name), exists)) // a tool that stayed behind is better than none
 	}
-	for _, name := range []string{"PYTHONPATH", "NODE_PATH", "CLASSPATH", "RUBYLIB", "PERL5LIB"} {
+	for _, name := range ecosystem.SearchPathVariables() {
 		set(name, m.moveList(os.Getenv(name), func(string) bool { return true }))
 	}
 	// A git hook that starts tenon passes these down, and they lead to the user's repository.

@@ -8,16 +8,6 @@ import (
 	"strings"
 )
 
-// IsManifest reports whether a file may name, by its path, a package or a configuration that the build needs.
-func IsManifest(name string) bool {
-	switch base := path.Base(name); base {
-	case "go.mod", "go.work", "Cargo.toml", "package.json", "pnpm-workspace.yaml", "tsconfig.json", "pyproject.toml",
-		"requirements.txt", "pom.xml", "settings.gradle", "settings.gradle.kts", "Gemfile", "composer.json", "mix.exs":
-		return true
-	}
-	return false
-}
-
 // Surroundings is what a project names outside itself. Its zero value names nothing.
 type Surroundings struct {
 	// Notes tell of paths that will not lead where they should.

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/files/stamp"
 )
 
@@ -85,27 +86,13 @@ func (p *planner) copy(name string, info fs.FileInfo) {
 // file returns the entry for a regular file, with the project's path rewritten where an installer may have spelled it
 // out.
 func (p *planner) file(name string, info fs.FileInfo) Entry {
-	if mayContainPaths(name) && info.Size() <= maxRewritten {
+	if ecosystem.RecordsPaths(name) && info.Size() <= maxRewritten {
 		text := p.read(name)
 		if moved := p.rewriteScript(text); moved != text && !strings.Contains(text, "\x00") {
 			return Entry{Path: name, Kind: Text, Value: moved, Mode: info.Mode().Perm()}
 		}
 	}
 	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: stamp.Of(info)}
-}
-
-// mayContainPaths reports whether a file is an installed script or an installer's record, which may name the project by
-// its absolute path.
-func mayContainPaths(name string) bool {
-	folder := strings.ToLower(path.Base(path.Dir(name)))
-	base := path.Base(name)
-	switch {
-	case folder == "bin", folder == ".bin", folder == "scripts", folder == "node_modules":
-		return true
-	case base == "pyvenv.cfg", base == "direct_url.json", strings.Contains(base, "editable"):
-		return true
-	}
-	return path.Ext(base) == ".pth" || path.Ext(base) == ".egg-link"
 }
 
 // relink adds a link that keeps its meaning: it leads into the new folder if it led into the project, and otherwise to

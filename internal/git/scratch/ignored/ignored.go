@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
@@ -72,7 +73,7 @@ func (r Rules) rule(name string, isDir bool) decision {
 	}
 	checkout := os.DirFS(r.Checkout)
 	inPackages := false
-	for _, above := range slices.Backward(install.Upwards(name)) {
+	for _, above := range slices.Backward(runner.Upwards(name)) {
 		kind := install.Plain
 		if above != "." {
 			kind = ecosystem.KindOf(checkout, above)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
@@ -119,7 +120,7 @@ func (t *inventoryBuilder) addKeptBelow(dir string) {
 		if rest, ok := paths.Below(dir, kept); !ok || rest == "." {
 			continue
 		}
-		throughLink := slices.ContainsFunc(install.Upwards(kept)[1:], func(above string) bool {
+		throughLink := slices.ContainsFunc(runner.Upwards(kept)[1:], func(above string) bool {
 			info, err := os.Lstat(t.onDisk(above))
 			return err != nil || !info.IsDir()
 		})

@@ -1,0 +1,32 @@
+package blueprint
+
+import (
+	"slices"
+
+	"github.com/tenon/tenon/internal/tool"
+)
+
+// UsesAny reports whether any stage, or any worker's, lists a tool of that sort.
+func (b *Blueprint) UsesAny(sort func(name string) bool) bool {
+	return b.anyStage(func(s *Stage) bool { return slices.ContainsFunc(s.Tools, sort) })
+}
+
+// Uses is UsesAny for one tool.
+func (b *Blueprint) Uses(name string) bool {
+	return b.UsesAny(func(listed string) bool { return listed == name })
+}
+
+// ChangesFiles reports whether any stage has a tool that may change files, be it tenon's or an MCP server's.
+func (b *Blueprint) ChangesFiles() bool {
+	return b.UsesAny(tool.Changes) || b.anyStage(func(s *Stage) bool { return slices.ContainsFunc(s.MCP, s.MayWriteWith) })
+}
+
+// OnlyJudges reports whether a blueprint reviews a change, and has no stage that could make one.
+func (b *Blueprint) OnlyJudges() bool {
+	allFresh := !slices.ContainsFunc(b.Stages, func(s *Stage) bool { return !s.Fresh })
+	return b.RequireChanges && b.Uses(tool.Verdict) && allFresh
+}
+
+func (b *Blueprint) anyStage(matches func(*Stage) bool) bool {
+	return slices.ContainsFunc(b.Family(), func(member *Blueprint) bool { return slices.ContainsFunc(member.Stages, matches) })
+}

@@ -1,4 +1,0 @@
-package disk
-
-// Room is CheckSpace.
-func Room(dirs ...string) error { return CheckSpace(dirs...) }

@@ -1,0 +1,155 @@
+package board
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine/schedule"
+)
+
+// Report says how the loop stands. Status is for one that has not ended, and receipt looks up one of its runs.
+func (b *Board) Report(status event.Status, receipt func(run string) event.Receipt) event.LoopReport {
+	if b.ended == nil {
+		return b.report(status, receipt)
+	}
+	report := b.ended.LoopReport
+	report.Inbox = append([]event.InboxItem{}, b.inbox...)
+	return report
+}
+
+func (b *Board) report(status event.Status, receipt func(run string) event.Receipt) event.LoopReport {
+	r := event.LoopReport{
+		Loop: b.ID, Status: status, Main: b.Started.Main, Merge: b.Started.Merge, MaxCostUSD: b.Budget(), Started: b.began,
+		Lanes: []event.LaneReport{}, Inbox: append([]event.InboxItem{}, b.inbox...), CostUSD: new(float64),
+	}
+	receipts := map[string]event.Receipt{}
+	for _, id := range b.Runs() {
+		receipts[id] = receipt(id)
+		r.Usage, r.CostUSD = r.Usage.Add(receipts[id].Usage), event.AddCost(r.CostUSD, receipts[id].CostUSD)
+	}
+	_, waits := b.next()
+	for _, l := range b.lanes {
+		if !l.omitted() {
+			r.Lanes = append(r.Lanes, l.report(receipts, waits))
+			r.Requirements = l.trace(r.Requirements, receipts[l.LastRun()].Proof)
+		}
+	}
+	return r
+}
+
+func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) event.LaneReport {
+	r := event.LaneReport{ID: l.ID, Title: l.Title, Status: l.Status, Branch: l.Branch(), Run: l.LastRun(), Salvaged: l.Salvaged, Locks: l.Locks, Concern: l.Concern, CostUSD: new(float64)}
+	for _, id := range l.Runs {
+		r.CostUSD = event.AddCost(r.CostUSD, receipts[id].CostUSD)
+	}
+	last := receipts[r.Run]
+	if len(last.Stages) > 0 {
+		r.Stage = last.Stages[len(last.Stages)-1]
+	}
+	if last.Proof != nil {
+		r.Proof = last.Proof.Standing()
+	}
+	if last.Review != nil {
+		r.Review = last.Review.Verdict
+	}
+	if l.Pull != nil {
+		r.PRURL = l.Pull.URL
+	}
+	if l.End != nil {
+		r.Cause = l.End.Cause
+		r.Reason = l.End.Reason
+		r.Commit = l.End.Commit
+	} else if last.Status == event.Waiting {
+		r.Reason = last.Reason
+	}
+	if i := slices.IndexFunc(waits, func(w schedule.Wait) bool { return w.ID == l.ID }); i >= 0 {
+		r.Reason = waits[i].Reason
+		if waits[i].Never {
+			r.Cause = event.CauseNeeds
+		}
+	}
+	return r
+}
+
+// trace adds the lane to each of its requirements.
+func (l *Lane) trace(traces []event.Trace, proof *event.Proof) []event.Trace {
+	landed := l.Landed()
+	for _, requirement := range l.Requirements {
+		i := slices.IndexFunc(traces, func(t event.Trace) bool { return t.Requirement == requirement })
+		if i < 0 {
+			i = len(traces)
+			traces = append(traces, event.Trace{Requirement: requirement, Done: true, Commits: []string{}, Tests: []string{}})
+		}
+		t := &traces[i]
+		t.Tasks = append(t.Tasks, l.ID)
+		t.Done = t.Done && landed
+		if landed {
+			t.Commits = append(t.Commits, l.End.Commit)
+		}
+		if landed && proof != nil {
+			t.Tests = append(t.Tests, proof.Proving...)
+		}
+	}
+	return traces
+}
+
+// Ending is why a loop is about to end. The zero value says that nothing is left to do.
+type Ending struct {
+	Stopped bool
+	// Obstacle is what kept lanes from starting, or the loop from being taken up.
+	Obstacle error
+}
+
+// ErrStopped is the obstacle of a loop that was stopped.
+var ErrStopped = errors.New("stopped by the user")
+
+// End returns the loop's last event. There is none if a late answer has freed a lane, which must be worked first.
+func (b *Board) End(ending Ending, receipt func(run string) event.Receipt) []event.Body {
+	if start, _ := b.next(); ending == (Ending{}) && len(start) > 0 && !b.Started.PlanOnly {
+		return nil
+	}
+	if ending.Stopped {
+		ending.Obstacle = ErrStopped
+	}
+	r := b.report(event.Failed, receipt)
+	if b.Started.PlanOnly {
+		r.Lanes = []event.LaneReport{}
+		r.Requirements = nil
+	}
+	if ending.Obstacle != nil {
+		r.Reason = ending.Obstacle.Error()
+	}
+	switch unlanded := closeLanes(r.Lanes, r.Reason); {
+	case ending.Stopped:
+		r.Status = event.Stopped
+	case unlanded > 0:
+		r.Reason = cmp.Or(r.Reason, fmt.Sprintf("%d of %d lanes did not land", unlanded, len(r.Lanes)))
+	case ending.Obstacle == nil:
+		r.Status = event.Succeeded
+	}
+	return []event.Body{&event.LoopEnded{LoopReport: r}}
+}
+
+// closeLanes gives every lane of a report one of the four last statuses. The board's own lanes stay as they are, for a resume.
+func closeLanes(lanes []event.LaneReport, why string) (unlanded int) {
+	for i := range lanes {
+		lane := &lanes[i]
+		switch lane.Status {
+		case event.LaneReady, event.LaneMerged:
+			continue
+		case event.LanePending:
+			lane.Status = event.LaneSkipped
+			if lane.Cause == "" {
+				lane.Reason = cmp.Or(why, lane.Reason)
+			}
+		case event.LaneWorking, event.LaneLanding:
+			lane.Status = event.LaneBlocked
+			lane.Reason = why
+		}
+		unlanded++
+	}
+	return unlanded
+}

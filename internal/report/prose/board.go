@@ -1,0 +1,224 @@
+package prose
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/price"
+)
+
+// Board writes how a loop stands and what to do next.
+func Board(w io.Writer, style Style, r event.LoopReport) {
+	fmt.Fprintln(w, loopHeadline(style, r))
+	if r.Reason != "" {
+		fmt.Fprintln(w, indent(Plain(r.Reason), "  "))
+	}
+	if len(r.Lanes) > 0 {
+		fmt.Fprint(w, "\n", laneTable(r.Lanes))
+	}
+	for _, l := range r.Lanes {
+		if l.Concern != "" {
+			fmt.Fprint(w, "\n", Concern(l.ID, l.Concern), "\n")
+		}
+	}
+	if len(r.Requirements) > 0 {
+		fmt.Fprint(w, "\n", traceTable(r.Requirements))
+	}
+	if steps := loopSteps(r); len(steps) > 0 {
+		fmt.Fprint(w, "\n", strings.Join(steps, "\n"), "\n")
+	}
+}
+
+// Concern words a planner's objection to a task.
+func Concern(id, concern string) string {
+	return Line("The planner's concern about "+id+": "+concern, 600)
+}
+
+func loopHeadline(style Style, r event.LoopReport) string {
+	paint := map[event.Status]func(string) string{event.Succeeded: style.Good, event.Failed: style.Bad}[r.Status]
+	if paint == nil {
+		paint = style.Warn
+	}
+	parts := []string{r.Loop}
+	for _, status := range []event.LaneStatus{event.LaneMerged, event.LaneReady, event.LaneLanding, event.LaneWorking, event.LanePending, event.LaneBlocked, event.LaneSkipped} {
+		if n := len(lanesThatAre(r.Lanes, status)); n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", status))
+		}
+	}
+	if len(r.Lanes) == 0 && r.Status == event.Succeeded {
+		parts = append(parts, "no task was left to do")
+	}
+	cost := "cost unknown"
+	if r.CostUSD != nil {
+		cost = price.Format(*r.CostUSD) + " of " + price.Format(r.MaxCostUSD)
+	}
+	return style.Bold(paint(string(r.Status))) + "  " + strings.Join(append(parts, cost), ", ")
+}
+
+func lanesThatAre(lanes []event.LaneReport, statuses ...event.LaneStatus) []event.LaneReport {
+	return slices.DeleteFunc(slices.Clone(lanes), func(l event.LaneReport) bool { return !slices.Contains(statuses, l.Status) })
+}
+
+func table(head string, rows []string) string {
+	var out strings.Builder
+	t := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(t, strings.Join(append([]string{head}, rows...), "\n"))
+	t.Flush()
+	return out.String()
+}
+
+func laneTable(lanes []event.LaneReport) string {
+	var rows []string
+	for _, l := range lanes {
+		note := l.Reason
+		switch l.Status {
+		case event.LaneWorking:
+			note = cmp.Or(note, l.Stage)
+		case event.LaneReady:
+			note = cmp.Or(l.PRURL, l.Branch)
+		case event.LaneMerged:
+			note = fmt.Sprintf("%.10s %s", l.Commit, l.PRURL)
+		}
+		if l.Salvaged {
+			note += " (salvaged)"
+		}
+		if len(l.Locks) > 0 && (l.Status == event.LaneWorking || l.Status == event.LaneLanding) {
+			note += " (lock: " + strings.Join(l.Locks, ", ") + ")"
+		}
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", Line(l.ID, 40), l.Status, cmp.Or(l.Run, "-"), cmp.Or(l.Proof, "-"), cmp.Or(l.Review, "-"), Cost(l.CostUSD), Line(note, 100)))
+	}
+	return table("LANE\tSTATUS\tRUN\tPROOF\tREVIEW\tCOST\tNOTE", rows)
+}
+
+func traceTable(traces []event.Trace) string {
+	var rows []string
+	for _, t := range traces {
+		var commits []string
+		for _, c := range t.Commits {
+			commits = append(commits, fmt.Sprintf("%.10s", c))
+		}
+		cells := []string{t.Requirement, map[bool]string{true: "yes", false: "no"}[t.Done], strings.Join(t.Tasks, ", "), strings.Join(commits, ", "), strings.Join(t.Tests, ", ")}
+		for i, cell := range cells {
+			cells[i] = cmp.Or(Line(cell, 80), "-")
+		}
+		rows = append(rows, strings.Join(cells, "\t"))
+	}
+	return table("REQUIREMENT\tDONE\tTASKS\tCOMMITS\tTESTS", rows)
+}
+
+func loopSteps(r event.LoopReport) (steps []string) {
+	add := func(why, command string) { steps = append(steps, fmt.Sprintf("%-40s  # %s", Plain(command), why)) }
+	if open := slices.DeleteFunc(slices.Clone(r.Inbox), func(item event.InboxItem) bool { return item.Closed }); len(open) > 0 {
+		add(Count(len(open), "item")+" for you", "tenon inbox "+r.Loop)
+	}
+	if ready := lanesThatAre(r.Lanes, event.LaneReady); len(ready) > 0 && r.Merge == event.MergeNone {
+		add("take a change", "git merge "+ready[0].Branch)
+	}
+	switch {
+	case r.Status == event.Running:
+		add("stop it", "tenon stop "+r.Loop)
+	case r.Status == event.Succeeded:
+	case slices.ContainsFunc(r.Lanes, func(l event.LaneReport) bool { return l.Cause == event.CauseBudget }):
+		add("go on with a larger budget", fmt.Sprintf("tenon resume %s --max-cost %.0f", r.Loop, 2*r.MaxCostUSD+1))
+	case !onlyDropped(r.Lanes):
+		add("go on, and try again what may have passed", "tenon resume "+r.Loop)
+	}
+	return steps
+}
+
+// onlyDropped reports whether some lanes did not land, and only because a person dropped them or what they need.
+func onlyDropped(lanes []event.LaneReport) bool {
+	left := lanesThatAre(lanes, event.LanePending, event.LaneWorking, event.LaneLanding, event.LaneBlocked, event.LaneSkipped)
+	return len(left) > 0 && !slices.ContainsFunc(left, func(l event.LaneReport) bool { return l.Cause != event.CauseDeclined && l.Cause != event.CauseNeeds })
+}
+
+// Inbox writes each item so that it can be answered from its own text.
+func Inbox(w io.Writer, style Style, loop string, items []event.InboxItem) {
+	for _, item := range items {
+		title := "blocks " + item.Lane
+		body := item.Reason
+		takes := "what to do differently; or retry; or skip"
+		switch {
+		case item.Decided:
+			title, body, takes = "was decided in "+item.Lane+", and awaits your approval", describeDecision(item.Decision), "ok, or an objection for the record"
+		case item.Decision != nil:
+			body = describeDecision(item.Decision)
+			takes = "an option's number, or your own words; or skip"
+		case item.Cause == event.CauseSensitive:
+			takes = "yes to merge it, no to drop it, or what to change"
+		}
+		last := fmt.Sprintf("tenon respond %s/%s ANSWER  # %s", loop, item.ID, takes)
+		if item.Closed {
+			last = "Answer: " + cmp.Or(item.Answer, "none; the lane was tried again")
+		}
+		fmt.Fprintf(w, "%s %s (%s, %s)\n%s\n\n", style.Bold(item.ID), Plain(title), item.Cause, item.Filed.Local().Format("2006-01-02 15:04"), indent(Plain(body+"\n"+last), "  "))
+	}
+}
+
+func describeDecision(d *event.Decision) string {
+	lines := []string{d.Question, d.Context}
+	for i, o := range d.Options {
+		lines = append(lines, fmt.Sprintf("%d. %s: %s", i+1, o.Name, o.Consequence))
+	}
+	return strings.Join(append(lines, "Recommended: "+d.Recommendation+". "+d.Reason, "To undo that: "+d.Undo), "\n")
+}
+
+// LoopLine tells an event of a loop's, or a notice of one of its runs, and is empty for any other.
+func LoopLine(e event.Event) string {
+	var line string
+	switch b := e.Body.(type) {
+	case *event.LoopStarted:
+		line = fmt.Sprintf("%s: %s on %s, %s, merge %s", e.Run, b.Source, b.Main, Count(b.Setup.Lanes, "lane"), b.Merge)
+	case *event.LoopResumed:
+		line = e.Run + " goes on"
+	case *event.PlannerStarted:
+		line = "planning, in run " + b.PlannerRun
+	case *event.LoopPlanned:
+		line = "the plan has " + Count(len(b.Tasks), "task")
+	case *event.LaneStarted:
+		line = b.Lane + ": started, in run " + b.LaneRun
+	case *event.LaneClaimed:
+		line = b.Lane + ": claimed " + strings.Join(b.Paths, ", ")
+	case *event.LaneApproved:
+		line = b.Lane + ": approved"
+	case *event.LaneHandedOver:
+		line = fmt.Sprintf("%s: goes to a new run (%s)", b.Lane, b.Why)
+	case *event.LanePublished:
+		line = b.Lane + ": " + b.URL
+	case *event.LaneDecided:
+		line = b.Lane + ": decided " + b.Decision.Recommendation + ", on: " + b.Decision.Question
+	case *event.LaneEnded:
+		line = strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", b.Lane, b.Status, b.Reason), ": ")
+	case *event.ItemAnswered:
+		line = b.Item + " is answered: " + b.Answer
+	case *event.MainChecked:
+		if len(b.Broken) > 0 {
+			line = "main is red: " + strings.Join(b.Broken, " ")
+		}
+	case *event.LoopReleased:
+		line = fmt.Sprintf("released %s, at %.10s", b.Tag, b.Commit)
+	case *event.Notice:
+		line = "run " + e.Run + ": " + b.Text
+	case *event.WaitStarted:
+		if b.Fault == event.FaultQuota {
+			line = "run " + e.Run + " waits for quota until " + b.Until.Local().Format(time.DateTime)
+		}
+	}
+	return Line(line, 400)
+}
+
+// LaneRows are the lines of a table of the lanes that are under way or waiting, at most that many of them.
+func LaneRows(style Style, r event.LoopReport, most int) []string {
+	shown := append(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LanePending)...)
+	rows := []string{loopHeadline(style, r)}
+	if len(shown) > 0 {
+		rows = append(rows, strings.Split(strings.TrimSuffix(laneTable(shown[:min(len(shown), most)]), "\n"), "\n")...)
+	}
+	return rows
+}

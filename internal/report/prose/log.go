@@ -1,0 +1,221 @@
+package prose
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/price"
+)
+
+const (
+	lineWidth       = 140
+	unpricedWarning = " has no known price, so --max-tokens limits it and the cost is unknown."
+)
+
+// Log turns a run's events, given in order, into lines.
+type Log struct {
+	Style Style
+	// Full shows whole texts and results in place of their first line.
+	Full bool
+
+	model string
+	// unpriced are the models, and warned the last diagnostic, that have been warned of.
+	unpriced []string
+	warned   string
+}
+
+// Lines returns what to show for an event, with no final newline. It is empty for most bookkeeping.
+func (l *Log) Lines(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.RunStarted:
+		return l.heading("run "+e.Run, b.Blueprint+" blueprint in "+b.Dir, b.Setup)
+	case *event.RunQueued:
+		return "run " + e.Run + " waits for a free place"
+	case *event.RunMoved:
+		return Line("moved to "+b.Dir, lineWidth)
+	case *event.RunResumed:
+		l.model = ""
+		return l.heading("run "+e.Run, "resumed", b.Setup)
+	case *event.StageEntered:
+		if b.Visit > 1 {
+			return l.Style.Bold(Line(fmt.Sprintf("stage %s (visit %d)", b.Stage, b.Visit), lineWidth))
+		}
+		return l.Style.Bold(Line("stage "+b.Stage, lineWidth))
+	case *event.ToolStarted:
+		return "  " + Line(b.Call.Name, 40) + " " + strings.TrimLeft(l.text(CallSubject(b), "    "), " ")
+	case *event.ToolFinished:
+		return l.result(b)
+	case *event.Checkpoint:
+		return l.changes(b)
+	case *event.NoteAdded:
+		return l.note(b)
+	case *event.Flagged:
+		if b.Flag != event.FlagShellEdits {
+			return l.warning(DescribeFlag(*b))
+		}
+	case *event.RegionWritten:
+		if len(b.Files) > 0 {
+			return l.Style.Dim(l.text(b.Region+" from "+fileList(b.Files), "  "))
+		}
+	case *event.Notice:
+		return l.warning(b.Text)
+	case *event.MessageReceived:
+		return l.text("message: "+b.Text, "  ")
+	case *event.QuestionAsked:
+		return l.question(b)
+	case *event.PointDecided:
+		return l.Style.Dim(l.text(b.Point+": "+string(b.Decision), "  "))
+	case *event.QuestionAnswered:
+		if b.Unanswered {
+			return l.warning("Nobody answered.")
+		}
+		return l.Style.Dim(l.text("answer: "+b.Answer, "  "))
+	case *event.ContextCompacted:
+		return l.Style.Dim(l.text("context compacted: "+b.Reason, "  "))
+	}
+	return cmp.Or(l.modelLines(e), l.evidenceLines(e), l.agentLines(e), l.workerLines(e))
+}
+
+func (l *Log) evidenceLines(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.ProofStarted:
+		return l.Style.Bold("proof") + ": tenon runs the checks itself"
+	case *event.ProofFinished:
+		var findings strings.Builder
+		ProofFindings(&findings, l.Style, &b.Proof, l.Full)
+		return indent(strings.TrimRight(ProofHeadline(l.Style, &b.Proof)+"\n"+findings.String(), "\n"), "  ")
+	case *event.FindingAccepted:
+		return l.text(fmt.Sprintf("%s accepted by the %s: %s", b.ID, b.By, b.Reason), "  ")
+	case *event.ReviewOpened:
+		if b.Parts > 1 {
+			return l.Style.Dim(fmt.Sprintf("  part %d of %d of the diff", b.Part, b.Parts))
+		}
+	case *event.ReviewFinished:
+		return indent(Plain(describeReview(&b.Review)), "  ")
+	case *event.Committed:
+		return l.text("committed "+b.Commit, "")
+	}
+	return ""
+}
+
+func (l *Log) modelLines(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.ModelDescribed:
+		if b.Model.Price == nil {
+			return l.warning(b.Model.Name + unpricedWarning)
+		}
+	case *event.ModelRequested:
+		if b.Model != l.model && b.Purpose != event.ForSummary {
+			l.model = b.Model
+			return l.Style.Dim(l.text("model "+b.Model, "  "))
+		}
+	case *event.ModelReplied:
+		if text := strings.TrimSpace(b.Message.Text()); text != "" && (l.Full || b.Purpose != event.ForSummary) {
+			return l.Style.Dim(l.text("> "+text, "  "))
+		}
+	case *event.ModelFailed:
+		return l.warning(b.Error)
+	case *event.ModelSwitched:
+		return l.warning(fmt.Sprintf("Switching from %s to %s.", b.From, b.To))
+	case *event.WaitStarted:
+		if b.Fault == event.FaultQuota {
+			return l.warning(fmt.Sprintf("Waiting for quota: trying again in %s.", Duration(b.Until.Sub(e.Time))))
+		}
+		return l.warning(fmt.Sprintf("Retrying in %s (attempt %d).", Duration(b.Until.Sub(e.Time)), b.Attempt))
+	}
+	return ""
+}
+
+// CallSubject is what a call is about.
+func CallSubject(b *event.ToolStarted) string { return cmp.Or(b.Subject, tool.Caption(b.Call)) }
+
+func (l *Log) heading(title, detail string, setup event.Setup) string {
+	return fmt.Sprintf("%s: %s, limit %s, sandbox %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), Line(setup.Sandbox, 20)) + castLines(setup)
+}
+
+func (l *Log) text(text, by string) string {
+	if l.Full {
+		return indent(Plain(text), by)
+	}
+	return by + Line(text, lineWidth)
+}
+
+func (l *Log) warning(text string) string { return l.Style.Warn(indent("! "+Plain(text), "  ")) }
+
+func (l *Log) result(b *event.ToolFinished) string {
+	switch {
+	case l.Full:
+		return l.Style.Dim(l.text(b.Text, "    | "))
+	case b.Failed && b.ExitCode != nil:
+		return l.Style.Dim(fmt.Sprintf("    exit code %d", *b.ExitCode))
+	case b.Failed:
+		return l.Style.Dim(l.text(b.Text, "    "))
+	}
+	return ""
+}
+
+func (l *Log) changes(b *event.Checkpoint) string {
+	if len(b.Changes) == 0 {
+		return ""
+	}
+	var paths []string
+	for _, c := range b.Changes {
+		paths = append(paths, c.Path)
+	}
+	what := fmt.Sprintf("step %d changed ", b.Step)
+	switch {
+	case b.Undo:
+		what = fmt.Sprintf("step %d, an undo, changed ", b.Step)
+	case b.Outside:
+		what = "changed while the run was at rest: "
+	}
+	return l.Style.Dim(l.text(what+fileList(paths), "  "))
+}
+
+func (l *Log) note(b *event.NoteAdded) string {
+	switch b.Kind {
+	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof:
+		if !l.Full {
+			return ""
+		}
+	}
+	return l.Style.Dim(l.text("tenon: "+b.Text, "  "))
+}
+
+// DescribeFlag says what a flag means.
+func DescribeFlag(f event.Flagged) string {
+	switch f.Flag {
+	case event.FlagIgnoredRemoved:
+		return fmt.Sprintf("The run deleted %s, which git ignores; tenon undo brings it back.", f.Subject)
+	case event.FlagHistoryRemoved:
+		return fmt.Sprintf("The run deleted or replaced %s; tenon undo has a copy.", f.Subject)
+	}
+	meaning, known := map[event.Flag]string{
+		event.FlagIterationCap:    "ran out of turns, so its work may be unfinished",
+		event.FlagChoiceDefaulted: "gave no clear next stage, so the first was taken",
+		event.FlagGateForced:      "was let through its gate without changing a file",
+		event.FlagWritesDenied:    "was not allowed to write files",
+		event.FlagRegionAbandoned: "left the required region " + f.Subject + " empty",
+		event.FlagOutputMissing:   "did not submit the answer that it owed",
+		event.FlagItemsFailed:     "went on although some of its items failed",
+		event.FlagShellEdits:      "changed files through commands",
+		event.FlagProofOnly:       "had no model, and was judged by the proof alone",
+		event.FlagReviewOverruled: "blocked the change, and the user overruled it",
+		event.FlagSummaryFailed:   "could not get a summary of " + f.Subject,
+	}[f.Flag]
+	if !known {
+		meaning = "was flagged"
+	}
+	return fmt.Sprintf("Stage %s %s (%s).", f.Stage, meaning, f.Flag)
+}
+
+func fileList(paths []string) string {
+	const most = 8
+	if len(paths) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
+	}
+	return strings.Join(paths, ", ")
+}

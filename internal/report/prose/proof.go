@@ -1,0 +1,183 @@
+package prose
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+)
+
+// Limits that keep a proof with hundreds of findings readable. JSON has them all.
+const (
+	shownFindings  = 30
+	shownDetails   = 5
+	shownIdleTests = 5
+	detailLines    = 16
+	detailWidth    = 200
+)
+
+// ProofHeadline is a proof in one line: its verdict, the reason for it, and the counts.
+func ProofHeadline(style Style, p *event.Proof) string {
+	paint := style.Warn
+	switch p.Standing() {
+	case event.Proven, event.Clean:
+		paint = style.Good
+	case event.ProofFailed:
+		paint = style.Bad
+	}
+	return style.Bold(paint(Line(string(p.Verdict), 20))) + "  " + ProofSummary(p)
+}
+
+// ProofSummary is the headline without the verdict.
+func ProofSummary(p *event.Proof) string {
+	parts := []string{proofReason(p)}
+	if p.After != (event.Counts{}) || p.Before != (event.Counts{}) {
+		parts = append(parts, fmt.Sprintf("%s (before: %s)", TestCounts(p.After), TestCounts(p.Before)))
+	}
+	parts = append(parts, countKinds(slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !onlyCounted(f) })))
+	if slices.ContainsFunc(p.Checks, func(c event.CheckReport) bool { return c.Kind == "test" && !c.ByTest }) && p.Verdict != event.Unverified {
+		parts = append(parts, "judged by exit code")
+	}
+	if p.Scope == event.Affected {
+		parts = append(parts, "affected tests only")
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "; ")
+}
+
+func proofReason(p *event.Proof) string {
+	switch blocking := p.Blocking(); {
+	case len(blocking) > 0:
+		return Count(event.CountFindings(blocking...), "finding") + ": " + countKinds(blocking)
+	case p.Verdict == event.Suspect:
+		return "every finding is accepted, so it stands as " + string(p.Standing())
+	case p.Verdict == event.Proven && len(p.Proving) == 1:
+		return "1 test fails on the old code and passes on the new"
+	case p.Verdict == event.Proven:
+		return Count(len(p.Proving), "test") + " fail on the old code and pass on the new"
+	case p.Verdict == event.Clean:
+		return "no test tells the old code from the new"
+	case p.Verdict == event.Unverified && p.After.Passed+p.After.Failed > 0:
+		return "tests that may reach the change were not run"
+	case p.Verdict == event.Unverified:
+		return "no test was run"
+	}
+	return ""
+}
+
+// TestCounts writes one side's results, leaving out what is zero.
+func TestCounts(c event.Counts) string {
+	text := fmt.Sprintf("%d passed", c.Passed)
+	if c.Failed > 0 {
+		text += fmt.Sprintf(", %d failed", c.Failed)
+	}
+	if c.Skipped > 0 {
+		text += fmt.Sprintf(", %d skipped", c.Skipped)
+	}
+	return text
+}
+
+func countKinds(findings []event.Finding) string {
+	var kinds []event.FindingKind
+	counts := map[event.FindingKind]int{}
+	for _, f := range findings {
+		if counts[f.Kind] == 0 {
+			kinds = append(kinds, f.Kind)
+		}
+		counts[f.Kind] += event.CountFindings(f)
+	}
+	var parts []string
+	for _, kind := range kinds {
+		parts = append(parts, fmt.Sprintf("%d %s", counts[kind], Line(string(kind), 40)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func onlyCounted(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() }
+
+// isNamed reports whether a finding is always shown. Of those that are only counted, that goes for tests which tenon
+// could not run, and for skipped ones that may reach the change.
+func isNamed(f event.Finding) bool { return !onlyCounted(f) || f.Kind == event.NotRun || f.Reaches }
+
+// ByWeight orders findings: those that fail the proof, open ones, tests that were not run, accepted ones, and those that are only counted.
+func ByWeight(findings []event.Finding) []event.Finding {
+	rank := func(f event.Finding) int {
+		return slices.Index([]bool{f.Kind.Fails(), f.Blocks(), f.LeavesUnchecked(), f.Kind.Suspect(), isNamed(f), true}, true)
+	}
+	return slices.SortedStableFunc(slices.Values(findings), func(a, b event.Finding) int { return cmp.Compare(rank(a), rank(b)) })
+}
+
+// FindingPlace is "file:line", or as much of that as is known.
+func FindingPlace(f event.Finding) string {
+	if f.File != "" && f.Line > 0 {
+		return fmt.Sprintf("%s:%d", f.File, f.Line)
+	}
+	return f.File
+}
+
+// FindingMessage is a finding's sentence, with its test's name in front if the sentence lacks it.
+func FindingMessage(f event.Finding) string {
+	if strings.Contains(f.Message, f.Test) {
+		return f.Message
+	}
+	return f.Test + ": " + f.Message
+}
+
+// ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids, and the first
+// few tests that did not run. With detail it adds the evidence of the first few, and the findings that are only counted.
+func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
+	var rest []event.Finding
+	shown, ofKind := 0, map[event.FindingKind]int{}
+	for _, f := range ByWeight(p.Findings) {
+		ofKind[f.Kind]++
+		switch {
+		case !detail && !isNamed(f):
+		case shown == shownFindings, (f.Kind == event.NotRun || f.Kind == event.AlreadySkipped) && ofKind[f.Kind] > shownIdleTests:
+			rest = append(rest, f)
+		default:
+			writeFinding(w, style, f)
+			hasEvidence := detail && f.Blocks() && shown < shownDetails || f.LeavesUnchecked() && ofKind[f.Kind] == 1
+			if hasEvidence && strings.TrimSpace(f.Detail) != "" {
+				fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
+			}
+			shown++
+		}
+	}
+	if len(rest) > 0 {
+		fmt.Fprintf(w, "  and %s; --json lists them all\n", countKinds(rest))
+	}
+}
+
+func writeFinding(w io.Writer, style Style, f event.Finding) {
+	paint := style.Dim
+	if f.Kind.Fails() {
+		paint = style.Bad
+	} else if f.Blocks() || f.LeavesUnchecked() {
+		paint = style.Warn
+	}
+	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(FindingPlace(f), 200)), " "))
+	fmt.Fprintf(w, "    %s\n", Line(FindingMessage(f), 500))
+	if f.Accepted != nil {
+		fmt.Fprintf(w, "    accepted by the %s\n", Line(strings.TrimSuffix(f.Accepted.By+": "+f.Accepted.Reason, ": "), 500))
+	}
+}
+
+// Evidence is a finding's detail as plain text of about that many lines. It keeps both ends, since
+// a diff or a compiler says most at the start and a failing test at the end.
+func Evidence(f event.Finding, most int) string {
+	lines := strings.Split(strings.Trim(Plain(f.Detail), "\n"), "\n")
+	if len(lines) > 2 && strings.HasPrefix(lines[0], "diff --git ") && strings.HasPrefix(lines[1], "index ") {
+		lines = lines[2:] // the next two name the file again
+	}
+	if cut := len(lines) - most; cut > 1 {
+		lines = slices.Replace(lines, most/2, most/2+cut, fmt.Sprintf("[%d more lines; --json has them]", cut))
+	}
+	for i, line := range lines {
+		if runes := []rune(line); len(runes) > detailWidth {
+			lines[i] = string(runes[:detailWidth-1]) + "…"
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,44 @@
+package prose
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+)
+
+// workerLines shows a fan-out. A worker's lines are those of a run, each after its item's id.
+func (l *Log) workerLines(e event.Event) string {
+	switch b := e.Body.(type) {
+	case *event.FanOutStarted:
+		return "  split into " + Count(len(b.Items), "item")
+	case *event.WorkerEnded:
+		if b.Error != "" {
+			return l.warning(fmt.Sprintf("Item %s failed: %s", b.Item, b.Error))
+		}
+		return l.text("item "+b.Item+" is done", "  ")
+	case *event.WorkerEvent:
+		e.Body = b.Body
+		switch b.Body.(type) {
+		case *event.QuestionAsked, *event.ModelDescribed: // the run puts the question itself, and warns of a model once
+			return ""
+		}
+		if lines := l.Lines(e); lines != "" {
+			return indent(lines, "  ["+Line(b.Item, 30)+"] ")
+		}
+	}
+	return ""
+}
+
+func workersRow(r event.Receipt) string {
+	if len(r.Workers) == 0 {
+		return ""
+	}
+	var failures []string
+	for _, w := range r.Workers {
+		if w.Error != "" {
+			failures = append(failures, Line(w.Item+" failed: "+w.Error, lineWidth))
+		}
+	}
+	return strings.TrimSpace(fmt.Sprintf("%d of %s done\n%s", len(r.Workers)-len(failures), Count(len(r.Workers), "item"), strings.Join(failures, "\n")))
+}

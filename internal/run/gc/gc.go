@@ -1,0 +1,247 @@
+// Package gc removes old runs and loops, with all that only they need in the state folder.
+package gc
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/tenon/tenon/agentcli"
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/scratch"
+	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/journal"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/site"
+)
+
+// Options says what Collect may remove.
+type Options struct {
+	// Runs are the ids to consider.
+	Runs []string
+	// Named removes them whatever their age, and leaves the caches alone.
+	Named bool
+	// OlderThan is how long ago a run's last event, or a cache's last use, must be.
+	OlderThan time.Duration
+	DryRun    bool
+}
+
+// Report says what Collect removed, or in a dry run would remove.
+type Report struct {
+	DryRun  bool  `json:"dry_run"`
+	Removed []Run `json:"removed"`
+	// Kept are the runs that were old enough, or named, and stay all the same.
+	Kept []Run `json:"kept"`
+	// Stores counts the stores of trees that went.
+	Stores     int   `json:"stores"`
+	FreedBytes int64 `json:"freed_bytes"`
+}
+
+// Run is one run in a Report.
+type Run struct {
+	Run      string          `json:"run"`
+	Task     string          `json:"task"`
+	Worktree *event.Worktree `json:"worktree,omitempty"`
+	// Why says what keeps it.
+	Why string `json:"why,omitempty"`
+}
+
+// keptError is a reason to keep a run that is no fault.
+type keptError string
+
+func (k keptError) Error() string { return string(k) }
+
+const errStillGoing = keptError("it is still going")
+
+// Collect removes runs with their folders and worktrees, the trees that no other run needs, and unused caches. It never
+// removes a live run or unmerged work. It goes on after a failure, so the report holds even with an error.
+func Collect(ctx context.Context, s *store.Store, options Options) (Report, error) {
+	c := collector{store: s, Options: options, before: time.Now().Add(-options.OlderThan)}
+	c.report = Report{DryRun: options.DryRun, Removed: []Run{}, Kept: []Run{}}
+	stores, err := s.TreeStores()
+	if err != nil {
+		return c.report, err
+	}
+	for _, id := range options.Runs {
+		if ctx.Err() != nil {
+			return c.report, ctx.Err()
+		}
+		err = errors.Join(err, c.collectRun(ctx, id))
+	}
+	err = errors.Join(err, c.collectStores(stores))
+	if !options.DryRun {
+		agentcli.New(agentcli.Options{StateDir: site.AgentsDir(s.Dir)}).Sweep()
+	}
+	if !options.Named {
+		err = errors.Join(err, c.collectCaches(), c.collectLoops(ctx), c.collectStrays(), c.collectStrayWorktrees(ctx))
+	}
+	return c.report, err
+}
+
+type collector struct {
+	Options
+	store  *store.Store
+	before time.Time
+	report Report
+}
+
+// due reports whether a run was named, or is old enough to go.
+func (c *collector) due(r event.Receipt) bool { return c.Named || r.Updated.Before(c.before) }
+
+func (c *collector) collectRun(ctx context.Context, id string) error {
+	receipt, err := c.store.Receipt(id)
+	if err != nil || !c.due(receipt) {
+		return err
+	}
+	entry := Run{Run: id, Task: receipt.Task, Worktree: receipt.Worktree}
+	if journal.IsPortable(c.store, id) {
+		entry.Worktree = nil // a cluster's run keeps no worktree
+	}
+	size := workspace.DiskUse(c.store.RunDir(id))
+	if receipt.Worktree != nil {
+		size += workspace.DiskUse(receipt.Worktree.Path)
+	}
+	switch {
+	case c.store.Alive(id):
+		err = errStillGoing
+	case c.DryRun:
+		err = c.release(ctx, id)
+	default:
+		err = c.store.Delete(id, func() error { return c.release(ctx, id) })
+	}
+	if errors.Is(err, store.ErrOwned) {
+		err = errStillGoing
+	}
+	if err == nil {
+		c.report.Removed = append(c.report.Removed, entry)
+		c.report.FreedBytes = c.report.FreedBytes + size
+		return nil
+	}
+	if kept, ok := errors.AsType[keptError](err); ok {
+		entry.Why = kept.Error()
+		c.report.Kept = append(c.report.Kept, entry)
+		return nil
+	}
+	return fmt.Errorf("run %s is kept: %w", id, err)
+}
+
+// release removes a run's worktree, or says why the run must stay. It reads the receipt again, as the run may have
+// gone on before it was locked.
+func (c *collector) release(ctx context.Context, id string) error {
+	receipt, err := c.store.Receipt(id)
+	switch {
+	case err != nil:
+		return err
+	case !c.due(receipt):
+		return keptError("it has just been used")
+	case receipt.Loop != "" && c.store.Alive(receipt.Loop):
+		return keptError("its loop is still going")
+	case receipt.Worktree == nil:
+		return nil
+	case journal.IsPortable(c.store, id):
+		return c.releasePortable(ctx, receipt)
+	case !exists(receipt.Worktree.Path) && receipt.Lane != "":
+		return nil // its loop has removed the worktree, and the branch of that name is a later run's
+	}
+	switch what, err := worktree.Unmerged(ctx, *receipt.Worktree); {
+	case err != nil:
+		return err
+	case what != "":
+		return keptError("its worktree has " + what)
+	case c.DryRun:
+		return nil
+	}
+	return worktree.Remove(ctx, *receipt.Worktree)
+}
+
+// collectStores removes a store along with its last run. One that never had a run is a cache of verify's, and goes by age.
+func (c *collector) collectStores(storeOf map[string]string) error {
+	vacated := map[string]bool{}
+	for _, r := range c.report.Removed {
+		vacated[storeOf[r.Run]] = true
+	}
+	stores, freed, err := workspace.SweepStores(c.store.Dir, c.DryRun, func(name string, lastUsed time.Time) (bool, error) {
+		if !vacated[name] && (c.Named || !lastUsed.Before(c.before)) {
+			return false, nil
+		}
+		// Asked again here, as a whole run may have come and gone since.
+		remaining, err := c.store.TreeStores()
+		for _, r := range c.report.Removed {
+			delete(remaining, r.Run)
+		}
+		return !slices.Contains(slices.Collect(maps.Values(remaining)), name), err
+	})
+	c.report.Stores = stores
+	c.report.FreedBytes = c.report.FreedBytes + freed
+	return err
+}
+
+func (c *collector) collectCaches() error {
+	copies, copiesErr := scratch.Sweep(c.store.Dir, c.OlderThan, c.DryRun)
+	results, resultsErr := proof.Sweep(c.store.Dir, c.OlderThan, c.DryRun)
+	c.report.FreedBytes += copies + results
+	return errors.Join(copiesErr, resultsErr)
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
+// collectLoops removes the old loops that have no run left.
+func (c *collector) collectLoops(ctx context.Context) error {
+	ids, err := c.store.Loops("")
+	for _, id := range ids {
+		needed := c.DryRun || c.store.Alive(id)
+		failure := c.store.Each(id, 0, func(r store.Record) (err error) {
+			needed = needed || !r.Event.Time.Before(c.before)
+			if started, ok := r.Event.Body.(*event.LaneStarted); ok && !needed {
+				needed, err = c.store.Has(started.LaneRun)
+			}
+			return err
+		})
+		if failure == nil && !needed {
+			failure = c.store.Delete(id, func() error { return c.dropFromDepot(ctx, id) })
+		}
+		err = errors.Join(err, failure)
+	}
+	return err
+}
+
+// startPatience is longer than a run takes to get from its first file to its first event.
+const startPatience = 24 * time.Hour
+
+// collectStrays removes the folders of runs whose process was killed before it stored them.
+func (c *collector) collectStrays() error {
+	strays, err := c.store.Strays(time.Now().Add(-max(c.OlderThan, startPatience)))
+	for _, dir := range strays {
+		c.report.FreedBytes += workspace.DiskUse(dir)
+		if !c.DryRun {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	return err
+}
+
+// collectStrayWorktrees removes those whose process was killed before it stored the run, unless they hold work.
+func (c *collector) collectStrayWorktrees(ctx context.Context) (err error) {
+	for id, tree := range worktree.MadeBefore(c.store.Dir, time.Now().Add(-max(c.OlderThan, startPatience))) {
+		if known, unsure := c.store.Has(id); known || unsure != nil {
+			continue
+		}
+		if work, unsure := worktree.Unmerged(ctx, tree); work != "" || unsure != nil {
+			continue
+		}
+		c.report.FreedBytes += workspace.DiskUse(tree.Path)
+		if !c.DryRun {
+			err = errors.Join(err, worktree.Remove(ctx, tree))
+		}
+	}
+	return err
+}

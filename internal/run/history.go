@@ -1,0 +1,114 @@
+package run
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/journal"
+	"github.com/tenon/tenon/internal/journal/store"
+)
+
+// history is a run's journal, and all that is folded from its events.
+type history struct {
+	journal *journal.Writer
+	// state is nil until the first event.
+	state  *engine.State
+	job    job
+	outset outset
+	reads  reads
+	calls  unsavedCalls
+	// ignored is the newest record of the ignored files.
+	ignored event.IgnoredSaved
+	// asked is the task and the messages that followed it.
+	asked string
+}
+
+func newHistory(s *store.Store, id string) *history {
+	h := &history{reads: reads{digests: map[string]string{}}}
+	h.journal = journal.NewWriter(s, id, h.fold)
+	return h
+}
+
+// claimHistory replays a stored run, as its writer. The caller closes the journal.
+func claimHistory(s *store.Store, id string) (*history, error) {
+	h := newHistory(s, id)
+	if err := h.journal.Claim(); err != nil {
+		return nil, err
+	}
+	if err := h.replay(); err != nil {
+		h.journal.Close()
+		return nil, err
+	}
+	return h, nil
+}
+
+func (h *history) replay() error {
+	err := h.journal.Replay()
+	if err == nil && h.state == nil {
+		return fmt.Errorf("run %s has no event", h.ID())
+	}
+	return err
+}
+
+func (h *history) fold(e event.Event) (err error) {
+	h.job.fold(e)
+	h.outset.fold(e)
+	h.reads.fold(e)
+	h.calls.fold(e)
+	switch b := e.Body.(type) {
+	case *event.RunStarted:
+		h.asked = b.Task
+	case *event.MessageReceived:
+		h.asked += "\n" + b.Text
+	case *event.IgnoredSaved:
+		h.ignored = *b
+	}
+	if h.state == nil {
+		h.state, err = engine.New(e, ecosystem.IsCode)
+		return err
+	}
+	h.state.Apply(e)
+	return nil
+}
+
+// ID is the run's.
+func (h *history) ID() string { return h.journal.ID() }
+
+func (h *history) receipt() event.Receipt { return h.journal.Receipt() }
+
+// record applies events, and queues them for the next flush.
+func (h *history) record(bodies ...event.Body) error { return h.journal.Record(bodies...) }
+
+func (h *history) flush() error { return h.journal.Flush() }
+
+// recordNow is record and then flush.
+func (h *history) recordNow(bodies ...event.Body) error {
+	if err := h.record(bodies...); err != nil {
+		return err
+	}
+	return h.flush()
+}
+
+// reads is what the author's model knows of the files. Its tools replace only a file that it has read.
+type reads struct {
+	// digests holds, by path, that of each file as the model last saw it.
+	digests map[string]string
+	// open is the call under way, if there is one.
+	open event.Call
+}
+
+func (r *reads) fold(e event.Event) {
+	switch b := e.Body.(type) {
+	case *event.ToolStarted:
+		r.open = b.Call
+	case *event.ToolFinished:
+		r.open = event.Call{}
+		if b.Digest != "" {
+			r.digests[b.Path] = b.Digest
+		}
+		maps.Copy(r.digests, b.Digests)
+	}
+}

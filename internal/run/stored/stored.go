@@ -1,0 +1,37 @@
+// Package stored answers questions about a run from its journal alone, whether or not a process drives it.
+package stored
+
+import (
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/journal/store"
+)
+
+// Spent is what counts against a run's budget. It is 0 for a run that was never stored.
+func Spent(s *store.Store, id string) (float64, error) {
+	events, err := s.Events(id)
+	if err != nil || len(events) == 0 {
+		return 0, err
+	}
+	state, err := engine.Replay(events, ecosystem.IsCode)
+	if err != nil {
+		return 0, err
+	}
+	return state.Spent(), nil
+}
+
+// LastSetup returns the setup that a run was last started or resumed with, and the folder that it started in.
+func LastSetup(s *store.Store, id string) (setup event.Setup, dir string, err error) {
+	err = s.Each(id, 0, func(r store.Record) error {
+		switch b := r.Event.Body.(type) {
+		case *event.RunStarted:
+			setup = b.Setup
+			dir = b.Dir
+		case *event.RunResumed:
+			setup = b.Setup
+		}
+		return nil
+	})
+	return setup, dir, err
+}
