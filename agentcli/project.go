@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/tenon/tenon/internal/files/textfile/bom"
 )
 
 // project is the folders from the one that a run works in up to the top of its repository.
@@ -47,11 +46,9 @@ func (p project) readPath(path string) (text string, found bool) {
 	}
 	below, _ := filepath.Rel(top, target) // what lies outside cannot be opened beneath
 	content, err := readBeneath(top, below)
-	if err == nil {
-		// A byte that is not UTF-8 becomes U+FFFD, as it does for the CLI itself.
-		content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
-	}
-	return strings.TrimSpace(strings.ReplaceAll(string(content), "\r\n", "\n")), err == nil
+	// A byte that is not UTF-8 becomes U+FFFD, so that one such byte does not cost the model all of its instructions.
+	text = strings.ReplaceAll(bom.Decode(content), "\r\n", "\n")
+	return strings.TrimSpace(text), err == nil
 }
 
 // claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the Markdown files that it imports.

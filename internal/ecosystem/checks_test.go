@@ -6,7 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 func testScript(script string) string { return fmt.Sprintf(`{"scripts": {"test": %q}}`, script) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 func TestMain(m *testing.M) { runnertest.Main(m) }

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 // These projects take their packages from archives in the tree or beside it, so no registry is asked.

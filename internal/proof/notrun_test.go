@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/sandbox"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 const (

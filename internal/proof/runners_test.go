@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 // withNodeModules gives a project the packages in $TENON_TEST_NODE_MODULES, which must hold the program.

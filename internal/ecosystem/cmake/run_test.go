@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/ecosystem"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 const header = "cmake_minimum_required(VERSION 3.14)\n"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/source"
-	"github.com/tenon/tenon/internal/ecosystem/source/sourcetest"
+	"github.com/tenon/tenon/internal/testkit/sourcetest"
 )
 
 func TestRolesByPath(t *testing.T) {

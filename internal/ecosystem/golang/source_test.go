@@ -10,7 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/source"
-	"github.com/tenon/tenon/internal/ecosystem/source/sourcetest"
+	"github.com/tenon/tenon/internal/testkit/sourcetest"
 )
 
 func TestTampering(t *testing.T) {

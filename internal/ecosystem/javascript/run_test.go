@@ -7,7 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 const nodeImports = "const { test, describe, it, after } = require('node:test');\n"

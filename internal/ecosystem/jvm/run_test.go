@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 const cartTestSource = `package shop;

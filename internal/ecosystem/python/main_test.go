@@ -3,7 +3,7 @@ package python_test
 import (
 	"testing"
 
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 func TestMain(m *testing.M) { runnertest.Main(m) }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/ecosystem/runner/runnertest"
+	"github.com/tenon/tenon/internal/testkit/runnertest"
 )
 
 func hasGem(name string) string { return `ruby -e 'gem "` + name + `"'` }

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/ecosystem/source"
-	"github.com/tenon/tenon/internal/ecosystem/source/sourcetest"
+	"github.com/tenon/tenon/internal/testkit/sourcetest"
 )
 
 func TestRolesByContent(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 // bigProject has the given number of sources and of installed packages, each of which has 20 files.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/git/scratch/ignored"
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestMain(m *testing.M) {

@@ -4,10 +4,10 @@ import (
 	"strings"
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 // confined has the project's copies made for a sandbox of one level, and returns a function that opens one on a copy.

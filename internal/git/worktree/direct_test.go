@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func withManyWorktrees(t *testing.T) string {

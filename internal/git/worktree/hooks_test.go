@@ -4,7 +4,7 @@ import (
 	"errors"
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 const refuseTodo = "#!/bin/sh\nif git diff --cached | grep -q '^+TODO'; then echo \"no TODO $IN_SHELL\"; exit 3; fi\n"

@@ -3,8 +3,8 @@ package worktree
 import (
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/sandbox"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestAWorktreeWorksInTheSandbox(t *testing.T) {

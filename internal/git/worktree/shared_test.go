@@ -11,7 +11,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestLockingTheWorktreesWaitsForAnotherOwnerOfTheFileLock(t *testing.T) {

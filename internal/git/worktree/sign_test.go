@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 // wantBlockedUntil checks that the fix is given at the start and at the end, and that the work survives to be committed

@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestMain(m *testing.M) {

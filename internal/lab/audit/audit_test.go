@@ -9,8 +9,8 @@ import (
 	"testing/fstest"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 type files = projecttest.Files

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/host/blueprintfile"
+	"github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestLinksAndPipesAreRefused(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/tenon/tenon/internal/git/scratch/projecttest"
+	"github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 type files = projecttest.Files

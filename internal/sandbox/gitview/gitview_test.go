@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	pt "github.com/tenon/tenon/internal/git/scratch/projecttest"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
+	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestAViewLeavesOutTheBranchesOfOtherRunsWhenThereAreMany(t *testing.T) {

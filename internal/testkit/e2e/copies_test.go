@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/git/scratch/projecttest"
 	mt "github.com/tenon/tenon/internal/testkit/modeltest"
+	"github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
 func TestAMessageWithKeepIgnoredMakesTheProofAgain(t *testing.T) {

@@ -39,14 +39,25 @@ var (
 func TestMain(m *testing.M) {
 	// Many of these tests mostly wait. The command line, which is read later, overrides it.
 	_ = flag.Set("test.parallel", fmt.Sprint(max(4, runtime.GOMAXPROCS(0))))
+	flag.Parse()
+	if testing.Short() {
+		fmt.Println("skipped with -short: the end-to-end tests build the binary, and take minutes")
+		return
+	}
 	dir, err := os.MkdirTemp("", "tenon-e2e-")
 	if err == nil {
 		err = build(dir)
 	}
+	if detectsRaces() {
+		goEnv = append(goEnv, raceOptions(dir))
+	}
 	code := 1
 	if err == nil {
 		code = m.Run()
-	} else {
+		err = checkRaceReports(dir)
+	}
+	if err != nil {
+		code = 1
 		fmt.Fprintln(os.Stderr, err)
 	}
 	os.RemoveAll(dir)
@@ -63,6 +74,10 @@ func build(dir string) error {
 	}
 	cmd := exec.Command("go", "build", "-ldflags", "-s -w", "-o", binary, "../../../cmd/tenon")
 	cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if detectsRaces() {
+		cmd.Args = slices.Insert(cmd.Args, 2, "-race")
+		cmd.Env = append(cmd.Env, "CGO_ENABLED=1")
+	}
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return fmt.Errorf("build tenon: %w\n%s", err, out)
 	}
