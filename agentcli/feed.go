@@ -59,7 +59,7 @@ func (f *feed) emit(body event.Body) {
 		if b.Text == "" {
 			return
 		}
-	case *event.ModelReplied, *event.ToolStarted:
+	case *event.ModelReplied, *event.ToolStarted, *event.AgentEnded:
 		if pending := f.pending; pending != "" {
 			f.pending = ""
 			f.send(&event.TextDelta{Text: pending})
@@ -129,8 +129,8 @@ func (f *feed) admit(body event.Body, now time.Time) bool {
 	return true
 }
 
-// end adds the sums to the last event. Those of usage stand only if every process reported all of its own.
-func (f *feed) end(ended *event.AgentEnded, metered bool) {
+// end sends the last event with the sums added, and returns it. Those of usage stand only if every process reported all of its own.
+func (f *feed) end(ended event.AgentEnded, metered bool) event.AgentEnded {
 	ended.Turns = f.turns
 	if metered {
 		ended.Usage = new(f.usage)
@@ -138,7 +138,10 @@ func (f *feed) end(ended *event.AgentEnded, metered bool) {
 			ended.CostUSD = new(f.knownUSD)
 		}
 	}
-	f.emit(ended)
+	maskEvent(f.masker, &ended)
+	// The reader owns what it is sent and may change it, so it gets a copy.
+	f.emit(new(ended))
+	return ended
 }
 
 // repeatKey is the same for diagnostics that differ only in their numbers.

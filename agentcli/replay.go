@@ -24,6 +24,6 @@ func Replay(agent Agent, recording io.Reader, exitCode int) ([]event.Event, erro
 	e := t.conclude(nil, &exitCode)
 	ended := &event.AgentEnded{Agent: string(agent), ExitCode: &exitCode}
 	t.describe(e, ended)
-	f.end(ended, e.metered)
+	f.end(*ended, e.metered)
 	return slices.Collect(f.events()), nil
 }

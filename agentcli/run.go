@@ -136,8 +136,7 @@ func (r *Run) supervise(ctx context.Context, a *attempt) {
 	r.cleanUp()
 	r.runner.Sweep()
 	ended.Seconds = time.Since(r.began).Seconds()
-	r.feed.end(&ended, metered)
-	r.ended = ended
+	r.ended = r.feed.end(ended, metered)
 	<-delivered
 	close(r.done)
 }

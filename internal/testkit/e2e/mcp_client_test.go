@@ -156,7 +156,11 @@ func TestMCPToolsAndImagesSuitEveryProtocol(t *testing.T) {
 func TestMCPServersThatFailAreErrorsAndNoHang(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, nil)
-	r.configure(r.oddServer() + "timeout = '2s'\n[mcp.absent]\ncommand = ['no-such-mcp-server']\n[mcp.unset]\ncommand = ['node']\nenv = { A = '${NOT_SET}' }\n" +
+	limit := "2s"
+	if detectsRaces() {
+		limit = "10s" // reading the large result takes several times as long
+	}
+	r.configure(r.oddServer() + "timeout = '" + limit + "'\n[mcp.absent]\ncommand = ['no-such-mcp-server']\n[mcp.unset]\ncommand = ['node']\nenv = { A = '${NOT_SET}' }\n" +
 		"[mcp.dead]\ncommand = ['sh', '-c', 'echo no database >&2; exit 3']\n[mcp.mute]\ncommand = ['sleep', '600']\nstart_timeout = '200ms'\n" + allowMCP)
 	look := mt.Use("odd__look")
 	server := r.model(mt.Use("odd__die"), look, mt.Use("odd__wait"), look, mt.Use("odd__freeze"), mt.Use("odd__big", "lines", 100_000),
@@ -166,9 +170,9 @@ func TestMCPServersThatFailAreErrorsAndNoHang(t *testing.T) {
 
 	contains(t, resultIn(server, 1), "cut off", "exit code 7", "out of luck with [secret]")
 	contains(t, resultIn(server, 2), "Looked from "+r.state(), "new connection")
-	contains(t, resultIn(server, 3), "did not answer within 2s")
+	contains(t, resultIn(server, 3), "did not answer within "+limit)
 	lacks(t, resultIn(server, 4), "new connection")
-	contains(t, resultIn(server, 5), "did not answer within 2s")
+	contains(t, resultIn(server, 5), "did not answer within "+limit)
 	big := resultIn(server, 6)
 	contains(t, big, "line 1\n", "line 100000\n", "cut here", "whole output in ")
 	equal(t, "the large result is within a command's limit", len(big) <= 24_000, true)

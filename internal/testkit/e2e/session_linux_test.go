@@ -77,7 +77,9 @@ func (r *rig) checkFootprint(report bench.Report, state int64) {
 	case report.Mode == "pause" || onTmpfs(r.home):
 		holds = holds && f.PeakParked.Total >= resident
 	default:
-		holds = holds && f.SnapshotBytes >= state && f.PeakParked.Private > 0 && f.PeakParked.Cached < state/20 && f.PeakParked.Total < 96*mebibyte/20
+		holds = holds && f.SnapshotBytes >= state && f.PeakParked.Private > 0 && f.PeakParked.Cached < state/20
+		// The race detector's own memory stays while the actor is parked.
+		holds = holds && (detectsRaces() || f.PeakParked.Total < 96*mebibyte/20)
 	}
 	if !holds {
 		r.Errorf("mode %s: got %+v, parked %+v", report.Mode, f, f.PeakParked)
