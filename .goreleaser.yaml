@@ -51,7 +51,9 @@ nfpms:
     contents:
       - { src: LICENSE, dst: /usr/share/doc/tenon/copyright }
       - { src: README.md, dst: /usr/share/doc/tenon/README.md }
-      - { src: docs/*, dst: /usr/share/doc/tenon/docs/ }
+      - { src: docs/*.md, dst: /usr/share/doc/tenon/docs/ }
+      - { src: docs/guides/*, dst: /usr/share/doc/tenon/docs/guides/ }
+      - { src: docs/reference/*, dst: /usr/share/doc/tenon/docs/reference/ }
       - { src: packaging/generated/man/*, dst: /usr/share/man/man1/ }
       - { src: packaging/generated/completions/tenon.bash, dst: /usr/share/bash-completion/completions/tenon }
       - { src: packaging/generated/completions/_tenon, dst: /usr/share/zsh/vendor-completions/_tenon }

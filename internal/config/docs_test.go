@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualListsEveryOptionAndItsExamplesLoad(t *testing.T) {
-	manual, err := textfile.Read("../../docs/settings.md", 1<<20)
+	manual, err := textfile.Read("../../docs/reference/settings.md", 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}

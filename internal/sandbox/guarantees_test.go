@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-// guarantee is a row of the table in docs/security.md.
+// guarantee is a row of the table in docs/reference/security.md.
 type guarantee struct {
 	name string
 	// except lists the kinds at which it does not hold.
@@ -142,7 +142,7 @@ func checkGuarantees(t *testing.T, h *host) {
 func TestGuarantees(t *testing.T) { eachLevel(t, checkGuarantees) }
 
 func TestDocsListEveryGuarantee(t *testing.T) {
-	docs, err := os.ReadFile("../../docs/security.md")
+	docs, err := os.ReadFile("../../docs/reference/security.md")
 	must(t, err)
 	for _, g := range guarantees() {
 		_, row, _ := strings.Cut(string(docs), "| "+g.name+" |")

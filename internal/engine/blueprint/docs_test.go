@@ -8,7 +8,7 @@ import (
 )
 
 func TestTheManualsExamplesAndCodesAreReal(t *testing.T) {
-	manual, err := textfile.Read("../../../docs/blueprints.md", 1<<20)
+	manual, err := textfile.Read("../../../docs/reference/blueprints.md", 1<<20)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -163,7 +163,7 @@ func TestTheActionAndItsWorkflowsPassActionlint(t *testing.T) {
 	for _, run := range regexp.MustCompile(`(?m)^ *run: .*`).FindAllString(action, -1) {
 		lacks(t, run, "${{", "run: |", "run: >")
 	}
-	_, example, _ := strings.Cut(r.read(r.shipped("docs/verify.md")), "```yaml\n")
+	_, example, _ := strings.Cut(r.read(r.shipped("docs/guides/verify.md")), "```yaml\n")
 	example, _, _ = strings.Cut(example, "```")
 	contains(t, example, "tenon/tenon@main")
 	r.write("tenon/action.yml", action)
