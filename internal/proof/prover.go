@@ -6,7 +6,7 @@
 //
 // A green suite shows little if the change also edited the suite. So besides each tree's own tests, a proof runs the
 // old tests on the new code, which shows what the change stopped asking for, and the new tests on the old code, which
-// shows what it added. docs/proof.md gives the verdicts and findings.
+// shows what it added. docs/reference/proof.md gives the verdicts and findings.
 //
 // The work has three parts. Choosing (checks.go, cross.go) and judging (judge.go and the files that extend judgment)
 // are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, execute.go

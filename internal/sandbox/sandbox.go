@@ -2,7 +2,7 @@
 //
 // Plan picks the strongest mechanism that the host allows, once. Each Open then
 // gives a Box, whose Shell runs commands under it. A program that uses the
-// package calls proc.Init first. docs/security.md says what holds at each level.
+// package calls proc.Init first. docs/reference/security.md says what holds at each level.
 package sandbox
 
 import (

@@ -1,7 +1,7 @@
 // Package audit checks that a project's requirements, criteria and tests trace to each other, and that the tests
 // which are claimed as evidence pass. It also packages and loads the project's application.
 //
-// Only a test that tenon saw pass is evidence. docs/audit.md gives the format and the findings.
+// Only a test that tenon saw pass is evidence. docs/guides/audit.md gives the format and the findings.
 package audit
 
 import (

@@ -2,7 +2,7 @@
 // reports what that costs. Each actor has a sandbox of its own, as a run's commands do.
 //
 // A suspended actor has no process. Its arrays are files, which it maps into memory while
-// it is awake. Memory is measured from outside, by the driver. See docs/sessions.md.
+// it is awake. Memory is measured from outside, by the driver. See docs/guides/sessions.md.
 package bench
 
 import (

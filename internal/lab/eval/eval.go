@@ -7,7 +7,7 @@
 //	e.Run(ctx, grader, eval.Options{Budget: 20, Lanes: 3})
 //	report := e.Report()
 //
-// Opening the same tasks and configurations again goes on from where they were left. docs/eval.md gives the layouts.
+// Opening the same tasks and configurations again goes on from where they were left. docs/guides/eval.md gives the layouts.
 package eval
 
 import (

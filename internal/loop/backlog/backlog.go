@@ -1,5 +1,5 @@
 // Package backlog turns what people write into tasks: a Markdown backlog, a GitHub issue, or SRD requirement files.
-// Each reader reports all that it cannot read at once, as lines of "file:line: cause; fix". docs/backlog.md
+// Each reader reports all that it cannot read at once, as lines of "file:line: cause; fix". docs/reference/backlog.md
 // describes the formats.
 package backlog
 
