@@ -13,7 +13,6 @@ import (
 
 // TestEachAgentWorksForAnOrdinaryUser is for a suite that runs as root, whose other tests then stand for a container.
 func TestEachAgentWorksForAnOrdinaryUser(t *testing.T) {
-	const nobody = 65534
 	if os.Geteuid() != 0 {
 		t.Skip("every other test already runs as an ordinary user")
 	}

@@ -106,6 +106,8 @@ type rig struct {
 	reviewer  *atomic.Pointer[mt.Script]
 	// serverLife lets its servers live longer than usual.
 	serverLife time.Duration
+	// beforeCommand, if set, is given each command of tenon's or git's before it starts.
+	beforeCommand func(*exec.Cmd)
 }
 
 func newRig(t testing.TB, files map[string]string) *rig {
@@ -183,7 +185,7 @@ func (r *rig) exists(name string) bool {
 func (r *rig) git(args ...string) string {
 	r.Helper()
 	cmd := exec.Command("git", args...)
-	cmd.Dir, cmd.Env = r.dir, r.env
+	r.prepare(cmd)
 	out, err := cmd.CombinedOutput()
 	if err != nil {
 		r.Fatalf("git %v: %v\n%s", args, err, out)
@@ -267,8 +269,19 @@ type process struct {
 
 func (r *rig) command(args ...string) *process {
 	p := &process{Cmd: exec.Command(binary, args...), rig: r}
-	p.Dir, p.Env, p.Stdout, p.Stderr = r.dir, r.env, &p.stdout, &p.stderr
+	p.Stdout = &p.stdout
+	p.Stderr = &p.stderr
+	r.prepare(p.Cmd)
 	return p
+}
+
+// prepare makes a command run in the project, as the rig's user.
+func (r *rig) prepare(cmd *exec.Cmd) {
+	cmd.Dir = r.dir
+	cmd.Env = r.env
+	if r.beforeCommand != nil {
+		r.beforeCommand(cmd)
+	}
 }
 
 func (p *process) start() *process { return p.startFor(patience) }

@@ -114,7 +114,6 @@ func TestASessionScriptPlaysInEachMode(t *testing.T) {
 }
 
 func TestASessionNeedsNoRootInAnySandbox(t *testing.T) {
-	const nobody = 65534
 	for _, level := range []string{"namespaces", "bubblewrap", "landlock"} {
 		t.Run(level, func(t *testing.T) {
 			t.Parallel()
