@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/cli/screen"
@@ -14,20 +16,22 @@ func (a *app) acpCommand() *cobra.Command {
 		Long: "Work for an editor, over the Agent Client Protocol on standard input and output.\n\n" +
 			"The editor starts this command and names the folder. The flags of run hold for every conversation.",
 		Example: `  {"agent_servers": {"tenon": {"type": "custom", "command": "tenon", "args": ["acp"]}}}`,
-		Args:    arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := a.host.Open(); err != nil {
-				return err
-			}
-			a.explainProtocol(cmd.CommandPath(), "an editor")
-			if err := acp.Serve(cmd.Context(), a.stdin, a.stdout, acp.Config{Host: a.host, Blueprints: a.offeredBlueprints}); err != nil {
-				return exitError{exitFailed, err}
-			}
-			return nil
-		},
+		Args:    argumentCount(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serveACP(cmd.Context(), cmd.CommandPath()) },
 	}
 	settingFlags(cmd)
 	return cmd
+}
+
+func (a *app) serveACP(ctx context.Context, command string) error {
+	if err := a.host.Open(); err != nil {
+		return err
+	}
+	a.explainProtocol(command, "an editor")
+	if err := acp.Serve(ctx, a.stdin, a.stdout, acp.Config{Host: a.host, Blueprints: a.offeredBlueprints}); err != nil {
+		return exitError{exitFailed, err}
+	}
+	return nil
 }
 
 // explainProtocol tells a person who started a server by hand why nothing happens.

@@ -34,7 +34,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Long: "Check that requirements, criteria and tests trace to each other, run the tests that are claimed,\n" +
 			"and package and load the application if there is one. A skipped or missing test is no evidence.\n\n" +
 			"The exit code is 0 with no error found, 1 with any, and 2 when nothing was audited.",
-		Args: arguments(0, 0),
+		Args: argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.audit(cmd.Context(), f) },
 	}
 	cmd.Flags().StringVar(&f.srds, "srd", "", "read SRDs from this `path` (default the project's docs)")
@@ -53,7 +53,9 @@ func (a *app) audit(ctx context.Context, f auditFlags) error {
 	if _, err := os.Lstat(filepath.Join(dir, pack.ApplicationFile)); err == nil {
 		o.ApplicationFile = filepath.Join(dir, pack.ApplicationFile)
 	}
-	if err := errors.Join(a.takePath(&o.SRDPath, "--srd", f.srds), a.takePath(&o.ApplicationFile, "--application", f.application)); err != nil {
+	srdErr := a.overridePath(&o.SRDPath, "--srd", f.srds)
+	applicationErr := a.overridePath(&o.ApplicationFile, "--application", f.application)
+	if err := errors.Join(srdErr, applicationErr); err != nil {
 		return err
 	}
 	settings, err := a.host.Settings(host.Scope{Dir: dir})
@@ -83,15 +85,17 @@ func (a *app) audit(ctx context.Context, f auditFlags) error {
 	if err != nil {
 		return err
 	}
-	r.Passed = r.Passed && (!f.denyWarnings || r.Warnings == 0)
+	if f.denyWarnings && r.Warnings > 0 {
+		r.Passed = false
+	}
 	if err := a.printAudit(r); err != nil || !r.Passed {
 		return exitError{exitFailed, err}
 	}
 	return nil
 }
 
-// takePath replaces a default by the file or folder that a flag names, if it names one.
-func (a *app) takePath(into *string, flag, given string) (err error) {
+// overridePath replaces a default by the file or folder that a flag names, if it names one.
+func (a *app) overridePath(into *string, flag, given string) (err error) {
 	if given == "" {
 		return nil
 	}
@@ -114,7 +118,7 @@ func (a *app) printAudit(r *audit.Report) error {
 	}
 	counts := map[audit.Status]int{}
 	evidenced := 0
-	shown := map[string]bool{"": true}
+	shown := map[string]bool{"": true} // tests that share an output show it once, and an empty one never
 	for _, t := range r.Tests {
 		counts[t.Status]++
 		if !shown[t.Output] {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -44,7 +43,7 @@ func (a *app) benchSessionCommand() *cobra.Command {
 			"The script imitates what a coding agent does to memory, disk and CPU. The report has the time that\n" +
 			"each wake and step took, and what an actor held while awake and while parked.",
 		Example: "  tenon bench session small-fix.yaml\n  tenon bench session small-fix.yaml --mode pause --sessions 8 --html report.html",
-		Args:    arguments(1, 1),
+		Args:    argumentCount(1, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.benchSession(cmd.Context(), args[0], b) },
 	}
 	flags := cmd.Flags()
@@ -58,14 +57,9 @@ func (a *app) benchSessionCommand() *cobra.Command {
 	flags.StringVar(&b.Wake, "wake", bench.Implicit, "whether the ping wakes an actor, or a resume before it: `implicit|explicit`")
 	flags.IntSliceVar(&b.ParkAfter, "park-after", nil, "park only after these `steps`, such as 1,5,8")
 	flags.StringVar(&b.html, "html", "", "also write the report, with a timeline and a memory plot, to this `file`")
-	for name, choices := range map[string][]string{"mode": {bench.Suspend, bench.Pause, bench.None}, "wake": {bench.Implicit, bench.Explicit}} {
-		_ = cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)) // the flag was just made
-	}
-	for _, o := range config.Options() {
-		if o.Key == "sandbox" {
-			settingFlag(cmd, o)
-		}
-	}
+	completeFlag(cmd, "mode", bench.Suspend, bench.Pause, bench.None)
+	completeFlag(cmd, "wake", bench.Implicit, bench.Explicit)
+	namedSettingFlags(cmd, "sandbox")
 	return cmd
 }
 
@@ -85,10 +79,11 @@ func (a *app) benchSession(ctx context.Context, file string, b benchFlags) error
 	if report == nil {
 		return err
 	}
-	unwritten := a.writeBenchReport(report, b.html)
+	writeErr := a.writeBenchReport(report, b.html)
 	if ctx.Err() != nil {
-		return exitError{exitStopped, unwritten}
-	} else if err = errors.Join(err, unwritten); err != nil {
+		return exitError{exitStopped, writeErr}
+	}
+	if err := errors.Join(err, writeErr); err != nil {
 		return exitError{exitFailed, err}
 	}
 	return nil
@@ -111,8 +106,8 @@ func (b *benchFlags) load(file string) (err error) {
 	if existing, err := os.Stat(b.html); err == nil && (existing.IsDir() || os.SameFile(existing, source)) {
 		return fmt.Errorf("--html %s is a folder or the script itself; name another file", b.html)
 	}
-	if folder, err := os.Stat(filepath.Dir(b.html)); err != nil || !folder.IsDir() {
-		return fmt.Errorf("--html: there is no folder %s; make it first", filepath.Dir(b.html))
+	if err := checkParentFolder(b.html); err != nil {
+		return fmt.Errorf("--html: %w", err)
 	}
 	return nil
 }

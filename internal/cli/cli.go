@@ -1,5 +1,9 @@
 // Package cli is the command line: flags in, text or JSON out. Progress goes to
 // standard error and results to standard output. Main alone prints errors and picks the exit code.
+//
+// Each command has a method that declares it and its flags, such as runCommand, and root in commands.go lists them all.
+// Only those methods and flags.go know of cobra. They pass plain values to another method of app, which asks package host
+// to do the work and prints the result.
 package cli
 
 import (
@@ -10,14 +14,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
-	"path/filepath"
 	"syscall"
-
-	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
-	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/report/prose"
@@ -34,7 +34,7 @@ const (
 // exitError sets the exit code. Any other error is a refusal: nothing was changed and no model was called.
 type exitError struct {
 	code int
-	// cause is nil when all has been said already.
+	// cause is nil when the command has already printed all that there is to say.
 	cause error
 }
 
@@ -70,10 +70,12 @@ func Main(args []string) int {
 	if a.host != nil {
 		a.host.Close()
 	}
-	if failure := stdout.failure(); errors.Is(failure, syscall.EPIPE) {
+	writeErr := stdout.failure()
+	if errors.Is(writeErr, syscall.EPIPE) {
 		return exitStopped
-	} else if failure != nil {
-		err = exitError{exitFailed, failure}
+	}
+	if writeErr != nil {
+		err = exitError{exitFailed, writeErr}
 	}
 	return a.exit(ctx, err)
 }
@@ -85,27 +87,31 @@ func leaveGitHook() {
 	}
 }
 
-// interruptible ends a context at the first signal to stop. A second one ends the process as usual.
+// interruptible returns a context that ends at the first signal to stop. A second signal ends the process as usual.
 func interruptible() (context.Context, context.CancelFunc) {
 	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
 	if !signal.Ignored(syscall.SIGHUP) {
 		signals = append(signals, syscall.SIGHUP)
 	}
-	// A closed pipe then fails the write instead of killing the process. Ignoring the signal would pass on to commands.
+	// With SIGPIPE caught, a write to a closed pipe fails instead of killing the process.
+	// It is not ignored instead, since child processes would inherit that.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	ctx, stop := signal.NotifyContext(context.Background(), signals...)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
 
+// exit prints a command's error, and returns the exit code for it.
 func (a *app) exit(ctx context.Context, err error) int {
-	exit := exitError{exitUsage, err}
-	switch {
-	case err == nil:
+	if err == nil {
 		return 0
-	case errors.As(err, &exit):
-	case ctx.Err() != nil:
-		return exitStopped
+	}
+	exit, hasCode := errors.AsType[exitError](err)
+	if !hasCode {
+		if ctx.Err() != nil {
+			return exitStopped
+		}
+		exit = exitError{exitUsage, err}
 	}
 	if exit.cause != nil {
 		fmt.Fprintln(a.stderr, "tenon:", prose.Plain(exit.cause.Error()))
@@ -113,6 +119,7 @@ func (a *app) exit(ctx context.Context, err error) int {
 	return exit.code
 }
 
+// exitFor returns the error that gives the exit code for how a run or a loop ended.
 func exitFor(status event.Status) error {
 	switch status {
 	case event.Succeeded:
@@ -125,86 +132,12 @@ func exitFor(status event.Status) error {
 	return exitError{code: exitFailed}
 }
 
-func (a *app) root() *cobra.Command {
-	cobra.EnableCommandSorting = false
-	root := &cobra.Command{
-		Use:              "tenon",
-		Short:            "A coding agent that can be left alone",
-		Example:          "  tenon demo\n  tenon run --task \"Make the failing test in cart_test.go pass\"",
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.makeHost(cmd) },
-	}
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w; %s --help lists the flags", err, cmd.CommandPath())
-	})
-	root.PersistentFlags().StringVarP(&a.dir, "dir", "C", "", "work in this `folder` instead of the current one")
-	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
-	root.PersistentFlags().String(config.StoreKey, "", "keep the journal in PostgreSQL, at this postgres:// `URL`")
-	_ = root.MarkPersistentFlagDirname("dir") // fails only for a flag that does not exist
-
-	group := func(id, title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: id, Title: title})
-		for _, c := range commands {
-			c.GroupID = id
-			root.AddCommand(c)
-		}
-	}
-	group("work", "Work:", a.initCommand(), a.runCommand(), a.askCommand(), a.verifyCommand(), a.loopCommand())
-	group("read", "Read runs (RUN is an id, a unique prefix, or last):", a.lsCommand(), a.showCommand(), a.logsCommand(), a.diffCommand(), a.costCommand(), a.boardCommand(), a.inboxCommand())
-	group("steer", "Steer a run or a loop, from any terminal:", a.resumeCommand(), a.msgCommand(), a.respondCommand(), a.stopCommand(), a.undoCommand())
-	group("serve", "Serve other programs:", a.serveCommand(), a.acpCommand(), a.mcpCommand(), a.workerCommand())
-	group("support", "Support:", a.demoCommand(), a.doctorCommand(), a.evalCommand(), a.gcCommand(), a.trustCommand(), a.validateCommand(), a.packageCommand(), a.auditCommand(), a.benchCommand(), a.versionCommand())
-	root.SetHelpCommandGroupID("support")
-	root.SetCompletionCommandGroupID("support")
-	refuseUnknownTopics(root)
-	return root
-}
-
-// refuseUnknownTopics makes `help` and `completion` fail on an argument that they would answer with help and success.
-func refuseUnknownTopics(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	root.InitDefaultCompletionCmd()
-	for _, c := range root.Commands() {
-		switch c.Name() {
-		case "help":
-			c.Args = func(_ *cobra.Command, args []string) error {
-				_, _, err := root.Find(args)
-				return err
-			}
-		case "completion":
-			c.Args = cobra.ArbitraryArgs
-			c.RunE = func(*cobra.Command, []string) error {
-				return errors.New("name the shell: tenon completion bash, zsh, fish or powershell")
-			}
-		}
-	}
-}
-
-// arguments checks their number, and shows the command's form when it is wrong.
-func arguments(least, most int) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		switch {
-		case len(args) < least:
-			return fmt.Errorf("too few arguments; usage: %s", cmd.UseLine())
-		case len(args) > most && most > 0:
-			return fmt.Errorf("too many arguments (put quotes round text that has spaces); usage: %s", cmd.UseLine())
-		case len(args) > most:
-			return fmt.Errorf("%s takes no arguments", cmd.CommandPath())
-		}
-		return nil
-	}
-}
-
-// makeHost hands the parsed flags over. Nothing below it knows of cobra.
-func (a *app) makeHost(cmd *cobra.Command) {
+// makeHost makes the host, from the settings that the command line gives.
+func (a *app) makeHost(flags map[string]string) {
 	a.traces.app = a
 	a.host = host.New(host.Invocation{
 		Dir:            a.dir,
-		Flags:          givenSettings(cmd),
+		Flags:          flags,
 		Getenv:         a.getenv,
 		Environ:        environ(),
 		Version:        version(),
@@ -214,59 +147,10 @@ func (a *app) makeHost(cmd *cobra.Command) {
 	})
 }
 
-// userPath finds a file named on the command line: where the shell would, or else in the folder given by -C.
-func (a *app) userPath(path string) string {
-	if _, err := os.Stat(path); err != nil && a.dir != "" && !filepath.IsAbs(path) {
-		inDir := filepath.Join(a.dir, path)
-		if _, err := os.Stat(inDir); err == nil {
-			return inDir
-		}
-	}
-	return path
-}
-
-// store is the journal, for a command that has opened it.
+// store returns the journal. The command must have opened it already.
 func (a *app) store() *store.Store {
 	s, _ := a.host.Store() // an error was reported when it was first opened
 	return s
-}
-
-// find opens the store and resolves the RUN argument. With none it is the last run.
-func (a *app) find(args []string) (*store.Store, string, error) {
-	s, err := a.host.Store()
-	if err != nil {
-		return nil, "", err
-	}
-	dir, err := a.host.WorkDir()
-	if err != nil && a.dir != "" {
-		return nil, "", err
-	}
-	name := "last"
-	if len(args) > 0 {
-		name = args[0]
-	}
-	id, elsewhere, err := s.Resolve(name, dir)
-	if elsewhere != "" {
-		a.tell("This folder has no runs. The last one is %s, in %s.", id, elsewhere)
-	}
-	return s, id, err
-}
-
-// completeRun offers run ids for a command's first argument.
-func (a *app) completeRun(cmd *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-	a.makeHost(cmd) // only now are the flags of the command to complete parsed
-	s, err := a.host.Store()
-	if err != nil || len(args) > 0 {
-		return nil, cobra.ShellCompDirectiveNoFileComp
-	}
-	ids, _ := s.IDs("") // completion has nowhere to report an error
-	options := []string{"last"}
-	for _, id := range ids[:min(len(ids), 30)] {
-		if r, err := s.Receipt(id); err == nil {
-			options = append(options, fmt.Sprintf("%s\t%s: %s", id, r.Status, prose.Line(r.Task, 60)))
-		}
-	}
-	return options, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
 }
 
 func (a *app) printJSON(v any) error {
@@ -278,7 +162,7 @@ func (a *app) printJSON(v any) error {
 
 func (a *app) style(w io.Writer) prose.Style { return screen.StyleOf(w, a.getenv) }
 
-// tell writes a line that is no result.
+// tell writes a line of progress or advice to standard error.
 func (a *app) tell(format string, args ...any) {
 	fmt.Fprintln(a.stderr, prose.Plain(fmt.Sprintf(format, args...)))
 }

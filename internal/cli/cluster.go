@@ -26,20 +26,16 @@ func (a *app) workerCommand() *cobra.Command {
 		Long: "Do a cluster's runs and loops, in this clone of its repository.\n\n" +
 			"The keys, the sandbox and the permissions are the worker's own. The rest comes with the work, where it was given there.",
 		Example: "  tenon worker --temporal localhost:7233 --store postgres://tenon@db.example.com/tenon --max-runs 4",
-		Args:    arguments(0, 0),
-		RunE:    func(cmd *cobra.Command, _ []string) error { return a.work(cmd.Context()) },
+		Args:    argumentCount(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return a.runWorker(cmd.Context()) },
 	}
 	groupFlags(cmd, config.ClusterGroup, config.StoreKey, "heartbeat")
-	for _, o := range config.Options() {
-		if o.Key == "max_runs" || o.Key == "drain" || o.Key == "remote" {
-			settingFlag(cmd, o)
-		}
-	}
+	namedSettingFlags(cmd, "max_runs", "drain", "remote")
 	settingFlags(cmd, "worktree", "blueprint")
 	return cmd
 }
 
-func (a *app) work(ctx context.Context) error {
+func (a *app) runWorker(ctx context.Context) error {
 	settings, dir, err := a.host.FolderSettings()
 	if err != nil {
 		return err
@@ -49,7 +45,7 @@ func (a *app) work(ctx context.Context) error {
 		return err
 	}
 	defer client.Close()
-	a.host.BecomeService(host.Service{Dir: dir, Settings: settings, Watch: a.logEnds})
+	a.host.BecomeService(host.Service{Dir: dir, Settings: settings, Watch: a.logRunStatus})
 	if err := cluster.CheckWorker(ctx, a.host); err != nil {
 		return err
 	}
@@ -65,8 +61,8 @@ func (a *app) work(ctx context.Context) error {
 	return nil
 }
 
-// logEnds gives a worker's log a line for each stretch of a run.
-func (a *app) logEnds(r store.Record) {
+// logRunStatus writes a line to a worker's log whenever a run starts, resumes, is queued, waits or ends.
+func (a *app) logRunStatus(r store.Record) {
 	switch b := r.Event.Body.(type) {
 	case *event.RunStarted, *event.RunResumed, *event.RunQueued, *event.RunWaiting:
 		a.tell("%s %s", r.Event.Run, b.Type())
@@ -75,13 +71,13 @@ func (a *app) logEnds(r store.Record) {
 	}
 }
 
-// joinCluster makes the host's new runs and loops a cluster's.
+// joinCluster connects to the cluster. From then on, the runs and loops that the host makes are for its workers.
 func (a *app) joinCluster(ctx context.Context, settings config.Settings) (*cluster.Client, error) {
 	return cluster.Join(ctx, a.host, settings.Cluster, log.New(plainWriter{a}, "tenon: ", 0))
 }
 
-// handLoop is driveLoop for a cluster: it stores the loop, and shows what the workers make of it.
-func (s *session) handLoop(ctx context.Context, background bool, open func(connector) (*loop.Loop, error)) error {
+// handLoopToCluster stores a loop for a cluster's workers to drive. Unless background is set, it then shows their progress.
+func (s *session) handLoopToCluster(ctx context.Context, background bool, open func(connector) (*loop.Loop, error)) error {
 	var client *cluster.Client
 	var first store.Record
 	l, err := open(func(options *run.Options) (err error) {
@@ -121,12 +117,15 @@ func (s *session) handLoop(ctx context.Context, background bool, open func(conne
 	return s.followLoop(ctx, s.store(), id, first.Event.Seq-1)
 }
 
-// followLoop stops the loop when ctx ends, as one on this machine would be.
+// followLoop shows the events of a cluster's loop that come after the given seq, until the loop ends. When ctx
+// ends it stops the loop, as Ctrl-C would stop one on this machine.
 func (s *session) followLoop(ctx context.Context, db *store.Store, id string, after int64) error {
 	table := screen.NewLanes(s.stderr, false)
 	stopping := false
 	var ended *event.LoopEnded
-	for began, warned := time.Now(), false; ended == nil || db.Alive(id); time.Sleep(followInterval) {
+	began := time.Now()
+	warned := false
+	for ended == nil || db.Alive(id) {
 		if ctx.Err() != nil && !stopping {
 			s.tell("Stopping. Ctrl-C again leaves the rest to the workers.")
 			stopping = true
@@ -134,7 +133,7 @@ func (s *session) followLoop(ctx context.Context, db *store.Store, id string, af
 				return exitError{exitFailed, fmt.Errorf("the loop may still be going; try: tenon stop %s", id)}
 			}
 		}
-		if !warned && time.Since(began) > workerPatience {
+		if !warned && time.Since(began) > noWorkerWarningDelay {
 			warned = true
 			if ended == nil && !db.Alive(id) {
 				s.tell("No worker has taken the loop yet. Start tenon worker in a clone, with the same --store, --temporal and --task-queue.")
@@ -151,6 +150,7 @@ func (s *session) followLoop(ctx context.Context, db *store.Store, id string, af
 		if err != nil {
 			return exitError{exitFailed, fmt.Errorf("%w. The workers go on; see how it stands with: tenon board %s", err, id)}
 		}
+		time.Sleep(followInterval)
 	}
 	if !s.json {
 		fmt.Fprintln(s.stderr)
@@ -159,4 +159,5 @@ func (s *session) followLoop(ctx context.Context, db *store.Store, id string, af
 	return exitFor(ended.Status)
 }
 
-const workerPatience = 10 * time.Second
+// noWorkerWarningDelay is how long a loop may wait for a worker before the user is told that none has taken it.
+const noWorkerWarningDelay = 10 * time.Second

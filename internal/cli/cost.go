@@ -29,13 +29,16 @@ type costRow struct {
 }
 
 func (r *costRow) add(s event.Spend) {
-	r.Calls, r.Usage, r.CostUSD = r.Calls+s.Calls, r.Usage.Add(s.Usage), event.AddCost(r.CostUSD, s.CostUSD)
+	r.Calls += s.Calls
+	r.Usage = r.Usage.Add(s.Usage)
+	r.CostUSD = event.AddCost(r.CostUSD, s.CostUSD)
 	r.Unmetered += s.Unmetered
 	if s.CostUSD != nil {
 		r.KnownUSD += *s.CostUSD
 	}
 }
 
+// name returns the row's day, model or run. Only one of them is set.
 func (r *costRow) name() string { return r.Day + r.Model + r.Run }
 
 type costReport struct {
@@ -77,32 +80,34 @@ func (a *app) costCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cost",
 		Short: "Total what runs cost, by day (UTC), model and run",
-		Args:  arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			if _, err := time.Parse(time.DateOnly, since); since != "" && err != nil {
-				return fmt.Errorf("--since %q is not a date; write it as YYYY-MM-DD", since)
-			}
-			if by = strings.ToLower(by); !slices.Contains([]string{"", "day", "model", "run"}, by) {
-				return fmt.Errorf("--by takes day, model or run, not %q", by)
-			}
-			receipts, _, err := a.receipts(0)
-			if err != nil {
-				return err
-			}
-			report := totalCosts(receipts, since)
-			if a.json {
-				return a.printJSON(report)
-			}
-			return a.printCosts(report, by)
-		},
+		Args:  argumentCount(0, 0),
+		RunE:  func(*cobra.Command, []string) error { return a.cost(since, strings.ToLower(by)) },
 	}
 	cmd.Flags().StringVar(&since, "since", "", "count from this `date` (YYYY-MM-DD) on")
 	cmd.Flags().StringVar(&by, "by", "", "print only one `table`, whole: day, model or run")
 	return cmd
 }
 
+func (a *app) cost(since, by string) error {
+	if _, err := time.Parse(time.DateOnly, since); since != "" && err != nil {
+		return fmt.Errorf("--since %q is not a date; write it as YYYY-MM-DD", since)
+	}
+	if !slices.Contains([]string{"", "day", "model", "run"}, by) {
+		return fmt.Errorf("--by takes day, model or run, not %q", by)
+	}
+	receipts, _, err := a.listReceipts(0)
+	if err != nil {
+		return err
+	}
+	report := totalCosts(receipts, since)
+	if a.json {
+		return a.printJSON(report)
+	}
+	return a.printCosts(report, by)
+}
+
 func (a *app) printCosts(report costReport, by string) error {
-	const usual = 15
+	const shownRows = 15
 	table := tabwriter.NewWriter(a.stdout, 0, 0, 2, ' ', 0)
 	line := func(name string, r *costRow) {
 		cost := prose.Cost(r.CostUSD)
@@ -121,7 +126,7 @@ func (a *app) printCosts(report costReport, by string) error {
 		}
 		fmt.Fprintf(table, "%s\tCALLS\tINPUT\tCACHE READ\tCACHE WRITE\tOUTPUT\tCOST\n", strings.ToUpper(section.name))
 		for i, row := range section.rows {
-			if i == usual && by == "" {
+			if i == shownRows && by == "" {
 				fmt.Fprintf(table, "(%d more: --by %s)\t\t\t\t\t\t\n", len(section.rows)-i, section.name)
 				break
 			}

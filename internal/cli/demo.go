@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/cli/demo"
@@ -10,20 +12,22 @@ func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
 		Short: "Watch tenon catch a scripted model cheating on a test; needs no key",
-		Args:  arguments(0, 0),
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			d, err := demo.New(cmd.Context())
-			if err != nil {
-				return err
-			}
-			defer d.Close()
-			a.tell("The model in this demo is a script, served on this machine: it needs no key and costs nothing.\n" +
-				"The rest is real: the engine, the tools, the sandbox, the proof, and a new repository with a failing test.\n")
-			a.host.AllowNoSandbox = func() bool {
-				a.tell("There is no sandbox on this machine. The script runs only its own test, so the demo goes on without one.\n")
-				return true
-			}
-			return a.newSession().start(cmd.Context(), d.Task, d.Options)
-		},
+		Args:  argumentCount(0, 0),
+		RunE:  func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
 	}
+}
+
+func (a *app) demo(ctx context.Context) error {
+	d, err := demo.New(ctx)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	a.tell("The model in this demo is a script, served on this machine: it needs no key and costs nothing.\n" +
+		"The rest is real: the engine, the tools, the sandbox, the proof, and a new repository with a failing test.\n")
+	a.host.AllowNoSandbox = func() bool {
+		a.tell("There is no sandbox on this machine. The script runs only its own test, so the demo goes on without one.\n")
+		return true
+	}
+	return a.newSession().start(ctx, d.Task, d.Options)
 }

@@ -26,9 +26,10 @@ func detachFlag(cmd *cobra.Command, detach *bool) {
 	cmd.Flags().BoolVar(detach, "detach", false, "go on in the background, and print the run's id")
 }
 
-func (a *app) detached() bool { return a.getenv(detachedVariable) != "" }
+// isDetached reports whether this process is the background half of a --detach.
+func (a *app) isDetached() bool { return a.getenv(detachedVariable) != "" }
 
-// environ is the environment for commands, one of which might be tenon.
+// environ returns the environment for child commands. It leaves out detachedVariable, since one of them might be tenon.
 func environ() []string {
 	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, detachedVariable+"=") })
 }
@@ -50,28 +51,29 @@ func (a *app) detach(ctx context.Context, input any) error {
 	if err != nil {
 		return fmt.Errorf("start the background process: %w", err)
 	}
-	giveUp := context.AfterFunc(ctx, func() { _ = child.Process.Kill() }) // it may have exited already
-	line, _ := firstLine.ReadBytes('\n')                                  // a child that prints nothing is dealt with below
-	giveUp()
-	if said, err := os.ReadFile(log.Name()); err == nil {
-		fmt.Fprintf(a.stderr, "%s", said)
+	cancelKill := context.AfterFunc(ctx, func() { _ = child.Process.Kill() }) // it may have exited already
+	line, _ := firstLine.ReadBytes('\n')                                      // a child that prints nothing is dealt with below
+	cancelKill()
+	if logged, err := os.ReadFile(log.Name()); err == nil {
+		fmt.Fprintf(a.stderr, "%s", logged)
 	}
 	var first event.Event
 	if first.UnmarshalJSON(line) != nil {
 		return childExit(child.Wait())
 	}
-	// Should the child crash, its last words are then beside the run. Windows cannot rename an open file.
+	// Move the log to the run's folder, where the output of a later crash can be found. On Windows this fails, as the file is open.
 	_ = os.Rename(log.Name(), filepath.Join(s.RunDir(first.Run), "stderr.log"))
 	if a.json {
 		_, err = a.stdout.Write(line)
 		return err
 	}
 	fmt.Fprintln(a.stdout, first.Run)
-	a.tell("Run %[1]s goes on in the background%[2]s. Follow it with: tenon logs %[1]s -f", first.Run, limitOf(first))
+	a.tell("Run %[1]s goes on in the background%[2]s. Follow it with: tenon logs %[1]s -f", first.Run, describeBudget(first))
 	return nil
 }
 
-func limitOf(e event.Event) string {
+// describeBudget describes the budget of a run that the event starts, as the end of a sentence. It is empty for any other event.
+func describeBudget(e event.Event) string {
 	if started, ok := e.Body.(*event.RunStarted); ok {
 		return ", with a limit of " + price.Format(started.Setup.MaxCostUSD)
 	}
@@ -84,7 +86,9 @@ func (a *app) startChild(stderr *os.File, input any) (*exec.Cmd, *bufio.Reader, 
 		return nil, nil, err
 	}
 	child := exec.Command(self, a.args...)
-	child.Env, child.Stderr, child.SysProcAttr = append(os.Environ(), detachedVariable+"=1"), stderr, ownSession()
+	child.Env = append(os.Environ(), detachedVariable+"=1")
+	child.Stderr = stderr
+	child.SysProcAttr = detachedProcAttr()
 	data, err := json.Marshal(input)
 	if err != nil {
 		return nil, nil, err

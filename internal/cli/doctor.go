@@ -48,20 +48,12 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor",
 		Short: "Check git, the settings, the keys, the store, MCP servers and the coding CLIs",
-		Args:  arguments(0, 0),
+		Args:  argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cluster {
-				return a.printDiagnoses(append([]diagnosis{checkGit(cmd.Context())}, checkCluster(cmd.Context())...), nil)
+				return a.doctorForCluster(cmd.Context())
 			}
-			dir, err := a.host.WorkDir()
-			if err != nil {
-				return err
-			}
-			paths, _ := config.Locate(a.getenv) // the store's check reports this
-			settings, err := a.host.Settings(host.Scope{Dir: dir})
-			checks := []diagnosis{checkGit(cmd.Context()), diagnose("settings", paths.ConfigFile, err), a.checkStore(reindex)}
-			report, agents := checkAgents(cmd.Context(), paths, settings)
-			return a.printDiagnoses(slices.Concat(checks, a.checkModels(cmd.Context(), settings, usableAgent(report, settings), probe), a.checkMCP(cmd.Context(), paths, settings, dir), agents), report)
+			return a.doctor(cmd.Context(), probe, reindex)
 		},
 	}
 	cmd.Flags().BoolVar(&probe, "probe", false, "try each key with one tiny request, which costs under a cent")
@@ -72,16 +64,44 @@ func (a *app) doctorCommand() *cobra.Command {
 	return cmd
 }
 
+func (a *app) doctor(ctx context.Context, probe, reindex bool) error {
+	dir, err := a.host.WorkDir()
+	if err != nil {
+		return err
+	}
+	paths, _ := config.Locate(a.getenv) // checkStore meets the same error, and reports it
+	settings, settingsErr := a.host.Settings(host.Scope{Dir: dir})
+	basics := []diagnosis{checkGit(ctx), diagnose("settings", paths.ConfigFile, settingsErr), a.checkStore(reindex)}
+	agentReport, agents := checkAgents(ctx, paths, settings)
+	models := a.checkModels(ctx, settings, usableAgent(agentReport, settings), probe)
+	servers := a.checkMCP(ctx, paths, settings, dir)
+	return a.printDiagnoses(slices.Concat(basics, models, servers, agents), agentReport)
+}
+
+func (a *app) doctorForCluster(ctx context.Context) error {
+	checks := []diagnosis{checkGit(ctx)}
+	return a.printDiagnoses(append(checks, checkCluster(ctx)...), nil)
+}
+
 func checkGit(ctx context.Context) diagnosis {
 	found, err := git.Runner{}.Run(ctx, "version")
 	if err != nil {
 		return diagnose("git", "", err)
 	}
 	var major, minor int
-	if _, scanErr := fmt.Sscanf(found, "git version %d.%d", &major, &minor); scanErr == nil && major*1000+minor < leastGitMajor*1000+leastGitMinor {
+	_, scanErr := fmt.Sscanf(found, "git version %d.%d", &major, &minor)
+	if scanErr == nil && isOlder(major, minor, leastGitMajor, leastGitMinor) {
 		err = fmt.Errorf("%s is too old; install %d.%d or later", found, leastGitMajor, leastGitMinor)
 	}
 	return diagnose("git", found, err)
+}
+
+// isOlder reports whether one version comes before another.
+func isOlder(major, minor, thanMajor, thanMinor int) bool {
+	if major != thanMajor {
+		return major < thanMajor
+	}
+	return minor < thanMinor
 }
 
 func (a *app) checkStore(reindex bool) diagnosis {
@@ -100,7 +120,8 @@ func (a *app) checkStore(reindex bool) diagnosis {
 	return diagnose("store", fmt.Sprintf("%s, format %d, %s", s.Path(), format, prose.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
 }
 
-// checkModels needs no model where the agent CLI of that name can do the work.
+// checkModels checks each provider that is set up, and the default models. If agent names a coding CLI
+// that can do the work, having no model is not a failure.
 func (a *app) checkModels(ctx context.Context, settings config.Settings, agent string, probe bool) []diagnosis {
 	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
@@ -114,7 +135,9 @@ func (a *app) checkModels(ctx context.Context, settings config.Settings, agent s
 		}
 	}
 	names, err := defaultModels(ctx, settings, providers)
-	if err != nil && agent != "" && (settings.Agent != "" || len(checks) == 0 && len(names) == 0) {
+	nothingSetUp := len(checks) == 0 && len(names) == 0
+	agentDoesTheWork := agent != "" && (settings.Agent != "" || nothingSetUp)
+	if err != nil && agentDoesTheWork {
 		return append(checks, diagnose("model", "none of tenon's own, so runs need --agent "+agent, nil))
 	}
 	checks = append(checks, diagnose("model", strings.Join(names, ", then "), err))
@@ -141,7 +164,7 @@ func probeModel(ctx context.Context, providers *provider.Set, name string) error
 		return err
 	}
 	_, err = providers.Reply(ctx, model.Request{Model: name, Messages: []event.Message{event.UserText("Say ok.")}, MaxOutput: 32, Window: info.Window, Effort: "low"})
-	if fault := (*model.Error)(nil); errors.As(err, &fault) && fault.Fault == event.FaultQuota && fault.RetryAfter > 0 {
+	if fault, ok := errors.AsType[*model.Error](err); ok && fault.Fault == event.FaultQuota && fault.RetryAfter > 0 {
 		return fmt.Errorf("%w (it resets in %s)", err, fault.RetryAfter.Round(time.Second))
 	}
 	return err
@@ -154,7 +177,8 @@ func (a *app) printDiagnoses(checks []diagnosis, agents any) error {
 		mark := style.Good("ok  ")
 		switch {
 		case !c.OK:
-			healthy, mark = false, style.Bad("FAIL")
+			healthy = false
+			mark = style.Bad("FAIL")
 		case c.Warning:
 			mark = style.Warn("warn")
 		case c.absent:

@@ -19,7 +19,8 @@ func checkAgents(ctx context.Context, paths config.Paths, settings config.Settin
 		name := string(found.Agent)
 		needed := name == settings.Agent || name == settings.ReviewAgent
 		check := diagnosis{Name: name, OK: found.Installed || !needed, Detail: found.String(), absent: !found.Installed}
-		check.Warning = found.Warning != "" || found.Problem != "" || found.Installed && found.Credential != agentcli.Found
+		lacksCredential := found.Installed && found.Credential != agentcli.Found
+		check.Warning = found.Warning != "" || found.Problem != "" || lacksCredential
 		if found.Installed {
 			check.Detail += describeQuota(runner.Quota(ctx, found.Agent))
 		}
@@ -30,12 +31,16 @@ func checkAgents(ctx context.Context, paths config.Paths, settings config.Settin
 }
 
 func describeQuota(q agentcli.Quota) string {
+	const layout = "2006-01-02 15:04 UTC"
 	var windows []string
 	for _, w := range q.Windows {
 		switch {
 		case !w.ResetsAt.IsZero() && w.ResetsAt.Before(time.Now()):
+			// The window has been reset since it was observed.
+		case w.Exhausted && w.ResetsAt.IsZero():
+			windows = append(windows, w.Name+" used up")
 		case w.Exhausted:
-			windows = append(windows, strings.TrimSuffix(w.Name+" used up until "+w.ResetsAt.UTC().Format("2006-01-02 15:04 UTC"), " until 0001-01-01 00:00 UTC"))
+			windows = append(windows, w.Name+" used up until "+w.ResetsAt.UTC().Format(layout))
 		case w.Percent != nil:
 			windows = append(windows, fmt.Sprintf("%s %.0f%% used", w.Name, *w.Percent))
 		}
@@ -43,13 +48,15 @@ func describeQuota(q agentcli.Quota) string {
 	if windows == nil {
 		return ""
 	}
-	return fmt.Sprintf("; quota on %s: %s", q.Observed.UTC().Format("2006-01-02 15:04 UTC"), strings.Join(windows, ", "))
+	return fmt.Sprintf("; quota on %s: %s", q.Observed.UTC().Format(layout), strings.Join(windows, ", "))
 }
 
 // usableAgent names the CLI that the settings choose, or else the first that has a credential, or is empty.
 func usableAgent(report agentcli.Report, settings config.Settings) string {
 	for _, found := range report.Agents {
-		if name := string(found.Agent); found.Installed && (name == settings.Agent || settings.Agent == "" && found.Credential == agentcli.Found) {
+		name := string(found.Agent)
+		isFallback := settings.Agent == "" && found.Credential == agentcli.Found
+		if found.Installed && (name == settings.Agent || isFallback) {
 			return name
 		}
 	}

@@ -28,7 +28,7 @@ type clusterTool struct {
 	source            string
 }
 
-// checkCluster only reads versions, and reaches no cluster.
+// checkCluster checks the versions of the programs that the kind demo needs, and Docker's engine. It contacts no cluster.
 func checkCluster(ctx context.Context) (checks []diagnosis) {
 	for _, tool := range []clusterTool{
 		{"docker", "--version", 24, 0, "https://docs.docker.com/get-started/get-docker/"},
@@ -50,7 +50,7 @@ func checkCluster(ctx context.Context) (checks []diagnosis) {
 }
 
 func (t clusterTool) version(ctx context.Context) (string, error) {
-	out, err := askTool(ctx, t.name, strings.Fields(t.versionArgs)...)
+	out, err := runClusterTool(ctx, t.name, strings.Fields(t.versionArgs)...)
 	if err != nil {
 		return "", err
 	}
@@ -60,18 +60,19 @@ func (t clusterTool) version(ctx context.Context) (string, error) {
 	}
 	major, _ := strconv.Atoi(found[1])
 	minor, _ := strconv.Atoi(found[2])
-	if major < t.major || major == t.major && minor < t.minor {
+	if isOlder(major, minor, t.major, t.minor) {
 		return "", fmt.Errorf("%s is too old", found[0])
 	}
 	return found[0], nil
 }
 
 func checkDockerEngine(ctx context.Context) (string, error) {
-	out, err := askTool(ctx, "docker", "info", "--format", "{{.NCPU}} {{.MemTotal}} {{.OperatingSystem}}")
+	out, err := runClusterTool(ctx, "docker", "info", "--format", "{{.NCPU}} {{.MemTotal}} {{.OperatingSystem}}")
 	var cpus int
 	var memory float64
 	// Some clients print zeros, and succeed, when they reach no engine.
-	if _, scanErr := fmt.Sscan(out, &cpus, &memory); err == nil && (scanErr != nil || cpus == 0) {
+	_, scanErr := fmt.Sscan(out, &cpus, &memory)
+	if err == nil && (scanErr != nil || cpus == 0) {
 		err = errors.New("it does not answer")
 	}
 	if err != nil {
@@ -85,7 +86,7 @@ func checkDockerEngine(ctx context.Context) (string, error) {
 	return size, nil
 }
 
-func askTool(ctx context.Context, name string, args ...string) (string, error) {
+func runClusterTool(ctx context.Context, name string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, clusterToolTimeout)
 	defer cancel()
 	var stderr bytes.Buffer

@@ -39,7 +39,7 @@ func (a *app) evalCommand() *cobra.Command {
 			"Each model and each CLI works every task with each blueprint. Without --budget nothing is spent, and\n" +
 			"tenon says what the most is that it could cost. The same command goes on after a stop or a crash.",
 		Example: "  tenon eval evals --validate\n  tenon eval evals --model openai/MODEL --agent claude --max-cost 1 --budget 20",
-		Args:    arguments(1, 1),
+		Args:    argumentCount(1, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.eval(cmd.Context(), f, a.userPath(args[0])) },
 	}
 	cmd.Flags().StringSliceVar(&f.models, "model", nil, "try this `provider/model` (repeatable)")
@@ -95,7 +95,8 @@ func (a *app) eval(ctx context.Context, f evalFlags, dir string) error {
 	return a.reportEval(ctx, e.Report())
 }
 
-// evalOptions reads no tenon.toml. The hidden paths are among the overrides, so that they hold for tenon resume and msg too.
+// evalOptions returns the options that all configurations start from, and reads no tenon.toml. It adds the hidden paths as an
+// override, so that they stay hidden when a run is taken up by tenon resume or msg.
 func (a *app) evalOptions(hidden []string) (run.Options, error) {
 	flags := a.host.Flags
 	// These flags of eval's are lists of what to compare, and no settings.
@@ -112,7 +113,7 @@ func (a *app) evalOptions(hidden []string) (run.Options, error) {
 
 // configurations pairs each model and each CLI with each blueprint.
 func (a *app) configurations(f evalFlags, base run.Options) (all []eval.Configuration, err error) {
-	workers, err := a.evalWorkers(f, base)
+	choices, err := a.evalChoices(f, base)
 	if err != nil {
 		return nil, err
 	}
@@ -124,24 +125,26 @@ func (a *app) configurations(f evalFlags, base run.Options) (all []eval.Configur
 		if err != nil {
 			return nil, err
 		}
-		for _, options := range workers {
+		for _, options := range choices {
 			all = append(all, eval.Configuration{Label: name, Blueprint: b, Options: options})
 		}
 	}
 	return all, nil
 }
 
-func (a *app) evalWorkers(f evalFlags, base run.Options) (workers []run.Options, err error) {
+// evalChoices returns the options for each --model and each --agent, or the base options if neither flag is given.
+func (a *app) evalChoices(f evalFlags, base run.Options) (all []run.Options, err error) {
 	var choices []map[string]string
 	for _, name := range f.models {
 		choices = append(choices, map[string]string{"model": name})
 	}
 	for _, name := range f.agents {
 		agent, model, _ := strings.Cut(name, "/")
-		choices = append(choices, map[string]string{"agent": agent})
+		choice := map[string]string{"agent": agent}
 		if model != "" {
-			choices[len(choices)-1]["model"] = strings.ToLower(agent) + "/" + model
+			choice["model"] = strings.ToLower(agent) + "/" + model
 		}
+		choices = append(choices, choice)
 	}
 	if choices == nil {
 		return []run.Options{base}, nil
@@ -156,9 +159,9 @@ func (a *app) evalWorkers(f evalFlags, base run.Options) (workers []run.Options,
 		if settings.Model == "" && settings.Agent == "" {
 			return nil, errors.New("--model and --agent each need a name")
 		}
-		workers = append(workers, host.NewOptions(settings, a.getenv))
+		all = append(all, host.NewOptions(settings, a.getenv))
 	}
-	return workers, nil
+	return all, nil
 }
 
 // announcePlan says what could be spent, and returns the budget if that allows any of it.
@@ -177,7 +180,8 @@ func (a *app) announcePlan(e *eval.Eval, given string) (budget float64, err erro
 	for _, caveat := range plan.Caveats {
 		a.tell("%s", caveat)
 	}
-	switch left := max(0, budget-plan.SpentUSD); {
+	left := max(0, budget-plan.SpentUSD)
+	switch {
 	case given == "":
 		err = errors.New("nothing was started. Pass --budget USD, the most to spend in all; --max-cost lowers the limit of each attempt")
 	case !plan.Affords(budget):
@@ -224,7 +228,7 @@ func (a *app) reportEval(ctx context.Context, report eval.Report) error {
 	return unfinished
 }
 
-func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eval.Suite) (verdict error) {
+func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eval.Suite) (failure error) {
 	type checked struct {
 		Task        string `json:"task"`
 		Usable      bool   `json:"usable"`
@@ -241,8 +245,11 @@ func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eva
 		err := grader.Check(ctx, t)
 		if ctx.Err() != nil {
 			return ctx.Err()
-		} else if err != nil {
-			c.Usable, c.Reason, verdict = false, err.Error(), exitError{code: exitFailed}
+		}
+		if err != nil {
+			c.Usable = false
+			c.Reason = err.Error()
+			failure = exitError{code: exitFailed}
 		}
 		all = append(all, c)
 		if !a.json {
@@ -250,7 +257,7 @@ func (a *app) validateTasks(ctx context.Context, grader *eval.Grader, suite *eva
 		}
 	}
 	if a.json {
-		return cmp.Or(a.printJSON(all), verdict)
+		return cmp.Or(a.printJSON(all), failure)
 	}
-	return verdict
+	return failure
 }

@@ -11,11 +11,13 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
-// settingFlags gives a command a flag for each setting but a loop's, a server's, a cluster's and the named ones.
+// settingFlags gives a command a flag for each setting of a run. It leaves out the named keys, and the
+// settings that are only for a loop, a server or a cluster.
 func settingFlags(cmd *cobra.Command, without ...string) {
 	cmd.Flags().SortFlags = false
 	for _, o := range config.Options() {
-		if !slices.Contains(without, o.Key) && o.Group != config.LoopGroup && o.Group != config.ServeGroup && o.Group != config.ClusterGroup {
+		isForRuns := o.Group != config.LoopGroup && o.Group != config.ServeGroup && o.Group != config.ClusterGroup
+		if isForRuns && !slices.Contains(without, o.Key) {
 			settingFlag(cmd, o)
 		}
 	}
@@ -25,6 +27,15 @@ func settingFlags(cmd *cobra.Command, without ...string) {
 func groupFlags(cmd *cobra.Command, group config.Group, without ...string) {
 	for _, o := range config.Options() {
 		if o.Group == group && !slices.Contains(without, o.Key) {
+			settingFlag(cmd, o)
+		}
+	}
+}
+
+// namedSettingFlags gives a command a flag for each of the named settings.
+func namedSettingFlags(cmd *cobra.Command, keys ...string) {
+	for _, o := range config.Options() {
+		if slices.Contains(keys, o.Key) {
 			settingFlag(cmd, o)
 		}
 	}
@@ -45,31 +56,36 @@ func settingFlag(cmd *cobra.Command, o config.Option) {
 	case o.Switch:
 		cmd.Flags().Bool(o.Flag(), false, o.Usage)
 	case o.List:
-		cmd.Flags().Var(&lines{}, o.Flag(), o.Usage+" (repeatable)")
+		cmd.Flags().Var(&linesFlag{}, o.Flag(), o.Usage+" (repeatable)")
 	case o.Default != "":
 		cmd.Flags().String(o.Flag(), "", o.Usage+" (default "+o.Default+")")
 	default:
 		cmd.Flags().String(o.Flag(), "", o.Usage)
 	}
-	choices, files := o.Choices, cobra.ShellCompDirectiveNoFileComp
-	if o.Key == "blueprint" {
-		choices = blueprint.Builtins()
-		files = cobra.ShellCompDirectiveDefault
-	}
-	if len(choices) > 0 {
-		_ = cmd.RegisterFlagCompletionFunc(o.Flag(), cobra.FixedCompletions(choices, files)) // the flag was just made
+	switch {
+	case o.Key == "blueprint":
+		builtinsOrFiles := cobra.FixedCompletions(blueprint.Builtins(), cobra.ShellCompDirectiveDefault)
+		_ = cmd.RegisterFlagCompletionFunc(o.Flag(), builtinsOrFiles) // fails only for a flag that does not exist
+	case len(o.Choices) > 0:
+		completeFlag(cmd, o.Flag(), o.Choices...)
 	}
 }
 
-// lines is a repeatable flag whose text has a value a line.
-type lines []string
+// completeFlag has the shell offer these values for a flag, and no file names.
+func completeFlag(cmd *cobra.Command, flag string, choices ...string) {
+	onlyChoices := cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)
+	_ = cmd.RegisterFlagCompletionFunc(flag, onlyChoices) // fails only for a flag that does not exist
+}
 
-func (l *lines) String() string { return strings.Join(*l, "\n") }
+// linesFlag is a flag that may be repeated. Its text has one value on each line.
+type linesFlag []string
 
-// Type is the name by which cobra knows to offer a flag again.
-func (l *lines) Type() string { return "stringArray" }
+func (l *linesFlag) String() string { return strings.Join(*l, "\n") }
 
-func (l *lines) Set(value string) error {
+// Type returns the name that tells cobra's completion that the flag may be repeated.
+func (l *linesFlag) Type() string { return "stringArray" }
+
+func (l *linesFlag) Set(value string) error {
 	*l = append(*l, value)
 	return nil
 }
@@ -89,10 +105,10 @@ func baseFlag(cmd *cobra.Command, revision *string) {
 	cmd.Flags().StringVar(revision, "base", "", "compare with this `revision` (default the merge base with the default branch)")
 }
 
-// checkBase trims the revision that --base gives, and refuses an empty one.
-func checkBase(cmd *cobra.Command, revision *string) error {
+// checkBase trims the revision of --base, and refuses an empty one if the flag was given.
+func checkBase(revision *string, given bool) error {
 	*revision = strings.TrimSpace(*revision)
-	if *revision == "" && cmd.Flags().Changed("base") {
+	if given && *revision == "" {
 		return errors.New("--base is empty; name a revision, such as main or HEAD~1")
 	}
 	return nil

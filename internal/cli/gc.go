@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,9 +16,13 @@ import (
 	"github.com/tenon/tenon/internal/run/gc"
 )
 
+type gcFlags struct {
+	age              string
+	ageGiven, dryRun bool
+}
+
 func (a *app) gcCommand() *cobra.Command {
-	var age string
-	var dryRun bool
+	var f gcFlags
 	cmd := &cobra.Command{
 		Use:   "gc [RUN...]",
 		Short: "Remove old runs, their worktrees and unused caches; never unmerged work",
@@ -27,30 +32,37 @@ func (a *app) gcCommand() *cobra.Command {
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return a.completeRun(cmd, nil, prefix)
 		},
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			options := gc.Options{Named: len(args) > 0, DryRun: dryRun}
-			if options.Named && cmd.Flags().Changed("older-than") {
-				return errors.New("named runs go whatever their age; give either runs or --older-than")
-			}
-			if options.OlderThan, err = parseAge(age); err != nil {
-				return err
-			}
-			if options.Runs, err = a.runsToCollect(args); err != nil {
-				return err
-			}
-			report, err := gc.Collect(cmd.Context(), a.store(), options)
-			if err = errors.Join(a.printGC(report), err); err != nil || options.Named && len(report.Kept) > 0 {
-				return exitError{exitFailed, err}
-			}
-			return nil
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f.ageGiven = cmd.Flags().Changed("older-than")
+			return a.collectGarbage(cmd.Context(), f, args)
 		},
 	}
-	cmd.Flags().StringVar(&age, "older-than", "30d", "remove what has not been used for this `long`, such as 12h, 7d or 0")
-	cmd.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be removed")
+	cmd.Flags().StringVar(&f.age, "older-than", "30d", "remove what has not been used for this `long`, such as 12h, 7d or 0")
+	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "only say what would be removed")
 	return cmd
 }
 
-// parseAge takes days as well as what time.ParseDuration does.
+func (a *app) collectGarbage(ctx context.Context, f gcFlags, args []string) (err error) {
+	options := gc.Options{Named: len(args) > 0, DryRun: f.dryRun}
+	if options.Named && f.ageGiven {
+		return errors.New("named runs go whatever their age; give either runs or --older-than")
+	}
+	if options.OlderThan, err = parseAge(f.age); err != nil {
+		return err
+	}
+	if options.Runs, err = a.runsToCollect(args); err != nil {
+		return err
+	}
+	report, err := gc.Collect(ctx, a.store(), options)
+	err = errors.Join(a.printGC(report), err)
+	namedRunWasKept := options.Named && len(report.Kept) > 0
+	if err != nil || namedRunWasKept {
+		return exitError{exitFailed, err}
+	}
+	return nil
+}
+
+// parseAge reads a number of days, such as 7d, or anything that time.ParseDuration reads.
 func parseAge(text string) (time.Duration, error) {
 	const day = 24 * time.Hour
 	if number, inDays := strings.CutSuffix(text, "d"); inDays {
@@ -65,8 +77,11 @@ func parseAge(text string) (time.Duration, error) {
 
 // runsToCollect returns the named runs, or else all of them, or with -C all of that folder's.
 func (a *app) runsToCollect(names []string) (ids []string, err error) {
+	if len(names) == 0 {
+		return a.listRunIDs()
+	}
 	for _, name := range names {
-		_, id, err := a.findHere(name)
+		_, id, err := a.findRunHere(name)
 		if err != nil {
 			return nil, err
 		}
@@ -74,17 +89,7 @@ func (a *app) runsToCollect(names []string) (ids []string, err error) {
 			ids = append(ids, id)
 		}
 	}
-	s, err := a.host.Store()
-	if err != nil || len(names) > 0 {
-		return ids, err
-	}
-	dir := ""
-	if a.dir != "" {
-		if dir, err = a.host.WorkDir(); err != nil {
-			return nil, err
-		}
-	}
-	return s.IDs(dir)
+	return ids, nil
 }
 
 func (a *app) printGC(r gc.Report) error {
@@ -101,7 +106,7 @@ func (a *app) printGC(r gc.Report) error {
 	} else if len(r.Kept) == 0 {
 		text.WriteString("There is nothing to remove.\n")
 	}
-	writeSome(&text, r.Removed, func(gone gc.Run) string {
+	writeFirstItems(&text, r.Removed, func(gone gc.Run) string {
 		line := gone.Run + "  " + prose.Line(gone.Task, 60)
 		if gone.Worktree != nil {
 			line += " (with its worktree and the branch " + gone.Worktree.Branch + ")"

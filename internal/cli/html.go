@@ -9,7 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/serve/web"
 )
 
-// showHTML prints the web page's view of a run as one file. A change that cannot be read does not keep the rest back.
+// showHTML prints the web page's view of a run as one file. If the run's change cannot be read, the page has no diff.
 func (a *app) showHTML(ctx context.Context, s *store.Store, id string) (err error) {
 	if a.json {
 		return errors.New("--html and --json are two formats; pass one of them")

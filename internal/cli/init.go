@@ -24,7 +24,7 @@ func (a *app) initCommand() *cobra.Command {
 			"It says what ran, what could not and why, and prints the tenon.toml that cures it. The exit code is 0\n" +
 			"if the tests could be run, whether or not they pass, and 1 if there are none or some could not.",
 		Example: "  tenon init\n  tenon init --write\n  tenon init --check \"make test\" --write",
-		Args:    arguments(0, 0),
+		Args:    argumentCount(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tryProject(cmd.Context(), write) },
 	}
 	cmd.Flags().BoolVar(&write, "write", false, "save the proposed settings, and those given as flags, in tenon.toml")
@@ -47,11 +47,12 @@ func (a *app) tryProject(ctx context.Context, write bool) error {
 	if file.Path == "" {
 		file.Path = filepath.Join(checks.Files.Root, config.RepoFile)
 	}
-	tryout.Cures = file.lacking(append(a.triedSettings(), tryout.Cures...))
+	tryout.Cures = file.missingCures(append(a.triedSettings(), tryout.Cures...))
 	tryout.Settings = report.SettingsText(tryout.Cures)
-	var unsaved error
+	var saveErr error
 	if write && len(tryout.Cures) > 0 {
-		if unsaved = file.add(tryout.Cures); unsaved == nil {
+		saveErr = file.add(tryout.Cures)
+		if saveErr == nil {
 			tryout.Written = file.Path
 		}
 	}
@@ -62,18 +63,21 @@ func (a *app) tryProject(ctx context.Context, write bool) error {
 	} else {
 		_, err = fmt.Fprint(a.stdout, tryout.Text(a.style(a.stdout)))
 	}
-	if err = errors.Join(err, unsaved); err != nil || !tryout.Ready {
+	if err = errors.Join(err, saveErr); err != nil || !tryout.Ready {
 		return exitError{exitFailed, err}
 	}
 	return nil
 }
 
-// triedSettings returns the flags of this command line that say something of the project, and not of this machine's guard.
+// triedSettings returns the settings on this command line that belong in the project's file. Those that
+// describe this machine, such as its sandbox and its store, are left out.
 func (a *app) triedSettings() (tried []prose.Cure) {
 	flags := a.host.GivenFlags()
 	for _, o := range config.Options() {
-		switch text := flags[o.Key]; {
-		case text == "", slices.Contains([]string{"sandbox", "hide", config.StoreKey}, o.Key):
+		text := flags[o.Key]
+		isMachineSetting := slices.Contains([]string{"sandbox", "hide", config.StoreKey}, o.Key)
+		switch {
+		case text == "", isMachineSetting:
 		case o.List:
 			for item := range strings.SplitSeq(text, "\n") {
 				tried = append(tried, prose.Cure{Key: o.Key, Value: item})

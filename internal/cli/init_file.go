@@ -19,16 +19,16 @@ type settingsFile struct{ config.RepoSource }
 
 func (f settingsFile) parse() *tomldoc.Value { return new(tomldoc.Report).Parse(f.Path, f.Text) }
 
-// lacking returns, once each, the cures that the file does not have. Paths below the file's folder become relative to it,
-// so that they hold in another checkout too.
-func (f settingsFile) lacking(cures []prose.Cure) []prose.Cure {
+// missingCures returns, once each, the cures that the file does not have. Paths below the file's folder become relative to it,
+// so that they work in another checkout too.
+func (f settingsFile) missingCures(cures []prose.Cure) []prose.Cure {
 	lacking := []prose.Cure{}
 	document := f.parse()
 	for _, cure := range cures {
 		if inside, ok := paths.Below(filepath.Dir(f.Path), cure.Value); ok && isPathSetting(cure.Key) {
 			cure.Value = filepath.ToSlash(inside)
 		}
-		if !holds(document.Get(cure.Key), cure.Value) && !slices.Contains(lacking, cure) {
+		if !containsText(document.Get(cure.Key), cure.Value) && !slices.Contains(lacking, cure) {
 			lacking = append(lacking, cure)
 		}
 	}
@@ -39,9 +39,12 @@ func isPathSetting(key string) bool {
 	return slices.ContainsFunc(config.Options(), func(o config.Option) bool { return o.Key == key && o.Path })
 }
 
-// holds reports whether a value, which may be absent, is that text or a list with it.
-func holds(v *tomldoc.Value, text string) bool {
-	return v != nil && (v.Text == text || slices.ContainsFunc(v.Items, func(item *tomldoc.Value) bool { return item.Text == text }))
+// containsText reports whether a value, which may be absent, is that text or a list with it.
+func containsText(v *tomldoc.Value, text string) bool {
+	if v == nil {
+		return false
+	}
+	return v.Text == text || slices.ContainsFunc(v.Items, func(item *tomldoc.Value) bool { return item.Text == text })
 }
 
 // add puts each cure at the front of the file's list of that name, or else at the top, where it belongs to no table.
@@ -61,13 +64,14 @@ func (f settingsFile) add(cures []prose.Cure) error {
 		}
 	}
 	text := report.SettingsText(fresh) + strings.Join(lines, "")
-	if onDisk, _ := os.ReadFile(f.Path); strings.Contains(string(onDisk), "\r\n") { // there may be no file yet
+	onDisk, _ := os.ReadFile(f.Path) // there may be no file yet
+	if strings.Contains(string(onDisk), "\r\n") {
 		text = strings.NewReplacer("\r\n", "\r\n", "\n", "\r\n").Replace(text)
 	}
-	return replaceFile(f.Path, text)
+	return replaceFile(f.Path, text, 0o666)
 }
 
-// prependToList takes the line on which a list opens.
+// prependToList returns the line on which a TOML array opens, with an item put first in the array.
 func prependToList(line, item string) string {
 	key, rest, _ := strings.Cut(line, "[")
 	switch following := strings.TrimSpace(rest); {
@@ -78,21 +82,4 @@ func prependToList(line, item string) string {
 		item += ", "
 	}
 	return key + "[" + item + rest
-}
-
-// replaceFile never leaves half a file. It keeps a link to the file, and the file's permissions.
-func replaceFile(file, text string) error {
-	mode := os.FileMode(0o666)
-	if target, err := filepath.EvalSymlinks(file); err == nil {
-		file = target
-	}
-	if info, err := os.Stat(file); err == nil {
-		mode = info.Mode().Perm()
-	}
-	draft := file + ".new"
-	defer os.Remove(draft)
-	if err := os.WriteFile(draft, []byte(text), mode); err != nil {
-		return err
-	}
-	return os.Rename(draft, file)
 }

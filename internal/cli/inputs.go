@@ -24,7 +24,8 @@ func readInputs(given []string, b *blueprint.Blueprint) (map[string]string, erro
 	for _, pair := range given {
 		name, text, found := strings.Cut(pair, "=")
 		name = tomldoc.Fold(name)
-		switch _, repeated := inputs[name]; {
+		_, repeated := inputs[name]
+		switch {
 		case !found:
 			return nil, fmt.Errorf("--input %q has no text; write NAME=TEXT", pair)
 		case !slices.Contains(known, name):

@@ -34,7 +34,7 @@ func (a *app) loopCommand() *cobra.Command {
 		Long: "Work a backlog in parallel lanes, and land what is proven and reviewed.\n\n" +
 			"--max-cost is for the whole loop; without it, each task has the budget of a run. The other limits are for each run.",
 		Example: "  tenon loop --backlog BACKLOG.md\n  tenon loop --goal \"Add coupons to the cart\" --plan-only > BACKLOG.md\n  tenon loop --issues ready --merge pr --max-cost 20 --detach",
-		Args:    arguments(0, 0),
+		Args:    argumentCount(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.loop(cmd.Context(), f) },
 	}
 	cmd.Flags().StringVar(&f.backlog, "backlog", "", "work the tasks of this Markdown `file`")
@@ -51,10 +51,11 @@ func (a *app) loopCommand() *cobra.Command {
 }
 
 func (a *app) loop(ctx context.Context, f loopFlags) error {
-	switch sources := slices.DeleteFunc([]string{f.backlog, f.srd, f.goal, f.label}, func(s string) bool { return strings.TrimSpace(s) == "" }); {
+	sources := slices.DeleteFunc([]string{f.backlog, f.srd, f.goal, f.label}, func(s string) bool { return strings.TrimSpace(s) == "" })
+	switch {
 	case len(sources) != 1:
 		return errors.New("give exactly one of --backlog FILE, --srd PATH, --goal TEXT and --issues LABEL")
-	case f.planOnly && (f.dryRun || f.detach), f.dryRun && f.detach:
+	case f.planOnly && f.dryRun, f.planOnly && f.detach, f.dryRun && f.detach:
 		return errors.New("use only one of --plan-only, --dry-run and --detach")
 	}
 	dir, err := a.host.WorkDir()
@@ -66,7 +67,7 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 		return err
 	}
 	onCluster := options.Settings.Cluster.Temporal != "" && !f.planOnly
-	if f.detach && !a.detached() && !onCluster {
+	if f.detach && !a.isDetached() && !onCluster {
 		return a.detach(ctx, nil)
 	}
 	work, err := a.readWork(f, options.Settings)
@@ -75,7 +76,7 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 	}
 	work.Dir = dir
 	if f.dryRun {
-		return a.foresee(ctx, work, options)
+		return a.printForecast(ctx, work, options)
 	}
 	open := func(connect connector) (*loop.Loop, error) {
 		if err := connect(&options); err != nil {
@@ -84,7 +85,7 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 		return a.host.StartLoop(ctx, work, options)
 	}
 	if onCluster {
-		return a.newSession().handLoop(ctx, f.detach, open)
+		return a.newSession().handLoopToCluster(ctx, f.detach, open)
 	}
 	return a.newSession().driveLoop(ctx, f.planOnly, open)
 }
@@ -114,7 +115,7 @@ func (a *app) readWork(f loopFlags, settings config.Settings) (work loop.Work, e
 	return work, err
 }
 
-func (a *app) foresee(ctx context.Context, work loop.Work, options run.Options) error {
+func (a *app) printForecast(ctx context.Context, work loop.Work, options run.Options) error {
 	if err := a.host.Open(); err != nil {
 		return err
 	}
@@ -137,7 +138,8 @@ func (a *app) foresee(ctx context.Context, work loop.Work, options run.Options) 
 	return nil
 }
 
-// driveLoop is drive for a loop. With --json it prints the loop's own events; those of its runs are in tenon logs.
+// driveLoop opens a loop, shows it to its end, and returns the exit code for how it ended. With --json it
+// prints the loop's own events; tenon logs has those of its runs.
 func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connector) (*loop.Loop, error)) error {
 	table := screen.NewLanes(s.stderr, s.liveStyle())
 	l, err := open(func(options *run.Options) error {
@@ -154,7 +156,8 @@ func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connec
 	switch {
 	case err != nil:
 		return exitError{exitFailed, fmt.Errorf("%w. The loop is interrupted; once that is mended, go on with: tenon resume %s", err, report.Loop)}
-	case s.json, s.detached():
+	case s.json, s.isDetached():
+		// The events have been printed.
 	case planOnly && report.Status == event.Succeeded:
 		for _, task := range l.Plan() {
 			if task.Concern != "" {
@@ -172,11 +175,12 @@ func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connec
 
 func (s *session) watchLoop(table *screen.Lanes, r store.Record) {
 	switch {
-	case s.detached() && s.announced:
-	case !s.detached() && !s.json:
+	case s.isDetached() && s.toldParent:
+		// The parent process reads only the first event.
+	case !s.isDetached() && !s.json:
 		table.Event(r.Event)
 	case store.IsLoop(r.Event.Run):
-		s.announced = true
+		s.toldParent = true
 		fmt.Fprintf(s.stdout, "%s\n", r.JSON)
 	}
 }
@@ -188,8 +192,8 @@ func (a *app) resumeLoop(ctx context.Context, b *board.Board, background bool, a
 	}
 	switch {
 	case b.Started.Portable:
-		err = a.newSession().handLoop(ctx, background, open)
-	case background && !a.detached():
+		err = a.newSession().handLoopToCluster(ctx, background, open)
+	case background && !a.isDetached():
 		return a.detach(ctx, nil)
 	default:
 		err = a.newSession().driveLoop(ctx, b.Started.PlanOnly, open)

@@ -18,25 +18,29 @@ func (a *app) mcpCommand() *cobra.Command {
 		Long: "Offer verify to other agents, as an MCP server on standard input and output.\n\n" +
 			"The tool takes no arguments. The folder, the base, the checks, the accepted findings and the sandbox are set here.",
 		Example: "  claude mcp add tenon -- tenon mcp\n  codex mcp add tenon -- tenon mcp --require proven",
-		Args:    arguments(0, 0),
+		Args:    argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := a.host.WorkDir(); err != nil {
-				return err
-			}
-			if err := checkBase(cmd, &base); err != nil {
-				return err
-			}
-			a.explainProtocol(cmd.CommandPath(), "an agent")
-			err := mcpserver.Serve(cmd.Context(), a.stdin, a.stdout, version(), func(ctx context.Context, progress func(string)) (report.Report, error) {
-				return a.host.Verify(ctx, base, progress)
-			})
-			if err != nil {
-				return exitError{exitFailed, err}
-			}
-			return nil
+			return a.serveMCP(cmd.Context(), cmd.CommandPath(), base, cmd.Flags().Changed("base"))
 		},
 	}
 	baseFlag(cmd, &base)
 	settingFlags(cmd, keysOf(config.RunGroup)...)
 	return cmd
+}
+
+func (a *app) serveMCP(ctx context.Context, command, base string, baseGiven bool) error {
+	if _, err := a.host.WorkDir(); err != nil {
+		return err
+	}
+	if err := checkBase(&base, baseGiven); err != nil {
+		return err
+	}
+	a.explainProtocol(command, "an agent")
+	verify := func(ctx context.Context, progress func(string)) (report.Report, error) {
+		return a.host.Verify(ctx, base, progress)
+	}
+	if err := mcpserver.Serve(ctx, a.stdin, a.stdout, version(), verify); err != nil {
+		return exitError{exitFailed, err}
+	}
+	return nil
 }

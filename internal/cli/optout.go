@@ -18,7 +18,8 @@ import (
 	"github.com/tenon/tenon/internal/files/textfile"
 )
 
-// askToDoWithoutSandbox asks only on Windows, which never has one, and only a person at a terminal.
+// askToDoWithoutSandbox reports whether the user agrees to run with no sandbox. It asks only on
+// Windows, which never has one, and only at a terminal.
 func (a *app) askToDoWithoutSandbox() bool {
 	if runtime.GOOS != "windows" || !screen.IsTerminal(a.stdin) || !screen.IsTerminal(a.stderr) {
 		return false
@@ -40,7 +41,7 @@ func optOut(in io.Reader, out io.Writer, configFile string) bool {
 	return true
 }
 
-// prependSetting puts the line first, where it is outside any table.
+// prependSetting adds a line at the top of the user's settings file, where it is outside any table.
 func prependSetting(configFile, line string) error {
 	text, err := textfile.Read(configFile, tomldoc.MaxBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -55,8 +56,5 @@ func prependSetting(configFile, line string) error {
 	if err := os.MkdirAll(filepath.Dir(configFile), 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(configFile+".new", []byte(text), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(configFile+".new", configFile)
+	return replaceFile(configFile, text, 0o600)
 }

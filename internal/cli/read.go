@@ -16,65 +16,66 @@ import (
 	"github.com/tenon/tenon/internal/report/prose"
 )
 
+// followInterval is how often the journal is read while a run or a loop is followed.
 const followInterval = 100 * time.Millisecond
 
-// receipts returns the newest runs first, at most limit of them unless that is 0. With -C, only that folder's.
-func (a *app) receipts(limit int) (receipts []event.Receipt, total int, err error) {
-	s, err := a.host.Store()
+// listReceipts returns the newest runs first, at most limit of them unless that is 0. With -C, only that folder's.
+func (a *app) listReceipts(limit int) (receipts []event.Receipt, total int, err error) {
+	ids, err := a.listRunIDs()
 	if err != nil {
 		return nil, 0, err
 	}
-	dir := ""
-	if a.dir != "" {
-		if dir, err = a.host.WorkDir(); err != nil {
-			return nil, 0, err
-		}
+	total = len(ids)
+	if limit > 0 {
+		ids = ids[:min(total, limit)]
 	}
-	ids, err := s.IDs(dir)
 	receipts = []event.Receipt{}
-	for i, id := range ids {
-		if i == limit && limit > 0 {
-			break
-		}
-		receipt, err := s.Receipt(id)
+	for _, id := range ids {
+		receipt, err := a.store().Receipt(id)
 		if err != nil {
 			a.tell("tenon: warning: %v", err)
 			continue
 		}
 		receipts = append(receipts, receipt)
 	}
-	return receipts, len(ids), err
+	return receipts, total, nil
 }
 
+// listedRuns is how many runs ls prints without --all.
+const listedRuns = 20
+
 func (a *app) lsCommand() *cobra.Command {
-	const usual = 20
 	var all bool
 	cmd := &cobra.Command{
 		Use:   "ls",
 		Short: "List runs, newest first; with -C, only that folder's",
-		Args:  arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			limit := usual
-			if all || a.json {
-				limit = 0
-			}
-			receipts, total, err := a.receipts(limit)
-			switch {
-			case err != nil:
-				return err
-			case a.json:
-				return a.printJSON(receipts)
-			case total == 0:
-				a.tell(`No runs yet. Try tenon demo, or tenon run --task "...".`)
-				return nil
-			case total > limit && limit > 0:
-				defer a.tell("%d older runs; --all lists them.", total-limit)
-			}
-			return a.printRuns(receipts)
-		},
+		Args:  argumentCount(0, 0),
+		RunE:  func(*cobra.Command, []string) error { return a.ls(all) },
 	}
-	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list more than the newest %d", usual))
+	cmd.Flags().BoolVar(&all, "all", false, fmt.Sprintf("list more than the newest %d", listedRuns))
 	return cmd
+}
+
+func (a *app) ls(all bool) error {
+	limit := listedRuns
+	if all || a.json {
+		limit = 0
+	}
+	receipts, total, err := a.listReceipts(limit)
+	switch {
+	case err != nil:
+		return err
+	case a.json:
+		return a.printJSON(receipts)
+	case total == 0:
+		a.tell(`No runs yet. Try tenon demo, or tenon run --task "...".`)
+		return nil
+	}
+	err = a.printRuns(receipts)
+	if limit > 0 && total > limit {
+		a.tell("%d older runs; --all lists them.", total-limit)
+	}
+	return err
 }
 
 func (a *app) printRuns(receipts []event.Receipt) error {
@@ -87,12 +88,12 @@ func (a *app) printRuns(receipts []event.Receipt) error {
 	return table.Flush()
 }
 
-// reading makes a command about one run.
-func (a *app) reading(use, short string, do func(ctx context.Context, s *store.Store, id string) error) *cobra.Command {
+// readingCommand declares a command whose only argument names a run. It calls do with that run's id.
+func (a *app) readingCommand(use, short string, do func(ctx context.Context, s *store.Store, id string) error) *cobra.Command {
 	return &cobra.Command{
-		Use: use, Short: short, Args: arguments(0, 1), ValidArgsFunction: a.completeRun,
+		Use: use, Short: short, Args: argumentCount(0, 1), ValidArgsFunction: a.completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			s, id, err := a.find(args)
+			s, id, err := a.findRun(args)
 			if err != nil {
 				return err
 			}
@@ -103,7 +104,7 @@ func (a *app) reading(use, short string, do func(ctx context.Context, s *store.S
 
 func (a *app) showCommand() *cobra.Command {
 	var html bool
-	cmd := a.reading("show RUN", "Print a run's receipt", func(ctx context.Context, s *store.Store, id string) error {
+	cmd := a.readingCommand("show RUN", "Print a run's receipt", func(ctx context.Context, s *store.Store, id string) error {
 		if html {
 			return a.showHTML(ctx, s, id)
 		}
@@ -134,7 +135,7 @@ func (a *app) show(s *store.Store, id string) error {
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow, full bool
-	cmd := a.reading("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
+	cmd := a.readingCommand("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
 		return a.logs(ctx, s, id, follow, &prose.Log{Style: a.style(a.stdout), Full: full})
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends or waits")
@@ -146,7 +147,7 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 	var last event.Event
 	waiting := false
 	for {
-		// Asked first: what a process stored before it went is then read below.
+		// Ask this before reading, so that the read includes all that a process stored before it exited.
 		alive := s.Alive(id)
 		err := s.Each(id, last.Seq, func(r store.Record) error {
 			last = r.Event
@@ -161,7 +162,9 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 		if err != nil {
 			return err
 		}
-		alive = alive || journal.IsDue(last) && journal.IsPortable(s, id)
+		if !alive && journal.IsDue(last) {
+			alive = journal.IsPortable(s, id) // a cluster's worker will take it up
+		}
 		if !follow || !alive || waiting {
 			break
 		}

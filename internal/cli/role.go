@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -18,8 +17,8 @@ import (
 	"github.com/tenon/tenon/internal/tool"
 )
 
-// takeRole gives a server its place among the three, if it has one, and the blueprints that it offers.
-func (a *app) takeRole(c *server.Config) (err error) {
+// configureRole sets a server up as the planner, the executor or the critic, if it has a role, and chooses the blueprints that it offers.
+func (a *app) configureRole(c *server.Config) (err error) {
 	given := c.Settings.Serve.Role
 	token := strings.TrimSpace(a.getenv("TENON_TOKEN"))
 	name, shard, err := a.openShard(given)
@@ -37,15 +36,16 @@ func (a *app) takeRole(c *server.Config) (err error) {
 		return err
 	}
 	if role.TakesJobs(name) {
-		return a.takeJobBlueprint(c, shard)
+		return a.chooseJobBlueprint(c, shard)
 	}
 	c.Host.Runtime.Team.Planner = shard
-	if shard != nil && !anyStage(shard, func(s *blueprint.Stage) bool { return s.Grants(tool.Plan) }) {
+	plans := func(s *blueprint.Stage) bool { return s.Grants(tool.Plan) }
+	if shard != nil && !slices.ContainsFunc(shard.Stages, plans) {
 		return fmt.Errorf("the planner's blueprint %s has no stage with the plan tool; give it one", shard.Name)
 	}
 	c.Blueprints, err = a.offeredBlueprints(c.Settings)
 	if given.ExecutorURL != "" {
-		// Each of its many working stages would be a whole job.
+		// The coder blueprint has many working stages, and each would become a whole job for the executor.
 		c.Blueprints = slices.DeleteFunc(c.Blueprints, func(b *blueprint.Blueprint) bool { return b.Name == "coder" })
 	}
 	return err
@@ -78,7 +78,7 @@ func (a *app) openShard(given config.Role) (name string, b *blueprint.Blueprint,
 	if err != nil {
 		return "", nil, err
 	}
-	if name != cmp.Or(given.Name, name) {
+	if given.Name != "" && given.Name != name {
 		return "", nil, fmt.Errorf("%s is the manifest of the %s, and --role is %s; give each role its own", given.Manifest, name, given.Name)
 	}
 	b, err = a.loadBlueprint(file)
@@ -87,25 +87,30 @@ func (a *app) openShard(given config.Role) (name string, b *blueprint.Blueprint,
 
 func checkRole(name, token string, s config.Settings) error {
 	given := s.Serve.Role
-	switch chosen := s.Blueprint != "default"; {
+	choseBlueprint := s.Blueprint != "default"
+	hasPeers := given.ExecutorURL != "" || given.CriticURL != ""
+	switch {
 	case given.Profiles != "" && given.Manifest == "":
 		return errors.New("--profiles is the folder of a manifest's shard; pass --manifest too")
-	case given.ExecutorURL+given.CriticURL != "" && name != role.Planner:
+	case hasPeers && name != role.Planner:
 		return errors.New("--executor-url and --critic-url are a planner's; pass --role planner, or leave them out")
 	case name != "" && token == "":
 		return errors.New("a role needs TENON_TOKEN; set it to the same secret for all three")
-	case given.ExecutorURL != "" && (chosen || len(s.Serve.Offer) > 0):
+	case given.ExecutorURL != "" && (choseBlueprint || len(s.Serve.Offer) > 0):
 		return errors.New("the executor's blueprint says how work is done, so its planner takes no --blueprint or --offer; give the blueprint to the executor")
 	case role.TakesJobs(name) && len(s.Serve.Offer) > 0:
 		return fmt.Errorf("a job chooses no blueprint, so the %s takes no --offer", name)
-	case role.TakesJobs(name) && chosen && given.Manifest != "":
+	case role.TakesJobs(name) && choseBlueprint && given.Manifest != "":
 		return fmt.Errorf("--manifest and --blueprint both name the %s's blueprint; give one", name)
 	}
 	return nil
 }
 
-func (a *app) takeJobBlueprint(c *server.Config, b *blueprint.Blueprint) (err error) {
-	name, isCritic := c.Settings.Blueprint, c.Host.Runtime.Team.Role == role.Critic
+// chooseJobBlueprint chooses the one blueprint of an executor or a critic, and checks that it
+// suits the role. If the manifest gave none, b is nil.
+func (a *app) chooseJobBlueprint(c *server.Config, b *blueprint.Blueprint) (err error) {
+	name := c.Settings.Blueprint
+	isCritic := c.Host.Runtime.Team.Role == role.Critic
 	if isCritic && name == "default" {
 		name = "critic"
 	}
@@ -115,15 +120,13 @@ func (a *app) takeJobBlueprint(c *server.Config, b *blueprint.Blueprint) (err er
 		}
 	}
 	c.Blueprints = []*blueprint.Blueprint{b}
-	switch works := anyStage(b, (*blueprint.Stage).Works); {
-	case isCritic && (works || !b.Stage(b.Entry).Fresh || !anyStage(b, (*blueprint.Stage).Reviews)):
+	changesFiles := slices.ContainsFunc(b.Stages, (*blueprint.Stage).Works)
+	reviews := slices.ContainsFunc(b.Stages, (*blueprint.Stage).Reviews)
+	switch {
+	case isCritic && (changesFiles || !b.Stage(b.Entry).Fresh || !reviews):
 		return fmt.Errorf(`the critic's blueprint %s must give a verdict and change no file; begin from extends = "critic"`, b.Name)
-	case !isCritic && !works:
+	case !isCritic && !changesFiles:
 		return fmt.Errorf("the executor's blueprint %s has no stage that can change a file", b.Name)
 	}
 	return nil
-}
-
-func anyStage(b *blueprint.Blueprint, holds func(*blueprint.Stage) bool) bool {
-	return slices.ContainsFunc(b.Stages, holds)
 }

@@ -46,8 +46,8 @@ func (a *app) runCommand() *cobra.Command {
 		Use:     "run [TASK]",
 		Short:   "Work one task and print a receipt",
 		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach",
-		Args:    arguments(0, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd.Context(), t, args, "") },
+		Args:    argumentCount(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.startRun(cmd.Context(), t, args, "") },
 	}
 	t.bind(cmd, "task")
 	cmd.Flags().StringArrayVar(&t.inputs, "input", nil, "give the blueprint a named input, as `name=text` (repeatable)")
@@ -61,21 +61,21 @@ func (a *app) askCommand() *cobra.Command {
 		Use:     "ask QUESTION",
 		Short:   "Answer a question about the code, changing nothing",
 		Example: "  tenon ask \"Where are retries decided?\"",
-		Args:    arguments(0, 1),
-		RunE:    func(cmd *cobra.Command, args []string) error { return a.start(cmd.Context(), t, args, askBlueprint) },
+		Args:    argumentCount(0, 1),
+		RunE:    func(cmd *cobra.Command, args []string) error { return a.startRun(cmd.Context(), t, args, askBlueprint) },
 	}
 	t.bind(cmd, "question")
 	settingFlags(cmd, keysOf(config.ProofGroup, "blueprint", "yes", "no_seed_commands", "command_timeout", "answer_timeout", "max_iterations", "review_model", "review_agent", "worktree", "setup")...)
 	return cmd
 }
 
-// start begins a run of the named blueprint, or of the one in the settings.
-func (a *app) start(ctx context.Context, t taskFlags, args []string, name string) error {
+// startRun begins a run of the named blueprint, or of the one in the settings.
+func (a *app) startRun(ctx context.Context, t taskFlags, args []string, name string) error {
 	task, err := a.readTask(ctx, t, args)
 	if err != nil {
 		return err
 	}
-	if t.detach && !a.detached() {
+	if t.detach && !a.isDetached() {
 		return a.detach(ctx, task)
 	}
 	if task.Dir, err = a.host.WorkDir(); err != nil {
@@ -95,12 +95,14 @@ func (a *app) start(ctx context.Context, t taskFlags, args []string, name string
 		return err
 	}
 	_, limited := a.host.Flags["max_iterations"]
-	if limited && !slices.ContainsFunc(task.Blueprint.Stages, func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }) {
+	hasNoOwnLimit := func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }
+	if limited && !slices.ContainsFunc(task.Blueprint.Stages, hasNoOwnLimit) {
 		a.tell("tenon: warning: --max-iterations has no effect, as every stage of %s sets its own. Limit the run with --max-cost or --timeout.", task.Blueprint.Name)
 	}
 	return a.newSession().start(ctx, task, options)
 }
 
+// blueprintPath resolves the name of a blueprint's file, and leaves that of a built-in one as it is.
 func (a *app) blueprintPath(name string) string {
 	if strings.ContainsAny(name, `./\`) {
 		return a.userPath(name)
@@ -108,7 +110,7 @@ func (a *app) blueprintPath(name string) string {
 	return name
 }
 
-// loadBlueprint refuses one with errors, and warns of keys that it ignores.
+// loadBlueprint reads a blueprint. It refuses one with errors, and warns of the keys that it ignores.
 func (a *app) loadBlueprint(name string) (*blueprint.Blueprint, error) {
 	b, findings := blueprintfile.Load(a.blueprintPath(name))
 	if err := findings.RunError(); err != nil {
@@ -125,7 +127,7 @@ func (a *app) loadBlueprint(name string) (*blueprint.Blueprint, error) {
 // readTask gathers the task and its attachments. Any of them may be a pipe or a terminal, so it gives up when ctx ends.
 func (a *app) readTask(ctx context.Context, t taskFlags, args []string) (run.Task, error) {
 	var task run.Task
-	if a.detached() {
+	if a.isDetached() {
 		err := json.NewDecoder(a.stdin).Decode(&task)
 		return task, err
 	}

@@ -32,7 +32,7 @@ func (a *app) serveCommand() *cobra.Command {
 			"Every request needs the token in TENON_TOKEN; with none set, one is made and printed in the page's link.\n" +
 			"The flags of run and loop hold for all the work that is started here, each run in a worktree of its own.",
 		Example: "  tenon serve\n  TENON_TOKEN=... tenon serve --addr :8366 --tls-cert cert.pem --tls-key key.pem --max-cost 2",
-		Args:    arguments(0, 0),
+		Args:    argumentCount(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context()) },
 	}
 	groupFlags(cmd, config.ServeGroup)
@@ -56,7 +56,8 @@ func (a *app) serve(ctx context.Context) error {
 		c.Cluster = client
 	}
 	given := strings.TrimSpace(a.getenv("TENON_TOKEN"))
-	c.Token, c.WebhookSecret = cmp.Or(given, rand.Text()), strings.TrimSpace(a.getenv("TENON_WEBHOOK_SECRET"))
+	c.Token = cmp.Or(given, rand.Text())
+	c.WebhookSecret = strings.TrimSpace(a.getenv("TENON_WEBHOOK_SECRET"))
 	s, err := server.New(c)
 	if err != nil {
 		return err
@@ -65,7 +66,7 @@ func (a *app) serve(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
-	if err := a.announce(c, listener.Addr().(*net.TCPAddr), given == ""); err != nil {
+	if err := a.printServerLink(c, listener.Addr().(*net.TCPAddr), given == ""); err != nil {
 		return errors.Join(err, listener.Close())
 	}
 	if err := s.Serve(ctx, listener); err != nil {
@@ -85,10 +86,10 @@ func (a *app) serverConfig(ctx context.Context) (c server.Config, err error) {
 	if _, err := worktree.OpenRepository(ctx, c.Dir, a.host.Runtime.StateDir()); err != nil {
 		return c, err
 	}
-	if err := a.takeRole(&c); err != nil {
+	if err := a.configureRole(&c); err != nil {
 		return c, err
 	}
-	// With no model, the page still shows what has been done.
+	// A server that cannot start a run, as with no model, starts all the same. Its page can still show earlier runs.
 	options := host.NewOptions(c.Settings, a.getenv)
 	options.Parks = true
 	if err := run.Check(ctx, a.host.Runtime, c.Blueprints[0], options); err != nil {
@@ -99,7 +100,8 @@ func (a *app) serverConfig(ctx context.Context) (c server.Config, err error) {
 	return c, err
 }
 
-// offeredBlueprints adds the built-in ones only to the default. One of the operator's own may be stricter than they are.
+// offeredBlueprints loads the blueprints that a client may choose from, the usual one first. The other built-in ones are
+// offered only beside the default, since an operator's own may be stricter than they are.
 func (a *app) offeredBlueprints(settings config.Settings) (offered []*blueprint.Blueprint, err error) {
 	names := append([]string{settings.Blueprint}, settings.Serve.Offer...)
 	if settings.Blueprint == "default" {
@@ -110,7 +112,8 @@ func (a *app) offeredBlueprints(settings config.Settings) (offered []*blueprint.
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(offered, func(other *blueprint.Blueprint) bool { return strings.EqualFold(other.Name, b.Name) }) {
+		nameTaken := slices.ContainsFunc(offered, func(other *blueprint.Blueprint) bool { return strings.EqualFold(other.Name, b.Name) })
+		if !nameTaken {
 			offered = append(offered, b)
 		} else if !slices.Contains(blueprint.Builtins(), name) {
 			return nil, fmt.Errorf("%s is named %q, as another blueprint on offer is; give it a name of its own under [agent]", name, b.Name)
@@ -130,8 +133,8 @@ func loadCertificate(s config.Serve) (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{pair}, MinVersion: tls.VersionTLS12}, nil
 }
 
-// announce prints the page's link. A token that was made here goes after the #, which a browser sends to nobody.
-func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
+// printServerLink prints the page's link. A token that was made here goes after the #, which a browser sends to nobody.
+func (a *app) printServerLink(c server.Config, at *net.TCPAddr, madeToken bool) error {
 	scheme := "https"
 	address := at.IP.String()
 	if at.IP.IsUnspecified() {
@@ -147,7 +150,7 @@ func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
 	link := where["url"] + "/"
 	if madeToken {
 		where["token"] = c.Token
-		link = link + "#token=" + c.Token
+		link += "#token=" + c.Token
 	}
 	a.tell("Serving %s, up to %s at once. Ctrl-C stops it.", c.Dir, prose.Count(c.Settings.Serve.MaxRuns, "run"))
 	if a.json {
@@ -157,7 +160,7 @@ func (a *app) announce(c server.Config, at *net.TCPAddr, madeToken bool) error {
 	return err
 }
 
-// plainWriter keeps a logged text from acting on the terminal.
+// plainWriter passes a logger's lines to standard error, with their control characters escaped.
 type plainWriter struct{ a *app }
 
 func (w plainWriter) Write(line []byte) (int, error) {

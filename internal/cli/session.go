@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"os"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/cli/screen"
@@ -15,24 +12,25 @@ import (
 	"github.com/tenon/tenon/internal/run"
 )
 
-// session is this process's stretch of a run or a loop, with its display.
+// session shows a run or a loop for as long as this process drives or follows it.
 type session struct {
 	*app
 	live *screen.Live
-	// display keeps a slow reader of the output from holding up the run, its time limit or a stop.
-	display *jobQueue
-	// typed is a read from the terminal that an answer from elsewhere left unfinished, or nil.
+	// display prints on a goroutine of its own, so that a slow reader of the output cannot delay the run, its time limit or a stop.
+	display *callQueue
+	// typed delivers the line that is being read from the terminal, or is nil. A read cannot be cancelled, so one whose
+	// question was answered from another terminal serves the next question.
 	typed chan typedLine
-	// announced is set once a detached run has told its parent that it is stored.
-	announced bool
+	// toldParent is set once a detached run has told its parent that it is stored.
+	toldParent bool
 }
 
-func (a *app) newSession() *session { return &session{app: a, display: newJobQueue()} }
+func (a *app) newSession() *session { return &session{app: a, display: newCallQueue()} }
 
 // connector ties the options of a run or a loop to a session's display.
 type connector = func(*run.Options) error
 
-// liveStyle is whether progress may be redrawn in place.
+// liveStyle reports whether progress may be redrawn in place.
 func (s *session) liveStyle() prose.Style { return s.style(s.stderr) && prose.Style(!s.json) }
 
 // start begins a run, and drives it.
@@ -50,9 +48,9 @@ func (s *session) resume(ctx context.Context, before event.Receipt, inputs ...ev
 	})
 }
 
-// connect is the connector of a run.
+// connect ties a run's options to this session's display and terminal.
 func (s *session) connect(options *run.Options) error {
-	options.Detached = s.detached()
+	options.Detached = s.isDetached()
 	options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
 	options.Progress = s.live.Progress
 	options.Checking = s.live.Checking
@@ -62,7 +60,7 @@ func (s *session) connect(options *run.Options) error {
 	return nil
 }
 
-// drive takes a run from open, shows it to its end, and returns the exit code for how it ended.
+// drive opens a run, shows it to its end, and returns the exit code for how it ended. A resumed run gives its receipt so far as before.
 func (s *session) drive(ctx context.Context, before *event.Receipt, open func() (*run.Run, error)) error {
 	s.live = screen.NewLive(s.stderr, s.liveStyle(), before)
 	r, err := open()
@@ -76,27 +74,29 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func() 
 	if err != nil {
 		return exitError{exitFailed, fmt.Errorf("%w. The run is interrupted; once that is mended, go on with: tenon resume %s", err, receipt.Run)}
 	}
-	s.report(receipt)
+	s.printReceipt(receipt)
 	return exitFor(receipt.Status)
 }
 
 func (s *session) watch(record store.Record) {
 	switch {
-	case s.detached() && s.announced:
-	case s.detached(), s.json:
-		s.announced = true
+	case s.isDetached() && s.toldParent:
+		// The parent process reads only the first event.
+	case s.isDetached(), s.json:
+		s.toldParent = true
 		fmt.Fprintf(s.stdout, "%s\n", record.JSON)
 	default:
-		// A question is shown when it is put, which may be long after it was stored.
+		// askLine shows a question when it asks it, which may be long after it was stored.
 		if _, asked := record.Event.Body.(*event.QuestionAsked); !asked {
 			s.live.Event(record.Event)
 		}
 	}
 }
 
-func (s *session) report(receipt event.Receipt) {
+func (s *session) printReceipt(receipt event.Receipt) {
 	switch {
-	case s.detached(), s.json:
+	case s.isDetached(), s.json:
+	// The events have been printed.
 	case receipt.Blueprint != askBlueprint:
 		fmt.Fprintln(s.stderr)
 		prose.Receipt(s.stdout, s.style(s.stdout), receipt)
@@ -105,45 +105,5 @@ func (s *session) report(receipt event.Receipt) {
 		fmt.Fprintln(s.stdout, prose.Plain(receipt.Summary))
 	default:
 		prose.Receipt(s.stderr, s.style(s.stderr), receipt)
-	}
-}
-
-type typedLine struct {
-	text string
-	err  error
-}
-
-// askLine reads one answer from the terminal.
-func (s *session) askLine(ctx context.Context, q event.QuestionAsked) (string, error) {
-	s.display.wait()
-	if s.typed == nil || len(s.typed) > 0 {
-		discardTypeAhead(os.Stdin)
-		typed := make(chan typedLine, 1)
-		s.typed = typed
-		go func() {
-			text, err := bufio.NewReader(s.stdin).ReadString('\n')
-			typed <- typedLine{strings.TrimSpace(text), err}
-		}()
-	}
-	s.live.Event(event.Event{Body: &q})
-	s.live.Prompt(map[event.QuestionKind]string{
-		event.AskPermission: "  [y]es, [n]o, [a]lways, or say what to do instead: ",
-		event.AskConfirm:    "  [y]es or [n]o: ",
-		event.AskText:       "  Your answer: ",
-		event.AskChoice:     "  An option or its number: ",
-		event.AskEdit:       "  Press Enter to keep it, or [e] to open it in your editor: ",
-		event.AskAccept:     "  [y]es, [n]o, or say what to do instead: ",
-		event.AskReview:     "  Press Enter to go on, or type feedback: ",
-	}[q.Kind])
-	select {
-	case line := <-s.typed:
-		s.typed = nil
-		if line.err != nil {
-			s.live.Prompt("\n")
-		}
-		return line.text, line.err
-	case <-ctx.Done():
-		s.live.Prompt("\n")
-		return "", ctx.Err()
 	}
 }

@@ -16,8 +16,8 @@ import (
 	"github.com/tenon/tenon/internal/report/prose"
 )
 
-// steering makes a command that may take a run up again, and so has the flags of a resume.
-func (a *app) steering(cmd *cobra.Command, do steerFunc) *cobra.Command {
+// steeringCommand completes the declaration of a command that may resume a run, and gives it the flags of a resume.
+func (a *app) steeringCommand(cmd *cobra.Command, do steerFunc) *cobra.Command {
 	var detach bool
 	cmd.ValidArgsFunction = a.completeRun
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -30,18 +30,20 @@ func (a *app) steering(cmd *cobra.Command, do steerFunc) *cobra.Command {
 	return cmd
 }
 
-// steerFunc is what a steering command does to a run on its own.
-type steerFunc func(ctx context.Context, t target, args []string) error
+// steerFunc is what a steering command does when its argument names a run, and not a loop or an inbox item.
+type steerFunc func(ctx context.Context, t steeredRun, args []string) error
 
 // steer finds what the arguments name. An inbox item is answered and a loop is resumed; a run is handed to do.
 func (a *app) steer(ctx context.Context, command string, args []string, background bool, do steerFunc) error {
 	hasText := len(args) == 2
 	if hasText {
-		if b, item, found := a.findItem(args[0]); found && (!item.Decided || command == "respond") {
+		b, item, found := a.findItem(args[0])
+		// A choice that was already made blocks nothing, so only respond answers it. A message goes to the run.
+		if found && (!item.Decided || command == "respond") {
 			return a.answerItem(ctx, b, item, args[1], background)
 		}
 	}
-	s, id, err := a.find(args)
+	s, id, err := a.findRun(args)
 	if err != nil && hasText {
 		return fmt.Errorf("%w, and tenon inbox lists a loop's open items", err)
 	}
@@ -62,32 +64,37 @@ func (a *app) steer(ctx context.Context, command string, args []string, backgrou
 	if receipt.Loop != "" && !s.Alive(id) {
 		return fmt.Errorf("run %s belongs to %s, where it is neither at work nor blocked; see tenon board %[2]s", id, receipt.Loop)
 	}
-	return do(ctx, target{a, receipt, background}, args)
+	return do(ctx, steeredRun{a, receipt, background}, args)
 }
 
-// target is the run that a steering command is aimed at.
-type target struct {
+// steeredRun is the run that a steering command is aimed at.
+type steeredRun struct {
 	*app
 	receipt    event.Receipt
 	background bool
 }
 
 func (a *app) resumeCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.steeringCommand(&cobra.Command{
 		Use:   "resume RUN",
 		Short: "Go on with a run or a loop that was stopped, interrupted or parked, or that ran out of budget",
-		Args:  arguments(0, 1),
-	}, func(ctx context.Context, t target, _ []string) error {
-		if r := t.receipt; r.Status == event.Succeeded || r.Status == event.Failed && !r.Resumable() {
-			t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
-			return errors.Join(t.printEnding(), exitFor(r.Status))
-		}
-		return t.resume(ctx)
-	})
+		Args:  argumentCount(0, 1),
+	}, resumeRun)
 }
 
-// printEnding prints what the run printed last, so that a resume that comes too late reads like one that did not.
-func (t target) printEnding() error {
+func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
+	r := t.receipt
+	failedForGood := r.Status == event.Failed && !r.Resumable()
+	if r.Status == event.Succeeded || failedForGood {
+		t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
+		return errors.Join(t.printEnding(), exitFor(r.Status))
+	}
+	return t.resume(ctx)
+}
+
+// printEnding prints an ended run's receipt, or with --json its last event. A script then gets the
+// same output whether or not its resume had anything to do.
+func (t steeredRun) printEnding() error {
 	if !t.json {
 		prose.Receipt(t.stdout, t.style(t.stdout), t.receipt)
 		return nil
@@ -102,38 +109,42 @@ func (t target) printEnding() error {
 }
 
 func (a *app) msgCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.steeringCommand(&cobra.Command{
 		Use:   "msg RUN TEXT",
 		Short: "Tell a run something; one that has ended goes on",
-		Args:  arguments(2, 2),
-	}, func(ctx context.Context, t target, args []string) error {
-		text := strings.TrimSpace(args[1])
-		if text == "" {
-			return errors.New("the message is empty")
-		}
-		return t.send(ctx, store.Mail{Kind: store.Message, Text: text}, "Run %s has the message. The model sees it before its next turn, or a coding CLI at its next pause.")
-	})
+		Args:  argumentCount(2, 2),
+	}, messageRun)
+}
+
+func messageRun(ctx context.Context, t steeredRun, args []string) error {
+	text := strings.TrimSpace(args[1])
+	if text == "" {
+		return errors.New("the message is empty")
+	}
+	return t.send(ctx, store.Mail{Kind: store.Message, Text: text}, "Run %s has the message. The model sees it before its next turn, or a coding CLI at its next pause.")
 }
 
 func (a *app) respondCommand() *cobra.Command {
-	return a.steering(&cobra.Command{
+	return a.steeringCommand(&cobra.Command{
 		Use:   "respond RUN ANSWER",
 		Short: "Answer the question that a run is waiting on, or an item of a loop's inbox",
 		Long: "Answer the question that a run is waiting on. For a loop, RUN is an item of tenon inbox or its lane.\n\n" +
 			"A permission takes yes, no, always, or what to do instead. A confirmation takes yes or no.\n" +
 			"A choice takes an option or its number. A document takes its whole new text, or an empty answer to keep it.\n" +
 			"After an interactive stage, an empty answer goes on and any other goes to the model.",
-		Args: arguments(2, 2),
-	}, func(ctx context.Context, t target, args []string) error {
-		if t.receipt.Question == nil {
-			return fmt.Errorf("run %[1]s has no open question, as its status is %[2]s; to tell it something, use: tenon msg %[1]s TEXT", t.receipt.Run, t.receipt.Status)
-		}
-		return t.send(ctx, store.Mail{Kind: store.Answer, Text: args[1]}, "Run %s has the answer.")
-	})
+		Args: argumentCount(2, 2),
+	}, answerRun)
+}
+
+func answerRun(ctx context.Context, t steeredRun, args []string) error {
+	if t.receipt.Question == nil {
+		return fmt.Errorf("run %[1]s has no open question, as its status is %[2]s; to tell it something, use: tenon msg %[1]s TEXT", t.receipt.Run, t.receipt.Status)
+	}
+	return t.send(ctx, store.Mail{Kind: store.Answer, Text: args[1]}, "Run %s has the answer.")
 }
 
 // send gives a run a person's words, through its process if it has one and otherwise by resuming it.
-func (t target) send(ctx context.Context, mail store.Mail, done string) error {
+func (t steeredRun) send(ctx context.Context, mail store.Mail, done string) error {
 	if flag := t.settingGiven(); flag != "" && t.store().Alive(t.receipt.Run) {
 		return fmt.Errorf("--%s cannot change run %[2]s while it is going, and nothing was sent. Leave the flag out, or first: tenon stop %[2]s", flag, t.receipt.Run)
 	}
@@ -147,7 +158,7 @@ func (t target) send(ctx context.Context, mail store.Mail, done string) error {
 }
 
 // settingGiven names a setting's flag on this command line, or is empty.
-func (t target) settingGiven() string {
+func (t steeredRun) settingGiven() string {
 	for _, o := range config.Options() {
 		if _, given := t.host.Flags[o.Key]; given {
 			return o.Flag()
@@ -156,8 +167,8 @@ func (t target) settingGiven() string {
 	return ""
 }
 
-func (t target) printReceiptJSON() error {
-	if !t.json || t.detached() {
+func (t steeredRun) printReceiptJSON() error {
+	if !t.json || t.isDetached() {
 		return nil
 	}
 	receipt, err := t.store().Receipt(t.receipt.Run)
@@ -167,9 +178,9 @@ func (t target) printReceiptJSON() error {
 	return t.printJSON(receipt)
 }
 
-func (t target) resume(ctx context.Context, inputs ...event.Body) error {
+func (t steeredRun) resume(ctx context.Context, inputs ...event.Body) error {
 	id := t.receipt.Run
-	if t.background && !t.detached() {
+	if t.background && !t.isDetached() {
 		return t.detach(ctx, nil)
 	}
 	err := t.newSession().resume(ctx, t.receipt, inputs...)
@@ -183,21 +194,23 @@ func (a *app) stopCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:               "stop RUN",
 		Short:             "Stop a run; resume goes on with it",
-		Args:              arguments(1, 1),
+		Args:              argumentCount(1, 1),
 		ValidArgsFunction: a.completeRun,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			s, id, err := a.find(args)
-			if err != nil {
-				return err
-			}
-			// The last run may be a lane's, and whoever stops that means all the work.
-			if strings.EqualFold(args[0], "last") {
-				id = loopOf(s, id)
-			}
-			if err := a.host.Stop(cmd.Context(), id); err != nil {
-				return exitError{exitFailed, err}
-			}
-			return a.show(s, id)
-		},
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.stop(cmd.Context(), args) },
 	}
+}
+
+func (a *app) stop(ctx context.Context, args []string) error {
+	s, id, err := a.findRun(args)
+	if err != nil {
+		return err
+	}
+	// The last run may belong to a loop, and "stop last" then means the whole loop.
+	if strings.EqualFold(args[0], "last") {
+		id = loopOf(s, id)
+	}
+	if err := a.host.Stop(ctx, id); err != nil {
+		return exitError{exitFailed, err}
+	}
+	return a.show(s, id)
 }

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// ownSession frees a process from the terminal, so that closing it or pressing Ctrl-C there does not end it.
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+// detachedProcAttr frees a process from the terminal, so that closing it or pressing Ctrl-C there does not end it.
+func detachedProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 // discardTypeAhead drops lines typed before a question was shown, so that none of them approves it.
 func discardTypeAhead(terminal *os.File) {

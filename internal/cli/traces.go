@@ -11,19 +11,21 @@ import (
 	"github.com/tenon/tenon/internal/serve/tracing"
 )
 
-// tracePatience is the most that sending the last spans may delay an exit.
-const tracePatience = 2 * time.Second
+// traceFlushTimeout is the most that sending the last spans may delay an exit.
+const traceFlushTimeout = 2 * time.Second
 
-// traces is the host's Tracer. It is set up by the first work that could be traced. Its tracer stays nil if none is wanted.
+// traces is the host's Tracer. It reads the OTEL_* variables at the first work that could be
+// traced, and does nothing if they ask for no traces.
 type traces struct {
 	app    *app
 	once   sync.Once
 	tracer *tracing.Tracer
 	// queue keeps the making of spans off the runs' goroutines.
-	queue *jobQueue
+	queue *callQueue
 }
 
-func (t *traces) wanted() bool {
+// enabled sets tracing up at its first call, and reports whether it is on.
+func (t *traces) enabled() bool {
 	a := t.app
 	t.once.Do(func() {
 		var err error
@@ -31,7 +33,7 @@ func (t *traces) wanted() bool {
 		if err != nil {
 			a.tell("tenon: warning: no traces are sent: %v", err)
 		} else if t.tracer != nil {
-			t.queue = newJobQueue()
+			t.queue = newCallQueue()
 		}
 	})
 	return t.tracer != nil
@@ -39,7 +41,7 @@ func (t *traces) wanted() bool {
 
 // Follow implements host.Tracer.
 func (t *traces) Follow(s *store.Store) func(store.Record) {
-	if !t.wanted() {
+	if !t.enabled() {
 		return nil
 	}
 	return func(r store.Record) { t.queue.add(func() { t.tracer.Follow(s, r.Event) }) }
@@ -47,7 +49,7 @@ func (t *traces) Follow(s *store.Store) func(store.Record) {
 
 // Proof implements host.Tracer.
 func (t *traces) Proof(parent string, began time.Time, p *event.Proof) {
-	if t.wanted() {
+	if t.enabled() {
 		t.queue.add(func() { t.tracer.Proof(parent, began, p) })
 		t.queue.wait()
 	}
@@ -57,7 +59,7 @@ func (t *traces) close() {
 	if t.tracer == nil {
 		return
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), tracePatience)
+	ctx, cancel := context.WithTimeout(context.Background(), traceFlushTimeout)
 	defer cancel()
 	t.queue.wait()
 	t.tracer.Close(ctx)

@@ -20,7 +20,7 @@ type trustFlags struct {
 type trustResult struct {
 	File    string `json:"file"`
 	Trusted bool   `json:"trusted"`
-	// Changed is false when the command found things as it would have left them.
+	// Changed is false if the file was already trusted, or already not trusted, as the command asked.
 	Changed bool               `json:"changed"`
 	Loosens []config.Loosening `json:"loosens"`
 }
@@ -32,9 +32,9 @@ func (a *app) trustCommand() *cobra.Command {
 		Short: "Let the repository's tenon.toml loosen your settings",
 		Long: "Let the repository's tenon.toml loosen your settings, and list what it loosens.\n\n" +
 			"The trust is for that exact text in that folder. Any edit voids it.",
-		Args: arguments(0, 0),
+		Args: argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := checkBase(cmd, &t.base); err != nil {
+			if err := checkBase(&t.base, cmd.Flags().Changed("base")); err != nil {
 				return err
 			}
 			return a.trust(cmd.Context(), t)
@@ -83,7 +83,7 @@ func (a *app) trust(ctx context.Context, t trustFlags) error {
 	return nil
 }
 
-// trustSources names the tenon.toml of a revision, or with "" that on disk.
+// trustSources returns the sources of settings, with the tenon.toml of a revision. An empty revision means the file on disk.
 func (a *app) trustSources(ctx context.Context, revision string) (config.Sources, error) {
 	dir, err := a.host.WorkDir()
 	from := a.host.Sources(dir)

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/git/workspace"
-	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run/undo"
 )
@@ -24,7 +23,7 @@ func (a *app) undoCommand() *cobra.Command {
 		Long: "Put back the files that a run changed, and keep what you changed since.\n\n" +
 			"If your changes clash with the undo, it names the files and changes nothing.\n" +
 			"A second undo straight after takes the first one back.",
-		Args:              arguments(1, 1),
+		Args:              argumentCount(1, 1),
 		ValidArgsFunction: a.completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			var options undo.Options
@@ -49,7 +48,7 @@ func (a *app) undoCommand() *cobra.Command {
 }
 
 func (a *app) undo(ctx context.Context, args []string, options undo.Options) error {
-	s, id, err := a.findHere(args[0])
+	s, id, err := a.findRunHere(args[0])
 	if err != nil {
 		return err
 	}
@@ -75,23 +74,6 @@ func (a *app) undo(ctx context.Context, args []string, options undo.Options) err
 	return err
 }
 
-// findHere is find for a command that destroys something: "last" never means another folder's run.
-func (a *app) findHere(name string) (*store.Store, string, error) {
-	s, err := a.host.Store()
-	if err != nil {
-		return nil, "", err
-	}
-	dir, err := a.host.WorkDir()
-	if err != nil && a.dir != "" {
-		return nil, "", err
-	}
-	id, elsewhere, err := s.Resolve(name, dir)
-	if elsewhere != "" {
-		return nil, "", fmt.Errorf("this folder has no runs. The last one is %s, in %s; give its id if you mean it", id, elsewhere)
-	}
-	return s, id, err
-}
-
 func clashMessage(r *undo.Report) string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "nothing was changed, because later changes clash with the undo of run %s:\n", r.Run)
@@ -104,7 +86,7 @@ func clashMessage(r *undo.Report) string {
 
 func writeUndo(w io.Writer, r *undo.Report) {
 	fmt.Fprintln(w, undoHeadline(r))
-	writeSome(w, r.Files, func(f undo.File) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
+	writeFirstItems(w, r.Files, func(f undo.File) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
 	if len(r.NotRestored) > 0 {
 		fmt.Fprintln(w, "Not restored:")
 		writeRemarks(w, r.NotRestored)
@@ -138,11 +120,11 @@ func undoHeadline(r *undo.Report) string {
 }
 
 func writeRemarks(w io.Writer, remarks []workspace.Remark) {
-	writeSome(w, remarks, func(r workspace.Remark) string { return r.Path + ": " + r.Why })
+	writeFirstItems(w, remarks, func(r workspace.Remark) string { return r.Path + ": " + r.Why })
 }
 
-// writeSome writes an indented line for each of the first items, and counts the rest.
-func writeSome[T any](w io.Writer, items []T, line func(T) string) {
+// writeFirstItems writes an indented line for each of the first items, and counts the rest.
+func writeFirstItems[T any](w io.Writer, items []T, line func(T) string) {
 	const most = 40
 	for _, item := range items[:min(len(items), most)] {
 		fmt.Fprintln(w, " ", line(item))

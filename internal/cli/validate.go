@@ -19,31 +19,38 @@ func (a *app) validateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate BLUEPRINT",
 		Short: "Check a blueprint, running nothing",
-		Args:  arguments(1, 1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			b, findings := blueprintfile.Load(a.blueprintPath(args[0]))
-			sound := findings.Count(blueprint.Error) == 0
-			if sound {
-				notes, err := a.notes(b)
-				if err != nil {
-					return err
-				}
-				findings = append(findings, notes...)
-			}
-			valid := sound && (!denyWarnings || findings.Count(blueprint.Warning) == 0)
-			if err := a.printValidation(b, findings, valid, mermaid); err != nil || valid {
-				return err
-			}
-			return exitError{exitUsage, errors.New(args[0] + " is not valid")}
-		},
+		Args:  argumentCount(1, 1),
+		RunE:  func(_ *cobra.Command, args []string) error { return a.validate(args[0], denyWarnings, mermaid) },
 	}
 	cmd.Flags().BoolVar(&denyWarnings, "deny-warnings", false, "fail on a warning too")
 	cmd.Flags().BoolVar(&mermaid, "mermaid", false, "print the graph of stages as Mermaid; findings go to standard error")
 	return cmd
 }
 
-// notes say how the blueprint would run here. No server is asked.
-func (a *app) notes(b *blueprint.Blueprint) (blueprint.Findings, error) {
+func (a *app) validate(name string, denyWarnings, mermaid bool) error {
+	b, findings := blueprintfile.Load(a.blueprintPath(name))
+	valid := findings.Count(blueprint.Error) == 0
+	if valid {
+		notes, err := a.blueprintNotes(b)
+		if err != nil {
+			return err
+		}
+		findings = append(findings, notes...)
+	}
+	if denyWarnings && findings.Count(blueprint.Warning) > 0 {
+		valid = false
+	}
+	if err := a.printValidation(b, findings, valid, mermaid); err != nil {
+		return err
+	}
+	if !valid {
+		return exitError{exitUsage, errors.New(name + " is not valid")}
+	}
+	return nil
+}
+
+// blueprintNotes returns findings that say how the blueprint would run with this folder's settings. It asks no server.
+func (a *app) blueprintNotes(b *blueprint.Blueprint) (blueprint.Findings, error) {
 	settings, _, err := a.host.FolderSettings()
 	if err != nil {
 		return nil, err

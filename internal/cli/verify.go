@@ -30,10 +30,10 @@ func (a *app) verifyCommand() *cobra.Command {
 			"proven and clean, and for suspect once every finding is accepted; 1 for any other verdict; and 2\n" +
 			"when nothing was judged.",
 		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --commits HEAD~10..HEAD\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
-		Args:    arguments(0, 0),
+		Args:    argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if !cmd.Flags().Changed("commits") {
-				if err := checkBase(cmd, &v.base); err != nil {
+				if err := checkBase(&v.base, cmd.Flags().Changed("base")); err != nil {
 					return err
 				}
 				return a.verify(cmd.Context(), v)
@@ -51,7 +51,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	cmd.Flags().StringVar(&v.format, "format", "", "print the report in this `format`: "+strings.Join(report.Formats(), ", "))
 	cmd.Flags().StringArrayVar(&v.outputs, "output", nil, "also write it to `[FORMAT=]FILE`; .txt, .json, .md, .xml and .sarif imply the format (repeatable)")
 	cmd.Flags().BoolVar(&v.ifChanged, "if-changed", false, "exit 0, with no report, when nothing has changed")
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(report.Formats(), cobra.ShellCompDirectiveNoFileComp)) // the flag was just made
+	completeFlag(cmd, "format", report.Formats()...)
 	settingFlags(cmd, keysOf(config.RunGroup)...)
 	return cmd
 }
@@ -65,7 +65,8 @@ func (a *app) verify(ctx context.Context, v verifyFlags) error {
 	if same, ok := errors.AsType[host.UnchangedError](err); ok && v.ifChanged {
 		a.tell("Nothing has changed since %s.", same.Base)
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
 	if err := a.writeReports(r, outputs); err != nil || !r.Passes() {

@@ -15,7 +15,8 @@ func (a *app) verifyCommits(ctx context.Context, v verifyFlags) error {
 	format, err := a.printedFormat(v.format)
 	if err != nil {
 		return err
-	} else if format != report.Text && format != report.JSON {
+	}
+	if format != report.Text && format != report.JSON {
 		return fmt.Errorf("--commits prints text or json, and not %s", format)
 	}
 	checks, err := a.host.OpenChecks(ctx, a.verifyProgress())

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/tenon/tenon/internal/report"
-	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // reportOutput is one copy of the report. An empty path is standard output.
@@ -66,25 +64,33 @@ func parseOutput(text string) (reportOutput, error) {
 	if info, err := os.Stat(output.path); err == nil && info.IsDir() {
 		return output, fmt.Errorf("%s is a folder; name a file in it", output.path)
 	}
-	if info, err := os.Stat(filepath.Dir(output.path)); err != nil || !info.IsDir() {
-		return output, fmt.Errorf("there is no folder %s; make it first", filepath.Dir(output.path))
-	}
-	return output, nil
+	return output, checkParentFolder(output.path)
 }
 
 // writeReports writes every report that it can.
 func (a *app) writeReports(r report.Report, outputs []reportOutput) error {
 	var failures []error
 	for _, output := range outputs {
-		data, err := r.Render(output.format, a.style(a.stdout) && prose.Style(output.path == ""))
-		if err == nil && output.path == "" {
-			_, err = a.stdout.Write(data)
-		} else if err == nil {
-			err = os.WriteFile(output.path, data, 0o666)
-		}
-		if err != nil {
+		if err := a.writeReport(r, output); err != nil {
 			failures = append(failures, fmt.Errorf("the %s report was lost: %w", output.format, err))
 		}
 	}
 	return errors.Join(failures...)
+}
+
+func (a *app) writeReport(r report.Report, output reportOutput) error {
+	toFile := output.path != ""
+	style := a.style(a.stdout)
+	if toFile {
+		style = false
+	}
+	data, err := r.Render(output.format, style)
+	if err != nil {
+		return err
+	}
+	if toFile {
+		return os.WriteFile(output.path, data, 0o666)
+	}
+	_, err = a.stdout.Write(data)
+	return err
 }

@@ -11,7 +11,7 @@ import (
 // release is set by the linker in a release's build.
 var release string
 
-// version is the release's, or else the module's as the Go tool recorded it, or "dev".
+// version returns the release's version, or else the module's as the Go tool recorded it, or "dev".
 func version() string {
 	if release != "" {
 		return release
@@ -26,14 +26,16 @@ func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		Args:  arguments(0, 0),
-		RunE: func(*cobra.Command, []string) error {
-			platform := runtime.GOOS + "/" + runtime.GOARCH
-			if a.json {
-				return a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
-			}
-			_, err := fmt.Fprintf(a.stdout, "tenon %s (%s, %s)\n", version(), runtime.Version(), platform)
-			return err
-		},
+		Args:  argumentCount(0, 0),
+		RunE:  func(*cobra.Command, []string) error { return a.printVersion() },
 	}
+}
+
+func (a *app) printVersion() error {
+	platform := runtime.GOOS + "/" + runtime.GOARCH
+	if a.json {
+		return a.printJSON(map[string]string{"version": version(), "go": runtime.Version(), "platform": platform})
+	}
+	_, err := fmt.Fprintf(a.stdout, "tenon %s (%s, %s)\n", version(), runtime.Version(), platform)
+	return err
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/tool"
 )
 
-// pace is slow enough to read along.
+// pace is the delay before each reply, which is long enough to read along.
 const pace = 350 * time.Millisecond
 
 func step(say string, calls ...modeltest.Call) modeltest.Turn {

@@ -48,7 +48,10 @@ func writePages(cmd *cobra.Command, dir string) error {
 	var page bytes.Buffer
 	packer := gzip.NewWriter(&page)
 	file := filepath.Join(dir, strings.ReplaceAll(cmd.CommandPath(), " ", "-")+".1.gz")
-	if err := errors.Join(doc.GenMan(cmd, header, packer), packer.Close(), os.MkdirAll(dir, 0o755), os.WriteFile(file, page.Bytes(), 0o644)); err != nil {
+	if err := errors.Join(doc.GenMan(cmd, header, packer), packer.Close()); err != nil {
+		return err
+	}
+	if err := errors.Join(os.MkdirAll(dir, 0o755), os.WriteFile(file, page.Bytes(), 0o644)); err != nil {
 		return err
 	}
 	for _, below := range cmd.Commands() {

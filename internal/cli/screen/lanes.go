@@ -13,7 +13,7 @@ import (
 
 const (
 	tableInterval = 500 * time.Millisecond
-	// tableRows keeps the table on a small screen, where one that scrolled could not be erased.
+	// tableRows is the most lanes in the table. A table taller than the screen would scroll, and could then not be erased.
 	tableRows = 16
 )
 

@@ -29,15 +29,17 @@ type Live struct {
 	out   io.Writer
 	log   prose.Log
 	began time.Time
-	// drawn is set while the status line is on the screen; asking, while it must stay off.
-	drawn, asking bool
-	stop          chan struct{}
+	// drawn is set while the status line is on the screen.
+	drawn bool
+	// statusOff is set while the status line must stay off: during a question, and after Close.
+	statusOff bool
+	stop      chan struct{}
 
-	stage, doing, agent string
-	received            int
-	proving             bool
-	spent               *float64
-	limit               float64
+	stage, activity, agent string
+	received               int
+	proving                bool
+	spent                  *float64
+	limit                  float64
 }
 
 // NewLive starts a display. A resumed run gives its receipt so far, so that time and cost go on from there.
@@ -76,10 +78,10 @@ func (l *Live) follow(e event.Event) {
 	case *event.StageEntered:
 		l.stage = b.Stage
 	case *event.ModelRequested:
-		l.doing = "waiting for the model"
+		l.activity = "waiting for the model"
 		l.received = 0
 		if b.Purpose == event.ForSummary {
-			l.doing = "summarising"
+			l.activity = "summarising"
 		}
 	case *event.ModelReplied:
 		if l.agent == "" {
@@ -87,7 +89,7 @@ func (l *Live) follow(e event.Event) {
 		}
 	case *event.AgentRequested:
 		l.agent = b.Agent
-		l.doing = "waiting for " + b.Agent
+		l.activity = "waiting for " + b.Agent
 	case *event.UsageReported:
 		l.spent = event.AddCost(l.spent, b.CostUSD)
 	case *event.AgentEnded:
@@ -100,18 +102,18 @@ func (l *Live) follow(e event.Event) {
 			l.spent = event.AddCost(l.spent, b.CostUSD)
 		}
 	case *event.WaitStarted:
-		l.doing = "waiting until " + b.Until.Local().Format(time.TimeOnly)
+		l.activity = "waiting until " + b.Until.Local().Format(time.TimeOnly)
 	case *event.ToolStarted:
-		l.doing = b.Call.Name + " " + prose.CallSubject(b)
+		l.activity = b.Call.Name + " " + prose.CallSubject(b)
 	case *event.ProofStarted:
-		l.doing = "running the checks"
+		l.activity = "running the checks"
 		l.proving = true
 	case *event.ProofFinished:
 		l.proving = false
 	case *event.QuestionAsked:
-		l.asking = true
+		l.statusOff = true
 	case *event.QuestionAnswered:
-		l.asking = false
+		l.statusOff = false
 	case *event.WorkerEvent:
 		_, e.Body = event.Unwrap(b)
 		switch e.Body.(type) {
@@ -128,11 +130,11 @@ func (l *Live) Progress(p model.Progress) {
 	l.received += len(p.Text)
 	switch p.Kind {
 	case event.ReasoningBlock:
-		l.doing = "thinking"
+		l.activity = "thinking"
 	case event.CallBlock:
-		l.doing = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, prose.Tokens(int64(l.received)))
+		l.activity = fmt.Sprintf("writing a call to %s (%s bytes)", p.Tool, prose.Tokens(int64(l.received)))
 	default:
-		l.doing = "writing"
+		l.activity = "writing"
 	}
 }
 
@@ -141,7 +143,7 @@ func (l *Live) Checking(step string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.proving {
-		l.doing = step
+		l.activity = step
 	}
 }
 
@@ -149,7 +151,7 @@ func (l *Live) Checking(step string) {
 func (l *Live) Prompt(text string) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.asking = true
+	l.statusOff = true
 	l.erase()
 	fmt.Fprint(l.out, text)
 }
@@ -159,7 +161,7 @@ func (l *Live) Close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	close(l.stop)
-	l.asking = true
+	l.statusOff = true
 	l.erase()
 }
 
@@ -187,15 +189,15 @@ func (l *Live) animate() {
 func (l *Live) draw(frame rune) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.asking || l.stage == "" {
+	if l.statusOff || l.stage == "" {
 		return
 	}
 	cost := "cost unknown"
 	if l.spent != nil {
 		cost = price.Format(*l.spent) + " of " + price.Format(l.limit)
 	}
-	status := strings.Join([]string{prose.Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, prose.Line(l.doing, statusWidth)}, " · ")
-	// The spare columns take the ^C that the terminal echoes.
+	status := strings.Join([]string{prose.Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, prose.Line(l.activity, statusWidth)}, " · ")
+	// Three columns are left free for the ^C that the terminal echoes.
 	fmt.Fprint(l.out, eraseLine+wrapOff+prose.Line(string(frame)+" "+status, columns(l.out)-3)+wrapOn)
 	l.drawn = true
 }

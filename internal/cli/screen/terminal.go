@@ -10,12 +10,15 @@ import (
 	"github.com/tenon/tenon/internal/report/prose"
 )
 
-// file is a stream that the system knows.
+// file is a stream that has a file descriptor.
 type file interface{ Fd() uintptr }
 
-// StyleOf is true for a terminal, unless NO_COLOR or TERM says otherwise.
+// StyleOf reports whether a stream takes colour. A terminal does, unless NO_COLOR or TERM says otherwise.
 func StyleOf(w io.Writer, getenv func(string) string) prose.Style {
-	return prose.Style(IsTerminal(w) && getenv("NO_COLOR") == "" && getenv("TERM") != "dumb" && enableEscapes(w.(file)))
+	if !IsTerminal(w) || getenv("NO_COLOR") != "" || getenv("TERM") == "dumb" {
+		return false
+	}
+	return prose.Style(enableEscapes(w.(file)))
 }
 
 // IsTerminal reports whether a stream is a terminal.
@@ -24,7 +27,7 @@ func IsTerminal(stream any) bool {
 	return ok && term.IsTerminal(int(f.Fd()))
 }
 
-// columns is a terminal's width, or a usual one if that cannot be told.
+// columns returns a terminal's width, or 80 if that cannot be told.
 func columns(w io.Writer) int {
 	if f, ok := w.(file); ok {
 		if width, _, err := term.GetSize(int(f.Fd())); err == nil && width > 4 {

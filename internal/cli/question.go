@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -52,11 +53,58 @@ func (s *session) edit(ctx context.Context, document string) (string, error) {
 	return textfile.Read(f.Name(), run.MaxTaskBytes)
 }
 
-// editorCommand lets the editor's name have arguments, as git does.
+// editorCommand returns the command that opens a file in the editor. As in git, the editor's name may include arguments.
 func editorCommand(ctx context.Context, editor, path string) *exec.Cmd {
 	if runtime.GOOS == "windows" {
 		words := append(strings.Fields(cmp.Or(editor, "notepad")), path)
 		return exec.CommandContext(ctx, words[0], words[1:]...)
 	}
 	return exec.CommandContext(ctx, "sh", "-c", "exec "+cmp.Or(editor, "vi")+` "$1"`, "sh", path)
+}
+
+type typedLine struct {
+	text string
+	err  error
+}
+
+// askLine reads one answer from the terminal.
+func (s *session) askLine(ctx context.Context, q event.QuestionAsked) (string, error) {
+	s.display.wait()
+	stillReading := s.typed != nil && len(s.typed) == 0
+	if !stillReading {
+		discardTypeAhead(os.Stdin)
+		typed := make(chan typedLine, 1)
+		s.typed = typed
+		go func() {
+			text, err := bufio.NewReader(s.stdin).ReadString('\n')
+			typed <- typedLine{strings.TrimSpace(text), err}
+		}()
+	}
+	s.live.Event(event.Event{Body: &q})
+	s.live.Prompt(answerPrompt(q.Kind))
+	select {
+	case line := <-s.typed:
+		s.typed = nil
+		if line.err != nil {
+			s.live.Prompt("\n")
+		}
+		return line.text, line.err
+	case <-ctx.Done():
+		s.live.Prompt("\n")
+		return "", ctx.Err()
+	}
+}
+
+// answerPrompt returns the text after which the answer to a question is typed.
+func answerPrompt(kind event.QuestionKind) string {
+	prompts := map[event.QuestionKind]string{
+		event.AskPermission: "  [y]es, [n]o, [a]lways, or say what to do instead: ",
+		event.AskConfirm:    "  [y]es or [n]o: ",
+		event.AskText:       "  Your answer: ",
+		event.AskChoice:     "  An option or its number: ",
+		event.AskEdit:       "  Press Enter to keep it, or [e] to open it in your editor: ",
+		event.AskAccept:     "  [y]es, [n]o, or say what to do instead: ",
+		event.AskReview:     "  Press Enter to go on, or type feedback: ",
+	}
+	return prompts[kind]
 }
