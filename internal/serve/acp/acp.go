@@ -37,13 +37,14 @@ const (
 	codeMissing  = -32002
 )
 
-// refuse puts the cause in the error's message, which is the part that editors show.
+// refuse returns a JSON-RPC error. The cause goes in its message, which is the part that editors show.
 func refuse(code int, format string, args ...any) error {
 	return sdk.NewRequestError(code, fmt.Sprintf(format, args...), nil)
 }
 
-func failure(err error) error {
-	if _, worded := errors.AsType[*sdk.RequestError](err); worded || err == nil {
+// asRequestError makes an internal JSON-RPC error of any error that is not a JSON-RPC error already.
+func asRequestError(err error) error {
+	if _, isRequestError := errors.AsType[*sdk.RequestError](err); isRequestError || err == nil {
 		return err
 	}
 	return refuse(codeInternal, "%v", err)
@@ -56,7 +57,7 @@ type agent struct {
 
 	mu       sync.Mutex
 	sessions map[sdk.SessionId]*session
-	// closing is set once no more runs may join those that driving counts.
+	// closing is set once Serve is waiting for driving, which counts the runs under way. No more may start.
 	closing bool
 	driving sync.WaitGroup
 }
@@ -75,7 +76,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, c Config) error {
 	case <-ctx.Done():
 	case <-a.editor.Done():
 	}
-	// That ends the context of every request.
+	// Closing the SDK's input ends the context of every request, and so stops the runs.
 	feed.Close()
 	a.mu.Lock()
 	a.closing = true
@@ -84,8 +85,8 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, c Config) error {
 	return err
 }
 
-// drive does work that Serve waits for.
-func (a *agent) drive(work func() error) error {
+// track calls work, and keeps Serve from returning until that has. It refuses once Serve is closing.
+func (a *agent) track(work func() error) error {
 	a.mu.Lock()
 	if a.closing {
 		a.mu.Unlock()
@@ -111,7 +112,7 @@ func (a *agent) Initialize(context.Context, sdk.InitializeRequest) (sdk.Initiali
 	}, nil
 }
 
-// Cancel has nothing to add: the SDK ends the prompt's context, which stops the run.
+// Cancel does nothing, since the SDK ends the prompt's context, which stops the run.
 func (*agent) Cancel(context.Context, sdk.CancelNotification) error { return nil }
 
 // The SDK's interface needs the methods below, which Initialize does not offer.

@@ -20,13 +20,14 @@ const titleWidth = 160
 
 // calls are what the editor shows as tool calls: a model's, the proofs and the questions.
 type calls struct {
-	// due are those of the newest reply that have no result yet.
-	due []event.Call
-	// open have been shown and have no result.
+	// pending are the calls of the model's newest reply that have no result yet.
+	pending []event.Call
+	// open are the calls that the editor has been shown and that have no result yet.
 	open []openCall
-	// writer is the newest one that may have changed files that no checkpoint covers, and output is what it shows.
-	writer sdk.ToolCallId
-	output []sdk.ToolCallContent
+	// lastWriter is the newest call that may have changed files since the last checkpoint, and lastWriterOutput is the content
+	// that it shows. The next checkpoint adds its diffs to that call.
+	lastWriter       sdk.ToolCallId
+	lastWriterOutput []sdk.ToolCallContent
 }
 
 // openCall ties the editor's id to a model's, which is unique only within a worker's conversation.
@@ -35,34 +36,35 @@ type openCall struct {
 	id           sdk.ToolCallId
 }
 
-// proofCall stands where a model's id would. None of those has a space.
+// proofCall is the key of the proof among the open calls. No model's id for a call has a space, so it cannot clash.
 const proofCall = "the proof"
 
 func (t *transcript) addCall(worker string, body event.Body) {
 	switch b := body.(type) {
 	case *event.ModelReplied:
 		if worker == "" {
-			t.calls.due = b.Message.Calls()
+			t.calls.pending = b.Message.Calls()
 		}
 	case *event.ToolStarted:
 		if id := t.openID(worker, b.Call.ID); id != "" {
 			t.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(sdk.ToolCallStatusInProgress)))
 		} else {
-			t.announce(worker, b, sdk.ToolCallStatusInProgress)
+			t.beginToolCall(worker, b, sdk.ToolCallStatusInProgress)
 		}
 	case *event.ToolFinished:
-		t.finished(worker, b)
+		t.addResult(worker, b)
 	case *event.Checkpoint:
-		t.changed(b)
+		t.addCheckpoint(b)
 	case *event.ProofStarted:
-		t.begin(worker, proofCall, "Prove the change", sdk.WithStartKind(sdk.ToolKindExecute), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))
+		t.beginCall(worker, proofCall, "Prove the change", sdk.WithStartKind(sdk.ToolKindExecute), sdk.WithStartStatus(sdk.ToolCallStatusInProgress))
 	case *event.ProofFinished:
 		text := new(prose.Log).Lines(event.Event{Body: b})
-		t.end(worker, proofCall, b.Proof.Verdict == event.ProofFailed || b.Proof.Verdict == event.Suspect, t.verbatim(text))
+		failed := b.Proof.Verdict == event.ProofFailed || b.Proof.Verdict == event.Suspect
+		t.endCall(worker, proofCall, failed, t.verbatim(text))
 	case *event.RunEnded, *event.RunResumed:
 		for _, c := range slices.Clone(t.calls.open) {
 			if c.worker == worker || worker == "" {
-				t.end(c.worker, c.call, true, t.verbatim("Cut off."))
+				t.endCall(c.worker, c.call, true, t.verbatim("Cut off."))
 			}
 		}
 	}
@@ -79,7 +81,7 @@ func (t *transcript) openID(worker, call string) sdk.ToolCallId {
 	return ""
 }
 
-func (t *transcript) begin(worker, call, title string, options ...sdk.ToolCallStartOpt) *sdk.SessionUpdateToolCall {
+func (t *transcript) beginCall(worker, call, title string, options ...sdk.ToolCallStartOpt) *sdk.SessionUpdateToolCall {
 	if worker != "" {
 		title = worker + ": " + title
 	}
@@ -90,8 +92,8 @@ func (t *transcript) begin(worker, call, title string, options ...sdk.ToolCallSt
 	return update.ToolCall
 }
 
-// end returns the call's id, which is empty if it was not open.
-func (t *transcript) end(worker, call string, failed bool, content []sdk.ToolCallContent) sdk.ToolCallId {
+// endCall shows a call as finished, and returns the editor's id for it. If the call is not open, it returns "".
+func (t *transcript) endCall(worker, call string, failed bool, content []sdk.ToolCallContent) sdk.ToolCallId {
 	id := t.openID(worker, call)
 	status := sdk.ToolCallStatusCompleted
 	if failed {
@@ -104,17 +106,18 @@ func (t *transcript) end(worker, call string, failed bool, content []sdk.ToolCal
 	return id
 }
 
-func (t *transcript) announce(worker string, b *event.ToolStarted, status sdk.ToolCallStatus, content ...sdk.ToolCallContent) *sdk.SessionUpdateToolCall {
+// beginToolCall shows the start of a model's call, with the file that it is about.
+func (t *transcript) beginToolCall(worker string, b *event.ToolStarted, status sdk.ToolCallStatus, content ...sdk.ToolCallContent) *sdk.SessionUpdateToolCall {
 	subject := cmp.Or(b.Subject, tool.Subject(b.Call))
 	kind, verb := kindOf(b.Call.Name)
 	options := []sdk.ToolCallStartOpt{sdk.WithStartKind(kind), sdk.WithStartStatus(status), sdk.WithStartContent(content)}
 	if args := json.RawMessage(t.secrets.Mask(string(b.Call.Args))); json.Valid(args) {
 		options = append(options, sdk.WithStartRawInput(args))
 	}
-	if subject != "" && tool.Has(ownName(b.Call.Name), tool.SubjectIsFile) {
+	if subject != "" && tool.Has(tenonToolName(b.Call.Name), tool.SubjectIsFile) {
 		options = append(options, sdk.WithStartLocations([]sdk.ToolCallLocation{{Path: t.absolute(subject), Line: firstLine(b.Call)}}))
 	}
-	return t.begin(worker, b.Call.ID, cmp.Or(strings.TrimSpace(verb+" "+subject), b.Call.Name), options...)
+	return t.beginCall(worker, b.Call.ID, cmp.Or(strings.TrimSpace(verb+" "+subject), b.Call.Name), options...)
 }
 
 // toolsOfCLIs gives, for the usual names in the coding CLIs, the tool of tenon's that an editor shows the call as.
@@ -126,15 +129,15 @@ var toolsOfCLIs = map[string]string{
 	"run_shell_command": tool.Bash, "command_execution": tool.Bash,
 }
 
-// ownName returns the name of tenon's tool that a call's name stands for.
-func ownName(name string) string {
+// tenonToolName returns the name of tenon's tool that a call's name stands for.
+func tenonToolName(name string) string {
 	name = strings.ToLower(name)
 	return cmp.Or(toolsOfCLIs[name], tool.Canonical(name))
 }
 
 // kindOf returns how an editor shows a tool, and the word that begins the title of its calls.
 func kindOf(name string) (kind sdk.ToolKind, verb string) {
-	d := tool.Lookup(ownName(name))
+	d := tool.Lookup(tenonToolName(name))
 	kind = cmp.Or(sdk.ToolKind(d.Kind), sdk.ToolKindOther)
 	if kind == sdk.ToolKindExecute {
 		return kind, "" // the command is the whole title
@@ -151,35 +154,38 @@ func firstLine(call event.Call) *int64 {
 }
 
 func (t *transcript) absolute(path string) string {
-	if path = t.secrets.Mask(path); filepath.IsAbs(path) {
+	path = t.secrets.Mask(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(t.started.Dir, path)
 }
 
-func (t *transcript) finished(worker string, b *event.ToolFinished) {
+func (t *transcript) addResult(worker string, b *event.ToolFinished) {
 	if worker == "" {
-		t.calls.due = slices.DeleteFunc(t.calls.due, func(c event.Call) bool { return c.ID == b.CallID })
+		t.calls.pending = slices.DeleteFunc(t.calls.pending, func(c event.Call) bool { return c.ID == b.CallID })
 	}
 	output := t.verbatim(b.Text)
-	id := t.end(worker, b.CallID, b.Failed, output)
+	id := t.endCall(worker, b.CallID, b.Failed, output)
 	if b.Touched {
-		t.calls.writer = id
-		t.calls.output = output
+		t.calls.lastWriter = id
+		t.calls.lastWriterOutput = output
 		if tool.Writes(b.Tool) && !b.Failed {
-			t.calls.output = nil
+			t.calls.lastWriterOutput = nil
 		}
 	}
 }
 
-// checking shows what the proof is running.
-func (t *transcript) checking(step string) {
+// showProofStep shows what the proof is running.
+func (t *transcript) showProofStep(step string) {
 	if id := t.openID("", proofCall); id != "" {
 		t.send(sdk.UpdateToolCall(id, sdk.WithUpdateContent(t.verbatim(step))))
 	}
 }
 
-// verbatim keeps what a file or a command said from being read as Markdown.
+// verbatim returns text as a code block, so that what a file or a command said is not read as Markdown.
 func (t *transcript) verbatim(text string) []sdk.ToolCallContent {
-	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(report.CodeBlock(prose.Plain(t.secrets.Mask(strings.TrimRight(text, "\n"))))))}
+	masked := t.secrets.Mask(strings.TrimRight(text, "\n"))
+	block := report.CodeBlock(prose.Plain(masked))
+	return []sdk.ToolCallContent{sdk.ToolContent(sdk.TextBlock(block))}
 }

@@ -30,20 +30,24 @@ func readPrompt(blocks []sdk.ContentBlock, dir string) (task run.Task, err error
 		case b.Text != nil:
 			words = append(words, b.Text.Text)
 		case b.ResourceLink != nil:
-			words = append(words, nameOf(b.ResourceLink.Uri, dir))
+			words = append(words, nameInPrompt(b.ResourceLink.Uri, dir))
 		case b.Image != nil:
 			attached = append(attached, attachment{fmt.Sprint("image ", len(attached)+1), b.Image.Data, true})
 		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
 			r := b.Resource.Resource.TextResourceContents
-			words, attached = append(words, nameOf(r.Uri, dir)), append(attached, attachment{nameOf(r.Uri, dir), r.Text, false})
+			name := nameInPrompt(r.Uri, dir)
+			words = append(words, name)
+			attached = append(attached, attachment{name: name, data: r.Text})
 		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
 			r := b.Resource.Resource.BlobResourceContents
-			words, attached = append(words, nameOf(r.Uri, dir)), append(attached, attachment{nameOf(r.Uri, dir), r.Blob, true})
+			name := nameInPrompt(r.Uri, dir)
+			words = append(words, name)
+			attached = append(attached, attachment{name: name, data: r.Blob, encoded: true})
 		default:
 			return task, errors.New("a prompt may hold only text, links, files and images")
 		}
 	}
-	task.Text = strings.TrimSpace(sentence(words))
+	task.Text = strings.TrimSpace(joinPieces(words))
 	if task.Text == "" {
 		return task, errors.New("the prompt has no text; say what to do")
 	}
@@ -71,8 +75,9 @@ func (a attachment) addTo(task *run.Task) (err error) {
 	return task.Attach(a.name, a.name, data)
 }
 
-// sentence joins the pieces that an editor cuts a prompt into, round each file that it mentions.
-func sentence(pieces []string) string {
+// joinPieces joins the pieces of a prompt, with a space between any two that have none. An editor
+// cuts a prompt into pieces at each file that it mentions.
+func joinPieces(pieces []string) string {
 	var text strings.Builder
 	spaced := true
 	for _, piece := range pieces {
@@ -85,8 +90,9 @@ func sentence(pieces []string) string {
 	return text.String()
 }
 
-// nameOf is a file's path, from the folder if it is inside, with any lines that are meant. Other addresses stay as they are.
-func nameOf(uri, dir string) string {
+// nameInPrompt returns how a prompt names a URI. A file is named by its path, which is relative if it lies in dir, and any
+// fragment, which gives the lines that are meant. Other URIs stay as they are.
+func nameInPrompt(uri, dir string) string {
 	u, err := url.Parse(uri)
 	if err != nil || u.Scheme != "file" || u.Path == "" {
 		return uri
@@ -95,7 +101,7 @@ func nameOf(uri, dir string) string {
 	if filepath.VolumeName(path[1:]) != "" {
 		path = path[1:]
 	}
-	for _, form := range []string{path, resolved(path)} {
+	for _, form := range []string{path, resolveLinks(path)} {
 		if inside, ok := paths.Below(dir, form); ok {
 			path = filepath.ToSlash(inside)
 			break
@@ -104,7 +110,7 @@ func nameOf(uri, dir string) string {
 	return strings.TrimSuffix(path+"#"+u.Fragment, "#")
 }
 
-func resolved(path string) string {
+func resolveLinks(path string) string {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		return target
 	}

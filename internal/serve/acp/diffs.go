@@ -16,17 +16,17 @@ import (
 	"github.com/tenon/tenon/internal/tool"
 )
 
-// A diff holds both texts whole, so a step shows only so much.
+// The protocol's diff contains both versions of a file whole, so these limit what one step shows.
 const (
 	maxDiffFiles = 20
 	maxDiffBytes = 256 << 10
 )
 
-// changed adds a checkpoint's diffs to the call that made them. They come from the trees, so a command's edits show too.
-func (t *transcript) changed(c *event.Checkpoint) {
-	id, content := t.calls.writer, t.calls.output
-	t.calls.writer = ""
-	t.calls.output = nil
+// addCheckpoint adds a checkpoint's diffs to the call that made them. They come from the trees, so a command's edits show too.
+func (t *transcript) addCheckpoint(c *event.Checkpoint) {
+	id, content := t.calls.lastWriter, t.calls.lastWriterOutput
+	t.calls.lastWriter = ""
+	t.calls.lastWriterOutput = nil
 	if len(c.Changes) == 0 || c.Outside {
 		return
 	}
@@ -35,11 +35,15 @@ func (t *transcript) changed(c *event.Checkpoint) {
 	for _, change := range c.Changes {
 		if len(locations) == maxDiffFiles {
 			unshown++
-		} else if diff, err := t.diff(change); err != nil {
-			unshown++
-		} else {
-			content, locations = append(content, diff), append(locations, sdk.ToolCallLocation{Path: diff.Diff.Path, Line: firstChange(diff.Diff)})
+			continue
 		}
+		diff, err := t.diff(change)
+		if err != nil {
+			unshown++
+			continue
+		}
+		content = append(content, diff)
+		locations = append(locations, sdk.ToolCallLocation{Path: diff.Diff.Path, Line: firstChange(diff.Diff)})
 	}
 	if unshown > 0 {
 		content = append(content, t.verbatim(fmt.Sprintf("Not shown: %d of the changed files. See: tenon diff %s", unshown, t.run))...)
@@ -72,7 +76,7 @@ func (t *transcript) fileText(version string) (string, error) {
 		return "", nil
 	}
 	_, id, _ := strings.Cut(version, ":")
-	var file smallFile
+	var file limitedBuffer
 	if err := workspace.Blob(context.Background(), t.stateDir, t.started.Objects, id, &file); err != nil {
 		return "", err
 	}
@@ -82,10 +86,10 @@ func (t *transcript) fileText(version string) (string, error) {
 	return t.secrets.Mask(string(file)), nil
 }
 
-// smallFile refuses to grow too large to show.
-type smallFile []byte
+// limitedBuffer is a buffer that refuses to grow beyond maxDiffBytes.
+type limitedBuffer []byte
 
-func (f *smallFile) Write(p []byte) (int, error) {
+func (f *limitedBuffer) Write(p []byte) (int, error) {
 	if len(*f)+len(p) > maxDiffBytes {
 		return 0, errors.New("too large")
 	}
@@ -93,7 +97,7 @@ func (f *smallFile) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// firstChange is the line, from 1, where the two texts part.
+// firstChange returns the number, from 1, of the first line where the two texts differ.
 func firstChange(d *sdk.ToolCallContentDiff) *int64 {
 	same := 0
 	for d.OldText != nil && same < min(len(*d.OldText), len(d.NewText)) && (*d.OldText)[same] == d.NewText[same] {
@@ -109,7 +113,9 @@ func (t *transcript) proposal(call event.Call, prompt string) []sdk.ToolCallCont
 	before, hasBefore := args["old_str"].(string)
 	after, hasAfter := args["new_str"].(string)
 	whole, hasWhole := args["content"].(string)
-	switch name, path := tool.Canonical(call.Name), t.absolute(tool.Subject(call)); {
+	name := tool.Canonical(call.Name)
+	path := t.absolute(tool.Subject(call))
+	switch {
 	case name == tool.EditFile && hasBefore && hasAfter:
 		return []sdk.ToolCallContent{sdk.ToolDiffContent(path, t.secrets.Mask(after), t.secrets.Mask(before))}
 	case name == tool.WriteFile && hasWhole:

@@ -11,7 +11,7 @@ import (
 const (
 	// maxMessageBytes is just under the size at which the SDK hangs up.
 	maxMessageBytes = 10<<20 - 2
-	// maxLineBytes is the most that is read in order to refuse it.
+	// maxLineBytes is the longest line that is read in order to refuse it. A longer one ends the connection.
 	maxLineBytes = 128 << 20
 )
 
@@ -21,13 +21,14 @@ func passMessages(in io.Reader, sdk, out io.Writer) error {
 	lines.Buffer(nil, maxLineBytes)
 	for lines.Scan() {
 		var err error
-		switch line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff"))); {
+		line := bytes.TrimSpace(bytes.TrimPrefix(lines.Bytes(), []byte("\ufeff")))
+		switch {
 		case len(line) == 0:
 		case !json.Valid(line):
 			err = reject(out, nil, codeParse, "that line is not JSON; send one JSON-RPC message a line")
 		case len(line) > maxMessageBytes:
 			var request struct{ ID json.RawMessage }
-			_ = json.Unmarshal(line, &request) // what is no object has no id
+			_ = json.Unmarshal(line, &request) // if it is not an object, the id stays null
 			err = reject(out, request.ID, codeRequest, "the message is larger than the 10 MiB allowed; attach less, or scale the images down")
 		default:
 			_, err = fmt.Fprintf(sdk, "%s\n", line)
@@ -42,7 +43,7 @@ func passMessages(in io.Reader, sdk, out io.Writer) error {
 	return nil
 }
 
-// reject answers in one write, which the SDK's writes cannot come between.
+// reject sends a JSON-RPC error. It uses one write, so that the SDK's own output cannot land in the middle of it.
 func reject(out io.Writer, id json.RawMessage, code int, message string) error {
 	return json.NewEncoder(out).Encode(map[string]any{"jsonrpc": "2.0", "id": id, "error": map[string]any{"code": code, "message": message}})
 }

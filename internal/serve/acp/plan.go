@@ -10,12 +10,12 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 )
 
-// plan is the stages: those visited for the newest prompt, and those that follow if all goes well.
+// plan is the list of stages that the editor shows: those visited for the newest prompt, and those that follow if all goes well.
 type plan struct {
 	blueprint blueprint.Blueprint
 	visited   []string
-	// open is set until the newest visit has ended, and resting while the run is at rest.
-	open, resting bool
+	// stageOpen is set until the newest stage has ended, and runAtRest while the run has ended or waits.
+	stageOpen, runAtRest bool
 }
 
 func newPlan(started *event.RunStarted) (p plan) {
@@ -23,7 +23,7 @@ func newPlan(started *event.RunStarted) (p plan) {
 	return p
 }
 
-// add reports whether the event changes the plan.
+// add applies an event, and reports whether the plan should be sent again.
 func (p *plan) add(body event.Body) bool {
 	switch b := body.(type) {
 	case *event.StageEntered:
@@ -31,15 +31,15 @@ func (p *plan) add(body event.Body) bool {
 			p.visited = nil
 		}
 		p.visited = append(p.visited, b.Stage)
-		p.open = true
+		p.stageOpen = true
 	case *event.StageEnded:
-		p.open = false
+		p.stageOpen = false
 		return false
 	case *event.RunResumed:
-		p.resting = false
-		return p.open
+		p.runAtRest = false
+		return p.stageOpen
 	case *event.RunEnded, *event.RunWaiting:
-		p.resting = true
+		p.runAtRest = true
 	default:
 		return false
 	}
@@ -53,12 +53,12 @@ func (p *plan) entries() (entries []sdk.PlanEntry) {
 	for _, name := range p.visited {
 		add(name, sdk.PlanEntryStatusCompleted)
 	}
-	if !p.open {
+	if !p.stageOpen {
 		return entries
 	}
 	last := len(entries) - 1
 	entries[last].Status = sdk.PlanEntryStatusInProgress
-	if p.resting {
+	if p.runAtRest {
 		entries[last].Status = sdk.PlanEntryStatusPending
 	}
 	for _, name := range p.ahead(p.visited[last]) {
@@ -67,7 +67,7 @@ func (p *plan) entries() (entries []sdk.PlanEntry) {
 	return entries
 }
 
-// ahead follows each stage's first ordinary way out, until that leads back.
+// ahead returns the stages after one, by following each stage's first unconditional or approving edge until a stage repeats.
 func (p *plan) ahead(from string) []string {
 	path := []string{from}
 	for stage := p.blueprint.Stage(from); stage != nil; {

@@ -14,25 +14,25 @@ import (
 	"github.com/tenon/tenon/internal/run"
 )
 
-// questionCall stands where a model's id would, for a question that is about no call.
+// questionCall is the key, among the open calls, of a question that is not about a tool call.
 const questionCall = "the question"
 
-// question is one that has no answer yet.
+// question is a question of the run's that has no answer yet.
 type question struct {
 	*event.QuestionAsked
 	// call is how the editor shows it, or nil for one that can only be answered in words.
 	call *sdk.SessionUpdateToolCall
-	// typed is set once the run rests for it, so that the next prompt is its answer.
-	typed bool
+	// answeredByPrompt is set once the run has stopped to wait for the answer, which is then the next prompt.
+	answeredByPrompt bool
 }
 
-// button is one way to answer. The one with the id inWords leaves the answer to the next prompt.
+// button is one way to answer. The one with the id answerInMessage leaves the answer to the next prompt.
 type button struct {
 	id, label, answer string
 	kind              sdk.PermissionOptionKind
 }
 
-const inWords = "reply"
+const answerInMessage = "reply"
 
 func buttonsFor(q *event.QuestionAsked) (buttons []button) {
 	allow, reject := sdk.PermissionOptionKindAllowOnce, sdk.PermissionOptionKindRejectOnce
@@ -41,6 +41,7 @@ func buttonsFor(q *event.QuestionAsked) (buttons []button) {
 	}
 	switch {
 	case len(buttons) > 0:
+		// The question's own options are the buttons.
 	case q.Kind == event.AskPermission:
 		return []button{{"yes", "Allow", "yes", allow}, {"always", "Allow this tool for the rest of the run", "always", sdk.PermissionOptionKindAllowAlways}, {"no", "Deny", "no", reject}}
 	case q.Kind == event.AskConfirm, q.Kind == event.AskAccept:
@@ -50,18 +51,18 @@ func buttonsFor(q *event.QuestionAsked) (buttons []button) {
 	default:
 		return nil
 	}
-	return append(buttons, button{inWords, "Answer in a message", "", reject})
+	return append(buttons, button{answerInMessage, "Answer in a message", "", reject})
 }
 
-func (t *transcript) asked(q *event.QuestionAsked) {
+func (t *transcript) addQuestion(q *event.QuestionAsked) {
 	t.question = &question{QuestionAsked: q}
 	switch {
-	case q.Kind == event.AskPermission && q.Item == "" && len(t.calls.due) > 0:
-		call := t.calls.due[0]
-		t.question.call = t.announce("", &event.ToolStarted{Call: call}, sdk.ToolCallStatusPending, t.proposal(call, q.Prompt)...)
+	case q.Kind == event.AskPermission && q.Item == "" && len(t.calls.pending) > 0:
+		call := t.calls.pending[0]
+		t.question.call = t.beginToolCall("", &event.ToolStarted{Call: call}, sdk.ToolCallStatusPending, t.proposal(call, q.Prompt)...)
 	case buttonsFor(q) != nil:
 		title, _, _ := strings.Cut(q.Prompt, "\n")
-		t.question.call = t.begin("", questionCall, title, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending),
+		t.question.call = t.beginCall("", questionCall, title, sdk.WithStartKind(sdk.ToolKindOther), sdk.WithStartStatus(sdk.ToolCallStatusPending),
 			sdk.WithStartContent(t.verbatim(questionText(q))))
 	}
 }
@@ -70,38 +71,38 @@ func questionText(q *event.QuestionAsked) string {
 	return strings.TrimSpace(q.Document + "\n\n" + q.Prompt)
 }
 
-func (t *transcript) answered(b *event.QuestionAnswered) {
+func (t *transcript) addAnswer(b *event.QuestionAnswered) {
 	q := t.question
 	t.question = nil
 	if q == nil {
 		return
 	}
-	if q.typed && !b.Unanswered {
-		t.userSaid(b.Answer)
+	if q.answeredByPrompt && !b.Unanswered {
+		t.addUserMessage(b.Answer)
 	}
-	t.end("", questionCall, b.Unanswered, t.verbatim(questionText(q.QuestionAsked)+"\n\n> "+b.Answer))
+	t.endCall("", questionCall, b.Unanswered, t.verbatim(questionText(q.QuestionAsked)+"\n\n> "+b.Answer))
 }
 
-func (t *transcript) waiting(b *event.RunWaiting) {
+func (t *transcript) addWait(b *event.RunWaiting) {
 	q := t.question
 	if b.Cause != event.CauseQuestion || q == nil {
 		t.paragraph(describeReceipt(b.Receipt))
 		return
 	}
-	q.typed = true
-	t.end("", questionCall, false, t.verbatim(questionText(q.QuestionAsked)))
+	q.answeredByPrompt = true
+	t.endCall("", questionCall, false, t.verbatim(questionText(q.QuestionAsked)))
 	text := new(prose.Log).Lines(event.Event{Body: q.QuestionAsked})
 	t.paragraph(report.CodeBlock(t.secrets.Mask(text)) + "\n\n_Your next message is the answer._")
 }
 
-// inputs are the events that a prompt makes for the newest run.
-func (t *transcript) inputs(text string) []event.Body {
+// resumeInputs returns the events that a prompt becomes when it resumes the newest run.
+func (t *transcript) resumeInputs(text string) []event.Body {
 	message := &event.MessageReceived{Text: text}
-	switch q := t.question; {
-	case q == nil:
-	case q.typed:
+	switch {
+	case t.question == nil:
+	case t.question.answeredByPrompt:
 		return []event.Body{&event.QuestionAnswered{Answer: text}}
-	case q.Kind == event.AskPermission:
+	case t.question.Kind == event.AskPermission:
 		// The user cancelled instead of allowing it, and has moved on.
 		return []event.Body{&event.QuestionAnswered{Answer: "no"}, message}
 	}
@@ -116,7 +117,7 @@ func (t *turn) ask(ctx context.Context, q event.QuestionAsked) (string, error) {
 	}
 	chosen := make(chan sdk.RequestPermissionOutcome, 1)
 	failed := make(chan error, 1)
-	t.show(func() {
+	t.enqueue(func() {
 		request := t.transcript.permissionRequest(t.id, buttons)
 		go func() {
 			if response, err := t.editor.RequestPermission(ctx, request); err != nil {
@@ -141,10 +142,11 @@ func (t *turn) answerOf(outcome sdk.RequestPermissionOutcome, buttons []button) 
 		t.stop()
 		return "", context.Canceled
 	}
-	switch i := slices.IndexFunc(buttons, func(b button) bool { return b.id == string(outcome.Selected.OptionId) }); {
+	i := slices.IndexFunc(buttons, func(b button) bool { return b.id == string(outcome.Selected.OptionId) })
+	switch {
 	case i < 0:
 		return "", fmt.Errorf("the editor chose %q, which was not offered", outcome.Selected.OptionId)
-	case buttons[i].id == inWords:
+	case buttons[i].id == answerInMessage:
 		return "", run.ErrAnswerLater
 	default:
 		return buttons[i].answer, nil
@@ -159,9 +161,10 @@ func (t *transcript) permissionRequest(session sdk.SessionId, buttons []button) 
 	if t.question == nil {
 		return request
 	}
-	if t.question.call == nil || !slices.ContainsFunc(t.calls.open, func(c openCall) bool { return c.id == t.question.call.ToolCallId }) {
-		// It was cut off, and is put again.
-		t.asked(t.question.QuestionAsked)
+	isQuestionCall := func(c openCall) bool { return c.id == t.question.call.ToolCallId }
+	if t.question.call == nil || !slices.ContainsFunc(t.calls.open, isQuestionCall) {
+		// The call that showed the question was closed when the run was cut off, so show it again.
+		t.addQuestion(t.question.QuestionAsked)
 	}
 	if c := t.question.call; c != nil {
 		request.ToolCall = sdk.ToolCallUpdate{

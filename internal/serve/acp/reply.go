@@ -13,37 +13,39 @@ import (
 type reply struct {
 	// streams is set while a request for work is under way. A coding CLI's messages are shown only whole.
 	streams bool
-	// shown is the text that has been sent. The other two are ends that may be the start of a secret.
-	shown                       []byte
+	// shown is the text that has been sent.
+	shown []byte
+	// pendingText and pendingThought are the last bytes received, which are not sent while they may be the start of a secret.
 	pendingText, pendingThought string
 }
 
 func (t *transcript) stream(p model.Progress) {
 	var masked string
-	switch r := &t.reply; {
+	r := &t.reply
+	switch {
 	case !r.streams:
 	case p.Kind == event.ReasoningBlock:
 		masked, r.pendingThought = t.secrets.MaskStart(r.pendingThought + p.Text)
-		t.think(masked)
+		t.sendThought(masked)
 	case p.Kind == event.TextBlock:
 		t.endThought()
 		masked, r.pendingText = t.secrets.MaskStart(r.pendingText + p.Text)
-		t.say(masked)
+		t.sendText(masked)
 	}
 }
 
-func (t *transcript) think(text string) {
+func (t *transcript) sendThought(text string) {
 	if text != "" {
 		t.send(sdk.UpdateAgentThoughtText(text))
 	}
 }
 
 func (t *transcript) endThought() {
-	t.think(t.secrets.Mask(t.reply.pendingThought))
+	t.sendThought(t.secrets.Mask(t.reply.pendingThought))
 	t.reply.pendingThought = ""
 }
 
-func (t *transcript) say(text string) {
+func (t *transcript) sendText(text string) {
 	switch {
 	case text == "":
 	case len(t.reply.shown) == 0:
@@ -54,15 +56,15 @@ func (t *transcript) say(text string) {
 	t.reply.shown = append(t.reply.shown, text...)
 }
 
-// replied sends what was not streamed, which on a load is all of the text. Stored reasoning is not masked, so it is left out.
-func (t *transcript) replied(b *event.ModelReplied) {
+// addReply sends what was not streamed, which on a load is all of the text. Stored reasoning is not masked, so it is left out.
+func (t *transcript) addReply(b *event.ModelReplied) {
 	defer func() { t.reply = reply{} }()
 	if b.Purpose != event.ForWork {
 		return
 	}
 	t.endThought()
 	if len(t.reply.shown) == 0 {
-		t.say(b.Message.Text())
+		t.sendText(b.Message.Text())
 		return
 	}
 	var whole strings.Builder
@@ -72,8 +74,8 @@ func (t *transcript) replied(b *event.ModelReplied) {
 		}
 	}
 	if rest, ok := strings.CutPrefix(t.secrets.Mask(whole.String()), string(t.reply.shown)); ok {
-		t.say(rest)
+		t.sendText(rest)
 	} else {
-		t.say(t.secrets.Mask(t.reply.pendingText))
+		t.sendText(t.secrets.Mask(t.reply.pendingText))
 	}
 }

@@ -26,24 +26,26 @@ func readServers(given []sdk.McpServer) (map[string]config.MCPServer, error) {
 				server.Env[v.Name] = v.Value
 			}
 		case g.Http != nil:
-			name, server = g.Http.Name, config.MCPServer{URL: g.Http.Url, Headers: map[string]string{}}
+			name = g.Http.Name
+			server = config.MCPServer{URL: g.Http.Url, Headers: map[string]string{}}
 			for _, h := range g.Http.Headers {
 				server.Headers[h.Name] = h.Value
 			}
 		default:
 			return nil, refuse(codeParams, "tenon reaches MCP servers over stdio and streamable HTTP only; take the others out of the editor's settings")
 		}
-		servers[freeName(servers, name)] = server
+		servers[uniqueServerName(servers, name)] = server
 	}
 	return servers, nil
 }
 
-// freeName makes a name that an editor shows to people fit to be the start of a tool's.
-func freeName(taken map[string]config.MCPServer, shown string) string {
+// uniqueServerName turns the name that an editor shows for an MCP server into one that is valid as the prefix of a tool's name, and is not taken.
+func uniqueServerName(taken map[string]config.MCPServer, shown string) string {
 	words := strings.FieldsFunc(strings.ToLower(shown), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
 	stem := cmp.Or(strings.Join(words, "-"), "server")
 	stem = stem[:min(len(stem), maxServerName)]
-	for n, name := 2, stem; ; n++ {
+	name := stem
+	for n := 2; ; n++ {
 		if _, used := taken[name]; !used {
 			return name
 		}

@@ -27,17 +27,17 @@ type session struct {
 	dir     string
 	servers map[string]config.MCPServer
 	modes   []*blueprint.Blueprint
-	// mode names a blueprint. The agent's lock guards it, as it may change during a prompt.
+	// mode names a blueprint. It may change during a prompt, so it is read and written under agent.mu.
 	mode string
 
-	// busy is held while a prompt is answered, and guards the rest.
+	// busy is a lock that is taken while a prompt is answered. It protects the fields below.
 	busy chan struct{}
-	// runs counts the stored ones that the transcript has reached.
+	// runs is the number of the conversation's runs that the transcript has shown, whole or in part.
 	runs       int
 	transcript *transcript
 }
 
-// runID is that of the nth run, from 1.
+// runID returns the id of the conversation's nth run, counting from 1.
 func (s *session) runID(n int) string {
 	if n == 1 {
 		return string(s.id)
@@ -48,18 +48,18 @@ func (s *session) runID(n int) string {
 func (a *agent) NewSession(ctx context.Context, req sdk.NewSessionRequest) (sdk.NewSessionResponse, error) {
 	id, err := a.Host.Runtime.Store.NewID()
 	if err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
+		return sdk.NewSessionResponse{}, asRequestError(err)
 	}
 	s, options, err := a.open(sdk.SessionId(id), req.Cwd, req.McpServers)
 	if err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
+		return sdk.NewSessionResponse{}, asRequestError(err)
 	}
-	// The check needs to know that a person will be there to answer.
+	// Detached tells the check that a person will be there to answer questions.
 	options.Detached = true
 	if err := run.Check(ctx, a.Host.Runtime, s.modes[0], options); err != nil {
-		return sdk.NewSessionResponse{}, failure(err)
+		return sdk.NewSessionResponse{}, asRequestError(err)
 	}
-	return sdk.NewSessionResponse{SessionId: s.id, Modes: a.keep(s)}, nil
+	return sdk.NewSessionResponse{SessionId: s.id, Modes: a.register(s)}, nil
 }
 
 func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sdk.LoadSessionResponse, error) {
@@ -68,15 +68,15 @@ func (a *agent) LoadSession(ctx context.Context, req sdk.LoadSessionRequest) (sd
 		err = s.load(ctx)
 	}
 	if err != nil {
-		return sdk.LoadSessionResponse{}, failure(err)
+		return sdk.LoadSessionResponse{}, asRequestError(err)
 	}
-	return sdk.LoadSessionResponse{Modes: a.keep(s)}, nil
+	return sdk.LoadSessionResponse{Modes: a.register(s)}, nil
 }
 
 func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (s *session, options run.Options, err error) {
 	s = &session{agent: a, id: id, busy: make(chan struct{}, 1)}
 	s.transcript = &transcript{stateDir: a.Host.Runtime.Store.Dir, send: s.send}
-	if s.dir, err = folder(cwd); err != nil {
+	if s.dir, err = resolveFolder(cwd); err != nil {
 		return nil, options, err
 	}
 	if s.servers, err = readServers(servers); err != nil {
@@ -92,7 +92,7 @@ func (a *agent) open(id sdk.SessionId, cwd string, servers []sdk.McpServer) (s *
 	return s, options, nil
 }
 
-func folder(cwd string) (string, error) {
+func resolveFolder(cwd string) (string, error) {
 	dir, err := filepath.EvalSymlinks(cwd)
 	if err != nil || !filepath.IsAbs(cwd) {
 		return "", refuse(codeParams, "cwd must be the absolute path of a folder that exists, and is %q", cwd)
@@ -103,7 +103,8 @@ func folder(cwd string) (string, error) {
 // load shows a stored conversation from its start.
 func (s *session) load(ctx context.Context) error {
 	id := string(s.id)
-	switch has, err := s.Host.Runtime.Store.Has(id); {
+	has, err := s.Host.Runtime.Store.Has(id)
+	switch {
 	case err != nil:
 		return err
 	case !has || store.IsLoop(id):
@@ -113,9 +114,11 @@ func (s *session) load(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if started, ok := first.Event.Body.(*event.RunStarted); !ok || started.Lane != nil {
+	started, ok := first.Event.Body.(*event.RunStarted)
+	if !ok || started.Lane != nil {
 		return refuse(codeParams, "run %s belongs to a loop; see tenon board", id)
-	} else if started.Folder() != s.dir {
+	}
+	if started.Folder() != s.dir {
 		return refuse(codeParams, "conversation %s is about %s; open that folder to go on with it", id, started.Folder())
 	}
 	if err := s.catchUp(ctx); err != nil {
@@ -136,9 +139,11 @@ func (s *session) catchUp(ctx context.Context) error {
 		if n == s.runs {
 			after = s.transcript.seq
 		}
-		if unseen, err := s.Host.Runtime.Store.Page(id, after); err != nil {
+		unseen, err := s.Host.Runtime.Store.Page(id, after)
+		if err != nil {
 			return err
-		} else if len(unseen) > 0 {
+		}
+		if len(unseen) > 0 {
 			if err := s.replay(ctx, id, after); err != nil {
 				return err
 			}
@@ -165,7 +170,7 @@ func (s *session) replay(ctx context.Context, id string, after int64) error {
 	})
 }
 
-// options are those of a new run in the session's folder.
+// options returns the options of a new run in the session's folder.
 func (s *session) options() (run.Options, error) {
 	options, err := s.Host.Options(host.Scope{Dir: s.dir})
 	s.addServers(&options)
@@ -184,8 +189,8 @@ func (s *session) send(update sdk.SessionUpdate) {
 	_ = s.editor.SessionUpdate(context.Background(), sdk.SessionNotification{SessionId: s.id, Update: update})
 }
 
-// keep makes a session ready for prompts, and returns its modes.
-func (a *agent) keep(s *session) *sdk.SessionModeState {
+// register makes a session ready for prompts, and returns its modes.
+func (a *agent) register(s *session) *sdk.SessionModeState {
 	state := &sdk.SessionModeState{CurrentModeId: sdk.SessionModeId(s.mode)}
 	for _, b := range s.modes {
 		state.AvailableModes = append(state.AvailableModes, sdk.SessionMode{Id: sdk.SessionModeId(b.Name), Name: b.Name, Description: &b.Description})
@@ -199,7 +204,7 @@ func (a *agent) keep(s *session) *sdk.SessionModeState {
 	return state
 }
 
-// blueprint is nil for one that is not on offer, as that of a run from a terminal may not be.
+// blueprint returns the blueprint of a mode, or nil if it is not on offer. A run that was started from a terminal may have such a mode.
 func (s *session) blueprint(mode string) *blueprint.Blueprint {
 	if i := slices.IndexFunc(s.modes, func(b *blueprint.Blueprint) bool { return strings.EqualFold(b.Name, mode) }); i >= 0 {
 		return s.modes[i]

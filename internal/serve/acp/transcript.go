@@ -13,11 +13,11 @@ import (
 	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
-// A later run of a conversation is told the earlier ones below this line of its task.
+// The task of a conversation's later run ends with recapHeading and a recap of the earlier runs, within these limits.
 const (
-	recapHeading  = "\n\n--- earlier in this conversation, for context ---\n"
-	maxRecapBytes = 24_000
-	maxSaidBytes  = 6000
+	recapHeading         = "\n\n--- earlier in this conversation, for context ---\n"
+	maxRecapBytes        = 24_000
+	maxRecapMessageBytes = 6000
 )
 
 // transcript turns a conversation's events, given in order, into updates.
@@ -25,11 +25,11 @@ type transcript struct {
 	stateDir string
 	send     func(sdk.SessionUpdate)
 	secrets  secret.Masker
-	// echoed is set when the user's next words are a prompt, which the editor shows by itself.
-	echoed bool
-	// said holds the prompts and the final texts.
-	said []string
-	// inMessage is set while the newest update is the agent's text, which the next would run on from.
+	// skipUserText is set when the user's next words come from a prompt. The editor shows those itself, so they are not sent back.
+	skipUserText bool
+	// messages lists the user's prompts and the runs' summaries, for the recap.
+	messages []string
+	// inMessage is set while the newest update is the agent's text. The editor would join more text to it with no break.
 	inMessage bool
 
 	runState
@@ -60,22 +60,22 @@ func (t *transcript) add(e event.Event) {
 	switch b := e.Body.(type) {
 	case *event.RunStarted:
 		task, _, _ := strings.Cut(b.Task, recapHeading)
-		t.userSaid(task, b.Images...)
+		t.addUserMessage(task, b.Images...)
 	case *event.MessageReceived:
-		t.userSaid(b.Text)
+		t.addUserMessage(b.Text)
 	case *event.ModelRequested:
 		t.reply = reply{streams: b.Purpose == event.ForWork}
 	case *event.ModelReplied:
-		t.replied(b)
+		t.addReply(b)
 	case *event.QuestionAsked:
-		t.asked(b)
+		t.addQuestion(b)
 	case *event.QuestionAnswered:
-		t.answered(b)
+		t.addAnswer(b)
 	case *event.RunEnded:
-		t.said = append(t.said, "Assistant: "+window.CutMiddle(b.Receipt.Summary, maxSaidBytes))
+		t.messages = append(t.messages, "Assistant: "+window.CutMiddle(b.Receipt.Summary, maxRecapMessageBytes))
 		t.paragraph(describeReceipt(b.Receipt))
 	case *event.RunWaiting:
-		t.waiting(b)
+		t.addWait(b)
 	case *event.ModelFailed:
 		t.reply = reply{}
 		t.warn(e)
@@ -84,11 +84,11 @@ func (t *transcript) add(e event.Event) {
 	}
 }
 
-func (t *transcript) userSaid(text string, images ...event.Image) {
-	t.said = append(t.said, "User: "+window.CutMiddle(text, maxSaidBytes))
+func (t *transcript) addUserMessage(text string, images ...event.Image) {
+	t.messages = append(t.messages, "User: "+window.CutMiddle(text, maxRecapMessageBytes))
 	t.inMessage = false
-	if t.echoed {
-		t.echoed = false
+	if t.skipUserText {
+		t.skipUserText = false
 		return
 	}
 	t.send(sdk.UpdateUserMessageText(text))
@@ -97,16 +97,18 @@ func (t *transcript) userSaid(text string, images ...event.Image) {
 	}
 }
 
-// recap is the end of the conversation so far, or empty.
+// recap returns about maxRecapBytes from the end of the conversation so far, under recapHeading. It is empty at the start.
 func (t *transcript) recap() string {
-	from := len(t.said)
-	for size := 0; from > 0 && size < maxRecapBytes; size += len(t.said[from]) {
-		from--
-	}
-	if from == len(t.said) {
+	if len(t.messages) == 0 {
 		return ""
 	}
-	return recapHeading + strings.Join(t.said[from:], "\n\n")
+	from := len(t.messages)
+	size := 0
+	for from > 0 && size < maxRecapBytes {
+		from--
+		size += len(t.messages[from])
+	}
+	return recapHeading + strings.Join(t.messages[from:], "\n\n")
 }
 
 // paragraph sends Markdown that does not run on from what came before.
@@ -118,14 +120,15 @@ func (t *transcript) paragraph(markdown string) {
 	t.send(sdk.UpdateAgentMessageText(markdown))
 }
 
-// warn says what the command line would.
+// warn shows an event in the words that the command line has for it.
 func (t *transcript) warn(e event.Event) {
 	t.paragraph(report.CodeBlock(strings.TrimSpace(new(prose.Log).Lines(e))))
 }
 
-// describeReceipt leaves out what the conversation shows already.
+// describeReceipt returns a receipt as Markdown, without what the conversation shows already.
 func describeReceipt(r event.Receipt) string {
-	if len(r.Files) == 0 && r.Output == nil && (r.Status == event.Succeeded || r.Cause == event.CauseUnchanged) {
+	endedWell := r.Status == event.Succeeded || r.Cause == event.CauseUnchanged
+	if endedWell && len(r.Files) == 0 && r.Output == nil {
 		cost := prose.Cost(r.CostUSD)
 		if r.CostUSD == nil {
 			cost = "cost unknown"

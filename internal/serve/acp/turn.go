@@ -35,21 +35,22 @@ func (a *agent) Prompt(ctx context.Context, req sdk.PromptRequest) (sdk.PromptRe
 	if err != nil {
 		return sdk.PromptResponse{}, refuse(codeParams, "%v", err)
 	}
-	receipt, err := s.answer(ctx, task)
+	receipt, err := s.answerPrompt(ctx, task)
 	switch {
 	case ctx.Err() != nil:
 		return sdk.PromptResponse{StopReason: sdk.StopReasonCancelled}, nil //nolint:nilerr // the protocol wants no error for a cancel
 	case errors.Is(err, store.ErrOwned):
 		return sdk.PromptResponse{}, refuse(codeInternal, "%v; wait for it, or stop it with tenon stop", err)
 	case err != nil:
-		return sdk.PromptResponse{}, failure(err)
+		return sdk.PromptResponse{}, asRequestError(err)
 	case receipt.Cause == event.CauseError, receipt.Cause == event.CauseWorkspace:
 		return sdk.PromptResponse{}, refuse(codeInternal, "%s", receipt.Reason)
 	}
 	return sdk.PromptResponse{StopReason: stopReason(receipt)}, nil
 }
 
-// stopReason is never a refusal, on which editors drop the turn and its receipt with it.
+// stopReason returns the protocol's word for how a run ended. It never returns a refusal, on
+// which editors drop the turn and its receipt with it.
 func stopReason(r event.Receipt) sdk.StopReason {
 	switch {
 	case r.Status == event.Stopped:
@@ -62,8 +63,8 @@ func stopReason(r event.Receipt) sdk.StopReason {
 	return sdk.StopReasonEndTurn
 }
 
-// answer works on a prompt, and returns once the editor has been shown all of that.
-func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Receipt, err error) {
+// answerPrompt works on a prompt, and returns once the editor has been shown all of that.
+func (s *session) answerPrompt(ctx context.Context, task run.Task) (receipt event.Receipt, err error) {
 	// The SDK cancels a prompt that another follows, so the wait is short.
 	s.busy <- struct{}{}
 	defer func() { <-s.busy }()
@@ -75,19 +76,20 @@ func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Rece
 	defer t.stop()
 	displaying := false
 	shown := make(chan struct{})
-	err = s.drive(func() error {
+	err = s.track(func() error {
 		r, err := t.open(task)
 		if err != nil {
 			return err
 		}
 		s.transcript.secrets = r.Secrets()
-		s.transcript.echoed = true
+		s.transcript.skipUserText = true
 		displaying = true
 		go t.display(shown)
-		if receipt, err = r.Drive(t.ctx); err != nil {
-			err = fmt.Errorf("%w. The run is interrupted; once that is mended, send another prompt", err)
+		receipt, err = r.Drive(t.ctx)
+		if err != nil {
+			return fmt.Errorf("%w. The run is interrupted; once that is mended, send another prompt", err)
 		}
-		return err
+		return nil
 	})
 	if displaying {
 		t.queue <- nil
@@ -96,7 +98,7 @@ func (s *session) answer(ctx context.Context, task run.Task) (receipt event.Rece
 	return receipt, err
 }
 
-// display shows the queue, up to a nil.
+// display calls the functions in the queue until it meets a nil, and then closes done.
 func (t *turn) display(done chan<- struct{}) {
 	defer close(done)
 	for job := <-t.queue; job != nil; job = <-t.queue {
@@ -104,8 +106,9 @@ func (t *turn) display(done chan<- struct{}) {
 	}
 }
 
-// show queues a job. An editor that has stopped reading cannot hold up a stop.
-func (t *turn) show(job func()) {
+// enqueue queues a change to the transcript. If the queue is full, it waits only until the turn is
+// stopped, so an editor that no longer reads cannot delay a stop.
+func (t *turn) enqueue(job func()) {
 	select {
 	case t.queue <- job:
 	default:
@@ -127,7 +130,7 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 			t.connect(options)
 			return nil
 		}
-		return t.Host.Resume(t.ctx, t.runID(t.runs), host.Resumption{Dir: t.dir, Connect: connect, Inputs: t.transcript.inputs(task.Text)})
+		return t.Host.Resume(t.ctx, t.runID(t.runs), host.Resumption{Dir: t.dir, Connect: connect, Inputs: t.transcript.resumeInputs(task.Text)})
 	}
 	task.Blueprint = t.blueprint(mode)
 	if task.Blueprint == nil {
@@ -152,7 +155,7 @@ func (t *turn) open(task run.Task) (*run.Run, error) {
 func (t *turn) connect(options *run.Options) {
 	options.Ask = t.ask
 	options.Conversation = true
-	options.Watch = func(r store.Record) { t.show(func() { t.transcript.add(r.Event) }) }
-	options.Progress = func(p model.Progress) { t.show(func() { t.transcript.stream(p) }) }
-	options.Checking = func(step string) { t.show(func() { t.transcript.checking(step) }) }
+	options.Watch = func(r store.Record) { t.enqueue(func() { t.transcript.add(r.Event) }) }
+	options.Progress = func(p model.Progress) { t.enqueue(func() { t.transcript.stream(p) }) }
+	options.Checking = func(step string) { t.enqueue(func() { t.transcript.showProofStep(step) }) }
 }

@@ -32,7 +32,7 @@ const (
 	wakeSignal, stopSignal    = "wake", "stop"
 )
 
-const dialPatience = 15 * time.Second
+const dialTimeout = 15 * time.Second
 
 // Client reaches one task queue.
 type Client struct {
@@ -63,7 +63,7 @@ func Join(ctx context.Context, h *host.Host, settings config.Cluster, logger *lo
 	return dial(ctx, settings, logger)
 }
 
-// dial takes the namespace, TLS and an API key from Temporal's own TEMPORAL_* variables.
+// dial connects to Temporal. It takes the namespace, TLS and an API key from Temporal's own TEMPORAL_* variables.
 func dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Client, error) {
 	options, err := envconfig.LoadClientOptions(envconfig.LoadClientOptionsRequest{DisableFile: true})
 	if err != nil {
@@ -71,7 +71,7 @@ func dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Cl
 	}
 	options.HostPort = settings.Temporal
 	options.Logger = sdklog.NewStructuredLogger(slog.New(slog.NewTextHandler(logger.Writer(), &slog.HandlerOptions{Level: slog.LevelWarn})))
-	ctx, cancel := context.WithTimeout(ctx, dialPatience)
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
@@ -83,36 +83,39 @@ func dial(ctx context.Context, settings config.Cluster, logger *log.Logger) (*Cl
 // Queue is the task queue's name.
 func (c *Client) Queue() string { return c.settings.TaskQueue }
 
-// Close hangs up.
+// Close closes the connection to Temporal.
 func (c *Client) Close() { c.temporal.Close() }
 
-// Ping says why Temporal cannot be reached.
+// Ping returns an error if Temporal cannot be reached.
 func (c *Client) Ping(ctx context.Context) error {
 	_, err := c.temporal.CheckHealth(ctx, &client.CheckHealthRequest{})
 	return err
 }
 
-// job is a workflow's input.
-type job struct {
+// workflowInput is a workflow's input.
+type workflowInput struct {
 	ID string
-	// Queue is the one for work that needs a place on a worker.
+	// Queue is the task queue for the activities that need a place on a worker.
 	Queue     string
 	Heartbeat time.Duration
 }
 
-// controlQueue takes the workflows and the steps that only read and write the journal, so that those never wait for a place.
+// controlQueue names the second task queue. It takes the workflows, and the steps that only read and
+// write the journal, so that those never wait for a place.
 func controlQueue(queue string) string { return queue + "-control" }
 
 func (c *Client) workflowID(id string) string { return c.settings.TaskQueue + "/" + id }
 
 // Wake has the workers look at a stored run or loop. It may be called any number of times.
 func (c *Client) Wake(ctx context.Context, id string) error {
-	name, queue := runWorkflow, c.settings.TaskQueue
+	queue := c.settings.TaskQueue
+	name := runWorkflow
 	if store.IsLoop(id) {
 		name = loopWorkflow
 	}
 	options := client.StartWorkflowOptions{TaskQueue: controlQueue(queue)}
-	if _, err := c.temporal.SignalWithStartWorkflow(ctx, c.workflowID(id), wakeSignal, nil, options, name, job{id, queue, c.settings.Heartbeat}); err != nil {
+	input := workflowInput{ID: id, Queue: queue, Heartbeat: c.settings.Heartbeat}
+	if _, err := c.temporal.SignalWithStartWorkflow(ctx, c.workflowID(id), wakeSignal, nil, options, name, input); err != nil {
 		return fmt.Errorf("hand %s to Temporal: %w", id, err)
 	}
 	return nil

@@ -16,43 +16,48 @@ import (
 	"github.com/tenon/tenon/internal/run"
 )
 
-// retriedAttempts is how often a step is tried, perhaps on other workers, before its trouble is recorded for a person.
+// retriedAttempts is how many times a step is tried, perhaps on other workers, before its error is recorded for a person.
 const retriedAttempts = 4
 
-// strangerAttempts is how often work that a worker's journal lacks is left to other workers.
-const strangerAttempts = 30
+// missingWorkAttempts is how many times work that is missing from this worker's journal is left
+// to other workers. After that it counts as removed.
+const missingWorkAttempts = 30
 
 // steps are the activities, each under its method's name.
 type steps struct{ w *worker }
 
-// take gives a step a heartbeat, and keeps its error out of the history. However its context ends, a run is put aside and not stopped.
-func (s steps) take(ctx, until context.Context, id, post string, step func(context.Context, loop.Remote) error) error {
+// perform runs one step of the run or loop id as an activity, with heartbeats. The step's context ends with the activity's or
+// with until, and a run is then suspended, not stopped. Steps with the same id and lockName take turns in this process.
+// An error that it returns has a fixed text, to keep the real one out of Temporal's history.
+func (s steps) perform(ctx, until context.Context, id, lockName string, step func(context.Context, loop.Remote) error) error {
 	info := activity.GetInfo(ctx)
 	inner, suspend := context.WithCancelCause(until)
 	defer suspend(nil)
 	defer context.AfterFunc(ctx, func() { suspend(run.ErrSuspended) })()
-	go beat(ctx, inner, info.HeartbeatTimeout/3)
+	go sendHeartbeats(ctx, inner, info.HeartbeatTimeout/3)
 	// An attempt that was given up while this process was paused may still be using the lane's folders.
-	defer s.w.posts.Lock(id + " " + post)()
+	defer s.w.stepLocks.Lock(id + " " + lockName)()
 	err := step(inner, s.w.Host.RemoteLoop(id, info.Attempt <= retriedAttempts))
 	switch {
 	case err == nil, errors.Is(err, loop.ErrEnded):
 		return nil
 	case ctx.Err() != nil:
 		return ctx.Err()
-	case errors.Is(err, store.ErrMissing) && info.Attempt > strangerAttempts:
-		if known, unsure := s.w.Host.Runtime.Store.Has(id); !known && unsure == nil {
+	case errors.Is(err, store.ErrMissing) && info.Attempt > missingWorkAttempts:
+		if known, readErr := s.w.Host.Runtime.Store.Has(id); readErr == nil && !known {
 			return nil // it has been removed
 		}
 	case errors.Is(err, store.ErrMissing):
 		s.w.log.Printf("%s: %v. Does another repository use this task queue?", id, err)
 	case inner.Err() == nil && !errors.Is(err, store.ErrOwned):
-		s.w.log.Printf("%s: %s %s will be tried again: %v", id, info.ActivityType.Name, post, err)
+		s.w.log.Printf("%s: %s %s will be tried again: %v", id, info.ActivityType.Name, lockName, err)
 	}
-	return temporal.NewApplicationErrorWithOptions("it will be tried again; the worker's log says why", "retry", temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign})
+	benign := temporal.ApplicationErrorOptions{Category: temporal.ApplicationErrorCategoryBenign}
+	return temporal.NewApplicationErrorWithOptions("it will be tried again; the worker's log says why", "retry", benign)
 }
 
-func beat(ctx, while context.Context, every time.Duration) {
+// sendHeartbeats records heartbeats for the activity of ctx, until the other context ends.
+func sendHeartbeats(ctx, while context.Context, every time.Duration) {
 	ticks := time.NewTicker(every)
 	defer ticks.Stop()
 	for {
@@ -65,9 +70,9 @@ func beat(ctx, while context.Context, every time.Duration) {
 	}
 }
 
-// Drive returns when the run is next due, or the zero time.
+// Drive drives a run until it ends or waits. It returns the time at which the run is next due, or the zero time.
 func (s steps) Drive(ctx context.Context, id string) (due time.Time, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
+	err = s.perform(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
 		if err := s.w.Host.GoOn(ctx, id, l.Retry); err != nil || ctx.Err() != nil {
 			return errors.Join(err, ctx.Err())
 		}
@@ -84,7 +89,7 @@ func (s steps) Drive(ctx context.Context, id string) (due time.Time, err error) 
 }
 
 func (s steps) Plan(ctx context.Context, id string) (planned bool, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
+	err = s.perform(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
 		planned, err = l.Plan(ctx)
 		return err
 	})
@@ -92,49 +97,50 @@ func (s steps) Plan(ctx context.Context, id string) (planned bool, err error) {
 }
 
 func (s steps) Survey(ctx context.Context, id string) (v board.View, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(_ context.Context, l loop.Remote) error {
+	err = s.perform(ctx, s.w.working, id, "", func(_ context.Context, l loop.Remote) error {
 		whole, err := l.Survey()
-		v = viewOf(whole, id)
+		v = viewForHistory(whole, id)
 		return err
 	})
 	return v, err
 }
 
 func (s steps) Admit(ctx context.Context, id string, picked, landing []string) (a board.Admitted, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
+	err = s.perform(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) (err error) {
 		a, err = l.Admit(ctx, board.Admit{Picked: picked, Landing: landing})
 		return err
 	})
-	// An earlier attempt may have changed it.
+	// An earlier attempt may have changed the board before it was cut off.
 	a.Changed = a.Changed || activity.GetInfo(ctx).Attempt > 1
 	return a, err
 }
 
 func (s steps) Author(ctx context.Context, id, lane string) error {
-	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Author) })
+	return s.perform(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Author) })
 }
 
 func (s steps) Land(ctx context.Context, id, lane string) error {
-	return s.take(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Land) })
+	return s.perform(ctx, s.w.working, id, lane, func(ctx context.Context, l loop.Remote) error { return l.Lane(ctx, lane, board.Land) })
 }
 
 func (s steps) Finish(ctx context.Context, id string) error {
-	return s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error { return l.Finish(ctx) })
+	return s.perform(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error { return l.Finish(ctx) })
 }
 
 func (s steps) End(ctx context.Context, id string, stopped bool) (ended bool, err error) {
-	err = s.take(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
+	err = s.perform(ctx, s.w.working, id, "", func(ctx context.Context, l loop.Remote) error {
 		err := l.End(ctx, stopped)
-		ended = err != nil
+		ended = err != nil // End returns ErrEnded once it has ended the loop, and any other error has it tried again
 		return err
 	})
 	return ended, err
 }
 
-// Listen wakes the workflow once at its start, as an earlier attempt may have taken an answer and told nobody.
+// Listen takes a loop's mail, and signals the workflow for each stop and each answer. A later attempt first wakes the
+// workflow, as an earlier one may have taken an answer without signalling it.
 func (s steps) Listen(ctx context.Context, id string) error {
 	info := activity.GetInfo(ctx)
-	return s.take(ctx, s.w.listening, id, "/mail", func(ctx context.Context, l loop.Remote) error {
+	return s.perform(ctx, s.w.listening, id, "/mail", func(ctx context.Context, l loop.Remote) error {
 		tell := func(stop bool) error {
 			signal := wakeSignal
 			if stop {

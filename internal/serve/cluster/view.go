@@ -13,27 +13,31 @@ import (
 // lookAhead is how many tasks a view holds beyond those that could fill every lane. It keeps a long backlog out of the history.
 const lookAhead = 50
 
-// viewOf returns a view that a history may hold. It keeps the tasks that own paths and the first that could start, with digests for their paths and locks.
-func viewOf(whole board.View, salt string) board.View {
+// viewForHistory returns the part of a board's view that may be stored in Temporal's history. It keeps the tasks that are at work or
+// landing, and the first that could start. Their paths and locks are replaced by hashes.
+func viewForHistory(whole board.View, salt string) board.View {
 	done := map[string]bool{}
 	for _, t := range whole.Tasks {
 		done[t.ID] = t.Status == schedule.Done
 	}
-	v, left := board.View{Slots: whole.Slots, Serial: whole.Serial}, whole.Slots+lookAhead
+	v := board.View{Slots: whole.Slots, Serial: whole.Serial}
+	left := whole.Slots + lookAhead
 	for _, t := range whole.Tasks {
-		free := t.Status == schedule.Pending && !slices.ContainsFunc(t.Needs, func(id string) bool { return !done[id] })
-		if free {
+		needsMore := slices.ContainsFunc(t.Needs, func(id string) bool { return !done[id] })
+		canStart := t.Status == schedule.Pending && !needsMore
+		if canStart {
 			left--
 		}
-		if free && left >= 0 || t.Status == schedule.Running || t.Status == schedule.Landing {
-			v.Tasks = append(v.Tasks, schedule.Task{ID: t.ID, Paths: digests(t.Paths, salt), Locks: digests(t.Locks, salt), Status: t.Status})
+		ownsPaths := t.Status == schedule.Running || t.Status == schedule.Landing
+		if ownsPaths || (canStart && left >= 0) {
+			v.Tasks = append(v.Tasks, schedule.Task{ID: t.ID, Paths: hashPaths(t.Paths, salt), Locks: hashPaths(t.Locks, salt), Status: t.Status})
 		}
 	}
 	return v
 }
 
-// digests overlap just where the paths do.
-func digests(paths []string, salt string) (hidden []string) {
+// hashPaths replaces each part of each path by a salted hash. Two results overlap exactly when the two paths do.
+func hashPaths(paths []string, salt string) (hidden []string) {
 	for _, path := range paths {
 		parts := strings.Split(strings.ToLower(path), "/")
 		for i, part := range parts {

@@ -24,7 +24,7 @@ func TestTheSchedulerPicksTheSameFromAViewThatNamesNoPath(t *testing.T) {
 			task.Locks = rapid.SliceOfN(rapid.SampledFrom([]string{"port", "PORT", "disk"}), 0, 1).Draw(t, "locks")
 			whole.Tasks = append(whole.Tasks, task)
 		}
-		v := viewOf(whole, "salt")
+		v := viewForHistory(whole, "salt")
 		want, _ := schedule.Next(whole.Tasks, whole.Slots)
 		if got, _ := schedule.Next(v.Tasks, v.Slots); !slices.Equal(got, want) {
 			t.Errorf("picked %v, want %v", got, want)

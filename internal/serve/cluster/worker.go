@@ -19,19 +19,19 @@ import (
 )
 
 const (
-	// maxListened is how many loops one worker can stand for.
-	maxListened = 10_000
-	// cancelWithin is the longest pause between heartbeats, by whose answers a step hears of a stop.
-	cancelWithin = 10 * time.Second
-	// suspendTime is how long a step may take to put its run aside.
+	// maxControlActivities is the most activities that one worker takes from the control queue. Each open loop has one, its Listen.
+	maxControlActivities = 10_000
+	// maxHeartbeatInterval is the longest pause between heartbeats. A step learns of a stop only from the answer to one.
+	maxHeartbeatInterval = 10 * time.Second
+	// suspendTime is how long a step may take to suspend its run.
 	suspendTime = 30 * time.Second
 )
 
-// Worker is what a machine brings.
+// Worker is the configuration of one machine's worker.
 type Worker struct {
-	// Host must be a service's.
+	// Host must have had BecomeService called.
 	Host *host.Host
-	// Places is how many runs, proofs and merges it has at once.
+	// Places is the most runs, proofs and merges that the worker does at once.
 	Places int
 	// Drain is how long those may go on once it is told to stop.
 	Drain time.Duration
@@ -42,12 +42,13 @@ type Worker struct {
 type worker struct {
 	*Client
 	Worker
-	// listening ends with the signal to stop, and working once the drain is over.
+	// listening ends as soon as the worker is told to stop, and working once the drain after that is over.
 	listening, working context.Context
-	posts              turns.Locks
+	// stepLocks keeps two attempts at the same step from running at once in this process.
+	stepLocks turns.Locks
 }
 
-// CheckWorker keeps a machine from joining that would fail whatever it took. It also clears what a killed worker has left there.
+// CheckWorker returns an error if this machine would fail at any work that it took. It also removes what a killed worker left here.
 func CheckWorker(ctx context.Context, h *host.Host) error {
 	options, err := h.Options(host.Scope{})
 	if err != nil {
@@ -75,13 +76,18 @@ func (c *Client) Work(ctx context.Context, config Worker) error {
 	failed := make(chan error, 2)
 	join := func(queue string, places int, control bool) sdk.Worker {
 		joined := sdk.New(c.temporal, queue, sdk.Options{
-			MaxConcurrentActivityExecutionSize: places, DisableWorkflowWorker: !control, DisableEagerActivities: true,
-			MaxHeartbeatThrottleInterval: cancelWithin, WorkerStopTimeout: config.Drain + suspendTime, DeadlockDetectionTimeout: time.Minute, OnFatalError: func(err error) { failed <- err },
+			MaxConcurrentActivityExecutionSize: places,
+			DisableWorkflowWorker:              !control,
+			DisableEagerActivities:             true,
+			MaxHeartbeatThrottleInterval:       maxHeartbeatInterval,
+			WorkerStopTimeout:                  config.Drain + suspendTime,
+			DeadlockDetectionTimeout:           time.Minute,
+			OnFatalError:                       func(err error) { failed <- err },
 		})
 		joined.RegisterActivity(&steps{w})
 		return joined
 	}
-	control := join(controlQueue(c.settings.TaskQueue), maxListened, true)
+	control := join(controlQueue(c.settings.TaskQueue), maxControlActivities, true)
 	work := join(c.settings.TaskQueue, config.Places, false)
 	control.RegisterWorkflowWithOptions(driveLoop, workflow.RegisterOptions{Name: loopWorkflow})
 	control.RegisterWorkflowWithOptions(driveRun, workflow.RegisterOptions{Name: runWorkflow})
@@ -93,7 +99,8 @@ func (c *Client) Work(ctx context.Context, config Worker) error {
 		case err = <-failed:
 		}
 	}
-	defer time.AfterFunc(config.Drain, func() { suspend(run.ErrSuspended) }).Stop()
+	drainOver := time.AfterFunc(config.Drain, func() { suspend(run.ErrSuspended) })
+	defer drainOver.Stop()
 	var stopping sync.WaitGroup
 	stopping.Go(control.Stop)
 	stopping.Go(work.Stop)

@@ -9,37 +9,41 @@ import (
 	"github.com/tenon/tenon/internal/loop/board"
 )
 
-// forever stands where Temporal wants a limit. A run has its own, and a worker that dies is known by its heartbeat.
-const forever = 365 * 24 * time.Hour
+// activityTimeout is the time limit of every activity, since Temporal requires one. A run has its own
+// limit, and a dead worker is found by its missing heartbeat.
+const activityTimeout = 365 * 24 * time.Hour
 
-// start has a step taken, again and again until it goes through or ctx ends.
-func (j job) start(ctx workflow.Context, queue, name string, args ...any) workflow.Future {
+// startActivity starts the named activity, which Temporal tries again until it succeeds or ctx ends.
+func (j workflowInput) startActivity(ctx workflow.Context, queue, name string, args ...any) workflow.Future {
 	return workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
-		TaskQueue: queue, StartToCloseTimeout: forever, HeartbeatTimeout: j.Heartbeat, WaitForCancellation: true,
+		TaskQueue: queue, StartToCloseTimeout: activityTimeout, HeartbeatTimeout: j.Heartbeat, WaitForCancellation: true,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: time.Second, MaximumInterval: 10 * time.Second},
 	}), name, append([]any{j.ID}, args...)...)
 }
 
-// driveRun has a run driven whenever it is due. A run that waits for longer than any timer is woken by a signal.
-func driveRun(ctx workflow.Context, j job) error {
+// driveRun is the workflow of a run. It has the run driven, and then waits until the run is next due or a signal wakes
+// it. It ends if the run has no due time, and Wake then starts a new workflow.
+func driveRun(ctx workflow.Context, j workflowInput) error {
 	wake := workflow.GetSignalChannel(ctx, wakeSignal)
-	drain(wake)
+	discardSignals(wake)
 	var due time.Time
-	if err := j.start(ctx, j.Queue, "Drive").Get(ctx, &due); err != nil {
+	if err := j.startActivity(ctx, j.Queue, "Drive").Get(ctx, &due); err != nil {
 		return err
 	}
 	if !due.IsZero() {
-		if _, err := workflow.AwaitWithTimeout(ctx, max(due.Sub(workflow.Now(ctx)), time.Second), func() bool { return wake.Len() > 0 }); err != nil {
+		untilDue := max(due.Sub(workflow.Now(ctx)), time.Second)
+		if _, err := workflow.AwaitWithTimeout(ctx, untilDue, func() bool { return wake.Len() > 0 }); err != nil {
 			return err
 		}
 	} else if wake.Len() == 0 {
 		return nil
 	}
-	drain(wake)
+	discardSignals(wake)
 	return workflow.NewContinueAsNewError(ctx, runWorkflow, j)
 }
 
-func drain(signals workflow.ReceiveChannel) (some bool) {
+// discardSignals empties a channel of signals, and reports whether it had any.
+func discardSignals(signals workflow.ReceiveChannel) (some bool) {
 	for signals.ReceiveAsync(nil) {
 		some = true
 	}
@@ -48,35 +52,38 @@ func drain(signals workflow.ReceiveChannel) (some bool) {
 
 // loopDriver is the driver of a loop's coordinator on a cluster. It has each step taken as an activity.
 type loopDriver struct {
-	job
+	workflowInput
 	coordinator *board.Coordinator
-	// ctx lasts, and work ends with a stop.
+	// ctx lasts as long as the workflow, and work ends when the loop is told to stop.
 	ctx, work workflow.Context
 	wake      workflow.ReceiveChannel
 }
 
-// driveLoop ends when the loop has, or goes on as a new workflow when its history has grown long.
-func driveLoop(ctx workflow.Context, j job) error {
+// driveLoop is the workflow of a loop. It ends when the loop has, or continues as a new workflow when its history has grown long.
+func driveLoop(ctx workflow.Context, j workflowInput) error {
 	work, stop := workflow.WithCancel(ctx)
-	d := &loopDriver{job: j, coordinator: board.NewCoordinator(), ctx: ctx, work: work, wake: workflow.GetSignalChannel(ctx, wakeSignal)}
+	d := &loopDriver{workflowInput: j, coordinator: board.NewCoordinator(), ctx: ctx, work: work, wake: workflow.GetSignalChannel(ctx, wakeSignal)}
 	workflow.Go(ctx, func(ctx workflow.Context) {
 		workflow.GetSignalChannel(ctx, stopSignal).Receive(ctx, nil)
 		stop()
 	})
 	listening, hangUp := workflow.WithCancel(ctx)
-	listener := d.start(listening, controlQueue(j.Queue), "Listen")
+	listener := d.startActivity(listening, controlQueue(j.Queue), "Listen")
 	ended, err := d.drive()
 	if !ended {
 		hangUp()
 	}
-	_ = listener.Get(ctx, nil) // it ends with the loop, and has then let the journal go
+	_ = listener.Get(ctx, nil) // wait until Listen has ended, and so has released the loop's journal
 	if err == nil && !ended && work.Err() != nil {
 		ended, err = d.end(true) // a stop that came just now would be lost to the next workflow
 	}
-	if err != nil || ended && !drain(d.wake) {
+	if err != nil {
 		return err
 	}
-	drain(d.wake)
+	if ended && !discardSignals(d.wake) {
+		return nil // nothing has resumed the loop since it ended
+	}
+	discardSignals(d.wake)
 	return workflow.NewContinueAsNewError(ctx, loopWorkflow, j)
 }
 
@@ -107,20 +114,20 @@ func (d *loopDriver) perform(step board.Step) error {
 	switch step := step.(type) {
 	case board.Plan:
 		var planned bool
-		err := d.start(d.work, d.Queue, "Plan").Get(d.ctx, &planned)
+		err := d.startActivity(d.work, d.Queue, "Plan").Get(d.ctx, &planned)
 		c.Apply(board.Planned{OK: err == nil && planned})
 	case board.Survey:
-		drain(d.wake)
+		discardSignals(d.wake)
 		c.Apply(board.SurveyBegan{})
 		var surveyed board.Surveyed
-		err := d.start(d.work, controlQueue(d.Queue), "Survey").Get(d.ctx, &surveyed.View)
+		err := d.startActivity(d.work, controlQueue(d.Queue), "Survey").Get(d.ctx, &surveyed.View)
 		c.Apply(unlessCutOff(surveyed, err))
 	case board.Admit:
 		var admitted board.Admitted
-		err := d.start(d.work, d.Queue, "Admit", step.Picked, step.Landing).Get(d.ctx, &admitted)
+		err := d.startActivity(d.work, d.Queue, "Admit", step.Picked, step.Landing).Get(d.ctx, &admitted)
 		c.Apply(unlessCutOff(admitted, err))
 	case board.Launch:
-		done := d.start(d.work, d.Queue, string(step.Step), step.Lane)
+		done := d.startActivity(d.work, d.Queue, string(step.Step), step.Lane)
 		workflow.Go(d.ctx, func(ctx workflow.Context) {
 			_ = done.Get(ctx, nil)
 			c.Apply(board.LaneRested{Lane: step.Lane})
@@ -133,7 +140,7 @@ func (d *loopDriver) perform(step board.Step) error {
 		c.Apply(board.Drained{})
 		return err
 	case board.Finish:
-		_ = d.start(d.work, d.Queue, "Finish").Get(d.ctx, nil)
+		_ = d.startActivity(d.work, d.Queue, "Finish").Get(d.ctx, nil)
 		c.Apply(board.Finished{})
 	case board.End:
 		ended, err := d.end(step.Stopped)
@@ -151,7 +158,7 @@ func unlessCutOff(outcome board.Outcome, err error) board.Outcome {
 }
 
 func (d *loopDriver) end(stopped bool) (ended bool, err error) {
-	drain(d.wake)
-	err = d.start(d.ctx, controlQueue(d.Queue), "End", stopped).Get(d.ctx, &ended)
+	discardSignals(d.wake)
+	err = d.startActivity(d.ctx, controlQueue(d.Queue), "End", stopped).Get(d.ctx, &ended)
 	return ended, err
 }

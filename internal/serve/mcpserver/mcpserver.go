@@ -35,18 +35,18 @@ type result struct {
 
 type server struct {
 	verify Verify
-	// life ends with the connection.
-	life context.Context
-	// turn is held by the one call that runs checks, and calls counts all that are under way.
-	turn  chan struct{}
-	calls sync.WaitGroup
+	// connected is a context that ends with the connection.
+	connected context.Context
+	// checking is a lock that lets one call at a time run checks. calls counts all calls that are under way.
+	checking chan struct{}
+	calls    sync.WaitGroup
 }
 
 // Serve answers until the input or ctx ends, and returns once no check is running.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, version string, verify Verify) error {
 	ctx, end := context.WithCancel(ctx)
 	defer end()
-	s := &server{verify: verify, life: ctx, turn: make(chan struct{}, 1)}
+	s := &server{verify: verify, connected: ctx, checking: make(chan struct{}, 1)}
 	protocol := mcp.NewServer(&mcp.Implementation{Name: "tenon", Version: version}, nil)
 	mcp.AddTool(protocol, &mcp.Tool{
 		Name: "verify", Title: "Verify the change", Description: description,
@@ -67,12 +67,12 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, _ struct{})
 	defer s.calls.Done()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(s.life, cancel)()
+	defer context.AfterFunc(s.connected, cancel)()
 	progress, stop := reportProgress(ctx, req)
 	defer stop()
 	select {
-	case s.turn <- struct{}{}:
-		defer func() { <-s.turn }()
+	case s.checking <- struct{}{}:
+		defer func() { <-s.checking }()
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
@@ -88,7 +88,7 @@ func (s *server) call(ctx context.Context, req *mcp.CallToolRequest, _ struct{})
 	return &mcp.CallToolResult{Content: content}, &result{r.Passes(), r.Proof.Verdict, r.Base, r.Files, *r.Proof}, err
 }
 
-// input ends the calls under way when the client hangs up.
+// input is the client's stream. It calls ended when the client closes it, which cancels the calls under way.
 type input struct {
 	io.Reader
 	ended func()

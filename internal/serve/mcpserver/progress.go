@@ -7,7 +7,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-// heartbeat is how often a long step is told of again. Some clients give up on a call that is silent for a minute.
+// heartbeat is how often the progress of a long step is sent again. Some clients give up on a call that is silent for a minute.
 const heartbeat = 10 * time.Second
 
 // reportProgress passes steps on to a caller that asked for them. Nothing is sent once stop has returned.
@@ -21,8 +21,9 @@ func reportProgress(ctx context.Context, req *mcp.CallToolRequest) (progress fun
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		for count, step := 1.0, "Reading the change"; ; count++ {
-			// A client that is gone ends ctx.
+		step := "Reading the change"
+		for count := 1.0; ; count++ {
+			// An error means that the client is gone, which ends ctx too.
 			_ = req.Session.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: step})
 			select {
 			case step = <-steps:

@@ -16,79 +16,31 @@ type Cluster interface {
 	Ping(ctx context.Context) error
 }
 
-// wakePatience is how long a request waits for the cluster. What is stored is handed over later if need be.
-const wakePatience = 5 * time.Second
+// wakeTimeout is how long a request waits for the cluster. What is stored is handed over later if need be.
+const wakeTimeout = 5 * time.Second
 
 func (s *Server) onCluster(id string) bool {
 	return s.Cluster != nil && journal.IsPortable(s.store, id)
 }
 
-// handOver passes on the error of storing a run or a loop, or else that itself.
-func (d *dispatcher) handOver(id string, stored error) error {
-	if stored == nil {
-		d.hand(id)
-	}
-	return stored
-}
-
-func (d *dispatcher) hand(id string) {
-	ctx, cancel := context.WithTimeout(d.ctx, wakePatience)
+// wakeCluster has the cluster's workers look at a stored run or loop, and tries again later if it cannot reach them.
+func (d *dispatcher) wakeCluster(id string) {
+	ctx, cancel := context.WithTimeout(d.ctx, wakeTimeout)
 	defer cancel()
 	if err := d.s.Cluster.Wake(ctx, id); err != nil {
 		d.s.Log.Printf("%v; it will be tried again", err)
-		d.later(id, time.Now().Add(retryInterval))
+		d.revisitAt(id, time.Now().Add(retryInterval))
 	}
 }
 
-// requeue is takeUp for a cluster, where only a worker opens a run's files.
+// requeue resumes a cluster's run by storing it as due, with the mail. Only a worker opens such a run's files.
 func (s *Server) requeue(id string, mail []store.Mail) error {
 	if err := s.store.Serve(store.Served{Run: id, Server: s.name()}); err != nil {
 		return err
 	}
-	return s.dispatcher.handOver(id, run.Requeue(s.store, id, mail...))
-}
-
-// watchOthers tells of what workers and terminals have done to the server's runs, until it closes.
-func (s *Server) watchOthers() {
-	for {
-		select {
-		case <-s.closing:
-			return
-		case <-time.After(retryInterval):
-		}
-		ids, err := s.store.Untold(s.name())
-		for _, id := range ids {
-			if err == nil {
-				err = s.tellOf(id)
-			}
-		}
-		if err != nil {
-			s.Log.Print(err)
-		}
-	}
-}
-
-func (s *Server) tellOf(id string) error {
-	told, err := s.store.Announced(id)
-	if err != nil {
+	if err := run.Requeue(s.store, id, mail...); err != nil {
 		return err
 	}
-	last, err := s.standing(id)
-	if err == nil && store.IsLoop(id) && s.Cluster != nil && !s.webhook.isSending(last) {
-		err = s.store.Each(id, told, func(r store.Record) error {
-			if r.Event.Seq <= last.Event.Seq {
-				s.webhook.watch(r)
-			}
-			return nil
-		})
-	}
-	switch {
-	case err != nil:
-		return err
-	case journal.IsDue(last.Event):
-		return s.store.Announce(id, last.Event.Seq, false)
-	case !s.dispatcher.has(id):
-		s.dispatcher.revisit(id)
-	}
+	s.dispatcher.wakeCluster(id)
 	return nil
 }

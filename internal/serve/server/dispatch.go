@@ -16,14 +16,14 @@ import (
 	"github.com/tenon/tenon/internal/run"
 )
 
-// retryInterval is how soon a run is looked at again that another process holds, or whose journal could not be written.
+// retryInterval is how soon a run is looked at again if another process drives it, or if its journal could not be written.
 const retryInterval = 2 * time.Second
 
-// dispatcher gives runs their places. Of one that is queued or parked it keeps the id alone, and what is due for any is read
-// from the journal, so a restart needs only the ids.
+// dispatcher drives the server's runs and loops. A run needs one of --max-runs places, and is queued until one is free. For a run that is
+// queued or parked, the dispatcher keeps only the id and reads the rest from the journal, so a restart loses nothing.
 type dispatcher struct {
 	s *Server
-	// ctx ends when the work under way must be put aside.
+	// ctx ends when the work under way must be suspended.
 	ctx     context.Context
 	suspend context.CancelCauseFunc
 
@@ -31,23 +31,23 @@ type dispatcher struct {
 	// busy counts the places that are taken. Loops take none.
 	busy  int
 	queue []string
-	// claims counts the goroutines and the places in the queue that each run or loop has.
-	claims   map[string]int
+	// active counts, for each run or loop, the goroutines that drive it and its entries in the queue.
+	active   map[string]int
 	timers   map[string]*time.Timer
 	draining bool
 	work     sync.WaitGroup
 
-	toldOfFullDisk time.Time
+	loggedFullDisk time.Time
 }
 
 func newDispatcher(s *Server) *dispatcher {
-	d := &dispatcher{s: s, claims: map[string]int{}, timers: map[string]*time.Timer{}}
+	d := &dispatcher{s: s, active: map[string]int{}, timers: map[string]*time.Timer{}}
 	d.ctx, d.suspend = context.WithCancelCause(context.Background())
 	return d
 }
 
-// recover takes up what the server's last start left.
-func (d *dispatcher) recover() error {
+// revisitUnfinished revisits each run and loop that had not ended when the server last stopped.
+func (d *dispatcher) revisitUnfinished() error {
 	ids, err := d.s.store.Unsettled(d.s.name())
 	for _, id := range ids {
 		d.revisit(id)
@@ -72,17 +72,20 @@ func (d *dispatcher) checkQueue() error {
 func (d *dispatcher) has(id string) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.claims[id] > 0
+	return d.active[id] > 0
 }
 
-func (d *dispatcher) load() (busy, queued, parked int) {
+// runCounts are the numbers of runs that have a place, that wait for one, and that wait for a timer.
+type runCounts struct{ busy, queued, parked int }
+
+func (d *dispatcher) counts() runCounts {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	return d.busy, len(d.queue), len(d.timers)
+	return runCounts{busy: d.busy, queued: len(d.queue), parked: len(d.timers)}
 }
 
-// placeRun stores a run that a request has opened, and then drives it or queues it.
-func (d *dispatcher) placeRun(r *run.Run, row store.Served) error {
+// dispatchRun stores a run that a request has opened, and then drives it or queues it.
+func (d *dispatcher) dispatchRun(r *run.Run, row store.Served) error {
 	id := r.ID()
 	row.Run = id
 	if err := d.s.store.Serve(row); err != nil {
@@ -90,7 +93,11 @@ func (d *dispatcher) placeRun(r *run.Run, row store.Served) error {
 		return err
 	}
 	if d.s.Host.Runtime.Portable {
-		return d.handOver(id, r.Queue())
+		if err := r.Queue(); err != nil {
+			return err
+		}
+		d.wakeCluster(id)
+		return nil
 	}
 	saved := make(chan error, 1)
 	started := d.start(id, true, func() {
@@ -105,44 +112,56 @@ func (d *dispatcher) placeRun(r *run.Run, row store.Served) error {
 	if started {
 		return <-saved
 	}
-	err := r.Queue()
-	if err == nil {
-		d.enqueue(id)
+	if err := r.Queue(); err != nil {
+		return err
 	}
-	return err
+	d.enqueue(id)
+	return nil
 }
 
-func (d *dispatcher) placeLoop(l *loop.Loop, row store.Served) error {
-	row.Run = l.ID()
+// dispatchLoop stores a loop that a request has opened, and then drives it or hands it to the cluster.
+func (d *dispatcher) dispatchLoop(l *loop.Loop, row store.Served) error {
+	id := l.ID()
+	row.Run = id
 	err := d.s.store.Serve(row)
 	if err == nil {
 		err = l.Save()
 	}
+	if err != nil {
+		l.Abandon()
+		return err
+	}
 	if d.s.Cluster != nil && l.Portable() {
 		l.Abandon()
-		return d.handOver(row.Run, err)
+		d.wakeCluster(id)
+		return nil
 	}
-	if err != nil || !d.start(row.Run, false, func() { d.drive(row.Run, func(ctx context.Context) error { return errorOf(l.Drive(ctx)) }) }) {
-		l.Abandon()
+	started := d.start(id, false, func() {
+		d.drive(id, func(ctx context.Context) error { return errorOf(l.Drive(ctx)) })
+	})
+	if !started {
+		l.Abandon() // the server is draining, and its next start takes the loop up
 	}
-	return err
+	return nil
 }
 
 func errorOf[T any](_ T, err error) error { return err }
 
-// start does the work unless the server is draining or, if it needs a place, none is free.
+// start does the work on a new goroutine, and reports whether it did. It does not while the server
+// drains, or if the work needs a place and none is free.
 func (d *dispatcher) start(id string, needsPlace bool, work func()) bool {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.draining || needsPlace && (len(d.queue) > 0 || d.busy >= d.s.Settings.Serve.MaxRuns) {
+	placeIsFree := len(d.queue) == 0 && d.busy < d.s.Settings.Serve.MaxRuns
+	if d.draining || (needsPlace && !placeIsFree) {
 		return false
 	}
-	d.claims[id]++
+	d.active[id]++
 	d.launch(id, needsPlace, work)
 	return true
 }
 
-// launch is called with the lock held, and the run counted in claims.
+// launch does the work on a new goroutine. The caller has locked mu, and has counted the id in active.
 func (d *dispatcher) launch(id string, takesPlace bool, work func()) {
 	d.forgetTimer(id)
 	if takesPlace {
@@ -152,9 +171,9 @@ func (d *dispatcher) launch(id string, takesPlace bool, work func()) {
 		work()
 		d.mu.Lock()
 		defer d.mu.Unlock()
-		d.claims[id]--
-		if d.claims[id] == 0 {
-			delete(d.claims, id)
+		d.active[id]--
+		if d.active[id] == 0 {
+			delete(d.active, id)
 		}
 		if takesPlace {
 			d.busy--
@@ -168,12 +187,12 @@ func (d *dispatcher) enqueue(id string) {
 	defer d.mu.Unlock()
 	if !slices.Contains(d.queue, id) {
 		d.queue = append(d.queue, id)
-		d.claims[id]++
+		d.active[id]++
 	}
 	d.fillPlaces()
 }
 
-// fillPlaces fills the free places. It is called with the lock held.
+// fillPlaces launches queued runs while there are free places. The caller has locked mu.
 func (d *dispatcher) fillPlaces() {
 	for !d.draining && len(d.queue) > 0 && d.busy < d.s.Settings.Serve.MaxRuns {
 		id := d.queue[0]
@@ -187,62 +206,68 @@ func (d *dispatcher) goOn(id string) {
 	d.drive(id, func(ctx context.Context) error { return d.s.Host.GoOn(ctx, id, d.s.CannotRun) })
 }
 
-// drive does a stretch of work, and then whatever is due.
-func (d *dispatcher) drive(id string, stretch func(context.Context) error) {
-	err := stretch(d.ctx)
+// drive calls work, which drives a run or a loop until it ends or waits, and then arranges what comes next for it.
+func (d *dispatcher) drive(id string, work func(context.Context) error) {
+	err := work(d.ctx)
 	if err == nil {
 		d.revisit(id)
 		return
 	}
-	if errors.Is(err, disk.ErrFull) {
-		d.tellOfFullDisk(err)
-	} else if d.s.CannotRun && !errors.Is(err, store.ErrOwned) {
+	delay := retryInterval
+	switch {
+	case errors.Is(err, disk.ErrFull):
+		d.logFullDisk(err)
+	case errors.Is(err, store.ErrOwned):
+		// Another process drives it, which is no fault.
+	case d.s.CannotRun:
 		d.s.Log.Printf("%s waits until this is mended: %v", id, err)
-		d.later(id, time.Now().Add(time.Minute))
-		return
-	} else if !errors.Is(err, store.ErrOwned) {
+		delay = time.Minute
+	default:
 		d.s.Log.Printf("%s is interrupted, and will be tried again: %v", id, err)
 	}
-	d.later(id, time.Now().Add(retryInterval))
+	d.revisitAt(id, time.Now().Add(delay))
 }
 
-// tellOfFullDisk speaks once a minute for all the runs that wait.
-func (d *dispatcher) tellOfFullDisk(err error) {
+// logFullDisk logs the error at most once a minute, however many runs meet it.
+func (d *dispatcher) logFullDisk(err error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if time.Since(d.toldOfFullDisk) > time.Minute {
-		d.toldOfFullDisk = time.Now()
+	if time.Since(d.loggedFullDisk) > time.Minute {
+		d.loggedFullDisk = time.Now()
 		d.s.Log.Printf("%v. The work then goes on by itself", err)
 	}
 }
 
+// revisitIfServed revisits a run or a loop if some server is responsible for it.
 func (d *dispatcher) revisitIfServed(id string) {
 	if _, err := d.s.store.Announced(id); err == nil {
 		d.revisit(id)
 	}
 }
 
-// revisit does what is due for one of the server's runs or loops.
+// revisit reads where a run or a loop stands, and acts on that. It drives or queues one that is due, announces one that
+// has ended or waits, and sets a timer for one that must be looked at again.
 func (d *dispatcher) revisit(id string) {
 	alive := d.s.store.Alive(id)
-	last, err := d.s.standing(id)
+	last, err := d.s.statusEvent(id)
 	switch {
 	case errors.Is(err, store.ErrMissing):
+		// It has been removed.
 	case err == nil && d.s.onCluster(id):
 		if journal.IsDue(last.Event) {
-			d.hand(id)
+			d.wakeCluster(id)
 		} else {
 			d.s.webhook.announce(last)
 		}
 	case err != nil, alive:
-		d.later(id, time.Now().Add(retryInterval))
+		d.revisitAt(id, time.Now().Add(retryInterval))
 	case !journal.IsDue(last.Event):
 		d.s.webhook.announce(last)
 		var due time.Time
 		if waiting, ok := last.Event.Body.(*event.RunWaiting); ok {
 			due = waiting.Due
 		}
-		d.later(id, due)
+		d.revisitAt(id, due)
 	case store.IsLoop(id):
 		d.start(id, false, func() { d.goOn(id) })
 	default:
@@ -250,8 +275,8 @@ func (d *dispatcher) revisit(id string) {
 	}
 }
 
-// later has a run revisited at that time, in place of any other. The zero time is never.
-func (d *dispatcher) later(id string, due time.Time) {
+// revisitAt has a run revisited at that time, in place of any other. The zero time is never.
+func (d *dispatcher) revisitAt(id string, due time.Time) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.forgetTimer(id)
@@ -268,7 +293,7 @@ func (d *dispatcher) forgetTimer(id string) {
 	}
 }
 
-// drain starts nothing more, and returns once what is under way has ended or, after the grace, has been put aside.
+// drain starts nothing more, and returns once the work under way has ended. After the grace period it suspends that work.
 func (d *dispatcher) drain(grace time.Duration) {
 	d.mu.Lock()
 	d.draining = true
@@ -276,6 +301,7 @@ func (d *dispatcher) drain(grace time.Duration) {
 		d.forgetTimer(id)
 	}
 	d.mu.Unlock()
-	defer time.AfterFunc(grace, func() { d.suspend(run.ErrSuspended) }).Stop()
+	graceOver := time.AfterFunc(grace, func() { d.suspend(run.ErrSuspended) })
+	defer graceOver.Stop()
 	d.work.Wait()
 }

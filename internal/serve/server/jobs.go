@@ -10,14 +10,13 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/worktree"
-	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/run/role"
 )
 
 func jobBranch(id string) string { return "tenon/job-" + id }
 
-// jobRef keeps the result of an executor's job until the planner has taken it.
+// jobRef names the git ref that keeps the result of an executor's job until the planner has taken it.
 func jobRef(id string) string { return "jobs/" + id }
 
 func (s *Server) repository(ctx context.Context) (*worktree.Repository, error) {
@@ -32,7 +31,7 @@ func (s *Server) createJob(w http.ResponseWriter, r *http.Request) error {
 	switch {
 	case job.Role != s.role():
 		return wrongRole("this server is the %s, and the job is for the role %.40q; check the planner's --executor-url and --critic-url", s.role(), job.Role)
-	case strings.Trim(r.Header.Get("Idempotency-Key"), `"`) == "":
+	case idempotencyKey(r) == "":
 		return badRequest("a job needs an Idempotency-Key, which names it")
 	case strings.TrimSpace(job.Task) == "":
 		return badRequest("the task is empty")
@@ -43,13 +42,7 @@ func (s *Server) createJob(w http.ResponseWriter, r *http.Request) error {
 	case job.Rules != nil && (job.Rules.Task == "" || len(job.Rules.Paths) == 0):
 		return badRequest("rules need a task and its paths")
 	}
-	id, err := s.once(r, job, func(row store.Served) (string, error) {
-		opened, err := s.admitJob(r, role.JobID(row.Key), job)
-		if err != nil {
-			return "", s.cannotOpen(err)
-		}
-		return opened.ID(), s.dispatcher.placeRun(opened, row)
-	})
+	id, err := s.startRunOnce(r, job, func() (*run.Run, error) { return s.startJob(r, role.JobID(idempotencyKey(r)), job) })
 	if err != nil {
 		return err
 	}
@@ -57,7 +50,7 @@ func (s *Server) createJob(w http.ResponseWriter, r *http.Request) error {
 	return s.replyWithJob(w, r, http.StatusAccepted, id)
 }
 
-func (s *Server) admitJob(r *http.Request, id string, job role.Job) (*run.Run, error) {
+func (s *Server) startJob(r *http.Request, id string, job role.Job) (*run.Run, error) {
 	ctx := context.WithoutCancel(r.Context())
 	repo, err := s.repository(ctx)
 	if err != nil {
@@ -120,9 +113,9 @@ func (s *Server) replyWithJob(w http.ResponseWriter, r *http.Request, code int, 
 	return reply(w, code, status)
 }
 
-// keepResult returns no commit for a job that has been released.
+// keepResult commits a job's worktree, points the job's ref at the commit, and returns that. It returns "" for a job that has been released.
 func (s *Server) keepResult(ctx context.Context, id string, tree event.Worktree) (string, error) {
-	defer s.keys.Lock("\x00" + id)()
+	defer s.runLocks.Lock(id)()
 	if _, err := os.Stat(tree.Path); errors.Is(err, os.ErrNotExist) {
 		return "", nil
 	}
@@ -139,7 +132,7 @@ func (s *Server) keepResult(ctx context.Context, id string, tree event.Worktree)
 
 // releaseJob removes all of a job but its journal.
 func (s *Server) releaseJob(w http.ResponseWriter, r *http.Request, id string) error {
-	defer s.keys.Lock("\x00" + id)()
+	defer s.runLocks.Lock(id)()
 	receipt, err := s.receipt(id)
 	if err != nil {
 		return err

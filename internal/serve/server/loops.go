@@ -16,7 +16,7 @@ import (
 	"github.com/tenon/tenon/internal/loop/backlog"
 )
 
-// loopRequest holds the work itself, never the name of a file.
+// loopRequest is the body of a request to start a loop. It contains the work itself, never the name of a file.
 type loopRequest struct {
 	// Task is another name for Goal.
 	Task    string `json:"task"`
@@ -33,12 +33,12 @@ func (s *Server) createLoop(w http.ResponseWriter, r *http.Request) error {
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	id, err := s.once(r, body, func(row store.Served) (string, error) {
+	id, err := s.createOnce(r, body, func(row store.Served) (string, error) {
 		opened, err := s.startLoop(r, body)
 		if err != nil {
-			return "", s.cannotOpen(err)
+			return "", s.openError(err)
 		}
-		return opened.ID(), s.dispatcher.placeLoop(opened, row)
+		return opened.ID(), s.dispatcher.dispatchLoop(opened, row)
 	})
 	if err != nil {
 		return err
@@ -56,9 +56,10 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 		return nil, err
 	}
 	flags := map[string]string{}
-	if most := s.Settings.Loop.Lanes; body.Lanes != nil && (*body.Lanes < 1 || *body.Lanes > most) {
-		return nil, badRequest("lanes must be from 1 to the server's %d", most)
-	} else if body.Lanes != nil {
+	if body.Lanes != nil {
+		if most := s.Settings.Loop.Lanes; *body.Lanes < 1 || *body.Lanes > most {
+			return nil, badRequest("lanes must be from 1 to the server's %d", most)
+		}
 		flags["lanes"] = strconv.Itoa(*body.Lanes)
 	}
 	options, err := s.optionsOf(r, body.choices, flags)
@@ -94,6 +95,7 @@ func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 	return work, err
 }
 
+// report returns a loop's report. An interrupted loop that this server is about to drive is reported as running.
 func (s *Server) report(id string) (event.LoopReport, error) {
 	due := s.dispatcher.has(id)
 	b, err := loop.Read(s.store, id)
@@ -146,14 +148,15 @@ func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) e
 }
 
 func (s *Server) giveAnswer(w http.ResponseWriter, r *http.Request, id string, item event.InboxItem, text string) error {
-	resume := func(answer event.ItemAnswered) error { return s.takeUpLoop(id, answer) }
+	resume := func(answer event.ItemAnswered) error { return s.resumeStoredLoop(id, answer) }
 	if _, err := loop.Answer(r.Context(), s.store, id, item, strings.TrimSpace(text), resume); err != nil {
-		return unlessGone(r, err)
+		return unlessCancelled(r, err)
 	}
 	return s.replyWithReport(w, http.StatusAccepted, id)
 }
 
-// messageLane reaches the author of a lane that is at work, or of one that is blocked.
+// messageLane sends a message to the author of one lane, or of every lane that is at work. For a
+// blocked lane, the message answers its inbox item.
 func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) error {
 	var body struct {
 		Lane string `json:"lane"`
@@ -190,21 +193,21 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 }
 
 func (s *Server) resumeLoop(w http.ResponseWriter, _ *http.Request, id string) error {
-	if err := s.takeUpLoop(id); err != nil && !errors.Is(err, store.ErrOwned) {
+	if err := s.resumeStoredLoop(id); err != nil && !errors.Is(err, store.ErrOwned) {
 		return err
 	}
 	return s.replyWithReport(w, http.StatusAccepted, id)
 }
 
-func (s *Server) takeUpLoop(id string, answers ...event.ItemAnswered) error {
+func (s *Server) resumeStoredLoop(id string, answers ...event.ItemAnswered) error {
 	if !s.ready.Load() {
 		return errDraining
 	}
 	opened, err := s.Host.ResumeLoop(context.Background(), id, host.Resumption{Answers: answers})
 	if err != nil {
-		return s.cannotOpen(err)
+		return s.openError(err)
 	}
-	return s.dispatcher.placeLoop(opened, store.Served{Server: s.name()})
+	return s.dispatcher.dispatchLoop(opened, store.Served{Server: s.name()})
 }
 
 func (s *Server) stopLoop(w http.ResponseWriter, r *http.Request, id string) error {

@@ -36,12 +36,13 @@ func newMetrics(d *dispatcher) *metrics {
 		registry.MustRegister(h)
 		return h
 	}
-	for i, gauge := range [][2]string{{"active", "Runs that hold a place."}, {"queued", "Runs that wait for a place."}, {"parked", "Runs that wait for a person or for quota."}} {
-		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: "tenon_runs_" + gauge[0], Help: gauge[1]}, func() float64 {
-			busy, queued, parked := d.load()
-			return float64([]int{busy, queued, parked}[i])
-		}))
+	gauge := func(name, help string, value func() int) {
+		options := prometheus.GaugeOpts{Name: "tenon_runs_" + name, Help: help}
+		registry.MustRegister(prometheus.NewGaugeFunc(options, func() float64 { return float64(value()) }))
 	}
+	gauge("active", "Runs that hold a place.", func() int { return d.counts().busy })
+	gauge("queued", "Runs that wait for a place.", func() int { return d.counts().queued })
+	gauge("parked", "Runs that wait for a person or for quota.", func() int { return d.counts().parked })
 	return &metrics{
 		page:           promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
 		requests:       counter("http_requests", "Requests answered.", "route", "code"),

@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// checkupLasts keeps those who ask /readyz, which needs no token, from loading the peers.
-	checkupLasts    = time.Second
-	checkupPatience = 2 * time.Second
+	// roleCheckInterval is how long the result of a check is reused. /readyz needs no token, and must not let anyone load the peers.
+	roleCheckInterval = time.Second
+	roleCheckTimeout  = 2 * time.Second
 )
 
 func (s *Server) role() string { return s.Host.Runtime.Team.Role }
@@ -22,7 +22,7 @@ func wrongRole(format string, args ...any) error {
 	return refuse(http.StatusConflict, "wrong_role", format, args...)
 }
 
-// forPeople keeps a route from an executor and a critic, and forPlanners from all others.
+// forPeople wraps a route that an executor and a critic refuse.
 func (s *Server) forPeople(next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if role.TakesJobs(s.role()) {
@@ -32,6 +32,7 @@ func (s *Server) forPeople(next handler) handler {
 	}
 }
 
+// forPlanners wraps a route that only an executor and a critic serve.
 func (s *Server) forPlanners(next handler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if !role.TakesJobs(s.role()) {
@@ -63,25 +64,27 @@ func (s *Server) exit(w http.ResponseWriter, r *http.Request) error {
 	return reply(w, http.StatusAccepted, map[string]string{"status": "draining"})
 }
 
-// checkup is the newest look at what a role needs.
-type checkup struct {
+// roleCheck is the cached result of checkRole.
+type roleCheck struct {
 	mu     sync.Mutex
 	at     time.Time
 	result error
-	// logged is the fault that the log has last been told of.
+	// logged is the last error that was logged, which is not logged again.
 	logged string
 }
 
-// checkRole answers with no path or address, and logs the rest.
+// checkRole returns an error if a server with a role cannot use its repository or its peers. Anyone may see that
+// error, so it names no path or address. The details go to the log.
 func (s *Server) checkRole() error {
-	c := &s.checkup
+	c := &s.roleCheck
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if s.role() == "" || time.Since(c.at) < checkupLasts {
+	if s.role() == "" || time.Since(c.at) < roleCheckInterval {
 		return c.result
 	}
-	refused, detail := s.examine()
-	c.result, c.at = refused, time.Now()
+	refused, detail := s.probeRole()
+	c.result = refused
+	c.at = time.Now()
 	if detail == nil {
 		c.logged = ""
 	} else if detail.Error() != c.logged {
@@ -91,8 +94,9 @@ func (s *Server) checkRole() error {
 	return c.result
 }
 
-func (s *Server) examine() (refused, detail error) {
-	ctx, cancel := context.WithTimeout(context.Background(), checkupPatience)
+// probeRole tries the repository and each peer. For the first that fails, it returns the error for the client and that for the log.
+func (s *Server) probeRole() (refused, detail error) {
+	ctx, cancel := context.WithTimeout(context.Background(), roleCheckTimeout)
 	defer cancel()
 	repo, err := s.repository(ctx)
 	if err == nil {
@@ -102,11 +106,15 @@ func (s *Server) examine() (refused, detail error) {
 		return refuse(http.StatusServiceUnavailable, "workspace", "the repository cannot be read and written; the log says why"), err
 	}
 	for _, name := range []string{role.Executor, role.Critic} {
-		if peer := s.Host.Runtime.Team.Peers[name]; peer == nil {
+		peer := s.Host.Runtime.Team.Peers[name]
+		if peer == nil {
 			continue
-		} else if err = peer.Check(ctx); errors.Is(err, role.ErrOutage) {
+		}
+		err := peer.Check(ctx)
+		if errors.Is(err, role.ErrOutage) {
 			return refuse(http.StatusServiceUnavailable, "peer", "the %s does not answer", name), err
-		} else if err != nil {
+		}
+		if err != nil {
 			return refuse(http.StatusServiceUnavailable, "peer", "the %s has another role, token or name than this planner was given; the log says which", name), err
 		}
 	}

@@ -24,7 +24,7 @@ type route struct {
 	open bool
 }
 
-// handler returns an error only if it has written nothing.
+// handler answers a request. It returns an error only if it has written nothing.
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (s *Server) routes() []route {
@@ -34,32 +34,32 @@ func (s *Server) routes() []route {
 		{http.MethodGet, "/healthz", health, true},
 		{http.MethodGet, "/readyz", s.readiness, true},
 		get("/metrics", s.metrics.serve),
-		get("/openapi.json", describe),
+		get("/openapi.json", serveOpenAPI),
 		get("/v1/info", s.info),
 
 		post("/v1/runs", s.forPeople(s.createRun)),
 		get("/v1/runs", s.listRuns),
-		get("/v1/runs/{id}", s.ofRun(s.showRun)),
-		get("/v1/runs/{id}/events", s.ofRun(s.stream)),
-		get("/v1/runs/{id}/diff", s.ofRun(s.diff)),
-		get("/v1/runs/{id}/outline", s.ofRun(s.outline)),
-		post("/v1/runs/{id}/respond", s.ofRun(s.respond)),
-		post("/v1/runs/{id}/messages", s.ofRun(s.message)),
-		post("/v1/runs/{id}/stop", s.ofRun(s.stopRun)),
-		post("/v1/runs/{id}/resume", s.ofRun(s.resumeRun)),
+		get("/v1/runs/{id}", s.withRun(s.showRun)),
+		get("/v1/runs/{id}/events", s.withRun(s.stream)),
+		get("/v1/runs/{id}/diff", s.withRun(s.diff)),
+		get("/v1/runs/{id}/outline", s.withRun(s.outline)),
+		post("/v1/runs/{id}/respond", s.withRun(s.respond)),
+		post("/v1/runs/{id}/messages", s.withRun(s.message)),
+		post("/v1/runs/{id}/stop", s.withRun(s.stopRun)),
+		post("/v1/runs/{id}/resume", s.withRun(s.resumeRun)),
 
 		post("/v1/loops", s.forPeople(s.createLoop)),
 		get("/v1/loops", s.listLoops),
-		get("/v1/loops/{id}", s.ofLoop(s.showLoop)),
-		get("/v1/loops/{id}/events", s.ofLoop(s.stream)),
-		post("/v1/loops/{id}/respond", s.ofLoop(s.answerItem)),
-		post("/v1/loops/{id}/messages", s.ofLoop(s.messageLane)),
-		post("/v1/loops/{id}/stop", s.ofLoop(s.stopLoop)),
-		post("/v1/loops/{id}/resume", s.ofLoop(s.resumeLoop)),
+		get("/v1/loops/{id}", s.withLoop(s.showLoop)),
+		get("/v1/loops/{id}/events", s.withLoop(s.stream)),
+		post("/v1/loops/{id}/respond", s.withLoop(s.answerItem)),
+		post("/v1/loops/{id}/messages", s.withLoop(s.messageLane)),
+		post("/v1/loops/{id}/stop", s.withLoop(s.stopLoop)),
+		post("/v1/loops/{id}/resume", s.withLoop(s.resumeLoop)),
 
 		post("/v1/jobs", s.forPlanners(s.createJob)),
-		get("/v1/jobs/{id}", s.forPlanners(s.ofRun(s.showJob))),
-		post("/v1/jobs/{id}/release", s.forPlanners(s.ofRun(s.releaseJob))),
+		get("/v1/jobs/{id}", s.forPlanners(s.withRun(s.showJob))),
+		post("/v1/jobs/{id}/release", s.forPlanners(s.withRun(s.releaseJob))),
 		post("/v1/exit", s.exit),
 	}
 }
@@ -67,19 +67,19 @@ func (s *Server) routes() []route {
 func (s *Server) handler() http.Handler {
 	mux := http.NewServeMux()
 	methods := map[string][]string{}
-	add := func(pattern string, h handler) { mux.Handle(pattern, s.metrics.timed(pattern, s.answering(h))) }
+	add := func(pattern string, h handler) { mux.Handle(pattern, s.metrics.timed(pattern, s.httpHandler(h))) }
 	for _, r := range s.routes() {
 		methods[r.path] = append(methods[r.path], r.method)
 		if r.open {
 			add(r.method+" "+r.path, r.handle)
 		} else {
-			add(r.method+" "+r.path, s.access.sameSite(s.access.authorized(r.handle)))
+			add(r.method+" "+r.path, s.access.sameOrigin(s.access.authorized(r.handle)))
 		}
 	}
 	for path, allowed := range methods {
 		add(path, s.access.authorized(onlyMethods(allowed)))
 	}
-	page := s.access.sameSite(func(w http.ResponseWriter, r *http.Request) error {
+	page := s.access.sameOrigin(func(w http.ResponseWriter, r *http.Request) error {
 		web.Serve(w, r)
 		return nil
 	})
@@ -102,7 +102,7 @@ func health(w http.ResponseWriter, _ *http.Request) error {
 	return reply(w, http.StatusOK, map[string]string{"status": "ok"})
 }
 
-// readiness names no path, as anyone may ask.
+// readiness answers /readyz. It needs no token, so its errors name no path.
 func (s *Server) readiness(w http.ResponseWriter, r *http.Request) error {
 	if !s.ready.Load() {
 		return errDraining
@@ -122,9 +122,9 @@ func (s *Server) readiness(w http.ResponseWriter, r *http.Request) error {
 	return health(w, r)
 }
 
-func describe(w http.ResponseWriter, _ *http.Request) error {
+func serveOpenAPI(w http.ResponseWriter, _ *http.Request) error {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = bytes.NewReader(openAPI).WriteTo(w) // the caller has gone
+	_, _ = bytes.NewReader(openAPI).WriteTo(w) // an error means that the client has gone
 	return nil
 }
 
@@ -143,15 +143,18 @@ func (s *Server) info(w http.ResponseWriter, _ *http.Request) error {
 		Lanes      int             `json:"lanes"`
 		Merge      event.MergeMode `json:"merge"`
 		Role       string          `json:"role,omitempty"`
-	}{s.Host.Version, s.Dir, nil, s.Settings.Model, s.Settings.MaxCost, s.Settings.Serve.MaxRuns, s.Settings.Loop.Lanes, s.Settings.Loop.Merge, s.role()}
+	}{
+		Version: s.Host.Version, Dir: s.Dir, Model: s.Settings.Model, MaxCostUSD: s.Settings.MaxCost,
+		MaxRuns: s.Settings.Serve.MaxRuns, Lanes: s.Settings.Loop.Lanes, Merge: s.Settings.Loop.Merge, Role: s.role(),
+	}
 	for _, b := range s.Blueprints {
 		info.Blueprints = append(info.Blueprints, offer{b.Name, b.Description})
 	}
 	return reply(w, http.StatusOK, info)
 }
 
-// nextPage links to what follows the last id of a full page.
-func nextPage(w http.ResponseWriter, r *http.Request, ids []string, limit int) {
+// linkNextPage sets the Link header to the next page, if this one is full.
+func linkNextPage(w http.ResponseWriter, r *http.Request, ids []string, limit int) {
 	if len(ids) == limit {
 		w.Header().Set("Link", fmt.Sprintf(`<%s?limit=%d&before=%s>; rel="next"`, r.URL.Path, limit, ids[limit-1]))
 	}

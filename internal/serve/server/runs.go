@@ -15,27 +15,30 @@ import (
 )
 
 const (
-	usualPage, largestPage = 50, 500
+	defaultPageSize, maxPageSize = 50, 500
 )
 
 // idHandler is given a run or a loop that is stored, and of this server's folder.
 type idHandler func(w http.ResponseWriter, r *http.Request, id string) error
 
-func (s *Server) ofRun(next idHandler) handler  { return s.of(false, "run", next) }
-func (s *Server) ofLoop(next idHandler) handler { return s.of(true, "loop", next) }
+func (s *Server) withRun(next idHandler) handler  { return s.withID(false, "run", next) }
+func (s *Server) withLoop(next idHandler) handler { return s.withID(true, "loop", next) }
 
-func (s *Server) of(isLoop bool, noun string, next idHandler) handler {
+func (s *Server) withID(isLoop bool, noun string, next idHandler) handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		id := r.PathValue("id")
-		if found, err := s.has(id); err != nil {
+		found, err := s.has(id)
+		if err != nil {
 			return err
-		} else if !found || store.IsLoop(id) != isLoop {
+		}
+		if !found || store.IsLoop(id) != isLoop {
 			return refuse(http.StatusNotFound, "not_found", "this server has no %[1]s %.40[2]q; GET /v1/%[1]ss lists them", noun, id)
 		}
 		return next(w, r, id)
 	}
 }
 
+// has reports whether the journal has a run or a loop of this id in the server's folder.
 func (s *Server) has(id string) (bool, error) {
 	if strings.Trim(id, "abcdefghijklmnopqrstuvwxyz0123456789-") != "" {
 		return false, nil
@@ -57,13 +60,7 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) error {
 	if body.Task == "" {
 		return badRequest(`the task is empty; send {"task": "what to do"}`)
 	}
-	id, err := s.once(r, body, func(row store.Served) (string, error) {
-		opened, err := s.admit(r, body)
-		if err != nil {
-			return "", s.cannotOpen(err)
-		}
-		return opened.ID(), s.dispatcher.placeRun(opened, row)
-	})
+	id, err := s.startRunOnce(r, body, func() (*run.Run, error) { return s.startRun(r, body) })
 	if err != nil {
 		return err
 	}
@@ -71,7 +68,7 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) error {
 	return s.replyWithReceipt(w, http.StatusAccepted, id)
 }
 
-func (s *Server) admit(r *http.Request, body runRequest) (*run.Run, error) {
+func (s *Server) startRun(r *http.Request, body runRequest) (*run.Run, error) {
 	b, err := s.blueprintOf(body.choices)
 	if err != nil {
 		return nil, err
@@ -83,7 +80,7 @@ func (s *Server) admit(r *http.Request, body runRequest) (*run.Run, error) {
 	return s.Host.Start(context.WithoutCancel(r.Context()), run.Task{Text: body.Task, Dir: s.Dir, Blueprint: b}, options)
 }
 
-// receipt does not call a run interrupted that this server is about to take up again.
+// receipt returns a run's receipt. An interrupted run that this server is about to drive is reported as queued.
 func (s *Server) receipt(id string) (event.Receipt, error) {
 	due := s.dispatcher.has(id)
 	receipt, err := s.store.Receipt(id)
@@ -111,12 +108,12 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	return list(s, w, r, false, s.receipt)
 }
 
-// list answers with one page, newest first. One that is damaged, or has just been removed, is left out.
+// list answers with one page of runs or loops, newest first. It leaves out any that is damaged or has just been removed.
 func list[T any](s *Server, w http.ResponseWriter, r *http.Request, loops bool, read func(id string) (T, error)) error {
 	query := r.URL.Query()
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(usualPage)))
-	if err != nil || limit < 1 || limit > largestPage {
-		return badRequest("limit must be a number from 1 to %d", largestPage)
+	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPageSize)))
+	if err != nil || limit < 1 || limit > maxPageSize {
+		return badRequest("limit must be a number from 1 to %d", maxPageSize)
 	}
 	if known, err := s.has(query.Get("before")); err == nil && !known && query.Has("before") {
 		return badRequest("before must be an id from an earlier page; follow the Link header")
@@ -133,7 +130,7 @@ func list[T any](s *Server, w http.ResponseWriter, r *http.Request, loops bool, 
 			s.Log.Print(err)
 		}
 	}
-	nextPage(w, r, ids, limit)
+	linkNextPage(w, r, ids, limit)
 	return reply(w, http.StatusOK, page)
 }
 

@@ -1,7 +1,7 @@
 // Package server is tenon over HTTP: the routes of openapi.json, and the web page.
 //
-//	s := server.New(config)
-//	err := s.Serve(ctx, listener) // drains once ctx ends
+//	s, err := server.New(config)
+//	err = s.Serve(ctx, listener) // drains once ctx ends
 //
 // It decides nothing about the work. Reads come from the journal, and every action opens a run or a loop as the
 // command line would. All that it must remember across a restart is in the journal too.
@@ -26,7 +26,7 @@ import (
 
 // Config is what the operator chose. No request changes any of it.
 type Config struct {
-	// Host must be open. New makes it a service's.
+	// Host must be open. New calls its BecomeService.
 	Host *host.Host
 	// Dir is the folder that all runs start from, and whose runs can be seen.
 	Dir      string
@@ -53,24 +53,27 @@ type Server struct {
 	readers    *readers
 	webhook    *webhook
 	metrics    *metrics
-	// keys makes requests with the same Idempotency-Key take turns, and admitting bounds the worktrees being made.
-	keys      turns.Locks
-	admitting chan struct{}
-	ready     atomic.Bool
+	// keyLocks makes requests with the same Idempotency-Key take turns.
+	keyLocks turns.Locks
+	// runLocks makes the requests that answer one run, or that commit or remove its worktree, take turns.
+	runLocks turns.Locks
+	// creating limits how many runs and loops are being created at once, as each makes a worktree.
+	creating chan struct{}
+	ready    atomic.Bool
 	// closing is closed when the event streams must end.
 	closing chan struct{}
-	// exiting takes the word to drain.
-	exiting chan struct{}
-	checkup checkup
+	// exiting receives a value when /v1/exit asks the server to drain.
+	exiting   chan struct{}
+	roleCheck roleCheck
 }
 
-const admitAtOnce = 4
+const createAtOnce = 4
 
 // New checks the configuration, and starts nothing.
 func New(c Config) (s *Server, err error) {
 	s = &Server{
 		Config: c, store: c.Host.Runtime.Store, access: newAccess(c.Token, c.Settings.Serve), readers: &readers{},
-		admitting: make(chan struct{}, admitAtOnce), closing: make(chan struct{}), exiting: make(chan struct{}, 1),
+		creating: make(chan struct{}, createAtOnce), closing: make(chan struct{}), exiting: make(chan struct{}, 1),
 	}
 	c.Host.BecomeService(host.Service{Dir: c.Dir, Settings: c.Settings, CapsBudget: true, Watch: s.watch})
 	s.dispatcher = newDispatcher(s)
@@ -79,7 +82,7 @@ func New(c Config) (s *Server, err error) {
 	return s, err
 }
 
-// name is the same for a server of this folder from one start to the next.
+// name returns the name under which the journal lists this server's runs. It is the same from one start to the next.
 func (s *Server) name() string {
 	if s.Cluster != nil {
 		return "cluster"
@@ -102,9 +105,9 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			failed <- web.Serve(listener)
 		}
 	}()
-	go s.watchOthers()
-	go s.tuneCollector(ctx)
-	err := s.dispatcher.recover()
+	go s.watchOtherProcesses()
+	go s.tuneGC(ctx)
+	err := s.dispatcher.revisitUnfinished()
 	s.ready.Store(true)
 	if err == nil {
 		select {

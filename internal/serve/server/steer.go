@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -27,7 +26,7 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) erro
 	if body.Answer == nil {
 		return badRequest(`the answer is missing; send {"answer": "yes"}`)
 	}
-	defer s.keys.Lock("\x00" + id)()
+	defer s.runLocks.Lock(id)()
 	receipt, err := s.receipt(id)
 	switch {
 	case err != nil:
@@ -37,12 +36,12 @@ func (s *Server) respond(w http.ResponseWriter, r *http.Request, id string) erro
 	case body.Prompt != "" && body.Prompt != receipt.Question.Prompt, body.Seq != 0 && body.Seq != s.lastQuestion(id, body.Seq):
 		return conflict("that question has been answered, and run %s now asks another", id)
 	}
-	return s.tell(w, r, id, store.Mail{Kind: store.Answer, Text: *body.Answer})
+	return s.deliverMail(w, r, id, store.Mail{Kind: store.Answer, Text: *body.Answer})
 }
 
-// lastQuestion is the seq of a run's newest question from that event on, or 0.
+// lastQuestion returns the seq of a run's newest question from that event on, or 0.
 func (s *Server) lastQuestion(id string, from int64) (seq int64) {
-	_ = s.store.Each(id, from-1, func(r store.Record) error { // then there is none
+	_ = s.store.Each(id, from-1, func(r store.Record) error { // a journal that cannot be read shows no question
 		if _, asked := r.Event.Body.(*event.QuestionAsked); asked {
 			seq = r.Event.Seq
 		}
@@ -62,34 +61,37 @@ func (s *Server) message(w http.ResponseWriter, r *http.Request, id string) erro
 	if body.Text == "" {
 		return badRequest(`the message is empty; send {"text": "what to say"}`)
 	}
-	return s.tell(w, r, id, store.Mail{Kind: store.Message, Text: body.Text})
+	return s.deliverMail(w, r, id, store.Mail{Kind: store.Message, Text: body.Text})
 }
 
-// tell gives a run a person's words, through its process if it has one and otherwise by taking it up.
-func (s *Server) tell(w http.ResponseWriter, r *http.Request, id string, mail store.Mail) error {
-	if _, err := journal.Deliver(r.Context(), s.store, id, mail, func() error { return s.takeUp(id, nil, mail) }); err != nil {
-		return unlessGone(r, err)
+// deliverMail gives a run a person's words, through its process if it has one and otherwise by taking it up.
+func (s *Server) deliverMail(w http.ResponseWriter, r *http.Request, id string, mail store.Mail) error {
+	resume := func() error { return s.resumeStoredRun(id, nil, mail) }
+	if _, err := journal.Deliver(r.Context(), s.store, id, mail, resume); err != nil {
+		return unlessCancelled(r, err)
 	}
 	return s.replyWithReceipt(w, http.StatusAccepted, id)
 }
 
-// unlessGone keeps the error of a request that was given up from counting as a fault of the server's.
-func unlessGone(r *http.Request, err error) error {
+// unlessCancelled returns err, or errDraining if the request has been cancelled, so that this is not logged as the server's fault.
+func unlessCancelled(r *http.Request, err error) error {
 	if r.Context().Err() != nil {
 		return errDraining
 	}
 	return err
 }
 
-func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) (err error) {
+func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) error {
 	var body struct {
 		MaxCostUSD *float64 `json:"max_cost_usd"`
 	}
 	flags := map[string]string{}
 	if r.ContentLength != 0 {
-		err = readBody(w, r, &body)
+		if err := readBody(w, r, &body); err != nil {
+			return err
+		}
 	}
-	if err = cmp.Or(err, s.budgetFlag(body.MaxCostUSD, flags)); err != nil {
+	if err := s.addBudgetFlag(body.MaxCostUSD, flags); err != nil {
 		return err
 	}
 	receipt, err := s.receipt(id)
@@ -100,15 +102,15 @@ func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) (e
 		if !receipt.Resumable() {
 			return conflict("run %s has ended, and there is nothing to resume; a message makes it go on", id)
 		}
-		if err := s.takeUp(id, flags); err != nil && !errors.Is(err, store.ErrOwned) {
+		if err := s.resumeStoredRun(id, flags); err != nil && !errors.Is(err, store.ErrOwned) {
 			return err
 		}
 	}
 	return s.replyWithReceipt(w, http.StatusAccepted, id)
 }
 
-// takeUp resumes a run for a request, and answers for it from then on.
-func (s *Server) takeUp(id string, flags map[string]string, mail ...store.Mail) error {
+// resumeStoredRun resumes a run for a request, and makes this server responsible for it.
+func (s *Server) resumeStoredRun(id string, flags map[string]string, mail ...store.Mail) error {
 	receipt, err := s.store.Receipt(id)
 	switch {
 	case err != nil:
@@ -132,9 +134,9 @@ func (s *Server) takeUp(id string, flags map[string]string, mail ...store.Mail) 
 	}
 	opened, err := s.Host.Resume(context.Background(), id, host.Resumption{Overrides: flags, Inputs: inputs})
 	if err != nil {
-		return s.cannotOpen(err)
+		return s.openError(err)
 	}
-	return s.dispatcher.placeRun(opened, store.Served{Server: s.name()})
+	return s.dispatcher.dispatchRun(opened, store.Served{Server: s.name()})
 }
 
 func (s *Server) stopRun(w http.ResponseWriter, r *http.Request, id string) error {

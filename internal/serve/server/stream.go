@@ -15,21 +15,22 @@ import (
 
 const (
 	maxReaders = 1000
-	// elsewhere is how soon an event is seen that another process has stored.
-	elsewhere = 500 * time.Millisecond
+	// pollInterval is how often a stream looks for events that another process has stored.
+	pollInterval = 500 * time.Millisecond
 	// keepAlive is shorter than the silence after which proxies commonly hang up.
 	keepAlive = 15 * time.Second
 )
 
-// readers are woken when their run has new events. Each reads the journal at its own pace, so none can hold a run up.
+// readers are the open event streams, which are woken when their run has new events. Each reads
+// the journal at its own pace, so none can delay a run.
 type readers struct {
 	mu    sync.Mutex
 	byRun map[string]map[chan struct{}]bool
 	count int
 }
 
-// join returns nil when there are too many.
-func (all *readers) join(run string) (bell chan struct{}, leave func()) {
+// join adds a reader of a run, and returns the channel that wakes it. The channel is nil if there are too many readers.
+func (all *readers) join(run string) (woken chan struct{}, leave func()) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
 	if all.count == maxReaders {
@@ -41,14 +42,14 @@ func (all *readers) join(run string) (bell chan struct{}, leave func()) {
 	if all.byRun[run] == nil {
 		all.byRun[run] = map[chan struct{}]bool{}
 	}
-	bell = make(chan struct{}, 1)
-	all.byRun[run][bell] = true
+	woken = make(chan struct{}, 1)
+	all.byRun[run][woken] = true
 	all.count++
-	return bell, func() {
+	return woken, func() {
 		all.mu.Lock()
 		defer all.mu.Unlock()
 		all.count--
-		delete(all.byRun[run], bell)
+		delete(all.byRun[run], woken)
 		if len(all.byRun[run]) == 0 {
 			delete(all.byRun, run)
 		}
@@ -58,9 +59,9 @@ func (all *readers) join(run string) (bell chan struct{}, leave func()) {
 func (all *readers) wake(run string) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	for bell := range all.byRun[run] {
+	for woken := range all.byRun[run] {
 		select {
-		case bell <- struct{}{}:
+		case woken <- struct{}{}:
 		default:
 		}
 	}
@@ -72,20 +73,23 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, id string) error
 	if err != nil || after < 0 {
 		return badRequest("Last-Event-ID and after take the seq of an event, or 0")
 	}
-	if after > 0 && s.endsBy(id, after) {
+	if after > 0 && s.hasEndedBy(id, after) {
 		w.WriteHeader(http.StatusNoContent) // which tells a standard client not to come back
 		return nil
 	}
-	bell, leave := s.readers.join(id)
-	if bell == nil {
+	woken, leave := s.readers.join(id)
+	if woken == nil {
 		return refuse(http.StatusTooManyRequests, "readers", "%d event streams are open already; close some", maxReaders)
 	}
 	defer leave()
 	w.Header().Set("Content-Type", "text/event-stream")
 	w.Header().Set("X-Accel-Buffering", "no")
-	poll := time.NewTicker(elsewhere)
+	poll := time.NewTicker(pollInterval)
 	defer poll.Stop()
-	for sent, closing, checked := (time.Time{}), false, int64(-1); ; {
+	var sent time.Time
+	closing := false
+	checkedSeq := int64(-1) // the newest event after which the run was found not to have ended
+	for {
 		lines, err := s.store.Page(id, after)
 		if err != nil {
 			s.Log.Print(err)
@@ -101,22 +105,25 @@ func (s *Server) stream(w http.ResponseWriter, r *http.Request, id string) error
 			after = lines[len(lines)-1].Seq
 			continue
 		}
-		if closing || checked != after && s.endsBy(id, after) {
+		if closing {
 			return nil
 		}
-		checked = after
+		if checkedSeq != after && s.hasEndedBy(id, after) {
+			return nil
+		}
+		checkedSeq = after
 		select {
 		case <-r.Context().Done():
 			return nil
 		case <-s.closing:
 			closing = true
-		case <-bell:
+		case <-woken:
 		case <-poll.C:
 		}
 	}
 }
 
-// frames is empty of events, but never of bytes.
+// frames encodes events as server-sent events. For no events it returns a comment, which keeps the connection alive.
 func frames(lines []store.Line) (data []byte) {
 	for _, line := range lines {
 		data = fmt.Appendf(data, "id: %d\ndata: %s\n\n", line.Seq, line.JSON)
@@ -127,10 +134,13 @@ func frames(lines []store.Line) (data []byte) {
 	return data
 }
 
-// endsBy reports whether the run is over, with no event after that one.
-func (s *Server) endsBy(id string, seq int64) bool {
-	last, err := s.standing(id)
-	return err != nil || last.Event.Seq <= seq && isEnd(last.Event)
+// hasEndedBy reports whether a run or a loop has ended, at or before the event seq. One that cannot be read counts as ended.
+func (s *Server) hasEndedBy(id string, seq int64) bool {
+	last, err := s.statusEvent(id)
+	if err != nil {
+		return true
+	}
+	return last.Event.Seq <= seq && isEnd(last.Event)
 }
 
 func isEnd(e event.Event) bool {
@@ -141,8 +151,9 @@ func isEnd(e event.Event) bool {
 	return false
 }
 
-// standing is the newest event that says how a run or a loop stands. A remark on a loop's decision does not take it up again.
-func (s *Server) standing(id string) (store.Record, error) {
+// statusEvent returns the event that gives the status of a run or a loop. That is the newest one, except that a
+// remark on a decision of an ended loop leaves the loop's end in force.
+func (s *Server) statusEvent(id string) (store.Record, error) {
 	last, err := s.store.Last(id)
 	if _, remark := last.Event.Body.(*event.ItemAnswered); !remark {
 		return last, err

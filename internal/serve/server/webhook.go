@@ -24,7 +24,7 @@ const (
 	webhookAttempts = 13
 	webhookTimeout  = 15 * time.Second
 	webhooksAtOnce  = 8
-	leastSecret     = 16
+	minSecretLength = 16
 )
 
 // webhook tells one address when a run ends or needs someone, in the form of standardwebhooks.com.
@@ -50,8 +50,9 @@ func newWebhook(s *Server) (h *webhook, err error) {
 	h.ctx, h.cancel = context.WithCancel(context.Background())
 	switch secret := s.WebhookSecret; {
 	case s.Settings.Serve.Webhook == "":
-	case len(secret) < leastSecret:
-		err = fmt.Errorf(`a webhook is signed, so set TENON_WEBHOOK_SECRET to at least %d characters, such as "whsec_$(openssl rand -base64 32)"`, leastSecret)
+		// With no signer, nothing is sent.
+	case len(secret) < minSecretLength:
+		err = fmt.Errorf(`a webhook is signed, so set TENON_WEBHOOK_SECRET to at least %d characters, such as "whsec_$(openssl rand -base64 32)"`, minSecretLength)
 	case strings.HasPrefix(secret, "whsec_"):
 		if h.signer, err = standardwebhooks.NewWebhook(secret); err != nil {
 			err = errors.New("TENON_WEBHOOK_SECRET begins with whsec_, so the rest of it must be base64")
@@ -62,17 +63,18 @@ func newWebhook(s *Server) (h *webhook, err error) {
 	return h, err
 }
 
-// watch tells at once of a lane that needs someone. Should that be lost in a crash, the loop's end lists it again.
+// watch sends a webhook at once for a lane that needs someone. Should that be lost in a crash,
+// the one for the loop's end lists the lane again.
 func (h *webhook) watch(r store.Record) {
 	if lane, ok := r.Event.Body.(*event.LaneEnded); ok && lane.Status == event.LaneBlocked && h.signer != nil {
-		h.post(r, func() {})
+		h.sendInBackground(r, func() {})
 	}
 }
 
-// announce tells of the event that leaves a run at rest, at least once.
+// announce sends the webhook for the event with which a run or a loop ended or began to wait, at least once, and notes that in the journal.
 func (h *webhook) announce(r store.Record) {
 	id, seq := r.Event.Run, r.Event.Seq
-	if told, err := h.s.store.Announced(id); err != nil || told >= seq {
+	if announced, err := h.s.store.Announced(id); err != nil || announced >= seq {
 		return
 	}
 	note := func() {
@@ -83,12 +85,13 @@ func (h *webhook) announce(r store.Record) {
 	if h.signer == nil {
 		note()
 	} else {
-		h.post(r, note)
+		h.sendInBackground(r, note)
 	}
 }
 
-// post calls done once the message is taken or given up, but not if the server stops first.
-func (h *webhook) post(r store.Record, done func()) {
+// sendInBackground delivers an event in the background. It calls done once the receiver has taken it or it
+// is given up, but not if the server stops first.
+func (h *webhook) sendInBackground(r store.Record, done func()) {
 	id := messageID(r)
 	body, _ := json.Marshal(map[string]any{"type": r.Event.Body.Type(), "timestamp": r.Event.Time, "data": json.RawMessage(r.JSON)}) // it was stored as JSON
 	h.mu.Lock()
@@ -117,7 +120,8 @@ func (h *webhook) isSending(r store.Record) bool {
 }
 
 func (h *webhook) deliver(id string, body []byte) {
-	for attempt, pause := 1, time.Second; ; attempt, pause = attempt+1, 2*pause {
+	pause := time.Second
+	for attempt := 1; ; attempt++ {
 		err := h.attempt(id, body)
 		h.s.metrics.delivered(err == nil)
 		if err == nil || h.ctx.Err() != nil {
@@ -135,6 +139,7 @@ func (h *webhook) deliver(id string, body []byte) {
 			return
 		case <-time.After(pause):
 		}
+		pause *= 2
 	}
 }
 

@@ -9,8 +9,8 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// The conventions' names are spelt out in this package, because every start of tenon would pay for the initialisers of
-// their own. The end-to-end tests read spans by its constants.
+// This package spells out the names of the GenAI conventions, since importing their package would slow every start of tenon.
+// The end-to-end tests check the names against that package's constants.
 
 // maxLabel bounds a name or an id, in bytes. A model may have made it up.
 const maxLabel = 200
@@ -52,7 +52,7 @@ func providerNamed(name string) attribute.KeyValue {
 	return label("gen_ai.provider.name", name)
 }
 
-// spending leaves out what is not known. The conventions count cached tokens as input too.
+// spending returns the attributes for a usage and a cost, either of which may be nil. The conventions count cached tokens as input too.
 func spending(u *event.Usage, usd *float64) (attributes []attribute.KeyValue) {
 	if u != nil {
 		attributes = append(attributes,
@@ -86,6 +86,6 @@ func (h *history) describeProof(span trace.Span, p *event.Proof) {
 		attribute.Int("tenon.proof.passed", p.After.Passed), attribute.Int("tenon.proof.failed", p.After.Failed),
 		attribute.Int("tenon.proof.proving", len(p.Proving)), attribute.Int("tenon.proof.findings", len(p.Blocking())))
 	if p.Verdict == event.ProofFailed {
-		h.blame(span, "failed", "")
+		h.markFailed(span, "failed", "")
 	}
 }

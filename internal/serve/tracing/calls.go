@@ -15,17 +15,17 @@ type invocation struct {
 	usage event.Usage
 }
 
-// addModel gives each attempt a span. A coding CLI's replies follow no request, and get none.
-func (a *actor) addModel(h *history, body event.Body) {
+// addModel gives each request to a model a span. A coding CLI's replies follow no request, and get none.
+func (a *agentSpans) addModel(h *history, body event.Body) {
 	switch b := body.(type) {
 	case *event.ContextOpened:
 		a.system = b.System
 	case *event.NoteAdded:
 		a.notes = append(a.notes, b.Text)
 	case *event.ModelRequested:
-		h.cut(&a.model, false)
+		h.endUnfinished(&a.model, false)
 		provider, model := splitModel(b.Model)
-		a.model = h.open(a.scope(h), a.path+" model", "chat "+model, trace.SpanKindClient, operation("chat"), provider,
+		a.model = h.open(a.parentSpan(h), a.path+" model", "chat "+model, trace.SpanKindClient, operation("chat"), provider,
 			label("gen_ai.request.model", model), attribute.Int("gen_ai.request.max_tokens", b.MaxOutput), label("tenon.purpose", b.Purpose))
 		if b.Purpose != event.ForSummary {
 			h.captureSystem(a.model, a.system)
@@ -42,20 +42,20 @@ func (a *actor) addModel(h *history, body event.Body) {
 	case *event.ModelFailed:
 		if a.model != nil {
 			a.model.SetAttributes(spending(b.Usage, b.CostUSD)...)
-			h.blame(a.model, string(b.Fault), b.Error)
+			h.markFailed(a.model, string(b.Fault), b.Error)
 			h.end(&a.model)
 		}
 	}
 }
 
-func (a *actor) addInvocation(h *history, body event.Body) {
+func (a *agentSpans) addInvocation(h *history, body event.Body) {
 	if b, ok := body.(*event.AgentRequested); ok {
-		h.cut(&a.cli.span, false)
+		h.endUnfinished(&a.cli.span, false)
 		attributes := append(agentAttributes(b.Agent), providerNamed(b.Agent), label("tenon.purpose", b.Purpose))
 		if b.Model != "" {
 			attributes = append(attributes, label("gen_ai.request.model", b.Model))
 		}
-		a.cli = invocation{span: h.open(a.scope(h), a.path+" cli", "invoke_agent "+b.Agent, trace.SpanKindClient, attributes...)}
+		a.cli = invocation{span: h.open(a.parentSpan(h), a.path+" cli", "invoke_agent "+b.Agent, trace.SpanKindClient, attributes...)}
 		h.captureInput(a.cli.span, b.Prompt)
 		a.system = ""
 		a.notes = nil
@@ -75,15 +75,15 @@ func (a *actor) addInvocation(h *history, body event.Body) {
 		span.SetAttributes(append(spending(nil, b.CostUSD), label("tenon.status", b.Outcome))...)
 		h.captureAnswer(span, b.Text)
 		if b.Outcome == event.AgentFailed {
-			h.blame(span, cmp.Or(string(b.Cause), "failed"), b.Detail)
+			h.markFailed(span, cmp.Or(string(b.Cause), "failed"), b.Detail)
 		}
-		a.cutTools(h, false)
+		a.endTools(h, false)
 		h.end(&a.cli.span)
 	}
 }
 
-func (a *actor) openTool(h *history, call event.Call) {
-	parent := a.scope(h)
+func (a *agentSpans) openTool(h *history, call event.Call) {
+	parent := a.parentSpan(h)
 	if a.cli.span != nil {
 		parent = a.cli.span.SpanContext()
 	}
@@ -91,15 +91,15 @@ func (a *actor) openTool(h *history, call event.Call) {
 		a.tools = map[string]trace.Span{}
 	}
 	earlier := a.tools[call.ID]
-	h.cut(&earlier, false)
+	h.endUnfinished(&earlier, false)
 	span := h.open(parent, a.path+" tool", "execute_tool "+call.Name, trace.SpanKindInternal, operation("execute_tool"),
 		label("gen_ai.tool.name", call.Name), label("gen_ai.tool.call.id", call.ID), label("gen_ai.tool.type", "function"))
 	h.captureText(span, "gen_ai.tool.call.arguments", string(call.Args))
 	a.tools[call.ID] = span
 }
 
-// endTool gives a span of no length to a call that was answered without being run.
-func (a *actor) endTool(h *history, b *event.ToolFinished) {
+// endTool ends a call's span. A call that was answered without being run gets a span of no length.
+func (a *agentSpans) endTool(h *history, b *event.ToolFinished) {
 	if a.tools[b.CallID] == nil {
 		a.openTool(h, event.Call{ID: b.CallID, Name: b.Tool})
 	}
@@ -109,17 +109,17 @@ func (a *actor) endTool(h *history, b *event.ToolFinished) {
 		span.SetAttributes(attribute.Int("process.exit.code", *b.ExitCode))
 	}
 	if b.Denied {
-		h.blame(span, "denied", "")
+		h.markFailed(span, "denied", "")
 	} else if b.Failed {
-		h.blame(span, "tool_error", "")
+		h.markFailed(span, "tool_error", "")
 	}
 	h.end(&span)
 	delete(a.tools, b.CallID)
 }
 
-func (a *actor) cutTools(h *history, died bool) {
+func (a *agentSpans) endTools(h *history, died bool) {
 	for _, span := range a.tools {
-		h.cut(&span, died)
+		h.endUnfinished(&span, died)
 	}
 	clear(a.tools)
 }

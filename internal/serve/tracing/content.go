@@ -27,7 +27,7 @@ type part struct {
 	Name    string `json:"name,omitempty"`
 }
 
-// clip also drops bytes that are not UTF-8, one of which would make a whole batch unsendable.
+// clip shortens text to about limit bytes. It also drops bytes that are not UTF-8, one of which would make a whole batch unsendable.
 func clip(text string, limit int) string {
 	if len(text) > limit {
 		text = text[:limit] + "…"
@@ -73,7 +73,8 @@ func (h *history) captureAnswer(span trace.Span, text string) {
 	}
 }
 
-// captureReply leaves out reasoning, and the calls' arguments, which their own spans hold.
+// captureReply records a reply's text and the names of its calls. It leaves out reasoning, and
+// the arguments, which the calls' own spans have.
 func (h *history) captureReply(span trace.Span, m event.Message, finish string) {
 	parts := textParts(m.Text())
 	for _, call := range m.Calls() {

@@ -10,7 +10,8 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// history folds the events of one run or loop into spans: one for each stretch, and the stretch's work beneath it.
+// history turns the events of one run or loop into spans. A stretch lasts from a start or a resume to the next
+// end or wait. Each stretch has one span, with its work beneath that.
 type history struct {
 	*Tracer
 	journal Journal
@@ -19,19 +20,20 @@ type history struct {
 	// now is the newest event.
 	now   event.Event
 	began time.Time
-	// parent is the traceparent that the stretch hangs from, or empty.
+	// parent is the traceparent of the stretch's parent span, or empty.
 	parent string
 	// blueprint and lane are a run's.
 	blueprint string
 	lane      *event.LaneRules
 	// root has no span between stretches.
-	root actor
+	root agentSpans
 }
 
 func (h *history) add(e event.Event) {
 	switch e.Body.(type) {
 	case *event.RunResumed, *event.LoopResumed:
-		h.root.rest(h, true) // whatever is still open ended with its process, at the last event that it stored
+		// A span that is still open ended when its process died, which is dated by the last event that it stored.
+		h.root.endAll(h, true)
 	}
 	h.now = e
 	if e.Seq == 1 {
@@ -90,7 +92,8 @@ func (h *history) openLoop(parent string) {
 		operation("invoke_workflow"), label("gen_ai.workflow.name", "loop"))
 }
 
-// sampledAsLoop asks the sampler about the lane's loop, which made the context that it handed on without asking.
+// sampledAsLoop gives the parent context of a lane's run the sampling decision of its loop. The loop computes that context
+// without asking the sampler, so the decision is found by opening the loop's span again.
 func (h *history) sampledAsLoop(handed trace.SpanContext) trace.SpanContext {
 	loop := &history{Tracer: h.Tracer, replaying: true}
 	if first, err := h.journal.At(h.lane.Loop, 1); err == nil {
@@ -112,8 +115,8 @@ func (h *history) endStretch(o event.Outcome, totalUSD *float64) {
 		span.SetAttributes(attribute.Float64("tenon.total_cost_usd", *totalUSD))
 	}
 	if o.Status == event.Failed {
-		h.blame(span, cmp.Or(string(o.Cause), "failed"), o.Reason)
+		h.markFailed(span, cmp.Or(string(o.Cause), "failed"), o.Reason)
 	}
-	h.root.cutWork(h, false)
+	h.root.endChildren(h, false)
 	h.end(&h.root.span)
 }

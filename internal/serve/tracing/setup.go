@@ -42,9 +42,9 @@ func Start(version string, warn func(error)) (*Tracer, error) {
 	if err != nil && !errors.Is(err, resource.ErrPartialResource) { // the provider reads the variable again, and warns of that
 		return nil, err
 	}
-	capture := slices.Contains([]string{"true", "span_only", "span_and_event"}, word("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"))
+	capture := slices.Contains([]string{"true", "span_only", "span_and_event"}, envLower("OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT"))
 	var batching []sdk.BatchSpanProcessorOption
-	if capture && word("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") == "" {
+	if capture && envLower("OTEL_BSP_MAX_EXPORT_BATCH_SIZE") == "" {
 		batching = append(batching, sdk.WithMaxExportBatchSize(capturedBatch))
 	}
 	t := newTracer(version, capture, warnOnce(warn), sdk.WithResource(service), sdk.WithBatcher(exporter, batching...))
@@ -75,12 +75,12 @@ func newExporter(protocol string) (sdk.SpanExporter, error) {
 	return otlptracehttp.New(context.Background(), otlptracehttp.WithEncoding(encoding))
 }
 
-// chooseProtocol returns "" when nothing is to be sent.
+// chooseProtocol returns the OTLP protocol that the variables choose, or "" when nothing is to be sent.
 func chooseProtocol() (string, error) {
-	exporter := word("OTEL_TRACES_EXPORTER")
+	exporter := envLower("OTEL_TRACES_EXPORTER")
 	endpointName, endpoint := otlpSetting("ENDPOINT")
 	switch {
-	case word("OTEL_SDK_DISABLED") == "true", exporter == "none", exporter == "" && endpoint == "":
+	case envLower("OTEL_SDK_DISABLED") == "true", exporter == "none", exporter == "" && endpoint == "":
 		return "", nil
 	case exporter != "" && !slices.Contains(strings.Split(strings.ReplaceAll(exporter, " ", ""), ","), "otlp"):
 		return "", fmt.Errorf("OTEL_TRACES_EXPORTER is %.40q; set it to otlp or none", exporter)
@@ -91,13 +91,13 @@ func chooseProtocol() (string, error) {
 		return "", fmt.Errorf("%s is %.40q; set it to http/protobuf, http/json or grpc", name, protocol)
 	}
 	// The exporter would pass over an address that it cannot read, and send to its default. The value may hold a password.
-	if endpoint != "" && !usable(endpoint, protocol) {
+	if endpoint != "" && !isUsableEndpoint(endpoint, protocol) {
 		return "", fmt.Errorf("%s is not a URL; write it as http://HOST:PORT or https://HOST:PORT", endpointName)
 	}
 	return protocol, nil
 }
 
-func usable(endpoint, protocol string) bool {
+func isUsableEndpoint(endpoint, protocol string) bool {
 	u, err := url.Parse(endpoint)
 	if err == nil && (u.Scheme == "http" || u.Scheme == "https") {
 		return u.Host != ""
@@ -105,7 +105,7 @@ func usable(endpoint, protocol string) bool {
 	return err == nil && protocol == grpcProtocol
 }
 
-// otlpSetting prefers the variable for traces to the one for all signals.
+// otlpSetting returns the name and the value of an exporter's variable. It prefers the one for traces to the one for all signals.
 func otlpSetting(suffix string) (name, value string) {
 	for _, name = range []string{"OTEL_EXPORTER_OTLP_TRACES_" + suffix, "OTEL_EXPORTER_OTLP_" + suffix} {
 		if value = strings.TrimSpace(os.Getenv(name)); value != "" {
@@ -115,4 +115,5 @@ func otlpSetting(suffix string) (name, value string) {
 	return name, value
 }
 
-func word(variable string) string { return strings.ToLower(strings.TrimSpace(os.Getenv(variable))) }
+// envLower returns the value of an environment variable, trimmed and in lower case.
+func envLower(variable string) string { return strings.ToLower(strings.TrimSpace(os.Getenv(variable))) }

@@ -24,14 +24,14 @@ func (c computedIDs) NewSpanID(ctx context.Context, _ trace.TraceID) trace.SpanI
 	return id
 }
 
-// contextOf is not valid for an empty header.
+// contextOf reads a traceparent header. For an empty one, the result's IsValid is false.
 func contextOf(header string) trace.SpanContext {
 	return trace.SpanContextFromContext(propagation.TraceContext{}.Extract(context.Background(), propagation.MapCarrier{"traceparent": header}))
 }
 
-// open starts a span at the current event. The role tells it from others that this event opens, and is empty for a stretch.
-func (h *history) open(parent trace.SpanContext, role, name string, kind trace.SpanKind, attributes ...attribute.KeyValue) trace.Span {
-	ids := contextOf(traceparent.Of(h.parent, h.now.Run+role, h.began, h.now.Seq))
+// open starts a span at the current event. The key tells it from other spans that this event opens, and is empty for a stretch.
+func (h *history) open(parent trace.SpanContext, key, name string, kind trace.SpanKind, attributes ...attribute.KeyValue) trace.Span {
+	ids := contextOf(traceparent.Of(h.parent, h.now.Run+key, h.began, h.now.Seq))
 	ctx := context.WithValue(trace.ContextWithSpanContext(context.Background(), parent), computedIDs{}, ids)
 	if h.now.Run != "" {
 		attributes = append(attributes, label("gen_ai.conversation.id", h.now.Run))
@@ -40,7 +40,7 @@ func (h *history) open(parent trace.SpanContext, role, name string, kind trace.S
 	return span
 }
 
-// end ends a span, if there is one, at the current event. One that ends in a replay was sent when it first did.
+// end ends a span, if there is one, at the current event. During a replay it sends nothing, as the span was sent when it first ended.
 func (h *history) end(span *trace.Span) {
 	if *span != nil && !h.replaying {
 		(*span).End(trace.WithTimestamp(h.now.Time))
@@ -48,8 +48,8 @@ func (h *history) end(span *trace.Span) {
 	*span = nil
 }
 
-// blame marks a span as failed. The detail may quote a prompt or a file, so it counts as text.
-func (h *history) blame(span trace.Span, kind, detail string) {
+// markFailed marks a span as failed. The detail may quote a prompt or a file, so it is sent only if text is captured.
+func (h *history) markFailed(span trace.Span, kind, detail string) {
 	if !h.capture {
 		detail = ""
 	}
@@ -57,14 +57,14 @@ func (h *history) blame(span trace.Span, kind, detail string) {
 	span.SetStatus(codes.Error, clip(detail, maxText))
 }
 
-// cut ends a span whose own last event has not come.
-func (h *history) cut(span *trace.Span, died bool) {
+// endUnfinished ends a span whose own last event has not come, and marks it as unfinished. If its process died, it is marked as failed too.
+func (h *history) endUnfinished(span *trace.Span, died bool) {
 	if *span == nil {
 		return
 	}
 	(*span).SetAttributes(attribute.Bool("tenon.unfinished", true))
 	if died {
-		h.blame(*span, "interrupted", "")
+		h.markFailed(*span, "interrupted", "")
 	}
 	h.end(span)
 }

@@ -25,7 +25,7 @@ type Journal interface {
 	At(run string, seq int64) (store.Record, error)
 }
 
-// Tracer is for one goroutine at a time.
+// Tracer makes spans of events and sends them. It is not safe for concurrent use.
 type Tracer struct {
 	provider *sdk.TracerProvider
 	spans    trace.Tracer
@@ -49,10 +49,10 @@ func (t *Tracer) Follow(journal Journal, e event.Event) {
 	case *event.RunStarted, *event.LoopStarted:
 		t.active[e.Run] = &history{Tracer: t, journal: journal}
 	case *event.RunResumed, *event.LoopResumed:
-		t.recall(journal, e)
+		t.replayEarlier(journal, e)
 	case *event.LoopEnded:
-		if t.active[e.Run] == nil { // it was on a cluster
-			t.recall(journal, e)
+		if t.active[e.Run] == nil { // on a cluster, the process that ends a loop may not have started it
+			t.replayEarlier(journal, e)
 		}
 	}
 	if h := t.active[e.Run]; h != nil {
@@ -63,8 +63,8 @@ func (t *Tracer) Follow(journal Journal, e event.Event) {
 	}
 }
 
-// recall finds the spans that were open before a resume.
-func (t *Tracer) recall(journal Journal, resumed event.Event) {
+// replayEarlier replays the events before a resume, to rebuild the spans that were open then.
+func (t *Tracer) replayEarlier(journal Journal, resumed event.Event) {
 	h := &history{Tracer: t, journal: journal, replaying: true}
 	err := journal.Each(resumed.Run, 0, func(r store.Record) error {
 		if r.Event.Seq < resumed.Seq {
@@ -72,20 +72,21 @@ func (t *Tracer) recall(journal Journal, resumed event.Event) {
 		}
 		return nil
 	})
-	h.replaying, t.active[resumed.Run] = false, h
+	h.replaying = false
+	t.active[resumed.Run] = h
 	if err != nil {
 		delete(t.active, resumed.Run)
 		t.fail(err)
 	}
 }
 
-// Proof records one that belongs to no run, and ends now. It is nil if it could not be made.
+// Proof sends the span of a proof that belongs to no run and ends now. If the proof could not be made, p is nil.
 func (t *Tracer) Proof(parent string, began time.Time, p *event.Proof) {
 	h := &history{Tracer: t, parent: parent, began: began, now: event.Event{Time: began}}
 	span := h.open(contextOf(parent), "proof", "proof", trace.SpanKindInternal)
 	h.now.Time = time.Now()
 	if p == nil {
-		h.blame(span, "not_judged", "")
+		h.markFailed(span, "not_judged", "")
 	} else {
 		h.describeProof(span, p)
 	}

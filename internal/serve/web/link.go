@@ -29,9 +29,11 @@ func link(files fs.FS, entry string) (string, error) {
 }
 
 func (l *linker) add(name string) error {
-	if done, begun := l.linked[name]; done {
+	done, begun := l.linked[name]
+	if done {
 		return nil
-	} else if begun {
+	}
+	if begun {
 		return fmt.Errorf("%s imports itself, through other modules", name)
 	}
 	l.linked[name] = false
@@ -60,7 +62,8 @@ func (l *linker) add(name string) error {
 	return nil
 }
 
-// readInline reads a file that is to stand inside an element. A browser hashes that with its line ends made LF.
+// readInline reads a file that is to go inside a script or style element. It turns CRLF into LF,
+// as a browser does before it checks the element's hash.
 func readInline(files fs.FS, name string) (string, error) {
 	content, err := fs.ReadFile(files, "static/"+name)
 	text := strings.ReplaceAll(string(content), "\r\n", "\n")

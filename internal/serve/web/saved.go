@@ -39,7 +39,8 @@ const savedPage = `<!doctype html>
 
 // WriteHTML writes the run's view as a page that needs no other file and can reach nothing.
 func (s Saved) WriteHTML(w io.Writer) error {
-	s.Receipt, s.Events = shownReceipt(s.Receipt), shownEvents(s.Events)
+	s.Receipt = shownReceipt(s.Receipt)
+	s.Events = shownEvents(s.Events)
 	// Marshal escapes every <, so no text can end the element.
 	data, dataErr := json.Marshal(s)
 	script, scriptErr := link(files, "saved.js")
@@ -48,7 +49,7 @@ func (s Saved) WriteHTML(w io.Writer) error {
 	if err := errors.Join(dataErr, scriptErr, baseErr, runErr); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(w, savedPage, strict, hashOf(script), hashOf(base+run), base+run, data, script)
+	_, err := fmt.Fprintf(w, savedPage, basePolicy, hashOf(script), hashOf(base+run), base+run, data, script)
 	return err
 }
 

@@ -17,8 +17,9 @@ import (
 // Prefix is where the page's files are, beside the page itself at the root.
 const Prefix = "/static/"
 
-// strict forbids all that a policy does not go on to allow. With no trusted types, the browser refuses any text as markup.
-const strict = "default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+// basePolicy is the start of a Content-Security-Policy, which forbids all that the rest does not allow. With
+// no trusted types, the browser refuses any text as markup.
+const basePolicy = "default-src 'none'; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
 
 //go:embed static
 var files embed.FS
@@ -36,7 +37,7 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	}
 	header := w.Header()
 	header.Set("Content-Type", mediaType(name))
-	header.Set("Content-Security-Policy", strict+"; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-ancestors 'none'")
+	header.Set("Content-Security-Policy", basePolicy+"; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; frame-ancestors 'none'")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Referrer-Policy", "same-origin")
 	header.Set("Cache-Control", "no-cache")
@@ -44,7 +45,8 @@ func Serve(w http.ResponseWriter, r *http.Request) {
 	http.ServeContent(w, r, name, time.Time{}, bytes.NewReader(content))
 }
 
-// mediaType does not ask the system, as a Windows registry may call a script plain text, which a browser will not run.
+// mediaType returns a file's Content-Type. It does not ask the system, as a Windows registry may
+// call a script plain text, which a browser will not run.
 func mediaType(name string) string {
 	switch path.Ext(name) {
 	case ".js":

@@ -14,17 +14,22 @@ const (
 	leastGCPercent = 15
 )
 
-// tuneCollector keeps a large heap from doubling between collections, as Go would let it. Nearly all of it is then
-// the history of runs that wait and make no garbage. GOGC overrides it.
-func (s *Server) tuneCollector(ctx context.Context) {
+// tuneGC keeps a large heap from doubling between collections, as Go would let it. Nearly all of a large heap is
+// the history of runs that wait and make no garbage. It does nothing if GOGC is set.
+func (s *Server) tuneGC(ctx context.Context) {
+	if s.Host.Getenv("GOGC") != "" {
+		return
+	}
 	live := []rtmetrics.Sample{{Name: liveHeapMetric}}
-	for s.Host.Getenv("GOGC") == "" {
+	for {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(2 * time.Second):
 		}
 		rtmetrics.Read(live)
-		debug.SetGCPercent(max(int(100*usualHeadroom/max(live[0].Value.Uint64(), usualHeadroom)), leastGCPercent))
+		heap := max(live[0].Value.Uint64(), usualHeadroom)
+		percent := int(100 * usualHeadroom / heap)
+		debug.SetGCPercent(max(percent, leastGCPercent))
 	}
 }

@@ -18,11 +18,11 @@ import (
 
 const (
 	maxBody = 1 << 20
-	// clientPatience is how long a client may take to send a body, or to take a piece of an answer.
-	clientPatience = 30 * time.Second
+	// clientTimeout is how long a client may take to send a body, or to take a piece of an answer.
+	clientTimeout = 30 * time.Second
 )
 
-// refusal is an error with its status. Its JSON is that of every error.
+// refusal is an error with its HTTP status. Every error is sent as its JSON.
 type refusal struct {
 	status  int
 	Message string `json:"error"`
@@ -45,9 +45,10 @@ func conflict(format string, args ...any) error {
 
 var errDraining = refuse(http.StatusServiceUnavailable, "unavailable", "the server is starting or stopping, and takes no work; try again shortly")
 
-// cannotOpen words the error of a start or a resume, which has changed nothing.
-func (s *Server) cannotOpen(err error) error {
-	switch _, refused := errors.AsType[*refusal](err); {
+// openError chooses the answer for a start or a resume that failed, and so has changed nothing.
+func (s *Server) openError(err error) error {
+	_, refused := errors.AsType[*refusal](err)
+	switch {
 	case refused, errors.Is(err, store.ErrOwned), errors.Is(err, disk.ErrFull):
 		return err
 	case errors.Is(err, loop.ErrBusy):
@@ -56,7 +57,8 @@ func (s *Server) cannotOpen(err error) error {
 	return cmp.Or(s.Host.Runtime.CheckSpace(), refuse(http.StatusBadRequest, "cannot_start", "%v", err))
 }
 
-func (s *Server) answering(h handler) http.Handler {
+// httpHandler makes an http.Handler of a handler, and sends its error as JSON.
+func (s *Server) httpHandler(h handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
@@ -74,7 +76,7 @@ func (s *Server) answering(h handler) http.Handler {
 		if refused.status == http.StatusTooManyRequests || refused.status == http.StatusServiceUnavailable {
 			w.Header().Set("Retry-After", "1")
 		}
-		_ = reply(w, refused.status, refused) // it can be encoded
+		_ = reply(w, refused.status, refused) // a refusal can always be encoded
 	})
 }
 
@@ -85,14 +87,14 @@ func reply(w http.ResponseWriter, status int, value any) error {
 	}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = send(w, append(data, '\n')) // the caller has gone
+	_ = send(w, append(data, '\n')) // an error means that the client has gone
 	return nil
 }
 
-// send gives up on a client that takes nothing for too long.
+// send writes and flushes data, and gives up on a client that reads nothing for clientTimeout.
 func send(w http.ResponseWriter, data []byte) error {
 	control := http.NewResponseController(w)
-	_ = control.SetWriteDeadline(time.Now().Add(clientPatience)) // a recorder has none
+	_ = control.SetWriteDeadline(time.Now().Add(clientTimeout)) // only a test's writer has no deadlines
 	defer func() { _ = control.SetWriteDeadline(time.Time{}) }()
 	if _, err := w.Write(data); err != nil {
 		return err
@@ -103,11 +105,12 @@ func send(w http.ResponseWriter, data []byte) error {
 // readBody decodes one JSON object, and refuses a field that it does not know.
 func readBody(w http.ResponseWriter, r *http.Request, into any) error {
 	control := http.NewResponseController(w)
-	_ = control.SetReadDeadline(time.Now().Add(clientPatience)) // a recorder has none
+	_ = control.SetReadDeadline(time.Now().Add(clientTimeout)) // only a test's writer has no deadlines
 	data, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxBody))
 	if _, large := errors.AsType[*http.MaxBytesError](err); large {
 		return refuse(http.StatusRequestEntityTooLarge, "too_large", "the body is larger than the %d bytes allowed; put the bulk in a file of the project, and name that file", maxBody)
-	} else if err != nil {
+	}
+	if err != nil {
 		return badRequest("the body could not be read: %v", err)
 	}
 	_ = control.SetReadDeadline(time.Time{})
@@ -119,14 +122,16 @@ func decodeBody(data []byte, into any) error {
 	if err != nil {
 		return badRequest("the body is not text: %v", err)
 	}
-	if text = strings.TrimSpace(text); !strings.HasPrefix(text, "{") {
+	text = strings.TrimSpace(text)
+	if !strings.HasPrefix(text, "{") {
 		return badRequest("the body must be one JSON object; /openapi.json gives its fields")
 	}
 	decoder := json.NewDecoder(strings.NewReader(text))
 	decoder.DisallowUnknownFields()
 	err = decoder.Decode(into)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return badRequest("%s cannot be a JSON %s; /openapi.json gives its type", wrong.Field[strings.LastIndex(wrong.Field, ".")+1:], wrong.Value)
+		field := wrong.Field[strings.LastIndex(wrong.Field, ".")+1:]
+		return badRequest("%s cannot be a JSON %s; /openapi.json gives its type", field, wrong.Value)
 	}
 	if err == nil && decoder.InputOffset() < int64(len(text)) {
 		err = errors.New("something follows the object")

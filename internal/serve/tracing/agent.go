@@ -7,13 +7,13 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// actor holds the open spans of a run, or of one of its workers. A stage or a worker that outlasts a stretch gets a
-// new span in the next, once something happens in it.
-type actor struct {
+// agentSpans has the open spans of a run, or of one of its workers. A stage or a worker that outlasts a
+// stretch gets a new span in the next, once something happens in it.
+type agentSpans struct {
 	// path names the items that lead to a worker, and is empty for the run.
 	path    string
 	span    trace.Span
-	workers map[string]*actor
+	workers map[string]*agentSpans
 
 	visit *event.StageEntered
 	stage trace.Span
@@ -21,17 +21,17 @@ type actor struct {
 	model, proof trace.Span
 	tools        map[string]trace.Span
 	cli          invocation
-	// system and notes are what the next request is the first to hold.
+	// system and notes are the text that has been added since the last request. The next request's span captures it.
 	system string
 	notes  []string
 }
 
-func (a *actor) add(h *history, body event.Body) {
+func (a *agentSpans) add(h *history, body event.Body) {
 	switch b := body.(type) {
 	case *event.StageEntered:
-		h.cut(&a.stage, false)
+		h.endUnfinished(&a.stage, false)
 		a.visit = b
-		a.scope(h)
+		a.parentSpan(h)
 	case *event.StageEnded:
 		a.endStage(h, b)
 	case *event.WorkerStarted:
@@ -41,7 +41,7 @@ func (a *actor) add(h *history, body event.Body) {
 	case *event.WorkerEnded:
 		a.endWorker(h, b)
 	case *event.ProofStarted:
-		h.cut(&a.proof, false)
+		h.endUnfinished(&a.proof, false)
 		a.openProof(h)
 	case *event.ProofFinished:
 		if a.proof == nil {
@@ -59,8 +59,8 @@ func (a *actor) add(h *history, body event.Body) {
 	}
 }
 
-// scope is what new work hangs from: the stage, or between stages the actor itself.
-func (a *actor) scope(h *history) trace.SpanContext {
+// parentSpan returns the parent for new spans: the current stage's span, which it opens if need be, or between stages the agent's own.
+func (a *agentSpans) parentSpan(h *history) trace.SpanContext {
 	if a.visit == nil {
 		return a.span.SpanContext()
 	}
@@ -71,62 +71,62 @@ func (a *actor) scope(h *history) trace.SpanContext {
 	return a.stage.SpanContext()
 }
 
-func (a *actor) endStage(h *history, b *event.StageEnded) {
-	a.scope(h)
+func (a *agentSpans) endStage(h *history, b *event.StageEnded) {
+	a.parentSpan(h)
 	if a.stage == nil {
 		return
 	}
 	a.stage.SetAttributes(label("tenon.stage.ending", b.Ending))
 	if b.Ending == event.EndedInError {
-		h.blame(a.stage, string(b.Ending), b.Detail)
+		h.markFailed(a.stage, string(b.Ending), b.Detail)
 	}
 	a.visit = nil
 	h.end(&a.stage)
 }
 
-func (a *actor) worker(h *history, item string) *actor {
+func (a *agentSpans) worker(h *history, item string) *agentSpans {
 	if a.workers == nil {
-		a.workers = map[string]*actor{}
+		a.workers = map[string]*agentSpans{}
 	}
 	w := a.workers[item]
 	if w == nil {
-		w = &actor{path: a.path + "/" + item}
+		w = &agentSpans{path: a.path + "/" + item}
 		a.workers[item] = w
 	}
 	if w.span == nil {
-		w.span = h.open(a.scope(h), w.path, "invoke_agent worker", trace.SpanKindInternal, append(agentAttributes("worker"), label("tenon.worker.item", item))...)
+		w.span = h.open(a.parentSpan(h), w.path, "invoke_agent worker", trace.SpanKindInternal, append(agentAttributes("worker"), label("tenon.worker.item", item))...)
 	}
 	return w
 }
 
-func (a *actor) endWorker(h *history, b *event.WorkerEnded) {
+func (a *agentSpans) endWorker(h *history, b *event.WorkerEnded) {
 	w := a.worker(h, b.Item)
 	h.captureAnswer(w.span, b.Answer)
 	if b.Error != "" {
-		h.blame(w.span, "failed", b.Error)
+		h.markFailed(w.span, "failed", b.Error)
 	}
-	w.cutWork(h, false)
+	w.endChildren(h, false)
 	h.end(&w.span)
 	delete(a.workers, b.Item)
 }
 
-func (a *actor) openProof(h *history) {
-	a.proof = h.open(a.scope(h), a.path+" proof", "proof", trace.SpanKindInternal)
+func (a *agentSpans) openProof(h *history) {
+	a.proof = h.open(a.parentSpan(h), a.path+" proof", "proof", trace.SpanKindInternal)
 }
 
-// rest cuts all the actor's spans short.
-func (a *actor) rest(h *history, died bool) {
-	a.cutWork(h, died)
-	h.cut(&a.span, died)
+// endAll ends all the agent's spans as unfinished.
+func (a *agentSpans) endAll(h *history, died bool) {
+	a.endChildren(h, died)
+	h.endUnfinished(&a.span, died)
 }
 
-// cutWork cuts short all that is beneath the actor's own span.
-func (a *actor) cutWork(h *history, died bool) {
+// endChildren ends all the spans below the agent's own as unfinished.
+func (a *agentSpans) endChildren(h *history, died bool) {
 	for _, w := range a.workers {
-		w.rest(h, died)
+		w.endAll(h, died)
 	}
-	a.cutTools(h, died)
+	a.endTools(h, died)
 	for _, span := range []*trace.Span{&a.model, &a.cli.span, &a.proof, &a.stage} {
-		h.cut(span, died)
+		h.endUnfinished(span, died)
 	}
 }
