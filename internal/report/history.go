@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/report/prose"
@@ -15,7 +14,7 @@ type History struct {
 	Commits []JudgedCommit `json:"commits"`
 }
 
-// JudgedCommit has no Proof if the commit changes no file, or if Error says why it could not be judged.
+// JudgedCommit is the outcome for one commit. It has no Proof if the commit changes no file, or if Error says why it could not be judged.
 type JudgedCommit struct {
 	Commit  string       `json:"commit"`
 	Subject string       `json:"subject"`
@@ -53,7 +52,9 @@ func (h History) Render(format Format, style prose.Style) ([]byte, error) {
 			paint = style.Bad
 		}
 		if p := c.Proof; p != nil {
-			passed, proving, took = fmt.Sprint(p.After.Passed), fmt.Sprint(len(p.Proving)), prose.Duration(time.Duration(p.Seconds*float64(time.Second)))
+			passed = fmt.Sprint(p.After.Passed)
+			proving = fmt.Sprint(len(p.Proving))
+			took = prose.Seconds(p.Seconds)
 		}
 		fmt.Fprintf(&out, row, c.Commit, paint(fmt.Sprintf("%-10s", c.verdict())), passed, proving, took, prose.Line(c.Subject, 60))
 	}

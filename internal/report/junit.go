@@ -41,7 +41,7 @@ type junitOutcome struct {
 	Text    string `xml:",chardata"`
 }
 
-// junit has a case for the verdict, which fails exactly when verify does, and one for each finding and proving test.
+// junit writes a test case for the verdict, which fails exactly when verify does, and one for each finding and proving test.
 func (r Report) junit() ([]byte, error) {
 	p := r.Proof
 	suite := junitSuite{Name: "tenon verify", Time: fmt.Sprintf("%.3f", p.Seconds), Cases: []junitCase{r.verdictCase()}, Output: Defuse(r.text(false))}
@@ -59,7 +59,8 @@ func (r Report) junit() ([]byte, error) {
 			suite.Skipped++
 		}
 	}
-	// The encoder escapes line ends, so no text starts a line of a log. The number sign is as in encodeJSON.
+	// The encoder escapes line ends, so no text can start a line of a CI log. The second # of a
+	// pair is escaped for the same reason as in encodeJSON.
 	body, err := xml.MarshalIndent(junitSuites{Suite: suite}, "", "  ")
 	return fmt.Appendf(nil, "%s%s\n", xml.Header, bytes.ReplaceAll(body, []byte("##"), []byte("#&#35;"))), err
 }

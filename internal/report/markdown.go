@@ -15,13 +15,13 @@ const (
 	markdownLines    = 24
 )
 
-// markdown puts all text from the repository in code spans and blocks. Backslashes
-// would not do: forges turn addresses and @names into links after they are read.
+// markdown writes the report with all text from the repository in code spans and blocks. Escaping with backslashes
+// would not be enough, as forges turn addresses and @names into links after they have read the Markdown.
 func (r Report) markdown() string {
 	var out strings.Builder
 	p := r.Proof
 	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, prose.ProofSummary(p))
-	fmt.Fprintf(&out, "%s changed since %s.\n", prose.Count(r.Files, "file"), span(r.Base))
+	fmt.Fprintf(&out, "%s changed since %s.\n", prose.Count(r.Files, "file"), codeSpan(r.Base))
 	var next []string
 	for _, s := range r.nextSteps() {
 		next = append(next, strings.TrimSpace(s.advice+" "+fenced(s.flags, " ", 1)))
@@ -40,20 +40,20 @@ func (r Report) markdown() string {
 		checks = append(checks, describeCheck(c))
 	}
 	section(&out, "Next", next)
-	section(&out, "Tests that fail on the old code and pass on the new", firstOf(spans(p.Proving), 10))
-	section(&out, "Checks", firstOf(spans(checks), 10))
-	section(&out, "Notes", firstOf(spans(r.notes()), 10))
+	section(&out, "Tests that fail on the old code and pass on the new", firstOf(codeSpans(p.Proving), 10))
+	section(&out, "Checks", firstOf(codeSpans(checks), 10))
+	section(&out, "Notes", firstOf(codeSpans(r.notes()), 10))
 	return out.String()
 }
 
 func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
-	fmt.Fprintf(out, "\n**%s** %s", f.Kind, span(f.ID))
+	fmt.Fprintf(out, "\n**%s** %s", f.Kind, codeSpan(f.ID))
 	if f.File != "" {
-		fmt.Fprintf(out, " in %s", span(prose.FindingPlace(f)))
+		fmt.Fprintf(out, " in %s", codeSpan(prose.FindingPlace(f)))
 	}
-	fmt.Fprintf(out, "\\\n%s\n", span(prose.FindingMessage(f)))
+	fmt.Fprintf(out, "\\\n%s\n", codeSpan(prose.FindingMessage(f)))
 	if f.Accepted != nil {
-		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, span(f.Accepted.Reason))
+		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, codeSpan(f.Accepted.Reason))
 	}
 	if detail && (f.Blocks() || f.LeavesUnchecked()) && strings.TrimSpace(f.Detail) != "" {
 		fmt.Fprintf(out, "\n%s\n", CodeBlock(prose.Evidence(f, markdownLines)))
@@ -66,12 +66,12 @@ func section(out *strings.Builder, title string, items []string) {
 	}
 }
 
-func span(text string) string { return fenced(prose.Line(text, 500), " ", 1) }
+func codeSpan(text string) string { return fenced(prose.Line(text, 500), " ", 1) }
 
-func spans(texts []string) []string {
+func codeSpans(texts []string) []string {
 	var all []string
 	for _, text := range texts {
-		all = append(all, span(text))
+		all = append(all, codeSpan(text))
 	}
 	return all
 }

@@ -62,7 +62,8 @@ func ParseFormat(name string) (Format, error) {
 
 // FormatOf returns the format that a file's name implies, or "".
 func FormatOf(path string) Format {
-	if path = strings.ToLower(path); strings.HasSuffix(path, ".sarif.json") {
+	path = strings.ToLower(path)
+	if strings.HasSuffix(path, ".sarif.json") {
 		return SARIF
 	}
 	return map[string]Format{".txt": Text, ".json": JSON, ".md": Markdown, ".xml": JUnit, ".sarif": SARIF}[filepath.Ext(path)]
@@ -83,7 +84,8 @@ func (r Report) Render(format Format, style prose.Style) ([]byte, error) {
 	return []byte(Defuse(r.text(style))), nil
 }
 
-// encodeJSON escapes the second of two number signs, which hides a CI command from a log and changes no value.
+// encodeJSON writes indented JSON. It escapes the second of two number signs, which hides a CI
+// command such as ##[error] from a log and changes no value.
 func encodeJSON(v any) ([]byte, error) {
 	var out bytes.Buffer
 	enc := json.NewEncoder(&out)
@@ -132,6 +134,7 @@ func (r Report) nextSteps() []step {
 	case len(open) > 0:
 		steps = append(steps, step{"Mend each suspect finding, or accept those that are meant by adding:", "--accept " + strings.Join(open, ",")})
 	case cures != "":
+		// The step above is the next one.
 	case r.Proof.Verdict == event.Unverified && len(r.Proof.Checks) == 0:
 		steps = append(steps, step{"Name the command that runs the tests, as check in tenon.toml or with:", `--check "COMMAND"`})
 	case r.Proof.Unchecked():
@@ -142,7 +145,7 @@ func (r Report) nextSteps() []step {
 	return steps
 }
 
-func (r Report) compared() string {
+func (r Report) changeSummary() string {
 	return fmt.Sprintf("%s changed since %s", prose.Count(r.Files, "file"), prose.Line(r.Base, 200))
 }
 

@@ -19,7 +19,7 @@ func (r Report) sarif() object {
 	for _, f := range prose.ByWeight(r.Proof.Findings) {
 		if !slices.Contains(kinds, f.Kind) {
 			kinds = append(kinds, f.Kind)
-			rules = append(rules, object{"id": f.Kind, "shortDescription": sarifMessage(meaning(f.Kind))})
+			rules = append(rules, object{"id": f.Kind, "shortDescription": sarifMessage(describeKind(f.Kind))})
 		}
 		results = append(results, sarifResult(f, slices.Index(kinds, f.Kind)))
 	}
@@ -35,7 +35,7 @@ func (r Report) sarif() object {
 	}
 }
 
-// sarifInvocation keeps an unverified change, which has no results, from reading as a clean one.
+// sarifInvocation describes the run of verify itself. It keeps an unverified change, which has no results, from reading as a clean one.
 func (r Report) sarifInvocation() object {
 	notifications := []object{}
 	if !r.Passes() && len(r.Proof.Blocking()) == 0 {
@@ -77,7 +77,7 @@ func sarifMessage(text string) object {
 	return object{"text": strings.NewReplacer("{", "{{", "}", "}}", "](", "] (").Replace(prose.Line(text, 1000))}
 }
 
-func meaning(kind event.FindingKind) string {
+func describeKind(kind event.FindingKind) string {
 	return cmp.Or(map[event.FindingKind]string{
 		event.Regression:         "A test that passed now fails",
 		event.NewTestFails:       "A new test fails",

@@ -3,7 +3,6 @@ package report
 import (
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/internal/report/prose"
 )
@@ -22,14 +21,14 @@ func (r Report) text(style prose.Style) string {
 			label = ""
 		}
 	}
-	row("change", r.compared())
+	row("change", r.changeSummary())
 	row("proving", firstOf(oneLineEach(p.Proving, 200), 5)...)
 	var checks []string
 	for _, c := range p.Checks {
 		checks = append(checks, describeCheck(c))
 	}
 	row("checks", firstOf(checks, 10)...)
-	row("took", prose.Duration(time.Duration(p.Seconds*float64(time.Second))))
+	row("took", prose.Seconds(p.Seconds))
 	row("notes", oneLineEach(r.notes(), 600)...)
 	var next []string
 	for _, s := range r.nextSteps() {

@@ -4,13 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/pelletier/go-toml/v2"
-
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/report/prose"
@@ -51,25 +47,28 @@ type Obstacle struct {
 	Tests []string `json:"tests"`
 }
 
-// NewTryout sums up the runs. It leaves Settings to the caller, who knows the file.
+// NewTryout sums up the runs of the checks. The caller fills in Settings, since that depends on what tenon.toml has already.
 func NewTryout(runs []proof.TestRun, notes []string) *Tryout {
 	t := &Tryout{Checks: []TriedCheck{}, Notes: append([]string{}, notes...)}
 	sentences := slices.Clone(notes)
 	anyTestRan := false
 	for _, run := range runs {
 		c := newTriedCheck(run)
-		t.Checks, sentences = append(t.Checks, c), append(sentences, run.Obstacles()...)
-		if run.Check.Kind == runner.KindTest {
-			anyTestRan = anyTestRan || c.Counts.Passed+c.Counts.Failed > 0 || !run.ByTest && len(c.Obstacles) == 0
+		t.Checks = append(t.Checks, c)
+		sentences = append(sentences, run.Obstacles()...)
+		hasResults := c.Counts.Passed+c.Counts.Failed > 0
+		ranAsAWhole := !run.ByTest && len(c.Obstacles) == 0
+		if run.Check.Kind == runner.KindTest && (hasResults || ranAsAWhole) {
+			anyTestRan = true
 		}
 	}
-	t.Ready = anyTestRan && !t.isHindered()
+	t.Ready = anyTestRan && !t.hasTestObstacles()
 	t.Cures = prose.CuresOf(sentences...)
 	return t
 }
 
-// isHindered reports whether something kept tests from running.
-func (t *Tryout) isHindered() bool {
+// hasTestObstacles reports whether something kept tests from running.
+func (t *Tryout) hasTestObstacles() bool {
 	return slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) && len(c.Obstacles) > 0 })
 }
 
@@ -81,6 +80,7 @@ func newTriedCheck(run proof.TestRun) TriedCheck {
 	if run.Declared {
 		c.Origin = "declared"
 	}
+	// A test that has subtests is counted by those alone.
 	parents := map[[2]string]bool{}
 	for _, test := range run.Tests {
 		parents[[2]string{test.Unit, test.Parent}] = true
@@ -93,17 +93,18 @@ func newTriedCheck(run proof.TestRun) TriedCheck {
 	for _, b := range run.Broken {
 		name := cmp.Or(b.Unit, "all tests")
 		if b.Obstacle != "" {
-			c.hinder(b.Obstacle, name)
+			c.addObstacle(b.Obstacle, name)
 		} else {
 			c.Failing = append(c.Failing, name)
 			c.Output = cmp.Or(c.Output, b.Output)
 		}
 	}
-	switch why := cmp.Or(run.NotSetUp, run.Obstacle); {
+	why := cmp.Or(run.NotSetUp, run.Obstacle)
+	switch {
 	case run.TimedOut:
-		c.hinder("It did not finish in time; check_timeout sets the limit.")
+		c.addObstacle("It did not finish in time; check_timeout sets the limit.")
 	case why != "":
-		c.hinder(why)
+		c.addObstacle(why)
 		c.Output = run.Output
 	case run.ExitCode != 0 && len(c.Obstacles) == 0 && (len(c.Failing) == 0 || !run.ByTest):
 		c.Output = run.Output
@@ -122,7 +123,7 @@ func newTriedCheck(run proof.TestRun) TriedCheck {
 func (c *TriedCheck) count(test runner.Test) {
 	switch {
 	case test.Obstacle != "":
-		c.hinder(test.Obstacle, test.Name)
+		c.addObstacle(test.Obstacle, test.Name)
 	case test.Status == runner.Passed:
 		c.Counts.Passed++
 	case test.Status == runner.Failed:
@@ -133,7 +134,7 @@ func (c *TriedCheck) count(test runner.Test) {
 	}
 }
 
-func (c *TriedCheck) hinder(why string, tests ...string) {
+func (c *TriedCheck) addObstacle(why string, tests ...string) {
 	at := slices.IndexFunc(c.Obstacles, func(o Obstacle) bool { return o.Why == why })
 	if at < 0 {
 		at = len(c.Obstacles)
@@ -179,8 +180,10 @@ func (c TriedCheck) write(out *strings.Builder, style prose.Style) {
 	if c.Kind != string(runner.KindTest) && c.Outcome == "not run" {
 		fmt.Fprintln(out, margin+"Proofs leave out this check, and say so.")
 	}
-	// An obstacle's sentence says all that one line could.
-	if output := strings.TrimSpace(c.Output); strings.Contains(output, "\n") || output != "" && len(c.Obstacles) == 0 {
+	output := strings.TrimSpace(c.Output)
+	// A single line of output would only repeat the sentence of an obstacle.
+	repeatsObstacle := len(c.Obstacles) > 0 && !strings.Contains(output, "\n")
+	if output != "" && !repeatsObstacle {
 		for line := range strings.Lines(prose.Evidence(event.Finding{Detail: c.Output}, shownLines)) {
 			fmt.Fprintln(out, style.Dim(margin+"| "+strings.TrimRight(line, "\n")))
 		}
@@ -190,7 +193,8 @@ func (c TriedCheck) write(out *strings.Builder, style prose.Style) {
 func (t *Tryout) conclusion() string {
 	const canRun = "tenon can run this project's tests"
 	settings := "\n\n" + prose.Plain(t.Settings)
-	switch hasTests := slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) }); {
+	hasTests := slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Kind == string(runner.KindTest) })
+	switch {
 	case t.Written != "":
 		return "Saved in " + prose.Line(t.Written, 400) + ":" + settings + "\n" + t.afterSaving()
 	case t.Settings != "" && t.Ready:
@@ -201,7 +205,7 @@ func (t *Tryout) conclusion() string {
 		return "tenon.toml has settings that count only once you trust it. Read it, and run tenon trust.\n"
 	case !hasTests:
 		return "No test command was found, so every change will be unverified. If the project has one, try it and save it:\n\n" + tryCheck
-	case !t.Ready && !t.isHindered():
+	case !t.Ready && !t.hasTestObstacles():
 		return "No test ran. If the tests do not build or load, mend that. If another command runs them, try it and save it:\n\n" + tryCheck
 	case !t.Ready:
 		return "No setting cures this. Install what is missing, or name another command with --check.\n"
@@ -222,32 +226,4 @@ func (t *Tryout) afterSaving() string {
 		advice += "Then run tenon init again, as one obstacle can hide another.\n"
 	}
 	return advice
-}
-
-// SettingsText writes cures as lines of a settings file.
-func SettingsText(cures []prose.Cure) string {
-	var lines []string
-	values := map[string][]string{}
-	for _, c := range cures {
-		values[c.Key] = append(values[c.Key], TOMLValue(c))
-	}
-	for _, o := range config.Options() {
-		switch given := values[o.Key]; {
-		case given == nil:
-		case o.List:
-			lines = append(lines, o.Key+" = ["+strings.Join(given, ", ")+"]\n")
-		default:
-			lines = append(lines, o.Key+" = "+given[0]+"\n")
-		}
-	}
-	return strings.Join(lines, "")
-}
-
-// TOMLValue writes a cure's value.
-func TOMLValue(c prose.Cure) string {
-	if port, err := strconv.Atoi(c.Value); err == nil && c.Key == "allow_port" {
-		return strconv.Itoa(port)
-	}
-	line, _ := toml.Marshal(map[string]string{"v": c.Value}) // plain data
-	return strings.TrimSpace(strings.TrimPrefix(string(line), "v ="))
 }

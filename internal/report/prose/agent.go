@@ -16,13 +16,14 @@ func describeAgent(a event.AgentInfo) string {
 	return Line(fmt.Sprintf("%s, credential: %s", strings.TrimSpace(a.Agent+" "+a.Version), a.Credential), lineWidth)
 }
 
-// castLines say, before anything is spent, which CLIs will work on which credential, and what the other stages use.
-func castLines(setup event.Setup) (lines string) {
+// agentSetupLines returns a line for each coding CLI or model, with its credential and the stages
+// that it works. It is empty if no stage uses a CLI.
+func agentSetupLines(setup event.Setup) (lines string) {
 	if len(setup.Agents) == 0 {
 		return ""
 	}
 	stages := map[string][]string{}
-	order := []string(nil)
+	var order []string
 	for _, stage := range slices.Sorted(maps.Keys(setup.Models)) {
 		who := "built-in engine, with the API key or server of " + strings.Join(setup.Models[stage], ", ")
 		if a, driven := setup.Agents[stage]; driven {
@@ -55,10 +56,11 @@ func (l *Log) agentLines(e event.Event) string {
 			return l.warning(b.Model + unpricedWarning)
 		}
 	case *event.Diagnostic:
-		if b.Severity == event.Warning && b.Key != l.warned {
-			l.warned = b.Key
+		if b.Severity == event.Warning && b.Key != l.lastWarningKey {
+			l.lastWarningKey = b.Key
 			return l.warning(strings.TrimSuffix(b.Summary+"; to mend it: "+b.Remedy, "; to mend it: "))
-		} else if l.Full {
+		}
+		if l.Full {
 			return l.Style.Dim(l.text(b.Code+": "+b.Summary, "  "))
 		}
 	case *event.UnknownFrame:

@@ -35,16 +35,13 @@ func Board(w io.Writer, style Style, r event.LoopReport) {
 	}
 }
 
-// Concern words a planner's objection to a task.
+// Concern returns a line with the planner's objection to a task.
 func Concern(id, concern string) string {
 	return Line("The planner's concern about "+id+": "+concern, 600)
 }
 
 func loopHeadline(style Style, r event.LoopReport) string {
-	paint := map[event.Status]func(string) string{event.Succeeded: style.Good, event.Failed: style.Bad}[r.Status]
-	if paint == nil {
-		paint = style.Warn
-	}
+	paint := style.forStatus(r.Status)
 	parts := []string{r.Loop}
 	for _, status := range []event.LaneStatus{event.LaneMerged, event.LaneReady, event.LaneLanding, event.LaneWorking, event.LanePending, event.LaneBlocked, event.LaneSkipped} {
 		if n := len(lanesThatAre(r.Lanes, status)); n > 0 {
@@ -103,7 +100,11 @@ func traceTable(traces []event.Trace) string {
 		for _, c := range t.Commits {
 			commits = append(commits, fmt.Sprintf("%.10s", c))
 		}
-		cells := []string{t.Requirement, map[bool]string{true: "yes", false: "no"}[t.Done], strings.Join(t.Tasks, ", "), strings.Join(commits, ", "), strings.Join(t.Tests, ", ")}
+		done := "no"
+		if t.Done {
+			done = "yes"
+		}
+		cells := []string{t.Requirement, done, strings.Join(t.Tasks, ", "), strings.Join(commits, ", "), strings.Join(t.Tests, ", ")}
 		for i, cell := range cells {
 			cells[i] = cmp.Or(Line(cell, 80), "-")
 		}
@@ -146,7 +147,9 @@ func Inbox(w io.Writer, style Style, loop string, items []event.InboxItem) {
 		takes := "what to do differently; or retry; or skip"
 		switch {
 		case item.Decided:
-			title, body, takes = "was decided in "+item.Lane+", and awaits your approval", describeDecision(item.Decision), "ok, or an objection for the record"
+			title = "was decided in " + item.Lane + ", and awaits your approval"
+			body = describeDecision(item.Decision)
+			takes = "ok, or an objection for the record"
 		case item.Decision != nil:
 			body = describeDecision(item.Decision)
 			takes = "an option's number, or your own words; or skip"
@@ -169,7 +172,7 @@ func describeDecision(d *event.Decision) string {
 	return strings.Join(append(lines, "Recommended: "+d.Recommendation+". "+d.Reason, "To undo that: "+d.Undo), "\n")
 }
 
-// LoopLine tells an event of a loop's, or a notice of one of its runs, and is empty for any other.
+// LoopLine returns a line for an event of a loop, or for a notice of one of its runs. It is empty for any other event.
 func LoopLine(e event.Event) string {
 	var line string
 	switch b := e.Body.(type) {
@@ -213,7 +216,7 @@ func LoopLine(e event.Event) string {
 	return Line(line, 400)
 }
 
-// LaneRows are the lines of a table of the lanes that are under way or waiting, at most that many of them.
+// LaneRows returns the loop's headline and a table of its lanes that are under way or waiting, at most that many of them.
 func LaneRows(style Style, r event.LoopReport, most int) []string {
 	shown := append(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LanePending)...)
 	rows := []string{loopHeadline(style, r)}

@@ -49,12 +49,13 @@ func CureFlags(p *event.Proof) string {
 	return strings.Join(flags[:min(len(flags), most)], " ")
 }
 
-// flag is the cure as it is typed.
+// flag returns the cure as it is typed on a command line.
 func (c Cure) flag() string {
 	value := c.Value
-	if strings.ContainsFunc(value, func(r rune) bool {
+	needsQuotes := func(r rune) bool {
 		return !strings.ContainsRune("/._-:", r) && !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}) {
+	}
+	if strings.ContainsFunc(value, needsQuotes) {
 		value = install.Quote(value)
 	}
 	return "--" + strings.ReplaceAll(c.Key, "_", "-") + " " + value

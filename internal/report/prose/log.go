@@ -22,9 +22,10 @@ type Log struct {
 	Full bool
 
 	model string
-	// unpriced are the models, and warned the last diagnostic, that have been warned of.
+	// unpriced lists the models whose lack of a price has been warned of.
 	unpriced []string
-	warned   string
+	// lastWarningKey is the key of the last diagnostic that was shown as a warning.
+	lastWarningKey string
 }
 
 // Lines returns what to show for an event, with no final newline. It is empty for most bookkeeping.
@@ -129,11 +130,11 @@ func (l *Log) modelLines(e event.Event) string {
 	return ""
 }
 
-// CallSubject is what a call is about.
+// CallSubject returns what a call is about, such as its file or its command.
 func CallSubject(b *event.ToolStarted) string { return cmp.Or(b.Subject, tool.Caption(b.Call)) }
 
 func (l *Log) heading(title, detail string, setup event.Setup) string {
-	return fmt.Sprintf("%s: %s, limit %s, sandbox %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), Line(setup.Sandbox, 20)) + castLines(setup)
+	return fmt.Sprintf("%s: %s, limit %s, sandbox %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), Line(setup.Sandbox, 20)) + agentSetupLines(setup)
 }
 
 func (l *Log) text(text, by string) string {

@@ -12,11 +12,11 @@ import (
 
 // Limits that keep a proof with hundreds of findings readable. JSON has them all.
 const (
-	shownFindings  = 30
-	shownDetails   = 5
-	shownIdleTests = 5
-	detailLines    = 16
-	detailWidth    = 200
+	shownFindings   = 30
+	shownDetails    = 5
+	shownUnrunTests = 5
+	detailLines     = 16
+	detailWidth     = 200
 )
 
 // ProofHeadline is a proof in one line: its verdict, the reason for it, and the counts.
@@ -37,8 +37,10 @@ func ProofSummary(p *event.Proof) string {
 	if p.After != (event.Counts{}) || p.Before != (event.Counts{}) {
 		parts = append(parts, fmt.Sprintf("%s (before: %s)", TestCounts(p.After), TestCounts(p.Before)))
 	}
-	parts = append(parts, countKinds(slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !onlyCounted(f) })))
-	if slices.ContainsFunc(p.Checks, func(c event.CheckReport) bool { return c.Kind == "test" && !c.ByTest }) && p.Verdict != event.Unverified {
+	counted := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !onlyCounted(f) })
+	parts = append(parts, countKinds(counted))
+	byExitCode := slices.ContainsFunc(p.Checks, func(c event.CheckReport) bool { return c.Kind == "test" && !c.ByTest })
+	if byExitCode && p.Verdict != event.Unverified {
 		parts = append(parts, "judged by exit code")
 	}
 	if p.Scope == event.Affected {
@@ -95,6 +97,7 @@ func countKinds(findings []event.Finding) string {
 	return strings.Join(parts, ", ")
 }
 
+// onlyCounted reports whether a finding is of a kind that neither fails a proof nor makes it suspect.
 func onlyCounted(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() }
 
 // isNamed reports whether a finding is always shown. Of those that are only counted, that goes for tests which tenon
@@ -104,7 +107,19 @@ func isNamed(f event.Finding) bool { return !onlyCounted(f) || f.Kind == event.N
 // ByWeight orders findings: those that fail the proof, open ones, tests that were not run, accepted ones, and those that are only counted.
 func ByWeight(findings []event.Finding) []event.Finding {
 	rank := func(f event.Finding) int {
-		return slices.Index([]bool{f.Kind.Fails(), f.Blocks(), f.LeavesUnchecked(), f.Kind.Suspect(), isNamed(f), true}, true)
+		switch {
+		case f.Kind.Fails():
+			return 0
+		case f.Blocks():
+			return 1
+		case f.LeavesUnchecked():
+			return 2
+		case f.Kind.Suspect():
+			return 3
+		case isNamed(f):
+			return 4
+		}
+		return 5
 	}
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b event.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 }
@@ -129,21 +144,25 @@ func FindingMessage(f event.Finding) string {
 // few tests that did not run. With detail it adds the evidence of the first few, and the findings that are only counted.
 func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
 	var rest []event.Finding
-	shown, ofKind := 0, map[event.FindingKind]int{}
+	shown := 0
+	ofKind := map[event.FindingKind]int{}
 	for _, f := range ByWeight(p.Findings) {
 		ofKind[f.Kind]++
-		switch {
-		case !detail && !isNamed(f):
-		case shown == shownFindings, (f.Kind == event.NotRun || f.Kind == event.AlreadySkipped) && ofKind[f.Kind] > shownIdleTests:
-			rest = append(rest, f)
-		default:
-			writeFinding(w, style, f)
-			hasEvidence := detail && f.Blocks() && shown < shownDetails || f.LeavesUnchecked() && ofKind[f.Kind] == 1
-			if hasEvidence && strings.TrimSpace(f.Detail) != "" {
-				fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
-			}
-			shown++
+		if !detail && !isNamed(f) {
+			continue
 		}
+		didNotRun := f.Kind == event.NotRun || f.Kind == event.AlreadySkipped
+		if shown == shownFindings || (didNotRun && ofKind[f.Kind] > shownUnrunTests) {
+			rest = append(rest, f)
+			continue
+		}
+		writeFinding(w, style, f)
+		isEarlyBlocker := detail && f.Blocks() && shown < shownDetails
+		isFirstUnchecked := f.LeavesUnchecked() && ofKind[f.Kind] == 1
+		if (isEarlyBlocker || isFirstUnchecked) && strings.TrimSpace(f.Detail) != "" {
+			fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
+		}
+		shown++
 	}
 	if len(rest) > 0 {
 		fmt.Fprintf(w, "  and %s; --json lists them all\n", countKinds(rest))

@@ -9,10 +9,11 @@ import (
 
 // question shows the document, the prompt and the options.
 func (l *Log) question(q *event.QuestionAsked) string {
-	parts := []string{l.Style.Bold(indent(Plain(q.Prompt), "  "))}
+	var parts []string
 	if q.Document != "" {
-		parts = []string{indent(Plain(q.Document), "  | "), parts[0]}
+		parts = append(parts, indent(Plain(q.Document), "  | "))
 	}
+	parts = append(parts, l.Style.Bold(indent(Plain(q.Prompt), "  ")))
 	if len(q.Options) > 0 {
 		parts = append(parts, indent(optionList(q.Options), "    "))
 	}
@@ -27,7 +28,7 @@ func optionList(options []string) string {
 	return strings.Join(lines, "\n")
 }
 
-// answerHint is what to give tenon respond for a question that takes more than yes or no.
+// answerHint returns an example of an answer to give tenon respond, and the remark that goes beside it.
 func answerHint(q *event.QuestionAsked) (answer, why string) {
 	switch {
 	case q == nil:

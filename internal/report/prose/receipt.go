@@ -3,10 +3,8 @@ package prose
 import (
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/price"
@@ -64,13 +62,7 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 
 // Headline is a run in one line.
 func Headline(style Style, r event.Receipt) string {
-	paint := style.Warn
-	switch r.Status {
-	case event.Succeeded:
-		paint = style.Good
-	case event.Failed:
-		paint = style.Bad
-	}
+	paint := style.forStatus(r.Status)
 	cost := Cost(r.CostUSD)
 	if r.CostUSD == nil {
 		cost = "cost unknown"
@@ -86,7 +78,7 @@ func Headline(style Style, r event.Receipt) string {
 		}
 	}
 	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(Line(status, 60))), r.Run,
-		Count(r.Turns, "turn"), Duration(time.Duration(r.Seconds*float64(time.Second))), cost)
+		Count(r.Turns, "turn"), Seconds(r.Seconds), cost)
 }
 
 func filesRow(r event.Receipt) string {
@@ -161,65 +153,4 @@ func costRow(r event.Receipt) string {
 		text += fmt.Sprintf("; %s reported no usage and may have been billed", Count(unmetered, "call"))
 	}
 	return text
-}
-
-// NextSteps lists the commands that make sense now.
-func NextSteps(r event.Receipt) []string {
-	var steps []string
-	add := func(why, format string, args ...any) {
-		steps = append(steps, fmt.Sprintf("%-36s  # %s", "tenon "+fmt.Sprintf(format, args...), why))
-	}
-	if len(r.Files) > 0 {
-		add("see the change", "diff %s", r.Run)
-	}
-	if len(r.Files) > 0 && r.Worktree == nil && r.Status != event.Running && r.Blueprint != "critic" {
-		add("put the files back", "undo %s", r.Run)
-	}
-	if r.Worktree != nil && r.Worktree.Commit != "" {
-		steps = append(steps, fmt.Sprintf("%-36s  # take the change", "git merge "+r.Worktree.Branch))
-	}
-	switch {
-	case r.Status == event.Running:
-		add("follow it", "logs %s -f", r.Run)
-		add("stop it", "stop %s", r.Run)
-	case r.Cause == event.CauseQuestion && r.Question != nil && r.Question.Kind == event.AskReview:
-		add("go on, or give feedback in the quotes", `respond %s ""`, r.Run)
-	case r.Cause == event.CauseQuestion:
-		answer, why := answerHint(r.Question)
-		add(why, "respond %s %s", r.Run, answer)
-	case r.Cause == event.CauseProof && onlyLacksTests(r.Proof):
-		if cures := CureFlags(r.Proof); cures != "" {
-			add("let the tests have what they need", "resume %s %s", r.Run, cures)
-		} else {
-			add("once the tests can be run; or add --check", "resume %s", r.Run)
-		}
-		add("or take the change unchecked", "resume %s --require none", r.Run)
-	case r.Cause == event.CauseProof && r.Proof.Verdict == event.Suspect && len(r.Proof.Blocking()) > 0:
-		add("if the task really asks for that", "resume %s --accept %s", r.Run, strings.Join(openFindings(r.Proof), ","))
-		add("or tell the model what to do instead", `msg %s "..."`, r.Run)
-	case r.Cause == event.CauseProof:
-		add("go on with more guidance", `msg %s "..."`, r.Run)
-		add("or check again, if the machine was at fault", "resume %s", r.Run)
-	case r.Cause == event.CauseBudget:
-		add("go on with a larger budget", "resume %s --max-cost %g", r.Run, math.Max(1, math.Ceil(2*r.MaxCostUSD)))
-	case r.Cause == event.CauseTokens:
-		add("go on with a larger limit", "resume %s --max-tokens N", r.Run)
-	case r.Cause == event.CauseQuota:
-		add("once there is quota; or add --wait-for-quota or --model", "resume %s", r.Run)
-	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace, r.Cause == event.CauseCommit:
-		add("once the cause is mended", "resume %s", r.Run)
-	case r.Resumable():
-		add("go on", "resume %s", r.Run)
-	case r.Status == event.Failed:
-		add("see what happened", "logs %s", r.Run)
-		add("go on with more guidance", `msg %s "..."`, r.Run)
-	default:
-		add("ask for more", `msg %s "..."`, r.Run)
-	}
-	return steps
-}
-
-// onlyLacksTests reports whether nothing stands against a change but that some of its tests could not be run.
-func onlyLacksTests(p *event.Proof) bool {
-	return len(p.Blocking()) == 0 && slices.ContainsFunc(p.Findings, event.Finding.LeavesUnchecked)
 }

@@ -1,4 +1,4 @@
-// Package prose writes runs and loops in words, for any door: a line for each step, the receipt, and a loop's board.
+// Package prose writes runs and loops in words, for a terminal, an editor or a log: a line for each step, the receipt, and a loop's board.
 // Whatever a model, a command or a file said passes through Plain, so it can never drive the terminal.
 package prose
 
@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/price"
 )
 
@@ -36,6 +37,17 @@ func (s Style) Bad(text string) string { return s.paint("31", text) }
 // Warn marks something to look at.
 func (s Style) Warn(text string) string { return s.paint("33", text) }
 
+// forStatus returns the colour for how a run or a loop stands.
+func (s Style) forStatus(status event.Status) func(string) string {
+	switch status {
+	case event.Succeeded:
+		return s.Good
+	case event.Failed:
+		return s.Bad
+	}
+	return s.Warn
+}
+
 // Plain shows control characters and direction overrides as escapes. Newlines and tabs stay.
 func Plain(text string) string {
 	var out strings.Builder
@@ -56,7 +68,8 @@ func Plain(text string) string {
 
 // Line makes text one plain line of at most that many characters.
 func Line(text string, most int) string {
-	runes := []rune(strings.Join(strings.Fields(Plain(text[:min(len(text), 8*most)])), " "))
+	start := text[:min(len(text), 8*most)] // a long text is not read to its end
+	runes := []rune(strings.Join(strings.Fields(Plain(start)), " "))
 	if len(runes) > most {
 		return string(runes[:most-1]) + "…"
 	}
@@ -95,6 +108,9 @@ func Duration(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
+
+// Seconds is Duration for a number of seconds.
+func Seconds(seconds float64) string { return Duration(time.Duration(seconds * float64(time.Second))) }
 
 // Count writes a number with its noun.
 func Count(n int, noun string) string {
