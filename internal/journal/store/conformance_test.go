@@ -40,6 +40,9 @@ func TestSQLiteConforms(t *testing.T) {
 }
 
 func TestPostgreSQL(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts a PostgreSQL server")
+	}
 	server, databases := pgtest.Start(t, "password"), 0
 	openAt := func(t *testing.T, url string) *Store {
 		s := must(OpenShared(t.TempDir(), Shared{URL: url}))

@@ -25,7 +25,8 @@ func (s *Store) Delete(run string, prepare func() error) error {
 			return errors.Join(ErrOwned, lock.Close())
 		}
 	}
-	if err = prepare(); err == nil {
+	err = prepare()
+	if err == nil {
 		err = s.write(func(tx *sql.Tx) error {
 			for _, rows := range tables {
 				if _, err := tx.Exec("DELETE FROM "+rows, run); err != nil {
@@ -35,7 +36,7 @@ func (s *Store) Delete(run string, prepare func() error) error {
 			return nil
 		})
 	}
-	s.folds.take(run)
+	s.receipts.take(run)
 	// Windows cannot remove a lock file that is open.
 	if err = errors.Join(err, lock.Close()); err != nil {
 		return err
@@ -56,7 +57,12 @@ func (s *Store) Strays(before time.Time) (strays []string, err error) {
 	}
 	for _, d := range found {
 		_, known := slices.BinarySearch(ids, d.Name())
-		if info, err := d.Info(); err == nil && !known && info.IsDir() && info.ModTime().Before(before) && !s.Alive(d.Name()) {
+		if known {
+			continue
+		}
+		info, err := d.Info()
+		isOldFolder := err == nil && info.IsDir() && info.ModTime().Before(before)
+		if isOldFolder && !s.Alive(d.Name()) {
 			strays = append(strays, s.RunDir(d.Name()))
 		}
 	}
@@ -67,7 +73,7 @@ func (s *Store) Strays(before time.Time) (strays []string, err error) {
 func (s *Store) TreeStores() (map[string]string, error) {
 	name := "data ->> '$.objects'"
 	if s.Shared != nil {
-		name = `substring(data from '"objects":"([0-9a-f]+)"')` // its JSON type refuses \u0000
+		name = `substring(data from '"objects":"([0-9a-f]+)"')` // a pattern, since PostgreSQL's JSON type refuses \u0000
 	}
 	pairs, err := collect(s, "SELECT run, coalesce("+name+", '') FROM events WHERE seq = 1", nil, func(rows *sql.Rows, pair *[2]string) (bool, error) {
 		return true, rows.Scan(&pair[0], &pair[1])

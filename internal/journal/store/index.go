@@ -13,11 +13,12 @@ import (
 
 // Conditions on a row of runs, for a folder $1 and the same with a separator after it, $2.
 const (
-	inOrBelow = "($1 = '' OR dir = $1 OR substr(dir, 1, length($2)) = $2)"
-	related   = "(" + inOrBelow + " OR substr($2, 1, length(dir) + 1) = dir || '" + string(filepath.Separator) + "')"
-	isLoop    = "id LIKE '" + LoopPrefix + "%'"
+	inOrBelow      = "($1 = '' OR dir = $1 OR substr(dir, 1, length($2)) = $2)"
+	inBelowOrAbove = "(" + inOrBelow + " OR substr($2, 1, length(dir) + 1) = dir || '" + string(filepath.Separator) + "')"
+	isLoop         = "id LIKE '" + LoopPrefix + "%'"
 )
 
+// folderArgs returns $1 and $2 for the conditions above, and then more. A shared journal is one repository's, so there every folder matches.
 func (s *Store) folderArgs(dir string, more ...any) []any {
 	if s.Shared != nil {
 		dir = ""
@@ -32,7 +33,7 @@ type Query struct {
 	Dir string
 	// Before, if set, keeps those that are older than that one.
 	Before string
-	// Limit of 0 is none.
+	// Limit is the most ids to return, or 0 for all.
 	Limit int
 }
 
@@ -49,7 +50,7 @@ func (s *Store) List(q Query) ([]string, error) {
 	}
 	if q.Before != "" {
 		if err := s.db.QueryRow("SELECT started FROM runs WHERE id = $1", q.Before).Scan(&before); err != nil {
-			return nil, missing(q.Before, err)
+			return nil, readError(q.Before, err)
 		}
 	}
 	return s.ids("SELECT id FROM runs WHERE "+inOrBelow+" AND "+kind+" AND (started, id) < ($3, $4) ORDER BY started DESC, id DESC LIMIT $5",
@@ -61,7 +62,7 @@ func (s *Store) IDs(dir string) ([]string, error) { return s.List(Query{Dir: dir
 
 // Loops lists loops, newest first. A dir that is not empty keeps only those of that folder, of one below it or of one above it.
 func (s *Store) Loops(dir string) ([]string, error) {
-	return s.ids("SELECT id FROM runs WHERE "+isLoop+" AND "+related+" ORDER BY started DESC", s.folderArgs(dir)...)
+	return s.ids("SELECT id FROM runs WHERE "+isLoop+" AND "+inBelowOrAbove+" ORDER BY started DESC", s.folderArgs(dir)...)
 }
 
 // Has reports whether the journal holds a run or a loop.
@@ -101,7 +102,7 @@ func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 }
 
 func (s *Store) last(dir string) (id, elsewhere string, err error) {
-	err = s.db.QueryRow("SELECT id FROM runs WHERE "+related+" ORDER BY started DESC LIMIT 1", s.folderArgs(dir)...).Scan(&id)
+	err = s.db.QueryRow("SELECT id FROM runs WHERE "+inBelowOrAbove+" ORDER BY started DESC LIMIT 1", s.folderArgs(dir)...).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
 		err = s.db.QueryRow("SELECT id, dir FROM runs ORDER BY started DESC LIMIT 1").Scan(&id, &elsewhere)
 	}
@@ -126,25 +127,33 @@ func (s *Store) Reindex() (int, error) {
 }
 
 func reindex(tx *sql.Tx, run string) error {
-	var ends [2]event.Event
-	for i, order := range []string{"ASC", "DESC"} {
-		var data []byte
-		if err := tx.QueryRow("SELECT data FROM events WHERE run = $1 ORDER BY seq "+order+" LIMIT 1", run).Scan(&data); err != nil {
-			return err
-		}
-		if err := ends[i].UnmarshalJSON(data); err != nil {
-			return err
-		}
+	first, err := firstInOrder(tx, run, "ASC")
+	if err != nil {
+		return err
 	}
-	folder, ok := folderOf(ends[0])
+	last, err := firstInOrder(tx, run, "DESC")
+	if err != nil {
+		return err
+	}
+	folder, ok := folderOf(first)
 	if !ok {
 		return errors.New("its first event is not run.started")
 	}
-	receipt, err := receiptAtRest(ends[1])
+	receipt, err := receiptAtRest(last)
 	if err != nil {
 		return err
 	}
 	_, err = tx.Exec(`INSERT INTO runs (id, started, dir, epoch, receipt) VALUES ($1, $2, $3, 1, $4)
-		ON CONFLICT (id) DO UPDATE SET started = $2, dir = $3, receipt = $4`, run, ends[0].Time.UnixNano(), folder, receipt)
+		ON CONFLICT (id) DO UPDATE SET started = $2, dir = $3, receipt = $4`, run, first.Time.UnixNano(), folder, receipt)
 	return err
+}
+
+// firstInOrder returns a run's oldest event for the order ASC, and its newest for DESC.
+func firstInOrder(tx *sql.Tx, run, order string) (e event.Event, err error) {
+	var data []byte
+	if err := tx.QueryRow("SELECT data FROM events WHERE run = $1 ORDER BY seq "+order+" LIMIT 1", run).Scan(&data); err != nil {
+		return e, err
+	}
+	err = e.UnmarshalJSON(data)
+	return e, err
 }

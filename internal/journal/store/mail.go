@@ -27,7 +27,7 @@ type Mail struct {
 func (s *Store) Post(run string, kind MailKind, text string) (id int64, err error) {
 	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD") // PostgreSQL takes neither
 	err = s.write(func(tx *sql.Tx) error {
-		// An earlier try may have been stored, and its answer lost.
+		// An earlier try may have been committed just before an outage cut off the database's answer.
 		if id != 0 {
 			var stored bool
 			if err := tx.QueryRow("SELECT EXISTS (SELECT 1 FROM mail WHERE id = $1 AND run = $2 AND text = $3)", id, run, text).Scan(&stored); err != nil || stored {
@@ -39,7 +39,7 @@ func (s *Store) Post(run string, kind MailKind, text string) (id int64, err erro
 	if err != nil {
 		return 0, fmt.Errorf("send to run %s: %w", run, err)
 	}
-	s.postman.ring([]string{run})
+	s.mailWatcher.notify([]string{run})
 	return id, nil
 }
 

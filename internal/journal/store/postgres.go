@@ -4,30 +4,27 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
-	"database/sql/driver"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 )
 
 const (
 	sharedConnections = 8
 	connectTimeout    = 10 * time.Second
-	// outagePatience outlasts a restart or a failover, so that a reply which was paid for is still stored.
-	outagePatience = 2 * time.Minute
+	// outageTimeout is how long a statement is tried again. It outlasts a restart or a failover,
+	// so that a reply which was paid for is still stored.
+	outageTimeout = 2 * time.Minute
 )
 
-// sharedMigrations are to PostgreSQL what migrations are to SQLite.
+// sharedMigrations are the migrations for PostgreSQL: entry n turns format n into format n+1. A released entry never changes.
 var sharedMigrations = []string{`
 CREATE TABLE events (run text COLLATE "C" NOT NULL, seq bigint NOT NULL, data text NOT NULL, PRIMARY KEY (run, seq));
 CREATE TABLE runs (
@@ -83,14 +80,15 @@ func OpenShared(stateDir string, shared Shared) (*Store, error) {
 	}
 	s := &Store{Shared: &shared, address: fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(c.Host, fmt.Sprint(c.Port)), c.Database)}
 	name := sha256.Sum256([]byte(s.address + c.RuntimeParams["search_path"]))
-	s.Dir, s.db.DB = filepath.Join(stateDir, "shared", fmt.Sprintf("%x", name[:6])), stdlib.OpenDB(*c)
+	s.Dir = filepath.Join(stateDir, "shared", fmt.Sprintf("%x", name[:6]))
+	s.db.DB = stdlib.OpenDB(*c)
 	s.db.SetMaxOpenConns(sharedConnections)
 	s.db.SetMaxIdleConns(sharedConnections)
 	s.db.SetConnMaxIdleTime(time.Minute)
 	if err := errors.Join(os.MkdirAll(s.Dir, 0o700), s.migrateShared()); err != nil {
 		return nil, errors.Join(fmt.Errorf("open the journal %s: %w; check --store, and that the database is up", s.address, err), s.db.Close())
 	}
-	s.db.patience = outagePatience
+	s.db.retryFor = outageTimeout
 	return s, nil
 }
 
@@ -116,7 +114,8 @@ func (s *Store) migrateShared() error {
 
 func sharedVersion(db interface{ QueryRow(string, ...any) *sql.Row }) (version int, err error) {
 	const noSuchTable = "42P01"
-	if err = db.QueryRow("SELECT coalesce(max(version), 0) FROM tenon_format").Scan(&version); codeOf(err) == noSuchTable {
+	err = db.QueryRow("SELECT coalesce(max(version), 0) FROM tenon_format").Scan(&version)
+	if codeOf(err) == noSuchTable {
 		return 0, nil
 	}
 	if version > len(sharedMigrations) {
@@ -125,59 +124,13 @@ func sharedVersion(db interface{ QueryRow(string, ...any) *sql.Row }) (version i
 	return version, err
 }
 
-func codeOf(err error) string {
-	if failure, ok := errors.AsType[*pgconn.PgError](err); ok {
-		return failure.Code
-	}
-	return ""
-}
-
-// isOutage reports whether the same statement may work once the server is back.
-func isOutage(err error) bool {
-	if code := codeOf(err); code != "" {
-		const tooManyConnections, readOnly, idleInTransaction = "53300", "25006", "25P03"
-		return strings.Contains("08 40 57", code[:2]) || code == tooManyConnections || code == readOnly || code == idleInTransaction
-	}
-	_, network := errors.AsType[net.Error](err)
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
-	closed := []error{pgconn.ErrConnClosed, io.ErrUnexpectedEOF, io.EOF, driver.ErrBadConn, sql.ErrConnDone}
-	return network || connecting || pgconn.SafeToRetry(err) || slices.ContainsFunc(closed, func(kind error) bool { return errors.Is(err, kind) })
-}
-
-// database waits an outage out for as long as its patience lasts. SQLite has neither.
-type database struct {
-	*sql.DB
-	patience time.Duration
-}
-
-func (d database) patiently(try func() error) error {
-	deadline := time.Now().Add(d.patience)
-	for pause := 20 * time.Millisecond; ; pause = min(2*pause, time.Second) {
-		if err := try(); err == nil || time.Now().After(deadline) || !isOutage(err) {
-			return err
-		}
-		time.Sleep(pause)
-	}
-}
-
-// row is a query that is made when it is scanned.
-type row func(into ...any) error
-
-func (r row) Scan(into ...any) error { return r(into...) }
-
-func (d database) QueryRow(query string, args ...any) row {
-	return func(into ...any) error {
-		return d.patiently(func() error { return d.DB.QueryRow(query, args...).Scan(into...) })
-	}
-}
-
-// Ping says at once why the journal cannot be read.
+// Ping returns an error if the journal cannot be read. It does not wait for an outage to end.
 func (s *Store) Ping(ctx context.Context) error {
 	var some bool
 	return s.db.QueryRowContext(ctx, "SELECT EXISTS (SELECT 1 FROM runs)").Scan(&some)
 }
 
-// Identity tells a shared journal from any other, by whatever address it is reached.
+// Identity returns the random id of a shared journal, which is the same by whatever address that is reached.
 func (s *Store) Identity() (id string, err error) {
 	err = s.db.QueryRow("SELECT id FROM journal").Scan(&id)
 	return id, err

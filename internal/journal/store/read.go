@@ -21,8 +21,8 @@ type Line struct {
 	JSON []byte
 }
 
-// Page returns the next of a run's events after the given seq, and none at its end. However slowly they are
-// then used, the database waits for nobody.
+// Page returns the next of a run's events after the given seq, or none at its end. It reads them all
+// before it returns, so a slow caller keeps no connection busy.
 func (s *Store) Page(run string, after int64) ([]Line, error) {
 	size := 0
 	lines, err := collect(s, "SELECT seq, data FROM events WHERE run = $1 AND seq > $2 ORDER BY seq LIMIT $3", []any{run, after, pageEvents}, func(rows *sql.Rows, line *Line) (bool, error) {
@@ -38,7 +38,7 @@ func (s *Store) Page(run string, after int64) ([]Line, error) {
 
 // collect scans a query's rows for as long as more are wanted. After an outage among the rows it starts again.
 func collect[T any](s *Store, query string, args []any, scan func(*sql.Rows, *T) (more bool, err error)) (all []T, err error) {
-	err = s.db.patiently(func() error {
+	err = s.db.retry(func() error {
 		rows, err := s.db.Query(query, args...)
 		all = nil
 		if err != nil {
@@ -99,7 +99,7 @@ func (s *Store) Events(run string) ([]event.Event, error) {
 func (s *Store) Last(run string) (Record, error) {
 	var line Line
 	if err := s.db.QueryRow("SELECT seq, data FROM events WHERE run = $1 ORDER BY seq DESC LIMIT 1", run).Scan(&line.Seq, &line.JSON); err != nil {
-		return Record{}, missing(run, err)
+		return Record{}, readError(run, err)
 	}
 	return line.decode(run)
 }
@@ -108,7 +108,7 @@ func (s *Store) Last(run string) (Record, error) {
 func (s *Store) At(run string, seq int64) (Record, error) {
 	line := Line{Seq: seq}
 	if err := s.db.QueryRow("SELECT data FROM events WHERE run = $1 AND seq = $2", run, seq).Scan(&line.JSON); err != nil {
-		return Record{}, missing(run, err)
+		return Record{}, readError(run, err)
 	}
 	return line.decode(run)
 }
@@ -116,7 +116,8 @@ func (s *Store) At(run string, seq int64) (Record, error) {
 // ErrMissing means that the journal holds no such run or loop.
 var ErrMissing = errors.New("it is not in the journal")
 
-func missing(run string, err error) error {
+// readError wraps an error from reading a run, and turns a lack of rows into ErrMissing.
+func readError(run string, err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		err = ErrMissing
 	}
@@ -130,23 +131,24 @@ func (s *Store) Receipt(run string) (event.Receipt, error) {
 	}
 	var indexed sql.NullString
 	if err := s.db.QueryRow("SELECT receipt FROM runs WHERE id = $1", run).Scan(&indexed); err != nil {
-		return event.Receipt{}, missing(run, err)
+		return event.Receipt{}, readError(run, err)
 	}
 	var receipt event.Receipt
 	if indexed.Valid && json.Unmarshal([]byte(indexed.String), &receipt) == nil {
 		return receipt, nil
 	}
-	// A writer stores its last event before it lets go, so ask for the lock first.
+	// Ask this before reading. A writer stores its last event before it releases the lock, so if it has gone, the read includes that.
 	alive := s.Alive(run)
-	f := s.folds.take(run)
+	f := s.receipts.take(run)
 	err := s.Each(run, f.seq, func(r Record) error {
 		f.tally.Add(r.Event)
 		f.seq = r.Event.Seq
 		return nil
 	})
 	receipt = f.tally.Receipt()
-	s.folds.keep(run, f)
-	if receipt.Status == event.Running && receipt.Cause != event.CauseQueued && !alive && !s.Alive(run) {
+	s.receipts.put(run, f)
+	needsProcess := receipt.Status == event.Running && receipt.Cause != event.CauseQueued
+	if needsProcess && !alive && !s.Alive(run) {
 		receipt.Status = event.Interrupted
 		receipt.Reason = "its process died; what changed in its last moments is recorded once it is resumed or stopped"
 	}

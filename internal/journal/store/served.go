@@ -6,17 +6,17 @@ import (
 	"fmt"
 )
 
-// Served says that a server answers for a run or a loop: it takes that up again after a restart, and tells of its end.
+// Served records that a server is responsible for a run or a loop: it resumes that after a restart, and announces its end.
 type Served struct {
 	Run string
-	// Server names the same one from one start to the next.
+	// Server is a name that stays the same from one start of the server to the next.
 	Server string
-	// Key is the caller's for the request, or empty, and Digest tells that request from another.
+	// Key is the request's Idempotency-Key, or empty. Digest tells that request from another with the same key.
 	Key, Digest string
 }
 
-// Serve puts a run in a server's care. It comes before the run's first event, so that no crash leaves a run that nobody
-// answers for. A key passes to the new run from one that was never stored.
+// Serve makes a server responsible for a run. Call it before the run's first event is stored, so that no crash leaves a run with no
+// server. If the key belongs to a run that was never stored, it passes to the new one.
 func (s *Store) Serve(row Served) error {
 	key := sql.NullString{String: row.Key, Valid: row.Key != ""}
 	err := s.write(func(tx *sql.Tx) error {
@@ -49,15 +49,16 @@ func (s *Store) Unsettled(server string) ([]string, error) {
 		WHERE server = $1 AND EXISTS (SELECT 1 FROM events WHERE events.run = id AND seq > settled) ORDER BY started`, server)
 }
 
-// Announced is the newest of a run's events that its server has told of. It is ErrMissing for a run that has no server.
+// Announced returns the seq of the newest of a run's events that its server has announced. It
+// returns ErrMissing for a run that has no server.
 func (s *Store) Announced(run string) (seq int64, err error) {
 	if err := s.db.QueryRow("SELECT announced FROM served WHERE run = $1", run).Scan(&seq); err != nil {
-		return 0, missing(run, err)
+		return 0, readError(run, err)
 	}
 	return seq, nil
 }
 
-// Announce notes that a server has told of an event, which settles the run if it is its end.
+// Announce notes that a server has announced an event. If that ends the run, Unsettled lists the run no more.
 func (s *Store) Announce(run string, seq int64, ends bool) error {
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec("UPDATE served SET announced = $2, settled = CASE WHEN $3 THEN $2 ELSE settled END WHERE run = $1 AND announced <= $2", run, seq, ends)
@@ -65,7 +66,7 @@ func (s *Store) Announce(run string, seq int64, ends bool) error {
 	})
 }
 
-// Untold lists a server's runs that are at rest, and its loops, if they have events which it has not told of.
+// Untold lists a server's loops, and its runs that have ended or wait, if they have events which it has not announced.
 func (s *Store) Untold(server string) ([]string, error) {
 	return s.ids(`SELECT id FROM served JOIN runs ON id = run
 		WHERE server = $1 AND settled = 0 AND (receipt IS NOT NULL OR `+isLoop+`) AND EXISTS (SELECT 1 FROM events WHERE events.run = id AND seq > announced) ORDER BY started`, server)

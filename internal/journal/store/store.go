@@ -65,11 +65,11 @@ type Store struct {
 	Shared  *Shared
 	address string
 	db      database
-	// writing lines this process's transactions up. SQLite would have each sleep and try again.
-	writing sync.Mutex
-	postman postman
-	folds   folds
-	leases  leases
+	// writing makes this process's transactions take turns. SQLite would have each sleep and try again.
+	writing     sync.Mutex
+	mailWatcher mailWatcher
+	receipts    receiptCache
+	leases      leases
 }
 
 // Open opens the journal in dir, making or upgrading it if need be.
@@ -131,7 +131,8 @@ func (s *Store) Version() (int, error) {
 	return version, nil
 }
 
-// migrate holds a lock of its own, because SQLite does not wait for others when it changes the journal mode.
+// migrate upgrades the file. It takes a lock file of its own, because SQLite does not wait for
+// other processes when it changes the journal mode.
 func (s *Store) migrate() error {
 	ctx, cancel := context.WithTimeout(context.Background(), busyTimeout)
 	defer cancel()
@@ -144,16 +145,24 @@ func (s *Store) migrate() error {
 	if err != nil {
 		return err
 	}
-	for _, err = s.db.Exec("PRAGMA journal_mode=WAL"); isBusy(err) && ctx.Err() == nil; _, err = s.db.Exec("PRAGMA journal_mode=WAL") {
-		time.Sleep(5 * time.Millisecond)
-	}
-	if err != nil {
+	if err := s.enableWAL(ctx); err != nil {
 		return err
 	}
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(strings.Join(migrations[version:], "\n") + fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
 		return err
 	})
+}
+
+// enableWAL turns write-ahead logging on. While the file is busy it tries again, until ctx ends.
+func (s *Store) enableWAL(ctx context.Context) error {
+	for {
+		_, err := s.db.Exec("PRAGMA journal_mode=WAL")
+		if !isBusy(err) || ctx.Err() != nil {
+			return err
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 const sqliteBusy, sqliteFull = 5, 13
@@ -165,7 +174,8 @@ func hasCode(err error, code int) bool {
 	return errors.As(err, &coded) && coded.Code()&0xff == code
 }
 
-// write runs one transaction, which is on disk when it returns. After an outage it is run again, perhaps although it was stored.
+// write runs one transaction, which is on disk when it returns. After an outage it calls do again, even
+// if the first try was committed, so do must be safe to repeat.
 func (s *Store) write(do func(*sql.Tx) error) error {
 	if s.Shared == nil {
 		s.writing.Lock()
@@ -176,9 +186,9 @@ func (s *Store) write(do func(*sql.Tx) error) error {
 		}
 		return err
 	}
-	return s.db.patiently(func() error {
+	return s.db.retry(func() error {
 		return s.transact(func(tx *sql.Tx) error {
-			// A process that is paused midway must not keep its successor from the rows.
+			// The timeout frees the rows that a process has locked if it is paused midway, so that the next writer can go on.
 			if _, err := tx.Exec("SET LOCAL idle_in_transaction_session_timeout = '10s'"); err != nil {
 				return err
 			}

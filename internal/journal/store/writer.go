@@ -26,17 +26,17 @@ var (
 	ErrBehind = fmt.Errorf("%w", ErrReplaced)
 )
 
-// claimPatience outlasts a reader's glance at the lock, and a killed owner's last moments.
-const claimPatience = 500 * time.Millisecond
+// lockTimeout is how long to wait for a run's lock. That outlasts the brief lock that Alive takes, and the exit of a killed writer.
+const lockTimeout = 500 * time.Millisecond
 
 // Writer appends to one run.
 type Writer struct {
 	store *Store
 	run   string
 	epoch atomic.Int64
-	// A writer has either the lock or, if it has joined others, a post.
+	// A writer has either the lock or, if it came from Join, a slot.
 	lock *flock.Flock
-	post string
+	slot string
 	// indexed is set while the index may hold a receipt for the run.
 	indexed bool
 }
@@ -75,7 +75,7 @@ func (s *Store) Create(run string) (*Writer, error) {
 	return w, nil
 }
 
-// Claim makes this process the writer of an existing run. A stop that the last owner never read is void.
+// Claim makes this process the writer of an existing run. It drops any stop that the last writer never read.
 func (s *Store) Claim(run string) (*Writer, error) {
 	lock, err := s.lock(run)
 	if err != nil {
@@ -108,7 +108,7 @@ func (s *Store) lock(run string) (*flock.Flock, error) {
 	if err := os.MkdirAll(s.RunDir(run), 0o700); err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), claimPatience)
+	ctx, cancel := context.WithTimeout(context.Background(), lockTimeout)
 	defer cancel()
 	lock := flock.New(s.lockPath(run))
 	switch _, err := lock.TryLockContext(ctx, 5*time.Millisecond); {
@@ -120,7 +120,7 @@ func (s *Store) lock(run string) (*flock.Flock, error) {
 	return lock, nil
 }
 
-// Alive reports whether some process holds the run's writer. The system frees the lock however that process ends.
+// Alive reports whether some process has the run's writer. The system frees the lock however that process ends.
 func (s *Store) Alive(run string) bool {
 	if s.Shared != nil {
 		return s.leased(run)
@@ -159,7 +159,8 @@ func (w *Writer) Append(records []Record, mail []int64) error {
 		if err := w.insert(tx, records); err != nil {
 			return err
 		}
-		if atRest, err = receiptAtRest(records[len(records)-1].Event); err == nil && (atRest != nil || w.indexed) {
+		atRest, err = receiptAtRest(records[len(records)-1].Event)
+		if err == nil && (atRest != nil || w.indexed) {
 			_, err = tx.Exec("UPDATE runs SET receipt = $1 WHERE id = $2", atRest, w.run)
 		}
 		return err
@@ -176,9 +177,9 @@ func (w *Writer) Append(records []Record, mail []int64) error {
 	return nil
 }
 
-// hasStored tells whether a commit went through whose answer was lost.
+// hasStored reports whether a record is in the journal already, as after a commit whose answer an outage cut off.
 func (w *Writer) hasStored(tx *sql.Tx, r Record) (stored bool) {
-	_ = tx.QueryRow("SELECT data = $3 FROM events WHERE run = $1 AND seq = $2", w.run, r.Event.Seq, string(r.JSON)).Scan(&stored) // with no row it is not
+	_ = tx.QueryRow("SELECT data = $3 FROM events WHERE run = $1 AND seq = $2", w.run, r.Event.Seq, string(r.JSON)).Scan(&stored) // with no row, stored stays false
 	return stored
 }
 
@@ -186,10 +187,11 @@ func (w *Writer) insert(tx *sql.Tx, records []Record) error {
 	if err := w.index(tx, records[0].Event); err != nil {
 		return err
 	}
-	epoch, last, err := w.standing(tx)
+	epoch, last, err := w.epochAndLastSeq(tx)
 	if err != nil {
 		return err
-	} else if epoch != w.epoch.Load() {
+	}
+	if epoch != w.epoch.Load() {
 		return ErrReplaced
 	}
 	for i, r := range records {
@@ -203,7 +205,7 @@ func (w *Writer) insert(tx *sql.Tx, records []Record) error {
 	return nil
 }
 
-// index adds the run if this is its first event. Should another writer have been quicker, the seq shows it.
+// index adds the run to the index if this is its first event. If another writer was quicker, insert finds that the seq is taken.
 func (w *Writer) index(tx *sql.Tx, e event.Event) error {
 	folder, opens := folderOf(e)
 	if !opens {
@@ -215,19 +217,19 @@ func (w *Writer) index(tx *sql.Tx, e event.Event) error {
 	return w.lease(tx)
 }
 
-// standing returns the epoch that may write, and the newest seq. Both hold until the transaction ends.
-func (w *Writer) standing(tx *sql.Tx) (epoch, last int64, err error) {
+// epochAndLastSeq returns the epoch that may write, and the newest seq. Neither can change until the transaction ends.
+func (w *Writer) epochAndLastSeq(tx *sql.Tx) (epoch, last int64, err error) {
 	const newest = "SELECT coalesce(max(seq), 0) FROM events WHERE run = $1"
 	if w.store.Shared == nil {
 		err = tx.QueryRow("SELECT epoch, ("+newest+") FROM runs WHERE id = $1", w.run).Scan(&epoch, &last)
 		return epoch, last, err
 	}
 	err = tx.QueryRow("SELECT epoch FROM runs WHERE id = $1 FOR NO KEY UPDATE", w.run).Scan(&epoch)
-	if err == nil && w.post != "" {
-		err = tx.QueryRow("SELECT epoch FROM posts WHERE run = $1 AND post = $2 FOR SHARE", w.run, w.post).Scan(&epoch)
+	if err == nil && w.slot != "" {
+		err = tx.QueryRow("SELECT epoch FROM posts WHERE run = $1 AND post = $2 FOR SHARE", w.run, w.slot).Scan(&epoch)
 	}
 	if err == nil {
-		// Only a statement that begins after the wait for the row sees what its last holder has added.
+		// This must be a statement of its own. Only one that begins after the wait for the row's lock sees what the last writer added.
 		err = tx.QueryRow(newest, w.run).Scan(&last)
 	}
 	return epoch, last, err
@@ -244,7 +246,7 @@ func folderOf(e event.Event) (folder string, opens bool) {
 	return "", false
 }
 
-// receiptAtRest is the receipt to index if the event leaves the run at rest, and otherwise nil.
+// receiptAtRest returns the receipt to index, as JSON text, if the run ends or waits with this event. Otherwise it returns nil.
 func receiptAtRest(e event.Event) (any, error) {
 	receipt := event.ReceiptIn(e.Body)
 	if receipt == nil {
@@ -256,7 +258,7 @@ func receiptAtRest(e event.Event) (any, error) {
 
 // Close gives the run up.
 func (w *Writer) Close() error {
-	w.store.postman.forget(w)
+	w.store.mailWatcher.forget(w)
 	w.endLease()
 	if w.lock == nil {
 		return nil
