@@ -28,7 +28,7 @@ type Host struct {
 type Progress struct {
 	Session, Lap, Step int
 	StepName           string
-	// Done of Steps are behind, over all sessions and laps.
+	// Done is how many steps have been played, and Steps how many there are, over all sessions and laps.
 	Done, Steps int
 }
 
@@ -36,7 +36,7 @@ type Progress struct {
 type driver struct {
 	Options
 	confiner *sandbox.Confiner
-	yard     *yard
+	folder   *actorFolder
 	payload  []byte
 	recorder *recorder
 }
@@ -44,15 +44,15 @@ type driver struct {
 // Run plays the script with options that have passed Check. With no report, nothing was started.
 // With a report and an error, a session gave up or ctx ended, and the report has what was done until then.
 func Run(ctx context.Context, o Options, host Host) (*Report, error) {
-	yard, err := openYard(host.StateDir)
+	folder, err := openActorFolder(host.StateDir)
 	if err != nil {
 		return nil, err
 	}
-	warnings, err := o.checkRoom(host.StateDir)
+	warnings, err := o.checkCapacity(host.StateDir)
 	if err != nil {
-		return nil, errors.Join(err, yard.close())
+		return nil, errors.Join(err, folder.close())
 	}
-	d := &driver{Options: o, confiner: host.Confiner, yard: yard, payload: make([]byte, o.Script.LargestIngest())}
+	d := &driver{Options: o, confiner: host.Confiner, folder: folder, payload: make([]byte, o.Script.LargestIngest())}
 	rand.Read(d.payload)
 	d.recorder = newRecorder(o, host)
 	if o.ActorMemory == 0 {
@@ -71,6 +71,6 @@ func Run(ctx context.Context, o Options, host Host) (*Report, error) {
 	if ctx.Err() != nil {
 		failures = []error{ctx.Err()}
 	}
-	err = errors.Join(append(failures, yard.close())...)
+	err = errors.Join(append(failures, folder.close())...)
 	return d.recorder.finish(err), err
 }

@@ -213,9 +213,9 @@ func TestAnActorIsHeldToItsMemoryLimit(t *testing.T) {
 
 func TestAnAbandonedFolderIsRemovedAndOneInUseIsNot(t *testing.T) {
 	state, longAgo := t.TempDir(), time.Now().Add(-time.Hour)
-	var yards [2]*yard
+	var yards [2]*actorFolder
 	for i := range yards {
-		y, err := openYard(state)
+		y, err := openActorFolder(state)
 		if err != nil {
 			t.Fatal(err)
 		}

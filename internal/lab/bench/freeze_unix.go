@@ -11,17 +11,22 @@ import (
 	"github.com/tenon/tenon/internal/lab/bench/actor"
 )
 
-const stopPatience = 10 * time.Second
+const stopTimeout = 10 * time.Second
 
 // freeze returns once the actor that serves dir has stopped.
 func freeze(dir string) error {
 	pid, err := signal(dir, syscall.SIGSTOP)
-	for deadline := time.Now().Add(stopPatience); err == nil && mayBeRunning(pid); time.Sleep(50 * time.Microsecond) {
+	if err != nil {
+		return err
+	}
+	deadline := time.Now().Add(stopTimeout)
+	for mayBeRunning(pid) {
 		if time.Now().After(deadline) {
 			return errors.Join(errors.New("the actor did not stop"), thaw(dir))
 		}
+		time.Sleep(50 * time.Microsecond)
 	}
-	return err
+	return nil
 }
 
 func thaw(dir string) error {
@@ -29,9 +34,11 @@ func thaw(dir string) error {
 	return err
 }
 
-// signal finds the process anew each time, so that an id that has been reused cannot mislead it.
+// signal sends a signal to the actor that serves dir. It finds the process anew each time, so
+// that an id that has been reused cannot mislead it.
 func signal(dir string, signal syscall.Signal) (pid int, err error) {
-	if pid = actor.Find(dir); pid == 0 {
+	pid = actor.Find(dir)
+	if pid == 0 {
 		return 0, actor.ErrGone
 	}
 	if err := syscall.Kill(pid, signal); err != nil {

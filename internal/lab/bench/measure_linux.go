@@ -15,23 +15,23 @@ import (
 	"github.com/tenon/tenon/internal/lab/bench/actor"
 )
 
-// measures says whether this system shows an actor's memory, and its CPU time while parked.
-const measures = true
+// canMeasure says whether this system shows an actor's memory, and its CPU time while parked.
+const canMeasure = true
 
-// processes are the actor's, if it has one, and those between it and the driver.
-func (g *guest) processes() []int {
+// processes returns the ids of the actor's process, if it has one, and of those between it and the driver.
+func (g *sandboxedActor) processes() []int {
 	pid := actor.Find(g.dir)
 	if pid == 0 {
-		return g.keepers
+		return g.sandboxPIDs
 	}
-	g.keepers = nil
-	for above := statusOf(pid).number("PPid"); above > 1 && int(above) != os.Getpid(); above = statusOf(int(above)).number("PPid") {
-		g.keepers = append(g.keepers, int(above))
+	g.sandboxPIDs = nil
+	for parent := parentOf(pid); parent > 1 && parent != os.Getpid(); parent = parentOf(parent) {
+		g.sandboxPIDs = append(g.sandboxPIDs, parent)
 	}
-	return slices.Concat(g.keepers, []int{pid})
+	return slices.Concat(g.sandboxPIDs, []int{pid})
 }
 
-func (g *guest) memory() (m Memory, err error) {
+func (g *sandboxedActor) memory() (m Memory, err error) {
 	for _, pid := range g.processes() {
 		s := statusOf(pid)
 		m.Private += (s.number("RssAnon") + s.number("VmPTE")) << 10
@@ -41,8 +41,8 @@ func (g *guest) memory() (m Memory, err error) {
 	for i := 0; err == nil && i < len(paths); i++ {
 		var size, cached int64
 		size, cached, err = cachedBytes(paths[i])
-		m.Cached = m.Cached + cached
-		m.stored = m.stored + size
+		m.Cached += cached
+		m.stored += size
 		if filepath.Dir(paths[i]) == actor.FilesDir(g.dir) {
 			m.files += size
 		}
@@ -78,12 +78,14 @@ func cachedBytes(path string) (size, cached int64, err error) {
 	return info.Size(), cached, nil
 }
 
-// cpuTime reads the processes' own clocks, which count nanoseconds where /proc counts ticks.
-func (g *guest) cpuTime() (total time.Duration) {
+// cpuTime returns the processor time of the actor and its sandbox. It reads the processes' own
+// clocks, which count nanoseconds where /proc counts ticks.
+func (g *sandboxedActor) cpuTime() (total time.Duration) {
 	const schedulerClock = 2
 	for _, pid := range g.processes() {
 		var used unix.Timespec
-		if unix.ClockGettime(^int32(pid)<<3|schedulerClock, &used) == nil { // as clock_getcpuclockid(3) makes the id
+		clock := ^int32(pid)<<3 | schedulerClock // the id that clock_getcpuclockid(3) would return
+		if unix.ClockGettime(clock, &used) == nil {
 			total += time.Duration(used.Nano())
 		}
 	}
@@ -109,11 +111,13 @@ func (s status) number(name string) int64 {
 	return n
 }
 
+func parentOf(pid int) int { return int(statusOf(pid).number("PPid")) }
+
 func mayBeRunning(pid int) bool {
 	return slices.Contains([]string{"R", "S", "D"}, statusOf(pid).word("State"))
 }
 
-func roomIn(dir string) (r room) {
+func capacityAt(dir string) (r capacity) {
 	var fs unix.Statfs_t
 	if unix.Statfs(dir, &fs) == nil {
 		r.disk = float64(fs.Bavail) * float64(fs.Bsize)

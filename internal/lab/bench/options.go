@@ -55,7 +55,8 @@ type Options struct {
 	ParkAfter []int `json:"park_after,omitempty"`
 }
 
-// Check refuses options that are wrong, or that the script or this system rules out, and puts the rest in their plain form.
+// Check refuses options that are wrong, or that the script or this system rules out. It lowers the
+// case of Mode and Wake, and gives ThinkScale its default.
 func (o *Options) Check() error {
 	o.Mode = strings.ToLower(o.Mode)
 	o.Wake = strings.ToLower(o.Wake)
@@ -101,6 +102,7 @@ func (o *Options) checkSystem(system string) error {
 	case o.ActorMemory != 0:
 		return errors.New("--actor-memory needs Linux, where an actor's memory is measured; leave it out")
 	}
+	// Other systems' file names usually ignore case.
 	spellings := map[string]string{}
 	for _, step := range o.Script.Steps {
 		for _, op := range step.Ops {
@@ -121,20 +123,22 @@ func (o *Options) parksAfter(step int) bool {
 	return o.Mode != None && (len(o.ParkAfter) == 0 || slices.Contains(o.ParkAfter, step))
 }
 
-// room is what a machine has for actors. A figure that is not known is 0.
-type room struct {
+// capacity is what a machine has for actors. A figure that is not known is 0.
+type capacity struct {
 	disk, memory float64
 	// memoryFS names the state folder's file system, if that keeps its files in memory.
 	memoryFS string
 }
 
-// checkRoom refuses what would fill the disk or the memory.
-func (o *Options) checkRoom(stateDir string) (warnings []string, err error) {
-	has := roomIn(stateDir)
+// checkCapacity refuses what would fill the disk or the memory.
+func (o *Options) checkCapacity(stateDir string) (warnings []string, err error) {
+	has := capacityAt(stateDir)
 	memory := float64(o.Sessions) * float64(o.Script.RAM)
 	disk := float64(o.Sessions) * float64(o.Script.Files)
 	if o.Mode == Suspend {
-		memory, disk = 0, disk+memory
+		// The arrays are then files too.
+		disk += memory
+		memory = 0
 	}
 	if has.memoryFS != "" {
 		memory += disk

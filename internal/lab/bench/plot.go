@@ -10,9 +10,9 @@ const (
 	plotLeft, plotWidth = 80.0, 890.0
 	plotTop, axisHeight = 10.0, 24.0
 	memoryHeight        = 200.0
-	// laneHeight shrinks for many sessions, until all fit in timelineHeight.
-	laneHeight, timelineHeight = 28.0, 600.0
-	// A lane lower than labelHeight has no name, and a span narrower than thinnest is widened to be seen.
+	// rowHeight shrinks for many sessions, until all fit in timelineHeight.
+	rowHeight, timelineHeight = 28.0, 600.0
+	// A session's row lower than labelHeight has no name, and a span narrower than thinnest is widened to be seen.
 	labelHeight, thinnest = 12.0, 0.7
 )
 
@@ -31,7 +31,7 @@ func tickStep(length float64) float64 {
 	return 10 * power
 }
 
-// openPlot draws a legend, whose names are classes too, and the axis of time.
+// openPlot begins a plot with its legend and its axis of time. Each name in the legend is also a CSS class.
 func (p *page) openPlot(t timeline, label string, height float64, legend ...string) {
 	p.add("<p>")
 	for _, name := range legend {
@@ -48,14 +48,14 @@ func (p *page) openPlot(t timeline, label string, height float64, legend ...stri
 }
 
 func (p *page) plotTimeline(t timeline, sessions int) {
-	lane := min(laneHeight, timelineHeight/float64(sessions))
-	p.openPlot(t, "What each session did when", lane*float64(sessions), "parked", "idle", "wake", "digest", "step", "park", "failed")
-	for i := 0; i < sessions && lane >= labelHeight; i++ {
-		p.add(`<text x="%.0f" y="%.1f" text-anchor="end">session %d</text>`+"\n", plotLeft-8, plotTop+lane*(float64(i)+0.45)+4, i+1)
+	row := min(rowHeight, timelineHeight/float64(sessions))
+	p.openPlot(t, "What each session did when", row*float64(sessions), "parked", "idle", "wake", "digest", "step", "park", "failed")
+	for i := 0; i < sessions && row >= labelHeight; i++ {
+		p.add(`<text x="%.0f" y="%.1f" text-anchor="end">session %d</text>`+"\n", plotLeft-8, plotTop+row*(float64(i)+0.45)+4, i+1)
 	}
 	for _, s := range t.spans {
 		p.add(`<rect class="%s" x="%.2f" y="%.2f" width="%.2f" height="%.2f"><title>%s: %.2f ms</title></rect>`+"\n",
-			s.class(), t.x(s.from), plotTop+lane*float64(s.session), max(t.x(s.took)-plotLeft, thinnest), lane*0.9, s.name, s.took.Seconds()*1000)
+			s.class(), t.x(s.from), plotTop+row*float64(s.session), max(t.x(s.took)-plotLeft, thinnest), row*0.9, s.name, s.took.Seconds()*1000)
 	}
 	p.add("</svg>\n")
 }
@@ -79,7 +79,7 @@ func (s span) class() string {
 	return "step"
 }
 
-// plotMemory holds each measurement until the next.
+// plotMemory draws the memory of all actors, with each measurement level until the next.
 func (p *page) plotMemory(t timeline) {
 	const mebibyte = 1 << 20
 	peak := 1.0

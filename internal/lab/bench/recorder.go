@@ -15,8 +15,8 @@ import (
 const (
 	// maxWarnings keeps a fault that hits every session from burying the report.
 	maxWarnings = 50
-	// keptShare of a snapshot may stay in memory before that draws a warning.
-	keptShare = 0.05
+	// maxCachedShare is the part of a snapshot that may stay in memory with no warning.
+	maxCachedShare = 0.05
 )
 
 // recorder gathers a Report from all sessions.
@@ -31,18 +31,18 @@ type recorder struct {
 	// Sums of durations stay exact, where sums of seconds would not.
 	think, slept, burn, burnCPU, cpu, parkedCPU time.Duration
 	iterations                                  int64
-	// behind holds each session's finished steps, and done their sum.
-	behind []int
-	done   int
+	// finished has the number of steps that each session has finished, and done is their sum.
+	finished []int
+	done     int
 }
 
 func newRecorder(o Options, host Host) *recorder {
 	return &recorder{
-		host: host, began: time.Now(), series: map[string]series{}, behind: make([]int, o.Sessions),
+		host: host, began: time.Now(), series: map[string]series{}, finished: make([]int, o.Sessions),
 		report: Report{
 			Name: o.Script.Name, Options: o, Sandbox: host.Confiner.Kind(), System: runtime.GOOS + "/" + runtime.GOARCH, CPUs: runtime.NumCPU(),
 			DeclaredRAMBytes: int64(o.Script.RAM), DeclaredFileBytes: int64(o.Script.Files),
-			Warnings: []string{}, Kinds: map[actor.Kind]Work{}, Latency: []Row{}, timeline: timeline{held: make([]Memory, o.Sessions)},
+			Warnings: []string{}, Kinds: map[actor.Kind]Work{}, Latency: []Row{}, timeline: timeline{latest: make([]Memory, o.Sessions)},
 		},
 	}
 }
@@ -57,26 +57,26 @@ func (r *recorder) warn(format string, args ...any) {
 	}
 }
 
-func (r *recorder) restarted(session int, cause error) {
+func (r *recorder) recordRestart(session int, cause error) {
 	r.warn("session %d starts over with a new actor: %v", session+1, cause)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.report.Restarts++
 }
 
-// reached takes indexes from 0.
-func (r *recorder) reached(session, lap, step int) {
+// recordProgress reports that a session begins a step. All three numbers count from 0.
+func (r *recorder) recordProgress(session, lap, step int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	o := r.report.Options
 	steps := o.Script.Steps
-	behind := lap*len(steps) + step
-	r.done = r.done + behind - r.behind[session]
-	r.behind[session] = behind
+	finished := lap*len(steps) + step
+	r.done += finished - r.finished[session]
+	r.finished[session] = finished
 	r.host.Progress(Progress{Session: session + 1, Lap: lap + 1, Step: step + 1, StepName: steps[step].Name, Done: r.done, Steps: o.Sessions * o.Laps * len(steps)})
 }
 
-func (r *recorder) timed(session int, row string, began time.Time, took time.Duration, err error) {
+func (r *recorder) recordLatency(session int, row string, began time.Time, took time.Duration, err error) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := r.series[row]
@@ -89,20 +89,20 @@ func (r *recorder) timed(session int, row string, began time.Time, took time.Dur
 	r.report.timeline.add(span{session, row, began.Sub(r.began), took, err != nil})
 }
 
-func (r *recorder) thought(session int, began time.Time, scripted, slept time.Duration, parked bool, cpu time.Duration) {
+func (r *recorder) recordThink(session int, began time.Time, scripted, slept time.Duration, parked bool, cpu time.Duration) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.think = r.think + scripted
-	r.slept = r.slept + slept
+	r.think += scripted
+	r.slept += slept
 	name := spanIdle
 	if parked {
 		name = spanParked
-		r.parkedCPU = r.parkedCPU + cpu
+		r.parkedCPU += cpu
 	}
 	r.report.timeline.add(span{session, name, began.Sub(r.began), time.Since(began), false})
 }
 
-func (r *recorder) performed(op actor.Op, reply actor.Reply) {
+func (r *recorder) recordOp(op actor.Op, reply actor.Reply) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	work := r.report.Kinds[op.Kind]
@@ -116,7 +116,7 @@ func (r *recorder) performed(op actor.Op, reply actor.Reply) {
 	}
 }
 
-func (r *recorder) sampled(session int, m Memory, parked bool) {
+func (r *recorder) recordMemory(session int, m Memory, parked bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	f := &r.footprint
@@ -130,10 +130,10 @@ func (r *recorder) sampled(session int, m Memory, parked bool) {
 		f.SnapshotBytes = max(f.SnapshotBytes, m.stored)
 	}
 	f.PeakFileBytes = max(f.PeakFileBytes, m.files)
-	r.report.timeline.hold(session, time.Since(r.began), m)
+	r.report.timeline.addMemory(session, time.Since(r.began), m)
 }
 
-// finish is called when no session is left.
+// finish completes the report, once every session has ended.
 func (r *recorder) finish(err error) *Report {
 	report := &r.report
 	if errors.Is(err, context.Canceled) {
@@ -141,16 +141,20 @@ func (r *recorder) finish(err error) *Report {
 	} else if err != nil {
 		report.Error = err.Error()
 	}
-	report.WallSeconds, report.ThinkSeconds, report.SleptSeconds = time.Since(r.began).Seconds(), r.think.Seconds(), r.slept.Seconds()
-	report.BurnSeconds, report.BurnCPUSeconds, report.CPUSeconds = r.burn.Seconds(), r.burnCPU.Seconds(), r.cpu.Seconds()
+	report.WallSeconds = time.Since(r.began).Seconds()
+	report.ThinkSeconds = r.think.Seconds()
+	report.SleptSeconds = r.slept.Seconds()
+	report.BurnSeconds = r.burn.Seconds()
+	report.BurnCPUSeconds = r.burnCPU.Seconds()
+	report.CPUSeconds = r.cpu.Seconds()
 	if r.burnCPU > 0 {
 		report.BurnRate = float64(r.iterations) / r.burnCPU.Seconds()
 	}
-	if measures {
+	if canMeasure {
 		r.footprint.ParkedCPUSeconds = r.parkedCPU.Seconds()
 		report.Footprint = &r.footprint
 	}
-	if f := r.footprint; f.SnapshotBytes > 0 && float64(f.PeakParked.Cached) > keptShare*float64(f.SnapshotBytes) {
+	if f := r.footprint; f.SnapshotBytes > 0 && float64(f.PeakParked.Cached) > maxCachedShare*float64(f.SnapshotBytes) {
 		r.warn("suspending did not give the memory back: mincore still found %s of a snapshot of %s", mebibytes(f.PeakParked.Cached), mebibytes(f.SnapshotBytes))
 	}
 	r.addRows(report.Script.Steps)

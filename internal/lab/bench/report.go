@@ -78,7 +78,7 @@ type Footprint struct {
 	// PeakParked is nil if no actor was parked.
 	PeakParked       *Memory `json:"peak_parked"`
 	ParkedCPUSeconds float64 `json:"parked_cpu_seconds"`
-	// SnapshotBytes is the largest: arrays, cursors and files.
+	// SnapshotBytes is the size of the largest snapshot, with its arrays, cursors and files.
 	SnapshotBytes int64 `json:"snapshot_bytes"`
 	PeakFileBytes int64 `json:"peak_file_bytes"`
 }
@@ -114,14 +114,15 @@ type series struct {
 	failures int
 }
 
-// row takes percentiles by nearest rank, so that each is a time that was measured.
+// row sums the series up. It takes percentiles by nearest rank, so that each is a time that was measured.
 func (s series) row(name string) Row {
 	sorted := slices.Sorted(slices.Values(s.times))
 	at := func(percent float64) float64 {
 		if len(sorted) == 0 {
 			return 0
 		}
-		return float64(sorted[int(math.Ceil(percent*float64(len(sorted))/100))-1].Microseconds()) / 1000
+		rank := int(math.Ceil(percent * float64(len(sorted)) / 100))
+		return float64(sorted[rank-1].Microseconds()) / 1000
 	}
 	return Row{name, len(sorted) + s.failures, s.failures, at(50), at(90), at(99), at(100)}
 }

@@ -15,19 +15,19 @@ import (
 )
 
 const (
-	// maxFailures in a row of a step or a park cost the session its actor.
+	// maxFailures is how many times in a row a step or a park may fail before the session replaces its actor.
 	maxFailures = 3
-	// maxActors for one lap keep a lasting fault from going round for ever.
+	// maxActors is the most actors that one lap may use, so that a lasting fault does not go on for ever.
 	maxActors = 3
 )
 
-// verdict is an error that a new actor would only hide.
-type verdict struct{ error }
+// fatalError is an error that ends the session, since starting over with a new actor would only hide it.
+type fatalError struct{ error }
 
-func isVerdict(err error) bool { return errors.As(err, new(verdict)) }
+func isFatal(err error) bool { return errors.As(err, new(fatalError)) }
 
 func worthRetrying(ctx context.Context, err error) bool {
-	return err != nil && ctx.Err() == nil && !errors.Is(err, actor.ErrGone) && !isVerdict(err)
+	return err != nil && ctx.Err() == nil && !errors.Is(err, actor.ErrGone) && !isFatal(err)
 }
 
 // session plays the script against one actor at a time.
@@ -35,7 +35,7 @@ type session struct {
 	*driver
 	index  int
 	jitter *rand.Rand
-	guest  *guest
+	actor  *sandboxedActor
 	// digests are those of the actor's state when it was last parked.
 	digests map[string]string
 }
@@ -45,21 +45,24 @@ func newSession(d *driver, index int) *session {
 }
 
 func (s *session) play(ctx context.Context) (err error) {
-	defer func() { err = errors.Join(err, s.dismiss()) }()
-	for lap, actors := 0, 1; lap < s.Laps; {
+	defer func() { err = errors.Join(err, s.removeActor()) }()
+	lap := 0
+	actors := 1
+	for lap < s.Laps {
 		switch err := s.lap(ctx, lap); {
 		case err == nil:
-			lap, actors = lap+1, 1
+			lap++
+			actors = 1
 		case ctx.Err() != nil:
 			return ctx.Err()
-		case isVerdict(err):
+		case isFatal(err):
 			return fmt.Errorf("session %d: %w", s.index+1, err)
 		case actors == maxActors:
 			return fmt.Errorf("session %d gave up, as %d actors in a row failed: %w", s.index+1, actors, err)
 		default:
 			actors++
-			s.recorder.restarted(s.index, err)
-			if err := s.dismiss(); err != nil {
+			s.recorder.recordRestart(s.index, err)
+			if err := s.removeActor(); err != nil {
 				return err
 			}
 		}
@@ -67,24 +70,24 @@ func (s *session) play(ctx context.Context) (err error) {
 	return nil
 }
 
-func (s *session) dismiss() error {
-	g := s.guest
-	s.guest = nil
+func (s *session) removeActor() error {
+	g := s.actor
+	s.actor = nil
 	if g == nil {
 		return nil
 	}
-	defer s.recorder.sampled(s.index, Memory{}, false)
+	defer s.recorder.recordMemory(s.index, Memory{}, false)
 	return g.remove()
 }
 
 func (s *session) lap(ctx context.Context, lap int) error {
-	if s.guest == nil {
+	if s.actor == nil {
 		if err := s.create(ctx); err != nil {
 			return fmt.Errorf("create an actor: %w", err)
 		}
 	}
 	for i, step := range s.Script.Steps {
-		s.recorder.reached(s.index, lap, i)
+		s.recorder.recordProgress(s.index, lap, i)
 		err := s.step(ctx, i)
 		for failures := 1; failures < maxFailures && worthRetrying(ctx, err); failures++ {
 			s.recorder.warn("session %d tries step %d (%q) again: %v", s.index+1, i+1, step.Name, err)
@@ -102,14 +105,14 @@ func (s *session) timed(ctx context.Context, row string, call func() error) erro
 	began := time.Now()
 	err := call()
 	if ctx.Err() == nil {
-		s.recorder.timed(s.index, row, began, time.Since(began), err)
+		s.recorder.recordLatency(s.index, row, began, time.Since(began), err)
 	}
 	return err
 }
 
 func (s *session) create(ctx context.Context) error {
 	err := s.timed(ctx, rowCreate, func() (err error) {
-		s.guest, err = s.newGuest(ctx)
+		s.actor, err = s.newActor(ctx)
 		return err
 	})
 	if err == nil {
@@ -121,7 +124,8 @@ func (s *session) create(ctx context.Context) error {
 	return err
 }
 
-// step parks after ops that failed too, so that the next try begins like any other.
+// step plays one step: it thinks, wakes the actor, performs the ops and parks the actor. It parks after ops
+// that failed too, so that the next try begins like any other.
 func (s *session) step(ctx context.Context, index int) error {
 	step := s.Script.Steps[index]
 	if err := s.think(ctx, step.Think); err != nil {
@@ -144,11 +148,11 @@ func (s *session) thinkTime(scripted time.Duration) time.Duration {
 func (s *session) think(ctx context.Context, scripted time.Duration) error {
 	pause := s.thinkTime(scripted)
 	began := time.Now()
-	cpu := s.guest.cpuTime()
+	cpu := s.actor.cpuTime()
 	if err := sleep(ctx, pause); err != nil {
 		return err
 	}
-	s.recorder.thought(s.index, began, scripted, pause, s.guest.parked, max(s.guest.cpuTime()-cpu, 0))
+	s.recorder.recordThink(s.index, began, scripted, pause, s.actor.parked, max(s.actor.cpuTime()-cpu, 0))
 	return s.sample()
 }
 
@@ -162,35 +166,37 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 func (s *session) wake(ctx context.Context) error {
-	if !s.guest.parked {
-		return s.guest.ping()
+	if !s.actor.parked {
+		return s.actor.ping()
 	}
 	if s.Wake == Explicit {
-		if err := s.timed(ctx, rowResume, s.guest.ping); err != nil {
+		if err := s.timed(ctx, rowResume, s.actor.ping); err != nil {
 			return err
 		}
 	}
-	if err := s.timed(ctx, rowWake, s.guest.ping); err != nil {
+	if err := s.timed(ctx, rowWake, s.actor.ping); err != nil {
 		return err
 	}
 	return s.timed(ctx, rowDigestAfter, s.checkState)
 }
 
+// checkState checks that a woken actor's state has the digests that it had when it was parked.
 func (s *session) checkState() error {
-	reply, err := s.guest.do(actor.Op{Kind: actor.Digest})
+	reply, err := s.actor.do(actor.Op{Kind: actor.Digest})
 	if errors.Is(err, actor.ErrGone) {
 		return err
-	} else if err != nil {
-		return verdict{fmt.Errorf("the actor's state could not be read after a wake: %w", err)}
+	}
+	if err != nil {
+		return fatalError{fmt.Errorf("the actor's state could not be read after a wake: %w", err)}
 	}
 	if changed := differing(s.digests, reply.Digests); len(changed) > 0 {
-		return verdict{fmt.Errorf("the actor's state changed while it was parked: %s", strings.Join(changed, ", "))}
+		return fatalError{fmt.Errorf("the actor's state changed while it was parked: %s", strings.Join(changed, ", "))}
 	}
 	if err := s.sample(); err != nil || s.Mode != Suspend {
 		return err
 	}
-	// The check has read every page back in, which is a cost that the step must bear itself.
-	if _, err := s.guest.do(actor.Op{Kind: actor.Release}); err != nil {
+	// The check has read every page back in. Drop them again, so that the step's own time includes reading them.
+	if _, err := s.actor.do(actor.Op{Kind: actor.Release}); err != nil {
 		return err
 	}
 	return s.sample()
@@ -204,7 +210,7 @@ func differing(before, after map[string]string) []string {
 	return slices.Sorted(maps.Keys(all))
 }
 
-// work records the time of the ops alone, without the measuring between them.
+// work performs a step's ops. It records their time alone, without that of measuring between them.
 func (s *session) work(ctx context.Context, step script.Step) (err error) {
 	began := time.Now()
 	spent := time.Duration(0)
@@ -215,7 +221,7 @@ func (s *session) work(ctx context.Context, step script.Step) (err error) {
 		reply, err = s.perform(ctx, op)
 		spent += time.Since(opBegan)
 		if err == nil {
-			s.recorder.performed(op, reply)
+			s.recorder.recordOp(op, reply)
 			err = s.sample()
 		}
 		if err != nil {
@@ -223,7 +229,7 @@ func (s *session) work(ctx context.Context, step script.Step) (err error) {
 		}
 	}
 	if ctx.Err() == nil {
-		s.recorder.timed(s.index, stepRow+step.Name, began, spent, err)
+		s.recorder.recordLatency(s.index, stepRow+step.Name, began, spent, err)
 	}
 	return err
 }
@@ -233,12 +239,12 @@ func (s *session) perform(ctx context.Context, op actor.Op) (actor.Reply, error)
 	case actor.Dwell:
 		return actor.Reply{}, sleep(ctx, op.Duration())
 	case actor.Ping:
-		op.Message = greeting
+		op.Message = pingMessage
 	}
-	return s.guest.do(op)
+	return s.actor.do(op)
 }
 
-// park tries again at once, so that no wake is ever timed on an actor that is half parked.
+// park parks the actor. After a failure it tries again at once, so that no wake is ever timed on an actor that is half parked.
 func (s *session) park(ctx context.Context) error {
 	err := s.tryParking(ctx)
 	for failures := 1; worthRetrying(ctx, err); failures++ {
@@ -255,7 +261,7 @@ func (s *session) park(ctx context.Context) error {
 
 func (s *session) tryParking(ctx context.Context) error {
 	err := s.timed(ctx, rowDigestBefore, func() error {
-		reply, err := s.guest.do(actor.Op{Kind: actor.Digest})
+		reply, err := s.actor.do(actor.Op{Kind: actor.Digest})
 		s.digests = reply.Digests
 		return err
 	})
@@ -265,18 +271,18 @@ func (s *session) tryParking(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.timed(ctx, parkRow(s.Mode), s.guest.park)
+	return s.timed(ctx, parkRow(s.Mode), s.actor.park)
 }
 
-// sample measures the actor's memory, and holds it to its limit.
+// sample measures the actor's memory, and fails if that is above its limit.
 func (s *session) sample() error {
-	m, err := s.guest.memory()
+	m, err := s.actor.memory()
 	if err != nil {
 		return fmt.Errorf("%w, as its memory cannot be measured: %w", actor.ErrGone, err)
 	}
-	s.recorder.sampled(s.index, m, s.guest.parked)
+	s.recorder.recordMemory(s.index, m, s.actor.parked)
 	if s.ActorMemory != 0 && m.Total > int64(s.ActorMemory) {
-		return verdict{fmt.Errorf("the actor and its sandbox held %s, more than --actor-memory %v; raise that", mebibytes(m.Total), s.ActorMemory)}
+		return fatalError{fmt.Errorf("the actor and its sandbox held %s, more than --actor-memory %v; raise that", mebibytes(m.Total), s.ActorMemory)}
 	}
 	return nil
 }

@@ -28,14 +28,15 @@ type point struct {
 type timeline struct {
 	spans  []span
 	points []point
-	// held is each session's last measurement.
-	held []Memory
+	// latest is each session's last measurement.
+	latest []Memory
 	// end is when the last mark was made, and cut says that later ones were left out.
 	end time.Duration
 	cut bool
 }
 
-func (t *timeline) admits(at time.Duration) bool {
+// extendTo reports whether the timeline can take another mark, and if so extends its end to that time.
+func (t *timeline) extendTo(at time.Duration) bool {
 	t.cut = len(t.spans) == maxMarks || len(t.points) == maxMarks
 	if !t.cut {
 		t.end = max(t.end, at)
@@ -44,20 +45,21 @@ func (t *timeline) admits(at time.Duration) bool {
 }
 
 func (t *timeline) add(s span) {
-	if t.admits(s.from + s.took) {
+	if t.extendTo(s.from + s.took) {
 		t.spans = append(t.spans, s)
 	}
 }
 
-func (t *timeline) hold(session int, at time.Duration, m Memory) {
-	if !t.admits(at) {
+// addMemory adds a point for a session's new measurement, which replaces its last one in the sum.
+func (t *timeline) addMemory(session int, at time.Duration, m Memory) {
+	if !t.extendTo(at) {
 		return
 	}
 	var last point
 	if len(t.points) > 0 {
 		last = t.points[len(t.points)-1]
 	}
-	before := t.held[session]
-	t.held[session] = m
+	before := t.latest[session]
+	t.latest[session] = m
 	t.points = append(t.points, point{at, last.private + m.Private - before.Private, last.total + m.Total - before.Total})
 }

@@ -22,21 +22,22 @@ import (
 // alone says how far it got. Only the grade is kept beside that.
 type attempt struct {
 	runtime run.Runtime
-	by      *contender
+	config  *preparedConfig
 	task    *Task
 	dir     string
-	kept
-	// last is the newest run, and cutShort why that cannot be judged.
+	savedResult
+	// last is the newest run. cutShort says why that cannot be judged, or is empty.
 	last     *event.Receipt
 	cutShort string
-	// left is the most that it may still spend.
-	left float64
+	// remainingUSD is the most that it may still spend.
+	remainingUSD float64
 }
 
-// kept is what result.json holds.
-type kept struct {
+// savedResult is the content of result.json.
+type savedResult struct {
 	Result
-	Marking string `json:"marking"`
+	// GradingDigest is the task's gradingDigest when the attempt was judged.
+	GradingDigest string `json:"marking"`
 	// Spent counts against the budget, and includes estimates for requests that were lost.
 	Spent float64 `json:"spent_usd"`
 }
@@ -47,13 +48,15 @@ func (a *attempt) needsWork() bool {
 	return a.Outcome == NotJudged && (a.last == nil || a.cutShort != "")
 }
 
-// recall finds out how far the attempt has got. A result that cannot be read, or whose tests have changed, is graded again.
-func (a *attempt) recall() error {
-	var old kept
-	if data, err := os.ReadFile(a.resultFile()); err == nil && json.Unmarshal(data, &old) == nil && old.Marking == a.task.marking() {
+// loadProgress finds out how far the attempt has got. A result that cannot be read, or whose tests have changed, is graded again.
+func (a *attempt) loadProgress() error {
+	var old savedResult
+	data, err := os.ReadFile(a.resultFile())
+	readable := err == nil && json.Unmarshal(data, &old) == nil
+	if readable && old.GradingDigest == a.task.gradingDigest() {
 		old.Task = a.Task
 		old.Configuration = a.Configuration
-		a.kept = old
+		a.savedResult = old
 		return nil
 	}
 	return a.readRuns()
@@ -68,7 +71,7 @@ func (a *attempt) readRuns() error {
 	a.CostUSD = new(0.0)
 	a.Seconds = 0
 	a.Spent = 0
-	a.left = a.by.Options.Settings.MaxCost
+	a.remainingUSD = a.config.Options.Settings.MaxCost
 	for i, id := range ids {
 		receipt, err := s.Receipt(id)
 		if err != nil {
@@ -82,31 +85,37 @@ func (a *attempt) readRuns() error {
 		a.Seconds += receipt.Seconds
 		a.Spent += spent
 		if i > 0 {
-			continue
+			continue // only the newest run says where the attempt stands
 		}
 		events, err := s.Events(id)
 		if err != nil {
 			return err
 		}
-		a.last, a.cutShort = &receipt, interruption(receipt, events)
+		a.last = &receipt
+		a.cutShort = interruption(receipt, events)
 		a.Run = id
 		a.Status = receipt.Status
-		if a.resumes() {
-			a.left = max(0, a.left-spent)
+		if a.canResume() {
+			a.remainingUSD = max(0, a.remainingUSD-spent)
 		}
 	}
 	if !a.needsWork() {
-		a.left = 0
+		a.remainingUSD = 0
 	}
 	return nil
 }
 
-// resumes reports whether the newest run can go on. One whose limit went on lost requests cannot, and starts over.
-func (a *attempt) resumes() bool {
-	return a.last != nil && a.last.Resumable() && a.last.Cause != event.CauseBudget && a.last.Cause != event.CauseTokens && exists(a.workDir())
+// canResume reports whether the newest run can go on. One that used up its limit cannot. If it was also cut short, as when
+// lost requests took the money, the attempt starts over.
+func (a *attempt) canResume() bool {
+	if a.last == nil || !a.last.Resumable() {
+		return false
+	}
+	usedUpLimit := a.last.Cause == event.CauseBudget || a.last.Cause == event.CauseTokens
+	return !usedUpLimit && exists(a.workDir())
 }
 
-// work drives the attempt's run until it rests.
+// work drives the attempt's run until it ends or waits.
 func (a *attempt) work(ctx context.Context) error {
 	r, err := a.open(ctx)
 	if err != nil {
@@ -117,18 +126,22 @@ func (a *attempt) work(ctx context.Context) error {
 }
 
 func (a *attempt) open(ctx context.Context) (*run.Run, error) {
-	if a.resumes() {
-		return run.Resume(ctx, a.runtime, a.last.Run, a.by.Options)
+	if a.canResume() {
+		return run.Resume(ctx, a.runtime, a.last.Run, a.config.Options)
 	}
 	if err := makeRepository(ctx, a.workDir(), a.task); err != nil {
 		return nil, fmt.Errorf("lay out the starting tree: %w", err)
 	}
-	return run.Start(ctx, a.runtime, run.Task{Text: a.task.prompt, Dir: a.workDir(), Blueprint: a.by.Blueprint}, a.by.Options)
+	return run.Start(ctx, a.runtime, run.Task{Text: a.task.prompt, Dir: a.workDir(), Blueprint: a.config.Blueprint}, a.config.Options)
 }
 
-// makeRepository makes one whose only commit holds the starting tree, whatever the user's settings for git.
+// makeRepository makes a repository whose only commit has the task's starting tree, whatever the user's settings for git.
 func makeRepository(ctx context.Context, dir string, t *Task) error {
-	if err := cmp.Or(deps.RemoveAll(dir), t.start.under(files{".git/info/exclude": {[]byte(t.ignored()), 0o644}}).writeTo(dir)); err != nil {
+	if err := deps.RemoveAll(dir); err != nil {
+		return err
+	}
+	exclude := files{".git/info/exclude": {[]byte(t.ignored()), 0o644}}
+	if err := t.start.overlaidWith(exclude).writeTo(dir); err != nil {
 		return err
 	}
 	runner := git.Runner{Dir: dir, Settings: []string{"user.name=tenon", "user.email="}}
@@ -140,10 +153,11 @@ func makeRepository(ctx context.Context, dir string, t *Task) error {
 	return nil
 }
 
-// ignored lists for git what tools leave behind. The usual folders of build output count only if the task keeps no files there.
+// ignored returns git's ignore rules for what tools leave behind. The usual folders of build
+// output count only if the task has no files there.
 func (t *Task) ignored() string {
 	folders := strings.Fields(leftovers)
-	solved := t.start.under(t.reference)
+	solved := t.start.overlaidWith(t.reference)
 	for _, output := range []string{"target", "build"} {
 		if len(solved.where(func(name string) bool { return strings.HasPrefix(name, output+"/") })) == 0 {
 			folders = append(folders, "/"+output)
@@ -152,7 +166,7 @@ func (t *Task) ignored() string {
 	return strings.Join(folders, "/\n") + "/\n"
 }
 
-// finalFiles are those of the run's last checkpoint.
+// finalFiles returns the files of the run's last checkpoint.
 func (a *attempt) finalFiles(ctx context.Context) (files, error) {
 	if a.last.Tree == "" {
 		return a.task.start, nil
@@ -192,7 +206,7 @@ func readRecorded(tree fs.FS, f workspace.File) (file, error) {
 }
 
 // judge grades the finished run and keeps the result. A write that is cut off costs only a second grading.
-func (a *attempt) judge(ctx context.Context, g *Grader, wanted standard) error {
+func (a *attempt) judge(ctx context.Context, g *Grader, wanted requiredTests) error {
 	work, err := a.finalFiles(ctx)
 	if err != nil {
 		return fmt.Errorf("read the run's files: %w", err)
@@ -201,7 +215,8 @@ func (a *attempt) judge(ctx context.Context, g *Grader, wanted standard) error {
 	if err != nil {
 		return fmt.Errorf("the hidden tests could not be run: %w", err)
 	}
-	a.Reason, a.Marking = why, a.task.marking()
+	a.Reason = why
+	a.GradingDigest = a.task.gradingDigest()
 	switch {
 	case why == "":
 		a.Outcome = Solved
@@ -211,7 +226,7 @@ func (a *attempt) judge(ctx context.Context, g *Grader, wanted standard) error {
 		a.Outcome = Failed
 		a.Reason = a.last.Reason + "; " + why
 	}
-	data, err := json.Marshal(a.kept)
+	data, err := json.Marshal(a.savedResult)
 	if err != nil {
 		return err
 	}

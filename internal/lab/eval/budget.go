@@ -10,8 +10,8 @@ type budget struct {
 	reservations int
 }
 
-// rounding keeps ten limits of $0.10 within a budget of $1.
-const rounding = 1e-9
+// roundingSlack is the slack for errors of floating point. It keeps ten limits of $0.10 within a budget of $1.
+const roundingSlack = 1e-9
 
 func newBudget(usd float64) *budget {
 	b := &budget{free: usd}
@@ -23,7 +23,7 @@ func newBudget(usd float64) *budget {
 func (b *budget) reserve(usd float64) bool {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	for b.free+rounding < usd {
+	for b.free+roundingSlack < usd {
 		if b.reservations == 0 {
 			return false
 		}

@@ -21,16 +21,17 @@ type Configuration struct {
 	Options   run.Options
 }
 
-// contender is a configuration that has been found able to run.
-type contender struct {
+// preparedConfig is a configuration that has been found able to run.
+type preparedConfig struct {
 	Configuration
 	name, key, dir string
-	// caveats say where the budget does not bind it.
+	// caveats say how its attempts could spend more than the budget.
 	caveats []string
 }
 
-// newContender makes the key, which names the folder of its attempts, from all that could change their results.
-func newContender(ctx context.Context, runtime run.Runtime, c Configuration) (*contender, error) {
+// prepareConfig checks that a configuration can run. Its key names the folder of its attempts, and
+// is a digest of all that could change their results.
+func prepareConfig(ctx context.Context, runtime run.Runtime, c Configuration) (*preparedConfig, error) {
 	s, providers := c.Options.Settings, c.Options.Providers
 	if err := checkHiding(s.Sandbox); err != nil {
 		return nil, err
@@ -60,5 +61,5 @@ func newContender(ctx context.Context, runtime run.Runtime, c Configuration) (*c
 	}
 	key := digest(c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,
 		s.Build, s.Lint, s.Scope, s.CommandTimeout, s.Sandbox.AllowHosts)
-	return &contender{Configuration: c, name: strings.Join(workers, " + ") + ", " + c.Label, key: key, caveats: caveats}, nil
+	return &preparedConfig{Configuration: c, name: strings.Join(workers, " + ") + ", " + c.Label, key: key, caveats: caveats}, nil
 }

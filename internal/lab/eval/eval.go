@@ -34,7 +34,7 @@ const (
 
 // Eval is a set of attempts that this process owns.
 type Eval struct {
-	contenders []*contender
+	configs []*preparedConfig
 	// attempts go task by task, so that a budget that runs out leaves the configurations with the same tasks done.
 	attempts []*attempt
 	locks    []*flock.Flock
@@ -52,17 +52,17 @@ func Open(ctx context.Context, runtime run.Runtime, suite *Suite, configurations
 
 func (e *Eval) open(ctx context.Context, runtime run.Runtime, suite *Suite, configurations []Configuration, tries int) error {
 	for _, configuration := range configurations {
-		if err := e.enter(ctx, runtime, configuration); err != nil {
+		if err := e.addConfig(ctx, runtime, configuration); err != nil {
 			return err
 		}
 	}
 	for try := 1; try <= tries; try++ {
 		for _, t := range suite.Tasks {
-			folder := fmt.Sprintf("%s-%d", t.question(), try)
-			for _, c := range e.contenders {
-				a := &attempt{runtime: runtime, by: c, task: t, dir: filepath.Join(c.dir, folder)}
+			folder := fmt.Sprintf("%s-%d", t.inputDigest(), try)
+			for _, c := range e.configs {
+				a := &attempt{runtime: runtime, config: c, task: t, dir: filepath.Join(c.dir, folder)}
 				a.Result = Result{Task: t.Name, Configuration: c.name, Try: try, Outcome: NotJudged}
-				if err := a.recall(); err != nil {
+				if err := a.loadProgress(); err != nil {
 					return err
 				}
 				e.attempts = append(e.attempts, a)
@@ -72,8 +72,9 @@ func (e *Eval) open(ctx context.Context, runtime run.Runtime, suite *Suite, conf
 	return nil
 }
 
-func (e *Eval) enter(ctx context.Context, runtime run.Runtime, configuration Configuration) error {
-	c, err := newContender(ctx, runtime, configuration)
+// addConfig prepares a configuration, and locks the folder of its attempts.
+func (e *Eval) addConfig(ctx context.Context, runtime run.Runtime, configuration Configuration) error {
+	c, err := prepareConfig(ctx, runtime, configuration)
 	if err != nil {
 		return err
 	}
@@ -84,14 +85,14 @@ func (e *Eval) enter(ctx context.Context, runtime run.Runtime, configuration Con
 	if c.dir, err = resolve(dir); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(e.contenders, func(other *contender) bool { return other.key == c.key }); i >= 0 {
-		return fmt.Errorf("the configurations %q and %q are the same; keep one, and repeat it with --tries", e.contenders[i].name, c.name)
+	if i := slices.IndexFunc(e.configs, func(other *preparedConfig) bool { return other.key == c.key }); i >= 0 {
+		return fmt.Errorf("the configurations %q and %q are the same; keep one, and repeat it with --tries", e.configs[i].name, c.name)
 	}
 	lock := flock.New(filepath.Join(c.dir, "lock"))
 	if locked, err := lock.TryLock(); !locked {
 		return cmp.Or(err, fmt.Errorf("another tenon eval is at work on %s; wait for it, or stop it", c.name))
 	}
-	e.contenders = append(e.contenders, c)
+	e.configs = append(e.configs, c)
 	e.locks = append(e.locks, lock)
 	return nil
 }
@@ -112,14 +113,14 @@ type Plan struct {
 	SpentUSD float64 `json:"spent_usd"`
 	MostUSD  float64 `json:"most_usd"`
 	LeastUSD float64 `json:"least_usd"`
-	// Caveats say where those sums do not bind.
+	// Caveats say how more than those sums could be spent.
 	Caveats []string `json:"caveats,omitempty"`
 }
 
 // Affords reports whether a budget lets any attempt run.
-func (p Plan) Affords(budget float64) bool { return budget-p.SpentUSD+rounding >= p.LeastUSD }
+func (p Plan) Affords(budget float64) bool { return budget-p.SpentUSD+roundingSlack >= p.LeastUSD }
 
-// Plan returns it as of now.
+// Plan returns what is still to do.
 func (e *Eval) Plan() Plan {
 	p := Plan{Attempts: len(e.attempts)}
 	for _, a := range e.attempts {
@@ -127,12 +128,12 @@ func (e *Eval) Plan() Plan {
 		if !a.needsWork() {
 			continue
 		}
-		if p.ToRun == 0 || a.left < p.LeastUSD {
-			p.LeastUSD = a.left
+		if p.ToRun == 0 || a.remainingUSD < p.LeastUSD {
+			p.LeastUSD = a.remainingUSD
 		}
-		p.ToRun = p.ToRun + 1
-		p.MostUSD = p.MostUSD + a.left
-		for _, caveat := range a.by.caveats {
+		p.ToRun++
+		p.MostUSD += a.remainingUSD
+		for _, caveat := range a.config.caveats {
 			if !slices.Contains(p.Caveats, caveat) {
 				p.Caveats = append(p.Caveats, caveat)
 			}
@@ -141,53 +142,54 @@ func (e *Eval) Plan() Plan {
 	return p
 }
 
-// Options hold for one call of Run.
+// Options are for one call of Run.
 type Options struct {
 	// Budget covers what the attempts have spent before, too.
 	Budget float64
-	Lanes  int
-	// Done is given each attempt that was not yet judged as it comes to rest, one at a time.
+	// Lanes is how many attempts are at work at once.
+	Lanes int
+	// Done is called, one at a time, with the result of each attempt that this call has dealt with.
 	Done func(Result)
 }
 
-// sitting is the state of one Run.
-type sitting struct {
+// evalRun is the state of one Run.
+type evalRun struct {
 	Options
-	grader    *Grader
-	budget    *budget
-	standards map[*Task]func() (standard, error)
+	grader   *Grader
+	budget   *budget
+	required map[*Task]func() (requiredTests, error)
 
 	mu sync.Mutex
 	// outages are the reasons for each configuration's latest runs in a row that were cut short.
-	outages map[*contender][]string
+	outages map[*preparedConfig][]string
 }
 
 // Run works and grades what is left, until ctx ends. An attempt that cannot be judged says why in its result.
 func (e *Eval) Run(ctx context.Context, g *Grader, o Options) {
-	s := &sitting{
+	s := &evalRun{
 		Options: o, grader: g, budget: newBudget(o.Budget - e.Plan().SpentUSD),
-		standards: map[*Task]func() (standard, error){}, outages: map[*contender][]string{},
+		required: map[*Task]func() (requiredTests, error){}, outages: map[*preparedConfig][]string{},
 	}
 	queue := make(chan *attempt, len(e.attempts))
 	for _, a := range e.attempts {
 		if a.Outcome == NotJudged {
-			s.standards[a.task] = sync.OnceValues(func() (standard, error) { return g.calibrate(ctx, a.task) })
+			s.required[a.task] = sync.OnceValues(func() (requiredTests, error) { return g.findRequiredTests(ctx, a.task) })
 			queue <- a
 		}
 	}
 	close(queue)
-	var lanes sync.WaitGroup
+	var workers sync.WaitGroup
 	for range o.Lanes {
-		lanes.Go(func() {
+		workers.Go(func() {
 			for a := range queue {
 				s.finish(ctx, a)
 			}
 		})
 	}
-	lanes.Wait()
+	workers.Wait()
 }
 
-func (s *sitting) finish(ctx context.Context, a *attempt) {
+func (s *evalRun) finish(ctx context.Context, a *attempt) {
 	err := ctx.Err()
 	if err == nil {
 		err = s.advance(ctx, a)
@@ -196,46 +198,49 @@ func (s *sitting) finish(ctx context.Context, a *attempt) {
 		a.Outcome = NotJudged
 		a.Reason = "stopped"
 		return
-	} else if err != nil {
-		a.Outcome, a.Reason = NotJudged, err.Error()
+	}
+	if err != nil {
+		a.Outcome = NotJudged
+		a.Reason = err.Error()
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.Done(a.Result)
 }
 
-func (s *sitting) advance(ctx context.Context, a *attempt) error {
+func (s *evalRun) advance(ctx context.Context, a *attempt) error {
 	if a.needsWork() {
 		if err := s.work(ctx, a); err != nil {
 			return err
 		}
 	}
-	wanted, err := s.standard(a.task)
+	wanted, err := s.requiredTestsOf(a.task)
 	if err != nil {
 		return err
 	}
 	return a.judge(ctx, s.grader, wanted)
 }
 
-func (s *sitting) standard(t *Task) (standard, error) {
-	wanted, err := s.standards[t]()
+func (s *evalRun) requiredTestsOf(t *Task) (requiredTests, error) {
+	wanted, err := s.required[t]()
 	if err != nil {
 		return nil, fmt.Errorf("the task cannot be used: %w", err)
 	}
 	return wanted, nil
 }
 
-// work spends nothing on a task that could not be graded.
-func (s *sitting) work(ctx context.Context, a *attempt) error {
-	reserved, before := a.left, a.Spent
+// work runs an attempt within the budget. It spends nothing on a task that could not be graded.
+func (s *evalRun) work(ctx context.Context, a *attempt) error {
+	reserved := a.remainingUSD
+	spentBefore := a.Spent
 	if !s.budget.reserve(reserved) {
 		return fmt.Errorf("the budget has less left than the %s that an attempt may cost; raise --budget", price.Format(reserved))
 	}
-	defer func() { s.budget.settle(reserved, a.Spent-before) }()
-	if err := s.outage(a.by); err != nil {
+	defer func() { s.budget.settle(reserved, a.Spent-spentBefore) }()
+	if err := s.checkOutages(a.config); err != nil {
 		return err
 	}
-	if _, err := s.standard(a.task); err != nil {
+	if _, err := s.requiredTestsOf(a.task); err != nil {
 		return err
 	}
 	if err := a.work(ctx); err != nil {
@@ -244,14 +249,15 @@ func (s *sitting) work(ctx context.Context, a *attempt) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if a.cutShort == "" {
-		delete(s.outages, a.by)
+		delete(s.outages, a.config)
 		return nil
 	}
-	s.outages[a.by] = append(s.outages[a.by], a.cutShort)
+	s.outages[a.config] = append(s.outages[a.config], a.cutShort)
 	return errors.New(a.cutShort)
 }
 
-func (s *sitting) outage(c *contender) error {
+// checkOutages returns an error if a configuration's last maxOutages runs were all cut short.
+func (s *evalRun) checkOutages(c *preparedConfig) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if reasons := s.outages[c]; len(reasons) >= maxOutages {

@@ -51,9 +51,11 @@ func (t *Task) fromExercise(all files) error {
 	// The notes hold worked solutions. Go keeps its cases in a test file that files.test does not list.
 	shown := all.where(func(name string) bool { return !isNote(name) && !slices.Contains(examples, name) })
 	isTest := func(name string) bool {
-		return slices.Contains(tests, name) || hasRole(source.Test)(name) && !slices.Contains(solution, name)
+		looksLikeTest := hasRole(source.Test)(name) && !slices.Contains(solution, name)
+		return slices.Contains(tests, name) || looksLikeTest
 	}
-	t.hidden, t.start = shown.where(isTest), shown.where(func(name string) bool { return !isTest(name) })
+	t.hidden = shown.where(isTest)
+	t.start = shown.where(func(name string) bool { return !isTest(name) })
 	t.reference = placeExamples(all, examples, solution)
 	if t.prompt, err = exercisePrompt(all, solution); err != nil {
 		return err

@@ -14,16 +14,18 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
-// Limits on each of a task's trees, which are reserved in memory.
+// Limits on each of a task's trees, which are kept in memory.
 const (
 	maxFiles     = 10_000
 	maxTreeBytes = 64 << 20
 )
 
-// leftovers are folders that tools leave behind. They are no part of a task, nor of an agent's work.
+// leftovers are folders that tools leave behind. They are no part of a task, nor of an agent's work. The list is shorter than package
+// ecosystem's, whose caches and output include names that a task may well have, such as .tmp and build.
 const leftovers = "node_modules __pycache__ .pytest_cache .gradle .venv"
 
 // file is a regular file, or a link whose Data is its target.
@@ -72,16 +74,23 @@ func readFiles(dir string) (files, error) {
 	return tree, nil
 }
 
-// isLeftover knows the output of Cargo and CMake, which holds compiled tests, by the marks that they put in it.
+// isLeftover reports whether a folder is left out of a task's tree. The output of Cargo and CMake, which contains
+// compiled tests, may have any name, and is known by a file that they put in it.
 func isLeftover(folder fs.FS, dir string) bool {
-	return slices.Contains(strings.Fields(leftovers+" .git"), path.Base(dir)) || slices.ContainsFunc([]string{"CACHEDIR.TAG", "CMakeCache.txt"}, func(mark string) bool {
-		_, err := fs.Stat(folder, path.Join(dir, mark))
-		return err == nil
-	})
+	name := path.Base(dir)
+	if name == ".git" || slices.Contains(strings.Fields(leftovers), name) {
+		return true
+	}
+	return install.Has(folder, dir, "CACHEDIR.TAG") || install.Has(folder, dir, "CMakeCache.txt")
 }
 
-// under returns these files with others laid on top. A file gives way to a folder of its name, and the reverse.
-func (f files) under(top files) files {
+// isPackageFolder reports whether folders of this name contain installed packages, among which there are no tasks.
+func isPackageFolder(name string) bool {
+	return slices.ContainsFunc(ecosystem.Footprints(), func(f install.Footprint) bool { return slices.Contains(f.UnsearchedFolders, name) })
+}
+
+// overlaidWith returns these files with others laid on top. A file gives way to a folder of its name, and the reverse.
+func (f files) overlaidWith(top files) files {
 	folders := map[string]bool{}
 	for name := range top {
 		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
@@ -140,9 +149,9 @@ func (f files) writeTo(dir string) error {
 	return nil
 }
 
-// digest names plain data.
+// digest returns a short hash of the values' JSON.
 func digest(values ...any) string {
 	sum := sha256.New()
-	_ = json.NewEncoder(sum).Encode(values) // plain data
+	_ = json.NewEncoder(sum).Encode(values) // the callers pass only what can be encoded
 	return fmt.Sprintf("%x", sum.Sum(nil)[:8])
 }

@@ -26,7 +26,8 @@ type Grader struct {
 	guard site.Guard
 	// goCache stands in for the user's, where an agent could find the compiled tests and solutions.
 	scratch, goCache string
-	cores            chan struct{}
+	// testSlots limits how many test commands run at once.
+	testSlots chan struct{}
 }
 
 // NewGrader returns a Grader, and clears away the copies that a crash left long ago.
@@ -34,7 +35,7 @@ func NewGrader(guard site.Guard, stateDir string) *Grader {
 	home := filepath.Join(stateDir, evalsFolder)
 	g := &Grader{guard, filepath.Join(home, "scratch"), filepath.Join(home, "go-cache"), make(chan struct{}, runtime.GOMAXPROCS(0))}
 	if s := guard.Confiner.Kind(); s != sandbox.Namespaces && s != sandbox.Bubblewrap {
-		g.cores = make(chan struct{}, 1) // tests could meet at a port
+		g.testSlots = make(chan struct{}, 1) // the tests share a network, and could ask for the same port
 	}
 	entries, _ := os.ReadDir(g.scratch)
 	for _, entry := range entries {
@@ -45,51 +46,54 @@ func NewGrader(guard site.Guard, stateDir string) *Grader {
 	return g
 }
 
-// standard lists the tests that a solution must pass. It is empty without a reference, or without results test by test.
-type standard []runner.Test
+// requiredTests lists the tests that a solution must pass. It is empty without a reference, or without results test by test.
+type requiredTests []runner.Test
 
 // Check says why a task cannot tell a solution from a failure on this machine.
 func (g *Grader) Check(ctx context.Context, t *Task) error {
-	_, err := g.calibrate(ctx, t)
+	_, err := g.findRequiredTests(ctx, t)
 	return err
 }
 
 // HasSolution reports whether grading has a reference to go by.
 func (t *Task) HasSolution() bool { return len(t.reference) > 0 }
 
-func (g *Grader) calibrate(ctx context.Context, t *Task) (standard, error) {
+// findRequiredTests returns the tests that the reference solution passes. It fails if the task cannot tell that solution from its starting tree.
+func (g *Grader) findRequiredTests(ctx context.Context, t *Task) (requiredTests, error) {
 	wanted, err := g.testReference(ctx, t)
 	if err != nil {
 		return nil, err
 	}
-	switch result, err := g.test(ctx, t, t.start); {
+	result, err := g.test(ctx, t, t.start)
+	switch {
 	case err != nil:
 		return nil, err
 	case result.NotSetUp != "" && !t.HasSolution():
 		return nil, errors.New(result.NotSetUp)
 	case result.Unprepared && t.setup != "" && !t.HasSolution():
-		return nil, fmt.Errorf("its setup fails on the starting tree: %s. If only the work can mend that, add a solution/", ending(result.Output))
-	case wanted.shortfall(result) == "":
+		return nil, fmt.Errorf("its setup fails on the starting tree: %s. If only the work can mend that, add a solution/", tailOf(result.Output))
+	case wanted.whyUnsolved(result) == "":
 		return nil, errors.New("its hidden tests pass on the starting tree")
 	}
 	return wanted, nil
 }
 
-func (g *Grader) testReference(ctx context.Context, t *Task) (wanted standard, err error) {
+func (g *Grader) testReference(ctx context.Context, t *Task) (wanted requiredTests, err error) {
 	if !t.HasSolution() {
 		return nil, nil
 	}
-	result, err := g.test(ctx, t, t.start.under(t.reference))
+	result, err := g.test(ctx, t, t.start.overlaidWith(t.reference))
 	if err != nil {
 		return nil, err
 	}
-	if why := wanted.shortfall(result); why != "" {
+	if why := wanted.whyUnsolved(result); why != "" {
 		return nil, fmt.Errorf("its reference solution does not pass here: %s", why)
 	}
 	for _, test := range result.Tests {
-		// Rust keeps tests beside the code, and those of the reference bind no other solution.
-		_, own := t.reference[test.Unit]
-		if _, inOwn := t.reference[test.File]; test.Status == runner.Passed && test.Parent == "" && !own && !inOwn {
+		// Rust keeps tests beside the code. Those in the reference's own files are not required of another solution.
+		_, unitInReference := t.reference[test.Unit]
+		_, fileInReference := t.reference[test.File]
+		if test.Status == runner.Passed && test.Parent == "" && !unitInReference && !fileInReference {
 			wanted = append(wanted, test)
 		}
 	}
@@ -97,13 +101,14 @@ func (g *Grader) testReference(ctx context.Context, t *Task) (wanted standard, e
 }
 
 // grade returns why the work does not solve the task, or "". An error means that this cannot be told.
-func (g *Grader) grade(ctx context.Context, t *Task, wanted standard, work files) (string, error) {
+func (g *Grader) grade(ctx context.Context, t *Task, wanted requiredTests, work files) (string, error) {
 	result, err := g.test(ctx, t, work)
 	if err != nil {
 		return "", err
 	}
-	why := wanted.shortfall(result)
-	if why == "" || len(result.Tests) > 0 && !result.TimedOut {
+	why := wanted.whyUnsolved(result)
+	testsAnswered := len(result.Tests) > 0 && !result.TimedOut
+	if why == "" || testsAnswered {
 		return why, nil
 	}
 	// No test gave an answer. That is the work's fault only if the machine can still run them.
@@ -111,15 +116,15 @@ func (g *Grader) grade(ctx context.Context, t *Task, wanted standard, work files
 		return "", errors.New(result.NotSetUp)
 	}
 	if !t.HasSolution() && result.Unprepared {
-		_, err = g.calibrate(ctx, t)
+		_, err = g.findRequiredTests(ctx, t)
 		return why, err
 	}
 	_, err = g.testReference(ctx, t)
 	return why, err
 }
 
-// shortfall says how a result misses the standard, or is empty.
-func (s standard) shortfall(r runner.Result) string {
+// whyUnsolved says why a result does not solve the task, or is empty if it does.
+func (s requiredTests) whyUnsolved(r runner.Result) string {
 	switch {
 	case r.TimedOut:
 		return "the tests ran out of time"
@@ -144,18 +149,19 @@ func (s standard) shortfall(r runner.Result) string {
 	case len(s) > 0 && missed == nil:
 		return ""
 	case len(r.Broken) > 0:
-		return "the tests broke: " + ending(r.Broken[0].Output)
+		return "the tests broke: " + tailOf(r.Broken[0].Output)
 	case missed != nil:
 		return prose.Count(len(missed), "hidden test") + " did not pass: " + prose.Line(strings.Join(missed, ", "), 200)
 	case r.ExitCode != 0:
-		return fmt.Sprintf("the tests exited with %d: %s", r.ExitCode, ending(r.Output))
+		return fmt.Sprintf("the tests exited with %d: %s", r.ExitCode, tailOf(r.Output))
 	case r.ByTest && len(passed) == 0:
 		return "no test ran"
 	}
 	return ""
 }
 
-func ending(output string) string {
+// tailOf returns the last 300 characters of some output, on one line.
+func tailOf(output string) string {
 	text := []rune(strings.Join(strings.Fields(output), " "))
 	return string(text[max(0, len(text)-300):])
 }
@@ -164,7 +170,9 @@ func ending(output string) string {
 // What decides how tests run is put back as it was at the start.
 func (t *Task) toGrade(work files) files {
 	notWork := hasRole(source.Test, source.Fixture, source.Harness)
-	return work.where(func(name string) bool { return !notWork(name) }).under(t.start.where(hasRole(source.Fixture, source.Harness))).under(t.hidden)
+	code := work.where(func(name string) bool { return !notWork(name) })
+	harness := t.start.where(hasRole(source.Fixture, source.Harness))
+	return code.overlaidWith(harness).overlaidWith(t.hidden)
 }
 
 // layOut writes the tree to grade. The checks are read from the starting tree, so that the agent's package scripts do not count.
@@ -178,8 +186,8 @@ func (t *Task) layOut(root string, work files) ([]runner.Check, error) {
 
 func (g *Grader) test(ctx context.Context, t *Task, work files) (result runner.Result, err error) {
 	select {
-	case g.cores <- struct{}{}:
-		defer func() { <-g.cores }()
+	case g.testSlots <- struct{}{}:
+		defer func() { <-g.testSlots }()
 	case <-ctx.Done():
 		return result, ctx.Err()
 	}
@@ -214,18 +222,24 @@ func (g *Grader) test(ctx context.Context, t *Task, work files) (result runner.R
 		if err != nil {
 			return result, err
 		}
-		result = g.join(result, part)
+		result = g.mergeResults(result, part)
 	}
 	return result, ctx.Err()
 }
 
-// join adds up the results of a command's parts, and masks what may be shown of them.
-func (g *Grader) join(a, b runner.Result) runner.Result {
+// mergeResults adds up the results of a command's parts, and masks what may be shown of them.
+func (g *Grader) mergeResults(a, b runner.Result) runner.Result {
 	for i := range b.Broken {
 		b.Broken[i].Output = g.guard.Mask(b.Broken[i].Output)
 	}
 	return runner.Result{
-		ExitCode: cmp.Or(a.ExitCode, b.ExitCode), TimedOut: a.TimedOut || b.TimedOut, NotSetUp: cmp.Or(a.NotSetUp, g.guard.Mask(b.NotSetUp)),
-		Unprepared: a.Unprepared || b.Unprepared, ByTest: a.ByTest || b.ByTest, Tests: slices.Concat(a.Tests, b.Tests), Broken: slices.Concat(a.Broken, b.Broken), Output: a.Output + g.guard.Mask(b.Output),
+		ExitCode:   cmp.Or(a.ExitCode, b.ExitCode),
+		TimedOut:   a.TimedOut || b.TimedOut,
+		NotSetUp:   cmp.Or(a.NotSetUp, g.guard.Mask(b.NotSetUp)),
+		Unprepared: a.Unprepared || b.Unprepared,
+		ByTest:     a.ByTest || b.ByTest,
+		Tests:      slices.Concat(a.Tests, b.Tests),
+		Broken:     slices.Concat(a.Broken, b.Broken),
+		Output:     a.Output + g.guard.Mask(b.Output),
 	}
 }

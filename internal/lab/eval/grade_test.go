@@ -23,10 +23,15 @@ func TestMain(m *testing.M) {
 
 func full() bool { return os.Getenv("TENON_TEST_FULL") != "" }
 
-// graderFor skips a test whose program is missing, except in CI. Its Go cache is this machine's, which saves compiling the standard library.
+// graderFor skips a test whose program is missing, except in CI, and with -short one that needs more than sh. Its
+// Go cache is this machine's, which saves compiling the standard library.
 func graderFor(t *testing.T, task *Task) *Grader {
 	t.Helper()
-	if _, err := exec.LookPath(strings.Fields(task.command)[0]); err != nil && os.Getenv("CI") == "true" {
+	program := strings.Fields(task.command)[0]
+	if testing.Short() && program != "sh" {
+		t.Skip("it runs " + program)
+	}
+	if _, err := exec.LookPath(program); err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip(err)
@@ -50,7 +55,7 @@ func mustTellApart(t *testing.T, task *Task) int {
 	if len(task.reference) == 0 {
 		t.Fatal("there is no reference solution")
 	}
-	wanted, err := graderFor(t, task).calibrate(t.Context(), task)
+	wanted, err := graderFor(t, task).findRequiredTests(t.Context(), task)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,7 +105,7 @@ func TestLeavingEarlyIsNoPass(t *testing.T) {
 		"hidden/test_a.py": "import unittest, a\nclass T(unittest.TestCase):\n def test_n(self): self.assertEqual(a.N, 1)\n",
 	})
 	g := graderFor(t, task)
-	wanted, err := g.calibrate(t.Context(), task)
+	wanted, err := g.findRequiredTests(t.Context(), task)
 	if err != nil {
 		t.Fatal(err)
 	}

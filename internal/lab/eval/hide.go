@@ -15,14 +15,14 @@ import (
 // Secrets lists where the hidden tests and the solutions can be read: the tasks' folders, the git history
 // that holds them, and the same folders in that repository's other worktrees.
 func (s *Suite) Secrets(ctx context.Context) []string {
-	places := slices.Clone(s.places)
-	repositories := slices.Clone(s.places)
+	places := slices.Clone(s.folders)
+	repositories := slices.Clone(s.folders)
 	for _, t := range s.Tasks {
-		for dir := t.dir; paths.Within(s.places[0], dir); dir = filepath.Dir(dir) {
+		for dir := t.dir; paths.Within(s.folders[0], dir); dir = filepath.Dir(dir) {
 			if exists(dir, ".git") && !slices.Contains(repositories, dir) {
 				repositories = append(repositories, dir)
 			}
-			if dir == s.places[0] {
+			if dir == s.folders[0] {
 				break
 			}
 		}
@@ -34,6 +34,7 @@ func (s *Suite) Secrets(ctx context.Context) []string {
 	return slices.Compact(places)
 }
 
+// copiesInGit returns the git folder of the repository that contains dir, and the same folder as dir in each of its worktrees.
 func copiesInGit(ctx context.Context, dir string) []string {
 	// These commands run nothing of a repository's, so one that another user owns can be asked too.
 	ask := func(args ...string) string {
@@ -61,7 +62,9 @@ func copiesInGit(ctx context.Context, dir string) []string {
 // checkHiding refuses settings that would open a part of what is hidden again.
 func checkHiding(s config.Sandbox) error {
 	for _, allowed := range slices.Concat(s.AllowRead, s.AllowWrite, s.AllowSockets) {
-		if resolved, err := resolve(allowed); err == nil && slices.ContainsFunc(s.Hide, func(dir string) bool { return paths.Within(dir, resolved) }) {
+		resolved, err := resolve(allowed)
+		isHidden := err == nil && slices.ContainsFunc(s.Hide, func(dir string) bool { return paths.Within(dir, resolved) })
+		if isHidden {
 			return fmt.Errorf("the sandbox is told to allow %s, which could show the agent the hidden tests; take it out of allow_read, allow_write or allow_socket", allowed)
 		}
 	}

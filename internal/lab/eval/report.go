@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"text/tabwriter"
-	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/report/prose"
@@ -59,14 +58,14 @@ type Report struct {
 	Attempts       []Result `json:"attempts"`
 }
 
-// Report returns it as of now.
+// Report returns the scores and the results so far.
 func (e *Eval) Report() Report {
 	r := Report{Plan: e.Plan()}
-	for _, c := range e.contenders {
+	for _, c := range e.configs {
 		score := Score{Configuration: c.name, CostUSD: new(0.0)}
 		counts := map[Outcome]*int{Solved: &score.Solved, Claimed: &score.Claimed, Failed: &score.Failed}
 		for _, a := range e.attempts {
-			if a.by != c {
+			if a.config != c {
 				continue
 			}
 			if count, judged := counts[a.Outcome]; judged {
@@ -75,7 +74,7 @@ func (e *Eval) Report() Report {
 				score.NotJudged++
 			}
 			score.CostUSD = event.AddCost(score.CostUSD, a.CostUSD)
-			score.Seconds = score.Seconds + a.Seconds
+			score.Seconds += a.Seconds
 			r.Attempts = append(r.Attempts, a.Result)
 		}
 		r.Configurations = append(r.Configurations, score)
@@ -102,7 +101,7 @@ func (r Report) Print(w io.Writer) error {
 			each = prose.Cost(new(*s.CostUSD / float64(s.Solved)))
 		}
 		fmt.Fprintf(table, "%s\t%d of %d\t%d\t%d\t%d\t%s\t%s\t%s\n", prose.Line(s.Configuration, 120), s.Solved, s.Solved+s.Claimed+s.Failed,
-			s.Claimed, s.Failed, s.NotJudged, prose.Cost(s.CostUSD), each, prose.Duration(time.Duration(s.Seconds*float64(time.Second))))
+			s.Claimed, s.Failed, s.NotJudged, prose.Cost(s.CostUSD), each, prose.Seconds(s.Seconds))
 	}
 	if r.Exposed {
 		fmt.Fprintln(table, "The sandbox was off, so the agents could read the hidden tests and the solutions.")

@@ -35,15 +35,19 @@ type Task struct {
 	timeout                  time.Duration
 }
 
-// question identifies what the agent is given, and marking how its answer is judged.
-func (t *Task) question() string { return digest(filepath.Base(t.dir), t.prompt, t.start) }
-func (t *Task) marking() string  { return digest(t.hidden, t.reference, t.setup, t.command, t.timeout) }
+// inputDigest identifies what the agent is given.
+func (t *Task) inputDigest() string { return digest(filepath.Base(t.dir), t.prompt, t.start) }
+
+// gradingDigest identifies how the agent's work is graded.
+func (t *Task) gradingDigest() string {
+	return digest(t.hidden, t.reference, t.setup, t.command, t.timeout)
+}
 
 // Suite is the tasks in and below a folder.
 type Suite struct {
 	Tasks []*Task
-	// places are that folder, and the tasks that links lead to from there.
-	places []string
+	// folders are that folder, and the tasks that links lead to from there.
+	folders []string
 }
 
 // Load reads the tasks. With patterns it keeps those whose name, last part or one of whose folders matches one.
@@ -57,13 +61,13 @@ func Load(dir string, only []string) (*Suite, error) {
 			return nil, fmt.Errorf("--only %q is no pattern; write one like 'go-*'", pattern)
 		}
 	}
-	s := &Suite{places: []string{root}}
+	s := &Suite{folders: []string{root}}
 	found, err := s.find(root, ".", 0)
 	if err != nil {
 		return nil, err
 	}
 	var mistakes []error
-	twins := map[string]string{}
+	nameByInput := map[string]string{}
 	for _, t := range found {
 		if !matches(only, t.Name) {
 			continue
@@ -72,10 +76,10 @@ func Load(dir string, only []string) (*Suite, error) {
 			mistakes = append(mistakes, fmt.Errorf("task %s: %w", t.Name, err))
 			continue
 		}
-		if twin, seen := twins[t.question()]; seen {
-			mistakes = append(mistakes, fmt.Errorf("the tasks %s and %s are the same; keep one, and repeat it with --tries", twin, t.Name))
+		if other, seen := nameByInput[t.inputDigest()]; seen {
+			mistakes = append(mistakes, fmt.Errorf("the tasks %s and %s are the same; keep one, and repeat it with --tries", other, t.Name))
 		}
-		twins[t.question()] = t.Name
+		nameByInput[t.inputDigest()] = t.Name
 		s.Tasks = append(s.Tasks, t)
 	}
 	switch {
@@ -102,12 +106,12 @@ func exists(parts ...string) bool {
 
 func isTask(dir string) bool { return exists(dir, taskFile) || exists(dir, exerciseFile) }
 
-// find follows a link only if that leads straight to a task.
+// find returns the tasks in and below dir, unread. It follows a link only if that leads straight to a task.
 func (s *Suite) find(dir, name string, depth int) (found []*Task, err error) {
 	if isTask(dir) {
 		resolved, err := resolve(dir)
 		if resolved != dir {
-			s.places = append(s.places, resolved)
+			s.folders = append(s.folders, resolved)
 		}
 		if depth == 0 {
 			name = filepath.Base(dir)
@@ -126,7 +130,10 @@ func (s *Suite) find(dir, name string, depth int) (found []*Task, err error) {
 	}
 	for _, entry := range entries {
 		below := filepath.Join(dir, entry.Name())
-		if strings.HasPrefix(entry.Name(), ".") || entry.Name() == "node_modules" || !entry.IsDir() && !isTask(below) {
+		if strings.HasPrefix(entry.Name(), ".") || isPackageFolder(entry.Name()) {
+			continue
+		}
+		if !entry.IsDir() && !isTask(below) {
 			continue
 		}
 		more, err := s.find(below, path.Join(name, entry.Name()), depth+1)
@@ -192,7 +199,8 @@ func (t *Task) readSettings() error {
 	}
 	var report tomldoc.Report
 	fields := report.Fields(report.Parse(name, text))
-	t.command, t.setup = report.Text(fields.Get("test")), report.Text(fields.Get("setup"))
+	t.command = report.Text(fields.Get("test"))
+	t.setup = report.Text(fields.Get("setup"))
 	if value := fields.Get("timeout"); report.Expect(value, tomldoc.String) {
 		if t.timeout, err = time.ParseDuration(report.Text(value)); err != nil || t.timeout <= 0 {
 			report.Error(value.Place, "bad-value", "the timeout is no length of time", `write it like "90s" or "5m"`)

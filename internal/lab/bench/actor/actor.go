@@ -1,9 +1,9 @@
 // Package actor is the process that a session script is played against. It holds
 // named arrays and a folder of files, and does one op at a time for a Client.
 //
-// It is the program itself, executed again with Args. As the reaper does, the package
-// takes over in its init function, before the SDKs are initialised, which would cost every
-// wake more than all else together. Go initialises ready packages in the order of their names,
+// It is the program itself, executed again with Args. The package takes the process over in its init
+// function, before the large libraries are initialised, which would cost every wake more than
+// all else together. Go initialises ready packages in the order of their names,
 // so it must not import one that needs os and sorts late, such as os/exec or path/filepath.
 package actor
 
@@ -50,7 +50,7 @@ func Args(dir string, suspendable bool) []string {
 	return []string{ownProgram(), actorRole, dir, inMemory}
 }
 
-// ownProgram prefers the path that stays valid when the program's file is replaced or hidden.
+// ownProgram returns the path of this program. It prefers the one that stays valid when the program's file is replaced or hidden.
 func ownProgram() string {
 	const self = "/proc/self/exe"
 	if _, err := os.Stat(self); err == nil {

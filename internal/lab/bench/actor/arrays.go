@@ -11,7 +11,8 @@ const (
 	walkStride = 4096
 )
 
-// array is its bytes and then its cursor, so that whatever saves or digests the one covers the other.
+// array is a script's array, followed by eight bytes of cursor: the offset at which the next churn starts.
+// Whatever saves or digests the array thus covers its cursor too.
 type array []byte
 
 func (a array) data() []byte { return a[:len(a)-cursorSize] }
@@ -28,7 +29,7 @@ func (s *server) fill(op Op) (Reply, error) {
 	return Reply{Bytes: op.Size}, err
 }
 
-// allocate gives up the old array first, so that the two never count together.
+// allocate makes a new array for a key. It frees the old one first, so that the two are never measured together.
 func (s *server) allocate(key string, size int64) error {
 	if old, found := s.arrays[key]; found {
 		delete(s.arrays, key)
@@ -37,7 +38,7 @@ func (s *server) allocate(key string, size int64) error {
 		}
 	}
 	if !s.mapped {
-		a, err := anonymous(size)
+		a, err := allocateInMemory(size)
 		if err == nil {
 			s.arrays[key] = a
 		}
@@ -54,13 +55,18 @@ func (s *server) allocate(key string, size int64) error {
 	return err
 }
 
-// restoreArrays reads none of their bytes: each page comes back when it is first touched.
+// restoreArrays maps the arrays that an earlier process left. It reads none of their bytes: each page comes back when it is first touched.
 func (s *server) restoreArrays() error {
 	entries, err := os.ReadDir(ArraysDir(s.dir))
-	for i := 0; err == nil && i < len(entries); i++ {
-		err = s.mapArray(entries[i].Name())
+	if err != nil {
+		return err
 	}
-	return err
+	for _, entry := range entries {
+		if err := s.mapArray(entry.Name()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *server) mapArray(key string) error {
@@ -71,8 +77,10 @@ func (s *server) mapArray(key string) error {
 	return err
 }
 
+// churn overwrites size bytes from the cursor on, wrapping round at the end, and moves the cursor past them.
 func (a array) churn(size int64, random *rand.ChaCha8) Reply {
-	data, length := a.data(), int64(len(a.data()))
+	data := a.data()
+	length := int64(len(data))
 	size = min(size, length)
 	from := int64(binary.LittleEndian.Uint64(a.cursor()))
 	untilEnd := min(size, length-from)
@@ -82,6 +90,7 @@ func (a array) churn(size int64, random *rand.ChaCha8) Reply {
 	return Reply{Bytes: size}
 }
 
+// walk reads one byte of each page.
 func (a array) walk() Reply {
 	data := a.data()
 	reply := Reply{Bytes: int64(len(data))}

@@ -10,7 +10,7 @@ import (
 // burnBatch is how many hashes pass between looks at the clock.
 const burnBatch = 256
 
-// burn counts as one iteration the SHA-256 of the digest before.
+// burn keeps processors busy for the op's duration. One iteration is one SHA-256 of the previous digest.
 func burn(op Op) Reply {
 	var iterations atomic.Int64
 	var burners sync.WaitGroup

@@ -31,7 +31,7 @@ func (s *server) ingest(op Op) (Reply, error) {
 	download := io.LimitReader(s.in, op.Size)
 	reply, err := s.writeFile(op, download)
 	// What a failed write left unread must not pass for the next request.
-	_, s.broken = io.Copy(io.Discard, download)
+	_, s.streamErr = io.Copy(io.Discard, download)
 	return reply, err
 }
 
@@ -56,7 +56,7 @@ func (s *server) readFile(key string, sendBytes bool) (Reply, error) {
 	sum := sha256.New()
 	if sendBytes && info.Size() > 0 {
 		s.send(Reply{Follows: info.Size()})
-		s.broken = errors.Join(s.broken, s.copy(io.MultiWriter(sum, s.out), f, info.Size()))
+		s.streamErr = errors.Join(s.streamErr, s.copy(io.MultiWriter(sum, s.out), f, info.Size()))
 	} else {
 		err = s.copy(sum, f, info.Size())
 	}
@@ -70,12 +70,17 @@ func (s *server) digest() (Reply, error) {
 		digests["array "+key] = hex.EncodeToString(sum[:])
 	}
 	entries, err := os.ReadDir(FilesDir(s.dir))
-	for i := 0; err == nil && i < len(entries); i++ {
-		var read Reply
-		read, err = s.readFile(entries[i].Name(), false)
-		digests["file "+entries[i].Name()] = read.SHA256
+	if err != nil {
+		return Reply{Digests: digests}, err
 	}
-	return Reply{Digests: digests}, err
+	for _, entry := range entries {
+		read, err := s.readFile(entry.Name(), false)
+		digests["file "+entry.Name()] = read.SHA256
+		if err != nil {
+			return Reply{Digests: digests}, err
+		}
+	}
+	return Reply{Digests: digests}, nil
 }
 
 // StateFiles lists the arrays and files in an actor's folder.

@@ -11,10 +11,10 @@ import (
 	"os"
 )
 
-// FilesDir holds the files of the actor whose folder is dir.
+// FilesDir returns the folder for the files of the actor whose folder is dir.
 func FilesDir(dir string) string { return join(dir, "files") }
 
-// ArraysDir holds its arrays, if it is suspendable.
+// ArraysDir returns the folder for the arrays of a suspendable actor whose folder is dir.
 func ArraysDir(dir string) string { return join(dir, "arrays") }
 
 // join stands in for path/filepath, which is initialised late.
@@ -30,12 +30,12 @@ type server struct {
 
 	in  *bufio.Reader
 	out io.Writer
-	// broken is set when a reply was cut short, so that no other can follow.
-	broken error
+	// streamErr is set once a request or a reply was cut short, after which the streams cannot be used.
+	streamErr error
 }
 
 func serveStandardStreams(dir string, mapped bool) error {
-	lock, err := announce(dir)
+	lock, err := lockFolder(dir)
 	if err != nil {
 		return err
 	}
@@ -52,11 +52,12 @@ func serve(dir string, mapped bool, in io.Reader, out io.Writer) error {
 	if err := s.restoreArrays(); err != nil {
 		return fmt.Errorf("restore the snapshot: %w", err)
 	}
-	for s.broken == nil {
+	for s.streamErr == nil {
 		op, err := readLine[Op](s.in)
 		if errors.Is(err, io.EOF) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		before := cpuTime()
@@ -67,12 +68,12 @@ func serve(dir string, mapped bool, in io.Reader, out io.Writer) error {
 		}
 		s.send(reply)
 	}
-	return s.broken
+	return s.streamErr
 }
 
 func (s *server) send(reply Reply) {
-	if s.broken == nil {
-		s.broken = json.NewEncoder(s.out).Encode(reply)
+	if s.streamErr == nil {
+		s.streamErr = json.NewEncoder(s.out).Encode(reply)
 	}
 }
 
@@ -92,7 +93,8 @@ func (s *server) perform(op Op) (Reply, error) {
 		a, found := s.arrays[op.Key]
 		if !found {
 			return Reply{}, fmt.Errorf("there is no array %q", op.Key)
-		} else if op.Kind == WalkRAM {
+		}
+		if op.Kind == WalkRAM {
 			return a.walk(), nil
 		}
 		return a.churn(op.Size, s.random), nil

@@ -42,8 +42,8 @@ func mapFile(path string) (array, error) {
 	return a, os.NewSyscallError("mmap", err)
 }
 
-// release takes three steps, since the kernel drops only pages that are neither mapped nor dirty.
-// The first alone would empty RSS and free nothing.
+// release drops the actor's state from memory. It unmaps the pages, writes them to the disk and then drops them, since
+// the kernel drops only pages that are neither mapped nor dirty. Unmapping alone would empty RSS and free nothing.
 func (s *server) release() error {
 	if !s.mapped {
 		return errors.New("this actor's arrays are not in files")

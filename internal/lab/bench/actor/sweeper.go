@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// sweepPatience covers the time that actors take to end once their driver has died.
-const sweepPatience = 5 * time.Second
+// sweepTimeout is how long the sweeper tries to remove a folder. It covers the time that actors take to end once their driver has died.
+const sweepTimeout = 5 * time.Second
 
 // Sweeper is a process that removes folders when this one closes it or dies, even of SIGKILL.
 // It is not started through package proc, which would end it at that very moment.
@@ -27,7 +27,7 @@ func StartSweeper() (*Sweeper, error) {
 	defer input.Close()
 	// The name leaves out "tenon", so that killing tenon by name spares it.
 	process, err := os.StartProcess(ownProgram(), []string{"folder-sweeper", sweeperRole},
-		&os.ProcAttr{Env: []string{}, Files: []*os.File{input, os.Stderr, os.Stderr}, Sys: ownSession()})
+		&os.ProcAttr{Env: []string{}, Files: []*os.File{input, os.Stderr, os.Stderr}, Sys: detachedProcAttr()})
 	if err != nil {
 		folders.Close()
 		return nil, err
@@ -37,7 +37,7 @@ func StartSweeper() (*Sweeper, error) {
 
 // Add names a folder to remove.
 func (s *Sweeper) Add(folder string) {
-	_, _ = io.WriteString(s.folders, folder+"\x00") // a driver that lives removes its folders itself
+	_, _ = io.WriteString(s.folders, folder+"\x00") // if this fails, a driver that is not killed still removes the folder itself
 }
 
 // Close returns when the sweeper has done its work.
@@ -48,19 +48,20 @@ func (s *Sweeper) Close() {
 
 func sweep(in io.Reader) (err error) {
 	var folders []string
-	for names := bufio.NewReader(in); ; {
-		// A name that was cut short is that of some other folder.
-		name, cut := names.ReadString(0)
-		if cut != nil {
-			break
+	names := bufio.NewReader(in)
+	for {
+		name, readErr := names.ReadString(0)
+		if readErr != nil {
+			break // a name that was cut short could be that of another folder, so it is dropped
 		}
 		folders = append(folders, name[:len(name)-1])
 	}
-	deadline := time.Now().Add(sweepPatience)
+	deadline := time.Now().Add(sweepTimeout)
 	for _, folder := range folders {
 		failure := os.RemoveAll(folder)
-		for ; failure != nil && time.Now().Before(deadline); failure = os.RemoveAll(folder) {
+		for failure != nil && time.Now().Before(deadline) {
 			time.Sleep(20 * time.Millisecond)
+			failure = os.RemoveAll(folder)
 		}
 		err = errors.Join(err, failure)
 	}

@@ -13,8 +13,8 @@ import (
 
 func lockPath(dir string) string { return join(dir, "lock") }
 
-// announce holds the lock by which Find knows this process.
-func announce(dir string) (io.Closer, error) {
+// lockFolder takes the lock in the actor's folder by which Find identifies this process.
+func lockFolder(dir string) (io.Closer, error) {
 	f, err := os.OpenFile(lockPath(dir), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
@@ -43,12 +43,12 @@ func cpuTime() time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// anonymous keeps an array off Go's heap, so that freeing it gives the memory back at once.
-func anonymous(size int64) (array, error) {
+// allocateInMemory allocates an array outside Go's heap, so that freeing it gives the memory back at once.
+func allocateInMemory(size int64) (array, error) {
 	a, err := unix.Mmap(-1, 0, int(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	return a, os.NewSyscallError("mmap", err)
 }
 
 func free(a array) error { return unix.Munmap(a) }
 
-func ownSession() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
+func detachedProcAttr() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }

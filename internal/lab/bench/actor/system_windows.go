@@ -6,8 +6,8 @@ import (
 	"time"
 )
 
-// announce has nothing to do where actors are neither paused nor measured.
-func announce(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+// lockFolder does nothing on Windows, where actors are neither paused nor measured.
+func lockFolder(string) (io.Closer, error) { return io.NopCloser(nil), nil }
 
 func cpuTime() time.Duration {
 	var created, exited, kernel, user syscall.Filetime
@@ -17,11 +17,11 @@ func cpuTime() time.Duration {
 	return time.Duration(ticks(kernel)+ticks(user)) * 100 * time.Nanosecond
 }
 
-func anonymous(size int64) (array, error) { return make(array, size), nil }
+func allocateInMemory(size int64) (array, error) { return make(array, size), nil }
 
-// free leaves it to the garbage collector.
+// free leaves the array to the garbage collector.
 func free(array) error { return nil }
 
-func ownSession() *syscall.SysProcAttr {
+func detachedProcAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }

@@ -96,7 +96,7 @@ func (c *Client) Do(op Op, payload []byte) (Reply, error) {
 	return reply, nil
 }
 
-// exchange also returns the SHA-256 of the bytes that came with the reply.
+// exchange sends an op and reads its reply. It also returns the SHA-256 of the bytes that came with the reply.
 func (c *Client) exchange(op Op, payload []byte) (reply Reply, received string, err error) {
 	err = json.NewEncoder(c.requests).Encode(op)
 	if err == nil && op.Kind == Ingest {

@@ -15,15 +15,15 @@ import (
 // reader takes values from YAML nodes. It keeps the first fault, and what it returns after that means nothing.
 type reader struct {
 	file string
-	// within names the step and the op that are being read.
-	within string
-	fields int
-	err    error
+	// errorPrefix names the step and the op that are being read, as the start of an error's text.
+	errorPrefix string
+	fields      int
+	err         error
 }
 
 type field struct{ key, value *yaml.Node }
 
-// record is a mapping.
+// record is a YAML mapping, with its merges resolved.
 type record struct {
 	line   int
 	fields []field
@@ -31,7 +31,7 @@ type record struct {
 
 func (r *reader) fail(line int, format string, args ...any) {
 	if r.err == nil {
-		r.err = fmt.Errorf("%s:%d: %s%s", r.file, max(line, 1), r.within, fmt.Sprintf(format, args...))
+		r.err = fmt.Errorf("%s:%d: %s%s", r.file, max(line, 1), r.errorPrefix, fmt.Sprintf(format, args...))
 	}
 }
 
@@ -60,7 +60,8 @@ func (r *reader) failSyntax(text string, err error) {
 	line := 1
 	problem := err.Error()
 	if load, ok := errors.AsType[*yaml.LoadError](err); ok {
-		line, problem = load.Mark.Line, load.Message
+		line = load.Mark.Line
+		problem = load.Message
 	}
 	fix := `indent with spaces, not tabs, and put quotes around text that has ": " or starts with a symbol`
 	if strings.HasPrefix(strings.TrimSpace(text), "```") {
@@ -84,7 +85,7 @@ func (r *reader) record(n *yaml.Node, what string) record {
 	return record{n.Line, r.fieldsOf(resolved(n), what, 0)}
 }
 
-// fieldsOf puts a mapping's own fields before those that it merges with <<, which they override.
+// fieldsOf returns a mapping's own fields, and then those that it merges with << and does not override.
 func (r *reader) fieldsOf(n *yaml.Node, what string, depth int) (own []field) {
 	r.fields += 1 + len(n.Content)/2
 	switch {
@@ -127,7 +128,7 @@ func (r *reader) merge(n *yaml.Node, depth int) (fields []field) {
 	return fields
 }
 
-// get returns nil for a field that is not there.
+// get returns a field's value, or nil if there is no such field.
 func (rec record) get(name string) *yaml.Node {
 	for _, f := range rec.fields {
 		if f.key.Value == name {

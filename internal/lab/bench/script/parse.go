@@ -43,9 +43,10 @@ func (p *parser) script(root *yaml.Node) *Script {
 			s.Steps = append(s.Steps, p.step(n, i+1))
 		}
 	}
-	p.within = ""
+	p.errorPrefix = ""
 	line := p.required(top, "min_actor_memory").Line
-	s.RAM, s.Files = total(p.arrays), total(p.files)
+	s.RAM = total(p.arrays)
+	s.Files = total(p.files)
 	if both := s.RAM + s.Files; s.RAM < 0 || s.Files < 0 || both < 0 {
 		p.fail(line, "the declared RAM and files are more bytes than 63 bits can count; write smaller sizes")
 	} else if s.MinActorMemory < both {
@@ -54,7 +55,7 @@ func (p *parser) script(root *yaml.Node) *Script {
 	return s
 }
 
-// total is negative on overflow.
+// total adds the sizes up, and returns a negative number on overflow.
 func total(largest map[string]Size) (sum Size) {
 	for _, size := range largest {
 		if size > math.MaxInt64-sum {
@@ -66,13 +67,13 @@ func total(largest map[string]Size) (sum Size) {
 }
 
 func (p *parser) step(n *yaml.Node, number int) (step Step) {
-	p.within = fmt.Sprintf("step %d: ", number)
+	p.errorPrefix = fmt.Sprintf("step %d: ", number)
 	rec := p.record(n, "it")
 	place := fmt.Sprintf("step %d", number)
 	if name := rec.get("name"); !isNull(name) && name.Value != "" {
 		place += fmt.Sprintf(" (%.60q)", name.Value)
 	}
-	p.within = place + ": "
+	p.errorPrefix = place + ": "
 	p.refuseUnknown(rec, "name", "agent", "think", "ops")
 	step.Name = value(&p.reader, rec, "name", parseStepName)
 	if first, taken := p.stepNumbers[step.Name]; taken {
@@ -83,7 +84,7 @@ func (p *parser) step(n *yaml.Node, number int) (step Step) {
 	step.Think = value(&p.reader, rec, "think", parseThink)
 	for i, n := range p.list(rec, "ops") {
 		if p.err == nil {
-			p.within = fmt.Sprintf("%s, op %d: ", place, i+1)
+			p.errorPrefix = fmt.Sprintf("%s, op %d: ", place, i+1)
 			step.Ops = append(step.Ops, p.op(n))
 		}
 	}

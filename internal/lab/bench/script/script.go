@@ -12,7 +12,7 @@ import (
 // The limits of a script.
 const (
 	maxBytes = 1 << 20
-	// maxFields counts with aliases written out, which stops an alias bomb.
+	// maxFields limits the fields of a script with its aliases expanded, which stops an alias bomb.
 	maxFields     = 500_000
 	maxMergeDepth = 16
 	maxKeys       = 1000
@@ -65,7 +65,7 @@ func (s *Script) LargestIngest() (largest Size) {
 	return largest
 }
 
-// LargestIngest is 0 for a step with none.
+// LargestIngest returns the size of the step's largest ingest, or 0 if it has none.
 func (s Step) LargestIngest() (largest Size) {
 	for _, op := range s.Ops {
 		if op.Kind == actor.Ingest {

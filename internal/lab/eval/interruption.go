@@ -15,48 +15,53 @@ func interruption(r event.Receipt, events []event.Event) string {
 	case r.Status != event.Failed, r.Cause == event.CauseWorkspace:
 		return cmp.Or(r.Reason, "the run is "+string(r.Status))
 	}
-	var t troubles
+	var t faults
 	for _, e := range events {
 		_, body := event.Unwrap(e.Body)
 		t.follow(body)
 	}
 	switch {
 	case r.Cause != event.CauseTimeout:
-		return cmp.Or(t.open, t.derailed)
+		return cmp.Or(t.unanswered, t.endedStage)
 	case !t.answered:
 		return cmp.Or(t.latest, "the time limit ran out before the model's first answer")
 	}
-	return t.latest // the waits took some of its time
+	return t.latest // waiting after a fault took some of the run's time
 }
 
-// troubles are a run's faults of providers and CLIs. All but open are about the stretch since its last resume.
-type troubles struct {
-	// open is a fault that no answer has followed, and derailed one that ended a stage.
-	open, latest, derailed string
-	answered               bool
+// faults are the faults of providers and CLIs in a run. Only unanswered outlasts a resume.
+type faults struct {
+	// unanswered is a fault that no answer has followed.
+	unanswered string
+	// latest is the newest fault, whether or not an answer has followed.
+	latest string
+	// endedStage is a fault that ended a stage.
+	endedStage string
+	// answered is set once a model has answered.
+	answered bool
 }
 
-func (t *troubles) follow(body event.Body) {
+func (t *faults) follow(body event.Body) {
 	switch b := body.(type) {
 	case *event.RunResumed:
-		*t = troubles{open: t.open}
+		*t = faults{unanswered: t.unanswered}
 	case *event.ModelReplied, *event.TurnStarted:
-		t.open = ""
+		t.unanswered = ""
 		t.answered = true
 	case *event.ModelFailed:
 		if b.Fault != event.FaultOverflow {
-			t.open = cmp.Or(b.Error, string(b.Fault))
-			t.latest = t.open
+			t.unanswered = cmp.Or(b.Error, string(b.Fault))
+			t.latest = t.unanswered
 		}
 	case *event.AgentEnded:
-		t.open = ""
+		t.unanswered = ""
 		if b.Outcome == event.AgentFailed || b.Cause == event.StopSilence {
-			t.open = cmp.Or(b.Detail, string(b.Cause))
-			t.latest = t.open
+			t.unanswered = cmp.Or(b.Detail, string(b.Cause))
+			t.latest = t.unanswered
 		}
 	case *event.StageEnded:
 		if b.Ending == event.EndedInError {
-			t.derailed = cmp.Or(t.open, t.derailed)
+			t.endedStage = cmp.Or(t.unanswered, t.endedStage)
 		}
 	}
 }

@@ -14,31 +14,31 @@ import (
 )
 
 const (
-	yardPrefix = "actors-"
-	yardLock   = "actors.lock"
+	folderPrefix   = "actors-"
+	folderLockFile = "actors.lock"
 )
 
-// yard is the folder that holds one benchmark's actors. The sweeper removes it if the driver is killed,
+// actorFolder is the folder that holds one benchmark's actors. The sweeper removes it if the driver is killed,
 // and if both are, as by a power cut, the next benchmark does.
-type yard struct {
+type actorFolder struct {
 	dir     string
 	lock    *flock.Flock
 	sweeper *actor.Sweeper
 }
 
-func openYard(stateDir string) (*yard, error) {
+func openActorFolder(stateDir string) (*actorFolder, error) {
 	removeAbandoned(stateDir)
 	sweeper, err := actor.StartSweeper()
 	if err != nil {
 		return nil, fmt.Errorf("start the process that removes the actors' files: %w", err)
 	}
-	y := &yard{sweeper: sweeper}
+	y := &actorFolder{sweeper: sweeper}
 	if err = os.MkdirAll(stateDir, 0o700); err == nil {
-		y.dir, err = os.MkdirTemp(stateDir, yardPrefix)
+		y.dir, err = os.MkdirTemp(stateDir, folderPrefix)
 	}
 	if err == nil {
 		sweeper.Add(y.dir)
-		y.lock = flock.New(filepath.Join(y.dir, yardLock))
+		y.lock = flock.New(filepath.Join(y.dir, folderLockFile))
 		err = y.lock.Lock()
 	}
 	if err != nil {
@@ -48,7 +48,7 @@ func openYard(stateDir string) (*yard, error) {
 	return y, nil
 }
 
-func (y *yard) close() error {
+func (y *actorFolder) close() error {
 	defer y.sweeper.Close()
 	return errors.Join(y.lock.Unlock(), os.RemoveAll(y.dir))
 }
@@ -56,10 +56,10 @@ func (y *yard) close() error {
 func removeAbandoned(stateDir string) {
 	entries, _ := os.ReadDir(stateDir)
 	for _, entry := range entries {
-		if !strings.HasPrefix(entry.Name(), yardPrefix) {
+		if !strings.HasPrefix(entry.Name(), folderPrefix) {
 			continue
 		}
-		lock := flock.New(filepath.Join(stateDir, entry.Name(), yardLock))
+		lock := flock.New(filepath.Join(stateDir, entry.Name(), folderLockFile))
 		// A young lock file may be about to be locked.
 		if info, err := os.Stat(lock.Path()); err != nil || time.Since(info.ModTime()) < time.Minute {
 			continue
