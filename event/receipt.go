@@ -20,6 +20,10 @@ type Receipt struct {
 	Workers []WorkerEnded `json:"workers,omitempty"`
 	// Files differ from the run's start, going by git trees.
 	Files []string `json:"files"`
+	// ChangedByOthers are the files that someone else changed meanwhile. Those changes are not the run's, except in the
+	// files of Mixed, where they cannot be parted from its own.
+	ChangedByOthers []string `json:"changed_by_others,omitempty"`
+	Mixed           []string `json:"mixed,omitempty"`
 	// Proof and Review are the newest, and nil until there is one. Each names the tree that it is about.
 	Proof  *Proof    `json:"proof"`
 	Review *Review   `json:"review"`

@@ -82,11 +82,15 @@ type Committed struct {
 	Tree   string `json:"tree"`
 }
 
-// IgnoredSaved records the files that git ignores, when a run starts and whenever it comes to rest or resumes.
+// IgnoredSaved records what checkpoints leave out: the files that git ignores, and the permissions of all files.
+// There is one when a run starts, and one whenever these are found to have changed.
 type IgnoredSaved struct {
 	Tree string `json:"tree"`
 	// Unsaved names the files and folders that are too large, which an undo cannot restore.
 	Unsaved []string `json:"unsaved,omitempty"`
-	// Outside is set when the run had been at rest since the last record, so that what differs is not its work.
-	Outside bool `json:"outside,omitempty"`
+	// Modes is the id of a blob that lists the unusual permissions, or empty if there are none.
+	Modes string `json:"modes,omitempty"`
+	// Outside is set when what differs from the last record is not the run's work. Changed then names the first such files.
+	Outside bool     `json:"outside,omitempty"`
+	Changed []string `json:"changed,omitempty"`
 }

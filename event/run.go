@@ -312,12 +312,27 @@ type Checkpoint struct {
 	Covers int64 `json:"covers"`
 	// Changes are relative to the previous checkpoint.
 	Changes []Change `json:"changes,omitempty"`
-	// Outside is set for changes made while the run was at rest, which are not its work.
+	// Outside is set for changes that the run cannot have made, as none of its processes or calls was at work.
 	Outside bool `json:"outside,omitempty"`
+	// Unsure is set for changes made in the user's own folder while a process of the run lived. They count as the run's,
+	// although someone else may have made some.
+	Unsure bool `json:"unsure,omitempty"`
+	// Base, if set, is the tree that the run's change is measured from henceforth: the earlier one with these outside changes.
+	// BaseChanges lead from the earlier one to it. They lack a file in which the run had changed the same lines.
+	Base        string   `json:"base,omitempty"`
+	BaseChanges []Change `json:"base_changes,omitempty"`
+	// Head is what the user's checkout is on. It is set on the first checkpoint of a run there, and whenever it has moved.
+	Head *Head `json:"head,omitempty"`
 	// Step numbers the checkpoints that changed a file, from 1. It is what `undo --to` takes; 0 is the start.
 	Step int `json:"step,omitempty"`
 	// Undo is set when the changes are those of `tenon undo`.
 	Undo bool `json:"undo,omitempty"`
+}
+
+// Head is where git's HEAD points. Commit is empty before the first commit, and Branch when none is checked out.
+type Head struct {
+	Commit string `json:"commit,omitempty"`
+	Branch string `json:"branch,omitempty"`
 }
 
 // Notice tells the user something that needs no answer.

@@ -10,6 +10,7 @@ import (
 type Tally struct {
 	receipt Receipt
 	changes ChangeSet
+	outside outsideChanges
 	// open is the request that has neither a reply nor a failure yet.
 	open *ModelRequested
 	// invocation is the agent CLI that has been asked for and has not ended.
@@ -84,6 +85,9 @@ func (t *Tally) addEvidence(body Body) {
 			t.savedIgnored = true
 			r.NotRestorable = b.Unsaved
 		}
+		for _, path := range b.Changed {
+			t.outside.note(path, false)
+		}
 	}
 }
 
@@ -155,11 +159,10 @@ func (t *Tally) addWork(e Event) {
 			r.Flags = append(r.Flags, *b)
 		}
 	case *Checkpoint:
-		if r.BaseTree == "" {
-			r.BaseTree = b.Tree
-		}
+		r.BaseTree = cmp.Or(b.Base, r.BaseTree, b.Tree)
 		r.Tree = b.Tree
 		t.changes.Add(b)
+		t.outside.addCheckpoint(b)
 		changedByRun := !b.Outside && len(b.Changes) > 0
 		r.Undone = b.Undo || (r.Undone && !changedByRun)
 	case *ModelRequested:
@@ -236,6 +239,7 @@ func (t *Tally) Receipt() Receipt {
 	r.Agents = slices.Clone(r.Agents)
 	r.Flags = slices.Clone(r.Flags)
 	r.Files = t.changes.Paths()
+	r.ChangedByOthers, r.Mixed = t.outside.paths(r.Files)
 	r.Contradicted = r.Summary != "" && r.Proof != nil && len(r.Proof.Blocking()) > 0
 	r.CostUSD = new(float64)
 	for _, s := range r.Spending {

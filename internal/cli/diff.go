@@ -26,7 +26,7 @@ func (a *app) diff(ctx context.Context, s *store.Store, id string, stat bool) er
 	var patch bytes.Buffer
 	files, mixed, err := stored.Diff(ctx, s, id, stat, &patch)
 	if len(mixed) > 0 {
-		a.tell("The patch also holds edits made while the run was at rest, in: %s", strings.Join(mixed, ", "))
+		a.tell("The patch also holds edits that someone else made, in: %s", strings.Join(mixed, ", "))
 	}
 	if receipt, err := s.Receipt(id); err == nil && receipt.Status == event.Interrupted {
 		a.tell("Run %s is interrupted: %s.", id, receipt.Reason)

@@ -86,7 +86,13 @@ func clashMessage(r *undo.Report) string {
 
 func writeUndo(w io.Writer, r *undo.Report) {
 	fmt.Fprintln(w, undoHeadline(r))
-	writeFirstItems(w, r.Files, func(f undo.File) string { return fmt.Sprintf("%-8s  %s", f.Action, f.Path) })
+	writeFirstItems(w, r.Files, func(f undo.File) string {
+		line := fmt.Sprintf("%-8s  %s", f.Action, f.Path)
+		if f.Unsure {
+			line += " *"
+		}
+		return line
+	})
 	if len(r.NotRestored) > 0 {
 		fmt.Fprintln(w, "Not restored:")
 		writeRemarks(w, r.NotRestored)
@@ -95,7 +101,11 @@ func writeUndo(w io.Writer, r *undo.Report) {
 		return
 	}
 	if r.CutOff {
-		fmt.Fprintln(w, "The run was cut off in the middle of a change, so every change since then was taken for its own.")
+		fmt.Fprintln(w, "The run was cut off in the middle of a change, so what changed until then was taken for its own.")
+	}
+	if r.Kept != "" {
+		fmt.Fprintf(w, "The files with a * changed while a command of the run was at work, so an edit of yours may have been among the changes.\n"+
+			"What they held before this undo is in %s\n", r.Kept)
 	}
 	if t := r.Worktree; t != nil {
 		fmt.Fprintf(w, "These are the files of its worktree, %s. The branch %s is as it was.\n", t.Path, t.Branch)

@@ -20,6 +20,8 @@ type moves struct {
 	// resumedAt is the last event with which a process took the run up. The checkpoint that
 	// covers it shows what happened while nobody drove the run, which is no move.
 	resumedAt int64
+	// calling is set from the start of a call or of a coding CLI to its end. What others had changed before it is no move.
+	calling bool
 }
 
 // applyMoves must see an event before the rest of the state does, as a checkpoint is compared with the one before.
@@ -31,17 +33,21 @@ func (s *State) applyMoves(e event.Event) {
 		*m = moves{resumedAt: e.Seq}
 	case *event.MessageReceived:
 		m.count = 0
+	case *event.ToolStarted, *event.AgentRequested:
+		m.calling = true
 	case *event.ToolFinished:
+		m.calling = false
 		if b.Touched || len(workers) > 0 {
 			m.count = 0
 		}
 	case *event.AgentEnded:
+		m.calling = false
 		if b.Agent != event.ByCritic && b.Agent != event.ByProof { // those two never work on this machine
 			m.count = 0
 		}
 	case *event.Checkpoint:
 		changed := s.files.tree != "" && b.Tree != s.files.tree
-		explained := s.Touched() || !s.Begun() || b.Covers <= m.resumedAt
+		explained := s.Touched() || m.calling || !s.Begun() || b.Covers <= m.resumedAt
 		if changed && !explained {
 			m.count++
 		}

@@ -16,6 +16,8 @@ const (
 	pollInterval  = 10 * time.Millisecond
 )
 
+var errNoReaction = errors.New("has not reacted")
+
 // MailDue is signalled while mail waits for this writer. It and Mail may be used on any goroutine.
 func (w *Writer) MailDue() <-chan struct{} { return w.claim.MailDue() }
 
@@ -34,7 +36,7 @@ func Input(m store.Mail) event.Body {
 }
 
 // Send hands mail to the process that drives a run or a loop, and waits until it is taken.
-// It reports false, and leaves nothing behind, if there is no such process.
+// It reports false, and leaves nothing behind, if there is no such process. A stop that is not taken in time stays.
 func Send(ctx context.Context, s *store.Store, id string, m store.Mail) (taken bool, err error) {
 	if !s.Alive(id) {
 		return false, nil
@@ -47,6 +49,9 @@ func Send(ctx context.Context, s *store.Store, id string, m store.Mail) (taken b
 		waiting, err := s.Waiting(posted)
 		return !waiting || !s.Alive(id), err
 	})
+	if m.Kind == store.Stop && errors.Is(err, errNoReaction) {
+		return false, fmt.Errorf("%w. The stop holds: it takes effect as soon as the run goes on", err)
+	}
 	withdrawn, withdrawErr := s.Withdraw(posted)
 	return !withdrawn, errors.Join(err, withdrawErr)
 }
@@ -81,7 +86,7 @@ func poll(ctx context.Context, id string, done func() (bool, error)) error {
 		case <-ctx.Done():
 			return ctx.Err()
 		case <-deadline:
-			return fmt.Errorf("the process of run %s has not reacted in %s. If it is suspended, bring it back with fg; if you kill it, the run can still be resumed", id, ownerPatience)
+			return fmt.Errorf("the process of run %s %w in %s. If it is suspended, bring it back with fg; if you kill it, the run can still be resumed", id, errNoReaction, ownerPatience)
 		case <-time.After(pollInterval):
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/setup"
 	"github.com/tenon/tenon/internal/site"
 )
@@ -24,7 +25,8 @@ const keptResultBytes = 24_000
 // runAgent has a coding CLI do a stage, and stores its events as they come.
 func (r *Run) runAgent(ctx context.Context, e engine.RunAgent) error {
 	if !e.Stage.Fresh {
-		r.checkpoints.untouched = false
+		r.beginWriting(ctx, ownership.Process)
+		defer r.endWriting(ctx)
 	}
 	r.beginBaseline(ctx)
 	w, failure := r.workplaceFor(ctx, e.Briefing)

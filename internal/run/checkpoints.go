@@ -2,12 +2,12 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/run/ownership"
 )
 
 // checkpoints keeps the journal's record of the files up to date.
@@ -17,9 +17,7 @@ type checkpoints struct {
 	safekeeping safekeeping
 	// pending delivers the checkpoint that is being taken in the background, and is nil when none is.
 	pending chan snapshot
-	// untouched is set while nothing of the run's can have written to the files since its processes were ended.
-	// A change that is found then is someone else's.
-	untouched bool
+	writing
 }
 
 // safekeeping is what a site does beside a checkpoint, so that the run can be resumed and undone.
@@ -34,48 +32,78 @@ type noSafekeeping struct{}
 func (noSafekeeping) ShareTree(context.Context, string) error { return nil }
 func (noSafekeeping) SaveGitDirs(string) []string             { return nil }
 
-// snapshot is a checkpoint that has been taken and is not recorded yet.
+// snapshot is the result of a look at the files that is not recorded yet.
 type snapshot struct {
-	checkpoint *event.Checkpoint
-	// others are the events that go with a run's first checkpoint.
-	others []event.Body
+	events []event.Body
 	err    error
 }
 
-// taker returns a function that takes a snapshot against the newest checkpoint. That may run on any goroutine.
-func (c *checkpoints) taker(ctx context.Context) func() snapshot {
-	previous := c.history.state.Tree()
-	covers := c.history.journal.Seq()
+// scope says how much a look takes in.
+type scope int
+
+const (
+	treeOnly scope = iota
+	// ignoredSparingly takes in the ignored files too, but not each version of a large one.
+	ignoredSparingly
+	everything
+)
+
+// looker returns a function that looks at the files, and makes the events for what has changed since the newest record.
+// That may run on any goroutine. With needsCheckpoint, there is a checkpoint among them even if nothing has changed.
+func (c *checkpoints) looker(ctx context.Context, s scope, needsCheckpoint bool) func() snapshot {
+	record := c.history.files
+	found := ownership.Found{Moment: record.Moment, Covers: c.history.journal.Seq(), Writer: c.writer, Until: c.until}
+	if record.Tree == "" {
+		return func() snapshot { return c.first(ctx, record, found.Covers) }
+	}
 	return func() snapshot {
-		s := snapshot{checkpoint: &event.Checkpoint{Covers: covers}}
-		s.err = c.fill(ctx, &s, previous)
-		return s
-	}
-}
-
-func (c *checkpoints) fill(ctx context.Context, s *snapshot, previous string) error {
-	tree, err := c.files.Snapshot(ctx)
-	if err != nil {
-		return err
-	}
-	s.checkpoint.Tree = tree
-	if tree != previous {
-		if err := c.safekeeping.ShareTree(ctx, tree); err != nil {
-			return err
+		var err error
+		if found.Moment, err = c.moment(ctx, s, record.Moment); err != nil {
+			return snapshot{err: err}
 		}
+		if found.Tree != record.Tree {
+			if err := c.safekeeping.ShareTree(ctx, found.Tree); err != nil {
+				return snapshot{err: err}
+			}
+		}
+		found.Head = record.HeadOf(ctx, c.files)
+		events, err := record.Events(ctx, c.files, found)
+		if needsCheckpoint && !slices.ContainsFunc(events, isCheckpoint) {
+			events = append(events, &event.Checkpoint{Tree: found.Tree, Covers: found.Covers})
+		}
+		return snapshot{events, err}
 	}
-	if previous != "" {
-		s.checkpoint.Changes, err = c.files.Changes(ctx, previous, tree)
-		return err
-	}
-	ignored, err := c.saveIgnored(ctx)
-	s.others = append([]event.Body{ignored}, c.saveGitDirs()...)
-	return err
 }
 
-func (c *checkpoints) saveIgnored(ctx context.Context) (*event.IgnoredSaved, error) {
-	tree, unsaved, err := c.files.SaveIgnored(ctx)
-	return &event.IgnoredSaved{Tree: tree, Unsaved: unsaved}, err
+func isCheckpoint(body event.Body) bool {
+	_, is := body.(*event.Checkpoint)
+	return is
+}
+
+// moment records the files. What lies outside the scope is taken to be as it was.
+func (c *checkpoints) moment(ctx context.Context, s scope, before workspace.Moment) (now workspace.Moment, err error) {
+	switch s {
+	case everything:
+		return c.files.Record(ctx)
+	case ignoredSparingly:
+		return c.files.RecordSparingly(ctx)
+	}
+	now = before
+	now.Tree, err = c.files.Snapshot(ctx)
+	return now, err
+}
+
+// first makes the events of a run's starting point.
+func (c *checkpoints) first(ctx context.Context, record ownership.Record, covers int64) snapshot {
+	start, err := c.files.Record(ctx)
+	if err == nil {
+		err = c.safekeeping.ShareTree(ctx, start.Tree)
+	}
+	if err != nil {
+		return snapshot{err: err}
+	}
+	events := []event.Body{&event.Checkpoint{Tree: start.Tree, Covers: covers, Head: record.HeadOf(ctx, c.files)}, ownership.Saved(start)}
+	return snapshot{events: append(events, c.saveGitDirs()...)}
 }
 
 // saveGitDirs returns a notice for each git directory that could not be saved.
@@ -92,10 +120,10 @@ func (c *checkpoints) begin(ctx context.Context) {
 	if c.pending != nil {
 		return
 	}
-	take := c.taker(ctx)
+	look := c.looker(ctx, treeOnly, true)
 	result := make(chan snapshot, 1)
 	c.pending = result
-	go func() { result <- take() }()
+	go func() { result <- look() }()
 }
 
 func (c *checkpoints) record(s snapshot) error {
@@ -103,76 +131,50 @@ func (c *checkpoints) record(s snapshot) error {
 	if s.err != nil {
 		return s.err
 	}
-	return c.history.record(append([]event.Body{s.checkpoint}, s.others...)...)
+	c.watchHead(s.events)
+	return c.history.record(s.events...)
 }
 
 // recordNow takes a checkpoint on this goroutine, and records it.
-func (c *checkpoints) recordNow(ctx context.Context) error { return c.record(c.taker(ctx)()) }
+func (c *checkpoints) recordNow(ctx context.Context) error {
+	return c.record(c.looker(ctx, treeOnly, true)())
+}
 
-// recordIfChanged is recordNow, but records nothing if the newest checkpoint holds all. With byOthers, a change is not the run's.
-func (c *checkpoints) recordIfChanged(ctx context.Context, byOthers bool) error {
-	s := c.taker(ctx)()
-	s.checkpoint.Outside = byOthers
-	state := c.history.state
-	if s.err == nil && s.checkpoint.Tree == state.Tree() && !state.Touched() {
+// update looks at the files on this goroutine, and records what the journal lacks. Before the first checkpoint it does nothing.
+func (c *checkpoints) update(ctx context.Context, s scope) error {
+	if c.pending != nil {
+		// If that look has failed, the next one fails too or takes its place.
+		_ = c.record(<-c.pending)
+	}
+	if !c.hasFiles() {
 		return nil
 	}
-	return c.record(s)
+	return c.record(c.looker(ctx, s, c.history.state.Touched())())
 }
 
 // hasFiles is false before the first checkpoint, when nothing has been changed, and once the folder is gone.
 func (c *checkpoints) hasFiles() bool { return c.history.state.Tree() != "" && c.files.Present() }
 
-// recordLast is for when the run's processes have been ended. It catches what those in the background wrote.
-func (c *checkpoints) recordLast(ctx context.Context) error {
-	if !c.hasFiles() {
-		return nil
-	}
-	if c.pending != nil {
-		<-c.pending
-		c.pending = nil
-	}
-	byOthers := c.untouched
-	c.untouched = true
-	return c.recordIfChanged(ctx, byOthers)
-}
-
-// recordIgnored notes how the ignored files stand as the run comes to rest or leaves it, so that an undo can tell whose changes are whose.
-func (c *checkpoints) recordIgnored(ctx context.Context, byOthers bool) error {
-	if !c.hasFiles() {
-		return nil
-	}
-	saved, err := c.saveIgnored(ctx)
-	if err != nil {
-		return err
-	}
-	if last := c.history.ignored; saved.Tree == last.Tree && slices.Equal(saved.Unsaved, last.Unsaved) {
-		return nil
-	}
-	saved.Outside = byOthers
-	return c.history.record(saved)
-}
-
 // catchUp records what changed while no process drove the run.
-func (c *checkpoints) catchUp(ctx context.Context, byOthers bool) error {
+func (c *checkpoints) catchUp(ctx context.Context, atRest bool) error {
 	h := c.history
 	if h.state.Tree() == "" {
 		return nil
 	}
-	for _, earlier := range slices.Compact([]string{h.receipt().BaseTree, h.state.Tree()}) {
+	for _, earlier := range slices.Compact([]string{h.files.Base, h.files.Tree}) {
 		if err := c.files.Keep(ctx, earlier); err != nil {
 			return err
 		}
 	}
-	if h.ignored.Tree != "" {
-		if err := c.files.KeepIgnored(ctx, h.ignored.Tree); err != nil {
+	if h.files.Ignored != "" {
+		if err := c.files.KeepIgnored(ctx, h.files.Ignored); err != nil {
 			return err
 		}
 	}
-	if err := c.recordIfChanged(ctx, byOthers); err != nil {
+	if err := c.updateAfterBreak(ctx, atRest); err != nil {
 		return err
 	}
-	return errors.Join(c.recordIgnored(ctx, byOthers), h.record(c.saveGitDirs()...))
+	return h.record(c.saveGitDirs()...)
 }
 
 // awaitCheckpoint records the checkpoint that is being taken, or a new one.

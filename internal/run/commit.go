@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/run/ownership"
 )
 
 const longestSubject = 72
@@ -18,7 +19,7 @@ func (r *Run) commit(ctx context.Context) error {
 		r.haltOn(err)
 		return nil
 	}
-	r.checkpoints.untouched = false
+	r.checkpoints.writer = ownership.Process // a git hook may change files
 	message := commitMessage(r.receipt(), cmp.Or(r.state.Started.Lane, &event.LaneRules{}))
 	author := r.workplaces.author
 	var commit string

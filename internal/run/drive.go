@@ -41,6 +41,7 @@ func (r *Run) haltOn(err error) {
 func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
 	defer r.close()
 	ctx, r.halt = context.WithCancelCause(ctx)
+	r.checkpoints.stop = func(reason string) { r.halt(haltError{Status: event.Stopped, Reason: reason}) }
 	defer r.baseline.wait()
 	defer r.halt(nil)
 	if limit := r.options.Settings.Timeout; limit > 0 {

@@ -7,8 +7,10 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run/ownership"
 )
 
 // history is a run's journal, and all that is folded from its events.
@@ -20,8 +22,13 @@ type history struct {
 	outset outset
 	reads  reads
 	calls  unsavedCalls
-	// ignored is the newest record of the ignored files.
-	ignored event.IgnoredSaved
+	files  ownership.Record
+	// lastOutside are the changes of the newest checkpoint that holds someone else's.
+	lastOutside []event.Change
+	// ignoredSpans are the run's own changes to the ignored files since it was last taken up.
+	ignoredSpans []workspace.Span
+	// breakAt is the last event that was stored when this process claimed the run.
+	breakAt int64
 	// asked is the task and the messages that followed it.
 	asked string
 }
@@ -42,6 +49,7 @@ func claimHistory(s *store.Store, id string) (*history, error) {
 		h.journal.Close()
 		return nil, err
 	}
+	h.breakAt = h.journal.Seq()
 	return h, nil
 }
 
@@ -63,9 +71,18 @@ func (h *history) fold(e event.Event) (err error) {
 		h.asked = b.Task
 	case *event.MessageReceived:
 		h.asked += "\n" + b.Text
+	case *event.RunResumed:
+		h.ignoredSpans = nil
+	case *event.Checkpoint:
+		if b.Outside {
+			h.lastOutside = b.Changes
+		}
 	case *event.IgnoredSaved:
-		h.ignored = *b
+		if !b.Outside && h.files.Ignored != "" {
+			h.ignoredSpans = append(h.ignoredSpans, workspace.Span{Before: h.files.Moment, After: workspace.Moment{Ignored: b.Tree}})
+		}
 	}
+	h.files.Fold(e.Body)
 	if h.state == nil {
 		h.state, err = engine.New(e, ecosystem.IsCode)
 		return err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/tool/mcpclient"
 )
@@ -26,6 +27,8 @@ func (r *Run) mcpServers() *mcpclient.Servers {
 }
 
 func (r *Run) listMCP(ctx context.Context, e engine.ListMCP) error {
+	r.beginWriting(ctx, ownership.Process)
+	defer r.endWriting(ctx)
 	var listings []mcpclient.Listing
 	servers := r.mcpServers()
 	if err := r.await(func() { listings = servers.List(ctx, e.Servers, e.Known) }); err != nil || ctx.Err() != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/role"
 )
 
@@ -204,6 +205,6 @@ func (p *peerStage) bringWork(ctx context.Context, status role.Status) error {
 	if status.Commit == "" {
 		return errors.New("the executor no longer has it")
 	}
-	p.checkpoints.untouched = false
+	p.checkpoints.writer = ownership.Process
 	return worktree.Become(ctx, *p.site.Worktree, status.Commit)
 }

@@ -51,7 +51,7 @@ func recordFilesAtRest(ctx context.Context, s *store.Store, h *history) error {
 		return nil //nolint:nilerr // a run whose folder is gone can still be ended
 	}
 	defer files.Close()
-	c := &checkpoints{history: h, files: files, safekeeping: noSafekeeping{}}
+	c := newCheckpoints(h, files, noSafekeeping{}, s.RunDir(h.ID()))
 	return c.catchUp(ctx, h.state.AtRest())
 }
 

@@ -50,6 +50,9 @@ func reopen(ctx context.Context, runtime Runtime, options Options, h *history) (
 }
 
 func (r *Run) resume(ctx context.Context, setup event.Setup, inputs []event.Body) (err error) {
+	if err := r.lockFolder(ctx, r.state.Blueprint); err != nil {
+		return err
+	}
 	var moved []event.Body
 	if r.site.Portable() {
 		moved, err = r.moveHere(ctx)
@@ -64,12 +67,15 @@ func (r *Run) resume(ctx context.Context, setup event.Setup, inputs []event.Body
 	}
 	r.tidyCutOffWrites()
 	// After a clean rest, what has changed since is someone else's work. After a crash it may be that of the call that was cut off.
-	changedByOthers := r.state.AtRest() || moved != nil
+	atRest := r.state.AtRest() || moved != nil
 	if err := r.record(append([]event.Body{&event.RunResumed{Setup: setup}}, moved...)...); err != nil {
 		return err
 	}
-	if err := r.checkpoints.catchUp(ctx, changedByOthers); err != nil {
+	if err := r.checkpoints.catchUp(ctx, atRest); err != nil {
 		return err
+	}
+	if r.checkpoints.shared() {
+		r.checkpoints.stopWriting()
 	}
 	return r.receive(inputs...)
 }
@@ -96,7 +102,6 @@ func (r *Run) moveHere(ctx context.Context) ([]event.Body, error) {
 	if ctx.Err() != nil || setupFailure != nil && !r.state.Begun() {
 		return nil, cmp.Or(ctx.Err(), setupFailure)
 	}
-	r.ignored = event.IgnoredSaved{} // that record is on the machine that the run has left
 	files := r.site.Files
 	events := []event.Body{&event.RunMoved{Dir: files.Dir, Root: files.Root, Worktree: *r.site.Worktree, Objects: files.Store(), Lost: r.calls.names()}}
 	if setupFailure != nil {

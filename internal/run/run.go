@@ -18,6 +18,7 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/role"
 	"github.com/tenon/tenon/internal/run/setup"
 	"github.com/tenon/tenon/internal/sandbox/secret"
@@ -87,6 +88,8 @@ type Run struct {
 	reservedUpTo float64
 	// parkedUntil is when a run that parks is due again.
 	parkedUntil time.Time
+	// unlockFolder is nil unless the run has the lock on the user's folder.
+	unlockFolder func()
 }
 
 // open builds a run on its site. The caller must still open the author's workplace.
@@ -115,7 +118,7 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 		options:     options,
 		history:     h,
 		site:        s,
-		checkpoints: &checkpoints{history: h, files: s.Files, safekeeping: s},
+		checkpoints: newCheckpoints(h, s.Files, s, runtime.Store.RunDir(h.ID())),
 		workplaces:  newWorkplaces(s, runtime.Store.RunDir(h.ID())),
 		agents:      plan.Agents,
 		workers:     newWorkers(),
@@ -189,4 +192,16 @@ func (r *Run) endProcesses() {
 	r.abandonWorkers()
 	r.mcp.Close()
 	r.workplaces.close()
+	r.checkpoints.lease.Abandon()
+	if r.unlockFolder != nil {
+		r.unlockFolder()
+	}
+}
+
+// lockFolder keeps other runs from changing the user's folder, if this one is to change it.
+func (r *Run) lockFolder(ctx context.Context, b *blueprint.Blueprint) (err error) {
+	if ownership.Shares(b, r.site.Worktree) {
+		r.unlockFolder, err = ownership.LockFolder(ctx, r.site.Files.Root)
+	}
+	return err
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/engine/window"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/site"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/tool/toolbox"
@@ -128,13 +129,16 @@ func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region, permiss
 		return "", r.notice("Region %s is left empty: its seed command was skipped, as the settings ask.", region.Name)
 	}
 	// The command may change files, so there must be a checkpoint before it.
-	r.checkpoints.untouched = false
 	if r.state.Tree() == "" && r.checkpoints.pending == nil {
 		if err := r.checkpoints.recordNow(ctx); err != nil {
 			return "", err
 		}
 	}
+	if err := r.checkpoints.beginWriting(ctx, ownership.Process); err != nil {
+		return "", err
+	}
 	result, err := r.workplaces.author.RunScript(ctx, site.Script{Text: command, Timeout: seedTimeout, SplitOutput: true})
+	err = cmp.Or(err, r.endCall(ctx))
 	switch {
 	case err != nil:
 		return "", fmt.Errorf("run the seed command of region %s: %w", region.Name, err)

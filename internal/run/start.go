@@ -11,6 +11,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/setup"
 	"github.com/tenon/tenon/internal/site"
 )
@@ -54,6 +55,11 @@ func placeOf(task Task, runtime Runtime, options Options) site.Place {
 }
 
 func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
+	if err := r.lockFolder(ctx, task.Blueprint); errors.Is(err, ownership.ErrBusy) {
+		return fmt.Errorf("%w; or add --worktree to work beside it", err)
+	} else if err != nil {
+		return err
+	}
 	warnings, err := r.prepareSite(ctx, task)
 	if err != nil {
 		return err
@@ -63,6 +69,9 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 	}
 	if err := r.recordStart(task, plan.Setup); err != nil {
 		return err
+	}
+	if r.checkpoints.shared() {
+		r.checkpoints.stopWriting()
 	}
 	for _, text := range slices.Concat(r.site.Warnings, warnings, plan.Notices) {
 		if err := r.notice("%s", text); err != nil {

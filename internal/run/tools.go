@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/internal/tool/toolbox"
 )
@@ -14,18 +15,28 @@ func (r *Run) runTool(ctx context.Context, t engine.RunTool) error {
 	w, failure := r.workplaceFor(ctx, t.Briefing)
 	if failure != nil {
 		r.halt(haltError{event.Failed, event.CauseWorkspace, "a copy for the review could not be made: " + failure.Error()})
-		return r.recordCall(ctx, tool.Outcome{Text: "Not run: " + failure.Error(), Failed: true}, false)
+		return r.recordResult(tool.Outcome{Text: "Not run: " + failure.Error(), Failed: true}, false)
 	}
 	byAuthor := w == r.workplaces.author
-	if byAuthor {
-		r.checkpoints.untouched = false
+	writer := writerOf(t)
+	if writer != ownership.Nothing {
+		if err := r.beginCall(ctx, writer); err != nil {
+			return err
+		}
 	}
 	call := r.caller(w.Tools, t)
 	var outcome tool.Outcome
 	if err := r.await(func() { outcome = call(ctx) }); err != nil {
 		return err
 	}
-	return r.recordCall(ctx, outcome, byAuthor && t.Changes() && r.site.Files.Touched())
+	touched := byAuthor && t.Changes() && r.site.Files.Touched()
+	if err := r.recordResult(outcome, touched); err != nil {
+		return err
+	}
+	if writer != ownership.Nothing {
+		r.endWriting(ctx)
+	}
+	return r.afterCall(ctx, outcome)
 }
 
 // caller returns the function that runs a call, which may be used on another goroutine.
@@ -39,15 +50,17 @@ func (r *Run) caller(tools *toolbox.Box, t engine.RunTool) func(context.Context)
 	}
 }
 
-// recordCall records a call's result, and begins a checkpoint if the call touched a file.
-func (r *Run) recordCall(ctx context.Context, outcome tool.Outcome, touched bool) error {
+func (r *Run) recordResult(outcome tool.Outcome, touched bool) error {
 	finished := r.state.Finished(outcome, touched)
 	for path, digest := range finished.Digests {
 		r.workplaces.author.Tools.Remember(path, digest)
 	}
-	if err := r.record(finished); err != nil {
-		return err
-	}
+	return r.record(finished)
+}
+
+// afterCall begins a checkpoint if the call has touched a file that none holds yet, and reports what it ran into.
+func (r *Run) afterCall(ctx context.Context, outcome tool.Outcome) error {
+	touched := r.state.Touched()
 	if touched {
 		r.checkpoints.begin(ctx)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
@@ -51,7 +52,9 @@ func (r *Run) delegate(ctx context.Context, jobs engine.Delegate) error {
 		case engine.CallModel:
 			r.launch(job, r.workerRequest(ctx, job, e))
 		case engine.RunTool:
-			r.launch(job, r.workerCall(ctx, job, e))
+			if !r.workers.busy[job.Worker] {
+				r.launch(job, r.workerCall(ctx, job, e))
+			}
 		}
 	}
 	return r.await(func() {
@@ -102,7 +105,10 @@ func (r *Run) workerCall(ctx context.Context, job engine.Job, e engine.RunTool) 
 		tools = r.workplaces.author.Tools.Sibling()
 		r.workers.tools[job.Worker] = tools
 	}
-	r.checkpoints.untouched = false
+	writer := writerOf(e)
+	if writer != ownership.Nothing {
+		r.beginWriting(ctx, writer)
+	}
 	call := r.caller(tools, e)
 	return func() func() error {
 		outcome := call(ctx)
@@ -110,6 +116,9 @@ func (r *Run) workerCall(ctx context.Context, job engine.Job, e engine.RunTool) 
 			// The workspace cannot tell whose change it saw, so any call that could have made one counts.
 			if err := r.record(event.Wrap(job.Items, job.Worker.Finished(outcome, e.Changes()))); err != nil {
 				return err
+			}
+			if writer != ownership.Nothing {
+				r.endWriting(ctx)
 			}
 			return r.noticeDenial(outcome.Denial)
 		}

@@ -42,12 +42,14 @@ func (r *recorder) examine(file plannedFile, sink blobSink) (now record, linked 
 		return record{}, false, err
 	}
 	now.mode = gitMode(info.Mode())
+	now.permissions = permissionsOf(info)
 	now.stamp = stamp.Of(info)
 	linked = stamp.HasOtherLinks(info)
 	before := file.entry.record
 	unchanged := before.stamp == now.stamp && before.mode == now.mode
 	if unchanged && !file.written {
-		return before, linked, nil
+		now.id = before.id
+		return now, linked, nil
 	}
 	now.id, err = readBlob(path, info, sink)
 	if errors.Is(err, errVanished) {

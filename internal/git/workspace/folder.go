@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// folder is one directory that snapshots cover. All but its tree is guarded by the scanner's lock.
+// folder is one directory that snapshots cover. All but its tree and its modes is guarded by the scanner's lock.
 type folder struct {
 	path   string // below the root: "" or "a/b/"
 	parent *folder
@@ -27,7 +27,8 @@ type folder struct {
 	relisted   bool // entries changed since the last snapshot began
 	pending    bool // something in or below it changed since the last snapshot began
 
-	tree record // guarded by the recorder's lock
+	tree  record // guarded by the recorder's lock
+	modes modes  // its own and its files' unusual permissions, guarded like tree
 }
 
 // entry is a file, symlink or folder in a folder.

@@ -77,14 +77,3 @@ func (w *Workspace) IgnoredEnvFiles(ctx context.Context) (paths []string) {
 	slices.Sort(paths)
 	return paths
 }
-
-// RemovedIgnored returns the files that one record of ignored files holds and that are no longer on disk, caches aside.
-func (w *Workspace) RemovedIgnored(ctx context.Context, from, to string) (paths []string, err error) {
-	changes, err := w.RootChanges(ctx, from, to)
-	for _, c := range changes {
-		if _, err := os.Lstat(onDisk(w.Root, c.Path)); err != nil && !isInCache(c.Path) {
-			paths = append(paths, c.Path)
-		}
-	}
-	return paths, err
-}

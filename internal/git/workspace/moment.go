@@ -14,6 +14,13 @@ type Moment struct {
 	Tree    string   `json:"tree"`
 	Ignored string   `json:"ignored,omitempty"`
 	Unsaved []string `json:"unsaved,omitempty"`
+	// Modes names the list of unusual permissions, and is empty if there are none.
+	Modes string `json:"modes,omitempty"`
+}
+
+// SameBesideTree reports whether two moments agree in all that a snapshot leaves out.
+func (m Moment) SameBesideTree(other Moment) bool {
+	return m.Ignored == other.Ignored && m.Modes == other.Modes && slices.Equal(m.Unsaved, other.Unsaved)
 }
 
 // Span is the changes between two moments.
@@ -45,12 +52,24 @@ func (w *Workspace) KeepIgnored(ctx context.Context, tree string) error {
 	})
 }
 
-// Record takes a snapshot and saves the ignored files.
-func (w *Workspace) Record(ctx context.Context) (m Moment, err error) {
-	if m.Tree, err = w.Snapshot(ctx); err != nil {
-		return m, err
+// Record takes a snapshot, and saves the ignored files and the permissions.
+func (w *Workspace) Record(ctx context.Context) (Moment, error) { return w.record(ctx, false) }
+
+// RecordSparingly is Record for a caller that looks again and again. Once large ignored files have been stored anew for
+// maxStoredAgain bytes, it gives such a file's last stored content instead of its newest. PassedOver then lists it.
+func (w *Workspace) RecordSparingly(ctx context.Context) (Moment, error) { return w.record(ctx, true) }
+
+func (w *Workspace) record(ctx context.Context, sparingly bool) (Moment, error) {
+	tree, err := w.Snapshot(ctx)
+	if err != nil {
+		return Moment{}, err
 	}
-	m.Ignored, m.Unsaved, err = w.SaveIgnored(ctx)
+	m, permissions, err := w.saveLeftOut(ctx, sparingly)
+	if err != nil {
+		return Moment{}, err
+	}
+	m.Tree = tree
+	m.Modes, err = w.saveModes(permissions)
 	return m, err
 }
 
@@ -60,6 +79,7 @@ type view struct {
 	finder        *finder
 	tree, ignored objectID
 	unsaved       []string
+	modes         modes
 }
 
 // version is what a moment says of one path.
@@ -86,7 +106,16 @@ func (f *finder) view(m Moment) (view, error) {
 		return view{}, err
 	}
 	ids = append(ids, objectID{}) // the empty tree, for a moment with no ignored files
-	return view{f, ids[0], ids[1], slices.Sorted(slices.Values(m.Unsaved))}, nil
+	permissions, err := f.store.readModes(m.Modes)
+	return view{f, ids[0], ids[1], slices.Sorted(slices.Values(m.Unsaved)), permissions}, err
+}
+
+func (f *finder) views(span Span) (before, after view, err error) {
+	if before, err = f.view(span.Before); err != nil {
+		return view{}, view{}, err
+	}
+	after, err = f.view(span.After)
+	return before, after, err
 }
 
 func (v view) at(path string) (version, error) {
@@ -115,7 +144,7 @@ func (v view) differing(ctx context.Context, other view) ([]string, error) {
 }
 
 // with stores the moment in which the given paths have other versions.
-func (v view) with(ctx context.Context, b *batch, versions map[string]version, unsaved []string) (Moment, error) {
+func (v view) with(ctx context.Context, b *batch, versions map[string]version, unsaved []string, permissions modes) (Moment, error) {
 	inTree := map[string]node{}
 	ignored := map[string]node{}
 	for path, to := range versions {
@@ -133,7 +162,11 @@ func (v view) with(ctx context.Context, b *batch, versions map[string]version, u
 		return Moment{}, err
 	}
 	saved, err := b.graft(ctx, v.ignored, ignored)
-	return Moment{b.store.hex(tree), b.store.hex(saved), unsaved}, err
+	if err != nil {
+		return Moment{}, err
+	}
+	list, err := b.modes(permissions)
+	return Moment{b.store.hex(tree), b.store.hex(saved), unsaved, list}, err
 }
 
 // parseSide reads what side wrote.

@@ -18,9 +18,11 @@ const (
 
 // record is what the last snapshot stored for a file or folder.
 type record struct {
-	mode  uint32 // 0 if the tree leaves it out
-	id    objectID
-	stamp stamp.Stamp // zero unless an equal stamp proves equal content
+	mode uint32 // 0 if the tree leaves it out
+	// permissions are a file's as last seen. The stamp cache does not keep them.
+	permissions permissions
+	id          objectID
+	stamp       stamp.Stamp // zero unless an equal stamp proves equal content
 }
 
 // recorder carries out plans: it stores the files that changed and the trees above them.
@@ -57,6 +59,7 @@ func (r *recorder) record(ctx context.Context, p plan) (linked []string, err err
 		return nil, err
 	}
 	for _, f := range p.folders {
+		r.noteModes(f)
 		if err := r.recordFolder(f, b); err != nil {
 			return nil, err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"slices"
@@ -27,7 +28,7 @@ func (w *Workspace) Reverse(ctx context.Context, plan *Reversal) (left []Remark,
 		return nil, err
 	}
 	defer root.Close()
-	r := restorer{w.recorder.store, root}
+	r := restorer{w.recorder.store, root, plan.Modes}
 	removals := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To != "" })
 	writes := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To == "" })
 	for _, f := range slices.Concat(removals, writes) {
@@ -42,7 +43,24 @@ func (w *Workspace) Reverse(ctx context.Context, plan *Reversal) (left []Remark,
 		}
 	}
 	r.removeEmptiedFolders(removals, writes, w.prefix)
-	return left, nil
+	return append(left, r.putBackModes(left)...), nil
+}
+
+// putBackModes sets the plan's permissions, but not on the paths that were left alone. It returns those that it could not set.
+func (r restorer) putBackModes(leftAlone []Remark) (failed []Remark) {
+	// What is in a folder comes before the folder, whose permissions may shut it.
+	for _, name := range slices.Backward(slices.Sorted(maps.Keys(r.modes))) {
+		info, err := r.root.Lstat(path.Clean(name))
+		isThere := err == nil && info.IsDir() == isFolderPath(name) && info.Mode()&fs.ModeSymlink == 0 && obstacleAbove(r.root.Name(), name) == ""
+		if !isThere || slices.ContainsFunc(leftAlone, func(l Remark) bool { return l.Path == name }) {
+			continue
+		}
+		special := info.Mode() & (fs.ModeSetgid | fs.ModeSticky)
+		if err := r.root.Chmod(path.Clean(name), special|r.modes[name].bitsFor(info.Mode())); err != nil {
+			failed = append(failed, Remark{name, "its permissions could not be put back: " + err.Error()})
+		}
+	}
+	return failed
 }
 
 var errChangedSince = errors.New("it was changed while the undo was under way")
@@ -50,6 +68,7 @@ var errChangedSince = errors.New("it was changed while the undo was under way")
 type restorer struct {
 	store *store
 	root  *os.Root
+	modes modes
 }
 
 // restore makes one path as the plan wants it. It returns errChangedSince if the path is neither as the plan found it
@@ -123,21 +142,22 @@ func (r restorer) replace(f Reverted, temp string, old fs.FileInfo) error {
 	return r.root.Rename(temp, f.Path)
 }
 
-// create writes the file that is to replace old. Trees record only whether a file is executable, so the other
-// permissions are old's, or with no such file the usual ones, which for a secret are its owner's alone.
+// create writes the file that is to replace old. It has the permissions that the plan gives it, or else old's, or with
+// no such file the usual ones. For a secret those are its owner's alone, as not every run has recorded permissions.
 func (r restorer) create(temp, file string, to node, old fs.FileInfo) error {
-	permissions := defaultPermissions(to.mode)
-	inherits := old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0
-	if inherits {
-		permissions = withExecutable(old.Mode().Perm(), to.mode == modeExecutable)
-	} else if LooksSecret(file) && to.mode == modeFile {
-		permissions = 0o600
+	bits := defaultPermissions(to.mode) &^ umask
+	switch {
+	case r.modes[file] != 0:
+		bits = r.modes[file].bitsFor(0)
+	case old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0:
+		bits = withExecutable(old.Mode().Perm(), to.mode == modeExecutable)
+	case LooksSecret(file) && to.mode == modeFile:
+		bits = 0o600
 	}
-	err := createFile(r.root, temp, permissions, func(w io.Writer) error { return r.store.copyTo(w, to.id) })
-	if err == nil && inherits {
-		return r.root.Chmod(temp, permissions) // the umask may have narrowed them
+	if err := createFile(r.root, temp, bits, func(w io.Writer) error { return r.store.copyTo(w, to.id) }); err != nil {
+		return err
 	}
-	return err
+	return r.root.Chmod(temp, bits) // the umask may have narrowed them
 }
 
 func withExecutable(permissions fs.FileMode, executable bool) fs.FileMode {

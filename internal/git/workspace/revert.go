@@ -29,9 +29,14 @@ type Reversal struct {
 	Left []Remark `json:"left"`
 	// Clashes forbid the plan.
 	Clashes []Remark `json:"clashes"`
+	// Modes are the permissions to put back, by path.
+	Modes modes `json:"modes,omitempty"`
 	// Result is how the files are afterwards.
 	Result Moment `json:"result"`
 }
+
+// Chmodded returns, in order, the files and folders ("dir/") whose permissions the plan puts back.
+func (r *Reversal) Chmodded() []string { return slices.Sorted(maps.Keys(r.Modes)) }
 
 // Reverted is one file, or empty folder ("dir/"), that a Reversal changes.
 type Reverted struct {
@@ -58,6 +63,7 @@ func (w *Workspace) PlanReversal(ctx context.Context, spans []Span, now Moment, 
 	if r.now, err = s.finder().view(now); err != nil {
 		return nil, err
 	}
+	r.modes = maps.Clone(r.now.modes)
 	for _, span := range slices.Backward(spans) {
 		if err := r.revert(ctx, span); err != nil {
 			return nil, fmt.Errorf("plan the undo: %w", err)
@@ -75,6 +81,8 @@ type reverter struct {
 	onClash OnClash
 	now     view
 	files   map[string]*pathState
+	// modes are the permissions that are wanted so far.
+	modes modes
 	// unsaved holds what any of the moments could not save, and whether that was before a span's changes.
 	unsaved map[string]bool
 }
@@ -93,13 +101,14 @@ func (f *pathState) stays() bool { return f.clash != "" || f.left != "" }
 func (f *pathState) changes() bool { return f != nil && !f.stays() && f.want.node != f.now.node }
 
 func (r *reverter) revert(ctx context.Context, span Span) error {
-	before, err := r.now.finder.view(span.Before)
+	before, after, err := r.now.finder.views(span)
 	if err != nil {
 		return err
 	}
-	after, err := r.now.finder.view(span.After)
-	if err != nil {
-		return err
+	for path := range before.modes.differing(after.modes) {
+		if r.modes[path] == after.modes[path] {
+			r.modes[path] = before.modes[path]
+		}
 	}
 	for _, path := range slices.Concat(after.unsaved, before.unsaved) {
 		r.unsaved[path] = r.unsaved[path] || enclosing(before.unsaved, path) != ""
@@ -190,7 +199,7 @@ func (r *reverter) merge(ctx context.Context, path string, f *pathState, before,
 	case r.onClash == Overwrite:
 		f.want = before
 		f.merged = false
-	case after.place == inIgnored && (before.mode == 0 || isInCache(path)):
+	case after.place == inIgnored && (before.mode == 0 || IsInCache(path)):
 		// Tools rewrite their own output all the time, and that is no reason to refuse.
 		f.left = why
 	default:
@@ -199,7 +208,8 @@ func (r *reverter) merge(ctx context.Context, path string, f *pathState, before,
 	return nil
 }
 
-func isInCache(path string) bool {
+// IsInCache reports whether a file lies in a folder that its name shows to be a cache.
+func IsInCache(path string) bool {
 	dirs := strings.Split(strings.ToLower(path), "/")
 	return slices.ContainsFunc(dirs[:len(dirs)-1], func(dir string) bool { return strings.HasSuffix(strings.Trim(dir, "_"), "cache") })
 }
@@ -217,7 +227,8 @@ func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 	for _, path := range paths {
 		r.checkObstacles(path, r.files[path])
 	}
-	plan := &Reversal{Left: r.unsavedRemarks()}
+	r.leaveWhatIsInUse(paths)
+	plan := &Reversal{Left: r.unsavedRemarks(), Modes: r.modesToPutBack()}
 	versions := map[string]version{}
 	unsaved := slices.Sorted(maps.Keys(r.unsaved))
 	for _, path := range paths {
@@ -238,10 +249,30 @@ func (r *reverter) finish(ctx context.Context) (*Reversal, error) {
 	plan.Left = append(plan.Left, r.repositoryRemarks(plan.Files)...)
 	slices.SortFunc(plan.Left, func(a, b Remark) int { return strings.Compare(a.Path, b.Path) })
 	err := r.store.write(func(b *batch) (err error) {
-		plan.Result, err = r.now.with(ctx, b, versions, r.unsavedAfter(unsaved, versions))
+		plan.Result, err = r.now.with(ctx, b, versions, r.unsavedAfter(unsaved, versions), r.modes)
 		return err
 	})
 	return plan, err
+}
+
+// modesToPutBack returns the wanted permissions that differ from the present ones. It first stops wanting any for a
+// path that stays as it is, or of which nothing is known.
+func (r *reverter) modesToPutBack() modes {
+	changes := modes{}
+	unsaved := slices.Sorted(maps.Keys(r.unsaved))
+	for path := range r.now.modes.differing(r.modes) {
+		f := r.files[path]
+		isUnknown := enclosing(unsaved, path) != "" && !f.changes()
+		switch {
+		case isUnknown, f != nil && f.stays():
+			r.modes[path] = r.now.modes[path]
+		case f.changes() && f.want.mode == 0:
+			// It is removed.
+		default:
+			changes[path] = r.modes[path]
+		}
+	}
+	return changes
 }
 
 // checkStandIns keeps a stand-in from being written, and a file of which there is no copy from being lost.

@@ -37,6 +37,7 @@ type saver struct {
 	stamps map[string]record
 	// followed are the files that were saved before. They go on being saved when their folder outgrows its limits.
 	followed map[string]bool
+	sparing
 }
 
 // saveUnit is what is saved whole or not at all: a file, or a topmost ignored folder.
@@ -69,26 +70,39 @@ type foundFile struct {
 // empty folders. It returns the sorted files and folders ("dir/") that it did not save. Snapshots are not affected.
 // A call reads only the files whose stamps have changed, and gives up on a large folder after MaxSavedFolderNames names.
 func (w *Workspace) SaveIgnored(ctx context.Context) (tree string, unsaved []string, err error) {
-	w.saver.mu.Lock()
-	defer w.saver.mu.Unlock()
-	id, unsaved, err := w.saveIgnored(ctx)
-	if err != nil {
-		return "", nil, fmt.Errorf("save the ignored files: %w", err)
-	}
-	slices.Sort(unsaved)
-	return w.recorder.store.hex(id), slices.Compact(unsaved), nil
+	m, _, err := w.saveLeftOut(ctx, false)
+	return m.Ignored, m.Unsaved, err
 }
 
-func (w *Workspace) saveIgnored(ctx context.Context) (tree objectID, unsaved []string, err error) {
+// saveLeftOut is SaveIgnored, and also returns the permissions of what it saved.
+func (w *Workspace) saveLeftOut(ctx context.Context, sparingly bool) (Moment, modes, error) {
+	w.saver.mu.Lock()
+	defer w.saver.mu.Unlock()
 	began := time.Now()
 	u, err := w.scanner.uncovered(ctx)
 	if err != nil {
-		return tree, nil, err
+		return Moment{}, nil, fmt.Errorf("save the ignored files: %w", err)
 	}
-	chosen, unsaved := w.chooseToSave(u.ignored)
+	chosen, tooLarge := w.chooseToSave(u.ignored)
+	chosen.empty = append(chosen.empty, u.empty...)
+	w.saver.passedOver = map[string]stamp.Stamp{}
+	if sparingly {
+		w.saver.passOver(chosen.files, w.saver.stamps)
+	}
+	id, unreadable, err := w.saveChosen(ctx, chosen, began)
+	if err != nil {
+		return Moment{}, nil, fmt.Errorf("save the ignored files: %w", err)
+	}
+	unsaved := slices.Concat(tooLarge, unreadable)
+	slices.Sort(unsaved)
+	return Moment{Ignored: w.recorder.store.hex(id), Unsaved: slices.Compact(unsaved)}, ignoredModes(w.Root, chosen.files), nil
+}
+
+// saveChosen stores the tree of the files that were listed at the time began, and returns those that it could not read.
+func (w *Workspace) saveChosen(ctx context.Context, chosen saveUnit, began time.Time) (tree objectID, unsaved []string, err error) {
 	s := w.recorder.store
 	nodes := map[string]node{}
-	for _, dir := range append(u.empty, chosen.empty...) {
+	for _, dir := range chosen.empty {
 		nodes[dir] = s.emptyFolder()
 	}
 	stamps := map[string]record{}
@@ -235,7 +249,8 @@ func (w *Workspace) storeIgnored(ctx context.Context, b *batch, files []foundFil
 		now.stamp = stamp.Of(f.info)
 		known := w.saver.stamps[f.path]
 		unchanged := known.stamp == now.stamp && known.mode == now.mode
-		if unchanged && b.store.has(known.id) {
+		_, passedOver := w.saver.passedOver[f.path]
+		if (unchanged || passedOver) && b.store.has(known.id) {
 			records[i] = known
 			return nil
 		}

@@ -89,7 +89,7 @@ func (w *Workspace) anyFileDiffers(ctx context.Context) bool {
 	err := inParallel(ctx, len(files), func(i int) error {
 		e := files[i].entry
 		now, _, err := r.examine(files[i], hashOnly{r.store.format})
-		if err != nil || now.mode != e.record.mode || now.id != e.record.id {
+		if err != nil || now.mode != e.record.mode || now.id != e.record.id || now.permissions != e.record.permissions {
 			return differs
 		}
 		e.record = now

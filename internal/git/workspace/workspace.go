@@ -53,6 +53,7 @@ type Workspace struct {
 	scanner  *scanner
 	recorder *recorder
 	saver    saver
+	head     headCache
 }
 
 // Open finds the repository that holds dir, if any. It runs git once, walks nothing and writes nothing.

@@ -171,7 +171,7 @@ func (l *Log) changes(b *event.Checkpoint) string {
 	case b.Undo:
 		what = fmt.Sprintf("step %d, an undo, changed ", b.Step)
 	case b.Outside:
-		what = "changed while the run was at rest: "
+		what = "changed by someone else: "
 	}
 	return l.Style.Dim(l.text(what+fileList(paths), "  "))
 }

@@ -40,6 +40,7 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 		row("with", strings.Join(r.Output.Artifacts, "\n"))
 	}
 	row("files", filesRow(r))
+	row("others", othersRow(r))
 	styled("proof", proofRow(style, r))
 	row("review", reviewRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
@@ -151,6 +152,18 @@ func costRow(r event.Receipt) string {
 	}
 	if unmetered > 0 {
 		text += fmt.Sprintf("; %s reported no usage and may have been billed", Count(unmetered, "call"))
+	}
+	return text
+}
+
+// othersRow names the files that someone else changed during the run.
+func othersRow(r event.Receipt) string {
+	if len(r.ChangedByOthers) == 0 {
+		return ""
+	}
+	text := "changed by someone else meanwhile: " + fileList(r.ChangedByOthers)
+	if len(r.Mixed) > 0 {
+		text += "\ntheir edits cannot be parted from the run's in: " + fileList(r.Mixed)
 	}
 	return text
 }

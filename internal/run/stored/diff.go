@@ -13,22 +13,14 @@ import (
 )
 
 // Diff writes a run's change as a patch, or as a line for each file, and returns the files. Files that only
-// someone else changed, while the run was at rest, are left out; mixed are those that both changed.
+// someone else changed are left out; mixed are those whose patch holds their changes too.
 func Diff(ctx context.Context, s *store.Store, id string, stat bool, w io.Writer) (files, mixed []string, err error) {
 	var tally event.Tally
 	var started *event.RunStarted
-	changedByOthers := map[string]bool{}
 	err = s.Each(id, 0, func(r store.Record) error {
 		tally.Add(r.Event)
-		switch b := r.Event.Body.(type) {
-		case *event.RunStarted:
+		if b, is := r.Event.Body.(*event.RunStarted); is {
 			started = b
-		case *event.Checkpoint:
-			for _, c := range b.Changes {
-				if b.Outside {
-					changedByOthers[c.Path] = true
-				}
-			}
 		}
 		return nil
 	})
@@ -43,14 +35,11 @@ func Diff(ctx context.Context, s *store.Store, id string, stat bool, w io.Writer
 	}
 	options := workspace.DiffOptions{Stat: stat}
 	for _, path := range receipt.Files {
-		if fromRoot, err := filepath.Rel(started.Root, filepath.Join(started.Dir, path)); err == nil && len(changedByOthers) > 0 {
+		if fromRoot, err := filepath.Rel(started.Root, filepath.Join(started.Dir, path)); err == nil && len(receipt.ChangedByOthers) > 0 {
 			options.Only = append(options.Only, filepath.ToSlash(fromRoot))
 		}
-		if changedByOthers[path] {
-			mixed = append(mixed, path)
-		}
 	}
-	return receipt.Files, mixed, workspace.Diff(ctx, s.Dir, started.Objects, receipt.BaseTree, receipt.Tree, options, w)
+	return receipt.Files, receipt.Mixed, workspace.Diff(ctx, s.Dir, started.Objects, receipt.BaseTree, receipt.Tree, options, w)
 }
 
 const maxChangeBytes = 8 << 20

@@ -17,6 +17,9 @@ type undoIntent struct {
 	Reversed bool               `json:"reversed"`
 	CutOff   bool               `json:"cut_off"`
 	Plan     workspace.Reversal `json:"plan"`
+	// Kept is the folder with the present content of the Unsure files, whose paths are from the root.
+	Kept   string          `json:"kept,omitempty"`
+	Unsure map[string]bool `json:"unsure,omitempty"`
 }
 
 func (u *undoer) saveIntent(intent *undoIntent) error {

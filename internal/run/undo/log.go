@@ -1,6 +1,7 @@
 package undo
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run/ownership"
 )
 
 // fileLog is a run's journal as an undo reads and extends it: the states of its files, and who made each.
@@ -18,14 +20,16 @@ type fileLog struct {
 	journal *journal.Writer
 	state   *engine.State
 	started *event.RunStarted
+	files   ownership.Record
+	lease   *ownership.Lease
 	atRest  bool
 	// calling is set while a tool runs, and touchedAt is the last call whose changes no checkpoint holds yet.
 	calling   bool
 	touchedAt int64
 	// marks are the states of the files, oldest first.
 	marks []fileMark
-	// firstSaved is how the ignored files were at the start, whenever the record of it arrived.
-	firstSaved *event.IgnoredSaved
+	// hasIgnored is set once it is known how the ignored files were at the start, which may be after the first marks.
+	hasIgnored bool
 	// undoing is set from an undo's checkpoint to the record of the ignored files that goes with it.
 	undoing bool
 	// wentOn is set if the run was taken up again since its last undo.
@@ -39,6 +43,8 @@ type fileMark struct {
 	seq int64
 	// step is that of the newest checkpoint so far.
 	step int
+	// unsure is set if a process of the run lived while the files came to be so, and others may have had a part in it.
+	unsure bool
 }
 
 type changer int
@@ -51,7 +57,7 @@ const (
 
 // claimFileLog replays a run as its writer. The caller closes the journal.
 func claimFileLog(s *store.Store, id string) (*fileLog, error) {
-	l := &fileLog{}
+	l := &fileLog{lease: ownership.NewLease(s.RunDir(id))}
 	l.journal = journal.NewWriter(s, id, l.fold)
 	if err := l.journal.Claim(); err != nil {
 		return nil, err
@@ -67,6 +73,7 @@ func claimFileLog(s *store.Store, id string) (*fileLog, error) {
 }
 
 func (l *fileLog) fold(e event.Event) (err error) {
+	l.files.Fold(e.Body)
 	l.add(e)
 	if l.state == nil {
 		l.state, err = engine.New(e, ecosystem.IsCode)
@@ -97,9 +104,7 @@ func (l *fileLog) add(e event.Event) {
 		}
 		l.undoing = b.Undo
 		l.wentOn = l.wentOn && !b.Undo
-		now := l.now()
-		now.Tree = b.Tree
-		l.mark(now, changerOf(b.Outside, b.Undo))
+		l.mark(changerOf(b.Outside, b.Undo), b.Unsure)
 	case *event.IgnoredSaved:
 		l.addSaved(b, undoing)
 	}
@@ -116,40 +121,33 @@ func changerOf(outside, undo bool) changer {
 }
 
 func (l *fileLog) addSaved(b *event.IgnoredSaved, undoing bool) {
-	now := workspace.Moment{Tree: l.now().Tree, Ignored: b.Tree, Unsaved: b.Unsaved}
 	switch {
-	case l.firstSaved == nil:
-		l.firstSaved = b
+	case !l.hasIgnored:
+		l.hasIgnored = true
 		for i := range l.marks {
-			l.marks[i].Ignored = b.Tree
-			l.marks[i].Unsaved = b.Unsaved
+			tree := l.marks[i].Tree
+			l.marks[i].Moment = l.now()
+			l.marks[i].Tree = tree
 		}
 	case undoing:
-		l.marks[len(l.marks)-1].Moment = now
+		l.marks[len(l.marks)-1].Moment = l.now()
 	case len(l.marks) > 0:
-		l.mark(now, changerOf(b.Outside, false))
+		l.mark(changerOf(b.Outside, false), l.files.Shared && !b.Outside)
 	}
 }
 
-func (l *fileLog) mark(now workspace.Moment, by changer) {
-	if len(l.marks) == 0 || by == byUndo || !sameMoment(now, l.now()) {
-		l.marks = append(l.marks, fileMark{now, by, l.journal.Seq(), l.journal.Steps()})
+// mark adds the files as they are now, unless the last mark has them so.
+func (l *fileLog) mark(by changer, unsure bool) {
+	now := l.now()
+	if len(l.marks) > 0 && by != byUndo {
+		if last := l.marks[len(l.marks)-1]; last.Tree == now.Tree && last.SameBesideTree(now) {
+			return
+		}
 	}
+	l.marks = append(l.marks, fileMark{now, by, l.journal.Seq(), l.journal.Steps(), unsure})
 }
 
-func sameMoment(a, b workspace.Moment) bool {
-	return a.Tree == b.Tree && a.Ignored == b.Ignored && slices.Equal(a.Unsaved, b.Unsaved)
-}
-
-func (l *fileLog) now() workspace.Moment {
-	switch {
-	case len(l.marks) > 0:
-		return l.marks[len(l.marks)-1].Moment
-	case l.firstSaved != nil:
-		return workspace.Moment{Ignored: l.firstSaved.Tree, Unsaved: l.firstSaved.Unsaved}
-	}
-	return workspace.Moment{}
-}
+func (l *fileLog) now() workspace.Moment { return l.files.Moment }
 
 func (l *fileLog) checkStep(step *int) error {
 	if step != nil && (*step < 0 || *step > l.journal.Steps()) {
@@ -184,24 +182,50 @@ func (l *fileLog) toRevert(to *int) (step int, reverses bool, spans []workspace.
 	return l.marks[from].step, reverses, spans
 }
 
-// cutOff reports whether the run may have changed files that it never recorded.
-func (l *fileLog) cutOff() bool {
+// writerSince says what of the run's may have changed files that it never recorded, and until when.
+func (l *fileLog) writerSince() (writer ownership.Writer, until time.Time) {
 	lostFolder := l.journal.Receipt().Cause == event.CauseWorkspace && l.marks[len(l.marks)-1].by == byRun
-	return lostFolder || !l.atRest && (l.calling || l.touchedAt > 0)
+	if l.atRest && !lostFolder {
+		return ownership.Nothing, time.Time{}
+	}
+	writer, until, known := l.lease.AfterCrash(l.journal.Seq())
+	if !known && !lostFolder && !l.calling && l.touchedAt == 0 {
+		return ownership.Nothing, time.Time{}
+	}
+	return writer, until
+}
+
+// unsureSpans returns the changes, from the mark of a step on, in which others may have had a part.
+func (l *fileLog) unsureSpans(step int) (spans []workspace.Span) {
+	for i := 1; i < len(l.marks); i++ {
+		if l.marks[i].unsure && l.marks[i].step >= step {
+			spans = append(spans, workspace.Span{Before: l.marks[i-1].Moment, After: l.marks[i].Moment})
+		}
+	}
+	return spans
 }
 
 // recordFound stores how the files are now. That puts an interrupted run to rest, so later changes are not its own.
-// Ignored files are recorded only at a rest, so after any crash their changes count as the run's.
-func (l *fileLog) recordFound(now workspace.Moment, changes []event.Change) error {
-	last := l.now()
-	outside := !l.cutOff()
+func (l *fileLog) recordFound(ctx context.Context, files *workspace.Workspace, found ownership.Found) error {
+	// A run with no lease records its ignored files only at a rest, so after any crash their changes count as its own.
 	var bodies []event.Body
-	if now.Ignored != last.Ignored || !slices.Equal(now.Unsaved, last.Unsaved) {
-		bodies = append(bodies, &event.IgnoredSaved{Tree: now.Ignored, Unsaved: now.Unsaved, Outside: outside && l.atRest})
+	record := l.files
+	if _, _, hasLease := l.lease.AfterCrash(l.journal.Seq()); !l.atRest && !hasLease && !found.SameBesideTree(record.Moment) {
+		bodies = append(bodies, ownership.Saved(found.Moment))
+		record.Fold(bodies[0])
 	}
-	if now.Tree != last.Tree {
-		bodies = append(bodies, &event.Checkpoint{Tree: now.Tree, Covers: l.journal.Seq(), Changes: changes, Outside: outside, Step: l.journal.Steps() + 1})
+	events, err := record.Events(ctx, files, found)
+	if err != nil {
+		return err
 	}
+	step := l.journal.Steps()
+	for _, body := range events {
+		if c, is := body.(*event.Checkpoint); is && len(c.Changes) > 0 {
+			step++
+			c.Step = step
+		}
+	}
+	bodies = append(bodies, events...)
 	if !l.atRest {
 		// Dated to the run's last sign of life, or the time since would count as time spent running.
 		return l.record(l.journal.Receipt().Updated, bodies...)
@@ -215,7 +239,7 @@ func (l *fileLog) recordFound(now workspace.Moment, changes []event.Change) erro
 func (l *fileLog) recordUndo(result workspace.Moment, changes []event.Change) error {
 	return l.record(time.Now(),
 		&event.Checkpoint{Tree: result.Tree, Covers: l.journal.Seq(), Changes: changes, Step: l.journal.Steps() + 1, Undo: true},
-		&event.IgnoredSaved{Tree: result.Ignored, Unsaved: result.Unsaved})
+		ownership.Saved(result))
 }
 
 // record stores events in one transaction. It ends them by saying again how the run stands, so that the last event

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/site"
 )
 
@@ -33,9 +34,11 @@ type Report struct {
 	// Reversed is set if it took back an earlier undo, and Finished if it completed one that had been cut off.
 	Reversed bool `json:"reversed,omitempty"`
 	Finished bool `json:"finished,omitempty"`
-	// CutOff is set if the run ended in the middle of a change, so that all changes since were taken for its own.
+	// CutOff is set if the run ended in the middle of a change, so that what changed until then was taken for its own.
 	CutOff bool   `json:"cut_off,omitempty"`
 	Files  []File `json:"files"`
+	// Kept is the folder that holds what the undo replaced in the files that are Unsure, or empty.
+	Kept string `json:"kept,omitempty"`
 	// NotRestored stays as it is, although the run changed it or may have.
 	NotRestored []workspace.Remark `json:"not_restored"`
 	// Clashes are why it changed nothing.
@@ -49,6 +52,8 @@ type File struct {
 	Path string `json:"path"`
 	// Action is "restored", "removed", or "merged" where later changes to the file were kept.
 	Action string `json:"action"`
+	// Unsure is set if the file changed while a process of the run lived, so that someone else's edit may be undone with it.
+	Unsure bool `json:"unsure,omitempty"`
 }
 
 // Errors of Run. After any other, no file has been changed.
@@ -72,7 +77,7 @@ func Run(ctx context.Context, s *store.Store, id string, options Options) (*Repo
 		return nil, err
 	}
 	defer log.journal.Close()
-	u := &undoer{log: log, intentPath: filepath.Join(s.RunDir(id), "undo.json")}
+	u := &undoer{log: log, runDir: s.RunDir(id), intentPath: filepath.Join(s.RunDir(id), "undo.json")}
 	if len(u.log.marks) == 0 {
 		return u.report(&undoIntent{}), u.log.checkStep(options.To)
 	}
@@ -87,6 +92,11 @@ func Run(ctx context.Context, s *store.Store, id string, options Options) (*Repo
 		return nil, fmt.Errorf("%w; the undo needs the folder %s, and nothing was changed", err, started.Root)
 	}
 	defer u.files.Close()
+	unlock, err := ownership.LockFolder(ctx, started.Root)
+	if err != nil {
+		return nil, fmt.Errorf("%w. Nothing was changed", err)
+	}
+	defer unlock()
 	report, err := u.undo(ctx, options)
 	if err == nil && report.To == 0 && !report.Reversed {
 		u.restoreGitDirs(ctx, site.SavedGitDirs(s, id), report)
@@ -97,7 +107,7 @@ func Run(ctx context.Context, s *store.Store, id string, options Options) (*Repo
 func (u *undoer) restoreGitDirs(ctx context.Context, copies string, report *Report) {
 	restored, left := u.files.RestoreGitDirs(ctx, copies)
 	for _, path := range restored {
-		report.Files = append(report.Files, File{u.fromDir(path + "/"), "restored"})
+		report.Files = append(report.Files, File{Path: u.fromDir(path + "/"), Action: "restored"})
 	}
 	report.NotRestored = append(report.NotRestored, u.remarks(left)...)
 }
@@ -105,6 +115,7 @@ func (u *undoer) restoreGitDirs(ctx context.Context, copies string, report *Repo
 type undoer struct {
 	log        *fileLog
 	files      *workspace.Workspace
+	runDir     string
 	intentPath string
 }
 
@@ -122,8 +133,8 @@ func (u *undoer) undo(ctx context.Context, options Options) (*Report, error) {
 			return report, nil
 		}
 	}
-	cutOff := u.log.cutOff()
-	if err := u.catchUp(ctx); err != nil {
+	cutOff, err := u.catchUp(ctx)
+	if err != nil {
 		return nil, err
 	}
 	intent := &undoIntent{Seq: u.log.journal.Seq(), CutOff: cutOff}
@@ -135,9 +146,13 @@ func (u *undoer) undo(ctx context.Context, options Options) (*Report, error) {
 	switch {
 	case len(plan.Clashes) > 0:
 		intent.Plan.Files = nil
+		intent.Plan.Modes = nil
 		return u.report(intent), ErrClash
-	case len(plan.Files) == 0:
+	case len(plan.Files)+len(plan.Modes) == 0:
 		return u.report(intent), nil
+	}
+	if err := u.keepUnsure(ctx, intent); err != nil {
+		return nil, fmt.Errorf("keep a copy of what the undo replaces: %w; nothing was changed", err)
 	}
 	if err := u.saveIntent(intent); err != nil {
 		return nil, err
@@ -162,28 +177,24 @@ func (u *undoer) plan(ctx context.Context, intent *undoIntent, options Options) 
 	return u.files.PlanReversal(ctx, spans, u.log.now(), options.OnClash)
 }
 
-// catchUp records what has changed since the last event.
-func (u *undoer) catchUp(ctx context.Context) error {
-	first := u.log.marks[0]
-	last := u.log.now()
-	for _, m := range []workspace.Moment{first.Moment, last} {
+// catchUp records what has changed since the last event, and reports whether the run was cut off while it could write.
+func (u *undoer) catchUp(ctx context.Context) (cutOff bool, err error) {
+	for _, m := range []workspace.Moment{u.log.marks[0].Moment, u.log.now()} {
 		err := u.files.Keep(ctx, m.Tree)
 		if err == nil && m.Ignored != "" {
 			err = u.files.KeepIgnored(ctx, m.Ignored)
 		}
 		if err != nil {
-			return err
+			return false, err
 		}
 	}
-	now, err := u.files.Record(ctx)
-	if err != nil {
-		return err
+	found := ownership.Found{Covers: u.log.journal.Seq()}
+	if found.Moment, err = u.files.Record(ctx); err != nil {
+		return false, err
 	}
-	changes, err := u.files.Changes(ctx, last.Tree, now.Tree)
-	if err != nil {
-		return err
-	}
-	return u.log.recordFound(now, changes)
+	found.Head = u.log.files.HeadOf(ctx, u.files)
+	found.Writer, found.Until = u.log.writerSince()
+	return found.Writer != ownership.Nothing, u.log.recordFound(ctx, u.files, found)
 }
 
 func (u *undoer) carryOut(ctx context.Context, intent *undoIntent) (*Report, error) {
@@ -217,7 +228,7 @@ func (u *undoer) reverseAndRecord(ctx context.Context, intent *undoIntent) error
 func (u *undoer) report(intent *undoIntent) *Report {
 	plan := intent.Plan
 	report := &Report{
-		Run: u.log.journal.ID(), To: intent.To, Reversed: intent.Reversed, CutOff: intent.CutOff, Worktree: u.log.journal.Receipt().Worktree,
+		Run: u.log.journal.ID(), To: intent.To, Reversed: intent.Reversed, CutOff: intent.CutOff, Kept: intent.Kept, Worktree: u.log.journal.Receipt().Worktree,
 		Files: []File{}, NotRestored: u.remarks(plan.Left), Clashes: u.remarks(plan.Clashes),
 	}
 	unlisted := foldersAbove(plan.Files)
@@ -226,7 +237,13 @@ func (u *undoer) report(intent *undoIntent) *Report {
 	}
 	for _, f := range plan.Files {
 		if !unlisted[f.Path] {
-			report.Files = append(report.Files, File{u.fromDir(f.Path), actionOf(f)})
+			report.Files = append(report.Files, File{u.fromDir(f.Path), actionOf(f), intent.Unsure[f.Path]})
+		}
+		unlisted[f.Path] = true
+	}
+	for _, path := range plan.Chmodded() {
+		if !unlisted[path] {
+			report.Files = append(report.Files, File{Path: u.fromDir(path), Action: "restored"})
 		}
 	}
 	return report

@@ -133,6 +133,21 @@ func (l *groupLauncher) publishGroups() {
 	fmt.Fprintln(l.toWatchdog, strings.Trim(fmt.Sprint(l.groups), "[]"))
 }
 
+func (l *groupLauncher) hasProcesses() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.watchdog == nil {
+		return false
+	}
+	l.publishGroups()
+	if len(l.groups) > 0 {
+		return true
+	}
+	// A daemon has left its group, and is known only by the mark in its environment.
+	table, err := exec.Command("ps", "axeww", "-o", "command=").Output()
+	return err != nil || strings.Contains(string(table), groupMark+"="+l.mark)
+}
+
 func (l *groupLauncher) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

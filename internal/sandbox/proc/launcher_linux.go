@@ -74,6 +74,14 @@ func (l *reaperLauncher) rest(safe func() bool) {
 	}
 }
 
+func (l *reaperLauncher) hasProcesses() bool {
+	l.starting.Lock()
+	defer l.starting.Unlock()
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.link != nil && !l.link.isIdle()
+}
+
 func (l *reaperLauncher) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -139,6 +139,25 @@ func assignAndResume(pid uint32, jobs []windows.Handle) error {
 	return nil
 }
 
+// jobAccounting is Windows's JOBOBJECT_BASIC_ACCOUNTING_INFORMATION.
+type jobAccounting struct {
+	_               [4]int64  // times
+	_               [2]uint32 // page faults, and all processes so far
+	activeProcesses uint32
+	_               uint32 // terminated processes
+}
+
+func (l *jobLauncher) hasProcesses() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.outer == 0 {
+		return false
+	}
+	var job jobAccounting
+	err := windows.QueryInformationJobObject(l.outer, windows.JobObjectBasicAccountingInformation, uintptr(unsafe.Pointer(&job)), uint32(unsafe.Sizeof(job)), nil)
+	return err != nil || job.activeProcesses > 0
+}
+
 func (l *jobLauncher) close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()

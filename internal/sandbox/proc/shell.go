@@ -65,6 +65,8 @@ type launcher interface {
 	// warm does ahead of time whatever the first start would have to do.
 	warm(*Jail)
 	start(p program) (child, error)
+	// hasProcesses reports whether any process that was started, or that those started, may be left.
+	hasProcesses() bool
 	// close ends every process that was started, and all that those started.
 	close() error
 }
@@ -132,6 +134,9 @@ func (s *Shell) Rest(safe func() bool) {
 		l.rest(safe)
 	}
 }
+
+// HasProcesses reports whether a command is under way or has left a process behind. In doubt it says yes.
+func (s *Shell) HasProcesses() bool { return s.launcher.hasProcesses() }
 
 // Run runs a script and returns when its shell exits. What the script left in
 // the background lives on until Close, and its later output is thrown away.

@@ -1,0 +1,7 @@
+package workspace
+
+// Windows has access lists instead of permission bits.
+const (
+	hasPermissions = false
+	umask          = 0
+)

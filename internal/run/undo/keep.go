@@ -1,0 +1,52 @@
+package undo
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"github.com/tenon/tenon/internal/git/workspace"
+)
+
+// keepUnsure copies the files that the plan replaces or removes, and that changed while a process of the run lived.
+// An edit that the user made at that time cannot be told from the run's, and must not be lost with them.
+func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
+	if intent.Reversed {
+		return nil
+	}
+	unsure, err := u.unsurePaths(ctx, intent.To)
+	if err != nil {
+		return err
+	}
+	var files []workspace.File
+	intent.Unsure = map[string]bool{}
+	for _, f := range intent.Plan.Files {
+		mode, id, exists := strings.Cut(f.From, ":")
+		if exists && unsure[f.Path] && !workspace.IsInCache(f.Path) {
+			files = append(files, workspace.File{Path: f.Path, Mode: mode, ID: id})
+			intent.Unsure[f.Path] = true
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	intent.Kept = filepath.Join(u.runDir, fmt.Sprint("replaced-", u.log.journal.Steps()+1))
+	return u.files.Export(ctx, files, intent.Kept)
+}
+
+func (u *undoer) unsurePaths(ctx context.Context, step int) (map[string]bool, error) {
+	paths := map[string]bool{}
+	for _, span := range u.log.unsureSpans(step) {
+		for _, trees := range [][2]string{{span.Before.Tree, span.After.Tree}, {span.Before.Ignored, span.After.Ignored}} {
+			changes, err := u.files.RootChanges(ctx, trees[0], trees[1])
+			if err != nil {
+				return nil, err
+			}
+			for _, c := range changes {
+				paths[c.Path] = true
+			}
+		}
+	}
+	return paths, nil
+}
