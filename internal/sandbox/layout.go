@@ -55,6 +55,9 @@ func (b *Box) layOut() (*layout, error) {
 	if err := b.layOutGit(l); err != nil {
 		return nil, err
 	}
+	if err := b.addProtected(l); err != nil {
+		return nil, err
+	}
 	l.rules = l.rules.inOrder()
 	return l, b.addOverlayFolders(l)
 }

@@ -31,6 +31,8 @@ type rule struct {
 	overlaid bool
 	writes   string
 	without  []string
+	// protected marks the overlay of a Protected path, which may be a file.
+	protected bool
 }
 
 const (
@@ -88,7 +90,7 @@ func (rs *rules) add(a access, list ...string) {
 // overlays returns the paths at which one is mounted.
 func (rs rules) overlays() (mountPoints []string) {
 	for _, r := range rs {
-		if r.overlaid {
+		if r.overlaid && !r.protected { // a protected path has the rights of the folder that it lies in
 			mountPoints = append(mountPoints, r.path)
 		}
 	}
