@@ -42,6 +42,10 @@ type Area struct {
 	Env []string
 	// Secret returns the absolute paths of ignored .env files. It is called once, when they are first needed.
 	Secret func() []string
+	// Protected is called once, before the first command, at every level. Its error fails every command.
+	Protected func() ([]Protected, error)
+	// Dropped is called by Close.
+	Dropped func(Dropped)
 }
 
 // Box is one sandbox. It is safe for concurrent use.
@@ -117,6 +121,9 @@ func (b *Box) prepare() (setup proc.Setup, err error) {
 // Rest ends the sandbox's own process until the next command, unless a command has left something running. The Box's
 // files stay. The process also stays if a hidden .env file has been moved, as a new one would not hide that file.
 func (b *Box) Rest() {
+	if len(b.views()) > 0 {
+		return // a new process would not find a protected path that has been moved
+	}
 	b.Shell.Rest(func() bool {
 		return !slices.ContainsFunc(b.secrets(), func(file secretFile) bool {
 			info, err := os.Stat(file.path)
@@ -140,6 +147,7 @@ func (b *Box) Close() error {
 	for _, resource := range b.release {
 		resource.Close()
 	}
+	b.reportDropped()
 	return errors.Join(err, b.folder.remove())
 }
 

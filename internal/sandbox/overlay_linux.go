@@ -27,11 +27,23 @@ func prepareOverlay(r rule) error {
 		os.Mkdir(filepath.Join(r.writes, reaper.WorkFolder), 0o700),
 		os.Chmod(upper, info.Mode()&(fs.ModePerm|fs.ModeSticky)|0o700),
 	)
+	if !info.IsDir() {
+		err = errors.Join(err, os.Mkdir(filepath.Join(r.writes, reaper.ParentFolder), 0o700))
+	}
 	for _, name := range r.without {
 		hiding := filepath.Join(upper, name)
 		err = errors.Join(err, os.Mkdir(hiding, 0o755), unix.Setxattr(hiding, opaqueMark, []byte("y"), 0))
 	}
 	return err
+}
+
+// writtenAt returns where an overlay keeps what commands wrote to a path that it covers.
+func writtenAt(r rule, path string) string {
+	top := r.path
+	if ofFile := exists(filepath.Join(r.writes, reaper.ParentFolder)); ofFile {
+		top = filepath.Dir(top)
+	}
+	return filepath.Join(r.writes, reaper.UpperFolder, path[len(top):])
 }
 
 // probeOverlay finds out whether an overlay can be laid on dir, by mounting one. Kernels refuse for many reasons, such

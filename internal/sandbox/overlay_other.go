@@ -6,4 +6,6 @@ import "errors"
 
 func prepareOverlay(rule) error { return errors.ErrUnsupported }
 
+func writtenAt(rule, string) string { return "" }
+
 func (*Confiner) probeOverlay(string) error { return errors.ErrUnsupported }

@@ -20,11 +20,49 @@ const (
 const (
 	UpperFolder = "upper"
 	WorkFolder  = "work"
+	// ParentFolder is needed only if the Source is a file.
+	ParentFolder = "parent"
 )
 
-// newOverlay returns a detached overlay, or -1. Its layers are named by descriptor, since the kernel splits a path at
+// newOverlay returns a detached overlay of a folder or of one file, or -1.
+func newOverlay(source, writes string) (int, error) {
+	tree, err := overlayFolder(source, writes)
+	if errnoOf(err) == syscall.ENOTDIR {
+		return overlayFile(source, writes)
+	}
+	return tree, err
+}
+
+// overlayFile takes one file out of an overlay of its folder. That overlay is attached for a moment, since kernels before
+// 6.15 clone no part of a detached mount. No command ever sees the rest of it.
+func overlayFile(file, writes string) (int, error) {
+	slash := len(file) - 1
+	for file[slash] != '/' {
+		slash--
+	}
+	parent, err := overlayFolder(file[:slash+1], writes)
+	if err != nil {
+		return -1, err
+	}
+	place := writes + "/" + ParentFolder
+	if err := (Step{Path: place}).attach(parent); err != nil {
+		return -1, err
+	}
+	tree, err := cloneTree(place + file[slash:])
+	if err != nil {
+		return -1, err
+	}
+	return tree, syscall.Unmount(place, syscall.MNT_DETACH)
+}
+
+// overlayFolder returns a detached overlay, or -1. Its layers are named by descriptor, since the kernel splits a path at
 // commas and colons and takes only a short one.
-func newOverlay(lower, writes string) (int, error) {
+func overlayFolder(lower, writes string) (int, error) {
+	// A reaper that died has left this mark, with which the kernel refuses the same layers again.
+	mark := writes + "/" + WorkFolder + "/work/incompat/volatile"
+	if syscall.Unlink(mark+"/dirty") == nil {
+		_ = syscall.Rmdir(mark) // the mount reports what is left
+	}
 	context, _, errno := syscall.RawSyscall(sysFsOpen, uintptr(cString("overlay")), closeOnExec, 0)
 	if errno != 0 {
 		return -1, errno
