@@ -223,6 +223,8 @@ type Flagged struct {
 	Stage string `json:"stage"`
 	// Subject is the region or file concerned.
 	Subject string `json:"subject,omitempty"`
+	// Kept is the path of the Subject's other content, if tenon has kept that.
+	Kept string `json:"kept,omitempty"`
 }
 
 // Flag names an irregularity.
@@ -244,6 +246,13 @@ const (
 	// These two are about the whole run, and have no stage.
 	FlagIgnoredRemoved Flag = "ignored_removed"
 	FlagHistoryRemoved Flag = "history_removed"
+	// These say what became of a change to a file that an undo could not restore, and have no stage.
+	FlagWritesDropped Flag = "writes_dropped"
+	FlagPutBack       Flag = "put_back"
+	FlagLeftChanged   Flag = "left_changed"
+	FlagDataLost      Flag = "data_lost"
+	// FlagGitChangeTakenBack names a hook or a configuration file of git's, and has no stage.
+	FlagGitChangeTakenBack Flag = "git_change_taken_back"
 )
 
 // WaitStarted begins a pause before a model is tried again.

@@ -188,6 +188,9 @@ func (l *Log) note(b *event.NoteAdded) string {
 
 // DescribeFlag says what a flag means.
 func DescribeFlag(f event.Flagged) string {
+	if text := describeProtection(f); text != "" {
+		return text
+	}
 	switch f.Flag {
 	case event.FlagIgnoredRemoved:
 		return fmt.Sprintf("The run deleted %s, which git ignores; tenon undo brings it back.", f.Subject)

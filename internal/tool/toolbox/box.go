@@ -43,6 +43,10 @@ type Options struct {
 	Hides func(absolutePath string) (why string, hidden bool)
 	// Explain, if set, turns the output of a command that the sandbox probably denied into a sentence.
 	Explain func(output string, exitCode int) string
+	// Refuses, if set, says why a file tool may not use such a path although it is not hidden, or returns "".
+	Refuses func(absolutePath string, forWriting bool) string
+	// BeginCommand, if set, is called before each command, and end after it. An error keeps the command from running.
+	BeginCommand func() (end func(), err error)
 	// Web returns the way out for web_fetch, which has none without it.
 	Web func() http.RoundTripper
 }
@@ -70,6 +74,12 @@ func New(o Options) *Box {
 	}
 	if o.Hides == nil {
 		o.Hides = func(string) (string, bool) { return "", false }
+	}
+	if o.Refuses == nil {
+		o.Refuses = func(string, bool) string { return "" }
+	}
+	if o.BeginCommand == nil {
+		o.BeginCommand = func() (func(), error) { return func() {}, nil }
 	}
 	if abs, err := filepath.Abs(o.Dir); err == nil {
 		o.Dir = abs

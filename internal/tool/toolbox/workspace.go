@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -35,6 +36,9 @@ func (w workspace) withPath(path string, forWriting bool, use func(tool.Path) (t
 		return tool.Outcome{Path: at.name}, err
 	}
 	defer at.close()
+	if why := w.opts.Refuses(filepath.Join(w.realDir, at.real), forWriting); why != "" {
+		return tool.Outcome{Path: at.name}, tool.DeniedError(why)
+	}
 	out, err := use(at)
 	out.Path = at.name
 	return out, at.explain(err)
@@ -44,9 +48,14 @@ func (w workspace) RunCommand(ctx context.Context, script string, timeout time.D
 	if w.opts.Shell == nil {
 		return tool.Command{}, errors.New("commands cannot be run here")
 	}
+	end, err := w.opts.BeginCommand()
+	if err != nil {
+		return tool.Command{}, fmt.Errorf("the command could not be run: %w", err)
+	}
 	output := newCapture(limit, w.opts.Mask, w.spills)
 	screen := &cleaner{emit: output.add}
 	exit, err := w.opts.Shell.Run(ctx, proc.Command{Script: script, Dir: w.opts.Dir, Timeout: timeout, Stdout: screen, Stderr: screen})
+	end()
 	screen.flush()
 	output.finish()
 	switch {
