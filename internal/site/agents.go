@@ -60,6 +60,9 @@ func (a *Agents) Home(agent agentcli.Agent, w *Workplace, authorHome string) (ho
 
 // Start starts a CLI in a workplace.
 func (a *Agents) Start(ctx context.Context, w *Workplace, request agentcli.Request) (*agentcli.Run, error) {
+	if _, err := w.beginCommand(); err != nil {
+		return nil, err
+	}
 	a.workplace = w
 	return a.runner.Start(ctx, request)
 }

@@ -14,6 +14,11 @@ import (
 
 // Commit commits the worktree's files to its branch. The user's hooks run in the author's sandbox.
 func (s *Site) Commit(ctx context.Context, author *Workplace, message string) (commit string, err error) {
+	end, err := author.beginCommand()
+	if err != nil {
+		return "", err
+	}
+	defer end()
 	commit, err = worktree.Commit(ctx, *s.Worktree, message, author.Sandbox.Shell)
 	if err != nil || commit == "" || !s.Portable() {
 		return commit, err

@@ -76,6 +76,8 @@ type Site struct {
 	// transport is nil unless the site is a cluster's.
 	transport *transport
 	envFiles  envFiles
+	// protection is nil unless a run works here.
+	protection *protection
 	// borrowed is set if Files is the caller's, and created if Open made the worktree.
 	borrowed, created bool
 	// setUp is set once the project's setup command has had its turn.
@@ -166,6 +168,7 @@ func (s *Site) Portable() bool { return s.transport != nil }
 
 // Close lets the site go. A worktree stays, unless it is a cluster's.
 func (s *Site) Close() {
+	s.protection.close()
 	if s.Files != nil && !s.borrowed {
 		go s.Files.Close() // the kernel takes about 10 ms to let go of its watches
 	}

@@ -26,6 +26,8 @@ type Workplace struct {
 
 	guard Guard
 	area  sandbox.Area
+	// protection is nil unless the workplace is that of a run's author.
+	protection *protection
 	// agentHome is that of a coding CLI that reviews here, or nil.
 	agentHome *agentcli.Home
 }
@@ -43,6 +45,10 @@ func (s *Site) OpenAuthor(outputDir string) (_ *Workplace, err error) {
 		}
 		area.Origin = worktree.OriginOf(tree.Path)
 		area.Readable = append(area.Readable, worktree.Readable(*tree)...)
+	}
+	if p := s.protection; p != nil {
+		area.Protected = p.layOut
+		area.Dropped = p.dropped
 	}
 	return s.openWorkplace(area, s.Files.Dir, outputDir, s.Files.Files)
 }
@@ -81,6 +87,9 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 		return nil, err
 	}
 	w := &Workplace{Dir: dir, Sandbox: box, guard: s.Guard, area: area}
+	if area.Protected != nil {
+		w.protection = s.protection
+	}
 	w.Tools = toolbox.New(toolbox.Options{
 		Dir:            dir,
 		Shell:          box.Shell,
@@ -88,7 +97,9 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 		Files:          list,
 		Mask:           w.Mask,
 		Hides:          box.Hides,
-		Explain:        box.Explain,
+		Explain:        w.explain,
+		Refuses:        w.refuses,
+		BeginCommand:   w.beginCommand,
 		Web:            s.Guard.Confiner.Web,
 		SpillDir:       outputDir,
 	})
@@ -98,12 +109,39 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 // Mask hides the guard's secrets, and those of the files that this sandbox cannot keep from being read.
 func (w *Workplace) Mask(text string) string { return w.Sandbox.Mask(w.guard.Mask(text)) }
 
+// beginCommand must come before anything is started in the workplace. Without a call of end, changes to protected files
+// count as the run's until Close.
+func (w *Workplace) beginCommand() (end func(), err error) {
+	if w.protection == nil {
+		return func() {}, nil
+	}
+	return func() { w.protection.endCommand(w.Sandbox) }, w.protection.beginCommand()
+}
+
+func (w *Workplace) refuses(path string, forWriting bool) string {
+	if w.protection == nil {
+		return ""
+	}
+	return w.protection.refuses(w.Sandbox, path, forWriting)
+}
+
+func (w *Workplace) explain(output string, exitCode int) string {
+	denial := w.Sandbox.Explain(output, exitCode)
+	if w.protection == nil {
+		return denial
+	}
+	return strings.TrimSpace(w.protection.explain(output) + "\n" + denial)
+}
+
 // Close ends whatever its commands left running. It does nothing on a nil Workplace.
 func (w *Workplace) Close() {
 	if w == nil {
 		return
 	}
 	w.Sandbox.Close()
+	if w.protection != nil {
+		w.protection.settle()
+	}
 	if w.Copy != nil {
 		w.Copy.Release()
 	}
@@ -141,6 +179,11 @@ func (w *Workplace) RunScript(ctx context.Context, s Script) (ScriptResult, erro
 	if s.SplitOutput {
 		command.Stderr = &errs
 	}
+	end, err := w.beginCommand()
+	if err != nil {
+		return ScriptResult{}, err
+	}
+	defer end()
 	exit, err := w.Sandbox.Shell.Run(ctx, command)
 	return ScriptResult{exit, w.Mask(output.kept.String()), w.Mask(errs.kept.String())}, err
 }
