@@ -47,6 +47,10 @@ func (r *Run) end(ctx context.Context, outcome event.Outcome) error {
 			return err
 		}
 	}
+	outcome, err := r.recordProtection(outcome)
+	if err != nil {
+		return err
+	}
 	return r.recordEnd(lasting, outcome)
 }
 

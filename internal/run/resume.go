@@ -65,6 +65,7 @@ func (r *Run) resume(ctx context.Context, setup event.Setup, inputs []event.Body
 	if err := r.resetAuthor(); err != nil {
 		return err
 	}
+	r.site.RecoverProtected()
 	r.tidyCutOffWrites()
 	// After a clean rest, what has changed since is someone else's work. After a crash it may be that of the call that was cut off.
 	atRest := r.state.AtRest() || moved != nil

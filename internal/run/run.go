@@ -105,6 +105,7 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 	if err != nil {
 		return nil, err
 	}
+	s.Protect(h.ID())
 	h.journal.Watch = func(record store.Record) {
 		if runtime.Trace != nil {
 			runtime.Trace(record)

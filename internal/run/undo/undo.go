@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/blueprint"
+	"github.com/tenon/tenon/internal/git/backup"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run/ownership"
@@ -97,7 +98,11 @@ func Run(ctx context.Context, s *store.Store, id string, options Options) (*Repo
 		return nil, fmt.Errorf("%w. Nothing was changed", err)
 	}
 	defer unlock()
+	findings := backup.Recover(started.Root, site.ProtectedDir(s, id))
 	report, err := u.undo(ctx, options)
+	if err == nil {
+		u.reportProtected(findings, report)
+	}
 	if err == nil && report.To == 0 && !report.Reversed {
 		u.restoreGitDirs(ctx, site.SavedGitDirs(s, id), report)
 	}
