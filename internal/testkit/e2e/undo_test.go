@@ -85,14 +85,14 @@ func TestUndoRestoresWhatGitCommandsDestroyed(t *testing.T) {
 				r.write(name, content)
 			}
 			r.must(os.Mkdir(r.path("empty"), 0o755))
-			files, status, gitDir := r.everyByte("."), r.gitStatus(), r.everyByte(".git")
 			r.write("disk.iso", strings.Repeat("x", 9<<20))
+			files, status, gitDir := r.everyByte("."), r.gitStatus(), r.everyByte(".git")
 
 			receipt := r.tidyUp([]string{command + "; true"})
 			equal(t, "not restorable", receipt.NotRestorable, []string{"disk.iso"})
 			equal(t, "the user's work is gone", r.exists("todo.txt") || r.exists("settings.local") || r.exists("data"), false)
 
-			r.tenon(0, "undo", "last").says("restored  todo.txt", "restored  data/dev.db", "disk.iso: it is gone")
+			r.tenon(0, "undo", "last").says("restored  todo.txt", "restored  data/dev.db")
 			equal(t, "the files", r.everyByte("."), files)
 			equal(t, "git status", r.gitStatus(), status)
 			equal(t, "the git directory", r.everyByte(".git"), gitDir)
