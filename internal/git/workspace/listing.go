@@ -66,6 +66,8 @@ func (s *scanner) coverOf(in scope, dir, name string) cover {
 	switch {
 	case s.isOffLimits(dir, name):
 		return coverNone
+	case s.withholds(dir + name):
+		// Only an earlier snapshot can keep it covered.
 	case !in.ignored && !in.rules.ignores(dir, name):
 		return coverPlain
 	case in.repo.reaches(dir + name):

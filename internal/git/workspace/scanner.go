@@ -22,9 +22,11 @@ type scanner struct {
 	excludes polledFile
 	repos    map[*folder]*repository
 	// kept gives, by folder path, the sorted names that earlier snapshots included. They stay covered once ignored.
-	kept  map[string][]string
-	count int
-	files []string // the last answer of Files, or nil once the listing has changed
+	kept map[string][]string
+	// withheld holds the paths that Workspace.Withhold was given.
+	withheld map[string]bool
+	count    int
+	files    []string // the last answer of Files, or nil once the listing has changed
 
 	watcher *watcher // nil before the first scan and when polling
 	polling bool

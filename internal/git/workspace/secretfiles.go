@@ -1,0 +1,96 @@
+package workspace
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/install"
+)
+
+// IgnoredSecretFiles returns the sorted absolute paths of the ignored files that hold credentials, at any depth.
+// It does not look into installed packages and caches, and in build output it counts only env files.
+func (w *Workspace) IgnoredSecretFiles(ctx context.Context) []string {
+	u, _ := w.scanner.uncovered(ctx) // if Root cannot be listed there are none
+	found := slices.Concat(w.IgnoredEnvFiles(ctx), w.SecretFilesIn(slices.Concat(u.ignored, u.kept)))
+	slices.Sort(found)
+	return slices.Compact(found)
+}
+
+// SecretFilesIn is IgnoredSecretFiles for the given files and folders ("dir/"), which are from Root.
+func (w *Workspace) SecretFilesIn(names []string) []string {
+	search := secretSearch{root: w.Root, leftOut: w.scanner.leftOut}
+	for _, name := range names {
+		search.visit(name, search.kindAbove(name))
+	}
+	return search.found
+}
+
+type secretSearch struct {
+	root string
+	// leftOut is the folder path of tenon's state, if that lies inside.
+	leftOut string
+	found   []string
+}
+
+// kindAbove says what the folders above a path are for. A folder of packages may be only partly ignored.
+func (s *secretSearch) kindAbove(name string) install.Kind {
+	if !isFolderPath(name) && !IsSecretFile(name) {
+		return install.Plain // it makes no difference
+	}
+	for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "."; dir = path.Dir(dir) {
+		if s.kindOf(dir) == install.Packages {
+			return install.Packages
+		}
+	}
+	return install.Plain
+}
+
+func (s *secretSearch) kindOf(dir string) install.Kind {
+	if path.Base(dir) == "site-packages" {
+		return install.Packages
+	}
+	return ecosystem.KindOf(os.DirFS(s.root), dir)
+}
+
+// visit searches a file or a folder, which lies in a folder of the given kind.
+func (s *secretSearch) visit(name string, in install.Kind) {
+	if in == install.Packages || in == install.Cache {
+		return
+	}
+	if !isFolderPath(name) {
+		file := onDisk(s.root, name)
+		if IsEnvFile(path.Base(name)) || in == install.Plain && IsSecretFile(name) && !isCertificate(file) {
+			s.found = append(s.found, file)
+		}
+		return
+	}
+	if name == s.leftOut || isDotGit(path.Base(name)) {
+		return
+	}
+	if kind := s.kindOf(strings.TrimSuffix(name, "/")); kind != install.Plain {
+		in = kind
+	}
+	entries, _ := os.ReadDir(onDisk(s.root, name)) // commands cannot list it either
+	for _, entry := range entries {
+		if entry.IsDir() {
+			s.visit(name+entry.Name()+"/", in)
+		} else if isRecordable(entry.Type()) {
+			s.visit(name+entry.Name(), in)
+		}
+	}
+}
+
+// isCertificate reports whether a file has certificates, which are public, and no key.
+func isCertificate(file string) bool {
+	const largestBundle = 1 << 20
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > largestBundle {
+		return false
+	}
+	text, _ := os.ReadFile(file)
+	return bytes.Contains(text, []byte("-----BEGIN CERTIFICATE-----")) && !bytes.Contains(text, []byte("PRIVATE KEY"))
+}
