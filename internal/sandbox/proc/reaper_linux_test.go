@@ -83,7 +83,7 @@ func TestKeysAreInNoEnvironmentThatACommandCanRead(t *testing.T) {
 func TestReaperImportsNothingThatStartsLate(t *testing.T) {
 	needProgram(t, "go")
 	out, err := exec.Command("go", "list", "-f", "{{.Imports}}", "./reaper").Output()
-	if got := strings.TrimSpace(string(out)); err != nil || got != "[strconv sync syscall unsafe]" {
+	if got := strings.TrimSpace(string(out)); err != nil || got != "[runtime strconv sync syscall unsafe]" {
 		t.Errorf("got %s, %v", got, err)
 	}
 }

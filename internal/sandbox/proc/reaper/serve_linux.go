@@ -54,6 +54,7 @@ type server struct {
 
 func (s *server) serve() {
 	go s.reap()
+	var covers *keeper
 	for {
 		m, fds, ok := receive(Socket)
 		if !ok {
@@ -61,8 +62,12 @@ func (s *server) serve() {
 		}
 		switch m.Kind {
 		case Confine:
-			confine(decodeSteps(m.Body), fds)
+			steps := decodeSteps(m.Body)
+			covers = startKeeper(steps)
+			confine(steps, fds)
+			covers.keep(steps)
 		case Start:
+			covers.restore()
 			s.start(m.ID, decodeCommand(m.Body), fds)
 		case End:
 			go s.end(m.ID, string(m.Body))
