@@ -11,10 +11,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/tenon/tenon/internal/sandbox/dotenv"
 	"github.com/tenon/tenon/internal/sandbox/egress"
 	"github.com/tenon/tenon/internal/sandbox/proc"
-	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // Area is where a Box's commands work. Its folders may lie inside the hidden state folder.
@@ -40,12 +38,14 @@ type Area struct {
 	Keychain bool
 	// Env holds more variables, which override all others.
 	Env []string
-	// Secret returns the absolute paths of ignored .env files. It is called once, when they are first needed.
+	// Secret returns the absolute paths of the ignored files that hold credentials. It is called once, when they are first needed.
 	Secret func() []string
 	// Protected is called once, before the first command, at every level. Its error fails every command.
 	Protected func() ([]Protected, error)
 	// Dropped is called by Close.
 	Dropped func(Dropped)
+	// History, if set, is called once, when the sandbox is laid out.
+	History func() (History, error)
 }
 
 // Box is one sandbox. It is safe for concurrent use.
@@ -60,9 +60,9 @@ type Box struct {
 	area     Area
 	folder   *folder
 	secrets  func() []secretFile
-	// visible returns the rules that Hides consults, and masker what Mask uses. Each is worked out once, when first needed.
+	// visible returns the rules that Hides consults. They are worked out once, when first needed.
 	visible func() rules
-	masker  func() secret.Masker
+	exposed exposedSecrets
 	// started is nil until the sandbox has been laid out.
 	started atomic.Pointer[layout]
 
@@ -94,7 +94,6 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 	}
 	b.secrets = sync.OnceValue(b.findSecrets)
 	b.visible = sync.OnceValue(b.areaRules)
-	b.masker = sync.OnceValue(func() secret.Masker { return secret.NewMasker(b.exposedValues()...) })
 	b.Shell = proc.NewShell(proc.ShellOptions{Prepare: b.prepare})
 	return b, nil
 }
@@ -177,27 +176,4 @@ func (b *Box) movedSecret(path string) rule {
 		}
 	}
 	return rule{access: readOnly}
-}
-
-// Mask removes the values of ignored .env files from a command's output, where
-// the sandbox cannot keep commands from reading them. Elsewhere it changes nothing.
-func (b *Box) Mask(text string) string {
-	return b.masker().Mask(text)
-}
-
-// exposedValues returns the values of the .env files that commands can read, which happens only under Landlock.
-func (b *Box) exposedValues() []string {
-	if b.confiner.Kind() != Landlock {
-		return nil
-	}
-	var all []dotenv.Variable
-	for _, file := range b.secrets() {
-		text, _ := os.ReadFile(file.path)
-		// Such a file need not be well formed, so a line that fails must not stop the rest.
-		for _, part := range append(strings.Split(string(text), "\n"), string(text)) {
-			variables, _ := dotenv.Parse(part, func(string) string { return "" })
-			all = append(all, variables...)
-		}
-	}
-	return dotenv.Secrets(all)
 }

@@ -86,6 +86,7 @@ type Confiner struct {
 	credentials        func() []string
 	mixedFiles         func() []toolchain.MixedFile
 	hidden             func() []rule
+	hiddenPaths        func() []string
 }
 
 // Plan finds the strongest confinement that this host allows, and reads the env file.
@@ -101,6 +102,7 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	c.credentials = sync.OnceValue(func() []string { return c.user.Credentials(o.Toolchains) })
 	c.mixedFiles = sync.OnceValue(func() []toolchain.MixedFile { return c.user.MixedFiles(o.Toolchains) })
 	c.hidden = sync.OnceValue(c.hiddenEverywhere)
+	c.hiddenPaths = sync.OnceValue(c.findHiddenPaths)
 	if err := c.readEnvFile(); err != nil {
 		return nil, err
 	}
