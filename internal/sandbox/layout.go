@@ -52,7 +52,14 @@ func (b *Box) layOut() (*layout, error) {
 		}
 	}
 	l.setenv(b.area.Env...)
-	if err := b.layOutGit(l); err != nil {
+	history, err := b.openHistory()
+	if err != nil {
+		return nil, err
+	}
+	if err := b.layOutGit(l, history.Objects); err != nil {
+		return nil, err
+	}
+	if err := b.hideHistory(l, history); err != nil {
 		return nil, err
 	}
 	if err := b.addProtected(l); err != nil {
@@ -93,24 +100,7 @@ func (b *Box) layOutFiles(l *layout) error {
 			l.setenv(name + "=" + b.TempDir)
 		}
 	}
-	return errors.Join(b.addEnvPlaceholders(l), b.addCleanSettings(l))
-}
-
-// addEnvPlaceholders shows an env file with no variables in the place of each hidden one. Anything but a readable,
-// regular file would break the programs that come across it, such as pytest as it collects and dotenv loaders.
-func (b *Box) addEnvPlaceholders(l *layout) error {
-	for i, r := range l.rules {
-		if r.why != whySecret || !b.confiner.level.isolates {
-			continue
-		}
-		placeholder := filepath.Join(b.folder.path, strconv.Itoa(i)+".env")
-		if err := os.WriteFile(placeholder, []byte("# "+strings.ReplaceAll(r.denial(), "\n", " ")+"\n"), 0o644); err != nil {
-			return err
-		}
-		l.rules[i].access = readOnly
-		l.rules[i].source = placeholder
-	}
-	return nil
+	return errors.Join(b.addSecretPlaceholders(l), b.coverInMounts(l), b.addCleanSettings(l))
 }
 
 func (b *Box) addCaches(l *layout) {
@@ -170,8 +160,8 @@ func (b *Box) addCleanSettings(l *layout) error {
 }
 
 // layOutGit gives commands a private view of the repository, and makes read-only whatever decides which programs git
-// runs.
-func (b *Box) layOutGit(l *layout) (err error) {
+// runs. objects, if set, stands in for the repository's folder of objects.
+func (b *Box) layOutGit(l *layout, objects string) (err error) {
 	c := b.confiner
 	repo, found := gitview.Find(b.area.Root)
 	if !found || b.area.Disposable || !c.ShieldsGit() {
@@ -185,6 +175,7 @@ func (b *Box) layOutGit(l *layout) (err error) {
 		l.rules.add(readOnly, filepath.Join(repo.Root, ".git"))
 		return nil
 	}
+	repo.Objects = objects
 	if l.git, err = repo.Create(filepath.Join(b.folder.path, "git"), c.level.isolates); err != nil {
 		return err
 	}

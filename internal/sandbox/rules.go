@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -27,6 +26,8 @@ type rule struct {
 	source string
 	// why completes "hides PATH, which ...".
 	why string
+	// original, if set, is the path in the user's checkout of which this is the copy.
+	original string
 	// overlaid is set if writes go to the folder writes, and not to what is shown. Its folders in without appear empty.
 	overlaid bool
 	writes   string
@@ -37,15 +38,16 @@ type rule struct {
 
 const (
 	whyCredentials = "holds credentials"
-	whySecret      = "is an ignored env file"
+	whySecret      = "is an ignored file of secrets"
 	whyOwn         = "is tenon's own"
 	whyHideSetting = "the setting hide names"
 )
 
 func (r rule) denial() string {
-	fix := "--allow-read " + r.path
-	if r.why == whySecret {
-		fix = "--env-file " + r.path + " (its variables) or " + fix
+	original := cmp.Or(r.original, r.path)
+	fix := "--allow-read " + original
+	if name := strings.ToLower(filepath.Base(original)); r.why == whySecret && strings.Contains(name, ".env") {
+		fix = "--env-file " + original + " (its variables) or " + fix
 	}
 	return "The sandbox hides " + r.path + ", which " + r.why + "; the user can allow it with " + fix + "."
 }
@@ -170,36 +172,9 @@ func (c *Confiner) configFolder() string {
 	return ""
 }
 
-type secretFile struct {
-	path string
-	info fs.FileInfo
-}
-
-func (b *Box) findSecrets() (found []secretFile) {
-	if b.area.Secret == nil {
-		return nil
-	}
-	listed := b.area.Secret()
-	candidates := slices.Clone(listed)
-	for _, path := range listed {
-		// A copy has the file too if the change has stopped git from ignoring it.
-		if below, ok := paths.Below(b.area.Origin, path); ok {
-			candidates = append(candidates, filepath.Join(b.area.Root, below))
-		}
-	}
-	for _, path := range candidates {
-		path = resolve(path)
-		// A folder of that name is a virtual environment.
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && !b.confiner.allowsReading(path) {
-			found = append(found, secretFile{path, info})
-		}
-	}
-	return found
-}
-
 // Hides reports whether every Box keeps commands from a path, whose links must be resolved.
 func (c *Confiner) Hides(path string) bool {
-	return c.Kind() != Off && rules(c.hidden()).find(path).access == noAccess && !c.allowsReading(path)
+	return slices.ContainsFunc(c.hiddenPaths(), func(hidden string) bool { return paths.Within(hidden, path) })
 }
 
 func (c *Confiner) allowsReading(path string) bool { return leadsTo(c.settings.AllowRead, path) }
@@ -227,22 +202,17 @@ func (b *Box) areaRules() rules {
 	if a.ReadOnly {
 		rs.add(readOnly, a.Root)
 	}
-	for _, m := range a.Mounts {
-		rs = append(rs, m.rule())
-	}
+	rs = slices.Concat(rs, a.mountRules(), b.hiddenInCopies())
 	if a.Keychain {
 		rs.add(writable, c.user.Home("Library/Keychains"))
 	}
 	for _, path := range slices.Concat(a.Readable, c.settings.AllowRead, c.settings.AllowSockets, []string{b.folder.path}) {
 		rs.reveal(path)
 	}
-	for _, secret := range b.secrets() {
-		rs = append(rs, rule{path: secret.path, access: noAccess, why: whySecret})
-	}
-	for _, file := range c.mixedFiles() {
-		if path := resolve(file.Path); !c.allowsReading(path) {
-			rs = append(rs, rule{path: path, access: noAccess, why: whyCredentials})
+	for _, path := range c.settings.AllowRead {
+		if inCopy, ok := a.inCopy(resolve(path)); ok {
+			rs.reveal(inCopy)
 		}
 	}
-	return rs
+	return slices.Concat(rs, b.secretRules(), c.mixedFileRules())
 }

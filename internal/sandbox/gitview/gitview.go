@@ -24,6 +24,8 @@ type Repository struct {
 	Root string
 	// Dir holds HEAD and the index. Common holds the rest, and differs from Dir in a linked worktree.
 	Dir, Common string
+	// Objects, if set, is borrowed in place of the repository's own objects, and then no file of Git LFS is.
+	Objects string
 }
 
 // Find returns the repository whose top is root.
@@ -112,7 +114,7 @@ func (r Repository) Create(path string, mounted bool) (*View, error) {
 		v.copy(r.Dir, append(own, shared...)...),
 		v.linkedHead(),
 		v.writeConfig(workTree),
-		v.borrow("shared-objects", filepath.Join(r.Common, "objects"), covered),
+		v.borrow("shared-objects", r.Lent("objects"), covered),
 		v.borrow("hooks", filepath.Join(r.Common, "hooks"), covered),
 		v.borrowFilterData(covered),
 		v.borrow("modules", filepath.Join(r.Dir, "modules"), mounted),
@@ -184,9 +186,20 @@ func (v *View) borrow(name, folder string, covered bool) error {
 // FilterData names the folders of a git directory in which filters keep what they need to check a file out.
 func FilterData() []string { return []string{"git-crypt", "git-agecrypt", "crypt", "lfs/objects"} }
 
+// Lent returns the folder that is borrowed under a name, which is "objects" or one of FilterData. It is "" if none is.
+func (r Repository) Lent(name string) string {
+	switch {
+	case r.Objects != "" && name == "objects":
+		return r.Objects
+	case r.Objects != "" && name == "lfs/objects":
+		return ""
+	}
+	return filepath.Join(r.Common, name)
+}
+
 func (v *View) borrowFilterData(covered bool) (err error) {
 	for _, name := range FilterData() {
-		folder := filepath.Join(v.Common, name)
+		folder := v.Lent(name)
 		if _, statErr := os.Stat(folder); statErr != nil {
 			continue
 		}

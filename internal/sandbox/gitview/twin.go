@@ -31,7 +31,7 @@ func (r Repository) Twin(path, root, lent string) (borrowed []string, err error)
 	)
 	borrowed = []string{"objects"}
 	for _, name := range FilterData() {
-		if _, statErr := os.Stat(filepath.Join(r.Common, name)); statErr == nil {
+		if _, statErr := os.Stat(r.Lent(name)); statErr == nil {
 			borrowed = append(borrowed, name)
 			err = errors.Join(err, os.Symlink(filepath.Join(lent, name), filepath.Join(path, name)))
 		}

@@ -41,6 +41,8 @@ type Options struct {
 	SpillDir string
 	// Hides, if set, says why the file at an absolute path, with its links resolved, is kept from the model.
 	Hides func(absolutePath string) (why string, hidden bool)
+	// BeforeCall, if set, is called before each tool call.
+	BeforeCall func()
 	// Explain, if set, turns the output of a command that the sandbox probably denied into a sentence.
 	Explain func(output string, exitCode int) string
 	// Refuses, if set, says why a file tool may not use such a path although it is not hidden, or returns "".
@@ -98,6 +100,9 @@ func (b *Box) Sibling() *Box {
 
 // Run performs a call, as tool.Run describes.
 func (b *Box) Run(ctx context.Context, call event.Call, limit int) tool.Outcome {
+	if b.opts.BeforeCall != nil {
+		b.opts.BeforeCall()
+	}
 	return tool.Run(ctx, workspace{b}, call, limit)
 }
 
