@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/withheld"
 	"github.com/tenon/tenon/internal/sandbox"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 )
@@ -19,23 +20,29 @@ import (
 
 // addRepository gives the copy a .git, if the workspace is a repository.
 func (l *lease) addRepository(ctx context.Context, c *Copy) error {
+	l.pool.mu.Lock()
+	commit := l.pool.commits[l.contents.tree]
+	l.pool.mu.Unlock()
+	objects, err := l.openHistory(ctx, c, commit)
+	if err != nil {
+		return err
+	}
 	repo, found := gitview.Find(l.pool.ws.Root)
 	if !found || !l.pool.ws.IsRepo {
 		return nil
 	}
+	repo.Objects = objects
 	g := newTwin(repo, l.folder, l.pool.ws.Objects())
+	g.hidden = l.hidden
 	borrowed, err := repo.Twin(g.gitDir, l.root, l.slot.lent("git"))
 	if err != nil {
 		return err
 	}
 	for _, name := range borrowed {
-		if err := l.lend(c, filepath.Join(repo.Common, name), l.slot.lent("git/"+name)); err != nil {
+		if err := l.lend(c, repo.Lent(name), l.slot.lent("git/"+name)); err != nil {
 			return err
 		}
 	}
-	l.pool.mu.Lock()
-	commit := l.pool.commits[l.contents.tree]
-	l.pool.mu.Unlock()
 	return g.checkOut(ctx, commit, l.contents.tree)
 }
 
@@ -56,6 +63,8 @@ func (l *lease) lend(c *Copy, folder, at string) error {
 type twin struct {
 	git.Runner
 	gitDir string
+	// hidden lists the paths that the copy lacks, and that stay as they are committed.
+	hidden []string
 }
 
 // newTwin describes the git directory of the copy in folder. store is the folder of objects that has tenon's trees.
@@ -84,6 +93,9 @@ func (g twin) checkOut(ctx context.Context, commit, tree string) error {
 		return err
 	}
 	if _, err := g.Run(ctx, "read-tree", base); err != nil {
+		return err
+	}
+	if err := withheld.Mark(ctx, g.Runner, g.hidden); err != nil {
 		return err
 	}
 	changes, err := g.changesToStage(ctx, base, tree)
@@ -127,7 +139,7 @@ func (g twin) changesToStage(ctx context.Context, commit, tree string) ([]git.Ch
 	converted, err := g.converted(ctx, modified)
 	return slices.DeleteFunc(changes, func(c git.Change) bool {
 		inSubmodule := slices.ContainsFunc(submodules, func(dir string) bool { return strings.HasPrefix(c.Path, dir) })
-		return c.OldMode == git.SubmoduleMode || inSubmodule || converted[c.Path]
+		return c.OldMode == git.SubmoduleMode || inSubmodule || converted[c.Path] || withheld.Covers(g.hidden, c.Path)
 	}), err
 }
 

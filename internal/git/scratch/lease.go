@@ -3,6 +3,7 @@ package scratch
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/withheld"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/sandbox"
 )
@@ -30,11 +32,16 @@ type lease struct {
 	overlays map[string]string
 	// lentFiles are those that Copy.Lend wrote.
 	lentFiles []string
+	// hidden lists the paths, from the top, that the copy must not have.
+	hidden []string
+	// historyLock is nil unless the copy borrows objects of tenon's own.
+	historyLock io.Closer
 }
 
 func newLease(p *Pool, s *slot, wanted *contents, order Order) *lease {
 	l := &lease{pool: p, slot: s, contents: wanted, order: order, folder: s.inFiles(wanted.top), overlays: map[string]string{}}
 	l.root = l.folder
+	l.hidden = withheld.NamesBelow(p.origin, p.hiddenPaths())
 	if order.Stock.Mounts && !order.InSlot {
 		l.root = p.origin
 	}
@@ -48,7 +55,7 @@ func (l *lease) fill(ctx context.Context) (*Copy, error) {
 	if err := l.write(ctx); err != nil {
 		return nil, err
 	}
-	c := &Copy{Folder: l.folder, Files: layered{os.DirFS(l.folder), l.overlays}, lease: l, release: sync.OnceFunc(l.slot.release)}
+	c := &Copy{Folder: l.folder, Files: layered{os.DirFS(l.folder), l.overlays}, lease: l, release: sync.OnceFunc(l.release)}
 	c.Area = sandbox.Area{Root: l.root, Origin: l.pool.origin, Disposable: !l.order.InSlot, Readable: []string{l.slot.lent("")}}
 	if err := errors.Join(deps.RemoveAll(l.slot.lent("")), os.Mkdir(l.slot.lent(""), 0o755)); err != nil {
 		return nil, err
@@ -73,7 +80,7 @@ func (l *lease) plan() error {
 	stock := l.order.Stock
 	l.mirror = newMirror(l.slot, c)
 	l.mirror.wantEntries("", c.around...)
-	l.mirror.wantTree(c.top, c.files)
+	l.mirror.wantTree(c.top, l.visibleFiles(c.files))
 	if err := l.wantClones(l.order.Seeds, l.pool.origin); err != nil {
 		return err
 	}
@@ -83,7 +90,8 @@ func (l *lease) plan() error {
 		}
 	}
 	saved := slices.DeleteFunc(slices.Clone(stock.Saved), func(f workspace.File) bool { return l.leavesOut(f.Path) })
-	l.mirror.wantTree(c.top, saved)
+	l.mirror.wantTree(c.top, l.visibleFiles(saved))
+	l.mirror.wantEntries(c.top, stock.rules.PublicParts(stock.LeftOut)...)
 	fromCheckout := slices.DeleteFunc(slices.Concat(stock.Packages, stock.Data, stock.Files), l.leavesOut)
 	return l.wantMountedOrCloned(fromCheckout, l.pool.origin)
 }
@@ -121,7 +129,7 @@ func (l *lease) isOverlaid(name string) bool {
 
 func (l *lease) wantClones(paths []string, from ...string) error {
 	entries, err := deps.Move{From: append(from, l.pool.origin), To: l.root}.Plan(paths, ecosystem.IsCache)
-	l.mirror.wantEntries(l.contents.top, entries...)
+	l.mirror.wantEntries(l.contents.top, l.visibleEntries(entries)...)
 	return err
 }
 

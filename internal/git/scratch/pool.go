@@ -38,6 +38,8 @@ type Options struct {
 	Sandbox *sandbox.Confiner
 	// KeepIgnored lists ignored paths, from the top of the workspace, that copies get although a rule would leave them out.
 	KeepIgnored []string
+	// Secret, if set, returns the absolute paths of the ignored files that hold credentials.
+	Secret func() []string
 	// Start, if set, says how things stood when a run began. Without it, nothing but the user changes the checkout.
 	Start func() Start
 }
@@ -139,9 +141,10 @@ func (p *Pool) lease(ctx context.Context, order Order) (*Copy, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := newLease(p, s, wanted, order).fill(ctx)
+	l := newLease(p, s, wanted, order)
+	c, err := l.fill(ctx)
 	if err != nil {
-		s.release()
+		l.release()
 	}
 	return c, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 	"github.com/tenon/tenon/internal/git/scratch/ignored"
+	"github.com/tenon/tenon/internal/git/withheld"
 )
 
 // copiers is how many files are copied at once.
@@ -26,7 +27,8 @@ func (c *creation) copyIgnored(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	rules := ignored.Rules{Checkout: c.Checkout, Tracked: os.DirFS(c.Path), Keep: c.options.KeepIgnored, Hidden: c.options.Hidden}
+	isHidden := func(path string) bool { return withheld.Covers(c.options.HiddenPaths, path) }
+	rules := ignored.Rules{Checkout: c.Checkout, Tracked: os.DirFS(c.Path), Keep: c.options.KeepIgnored, Hidden: isHidden}
 	inventory := rules.Take(ignored.Start{Listed: listed}, false)
 	// A file that only the checkout ignores, or that the worktree's commit has, is the project's here.
 	wanted, err := c.ignoredHere(ctx, inventory.Files)
@@ -38,6 +40,8 @@ func (c *creation) copyIgnored(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	entries = slices.DeleteFunc(entries, func(e deps.Entry) bool { return isHidden(filepath.Join(c.Checkout, e.Path)) })
+	entries = append(entries, rules.PublicParts(inventory.LeftOut)...)
 	versionFiles := c.move().VersionFiles(ecosystem.VersionFiles())
 	if err := errors.Join(createAll(ctx, c.Path, entries), createAll(ctx, c.home, versionFiles)); err != nil {
 		return err

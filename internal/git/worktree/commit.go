@@ -55,7 +55,7 @@ func (r *record) commit(ctx context.Context, tree event.Worktree, message string
 	}
 	commit := parent
 	if after != before {
-		h := &hooks{record: r, stage: s, shell: shell, tree: tree, staged: after}
+		h := &hooks{record: r, stage: s, shell: shell, tree: tree, staged: after, before: before}
 		if message, err = h.run(ctx, message); err != nil {
 			return "", err
 		}

@@ -27,8 +27,8 @@ var ErrNoRepository = errors.New("not in a git repository")
 type Options struct {
 	// KeepIgnored lists ignored paths, from the top of the repository, that the worktree gets although a rule would leave them out.
 	KeepIgnored []string
-	// Hidden, if set, reports whether commands may not read an absolute path. No such ignored file comes along.
-	Hidden func(string) bool
+	// HiddenPaths lists the absolute paths that commands may not read. The worktree gets none of them.
+	HiddenPaths []string
 	// Branch and Base, if set, stand in for tenon/RUNID and HEAD.
 	Branch, Base string
 	// Shared locks the worktree, so that git does not prune it on a machine where its path does not exist.
@@ -153,7 +153,7 @@ func (c *creation) build(ctx context.Context) (workDir string, err error) {
 			return "", err
 		}
 	}
-	for _, step := range []func(context.Context) error{c.register, c.checkOut, c.addSubmodules, c.copyIgnored} {
+	for _, step := range []func(context.Context) error{c.register, c.checkOut, c.addSubmodules, c.removeHidden, c.copyIgnored} {
 		if err := step(ctx); err != nil {
 			return "", err
 		}

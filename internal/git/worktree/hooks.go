@@ -50,6 +50,8 @@ type hooks struct {
 	tree  event.Worktree
 	// staged is the git tree that is to be committed.
 	staged string
+	// before is the tree of that commit's parent. It is empty for a push.
+	before string
 }
 
 // run runs the hooks of a commit in git's order, and returns the message as they leave it.
@@ -111,10 +113,13 @@ func isProgram(file string) bool {
 const messageFile = `"$GIT_DIR/COMMIT_EDITMSG"`
 
 // hookScript runs a hook on a throwaway git directory, in which it may add, stash and lock as under "git commit" while
-// the real one is read-only. The hook's output goes to stderr, and the message to stdout.
+// the real one is read-only. It borrows the objects that git finds in the sandbox, which lack hidden files. The hook's output goes to stderr, and the message to stdout.
 const hookScript = `private=$(mktemp -d) || exit
 trap 'rm -rf "$private"' EXIT
 cp -Rp %s "$private/git" || exit
+if objects=$(git rev-parse --git-path objects 2>/dev/null) && [ "$objects" != "${objects#/}" ]; then
+	printf '%%s\n' "$objects" > "$private/git/objects/info/alternates"
+fi
 unset GIT_COMMON_DIR GIT_OBJECT_DIRECTORY
 export GIT_DIR="$private/git" GIT_INDEX_FILE="$private/git/index" GIT_EDITOR=:
 %s >&2 || exit
@@ -187,5 +192,19 @@ func (h *hooks) writeGitTemplate(ctx context.Context, message string) error {
 	if err := errors.Join(os.RemoveAll(h.templateDir()), os.MkdirAll(h.templateDir(), 0o755)); err != nil {
 		return err
 	}
-	return createAll(ctx, h.templateDir(), entries)
+	if err := createAll(ctx, h.templateDir(), entries); err != nil || h.before == "" {
+		return err
+	}
+	return h.packStaged(ctx)
+}
+
+// packStaged gives the template the objects that the commit adds, which the sandbox may not have.
+func (h *hooks) packStaged(ctx context.Context) error {
+	objects := filepath.Join(h.templateDir(), "objects")
+	if err := os.Mkdir(filepath.Join(objects, "pack"), 0o755); err != nil {
+		return err
+	}
+	g := h.checkout().WithEnv("GIT_OBJECT_DIRECTORY=" + objects).WithInput(h.staged + "\n^" + h.before + "\n")
+	_, err := g.Run(ctx, "pack-objects", "--quiet", "--revs", "--no-sparse", "--window=0", filepath.Join(objects, "pack", "pack"))
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/withheld"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
@@ -21,8 +22,9 @@ type stage struct {
 	git.Runner
 	folder, index string
 	// prefix is the checkout's place in the worktree: "", or the path of a submodule.
-	prefix  string
-	carried []string
+	prefix string
+	// carried and withheld are the record's.
+	carried, withheld []string
 	// nested lists the repositories that were made inside the checkout, which git will not add.
 	nested []string
 }
@@ -37,7 +39,7 @@ func (r *record) newStage(ctx context.Context, g git.Runner, gitDir, dir, commit
 	if err != nil {
 		return nil, err
 	}
-	s := &stage{folder: folder, index: filepath.Join(folder, "index"), prefix: dir, carried: r.Carried}
+	s := &stage{folder: folder, index: filepath.Join(folder, "index"), prefix: dir, carried: r.Carried, withheld: r.Withheld}
 	s.Runner = g.WithSettings(filters...).WithEnv("GIT_INDEX_FILE=" + s.index)
 	// Starting from the real index saves reading unchanged files, and keeps a sparse checkout's marks. Git goes by the
 	// index's own time to tell which stamps it can trust.
@@ -80,6 +82,8 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 	for _, line := range tracked {
 		_, name, _ := strings.Cut(line, "\t")
 		switch isThere, isFolder := s.lstat(name); {
+		case withheld.Covers(s.withheld, path.Join(s.prefix, name)):
+			// It stays as it is committed.
 		case isFolder && strings.HasPrefix(line, git.SubmoduleMode):
 			// A submodule stays at the commit that is pinned.
 		case isThere && !isFolder:
@@ -144,6 +148,8 @@ func (s *stage) untracked(ctx context.Context) (files []string, err error) {
 		switch {
 		case slices.ContainsFunc(s.carried, func(dir string) bool { return paths.Within(dir, full) }):
 			// It was copied in from the user's ignored files, and is never committed.
+		case withheld.Covers(s.withheld, full):
+			// It is no part of the run's change.
 		case strings.HasSuffix(name, "/"):
 			s.nested = append(s.nested, full)
 		default:

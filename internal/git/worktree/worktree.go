@@ -39,6 +39,8 @@ type record struct {
 	// Carried lists the ignored folders that were copied in. They are never committed.
 	Carried    []string
 	Submodules []submodule
+	// Withheld lists the hidden paths and the checkout's secret files. No commit adds, changes or removes them.
+	Withheld []string
 
 	home string
 }
