@@ -2,6 +2,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"path/filepath"
@@ -60,23 +61,31 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 	r.workplaces.closeReviewer()
 	receipt := r.receipt()
 	patch, err := r.site.Files.Patch(ctx, receipt.BaseTree, receipt.Tree, nil)
-	if err != nil {
+	unignored, listErr := r.site.UnignoredSecretFiles(ctx)
+	if err := errors.Join(err, listErr); err != nil {
 		r.haltOn(err)
 		return nil
 	}
-	return r.record(r.state.Briefed(b, r.mask(forReview(patch, r.site.EnvFiles()))))
+	patch = forReview(patch, r.site.SecretFiles())
+	for _, name := range unignored {
+		patch += fmt.Sprintf("\n[Not shown: %s holds secrets. Git ignored it before the change, and should go on doing so.]\n", name)
+		if err := r.notice("Git has stopped ignoring %s, which holds secrets. It is left out of the diff; ignore it again before you commit.", name); err != nil {
+			return err
+		}
+	}
+	return r.record(r.state.Briefed(b, r.mask(patch)))
 }
 
-// forReview puts a sentence in the place of each hidden env file's diff, and of each large diff of a generated lock file.
-func forReview(patch string, envFiles []string) string {
+// forReview puts a sentence in the place of each secret file's diff, and of each large diff of a generated lock file.
+func forReview(patch string, secretFiles []string) string {
 	const header = "\ndiff --git "
 	diffs := strings.Split("\n"+patch, header)
 	for i, diff := range diffs {
 		title, _, _ := strings.Cut(diff, "\n")
 		name := path.Base(strings.TrimSuffix(title, `"`))
 		switch {
-		case slices.ContainsFunc(envFiles, func(file string) bool { return filepath.Base(file) == name }):
-			diffs[i] = title + "\n[Not shown: an env file of this name holds secrets. Git ignored it before the change, and should go on doing so.]"
+		case slices.ContainsFunc(secretFiles, func(file string) bool { return filepath.Base(file) == name }):
+			diffs[i] = title + "\n[Not shown: a file of this name holds secrets. Git ignored it before the change, and should go on doing so.]"
 		case ecosystem.IsLockFile(name) && len(diff) > largeLockFile:
 			diffs[i] = fmt.Sprintf("%s\n[The %d bytes of this lock file's diff are not shown. Read the file if it matters.]", title, len(diff))
 		}
