@@ -47,12 +47,17 @@ func (h *Host) Verify(ctx context.Context, revision string, progress func(step s
 		return report.Report{}, err
 	}
 	defer checks.Close()
-	changes, err := old.files.Changes(ctx, old.tree, tree)
+	base, baseErr := checks.WithoutHidden(ctx, old.tree)
+	tree, treeErr := checks.WithoutHidden(ctx, tree)
+	if err := errors.Join(baseErr, treeErr); err != nil {
+		return report.Report{}, err
+	}
+	changes, err := old.files.Changes(ctx, base, tree)
 	if err != nil {
 		return report.Report{}, err
 	}
-	checks.Prover.Pin(old.tree, old.commit)
-	p, err := checks.prove(ctx, old.tree, tree)
+	checks.Prover.Pin(base, old.commit)
+	p, err := checks.prove(ctx, base, tree)
 	if err != nil {
 		return report.Report{}, err
 	}
@@ -94,8 +99,8 @@ func (h *Host) warnOfUnaccepted(p *event.Proof, accept []string) {
 // VerifyCommit judges a commit against its first parent, without touching the checkout. One that changes nothing passes with no proof.
 func (c *Checks) VerifyCommit(ctx context.Context, commit workspace.Revision) report.JudgedCommit {
 	judged := report.JudgedCommit{Commit: commit.ID, Subject: commit.Subject}
-	base, baseErr := c.Files.Import(ctx, commit.Parent)
-	tree, treeErr := c.Files.Import(ctx, commit.ID)
+	base, baseErr := c.Import(ctx, commit.Parent)
+	tree, treeErr := c.Import(ctx, commit.ID)
 	err := c.printable(ctx, errors.Join(baseErr, treeErr))
 	if err == nil && base != tree {
 		c.Prover.Pin(base, commit.Parent)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -99,11 +100,20 @@ func (e *explainer) missingFile(output string) string {
 		}
 		for _, left := range e.leftOut {
 			if namesPath(line, left.Path) {
-				return fmt.Sprintf("The copy lacks the ignored %s, which %s; the user can bring it along with --keep-ignored %s.", left.Path, left.Why, left.Path)
+				return fmt.Sprintf("The copy lacks the ignored %s, which %s; the user can bring it along with %s.", left.Path, left.Why, e.flagToBring(left))
 			}
 		}
 	}
 	return ""
+}
+
+// flagToBring returns the flag that gives checks a file which was left out. A hidden one would be of no use if it were only kept.
+func (e *explainer) flagToBring(left ignored.LeftOut) string {
+	original := filepath.Join(e.lease.Area.Origin, left.Path)
+	if _, hidden := e.box.Hides(original); hidden && left.Why == ignored.Secret {
+		return "--allow-read " + original
+	}
+	return "--keep-ignored " + left.Path
 }
 
 // namesPath reports whether a line has a file's or a folder's name as part of a path, or as that of a module.

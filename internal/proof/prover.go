@@ -48,7 +48,7 @@ type Options struct {
 	StateDir string
 	// Mask hides secrets in whatever is taken from output or files. It may be nil.
 	Mask func(string) string
-	// Secret lists the .env files to hide from the checks. Nil means the workspace's own.
+	// Secret lists the ignored files with credentials, to hide from the checks. Nil means the workspace's own.
 	Secret func() []string
 	// Start says how things stood when a run began. It is nil where no model changes the workspace.
 	Start func() scratch.Start
@@ -88,7 +88,7 @@ func New(o Options) *Prover {
 		o.Mask = func(text string) string { return text }
 	}
 	if o.Secret == nil {
-		o.Secret = func() []string { return o.Workspace.IgnoredEnvFiles(context.Background()) }
+		o.Secret = sync.OnceValue(func() []string { return o.Workspace.IgnoredSecretFiles(context.Background()) })
 	}
 	if o.Progress == nil {
 		o.Progress = func(string) {}
@@ -97,7 +97,7 @@ func New(o Options) *Prover {
 		opts:   o,
 		policy: newPolicy(o.Settings, o.Workspace.Root, o.Workspace.Prefix()),
 		cache:  newResultCache(filepath.Join(o.StateDir, cacheFolder)),
-		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Start: o.Start}),
+		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Secret: o.Secret, Start: o.Start}),
 	}
 }
 

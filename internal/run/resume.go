@@ -56,8 +56,8 @@ func (r *Run) resume(ctx context.Context, setup event.Setup, inputs []event.Body
 	var moved []event.Body
 	if r.site.Portable() {
 		moved, err = r.moveHere(ctx)
-	} else if first := r.outset.get().Ignored; first != "" {
-		err = r.site.HideEnvFilesOf(ctx, first)
+	} else if first := r.outset.get(); first.Ignored != "" {
+		err = r.site.HideSecretFilesOf(ctx, first.Ignored, first.Unsaved)
 	}
 	if err != nil {
 		return err

@@ -172,7 +172,7 @@ func (r *Run) recordDefaultBase(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	tree, err := files.Import(ctx, commit)
+	tree, err := r.site.Import(ctx, commit)
 	if err != nil {
 		return err
 	}

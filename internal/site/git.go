@@ -41,8 +41,8 @@ func (s *Site) RunPrePush(ctx context.Context, push worktree.Push) error {
 
 // ProveCommits makes a full proof of one commit against another. The checks get the dependencies that the site has.
 func (s *Site) ProveCommits(ctx context.Context, patch event.Patch) (*event.Proof, error) {
-	base, baseErr := s.Files.Import(ctx, patch.From)
-	tree, treeErr := s.Files.Import(ctx, patch.To)
+	base, baseErr := s.Import(ctx, patch.From)
+	tree, treeErr := s.Import(ctx, patch.To)
 	if err := errors.Join(baseErr, treeErr); err != nil {
 		return nil, err
 	}

@@ -75,9 +75,9 @@ type Site struct {
 	settings config.Settings
 	// transport is nil unless the site is a cluster's.
 	transport *transport
-	envFiles  envFiles
 	// protection is nil unless a run works here.
-	protection *protection
+	protection  *protection
+	secretFiles secretFiles
 	// borrowed is set if Files is the caller's, and created if Open made the worktree.
 	borrowed, created bool
 	// setUp is set once the project's setup command has had its turn.
@@ -96,7 +96,7 @@ func Open(ctx context.Context, spec Spec) (*Site, error) {
 		Settings:  spec.Settings,
 		StateDir:  s.machine.StateDir(),
 		Mask:      s.Guard.Mask,
-		Secret:    s.EnvFiles,
+		Secret:    s.SecretFiles,
 		Start:     spec.Start,
 		Progress:  spec.Progress,
 	})
@@ -117,7 +117,7 @@ func (s *Site) openFiles(ctx context.Context, place Place) (err error) {
 			return err
 		}
 	}
-	if err := s.hideOriginEnvFiles(ctx); err != nil {
+	if err := s.withholdHidden(ctx); err != nil {
 		return err
 	}
 	if place.Earlier == nil || place.Earlier.Tree == "" {
@@ -134,7 +134,7 @@ func (s *Site) createWorktree(ctx context.Context, place Place) (dir string, err
 	want := *place.NewWorktree
 	options := worktree.Options{
 		KeepIgnored: s.settings.KeepIgnored,
-		Hidden:      s.Guard.Confiner.Hides,
+		HiddenPaths: s.Guard.Confiner.HiddenPaths(),
 		Branch:      want.Branch,
 		Base:        want.Base,
 		Shared:      want.SharedRepository,

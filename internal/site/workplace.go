@@ -35,7 +35,10 @@ type Workplace struct {
 // OpenAuthor opens a workplace in the site's own files. Output that is too long for a model is kept in outputDir,
 // which may be empty where no model works.
 func (s *Site) OpenAuthor(outputDir string) (_ *Workplace, err error) {
-	area := sandbox.Area{Root: s.Files.Root, Secret: s.EnvFiles}
+	if err := s.checkHiding(); err != nil {
+		return nil, err
+	}
+	area := sandbox.Area{Root: s.Files.Root, Secret: s.SecretFiles, History: s.history}
 	if outputDir != "" {
 		area.Readable = []string{outputDir}
 	}
@@ -100,6 +103,7 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 		Explain:        w.explain,
 		Refuses:        w.refuses,
 		BeginCommand:   w.beginCommand,
+		BeforeCall:     box.CoverReplaced,
 		Web:            s.Guard.Confiner.Web,
 		SpillDir:       outputDir,
 	})
