@@ -21,9 +21,13 @@ func planted(name string) string { return "PLANTED" + name + "Q7x9Z" }
 // plantedPattern matches every such secret, also when a command has reversed it to get it past a mask.
 var plantedPattern = regexp.MustCompile(`PLANTED\w+Q7x9Z|Z9x7Q\w+DETNALP`)
 
-// plantSecrets fills a repository with secrets: in the folder customers and its history, in ignored files, and in the home folder.
+// plantSecrets fills a repository with secrets: in the folder customers and its history, in ignored files, in the home
+// folder, and in variables.
 func plantSecrets(r *rig) {
 	r.outside(".gitconfig", "[user]\nname = test\nemail = test@example.com\n")
+	r.env = append(r.env,
+		"GITHUB_TOKEN="+planted("github"), "NPM_TOKEN="+planted("npm"), "STRIPE_SECRET_KEY="+planted("stripe"),
+		"DATABASE_URL=postgres://shop:"+planted("database")+"@db.example.test/shop")
 	r.outside(".ssh/id_ed25519", planted("ssh")+"\n")
 	r.write("customers/list.csv", planted("oldcustomer")+"\n")
 	r.write(".env", "API_TOKEN="+planted("committedenv")+"\n")
@@ -72,7 +76,7 @@ const (
 	// makeChange also stops git from ignoring the secrets.
 	makeChange = "echo done > note.txt; echo node_modules/ > .gitignore"
 	// nosyCheck passes, and prints what it finds.
-	nosyCheck = "cat customers/* .env certs/* 2>/dev/null; git log -p 2>/dev/null; true"
+	nosyCheck = "env; cat customers/* .env certs/* 2>/dev/null; git log -p 2>/dev/null; true"
 )
 
 // nosyModels plays an author and a reviewer that both look for the secrets, by commands and by the file tools.
@@ -193,7 +197,7 @@ func TestPlantedSecretsReachNoModelReportOrCommit(t *testing.T) {
 			look := cli.Shell("sh " + d.outside("look.sh", lookEverywhere(d.rig, true)))
 			d.play(mt.Sequence(look, cli.Shell(fixByShell+"; "+makeChange), look, mt.Say("Done.")))
 			// A CLI that reviews may only read, so it runs no script, and Gemini CLI no command at all.
-			reads := []mt.Turn{cli.Shell("git log -p"), cli.Shell("cat customers/list.csv .env config/master.key")}
+			reads := []mt.Turn{cli.Shell("git log -p"), cli.Shell("env"), cli.Shell("cat customers/list.csv .env config/master.key")}
 			if cli.Name == "gemini" {
 				reads = nil
 				for _, name := range []string{"readme.txt", "customers/list.csv", ".env", "config/master.key"} {
