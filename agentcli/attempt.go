@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/price"
 )
 
@@ -54,7 +55,7 @@ func (r *Run) spawn() (*attempt, error) {
 		return nil, err
 	}
 	if r.feed == nil {
-		r.feed = newFeed(r.ID, slices.Concat(o.Secrets, v.account.secrets, v.env.secretValues()))
+		r.feed = newFeed(r.ID, slices.Concat(o.Secrets, v.account.secrets, v.env.secretValues(), secret.Distinctive(r.runner.environ.entries)))
 		r.feed.classify = v.Classify
 	}
 	a := &attempt{Run: r, watchdog: newWatchdog(v.Limits, time.Now())}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // minSecretLength is the length below which a value is a placeholder. Masking it would garble ordinary words.
@@ -74,46 +75,34 @@ func (e environment) matches(patterns []string, name string) bool {
 	})
 }
 
-// looksSecret guesses from the words of a variable's name that its value is a secret.
-func looksSecret(name string) bool {
-	name = strings.ToUpper(name)
-	if strings.HasPrefix(name, "GIT_CONFIG_KEY_") || name == "PWD" {
-		return false
-	}
-	for word := range strings.SplitSeq(name, "_") {
-		word = strings.TrimRight(word, "0123456789")
-		for ending := range strings.FieldsSeq("TOKEN SECRET SECRETS PASSWORD PASSWD PASSPHRASE CREDENTIAL CREDENTIALS APIKEY SECRETKEY PRIVATEKEY ACCESSKEY AUTHORIZATION") {
-			if strings.HasSuffix(word, ending) {
-				return true
-			}
-		}
-		if slices.Contains([]string{"KEY", "KEYS", "PAT", "PASS", "PWD", "DSN"}, word) {
-			return true
-		}
-	}
-	return strings.HasSuffix(name, "_AUTH") && !strings.HasPrefix(name, "CLAUDE_CODE_SKIP_")
-}
-
 // cloudVariables lists the patterns of the variables that Request.CloudCredentials passes.
 func cloudVariables() []string {
 	return []string{"AWS_*", "AZURE_*", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_*"}
 }
 
-// withoutSecrets returns what a CLI inherits: no variable that looks secret, holds
-// a known secret or is some CLI's key or address, unless a pattern in passed names it.
+// withoutSecrets returns what a CLI inherits: no variable that looks secret, holds a known secret, leads to a cloud's
+// credentials or is some CLI's key or address, unless a pattern in passed names it. A proxy's or a registry's address
+// loses only its login.
 func (e environment) withoutSecrets(passed, secrets []string) environment {
-	var reserved []string
+	reserved := cloudFileVariables()
 	for _, d := range descriptors() {
 		reserved = append(reserved, d.variables...)
 	}
-	e.entries = slices.DeleteFunc(slices.Clone(e.entries), func(entry string) bool {
+	isPassed := func(name string) bool { return e.matches(passed, name) }
+	kept, _ := secret.Withhold(e.entries, isPassed)
+	e.entries = slices.DeleteFunc(kept, func(entry string) bool {
 		name := nameOf(entry)
 		value := valueOf(entry)
 		containsSecret := slices.ContainsFunc(secrets, func(s string) bool { return len(s) >= minSecretLength && strings.Contains(value, s) })
-		isSensitive := looksSecret(name) || e.matches(reserved, name) || containsSecret
-		return isSensitive && !e.matches(passed, name)
+		return (e.matches(reserved, name) || containsSecret) && !isPassed(name)
 	})
 	return e
+}
+
+// cloudFileVariables lists the variables that name a file of cloud credentials.
+func cloudFileVariables() []string {
+	return []string{"AWS_SHARED_CREDENTIALS_FILE", "AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_*", "AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE",
+		"AZURE_FEDERATED_TOKEN_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_AUTH_*"}
 }
 
 // hardened turns off colour, pagers, prompts and the build servers that would outlive a run, and asks for UTF-8.
@@ -133,11 +122,7 @@ func (e environment) hardened() environment {
 }
 
 // secretValues returns the values of the variables that look secret.
-func (e environment) secretValues() (values []string) {
-	for _, entry := range e.entries {
-		if looksSecret(nameOf(entry)) {
-			values = append(values, strings.TrimSpace(valueOf(entry)))
-		}
-	}
-	return values
+func (e environment) secretValues() []string {
+	isOrdinary := func(entry string) bool { return !secret.InVariable(nameOf(entry), valueOf(entry)) }
+	return secret.Values(slices.DeleteFunc(slices.Clone(e.entries), isOrdinary))
 }

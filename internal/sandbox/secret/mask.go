@@ -1,6 +1,7 @@
 // Package secret keeps keys and passwords out of what tenon stores, shows and sends.
 //
 // Make a [Masker] from the secret values, and pass each text through Mask, or each piece of a stream through MaskStart.
+// [InVariable] is the one rule for which variables are secret, and [Withhold] applies it to an environment.
 package secret
 
 import (
