@@ -14,7 +14,7 @@ type Variable struct{ Name, Value string }
 // ${NAME} and ${NAME:-default} are filled in from earlier lines, then from getenv, except in single quotes.
 // A bare $ is kept, since passwords hold them. An error never quotes the file.
 func Parse(text string, getenv func(string) string) ([]Variable, error) {
-	text = strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+	text = unixLines(strings.TrimLeft(text, "\uFEFF"))
 	p := &parser{rest: text, getenv: getenv}
 	for {
 		p.rest = strings.TrimLeft(p.rest, " \t\r\n")
@@ -27,6 +27,10 @@ func Parse(text string, getenv func(string) string) ([]Variable, error) {
 		}
 	}
 }
+
+var lineEnds = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n")
+
+func unixLines(text string) string { return lineEnds.Replace(text) }
 
 type parser struct {
 	rest      string
