@@ -30,6 +30,8 @@ func sandboxOptions() []Option {
 			func(s *Settings) *[]string { return &s.Sandbox.AllowWrite }, byLine, asTyped, never),
 		bindList(Option{Key: "allow_read", Path: true, Usage: "let commands read this `path`, although it would be hidden"},
 			func(s *Settings) *[]string { return &s.Sandbox.AllowRead }, byLine, asTyped, never),
+		bindList(Option{Key: "allow_env", Usage: "give commands this `variable` although it looks secret, and mask its value; it may end in *"},
+			func(s *Settings) *[]string { return &s.Sandbox.AllowEnv }, byWord, parseVariablePattern, never),
 		hideOption(),
 		bind(Option{Key: "env_file", Path: true, Usage: "give commands the variables in this `file`, and mask their values"},
 			func(s *Settings) *string { return &s.Sandbox.EnvFile }, parseOptionalPath, cleared),

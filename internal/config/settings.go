@@ -106,6 +106,8 @@ type Sandbox struct {
 	AllowWrite, AllowRead []string
 	// Hide are unreadable, beside the credentials and tenon's own files.
 	Hide []string
+	// AllowEnv names the variables that reach commands although they look secret. A name may end in "*".
+	AllowEnv []string
 	// EnvFile has variables that reach commands, and whose values are masked.
 	EnvFile string
 }

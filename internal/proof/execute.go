@@ -46,7 +46,7 @@ func (t *trial) runAndExplain(ctx context.Context, lease *scratch.Copy, box *san
 	e := &explainer{box: box, lease: lease, leftOut: t.packageSource.stock.LeftOut}
 	e.explain(&result)
 	if result.ExitCode != 0 && !result.TimedOut && len(result.Obstacles()) == 0 {
-		if denial := box.Explain(result.Output, result.ExitCode); denial != "" {
+		if denial := cmp.Or(box.Explain(result.Output, result.ExitCode), e.withheldForFailure(j.check.Command, result)); denial != "" {
 			t.notes.add(denial)
 		}
 	}

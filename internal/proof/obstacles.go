@@ -66,8 +66,34 @@ func (e *explainer) causeOfSkip(t runner.Test) string {
 	}
 	return e.once(t.File+"\x00"+t.Output, func() string {
 		source := string(newTree("", e.lease.Files).read(cmp.Or(t.File, t.Unit)))
-		return cmp.Or(e.missingFile(t.Output), e.box.Cause(t.Output), e.box.ClosedService(t.Output, source))
+		return cmp.Or(e.missingFile(t.Output), e.box.Cause(t.Output), e.box.ClosedService(t.Output, source), e.withheldForSkip(t, source))
 	})
+}
+
+// withheldForSkip names a withheld variable that a skipped test's source reads, if the reason speaks of such a thing.
+func (e *explainer) withheldForSkip(t runner.Test, source string) string {
+	if !mentionsAny(t.Output, "key", "token", "secret", "credential", "password", "env", "not set", "unset", "not configured", "database") {
+		return ""
+	}
+	return e.box.WithheldIn(source)
+}
+
+// withheldForFailure names a withheld variable that the check's command or the source of a failed test reads. That is
+// a hint and no obstacle, as the test may have failed for another reason.
+func (e *explainer) withheldForFailure(command string, r runner.Result) string {
+	var names []string
+	for _, t := range r.Tests {
+		if t.Status == runner.Failed {
+			names = append(names, cmp.Or(t.File, t.Unit))
+		}
+	}
+	names = sortedSet(names)
+	hint := e.box.WithheldIn(command)
+	files := newTree("", e.lease.Files)
+	for _, name := range names[:min(len(names), maxExplained)] {
+		hint = cmp.Or(hint, e.box.WithheldIn(string(files.read(name))))
+	}
+	return hint
 }
 
 // causeOfRefusal explains a refused connection whose message names no port. It looks for the port in the test's source, and

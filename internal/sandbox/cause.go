@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"cmp"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,8 +15,11 @@ import (
 // output names its host.
 func (b *Box) Cause(output string) string {
 	l := b.started.Load()
-	if l == nil || b.confiner.Kind() == Off {
+	if l == nil {
 		return ""
+	}
+	if b.confiner.Kind() == Off {
+		return cmp.Or(b.WithheldIn(output), b.explainLogin(output))
 	}
 	if b.gate != nil {
 		for _, host := range b.gate.Refused() {
@@ -26,15 +28,14 @@ func (b *Box) Cause(output string) string {
 			}
 		}
 	}
-	return cmp.Or(b.explainLines(l, output), b.explainLogin(output), b.explainNoRoute(output), b.explainVariable(l, output))
+	return cmp.Or(b.explainLines(l, output), b.WithheldIn(output), b.explainLogin(output), b.explainNoRoute(output), b.explainVariable(l, output))
 }
 
 // explainVariable finds output that names a variable which only a hidden env file sets.
 func (b *Box) explainVariable(l *layout, output string) string {
 	const shortestName = 5
 	for _, secret := range b.secrets() {
-		text, _ := os.ReadFile(secret.path)
-		variables, _ := dotenv.Parse(string(text), l.getenv) // those before a bad line still count
+		variables, _ := dotenv.Read(secret.path, l.getenv) // those before a bad line still count
 		if slices.ContainsFunc(variables, func(v dotenv.Variable) bool {
 			return len(v.Name) >= shortestName && l.getenv(v.Name) == "" && strings.Contains(output, v.Name)
 		}) {

@@ -30,16 +30,20 @@ func (b *Box) Explain(output string, exitCode int) string {
 	if l.git != nil && strings.Contains(output, l.git.Refusal()) {
 		return l.git.Refusal()
 	}
+	if denial := b.explainConfinement(l, output, exitCode); denial != "" || exitCode == 0 {
+		return denial
+	}
+	return cmp.Or(b.WithheldIn(output), b.explainLogin(output), b.explainNoRoute(output))
+}
+
+func (b *Box) explainConfinement(l *layout, output string, exitCode int) string {
 	if b.confiner.Kind() == Off {
 		return ""
 	}
 	if denial := b.explainHost(output, exitCode != 0); denial != "" {
 		return denial
 	}
-	if denial := b.explainLines(l, output); denial != "" || exitCode == 0 {
-		return denial
-	}
-	return cmp.Or(b.explainLogin(output), b.explainNoRoute(output))
+	return b.explainLines(l, output)
 }
 
 func (b *Box) explainLines(l *layout, output string) string {
@@ -170,14 +174,17 @@ func (b *Box) explainPort(l *layout, line string) string {
 	return ""
 }
 
-// explainLogin names the settings files whose credentials were taken out, if a registry seems to have asked for them.
+// explainLogin names the variables and settings files whose credentials were taken out, if a registry seems to have asked for them.
 func (b *Box) explainLogin(output string) string {
-	if !mentions(output, "e401", "eneedauth", "401 unauthorized", "unauthorized (401)", "401 client error", "err_pnpm_fetch_401") {
+	if !mentions(output, "e401", "eneedauth", "401 unauthorized", "unauthorized (401)", "401 client error", "err_pnpm_fetch_401", "401 error", "status code 401") {
 		return ""
 	}
 	var flags []string
+	for _, name := range b.registryVariables() {
+		flags = append(flags, "--allow-env "+name)
+	}
 	for _, file := range b.confiner.mixedFiles() {
-		if !b.confiner.allowsReading(resolve(file.Path)) {
+		if b.confiner.Kind() != Off && !b.confiner.allowsReading(resolve(file.Path)) {
 			flags = append(flags, "--allow-read "+file.Path)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"strings"
@@ -49,8 +48,10 @@ const (
 // Options are the inputs of Plan.
 type Options struct {
 	Settings config.Sandbox
-	// Environ is the environment of commands, with provider keys removed already.
+	// Environ is the user's environment, with provider keys removed already. Commands get it without what looks secret.
 	Environ []string
+	// Removed names the variables that held those keys, for a command that fails for want of one.
+	Removed []string
 	Paths   config.Paths
 	// Toolchains describes the package managers whose caches are writable, whose registries can be
 	// reached, and whose credentials are hidden.
@@ -78,6 +79,7 @@ type Confiner struct {
 	level      level
 	// landlockABI is 0 without Landlock.
 	landlockABI int
+	environ     environ
 	// variables are those of the env file.
 	variables []dotenv.Variable
 
@@ -97,6 +99,7 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	}
 	c := &Confiner{settings: o.Settings, paths: o.Paths, toolchains: o.Toolchains, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
 	c.settings.Network = cmp.Or(c.settings.Network, networkPackages)
+	c.environ = newEnviron(o)
 	c.caches = sync.OnceValue(func() []string { return c.user.Caches(o.Toolchains) })
 	c.registries = sync.OnceValue(func() []string { return c.user.Registries(o.Toolchains) })
 	c.credentials = sync.OnceValue(func() []string { return c.user.Credentials(o.Toolchains) })
@@ -115,16 +118,12 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	return c, nil
 }
 
-func (c *Confiner) readEnvFile() error {
+func (c *Confiner) readEnvFile() (err error) {
 	if c.settings.EnvFile == "" {
 		return nil
 	}
-	text, err := os.ReadFile(c.settings.EnvFile)
-	if err != nil {
-		return fmt.Errorf("read the env file: %w", err)
-	}
-	if c.variables, err = dotenv.Parse(string(text), c.user.Getenv); err != nil {
-		return fmt.Errorf("env file %s: %w", c.settings.EnvFile, err)
+	if c.variables, err = dotenv.Read(c.settings.EnvFile, c.user.Getenv); err != nil {
+		return fmt.Errorf("env file: %w", err)
 	}
 	return nil
 }
@@ -170,10 +169,9 @@ func (c *Confiner) Gaps() []string {
 	return c.level.gaps(c)
 }
 
-// Secrets returns the env file's values that should be masked, longest first.
-func (c *Confiner) Secrets() []string { return dotenv.Secrets(c.variables) }
-
-// Fingerprint changes with the settings and env-file values that could alter a test's result.
+// Fingerprint changes with the settings and the passed variables that could alter a test's result.
 func (c *Confiner) Fingerprint() string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %#v %q", c.Kind(), c.settings, c.variables)))[:32]
+	settings := c.settings
+	settings.AllowEnv = nil // only what it lets through counts, so that verify and a run can share their results
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %#v %q %q", c.Kind(), settings, c.variables, c.environ.allowed)))[:32]
 }

@@ -17,6 +17,8 @@ import (
 type Agents struct {
 	runner   *agentcli.Runner
 	settings config.Settings
+	// passed names the secret variables that the user lets a CLI have.
+	passed []string
 	// workplace is where the CLI works that was started last, and box is the sandbox of its process.
 	workplace *Workplace
 	box       atomic.Pointer[sandbox.Box]
@@ -24,7 +26,7 @@ type Agents struct {
 
 // NewAgents starts nothing. No CLI is given the guard's secrets or the providers' keys, but for its own.
 func NewAgents(m Machine, guard Guard, settings config.Settings, providers *provider.Set) *Agents {
-	a := &Agents{settings: settings}
+	a := &Agents{settings: settings, passed: slices.Concat(settings.AgentEnv, guard.Confiner.AllowedNames())}
 	options := m.AgentOptions()
 	options.Secrets = slices.Concat(providers.Secrets(), guard.Confiner.Secrets(), settings.MCPSecrets(proc.Getenv(m.Environ)))
 	options.Prices = settings.Prices
@@ -38,7 +40,7 @@ func NewAgents(m Machine, guard Guard, settings config.Settings, providers *prov
 
 // Request begins a request to a CLI with what the settings let it have.
 func (a *Agents) Request(agent agentcli.Agent) agentcli.Request {
-	return agentcli.Request{Agent: agent, PassEnv: a.settings.AgentEnv, CloudCredentials: a.settings.CloudCredentials}
+	return agentcli.Request{Agent: agent, PassEnv: a.passed, CloudCredentials: a.settings.CloudCredentials}
 }
 
 // Check finds a CLI installed and healthy, and says which credential it will use.
