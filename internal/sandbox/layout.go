@@ -32,7 +32,7 @@ func (b *Box) layOut() (*layout, error) {
 	if b.area.Environ != nil {
 		l.setenv(b.area.Environ...)
 	} else {
-		l.setenv(c.user...)
+		l.setenv(c.environ.given...)
 	}
 	for _, v := range c.variables {
 		l.setenv(v.Name + "=" + v.Value)
@@ -51,7 +51,10 @@ func (b *Box) layOut() (*layout, error) {
 			return nil, err
 		}
 	}
-	l.setenv(b.area.Env...)
+	l.setenv(c.environ.withoutWithheld(b.area.Env)...)
+	if err := b.relayProxyLogins(l); err != nil {
+		return nil, err
+	}
 	history, err := b.openHistory()
 	if err != nil {
 		return nil, err
