@@ -33,7 +33,7 @@ func (a *app) initCommand() *cobra.Command {
 }
 
 func (a *app) tryProject(ctx context.Context, write bool) error {
-	checks, err := a.host.OpenChecks(ctx, a.verifyProgress())
+	checks, err := a.host.OpenChecksAsInRun(ctx, a.verifyProgress())
 	if err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/proof"
@@ -14,7 +15,8 @@ import (
 // longestStep is how much of a proof's progress is shown on a line.
 const longestStep = 200
 
-// Checks runs a folder's checks with no model. The providers' keys are kept from them, as in a run.
+// Checks runs a folder's checks with no model. The providers' keys are kept from them, as in a run. They get the
+// project's other secret variables, whose values are masked.
 type Checks struct {
 	*site.Site
 	Settings config.Settings
@@ -30,8 +32,22 @@ func (h *Host) OpenChecks(ctx context.Context, progress func(step string)) (*Che
 	return h.OpenChecksAt(ctx, site.Place{Dir: dir}, settings, progress)
 }
 
+// OpenChecksAsInRun is OpenChecks with the secret variables withheld, to show what a run's checks would do.
+func (h *Host) OpenChecksAsInRun(ctx context.Context, progress func(step string)) (*Checks, error) {
+	settings, dir, err := h.FolderSettings()
+	if err != nil {
+		return nil, err
+	}
+	return h.openChecks(ctx, site.Place{Dir: dir}, settings, progress)
+}
+
 // OpenChecksAt is OpenChecks for a caller that has the place and the settings already.
 func (h *Host) OpenChecksAt(ctx context.Context, place site.Place, settings config.Settings, progress func(step string)) (*Checks, error) {
+	settings.Sandbox.AllowEnv = append(slices.Clone(settings.Sandbox.AllowEnv), "*")
+	return h.openChecks(ctx, place, settings, progress)
+}
+
+func (h *Host) openChecks(ctx context.Context, place site.Place, settings config.Settings, progress func(step string)) (*Checks, error) {
 	machine, err := h.Machine()
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ type Cure struct {
 
 // namedFlag matches the end of an obstacle's sentence, which names a flag and its value, and perhaps a second choice.
 var namedFlag = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(` with --(allow-(?:port|socket|host|write|read)|keep-ignored|env-file|network) (.+?)(?:\.$| \(its variables\)| or --)`)
+	return regexp.MustCompile(` with --(allow-(?:port|socket|host|write|read|env)|keep-ignored|env-file|network) (.+?)(?:\.$| \(its variables\)| or --)`)
 })
 
 // CuresOf returns, once each, the settings that the sentences name.
