@@ -55,6 +55,9 @@ func isNamedSecret(words []string, value string) bool {
 		return false
 	}
 	last := lastOf(words)
+	if slices.Contains(words, "WEBHOOK") && webhookPattern().MatchString(value) {
+		return true
+	}
 	if isIn(properties, last) || strings.HasSuffix(name, "_EXPIRES_IN") {
 		return false
 	}
@@ -62,13 +65,24 @@ func isNamedSecret(words []string, value string) bool {
 		return false
 	}
 	for i, word := range words {
-		isPublic := i > 0 && isIn("KEY KEYS", word) && isIn(publicKeys, words[i-1])
-		if isSecretWord(word) && !isPublic {
+		if isSecretWord(word) && !namesPublicKey(words[:i+1]) {
 			return true
 		}
 	}
 	return isIn(secretLastWords, last)
 }
+
+// namesPublicKey reports whether words end in a key that is no secret, as in NEXT_PUBLIC_POSTHOG_KEY.
+func namesPublicKey(words []string) bool {
+	if !isIn("KEY KEYS", lastOf(words)) {
+		return false
+	}
+	before := lastOf(words[:len(words)-1])
+	return isIn(publicKeys, before) || (slices.Contains(words, "PUBLIC") && !isIn("PRIVATE API SECRET", before))
+}
+
+// webhookPattern matches an address that is its own credential, as it has a long id in its path.
+var webhookPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^https://[^/]+/\S*[\w-]{20}`) })
 
 func isSecretWord(word string) bool {
 	for ending := range strings.FieldsSeq(secretEndings) {

@@ -22,7 +22,7 @@ func TestWhatLooksSecretIsWithheld(t *testing.T) {
 		`CONFIG={"auths":{"r.test":{"auth":"YTpi"}}}`, "OTEL_EXPORTER_OTLP_HEADERS=Authorization=Bearer%20madeupvalue",
 		"A=gh" + "p_" + random, "A=sk_" + "live_" + random, "A=-----BEGIN RSA PRIVATE" + " KEY-----\nAAAA", "A=" + random,
 		"HOOK=https://hooks.slack" + ".com/services/T000/B000/" + random, "TOKEN_URL=https://a.test/?api_key=pw",
-		"PIP_INDEX_URL=https://a:pw@pypi.test/?token=pw2",
+		"PIP_INDEX_URL=https://a:pw@pypi.test/?token=pw2", "WEBHOOK_URL=https://chat.test/hooks/0123456789abcdef0123", "NEXT_PUBLIC_MAPS_API_KEY=x",
 	} {
 		if kept, _ := Withhold([]string{entry}, none); kept != nil {
 			t.Errorf("%q is kept as %q", entry, kept)
@@ -34,6 +34,7 @@ func TestOrdinaryVariablesStay(t *testing.T) {
 	for _, entry := range []string{
 		"SSH_AUTH_SOCK=/tmp/ssh-XXXXXXq7Xk2P/agent.12", "TOKENIZERS_PARALLELISM=false", "GIT_AUTHOR_NAME=Ann Lee", "PWD=/home/ann/token", "OLDPWD=/home",
 		"DATABASE_URL=postgres://app@db:5432/app", "DATABASE_DSN=sqlite:///app.db", "REMOTE=ssh://git@git.test/a.git", "PATH=/opt/token:/usr/bin",
+		"WEBHOOK_URL=https://shop.test/hooks/paid", "NEXT_PUBLIC_POSTHOG_KEY=x",
 		"KEYBOARD=uk", "MAX_TOKENS=4096", "TOKEN_TTL=3600", "JWT_EXPIRES_IN=7d", "PASSWORD_STORE_DIR=/home/ann/p", "GIT_CONFIG_KEY_0=safe.directory",
 		"ALLOW_EMPTY_PASSWORD=yes", "STRIPE_PUBLISHABLE_KEY=pk_test_" + random, "GOOGLE_APPLICATION_CREDENTIALS=/home/ann/g.json", "SSL_KEY=certs/a.pem",
 		"GITHUB_SHA=0123456789abcdef0123456789abcdef01234567", "CLIENT_ID=" + random, "GITHUB_TOKEN=", "XAUTHORITY=/home/ann/.Xauthority",
