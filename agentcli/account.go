@@ -83,6 +83,8 @@ type account struct {
 	// links are the user's files that a clean home shares, and settings what its own files hold, by name.
 	links    []string
 	settings map[string]map[string]any
+	// lock is set where the CLI takes one to renew a sign-in among those.
+	lock *renewalLock
 	// pass names the inherited variables that it needs, and env holds those to set.
 	pass, env []string
 	hosts     []string

@@ -47,17 +47,22 @@ type attempt struct {
 	killAt, giveUpAt <-chan time.Time
 }
 
-func (r *Run) spawn() (*attempt, error) {
+func (r *Run) spawn(ctx context.Context) (*attempt, error) {
 	v := r.invocation
 	o := r.runner.options
+	r.stopKeepingSignIn()
+	lock := v.renewalLock()
+	lock.awaitTurn(ctx)
 	launch, err := v.launch(r.runner)
 	if err != nil {
+		lock.release()
 		return nil, err
 	}
 	if r.feed == nil {
 		r.feed = newFeed(r.ID, slices.Concat(o.Secrets, v.account.secrets, v.env.secretValues(), secret.Distinctive(r.runner.environ.entries)))
 		r.feed.classify = v.Classify
 	}
+	r.keepSignIn(lock)
 	a := &attempt{Run: r, watchdog: newWatchdog(v.Limits, time.Now())}
 	a.tracker = newTracker(v.cli, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit)
 	a.kill = sync.OnceFunc(a.killTree)
@@ -236,7 +241,7 @@ func closeStreams(p *Process) {
 }
 
 func (a *attempt) read(l Line) {
-	if err := a.output.add(Line{l.Time, l.Stream, a.feed.masker.Mask(l.Text)}); err != nil {
+	if err := a.output.add(Line{l.Time, l.Stream, a.feed.masker.Load().Mask(l.Text)}); err != nil {
 		a.output.close()
 		a.feed.emit(warning("log_failed", "the rest of the output is not logged: "+err.Error(), ""))
 	}

@@ -111,6 +111,9 @@ func (a *account) useClaudeSignIn(u user) bool {
 		if !linked && state["primaryApiKey"] == nil {
 			return false
 		}
+		if linked {
+			a.lock = newClaudeLock(u.file(".credentials.json"))
+		}
 	}
 	a.credential = StoredSignIn
 	a.stored = true

@@ -177,6 +177,8 @@ func perform(line, home string) {
 		_ = os.WriteFile(filepath.Join(home, name), []byte(content), 0o600)
 	case "replace":
 		_ = replaceFile(filepath.Join(home, name), []byte(content))
+	case "use-sign-in":
+		useSignIn(home, rest)
 	case "usage-file":
 		_ = os.WriteFile(os.Args[6], []byte(rest), 0o600)
 	case "child":

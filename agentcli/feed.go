@@ -6,6 +6,7 @@ import (
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -26,7 +27,7 @@ const (
 // feed numbers a run's events, adds them up, and holds them for a reader who may be slow.
 type feed struct {
 	run      string
-	masker   secret.Masker
+	masker   atomic.Pointer[secret.Masker]
 	classify func(event.Event) *event.InterruptRaised
 	seq      int64
 	lastBeat time.Time
@@ -47,15 +48,19 @@ type feed struct {
 }
 
 func newFeed(run string, secrets []string) *feed {
-	f := &feed{run: run, masker: newMasker(secrets)}
+	f := &feed{run: run}
+	f.masker.Store(new(newMasker(secrets)))
 	f.grown = sync.NewCond(&f.mu)
 	return f
 }
 
+// hide masks more secrets in the events to come. One goroutine at a time may call it, beside the one that emits.
+func (f *feed) hide(secrets []string) { f.masker.Store(new(f.masker.Load().With(secrets...))) }
+
 func (f *feed) emit(body event.Body) {
 	switch b := body.(type) {
 	case *event.TextDelta:
-		b.Text, f.pending = f.masker.MaskStart(f.pending + b.Text)
+		b.Text, f.pending = f.masker.Load().MaskStart(f.pending + b.Text)
 		if b.Text == "" {
 			return
 		}
@@ -69,7 +74,7 @@ func (f *feed) emit(body event.Body) {
 }
 
 func (f *feed) send(body event.Body) {
-	maskEvent(f.masker, body)
+	maskEvent(*f.masker.Load(), body)
 	now := time.Now().UTC()
 	if !f.admit(body, now) {
 		return
@@ -138,7 +143,7 @@ func (f *feed) end(ended event.AgentEnded, metered bool) event.AgentEnded {
 			ended.CostUSD = new(f.knownUSD)
 		}
 	}
-	maskEvent(f.masker, &ended)
+	maskEvent(*f.masker.Load(), &ended)
 	// The reader owns what it is sent and may change it, so it gets a copy.
 	f.emit(new(ended))
 	return ended

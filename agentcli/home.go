@@ -1,8 +1,6 @@
 package agentcli
 
 import (
-	"bytes"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -33,22 +31,12 @@ type Home struct {
 	// inUse is held while a run lasts, against other processes too.
 	inUse  *flock.Flock
 	seeded []string
+	// noting is held while the ledger is rewritten.
+	noting sync.Mutex
 }
 
 // Path is the value of the CLI's home variable.
 func (h *Home) Path() string { return h.path }
-
-// sharedFile is a file of the user's that a home holds too.
-type sharedFile struct {
-	Path string `json:"path"`
-	// Digest is that of its content when it was shared.
-	Digest []byte `json:"digest"`
-}
-
-func digestOf(content []byte) []byte {
-	sum := sha256.Sum256(content)
-	return sum[:]
-}
 
 // ledger is what a lease remembers from one process to the next.
 type ledger struct {
@@ -179,6 +167,8 @@ func (h *Home) ledger() ledger {
 
 // note changes the ledger on disk.
 func (h *Home) note(change func(*ledger)) error {
+	h.noting.Lock()
+	defer h.noting.Unlock()
 	l := h.ledger()
 	change(&l)
 	text, err := json.Marshal(l)
@@ -221,7 +211,7 @@ func (h *Home) write(name string, content []byte) error {
 	return h.place(name, func(root *os.Root) error { return root.WriteFile(name, content, 0o600) })
 }
 
-// link shares the user's file, so that a token that either side renews is renewed for both. It tries a hard link, a
+// link shares the user's file, which a signInKeeper then keeps the same on both sides. It tries a hard link, a
 // symbolic one and a copy. The path that it returns is that of a file which a sandbox must then leave writable.
 func (h *Home) link(name, original string) (needed string, err error) {
 	if original, err = filepath.EvalSymlinks(original); err != nil {
@@ -231,7 +221,7 @@ func (h *Home) link(name, original string) (needed string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := h.note(func(l *ledger) { l.Links[name] = sharedFile{original, digestOf(content)} }); err != nil {
+	if err := h.note(func(l *ledger) { l.Links[name] = newSharedFile(original, content) }); err != nil {
 		return "", err
 	}
 	err = h.place(name, func(root *os.Root) error {
@@ -255,37 +245,11 @@ func (h *Home) unlink() {
 	}
 	defer root.Close()
 	for name, shared := range h.ledger().Links {
-		if err := shared.copyRenewalBack(root, name); err != nil {
+		if _, err := shared.copyRenewalBack(root, name); err != nil {
 			continue // the home has the only copy of the renewed sign-in, so it stays there
 		}
 		if err := root.RemoveAll(name); err == nil {
 			_ = h.note(func(l *ledger) { delete(l.Links, name) }) // with the file gone, the entry does no harm
 		}
 	}
-}
-
-// copyRenewalBack replaces the user's file only if that is as it was when shared, and the home's is a renewal of it.
-func (f sharedFile) copyRenewalBack(root *os.Root, name string) error {
-	renewed, _ := readBeneath(root.Name(), name)
-	old, _ := os.ReadFile(f.Path)
-	usersIsUnchanged := bytes.Equal(digestOf(old), f.Digest)
-	wasRenewed := !bytes.Equal(renewed, old) && keepsTokens(old, renewed)
-	if !usersIsUnchanged || !wasRenewed {
-		return nil
-	}
-	return replaceFile(f.Path, renewed)
-}
-
-// keepsTokens reports whether each entry of a sign-in that held a token still holds one.
-func keepsTokens(old, renewed []byte) bool {
-	var before, after map[string]any
-	if json.Unmarshal(old, &before) != nil || json.Unmarshal(renewed, &after) != nil {
-		return false
-	}
-	for key := range before {
-		if secretsIn(pick(before, key), false) != nil && secretsIn(pick(after, key), false) == nil {
-			return false
-		}
-	}
-	return secretsIn(after, false) != nil
 }

@@ -131,16 +131,13 @@ func TestARenewedTokenSurvivesTheHome(t *testing.T) {
 }
 
 func TestANewerSignInOfTheUsersIsNotOverwritten(t *testing.T) {
-	r := newRig(t, Claude, "replace .credentials.json "+strings.Replace(claudeSignIn, "stored", "renewed", 1), claudeInit, "hang")
+	r := newRig(t, Claude, claudeInit, "hang")
 	r.inHome(".claude/.credentials.json", claudeSignIn)
-	theirs := filepath.Join(r.home, ".claude", ".credentials.json")
-	r.runAnd(func(run *Run, body event.Body) {
-		if _, ready := body.(*event.AgentSession); ready {
-			r.must(replaceFile(theirs, []byte(`{"new":1}`)))
-			run.Stop(event.StopByUser)
-		}
+	r.whileRunning(func(home string) {
+		r.must(replaceFile(r.usersSignIn(), []byte(`{"new":1}`)))
+		r.must(replaceFile(filepath.Join(home, ".credentials.json"), []byte(strings.Replace(claudeSignIn, "stored", "renewed", 1))))
 	})
-	equal(t, "the user's file", r.read(theirs), `{"new":1}`)
+	equal(t, "the user's file", r.read(r.usersSignIn()), `{"new":1}`)
 }
 
 func TestARunThatWasGivenNoSignInCannotReplaceIt(t *testing.T) {

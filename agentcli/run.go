@@ -31,6 +31,8 @@ type Run struct {
 	done    chan struct{}
 	ended   event.AgentEnded
 	cleanup []func()
+	// keeper is that of the latest process, or nil.
+	keeper *signInKeeper
 }
 
 // Events yields each event once, from AgentStarted to AgentEnded. It yields none if the request has OnEvent.
@@ -90,7 +92,7 @@ func (r *Run) begin(ctx context.Context, q Request) (*attempt, error) {
 		return nil, err
 	}
 	r.began = time.Now()
-	return r.spawn()
+	return r.spawn(ctx)
 }
 
 func (r *Run) openFolders() (err error) {
@@ -110,6 +112,7 @@ func (r *Run) openFolders() (err error) {
 			return err
 		}
 		r.onEnd(v.home.release)
+		r.onEnd(r.stopKeepingSignIn)
 	}
 	r.onEnd(r.output.close)
 	if folder, err := r.runner.logFolder(r.ID); err == nil {
@@ -189,7 +192,7 @@ func (r *Run) waitForQuota(ctx context.Context, ended *event.AgentEnded) *attemp
 		r.invocation.Prompt = afterQuota
 		r.invocation.attachments = nil
 	}
-	next, err := r.spawn()
+	next, err := r.spawn(ctx)
 	if err != nil {
 		ended.Cause = event.AgentCrash
 		ended.Detail = fmt.Sprint("it could not be started again: ", err)

@@ -131,13 +131,18 @@ func readBeneath(folder, name string) ([]byte, error) {
 
 // replaceFile writes a file whole or not at all.
 func replaceFile(path string, content []byte) error {
+	return replaceFileAfter(func() error { return nil }, path, content)
+}
+
+// replaceFileAfter is replaceFile with a last check, which comes after the slow part of the writing.
+func replaceFileAfter(check func() error, path string, content []byte) error {
 	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
 	_, err = f.Write(content)
-	if err = errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err = errors.Join(err, f.Sync(), f.Close(), check()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)
