@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -28,6 +29,9 @@ type Jail struct {
 	Ruleset func() (*os.File, error)
 	// Serve is handed each socket that a step opened, and must not block. The socket is closed when the reaper ends.
 	Serve func(net.Listener)
+	// Supervise is handed the descriptor of a Filter step's notices, which it must close, and must not block. What it
+	// returns is called when the reaper ends.
+	Supervise func(notices, reaperID int) (stop func())
 }
 
 // Try reports whether a reaper can be confined in this way.
@@ -77,7 +81,7 @@ func (j *Jail) apply(process *exec.Cmd, wrapper []string) (release func(), err e
 func (l *reaperLink) confine(j *Jail) error {
 	err := l.sendSteps(j)
 	if err == nil {
-		err = l.awaitConfined(j.Steps)
+		err = l.awaitConfined(j)
 	}
 	if err == nil {
 		for _, listener := range l.listeners {
@@ -107,7 +111,7 @@ func (l *reaperLink) sendSteps(j *Jail) error {
 	return l.send(reaper.Message{Kind: reaper.Confine, Body: reaper.EncodeSteps(j.Steps)}, control)
 }
 
-func (l *reaperLink) awaitConfined(steps []reaper.Step) error {
+func (l *reaperLink) awaitConfined(j *Jail) error {
 	_ = l.socket.SetReadDeadline(time.Now().Add(reaperTimeout))
 	defer func() { _ = l.socket.SetReadDeadline(time.Time{}) }()
 	for {
@@ -121,7 +125,14 @@ func (l *reaperLink) awaitConfined(steps []reaper.Step) error {
 		case reaper.Confined:
 			return nil
 		case reaper.Failed:
-			return fmt.Errorf("%s: %w", steps[m.ID], syscall.Errno(m.Value))
+			return fmt.Errorf("%s: %w", j.Steps[m.ID], syscall.Errno(m.Value))
+		case reaper.Filtering:
+			notices, err := descriptorIn(control[:controlSize])
+			if err != nil {
+				return fmt.Errorf("take over the sandbox's seccomp filter: %w", err)
+			}
+			l.stopSupervising = sync.OnceFunc(j.Supervise(notices, l.process.Process.Pid))
+			continue
 		}
 		listener, err := listenerIn(control[:controlSize])
 		if err != nil {
@@ -131,16 +142,24 @@ func (l *reaperLink) awaitConfined(steps []reaper.Step) error {
 	}
 }
 
-func listenerIn(control []byte) (net.Listener, error) {
+func descriptorIn(control []byte) (int, error) {
 	messages, err := syscall.ParseSocketControlMessage(control)
 	if err != nil || len(messages) == 0 {
-		return nil, syscall.EBADMSG
+		return -1, syscall.EBADMSG
 	}
 	fds, err := syscall.ParseUnixRights(&messages[0])
 	if err != nil || len(fds) == 0 {
-		return nil, syscall.EBADMSG
+		return -1, syscall.EBADMSG
 	}
-	file := os.NewFile(uintptr(fds[0]), "listener")
+	return fds[0], nil
+}
+
+func listenerIn(control []byte) (net.Listener, error) {
+	fd, err := descriptorIn(control)
+	if err != nil {
+		return nil, err
+	}
+	file := os.NewFile(uintptr(fd), "listener")
 	defer file.Close()
 	return net.FileListener(file)
 }

@@ -27,6 +27,8 @@ type reaperLink struct {
 	socket  *net.UnixConn
 	// listeners are ports inside the reaper's network namespace.
 	listeners []net.Listener
+	// stopSupervising is nil without a seccomp filter.
+	stopSupervising func()
 	// tag marks this reaper's commands, so that they can be found without it.
 	tag string
 	// gone is closed when the reaper and all its commands' processes have ended.
@@ -244,6 +246,9 @@ func (l *reaperLink) closeSockets() {
 	l.socket.Close()
 	for _, listener := range l.listeners {
 		listener.Close()
+	}
+	if l.stopSupervising != nil {
+		l.stopSupervising()
 	}
 }
 

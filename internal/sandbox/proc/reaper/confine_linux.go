@@ -75,6 +75,8 @@ func (s Step) perform(tree, ruleset int) error {
 		return permit(ruleset, s.Path, s.Flags)
 	case KeepOnly:
 		return keepOnly(s.Flags)
+	case Filter:
+		return installFilter(uintptr(s.Flags), s.Data)
 	case Enforce:
 		return failure(syscall.RawSyscall(sysLandlockRestrictSelf, uintptr(ruleset), 0, 0))
 	}

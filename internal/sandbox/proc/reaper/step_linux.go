@@ -29,6 +29,9 @@ const (
 	Enforce
 	// Overlay shows Source at Path, and sends writes to the folder Data. Both are looked up as for Bind.
 	Overlay
+	// Filter puts commands under the seccomp program Data, and hands the descriptor of its notices to the parent. Flags
+	// is the number of the seccomp call, which package syscall lacks. No step that opens a socket may follow.
+	Filter
 )
 
 // Step is one part of confining a reaper, and so all its commands.
@@ -53,6 +56,8 @@ func (s Step) String() string {
 		return "bring up the loopback"
 	case Listen4, Listen6:
 		return "listen on port " + strconv.FormatUint(s.Flags, 10)
+	case Filter:
+		return "install a seccomp filter"
 	case KeepOnly:
 		return "drop capabilities"
 	}

@@ -31,6 +31,8 @@ const (
 	Count
 	// Counted answers Count.
 	Counted
+	// Filtering carries the descriptor on which a seccomp filter's notices arrive.
+	Filtering
 )
 
 // Message is one frame on the socket. ID names the command.
@@ -137,8 +139,9 @@ func receiveFull(socket int, buf []byte, fds *[]int) bool {
 }
 
 // report sends a message with no body. A failure means the socket has closed, which receive sees too.
+// Unlike sendmsg, a sendto with no address does not wait for a seccomp filter's supervisor.
 func report(socket int, m Message) {
-	for errnoOf(syscall.Sendmsg(socket, m.Encode(), nil, nil, syscall.MSG_NOSIGNAL)) == syscall.EINTR {
+	for errnoOf(syscall.Sendto(socket, m.Encode(), syscall.MSG_NOSIGNAL, nil)) == syscall.EINTR {
 		continue
 	}
 }
