@@ -59,6 +59,7 @@ func newLoader(from Sources) *loader {
 			l.set(&l.settings, o, tomldoc.Place{File: "default"}, o.Default)
 		}
 	}
+	l.settings.Sandbox.NetworkGiven = false
 	// With no home folder there is no user's file. A command that needs the folder says so itself.
 	if paths, err := Locate(from.Getenv); err == nil {
 		l.paths = paths

@@ -30,7 +30,7 @@ allow_host = ["API.example.com.", "*.example.org", "example.net:8443", "::1"]
 		s.ReviewModel, s.Worktree, s.Build, s.Lint, s.CheckTimeout = "openai/m", true, "make", "make lint", 2*time.Hour
 		s.Scope, s.Accept, s.Require = event.Affected, []string{"expectation-changed", "f1"}, event.Proven
 		s.Check, s.KeepIgnored = "pytest -k 'a–b'", []string{"web/dist", "gen", ".env"}
-		s.Sandbox = Sandbox{Off: true, Network: "on", AllowPorts: []int{5432, 6379},
+		s.Sandbox = Sandbox{Off: true, Network: "on", NetworkGiven: true, AllowPorts: []int{5432, 6379},
 			AllowHosts: []string{"api.example.com", "*.example.org", "example.net:8443", "::1"}}
 	})
 }
@@ -74,6 +74,7 @@ worktree = true
 `}.expect(t, 0, func(s *Settings) {
 		s.Build, s.Lint, s.KeepIgnored, s.CheckTimeout = "make", "make lint", []string{"web/dist"}, 5*time.Minute
 		s.Require, s.Sandbox.Network, s.Worktree = event.Proven, "off", true
+		s.Sandbox.NetworkGiven = true
 	})
 }
 

@@ -18,8 +18,7 @@ func sandboxOptions() []Option {
 	return []Option{
 		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and checks are confined: `on|off`", protects: true},
 			func(s *Settings) *bool { return &s.Sandbox.Off }, parseSandboxOff, turnedOff),
-		bind(Option{Key: "network", Default: "packages", Choices: networks, Usage: "what commands can reach: `off|packages|on`", protects: true},
-			func(s *Settings) *string { return &s.Sandbox.Network }, parseNetwork, stricterOf(networks...)),
+		networkOption(),
 		bindList(Option{Key: "allow_port", Usage: "let commands reach this `port` on the host's loopback"},
 			func(s *Settings) *[]int { return &s.Sandbox.AllowPorts }, byWord, parsePort, never),
 		bindList(Option{Key: "allow_socket", Path: true, Usage: "let commands reach the Unix socket at this `path`"},

@@ -97,6 +97,8 @@ type Sandbox struct {
 	Off bool
 	// Network is "off", "packages" or "on".
 	Network string
+	// NetworkGiven is set if Network was asked for, and is not just the default.
+	NetworkGiven bool
 	// AllowPorts are services on the host's loopback.
 	AllowPorts   []int
 	AllowSockets []string
