@@ -94,6 +94,9 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 	}
 	b.secrets = sync.OnceValue(b.findSecrets)
 	b.visible = sync.OnceValue(b.areaRules)
+	if err := b.checkHiding(); err != nil {
+		return nil, errors.Join(err, own.remove())
+	}
 	b.Shell = proc.NewShell(proc.ShellOptions{Prepare: b.prepare})
 	return b, nil
 }

@@ -195,7 +195,7 @@ func (b *Box) explainLogin(output string) string {
 }
 
 func (b *Box) explainNoRoute(output string) string {
-	if b.gate == nil || b.confiner.Kind() == Landlock {
+	if b.gate == nil || b.confiner.seccompErr != nil {
 		return ""
 	}
 	if !mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") {
@@ -204,5 +204,5 @@ func (b *Box) explainNoRoute(output string) string {
 	return "The sandbox has no network but its HTTP proxy, which this program did not use; the user can allow it with --network on."
 }
 
-// closesPorts reports whether commands have a loopback of their own, and so cannot reach the host's ports.
-func (b *Box) closesPorts(l *layout) bool { return b.confiner.level.isolates && l.proxyPort != 0 }
+// closesPorts reports whether commands cannot reach the host's ports.
+func (b *Box) closesPorts(l *layout) bool { return b.confiner.closesNetwork() && l.proxyPort != 0 }

@@ -57,7 +57,7 @@ func guarantees() []guarantee {
 		}},
 		{name: "Tests can listen on the loopback and on Unix sockets", works: []string{`$HELPER listen tcp 127.0.0.1:0`, `$HELPER listen unix "$TMPDIR/s"`}},
 		{name: "The proxy refuses other hosts", flag: "--allow-host denied.test", denied: []string{`curl -fsS http://denied.test/`, `curl -s https://denied.test/`}},
-		{name: "The host's ports are closed", except: shared, flag: "--allow-port", denied: []string{
+		{name: "The host's ports are closed", except: seatbelt, flag: "--allow-port", denied: []string{
 			`$HELPER dial tcp $CLOSED_PORT`, `curl -sS http://$CLOSED_PORT/`, `curl -fsS --noproxy '' http://$CLOSED_PORT/`,
 		}},
 		{name: "There is no network but the loopback", except: shared, works: []string{`test "$(awk 'NR > 1 && $1 != "lo"' /proc/net/route)" = ""; test "$(readlink /proc/self/ns/net)" != "$HOST_NET"`}},

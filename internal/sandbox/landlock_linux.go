@@ -44,16 +44,36 @@ func probeLandlock(c *Confiner) error {
 	if c.landlockABI == 0 {
 		return errors.New("the kernel does not offer it")
 	}
-	_, err := os.Stat("/proc/self/exe")
-	return err
+	if _, err := os.Stat("/proc/self/exe"); err != nil {
+		return err
+	}
+	if c.settings.Network != networkOn {
+		c.seccompErr = probeSeccomp()
+	}
+	return nil
+}
+
+// landlockNetworkGaps names what seccomp and this version of Landlock leave open of the network and of Unix sockets.
+func landlockNetworkGaps(c *Confiner) (gaps []string) {
+	closesUnixSockets := c.landlockABI >= abiSockets
+	if c.closesNetwork() {
+		gaps = append(gaps, "A program that sets out to evade the check of addresses can send UDP datagrams, and gets no answer from another machine.")
+		if !closesUnixSockets {
+			gaps = append(gaps, "Such a program can also reach Unix sockets outside, such as Docker's.")
+		}
+		return gaps
+	}
+	if c.seccompErr != nil {
+		gaps = append(gaps, "The network and the host's ports are open to a program that ignores the proxy variables, since seccomp cannot close them here ("+c.seccompErr.Error()+").")
+	}
+	if !closesUnixSockets {
+		gaps = append(gaps, "Unix sockets outside, such as Docker's, can be reached.")
+	}
+	return gaps
 }
 
 func landlockGaps(c *Confiner) []string {
-	var gaps []string
-	if c.settings.Network != networkOn {
-		gaps = append(gaps, "The network and the host's ports are open to a program that ignores the proxy variables.")
-	}
-	gaps = append(gaps,
+	gaps := append(landlockNetworkGaps(c),
 		"Commands can read the workspace's .env files, and write into its .git other than through git.",
 		"Commands can change the modes and times of files outside the workspace, and share /dev/shm with the host.")
 	for _, dir := range c.settings.AllowWrite {
@@ -61,9 +81,6 @@ func landlockGaps(c *Confiner) []string {
 		if slices.ContainsFunc(c.hidden(), func(r rule) bool { return paths.Within(dir, r.path) }) {
 			gaps = append(gaps, "Nothing under "+dir+" is hidden, since it is writable.")
 		}
-	}
-	if c.landlockABI < abiSockets {
-		gaps = append(gaps, "Unix sockets outside, such as Docker's, can be reached.")
 	}
 	if c.landlockABI < abiScopes {
 		gaps = append(gaps, "Commands can signal the user's other processes.")
@@ -76,7 +93,13 @@ func landlockGaps(c *Confiner) []string {
 
 func confineByLandlock(b *Box, l *layout, setup *proc.Setup) error {
 	setup.Jail = &proc.Jail{}
-	return b.addLandlock(l, setup.Jail)
+	if err := b.addLandlock(l, setup.Jail); err != nil {
+		return err
+	}
+	if b.confiner.closesNetwork() {
+		b.addSeccomp(l, setup.Jail)
+	}
+	return nil
 }
 
 // ruleset gathers Landlock rules, and keeps the first error.

@@ -80,6 +80,8 @@ type Confiner struct {
 	// landlockABI is 0 without Landlock.
 	landlockABI int
 	environ     environ
+	// seccompErr says why the network cannot be closed under Landlock alone.
+	seccompErr error
 	// variables are those of the env file.
 	variables []dotenv.Variable
 
@@ -93,6 +95,7 @@ type Confiner struct {
 
 // Plan finds the strongest confinement that this host allows, and reads the env file.
 // With none, unless the sandbox is turned off, the error is ErrUnavailable and gives the fix.
+// It is ErrUnenforceable if the confinement cannot enforce a limit that the user asked for.
 func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
@@ -109,10 +112,12 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	if err := c.readEnvFile(); err != nil {
 		return nil, err
 	}
-	if c.settings.Off {
-		return c, nil
+	if !c.settings.Off {
+		if err := c.chooseLevel(); err != nil {
+			return nil, err
+		}
 	}
-	if err := c.chooseLevel(); err != nil {
+	if err := c.checkLimits(); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -47,6 +47,6 @@ func TestWebFetchReachesOnlyWhatCommandsMay(t *testing.T) {
 	r.tenon(0, "run", "Read.", "--blueprint", file, "--yes", "--network", "on")
 	contains(t, resultIn(server, 5), "The other site")
 
-	r.tenon(0, "run", "Read.", "--blueprint", file, "--yes", "--network", "off", "--sandbox", "off")
+	r.tenon(2, "run", "Read.", "--blueprint", file, "--yes", "--network", "off", "--sandbox", "off").says("--network off cannot be enforced")
 	equal(t, "visits, with none more for want of a sandbox", visits.Load(), 1)
 }

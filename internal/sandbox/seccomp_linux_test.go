@@ -1,0 +1,206 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/tenon/tenon/internal/config"
+)
+
+// python returns a script that runs the program with a few helpers. error(f) is the name of the errno with which f fails.
+func python(program string) string {
+	return `/usr/bin/python3 - <<'END'
+import ctypes, errno, os, signal, struct, time
+from socket import *
+def error(f):
+    try:
+        f()
+    except OSError as e:
+        return errno.errorcode.get(e.errno, "timeout")
+    return "none"
+` + program + "\nEND"
+}
+
+const ownListeners = `
+for family, bound, asked in [(AF_INET, "127.0.0.1", "127.0.0.1"), (AF_INET, "0.0.0.0", "0.0.0.0"), (AF_INET, "", "127.0.0.2"),
+                             (AF_INET6, "::1", "::1"), (AF_INET6, "::", "127.0.0.1"), (AF_INET6, "::", "::ffff:127.0.0.1")]:
+    clients = AF_INET6 if ":" in asked else AF_INET
+    server = socket(family)
+    server.bind((bound, 0))
+    to = (asked, server.getsockname()[1])
+    assert error(lambda: socket(clients).connect(to)) == "ECONNREFUSED"
+    server.listen()
+    client = socket(clients)
+    client.settimeout(20)
+    client.connect(to)
+    client.sendmsg([b"tcp"])
+    assert server.accept()[0].recv(9) == b"tcp"
+    server, client = socket(family, SOCK_DGRAM), socket(clients, SOCK_DGRAM)
+    server.bind((bound, 0))
+    server.settimeout(20)
+    client.settimeout(20)
+    client.sendto(b"udp", (asked, server.getsockname()[1]))
+    data, sender = server.recvfrom(9)
+    server.sendmsg([data], [], 0, sender)
+    assert client.recv(9) == b"udp"
+for name in ["relative.sock", os.environ["TMPDIR"] + "/s", "\0own" + os.environ["TOP"]]:
+    server, client = socket(AF_UNIX), socket(AF_UNIX)
+    server.bind(name)
+    server.listen()
+    client.connect(name)
+    peer = server.accept()[0]
+    socket(AF_UNIX).connect(name)
+    send_fds(client, [b"x"], [1])
+    assert len(recv_fds(peer, 9, 1)[1]) == 1
+    assert struct.unpack("3i", peer.getsockopt(SOL_SOCKET, SO_PEERCRED, 12))[0] == os.getpid()
+assert not socket().get_inheritable() and getaddrinfo("localhost", 80) and if_nametoindex("lo")
+print("all reached")`
+
+const listenersOutside = `
+tcp, udp, top = int(os.environ["TCP"]), int(os.environ["UDP"]), os.environ["TOP"]
+for family, host in [(AF_INET, "127.0.0.1"), (AF_INET, "0.0.0.0"), (AF_INET6, "::ffff:127.0.0.1")]:
+    assert error(lambda: socket(family).connect((host, tcp))) == "ECONNREFUSED"
+    assert error(lambda: socket(family).sendto(b"leak", MSG_FASTOPEN, (host, tcp))) != "none"
+    s = socket(family, SOCK_DGRAM)
+    error(lambda: s.sendto(b"leak", (host, udp)))
+    error(lambda: s.sendmsg([b"leak"], [], 0, (host, udp)))
+    error(lambda: (s.connect((host, udp)), s.send(b"leak")))
+os.symlink(top + "/stream.sock", "link.sock")
+for name in [top + "/stream.sock", "../stream.sock", "link.sock", "/proc/self/cwd/link.sock", "\0" + top]:
+    assert error(lambda: socket(AF_UNIX).connect(name)) != "none", name
+error(lambda: socket(AF_UNIX, SOCK_DGRAM).sendto(b"leak", top + "/datagram.sock"))
+assert create_connection(("127.0.0.1", int(os.environ["ALLOWED"])), 20).recv(9) == b"greetings"
+print("none reached")`
+
+// eachNetworkLock runs a test under namespaces, and under Landlock alone with and without its own limits on Unix sockets.
+func eachNetworkLock(t *testing.T, test func(*testing.T, *host)) {
+	needProgram(t, "/usr/bin/python3")
+	for name, kind := range map[string]string{Namespaces: Namespaces, Landlock: Landlock, "old": Landlock} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			h := newHost(t, kind)
+			if name == "old" {
+				h.adjust = func(c *Confiner) { c.landlockABI = abiRename }
+			}
+			test(t, h)
+		})
+	}
+}
+
+// collect opens a datagram socket outside. The test fails if anything reaches it.
+func (h *host) collect(network, address string) string {
+	conn, err := net.ListenPacket(network, address)
+	must(h, err)
+	h.Cleanup(func() {
+		defer conn.Close()
+		_ = conn.SetReadDeadline(time.Now().Add(50 * time.Millisecond))
+		if n, _, err := conn.ReadFrom(make([]byte, 16)); err == nil {
+			h.Errorf("%d bytes reached %s", n, conn.LocalAddr())
+		}
+	})
+	return conn.LocalAddr().String()
+}
+
+func TestCommandsReachTheirOwnListeners(t *testing.T) {
+	eachNetworkLock(t, func(_ *testing.T, h *host) {
+		in := h.open()
+		in.works(python(ownListeners), "all reached")
+		// One command's server is there for the next.
+		in.works(python(`
+s = create_server(("127.0.0.1", 0))
+open("port", "w").write(str(s.getsockname()[1]))
+if os.fork() == 0:
+    os.closerange(0, 3)
+    s.accept()[0].send(b"later")`), "")
+		in.works(`$HELPER dial tcp 127.0.0.1:$(cat port)`, "later")
+	})
+}
+
+func TestCommandsReachNoListenerOutside(t *testing.T) {
+	eachNetworkLock(t, func(_ *testing.T, h *host) {
+		allowed := portOf(h.serve("tcp", "127.0.0.1:0"))
+		h.settings = config.Sandbox{Network: networkOff, NetworkGiven: true, AllowPorts: []int{allowed}}
+		h.serve("unix", h.path("stream.sock"))
+		h.serve("unix", "@"+h.top)
+		h.collect("unixgram", h.path("datagram.sock"))
+		h.env = append(h.env, fmt.Sprint("ALLOWED=", allowed), fmt.Sprint("TCP=", portOf(h.serve("tcp", "127.0.0.1:0"))),
+			fmt.Sprint("UDP=", portOf(h.collect("udp", "127.0.0.1:0"))))
+		h.open().works(python(listenersOutside), "none reached")
+	})
+}
+
+func TestOneSandboxDoesNotReachAnothersListener(t *testing.T) {
+	h := newHost(t, Landlock)
+	h.open().works(python(`
+s = create_server(("127.0.0.1", 0))
+open("port", "w").write(str(s.getsockname()[1]))
+if os.fork() == 0:
+    os.closerange(0, 3)
+    s.accept()`), "")
+	h.open().denied(`$HELPER dial tcp 127.0.0.1:$(cat port)`, "--allow-port")
+}
+
+func TestSeccompRefusesOtherWaysToASocket(t *testing.T) {
+	newHost(t, Landlock).open().works(python(`
+libc = ctypes.CDLL(None, use_errno=True)
+io_uring_setup = 425
+libc.syscall(io_uring_setup, 1, ctypes.create_string_buffer(120))
+print(errno.errorcode[ctypes.get_errno()], error(lambda: socket(AF_VSOCK)), error(lambda: socket(AF_INET, SOCK_DGRAM, IPPROTO_ICMP)),
+      error(lambda: socket().setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b"")))`), "ENOSYS EAFNOSUPPORT EPROTONOSUPPORT EPERM")
+}
+
+func TestAServerThatChangesUserStillWorks(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can")
+	}
+	needProgram(t, "setpriv")
+	h := newHost(t, Landlock)
+	h.plan()
+	h.write("work/client.sh", "setpriv --reuid 1234 --regid 1234 --clear-groups "+python(`
+s = create_server(("127.0.0.1", 0))
+create_connection(s.getsockname(), 20)
+print("connected")`))
+	// Root in a container lacks the capability to trace.
+	got := h.outside(`setpriv --bounding-set=-sys_ptrace $HELPER own $TOP/work '. ./client.sh'`)
+	if !strings.Contains(got, "connected") {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestANetworkThatCannotBeClosedIsAGapOrARefusal(t *testing.T) {
+	c := newHost(t, Landlock).plan()
+	const open = "The network and the host's ports are open"
+	if gaps := strings.Join(c.Gaps(), " "); strings.Contains(gaps, open) {
+		t.Errorf("with seccomp the gaps are %q", gaps)
+	}
+	c.seccompErr = syscall.ENOSYS
+	if gaps := strings.Join(c.Gaps(), " "); !strings.Contains(gaps, open) || c.checkLimits() != nil {
+		t.Errorf("for the default, the gaps are %q and the error is %v", gaps, c.checkLimits())
+	}
+	c.settings.NetworkGiven = true
+	if err := c.checkLimits(); !errors.Is(err, ErrUnenforceable) || !strings.Contains(err.Error(), "--network on") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func BenchmarkConnect(b *testing.B) {
+	for _, kind := range []string{Namespaces, Landlock} {
+		b.Run(kind, func(b *testing.B) {
+			in := newHost(b, kind).open()
+			in.run("true")
+			b.ResetTimer()
+			in.works(python(fmt.Sprintf(`
+s = create_server(("127.0.0.1", 0))
+for _ in range(%d):
+    with socket() as c:
+        c.connect(s.getsockname())
+        s.accept()[0].close()`, b.N)), "")
+		})
+	}
+}
