@@ -47,7 +47,7 @@ func (a *app) doctorCommand() *cobra.Command {
 	var probe, reindex, cluster bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check git, the settings, the keys, the store, MCP servers and the coding CLIs",
+		Short: "Check git, the settings, the keys, the store, the sandbox, MCP servers and the coding CLIs",
 		Args:  argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if cluster {
@@ -72,6 +72,7 @@ func (a *app) doctor(ctx context.Context, probe, reindex bool) error {
 	paths, _ := config.Locate(a.getenv) // checkStore meets the same error, and reports it
 	settings, settingsErr := a.host.Settings(host.Scope{Dir: dir})
 	basics := []diagnosis{checkGit(ctx), diagnose("settings", paths.ConfigFile, settingsErr), a.checkStore(reindex)}
+	basics = append(basics, a.checkSandbox(ctx, paths, settings.Sandbox, dir))
 	agentReport, agents := checkAgents(ctx, paths, settings)
 	models := a.checkModels(ctx, settings, usableAgent(agentReport, settings), probe)
 	servers := a.checkMCP(ctx, paths, settings, dir)

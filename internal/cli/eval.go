@@ -102,7 +102,10 @@ func (a *app) evalOptions(hidden []string) (run.Options, error) {
 	// These flags of eval's are lists of what to compare, and no settings.
 	compared := []string{"model", "agent", "blueprint"}
 	maps.DeleteFunc(flags, func(key, _ string) bool { return slices.Contains(compared, key) })
-	flags["hide"] = strings.TrimSpace(flags["hide"] + "\n" + strings.Join(hidden, "\n"))
+	// With no sandbox nothing can be hidden, which the report says.
+	if settings, err := a.host.Settings(host.Scope{}); err == nil && !settings.Sandbox.Off {
+		flags["hide"] = strings.TrimSpace(flags["hide"] + "\n" + strings.Join(hidden, "\n"))
+	}
 	flags["worktree"] = "false"
 	options, err := a.host.Options(host.Scope{})
 	maps.DeleteFunc(options.Settings.Overrides, func(key, _ string) bool { return slices.Contains(compared, key) })

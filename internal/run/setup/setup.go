@@ -142,6 +142,7 @@ func (p *planner) findSandbox(ctx context.Context) (err error) {
 	p.Guard, err = site.NewGuard(ctx, p.Machine, p.Settings, p.Providers)
 	if errors.Is(err, sandbox.ErrUnavailable) && !p.needsSandbox() {
 		p.Settings.Sandbox.Off = true
+		p.Settings.Sandbox.NetworkGiven = false // nothing runs that could use the network
 		p.Guard, err = site.NewGuard(ctx, p.Machine, p.Settings, p.Providers)
 	}
 	return err
