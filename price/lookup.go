@@ -74,7 +74,7 @@ func (c Catalog) Resolve(name string, on time.Time) Quote {
 	}
 	regional := strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.")
 	if quote.Status == Resolved && regional {
-		quote.Price = quote.Price.scaled(regionalPremium)
+		quote.Price = quote.Price.Scaled(regionalPremium)
 		quote.Unconfirmed = true
 	}
 	return quote
@@ -89,7 +89,8 @@ func (e Entry) hasName(name string) bool {
 // normalize removes the differences that do not matter in a name: letter case, and a dot for a dash.
 func normalize(name string) string { return strings.ReplaceAll(strings.ToLower(name), ".", "-") }
 
-func (p Price) scaled(factor float64) Price {
+// Scaled returns the price with every rate multiplied by the factor.
+func (p Price) Scaled(factor float64) Price {
 	p.Rates = p.times(factor, factor)
 	p.Tiers = slices.Clone(p.Tiers)
 	for i, t := range p.Tiers {
