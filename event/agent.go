@@ -82,6 +82,8 @@ type UsageReported struct {
 	Usage Usage  `json:"usage"`
 	// CostUSD is at the provider's list prices, also on a subscription. It is nil when those are not known.
 	CostUSD *float64 `json:"cost_usd"`
+	// AssumedUSD is what counts against the budget when CostUSD is nil.
+	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 	// Unconfirmed is set when the price is one that its maker has not confirmed.
 	Unconfirmed bool `json:"unconfirmed,omitempty"`
 }

@@ -35,6 +35,10 @@ type ModelInfo struct {
 	MaxOutput int `json:"max_output"`
 	// Price is nil when it is not known.
 	Price *price.Price `json:"price"`
+	// AssumedPrice is what a model with no known price is budgeted at.
+	AssumedPrice *price.Price `json:"assumed_price,omitempty"`
+	// SelfHosted is set for such a model on the user's own machine or network. It is free unless its server reports a cost.
+	SelfHosted bool `json:"self_hosted,omitempty"`
 }
 
 // Stop says why a reply ended.

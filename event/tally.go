@@ -169,7 +169,7 @@ func (t *Tally) addWork(e Event) {
 		t.open = b
 	case *ModelReplied:
 		t.open = nil
-		t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD)
+		t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD, b.AssumedUSD)
 		if b.Purpose == ForWork {
 			r.Turns++
 		}
@@ -177,7 +177,7 @@ func (t *Tally) addWork(e Event) {
 		if b.Unmetered {
 			t.countLostRequest(e.Time)
 		} else if b.Usage != nil {
-			t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD)
+			t.charge(e.Time, b.Model, b.Purpose, b.Usage, b.CostUSD, b.AssumedUSD)
 		}
 		t.open = nil
 	}
@@ -204,13 +204,13 @@ func (t *Tally) setStatus(o Outcome) {
 func (t *Tally) countLostRequest(at time.Time) {
 	t.countLostInvocation(at)
 	if t.open != nil {
-		t.charge(at, t.open.Model, t.open.Purpose, nil, new(float64))
+		t.charge(at, t.open.Model, t.open.Purpose, nil, new(float64), 0)
 		t.open = nil
 	}
 }
 
 // charge adds one call to the spending of its day, model and purpose. A nil usage or cost is one that is not known.
-func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage, cost *float64) {
+func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage, cost *float64, assumed float64) {
 	r := &t.receipt
 	day := at.UTC().Format(time.DateOnly)
 	i := slices.IndexFunc(r.Spending, func(s Spend) bool { return s.Day == day && s.Model == model && s.Purpose == purpose })
@@ -220,7 +220,11 @@ func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage
 	}
 	s := &r.Spending[i]
 	s.Calls++
+	counted := s.Counted() + *cmp.Or(cost, &assumed)
 	s.CostUSD = AddCost(s.CostUSD, cost)
+	if s.CostUSD == nil {
+		s.AssumedUSD = counted
+	}
 	if usage == nil {
 		s.Unmetered++
 		return

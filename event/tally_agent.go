@@ -30,7 +30,7 @@ func (t *Tally) addInvocation(e Event) bool {
 			r.Turns++
 		}
 	case *UsageReported:
-		t.charge(e.Time, b.Model, t.invocation.Purpose, &b.Usage, b.CostUSD)
+		t.charge(e.Time, b.Model, t.invocation.Purpose, &b.Usage, b.CostUSD, b.AssumedUSD)
 	case *AgentEnded:
 		if b.Usage == nil {
 			t.countLostInvocation(e.Time)
@@ -53,7 +53,7 @@ func (t *Tally) addInvocation(e Event) bool {
 // A peer's job is not lost: it is found again, and counted then.
 func (t *Tally) countLostInvocation(at time.Time) {
 	if t.invocation != nil && !IsPeer(t.invocation.Agent) {
-		t.charge(at, t.invocation.Agent, t.invocation.Purpose, nil, nil)
+		t.charge(at, t.invocation.Agent, t.invocation.Purpose, nil, nil, 0)
 		t.invocation = nil
 		t.receipt.UsageIncomplete = true
 	}

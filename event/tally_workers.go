@@ -14,7 +14,7 @@ func (t *Tally) addWorkers(e Event) {
 	switch b := e.Body.(type) {
 	case *RunResumed, *RunEnded:
 		for _, lost := range t.workerRequests {
-			t.charge(e.Time, lost.request.Model, lost.request.Purpose, nil, new(float64))
+			t.charge(e.Time, lost.request.Model, lost.request.Purpose, nil, new(float64), 0)
 		}
 		t.workerRequests = nil
 	case *WorkerStarted:

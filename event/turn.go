@@ -39,6 +39,8 @@ type ModelReplied struct {
 	// Usage and CostUSD are nil when they are not known.
 	Usage   *Usage   `json:"usage"`
 	CostUSD *float64 `json:"cost_usd"`
+	// AssumedUSD is what counts against the budget when the model's price is not known and no cost was reported.
+	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 }
 
 // ModelFailed is an attempt that gave no reply.
@@ -53,6 +55,8 @@ type ModelFailed struct {
 	Window  int      `json:"window,omitempty"`
 	Usage   *Usage   `json:"usage,omitempty"`
 	CostUSD *float64 `json:"cost_usd,omitempty"`
+	// AssumedUSD is as in ModelReplied.
+	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 	// Unmetered is set when the attempt may have been billed but gave no usage.
 	Unmetered bool `json:"unmetered,omitempty"`
 }
