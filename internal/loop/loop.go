@@ -109,15 +109,34 @@ func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Op
 		started.Tasks[i].Done = task.Done || history.Standing[board.Fingerprint(task)] != ""
 		started.Tasks[i].Cuttable = task.Cuttable && !options.Settings.Loop.Cuttable
 	}
+	started.Setup.BudgetUSD = board.Budget(started.Setup, started.Tasks)
 	return s, err
 }
 
+// defaultCeilingUSD is the most that a loop spends unless the user gives it a budget, or a larger one to each run.
+const defaultCeilingUSD = 100
+
 func setupOf(options run.Options) event.LoopSetup {
 	s := options.Settings
-	return event.LoopSetup{
+	setup := event.LoopSetup{
 		Lanes: s.Loop.Lanes, MaxCostUSD: s.MaxCost, PerTask: s.Overrides["max_cost"] == "",
 		RepoFile: s.Repo.Path, RepoText: s.Repo.Text, Flags: s.Overrides, Traceparent: options.Traceparent,
 	}
+	if setup.PerTask {
+		setup.CeilingUSD = max(defaultCeilingUSD, s.MaxCost)
+	}
+	return setup
+}
+
+// resumedSetup is setupOf for a loop that goes on. It stays in its trace, and one that was started without a ceiling gets none.
+func resumedSetup(b *board.Board, options run.Options) event.LoopSetup {
+	setup := setupOf(options)
+	setup.Traceparent = cmp.Or(b.Setup.Traceparent, setup.Traceparent)
+	if b.Setup.CeilingUSD == 0 {
+		setup.CeilingUSD = 0
+	}
+	setup.BudgetUSD = board.Budget(setup, b.Tasks())
+	return setup
 }
 
 // Foresee says what a loop would do first. It stores nothing and asks no model.
@@ -150,9 +169,7 @@ func Resume(ctx context.Context, runtime run.Runtime, id string, options run.Opt
 	for _, answer := range answers {
 		l.opening = append(l.opening, led.board.Answered(answer)...)
 	}
-	setup := setupOf(options)
-	setup.Traceparent = cmp.Or(led.board.Setup.Traceparent, setup.Traceparent)
-	l.opening = append(l.opening, &event.LoopResumed{Setup: setup})
+	l.opening = append(l.opening, &event.LoopResumed{Setup: resumedSetup(led.board, options)})
 	return l, nil
 }
 

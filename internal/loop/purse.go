@@ -18,7 +18,7 @@ type purse interface {
 	isEmpty() bool
 }
 
-// budget is a loop's, as it stands. It grows with the tasks unless the user has set it.
+// budget is a loop's, as it stands. It grows with the tasks, up to a ceiling, unless the user has set it.
 type budget struct {
 	usd   float64
 	lanes int

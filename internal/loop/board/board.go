@@ -206,20 +206,6 @@ func (b *Board) Runs() []string {
 	return runs
 }
 
-// Budget is the whole loop's, in US dollars.
-func (b *Board) Budget() float64 {
-	if !b.Setup.PerTask {
-		return b.Setup.MaxCostUSD
-	}
-	tasks := 0
-	for _, l := range b.lanes {
-		if !l.omitted() {
-			tasks++
-		}
-	}
-	return b.Setup.MaxCostUSD * float64(max(1, tasks))
-}
-
 // Ended reports whether the loop has ended, and has not been resumed since.
 func (b *Board) Ended() bool { return b.ended != nil }
 

@@ -22,7 +22,8 @@ func (b *Board) Report(status event.Status, receipt func(run string) event.Recei
 
 func (b *Board) report(status event.Status, receipt func(run string) event.Receipt) event.LoopReport {
 	r := event.LoopReport{
-		Loop: b.ID, Status: status, Main: b.Started.Main, Merge: b.Started.Merge, MaxCostUSD: b.Budget(), Started: b.began,
+		Loop: b.ID, Status: status, Main: b.Started.Main, Merge: b.Started.Merge, Started: b.began,
+		MaxCostUSD: b.Budget(), CeilingUSD: b.Setup.CeilingUSD,
 		Lanes: []event.LaneReport{}, Inbox: append([]event.InboxItem{}, b.inbox...), CostUSD: new(float64),
 	}
 	receipts := map[string]event.Receipt{}

@@ -115,6 +115,9 @@ type Forecast struct {
 	Wait  []Delay  `json:"wait"`
 	// Plan names what the planner would be asked about first, and so what may turn out otherwise.
 	Plan []string `json:"plan"`
+	// MaxCostUSD and CeilingUSD are as in the loop's report.
+	MaxCostUSD float64 `json:"max_cost_usd"`
+	CeilingUSD float64 `json:"ceiling_usd,omitempty"`
 }
 
 // Delay says why a task would not start.
@@ -126,7 +129,7 @@ type Delay struct {
 // Forecast says what a loop that has just started would do first.
 func (b *Board) Forecast() Forecast {
 	start, waits := b.next()
-	f := Forecast{Start: append([]string{}, start...), Wait: []Delay{}, Plan: []string{}}
+	f := Forecast{Start: append([]string{}, start...), Wait: []Delay{}, Plan: []string{}, MaxCostUSD: b.Budget(), CeilingUSD: b.Setup.CeilingUSD}
 	for _, w := range waits {
 		f.Wait = append(f.Wait, Delay{w.ID, w.Reason})
 	}

@@ -1,0 +1,24 @@
+package board
+
+import "github.com/tenon/tenon/event"
+
+// Budget is the whole loop's, in US dollars.
+func (b *Board) Budget() float64 { return Budget(b.Setup, b.Tasks()) }
+
+// Budget returns what a loop with that setup and those tasks may spend in all. One with no task yet has a task's budget for its planner.
+func Budget(setup event.LoopSetup, tasks []event.Task) float64 {
+	if !setup.PerTask {
+		return setup.MaxCostUSD
+	}
+	count := 0
+	for _, task := range tasks {
+		if lane := (Lane{Task: task}); !lane.omitted() {
+			count++
+		}
+	}
+	usd := setup.MaxCostUSD * float64(max(1, count))
+	if setup.CeilingUSD > 0 {
+		return min(usd, setup.CeilingUSD)
+	}
+	return usd
+}
