@@ -60,6 +60,8 @@ type Reply struct {
 	Detail string
 	// Usage is nil when the server did not report it.
 	Usage *event.Usage
+	// CostUSD is what the server says that it charged, or nil.
+	CostUSD *float64
 }
 
 // Error is a failed attempt.
@@ -75,6 +77,8 @@ type Error struct {
 	Window int
 	// Usage is what the attempt is known to have been billed, or nil.
 	Usage *event.Usage
+	// CostUSD is as in Reply.
+	CostUSD *float64
 	// Began is set when the server had started to answer, so the attempt may have been billed.
 	Began bool
 }

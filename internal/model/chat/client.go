@@ -31,7 +31,7 @@ func New(e *wire.Endpoint) *Client {
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	stream := &decoder{calls: map[int]*wire.Part{}, reasoning: reasoning{noReplay: c.noReplay.Load()}}
+	stream := &decoder{calls: map[int]*wire.Part{}, reasoning: reasoning{noReplay: c.noReplay.Load()}, openRouter: c.openRouter}
 	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
 		URL:    c.endpoint.URL("chat/completions"),
 		Body:   newRequest(req, c.openRouter),

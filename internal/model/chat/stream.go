@@ -49,6 +49,7 @@ type fragment struct {
 }
 
 type usage struct {
+	wire.Bill
 	Prompt     int64 `json:"prompt_tokens"`
 	Completion int64 `json:"completion_tokens"`
 	Total      int64 `json:"total_tokens"`
@@ -61,9 +62,10 @@ type usage struct {
 
 type decoder struct {
 	// calls holds the latest call at each index.
-	calls     map[int]*wire.Part
-	reasoning reasoning
-	refusal   string
+	calls      map[int]*wire.Part
+	reasoning  reasoning
+	refusal    string
+	openRouter bool
 }
 
 func (s *decoder) decode(d *wire.Draft, data []byte) error {
@@ -76,7 +78,7 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 	if err := wire.Unmarshal(data, &c); err != nil {
 		return err
 	}
-	c.Usage.record(d)
+	s.record(d, c.Usage)
 	if wire.Present(c.Error) {
 		return wire.StreamError(data)
 	}
@@ -84,7 +86,7 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 		return nil
 	}
 	choice := &c.Choices[0]
-	choice.Usage.record(d)
+	s.record(d, choice.Usage)
 	if wire.Present(choice.Error) {
 		return wire.StreamError(choice.Error)
 	}
@@ -159,8 +161,8 @@ func startsAnother(p *wire.Part, f fragment, args string) bool {
 	return mayBeFirstFragment && json.Valid([]byte(p.Text.String()))
 }
 
-// record gives the draft these counts, unless they are missing or all zero.
-func (u *usage) record(d *wire.Draft) {
+// record gives the draft the counts and the cost, unless the counts are missing or all zero.
+func (s *decoder) record(d *wire.Draft, u *usage) {
 	if u == nil {
 		return
 	}
@@ -169,5 +171,6 @@ func (u *usage) record(d *wire.Draft) {
 	output := max(u.Completion, u.Total-u.Prompt)
 	if counted := wire.SplitUsage(u.Prompt, cacheRead, u.Details.Write, output); counted != nil {
 		d.Usage = counted
+		d.CostUSD = u.USD(s.openRouter)
 	}
 }

@@ -3,7 +3,6 @@ package provider
 import (
 	"cmp"
 	"context"
-	"strings"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -65,8 +64,7 @@ func (s *Set) Describe(ctx context.Context, name string, now time.Time) (event.M
 		if length > 0 {
 			lim.window = min(length, lim.window)
 		}
-		hosted := ollama.Hosted(wire.ModelID(name)) || strings.HasSuffix(p.endpoint.BaseURL, "ollama.com")
-		if !hosted {
+		if p.selfHosts(wire.ModelID(name)) {
 			info.Price = &price.Price{}
 		}
 	}
@@ -76,6 +74,10 @@ func (s *Set) Describe(ctx context.Context, name string, now time.Time) (event.M
 	info.MaxOutput = cmp.Or(p.table.MaxOutput, min(lim.output, quarterWindow))
 	if known, ok := s.prices.Lookup(canonicalName(name), now); ok {
 		info.Price = &known
+	}
+	if info.Price == nil {
+		info.AssumedPrice = new(s.prices.Dearest(canonicalName(name)))
+		info.SelfHosted = p.selfHosts(wire.ModelID(name))
 	}
 	return info, nil
 }

@@ -23,6 +23,7 @@ type response struct {
 	Output     []item
 	Incomplete struct{ Reason string } `json:"incomplete_details"`
 	Usage      struct {
+		wire.Bill
 		Input   int64 `json:"input_tokens"`
 		Output  int64 `json:"output_tokens"`
 		Details struct {
@@ -104,6 +105,7 @@ func (s *decoder) finishItem(d *wire.Draft, index int, it item) {
 // end takes the stream's last event, with the usage and the reason for the end.
 func (s *decoder) end(d *wire.Draft, kind string, r response) error {
 	d.Usage = wire.SplitUsage(r.Usage.Input, r.Usage.Details.Read, r.Usage.Details.Write, r.Usage.Output)
+	d.CostUSD = r.Usage.USD(false)
 	if kind == "response.failed" {
 		return wire.StreamError(r.Error)
 	}

@@ -64,5 +64,6 @@ func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (m
 	fault := e.Classify(req.Model, err)
 	fault.Began = began
 	fault.Usage = draft.Usage
+	fault.CostUSD = draft.CostUSD
 	return model.Reply{}, fault
 }

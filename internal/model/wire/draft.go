@@ -14,6 +14,8 @@ type Draft struct {
 	Stop   event.Stop
 	Detail string
 	Usage  *event.Usage
+	// CostUSD is what the server says that it charged, or nil.
+	CostUSD *float64
 	// Whole is set by the protocol's terminal signal. Without it the attempt has failed.
 	Whole bool
 	// Over is set when no further event matters.
@@ -89,7 +91,7 @@ func (d *Draft) reply(req model.Request) model.Reply {
 			msg.Blocks = append(msg.Blocks, p.block())
 		}
 	}
-	reply := model.Reply{Message: msg, Stop: d.Stop, Detail: d.Detail, Usage: d.Usage}
+	reply := model.Reply{Message: msg, Stop: d.Stop, Detail: d.Detail, Usage: d.Usage, CostUSD: d.CostUSD}
 	calls := msg.Calls()
 	switch {
 	case d.Stop == event.Finished, d.Stop == "" && len(calls) > 0:

@@ -22,6 +22,7 @@ type answer struct {
 	windowFull bool
 
 	usage           event.Usage
+	bill            object
 	reasoningTokens int64
 	writtenLong     int64
 }
@@ -51,6 +52,7 @@ func (x *exchange) compose(turn Turn, serial int) *answer {
 		a.limit = left
 		a.windowFull = true
 	}
+	a.bill = turn.Bill
 	if turn.Usage != nil && turn.Usage.Output > int64(a.limit) {
 		a.stop = event.CutOff
 	}

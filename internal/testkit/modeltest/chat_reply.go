@@ -66,11 +66,11 @@ func (x *exchange) chatReportsUsage() bool {
 }
 
 func chatUsage(a *answer) object {
-	return object{
+	return with(object{
 		"prompt_tokens": a.usage.Prompt(), "completion_tokens": a.usage.Output, "total_tokens": a.usage.Total(),
 		"prompt_tokens_details":     object{"cached_tokens": a.usage.CacheRead, "cache_write_tokens": a.usage.CacheWrite},
 		"completion_tokens_details": object{"reasoning_tokens": a.reasoningTokens},
-	}
+	}, a.bill)
 }
 
 func chatFinish(x *exchange, a *answer) string {

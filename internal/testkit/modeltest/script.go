@@ -59,6 +59,8 @@ type Turn struct {
 	Stop event.Stop
 	// Usage replaces the counts that the server would report.
 	Usage *event.Usage
+	// Bill holds more fields for the usage of a Chat Completions reply, such as its cost.
+	Bill map[string]any
 	// Delay comes before the first byte.
 	Delay time.Duration
 	// Until, if set, delays the answer until it reports true. Other requests go on meanwhile.
