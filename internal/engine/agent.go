@@ -42,8 +42,11 @@ type agents struct {
 	// session is the id that the running CLI gave, and sent how many unsent notes its prompt contains.
 	session string
 	sent    int
-	// usd is what has been counted for it.
-	usd float64
+	// usd is what has been counted for it at known prices, and assumedUSD what at assumed ones.
+	usd, assumedUSD float64
+	// lastUsage is the newest report of any CLI, and lastUser that CLI.
+	lastUsage *event.UsageReported
+	lastUser  string
 	// calls are those of its turn that await a result.
 	calls map[string]event.Call
 	// oldestMessageAt is when the oldest message came that it has not been given.
@@ -132,6 +135,9 @@ func (s *State) askAgent(purpose event.Purpose) Effect {
 	if event.IsPeer(r.Agent) {
 		r.Prompt = s.peerPrompt()
 	}
+	if effect := s.declineAgentsReview(r); effect != nil {
+		return effect
+	}
 	return Record{r}
 }
 
@@ -169,6 +175,7 @@ func (s *State) applyAgent(body event.Body) bool {
 		a.calls = map[string]event.Call{}
 		s.spending.used = true
 		a.usd = 0
+		a.assumedUSD = 0
 		return true
 	}
 	if a.request == nil {
@@ -187,12 +194,7 @@ func (s *State) applyAgent(body event.Body) bool {
 	case *event.ToolFinished:
 		s.agentCallEnded(b)
 	case *event.UsageReported:
-		if b.CostUSD != nil && *b.CostUSD > 0 {
-			s.spending.usd += *b.CostUSD
-			a.usd += *b.CostUSD
-		} else {
-			s.spending.tokens += b.Usage.Total()
-		}
+		s.chargeAgent(b)
 	case *event.AgentEnded:
 		s.agentEnded(b)
 	case *event.ModelReplied:
@@ -200,6 +202,21 @@ func (s *State) applyAgent(body event.Body) bool {
 		return false
 	}
 	return true
+}
+
+// chargeAgent counts a CLI's report against the budget.
+func (s *State) chargeAgent(b *event.UsageReported) {
+	a := &s.agents
+	a.lastUsage = b
+	a.lastUser = a.request.Agent
+	if b.CostUSD != nil && *b.CostUSD > 0 {
+		s.spending.usd += *b.CostUSD
+		a.usd += *b.CostUSD
+		return
+	}
+	s.spending.tokens += b.Usage.Total()
+	s.spending.usd += b.AssumedUSD
+	a.assumedUSD += b.AssumedUSD
 }
 
 // agentTurn counts a turn of the CLI's model. A turn shows that the prompt has arrived, so its notes are not sent again.
@@ -247,8 +264,8 @@ func (s *State) agentEnded(b *event.AgentEnded) {
 	if b.Outcome == event.AgentCompleted && b.Turns == 0 {
 		s.agentTurn()
 	}
-	if b.CostUSD == nil && b.ReportedUSD != nil {
-		s.spending.usd += max(0, *b.ReportedUSD-a.usd) // the CLI knows a price that tenon does not
+	if b.CostUSD == nil && b.ReportedUSD != nil && *b.ReportedUSD > a.usd {
+		s.spending.usd += *b.ReportedUSD - a.usd - a.assumedUSD // the CLI knows a price that tenon does not
 	}
 	s.closeInvocation()
 	switch {

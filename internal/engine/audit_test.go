@@ -124,7 +124,7 @@ func (a *audit) workerEvent(w *event.WorkerEvent) {
 		a.require(!a.started[b.Call.ID], "call %s started twice", b.Call.ID)
 		a.started[b.Call.ID] = true
 	case *event.ModelReplied:
-		a.usd += *cmp.Or(b.CostUSD, new(float64))
+		a.usd += *cmp.Or(b.CostUSD, &b.AssumedUSD)
 		a.require(a.usd <= a.setup.MaxCostUSD+1e-9, "with its workers the run spent $%f of $%f", a.usd, a.setup.MaxCostUSD)
 	}
 }
@@ -171,9 +171,7 @@ func (a *audit) replied(b *event.ModelReplied) {
 	}
 	a.require(a.replies[event.ForWork] <= cmp.Or(a.stage.MaxIterations, a.setup.MaxIterations), "%s passed its iteration cap", a.stage.Name)
 	a.require(a.replies[event.ForClosing] <= 1, "%s had two closing replies", a.stage.Name)
-	if b.CostUSD != nil {
-		a.usd += *b.CostUSD
-	}
+	a.usd += *cmp.Or(b.CostUSD, &b.AssumedUSD)
 	a.require(a.usd <= a.setup.MaxCostUSD+1e-9, "spent $%f of $%f", a.usd, a.setup.MaxCostUSD)
 	for _, block := range b.Message.Blocks {
 		if block.Kind == event.ReasoningBlock {

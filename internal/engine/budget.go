@@ -15,27 +15,8 @@ type spending struct {
 	tokens int64
 	// used is set from the first request on.
 	used bool
-}
-
-// paidPrice returns the model's price, or nil if money cannot limit it.
-func (s *State) paidPrice(name string) *price.Price {
-	if p := s.models.known[name].Price; p != nil && p.Rates != (price.Rates{}) {
-		return p
-	}
-	return nil
-}
-
-// cost prices a call, or is nil when the price or the usage is not known.
-func (s *State) cost(name string, usage *event.Usage) *float64 {
-	switch p := s.models.known[name].Price; {
-	case p == nil:
-		return nil
-	case usage != nil:
-		return new(p.Cost(price.Tokens(*usage)))
-	case s.paidPrice(name) == nil:
-		return new(0.0)
-	}
-	return nil
+	// rationed is set in a copy of the state whose budget is only its present share of a larger one.
+	rationed bool
 }
 
 // reserve records the request with its output limit lowered to what the budget
@@ -43,23 +24,25 @@ func (s *State) cost(name string, usage *event.Usage) *float64 {
 func (s *State) reserve(r *event.ModelRequested, counted, estimated int) Effect {
 	input := int64(max(counted+denseText*estimated, r.InputTokens))
 	useful := min(leastOutput, r.MaxOutput)
-	p := s.paidPrice(r.Model)
-	if p == nil {
+	if s.paidPrice(r.Model) == nil {
 		left := s.Setup.MaxTokens - s.spending.tokens - input
 		if left < int64(useful) {
 			return End(failed(event.CauseTokens, "used %d of the %d tokens allowed for models without a price, too many for another request to %s",
 				s.spending.tokens, s.Setup.MaxTokens, r.Model))
 		}
 		r.MaxOutput = int(min(int64(r.MaxOutput), left))
+	}
+	p := s.budgetPrice(r.Model)
+	if p == nil {
 		return Record{r}
 	}
 	rates := p.RatesFor(input)
-	dearest := max(rates.Input, rates.CacheWrite, rates.CacheRead)
+	dearest := dearestInput(rates)
 	reserved := float64(input) * dearest / 1e6
 	left := s.Setup.MaxCostUSD - s.spending.usd - reserved
 	if least := float64(useful) * rates.Output / 1e6; left < least {
-		return End(failed(event.CauseBudget, "the budget ran out: spent or held back %s of %s, and the next request to %s could cost %s",
-			price.Format(s.spending.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least)))
+		return End(failed(event.CauseBudget, "the budget ran out: spent or held back %s of %s, and the next request to %s could cost %s%s",
+			price.Format(s.spending.usd), price.Format(s.Setup.MaxCostUSD), r.Model, price.Format(reserved+least), s.assumptionNote(r.Model)))
 	}
 	if rates.Output > 0 {
 		r.MaxOutput = int(min(float64(r.MaxOutput), left/rates.Output*1e6))
@@ -73,16 +56,19 @@ func (s *State) charge(r *event.ModelRequested, usage *event.Usage, cost *float6
 	if r == nil {
 		return
 	}
-	switch p := s.paidPrice(r.Model); {
-	case p == nil && usage != nil:
+	switch {
+	case s.paidPrice(r.Model) != nil:
+	case usage != nil:
 		s.spending.tokens += usage.Total()
-	case p == nil:
-		s.spending.tokens += int64(r.InputTokens + output)
-	case cost != nil:
-		s.spending.usd += *cost
 	default:
-		s.spending.usd += r.InputUSD + float64(output)*p.RatesFor(int64(r.InputTokens)).Output/1e6
+		s.spending.tokens += int64(r.InputTokens + output)
 	}
+	if cost == nil {
+		s.spending.usd += s.estimatedCost(r, usage, output)
+		return
+	}
+	s.spending.usd += *cost
+	s.learnCost(r.Model, usage, cost)
 }
 
 // loseRequest gives up on a request that was under way when the run stopped. It may have been billed.
@@ -100,6 +86,7 @@ func (s *State) Spent() float64 {
 }
 
 // Exposure returns the most that an effect could commit the run to spending. It is 0 for all but the record of a request.
+// The first request on a part of a review commits it to the rest of the review too.
 // open is set for a request of a CLI's or a worker's: more requests follow it unasked, up to what the run has left.
 func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 	record, _ := effect.(Record)
@@ -113,6 +100,7 @@ func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 				return s.Setup.MaxCostUSD - s.spending.usd, true
 			}
 			usd, _ = s.worstCase(r)
+			usd += s.reviewCost(r.Purpose, s.budgetPrice(r.Model), r.InputTokens, r.MaxOutput)
 		}
 	}
 	return usd, false
@@ -122,5 +110,6 @@ func (s *State) Exposure(effect Effect) (usd float64, open bool) {
 func (s *State) NextWithin(usd float64) Effect {
 	tighter := *s
 	tighter.Setup.MaxCostUSD = min(s.Setup.MaxCostUSD, s.spending.usd+usd)
+	tighter.spending.rationed = true
 	return tighter.Next()
 }

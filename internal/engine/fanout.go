@@ -172,15 +172,17 @@ func (s *State) affords(record Record) bool {
 	return alone || fits
 }
 
-// worstCase returns the most that a request could take from the budget, in dollars or, for a model with no price, in tokens.
+// worstCase returns the most that a request could take from the budget, in dollars and, for a model with no price, in tokens.
 func (s *State) worstCase(r *event.ModelRequested) (usd float64, tokens int64) {
 	input := int64(denseText * r.InputTokens)
-	p := s.paidPrice(r.Model)
-	if p == nil {
-		return 0, input + int64(r.MaxOutput)
+	if s.paidPrice(r.Model) == nil {
+		tokens = input + int64(r.MaxOutput)
 	}
-	rates := p.RatesFor(input)
-	return (float64(input)*max(rates.Input, rates.CacheWrite, rates.CacheRead) + float64(r.MaxOutput)*rates.Output) / 1e6, 0
+	if p := s.budgetPrice(r.Model); p != nil {
+		rates := p.RatesFor(input)
+		usd = (float64(input)*dearestInput(rates) + float64(r.MaxOutput)*rates.Output) / 1e6
+	}
+	return usd, tokens
 }
 
 // failAll lets what is under way finish, so that it is paid for and recorded, and starts nothing more.

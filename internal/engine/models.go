@@ -17,6 +17,8 @@ type models struct {
 	known map[string]described
 	// learned has the smaller windows that overflows taught.
 	learned map[string]int
+	// costRatios has, for a model with no known price, the highest ratio of a reported cost to the assumed one.
+	costRatios map[string]float64
 	// answered has the providers that have replied in this run.
 	answered map[string]bool
 
@@ -54,6 +56,7 @@ type described struct {
 
 func newModels() models {
 	m := models{known: map[string]described{}, learned: map[string]int{}, answered: map[string]bool{}, summaries: map[string]string{}}
+	m.costRatios = map[string]float64{}
 	m.beginVisit()
 	return m
 }

@@ -153,6 +153,9 @@ func (w *chaos) describe(name string) (event.ModelInfo, error) {
 		info.Window, info.MaxOutput = pick(w.dice, 2048, 4096, 8192, 8192, 32_768, 200_000), pick(w.dice, 0, 500, 64_000)
 		info.Price.Tiers = []price.Tier{{Above: 5000, Rates: price.Rates{Input: 20, CacheRead: 2, CacheWrite: 25, Output: 150}}}
 		info.Price = pick(w.dice, info.Price, info.Price, info.Price, nil, &price.Price{})
+		if info.Price == nil && w.chance(70) {
+			info.AssumedPrice, info.SelfHosted = usualModel(name).Price, w.chance(30)
+		}
 		w.models[name] = info
 	}
 	return w.models[name], nil

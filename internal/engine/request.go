@@ -70,6 +70,9 @@ func (s *State) prepare(purpose event.Purpose) Effect {
 	}
 	counted, estimated := s.window.Split()
 	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), remaining)
+	if effect := s.declineReview(purpose, s.budgetPrice(name), size, want); effect != nil {
+		return effect
+	}
 	return s.reserve(&event.ModelRequested{Model: name, Purpose: purpose, MaxOutput: want, InputTokens: size}, counted, estimated)
 }
 
@@ -134,7 +137,8 @@ func (s *State) Replied(reply model.Reply) *event.ModelReplied {
 	reply.Message.Model = r.Model
 	return &event.ModelReplied{
 		Model: r.Model, Purpose: r.Purpose, Message: reply.Message, Stop: reply.Stop, Detail: reply.Detail,
-		Usage: reply.Usage, CostUSD: s.cost(r.Model, reply.Usage),
+		Usage: reply.Usage, CostUSD: s.cost(r.Model, reply.Usage, reply.CostUSD),
+		AssumedUSD: s.assumedCost(r, reply.Usage, reply.CostUSD, window.MessageTokens(reply.Message)),
 	}
 }
 
@@ -146,8 +150,9 @@ func (s *State) Failed(name string, purpose event.Purpose, err error) *event.Mod
 		Model: name, Purpose: purpose, Fault: fault.Fault, Error: fault.Message,
 		RetrySeconds: fault.RetryAfter.Seconds(), Usage: fault.Usage, Unmetered: fault.Began && fault.Usage == nil,
 	}
-	if fault.Usage != nil {
-		failure.CostUSD = s.cost(name, fault.Usage)
+	if r := s.models.request; r != nil && fault.Usage != nil {
+		failure.CostUSD = s.cost(name, fault.Usage, fault.CostUSD)
+		failure.AssumedUSD = s.assumedCost(r, fault.Usage, fault.CostUSD, 0)
 	}
 	if r := s.models.request; r != nil && fault.Fault == event.FaultOverflow {
 		failure.Window = s.smallerWindow(r, fault.Window)
