@@ -283,13 +283,13 @@ func (a *attempt) checkLimits() {
 		a.halt(event.AgentFailed, *a.tracker.lastError)
 	case l.Turns > 0 && f.turns > l.Turns:
 		a.stopFor(event.StopTurns, fmt.Sprintf("it used all its %d turns", l.Turns))
-	case l.CostUSD > 0 && f.knownUSD >= l.CostUSD:
-		a.stopUnlessEnding(event.StopCost, fmt.Sprintf("it spent %s of %s", price.Format(f.knownUSD), price.Format(l.CostUSD)))
+	case l.CostUSD > 0 && f.knownUSD+f.assumedUSD >= l.CostUSD:
+		a.stopUnlessEnding(event.StopCost, fmt.Sprintf("it spent %s of %s", price.Format(f.knownUSD+f.assumedUSD), price.Format(l.CostUSD)))
 	case l.UnpricedTokens > 0 && f.unpriced >= l.UnpricedTokens:
 		a.stopUnlessEnding(event.StopTokens, fmt.Sprintf("it used %d of %d tokens", f.unpriced, l.UnpricedTokens))
-	case l.CostUSD > 0 && l.UnpricedTokens == 0 && f.unpriced > 0 && !a.warnedOfPrice:
+	case l.CostUSD > 0 && l.UnpricedTokens == 0 && f.unpriced > 0 && f.assumedUSD == 0 && !a.warnedOfPrice:
 		a.warnedOfPrice = true
-		f.emit(warning("unpriced", "a model has no known price, so the limit on cost does not bind it", "set Limits.UnpricedTokens or Options.Prices"))
+		f.emit(warning("unpriced", "a model has no known price and is taken to be self-hosted, so the limit on cost does not bind it", "set Limits.UnpricedTokens or Options.Prices"))
 	}
 }
 

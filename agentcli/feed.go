@@ -40,6 +40,8 @@ type feed struct {
 	// knownUSD is the cost of the models with a price, and unpriced the tokens of the rest.
 	knownUSD float64
 	unpriced int64
+	// assumedUSD is what those tokens count against the limit on cost.
+	assumedUSD float64
 
 	mu     sync.Mutex
 	grown  *sync.Cond
@@ -110,6 +112,7 @@ func (f *feed) admit(body event.Body, now time.Time) bool {
 			f.knownUSD += *b.CostUSD
 		} else {
 			f.unpriced += b.Usage.Total()
+			f.assumedUSD += b.AssumedUSD
 		}
 	case *event.Heartbeat:
 		if now.Sub(f.lastBeat) < heartbeatInterval {

@@ -120,14 +120,30 @@ func (m *meter) report(s spent) {
 	m.counted = addSpent(m.counted, s)
 	reported := &event.UsageReported{Model: s.Model, Usage: s.Usage}
 	if quote := m.prices.Resolve(s.Model, m.began); quote.Status == price.Resolved {
-		rates := quote.Price.Rates
-		if s.single {
-			rates = quote.Price.RatesFor(s.Usage.Prompt())
-		}
+		rates := s.ratesAt(quote.Price)
 		reported.CostUSD = new(rates.Cost(price.Tokens(s.Usage)) + rates.HourSurcharge(min(s.HourWrites, s.Usage.CacheWrite)))
 		reported.Unconfirmed = quote.Unconfirmed
+	} else if !m.selfHosted(s.Model) {
+		rates := s.ratesAt(m.prices.Dearest(s.Model))
+		reported.AssumedUSD = rates.Cost(price.Tokens(s.Usage))
 	}
 	m.emit(reported)
+}
+
+// ratesAt returns the rates that apply. A tier is for one request, and so never for a sum.
+func (s spent) ratesAt(p price.Price) price.Rates {
+	if s.single {
+		return p.RatesFor(s.Usage.Prompt())
+	}
+	return p.Rates
+}
+
+// selfHosted reports whether "provider/model" is taken to run on the user's own machine.
+// A CLI that is pointed at such a server names an open model, and no provider.
+func (m *meter) selfHosted(name string) bool {
+	provider, id, _ := strings.Cut(name, "/")
+	namesNoProvider := provider == string(m.agent) || strings.HasPrefix(id, "gpt-oss")
+	return provider == "ollama" || provider == "lmstudio" || namesNoProvider && price.OpenWeights(id)
 }
 
 // priceName returns a CLI's name for a model as "provider/model". Applied to its own result, it changes nothing.

@@ -86,6 +86,9 @@ func TestATalkativeLoopMeetsALimit(t *testing.T) {
 		equal(t, "result, usage, cost", []any{result(ended), ended.Usage, ended.CostUSD}, []any{"stopped:" + want, (*event.Usage)(nil), (*float64)(nil)})
 	}
 	r := newRig(t, Claude, "every "+strings.Replace(claudeCall, "claude-sonnet-5", "no-price", 1))
+	r.request.Limits.CostUSD = 0.0001
+	equal(t, "hosted, with no price", result(r.run()), "stopped:"+string(event.StopCost))
+	r = newRig(t, Claude, "every "+strings.Replace(claudeCall, "claude-sonnet-5", "qwen3-coder", 1))
 	r.request.Limits.CostUSD, r.request.Limits.UnpricedTokens = 0.0001, 250_000
 	equal(t, "with no price", result(r.run()), "stopped:token_limit")
 	r.request.Limits.UnpricedTokens, r.request.Limits.Turns = 0, 3

@@ -84,6 +84,7 @@ type Limits struct {
 	// Turns counts the model's replies. The run is stopped as one more begins.
 	Turns int
 	// CostUSD is checked whenever the CLI reports usage, and UnpricedTokens likewise for models with no known price.
+	// A hosted model with no known price counts against CostUSD at its provider's dearest known rates.
 	CostUSD        float64
 	UnpricedTokens int64
 	// StopWhenHung has the watchdog stop a silent run, where it would otherwise only report it.

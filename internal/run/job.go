@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -27,12 +28,8 @@ type spending struct {
 	usd   float64
 }
 
-func (s spending) plus(usage event.Usage, usd *float64) spending {
-	s.usage = s.usage.Add(usage)
-	if usd != nil {
-		s.usd += *usd
-	}
-	return s
+func (s spending) plus(usage event.Usage, usd float64) spending {
+	return spending{s.usage.Add(usage), s.usd + usd}
 }
 
 func (j *job) fold(e event.Event) {
@@ -52,7 +49,7 @@ func (j *job) fold(e event.Event) {
 		j.counted = map[string]spending{}
 	case *event.UsageReported:
 		if j.seen {
-			j.counted[b.Model] = j.counted[b.Model].plus(b.Usage, b.CostUSD)
+			j.counted[b.Model] = j.counted[b.Model].plus(b.Usage, *cmp.Or(b.CostUSD, &b.AssumedUSD))
 		}
 	case *event.AgentEnded:
 		j.ended = true
@@ -67,14 +64,16 @@ func (j *job) uncounted(receipt event.Receipt) (reports []event.Body) {
 		if _, known := spent[s.Model]; !known {
 			models = append(models, s.Model)
 		}
-		spent[s.Model] = spent[s.Model].plus(s.Usage, s.CostUSD)
+		spent[s.Model] = spent[s.Model].plus(s.Usage, s.Counted())
 		unpriced[s.Model] = unpriced[s.Model] || s.CostUSD == nil
 	}
 	for _, name := range models {
 		now, before := spent[name], j.counted[name]
 		report := &event.UsageReported{Model: name, Usage: now.usage.Less(before.usage)}
-		if !unpriced[name] {
-			report.CostUSD = new(max(0, now.usd-before.usd))
+		if usd := max(0, now.usd-before.usd); unpriced[name] {
+			report.AssumedUSD = usd
+		} else {
+			report.CostUSD = &usd
 		}
 		if report.Usage.Total() > 0 {
 			reports = append(reports, report)
