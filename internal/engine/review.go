@@ -82,7 +82,7 @@ func (s *State) Briefed(b Brief, patch string) *event.ReviewOpened {
 	if s.agent() == event.ByCritic || s.agent() == event.ByProof {
 		patch = "" // a critic makes and splits its own diff, and a review by the proof reads none
 	}
-	diff := window.Condense(patch, s.isCode)
+	diff := window.Condense(patch)
 	parts := window.SplitPatch(diff.Text, b.Limit)
 	opened := &event.ReviewOpened{Tree: s.files.tree, Part: min(b.Part, len(parts)), Parts: len(parts), Limit: b.Limit}
 	opened.Diff = parts[opened.Part-1]

@@ -19,6 +19,9 @@ const (
 	sampleBytes  = 1500
 )
 
+// outputTypes are the extensions of the text files that programs leave behind. A type that is not known may be code, and is read in full.
+const outputTypes = ".bak .bin .cache .csv .dat .data .dump .err .htm .html .json .jsonl .lcov .log .map .md .ndjson .orig .out .snap .svg .temp .tmp .trace .tsv .txt .xml"
+
 // Diff is a patch as a reviewer gets it.
 type Diff struct {
 	Text string
@@ -33,20 +36,19 @@ type newFile struct {
 	path string
 	// index is its place among the patch's files.
 	index int
-	// plain is false for a program, a link and a submodule.
-	plain bool
+	// output is set for what a program may have left: data, as opposed to code, an executable, a link or a submodule.
+	output bool
 }
 
-// Condense replaces each flood in a patch with a list of its names and a few samples. A flood is hundreds of new files
-// of one type in one top folder. Code, tests, programs and changes to existing files are never part of one.
-func Condense(patch string, isCode func(path string) bool) Diff {
+// Condense replaces each flood in a patch with a list of its names and a few samples. A flood is hundreds of new data files
+// of one type in one top folder. Code, executables and changes to existing files are never part of one.
+func Condense(patch string) Diff {
 	files := splitBefore(patch, "diff --git ")
 	added := newFiles(files)
 	groups := map[string][]newFile{}
 	for _, f := range added {
-		// isCode passes over tests, so it is asked of the type alone.
-		if ending := typeOf(f.path); f.plain && !isCode(f.path) && !isCode("main"+ending) {
-			kind := strings.TrimSpace(ending + " files in " + topFolder(f.path))
+		if f.output {
+			kind := strings.TrimSpace(typeOf(f.path) + " files in " + topFolder(f.path))
 			groups[kind] = append(groups[kind], f)
 		}
 	}
@@ -74,7 +76,10 @@ func newFiles(files []string) (added []newFile) {
 		if unquoted, err := strconv.Unquote(name); err == nil {
 			name = unquoted
 		}
-		added = append(added, newFile{path: strings.TrimPrefix(name, "b/"), index: i, plain: strings.HasPrefix(mode, "100644")})
+		name = strings.TrimPrefix(name, "b/")
+		hasNoText := !strings.Contains(rest, "\n@@ ")
+		isData := hasNoText || typeOf(name) == "" || slices.Contains(strings.Fields(outputTypes), strings.ToLower(typeOf(name)))
+		added = append(added, newFile{path: name, index: i, output: isData && strings.HasPrefix(mode, "100644")})
 	}
 	return added
 }

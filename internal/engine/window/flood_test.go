@@ -19,10 +19,6 @@ func addedFiles(n int, form string) string {
 	return patch.String()
 }
 
-func isGoCode(name string) bool {
-	return strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go")
-}
-
 func TestAFloodIsListedAndTheRestIsShown(t *testing.T) {
 	shown := []string{
 		"diff --git a/out/old.log b/out/old.log\n--- a/out/old.log\n+++ b/out/old.log\n@@ -1 +1 @@\n-a\n+b\n",
@@ -32,7 +28,7 @@ func TestAFloodIsListedAndTheRestIsShown(t *testing.T) {
 	}
 	patch := addedFiles(1500, "out/a/%d.log") + addedFile("out/odd one.log", "100644", "x") + strings.Join(shown, "") + addedFiles(1500, "out/b-%d.log")
 
-	diff := Condense(patch, isGoCode)
+	diff := Condense(patch)
 
 	for _, want := range append(shown, `"out/a/#.log" (1500 files)`, `"out/odd one.log"`, "b/out/b-1499.log") {
 		if !strings.Contains(diff.Text, want) {
@@ -51,7 +47,7 @@ func TestCodeTestsAndFewFilesAreNoFlood(t *testing.T) {
 		"499 new files in out/":           addedFiles(499, "out/%d.log"),
 		"":                                "",
 	} {
-		if diff := Condense(patch, isGoCode); diff.Text != patch || diff.Listed != nil || diff.Bulk != bulk {
+		if diff := Condense(patch); diff.Text != patch || diff.Listed != nil || diff.Bulk != bulk {
 			t.Errorf("%s: listed %q, bulk %q", bulk, diff.Listed, diff.Bulk)
 		}
 	}
