@@ -111,7 +111,7 @@ func (s *session) handLoopToCluster(ctx context.Context, background bool, open f
 		return s.printEvent(first, nil)
 	case background:
 		fmt.Fprintln(s.stdout, id)
-		s.tell("The workers go on with %[1]s. Follow it with: tenon logs %[1]s -f", id)
+		s.tell("The workers go on with %[1]s%[2]s. Follow it with: tenon logs %[1]s -f", id, describeBudget(first.Event))
 		return nil
 	}
 	return s.followLoop(ctx, s.store(), id, first.Event.Seq-1)

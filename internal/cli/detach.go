@@ -16,7 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/price"
+	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // detachedVariable tells a process that it is the background half of a --detach.
@@ -72,10 +72,10 @@ func (a *app) detach(ctx context.Context, input any) error {
 	return nil
 }
 
-// describeBudget describes the budget of a run that the event starts, as the end of a sentence. It is empty for any other event.
+// describeBudget describes the budget of the work that the event starts or resumes, as the end of a sentence. It is empty for any other event.
 func describeBudget(e event.Event) string {
-	if started, ok := e.Body.(*event.RunStarted); ok {
-		return ", with a limit of " + price.Format(started.Setup.MaxCostUSD)
+	if limit := prose.Limit(e); limit != "" {
+		return ", with a limit of " + limit
 	}
 	return ""
 }

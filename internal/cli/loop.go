@@ -32,7 +32,7 @@ func (a *app) loopCommand() *cobra.Command {
 		Use:   "loop",
 		Short: "Work a backlog in parallel lanes, and land what is proven and reviewed",
 		Long: "Work a backlog in parallel lanes, and land what is proven and reviewed.\n\n" +
-			"--max-cost is for the whole loop; without it, each task has the budget of a run. The other limits are for each run.",
+			"--max-cost is for the whole loop; without it, each task adds the budget of a run, up to $100 in all. The other limits are for each run.",
 		Example: "  tenon loop --backlog BACKLOG.md\n  tenon loop --goal \"Add coupons to the cart\" --plan-only > BACKLOG.md\n  tenon loop --issues ready --merge pr --max-cost 20 --detach",
 		Args:    argumentCount(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.loop(cmd.Context(), f) },
@@ -126,6 +126,7 @@ func (a *app) printForecast(ctx context.Context, work loop.Work, options run.Opt
 	if a.json {
 		return a.printJSON(f)
 	}
+	fmt.Fprintln(a.stdout, "limit ", prose.LoopLimit(f.MaxCostUSD, f.CeilingUSD))
 	if len(f.Plan) > 0 {
 		fmt.Fprintf(a.stdout, "plan   %s: the planner is asked first, and until then a task with no paths owns them all\n", strings.Join(f.Plan, ", "))
 	}

@@ -19,6 +19,7 @@ import (
 	"os"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
@@ -116,6 +117,14 @@ func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Op
 // defaultCeilingUSD is the most that a loop spends unless the user gives it a budget, or a larger one to each run.
 const defaultCeilingUSD = 100
 
+// Ceiling returns the most that a new loop with these settings may spend, whatever its tasks.
+func Ceiling(s config.Settings) float64 {
+	if s.Overrides["max_cost"] != "" {
+		return s.MaxCost
+	}
+	return max(defaultCeilingUSD, s.MaxCost)
+}
+
 func setupOf(options run.Options) event.LoopSetup {
 	s := options.Settings
 	setup := event.LoopSetup{
@@ -123,7 +132,7 @@ func setupOf(options run.Options) event.LoopSetup {
 		RepoFile: s.Repo.Path, RepoText: s.Repo.Text, Flags: s.Overrides, Traceparent: options.Traceparent,
 	}
 	if setup.PerTask {
-		setup.CeilingUSD = max(defaultCeilingUSD, s.MaxCost)
+		setup.CeilingUSD = Ceiling(s)
 	}
 	return setup
 }

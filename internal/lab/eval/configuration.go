@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
@@ -56,10 +57,18 @@ func prepareConfig(ctx context.Context, runtime run.Runtime, c Configuration) (*
 		if part.Agent != "" {
 			caveats = append(caveats, fmt.Sprintf("%s reports its cost late, so an attempt can pass its limit by one invocation.", name))
 		} else if info, err := providers.Describe(ctx, name, time.Now()); err == nil && info.Price == nil {
-			caveats = append(caveats, fmt.Sprintf("%s has no known price, so no sum in dollars binds it. An attempt may use %s tokens.", name, prose.Tokens(s.MaxTokens)))
+			caveats = append(caveats, fmt.Sprintf("%s has no known price, so %s. An attempt may use %s tokens.", name, budgetedBy(info), prose.Tokens(s.MaxTokens)))
 		}
 	}
 	key := digest(c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,
 		s.Build, s.Lint, s.Scope, s.CommandTimeout, s.Sandbox.AllowHosts)
 	return &preparedConfig{Configuration: c, name: strings.Join(workers, " + ") + ", " + c.Label, key: key, caveats: caveats}, nil
+}
+
+// budgetedBy says what the budget counts for a model with no known price.
+func budgetedBy(info event.ModelInfo) string {
+	if info.SelfHosted {
+		return "the budget counts only a cost that its server reports"
+	}
+	return "the budget counts the cost that is reported, or else the dearest known rates"
 }

@@ -177,9 +177,9 @@ func LoopLine(e event.Event) string {
 	var line string
 	switch b := e.Body.(type) {
 	case *event.LoopStarted:
-		line = fmt.Sprintf("%s: %s on %s, %s, merge %s", e.Run, b.Source, b.Main, Count(b.Setup.Lanes, "lane"), b.Merge)
+		line = fmt.Sprintf("%s: %s on %s, %s, merge %s, limit %s", e.Run, b.Source, b.Main, Count(b.Setup.Lanes, "lane"), b.Merge, Limit(e))
 	case *event.LoopResumed:
-		line = e.Run + " goes on"
+		line = e.Run + " goes on, limit " + Limit(e)
 	case *event.PlannerStarted:
 		line = "planning, in run " + b.PlannerRun
 	case *event.LoopPlanned:

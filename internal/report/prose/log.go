@@ -10,10 +10,7 @@ import (
 	"github.com/tenon/tenon/price"
 )
 
-const (
-	lineWidth       = 140
-	unpricedWarning = " has no known price, so --max-tokens limits it and the cost is unknown."
-)
+const lineWidth = 140
 
 // Log turns a run's events, given in order, into lines.
 type Log struct {
@@ -106,7 +103,7 @@ func (l *Log) modelLines(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.ModelDescribed:
 		if b.Model.Price == nil {
-			return l.warning(b.Model.Name + unpricedWarning)
+			return l.warning(unpricedWarning(b.Model.Name, b.Model.AssumedPrice != nil && !b.Model.SelfHosted))
 		}
 	case *event.ModelRequested:
 		if b.Model != l.model && b.Purpose != event.ForSummary {

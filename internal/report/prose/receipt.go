@@ -144,6 +144,7 @@ func costRow(r event.Receipt) string {
 		if usd > 0 {
 			text += "; " + price.Format(usd) + " for the rest"
 		}
+		text += assumedNote(r)
 	}
 	if r.UsageIncomplete && usd == 0 && len(unknown) == 0 {
 		text = incompleteUsage(r)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/serve/web"
 )
 
@@ -134,17 +135,18 @@ func (s *Server) info(w http.ResponseWriter, _ *http.Request) error {
 		Description string `json:"description"`
 	}
 	info := struct {
-		Version    string          `json:"version"`
-		Dir        string          `json:"dir"`
-		Blueprints []offer         `json:"blueprints"`
-		Model      string          `json:"model"`
-		MaxCostUSD float64         `json:"max_cost_usd"`
-		MaxRuns    int             `json:"max_runs"`
-		Lanes      int             `json:"lanes"`
-		Merge      event.MergeMode `json:"merge"`
-		Role       string          `json:"role,omitempty"`
+		Version     string          `json:"version"`
+		Dir         string          `json:"dir"`
+		Blueprints  []offer         `json:"blueprints"`
+		Model       string          `json:"model"`
+		MaxCostUSD  float64         `json:"max_cost_usd"`
+		LoopCeiling float64         `json:"loop_ceiling_usd"`
+		MaxRuns     int             `json:"max_runs"`
+		Lanes       int             `json:"lanes"`
+		Merge       event.MergeMode `json:"merge"`
+		Role        string          `json:"role,omitempty"`
 	}{
-		Version: s.Host.Version, Dir: s.Dir, Model: s.Settings.Model, MaxCostUSD: s.Settings.MaxCost,
+		Version: s.Host.Version, Dir: s.Dir, Model: s.Settings.Model, MaxCostUSD: s.Settings.MaxCost, LoopCeiling: loop.Ceiling(s.Settings),
 		MaxRuns: s.Settings.Serve.MaxRuns, Lanes: s.Settings.Loop.Lanes, Merge: s.Settings.Loop.Merge, Role: s.role(),
 	}
 	for _, b := range s.Blueprints {

@@ -47,10 +47,10 @@ interface InboxItem { id: string; lane: string; filed: string; cause: string; re
 interface Trace { requirement: string; done: boolean; tasks: string[] | null; tests: string[] | null }
 interface LoopReport {
   loop: string; status: string; reason?: string; lanes: Lane[]; inbox: InboxItem[]; requirements?: Trace[];
-  main: string; merge: string; cost_usd: number | null; max_cost_usd: number; started: string;
+  main: string; merge: string; cost_usd: number | null; max_cost_usd: number; ceiling_usd?: number; started: string;
 }
 
-interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; lanes: number }
+interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number }
 
 // The page's own shapes.
 

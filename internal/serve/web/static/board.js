@@ -50,6 +50,7 @@ function isHeldUp(lane) {
 function headingOf(loop) {
   return [h("h1", "", loopTitle(loop)),
     h("p", "row quiet", badge(loop.status), progressOf(loop.lanes), h("span", "", `${money(loop.cost_usd)} of ${money(loop.max_cost_usd)}`),
+      (loop.ceiling_usd ?? 0) > loop.max_cost_usd && h("span", "", `At most ${money(loop.ceiling_usd ?? 0)} if tasks are added`),
       h("span", "", `From ${loop.main}, merge: ${loop.merge}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
 }
 

@@ -47,7 +47,9 @@ export function startPage(isLoop, signal) {
     blueprint.onchange = () => (about.textContent = info.blueprints[blueprint.selectedIndex].description);
     about.textContent = info.blueprints[0].description;
     model.placeholder = info.model || "The server's own";
-    Object.assign(budget, { placeholder: `At most ${money(info.max_cost_usd)}`, max: info.max_cost_usd });
+    const growsWithTasks = isLoop && info.loop_ceiling_usd > info.max_cost_usd;
+    const usual = growsWithTasks ? `${money(info.max_cost_usd)} a task, up to ${money(info.loop_ceiling_usd)}` : `At most ${money(info.max_cost_usd)}`;
+    Object.assign(budget, { placeholder: usual, max: info.max_cost_usd });
     Object.assign(lanes, { placeholder: `At most ${info.lanes}`, max: info.lanes });
   }
 
