@@ -111,7 +111,7 @@ func (a *app) checkStore(reindex bool) diagnosis {
 		return diagnose("store", "", err)
 	}
 	if err := s.Check(); err != nil {
-		return diagnose("store", "", fmt.Errorf("%s is damaged (%w); move it aside and tenon starts a new one", s.Path(), err))
+		return diagnose("store", "", err)
 	}
 	if reindex {
 		_, err = s.Reindex()

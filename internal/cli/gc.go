@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run/gc"
 )
@@ -50,6 +51,12 @@ func (a *app) collectGarbage(ctx context.Context, f gcFlags, args []string) (err
 	if options.OlderThan, err = parseAge(f.age); err != nil {
 		return err
 	}
+	paths, err := config.Locate(a.host.Getenv)
+	if err != nil {
+		return err
+	}
+	restoreReserve := gc.MakeRoom(paths.State, f.dryRun)
+	defer restoreReserve()
 	if options.Runs, err = a.runsToCollect(args); err != nil {
 		return err
 	}
@@ -103,7 +110,7 @@ func (a *app) printGC(r gc.Report) error {
 	}
 	if len(r.Removed) > 0 || r.FreedBytes > 0 {
 		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, prose.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
-	} else if len(r.Kept) == 0 {
+	} else if len(r.Kept)+len(r.Notes) == 0 {
 		text.WriteString("There is nothing to remove.\n")
 	}
 	writeFirstItems(&text, r.Removed, func(gone gc.Run) string {
@@ -113,6 +120,13 @@ func (a *app) printGC(r gc.Report) error {
 		}
 		return line
 	})
+	for _, ignored := range r.Ignored {
+		fmt.Fprintf(&text, "%s this ignored output with the worktree %s:\n", verb, ignored.Worktree)
+		writeFirstItems(&text, ignored.Paths, func(path string) string { return path })
+	}
+	for _, note := range r.Notes {
+		fmt.Fprintln(&text, note)
+	}
 	for _, kept := range r.Kept {
 		fmt.Fprintf(&text, "Kept %s: %s.\n", kept.Run, kept.Why)
 		if t := kept.Worktree; t != nil {

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/git/workspace"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run/undo"
 )
@@ -47,8 +49,19 @@ func (a *app) undoCommand() *cobra.Command {
 	return cmd
 }
 
+// findRunToUndo is findRunHere, but "last" passes over the runs that only answer or judge, unless there are no others.
+func (a *app) findRunToUndo(name string) (*store.Store, string, error) {
+	s, id, err := a.findRunHere(name)
+	if err != nil || !store.IsLast(name) {
+		return s, id, err
+	}
+	dir, _ := a.host.WorkDir() // findRunHere has reported a failure that matters
+	last, err := undo.Last(s, dir)
+	return s, cmp.Or(last, id), err
+}
+
 func (a *app) undo(ctx context.Context, args []string, options undo.Options) error {
-	s, id, err := a.findRunHere(args[0])
+	s, id, err := a.findRunToUndo(args[0])
 	if err != nil {
 		return err
 	}

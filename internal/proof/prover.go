@@ -116,6 +116,9 @@ func keptPaths(o Options) []string {
 // Pin has git show a commit as HEAD in the copies of a tree, in place of the workspace's own.
 func (p *Prover) Pin(tree, commit string) { p.copies.Pin(tree, commit) }
 
+// TrimCopies makes the copies that the Prover has used small. Call it when the work is over.
+func (p *Prover) TrimCopies() { p.copies.Trim() }
+
 // Baseline runs the old tree's tests and keeps the results. A Prove that needs them waits for them rather than run
 // them twice. As soon as a check turns out not to work, it tells broken. Whatever else goes wrong here is met again, and
 // reported, by that Prove.

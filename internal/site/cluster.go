@@ -175,10 +175,10 @@ func (s *Site) restore(ctx context.Context, run event.Receipt) error {
 
 // fetchTrees copies a run's first and last trees from the depot into a workspace's store.
 func fetchTrees(ctx context.Context, depot *worktree.Depot, into *workspace.Workspace, run event.Receipt) error {
-	if err := errors.Join(into.OpenStore(), depot.GetAll(ctx, run.Run)); err != nil {
+	if err := depot.GetAll(ctx, run.Run); err != nil {
 		return err
 	}
-	return depot.CopyTrees(ctx, into.Objects(), run.BaseTree, run.Tree)
+	return into.AddObjects(func(objects string) error { return depot.CopyTrees(ctx, objects, run.BaseTree, run.Tree) })
 }
 
 // FetchTrees gets the first and last trees of a cluster's run, and returns the name of the store on this machine that has them.

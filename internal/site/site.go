@@ -169,6 +169,9 @@ func (s *Site) Portable() bool { return s.transport != nil }
 // Close lets the site go. A worktree stays, unless it is a cluster's.
 func (s *Site) Close() {
 	s.protection.close()
+	if s.Prover != nil {
+		s.Prover.TrimCopies()
+	}
 	if s.Files != nil && !s.borrowed {
 		go s.Files.Close() // the kernel takes about 10 ms to let go of its watches
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"runtime"
@@ -35,7 +36,7 @@ var lastFull atomic.Pointer[fullReport]
 // Any other obstacle is not its concern.
 func CheckSpace(dirs ...string) error {
 	for _, dir := range dirs {
-		if dir != "" && isFull(tryWriting(dir)) {
+		if dir != "" && IsFull(tryWriting(dir)) {
 			lastFull.Store(&fullReport{fmt.Errorf("%w: there is no room in %s; free some space", ErrFull, dir), time.Now()})
 			break
 		}
@@ -44,6 +45,18 @@ func CheckSpace(dirs ...string) error {
 		return last.err
 	}
 	return nil
+}
+
+// Obstacle returns why nothing can be written in a folder at this moment, or nil. For a full disk it is ErrFull.
+func Obstacle(dir string) error {
+	err := tryWriting(dir)
+	if IsFull(err) {
+		return fmt.Errorf("%w: there is no room in %s; free some space", ErrFull, dir)
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("nothing can be written in %s: %w", dir, cause.Err)
+	}
+	return err
 }
 
 func tryWriting(dir string) error {
@@ -59,7 +72,8 @@ func tryWriting(dir string) error {
 	return errors.Join(err, f.Close())
 }
 
-func isFull(err error) bool {
+// IsFull reports whether a write failed for want of space, inodes or quota.
+func IsFull(err error) bool {
 	if runtime.GOOS == "windows" {
 		const handleDiskFull, diskFull syscall.Errno = 39, 112
 		return errors.Is(err, handleDiskFull) || errors.Is(err, diskFull)

@@ -57,6 +57,8 @@ type Pool struct {
 	recent []*contents
 	// commits maps a tree to the commit that its copies have checked out.
 	commits map[string]string
+	// leased has the slots that were leased since the last Trim, by their folders.
+	leased map[string]leased
 }
 
 // NewPool returns a Pool. It writes nothing until the first lease.
@@ -64,7 +66,7 @@ func NewPool(ws *workspace.Workspace, stateDir string, o Options) *Pool {
 	origin := worktree.OriginOf(ws.Root)
 	sum := sha256.Sum256([]byte(origin))
 	dir := filepath.Join(stateDir, poolsFolder, hex.EncodeToString(sum[:6]))
-	return &Pool{ws: ws, options: o, origin: origin, stateDir: stateDir, dir: dir, commits: map[string]string{}}
+	return &Pool{ws: ws, options: o, origin: origin, stateDir: stateDir, dir: dir, commits: map[string]string{}, leased: map[string]leased{}}
 }
 
 // Checkout is the absolute path of the user's own folder.
@@ -142,6 +144,7 @@ func (p *Pool) lease(ctx context.Context, order Order) (*Copy, error) {
 		return nil, err
 	}
 	l := newLease(p, s, wanted, order)
+	p.noteLease(l)
 	c, err := l.fill(ctx)
 	if err != nil {
 		l.release()

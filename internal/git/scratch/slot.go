@@ -68,7 +68,7 @@ func takeSlot(pool, purpose string, wanted *contents) (*slot, error) {
 // nearestFree locks the free slot that already has the most of wanted. It takes the purpose's own lock while it looks,
 // or the slots that it locks in passing would look taken to another lease, which would then start an empty one.
 func nearestFree(prefix string, wanted *contents) (best *slot, err error) {
-	choosing := flock.New(prefix + ".choosing")
+	choosing := flock.New(choosingPath(prefix))
 	if err := choosing.Lock(); err != nil {
 		return nil, err
 	}
@@ -101,6 +101,8 @@ func nearestFree(prefix string, wanted *contents) (best *slot, err error) {
 		}
 	}
 }
+
+func choosingPath(prefix string) string { return prefix + ".choosing" }
 
 // trySlot locks a slot and reads its ledger. It returns nil if the slot is in use.
 func trySlot(dir string) (*slot, error) {

@@ -3,17 +3,26 @@ package workspace
 import (
 	"bytes"
 	"io"
+	"path/filepath"
+	"slices"
 	"sync"
+
+	"github.com/gofrs/flock"
 )
 
 // looseLimit is how many new objects a snapshot writes as files of their own before it starts a pack. It keeps a large
 // snapshot from making a file for each object, and small ones from making a pack each.
 const looseLimit = 64
 
+// packingFile is locked by the batch that is moving a pack into the store.
+const packingFile = "packing"
+
 // batch collects the new objects of one snapshot, from several goroutines at once. They are sure to be in the store
 // only after commit.
 type batch struct {
 	store *store
+	// writing is shared until the batch is committed or abandoned.
+	writing *flock.Flock
 
 	mu   sync.Mutex
 	seen map[objectID]struct{}
@@ -43,6 +52,7 @@ func (b *batch) largeBlob(content io.ReaderAt, size int64) (objectID, error) {
 	if err != nil {
 		return id, err
 	}
+	s.pin(id)
 	return id, publish(temp, s.loosePath(id))
 }
 
@@ -55,6 +65,7 @@ func (b *batch) add(id objectID, kind objectKind, data []byte) error {
 	case rank == 0:
 		return nil
 	case rank <= looseLimit:
+		b.store.pin(id)
 		return b.store.writeFile(b.store.loosePath(id), func(w io.Writer) error {
 			return deflate(w, kind, size, writeParts(objectHeader(kind, size), data))
 		})
@@ -89,17 +100,39 @@ func (b *batch) addPacked(id objectID, packed []byte) (err error) {
 }
 
 func (b *batch) commit() error {
+	defer b.writing.Close()
+	if err := b.finishPack(); err != nil {
+		return err
+	}
+	return b.store.writePins()
+}
+
+// finishPack moves the batch's pack into the store, unless another has brought the same objects meanwhile. The lanes of a
+// loop all store the same first snapshot at once, so they take turns here.
+func (b *batch) finishPack() error {
 	if b.pack == nil {
+		return nil
+	}
+	s := b.store
+	turn := flock.New(filepath.Join(s.dir, packingFile))
+	if err := turn.Lock(); err != nil {
+		return err
+	}
+	defer turn.Close()
+	s.findNewPacks()
+	if !slices.ContainsFunc(b.pack.objects, func(o packedObject) bool { return !s.has(o.id) }) {
+		b.pack.discard()
 		return nil
 	}
 	index, err := b.pack.finish()
 	if err == nil {
-		b.store.addPack(index)
+		s.addPack(index)
 	}
 	return err
 }
 
 func (b *batch) abandon() {
+	defer b.writing.Close()
 	if b.pack != nil {
 		b.pack.discard()
 	}

@@ -135,9 +135,9 @@ func (p *packWriter) discard() {
 
 // packIndex is the sorted ids of one pack, end to end, and where each object starts.
 type packIndex struct {
-	pack                string
-	ids, offsets, large []byte
-	idSize              int
+	pack                      string
+	ids, crcs, offsets, large []byte
+	idSize                    int
 }
 
 // readPackIndexes adds to known the other indexes in dir. It skips one that it cannot read, so that the objects in its
@@ -164,7 +164,7 @@ func parsePackIndex(data []byte, idSize int) (packIndex, bool) {
 	c.take(fanoutSize - 4)
 	count := int(c.uint32())
 	x := packIndex{ids: c.take(count * idSize), idSize: idSize}
-	c.take(count * crc32.Size)
+	x.crcs = c.take(count * crc32.Size)
 	x.offsets = c.take(count * 4)
 	x.large = c.take(len(c.rest) - 2*idSize)
 	return x, !c.failed && string(magic) == packIndexMagic

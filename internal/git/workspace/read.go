@@ -18,6 +18,7 @@ import (
 // inflating, and no process.
 type object struct {
 	io.Reader
+	kind     objectKind
 	size     int64
 	file     *os.File
 	inflater *inflater
@@ -110,7 +111,8 @@ func (o *object) startPacked() error {
 	if err != nil {
 		return err
 	}
-	if kind := objectKind(first >> 4 & 7); kind != kindBlob && kind != kindTree {
+	o.kind = objectKind(first >> 4 & 7)
+	if o.kind != kindBlob && o.kind != kindTree {
 		return errDamaged
 	}
 	var high uint64
@@ -133,7 +135,11 @@ func (o *object) startLoose() (err error) {
 			return err
 		}
 		if header[n] == 0 {
-			_, size, _ := strings.Cut(string(header[:n]), " ")
+			kind, size, _ := strings.Cut(string(header[:n]), " ")
+			o.kind = kindBlob
+			if kind == "tree" {
+				o.kind = kindTree
+			}
 			o.size, err = strconv.ParseInt(size, 10, 64)
 			return err
 		}

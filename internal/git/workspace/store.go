@@ -22,8 +22,11 @@ const storesFolder = "trees"
 // abandonedAfter is the age at which a temporary file is taken for the leavings of a killed process.
 const abandonedAfter = 24 * time.Hour
 
-// store is a bare git directory that only ever gains objects. Every file in it is written under a temporary name and
-// renamed once whole, and it has no index and no refs, so processes never wait for each other and may die at any point.
+// sha256Setting is in the configuration of a store whose ids are not SHA-1.
+const sha256Setting = "objectFormat = sha256"
+
+// store is a bare git directory from which only PruneStore removes objects. Every object is written under a temporary name
+// and renamed once whole, and there is no index and there are no refs, so processes may share it and die at any point.
 type store struct {
 	dir    string
 	format crypto.Hash
@@ -31,6 +34,7 @@ type store struct {
 	mu    sync.Mutex
 	inUse *storeLock // nil until the store is opened
 	packs atomic.Pointer[[]packIndex]
+	pins  pins
 }
 
 func newStore(stateDir, identity string, format crypto.Hash) *store {
@@ -53,7 +57,11 @@ func (s *store) begin() (*batch, error) {
 	if err := s.open(); err != nil {
 		return nil, err
 	}
-	return &batch{store: s, seen: map[objectID]struct{}{}}, nil
+	writing := s.writingLock()
+	if err := writing.RLock(); err != nil {
+		return nil, err
+	}
+	return &batch{store: s, writing: writing, seen: map[objectID]struct{}{}}, nil
 }
 
 // write runs fill on a new batch, which it commits unless fill fails.
@@ -86,6 +94,7 @@ func (s *store) open() error {
 		return errors.Join(fmt.Errorf("make the snapshot store: %w", err), lock.release())
 	}
 	s.removeLeftovers()
+	s.removeEndedPins()
 	s.inUse = lock
 	s.packs.Store(new(readPackIndexes(s.packDir(), s.format.Size(), nil)))
 	return nil
@@ -99,6 +108,7 @@ func (s *store) close() error {
 	if lock == nil {
 		return nil
 	}
+	s.pins.drop()
 	return lock.release()
 }
 
@@ -136,7 +146,7 @@ func (s *store) create() error {
 	// No ref names the trees, so git must never collect garbage here.
 	config := "[core]\n\trepositoryformatversion = 1\n\tbare = true\n[gc]\n\tauto = 0\n[extensions]\n\tpreciousObjects = true\n"
 	if s.format == crypto.SHA256 {
-		config += "\tobjectFormat = sha256\n"
+		config += "\t" + sha256Setting + "\n"
 	}
 	if err := s.writeFile(filepath.Join(s.dir, "config"), writeParts([]byte(config))); err != nil {
 		return err
@@ -159,17 +169,22 @@ func (s *store) loosePath(id objectID) string {
 	return filepath.Join(s.dir, "objects", name[:2], name[2:])
 }
 
-// has reports whether the store has an object. It may miss one that another process has just packed, which costs only a
-// second copy.
+// has reports whether the store has an object, which it then keeps. It is for use during a batch. It may miss an object
+// that another process has just packed, which costs only a second copy.
 func (s *store) has(id objectID) bool {
-	for _, pack := range s.knownPacks() {
-		if pack.has(id) {
-			return true
-		}
+	if s.hasPacked(id) {
+		return true
 	}
 	// A power cut can leave a renamed file empty.
-	info, err := os.Stat(s.loosePath(id))
-	return err == nil && info.Size() > 0
+	if info, err := os.Stat(s.loosePath(id)); err != nil || info.Size() == 0 {
+		return false
+	}
+	s.pin(id)
+	return true
+}
+
+func (s *store) hasPacked(id objectID) bool {
+	return slices.ContainsFunc(s.knownPacks(), func(pack packIndex) bool { return pack.has(id) })
 }
 
 // writeFile makes path appear whole or not at all.

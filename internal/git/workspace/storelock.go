@@ -16,6 +16,8 @@ type storeLock struct {
 	dir   string
 	lock  *flock.Flock
 	users int
+	// alive is the lock in this process's folder of pins, or nil if it has none.
+	alive *flock.Flock
 }
 
 // lockStore keeps SweepStores from removing a store until the lock is released.
@@ -49,5 +51,6 @@ func (h *storeLock) release() error {
 		return nil
 	}
 	delete(storeLocks.byDir, h.dir)
+	h.removeOwnPinsFolder()
 	return h.lock.Close()
 }

@@ -48,7 +48,7 @@ func isStillThere(lock *flock.Flock) bool {
 	return err == nil && os.SameFile(locked, named)
 }
 
-// SweepStores removes each store that no process has open and that spare accepts, and returns their number and size.
+// SweepStores removes each store that no process has open and that mayRemove accepts, and returns their number and size.
 // mayRemove is given the name from Workspace.Store. It is called while nobody can start to use the store.
 func SweepStores(stateDir string, dryRun bool, mayRemove func(store string, lastUsed time.Time) (bool, error)) (stores int, freedBytes int64, err error) {
 	top := filepath.Join(stateDir, storesFolder)
@@ -61,13 +61,12 @@ func SweepStores(stateDir string, dryRun bool, mayRemove func(store string, last
 			err = errors.Join(err, os.RemoveAll(filepath.Join(top, d.Name())))
 		}
 	}
-	for _, d := range found {
-		if !d.IsDir() || !isHex(d.Name()) {
-			continue
-		}
-		size, swept, sweepErr := sweepStore(filepath.Join(top, d.Name()), dryRun, mayRemove)
+	names, listErr := Stores(stateDir)
+	err = errors.Join(err, listErr)
+	for _, name := range names {
+		size, swept, sweepErr := sweepStore(filepath.Join(top, name), dryRun, mayRemove)
 		if sweepErr != nil {
-			err = errors.Join(err, fmt.Errorf("remove the snapshot store %s: %w", d.Name(), sweepErr))
+			err = errors.Join(err, fmt.Errorf("remove the snapshot store %s: %w", name, sweepErr))
 		} else if swept {
 			stores = stores + 1
 			freedBytes = freedBytes + size

@@ -94,9 +94,6 @@ func Open(ctx context.Context, dir, stateDir string) (*Workspace, error) {
 // Store names the place that holds this workspace's trees. Keep it to call Diff later.
 func (w *Workspace) Store() string { return filepath.Base(w.recorder.store.dir) }
 
-// OpenStore makes the workspace's store if need be, and keeps it from being swept until Close.
-func (w *Workspace) OpenStore() error { return w.recorder.store.open() }
-
 // Objects returns the store's folder of git objects. Whoever adds to it must add no deltas.
 func (w *Workspace) Objects() string { return filepath.Join(w.recorder.store.dir, "objects") }
 

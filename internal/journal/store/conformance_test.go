@@ -25,6 +25,7 @@ var conformance = map[string]func(*testing.T, opener){
 	"mail is taken with its event":              mailIsTakenWithItsEventOrNotAtAll,
 	"the index is rebuilt from the events":      theIndexIsRebuiltFromTheEvents,
 	"any text is kept":                          anyTextIsKept,
+	"runs keep the order of the journal":        runsKeepTheOrderOfTheJournal,
 	"lists come in pages":                       listsComeInPages,
 	"a server finds its runs":                   aServerFindsItsRuns,
 	"one of many claims wins":                   oneOfManyClaimsWins,
@@ -111,7 +112,7 @@ func anyTextIsKept(t *testing.T, open opener) {
 	must(s.Post("a", Message, text+"\xff"))
 	check(t, must(open().Receipt("a")).Task, text)
 	check(t, must(w.Mail())[0].Text, "nul \uFFFD, ' \" \\ $1 🙂\uFFFD")
-	check(t, must(s.TreeStores()), map[string]string{"a": "abc123"})
+	check(t, must(s.Everything()), []string{"a"})
 }
 
 func listsComeInPages(t *testing.T, open opener) {

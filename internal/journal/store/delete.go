@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/disk"
 )
 
 // Delete removes a run's events, mail and folder, or returns ErrOwned if a process is driving it. It first calls
@@ -27,14 +29,7 @@ func (s *Store) Delete(run string, prepare func() error) error {
 	}
 	err = prepare()
 	if err == nil {
-		err = s.write(func(tx *sql.Tx) error {
-			for _, rows := range tables {
-				if _, err := tx.Exec("DELETE FROM "+rows, run); err != nil {
-					return fmt.Errorf("remove run %s from the journal: %w", run, err)
-				}
-			}
-			return nil
-		})
+		err = s.deleteRows(run, tables)
 	}
 	s.receipts.take(run)
 	// Windows cannot remove a lock file that is open.
@@ -44,6 +39,62 @@ func (s *Store) Delete(run string, prepare func() error) error {
 	return os.RemoveAll(s.RunDir(run))
 }
 
+func (s *Store) deleteRows(run string, tables []string) error {
+	deleteAll := func(tx *sql.Tx) error {
+		for _, rows := range tables {
+			if _, err := tx.Exec("DELETE FROM "+rows, run); err != nil {
+				return fmt.Errorf("remove run %s from the journal: %w", run, err)
+			}
+		}
+		return nil
+	}
+	err := s.write(deleteAll)
+	if errors.Is(err, disk.ErrFull) && s.emptyLog() == nil {
+		err = s.write(deleteAll)
+	}
+	return err
+}
+
+// emptyLog gives back the room of SQLite's write-ahead log, which earlier transactions have filled.
+func (s *Store) emptyLog() error {
+	_, err := s.db.Exec("PRAGMA wal_checkpoint(TRUNCATE)")
+	return err
+}
+
+// Limits on when Shrink writes the file again.
+const (
+	// The room to gain must be at least shrinkAbove bytes, and one byte of the file in shrinkOneIn.
+	shrinkAbove = 256 << 10
+	shrinkOneIn = 10
+	// maxShrunk bounds what is kept, because live runs cannot store an event meanwhile.
+	maxShrunk = 128 << 20
+)
+
+// Shrink gives the room of deleted runs back to the file system if that is worth it, and returns how much it was.
+func (s *Store) Shrink() (freedBytes int64, err error) {
+	if s.Shared != nil {
+		return 0, nil
+	}
+	var size, free int64
+	const query = "SELECT page_count * page_size, freelist_count * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size"
+	if err := s.db.QueryRow(query).Scan(&size, &free); err != nil {
+		return 0, s.explain(err)
+	}
+	if free < max(shrinkAbove, size/shrinkOneIn) || size-free > maxShrunk {
+		return 0, nil
+	}
+	_, err = s.db.Exec("VACUUM")
+	if err = errors.Join(err, s.emptyLog()); err != nil {
+		return 0, s.explain(err)
+	}
+	return free, nil
+}
+
+// Everything lists the runs and loops that have an event or a place in the index, sorted by id.
+func (s *Store) Everything() ([]string, error) {
+	return s.ids("SELECT id FROM runs UNION SELECT run FROM events WHERE seq = 1 ORDER BY 1")
+}
+
 // Strays lists the run folders that have no run in the journal and no process, and were last changed before the given
 // time. A start that was refused leaves one, and so does a Delete that was cut off.
 func (s *Store) Strays(before time.Time) (strays []string, err error) {
@@ -51,7 +102,7 @@ func (s *Store) Strays(before time.Time) (strays []string, err error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	ids, err := s.ids("SELECT id FROM runs UNION SELECT run FROM events WHERE seq = 1 ORDER BY 1")
+	ids, err := s.Everything()
 	if err != nil {
 		return nil, err
 	}
@@ -67,23 +118,4 @@ func (s *Store) Strays(before time.Time) (strays []string, err error) {
 		}
 	}
 	return strays, nil
-}
-
-// TreeStores returns the names of the stores that hold the trees of the runs in the journal, by run.
-func (s *Store) TreeStores() (map[string]string, error) {
-	name := "data ->> '$.objects'"
-	if s.Shared != nil {
-		name = `substring(data from '"objects":"([0-9a-f]+)"')` // a pattern, since PostgreSQL's JSON type refuses \u0000
-	}
-	pairs, err := collect(s, "SELECT run, coalesce("+name+", '') FROM events WHERE seq = 1", nil, func(rows *sql.Rows, pair *[2]string) (bool, error) {
-		return true, rows.Scan(&pair[0], &pair[1])
-	})
-	if err != nil {
-		return nil, fmt.Errorf("list runs: %w", err)
-	}
-	stores := map[string]string{}
-	for _, pair := range pairs {
-		stores[pair[0]] = pair[1]
-	}
-	return stores, nil
 }

@@ -86,7 +86,7 @@ func (s *Store) ids(query string, args ...any) ([]string, error) {
 // folder below it or of one above it. With none it is the newest of all, and elsewhere is that run's folder.
 func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 	name = strings.ToLower(strings.TrimSpace(name))
-	if name == "last" {
+	if IsLast(name) {
 		return s.last(dir)
 	}
 	ids, err := s.ids("SELECT id FROM runs WHERE $1 != '' AND id >= $1 AND id < $2 ORDER BY id = $1 DESC, started DESC LIMIT 8", name, name+"~")
@@ -101,6 +101,14 @@ func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 	return ids[0], "", nil
 }
 
+// Nearby lists the runs and loops of dir, of a folder below it or of one above it, newest first. The first is "last".
+func (s *Store) Nearby(dir string) ([]string, error) {
+	return s.ids("SELECT id FROM runs WHERE "+inBelowOrAbove+" ORDER BY started DESC", s.folderArgs(dir)...)
+}
+
+// IsLast reports whether Resolve takes a name for the newest run.
+func IsLast(name string) bool { return strings.EqualFold(strings.TrimSpace(name), "last") }
+
 func (s *Store) last(dir string) (id, elsewhere string, err error) {
 	err = s.db.QueryRow("SELECT id FROM runs WHERE "+inBelowOrAbove+" ORDER BY started DESC LIMIT 1", s.folderArgs(dir)...).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
@@ -114,38 +122,25 @@ func (s *Store) last(dir string) (id, elsewhere string, err error) {
 
 // Reindex makes the index again from the events, and returns the number of runs. Epochs are kept, so writers go on.
 func (s *Store) Reindex() (int, error) {
-	ids, err := s.ids("SELECT run FROM events WHERE seq = 1")
+	query := "SELECT run FROM events WHERE seq = 1"
+	if s.Shared == nil {
+		query += " ORDER BY rowid"
+	}
+	ids, err := s.ids(query)
 	if err != nil {
 		return 0, err
 	}
+	var previous int64
 	for _, run := range ids {
-		if err := s.write(func(tx *sql.Tx) error { return reindex(tx, run) }); err != nil {
+		err := s.write(func(tx *sql.Tx) (err error) {
+			previous, err = s.reindex(tx, run, previous)
+			return err
+		})
+		if err != nil {
 			return 0, fmt.Errorf("index run %s: %w", run, err)
 		}
 	}
 	return len(ids), nil
-}
-
-func reindex(tx *sql.Tx, run string) error {
-	first, err := firstInOrder(tx, run, "ASC")
-	if err != nil {
-		return err
-	}
-	last, err := firstInOrder(tx, run, "DESC")
-	if err != nil {
-		return err
-	}
-	folder, ok := folderOf(first)
-	if !ok {
-		return errors.New("its first event is not run.started")
-	}
-	receipt, err := receiptAtRest(last)
-	if err != nil {
-		return err
-	}
-	_, err = tx.Exec(`INSERT INTO runs (id, started, dir, epoch, receipt) VALUES ($1, $2, $3, 1, $4)
-		ON CONFLICT (id) DO UPDATE SET started = $2, dir = $3, receipt = $4`, run, first.Time.UnixNano(), folder, receipt)
-	return err
 }
 
 // firstInOrder returns a run's oldest event for the order ASC, and its newest for DESC.
@@ -156,4 +151,36 @@ func firstInOrder(tx *sql.Tx, run, order string) (e event.Event, err error) {
 	}
 	err = e.UnmarshalJSON(data)
 	return e, err
+}
+
+// reindex indexes one run, and returns its place in the order of runs. previous is that of the run before it.
+func (s *Store) reindex(tx *sql.Tx, run string, previous int64) (started int64, err error) {
+	var ends [2]event.Event
+	for i, order := range []string{"ASC", "DESC"} {
+		var data []byte
+		if err := tx.QueryRow("SELECT data FROM events WHERE run = $1 ORDER BY seq "+order+" LIMIT 1", run).Scan(&data); err != nil {
+			return 0, err
+		}
+		if err := ends[i].UnmarshalJSON(data); err != nil {
+			return 0, err
+		}
+	}
+	folder, ok := folderOf(ends[0])
+	if !ok {
+		return 0, errors.New("its first event is not run.started")
+	}
+	receipt, err := receiptAtRest(ends[1])
+	if err != nil {
+		return 0, err
+	}
+	started = ends[0].Time.UnixNano()
+	update := "dir = $3, receipt = $4"
+	// PostgreSQL's rows have no order of their own, so there a run keeps the place that it has.
+	if s.Shared == nil {
+		started = max(started, previous+1)
+		update += ", started = $2"
+	}
+	_, err = tx.Exec("INSERT INTO runs (id, started, dir, epoch, receipt) VALUES ($1, $2, $3, 1, $4) ON CONFLICT (id) DO UPDATE SET "+update,
+		run, started, folder, receipt)
+	return started, err
 }

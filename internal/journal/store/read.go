@@ -57,10 +57,13 @@ func collect[T any](s *Store, query string, args []any, scan func(*sql.Rows, *T)
 	return all, err
 }
 
+// ErrDamaged means that a stored event cannot be decoded.
+var ErrDamaged = errors.New("is damaged")
+
 func (l Line) decode(run string) (Record, error) {
 	r := Record{JSON: l.JSON}
 	if err := r.Event.UnmarshalJSON(l.JSON); err != nil {
-		return r, fmt.Errorf("event %d of run %s is damaged: %w", l.Seq, run, err)
+		return r, fmt.Errorf("event %d of run %s %w: %w", l.Seq, run, ErrDamaged, err)
 	}
 	return r, nil
 }

@@ -85,7 +85,10 @@ func Open(dir string) (*Store, error) {
 }
 
 func (s *Store) open() error {
-	if err := os.MkdirAll(s.Dir, 0o700); err != nil {
+	switch err := os.MkdirAll(s.Dir, 0o700); {
+	case disk.IsFull(err):
+		return s.explain(err)
+	case err != nil:
 		return fmt.Errorf("%w; set TENON_HOME to a folder that you can write", err)
 	}
 	// SQLite would make the file readable by everyone. Its other files take this one's mode.
@@ -123,7 +126,7 @@ func (s *Store) Version() (int, error) {
 	}
 	var version int
 	if err := s.db.QueryRow("PRAGMA user_version").Scan(&version); err != nil {
-		return 0, fmt.Errorf("%w; if the file is damaged, move it aside and tenon starts a new one", err)
+		return 0, s.explain(err)
 	}
 	if version > len(migrations) {
 		return 0, fmt.Errorf("it has format %d, and this tenon reads up to %d; upgrade tenon, or set TENON_HOME to another folder", version, len(migrations))
@@ -146,7 +149,7 @@ func (s *Store) migrate() error {
 		return err
 	}
 	if err := s.enableWAL(ctx); err != nil {
-		return err
+		return s.explain(err)
 	}
 	return s.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(strings.Join(migrations[version:], "\n") + fmt.Sprintf("PRAGMA user_version = %d", len(migrations)))
@@ -165,26 +168,13 @@ func (s *Store) enableWAL(ctx context.Context) error {
 	}
 }
 
-const sqliteBusy, sqliteFull = 5, 13
-
-func isBusy(err error) bool { return hasCode(err, sqliteBusy) }
-
-func hasCode(err error, code int) bool {
-	var coded interface{ Code() int }
-	return errors.As(err, &coded) && coded.Code()&0xff == code
-}
-
 // write runs one transaction, which is on disk when it returns. After an outage it calls do again, even
 // if the first try was committed, so do must be safe to repeat.
 func (s *Store) write(do func(*sql.Tx) error) error {
 	if s.Shared == nil {
 		s.writing.Lock()
 		defer s.writing.Unlock()
-		err := s.transact(do)
-		if hasCode(err, sqliteFull) {
-			return fmt.Errorf("%w; free some space", disk.ErrFull)
-		}
-		return err
+		return s.explain(s.transact(do))
 	}
 	return s.db.retry(func() error {
 		return s.transact(func(tx *sql.Tx) error {
@@ -215,10 +205,10 @@ func (s *Store) Check() error {
 	}
 	var verdict string
 	if err := s.db.QueryRow("PRAGMA quick_check(1)").Scan(&verdict); err != nil {
-		return err
+		return fmt.Errorf("check the journal %s: %w", s.Path(), s.explain(err))
 	}
 	if verdict != "ok" {
-		return errors.New(verdict)
+		return fmt.Errorf("check the journal %s: %w", s.Path(), damagedFile(errors.New(verdict)))
 	}
 	return nil
 }

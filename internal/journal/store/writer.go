@@ -16,6 +16,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/disk"
 )
 
 // The ways in which a run is not this process's to write.
@@ -70,6 +71,7 @@ func (s *Store) Create(run string) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
+	disk.Reserve(s.Dir)
 	w := &Writer{store: s, run: run, lock: lock}
 	w.epoch.Store(1)
 	return w, nil
@@ -211,7 +213,13 @@ func (w *Writer) index(tx *sql.Tx, e event.Event) error {
 	if !opens {
 		return nil
 	}
-	if _, err := tx.Exec("INSERT INTO runs (id, started, dir, epoch) VALUES ($1, $2, $3, 1) ON CONFLICT DO NOTHING", w.run, e.Time.UnixNano(), folder); err != nil {
+	// The order of runs is that in which they were stored, also when the clock has gone back.
+	var newest int64
+	if err := tx.QueryRow("SELECT coalesce(max(started), 0) FROM runs").Scan(&newest); err != nil {
+		return err
+	}
+	started := max(e.Time.UnixNano(), newest+1)
+	if _, err := tx.Exec("INSERT INTO runs (id, started, dir, epoch) VALUES ($1, $2, $3, 1) ON CONFLICT DO NOTHING", w.run, started, folder); err != nil {
 		return err
 	}
 	return w.lease(tx)

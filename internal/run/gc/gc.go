@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/tenon/tenon/agentcli"
@@ -38,6 +36,10 @@ type Report struct {
 	Removed []Run `json:"removed"`
 	// Kept are the runs that were old enough, or named, and stay all the same.
 	Kept []Run `json:"kept"`
+	// Ignored has an entry for each worktree that went with ignored output in it.
+	Ignored []Ignored `json:"ignored,omitempty"`
+	// Notes are sentences on what could not be freed yet.
+	Notes []string `json:"notes,omitempty"`
 	// Stores counts the stores of trees that went.
 	Stores     int   `json:"stores"`
 	FreedBytes int64 `json:"freed_bytes"`
@@ -62,26 +64,50 @@ const errStillGoing = keptError("it is still going")
 // Collect removes runs with their folders and worktrees, the trees that no other run needs, and unused caches. It never
 // removes a live run or unmerged work. It goes on after a failure, so the report holds even with an error.
 func Collect(ctx context.Context, s *store.Store, options Options) (Report, error) {
-	c := collector{store: s, Options: options, before: time.Now().Add(-options.OlderThan)}
+	c := collector{store: s, Options: options, before: time.Now().Add(-options.OlderThan), vacated: map[string]bool{}}
 	c.report = Report{DryRun: options.DryRun, Removed: []Run{}, Kept: []Run{}}
-	stores, err := s.TreeStores()
-	if err != nil {
-		return c.report, err
+	var err error
+	if !options.Named {
+		err = errors.Join(c.collectCaches(), c.collectStrays())
 	}
-	for _, id := range options.Runs {
-		if ctx.Err() != nil {
-			return c.report, ctx.Err()
-		}
-		err = errors.Join(err, c.collectRun(ctx, id))
-	}
-	err = errors.Join(err, c.collectStores(stores))
-	if !options.DryRun {
-		agentcli.New(agentcli.Options{StateDir: site.AgentsDir(s.Dir)}).Sweep()
+	err = errors.Join(err, c.collectRunsAndTrees(ctx))
+	if ctx.Err() != nil {
+		return c.report, ctx.Err()
 	}
 	if !options.Named {
-		err = errors.Join(err, c.collectCaches(), c.collectLoops(ctx), c.collectStrays(), c.collectStrayWorktrees(ctx))
+		err = errors.Join(err, c.collectLoops(ctx), c.collectStrayWorktrees(ctx))
+	}
+	if !options.DryRun {
+		agentcli.New(agentcli.Options{StateDir: site.AgentsDir(s.Dir)}).Sweep()
+		freed, _ := s.Shrink() // if it fails, later runs reuse the room
+		c.report.FreedBytes += freed
 	}
 	return c.report, err
+}
+
+// collectRunsAndTrees tries the runs that failed again for as long as others go, because they may only have lacked room.
+func (c *collector) collectRunsAndTrees(ctx context.Context) (err error) {
+	for left := c.Runs; ; {
+		freedBefore := c.report.FreedBytes
+		left, err = c.collectRuns(ctx, left)
+		err = errors.Join(err, c.collectTrees(ctx))
+		if len(left) == 0 || c.DryRun || c.report.FreedBytes == freedBefore {
+			return err
+		}
+	}
+}
+
+func (c *collector) collectRuns(ctx context.Context, ids []string) (failed []string, err error) {
+	for _, id := range ids {
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if failure := c.collectRun(ctx, id); failure != nil {
+			failed = append(failed, id)
+			err = errors.Join(err, failure)
+		}
+	}
+	return failed, err
 }
 
 type collector struct {
@@ -89,13 +115,15 @@ type collector struct {
 	store  *store.Store
 	before time.Time
 	report Report
+	// vacated has the stores of trees that a removed run may have used.
+	vacated map[string]bool
 }
 
 // due reports whether a run was named, or is old enough to go.
 func (c *collector) due(r event.Receipt) bool { return c.Named || r.Updated.Before(c.before) }
 
 func (c *collector) collectRun(ctx context.Context, id string) error {
-	receipt, err := c.store.Receipt(id)
+	receipt, err := c.receipt(id)
 	if err != nil || !c.due(receipt) {
 		return err
 	}
@@ -107,6 +135,7 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 	if receipt.Worktree != nil {
 		size += workspace.DiskUse(receipt.Worktree.Path)
 	}
+	stores := c.storesOf(id)
 	switch {
 	case c.store.Alive(id):
 		err = errStillGoing
@@ -120,7 +149,10 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 	}
 	if err == nil {
 		c.report.Removed = append(c.report.Removed, entry)
-		c.report.FreedBytes = c.report.FreedBytes + size
+		c.report.FreedBytes += size
+		for _, name := range stores {
+			c.vacated[name] = true
+		}
 		return nil
 	}
 	if kept, ok := errors.AsType[keptError](err); ok {
@@ -134,7 +166,7 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 // release removes a run's worktree, or says why the run must stay. It reads the receipt again, as the run may have
 // gone on before it was locked.
 func (c *collector) release(ctx context.Context, id string) error {
-	receipt, err := c.store.Receipt(id)
+	receipt, err := c.receipt(id)
 	switch {
 	case err != nil:
 		return err
@@ -154,32 +186,8 @@ func (c *collector) release(ctx context.Context, id string) error {
 		return err
 	case what != "":
 		return keptError("its worktree has " + what)
-	case c.DryRun:
-		return nil
 	}
-	return worktree.Remove(ctx, *receipt.Worktree)
-}
-
-// collectStores removes a store along with its last run. One that never had a run is a cache of verify's, and goes by age.
-func (c *collector) collectStores(storeOf map[string]string) error {
-	vacated := map[string]bool{}
-	for _, r := range c.report.Removed {
-		vacated[storeOf[r.Run]] = true
-	}
-	stores, freed, err := workspace.SweepStores(c.store.Dir, c.DryRun, func(name string, lastUsed time.Time) (bool, error) {
-		if !vacated[name] && (c.Named || !lastUsed.Before(c.before)) {
-			return false, nil
-		}
-		// Asked again here, as a whole run may have come and gone since.
-		remaining, err := c.store.TreeStores()
-		for _, r := range c.report.Removed {
-			delete(remaining, r.Run)
-		}
-		return !slices.Contains(slices.Collect(maps.Values(remaining)), name), err
-	})
-	c.report.Stores = stores
-	c.report.FreedBytes = c.report.FreedBytes + freed
-	return err
+	return c.removeWorktree(ctx, *receipt.Worktree)
 }
 
 func (c *collector) collectCaches() error {
@@ -198,20 +206,34 @@ func exists(path string) bool {
 func (c *collector) collectLoops(ctx context.Context) error {
 	ids, err := c.store.Loops("")
 	for _, id := range ids {
-		needed := c.DryRun || c.store.Alive(id)
-		failure := c.store.Each(id, 0, func(r store.Record) (err error) {
-			needed = needed || !r.Event.Time.Before(c.before)
-			if started, ok := r.Event.Body.(*event.LaneStarted); ok && !needed {
-				needed, err = c.store.Has(started.LaneRun)
-			}
-			return err
-		})
+		if c.DryRun || c.store.Alive(id) {
+			continue
+		}
+		needed, failure := c.isLoopNeeded(id)
 		if failure == nil && !needed {
 			failure = c.store.Delete(id, func() error { return c.dropFromDepot(ctx, id) })
 		}
 		err = errors.Join(err, failure)
 	}
 	return err
+}
+
+// isLoopNeeded reports whether a loop is young or still has a run, going by the events that can be read.
+func (c *collector) isLoopNeeded(id string) (needed bool, err error) {
+	var runs []string
+	err = eachLine(c.store, id, 0, func(_ store.Line, e *event.Event) {
+		if e == nil {
+			return
+		}
+		needed = needed || !e.Time.Before(c.before)
+		if started, ok := e.Body.(*event.LaneStarted); ok {
+			runs = append(runs, started.LaneRun)
+		}
+	})
+	for i := 0; i < len(runs) && !needed && err == nil; i++ {
+		needed, err = c.store.Has(runs[i])
+	}
+	return needed, err
 }
 
 // startPatience is longer than a run takes to get from its first file to its first event.
@@ -239,9 +261,7 @@ func (c *collector) collectStrayWorktrees(ctx context.Context) (err error) {
 			continue
 		}
 		c.report.FreedBytes += workspace.DiskUse(tree.Path)
-		if !c.DryRun {
-			err = errors.Join(err, worktree.Remove(ctx, tree))
-		}
+		err = errors.Join(err, c.removeWorktree(ctx, tree))
 	}
 	return err
 }

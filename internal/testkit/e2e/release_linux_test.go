@@ -89,6 +89,8 @@ func TestTheStoreOfEachReleaseOpensResumesAndUndoes(t *testing.T) {
 			if out, err := exec.Command("tar", "-xzf", archive, "--no-same-owner", "-C", storedHome).CombinedOutput(); err != nil {
 				t.Fatalf("%v: %s", err, out)
 			}
+			c.enter("run")
+			c.tenon(0, "gc", "--older-than", "36500d") // it removes no run, and every object that none needs
 			resumeAndUndoTheRun(c)
 			resumeTheLoop(c)
 		})

@@ -1,0 +1,148 @@
+package scratch
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/files/paths"
+	"github.com/tenon/tenon/internal/files/stamp"
+)
+
+// Limits on what idle copies keep. A file that is written again costs little, but makes a build tool compile it again, so
+// code has the larger limit.
+const (
+	// idleDataSize is for the files that are not code, in one copy.
+	idleDataSize = 4 << 20
+	// idleCodeSize is for the code in all the copies of a checkout. The one that was used last keeps its code in any case.
+	idleCodeSize = 256 << 20
+)
+
+// idleFile is a file that a lease wrote, by its path among the slot's files.
+type idleFile struct {
+	name string
+	size int64
+}
+
+// leased is what Trim needs to know of the last lease of a slot.
+type leased struct {
+	purpose, top string
+	// packages are the folders of installed dependencies, from the top. Where they are not mounted, they are slow to clone.
+	packages []string
+	at       time.Time
+}
+
+func (p *Pool) noteLease(l *lease) {
+	packages := slices.Clone(l.order.Stock.Packages)
+	for _, layer := range l.order.Layers {
+		packages = append(packages, layer.Paths...)
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.leased[l.slot.dir] = leased{l.order.Purpose, l.contents.top, packages, time.Now()}
+}
+
+// Trim makes the copies that this Pool has used small, but for those that are in use again. Call it when the work is over.
+// A later lease writes again what it removed. A failure costs only disk space.
+func (p *Pool) Trim() {
+	p.mu.Lock()
+	slots := p.leased
+	p.leased = map[string]leased{}
+	p.mu.Unlock()
+	newestFirst := slices.SortedFunc(maps.Keys(slots), func(a, b string) int { return slots[b].at.Compare(slots[a].at) })
+	var codeSize int64
+	for i, dir := range newestFirst {
+		trimSlot(dir, slots[dir], func(size int64) bool {
+			codeSize += size
+			return i == 0 || codeSize <= idleCodeSize
+		})
+	}
+}
+
+// trimSlot trims a slot if it is free. keepsCode is given the size of its code.
+func trimSlot(dir string, last leased, keepsCode func(size int64) bool) {
+	choosing := flock.New(choosingPath(filepath.Join(filepath.Dir(dir), last.purpose)))
+	if choosing.Lock() != nil {
+		return
+	}
+	defer choosing.Close()
+	s, _ := trySlot(dir)
+	if s == nil {
+		return
+	}
+	defer s.release()
+	// A command may have put a link in a folder's place, and a Root follows none that leads out.
+	root, err := os.OpenRoot(s.inFiles(""))
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	_ = root.RemoveAll(path.Join(last.top, ".git")) // each lease makes its own
+	code, data := s.ledger.sortFiles(root, last)
+	spare := largestBeyond(data, idleDataSize)
+	if !keepsCode(sizeOfAll(code)) {
+		spare = append(spare, code...)
+	}
+	for _, f := range spare {
+		_ = root.Remove(f.name)
+	}
+}
+
+// sortFiles parts the project's files into code and the rest, and leaves out installed dependencies.
+func (l ledger) sortFiles(root *os.Root, last leased) (code, data []idleFile) {
+	for name, line := range l.lines {
+		inProject, ok := strings.CutPrefix(name, last.top+"/")
+		if !ok || slices.ContainsFunc(last.packages, func(dir string) bool { return paths.Within(dir, inProject) }) {
+			continue
+		}
+		f := idleFile{name, line.stamp.Size}
+		if f.mayBeCode(root) {
+			code = append(code, f)
+		} else {
+			data = append(data, f)
+		}
+	}
+	return code, data
+}
+
+// mayBeCode reports whether a file is text, and of a size that code has. As in git, text is what has no NUL near its start.
+func (f idleFile) mayBeCode(root *os.Root) bool {
+	const notWorthReading, largestCode = 16 << 10, 1 << 20
+	if f.size <= notWorthReading || f.size > largestCode {
+		return f.size <= notWorthReading
+	}
+	file, err := root.OpenFile(f.name, stamp.OpenFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var start [8000]byte
+	n, _ := file.Read(start[:]) // what cannot be read stays until the next lease
+	return !slices.Contains(start[:n], 0)
+}
+
+// largestBeyond returns the largest files, without which the others fit into the limit.
+func largestBeyond(files []idleFile, limit int64) []idleFile {
+	slices.SortFunc(files, func(a, b idleFile) int { return cmp.Or(cmp.Compare(a.size, b.size), cmp.Compare(a.name, b.name)) })
+	for i, f := range files {
+		limit -= f.size
+		if limit < 0 {
+			return files[i:]
+		}
+	}
+	return nil
+}
+
+func sizeOfAll(files []idleFile) (size int64) {
+	for _, f := range files {
+		size += f.size
+	}
+	return size
+}
