@@ -10,7 +10,7 @@ func (u *undoer) reportProtected(findings []backup.Finding, report *Report) {
 	for _, f := range findings {
 		switch {
 		case f.Outcome == backup.PutBack || f.Outcome == backup.TakenBack:
-			report.Files = append(report.Files, File{u.fromDir(f.Path), "restored"})
+			report.Files = append(report.Files, File{Path: u.fromDir(f.Path), Action: "restored"})
 			if f.Kept != "" {
 				u.remark(report, f.Path, "what stood in its place is kept in "+f.Kept)
 			}
