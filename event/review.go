@@ -94,7 +94,7 @@ type IgnoredSaved struct {
 	Tree string `json:"tree"`
 	// Unsaved names the files and folders that are too large, which an undo cannot restore.
 	Unsaved []string `json:"unsaved,omitempty"`
-	// Modes is the id of a blob that lists the unusual permissions, or empty if there are none.
+	// Modes is the id of a blob that lists the unusual permissions, or empty if they were not recorded.
 	Modes string `json:"modes,omitempty"`
 	// Outside is set when what differs from the last record is not the run's work. Changed then names the first such files.
 	Outside bool     `json:"outside,omitempty"`

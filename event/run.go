@@ -327,7 +327,7 @@ type Checkpoint struct {
 	// although someone else may have made some.
 	Unsure bool `json:"unsure,omitempty"`
 	// Base, if set, is the tree that the run's change is measured from henceforth: the earlier one with these outside changes.
-	// BaseChanges lead from the earlier one to it. They lack a file in which the run had changed the same lines.
+	// BaseChanges lead from the earlier one to it. They lack a file in which lines that the run had added were edited.
 	Base        string   `json:"base,omitempty"`
 	BaseChanges []Change `json:"base_changes,omitempty"`
 	// Head is what the user's checkout is on. It is set on the first checkpoint of a run there, and whenever it has moved.

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/backup"
 	"github.com/tenon/tenon/internal/journal/store"
@@ -84,7 +85,7 @@ func (p *protection) findData() (data []string, err error) {
 		return path.Ext(name) != ".log" && ecosystem.KindOf(checkout, name) != install.Plain
 	})
 	for _, top := range found {
-		for _, name := range append(backup.Journals(top), top) {
+		for _, name := range append(inuse.Journals(top), top) {
 			if info, err := os.Lstat(name); err == nil && !p.skips(name) && (info.IsDir() || info.Mode().IsRegular()) {
 				data = append(data, name)
 			}
@@ -170,7 +171,7 @@ func (p *protection) endCommand(box *sandbox.Box) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.commands = max(p.commands-1, 0)
-	isIdle := len(p.views)+len(p.copies.Units) == 0 || !box.Shell.HasLeftovers()
+	isIdle := len(p.views)+len(p.copies.Units) == 0 || !box.Shell.HasProcesses()
 	if p.commands == 0 && isIdle {
 		p.moveViewsBack()
 		p.note(p.copies.End())

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/backup"
 	"github.com/tenon/tenon/internal/sandbox"
@@ -33,7 +34,7 @@ func (v *view) renew() {
 	v.close()
 	v.handle, _ = os.OpenFile(v.path, stamp.OpenFlags, 0)
 	v.journals = map[string]fs.FileInfo{}
-	for _, path := range backup.Journals(v.path) {
+	for _, path := range inuse.Journals(v.path) {
 		if info, err := os.Lstat(path); err == nil {
 			v.journals[path] = info
 		}
@@ -109,7 +110,7 @@ func (p *protection) dropped(d sandbox.Dropped) {
 		if v.path != d.Path {
 			continue
 		}
-		left := slices.DeleteFunc(backup.Journals(v.path), func(path string) bool {
+		left := slices.DeleteFunc(inuse.Journals(v.path), func(path string) bool {
 			info, err := os.Lstat(path)
 			return err != nil || v.journals[path] != nil && os.SameFile(info, v.journals[path])
 		})

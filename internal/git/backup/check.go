@@ -7,15 +7,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
-	"sync"
 
+	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/files/stamp"
 )
-
-// deletedMark follows the path of an open file that has been removed, in what openFiles returns.
-const deletedMark = " (deleted)"
 
 // pass is one comparison of the files with their entries.
 type pass struct {
@@ -27,7 +23,7 @@ type pass struct {
 	pendingOnly bool
 
 	*Set
-	open func() map[string]string
+	open inuse.Files
 	// keptDir is made when the first bytes are kept.
 	keptDir  string
 	findings []Finding
@@ -36,7 +32,7 @@ type pass struct {
 
 func (s *Set) check(p *pass) []Finding {
 	p.Set = s
-	p.open = sync.OnceValue(openFiles)
+	p.open = inuse.New()
 	for _, path := range slices.Sorted(maps.Keys(s.Entries)) {
 		if e := s.Entries[path]; e != nil {
 			p.checkEntry(path, e)
@@ -112,20 +108,19 @@ func (p *pass) see(path string, e *entry) {
 
 // followsDatabase reports whether a path is a journal that must not be put back alone, as its database has moved on.
 func (p *pass) followsDatabase(path string) bool {
-	for _, suffix := range journalSuffixes() {
-		if name, isJournal := strings.CutSuffix(path, suffix); isJournal && p.Entries[name] != nil {
-			database := p.Entries[name]
-			if database.Changed {
-				p.see(path, p.Entries[path])
-			}
-			return database.Changed || database.Named || p.Units[database.Unit].InUse || p.open()[name] != ""
-		}
+	name, isJournal := inuse.DatabaseOf(path)
+	database := p.Entries[name]
+	if !isJournal || database == nil {
+		return false
 	}
-	return false
+	if database.Changed {
+		p.see(path, p.Entries[path])
+	}
+	return database.Changed || database.Named || p.Units[database.Unit].InUse || p.open.Has(name)
 }
 
 func (p *pass) checkRemoved(path string, e *entry) {
-	stillOpen := p.open()[path+deletedMark]
+	stillOpen := p.open.Removed(path)
 	if stillOpen == "" {
 		p.putBack(path, e, PutBack)
 		return
@@ -140,7 +135,7 @@ func (p *pass) checkRemoved(path string, e *entry) {
 
 func (p *pass) checkChanged(path string, e *entry, info fs.FileInfo) {
 	u := p.Units[e.Unit]
-	u.InUse = u.InUse || p.open()[path] != ""
+	u.InUse = u.InUse || p.open.Has(path)
 	replaced := info.Mode().Type() != e.Mode.Type() || !e.Mode.IsRegular()
 	destroyed := replaced || info.Size() < e.Stamp.Size
 	maybeUsers := u.InUse || u.Edited || e.Mixed || p.late
@@ -207,7 +202,7 @@ func (p *pass) putBack(path string, e *entry, outcome Outcome) {
 }
 
 func (p *pass) putBackJournals(database string) {
-	for _, path := range Journals(database) {
+	for _, path := range inuse.Journals(database) {
 		if _, err := p.setAside(path); err != nil {
 			continue
 		}

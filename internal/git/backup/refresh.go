@@ -7,9 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"sync"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/files/stamp"
 )
 
@@ -17,7 +17,7 @@ import (
 func (s *Set) refresh() {
 	s.addControls()
 	s.noteUsersChanges()
-	open := sync.OnceValue(openFiles)
+	open := inuse.New()
 	var newest stamp.Stamp
 	for _, top := range slices.Sorted(maps.Keys(s.Units)) {
 		u := s.Units[top]
@@ -30,7 +30,7 @@ func (s *Set) refresh() {
 				newest = e.Stamp
 			}
 			u.Edited = u.Edited || u.Scanned
-			u.InUse = u.InUse || !u.Control && open()[path] != ""
+			u.InUse = u.InUse || !u.Control && open.Has(path)
 		})
 		u.Scanned = true
 	}

@@ -2,8 +2,6 @@ package backup
 
 import (
 	"os"
-	"path/filepath"
-	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,24 +23,4 @@ func clone(from, to string) bool {
 		return false
 	}
 	return true
-}
-
-// openFiles maps the paths that other processes have open to a name by which each can be read.
-func openFiles() map[string]string {
-	open := map[string]string{}
-	processes, _ := os.ReadDir("/proc") // without it no process can be seen
-	for _, process := range processes {
-		if id, err := strconv.Atoi(process.Name()); err != nil || id == os.Getpid() {
-			continue
-		}
-		dir := filepath.Join("/proc", process.Name(), "fd")
-		descriptors, _ := os.ReadDir(dir) // another user's are closed
-		for _, d := range descriptors {
-			link := filepath.Join(dir, d.Name())
-			if path, err := os.Readlink(link); err == nil {
-				open[path] = link
-			}
-		}
-	}
-	return open
 }

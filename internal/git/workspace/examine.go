@@ -42,7 +42,7 @@ func (r *recorder) examine(file plannedFile, sink blobSink) (now record, linked 
 		return record{}, false, err
 	}
 	now.mode = gitMode(info.Mode())
-	now.permissions = permissionsOf(info)
+	now.permissions = permissionsOf(info, r.store.umask())
 	now.stamp = stamp.Of(info)
 	linked = stamp.HasOtherLinks(info)
 	before := file.entry.record

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,34 +23,50 @@ type permissions uint16
 // isUnusual tells the permissions 0000 from the usual ones.
 const isUnusual permissions = 1 << 15
 
-func permissionsOf(info fs.FileInfo) permissions {
+// permissionsOf returns a file's or a folder's permissions, given the umask that makes the usual ones.
+func permissionsOf(info fs.FileInfo, mask fs.FileMode) permissions {
 	mode := info.Mode()
-	if !hasPermissions || mode&fs.ModeSymlink != 0 || mode.Perm() == usualPermissions(mode) {
+	if !hasPermissions || mode&fs.ModeSymlink != 0 || mode.Perm() == usualPermissions(mode, mask) {
 		return 0
 	}
 	return permissions(mode.Perm()) | isUnusual
 }
 
-// usualPermissions are those that this process gives a new folder, executable file or other file.
-func usualPermissions(kind fs.FileMode) fs.FileMode {
+// usualPermissions are those that a umask gives a new folder, executable file or other file.
+func usualPermissions(kind, mask fs.FileMode) fs.FileMode {
 	if kind.IsDir() || kind&0o100 != 0 {
-		return 0o777 &^ umask
+		return 0o777 &^ mask
 	}
-	return 0o666 &^ umask
+	return 0o666 &^ mask
+}
+
+// readUmask returns the umask that the store's lists of permissions go by: that of the first process to ask.
+// So a list means the same to an undo that is started with another one. The store must be open.
+func (s *store) readUmask() fs.FileMode {
+	path := filepath.Join(s.dir, "umask")
+	if mask, err := strconv.ParseUint(string(readIfRegular(path)), 8, 9); err == nil {
+		return fs.FileMode(mask)
+	}
+	_ = s.writeFile(path, writeParts(fmt.Appendf(nil, "%o", uint32(umask)))) // a store that cannot be written fails the snapshot
+	return umask
 }
 
 // bitsFor returns the permission bits, for a file or folder of that kind.
-func (p permissions) bitsFor(kind fs.FileMode) fs.FileMode {
+func (p permissions) bitsFor(kind, mask fs.FileMode) fs.FileMode {
 	if p == 0 {
-		return usualPermissions(kind)
+		return usualPermissions(kind, mask)
 	}
 	return fs.FileMode(p).Perm()
 }
 
 // noteFolder adds a folder's permissions, if they are unusual.
-func (m modes) noteFolder(root, dir string) {
-	if info, err := os.Lstat(onDisk(root, dir)); err == nil && permissionsOf(info) != 0 {
-		m[dir] = permissionsOf(info)
+func (r *recorder) noteFolder(m modes, dir string) {
+	info, err := os.Lstat(onDisk(r.root, dir))
+	if err != nil {
+		return
+	}
+	if p := permissionsOf(info, r.store.umask()); p != 0 {
+		m[dir] = p
 	}
 }
 
@@ -70,7 +87,7 @@ func (m modes) differing(other modes) iter.Seq[string] {
 func (r *recorder) noteModes(f plannedFolder) {
 	found := modes{}
 	if f.folder.path != "" {
-		found.noteFolder(r.root, f.folder.path)
+		r.noteFolder(found, f.folder.path)
 	}
 	for _, e := range f.entries {
 		if e.record.permissions != 0 {
@@ -84,14 +101,14 @@ func (r *recorder) noteModes(f plannedFolder) {
 }
 
 // ignoredModes returns the unusual permissions of saved files, and of the folders above them.
-func ignoredModes(root string, files []foundFile) modes {
+func (r *recorder) ignoredModes(files []foundFile) modes {
 	found := modes{}
 	seen := map[string]bool{".": true}
 	for _, f := range files {
-		found[f.path] = permissionsOf(f.info)
+		found[f.path] = permissionsOf(f.info, r.store.umask())
 		for dir := path.Dir(f.path); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true
-			found.noteFolder(root, dir+"/")
+			r.noteFolder(found, dir+"/")
 		}
 	}
 	return found
@@ -112,7 +129,7 @@ func (w *Workspace) saveModes(ofIgnored modes) (id string, err error) {
 	return id, err
 }
 
-// modes stores a list of permissions as a blob, and returns its id, or "" if all are usual. Each entry is the octal
+// modes stores a list of permissions as a blob, and returns its id. Each entry is the octal
 // permissions, a space, the path and a NUL.
 func (b *batch) modes(m modes) (string, error) {
 	var data []byte
@@ -120,9 +137,6 @@ func (b *batch) modes(m modes) (string, error) {
 		if m[path] != 0 {
 			data = fmt.Appendf(data, "%o %s\x00", m[path]&^isUnusual, path)
 		}
-	}
-	if data == nil {
-		return "", nil
 	}
 	id, err := b.blob(data)
 	return b.store.hex(id), err
@@ -141,7 +155,7 @@ func (s *store) readModes(id string) (modes, error) {
 	if err != nil {
 		return nil, err
 	}
-	for entry := range strings.SplitSeq(strings.TrimSuffix(string(data), "\x00"), "\x00") {
+	for entry := range strings.FieldsFuncSeq(string(data), func(r rune) bool { return r == 0 }) {
 		octal, path, _ := strings.Cut(entry, " ")
 		bits, err := strconv.ParseUint(octal, 8, 9)
 		if err != nil {

@@ -14,7 +14,7 @@ type Moment struct {
 	Tree    string   `json:"tree"`
 	Ignored string   `json:"ignored,omitempty"`
 	Unsaved []string `json:"unsaved,omitempty"`
-	// Modes names the list of unusual permissions, and is empty if there are none.
+	// Modes names the list of unusual permissions, and is empty if they were not recorded.
 	Modes string `json:"modes,omitempty"`
 }
 

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -40,8 +41,8 @@ func (w *Workspace) Divide(ctx context.Context, span Span, comesLater func(path 
 	return between, err
 }
 
-// Rebase stores the tree base with the changes from one snapshot to another applied to it. A file in which they
-// conflict with the difference between base and the first snapshot stays as base has it.
+// Rebase stores the tree base with the changes from one snapshot to another applied to it. A file in which they edit
+// lines that the first snapshot has and base lacks stays as base has it.
 func (w *Workspace) Rebase(ctx context.Context, base, from, to string) (string, error) {
 	s := w.recorder.store
 	ids, err := s.parseIDs(base, from, to)
@@ -64,7 +65,7 @@ func (w *Workspace) Rebase(ctx context.Context, base, from, to string) (string, 
 		if err != nil {
 			return "", err
 		}
-		if nodes[path], err = s.applyChange(ctx, inBase, change[0], change[1]); err != nil {
+		if nodes[path], err = s.applyChange(inBase, change[0], change[1]); err != nil {
 			return "", fmt.Errorf("merge %s: %w", path, err)
 		}
 	}
@@ -76,17 +77,38 @@ func (w *Workspace) Rebase(ctx context.Context, base, from, to string) (string, 
 	return s.hex(result), err
 }
 
-// applyChange returns a file with the change from before to after applied to it, or as it is if they conflict.
-func (s *store) applyChange(ctx context.Context, file, before, after node) (node, error) {
-	if file == before {
+// applyChange returns a file with the change from before to after applied to it, or as it is if that change edits lines
+// which the file lacks.
+func (s *store) applyChange(file, before, after node) (node, error) {
+	if file == before || before.mode == 0 || after.mode == 0 {
 		return after, nil
 	}
-	if file.mode == 0 || before.mode == 0 || after.mode == 0 {
+	var texts [3][]byte
+	for i, n := range []node{file, before, after} {
+		if n.mode == 0 {
+			continue
+		}
+		data, err := s.read(n.id)
+		if err != nil {
+			return file, err
+		}
+		if n.mode == modeSymlink || IsStandIn(data) || bytes.IndexByte(data, 0) >= 0 {
+			return after, nil // what has no lines is replaced whole
+		}
+		texts[i] = data
+	}
+	text, ok := transplant(string(texts[0]), string(texts[1]), string(texts[2]))
+	// A few lines that were added to a new file are no file of their own.
+	if !ok || file.mode == 0 && text != string(texts[2]) {
 		return file, nil
 	}
-	merged, ok, err := s.mergeFiles(ctx, before, file, after)
-	if !ok {
-		return file, err
+	result := node{mode: after.mode}
+	if file.mode != 0 && after.mode == before.mode {
+		result.mode = file.mode
 	}
-	return merged, err
+	err := s.write(func(b *batch) (err error) {
+		result.id, err = b.blob([]byte(text))
+		return err
+	})
+	return result, err
 }

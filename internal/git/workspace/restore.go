@@ -28,7 +28,7 @@ func (w *Workspace) Reverse(ctx context.Context, plan *Reversal) (left []Remark,
 		return nil, err
 	}
 	defer root.Close()
-	r := restorer{w.recorder.store, root, plan.Modes}
+	r := restorer{w.recorder.store, root, plan.Modes, plan.KnowsModes}
 	removals := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To != "" })
 	writes := slices.DeleteFunc(slices.Clone(plan.Files), func(f Reverted) bool { return f.To == "" })
 	for _, f := range slices.Concat(removals, writes) {
@@ -56,7 +56,7 @@ func (r restorer) putBackModes(leftAlone []Remark) (failed []Remark) {
 			continue
 		}
 		special := info.Mode() & (fs.ModeSetgid | fs.ModeSticky)
-		if err := r.root.Chmod(path.Clean(name), special|r.modes[name].bitsFor(info.Mode())); err != nil {
+		if err := r.root.Chmod(path.Clean(name), special|r.modes[name].bitsFor(info.Mode(), r.store.umask())); err != nil {
 			failed = append(failed, Remark{name, "its permissions could not be put back: " + err.Error()})
 		}
 	}
@@ -66,9 +66,10 @@ func (r restorer) putBackModes(leftAlone []Remark) (failed []Remark) {
 var errChangedSince = errors.New("it was changed while the undo was under way")
 
 type restorer struct {
-	store *store
-	root  *os.Root
-	modes modes
+	store      *store
+	root       *os.Root
+	modes      modes
+	knowsModes bool
 }
 
 // restore makes one path as the plan wants it. It returns errChangedSince if the path is neither as the plan found it
@@ -143,15 +144,15 @@ func (r restorer) replace(f Reverted, temp string, old fs.FileInfo) error {
 }
 
 // create writes the file that is to replace old. It has the permissions that the plan gives it, or else old's, or with
-// no such file the usual ones. For a secret those are its owner's alone, as not every run has recorded permissions.
+// no such file the usual ones. A secret whose permissions were not recorded becomes its owner's alone.
 func (r restorer) create(temp, file string, to node, old fs.FileInfo) error {
-	bits := defaultPermissions(to.mode) &^ umask
+	bits := defaultPermissions(to.mode) &^ r.store.umask()
 	switch {
 	case r.modes[file] != 0:
-		bits = r.modes[file].bitsFor(0)
+		bits = r.modes[file].bitsFor(0, r.store.umask())
 	case old != nil && old.Mode().IsRegular() && old.Mode()&0o400 != 0:
 		bits = withExecutable(old.Mode().Perm(), to.mode == modeExecutable)
-	case LooksSecret(file) && to.mode == modeFile:
+	case !r.knowsModes && LooksSecret(file) && to.mode == modeFile:
 		bits = 0o600
 	}
 	if err := createFile(r.root, temp, bits, func(w io.Writer) error { return r.store.copyTo(w, to.id) }); err != nil {

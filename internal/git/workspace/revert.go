@@ -29,8 +29,9 @@ type Reversal struct {
 	Left []Remark `json:"left"`
 	// Clashes forbid the plan.
 	Clashes []Remark `json:"clashes"`
-	// Modes are the permissions to put back, by path.
-	Modes modes `json:"modes,omitempty"`
+	// Modes are the permissions to put back, by path. KnowsModes is set if they were recorded from the first span on.
+	Modes      modes `json:"modes,omitempty"`
+	KnowsModes bool  `json:"knows_modes,omitempty"`
 	// Result is how the files are afterwards.
 	Result Moment `json:"result"`
 }
@@ -72,6 +73,7 @@ func (w *Workspace) PlanReversal(ctx context.Context, spans []Span, now Moment, 
 	if plan, err = r.finish(ctx); err != nil {
 		return nil, fmt.Errorf("plan the undo: %w", err)
 	}
+	plan.KnowsModes = len(spans) > 0 && spans[0].Before.Modes != ""
 	return plan, nil
 }
 
@@ -106,7 +108,7 @@ func (r *reverter) revert(ctx context.Context, span Span) error {
 		return err
 	}
 	for path := range before.modes.differing(after.modes) {
-		if r.modes[path] == after.modes[path] {
+		if span.Before.Modes != "" && r.modes[path] == after.modes[path] {
 			r.modes[path] = before.modes[path]
 		}
 	}

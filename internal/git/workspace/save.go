@@ -95,7 +95,7 @@ func (w *Workspace) saveLeftOut(ctx context.Context, sparingly bool) (Moment, mo
 	}
 	unsaved := slices.Concat(tooLarge, unreadable)
 	slices.Sort(unsaved)
-	return Moment{Ignored: w.recorder.store.hex(id), Unsaved: slices.Compact(unsaved)}, ignoredModes(w.Root, chosen.files), nil
+	return Moment{Ignored: w.recorder.store.hex(id), Unsaved: slices.Compact(unsaved)}, w.recorder.ignoredModes(chosen.files), nil
 }
 
 // saveChosen stores the tree of the files that were listed at the time began, and returns those that it could not read.

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -30,6 +31,7 @@ const sha256Setting = "objectFormat = sha256"
 type store struct {
 	dir    string
 	format crypto.Hash
+	umask  func() fs.FileMode
 
 	mu    sync.Mutex
 	inUse *storeLock // nil until the store is opened
@@ -39,7 +41,9 @@ type store struct {
 
 func newStore(stateDir, identity string, format crypto.Hash) *store {
 	name := shortHash(identity + "\x00" + format.String())
-	return &store{dir: filepath.Join(stateDir, storesFolder, name), format: format}
+	s := &store{dir: filepath.Join(stateDir, storesFolder, name), format: format}
+	s.umask = sync.OnceValue(s.readUmask)
+	return s
 }
 
 func shortHash(text string) string {

@@ -4,7 +4,7 @@
 // run's was at work is someone else's. It moves the run's base, and so stays out of its diff, its proof and its undo.
 // After a crash, the run's Lease says until when it may have been writing.
 //
-//	found := ownership.Found{Moment: now, Head: head, By: ownership.Others}
+//	found := ownership.Found{Moment: now, Head: head, Writer: ownership.Nothing}
 //	events, err := record.Events(ctx, files, found)
 package ownership
 

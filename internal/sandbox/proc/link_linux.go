@@ -187,7 +187,12 @@ func (l *reaperLink) endTree(id uint32) {
 // answer counts as busy.
 func (l *reaperLink) isIdle() bool {
 	if l.countTimedOut {
-		return false
+		select {
+		case <-l.counts: // the late answer is out of date
+			l.countTimedOut = false
+		default:
+			return l.isGone()
+		}
 	}
 	_ = l.send(reaper.Message{Kind: reaper.Count}, nil) // if this fails the reaper is gone, or soon will be
 	select {

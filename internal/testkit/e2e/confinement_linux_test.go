@@ -50,7 +50,6 @@ func (c confinement) apply(r *rig) *rig {
 		return r
 	}
 	base := filepath.Dir(r.dir)
-	r.must(os.Chmod(filepath.Dir(binary), 0o755))
 	r.must(os.Chmod(filepath.Dir(base), 0o755))
 	r.env = append(r.env, "PATH=/usr/local/go/bin:/usr/bin:/bin", "GOCACHE=")
 	r.beforeCommand = func(cmd *exec.Cmd) {

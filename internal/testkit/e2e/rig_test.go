@@ -46,7 +46,7 @@ func TestMain(m *testing.M) {
 	}
 	dir, err := os.MkdirTemp("", "tenon-e2e-")
 	if err == nil {
-		err = build(dir)
+		err = errors.Join(os.Chmod(dir, 0o755), build(dir)) // some tests run the binary as another user
 	}
 	if detectsRaces() {
 		goEnv = append(goEnv, raceOptions(dir))

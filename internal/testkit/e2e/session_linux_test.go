@@ -122,7 +122,6 @@ func TestASessionNeedsNoRootInAnySandbox(t *testing.T) {
 			for _, mode := range []string{"suspend", "pause"} {
 				p := r.command("bench", "session", "small-fix.yaml", "--mode", mode, "--think-scale", "0.01", "--json")
 				if os.Geteuid() == 0 {
-					r.must(os.Chmod(filepath.Dir(binary), 0o755))
 					r.must(exec.Command("chown", "-R", "65534:65534", filepath.Dir(filepath.Dir(r.dir)), temp).Run())
 					p.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
 				}
