@@ -99,4 +99,6 @@ type IgnoredSaved struct {
 	// Outside is set when what differs from the last record is not the run's work. Changed then names the first such files.
 	Outside bool     `json:"outside,omitempty"`
 	Changed []string `json:"changed,omitempty"`
+	// Unsure is set with Outside if the run may have changed those files first.
+	Unsure bool `json:"unsure,omitempty"`
 }

@@ -324,7 +324,7 @@ type Checkpoint struct {
 	// Outside is set for changes that the run cannot have made, as none of its processes or calls was at work.
 	Outside bool `json:"outside,omitempty"`
 	// Unsure is set for changes made in the user's own folder while a process of the run lived. They count as the run's,
-	// although someone else may have made some.
+	// although someone else may have made some. With Outside, someone else was the last to change or commit each file.
 	Unsure bool `json:"unsure,omitempty"`
 	// Base, if set, is the tree that the run's change is measured from henceforth: the earlier one with these outside changes.
 	// BaseChanges lead from the earlier one to it. They lack a file in which lines that the run had added were edited.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -110,13 +111,17 @@ func writeUndo(w io.Writer, r *undo.Report) {
 		fmt.Fprintln(w, "Not restored:")
 		writeRemarks(w, r.NotRestored)
 	}
+	if len(r.Overwritten) > 0 {
+		fmt.Fprintf(w, "Earlier versions of these files may have held edits of yours that the run overwrote. They are in %s\n", r.Kept)
+		writeFirstItems(w, r.Overwritten, func(path string) string { return path })
+	}
 	if len(r.Files) == 0 {
 		return
 	}
 	if r.CutOff {
 		fmt.Fprintln(w, "The run was cut off in the middle of a change, so what changed until then was taken for its own.")
 	}
-	if r.Kept != "" {
+	if slices.ContainsFunc(r.Files, func(f undo.File) bool { return f.Unsure }) {
 		fmt.Fprintf(w, "The files with a * changed while a command of the run was at work, so an edit of yours may have been among the changes.\n"+
 			"What they held before this undo is in %s\n", r.Kept)
 	}

@@ -66,6 +66,15 @@ func (s *store) side(n node) string {
 	return modeText(n.mode) + ":" + s.hex(n.id)
 }
 
+// Content returns the bytes of one side of a change, and none where the file does not exist.
+func (w *Workspace) Content(side string) ([]byte, error) {
+	n, err := w.recorder.store.parseSide(side)
+	if err != nil || n.mode == 0 {
+		return nil, err
+	}
+	return w.recorder.store.read(n.id)
+}
+
 // Patch returns the text diff between two trees, for people and models. Binary files are only named. With paths, which
 // are from Root, it holds only those files.
 func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) (string, error) {

@@ -79,3 +79,10 @@ func (w *Workspace) ChangedBetween(ctx context.Context, from, to string) (map[st
 	}
 	return paths, err
 }
+
+// GitHas reports whether the user's repository holds the content of one side of a change.
+func (w *Workspace) GitHas(ctx context.Context, side string) bool {
+	_, id, _ := strings.Cut(side, ":")
+	_, err := userGit(w.Root).Run(ctx, "cat-file", "-e", id)
+	return err == nil
+}

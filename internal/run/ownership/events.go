@@ -56,13 +56,14 @@ func (r Record) Events(ctx context.Context, files *workspace.Workspace, found Fo
 		if err != nil {
 			return nil, err
 		}
-		events = append(events, &event.Checkpoint{Tree: own.Tree, Covers: found.Covers, Changes: changes, Unsure: r.Shared && found.Writer == Process})
+		events = append(events, &event.Checkpoint{Tree: own.Tree, Covers: found.Covers, Changes: changes, Unsure: r.isUnsure(found)})
 	}
 	if !found.SameBesideTree(own) {
 		saved, err := savedByOthers(ctx, files, own, found.Moment)
 		if err != nil {
 			return nil, err
 		}
+		saved.Unsure = r.isUnsure(found)
 		events = append(events, saved)
 	}
 	if found.Tree == own.Tree && !r.headMovedTo(found.Head) {
@@ -71,6 +72,9 @@ func (r Record) Events(ctx context.Context, files *workspace.Workspace, found Fo
 	checkpoint, err := r.checkpointOfOthers(ctx, files, own.Tree, found)
 	return append(events, checkpoint), err
 }
+
+// isUnsure reports whether both the run and others can have written what was found.
+func (r Record) isUnsure(found Found) bool { return r.Shared && found.Writer == Process }
 
 func (r Record) headMovedTo(head *event.Head) bool {
 	return head != nil && (r.Head == nil || *r.Head != *head)
@@ -126,7 +130,7 @@ func savedByOthers(ctx context.Context, files *workspace.Workspace, before, afte
 
 // checkpointOfOthers leads from a tree to the one found, and in a shared folder moves the base along.
 func (r Record) checkpointOfOthers(ctx context.Context, files *workspace.Workspace, from string, found Found) (c *event.Checkpoint, err error) {
-	c = &event.Checkpoint{Tree: found.Tree, Covers: found.Covers, Outside: true}
+	c = &event.Checkpoint{Tree: found.Tree, Covers: found.Covers, Outside: true, Unsure: r.isUnsure(found)}
 	if r.headMovedTo(found.Head) {
 		c.Head = found.Head
 	}

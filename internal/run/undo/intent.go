@@ -17,9 +17,11 @@ type undoIntent struct {
 	Reversed bool               `json:"reversed"`
 	CutOff   bool               `json:"cut_off"`
 	Plan     workspace.Reversal `json:"plan"`
-	// Kept is the folder with the present content of the Unsure files, whose paths are from the root.
-	Kept   string          `json:"kept,omitempty"`
-	Unsure map[string]bool `json:"unsure,omitempty"`
+	// Kept is the folder with the present content of the Unsure files, and earlier versions of the Overwritten ones.
+	// Their paths are from the root.
+	Kept        string          `json:"kept,omitempty"`
+	Unsure      map[string]bool `json:"unsure,omitempty"`
+	Overwritten []string        `json:"overwritten,omitempty"`
 }
 
 func (u *undoer) saveIntent(intent *undoIntent) error {

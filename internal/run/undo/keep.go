@@ -10,7 +10,8 @@ import (
 )
 
 // keepUnsure copies the files that the plan replaces or removes, and that changed while a process of the run lived.
-// An edit that the user made at that time cannot be told from the run's, and must not be lost with them.
+// An edit that the user made at that time cannot be told from the run's, and must not be lost with them. Nor must one
+// that the run itself has overwritten since.
 func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 	if intent.Reversed {
 		return nil
@@ -19,7 +20,11 @@ func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 	if err != nil {
 		return err
 	}
-	var files []workspace.File
+	files, overwritten, err := u.overwrittenVersions(ctx, intent)
+	if err != nil {
+		return err
+	}
+	intent.Overwritten = overwritten
 	intent.Unsure = map[string]bool{}
 	for _, f := range intent.Plan.Files {
 		mode, id, exists := strings.Cut(f.From, ":")
@@ -38,14 +43,12 @@ func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 func (u *undoer) unsurePaths(ctx context.Context, step int) (map[string]bool, error) {
 	paths := map[string]bool{}
 	for _, span := range u.log.unsureSpans(step) {
-		for _, trees := range [][2]string{{span.Before.Tree, span.After.Tree}, {span.Before.Ignored, span.After.Ignored}} {
-			changes, err := u.files.RootChanges(ctx, trees[0], trees[1])
-			if err != nil {
-				return nil, err
-			}
-			for _, c := range changes {
-				paths[c.Path] = true
-			}
+		changes, err := u.changesIn(ctx, span)
+		if err != nil {
+			return nil, err
+		}
+		for path := range changes {
+			paths[path] = true
 		}
 	}
 	return paths, nil

@@ -43,7 +43,7 @@ type fileMark struct {
 	seq int64
 	// step is that of the newest checkpoint so far.
 	step int
-	// unsure is set if a process of the run lived while the files came to be so, and others may have had a part in it.
+	// unsure is set if a process of the run lived while the files came to be so, so that both it and others may have had a part.
 	unsure bool
 }
 
@@ -132,7 +132,7 @@ func (l *fileLog) addSaved(b *event.IgnoredSaved, undoing bool) {
 	case undoing:
 		l.marks[len(l.marks)-1].Moment = l.now()
 	case len(l.marks) > 0:
-		l.mark(changerOf(b.Outside, false), l.files.Shared && !b.Outside)
+		l.mark(changerOf(b.Outside, false), b.Unsure || l.files.Shared && !b.Outside)
 	}
 }
 
@@ -195,10 +195,10 @@ func (l *fileLog) writerSince() (writer ownership.Writer, until time.Time) {
 	return writer, until
 }
 
-// unsureSpans returns the changes, from the mark of a step on, in which others may have had a part.
+// unsureSpans returns the run's changes, from the mark of a step on, in which others may have had a part.
 func (l *fileLog) unsureSpans(step int) (spans []workspace.Span) {
 	for i := 1; i < len(l.marks); i++ {
-		if l.marks[i].unsure && l.marks[i].step >= step {
+		if m := l.marks[i]; m.by == byRun && m.unsure && m.step >= step {
 			spans = append(spans, workspace.Span{Before: l.marks[i-1].Moment, After: l.marks[i].Moment})
 		}
 	}

@@ -38,7 +38,9 @@ type Report struct {
 	// CutOff is set if the run ended in the middle of a change, so that what changed until then was taken for its own.
 	CutOff bool   `json:"cut_off,omitempty"`
 	Files  []File `json:"files"`
-	// Kept is the folder that holds what the undo replaced in the files that are Unsure, or empty.
+	// Overwritten are files in which the run overwrote lines that someone else may have written, and which do not come back.
+	Overwritten []string `json:"overwritten,omitempty"`
+	// Kept is the folder that holds those versions, and what the undo replaced in the files that are Unsure. It may be empty.
 	Kept string `json:"kept,omitempty"`
 	// NotRestored stays as it is, although the run changed it or may have.
 	NotRestored []workspace.Remark `json:"not_restored"`
@@ -148,16 +150,16 @@ func (u *undoer) undo(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	intent.Plan = *plan
-	switch {
-	case len(plan.Clashes) > 0:
+	if len(plan.Clashes) > 0 {
 		intent.Plan.Files = nil
 		intent.Plan.Modes = nil
 		return u.report(intent), ErrClash
-	case len(plan.Files)+len(plan.Modes) == 0:
-		return u.report(intent), nil
 	}
 	if err := u.keepUnsure(ctx, intent); err != nil {
 		return nil, fmt.Errorf("keep a copy of what the undo replaces: %w; nothing was changed", err)
+	}
+	if len(plan.Files)+len(plan.Modes) == 0 {
+		return u.report(intent), nil
 	}
 	if err := u.saveIntent(intent); err != nil {
 		return nil, err
@@ -235,6 +237,9 @@ func (u *undoer) report(intent *undoIntent) *Report {
 	report := &Report{
 		Run: u.log.journal.ID(), To: intent.To, Reversed: intent.Reversed, CutOff: intent.CutOff, Kept: intent.Kept, Worktree: u.log.journal.Receipt().Worktree,
 		Files: []File{}, NotRestored: u.remarks(plan.Left), Clashes: u.remarks(plan.Clashes),
+	}
+	for _, path := range intent.Overwritten {
+		report.Overwritten = append(report.Overwritten, u.fromDir(path))
 	}
 	unlisted := foldersAbove(plan.Files)
 	for _, r := range plan.Left {

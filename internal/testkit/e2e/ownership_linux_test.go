@@ -111,7 +111,7 @@ func TestUndoNeverRewindsAnOpenDatabase(t *testing.T) {
 	})
 }
 
-// upstream gives the repository a remote whose main is one commit ahead, with the sum mended.
+// upstream gives the repository a branch to pull from, which is one commit ahead with the sum mended.
 func (r *rig) upstream() {
 	r.git("checkout", "-q", "-b", "ahead")
 	r.write("sum.txt", "right\n")
@@ -194,7 +194,9 @@ func TestACheckoutHasOneWritingRun(t *testing.T) {
 	eachConfinement(t, func(t *testing.T, c confinement) {
 		r := c.newRepo(t, sum)
 		wait, goOn := r.signal("second")
-		r.model(bash("echo first > other.txt; "+wait), mt.Say("Done."), mt.Say("Done."))
+		r.git("config", "user.name", "test")
+		r.git("config", "user.email", "test@example.com")
+		r.model(bash("echo first > other.txt; "+wait), bash("echo second > other.txt"), mt.Say("Done."), mt.Say("Done."))
 		first := r.command(r.shellRun()...).start()
 		r.eventually("the command runs", func() bool { return r.read("other.txt") == "first\n" })
 
@@ -243,4 +245,23 @@ func TestAStopHoldsWhileTheRunIsSuspended(t *testing.T) {
 	r.must(p.Process.Signal(syscall.SIGCONT))
 	p.exits(130)
 	r.holds("notes.txt", sevenLines)
+}
+
+func TestAnEditDuringACommandThatTheRunTakesOutIsKept(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, sum)
+		wait, goOn := r.signal("edited")
+		r.model(bash("echo new > other.txt; "+wait), bash("git checkout -- ."), mt.Say("Done."))
+		p := r.command(r.shellRun()...).start()
+		r.eventually("the command runs", func() bool { return r.read("other.txt") == "new\n" })
+		r.write("notes.txt", "mine\n")
+		goOn()
+		p.exits(0)
+
+		var report undo.Report
+		r.decode(&report, "undo", "last")
+		equal(t, "the overwritten files", report.Overwritten, []string{"notes.txt", "other.txt"})
+		r.holds(report.Kept+"/notes.txt.~1~", "mine\n")
+		r.tenon(0, "undo", "last").says("may have held edits of yours", report.Kept)
+	})
 }
