@@ -31,8 +31,8 @@ type Home struct {
 	// inUse is held while a run lasts, against other processes too.
 	inUse  *flock.Flock
 	seeded []string
-	// noting is held while the ledger is rewritten.
-	noting sync.Mutex
+	// ledgerMu is held while the ledger is read or rewritten. Windows cannot replace a file that is being read.
+	ledgerMu sync.Mutex
 }
 
 // Path is the value of the CLI's home variable.
@@ -159,6 +159,12 @@ func (h *Home) release() {
 func (h *Home) ledgerPath() string { return filepath.Join(filepath.Dir(h.path), ledgerFile) }
 
 func (h *Home) ledger() ledger {
+	h.ledgerMu.Lock()
+	defer h.ledgerMu.Unlock()
+	return h.readLedger()
+}
+
+func (h *Home) readLedger() ledger {
 	l := ledger{Conversations: map[string][]spent{}, Links: map[string]sharedFile{}}
 	text, _ := os.ReadFile(h.ledgerPath())
 	_ = json.Unmarshal(text, &l) // with none, the folder is no lease
@@ -167,9 +173,9 @@ func (h *Home) ledger() ledger {
 
 // note changes the ledger on disk.
 func (h *Home) note(change func(*ledger)) error {
-	h.noting.Lock()
-	defer h.noting.Unlock()
-	l := h.ledger()
+	h.ledgerMu.Lock()
+	defer h.ledgerMu.Unlock()
+	l := h.readLedger()
 	change(&l)
 	text, err := json.Marshal(l)
 	if err != nil {

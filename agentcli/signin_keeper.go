@@ -3,7 +3,10 @@ package agentcli
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // keepEvery is how often a sign-in is compared with the user's. A renewal over the network takes several times as long.
@@ -18,8 +21,10 @@ type signInKeeper struct {
 	lock *renewalLock
 	// renewed is told the secrets of each new sign-in.
 	renewed func(secrets []string)
-	cancel  context.CancelFunc
-	done    chan struct{}
+	// compared has the stamps that both sides of each file had when they were last in step.
+	compared map[string][2]stamp.Stamp
+	cancel   context.CancelFunc
+	done     chan struct{}
 }
 
 // renewalLock returns the lock that a clean home has to share with the user's folder, or nil.
@@ -41,7 +46,7 @@ func (r *Run) keepSignIn(lock *renewalLock) {
 		r.feed.hide(secretsIn(current, false))
 	}
 	ctx, cancel := context.WithCancel(context.Background())
-	r.keeper = &signInKeeper{home: v.home, lock: lock, renewed: r.feed.hide, cancel: cancel, done: make(chan struct{})}
+	r.keeper = &signInKeeper{home: v.home, lock: lock, renewed: r.feed.hide, compared: map[string][2]stamp.Stamp{}, cancel: cancel, done: make(chan struct{})}
 	go r.keeper.keep(ctx)
 }
 
@@ -81,12 +86,32 @@ func (k *signInKeeper) keep(ctx context.Context) {
 
 func (k *signInKeeper) compare(root *os.Root, links map[string]sharedFile) {
 	for name, shared := range links {
+		began := time.Now()
+		stamps := [2]stamp.Stamp{stampOf(shared.Path), stampOf(filepath.Join(k.home.path, name))}
+		if k.compared[name] == stamps {
+			continue
+		}
 		content, err := shared.keepInStep(root, name)
-		if err != nil || content == nil {
-			continue // what failed is tried again
+		if err != nil {
+			continue // it is tried again
+		}
+		if stamps[0].SettledAt(began) && stamps[1].SettledAt(began) {
+			k.compared[name] = stamps
+		}
+		if content == nil {
+			continue
 		}
 		k.renewed(secretsIn(objectIn(content), false))
 		links[name] = newSharedFile(shared.Path, content)
 		_ = k.home.note(func(l *ledger) { l.Links[name] = links[name] }) // it matters only if this process dies
 	}
+}
+
+// stampOf tells whether a sign-in has to be read again. On Windows a CLI cannot replace a file while it is being read,
+// and would lose the renewal.
+func stampOf(path string) (s stamp.Stamp) {
+	if info, err := os.Stat(path); err == nil {
+		s = stamp.Of(info)
+	}
+	return s
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // Claude Code renews its token when that has five minutes left. It does so under a lock, which is a folder beside the
@@ -31,6 +33,9 @@ type renewalLock struct {
 	overdue bool
 	// blocking is set while the lock in the home is this one's, and stands for another's in the user's folder.
 	blocking bool
+	// expires is when the token ends that the user's file held with the stamp read, or zero.
+	expires time.Time
+	read    stamp.Stamp
 }
 
 func newClaudeLock(signIn string) *renewalLock {
@@ -39,9 +44,18 @@ func newClaudeLock(signIn string) *renewalLock {
 
 // isDue reports whether a CLI that started with the user's sign-in would renew it at once.
 func (l *renewalLock) isDue() bool {
-	content, _ := readJSON(l.signIn)
-	expires, known := tableAt(content, "claudeAiOauth")["expiresAt"].(float64)
-	return known && time.Until(time.UnixMilli(int64(expires))) < claudeRenewsAhead
+	began := time.Now()
+	if current := stampOf(l.signIn); current != l.read {
+		if current.SettledAt(began) {
+			l.read = current
+		}
+		l.expires = time.Time{}
+		content, _ := readJSON(l.signIn)
+		if millis, known := tableAt(content, "claudeAiOauth")["expiresAt"].(float64); known {
+			l.expires = time.UnixMilli(int64(millis))
+		}
+	}
+	return !l.expires.IsZero() && time.Until(l.expires) < claudeRenewsAhead
 }
 
 // awaitTurn lets one of the runs that start with a token that is due go first, and has the others wait for its renewal.
