@@ -61,7 +61,8 @@ func isNamedSecret(words []string, value string) bool {
 	if isIn(properties, last) || strings.HasSuffix(name, "_EXPIRES_IN") {
 		return false
 	}
-	if isIn("KEY KEYS CREDENTIALS CREDS SECRETS", last) && isPath(value) {
+	// A password may look like a path. SIGNING_KEY and SECRETS_ROOT may be one.
+	if isPath(value) && (!isSecretWord(last) || isIn("KEY KEYS CREDENTIALS CREDS SECRETS", last)) {
 		return false
 	}
 	for i, word := range words {

@@ -2,6 +2,7 @@ package secret
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
@@ -41,11 +42,12 @@ func partsOf(name, value string) []string {
 
 // Withhold takes the secrets out of NAME=value entries. A proxy's or a registry's address loses only its login, and a
 // list of options only those with a secret. Any other variable that looks secret goes, as does one that holds a copy
-// of a long secret. The variables that isAllowed names stay as they are.
+// of a long secret and is no path. The variables that isAllowed names stay as they are.
 func Withhold(environ []string, isAllowed func(name string) bool) (kept []string, withheld []string) {
 	copied := slices.DeleteFunc(Distinctive(environ), func(s string) bool { return len(s) < minCopied })
 	holdsCopy := func(value string) bool {
-		return slices.ContainsFunc(copied, func(s string) bool { return strings.Contains(value, s) })
+		// A password may be the project's name, which is then in PATH and PWD.
+		return !filepath.IsAbs(value) && slices.ContainsFunc(copied, func(s string) bool { return strings.Contains(value, s) })
 	}
 	for _, entry := range environ {
 		name, value, _ := strings.Cut(entry, "=")

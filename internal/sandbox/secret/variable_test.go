@@ -1,6 +1,7 @@
 package secret
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -39,6 +40,7 @@ func TestOrdinaryVariablesStay(t *testing.T) {
 		"ALLOW_EMPTY_PASSWORD=yes", "STRIPE_PUBLISHABLE_KEY=pk_test_" + random, "GOOGLE_APPLICATION_CREDENTIALS=/home/ann/g.json", "SSL_KEY=certs/a.pem",
 		"GITHUB_SHA=0123456789abcdef0123456789abcdef01234567", "CLIENT_ID=" + random, "GITHUB_TOKEN=", "XAUTHORITY=/home/ann/.Xauthority",
 		"HTTPS_PROXY=http://proxy.test:3128", "NPM_CONFIG_REGISTRY=http://r.test:4873/@acme/", "CDN=https://cdn.test:8443/npm/vue@3.4/x.js",
+		"SECRETS_ROOT=/home/ann/shop2027", "TOKEN_CACHE=~/.cache/shop",
 		"POSTGRES_INITDB_ARGS=--auth=scram-sha-256", "TEST_CLASS=OrdersV2IntegrationTestSuite", "=C:=C:\\a", "LS_COLORS=di=01;34:*.key=01;31:",
 	} {
 		if kept, withheld := Withhold([]string{entry}, none); withheld != nil || !slices.Equal(kept, []string{entry}) {
@@ -69,6 +71,14 @@ func TestACopyOfASecretGoesWithItAndAnAllowedOneStays(t *testing.T) {
 	environ := []string{"API_TOKEN=0123456789abcdef", "COMMAND=deploy -t 0123456789abcdef", "DB_PASSWORD=shop2027", "PWD=/home/shop2027", "NPM_TOKEN=x"}
 	kept, _ := Withhold(environ, func(name string) bool { return strings.HasPrefix(name, "NPM") })
 	if diff := cmp.Diff(environ[3:], kept); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAPathStaysAlthoughAPasswordIsAPartOfIt(t *testing.T) {
+	environ := []string{"DB_PASSWORD=shop-backend-2027", "PATH=" + filepath.Join(t.TempDir(), "shop-backend-2027", "bin")}
+	kept, _ := Withhold(environ, none)
+	if diff := cmp.Diff(environ[1:], kept); diff != "" {
 		t.Error(diff)
 	}
 }
