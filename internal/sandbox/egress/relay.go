@@ -4,9 +4,11 @@ import (
 	"crypto/rand"
 	"crypto/subtle"
 	"encoding/base64"
+	"errors"
 	"net"
 	"net/http"
 	"net/http/httputil"
+	"net/url"
 	"strings"
 )
 
@@ -21,6 +23,13 @@ type Relay struct {
 
 // NewRelay starts a Relay to a proxy, whose address holds the login.
 func NewRelay(proxy string) (*Relay, error) {
+	if !strings.Contains(proxy, "://") {
+		proxy = "http://" + proxy
+	}
+	upstream, parseErr := url.Parse(proxy)
+	if parseErr != nil {
+		parseErr = errors.New("the address of the user's proxy is malformed") // the error would quote its login
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
@@ -30,12 +39,9 @@ func NewRelay(proxy string) (*Relay, error) {
 		Address:       "http://" + login + "@" + listener.Addr().String(),
 		authorization: "Basic " + base64.StdEncoding.EncodeToString([]byte(login)),
 	}
-	r.gate = New(nil, func(name string) string {
-		if strings.EqualFold(name, "ALL_PROXY") {
-			return proxy
-		}
-		return ""
-	})
+	r.gate = New(nil, func(string) string { return "" })
+	// The client has chosen the proxy for this request, even if that is for the loopback.
+	r.gate.upstream = func(*url.URL) (*url.URL, error) { return upstream, parseErr }
 	r.gate.server.Handler = http.HandlerFunc(r.handle)
 	go r.gate.Proxy(listener)
 	return r, nil
