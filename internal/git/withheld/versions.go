@@ -31,7 +31,12 @@ func (r repository) versionsOf(ctx context.Context, names []string, commit strin
 	if v.tips, err = r.tips(ctx, commit); err != nil {
 		return v, err
 	}
-	if v.blobs, err = r.committedAt(ctx, names, v.tips); err != nil {
+	// A commit that was amended, and every stash but the newest, is known only to the reflog.
+	logged, err := r.git.Run(ctx, "rev-list", "--no-walk=unsorted", "--ignore-missing", "--all", "--reflog")
+	if err != nil {
+		return v, err
+	}
+	if v.blobs, err = r.committedAt(ctx, names, sortedSet(append(strings.Fields(logged), v.tips...))); err != nil {
 		return v, err
 	}
 	entries, err := indexEntries(ctx, r.git, names)
@@ -105,8 +110,9 @@ func newSince(tips, earlier []string) (revisions string, anyNew bool) {
 	return strings.Join(lines, "\n") + "\n", anyNew
 }
 
-// onlyAt drops the blobs that the index also has outside the names, such as the empty one. They are no secret.
+// onlyAt drops the blobs that the index also has outside the names, and the empty one. They are no secret.
 func (r repository) onlyAt(ctx context.Context, names, blobs []string) ([]string, error) {
+	blobs = slices.DeleteFunc(slices.Clone(blobs), func(id string) bool { return slices.Contains(blobIDs(nil), id) })
 	if len(blobs) == 0 {
 		return nil, nil
 	}
@@ -117,7 +123,7 @@ func (r repository) onlyAt(ctx context.Context, names, blobs []string) ([]string
 			visible[e.id] = true
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(blobs), func(id string) bool { return visible[id] }), err
+	return slices.DeleteFunc(blobs, func(id string) bool { return visible[id] }), err
 }
 
 const literalPaths = "GIT_LITERAL_PATHSPECS=1"

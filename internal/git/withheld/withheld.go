@@ -62,7 +62,7 @@ func (o Options) open(ctx context.Context) (history sandbox.History, err error) 
 	if versions.inIndex {
 		history.Mark = func(index string) error { return Mark(ctx, r.git.WithEnv("GIT_INDEX_FILE="+index), names) }
 	}
-	hidden, err := r.onlyAt(ctx, names, versions.blobs)
+	hidden, err := r.onlyAt(ctx, names, sortedSet(append(r.looseCopies(o.Checkout, names), versions.blobs...)))
 	if err != nil || len(hidden) == 0 {
 		return history, err
 	}
