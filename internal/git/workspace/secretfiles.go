@@ -1,8 +1,8 @@
 package workspace
 
 import (
-	"bytes"
 	"context"
+	"io"
 	"os"
 	"path"
 	"slices"
@@ -64,7 +64,7 @@ func (s *secretSearch) visit(name string, in install.Kind) {
 	}
 	if !isFolderPath(name) {
 		file := onDisk(s.root, name)
-		if IsEnvFile(path.Base(name)) || in == install.Plain && IsSecretFile(name) && !isCertificate(file) {
+		if IsEnvFile(path.Base(name)) || in == install.Plain && IsSecretFile(name) && !isPublic(file) {
 			s.found = append(s.found, file)
 		}
 		return
@@ -85,12 +85,26 @@ func (s *secretSearch) visit(name string, in install.Kind) {
 	}
 }
 
-// isCertificate reports whether a file has certificates, which are public, and no key.
-func isCertificate(file string) bool {
+// isPublic reports whether a file that is named like a secret is evidently none: certificates or public keys without a
+// private one, or a program such as docker-credential-pass, which a build must be able to replace.
+func isPublic(file string) bool {
 	const largestBundle = 1 << 20
-	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() || info.Size() > largestBundle {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
-	text, _ := os.ReadFile(file)
-	return bytes.Contains(text, []byte("-----BEGIN CERTIFICATE-----")) && !bytes.Contains(text, []byte("PRIVATE KEY"))
+	f, err := os.Open(file)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	start, _ := io.ReadAll(io.LimitReader(f, largestBundle))
+	text := string(start)
+	programMarks := []string{"\x7fELF", "\xcf\xfa\xed\xfe", "\xca\xfe\xba\xbe"}
+	if slices.ContainsFunc(programMarks, func(mark string) bool { return strings.HasPrefix(text, mark) }) {
+		return true
+	}
+	hasPublicBlock := strings.Contains(text, "-----BEGIN CERTIFICATE-----") || strings.Contains(text, "PUBLIC KEY-----")
+	// A file of settings may hold a certificate beside its passwords.
+	isBundle := slices.Contains([]string{".pem", ".key"}, strings.ToLower(path.Ext(file)))
+	return isBundle && hasPublicBlock && len(text) < largestBundle && !strings.Contains(text, "PRIVATE KEY")
 }
