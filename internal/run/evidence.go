@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/git/withheld"
 	"github.com/tenon/tenon/internal/proof"
 )
 
@@ -66,7 +66,7 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 		r.haltOn(err)
 		return nil
 	}
-	patch = forReview(patch, r.site.SecretFiles())
+	patch = forReview(patch, withheld.NamesBelow(r.site.Files.Root, r.site.SecretFiles()))
 	for _, name := range unignored {
 		patch += fmt.Sprintf("\n[Not shown: %s holds secrets. Git ignored it before the change, and should go on doing so.]\n", name)
 		if err := r.notice("Git has stopped ignoring %s, which holds secrets. It is left out of the diff; ignore it again before you commit.", name); err != nil {
@@ -84,8 +84,8 @@ func forReview(patch string, secretFiles []string) string {
 		title, _, _ := strings.Cut(diff, "\n")
 		name := path.Base(strings.TrimSuffix(title, `"`))
 		switch {
-		case slices.ContainsFunc(secretFiles, func(file string) bool { return filepath.Base(file) == name }):
-			diffs[i] = title + "\n[Not shown: a file of this name holds secrets. Git ignored it before the change, and should go on doing so.]"
+		case slices.ContainsFunc(secretFiles, func(file string) bool { return title == "a/"+file+" b/"+file }):
+			diffs[i] = title + "\n[Not shown: this file holds secrets, and git ignores it.]"
 		case ecosystem.IsLockFile(name) && len(diff) > largeLockFile:
 			diffs[i] = fmt.Sprintf("%s\n[The %d bytes of this lock file's diff are not shown. Read the file if it matters.]", title, len(diff))
 		}
