@@ -62,7 +62,6 @@ type Box struct {
 	secrets  func() []secretFile
 	// visible returns the rules that Hides consults. They are worked out once, when first needed.
 	visible func() rules
-	exposed exposedSecrets
 	// started is nil until the sandbox has been laid out.
 	started atomic.Pointer[layout]
 
@@ -108,6 +107,7 @@ func (b *Box) prepare() (setup proc.Setup, err error) {
 	if b.closed {
 		return setup, proc.ErrClosed
 	}
+	b.noteExposed() // a command may move a file before its output is masked
 	l, err := b.layOut()
 	if err == nil && b.confiner.Kind() != Off {
 		err = b.confiner.level.confine(b, l, &setup)

@@ -56,16 +56,14 @@ func (c *Confiner) mixedFileRules() (hidden rules) {
 	return hidden
 }
 
-// CheckHiding returns an error if commands that may write in root could read what is meant to be hidden there.
+// CheckCredentials returns an error if commands that may write in root could read the home folder's credentials.
 // Landlock cannot take a part out of a folder that it grants.
-func (c *Confiner) CheckHiding(root string) error {
-	if c.Kind() != Landlock {
+func (c *Confiner) CheckCredentials(root string) error {
+	if c.Kind() != Landlock || !paths.Within(root, resolve(c.user.Home(""))) {
 		return nil
 	}
-	holdsHome := paths.Within(root, resolve(c.user.Home("")))
 	for _, r := range c.hidden() {
-		matters := r.why == whyHideSetting || r.why == whyCredentials && holdsHome
-		if matters && paths.Within(root, r.path) && hasContent(r.path) && !c.allowsReading(r.path) {
+		if r.why == whyCredentials && paths.Within(root, r.path) && hasContent(r.path) && !c.allowsReading(r.path) {
 			return fmt.Errorf("commands could read %s, which %s: Landlock, the only sandbox here, cannot hide a part of the folder "+
 				"that they work in. Start a run with --worktree, or in a folder that does not hold it", r.path, r.why)
 		}
@@ -73,12 +71,13 @@ func (c *Confiner) CheckHiding(root string) error {
 	return nil
 }
 
+// hasContent reports whether there is anything but an empty folder at a path.
 func hasContent(path string) bool {
-	entries, err := os.ReadDir(path)
-	if err != nil {
+	if !isDir(path) {
 		return exists(path)
 	}
-	return len(entries) > 0
+	entries, err := os.ReadDir(path)
+	return err != nil || len(entries) > 0
 }
 
 // inCopy returns the place in the Area's Root of a path in the user's checkout. It reports false if there is no other.

@@ -33,7 +33,7 @@ func (b *Box) Explain(output string, exitCode int) string {
 	if denial := b.explainConfinement(l, output, exitCode); denial != "" || exitCode == 0 {
 		return denial
 	}
-	return cmp.Or(b.WithheldIn(output), b.explainLogin(output), b.explainNoRoute(output))
+	return cmp.Or(b.WithheldIn(output), b.explainLogin(output), b.explainNoRoute(output), b.explainPlaceholder(l, output))
 }
 
 func (b *Box) explainConfinement(l *layout, output string, exitCode int) string {
@@ -119,6 +119,10 @@ func (b *Box) explainPaths(l *layout, line string) string {
 				return "The sandbox keeps commands from the socket " + path + "; the user can allow it with --allow-socket " + path + "."
 			}
 		case err == nil && r.access == noAccess && (denied || mentions(line, "no such file")):
+			return r.denial()
+		case mentions(line, "busy") && explainPin(l.rules, path) != "":
+			return explainPin(l.rules, path)
+		case r.why == whySecret && writeRefused:
 			return r.denial()
 		case r.access != writable && writeRefused:
 			if denial := writeDenial(path); denial != "" {

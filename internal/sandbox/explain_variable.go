@@ -4,13 +4,14 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // WithheldIn returns a sentence like Explain's if a text names a variable that is kept from commands. The text may be
 // their output, or the source of a test.
 func (b *Box) WithheldIn(text string) string {
 	for _, name := range b.lackedNames() {
-		if namesVariable(text, name) {
+		if name != "" && hasWord(text, name, "_") {
 			return variableDenial(name)
 		}
 	}
@@ -34,14 +35,14 @@ func variableDenial(name string) string {
 	return "The secret in " + name + " is kept from commands; the user can allow it with --allow-env " + name + "."
 }
 
-// namesVariable reports whether a name stands in a text as a word of its own.
-func namesVariable(text, name string) bool {
-	if !strings.Contains(text, name) {
-		return false
-	}
-	isBreak := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
-	for word := range strings.FieldsFuncSeq(text, isBreak) {
-		if word == name {
+// hasWord reports whether a word stands in a text with no letter, digit or one of the joining characters next to it.
+func hasWord(text, word, joining string) bool {
+	joins := func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) || strings.ContainsRune(joining, r) }
+	before, rest, found := strings.Cut(text, word)
+	for ; found; before, rest, found = strings.Cut(rest, word) {
+		last, _ := utf8.DecodeLastRuneInString(before)
+		next, _ := utf8.DecodeRuneInString(rest)
+		if !joins(last) && !joins(next) {
 			return true
 		}
 	}

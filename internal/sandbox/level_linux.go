@@ -50,7 +50,7 @@ func isolatingLevel(kind string, newJail jailMaker) level {
 		},
 		confine: func(b *Box, l *layout, setup *proc.Setup) (err error) {
 			c := b.confiner
-			setup.Jail, err = newJail(c.withSocketsCovered(l.rules), c.settings.Network != networkOn)
+			setup.Jail, err = newJail(b.withPins(c.withSocketsCovered(l.rules)), c.settings.Network != networkOn)
 			if err != nil {
 				return err
 			}

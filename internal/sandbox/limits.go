@@ -47,12 +47,12 @@ func (b *Box) checkHiding() error {
 	rs.add(writable, "/dev/shm")
 	rs = rs.inOrder()
 	for _, hidden := range b.visible() {
-		if hidden.why != whyHideSetting || !exists(hidden.path) {
+		if hidden.why != whyHideSetting || !hasContent(hidden.path) {
 			continue
 		}
 		if at := slices.IndexFunc(rs, func(r rule) bool { return r.access == writable && paths.Within(r.path, hidden.path) }); at >= 0 {
 			return fmt.Errorf("--hide %s %w: the sandbox is Landlock alone, which hides nothing inside the writable folder %s. "+
-				"Move it out of that folder, allow user namespaces, or take the path out of hide", hidden.path, ErrUnenforceable, rs[at].path)
+				"Move it out of that folder, add --worktree, allow user namespaces, or take the path out of hide", hidden.path, ErrUnenforceable, rs[at].path)
 		}
 	}
 	return nil

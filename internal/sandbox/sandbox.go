@@ -84,6 +84,7 @@ type Confiner struct {
 	seccompErr error
 	// variables are those of the env file.
 	variables []dotenv.Variable
+	exposed   exposedSecrets
 
 	// These are read when a Box first needs them, which keeps them out of a run's start.
 	caches, registries func() []string

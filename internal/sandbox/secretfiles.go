@@ -8,16 +8,12 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
-	"github.com/tenon/tenon/internal/files/stamp"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/dotenv"
 	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
-
-// maxSecretFileSize bounds what is read of a secret file. No file of settings or keys is larger.
-const maxSecretFileSize = 1 << 20
 
 // secretFile is an ignored file that holds credentials, as it was when the Box first needed it.
 type secretFile struct {
@@ -95,19 +91,22 @@ func PublicPart(path string) string {
 	for line := range strings.Lines(toolchain.WithoutCredentials(readSecretFile(path))) {
 		// A comment may be an old login, and a line for one registry alone is a part of its login.
 		start := strings.TrimSpace(line)
-		if !slices.ContainsFunc([]string{"#", ";", "//", "key"}, func(prefix string) bool { return strings.HasPrefix(start, prefix) }) {
+		isLogin := slices.ContainsFunc([]string{"#", ";", "//", "key"}, func(prefix string) bool { return strings.HasPrefix(start, prefix) })
+		// The name may be that of a scope, such as @auth:registry, so only the value counts.
+		if _, value, _ := strings.Cut(start, "="); !isLogin && !secret.InVariable("", value) {
 			public.WriteString(line)
 		}
 	}
 	return public.String()
 }
 
+// readSecretFile returns as much of a file's text as an env file may have, and "" for a pipe or a device.
 func readSecretFile(path string) string {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > maxSecretFileSize {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return ""
 	}
-	text, _ := os.ReadFile(path)
-	return string(text)
+	text, _ := dotenv.ReadText(path)
+	return text
 }
 
 // isReplaced reports whether another file has taken this one's name, as when an editor saves by renaming.
@@ -132,89 +131,13 @@ func (b *Box) CoverReplaced() {
 	})
 }
 
-// exposedSecrets masks the values of the secret files that commands may have read.
-type exposedSecrets struct {
-	mu     sync.Mutex
-	read   map[string]stamp.Stamp
-	masker secret.Masker
-}
-
-// Mask removes from a command's output the values of the secret files that the sandbox could not keep it from: all
-// of them under Landlock, and elsewhere those that were replaced while it ran. A value stays masked once it is known.
-func (b *Box) Mask(text string) string {
-	kind := b.confiner.Kind()
-	if kind == Off {
-		return text
-	}
-	e := &b.exposed
-	e.mu.Lock()
-	for _, file := range b.secrets() {
-		if kind == Landlock || file.isReplaced() {
-			e.learn(file.path)
+// explainPlaceholder finds output that names a secret file. A program that wanted a key there has read a comment.
+func (b *Box) explainPlaceholder(l *layout, output string) string {
+	for _, r := range l.rules {
+		name, inRoot := paths.Below(b.area.Root, r.path)
+		if r.why == whySecret && r.source != "" && inRoot && !b.area.Disposable && hasWord(output, name, "_.-") {
+			return r.denial()
 		}
 	}
-	masker := e.masker
-	e.mu.Unlock()
-	return masker.Mask(text)
-}
-
-// learn adds a file's values, unless it is as it was when they were last added.
-func (e *exposedSecrets) learn(path string) {
-	info, err := os.Stat(path)
-	if err != nil || e.read[path] == stamp.Of(info) {
-		return
-	}
-	if e.read == nil {
-		e.read = map[string]stamp.Stamp{}
-	}
-	e.read[path] = stamp.Of(info)
-	e.masker = e.masker.With(valuesIn(path)...)
-}
-
-// valuesIn returns what to mask of a secret file, whatever its format.
-func valuesIn(path string) []string {
-	text := strings.ReplaceAll(readSecretFile(path), "\r", "\n")
-	public := PublicPart(path)
-	noVariables := func(string) string { return "" }
-	all, _ := dotenv.Parse(text, noVariables)
-	if public != "" {
-		all = nil
-	}
-	// Most values in Terraform's state are names from the project's code, which a mask would garble.
-	isState := strings.Contains(filepath.Base(path), ".tfstate")
-	// Such a file need not be well formed, so a line that fails must not stop the rest.
-	for line := range strings.SplitSeq(text, "\n") {
-		line = strings.TrimSpace(line)
-		if strings.Contains(public, line) || strings.HasPrefix(line, "#") || strings.HasPrefix(line, "-----") {
-			continue
-		}
-		if isState && !mentions(line, "pass", "secret", "token", "key", "://") {
-			continue
-		}
-		variables, err := dotenv.Parse(line, noVariables)
-		if err != nil || len(variables) == 0 || variables[0].Value == "" || variables[0].Value == "=" {
-			variables = []dotenv.Variable{settingIn(line)}
-		}
-		all = append(all, variables...)
-	}
-	return dotenv.Secrets(all)
-}
-
-// settingIn reads a line of JSON, YAML, INI or HCL. A line with no name, such as one of a key, is all value.
-func settingIn(line string) dotenv.Variable {
-	const decoration = " \t\"',"
-	for _, separator := range []string{`":`, ": ", "="} {
-		name, value, found := strings.Cut(line, separator)
-		if value = strings.Trim(value, decoration); found && strings.Trim(value, "=") != "" {
-			return dotenv.Variable{Name: name, Value: value}
-		}
-	}
-	if isHeading := strings.HasSuffix(line, ":") || strings.HasPrefix(line, "["); isHeading {
-		return dotenv.Variable{}
-	}
-	name, isEmptyVariable := strings.CutSuffix(line, "=")
-	if isEmptyVariable && name == strings.ToUpper(name) {
-		return dotenv.Variable{}
-	}
-	return dotenv.Variable{Value: strings.Trim(line, decoration)}
+	return ""
 }

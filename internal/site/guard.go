@@ -47,6 +47,9 @@ func NewGuard(ctx context.Context, m Machine, settings config.Settings, provider
 	return Guard{confiner, secret.NewMasker(slices.Concat(values, confiner.Secrets(), confiner.WithheldSecrets())...)}, nil
 }
 
+// Mask hides the Masker's secrets, and those of the files that a sandbox could not keep from being read.
+func (g Guard) Mask(text string) string { return g.Confiner.Mask(g.Masker.Mask(text)) }
+
 // withoutKeys returns the environment without the keys that tenon itself uses, which it knows by name and by value.
 // Such a key stays only if allowed has its variable's full name; removed lists the names that would have that effect.
 func (m Machine) withoutKeys(names, values, allowed []string) (environ, removed []string) {

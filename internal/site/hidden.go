@@ -105,7 +105,15 @@ func (s *Site) checkHiding() error {
 	if s.Guard.Confiner.Kind() == sandbox.Off {
 		s.SecretFiles()
 	}
-	return s.Guard.Confiner.CheckHiding(s.Files.Root)
+	return s.Guard.Confiner.CheckCredentials(s.Files.Root)
+}
+
+// CheckHidingFromAgent returns an error if a coding CLI that changes the site's files could read a secret file.
+func (s *Site) CheckHidingFromAgent() error {
+	if s.Worktree != nil || s.Guard.Confiner.Kind() != sandbox.Landlock {
+		return nil
+	}
+	return s.Guard.Confiner.CheckUnmasked(s.Files.Root, s.SecretFiles())
 }
 
 // history keeps the hidden and the secret files out of the git objects that an author can read.

@@ -111,7 +111,7 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 }
 
 // Mask hides the guard's secrets, and those of the files that this sandbox cannot keep from being read.
-func (w *Workplace) Mask(text string) string { return w.Sandbox.Mask(w.guard.Mask(text)) }
+func (w *Workplace) Mask(text string) string { return w.Sandbox.Mask(w.guard.Masker.Mask(text)) }
 
 // beginCommand must come before anything is started in the workplace. Without a call of end, changes to protected files
 // count as the run's until Close.

@@ -24,8 +24,8 @@ func Read(path string, getenv func(string) string) ([]Variable, error) {
 	return variables, nil
 }
 
-// ReadText returns an env file's text with "\n" line ends. Of one that is too large, it returns the start and an error.
-// Bytes that are no UTF-8 stay as they are, as they would in a shell.
+// ReadText returns the text of an env file, or of another that holds credentials, with "\n" line ends. Of one that is too
+// large, it returns the start and an error. Bytes that are no UTF-8 stay as they are, as they would in a shell.
 func ReadText(path string) (string, error) {
 	f, err := os.Open(path)
 	if err != nil {

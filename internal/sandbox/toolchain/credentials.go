@@ -1,11 +1,12 @@
 package toolchain
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/sandbox/dotenv"
 )
 
 // Credentials returns the folders and files that exist to hold secrets, whether they are there or not.
@@ -55,16 +56,13 @@ type SettingsFile struct {
 func (u User) MixedFiles(toolchains []Toolchain) (mixed []MixedFile) {
 	files := gather(u, toolchains, func(t Toolchain) func(User) []SettingsFile { return t.Settings })
 	for _, file := range append(files, SettingsFile{Path: u.Home(".gitconfig")}) {
-		content, err := os.ReadFile(file.Path)
-		if err != nil {
-			continue
-		}
-		clean := string(content)
+		content, _ := dotenv.ReadText(file.Path) // one that is missing has no credentials
+		clean := content
 		if file.Clean != nil {
 			clean = file.Clean(clean)
 		}
 		clean = WithoutCredentials(clean)
-		if clean != string(content) {
+		if clean != content {
 			mixed = append(mixed, MixedFile{Path: file.Path, Clean: clean, Variable: file.Variable})
 		}
 	}
