@@ -9,6 +9,7 @@ package run
 
 import (
 	"context"
+	"errors"
 	"os"
 	"time"
 
@@ -104,6 +105,11 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 	})
 	if err != nil {
 		return nil, err
+	}
+	if plan.AgentWrites {
+		if err := s.CheckHidingFromAgent(); err != nil {
+			return nil, errors.Join(err, s.Discard(ctx))
+		}
 	}
 	s.Protect(h.ID())
 	h.journal.Watch = func(record store.Record) {

@@ -41,8 +41,12 @@ func (p *planner) checkAgents(ctx context.Context) (err error) {
 		if name == "" || event.IsPeer(name) || name == event.ByProof {
 			continue
 		}
-		if _, err := AgentPermission(p.Blueprint, stage, p.Setup); err != nil {
+		permission, err := AgentPermission(p.Blueprint, stage, p.Setup)
+		if err != nil {
 			return err
+		}
+		if permission != agentcli.ReadOnly {
+			p.Plan.AgentWrites = true
 		}
 		ready, err := p.Plan.Agents.Check(ctx, agentcli.Agent(name))
 		if errors.Is(err, agentcli.ErrCloudCredentials) {

@@ -44,6 +44,8 @@ type Plan struct {
 	Guard site.Guard
 	// Agents is nil if no stage is done by a coding CLI.
 	Agents *site.Agents
+	// AgentWrites is set if a coding CLI may change the files.
+	AgentWrites bool
 	// Notices say why some MCP servers are not used.
 	Notices []string
 }
