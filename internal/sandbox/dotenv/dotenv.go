@@ -14,10 +14,10 @@ type Variable struct{ Name, Value string }
 // ${NAME} and ${NAME:-default} are filled in from earlier lines, then from getenv, except in single quotes.
 // A bare $ is kept, since passwords hold them. An error never quotes the file.
 func Parse(text string, getenv func(string) string) ([]Variable, error) {
-	text = unixLines(strings.TrimLeft(text, "\uFEFF"))
+	text = unixLines(text)
 	p := &parser{rest: text, getenv: getenv}
 	for {
-		p.rest = strings.TrimLeft(p.rest, " \t\r\n")
+		p.rest = strings.TrimLeft(p.rest, " \t\n\uFEFF") // files that were joined have a byte-order mark each
 		if p.rest == "" {
 			return p.variables, nil
 		}
@@ -55,6 +55,9 @@ func (p *parser) statement() error {
 		p.takeLine()
 		return nil
 	}
+	if strings.ContainsRune(left, 0) {
+		return errors.New("the name holds a NUL byte; save the file as UTF-8")
+	}
 	if !named {
 		return errors.New("expected NAME=value")
 	}
@@ -79,6 +82,9 @@ func isName(s string) bool {
 
 func (p *parser) value() (string, error) {
 	text := strings.TrimLeft(p.rest, " \t")
+	if strings.HasPrefix(text, "“") || strings.HasPrefix(text, "‘") || strings.HasPrefix(text, "„") {
+		return "", errors.New("the value starts with a curly quote; use straight quotes")
+	}
 	if text == "" || !strings.Contains("\"'`", text[:1]) {
 		line, _, _ := strings.Cut(p.takeLine(), " #")
 		line, _, _ = strings.Cut(line, "\t#")

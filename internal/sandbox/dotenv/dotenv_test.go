@@ -16,6 +16,7 @@ func TestParse(t *testing.T) {
 		`A="a\n\"b\" # \${X} \d" # note`:             {{"A", "a\n\"b\" # ${X} \\d"}},
 		"A='${OUTER}\\n\nnext'\nB=`it's`":            {{"A", "${OUTER}\\n\nnext"}, {"B", "it's"}},
 		"A=1\nB=${A}-${OUTER}-${NO:-x}-$A-${":        {{"A", "1"}, {"B", "1-outer-x-$A-${"}},
+		"A=1\r\uFEFFB='“x”'\r":                       {{"A", "1"}, {"B", "“x”"}},
 		"export=1\nspring.url=it's":                  {{"export", "1"}, {"spring.url", "it's"}},
 	} {
 		got, err := Parse(text, outer)
@@ -26,7 +27,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestErrorsGiveTheLineAndNoValue(t *testing.T) {
-	for _, line := range []string{`B="dummy123`, `B='x' dummy123`, "dummy123 x", "=dummy123", "B=dummy123\x00", "B=" + strings.Repeat("dummy123", 1<<15)} {
+	for _, line := range []string{`B="dummy123`, `B='x' dummy123`, "dummy123 x", "=dummy123", "B=“dummy123”", "B\x00=\x00dummy123", "B=dummy123\x00", "B=" + strings.Repeat("dummy123", 1<<15)} {
 		if _, err := Parse("A='1\n'\n"+line, outer); err == nil || !strings.HasPrefix(err.Error(), "line 3: ") || strings.Contains(err.Error(), "dummy") {
 			t.Errorf("%.20q: got %v", line, err)
 		}
