@@ -37,7 +37,7 @@ func (b *Box) explainVariable(l *layout, output string) string {
 	for _, secret := range b.secrets() {
 		variables, _ := dotenv.Read(secret.path, l.getenv) // those before a bad line still count
 		if slices.ContainsFunc(variables, func(v dotenv.Variable) bool {
-			return len(v.Name) >= shortestName && l.getenv(v.Name) == "" && strings.Contains(output, v.Name)
+			return len(v.Name) >= shortestName && l.getenv(v.Name) == "" && hasWord(output, v.Name, "_")
 		}) {
 			return rule{path: secret.path, why: whySecret}.denial()
 		}

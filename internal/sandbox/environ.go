@@ -81,3 +81,12 @@ func (e environ) withoutWithheld(entries []string) []string {
 	kept, _ := secret.Withhold(entries, func(name string) bool { return !slices.Contains(withheld, name) })
 	return kept
 }
+
+func (c *Confiner) envFileSets(name string) bool {
+	return slices.ContainsFunc(c.variables, func(v dotenv.Variable) bool { return v.Name == name })
+}
+
+// passesVariablesOf reports whether a file is the env file.
+func (c *Confiner) passesVariablesOf(file string) bool {
+	return c.settings.EnvFile != "" && resolve(c.settings.EnvFile) == resolve(file)
+}

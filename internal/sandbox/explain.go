@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/egress"
 )
 
@@ -134,7 +135,7 @@ func (b *Box) explainPaths(l *layout, line string) string {
 }
 
 // pathsIn returns the resolved paths that a line of output may name.
-func (b *Box) pathsIn(line string) (paths []string) {
+func (b *Box) pathsIn(line string) (named []string) {
 	const maxWords = 64
 	words := strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(" \t\r\n:;,'\"`‘’“”()[]<>=", r) })
 	if strings.Count(line, ": ") > 1 && len(words) > 0 {
@@ -146,10 +147,10 @@ func (b *Box) pathsIn(line string) (paths []string) {
 			path = filepath.Join(b.area.Root, word)
 		}
 		if len(word) < 1024 && (strings.Contains(word, "/") || exists(path)) {
-			paths = append(paths, resolve(path))
+			named = append(named, resolve(path))
 		}
 	}
-	return paths
+	return named
 }
 
 // writeDenial explains a refused write to path, or returns "" if the user could not write there either.
@@ -190,6 +191,11 @@ func (b *Box) explainLogin(output string) string {
 	for _, file := range b.confiner.mixedFiles() {
 		if b.confiner.Kind() != Off && !b.confiner.allowsReading(resolve(file.Path)) {
 			flags = append(flags, "--allow-read "+file.Path)
+		}
+	}
+	for _, file := range b.secrets() {
+		if b.confiner.Kind() != Off && filepath.Base(file.path) == ".npmrc" && paths.Within(b.area.checkout(), file.path) {
+			flags = append(flags, "--allow-read "+file.path)
 		}
 	}
 	if flags == nil {

@@ -3,7 +3,6 @@ package sandbox
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -71,8 +70,7 @@ func (e *exposedSecrets) learn(path string) {
 // under Landlock: that can read them, and sends what it reads to its provider before tenon could mask it.
 func (c *Confiner) CheckUnmasked(root string, secretFiles []string) error {
 	for _, file := range c.Unallowed(secretFiles) {
-		isPassed := c.settings.EnvFile != "" && resolve(c.settings.EnvFile) == resolve(file)
-		if secrets, _ := contentOf(file); len(secrets) > 0 && !isPassed && paths.Within(root, resolve(file)) {
+		if secrets, _ := contentOf(file); len(secrets) > 0 && !c.passesVariablesOf(file) && paths.Within(root, resolve(file)) {
 			return fmt.Errorf("a coding CLI could send %s to its provider: Landlock, the only sandbox here, cannot hide a part of the "+
 				"folder that it works in. Add --worktree, or pass --allow-read %[1]s", file)
 		}
@@ -83,7 +81,7 @@ func (c *Confiner) CheckUnmasked(root string, secretFiles []string) error {
 // contentOf returns what to mask of a secret file, whatever its format. Such a file also has ordinary values, like the
 // project's name, whose masks would garble its code. Those of an env file are returned as settings, each with its name.
 func contentOf(path string) (secrets, settings []string) {
-	isEnvFile := strings.Contains(strings.ToLower(filepath.Base(path)), ".env")
+	isEnvFile := isNamedEnv(path)
 	var hidden []dotenv.Variable
 	for _, v := range variablesIn(path) {
 		isWholeLine := v.Name == "" && !isEnvFile

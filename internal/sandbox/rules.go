@@ -46,7 +46,7 @@ const (
 func (r rule) denial() string {
 	original := cmp.Or(r.original, r.path)
 	fix := "--allow-read " + original
-	if name := strings.ToLower(filepath.Base(original)); r.why == whySecret && strings.Contains(name, ".env") {
+	if r.why == whySecret && isNamedEnv(original) {
 		fix = "--env-file " + original + " (its variables) or " + fix
 	}
 	return "The sandbox hides " + r.path + ", which " + r.why + "; the user can allow it with " + fix + "."

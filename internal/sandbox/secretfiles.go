@@ -9,7 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/dotenv"
 	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
@@ -131,13 +130,7 @@ func (b *Box) CoverReplaced() {
 	})
 }
 
-// explainPlaceholder finds output that names a secret file. A program that wanted a key there has read a comment.
-func (b *Box) explainPlaceholder(l *layout, output string) string {
-	for _, r := range l.rules {
-		name, inRoot := paths.Below(b.area.Root, r.path)
-		if r.why == whySecret && r.source != "" && inRoot && !b.area.Disposable && hasWord(output, name, "_.-") {
-			return r.denial()
-		}
-	}
-	return ""
+// isNamedEnv reports whether a secret file is named like one of variables.
+func isNamedEnv(path string) bool {
+	return strings.Contains(strings.ToLower(filepath.Base(path)), ".env")
 }
