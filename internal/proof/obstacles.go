@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/git/scratch"
@@ -94,6 +95,18 @@ func (e *explainer) withheldForFailure(command string, r runner.Result) string {
 		hint = cmp.Or(hint, e.box.WithheldIn(string(files.read(name))))
 	}
 	return hint
+}
+
+// lackedSecrets returns a note on what the checks were not given, if a test that counts failed on both trees. Many a
+// library says nothing of a key or a variable that it did not find.
+func (p *Prover) lackedSecrets(findings []event.Finding) []string {
+	if !slices.ContainsFunc(findings, func(f event.Finding) bool { return f.Kind == event.StillFailing }) {
+		return nil
+	}
+	if note := p.opts.Sandbox.LackedSecrets(p.opts.Secret()); note != "" {
+		return []string{note}
+	}
+	return nil
 }
 
 // causeOfRefusal explains a refused connection whose message names no port. It looks for the port in the test's source, and

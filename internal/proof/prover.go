@@ -198,7 +198,7 @@ func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, added
 	if proof.Findings, err = p.addDiffs(ctx, req, found); err != nil {
 		return nil, err
 	}
-	proof.Notes = append(proof.Notes, t.notes.all()...)
+	proof.Notes = slices.Concat(proof.Notes, t.notes.all(), p.lackedSecrets(proof.Findings))
 	p.mask(proof)
 	proof.Sandbox = p.opts.Sandbox.Kind()
 	return proof, nil
