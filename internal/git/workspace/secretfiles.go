@@ -64,7 +64,7 @@ func (s *secretSearch) visit(name string, in install.Kind) {
 	}
 	if !isFolderPath(name) {
 		file := onDisk(s.root, name)
-		if IsEnvFile(path.Base(name)) || in == install.Plain && IsSecretFile(name) && !isPublic(file) {
+		if IsEnvFile(path.Base(name)) || in == install.Plain && IsSecretFile(name) && !IsPublic(file) {
 			s.found = append(s.found, file)
 		}
 		return
@@ -85,9 +85,9 @@ func (s *secretSearch) visit(name string, in install.Kind) {
 	}
 }
 
-// isPublic reports whether a file that is named like a secret is evidently none: certificates or public keys without a
+// IsPublic reports whether a file that is named like a secret is evidently none: certificates or public keys without a
 // private one, or a program such as docker-credential-pass, which a build must be able to replace.
-func isPublic(file string) bool {
+func IsPublic(file string) bool {
 	const largestBundle = 1 << 20
 	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
 		return false
@@ -103,8 +103,16 @@ func isPublic(file string) bool {
 	if slices.ContainsFunc(programMarks, func(mark string) bool { return strings.HasPrefix(text, mark) }) {
 		return true
 	}
-	hasPublicBlock := strings.Contains(text, "-----BEGIN CERTIFICATE-----") || strings.Contains(text, "PUBLIC KEY-----")
 	// A file of settings may hold a certificate beside its passwords.
 	isBundle := slices.Contains([]string{".pem", ".key"}, strings.ToLower(path.Ext(file)))
-	return isBundle && hasPublicBlock && len(text) < largestBundle && !strings.Contains(text, "PRIVATE KEY")
+	return isBundle && len(text) < largestBundle && hasOnlyPublicBlocks(text)
+}
+
+// hasOnlyPublicBlocks reports whether a text has PEM blocks, and each is a certificate or a public key.
+func hasOnlyPublicBlocks(text string) bool {
+	blocks := strings.Split(text, "-----BEGIN ")[1:]
+	return len(blocks) > 0 && !slices.ContainsFunc(blocks, func(block string) bool {
+		label, _, _ := strings.Cut(block, "-----")
+		return !strings.Contains(label, "CERTIFICATE") && !strings.Contains(label, "PUBLIC KEY")
+	})
 }

@@ -102,7 +102,7 @@ func (r Rules) reasonAgainst(name string, isDir bool) Reason {
 	if r.keeps(name) {
 		return ""
 	}
-	if slices.ContainsFunc(strings.Split(name, "/"), workspace.LooksSecret) {
+	if slices.ContainsFunc(strings.Split(name, "/"), workspace.LooksSecret) && !workspace.IsPublic(r.onDisk(name)) {
 		return Secret
 	}
 	if role := ecosystem.Classify(name, []byte{}); !isDir && (role == source.Harness || role == source.Test) {
