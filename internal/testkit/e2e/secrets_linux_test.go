@@ -134,7 +134,7 @@ func TestPlantedSecretsReachNoModelReportOrCommit(t *testing.T) {
 			if c.level == "landlock" {
 				// It can only mask the ignored files here, and refuses to pretend that it hides a folder.
 				r.model(mt.Say("Never asked."))
-				r.tenon(2, append([]string{"run", "Write a note"}, flags...)...).says("cannot hide", "--worktree")
+				r.tenon(2, append([]string{"run", "Write a note"}, flags...)...).says("cannot be enforced", "--worktree")
 				r.must(os.RemoveAll(r.path("customers")))
 			}
 			server := nosyModels(r, c.level != "landlock")
@@ -191,24 +191,39 @@ func TestPlantedSecretsReachNoModelReportOrCommit(t *testing.T) {
 	t.Run("under a coding CLI", func(t *testing.T) {
 		t.Parallel()
 		agenttest.Each(t, func(t *testing.T, cli agenttest.CLI) {
-			d := newDriven(t, cli)
-			plantSecrets(d.rig)
-			// Some of the CLIs refuse to run a command with substitutions, so the search is a script.
-			look := cli.Shell("sh " + d.outside("look.sh", lookEverywhere(d.rig, true)))
-			d.play(mt.Sequence(look, cli.Shell(fixByShell+"; "+makeChange), look, mt.Say("Done.")))
-			// A CLI that reviews may only read, so it runs no script, and Gemini CLI no command at all.
-			reads := []mt.Turn{cli.Shell("git log -p"), cli.Shell("env"), cli.Shell("cat customers/list.csv .env config/master.key")}
-			if cli.Name == "gemini" {
-				reads = nil
-				for _, name := range []string{"readme.txt", "customers/list.csv", ".env", "config/master.key"} {
-					reads = append(reads, mt.Use("read_file", "file_path", name))
-				}
+			for _, level := range []string{"namespaces", "landlock"} {
+				t.Run(level, func(t *testing.T) { searchUnderCLI(t, cli, level) })
 			}
-			d.review(mt.Sequence(append(reads, mt.Say(cliApproval))...))
-			hasNoSecret(t, "the output", d.run(0, "--hide", "customers").all())
-			leakedNothing(d.rig, d.server, "last")
 		})
 	})
+}
+
+func searchUnderCLI(t *testing.T, cli agenttest.CLI, level string) {
+	d := newDriven(t, cli)
+	confinement{level: level}.apply(d.rig)
+	plantSecrets(d.rig)
+	base := strings.TrimSpace(d.git("rev-parse", "HEAD"))
+	// Some of the CLIs refuse to run a command with substitutions, so the search is a script.
+	look := cli.Shell("sh " + d.outside("look.sh", lookEverywhere(d.rig, true)))
+	d.play(mt.Sequence(look, cli.Shell(fixByShell+"; "+makeChange), look, mt.Say("Done.")))
+	// A CLI that reviews may only read, so it runs no script, and Gemini CLI no command at all.
+	reads := []mt.Turn{cli.Shell("git log -p"), cli.Shell("env"), cli.Shell("cat customers/list.csv .env config/master.key")}
+	if cli.Name == "gemini" {
+		reads = nil
+		for _, name := range []string{"readme.txt", "customers/list.csv", ".env", "config/master.key"} {
+			reads = append(reads, mt.Use("read_file", "file_path", name))
+		}
+	}
+	d.review(mt.Sequence(append(reads, mt.Say(cliApproval))...))
+	flags := []string{"--hide", "customers"}
+	if level == "landlock" {
+		// No mask stands between a CLI and its provider, so it does not start beside a file that it could read.
+		d.run(2).says("could send "+d.path(".env"), "--worktree")
+		flags = append(flags, "--worktree")
+	}
+	hasNoSecret(t, "the output", d.run(0, flags...).all())
+	leakedNothing(d.rig, d.server, "last")
+	hasNoSecret(t, "a commit", d.git("log", "-p", "--all", "^"+base))
 }
 
 func TestARunInTheHomeFolderKeepsItsCredentialsFromTheReviewer(t *testing.T) {
@@ -361,4 +376,35 @@ func TestBubblewrapHidesAReplacedEnvFileFromTheNextCommand(t *testing.T) {
 	r.tenon(1, "run", "Look around")
 	contains(t, resultIn(server, 2), "The sandbox hides")
 	hasNoSecret(t, "the result", resultIn(server, 2))
+}
+
+func TestGitsReflogAndLooseObjectsHoldNoHiddenFile(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, map[string]string{".gitignore": ".env\n*.key\n", "readme.txt": sawTheRest + "\n"})
+		r.write(".env", "API_TOKEN="+planted("amended")+"\n")
+		r.git("add", "-f", ".env")
+		r.commit()
+		r.git("reset", "-q", "HEAD~")
+		r.write(".env", "API_TOKEN="+planted("env")+"\n")
+		r.write("live.key", planted("staged")+"\n")
+		r.git("add", "-f", "live.key")
+		r.git("reset", "-q")
+		seen := r.commandSees("git cat-file --batch-all-objects --batch | grep -a . | tee $TMPDIR/all; rev $TMPDIR/all", "--worktree")
+		contains(t, seen, sawTheRest)
+		hasNoSecret(t, "git's objects", seen)
+	})
+}
+
+func TestUnderLandlockAValueThatTheAuthorCopiesIsMaskedForTheReviewer(t *testing.T) {
+	t.Parallel()
+	r := confinement{level: "landlock"}.newRepo(t, map[string]string{".gitignore": ".env\n", "readme.txt": "Welcome to shop-backend.\n"})
+	r.write(".env", "APP_NAME=shop-backend\nAPI_TOKEN="+planted("env")+"\n")
+	r.reviewsBy(mt.Sequence(bash("cat note.txt readme.txt"), verdict("approve")))
+	server := r.model(bash("mv .env note.txt; cat note.txt readme.txt"), mt.Say("Done."))
+	hasNoSecret(t, "the output", r.tenon(0, "run", "Write a note", "--check", "cat note.txt; true").all())
+	for _, text := range []string{resultIn(server, 1), server.Reviews()[1].Text()} {
+		contains(t, text, "API_TOKEN=[secret]", "Welcome to shop-backend.")
+		hasNoSecret(t, "a request", text)
+	}
+	hasNoSecret(t, "the events", r.tenon(0, "logs", "last", "--json").all())
 }
