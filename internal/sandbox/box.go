@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/internal/sandbox/egress"
 	"github.com/tenon/tenon/internal/sandbox/proc"
+	"github.com/tenon/tenon/internal/sandbox/toolchain"
 )
 
 // Area is where a Box's commands work. Its folders may lie inside the hidden state folder.
@@ -60,6 +61,8 @@ type Box struct {
 	area     Area
 	folder   *folder
 	secrets  func() []secretFile
+	// gitLogins has the settings of the checkout's repository, if they hold a login.
+	gitLogins func() []toolchain.MixedFile
 	// visible returns the rules that Hides consults. They are worked out once, when first needed.
 	visible func() rules
 	// started is nil until the sandbox has been laid out.
@@ -92,6 +95,7 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 		}
 	}
 	b.secrets = sync.OnceValue(b.findSecrets)
+	b.gitLogins = sync.OnceValue(func() []toolchain.MixedFile { return c.gitLogins(b.area.checkout()) })
 	b.visible = sync.OnceValue(b.areaRules)
 	if err := b.checkHiding(); err != nil {
 		return nil, errors.Join(err, own.remove())

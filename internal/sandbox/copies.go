@@ -46,16 +46,6 @@ func (c *Confiner) Unallowed(files []string) []string {
 	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return c.Kind() == Off || c.allowsReading(resolve(file)) })
 }
 
-// mixedFileRules hides the settings files that hold credentials.
-func (c *Confiner) mixedFileRules() (hidden rules) {
-	for _, file := range c.mixedFiles() {
-		if path := resolve(file.Path); !c.allowsReading(path) {
-			hidden = append(hidden, rule{path: path, access: noAccess, why: whyCredentials})
-		}
-	}
-	return hidden
-}
-
 // CheckCredentials returns an error if commands that may write in root could read the home folder's credentials.
 // Landlock cannot take a part out of a folder that it grants.
 func (c *Confiner) CheckCredentials(root string) error {

@@ -45,13 +45,19 @@ func (b *Box) noteExposed() {
 	}
 	for _, file := range b.secrets() {
 		if c.Kind() == Landlock || file.isReplaced() {
-			c.exposed.learn(file.path)
+			c.exposed.learn(file.path, func() []string {
+				secrets, settings := contentOf(file.path)
+				return append(secrets, settings...)
+			})
 		}
+	}
+	for _, file := range b.exposedLogins() {
+		c.exposed.learn(file.Path, func() []string { return loginsIn(file) })
 	}
 }
 
 // learn adds a file's values, unless it is as it was when they were last added.
-func (e *exposedSecrets) learn(path string) {
+func (e *exposedSecrets) learn(path string, values func() []string) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	info, err := os.Stat(path)
@@ -62,15 +68,21 @@ func (e *exposedSecrets) learn(path string) {
 		e.read = map[string]stamp.Stamp{}
 	}
 	e.read[path] = stamp.Of(info)
-	secrets, settings := contentOf(path)
-	e.masker = e.masker.With(slices.Concat(secrets, settings)...)
+	e.masker = e.masker.With(values()...)
 }
 
-// CheckUnmasked returns an error if one of the files in root has a secret. It is for a coding CLI that writes in root
-// under Landlock: that can read them, and sends what it reads to its provider before tenon could mask it.
+// CheckUnmasked returns an error if root holds a secret in one of the files, or a login of git's. It is for a coding CLI
+// that writes in root under Landlock: that can read them, and sends what it reads to its provider before tenon could mask it.
 func (c *Confiner) CheckUnmasked(root string, secretFiles []string) error {
-	for _, file := range c.Unallowed(secretFiles) {
-		if secrets, _ := contentOf(file); len(secrets) > 0 && !c.passesVariablesOf(file) && paths.Within(root, resolve(file)) {
+	files := slices.DeleteFunc(c.Unallowed(secretFiles), func(file string) bool {
+		secrets, _ := contentOf(file)
+		return len(secrets) == 0 || c.passesVariablesOf(file)
+	})
+	for _, file := range c.gitLogins(root) {
+		files = append(files, file.Path)
+	}
+	for _, file := range files {
+		if paths.Within(root, resolve(file)) {
 			return fmt.Errorf("a coding CLI could send %s to its provider: Landlock, the only sandbox here, cannot hide a part of the "+
 				"folder that it works in. Add --worktree, or pass --allow-read %[1]s", file)
 		}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/internal/files/paths"
@@ -135,31 +134,6 @@ func (b *Box) addJavaOptions(l *layout, options string) {
 			return
 		}
 	}
-}
-
-// addCleanSettings stands a copy without credentials in for each settings file that has some.
-// Where neither a mount nor a variable can do that, the file stays readable: its package manager needs it.
-func (b *Box) addCleanSettings(l *layout) error {
-	c := b.confiner
-	for i, file := range c.mixedFiles() {
-		path := resolve(file.Path)
-		clean := filepath.Join(b.folder.path, strconv.Itoa(i)+"-"+filepath.Base(file.Path))
-		if c.allowsReading(path) {
-			continue
-		}
-		if err := os.WriteFile(clean, []byte(file.Clean), 0o600); err != nil {
-			return err
-		}
-		switch {
-		case c.level.isolates:
-			l.rules = append(l.rules, rule{path: path, source: clean})
-		case file.Variable != "":
-			l.setenv(file.Variable+"="+clean, strings.ToUpper(file.Variable)+"="+clean)
-		default:
-			l.rules.reveal(path)
-		}
-	}
-	return nil
 }
 
 // layOutGit gives commands a private view of the repository, and makes read-only whatever decides which programs git

@@ -214,5 +214,5 @@ func (b *Box) areaRules() rules {
 			rs.reveal(inCopy)
 		}
 	}
-	return slices.Concat(rs, b.secretRules(), c.mixedFileRules())
+	return slices.Concat(rs, b.secretRules(), c.mixedFileRules(), b.gitLoginRules())
 }
