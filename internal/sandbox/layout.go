@@ -102,7 +102,7 @@ func (b *Box) layOutFiles(l *layout) error {
 			l.setenv(name + "=" + b.TempDir)
 		}
 	}
-	return errors.Join(b.addSecretPlaceholders(l), b.coverInMounts(l), b.addCleanSettings(l))
+	return errors.Join(b.addSecretPlaceholders(l), b.coverInMounts(l), b.addCleanSettings(l), b.addCleanGitSettings(l))
 }
 
 func (b *Box) addCaches(l *layout) {

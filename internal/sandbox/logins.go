@@ -100,3 +100,14 @@ func (b *Box) addCleanSettings(l *layout) error {
 	}
 	return nil
 }
+
+// addCleanGitSettings shows the repository's settings without their logins, where a mount can, so that git still works in the user's checkout.
+func (b *Box) addCleanGitSettings(l *layout) error {
+	if !b.confiner.level.isolates || b.gitLoginRules() == nil {
+		return nil
+	}
+	file := b.gitLogins()[0]
+	clean := filepath.Join(b.folder.path, "git-config")
+	l.rules = append(l.rules, rule{path: file.Path, source: clean})
+	return os.WriteFile(clean, []byte(file.Clean), 0o600)
+}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
@@ -170,14 +171,18 @@ func (h *hooks) writeGitTemplate(ctx context.Context, message string) error {
 		refs += "\n"
 	}
 	quoted := func(file string) string { return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(file) + `"` }
-	config := "[include]\n\tpath = " + quoted(filepath.Join(h.CommonDir, "config")) +
-		"\n[core]\n\trepositoryformatversion = 1\n\tbare = false\n\tfsmonitor = false\n\tworktree = " + quoted(h.Path) + "\n"
+	usersConfig, err := gitview.CleanConfig(h.CommonDir) // the sandbox hides the real one if it holds a login
+	if err != nil {
+		return err
+	}
+	config := "[include]\n\tpath = users-config\n[core]\n\trepositoryformatversion = 1\n\tbare = false\n\tfsmonitor = false\n\tworktree = " + quoted(h.Path) + "\n"
 	if len(h.staged) > sha1Digits {
 		config += "[extensions]\n\tobjectFormat = sha256\n"
 	}
 	entries := []deps.Entry{{Path: "refs"}, {Path: "info"}, {Path: "objects"}, {Path: "objects/info"}}
 	for name, text := range map[string]string{
 		"HEAD": "ref: refs/heads/" + h.tree.Branch + "\n", "config": config, "packed-refs": refs,
+		"users-config":            gitview.WithAbsoluteIncludes(usersConfig, h.CommonDir),
 		"objects/info/alternates": filepath.Join(h.CommonDir, "objects") + "\n", "COMMIT_EDITMSG": strings.TrimRight(message, "\n") + "\n",
 	} {
 		entries = append(entries, deps.Entry{Path: name, Kind: deps.Text, Value: text, Mode: 0o644})

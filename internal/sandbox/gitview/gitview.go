@@ -212,19 +212,30 @@ func (v *View) borrowFilterData(covered bool) (err error) {
 // writeConfig writes the repository's config without its credentials. workTree is "" where git finds the right one by
 // itself.
 func (v *View) writeConfig(workTree string) error {
-	root, err := os.OpenRoot(v.Common)
+	config, err := CleanConfig(v.Common)
 	if err != nil {
 		return err
 	}
-	defer root.Close()
-	content, _ := root.ReadFile("config") // git works without one
-	config := toolchain.WithoutCredentials(string(content))
 	if workTree != "" {
-		// A relative include is relative to the real file.
-		config = regexp.MustCompile(`(?m)^(\s*path\s*=\s*)\.\./`).ReplaceAllString(config, "${1}"+strings.ReplaceAll(v.Common, "$", "$$")+"/../")
-		config += "\n[core]\n\tbare = false\n\tworktree = " + quoted(workTree) + "\n"
+		config = WithAbsoluteIncludes(config, v.Common) + "\n[core]\n\tbare = false\n\tworktree = " + quoted(workTree) + "\n"
 	}
 	return os.WriteFile(filepath.Join(v.Path, "config"), []byte(config), 0o644)
+}
+
+// CleanConfig returns the config in a repository's common directory, without its credentials.
+func CleanConfig(common string) (string, error) {
+	root, err := os.OpenRoot(common)
+	if err != nil {
+		return "", err
+	}
+	defer root.Close()
+	content, _ := root.ReadFile("config") // git works without one
+	return toolchain.WithoutCredentials(string(content)), nil
+}
+
+// WithAbsoluteIncludes readies the config of a common directory for another place. A relative include is relative to the file.
+func WithAbsoluteIncludes(config, common string) string {
+	return regexp.MustCompile(`(?m)^(\s*path\s*=\s*)\.\./`).ReplaceAllString(config, "${1}"+strings.ReplaceAll(filepath.ToSlash(common), "$", "$$")+"/../")
 }
 
 func quoted(value string) string {

@@ -7,6 +7,7 @@ import (
 )
 
 // shimBody asks git which repository a call is for, with the call's own leading options, and redirects only those for ours.
+// Git cannot answer if the sandbox hides the real config for a login in it, and then the folder decides.
 const shimBody = `
 options= rest= n=0 verb= next= is_value=
 for word do
@@ -24,6 +25,9 @@ for word do
 done
 case $verb in '' | init | clone) exec "$git" "$@" ;; esac
 eval "found=\$(\"\$git\" $options rev-parse --absolute-git-dir 2>/dev/null)"
+if [ -z "$found" ] && eval "LC_ALL=C \"\$git\" $options rev-parse 2>&1" | grep -q "unable to access '.*config'"; then
+	case $(pwd -P)/ in "$root"/*) found=$real ;; esac
+fi
 [ "$found" = "$real" ] || exec "$git" "$@"
 case $verb:$next in
 stash:list | stash:show | stash:create) ;;
@@ -41,7 +45,8 @@ func (r Repository) Refusal() string {
 
 // WriteShim puts into dir, which is meant for the front of PATH, a script that runs git on the View.
 func (v *View) WriteShim(dir, git string) error {
-	script := "#!/bin/sh\ngit=" + shellWord(git) + " real=" + shellWord(v.Dir) + " view=" + shellWord(v.Path) + " refusal=" + shellWord(v.Refusal()) + shimBody
+	script := "#!/bin/sh\ngit=" + shellWord(git) + " root=" + shellWord(v.Root) + " real=" + shellWord(v.Dir) + " view=" + shellWord(v.Path) +
+		" refusal=" + shellWord(v.Refusal()) + shimBody
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
