@@ -38,7 +38,7 @@ type rule struct {
 
 const (
 	whyCredentials = "holds credentials"
-	whySecret      = "is an ignored file of secrets"
+	whySecret      = "is a file of secrets"
 	whyOwn         = "is tenon's own"
 	whyHideSetting = "the setting hide names"
 )

@@ -47,8 +47,19 @@ func (s *Site) SecretFiles() []string {
 	return s.addSecretFiles(s.Files.IgnoredEnvFiles(ctx)...)
 }
 
-// UnignoredSecretFiles returns, from the top, the secret files that git has stopped ignoring. No diff shows them.
+// HideUntrackedEnvFiles adds the user's own env files that git neither tracks nor ignores, as in a folder that is no
+// repository yet. It is for the start of a run, before the first snapshot: one that the run writes is a part of its change.
+func (s *Site) HideUntrackedEnvFiles(ctx context.Context) {
+	if s.Worktree == nil {
+		s.addSecretFiles(s.Guard.Confiner.Unallowed(s.Files.UntrackedEnvFiles(ctx))...)
+	}
+}
+
+// UnignoredSecretFiles returns, from the top, the secret files that "git add" would take. No diff shows them.
 func (s *Site) UnignoredSecretFiles(ctx context.Context) ([]string, error) {
+	if !s.Files.IsRepo {
+		return nil, nil
+	}
 	// What is hidden by its path counts as ignored, although git may never have ignored it.
 	files := slices.DeleteFunc(s.SecretFiles(), s.Guard.Confiner.Hides)
 	return s.Files.NotIgnored(ctx, withheld.NamesBelow(s.Files.Root, files))
@@ -69,7 +80,7 @@ func (s *Site) withholdHidden(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.addSecretFiles(origin.IgnoredSecretFiles(ctx)...)
+	s.addSecretFiles(append(origin.IgnoredSecretFiles(ctx), origin.UntrackedEnvFiles(ctx)...)...)
 	return origin.Close()
 }
 

@@ -5,11 +5,13 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/git"
 )
 
 // IgnoredSecretFiles returns the sorted absolute paths of the ignored files that hold credentials, at any depth.
@@ -19,6 +21,24 @@ func (w *Workspace) IgnoredSecretFiles(ctx context.Context) []string {
 	found := slices.Concat(w.IgnoredEnvFiles(ctx), w.SecretFilesIn(slices.Concat(u.ignored, u.kept)))
 	slices.Sort(found)
 	return slices.Compact(found)
+}
+
+// UntrackedEnvFiles returns the absolute paths of the files .env and .env.local, in Root and in Dir, that git does not
+// track. An untracked file of another name may be a new fixture.
+func (w *Workspace) UntrackedEnvFiles(ctx context.Context) (found []string) {
+	for _, dir := range slices.Compact([]string{w.Root, w.Dir}) {
+		for _, name := range []string{".env", ".env.local"} {
+			file := filepath.Join(dir, name)
+			if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+				continue
+			}
+			// Outside a repository git fails, and lists nothing.
+			if tracked, _ := (git.Runner{Dir: dir}).Output(ctx, "ls-files", "--", name); tracked == "" {
+				found = append(found, file)
+			}
+		}
+	}
+	return found
 }
 
 // SecretFilesIn is IgnoredSecretFiles for the given files and folders ("dir/"), which are from Root.
