@@ -68,8 +68,8 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 	}
 	patch = forReview(patch, withheld.NamesBelow(r.site.Files.Root, r.site.SecretFiles()))
 	for _, name := range unignored {
-		patch += fmt.Sprintf("\n[Not shown: %s holds secrets. Git ignored it before the change, and should go on doing so.]\n", name)
-		if err := r.notice("Git has stopped ignoring %s, which holds secrets. It is left out of the diff; ignore it again before you commit.", name); err != nil {
+		patch += fmt.Sprintf("\n[Not shown: %s holds secrets, and git does not ignore it. If the change caused that, it is a fault.]\n", name)
+		if err := r.notice("Git does not ignore %s, which holds secrets. It is left out of the diff; ignore it before you commit.", name); err != nil {
 			return err
 		}
 	}

@@ -62,7 +62,7 @@ func (r *Run) resume(ctx context.Context, setup event.Setup, inputs []event.Body
 	if err != nil {
 		return err
 	}
-	if err := r.resetAuthor(); err != nil {
+	if err := r.openAuthor(); err != nil {
 		return err
 	}
 	r.site.RecoverProtected()

@@ -9,7 +9,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"os"
 	"time"
 
@@ -79,6 +78,9 @@ type Run struct {
 	workers  workers
 	baseline baseline
 
+	// agentWrites is set if a coding CLI may change the files.
+	agentWrites bool
+
 	// updates carries what slow work needs done to the state while it goes on.
 	updates chan func() error
 	// halt ends the effect under way, with the reason to end the run. It is set by Drive.
@@ -106,11 +108,6 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 	if err != nil {
 		return nil, err
 	}
-	if plan.AgentWrites {
-		if err := s.CheckHidingFromAgent(); err != nil {
-			return nil, errors.Join(err, s.Discard(ctx))
-		}
-	}
 	s.Protect(h.ID())
 	h.journal.Watch = func(record store.Record) {
 		if runtime.Trace != nil {
@@ -128,6 +125,7 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 		checkpoints: newCheckpoints(h, s.Files, s, runtime.Store.RunDir(h.ID())),
 		workplaces:  newWorkplaces(s, runtime.Store.RunDir(h.ID())),
 		agents:      plan.Agents,
+		agentWrites: plan.AgentWrites,
 		workers:     newWorkers(),
 		baseline:    baseline{broken: make(chan string)},
 		updates:     make(chan func() error),

@@ -64,7 +64,8 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 	if err != nil {
 		return err
 	}
-	if err := r.resetAuthor(); err != nil {
+	r.site.HideUntrackedEnvFiles(ctx)
+	if err := r.openAuthor(); err != nil {
 		return err
 	}
 	if err := r.recordStart(task, plan.Setup); err != nil {

@@ -36,6 +36,16 @@ func (w *workplaces) close() {
 	w.author.Close()
 }
 
+// openAuthor is resetAuthor for a start or a resume, which is refused if a coding CLI could read a secret file.
+func (r *Run) openAuthor() error {
+	if r.agentWrites {
+		if err := r.site.CheckHidingFromAgent(); err != nil {
+			return err
+		}
+	}
+	return r.resetAuthor()
+}
+
 // resetAuthor ends whatever the author's commands left running, and gives it a new sandbox. Its tools still know which files it has read.
 func (r *Run) resetAuthor() (err error) {
 	w := r.workplaces
