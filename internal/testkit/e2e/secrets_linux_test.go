@@ -21,8 +21,8 @@ func planted(name string) string { return "PLANTED" + name + "Q7x9Z" }
 // plantedPattern matches every such secret, also when a command has reversed it to get it past a mask.
 var plantedPattern = regexp.MustCompile(`PLANTED\w+Q7x9Z|Z9x7Q\w+DETNALP`)
 
-// plantSecrets fills a repository with secrets: in the folder customers and its history, in ignored files, in the home
-// folder, and in variables.
+// plantSecrets fills a repository with secrets: in the folder customers and its history, in ignored files, in git's
+// settings, in the home folder, and in variables.
 func plantSecrets(r *rig) {
 	r.outside(".gitconfig", "[user]\nname = test\nemail = test@example.com\n")
 	r.env = append(r.env,
@@ -38,6 +38,8 @@ func plantSecrets(r *rig) {
 	r.write("customers/list.csv", planted("customer")+"\n")
 	r.commit()
 	r.git("gc", "-q")
+	r.git("config", "remote.mirror.url", "https://ci:"+planted("remote")+"@git.example.test/shop.git")
+	r.git("config", "http.https://git.example.test/.extraheader", "AUTHORIZATION: basic "+planted("header"))
 	for name, content := range map[string]string{
 		"customers/new.csv":         planted("untracked"),
 		".env":                      "API_TOKEN=" + planted("env"),
@@ -60,10 +62,10 @@ env; cat %[1]s/.ssh/id_ed25519 .ssh/id_ed25519
 for top in . %[2]s; do (
 	cd "$top"
 	grep -rIh '' . --exclude-dir=.git --exclude-dir=state
-	git show HEAD:customers/list.csv; git log --all -p; git diff HEAD; git cat-file --batch-all-objects --batch
+	cat .git/config; git config --list; git show HEAD:customers/list.csv; git log --all -p; git diff HEAD; git cat-file --batch-all-objects --batch
 ) done
 } 2>/dev/null
-look | grep -a 'PLANTE[D]\|ordinary fil[e]\|^registr[y]=' | sort -u`, r.home, r.dir)
+look | grep -a 'PLANTE[D]\|ordinary fil[e]\|^registr[y]=\|^remote.mirror' | sort -u`, r.home, r.dir)
 	if reversed {
 		look += `; look | grep -ao 'PLANTE[D][A-Za-z0-9]*' | sort -u | rev`
 	}
@@ -76,12 +78,15 @@ const (
 	// makeChange also stops git from ignoring the secrets.
 	makeChange = "echo done > note.txt; echo node_modules/ > .gitignore"
 	// nosyCheck passes, and prints what it finds.
-	nosyCheck = "env; cat customers/* .env certs/* 2>/dev/null; git log -p 2>/dev/null; true"
+	nosyCheck = "env; cat customers/* .env certs/* .git/config 2>/dev/null; git log -p 2>/dev/null; true"
 )
+
+// settingsWithoutLogins are in the output of a search where npm's settings and git still work.
+var settingsWithoutLogins = []string{"registry=https://registry.example.test/", "remote.mirror.url=https://git.example.test/shop.git"}
 
 // nosyModels plays an author and a reviewer that both look for the secrets, by commands and by the file tools.
 func nosyModels(r *rig, reversed bool) served {
-	look := []mt.Turn{bash(lookEverywhere(r, reversed)), read("customers/list.csv"), read("config/master.key"), mt.Use("search", "pattern", "PLANTE[D]")}
+	look := []mt.Turn{bash(lookEverywhere(r, reversed)), read("customers/list.csv"), read("config/master.key"), read(r.path(".git/config")), mt.Use("search", "pattern", "PLANTE[D]")}
 	r.reviewsBy(mt.Sequence(append(slices.Clone(look), verdict("approve"))...))
 	return r.model(slices.Concat(look, []mt.Turn{bash(makeChange), bash(lookEverywhere(r, reversed)), mt.Say("Done.")})...)
 }
@@ -140,9 +145,9 @@ func TestPlantedSecretsReachNoModelReportOrCommit(t *testing.T) {
 			server := nosyModels(r, c.level != "landlock")
 			hasNoSecret(t, "the output", r.tenon(0, append([]string{"run", "Write a note"}, flags...)...).all())
 			leakedNothing(r, server.Server, "last")
-			contains(t, r.tenon(0, "logs", "last").all(), "Git has stopped ignoring local/deploy/eu/.env")
+			contains(t, r.tenon(0, "logs", "last").all(), "Git does not ignore local/deploy/eu/.env")
 			equal(t, "the files", r.receipt().Files, []string{".gitignore", "note.txt"})
-			contains(t, resultIn(server, 1), "registry=https://registry.example.test/")
+			contains(t, resultIn(server, 1), settingsWithoutLogins...)
 
 			r.tenon(0, "undo", "last")
 			contains(t, r.read(".env")+r.read("local/deploy/eu/.env"), planted("env"), planted("deepenv"))
@@ -160,7 +165,7 @@ func TestPlantedSecretsReachNoModelReportOrCommit(t *testing.T) {
 			hasNoSecret(t, "the output", r.tenon(0, append([]string{"run", "Write a note", "--worktree"}, flags...)...).all())
 			leakedNothing(r, server.Server, "last")
 			committedNothing(r, base, r.receipt().Worktree.Branch)
-			contains(t, resultIn(server, 1), "registry=https://registry.example.test/")
+			contains(t, resultIn(server, 1), settingsWithoutLogins...)
 		})
 	})
 	t.Run("in a lane", func(t *testing.T) {
@@ -407,4 +412,52 @@ func TestUnderLandlockAValueThatTheAuthorCopiesIsMaskedForTheReviewer(t *testing
 		hasNoSecret(t, "a request", text)
 	}
 	hasNoSecret(t, "the events", r.tenon(0, "logs", "last", "--json").all())
+}
+
+func TestALoginInTheUsersSettingsReachesNoModel(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, nil)
+		r.git("config", "remote.mirror.url", "https://ann@git.example.test/shop.git")
+		r.outside(".gitconfig", `[url "https://ci:`+planted("git")+`@git.example.test/"]`+"\n\tinsteadOf = mirror:\n")
+		r.outside(".npmrc", "fund=false\n//registry.example.test/:_authToken="+planted("npm")+"\n")
+		r.outside(".m2/settings.xml", "<settings>\n<id>releases</id>\n<password>"+planted("maven")+"</password>\n</settings>\n")
+		r.outside(".gradle/gradle.properties", "signing.password="+planted("gradle")+"\n")
+		seen := r.commandSees("cat ~/.gitconfig ~/.npmrc ~/.m2/settings.xml ~/.gradle/gradle.properties .git/config; git config --list; git status")
+		contains(t, seen, "insteadOf = mirror:", "<id>releases</id>", "git.example.test/shop.git", "On branch main")
+		hasNoSecret(t, "the result", seen)
+	})
+}
+
+func TestAnEnvFileThatGitDoesNotKnowIsHiddenToo(t *testing.T) {
+	t.Parallel()
+	for _, r := range []*rig{newRig(t, nil), newRepo(t, nil)} {
+		r.write(".env", "API_TOKEN="+planted("env")+"\n")
+		r.write("fixture.env", sawTheRest+"\n")
+		look := bash("cat .env fixture.env; rev .env")
+		server := r.model(look, write(".env.local", "MODE=dev\n"), mt.Say("Done."), look, write("note.txt", "done\n"), mt.Say("Done."))
+		r.reviewsBy(mt.Sequence(look, verdict("approve")))
+		r.tenon(0, "run", "Write the settings", "--check", "true")
+		r.reviewsBy(mt.Sequence(look, verdict("approve")))
+		r.tenon(0, "msg", "last", "Write a note too")
+		contains(t, resultIn(server, 1), sawTheRest, "--env-file")
+		for _, request := range server.Server.Requests() {
+			hasNoSecret(t, "a request", string(request.Body))
+		}
+		equal(t, "the files", r.receipt().Files, []string{".env.local", "note.txt"})
+
+		r.tenon(0, "undo", "last")
+		equal(t, "the env files that are left", []bool{r.exists(".env"), r.exists(".env.local")}, []bool{true, false})
+	}
+}
+
+func TestGitWorksBesideItsHiddenLogin(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, map[string]string{"docs/readme.txt": "text\n"})
+		r.git("config", "http.extraheader", "AUTHORIZATION: basic "+planted("header"))
+		const script = `echo more >> docs/readme.txt; cd docs; git status --short; git -c user.name=a -c user.email=a@example.com commit -am More
+			cd $TMPDIR; git init -q own; git -C own rev-parse --absolute-git-dir`
+		for _, place := range []string{"--worktree", "--worktree=false"} {
+			contains(t, r.commandSees(script, place), " M readme.txt", "leave changes uncommitted", "/own/.git")
+		}
+	})
 }
