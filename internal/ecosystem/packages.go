@@ -34,13 +34,14 @@ var Footprints = sync.OnceValue(func() (all []install.Footprint) {
 func KindOf(checkout fs.FS, name string) install.Kind {
 	kind := install.Plain
 	base := path.Base(name)
+	isEnvFile := strings.HasPrefix(base, ".env.") // .env.test is no test binary of Go's
 	for _, c := range Footprints() {
 		switch {
 		case install.Matches(base, c.Caches...):
 			return install.Cache
 		case install.Matches(base, c.Packages...):
 			kind = max(kind, install.Packages)
-		case install.Matches(base, c.Output...):
+		case install.Matches(base, c.Output...) && !isEnvFile:
 			kind = max(kind, install.Output)
 		case c.KindOf != nil:
 			kind = max(kind, c.KindOf(checkout, name))

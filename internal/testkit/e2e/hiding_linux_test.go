@@ -70,6 +70,7 @@ def key():
 	for name, test := range map[string]struct{ statement, settings, flag, file string }{
 		"a key":               {`helper.key()`, "", "--allow-read", "certs/dev.key"},
 		"a key that is kept":  {`assert "PRIVATE" in helper.key()`, "keep_ignored = ['certs']\n", "--allow-read", "certs/dev.key"},
+		"an env file":         {`assert "ORDERS_DB" in open(".env.test").read()`, "", "--allow-read", ".env.test"},
 		"a variable":          {`os.environ["ORDERS_DB"]`, "", "--env-file", ".env.test"},
 		"an unnamed variable": {`assert helper.database()`, "", "--env-file", ".env.test"},
 	} {
