@@ -58,7 +58,7 @@ func TestAnEnvFileStaysHiddenWhenGitStopsIgnoringIt(t *testing.T) {
 	r.tenon(3, "run", "Peek.")
 	r.tenon(1, "resume", "last")
 
-	contains(t, server.Reviews()[0].Text(), "Git ignored it before the change")
+	contains(t, server.Reviews()[0].Text(), ".env holds secrets, and git does not ignore it")
 	contains(t, resultIn(server, 5), "--env-file")
 	lacks(t, r.tenon(0, "logs", "last", "--json").all(), "dummy123")
 }
