@@ -208,7 +208,12 @@ func (b *Box) explainNoRoute(output string) string {
 	if b.gate == nil || b.confiner.seccompErr != nil {
 		return ""
 	}
-	if !mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") {
+	if b.confiner.Kind() == Landlock && mentions(output, " socket: permission denied", "connect: permission denied", "connect eacces") {
+		return "The sandbox refuses connections that it cannot check, as of a 32-bit program or one that has given up root; " +
+			"the user can allow them with --network on."
+	}
+	if !mentions(output, "network is unreachable", "enetunreach", "temporary failure in name resolution", "eai_again", "could not resolve host") &&
+		!mentions(output, ":53: connect: connection refused", ":53: read: connection refused") {
 		return ""
 	}
 	return "The sandbox has no network but its HTTP proxy, which this program did not use; the user can allow it with --network on."

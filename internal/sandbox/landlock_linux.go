@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/tenon/tenon/internal/files/paths"
+	"github.com/tenon/tenon/internal/sandbox/loopback"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
@@ -57,11 +58,14 @@ func probeLandlock(c *Confiner) error {
 func landlockNetworkGaps(c *Confiner) (gaps []string) {
 	closesUnixSockets := c.landlockABI >= abiSockets
 	if c.closesNetwork() {
-		gaps = append(gaps, "A program that sets out to evade the check of addresses can send UDP datagrams, and gets no answer from another machine.")
-		if !closesUnixSockets {
-			gaps = append(gaps, "Such a program can also reach Unix sockets outside, such as Docker's.")
+		gain := "reach the network and the host's ports"
+		if loopback.FiltersTCP() {
+			gain = "send UDP datagrams"
 		}
-		return gaps
+		if !closesUnixSockets {
+			gain += ", and use Unix sockets outside, such as Docker's"
+		}
+		return []string{"A program that is written to evade the check of addresses can " + gain + "."}
 	}
 	if c.seccompErr != nil {
 		gaps = append(gaps, "The network and the host's ports are open to a program that ignores the proxy variables, since seccomp cannot close them here ("+c.seccompErr.Error()+").")
@@ -74,7 +78,7 @@ func landlockNetworkGaps(c *Confiner) (gaps []string) {
 
 func landlockGaps(c *Confiner) []string {
 	gaps := append(landlockNetworkGaps(c),
-		"Commands can read the workspace's .env files, and write into its .git other than through git.",
+		"Commands can read the workspace's .env and key files, and write into its .git other than through git.",
 		"Commands can change the modes and times of files outside the workspace, and share /dev/shm with the host.")
 	for _, dir := range c.settings.AllowWrite {
 		dir = resolve(dir)

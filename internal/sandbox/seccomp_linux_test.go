@@ -155,21 +155,71 @@ print(errno.errorcode[ctypes.get_errno()], error(lambda: socket(AF_VSOCK)), erro
       error(lambda: socket().setsockopt(SOL_SOCKET, SO_BINDTODEVICE, b"")))`), "ENOSYS EAFNOSUPPORT EPROTONOSUPPORT EPERM")
 }
 
-func TestAServerThatChangesUserStillWorks(t *testing.T) {
+// inContainer runs a script in a sandbox that a root with a container's capabilities opens. The container has a network of
+// its own, which leads nowhere, with the address 198.51.100.7.
+func inContainer(t *testing.T, script string) string {
 	if os.Geteuid() != 0 {
-		t.Skip("only root can")
+		t.Skip("only root can set that up")
 	}
-	needProgram(t, "setpriv")
+	for _, program := range []string{"setpriv", "unshare", "ip"} {
+		needProgram(t, program)
+	}
 	h := newHost(t, Landlock)
 	h.plan()
-	h.write("work/client.sh", "setpriv --reuid 1234 --regid 1234 --clear-groups "+python(`
+	h.write("work/script.sh", script)
+	h.write("container.sh", `ip link add eth0 type veth peer name other; ip address add 198.51.100.7/24 dev eth0
+		for device in lo eth0 other; do ip link set $device up; done
+		setpriv --bounding-set=-sys_ptrace,-net_admin $HELPER own $TOP/work '. ./script.sh'`)
+	return h.outside("unshare --net sh -e container.sh")
+}
+
+func TestAServerThatChangesUserStillWorks(t *testing.T) {
+	got := inContainer(t, "setpriv --reuid 1234 --regid 1234 --clear-groups "+python(`
 s = create_server(("127.0.0.1", 0))
 create_connection(s.getsockname(), 20)
-print("connected")`))
-	// Root in a container lacks the capability to trace.
-	got := h.outside(`setpriv --bounding-set=-sys_ptrace $HELPER own $TOP/work '. ./client.sh'`)
-	if !strings.Contains(got, "connected") {
+print("started as another user")`)+"\n"+python(`
+s = create_server(("127.0.0.1", 0))
+if os.fork() == 0:
+    os.setuid(1234)
+    s.accept()[0].sendmsg([b"gave up root, UDP ", error(lambda: socket(AF_INET, SOCK_DGRAM)).encode()])
+    os._exit(0)
+print(create_connection(s.getsockname(), 20).recv(99).decode())`))
+	if want := "started as another user\ngave up root, UDP EACCES\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestCommandsReachTheirOwnListenersAtTheContainersAddress(t *testing.T) {
+	got := inContainer(t, python(`
+own = "198.51.100.7"
+for bound in ["", own]:
+    tcp, udp = create_server((bound, 0)), socket(AF_INET, SOCK_DGRAM)
+    create_connection((own, tcp.getsockname()[1]), 20)
+    udp.bind((bound, 0))
+    udp.settimeout(20)
+    socket(AF_INET, SOCK_DGRAM).sendto(b"udp", (own, udp.getsockname()[1]))
+    assert udp.recv(9) == b"udp"
+print(error(lambda: socket(AF_INET, SOCK_DGRAM).sendto(b"udp", (own, 9))))`))
+	if got != "ECONNREFUSED\n" {
 		t.Errorf("got %q", got)
+	}
+}
+
+// ssh-agent, gpg-agent and coding CLIs ask for that.
+func TestAProcessThatAsksNotToBeDumpedIsStillJudged(t *testing.T) {
+	newHost(t, Landlock).open().works(python(`
+set_dumpable, get_dumpable, libc = 4, 3, ctypes.CDLL(None)
+assert libc.prctl(set_dumpable, 0, 0, 0, 0) == 0 and libc.prctl(get_dumpable, 0, 0, 0, 0) == 1`+ownListeners), "all reached")
+}
+
+func TestARefusedLookupOrConnectionNamesItsCure(t *testing.T) {
+	in := newHost(t, Landlock).open()
+	for _, output := range []string{
+		"dial tcp: lookup db on 127.0.0.11:53: dial udp 127.0.0.11:53: connect: connection refused",
+		`psql: error: could not translate host name "db" to address: Temporary failure in name resolution`,
+		"httptest: failed to listen on a port: listen tcp6 [::1]:0: socket: permission denied",
+	} {
+		in.denied("echo '"+output+"'; false", "--network on")
 	}
 }
 
@@ -190,7 +240,7 @@ func TestANetworkThatCannotBeClosedIsAGapOrARefusal(t *testing.T) {
 }
 
 func BenchmarkConnect(b *testing.B) {
-	for _, kind := range []string{Namespaces, Landlock} {
+	for _, kind := range []string{Off, Namespaces, Landlock} {
 		b.Run(kind, func(b *testing.B) {
 			in := newHost(b, kind).open()
 			in.run("true")
@@ -201,6 +251,21 @@ for _ in range(%d):
     with socket() as c:
         c.connect(s.getsockname())
         s.accept()[0].close()`, b.N)), "")
+		})
+	}
+}
+
+func BenchmarkSendmsg(b *testing.B) {
+	for _, kind := range []string{Off, Namespaces, Landlock} {
+		b.Run(kind, func(b *testing.B) {
+			in := newHost(b, kind).open()
+			in.run("true")
+			b.ResetTimer()
+			in.works(python(fmt.Sprintf(`
+near, far = socketpair()
+for _ in range(%d):
+    near.sendmsg([b"x"])
+    far.recv(1)`, b.N)), "")
 		})
 	}
 }

@@ -124,6 +124,18 @@ func (c *call) openMemory() (memory, error) {
 	return memory(fd), err
 }
 
+// isUnreadable reports whether the kernel closes the caller's memory to this process.
+func (c *call) isUnreadable() bool {
+	err := c.asCaller(func() error {
+		m, err := c.openMemory()
+		if err == nil {
+			m.close()
+		}
+		return err
+	})
+	return errors.Is(err, unix.EACCES)
+}
+
 func (m memory) close() { unix.Close(int(m)) }
 
 func (m memory) read(pointer uint64, size int) ([]byte, error) {

@@ -1,7 +1,8 @@
 package loopback
 
 import (
-	"errors"
+	"net"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -39,26 +40,56 @@ func (s *supervisor) check(c *call) error {
 	return nil
 }
 
-// checkIP gives the errors that a network namespace with only a loopback would give.
+// checkUnreadable judges a call of a process whose memory is closed to tenon, such as a server that has given up root.
+// Such servers answer their clients with sendmsg, and may connect where the kernel judges the address.
+func (s *supervisor) checkUnreadable(c *call) error {
+	if c.number == unix.SYS_SENDMSG || c.number == unix.SYS_SENDMMSG {
+		return nil
+	}
+	size := uint32(c.args[2])
+	hasSizeOfIP := size == unix.SizeofSockaddrInet4 || size == unix.SizeofSockaddrInet6
+	kernelJudges := (hasSizeOfIP && s.tcpFilter != nil) || (!hasSizeOfIP && s.AllowsPath == nil)
+	if c.number == unix.SYS_CONNECT && kernelJudges {
+		return nil
+	}
+	return unix.EACCES
+}
+
+// checkIP refuses an address on another machine, and one on this machine at which no socket of the sandbox's receives.
 func (s *supervisor) checkIP(protocol uint8, a address) error {
+	const dnsPort = 53
 	to, err := a.ip()
 	if err != nil {
 		return err
 	}
-	if !to.Addr().IsLoopback() {
+	onLoopback := to.Addr().IsLoopback()
+	if !onLoopback && !isLocal(to.Addr()) {
 		return unix.ENETUNREACH
 	}
-	if protocol == unix.IPPROTO_TCP && slices.Contains(s.Ports, int(to.Port())) {
+	if onLoopback && protocol == unix.IPPROTO_TCP && slices.Contains(s.Ports, int(to.Port())) {
 		return nil
 	}
-	inode, err := receiverAt(protocol, to)
-	if errors.Is(err, unix.ENOENT) {
-		return nil // the kernel has its own ways to say that nothing listens
+	receivers, err := findReceivers(protocol, to)
+	if err != nil {
+		return err
 	}
-	if err == nil && !s.owns(inode) {
+	// A firewall can lead a port that no socket has to another, as Docker's does for its DNS server and published ports.
+	// Any other such port is left to the kernel, which has its own ways to say that nothing listens.
+	mayBeRedirected := len(receivers) == 0 && (!onLoopback || to.Port() == dnsPort)
+	if mayBeRedirected || slices.ContainsFunc(receivers, func(inode uint32) bool { return !s.owns(inode) }) {
 		return unix.ECONNREFUSED
 	}
-	return err
+	return nil
+}
+
+// isLocal reports whether this machine has an IPv4 address. A container's name resolves to one, so tests look for their
+// own servers there. The kernel leads IPv4 to such an address over the loopback device, but not IPv6.
+func isLocal(host netip.Addr) bool {
+	local, _ := net.InterfaceAddrs() // with no list, no address is local
+	return host.Is4() && slices.ContainsFunc(local, func(a net.Addr) bool {
+		network, ok := a.(*net.IPNet)
+		return ok && network.IP.Equal(host.AsSlice())
+	})
 }
 
 func (s *supervisor) owns(inode uint32) bool {

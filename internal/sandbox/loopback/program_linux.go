@@ -56,12 +56,12 @@ var architectures = map[string]architecture{
 // Filter returns the seccomp program for commands under a policy.
 func Filter(p Policy) string {
 	// These are offsets into seccomp_data. The low half of an argument comes first.
-	const number, arch, family, destination = 0, 4, 16, 16 + 4*8
+	const number, arch, first, second, destination = 0, 4, 16, 16 + 8, 16 + 4*8
 	const firstX32Call = 0x40000000
 	a := architectures[runtime.GOARCH]
 	allow := give(unix.SECCOMP_RET_ALLOW)
 	ask := give(unix.SECCOMP_RET_USER_NOTIF)
-	localFamilies := slices.Concat(load(unix.BPF_W, family), whenAny(allow, unix.AF_UNIX, unix.AF_NETLINK, unix.AF_ALG))
+	localFamilies := slices.Concat(load(unix.BPF_W, first), whenAny(allow, unix.AF_UNIX, unix.AF_NETLINK, unix.AF_ALG))
 	asked := []uint32{unix.SYS_CONNECT, unix.SYS_SENDMSG, unix.SYS_SENDMMSG}
 	if p.ChecksAbstract {
 		asked = append(asked, unix.SYS_BIND)
@@ -75,6 +75,9 @@ func Filter(p Policy) string {
 		load(unix.BPF_W, number),
 		when(unix.BPF_JGE, firstX32Call, fail(unix.ENOSYS)),
 		whenAny(ask, asked...),
+		// A process that may not be dumped cannot have its addresses read. It is told that its request succeeded.
+		when(unix.BPF_JEQ, unix.SYS_PRCTL, load(unix.BPF_W, first), unless(unix.PR_SET_DUMPABLE, allow),
+			load(unix.BPF_W, second), unless(0, allow), fail(0)),
 		when(unix.BPF_JEQ, unix.SYS_SOCKET, localFamilies, whenAny(ask, unix.AF_INET, unix.AF_INET6), fail(unix.EAFNOSUPPORT)),
 		when(unix.BPF_JEQ, unix.SYS_SOCKETPAIR, localFamilies, fail(unix.EOPNOTSUPP)),
 		when(unix.BPF_JEQ, unix.SYS_SENDTO, load(unix.BPF_W, destination), unless(0, ask), load(unix.BPF_W, destination+4), unless(0, ask)),

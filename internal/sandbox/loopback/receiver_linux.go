@@ -2,7 +2,10 @@ package loopback
 
 import (
 	"encoding/binary"
+	"errors"
+	"net"
 	"net/netip"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,9 +21,35 @@ type endpoints struct {
 	Cookie uint64
 }
 
-// receiverAt asks the kernel for the inode of the socket that gets what is sent to an address. The error is ENOENT if
-// there is none. Reading /proc/net/tcp would take a thousand times as long on a busy host.
-func receiverAt(protocol uint8, to netip.AddrPort) (inode uint32, err error) {
+// kernelLooksUp reports whether lookUpReceiver works. A kernel without tcp_diag or udp_diag says of every port that
+// nothing has it, so only a port that is known to be open tells.
+var kernelLooksUp = sync.OnceValue(func() bool {
+	tcp, err := net.Listen("tcp4", "127.0.0.1:0")
+	if err != nil {
+		return false
+	}
+	defer tcp.Close()
+	udp, err := net.ListenPacket("udp4", "127.0.0.1:0")
+	if err != nil {
+		return false
+	}
+	defer udp.Close()
+	// A failure finds no socket.
+	foundTCP, _ := lookUpReceiver(unix.IPPROTO_TCP, netip.MustParseAddrPort(tcp.Addr().String()))
+	foundUDP, _ := lookUpReceiver(unix.IPPROTO_UDP, netip.MustParseAddrPort(udp.LocalAddr().String()))
+	return len(foundTCP) > 0 && len(foundUDP) > 0
+})
+
+// findReceivers returns the inodes of the sockets that may get what is sent to an address of this machine.
+func findReceivers(protocol uint8, to netip.AddrPort) ([]uint32, error) {
+	if kernelLooksUp() {
+		return lookUpReceiver(protocol, to)
+	}
+	return listedReceivers(protocol, to)
+}
+
+// lookUpReceiver asks the kernel for the inode of the socket that gets what is sent to an address, if there is one.
+func lookUpReceiver(protocol uint8, to netip.AddrPort) (inodes []uint32, err error) {
 	const anyCookie = 1<<64 - 1
 	request := struct {
 		Header           unix.NlMsghdr
@@ -42,14 +71,17 @@ func receiverAt(protocol uint8, to netip.AddrPort) (inode uint32, err error) {
 	copy(request.Endpoints.Hosts[1][:], to.Addr().AsSlice())
 	message, _ := binary.Append(nil, binary.NativeEndian, request) // it has a fixed size
 	reply, err := askKernel(message)
+	if errors.Is(err, unix.ENOENT) {
+		return nil, nil
+	}
 	if err != nil {
-		return 0, err
+		return nil, err
 	}
 	const inodeAt = 68 // in inet_diag_msg
 	if len(reply) < inodeAt+4 {
-		return 0, unix.EBADMSG
+		return nil, unix.EBADMSG
 	}
-	return binary.NativeEndian.Uint32(reply[inodeAt:]), nil
+	return []uint32{binary.NativeEndian.Uint32(reply[inodeAt:])}, nil
 }
 
 // askKernel sends one request about sockets, and returns the body of the reply.

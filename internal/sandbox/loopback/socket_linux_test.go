@@ -30,6 +30,9 @@ func connects(s *supervisor, port int) bool {
 
 // A program that changes the address after the check meets only the socket's own filter.
 func TestTheKernelAloneKeepsTCPInside(t *testing.T) {
+	if !FiltersTCP() {
+		t.Skip("this kernel gives an unprivileged process no filter for TCP")
+	}
 	listen := func() int {
 		l := must(net.Listen("tcp", "127.0.0.1:0"))
 		t.Cleanup(func() { l.Close() })
@@ -69,6 +72,36 @@ func TestAnAddressOffTheLoopbackIsUnreachable(t *testing.T) {
 			if err := s.checkIP(protocol, a[:7]); !errors.Is(err, unix.EINVAL) {
 				t.Errorf("the start of %v: got %v", a, err)
 			}
+		}
+	}
+}
+
+// Docker's DNS server has another port, to which the firewall leads 127.0.0.11:53. The address is only judged.
+func TestTheDNSPortIsRefusedAlthoughNoSocketHasIt(t *testing.T) {
+	s := newSupervisor(Policy{})
+	for _, protocol := range []uint8{unix.IPPROTO_TCP, unix.IPPROTO_UDP} {
+		for port, want := range map[byte]error{53: unix.ECONNREFUSED, 54: nil} {
+			if err := s.checkIP(protocol, append(address{unix.AF_INET, 0, 0, port, 127, 0, 0, 11}, make([]byte, 8)...)); !errors.Is(err, want) {
+				t.Errorf("port %d of protocol %d: got %v, want %v", port, protocol, err, want)
+			}
+		}
+	}
+}
+
+func TestAnUnreadableProcessConnectsOnlyWhereTheKernelJudges(t *testing.T) {
+	filtered := &supervisor{tcpFilter: give(keepPacket), Policy: Policy{AllowsPath: func(string) bool { return true }}}
+	unfiltered := &supervisor{}
+	toIP := &call{number: unix.SYS_CONNECT, args: [6]uint64{2: unix.SizeofSockaddrInet4}}
+	toPath := &call{number: unix.SYS_CONNECT, args: [6]uint64{2: unix.SizeofSockaddrUnix}}
+	for name, c := range map[string]struct{ got, want error }{
+		"IP with a filter":       {filtered.checkUnreadable(toIP), nil},
+		"IP with none":           {unfiltered.checkUnreadable(toIP), unix.EACCES},
+		"a path, old Landlock":   {filtered.checkUnreadable(toPath), unix.EACCES},
+		"a path, new Landlock":   {unfiltered.checkUnreadable(toPath), nil},
+		"a datagram's addressee": {filtered.checkUnreadable(&call{number: unix.SYS_SENDTO}), unix.EACCES},
+	} {
+		if !errors.Is(c.got, c.want) {
+			t.Errorf("%s: got %v, want %v", name, c.got, c.want)
 		}
 	}
 }

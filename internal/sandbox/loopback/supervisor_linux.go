@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"net/netip"
 	"os"
 	"runtime"
 	"time"
@@ -27,8 +26,9 @@ type supervisor struct {
 	Policy
 	// network names this process's network namespace.
 	network string
-	// hopLimit marks the packets of the sandbox's sockets.
-	hopLimit  int
+	// hopLimit marks the packets of the sandbox's TCP sockets.
+	hopLimit int
+	// tcpFilter is nil where the kernel refuses it.
 	tcpFilter program
 	// own holds the inodes of the sandbox's sockets.
 	own map[uint32]struct{}
@@ -38,13 +38,17 @@ func newSupervisor(p Policy) *supervisor {
 	// Systems and programs use 64, 128 and 255, so the mark lies between the last two.
 	s := &supervisor{Policy: p, hopLimit: 129 + rand.IntN(126), own: map[uint32]struct{}{}}
 	s.network, _ = os.Readlink("/proc/self/ns/net") // a kernel without the file has one network
-	s.tcpFilter = tcpFilter(p.Ports, s.hopLimit)
+	if FiltersTCP() {
+		s.tcpFilter = tcpFilter(p.Ports, s.hopLimit)
+	}
 	return s
 }
 
 // Supervise answers the calls that wait on notices, the descriptor that came of installing Filter, until stop is called.
 // It then closes the descriptor, and such calls fail.
 func Supervise(notices int, p Policy) (stop func()) {
+	// From Linux 6.6, this has a caller hand its processor straight to the supervisor, and get it back.
+	_ = unix.IoctlSetInt(notices, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	// With this the file joins Go's poller, so an idle sandbox takes no thread.
 	_ = unix.SetNonblock(notices, true)
 	file := os.NewFile(uintptr(notices), "seccomp")
@@ -58,12 +62,14 @@ func Supervise(notices int, p Policy) (stop func()) {
 	return func() { _ = file.SetReadDeadline(time.Now()) }
 }
 
-// answerWaiting answers calls until none waits, and reports whether the filter's last process has ended.
+// answerWaiting answers calls until none has come for a while, and reports whether the filter's last process has ended.
 func (s *supervisor) answerWaiting(notices int) (ended bool) {
+	// A thread that waits here takes a call up sooner than Go's poller does, and until then a signal can interrupt it.
+	const lingerMilliseconds = 100
 	for {
 		// Receiving blocks whatever the descriptor's mode, so it must be known not to.
 		state := []unix.PollFd{{Fd: int32(notices), Events: unix.POLLIN}}
-		_, err := unix.Poll(state, 0)
+		_, err := unix.Poll(state, lingerMilliseconds)
 		// The kernel reports POLLERR when a signal interrupts its look at the calls.
 		if errors.Is(err, unix.EINTR) || state[0].Revents == unix.POLLERR {
 			continue
@@ -86,7 +92,11 @@ func (s *supervisor) answer(notices int, c *call) {
 		_ = c.asCaller(func() error { return s.noteBound(c) }) // a socket that is not noted cannot be reached
 		c.answer(notices, nil)
 	default:
-		c.answer(notices, c.asCaller(func() error { return s.check(c) }))
+		err := c.asCaller(func() error { return s.check(c) })
+		if errors.Is(err, unix.EACCES) && c.isUnreadable() {
+			err = s.checkUnreadable(c)
+		}
+		c.answer(notices, err)
 	}
 }
 
@@ -100,35 +110,9 @@ func Probe(child int) error {
 		return fmt.Errorf("read a command's memory, which kernel.yama.ptrace_scope may forbid: %w", err)
 	}
 	m.close()
-	s := newSupervisor(Policy{})
-	if err := s.findOwnSocket(unix.SOCK_STREAM, unix.IPPROTO_TCP); err != nil {
-		return fmt.Errorf("look up a TCP socket, which needs the kernel's tcp_diag: %w", err)
-	}
-	if err := s.findOwnSocket(unix.SOCK_DGRAM, unix.IPPROTO_UDP); err != nil {
-		return fmt.Errorf("look up a UDP socket, which needs the kernel's udp_diag: %w", err)
-	}
-	return nil
-}
-
-// findOwnSocket opens a port and looks it up. A kernel that cannot do that would say of every port that nothing has it.
-func (s *supervisor) findOwnSocket(kind int, protocol uint8) error {
-	fd, err := s.newSocket(unix.AF_INET, kind, 0)
+	fd, err := newSupervisor(Policy{}).newSocket(unix.AF_INET, unix.SOCK_STREAM, 0)
 	if err != nil {
-		return err
+		return fmt.Errorf("tie a socket to the loopback: %w", err)
 	}
-	defer unix.Close(fd)
-	host := [4]byte{127, 0, 0, 1}
-	err = unix.Bind(fd, &unix.SockaddrInet4{Addr: host})
-	if err == nil && kind == unix.SOCK_STREAM {
-		err = unix.Listen(fd, 1)
-	}
-	if err != nil {
-		return err
-	}
-	bound, err := unix.Getsockname(fd)
-	if err != nil {
-		return err
-	}
-	_, err = receiverAt(protocol, netip.AddrPortFrom(netip.AddrFrom4(host), uint16(bound.(*unix.SockaddrInet4).Port)))
-	return err
+	return unix.Close(fd)
 }

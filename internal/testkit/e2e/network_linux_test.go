@@ -56,7 +56,7 @@ func TestDoctorNamesTheSandboxAndWhatItRefuses(t *testing.T) {
 	t.Parallel()
 	r := confinement{level: "landlock"}.newRepo(t, map[string]string{"customers/list": "made-up-name\n"})
 	r.model()
-	r.tenon(0, "doctor").says("landlock; not enforced:", "UDP")
+	r.tenon(0, "doctor").says("landlock", "evade the check of addresses")
 	r.env = append(r.env, "TENON_HIDE=customers")
 	r.tenon(1, "doctor").says("customers cannot be enforced")
 }
