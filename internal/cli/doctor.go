@@ -72,7 +72,9 @@ func (a *app) doctor(ctx context.Context, probe, reindex bool) error {
 	paths, _ := config.Locate(a.getenv) // checkStore meets the same error, and reports it
 	settings, settingsErr := a.host.Settings(host.Scope{Dir: dir})
 	basics := []diagnosis{checkGit(ctx), diagnose("settings", paths.ConfigFile, settingsErr), a.checkStore(reindex)}
-	basics = append(basics, a.checkSandbox(ctx, paths, settings.Sandbox, dir))
+	if settingsErr == nil {
+		basics = append(basics, a.checkSandbox(ctx, settings, dir)...)
+	}
 	agentReport, agents := checkAgents(ctx, paths, settings)
 	models := a.checkModels(ctx, settings, usableAgent(agentReport, settings), probe)
 	servers := a.checkMCP(ctx, paths, settings, dir)

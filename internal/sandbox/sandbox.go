@@ -77,6 +77,8 @@ type Confiner struct {
 	user       toolchain.User
 	toolchains []toolchain.Toolchain
 	level      level
+	// passedOver says why each stronger level was not taken.
+	passedOver []string
 	// landlockABI is 0 without Landlock.
 	landlockABI int
 	environ     environ
@@ -151,6 +153,7 @@ func (c *Confiner) chooseLevel() error {
 		err := l.probe(c)
 		if err == nil {
 			c.level = l
+			c.passedOver = reasons
 			return nil
 		}
 		reasons = append(reasons, l.kind+": "+err.Error())
@@ -163,6 +166,9 @@ func (c *Confiner) chooseLevel() error {
 
 // Kind is Namespaces, Bubblewrap, Landlock, Seatbelt or Off.
 func (c *Confiner) Kind() string { return c.level.kind }
+
+// PassedOver says why each level that is stronger than Kind was not taken.
+func (c *Confiner) PassedOver() []string { return c.passedOver }
 
 // ShieldsGit reports whether commands get a view of the repository in which they cannot move refs.
 func (c *Confiner) ShieldsGit() bool { return runtime.GOOS != "windows" }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"path/filepath"
 	"sync/atomic"
 	"testing"
 
@@ -43,7 +44,7 @@ func TestALimitThatCannotBeEnforcedIsRefusedBeforeAnyCall(t *testing.T) {
 		r.tenon(2, "run", "Try.", "--sandbox", "off", "--network", "packages").says("--network packages cannot be enforced", "--network on")
 		r.tenon(2, "run", "Try.", "--sandbox", "off", "--hide", "customers").says("customers cannot be enforced", "Turn the sandbox on")
 		if c.level == "landlock" {
-			r.tenon(2, "run", "Try.", "--hide", "customers").says("customers cannot be enforced", "Landlock", "Move it out")
+			r.tenon(2, "run", "Try.", "--hide", "customers").says("customers", "Landlock", "--worktree")
 		}
 		equal(t, "requests", len(server.Requests()), 0)
 
@@ -56,7 +57,12 @@ func TestDoctorNamesTheSandboxAndWhatItRefuses(t *testing.T) {
 	t.Parallel()
 	r := confinement{level: "landlock"}.newRepo(t, map[string]string{"customers/list": "made-up-name\n"})
 	r.model()
-	r.tenon(0, "doctor").says("landlock", "evade the check of addresses")
-	r.env = append(r.env, "TENON_HIDE=customers")
-	r.tenon(1, "doctor").says("customers cannot be enforced")
+	r.tenon(0, "doctor").says("landlock, with network packages (TENON_SANDBOX_LEVEL is landlock)", "not enforced: A program that is written to evade")
+	r.write("sub/a", "a\n")
+	r.env = append(r.env, "TENON_HIDE="+filepath.Join(r.dir, "customers"))
+	r.tenon(1, "doctor", "-C", "sub").says("customers cannot be enforced")
+	r.env = append(r.env, "TENON_WORKTREE=true")
+	r.tenon(0, "doctor")
+	r.env = append(r.env, "TENON_SANDBOX=off")
+	r.tenon(1, "doctor").says("cannot be enforced with the sandbox off")
 }
