@@ -119,9 +119,9 @@ func checkGuarantees(t *testing.T, h *host) {
 	h.populate()
 	const protected = "work/.git work/.env other home/.ssh state/journal.db"
 	before, box := h.digest(protected), h.open().Box
-	oldKernel := h.kind == Landlock && box.confiner.landlockABI < 9
+	oldKernel := h.kind == Landlock && box.confiner.landlockABI < 6
 	for _, g := range guarantees() {
-		needsNewKernel := strings.Contains(g.name, "sockets outside") || strings.Contains(g.name, "signalled")
+		needsNewKernel := strings.Contains(g.name, "signalled")
 		if slices.Contains(g.except, h.kind) || oldKernel && needsNewKernel {
 			continue
 		}
