@@ -47,8 +47,6 @@ func newSupervisor(p Policy) *supervisor {
 // Supervise answers the calls that wait on notices, the descriptor that came of installing Filter, until stop is called.
 // It then closes the descriptor, and such calls fail.
 func Supervise(notices int, p Policy) (stop func()) {
-	// From Linux 6.6, this has a caller hand its processor straight to the supervisor, and get it back.
-	_ = unix.IoctlSetInt(notices, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 	// With this the file joins Go's poller, so an idle sandbox takes no thread.
 	_ = unix.SetNonblock(notices, true)
 	file := os.NewFile(uintptr(notices), "seccomp")
@@ -62,14 +60,12 @@ func Supervise(notices int, p Policy) (stop func()) {
 	return func() { _ = file.SetReadDeadline(time.Now()) }
 }
 
-// answerWaiting answers calls until none has come for a while, and reports whether the filter's last process has ended.
+// answerWaiting answers calls until none waits, and reports whether the filter's last process has ended.
 func (s *supervisor) answerWaiting(notices int) (ended bool) {
-	// A thread that waits here takes a call up sooner than Go's poller does, and until then a signal can interrupt it.
-	const lingerMilliseconds = 100
 	for {
 		// Receiving blocks whatever the descriptor's mode, so it must be known not to.
 		state := []unix.PollFd{{Fd: int32(notices), Events: unix.POLLIN}}
-		_, err := unix.Poll(state, lingerMilliseconds)
+		_, err := unix.Poll(state, 0)
 		// The kernel reports POLLERR when a signal interrupts its look at the calls.
 		if errors.Is(err, unix.EINTR) || state[0].Revents == unix.POLLERR {
 			continue

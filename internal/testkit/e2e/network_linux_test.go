@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/tenon/tenon/internal/testkit/agenttest"
 	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
@@ -33,6 +34,20 @@ func TestCommandsReachOnlyTheirOwnAndAllowedPorts(t *testing.T) {
 			lacks(t, fmt.Sprint(r.receipt().SandboxGaps), "ports are open")
 		}
 		equal(t, "visits to the closed port", visits.Load(), 0)
+	})
+}
+
+func TestACodingCLIWorksWithTheNetworkClosedBySeccomp(t *testing.T) {
+	t.Parallel()
+	agenttest.Each(t, func(t *testing.T, cli agenttest.CLI) {
+		closed := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the closed port was reached") }))
+		defer closed.Close()
+		d := newDriven(t, cli, cli.Shell("curl -sS "+closed.URL+" 2>&1; "+fixByShell), mt.Say("Done."))
+		confinement{level: "landlock"}.apply(d.rig)
+
+		d.run(0, "--network", "off").says("proven")
+
+		contains(t, resultIn(served{d.server}, 1), "curl: (7)")
 	})
 }
 
