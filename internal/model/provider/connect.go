@@ -2,7 +2,7 @@ package provider
 
 import (
 	"net/http"
-	"strings"
+	"regexp"
 
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/anthropic"
@@ -40,10 +40,10 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 }
 
 // connectAzure uses Azure's v1 route, which takes OpenAI's requests as they are, with a deployment as the model.
+// The address may be a resource's, or that of one of its routes, as Azure's portal shows it.
 func connectAzure(e *wire.Endpoint) model.Model {
-	root := strings.TrimSuffix(e.BaseURL, "/v1")
-	root = strings.TrimSuffix(root, "/openai")
-	e.BaseURL = root + "/openai/v1"
+	withRoute := regexp.MustCompile(`^(.*?://[^/]+.*?)(/openai(/deployments/[^/]+)?)?(/v1)?(/responses|/chat/completions)?$`)
+	e.BaseURL = withRoute.ReplaceAllString(e.BaseURL, "${1}/openai/v1")
 	return responses.New(e.WithKeyIn("Api-Key"))
 }
 

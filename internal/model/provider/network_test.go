@@ -142,3 +142,28 @@ func TestCredentialsReachTheirHeaders(t *testing.T) {
 		wantWords(t, seen.String()+srv.Requests()[0].Path, c.words...)
 	}
 }
+
+func TestAnAddressKeepsItsRouteWhateverFollowsIt(t *testing.T) {
+	const vertexRoute = "/v1/projects/shop/locations/global/publishers/anthropic/models/claude-opus-5-5:streamRawPredict"
+	for _, c := range []struct{ name, variable, ending, want string }{
+		{"azure/mine", "AZURE_OPENAI_ENDPOINT", "?api-version=preview", "/openai/v1/responses"},
+		{"azure/mine", "AZURE_OPENAI_ENDPOINT", "/openai/v1/#top", "/openai/v1/responses"},
+		{"azure/mine", "AZURE_OPENAI_ENDPOINT", "/openai/responses?api-version=preview", "/openai/v1/responses"},
+		{"azure/mine", "AZURE_OPENAI_ENDPOINT", "/openai/deployments/mine/chat/completions?api-version=preview", "/openai/v1/responses"},
+		{"azure/mine", "AZURE_OPENAI_ENDPOINT", "/team/?next=/openai", "/team/openai/v1/responses"},
+		{"vertex/claude-opus-5-5", "GOOGLE_VERTEX_BASE_URL", "/?unused=1", vertexRoute},
+	} {
+		asked := make(chan string, 1)
+		url := listen(t, func(w http.ResponseWriter, r *http.Request) {
+			asked <- r.URL.RequestURI()
+			w.WriteHeader(http.StatusBadRequest)
+		})
+		settings, vars := pointAt(t, url)
+		vars[c.variable] = url + c.ending
+		_, err := New(settings, vars.get).Reply(t.Context(), ask(c.name, ""))
+		wantFault(t, err, event.FaultRequest)
+		if got := <-asked; got != c.want {
+			t.Errorf("%s: asked for %s, want %s", c.ending, got, c.want)
+		}
+	}
+}

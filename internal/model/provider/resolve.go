@@ -92,6 +92,10 @@ func (p *provider) resolveURL(getenv func(string) string) {
 	if p.kind == kindOllama && e.BaseURL != "" {
 		e.BaseURL = ollamaURL(e.BaseURL)
 	}
+	// Paths are added to the address, so a query or a fragment cannot stay in it.
+	if end := strings.IndexAny(e.BaseURL, "?#"); end >= 0 {
+		e.BaseURL = e.BaseURL[:end]
+	}
 	e.BaseURL = strings.TrimRight(e.BaseURL, "/")
 }
 

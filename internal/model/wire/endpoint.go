@@ -69,14 +69,8 @@ func (e *Endpoint) WithKeyIn(header string) *Endpoint {
 	return out
 }
 
-// URL returns the address of a path below BaseURL. A query or fragment of BaseURL is left out.
-func (e *Endpoint) URL(path string) string {
-	base := e.BaseURL
-	if end := strings.IndexAny(base, "?#"); end >= 0 {
-		base = base[:end]
-	}
-	return strings.TrimRight(base, "/") + "/" + path
-}
+// URL returns the address of a path below BaseURL, which has no query.
+func (e *Endpoint) URL(path string) string { return strings.TrimRight(e.BaseURL, "/") + "/" + path }
 
 // send makes a JSON request with the endpoint's key and headers. A nil body makes it a GET.
 func (e *Endpoint) send(ctx context.Context, address string, body []byte) (*http.Response, error) {
