@@ -1,16 +1,15 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/textfile/plaintext"
 )
 
 var (
@@ -41,22 +40,9 @@ func proofOptions() []Option {
 	}
 }
 
-// parseCommand refuses what a web page or a word processor puts in place of a space or a quote, since a shell
-// would take it for part of a word and the check would seem to be missing. Between quotes it may be meant.
 func parseCommand(text string) (string, error) {
-	var quote rune
-	for _, r := range text {
-		switch {
-		case r == quote:
-			quote = 0
-		case quote != 0, r == ' ', r == '\t', r == '\n', r == '\r':
-		case r == '"', r == '\'':
-			quote = r
-		case unicode.IsControl(r):
-			return "", errors.New("the command has a control character, as a backslash between double quotes starts an escape; put it between single quotes")
-		case unicode.IsSpace(r), unicode.Is(unicode.Cf, r), strings.ContainsRune("‘’“”–—", r):
-			return "", fmt.Errorf("the command has %U, which a shell does not read as a space, a quote or a dash; type it again, or put quotes round it if it is meant", r)
-		}
+	if err := plaintext.CheckCommand(text); err != nil {
+		return "", err
 	}
 	return text, nil
 }

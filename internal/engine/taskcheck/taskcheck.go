@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/textfile/plaintext"
 )
 
 // The limits on a list of tasks.
@@ -152,7 +153,7 @@ func cleanCommand(command string) (string, error) {
 	case strings.Contains(command, "\n") || printable(command) != command:
 		return "", fmt.Errorf("the check %.120q is not one line of text; give each command a check of its own", command)
 	}
-	return command, nil
+	return command, plaintext.CheckCommand(command)
 }
 
 func cleanRequirement(name string) (string, error) {

@@ -89,7 +89,7 @@ func resolveIssueNeeds(tasks []event.Task) {
 	}
 }
 
-// FromIssue makes the task "issue-N" from a GitHub issue, whose body may have a backlog's fields. It cannot tell
+// FromIssue makes the task "issue-N" from a GitHub issue, whose body may have a backlog's fields, though a check is dropped. It cannot tell
 // whether the issues that it needs exist: drop those that are closed, then Check the whole list.
 func FromIssue(number int, title, body string) (event.Task, error) {
 	src := source{fmt.Sprintf("issue #%d", number), &faults{}}
@@ -104,6 +104,7 @@ func FromIssue(number int, title, body string) (event.Task, error) {
 	// A fence that is left open hides no other task here, so it is no fault.
 	d.readBody(scan(source{faults: &faults{}}, body))
 	d.Issue = number
+	d.Checks = nil // whoever can write an issue could otherwise choose how it is judged
 	for i, need := range d.Needs {
 		if isNumber(need) {
 			d.Needs[i] = issuePrefix + need

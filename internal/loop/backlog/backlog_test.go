@@ -173,6 +173,8 @@ func TestFaults(t *testing.T) {
 		"## a: T\npaths: ´a\nlock: \"b":                   {"b.md:2: |backtick", "b.md:3: |quotation mark"},
 		"## a: T\npaths:\ncart":                           {"b.md:2: |has no value"},
 		"## a: T\ncheck:\n´´´\nmake\n´´´":                 {"b.md:2: |has no value"},
+		"## a: T\n\ncheck: ´pytest -k “a b”´":             {"b.md:3: |U+201C"},
+		"## a: T\ncheck: go test –race":                   {"b.md:2: |U+2013"},
 		"## a: T\ncheck: that it adds up":                 {"b.md:2: |not just a command"},
 		"## a: T\ncheck: ´make´ passes":                   {"b.md:2: |not just a command"},
 		"## a: T\nstatus: blocked\ncuttable: maybe":       {"b.md:2: |whether to do", "b.md:3: |neither yes nor no"},
