@@ -35,6 +35,7 @@ type streamEvent struct {
 
 // usage holds running totals, of which an event may send only some.
 type usage struct {
+	wire.Bill
 	Input      *int64 `json:"input_tokens"`
 	CacheRead  *int64 `json:"cache_read_input_tokens"`
 	CacheWrite *int64 `json:"cache_creation_input_tokens"`
@@ -69,6 +70,9 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 		}
 	case "message_delta":
 		s.count(d, e.Usage)
+		if e.Usage != nil {
+			d.CostUSD = e.Usage.USD(false) // only gateways send one, and only here is it final
+		}
 		return recordStop(d, &e)
 	case "message_stop":
 		d.Whole = true

@@ -163,7 +163,7 @@ func (d anthropicDialect) stream(x *exchange, a *answer) *stream {
 		out.tail = [][]byte{[]byte(sseComment), frame(object{"type": "future_event"})}
 	}
 	// The input count is sent again to catch a client that adds up running totals.
-	usage := object{"input_tokens": a.usage.Input, "output_tokens": a.usage.Output}
+	usage := with(object{"input_tokens": a.usage.Input, "output_tokens": a.usage.Output}, a.bill)
 	out.tail = append(out.tail,
 		frame(object{"type": "message_delta", "delta": anthropicStop(a), "usage": usage}),
 		frame(object{"type": "message_stop"}))

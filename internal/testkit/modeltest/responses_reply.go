@@ -106,11 +106,11 @@ func endedResponse(x *exchange, a *answer, items []responsesItem) object {
 	for _, item := range items {
 		output = append(output, item.done)
 	}
-	response := with(openResponse(x, a), object{"status": "completed", "output": output, "usage": object{
+	response := with(openResponse(x, a), object{"status": "completed", "output": output, "usage": with(object{
 		"input_tokens": a.usage.Prompt(), "output_tokens": a.usage.Output, "total_tokens": a.usage.Total(),
 		"input_tokens_details":  object{"cached_tokens": a.usage.CacheRead, "cache_write_tokens": a.usage.CacheWrite},
 		"output_tokens_details": object{"reasoning_tokens": a.reasoningTokens},
-	}})
+	}, a.bill)})
 	switch a.stop {
 	case event.CutOff:
 		response["status"] = "incomplete"

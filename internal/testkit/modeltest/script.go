@@ -59,7 +59,7 @@ type Turn struct {
 	Stop event.Stop
 	// Usage replaces the counts that the server would report.
 	Usage *event.Usage
-	// Bill holds more fields for the usage of a Chat Completions reply, such as its cost.
+	// Bill holds more fields for the usage of a reply in OpenAI's or Anthropic's protocols, such as its cost.
 	Bill map[string]any
 	// Delay comes before the first byte.
 	Delay time.Duration
