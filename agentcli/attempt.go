@@ -65,6 +65,7 @@ func (r *Run) spawn(ctx context.Context) (*attempt, error) {
 	r.keepSignIn(lock)
 	a := &attempt{Run: r, watchdog: newWatchdog(v.Limits, time.Now())}
 	a.tracker = newTracker(v.cli, cmp.Or(v.Model, v.account.model), o.Prices, r.began, a.emit)
+	a.tracker.meter.private = allPrivate(v.account.hosts)
 	a.kill = sync.OnceFunc(a.killTree)
 	a.openRecords()
 	if a.process, err = r.runner.spawn(launch); err != nil {

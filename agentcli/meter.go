@@ -2,11 +2,13 @@ package agentcli
 
 import (
 	"cmp"
+	"net"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model/hosting"
 	"github.com/tenon/tenon/price"
 )
 
@@ -16,6 +18,8 @@ type meter struct {
 	prices price.Overrides
 	began  time.Time
 	emit   func(event.Body)
+	// private is set when the CLI sends its requests to this machine or a private network.
+	private bool
 
 	// model is the one in use, for reports that name none.
 	model string
@@ -138,12 +142,20 @@ func (s spent) ratesAt(p price.Price) price.Rates {
 	return p.Rates
 }
 
-// selfHosted reports whether "provider/model" is taken to run on the user's own machine.
-// A CLI that is pointed at such a server names an open model, and no provider.
+// selfHosted reports whether "provider/model" is taken to run on the user's own machines.
+// The name alone does not say so, as open models are sold too.
 func (m *meter) selfHosted(name string) bool {
 	provider, id, _ := strings.Cut(name, "/")
-	namesNoProvider := provider == string(m.agent) || strings.HasPrefix(id, "gpt-oss")
-	return provider == "ollama" || provider == "lmstudio" || namesNoProvider && price.OpenWeights(id)
+	return m.private && (provider == "ollama" || provider == "lmstudio" || hosting.HasOpenWeights(id))
+}
+
+// allPrivate reports whether there are hosts, each as HOST:PORT, and none of them is on the internet.
+func allPrivate(hosts []string) bool {
+	isPublic := func(hostPort string) bool {
+		host, _, err := net.SplitHostPort(hostPort)
+		return err != nil || !hosting.IsPrivate(host)
+	}
+	return len(hosts) > 0 && !slices.ContainsFunc(hosts, isPublic)
 }
 
 // priceName returns a CLI's name for a model as "provider/model". Applied to its own result, it changes nothing.

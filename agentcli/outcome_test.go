@@ -89,6 +89,9 @@ func TestATalkativeLoopMeetsALimit(t *testing.T) {
 	r.request.Limits.CostUSD = 0.0001
 	equal(t, "hosted, with no price", result(r.run()), "stopped:"+string(event.StopCost))
 	r = newRig(t, Claude, "every "+strings.Replace(claudeCall, "claude-sonnet-5", "qwen3-coder", 1))
+	r.request.Limits.CostUSD = 0.0001
+	equal(t, "an open model that is hosted", result(r.run()), "stopped:"+string(event.StopCost))
+	r.setenv("ANTHROPIC_BASE_URL=http://localhost:8000") // the fake CLI makes no request
 	r.request.Limits.CostUSD, r.request.Limits.UnpricedTokens = 0.0001, 250_000
 	equal(t, "with no price", result(r.run()), "stopped:token_limit")
 	r.request.Limits.UnpricedTokens, r.request.Limits.Turns = 0, 3

@@ -54,10 +54,3 @@ func highest(prices []Price) Price {
 	}
 	return dearest
 }
-
-// OpenWeights reports whether a model's name is that of a family which people serve on their own machines.
-func OpenWeights(model string) bool {
-	model = strings.ToLower(model)
-	families := []string{"codestral", "deepseek", "devstral", "gemma", "glm", "gpt-oss", "granite", "kimi", "llama", "minimax", "mistral", "nemotron", "phi-", "qwen"}
-	return slices.ContainsFunc(families, func(family string) bool { return strings.Contains(model, family) })
-}

@@ -1,50 +1,35 @@
 package provider
 
 import (
-	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/model/hosting"
 	"github.com/tenon/tenon/internal/model/ollama"
-	"github.com/tenon/tenon/internal/model/wire"
-	"github.com/tenon/tenon/price"
 )
 
-// selfHosts reports whether the user runs that model, so that nobody bills for it. A private address
-// may also be a gateway's to a hosted model, and then the names of the provider and the model decide.
+// selfHosts reports whether the user runs that model, so that nobody bills for it. A private address may also be
+// a gateway's to a hosted model. Then the model's name decides, and for a name that says nothing, whether the server has a login.
 func (p *provider) selfHosts(id string) bool {
+	address, err := url.Parse(p.endpoint.BaseURL)
 	switch {
 	case p.kind == kindOllama:
 		return !ollama.Hosted(id) && !strings.HasSuffix(p.endpoint.BaseURL, "ollama.com")
-	case !isPrivate(p.endpoint.BaseURL):
+	case err != nil || !hosting.IsPrivate(address.Hostname()):
 		return false
 	case p.custom:
-		return price.OpenWeights(id) || !isOnlyHosted(id)
+		return hosting.HasOpenWeights(id) || !hosting.HasClosedWeights(id) && address.User == nil && !p.sendsSecret()
 	}
 	// Servers of open models imitate these two, and are reached by changing their address.
-	return (p.name == "openai" || p.name == "anthropic") && price.OpenWeights(id)
+	return (p.name == "openai" || p.name == "anthropic") && hosting.HasOpenWeights(id)
 }
 
-// isOnlyHosted reports whether a model is of a family whose weights are not published.
-func isOnlyHosted(id string) bool {
-	id = strings.ToLower(id)
-	families := []string{"claude", "gemini", "grok"}
-	return wire.Version(id, "gpt") > 0 || slices.ContainsFunc(families, func(family string) bool { return strings.Contains(id, family) })
-}
-
-// isPrivate reports whether a URL names this machine or one on a private network. It looks no name up.
-func isPrivate(address string) bool {
-	u, err := url.Parse(address)
-	if err != nil || u.Hostname() == "" {
-		return false
+// sendsSecret reports whether requests carry a real key, or a header that may be one.
+func (p *provider) sendsSecret() bool {
+	for name, value := range p.table.Headers {
+		if !publicHeader(name) && len(value) >= minSecret {
+			return true
+		}
 	}
-	host := strings.ToLower(strings.TrimSuffix(u.Hostname(), "."))
-	if ip, err := netip.ParseAddr(host); err == nil {
-		ip = ip.Unmap()
-		shared := netip.MustParsePrefix("100.64.0.0/10") // as Tailscale uses
-		return ip.IsLoopback() || ip.IsUnspecified() || ip.IsPrivate() || ip.IsLinkLocalUnicast() || shared.Contains(ip)
-	}
-	suffixes := []string{".localhost", ".local", ".lan", ".internal", ".home.arpa", ".svc", ".ts.net"}
-	return !strings.Contains(host, ".") || slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(host, suffix) })
+	return len(p.endpoint.Key) >= minSecret
 }

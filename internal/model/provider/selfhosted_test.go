@@ -10,24 +10,28 @@ import (
 
 // Describing these models makes no request, so the addresses are only read.
 func TestOnlyAModelOnTheUsersOwnMachinesIsSelfHosted(t *testing.T) {
+	const key = "a-gateways-key"
 	for _, c := range []struct {
-		model, address string
-		want           bool
+		model, address, key string
+		want                bool
 	}{
-		{"own/coder", "http://localhost:8000/v1", true},
-		{"own/coder", "http://[::1]:8000/v1", true},
-		{"own/coder", "http://192.168.1.20/v1", true},
-		{"own/gpt-oss-120b", "http://vllm.models.svc/v1", true},
-		{"openai/qwen3-coder", "http://127.0.0.1:8000/v1", true},
-		{"own/qwen3-coder", "https://api.example.com/v1", false},
-		{"own/coder", "https://localhost.example.com/v1", false},
-		{"own/claude-opus-9", "http://localhost:4000", false},
-		{"openai/next", "http://127.0.0.1:4000/v1", false},
-		{"openrouter/qwen/qwen3-coder", "http://127.0.0.1:4000/v1", false},
+		{"own/coder", "http://localhost:8000/v1", "none", true},
+		{"own/coder", "http://[::1]:8000/v1", "none", true},
+		{"own/coder", "http://192.168.1.20/v1", "none", true},
+		{"own/gpt-oss-120b", "http://vllm.models.svc/v1", key, true},
+		{"openai/qwen3-coder", "http://127.0.0.1:8000/v1", key, true},
+		{"own/qwen3-coder", "https://api.example.com/v1", key, false},
+		{"own/coder", "https://localhost.example.com/v1", "none", false},
+		{"own/coder", "https://gateway.corp.internal/v1", key, false},
+		{"own/claude-opus-9", "http://localhost:4000", "none", false},
+		{"own/Sonnet", "http://localhost:4000", "none", false},
+		{"own/o3-pro", "http://localhost:4000", "none", false},
+		{"openai/next", "http://127.0.0.1:4000/v1", "none", false},
+		{"openrouter/qwen/qwen3-coder", "http://127.0.0.1:4000/v1", key, false},
 	} {
 		name, _, _ := strings.Cut(c.model, "/")
 		settings := config.Settings{Providers: tables{name: {Kind: "chat", BaseURL: c.address, APIKeyEnv: "KEY"}}}
-		info, err := New(settings, env{"KEY": "key"}.get).Describe(t.Context(), c.model, time.Now())
+		info, err := New(settings, env{"KEY": c.key}.get).Describe(t.Context(), c.model, time.Now())
 		if err != nil || info.SelfHosted != c.want || info.AssumedPrice == nil {
 			t.Errorf("%s at %s: %+v, %v", c.model, c.address, info, err)
 		}
