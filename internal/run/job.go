@@ -70,7 +70,8 @@ func (j *job) uncounted(receipt event.Receipt) (reports []event.Body) {
 	for _, name := range models {
 		now, before := spent[name], j.counted[name]
 		report := &event.UsageReported{Model: name, Usage: now.usage.Less(before.usage)}
-		if usd := max(0, now.usd-before.usd); unpriced[name] {
+		usd := max(0, now.usd-before.usd)
+		if unpriced[name] {
 			report.AssumedUSD = usd
 		} else {
 			report.CostUSD = &usd
