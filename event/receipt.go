@@ -78,7 +78,7 @@ type Spend struct {
 	Usage   Usage   `json:"usage"`
 	// CostUSD is nil when the cost of any of the replies is not known.
 	CostUSD *float64 `json:"cost_usd"`
-	// AssumedUSD takes its place then: the costs that are known, and the other calls at the provider's dearest known rates.
+	// AssumedUSD takes its place then: the costs that are known, and what the other calls counted against the budget.
 	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 	// Unmetered counts calls that may have been billed but reported no usage, such as those cut off by a crash.
 	Unmetered int `json:"unmetered,omitempty"`

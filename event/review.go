@@ -26,8 +26,6 @@ type ReviewOpened struct {
 	LaterBytes int `json:"later_bytes,omitempty"`
 	// Bulk names the new files of one folder, if they make up most of the diff.
 	Bulk string `json:"bulk,omitempty"`
-	// Listed names each flood of new files that the diff only lists.
-	Listed []string `json:"listed,omitempty"`
 }
 
 // VerdictGiven is a reviewer's own answer on one part.

@@ -39,7 +39,7 @@ type ModelReplied struct {
 	// Usage and CostUSD are nil when they are not known.
 	Usage   *Usage   `json:"usage"`
 	CostUSD *float64 `json:"cost_usd"`
-	// AssumedUSD is what counts against the budget when the model's price is not known and no cost was reported.
+	// AssumedUSD is what counts against the budget when CostUSD is nil.
 	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 }
 
@@ -123,6 +123,7 @@ const (
 	NoteUndone       NoteKind = "undone"
 	NotePlan         NoteKind = "plan"
 	NoteLane         NoteKind = "lane_rule"
+	NoteFlood        NoteKind = "flood"
 	NoteHypothesis   NoteKind = "hypothesis"
 )
 

@@ -42,8 +42,8 @@ type agents struct {
 	// session is the id that the running CLI gave, and sent how many unsent notes its prompt contains.
 	session string
 	sent    int
-	// usd is what has been counted for it at known prices, and assumedUSD what at assumed ones.
-	usd, assumedUSD float64
+	// usd is what has been counted for it so far.
+	usd float64
 	// lastUsage is the newest report of any CLI, and lastUser that CLI.
 	lastUsage *event.UsageReported
 	lastUser  string
@@ -94,7 +94,7 @@ func (s *State) tellAgent(b *event.NoteAdded) {
 		t.unsent = append(t.unsent, b)
 	}
 	switch {
-	case b.Kind == event.NoteProof, b.Kind == event.NoteLane, b.Kind == event.NoteHypothesis:
+	case b.Kind == event.NoteProof, b.Kind == event.NoteLane, b.Kind == event.NoteHypothesis, b.Kind == event.NoteFlood:
 		s.visit.proofNote = b.Text
 	case b.Region == blueprint.TaskRegion:
 		s.tellOtherAgents(b.Region, b.Text)
@@ -175,7 +175,6 @@ func (s *State) applyAgent(body event.Body) bool {
 		a.calls = map[string]event.Call{}
 		s.spending.used = true
 		a.usd = 0
-		a.assumedUSD = 0
 		return true
 	}
 	if a.request == nil {
@@ -216,7 +215,7 @@ func (s *State) chargeAgent(b *event.UsageReported) {
 	}
 	s.spending.tokens += b.Usage.Total()
 	s.spending.usd += b.AssumedUSD
-	a.assumedUSD += b.AssumedUSD
+	a.usd += b.AssumedUSD
 }
 
 // agentTurn counts a turn of the CLI's model. A turn shows that the prompt has arrived, so its notes are not sent again.
@@ -264,8 +263,9 @@ func (s *State) agentEnded(b *event.AgentEnded) {
 	if b.Outcome == event.AgentCompleted && b.Turns == 0 {
 		s.agentTurn()
 	}
-	if b.CostUSD == nil && b.ReportedUSD != nil && *b.ReportedUSD > a.usd {
-		s.spending.usd += *b.ReportedUSD - a.usd - a.assumedUSD // the CLI knows a price that tenon does not
+	if b.CostUSD == nil && b.ReportedUSD != nil {
+		// The CLI may know a price that tenon does not. It may also guess, so its figure only raises the count.
+		s.spending.usd += max(0, *b.ReportedUSD-a.usd)
 	}
 	s.closeInvocation()
 	switch {

@@ -295,6 +295,9 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteProof, event.NoteVerdict,
 		event.NoteSplit, event.NotePlan, event.NoteLane, event.NoteHypothesis:
 		v.hold()
+	case event.NoteFlood:
+		s.evidence.toldOfFlood = true
+		v.hold()
 	case event.NoteBaseline:
 		s.evidence.warned = len(s.evidence.warnings)
 	case event.NoteMoved:

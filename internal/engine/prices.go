@@ -58,9 +58,9 @@ func (s *State) cost(name string, usage *event.Usage, reported *float64) *float6
 	return nil
 }
 
-// assumedCost returns what a call counts against the budget for want of both a price and a reported cost.
+// assumedCost returns what a call counts against the budget in place of its cost. It is 0 if the cost is known.
 func (s *State) assumedCost(r *event.ModelRequested, usage *event.Usage, reported *float64, output int) float64 {
-	if reported != nil || s.models.known[r.Model].Price != nil {
+	if s.cost(r.Model, usage, reported) != nil {
 		return 0
 	}
 	return s.estimatedCost(r, usage, output)

@@ -40,6 +40,8 @@ type evidence struct {
 	planned bool
 	// committed is the tree of the worktree's commit.
 	committed string
+	// toldOfFlood is set once an author has been asked to remove stray files.
+	toldOfFlood bool
 }
 
 func (s *State) applyEvidence(body event.Body) {
@@ -167,6 +169,9 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 			return s.holdForNoChange(), false
 		}
 		return nil, false
+	}
+	if effect := s.holdForFlood(ending); effect != nil && toReviewer {
+		return effect, false
 	}
 	if effect := s.prove(event.Affected); effect != nil {
 		return effect, false

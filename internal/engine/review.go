@@ -82,12 +82,10 @@ func (s *State) Briefed(b Brief, patch string) *event.ReviewOpened {
 	if s.agent() == event.ByCritic || s.agent() == event.ByProof {
 		patch = "" // a critic makes and splits its own diff, and a review by the proof reads none
 	}
-	diff := window.Condense(patch)
-	parts := window.SplitPatch(diff.Text, b.Limit)
+	parts := window.SplitPatch(patch, b.Limit)
 	opened := &event.ReviewOpened{Tree: s.files.tree, Part: min(b.Part, len(parts)), Parts: len(parts), Limit: b.Limit}
 	opened.Diff = parts[opened.Part-1]
-	opened.Bulk = diff.Bulk
-	opened.Listed = diff.Listed
+	opened.Bulk = window.Bulk(patch)
 	for _, later := range parts[opened.Part:] {
 		opened.LaterBytes += len(later)
 	}
@@ -173,9 +171,6 @@ func (s *State) finishReview() Effect {
 		review.Verdict = judgments[max(slices.Index(judgments, review.Verdict), slices.Index(judgments, verdict))]
 		review.Findings = append(review.Findings, given.Findings...)
 		summaries = append(summaries, given.Summary)
-	}
-	for _, flood := range v.brief.Listed {
-		summaries = append(summaries, "(The diff under review listed "+flood+", and showed only a few of them.)")
 	}
 	review.Summary = strings.TrimSpace(strings.Join(slices.Compact(summaries), "\n"))
 	if p := s.evidence.proof; p != nil && p.Tree == review.Tree {

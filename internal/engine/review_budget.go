@@ -19,20 +19,22 @@ func (s *State) reviewCost(purpose event.Purpose, p *price.Price, input, maxOutp
 		return 0
 	}
 	output := float64(min(leastOutput, maxOutput))
-	toBegin := func(input int) float64 {
-		rates := p.RatesFor(int64(denseText * input))
-		return (float64(denseText*input)*dearestInput(rates) + output*rates.Output) / 1e6
-	}
 	toJudge := func(input int) float64 {
 		rates := p.RatesFor(int64(input))
 		return (float64(input)*(dearestInput(rates)+reviewRereads*rates.CacheRead) + output*rates.Output) / 1e6
 	}
+	// Every request sets its input aside as if none were cached, so that much must still be free before the last one.
+	toSetAside := func(input int) float64 {
+		rates := p.RatesFor(int64(denseText * input))
+		return (float64(input)*dearestInput(rates) + output*rates.Output) / 1e6
+	}
+	thisPart := toJudge(input) + toSetAside(input)
 	later := brief.Parts - brief.Part
 	if later == 0 {
-		return toBegin(input)
+		return thisPart
 	}
 	laterInput := max(input-window.Tokens(brief.Diff), 0) + brief.LaterBytes/window.Bytes(1)/later
-	return max(toBegin(input), toJudge(input)+float64(later-1)*toJudge(laterInput)+toBegin(laterInput))
+	return max(thisPart, toJudge(input)+float64(later)*toJudge(laterInput)+toSetAside(laterInput))
 }
 
 // declineReview ends the run if the rest of its review does not fit the budget, as a review that breaks off gives no verdict. Otherwise it is nil.
