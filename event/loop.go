@@ -45,7 +45,7 @@ type LoopSetup struct {
 	// MaxCostUSD is for the whole loop or, with PerTask, for each of its tasks.
 	MaxCostUSD float64 `json:"max_cost_usd"`
 	PerTask    bool    `json:"per_task,omitempty"`
-	// CeilingUSD is the most that a budget for each task adds up to. It is 0 for a loop that was started without one.
+	// CeilingUSD is the most that a budget for each task adds up to. It is 0 in what earlier releases stored.
 	CeilingUSD float64 `json:"ceiling_usd,omitempty"`
 	// BudgetUSD is the whole loop's budget for the tasks that it had when the stretch began.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
@@ -226,8 +226,10 @@ type LoopReport struct {
 	Merge        MergeMode `json:"merge"`
 	Usage        Usage     `json:"usage"`
 	// CostUSD is nil when that of any run is not known.
-	CostUSD    *float64 `json:"cost_usd"`
-	MaxCostUSD float64  `json:"max_cost_usd"`
+	CostUSD *float64 `json:"cost_usd"`
+	// AssumedUSD takes its place then, as in Spend.
+	AssumedUSD float64 `json:"assumed_usd,omitempty"`
+	MaxCostUSD float64 `json:"max_cost_usd"`
 	// CeilingUSD, if set, is what MaxCostUSD may grow to as tasks are added.
 	CeilingUSD float64   `json:"ceiling_usd,omitempty"`
 	Started    time.Time `json:"started"`

@@ -37,6 +37,8 @@ type Work struct {
 	Goal, Label string
 	Blueprint   *blueprint.Blueprint
 	PlanOnly    bool
+	// CeilingUSD, if set, lowers the most that the budgets of the tasks add up to.
+	CeilingUSD float64
 }
 
 // Loop is a loop that this process owns.
@@ -85,7 +87,7 @@ func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Op
 	}
 	started := &event.LoopStarted{
 		Dir: work.Dir, Source: work.Source, Goal: work.Goal, Tasks: work.Tasks, PlanOnly: work.PlanOnly, Definition: definition,
-		Merge: options.Settings.Loop.Merge, Setup: setupOf(options), Version: runtime.Version, Portable: runtime.Portable,
+		Merge: options.Settings.Loop.Merge, Setup: setupOf(options, work.CeilingUSD), Version: runtime.Version, Portable: runtime.Portable,
 	}
 	s, err := openSteps(ctx, runtime, options, led, started, work.Label != "")
 	if err != nil {
@@ -125,25 +127,23 @@ func Ceiling(s config.Settings) float64 {
 	return max(defaultCeilingUSD, s.MaxCost)
 }
 
-func setupOf(options run.Options) event.LoopSetup {
+// setupOf returns the setup of a loop's stretch. lowerCeiling is 0, or a ceiling that holds unless the options have a budget for the whole loop.
+func setupOf(options run.Options, lowerCeiling float64) event.LoopSetup {
 	s := options.Settings
 	setup := event.LoopSetup{
 		Lanes: s.Loop.Lanes, MaxCostUSD: s.MaxCost, PerTask: s.Overrides["max_cost"] == "",
 		RepoFile: s.Repo.Path, RepoText: s.Repo.Text, Flags: s.Overrides, Traceparent: options.Traceparent,
 	}
 	if setup.PerTask {
-		setup.CeilingUSD = Ceiling(s)
+		setup.CeilingUSD = min(Ceiling(s), cmp.Or(lowerCeiling, Ceiling(s)))
 	}
 	return setup
 }
 
-// resumedSetup is setupOf for a loop that goes on. It stays in its trace, and one that was started without a ceiling gets none.
+// resumedSetup is setupOf for a loop that goes on. It stays in its trace, and under the ceiling that it showed.
 func resumedSetup(b *board.Board, options run.Options) event.LoopSetup {
-	setup := setupOf(options)
+	setup := setupOf(options, b.Setup.CeilingUSD)
 	setup.Traceparent = cmp.Or(b.Setup.Traceparent, setup.Traceparent)
-	if b.Setup.CeilingUSD == 0 {
-		setup.CeilingUSD = 0
-	}
 	setup.BudgetUSD = board.Budget(setup, b.Tasks())
 	return setup
 }

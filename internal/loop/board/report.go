@@ -27,9 +27,16 @@ func (b *Board) report(status event.Status, receipt func(run string) event.Recei
 		Lanes: []event.LaneReport{}, Inbox: append([]event.InboxItem{}, b.inbox...), CostUSD: new(float64),
 	}
 	receipts := map[string]event.Receipt{}
+	var counted float64
 	for _, id := range b.Runs() {
 		receipts[id] = receipt(id)
 		r.Usage, r.CostUSD = r.Usage.Add(receipts[id].Usage), event.AddCost(r.CostUSD, receipts[id].CostUSD)
+		for _, spend := range receipts[id].Spending {
+			counted += spend.Counted()
+		}
+	}
+	if r.CostUSD == nil {
+		r.AssumedUSD = counted
 	}
 	_, waits := b.next()
 	for _, l := range b.lanes {

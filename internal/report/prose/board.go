@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/price"
 )
 
 // Board writes how a loop stands and what to do next.
@@ -51,11 +50,7 @@ func loopHeadline(style Style, r event.LoopReport) string {
 	if len(r.Lanes) == 0 && r.Status == event.Succeeded {
 		parts = append(parts, "no task was left to do")
 	}
-	cost := "cost unknown"
-	if r.CostUSD != nil {
-		cost = price.Format(*r.CostUSD) + " of " + price.Format(r.MaxCostUSD)
-	}
-	return style.Bold(paint(string(r.Status))) + "  " + strings.Join(append(parts, cost), ", ")
+	return style.Bold(paint(string(r.Status))) + "  " + strings.Join(append(parts, loopCost(r)), ", ")
 }
 
 func lanesThatAre(lanes []event.LaneReport, statuses ...event.LaneStatus) []event.LaneReport {

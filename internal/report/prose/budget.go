@@ -40,6 +40,18 @@ func limitOfLoop(s event.LoopSetup) string {
 	return LoopLimit(s.BudgetUSD, s.CeilingUSD)
 }
 
+// loopCost words what a loop has spent of its budget.
+func loopCost(r event.LoopReport) string {
+	switch budget := price.Format(r.MaxCostUSD); {
+	case r.CostUSD != nil:
+		return price.Format(*r.CostUSD) + " of " + budget
+	case r.AssumedUSD > 0:
+		return fmt.Sprintf("cost unknown, counted as %s of %s", price.Format(r.AssumedUSD), budget)
+	default:
+		return "cost unknown, limit " + budget
+	}
+}
+
 // unpricedWarning says what limits a model that has no known price. assumed is set if it is budgeted all the same.
 func unpricedWarning(model string, assumed bool) string {
 	if assumed {
@@ -53,12 +65,10 @@ func assumedNote(r event.Receipt) string {
 	var counted, assumed float64
 	for _, s := range r.Spending {
 		counted += s.Counted()
-		if s.Usage.Total() > 0 && s.Unmetered == 0 {
-			assumed += s.AssumedUSD
-		}
+		assumed += s.AssumedUSD
 	}
 	if assumed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; %s of %s at the dearest known rates", price.Format(counted), price.Format(r.MaxCostUSD))
+	return fmt.Sprintf("; counted as %s of %s", price.Format(counted), price.Format(r.MaxCostUSD))
 }

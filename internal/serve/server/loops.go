@@ -62,6 +62,14 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 		}
 		flags["lanes"] = strconv.Itoa(*body.Lanes)
 	}
+	// A budget above that of a run is a ceiling for the tasks' budgets, so that no run gets more than the server allows it.
+	if usd := body.MaxCostUSD; usd != nil && *usd > s.Settings.MaxCost {
+		if most := loop.Ceiling(s.Settings); *usd > most {
+			return nil, badRequest("max_cost_usd must be above 0, and at most the server's %g", most)
+		}
+		work.CeilingUSD = *usd
+		body.MaxCostUSD = nil
+	}
 	options, err := s.optionsOf(r, body.choices, flags)
 	if err != nil {
 		return nil, err
