@@ -19,9 +19,11 @@ import (
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/serve/server"
+	"github.com/tenon/tenon/price"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -152,7 +154,8 @@ func (a *app) printServerLink(c server.Config, at *net.TCPAddr, madeToken bool) 
 		where["token"] = c.Token
 		link += "#token=" + c.Token
 	}
-	a.tell("Serving %s, up to %s at once. Ctrl-C stops it.", c.Dir, prose.Count(c.Settings.Serve.MaxRuns, "run"))
+	a.tell("Serving %s, up to %s at once. A run may spend %s, and a loop %s. Ctrl-C stops it.",
+		c.Dir, prose.Count(c.Settings.Serve.MaxRuns, "run"), price.Format(c.Settings.MaxCost), price.Format(loop.Ceiling(c.Settings)))
 	if a.json {
 		return a.printJSON(where)
 	}
