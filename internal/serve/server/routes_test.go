@@ -11,7 +11,9 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/run/role"
+	"github.com/tenon/tenon/price"
 )
 
 func loadDescription(t *testing.T) *openapi3.T {
@@ -41,13 +43,22 @@ func TestTheDescriptionListsJustTheRoutesThatAreServed(t *testing.T) {
 	}
 }
 
-func TestTheDescriptionListsJustTheFieldsThatAreTaken(t *testing.T) {
+func TestTheDescriptionListsJustTheFieldsThatAreTakenAndGiven(t *testing.T) {
 	schemas := loadDescription(t).Components.Schemas
-	for name, body := range map[string]reflect.Type{"NewRun": reflect.TypeFor[runRequest](), "NewLoop": reflect.TypeFor[loopRequest](), "NewJob": reflect.TypeFor[role.Job]()} {
+	for name, body := range map[string]any{
+		"NewRun": runRequest{}, "NewLoop": loopRequest{}, "NewJob": role.Job{},
+		"Receipt": event.Receipt{}, "Spend": event.Spend{}, "Flagged": event.Flagged{}, "LoopReport": event.LoopReport{},
+		"ModelDescribed": event.ModelDescribed{}, "ModelInfo": event.ModelInfo{}, "Price": price.Price{},
+		"ModelReplied": event.ModelReplied{}, "ModelFailed": event.ModelFailed{}, "UsageReported": event.UsageReported{},
+		"ReviewOpened": event.ReviewOpened{}, "IgnoredSaved": event.IgnoredSaved{},
+		"Checkpoint": event.Checkpoint{}, "FileChange": event.Change{}, "Head": event.Head{},
+		"LoopStarted": event.LoopStarted{}, "LoopResumed": event.LoopResumed{}, "LoopSetup": event.LoopSetup{},
+	} {
 		var taken, described []string
-		for _, field := range reflect.VisibleFields(body) {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(body)) {
 			if !field.Anonymous {
-				taken = append(taken, strings.TrimSuffix(field.Tag.Get("json"), ",omitempty"))
+				key, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+				taken = append(taken, key)
 			}
 		}
 		for field := range schemas[name].Value.Properties {
@@ -56,7 +67,7 @@ func TestTheDescriptionListsJustTheFieldsThatAreTaken(t *testing.T) {
 		slices.Sort(taken)
 		slices.Sort(described)
 		if !slices.Equal(taken, described) {
-			t.Errorf("%s takes %v, and is described with %v", name, taken, described)
+			t.Errorf("%s has %v, and is described with %v", name, taken, described)
 		}
 	}
 }
