@@ -16,14 +16,15 @@ interface Proof {
 interface ReviewComment extends Place { severity: string; note: string }
 interface Review { verdict: string; summary: string; findings: ReviewComment[] | null; tree: string; model: string; round: number }
 interface Question { kind: string; prompt: string; options?: string[]; document?: string; item?: string }
-interface Spend { day: string; model: string; purpose: string; calls: number; usage: Usage; cost_usd: number | null }
+interface Spend { day: string; model: string; purpose: string; calls: number; usage: Usage; cost_usd: number | null; assumed_usd?: number }
+interface Flag { flag: string; stage: string; subject?: string; kept?: string }
 
 interface Receipt {
   run: string; task: string; blueprint: string; status: string; cause?: string; reason: string;
   summary: string; contradicted?: boolean; output?: { content: string; artifacts?: string[] };
   stages: string[]; files: string[]; tree?: string; undone?: boolean;
   proof: Proof | null; review: Review | null; question?: Question; due?: string;
-  flags?: { flag: string; stage: string; subject?: string }[];
+  changed_by_others?: string[]; mixed?: string[]; not_restorable?: string[]; flags?: Flag[];
   usage: Usage; cost_usd: number | null; max_cost_usd: number; cost_note?: string; spending: Spend[];
   sandbox: string; sandbox_gaps?: string[]; worktree?: { branch: string; commit?: string };
   loop?: string; lane?: string; turns: number; started: string; seconds: number;
@@ -47,7 +48,7 @@ interface InboxItem { id: string; lane: string; filed: string; cause: string; re
 interface Trace { requirement: string; done: boolean; tasks: string[] | null; tests: string[] | null }
 interface LoopReport {
   loop: string; status: string; reason?: string; lanes: Lane[]; inbox: InboxItem[]; requirements?: Trace[];
-  main: string; merge: string; cost_usd: number | null; max_cost_usd: number; ceiling_usd?: number; started: string;
+  main: string; merge: string; cost_usd: number | null; assumed_usd?: number; max_cost_usd: number; ceiling_usd?: number; started: string;
 }
 
 interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number }

@@ -1,7 +1,7 @@
 // A loop's lane board.
 import { get, post } from "./api.js";
 import { fill, h, outsideLink, redraw, redrawEach } from "./dom.js";
-import { firstLine, messageOf, moment, money } from "./format.js";
+import { firstLine, messageOf, moment, money, shareOf } from "./format.js";
 import { actionButton, replyForm } from "./forms.js";
 import { loopTitle, progressOf } from "./lists.js";
 import { poll } from "./live.js";
@@ -48,8 +48,9 @@ function isHeldUp(lane) {
 
 /** @param {LoopReport} loop */
 function headingOf(loop) {
+  const cost = loop.cost_usd === null ? "Cost unknown," : money(loop.cost_usd);
   return [h("h1", "", loopTitle(loop)),
-    h("p", "row quiet", badge(loop.status), progressOf(loop.lanes), h("span", "", `${money(loop.cost_usd)} of ${money(loop.max_cost_usd)}`),
+    h("p", "row quiet", badge(loop.status), progressOf(loop.lanes), h("span", "", cost, " ", shareOf(loop.max_cost_usd, loop.cost_usd, loop.assumed_usd)),
       (loop.ceiling_usd ?? 0) > loop.max_cost_usd && h("span", "", `At most ${money(loop.ceiling_usd ?? 0)} if tasks are added`),
       h("span", "", `From ${loop.main}, merge: ${loop.merge}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
 }

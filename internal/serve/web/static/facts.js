@@ -1,16 +1,17 @@
 // A run's receipt: the headline figures, and the details.
 import { h } from "./dom.js";
-import { compact, count, duration, moment, money, words } from "./format.js";
+import { compact, count, duration, moment, money, shareOf, words } from "./format.js";
 import { prose } from "./prose.js";
 import { badge, card, tile } from "./widgets.js";
 
 /** @param {Receipt} receipt */
-export function tilesOf({ proof, review, cost_usd, max_cost_usd, seconds, turns }) {
+export function tilesOf({ proof, review, cost_usd, max_cost_usd, spending, seconds, turns }) {
+  const assumed = spending.some((s) => s.assumed_usd) ? spending.reduce((sum, s) => sum + (s.cost_usd ?? s.assumed_usd ?? 0), 0) : 0;
   const none = () => h("span", "quiet", "none");
   return [
     tile("Proof", proof ? badge(proof.verdict) : none(), proof && `${count(proof.after.passed, "test")} passed`),
     tile("Review", review ? badge(review.verdict) : none(), review && count(review.findings?.length ?? 0, "finding")),
-    tile("Cost", money(cost_usd), max_cost_usd > 0 && `of ${money(max_cost_usd)}`),
+    tile("Cost", money(cost_usd), max_cost_usd > 0 && shareOf(max_cost_usd, cost_usd, assumed)),
     tile("Time", duration(seconds), count(turns, "turn")),
   ];
 }

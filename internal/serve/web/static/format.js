@@ -6,6 +6,12 @@ export function money(usd) {
   return "$" + usd.toFixed(usd > 0 && usd < 0.01 ? 4 : usd > 0 && usd < 1 ? 3 : 2);
 }
 
+/** Says how much of a budget is used, to follow a cost. @param {number} budget @param {number | null} cost @param {number} [assumed] what is counted for a cost that is not known */
+export function shareOf(budget, cost, assumed) {
+  if (cost !== null) return `of ${money(budget)}`;
+  return assumed ? `counted as ${money(assumed)} of ${money(budget)}` : `limit ${money(budget)}`;
+}
+
 /** @param {number} n */
 export function compact(n) {
   const [unit, suffix] = n >= 1e6 ? [1e6, "M"] : n >= 1e3 ? [1e3, "k"] : [1, ""];

@@ -3,8 +3,9 @@ import { diffView } from "./diff.js";
 import { fill, h, redraw } from "./dom.js";
 import { proofView, remarksOf, reviewView } from "./evidence.js";
 import { detailsView, tilesOf } from "./facts.js";
-import { firstLine, messageOf, moment } from "./format.js";
+import { firstLine, messageOf, moment, visible } from "./format.js";
 import { graphView } from "./graph.js";
+import { notesOf } from "./notes.js";
 import { Story } from "./story.js";
 import { transcriptView } from "./transcript.js";
 import { usageView } from "./usage.js";
@@ -54,7 +55,7 @@ export class RunView {
   receipt;
 
   #heading = h("div", "heading");
-  #reason = h("div");
+  #reason = h("div", "stack");
   #tiles = h("dl", "card tiles");
   #graph = h("section", { class: "card stages", "aria-label": "Stages" });
   #tabs = h("nav", { class: "tabs", "aria-label": "Parts of the run" });
@@ -120,7 +121,7 @@ export class RunView {
     if (!r || this.signal?.aborted) return;
     outline.want(this.#tab === "usage" ? this.story.seq : outline.key);
     redraw(this.#heading, [r.status, r.cause, r.worktree?.branch], () => headingOf(r, this.#base !== "#"));
-    redraw(this.#reason, [r.status, r.reason, r.undone, !r.question], () => reasonOf(r));
+    redraw(this.#reason, [r.status, r.reason, r.undone, !r.question, notesOf(r)], () => reasonOf(r));
     redraw(this.#tiles, r, () => tilesOf(r));
     redraw(this.#graph, [!outline.value, String(outline.error), r.stages, r.status, this.story.taken.size],
       () => (outline.value ? graphView(outline.value, r, this.story.taken) : pending(outline.error)));
@@ -194,5 +195,6 @@ function reasonOf(r) {
   return [
     r.reason && r.status !== "succeeded" && !r.question && notice(toneOf(r.status), h("span", "typed", messageOf(r.reason))),
     r.undone && notice("warn", "The run's newest change has been undone."),
+    notesOf(r).map(({ tone, text }) => notice(tone, visible(text))),
   ];
 }

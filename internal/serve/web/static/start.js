@@ -22,10 +22,11 @@ export function startPage(isLoop, signal) {
   const text = h("textarea", { rows: 8, required: true, "data-first": true }), label = h("span"), outcome = h("div");
   const blueprint = h("select"), about = h("small", "quiet"), model = h("input", { spellcheck: "false", autocapitalize: "off" });
   const budget = h("input", { type: "number", min: 0, step: "any" }), lanes = h("input", { type: "number", min: 1 });
+  const limit = h("small", "quiet");
   let key = newKey();
   const node = form({ class: "card padded", oninput: () => (key = newKey()) }, () => sending(start),
     isLoop && field("Start from", source), h("label", "field", label, text),
-    h("div", "fields", field("Blueprint", blueprint), field("Model", model), field("Budget, in dollars", budget), isLoop && field("Lanes", lanes)), about, outcome,
+    h("div", "fields", field("Blueprint", blueprint), field("Model", model), field("Budget, in dollars", budget), isLoop && field("Lanes", lanes)), about, limit, outcome,
     h("div", "row", h("button", { class: "primary", type: "submit" }, isLoop ? "Start the loop" : "Start the task"), h("small", "quiet", "It works on a branch of its own, from the last commit.")));
   const sending = sender(node, outcome);
 
@@ -47,9 +48,11 @@ export function startPage(isLoop, signal) {
     blueprint.onchange = () => (about.textContent = info.blueprints[blueprint.selectedIndex].description);
     about.textContent = info.blueprints[0].description;
     model.placeholder = info.model || "The server's own";
-    const growsWithTasks = isLoop && info.loop_ceiling_usd > info.max_cost_usd;
-    const usual = growsWithTasks ? `${money(info.max_cost_usd)} a task, up to ${money(info.loop_ceiling_usd)}` : `At most ${money(info.max_cost_usd)}`;
-    Object.assign(budget, { placeholder: usual, max: info.max_cost_usd });
+    const most = isLoop ? info.loop_ceiling_usd : info.max_cost_usd;
+    Object.assign(budget, { placeholder: `At most ${money(most)}`, max: most });
+    limit.textContent = most > info.max_cost_usd
+      ? `With no budget given, it may spend ${money(info.max_cost_usd)} a task, and at most ${money(most)} in all.`
+      : `With no budget given, it may spend ${money(most)}.`;
     Object.assign(lanes, { placeholder: `At most ${info.lanes}`, max: info.lanes });
   }
 

@@ -1,5 +1,6 @@
 // Folds a run's events into what the views draw: the transcript, the edges taken, and the cost so far.
 import { count, firstLine, words } from "./format.js";
+import { describeFileFlag } from "./notes.js";
 import { labelOf, toneOf } from "./widgets.js";
 
 /** @typedef {[kind: Entry["kind"], title: string, text?: string, tone?: Tone, tab?: string]} Told */
@@ -13,7 +14,7 @@ const tellers = {
   "run.ended": (e) => ["mark", `The run ${e.status}`, e.reason, toneOf(e.status)],
   "stage.entered": (e) => ["stage", e.stage, e.visit > 1 ? `visit ${e.visit}` : ""],
   "stage.ended": (e) => e.ending !== "normal" && ["mark", `The stage ended: ${words(e.ending)}`, e.detail, "warn"],
-  "stage.flagged": (e) => e.flag !== "shell_edits" && ["mark", `Flagged: ${words(e.flag)}`, e.subject, "warn"],
+  "stage.flagged": (e) => e.flag !== "shell_edits" && ["mark", `Flagged: ${words(e.flag)}`, describeFileFlag({ flag: e.flag, stage: e.stage, subject: e.subject, kept: e.kept }) || e.subject, "warn"],
   "model.failed": (e) => ["mark", `${e.model} failed`, e.error, "warn"],
   "model.switched": (e) => ["mark", "Switched models", `${e.from} → ${e.to}`, "warn"],
   "note.added": (e) => !["message", "answer"].includes(e.kind) && ["note", `tenon: ${words(e.kind)}`, e.text],
@@ -22,7 +23,7 @@ const tellers = {
   "question.answered": (e) => (e.unanswered ? ["mark", "Nobody answered", "", "warn"] : ["person", "Answer", e.answer || "Go on."]),
   "message.received": (e) => ["person", "Message", e.text],
   "point.decided": (e) => ["mark", e.point, words(e.decision)],
-  checkpoint: (e) => e.changes?.length > 0 && ["mark", `${e.undo ? "Undid" : "Changed"} ${count(e.changes.length, "file")}`, pathsOf(e.changes), "plain", "changes"],
+  checkpoint: (e) => e.changes?.length > 0 && ["mark", `${verbOf(e)} ${count(e.changes.length, "file")}`, pathsOf(e.changes), "plain", "changes"],
   "proof.started": () => ["mark", "Running the checks on the old code and the new"],
   "proof.finished": (e) => ["mark", `Proof: ${e.proof.verdict}`, "", toneOf(e.proof.verdict), "proof"],
   "proof.accepted": (e) => ["mark", `The ${e.by} accepted a finding`, e.reason],
@@ -41,6 +42,12 @@ const tellers = {
   "agent.ended": (e) => e.outcome !== "completed" && ["mark", `${e.agent} ${e.outcome}`, e.detail, "warn"],
   notice: (e) => ["mark", "Notice", e.text, "warn"],
 };
+
+/** @param {RunEvent} checkpoint */
+function verbOf({ undo, outside }) {
+  if (undo) return "Undid";
+  return outside ? "Someone else changed" : "Changed";
+}
 
 /** @param {{path: string}[]} changes */
 function pathsOf(changes) {

@@ -8,11 +8,16 @@ const mostPoints = 400, colours = 8;
 /** @param {Receipt} receipt @param {number[]} costs @param {ContextSample[]} samples */
 export function usageView(receipt, costs, samples) {
   if (receipt.spending.length === 0) return empty("Nothing spent yet", "Cost and context appear here after the model's first reply.");
-  const rows = receipt.spending.map((s) => [s.model, s.purpose, s.day, s.calls, ...[s.usage.input, s.usage.cache_read, s.usage.cache_write, s.usage.output].map(compact), money(s.cost_usd)]);
+  const rows = receipt.spending.map((s) => [s.model, s.purpose, s.day, s.calls, ...[s.usage.input, s.usage.cache_read, s.usage.cache_write, s.usage.output].map(compact), costOf(s)]);
   return h("div", "stack",
     h("div", "pair", card("Cost", costChart(receipt, costs)), card("Context by region", contextChart(samples))),
     card("Spending", table("Spending by model", ["Model", "Purpose", "Day", "Calls", "Input", "Cache read", "Cache write", "Output", "Cost"], rows, "figures"),
       receipt.cost_note && h("p", "quiet", receipt.cost_note)));
+}
+
+/** @param {Spend} spend */
+function costOf({ cost_usd, assumed_usd }) {
+  return assumed_usd ? `unknown, counted as ${money(assumed_usd)}` : money(cost_usd);
 }
 
 /** The least round number that is not below a value. @param {number} value */
