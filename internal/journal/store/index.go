@@ -155,25 +155,20 @@ func firstInOrder(tx *sql.Tx, run, order string) (e event.Event, err error) {
 
 // reindex indexes one run, and returns its place in the order of runs. previous is that of the run before it.
 func (s *Store) reindex(tx *sql.Tx, run string, previous int64) (started int64, err error) {
-	var ends [2]event.Event
-	for i, order := range []string{"ASC", "DESC"} {
-		var data []byte
-		if err := tx.QueryRow("SELECT data FROM events WHERE run = $1 ORDER BY seq "+order+" LIMIT 1", run).Scan(&data); err != nil {
-			return 0, err
-		}
-		if err := ends[i].UnmarshalJSON(data); err != nil {
-			return 0, err
-		}
+	first, firstErr := firstInOrder(tx, run, "ASC")
+	last, lastErr := firstInOrder(tx, run, "DESC")
+	if err := errors.Join(firstErr, lastErr); err != nil {
+		return 0, err
 	}
-	folder, ok := folderOf(ends[0])
+	folder, ok := folderOf(first)
 	if !ok {
 		return 0, errors.New("its first event is not run.started")
 	}
-	receipt, err := receiptAtRest(ends[1])
+	receipt, err := receiptAtRest(last)
 	if err != nil {
 		return 0, err
 	}
-	started = ends[0].Time.UnixNano()
+	started = first.Time.UnixNano()
 	update := "dir = $3, receipt = $4"
 	// PostgreSQL's rows have no order of their own, so there a run keeps the place that it has.
 	if s.Shared == nil {
