@@ -29,7 +29,8 @@ func (a *app) gcCommand() *cobra.Command {
 		Short: "Remove old runs, their worktrees and unused caches; never unmerged work",
 		Long: "Remove old runs with their trees, worktrees and branches, and the caches that have not been used since.\n\n" +
 			"Named runs go whatever their age. With -C, only that folder's runs are looked at.\n" +
-			"A run that is still going, or whose worktree has unmerged work, is kept and named.",
+			"A run that is still going, or whose worktree has unmerged work, is kept and named.\n" +
+			"What may be the only copy of a file of yours is moved to rescued/ in the state folder.",
 		ValidArgsFunction: func(cmd *cobra.Command, _ []string, prefix string) ([]string, cobra.ShellCompDirective) {
 			return a.completeRun(cmd, nil, prefix)
 		},
@@ -104,13 +105,13 @@ func (a *app) printGC(r gc.Report) error {
 		return a.printJSON(r)
 	}
 	var text strings.Builder
-	verb := "Removed"
+	verb, moved := "Removed", "Moved"
 	if r.DryRun {
-		verb = "Would remove"
+		verb, moved = "Would remove", "Would move"
 	}
 	if len(r.Removed) > 0 || r.FreedBytes > 0 {
 		fmt.Fprintf(&text, "%s %s and %.1f MB of files.\n", verb, prose.Count(len(r.Removed), "run"), float64(r.FreedBytes)/1e6)
-	} else if len(r.Kept)+len(r.Notes) == 0 {
+	} else if len(r.Kept)+len(r.Notes)+len(r.Rescued) == 0 {
 		text.WriteString("There is nothing to remove.\n")
 	}
 	writeFirstItems(&text, r.Removed, func(gone gc.Run) string {
@@ -123,6 +124,10 @@ func (a *app) printGC(r gc.Report) error {
 	for _, ignored := range r.Ignored {
 		fmt.Fprintf(&text, "%s this ignored output with the worktree %s:\n", verb, ignored.Worktree)
 		writeFirstItems(&text, ignored.Paths, func(path string) string { return path })
+	}
+	for _, rescued := range r.Rescued {
+		fmt.Fprintf(&text, "%s what may be the only copies of these files to %s:\n", moved, rescued.Folder)
+		writeFirstItems(&text, rescued.Paths, func(path string) string { return path })
 	}
 	for _, note := range r.Notes {
 		fmt.Fprintln(&text, note)

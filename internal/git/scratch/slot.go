@@ -13,6 +13,7 @@ import (
 
 	"github.com/tenon/tenon/internal/files/stamp"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
+	"github.com/tenon/tenon/internal/git/workspace"
 )
 
 // A slot is a folder PURPOSE-N, beside a lock file that is never removed. Commands can write only the project, which
@@ -23,6 +24,7 @@ const (
 	ledgerFile   = "ledger"
 	clockFile    = "clock"
 	lockSuffix   = ".lock"
+	goneSuffix   = ".gone"
 	purposeChars = "abcdefghijklmnopqrstuvwxyz"
 )
 
@@ -152,6 +154,7 @@ func (s *slot) awaitTick() error {
 }
 
 // Sweep removes the copies that are free and were last leased more than unusedFor ago, and returns their size.
+// That takes in the folders of objects that package withheld keeps among them, each beside a lock as a slot is.
 func Sweep(stateDir string, unusedFor time.Duration, dryRun bool) (freedBytes int64, err error) {
 	pools := filepath.Join(stateDir, poolsFolder)
 	locks, _ := fs.Glob(os.DirFS(pools), "*/*"+lockSuffix)
@@ -172,15 +175,16 @@ func sweepSlot(dir string, unusedFor time.Duration, dryRun bool) (size int64, er
 	if info, err := os.Stat(lock.Path()); err != nil || time.Since(info.ModTime()) < unusedFor {
 		return 0, err
 	}
-	_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, _ error) error {
-		if info != nil && info.Mode().IsRegular() {
-			size += info.Size()
-		}
-		return nil
-	})
+	size = workspace.DiskUse(dir)
 	if dryRun {
 		return size, nil
 	}
-	_ = os.Remove(filepath.Join(dir, ledgerFile)) // first, so that a slot that is half removed is not believed
-	return size, deps.RemoveAll(dir)
+	// The rename keeps anyone from believing a folder that is half removed.
+	if err := deps.RemoveAll(dir + goneSuffix); err != nil {
+		return 0, err
+	}
+	if err := os.Rename(dir, dir+goneSuffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return 0, err
+	}
+	return size, deps.RemoveAll(dir + goneSuffix)
 }

@@ -218,22 +218,12 @@ func (s *store) checkPackIndexes() error {
 
 // remove removes a file or a folder if it is there, and counts its size.
 func (p *pruner) remove(path string) error {
-	info, err := os.Lstat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	if err != nil {
-		return err
-	}
-	size := info.Size()
-	if info.IsDir() {
-		size = DiskUse(path)
-	}
+	size := DiskUse(path)
 	if !p.dryRun {
-		err = os.RemoveAll(path)
+		if err := os.RemoveAll(path); err != nil {
+			return err
+		}
 	}
-	if err == nil {
-		p.freed += size
-	}
-	return err
+	p.freed += size
+	return nil
 }

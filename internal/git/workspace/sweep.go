@@ -1,11 +1,14 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/url"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -68,8 +71,8 @@ func SweepStores(stateDir string, dryRun bool, mayRemove func(store string, last
 		if sweepErr != nil {
 			err = errors.Join(err, fmt.Errorf("remove the snapshot store %s: %w", name, sweepErr))
 		} else if swept {
-			stores = stores + 1
-			freedBytes = freedBytes + size
+			stores++
+			freedBytes += size
 		}
 	}
 	return stores, freedBytes, err
@@ -100,12 +103,31 @@ func sweepStore(dir string, dryRun bool, mayRemove func(string, time.Time) (bool
 	return size, true, os.RemoveAll(dir + goneSuffix)
 }
 
-// DiskUse adds up the sizes of the files under dir that can be reached.
-func DiskUse(dir string) (bytes int64) {
-	found, _ := os.ReadDir(dir)
+// OnlyGitDirs is LostGitDirs for a caller that may change nothing. It maps each path from root to its copy. Where root is
+// empty, because it is not known, all count as lost.
+func OnlyGitDirs(ctx context.Context, root, from string) map[string]string {
+	lost := map[string]string{}
+	entries, _ := os.ReadDir(from) // without the folder there are no copies
+	for _, e := range entries {
+		saved := filepath.Join(from, e.Name())
+		path, err := url.PathUnescape(e.Name())
+		isWholeCopy := err == nil && !strings.HasSuffix(path, partialSuffix) && filepath.IsLocal(path)
+		if isWholeCopy && (root == "" || !keepsHistory(ctx, onDisk(root, path), saved)) {
+			lost[path] = saved
+		}
+	}
+	return lost
+}
+
+// DiskUse adds up the sizes of the files at and below a path that can be reached.
+func DiskUse(path string) (bytes int64) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		return info.Size()
+	}
+	found, _ := os.ReadDir(path)
 	for _, d := range found {
 		if d.IsDir() {
-			bytes += DiskUse(filepath.Join(dir, d.Name()))
+			bytes += DiskUse(filepath.Join(path, d.Name()))
 		} else if info, err := d.Info(); err == nil {
 			bytes += info.Size()
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/tenon/tenon/agentcli"
@@ -16,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/proof"
+	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/site"
 )
 
@@ -38,6 +40,8 @@ type Report struct {
 	Kept []Run `json:"kept"`
 	// Ignored has an entry for each worktree that went with ignored output in it.
 	Ignored []Ignored `json:"ignored,omitempty"`
+	// Rescued has an entry for each run whose folder may have held the only copies of some files.
+	Rescued []Rescued `json:"rescued,omitempty"`
 	// Notes are sentences on what could not be freed yet.
 	Notes []string `json:"notes,omitempty"`
 	// Stores counts the stores of trees that went.
@@ -62,13 +66,15 @@ func (k keptError) Error() string { return string(k) }
 const errStillGoing = keptError("it is still going")
 
 // Collect removes runs with their folders and worktrees, the trees that no other run needs, and unused caches. It never
-// removes a live run or unmerged work. It goes on after a failure, so the report holds even with an error.
+// removes a live run, unmerged work or the bytes that a run or an undo set aside. It goes on after a failure, so the
+// report holds even with an error.
 func Collect(ctx context.Context, s *store.Store, options Options) (Report, error) {
 	c := collector{store: s, Options: options, before: time.Now().Add(-options.OlderThan), vacated: map[string]bool{}}
 	c.report = Report{DryRun: options.DryRun, Removed: []Run{}, Kept: []Run{}}
 	var err error
 	if !options.Named {
-		err = errors.Join(c.collectCaches(), c.collectStrays())
+		c.noteRescued()
+		err = errors.Join(c.collectCaches(), c.collectStrays(ctx))
 	}
 	err = errors.Join(err, c.collectRunsAndTrees(ctx))
 	if ctx.Err() != nil {
@@ -131,18 +137,23 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 	if journal.IsPortable(c.store, id) {
 		entry.Worktree = nil // a cluster's run keeps no worktree
 	}
-	size := workspace.DiskUse(c.store.RunDir(id))
+	var size int64
 	if receipt.Worktree != nil {
-		size += workspace.DiskUse(receipt.Worktree.Path)
+		size = workspace.DiskUse(receipt.Worktree.Path)
+	}
+	prepare := func() error {
+		folderSize, err := c.prepareRemoval(ctx, id)
+		size += folderSize
+		return err
 	}
 	stores := c.storesOf(id)
 	switch {
 	case c.store.Alive(id):
 		err = errStillGoing
 	case c.DryRun:
-		err = c.release(ctx, id)
+		err = prepare()
 	default:
-		err = c.store.Delete(id, func() error { return c.release(ctx, id) })
+		err = c.store.Delete(id, prepare)
 	}
 	if errors.Is(err, store.ErrOwned) {
 		err = errStillGoing
@@ -161,6 +172,37 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 		return nil
 	}
 	return fmt.Errorf("run %s is kept: %w", id, err)
+}
+
+// prepareRemoval deals with all that must not simply go with a run's folder, and returns the size of what may.
+func (c *collector) prepareRemoval(ctx context.Context, id string) (folderBytes int64, err error) {
+	root := c.rootOf(id)
+	copies := c.findOnlyCopies(ctx, id, root) // before the worktree goes, or its repositories would seem lost
+	if err := c.release(ctx, id); err != nil {
+		return 0, err
+	}
+	c.removeLockFile(ctx, id, root)
+	return c.rescue(id, copies)
+}
+
+// rootOf returns the folder that a run's trees cover, or "" if its first event cannot say.
+func (c *collector) rootOf(id string) string {
+	first, _ := c.store.At(id, 1)
+	if started, ok := first.Event.Body.(*event.RunStarted); ok {
+		return started.Root
+	}
+	return ""
+}
+
+// removeLockFile takes and releases the lock on the checkout of a run that was killed, which has left the lock's file.
+func (c *collector) removeLockFile(ctx context.Context, id, root string) {
+	last, err := c.store.Last(id)
+	if c.DryRun || root == "" || err != nil || event.ReceiptIn(last.Event.Body) != nil {
+		return
+	}
+	if unlock, err := ownership.LockFolder(ctx, root); err == nil {
+		unlock()
+	}
 }
 
 // release removes a run's worktree, or says why the run must stay. It reads the receipt again, as the run may have
@@ -239,14 +281,20 @@ func (c *collector) isLoopNeeded(id string) (needed bool, err error) {
 // startPatience is longer than a run takes to get from its first file to its first event.
 const startPatience = 24 * time.Hour
 
-// collectStrays removes the folders of runs whose process was killed before it stored them.
-func (c *collector) collectStrays() error {
+// collectStrays removes the folders of runs whose process was killed before it stored them, or whose journal was
+// moved aside.
+func (c *collector) collectStrays(ctx context.Context) error {
 	strays, err := c.store.Strays(time.Now().Add(-max(c.OlderThan, startPatience)))
 	for _, dir := range strays {
-		c.report.FreedBytes += workspace.DiskUse(dir)
-		if !c.DryRun {
-			err = errors.Join(err, os.RemoveAll(dir))
+		id := filepath.Base(dir)
+		size, failure := c.rescue(id, c.findOnlyCopies(ctx, id, ""))
+		if failure == nil && !c.DryRun {
+			failure = os.RemoveAll(dir)
 		}
+		if failure == nil {
+			c.report.FreedBytes += size
+		}
+		err = errors.Join(err, failure)
 	}
 	return err
 }
