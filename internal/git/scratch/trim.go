@@ -14,10 +14,11 @@ import (
 
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/files/stamp"
+	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
 
-// Limits on what idle copies keep. A file that is written again costs little, but makes a build tool compile it again, so
-// code has the larger limit.
+// Limits on what idle copies with build output keep. A file that is written again costs little, but makes a build tool
+// compile it again, so code has the larger limit. Other idle copies keep only their installed dependencies.
 const (
 	// idleDataSize is for the files that are not code, in one copy.
 	idleDataSize = 4 << 20
@@ -36,7 +37,9 @@ type leased struct {
 	purpose, top string
 	// packages are the folders of installed dependencies, from the top. Where they are not mounted, they are slow to clone.
 	packages []string
-	at       time.Time
+	// builds is that of the contents.
+	builds map[string]bool
+	at     time.Time
 }
 
 func (p *Pool) noteLease(l *lease) {
@@ -46,7 +49,7 @@ func (p *Pool) noteLease(l *lease) {
 	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.leased[l.slot.dir] = leased{l.order.Purpose, l.contents.top, packages, time.Now()}
+	p.leased[l.slot.dir] = leased{l.order.Purpose, l.contents.top, packages, l.contents.builds, time.Now()}
 }
 
 // Trim makes the copies that this Pool has used small, but for those that are in use again. Call it when the work is over.
@@ -84,6 +87,10 @@ func trimSlot(dir string, last leased, keepsCode func(size int64) bool) {
 		return
 	}
 	defer root.Close()
+	if !last.hasBuildOutput(root) {
+		s.keepOnlyPackages(last)
+		return
+	}
 	_ = root.RemoveAll(path.Join(last.top, ".git")) // each lease makes its own
 	code, data := s.ledger.sortFiles(root, last)
 	spare := largestBeyond(data, idleDataSize)
@@ -95,11 +102,48 @@ func trimSlot(dir string, last leased, keepsCode func(size int64) bool) {
 	}
 }
 
+func (l leased) hasBuildOutput(root *os.Root) bool {
+	for name, survives := range l.builds {
+		if _, err := root.Lstat(path.Join(l.top, name)); err == nil && survives {
+			return true
+		}
+	}
+	return false
+}
+
+// isPackage reports whether a path among a slot's files is a folder of installed dependencies, or lies in one.
+func (l leased) isPackage(name string) bool {
+	return slices.ContainsFunc(l.packages, func(dir string) bool { return paths.Within(path.Join(l.top, dir), name) })
+}
+
+func (l leased) leadsToPackage(name string) bool {
+	return slices.ContainsFunc(l.packages, func(dir string) bool { return paths.Within(name, path.Join(l.top, dir)) })
+}
+
+func (s *slot) keepOnlyPackages(last leased) {
+	s.removeBesidePackages("", last)
+	maps.DeleteFunc(s.ledger.lines, func(name string, _ line) bool { return !last.isPackage(name) })
+	_ = ledger{lines: s.ledger.lines}.write(filepath.Join(s.dir, ledgerFile)) // a lease checks each line
+}
+
+// removeBesidePackages follows no link.
+func (s *slot) removeBesidePackages(dir string, last leased) {
+	found, _ := os.ReadDir(s.inFiles(dir))
+	for _, d := range found {
+		switch name := path.Join(dir, d.Name()); {
+		case last.isPackage(name):
+		case d.IsDir() && last.leadsToPackage(name):
+			s.removeBesidePackages(name, last)
+		default:
+			_ = deps.RemoveAll(s.inFiles(name))
+		}
+	}
+}
+
 // sortFiles parts the project's files into code and the rest, and leaves out installed dependencies.
 func (l ledger) sortFiles(root *os.Root, last leased) (code, data []idleFile) {
 	for name, line := range l.lines {
-		inProject, ok := strings.CutPrefix(name, last.top+"/")
-		if !ok || slices.ContainsFunc(last.packages, func(dir string) bool { return paths.Within(dir, inProject) }) {
+		if !strings.HasPrefix(name, last.top+"/") || last.isPackage(name) {
 			continue
 		}
 		f := idleFile{name, line.stamp.Size}

@@ -10,8 +10,8 @@ import (
 	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
 
-func TestTrimTakesLargeDataOnlyFromIdleCopiesAndFollowsNoLink(t *testing.T) {
-	content := map[string]string{"assets/film.bin": strings.Repeat("x", idleDataSize+1), "small.txt": "small"}
+func TestTrimLeavesIdleCopiesOnlyWhatIsSlowToMakeAndFollowsNoLink(t *testing.T) {
+	content := map[string]string{"assets/film.bin": strings.Repeat("x", idleDataSize+1), "small.txt": "small", "Cargo.toml": ""}
 	for i := range 5 {
 		content[fmt.Sprint(i, ".go")] = strings.Repeat("x", idleDataSize/4)
 		content[fmt.Sprint(i, ".png")] = strings.Repeat("\x00", idleDataSize/4)
@@ -35,12 +35,16 @@ func TestTrimTakesLargeDataOnlyFromIdleCopiesAndFollowsNoLink(t *testing.T) {
 			t.Errorf("%s in %s: %v; want it there: %v", name, folder, err, present)
 		}
 	}
-	idle, busy, linked := lease("idle"), lease("busy"), lease("linked")
+	idle, busy, linked, unbuilt := lease("idle"), lease("busy"), lease("linked"), lease("unbuilt")
+	pt.Check(t, os.Mkdir(filepath.Join(idle.Folder, "target"), 0o755))
+	pt.Check(t, os.Mkdir(filepath.Join(linked.Folder, "target"), 0o755))
 	pt.Check(t, os.RemoveAll(filepath.Join(linked.Folder, "assets")))
 	if err := os.Symlink(filepath.Join(p.dir, "assets"), filepath.Join(linked.Folder, "assets")); err != nil {
 		t.Skip(err)
 	}
+	pt.Check(t, os.Symlink(p.dir, filepath.Join(unbuilt.Folder, "link")))
 	idle.Release()
+	unbuilt.Release()
 	linked.Release()
 
 	p.pool.Trim()
@@ -49,7 +53,30 @@ func TestTrimTakesLargeDataOnlyFromIdleCopiesAndFollowsNoLink(t *testing.T) {
 	want(idle.Folder, "4.png", false)
 	want(idle.Folder, "4.go", true)
 	want(idle.Folder, "small.txt", true)
+	want(idle.Folder, "target", true)
+	want(unbuilt.Folder, "small.txt", false)
+	want(lease("unbuilt").Folder, "small.txt", true)
 	want(busy.Folder, "assets/film.bin", true)
 	want(p.dir, "assets/film.bin", true)
 	want(lease("idle").Folder, "assets/film.bin", true)
+}
+
+func TestTrimKeepsClonedDependencies(t *testing.T) {
+	s := &slot{dir: t.TempDir()}
+	files := map[string]bool{"shop/web/node_modules/a/index.js": true, "shop/web/app.js": false, "shop/report.xml": false, "neighbour": false}
+	s.ledger.lines = map[string]line{}
+	for name := range files {
+		pt.Check(t, os.MkdirAll(filepath.Dir(s.inFiles(name)), 0o755))
+		pt.Check(t, os.WriteFile(s.inFiles(name), nil, 0o644))
+		s.ledger.lines[name] = line{key: "G"}
+	}
+
+	s.keepOnlyPackages(leased{top: "shop", packages: []string{"web/node_modules"}})
+	stored := readLedger(filepath.Join(s.dir, ledgerFile))
+	for name, stays := range files {
+		_, err := os.Stat(s.inFiles(name))
+		if _, listed := stored.lines[name]; (err == nil) != stays || listed != stays {
+			t.Errorf("%s: %v, in the ledger: %v; want it to stay: %v", name, err, listed, stays)
+		}
+	}
 }
