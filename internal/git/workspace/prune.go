@@ -79,7 +79,10 @@ func (p *pruner) prune(ctx context.Context, dir string, roots func() ([]string, 
 	if err := p.pruneLoose(ctx, roots); err != nil {
 		return err
 	}
-	return p.prunePacks(ctx)
+	for _, file := range p.store.orphanedStamps() {
+		err = errors.Join(err, p.remove(file))
+	}
+	return errors.Join(err, p.prunePacks(ctx))
 }
 
 // pruneLoose finds what is reachable, and removes the other loose objects.

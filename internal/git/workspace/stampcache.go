@@ -59,6 +59,7 @@ func readChecked(path string) []byte {
 // saveStamps writes the stamp cache. It must run only once the objects that p's records name are in the store. A
 // failure costs only time.
 func (r *recorder) saveStamps(p plan) {
+	_ = r.store.writeFile(r.stampsPath()+rootSuffix, writeParts([]byte(r.root)))
 	_ = r.store.writeFile(r.stampsPath(), func(w io.Writer) error {
 		sum := crc32.NewIEEE()
 		var files []byte

@@ -158,8 +158,11 @@ func (s *store) create() error {
 	return s.writeFile(head, writeParts([]byte("ref: refs/heads/none\n")))
 }
 
-// removeLeftovers removes what killed processes left behind. A failure costs only disk space.
+// removeLeftovers removes what killed processes and removed folders left behind. A failure costs only disk space.
 func (s *store) removeLeftovers() {
+	for _, file := range s.orphanedStamps() {
+		_ = os.Remove(file)
+	}
 	leftovers, _ := os.ReadDir(s.tempDir())
 	for _, d := range leftovers {
 		if info, err := d.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {

@@ -103,6 +103,25 @@ func sweepStore(dir string, dryRun bool, mayRemove func(string, time.Time) (bool
 	return size, true, os.RemoveAll(dir + goneSuffix)
 }
 
+// rootSuffix marks the file, beside a folder's stamp caches, that holds the folder's path.
+const rootSuffix = "-root"
+
+// orphanedStamps lists the files of the stamp caches whose folder is gone, as a run's worktree soon is.
+func (s *store) orphanedStamps() (files []string) {
+	marks, _ := fs.Glob(os.DirFS(s.dir), stampsVersion+"*"+rootSuffix) // the pattern is well formed
+	for _, mark := range marks {
+		if _, err := os.Lstat(string(readIfRegular(filepath.Join(s.dir, mark)))); !errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		// The mark sorts last, so it outlives the caches.
+		names, _ := fs.Glob(os.DirFS(s.dir), strings.TrimSuffix(mark, rootSuffix)+"*")
+		for _, name := range names {
+			files = append(files, filepath.Join(s.dir, name))
+		}
+	}
+	return files
+}
+
 // OnlyGitDirs is LostGitDirs for a caller that may change nothing. It maps each path from root to its copy. Where root is
 // empty, because it is not known, all count as lost.
 func OnlyGitDirs(ctx context.Context, root, from string) map[string]string {

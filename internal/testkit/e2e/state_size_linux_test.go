@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -95,4 +96,30 @@ func TestGCBesideALiveRunFreesAllButWhatThatNeeds(t *testing.T) {
 	r.stateHoldsAtMost("after gc", size)
 	r.tenon(0, "undo", "last")
 	equal(t, "the ignored file is back", r.read("shared.db") == noise(size, "shared"), true)
+}
+
+func TestManySmallFilesAreKeptOnceAndWorktreesLeaveNothing(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		const count, size = 400, 15_000
+		r := newRig(t, map[string]string{"a.txt": "0\n"})
+		for i := range count {
+			r.write(fmt.Sprintf("src/%d.txt", i), hex.EncodeToString([]byte(noise(size/2, i))))
+		}
+		r.git("init", "-q", "-b", "main")
+		r.git("config", "user.name", "test")
+		r.git("config", "user.email", "test@example.com")
+		r.commit()
+		c.apply(r)
+		r.model(edit("a.txt", "0", "1"), mt.Say("Done."))
+		r.tenon(0, "run", "Count.", "--yes", "--check", "true")
+		r.stateHoldsAtMost("after a run", count*size)
+		stamps := r.inState("trees/*/stamps*")
+
+		r.model(edit("a.txt", "0", "2"), mt.Say("Done."))
+		r.tenon(0, "run", "Count.", "--yes", "--check", "true", "--worktree")
+		r.git("branch", "merged", r.receipt().Worktree.Branch)
+		r.tenon(0, "gc", "last")
+		r.stateHoldsAtMost("after a worktree has gone", count*size)
+		equal(t, "the caches of stamps", r.inState("trees/*/stamps*"), stamps)
+	})
 }
