@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/files/disk"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run/gc"
 )
@@ -58,7 +59,11 @@ func (a *app) collectGarbage(ctx context.Context, f gcFlags, args []string) (err
 	}
 	restoreReserve := gc.MakeRoom(paths.State, f.dryRun)
 	defer restoreReserve()
-	if options.Runs, err = a.runsToCollect(args); err != nil {
+	options.Runs, err = a.runsToCollect(args)
+	if errors.Is(err, disk.ErrFull) {
+		return fmt.Errorf("%w, and the reserve in %s is used up. Free 1 MB there, and run tenon gc again without --dry-run", disk.ErrFull, paths.State)
+	}
+	if err != nil {
 		return err
 	}
 	report, err := gc.Collect(ctx, a.store(), options)

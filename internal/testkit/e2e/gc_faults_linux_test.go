@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -83,8 +84,9 @@ func TestGCWorksOnAFullDisk(t *testing.T) {
 			before := workspace.DiskUse(r.state() + "/trees")
 			r.tenon(0, "gc", id).says("Removed 1 run")
 			equal(t, "its ignored file went", before-workspace.DiskUse(r.state()+"/trees") >= size, true)
-			// The next time it is as in the state folder of an older tenon.
+			// The next time it is as in the state folder of an older tenon, which has whole copies and no reserve.
 			r.must(os.Remove(r.state() + "/reserve"))
+			r.write(strings.TrimSuffix(r.inState("copies/*/*.lock")[0], ".lock")+"/at/code.txt", noise(200_000))
 		}
 		r.tenon(0, "undo", "last")
 		equal(t, "a.txt", r.read("a.txt"), "2\n")
