@@ -33,7 +33,7 @@ func create(at place, data []byte) error {
 	return moveIntoPlace(at, sibling)
 }
 
-// replace gives a file new content and keeps its mode, owner and hard links.
+// replace gives a file new content and keeps its mode, owner, extended attributes and hard links.
 // After a crash the old or the new content is on disk in full.
 func replace(at place, old fs.FileInfo, data []byte) error {
 	if old.Mode().Perm()&0o222 == 0 {
@@ -56,7 +56,7 @@ func replace(at place, old fs.FileInfo, data []byte) error {
 	return moveIntoPlace(at, sibling)
 }
 
-// writeSibling leaves a synced temporary file beside at, with the mode and owner of like, if that is given.
+// writeSibling leaves a synced temporary file beside at, with the mode, owner and attributes of like, if that is given.
 func writeSibling(at place, like fs.FileInfo, data []byte) (string, error) {
 	// The name is the same each time, so the next save clears away what a crash left.
 	name := siblingOf(at)
@@ -68,7 +68,7 @@ func writeSibling(at place, like fs.FileInfo, data []byte) (string, error) {
 	fill := func(f *os.File) error {
 		_, err := f.Write(data)
 		if err == nil && like != nil {
-			err = copyOwnerAndMode(f, like)
+			err = errors.Join(copyOwnerAndMode(f, like), copyAttributes(f, at))
 		}
 		return errors.Join(err, f.Sync())
 	}

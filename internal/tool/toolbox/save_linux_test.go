@@ -38,3 +38,25 @@ func TestReaderOfTheOldFileNeverSeesAHalfWrittenOne(t *testing.T) {
 	}
 	b.call(tool.ListDir, nil).is("f\t3 B")
 }
+
+func TestAnEditKeepsExtendedAttributesAndTheACL(t *testing.T) {
+	// The owner and the user with the id 1 may write, and the group may do nothing. Without the ACL, the group could write.
+	const acl = "\x02\x00\x00\x00" + "\x01\x00\x06\x00\xff\xff\xff\xff" + "\x02\x00\x06\x00\x01\x00\x00\x00" +
+		"\x04\x00\x00\x00\xff\xff\xff\xff" + "\x10\x00\x06\x00\xff\xff\xff\xff" + "\x20\x00\x00\x00\xff\xff\xff\xff"
+	attributes := map[string]string{"user.origin": "the scanner", "system.posix_acl_access": acl}
+	b := newFixture(t, files{"f": "old"})
+	for name, value := range attributes {
+		if err := syscall.Setxattr(b.path("f"), name, []byte(value), 0); err != nil {
+			t.Skipf("this file system does not take %s: %v", name, err)
+		}
+	}
+
+	b.edit("f", "old", "new").ok()
+	b.contains("f", "new")
+	for name, want := range attributes {
+		got := make([]byte, len(want))
+		if _, err := syscall.Getxattr(b.path("f"), name, got); err != nil || string(got) != want {
+			t.Errorf("%s is %q, %v; want %q", name, got, err, want)
+		}
+	}
+}

@@ -12,3 +12,6 @@ import (
 func createFilled(*os.Root, string, fs.FileMode, func(*os.File) error) error {
 	return errors.ErrUnsupported
 }
+
+// copyAttributes does nothing, as only Linux's extended attributes are kept.
+func copyAttributes(*os.File, place) error { return nil }
