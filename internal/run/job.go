@@ -68,7 +68,8 @@ func (j *job) uncounted(receipt event.Receipt) (reports []event.Body) {
 		unpriced[s.Model] = unpriced[s.Model] || s.CostUSD == nil
 	}
 	for _, name := range models {
-		now, before := spent[name], j.counted[name]
+		now := spent[name]
+		before := j.counted[name]
 		report := &event.UsageReported{Model: name, Usage: now.usage.Less(before.usage)}
 		usd := max(0, now.usd-before.usd)
 		if unpriced[name] {
