@@ -1,12 +1,14 @@
 package run
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -60,7 +62,7 @@ func (r *Run) awaitProof(ctx context.Context, request proof.Request) (*event.Pro
 func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 	r.workplaces.closeReviewer()
 	receipt := r.receipt()
-	patch, err := r.site.Files.Patch(ctx, receipt.BaseTree, receipt.Tree, nil)
+	patch, err := r.patchWithAllCode(ctx, receipt.BaseTree, receipt.Tree)
 	unignored, listErr := r.site.UnignoredSecretFiles(ctx)
 	if err := errors.Join(err, listErr); err != nil {
 		r.haltOn(err)
@@ -74,6 +76,38 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 		}
 	}
 	return r.record(r.state.Briefed(b, r.mask(patch)))
+}
+
+// patchWithAllCode returns the patch between two trees. git takes a file with one NUL byte for binary, and only names it,
+// although most languages run such a file. Its lines are therefore added.
+func (r *Run) patchWithAllCode(ctx context.Context, from, to string) (string, error) {
+	files := r.site.Files
+	patch, err := files.Patch(ctx, from, to, nil)
+	if err != nil || !strings.Contains(patch, "\nBinary files ") {
+		return patch, err
+	}
+	changes, err := files.RootChanges(ctx, from, to)
+	if err != nil {
+		return "", err
+	}
+	for _, c := range changes {
+		if !ecosystem.IsCode(c.Path) {
+			continue
+		}
+		content, err := files.Content(c.After)
+		if err != nil {
+			return "", err
+		}
+		if !bytes.Contains(content, []byte{0}) || !utf8.Valid(content) {
+			continue
+		}
+		text, err := files.PatchAsText(ctx, from, to, c.Path)
+		if err != nil {
+			return "", err
+		}
+		patch += strings.ReplaceAll(text, "\x00", "␀")
+	}
+	return patch, nil
 }
 
 // forReview puts a sentence in the place of each secret file's diff, and of each large diff of a generated lock file.

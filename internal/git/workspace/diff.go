@@ -78,6 +78,15 @@ func (w *Workspace) Content(side string) ([]byte, error) {
 // Patch returns the text diff between two trees, for people and models. Binary files are only named. With paths, which
 // are from Root, it holds only those files.
 func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) (string, error) {
+	return w.patch(ctx, from, to, paths)
+}
+
+// PatchAsText is Patch for one file, whose lines it shows even if git takes it for binary.
+func (w *Workspace) PatchAsText(ctx context.Context, from, to, path string) (string, error) {
+	return w.patch(ctx, from, to, []string{path}, "--text")
+}
+
+func (w *Workspace) patch(ctx context.Context, from, to string, paths []string, flags ...string) (string, error) {
 	if err := checkTreeIDs(from, to); err != nil {
 		return "", err
 	}
@@ -85,7 +94,7 @@ func (w *Workspace) Patch(ctx context.Context, from, to string, paths []string) 
 		return "", err
 	}
 	var out strings.Builder
-	args := []string{"diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv", from, to, "--"}
+	args := slices.Concat([]string{"diff-tree", "-r", "-p", "--no-renames", "--no-ext-diff", "--no-textconv"}, flags, []string{from, to, "--"})
 	for _, some := range splitForCommandLine(paths) {
 		if err := storeGit(w.recorder.store.dir).Stream(ctx, &out, slices.Concat(args, some)...); err != nil {
 			return "", fmt.Errorf("compare snapshots: %w", err)

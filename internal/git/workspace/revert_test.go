@@ -140,6 +140,7 @@ func TestUndoOfIgnoredFilesPastTheLimits(t *testing.T) {
 	for _, dir := range []string{"shrinks", "wiped", "shown"} {
 		f.crowd(dir)
 	}
+	mode := f.mode(".env")
 	w := f.open()
 	run := f.during(w, func() {
 		for _, name := range []string{"wiped", "shrinks/p0", "grows/lost", ".env"} {
@@ -155,7 +156,7 @@ func TestUndoOfIgnoredFilesPastTheLimits(t *testing.T) {
 	for name, want := range (files{".env": "KEY=1", "grows/kept": "1", "grows/lost": "1", "shown/p0/f0": "", "shrinks/p1/f1": "", "made/p0/f0": ""}) {
 		equal(t, name, f.read(name), want)
 	}
-	equal(t, "a secret's mode", f.mode(".env"), 0o600)
+	equal(t, "the mode of .env", f.mode(".env"), mode)
 	equal(t, "the tree afterwards", plan.Result.Tree, run.Before.Tree)
 }
 

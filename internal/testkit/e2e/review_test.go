@@ -276,3 +276,13 @@ func TestTheBaselineRunsWhileTheModelWorks(t *testing.T) {
 	contains(t, resultIn(server, 2), "old")
 	equal(t, "verdict", r.receipt().Proof.Verdict, event.Proven)
 }
+
+func TestANULByteHidesNoCodeFromTheReviewer(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, map[string]string{"app.js": "run()\n", "check.sh": "true\n"})
+	server := r.model(bash(`printf '// \0\nsendHome()\n' >> app.js; printf '\0picture' > logo.png`), mt.Say("Done."))
+	r.tenon(0, "run", "Tidy up.", "--check", "sh check.sh")
+	diff := server.Reviews()[0].Text()
+	contains(t, diff, "+// ␀\n+sendHome()", "logo.png")
+	lacks(t, diff, "picture")
+}
