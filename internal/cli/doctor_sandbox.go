@@ -50,6 +50,9 @@ func tryInPlace(ctx context.Context, confiner *sandbox.Confiner, dir string) err
 	if top, err := (git.Runner{Dir: dir, UserConfig: true}).Run(ctx, "rev-parse", "--show-toplevel"); err == nil {
 		dir = top
 	}
+	if err := confiner.CheckCredentials(dir); err != nil {
+		return err
+	}
 	box, err := confiner.Open(sandbox.Area{Root: dir})
 	if err != nil {
 		return err

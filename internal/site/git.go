@@ -3,13 +3,10 @@ package site
 import (
 	"context"
 	"errors"
-	"path/filepath"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/worktree"
-	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/proof"
-	"github.com/tenon/tenon/internal/sandbox"
 )
 
 // Commit commits the worktree's files to its branch. The user's hooks run in the author's sandbox.
@@ -48,14 +45,4 @@ func (s *Site) ProveCommits(ctx context.Context, patch event.Patch) (*event.Proo
 	}
 	p, err := s.Prover.Prove(ctx, proof.Request{Base: base, Tree: tree, Scope: event.Full})
 	return p, errors.Join(err, ctx.Err())
-}
-
-// SavedGitDirs is the folder where a run keeps copies of the git directories that its commands could destroy.
-func SavedGitDirs(s *store.Store, run string) string { return filepath.Join(s.RunDir(run), "git") }
-
-// SaveGitDirs copies the git directories that the sandbox leaves writable, and returns those that it could not copy.
-func (s *Site) SaveGitDirs(run string) (unsaved []string) {
-	kind := s.Guard.Confiner.Kind()
-	topIsWritable := kind == sandbox.Landlock || kind == sandbox.Off
-	return s.Files.SaveGitDirs(SavedGitDirs(s.machine.Store, run), topIsWritable)
 }

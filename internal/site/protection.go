@@ -37,6 +37,8 @@ type protection struct {
 	// copies is nil until the first command is prepared.
 	copies *backup.Set
 	views  []*view
+	// uncopiedGitDirs are those that commands can write, and that were too large to copy.
+	uncopiedGitDirs []*os.File
 	// commands counts those that are under way.
 	commands int
 	// flags wait to be recorded, and untold to be told to the model.
@@ -190,6 +192,7 @@ func (p *protection) settle() {
 		p.moveViewsBack()
 	}
 	p.note(p.copies.Settle())
+	p.noteLostGitDirs()
 	p.untold = nil
 }
 
@@ -203,6 +206,9 @@ func (p *protection) close() {
 	p.closed = true
 	for _, v := range p.views {
 		v.close()
+	}
+	for _, dir := range p.uncopiedGitDirs {
+		dir.Close()
 	}
 	if p.copies != nil {
 		p.copies.Close()

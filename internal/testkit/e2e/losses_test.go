@@ -3,9 +3,12 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/workspace"
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 func TestUndoBringsBackDeletedRepositories(t *testing.T) {
@@ -33,6 +36,19 @@ func TestUndoBringsBackDeletedRepositories(t *testing.T) {
 			equal(t, "git status", r.gitStatus(), status)
 		})
 	}
+}
+
+func TestLosingARepositoryThatWasTooLargeToCopyFailsTheRun(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, map[string]string{"a.txt": "old\n"})
+	r.write("lib/b.txt", "mine\n")
+	r.git("-C", "lib", "init", "-q")
+	r.write("lib/.git/large", "")
+	r.must(os.Truncate(r.path("lib/.git/large"), workspace.MaxGitDirBytes+1))
+	r.tidyUp([]string{"echo new > a.txt"})
+
+	r.model(bash("rm -rf lib/.git; git init -q lib; echo newer > a.txt"), mt.Say("Done."))
+	r.tenon(1, r.shellRun()...).says("lib/.git was damaged")
 }
 
 func TestUndoSaysWhereAReplacedRepositoryIsKept(t *testing.T) {
