@@ -82,9 +82,9 @@ func (c *checkpoints) updateAfterBreak(ctx context.Context, atRest bool) error {
 	return err
 }
 
-// updateAtRest records the ignored files as the run comes to rest. Its processes have ended, and the tree is recorded.
+// updateAtRest records all of the ignored files as the run comes to rest. Its processes have ended, and the tree is recorded.
 func (c *checkpoints) updateAtRest(ctx context.Context) error {
-	if !c.hasFiles() || c.shared() && len(c.passedOver) == 0 {
+	if !c.hasFiles() {
 		return nil
 	}
 	record := c.history.files

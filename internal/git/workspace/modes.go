@@ -105,6 +105,9 @@ func (r *recorder) ignoredModes(files []foundFile) modes {
 	found := modes{}
 	seen := map[string]bool{".": true}
 	for _, f := range files {
+		if f.inToolsCache {
+			continue
+		}
 		found[f.path] = permissionsOf(f.info, r.store.umask())
 		for dir := path.Dir(f.path); !seen[dir]; dir = path.Dir(dir) {
 			seen[dir] = true

@@ -57,6 +57,7 @@ func (w *Workspace) Record(ctx context.Context) (Moment, error) { return w.recor
 
 // RecordSparingly is Record for a caller that looks again and again. Once large ignored files have been stored anew for
 // maxStoredAgain bytes, it gives such a file's last stored content instead of its newest. PassedOver then lists it.
+// It also takes the tools' caches, and the folders that were too large, to be as they were.
 func (w *Workspace) RecordSparingly(ctx context.Context) (Moment, error) { return w.record(ctx, true) }
 
 func (w *Workspace) record(ctx context.Context, sparingly bool) (Moment, error) {

@@ -37,7 +37,18 @@ type saver struct {
 	stamps map[string]record
 	// followed are the files that were saved before. They go on being saved when their folder outgrows its limits.
 	followed map[string]bool
+	// tree was stored last, with the files of stamps and these empty folders. It is the zero id until then.
+	tree  objectID
+	empty []string
 	sparing
+}
+
+// holds reports whether the tree that was stored last has just what is chosen.
+func (s *saver) holds(chosen saveUnit) bool {
+	if s.tree == (objectID{}) || len(chosen.files) != len(s.stamps) || !slices.Equal(chosen.empty, s.empty) {
+		return false
+	}
+	return !slices.ContainsFunc(chosen.files, func(f foundFile) bool { return s.stamps[f.path].stamp != stamp.Of(f.info) })
 }
 
 // saveUnit is what is saved whole or not at all: a file, or a topmost ignored folder.
@@ -47,8 +58,9 @@ type saveUnit struct {
 	empty []string
 	size  int64
 	// leftOut lists what is in it but is not saved: files that are too large or unreadable, and git's or tenon's own folders.
-	leftOut []string
-	rank    saveRank
+	leftOut      []string
+	rank         saveRank
+	isToolsCache bool
 }
 
 // saveRank orders what is saved when not everything fits. The lowest comes first.
@@ -64,6 +76,8 @@ const (
 type foundFile struct {
 	path string
 	info fs.FileInfo
+	// inToolsCache is set if its permissions do not matter.
+	inToolsCache bool
 }
 
 // SaveIgnored stores what snapshots leave out, as a tree of its own: ignored files within the limits, and the names of
@@ -83,8 +97,12 @@ func (w *Workspace) saveLeftOut(ctx context.Context, sparingly bool) (Moment, mo
 	if err != nil {
 		return Moment{}, nil, fmt.Errorf("save the ignored files: %w", err)
 	}
-	chosen, tooLarge := w.chooseToSave(u.ignored)
+	if !sparingly {
+		w.saver.listed = nil
+	}
+	chosen, tooLarge := w.chooseToSave(u.ignored, w.unitOnceAt)
 	chosen.empty = append(chosen.empty, u.empty...)
+	slices.Sort(chosen.empty)
 	w.saver.passedOver = map[string]stamp.Stamp{}
 	if sparingly {
 		w.saver.passOver(chosen.files, w.saver.stamps)
@@ -100,6 +118,9 @@ func (w *Workspace) saveLeftOut(ctx context.Context, sparingly bool) (Moment, mo
 
 // saveChosen stores the tree of the files that were listed at the time began, and returns those that it could not read.
 func (w *Workspace) saveChosen(ctx context.Context, chosen saveUnit, began time.Time) (tree objectID, unsaved []string, err error) {
+	if w.saver.holds(chosen) {
+		return w.saver.tree, nil, nil
+	}
 	s := w.recorder.store
 	nodes := map[string]node{}
 	for _, dir := range chosen.empty {
@@ -124,16 +145,18 @@ func (w *Workspace) saveChosen(ctx context.Context, chosen saveUnit, began time.
 	})
 	if err == nil {
 		w.rememberSaved(stamps)
+		w.saver.tree = tree
+		w.saver.empty = chosen.empty
 	}
 	return tree, unsaved, err
 }
 
 // chooseToSave picks, by rank and then by size, the ignored paths that fit the limits. It returns their files as one
 // unit, and the paths that it left out.
-func (w *Workspace) chooseToSave(ignored []string) (all saveUnit, unsaved []string) {
+func (w *Workspace) chooseToSave(ignored []string, unitAt func(path string) (saveUnit, bool)) (all saveUnit, unsaved []string) {
 	var units []saveUnit
 	for _, path := range ignored {
-		if p, fits := w.unitAt(path); fits {
+		if p, fits := unitAt(path); fits {
 			units = append(units, p)
 		} else {
 			unsaved = append(unsaved, path)
@@ -173,7 +196,7 @@ func (w *Workspace) followedIn(unsaved []string) (units []saveUnit) {
 
 // unitAt lists the files of an ignored path. It reports false for a folder that is over the limits.
 func (w *Workspace) unitAt(path string) (p saveUnit, fits bool) {
-	p = saveUnit{path: path, rank: rankFile}
+	p = saveUnit{path: path, rank: rankFile, isToolsCache: isToolsCache(path)}
 	switch {
 	case isFolderPath(path):
 		p.rank = rankFolder
@@ -195,7 +218,7 @@ func (p *saveUnit) addFile(root, path string) {
 	case err != nil || info.Size() > MaxSavedFileSize:
 		p.leftOut = append(p.leftOut, path)
 	default:
-		p.files = append(p.files, foundFile{path, info})
+		p.files = append(p.files, foundFile{path: path, info: info, inToolsCache: p.isToolsCache})
 		p.size = p.size + info.Size()
 	}
 }

@@ -2,6 +2,9 @@ package workspace
 
 import (
 	"maps"
+	"path"
+	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/internal/files/stamp"
 )
@@ -18,6 +21,34 @@ type sparing struct {
 	storedAgain int64
 	// passedOver holds the newest stamp of each file whose newest content is not stored.
 	passedOver map[string]stamp.Stamp
+	// listed holds the tools' caches and the folders that are too large, as they were last listed. They have most of a
+	// project's ignored files, and nobody's work.
+	listed map[string]listedUnit
+}
+
+type listedUnit struct {
+	unit saveUnit
+	fits bool
+}
+
+// unitOnceAt is unitAt, but does not list again what the saver has as listed.
+func (w *Workspace) unitOnceAt(name string) (saveUnit, bool) {
+	if known, isListed := w.saver.listed[name]; isListed {
+		return known.unit, known.fits
+	}
+	unit, fits := w.unitAt(name)
+	if !fits || unit.isToolsCache {
+		if w.saver.listed == nil {
+			w.saver.listed = map[string]listedUnit{}
+		}
+		w.saver.listed[name] = listedUnit{unit, fits}
+	}
+	return unit, fits
+}
+
+// isToolsCache reports whether a path is a folder such as __pycache__, which only a known tool writes.
+func isToolsCache(name string) bool {
+	return isFolderPath(name) && IsInCache(name) && slices.Contains(strings.Fields(Litter), path.Base(name)+"/")
 }
 
 // passOver chooses the changed files that are not to be stored again.

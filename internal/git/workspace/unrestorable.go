@@ -45,7 +45,7 @@ func (w *Workspace) Unrestorable(ctx context.Context, canBeRemade func(path stri
 func (w *Workspace) unsavedOf(ignored []string) []string {
 	w.saver.mu.Lock()
 	defer w.saver.mu.Unlock()
-	chosen, unsaved := w.chooseToSave(ignored)
+	chosen, unsaved := w.chooseToSave(ignored, w.unitAt)
 	for _, f := range chosen.files {
 		readableByAll := f.info.Mode()&0o444 == 0o444
 		if !readableByAll && isClosed(onDisk(w.Root, f.path)) {
