@@ -243,8 +243,10 @@ const (
 	FlagItemsFailed     Flag = "items_failed"
 	FlagReviewOverruled Flag = "review_overruled"
 	FlagProofOnly       Flag = "proof_only"
-	// These two are about the whole run, and have no stage.
+	// These are about the whole run, and have no stage. Each names a change that no diff shows.
 	FlagIgnoredRemoved Flag = "ignored_removed"
+	FlagIgnoredChanged Flag = "ignored_changed"
+	FlagOutputRemoved  Flag = "output_removed"
 	FlagHistoryRemoved Flag = "history_removed"
 	// These say what became of a change to a file that an undo could not restore, and have no stage.
 	FlagWritesDropped Flag = "writes_dropped"

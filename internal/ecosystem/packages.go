@@ -50,6 +50,33 @@ func KindOf(checkout fs.FS, name string) install.Kind {
 	return kind
 }
 
+// CanBeRemade reports whether an ignored file or folder of a checkout is one that a tool makes again when it is missing.
+func CanBeRemade(checkout fs.FS, name string) bool {
+	// A proof does without logs, but nothing can write them again.
+	if path.Ext(name) == ".log" || KindOf(checkout, name) == install.Plain {
+		return false
+	}
+	var builders []string
+	for _, c := range Footprints() {
+		builders = append(builders, c.Builders[path.Base(name)]...)
+	}
+	if len(builders) == 0 {
+		return true
+	}
+	beside, _ := fs.ReadDir(checkout, path.Dir(name)) // what cannot be listed has no builder
+	return slices.ContainsFunc(beside, func(e fs.DirEntry) bool { return install.Matches(e.Name(), builders...) })
+}
+
+// LiesInRemade reports whether CanBeRemade holds for a path or for a folder above it.
+func LiesInRemade(checkout fs.FS, name string) bool {
+	for part := path.Clean(name); part != "."; part = path.Dir(part) {
+		if CanBeRemade(checkout, part) {
+			return true
+		}
+	}
+	return false
+}
+
 // IsCache reports whether a file or folder of this name is a cache, wherever it lies.
 func IsCache(base string) bool {
 	for _, c := range Footprints() {

@@ -3,15 +3,9 @@ package run
 import (
 	"context"
 	"errors"
-	"fmt"
-	"os"
-	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/git/workspace"
-	"github.com/tenon/tenon/internal/site"
 )
 
 // park lets the run go until the given time, or until a person answers.
@@ -103,53 +97,4 @@ func (r *Run) freezeFiles(ctx context.Context) (moved bool, err error) {
 		return false, unsettled
 	}
 	return true, err
-}
-
-// namedLosses is how many deleted ignored files a receipt names.
-const namedLosses = 5
-
-// recordLosses records the ignored files, and flags what the run deleted that no diff shows: those, and git directories.
-func (r *Run) recordLosses(ctx context.Context) error {
-	unrecorded := r.checkpoints.updateAtRest(ctx)
-	files := r.site.Files
-	if r.files.Ignored == "" || !files.Present() {
-		return unrecorded
-	}
-	var flags []event.Body
-	for _, path := range files.LostGitDirs(ctx, site.SavedGitDirs(r.runtime.Store, r.ID())) {
-		flags = append(flags, &event.Flagged{Flag: event.FlagHistoryRemoved, Subject: path})
-	}
-	removed, err := r.removedIgnored(ctx)
-	if err != nil {
-		return errors.Join(unrecorded, err)
-	}
-	for _, path := range removed[:min(len(removed), namedLosses)] {
-		flags = append(flags, &event.Flagged{Flag: event.FlagIgnoredRemoved, Subject: path})
-	}
-	if more := len(removed) - namedLosses; more > 0 {
-		flags = append(flags, &event.Flagged{Flag: event.FlagIgnoredRemoved, Subject: fmt.Sprintf("%d more", more)})
-	}
-	return errors.Join(unrecorded, r.record(flags...))
-}
-
-// removedIgnored returns the ignored files that the run has deleted since it was last taken up, and had not made.
-func (r *Run) removedIgnored(ctx context.Context) (removed []string, err error) {
-	made := map[string]bool{}
-	for _, span := range r.ignoredSpans {
-		changes, err := r.site.Files.RootChanges(ctx, span.Before.Ignored, span.After.Ignored)
-		if err != nil {
-			return nil, err
-		}
-		for _, c := range changes {
-			if c.Before == "" {
-				made[c.Path] = true
-			}
-			_, missing := os.Lstat(filepath.Join(r.site.Files.Root, c.Path))
-			if c.After == "" && missing != nil && !made[c.Path] && !workspace.IsInCache(c.Path) {
-				removed = append(removed, c.Path)
-			}
-		}
-	}
-	slices.Sort(removed)
-	return slices.Compact(removed), nil
 }

@@ -3,10 +3,13 @@ package run
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
+	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
@@ -25,6 +28,8 @@ type history struct {
 	files  ownership.Record
 	// lastOutside are the changes of the newest checkpoint that holds someone else's.
 	lastOutside []event.Change
+	// savedByOthers are the paths, from the top of the site, at which someone else may have saved something large.
+	savedByOthers []string
 	// ignoredSpans are the run's own changes to the ignored files since it was last taken up.
 	ignoredSpans []workspace.Span
 	// breakAt is the last event that was stored when this process claimed the run.
@@ -76,11 +81,10 @@ func (h *history) fold(e event.Event) (err error) {
 	case *event.Checkpoint:
 		if b.Outside {
 			h.lastOutside = b.Changes
+			h.noteSavedByOthers(b.Changes)
 		}
 	case *event.IgnoredSaved:
-		if !b.Outside && h.files.Ignored != "" {
-			h.ignoredSpans = append(h.ignoredSpans, workspace.Span{Before: h.files.Moment, After: workspace.Moment{Ignored: b.Tree}})
-		}
+		h.noteIgnored(b)
 	}
 	h.files.Fold(e.Body)
 	if h.state == nil {
@@ -127,5 +131,28 @@ func (r *reads) fold(e event.Event) {
 			r.digests[b.Path] = b.Digest
 		}
 		maps.Copy(r.digests, b.Digests)
+	}
+}
+
+func (h *history) noteSavedByOthers(changes []event.Change) {
+	started := h.state.Started
+	for _, c := range changes {
+		name, _ := paths.Below(started.Root, filepath.Join(started.Dir, c.Path))
+		h.savedByOthers = append(h.savedByOthers, filepath.ToSlash(name))
+	}
+}
+
+func (h *history) noteIgnored(saved *event.IgnoredSaved) {
+	switch {
+	case h.files.Ignored == "":
+	case saved.Outside:
+		for _, name := range saved.Unsaved {
+			if !slices.Contains(h.files.Unsaved, name) {
+				h.savedByOthers = append(h.savedByOthers, name)
+			}
+		}
+	default:
+		after := workspace.Moment{Ignored: saved.Tree, Unsaved: saved.Unsaved}
+		h.ignoredSpans = append(h.ignoredSpans, workspace.Span{Before: h.files.Moment, After: after})
 	}
 }

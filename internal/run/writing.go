@@ -125,6 +125,10 @@ func nameOf(head event.Head) string { return cmp.Or(head.Branch, fmt.Sprintf("%.
 // beginWriting comes before anything that can write to the run's files, and endWriting after its result is recorded.
 func (r *Run) beginWriting(ctx context.Context, writer ownership.Writer) {
 	r.haltOn(r.checkpoints.beginWriting(context.WithoutCancel(ctx), writer))
+	if len(r.savedByOthers) > 0 && r.checkpoints.shared() {
+		r.haltOn(r.site.ProtectNew(r.savedByOthers))
+	}
+	r.savedByOthers = nil
 }
 
 func (r *Run) endWriting(ctx context.Context) { r.haltOn(r.endCall(context.WithoutCancel(ctx))) }

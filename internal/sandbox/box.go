@@ -43,7 +43,10 @@ type Area struct {
 	Secret func() []string
 	// Protected is called once, before the first command, at every level. Its error fails every command.
 	Protected func() ([]Protected, error)
-	// Dropped is called by Close.
+	// Added is called by Close for each file that commands have added to a view: written has its content, and real is
+	// where it would be. It may put the file there.
+	Added func(written, real string)
+	// Dropped is called after that.
 	Dropped func(Dropped)
 	// History, if set, is called once, when the sandbox is laid out.
 	History func() (History, error)

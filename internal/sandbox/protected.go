@@ -100,6 +100,7 @@ func (b *Box) reportDropped() {
 		if b.area.Dropped == nil || !exists(top) {
 			continue
 		}
+		b.reportAdded(top, r.path)
 		d := Dropped{Path: r.path}
 		_ = filepath.WalkDir(top, func(written string, _ fs.DirEntry, err error) error {
 			d.Changed = err != nil || differs(written, r.path+written[len(top):])
@@ -110,4 +111,14 @@ func (b *Box) reportDropped() {
 		})
 		b.area.Dropped(d)
 	}
+}
+
+func (b *Box) reportAdded(top, realTop string) {
+	_ = filepath.WalkDir(top, func(written string, d fs.DirEntry, failure error) error {
+		real := realTop + written[len(top):]
+		if failure == nil && b.area.Added != nil && d.Type().IsRegular() && !exists(real) {
+			b.area.Added(written, real)
+		}
+		return nil
+	})
 }

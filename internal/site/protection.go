@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,7 +11,6 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
-	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/backup"
@@ -37,6 +35,8 @@ type protection struct {
 	// copies is nil until the first command is prepared.
 	copies *backup.Set
 	views  []*view
+	// added are the paths that have been protected since the start, with copies.
+	added []string
 	// uncopiedGitDirs are those that commands can write, and that were too large to copy.
 	uncopiedGitDirs []*os.File
 	// commands counts those that are under way.
@@ -66,6 +66,29 @@ func (s *Site) RecoverProtected() {
 	p.note(backup.Recover(s.Files.Root, p.dir))
 }
 
+// ProtectNew extends the protection to what someone else has saved at these paths, from the top of the site, if an
+// undo could not restore it. Call it before the next command.
+func (s *Site) ProtectNew(names []string) error {
+	p := s.protection
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.start(); err != nil {
+		return err
+	}
+	known, _ := p.data() // start has reported its failure
+	found, err := p.findData()
+	for _, path := range found {
+		name := p.name(path)
+		database, _ := inuse.DatabaseOf(name)
+		isNew := slices.Contains(names, database) || slices.Contains(names, name+"/")
+		if isNew && !slices.Contains(known, path) && !slices.Contains(p.added, path) {
+			p.added = append(p.added, path)
+			p.copies.Add(path)
+		}
+	}
+	return err
+}
+
 // TakeProtectionFlags returns, once each, what became of the changes to protected files so far.
 func (s *Site) TakeProtectionFlags() (flags []event.Flagged) {
 	p := s.protection
@@ -82,10 +105,7 @@ func (p *protection) findData() (data []string, err error) {
 		return nil, nil // its ignored files are copies already
 	}
 	checkout := os.DirFS(files.Root)
-	found, err := files.Unrestorable(context.Background(), func(name string) bool {
-		// A proof does without logs, but nothing can write them again.
-		return path.Ext(name) != ".log" && ecosystem.KindOf(checkout, name) != install.Plain
-	})
+	found, err := files.Unrestorable(context.Background(), func(name string) bool { return ecosystem.CanBeRemade(checkout, name) })
 	for _, top := range found {
 		for _, name := range append(inuse.Journals(top), top) {
 			if info, err := os.Lstat(name); err == nil && !p.skips(name) && (info.IsDir() || info.Mode().IsRegular()) {
@@ -257,7 +277,9 @@ func (p *protection) refuses(box *sandbox.Box, path string, forWriting bool) str
 	if err != nil {
 		return "The files that an undo could not restore cannot be listed: " + err.Error()
 	}
-	for _, top := range data {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, top := range slices.Concat(data, p.added) {
 		if paths.Within(top, path) && !p.skips(path) {
 			return p.denial(p.name(top), "keeps it from being changed")
 		}

@@ -1,11 +1,13 @@
 package site
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/files/inuse"
@@ -96,6 +98,43 @@ func (p *protection) moveBack(from, to string) error {
 		return err
 	}
 	return root.Rename(p.name(from), p.name(to))
+}
+
+// completeMove writes to the real folder a file of the project's that a command has moved into a view. Dropping it
+// would leave the move half done, with the file gone.
+func (p *protection) completeMove(written, real string) {
+	info, err := os.Lstat(written)
+	if err != nil || !wasMoved(info) || !p.site.Files.HasRecorded(written) {
+		return
+	}
+	_ = p.copyInto(p.name(real), written, info) // the write is then named as dropped, and an undo has the file
+}
+
+// wasMoved tells a moved file from one that was written where it is: it has kept the time of its last write.
+func wasMoved(info fs.FileInfo) bool {
+	s := stamp.Of(info)
+	return s.Changed-s.Modified > int64(stamp.FineTick)
+}
+
+func (p *protection) copyInto(name, from string, info fs.FileInfo) error {
+	root, err := os.OpenRoot(p.site.Files.Root)
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	content, err := os.ReadFile(from)
+	if err == nil {
+		err = root.MkdirAll(filepath.Dir(name), 0o777)
+	}
+	if err != nil {
+		return err
+	}
+	f, err := root.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, info.Mode().Perm())
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(content)
+	return errors.Join(err, f.Chmod(info.Mode().Perm()), f.Close(), root.Chtimes(name, time.Time{}, info.ModTime()))
 }
 
 // dropped names the writes that have ended with a sandbox. A journal that commands left beside the view of a database

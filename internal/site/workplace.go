@@ -51,6 +51,7 @@ func (s *Site) OpenAuthor(outputDir string) (_ *Workplace, err error) {
 	}
 	if p := s.protection; p != nil {
 		area.Protected = p.layOut
+		area.Added = p.completeMove
 		area.Dropped = p.dropped
 	}
 	return s.openWorkplace(area, s.Files.Dir, outputDir, s.Files.Files)

@@ -12,6 +12,7 @@ func (Ecosystem) Footprint() install.Footprint {
 		Programs: []string{"cmake", "ctest"},
 
 		Packages: []string{"vcpkg_installed"},
+		Builders: map[string][]string{"out": {"CMakeLists.txt"}},
 		Output:   []string{"*.o", "*.obj", "*.lo", "*.a", "*.la", "*.gcda", "*.gcno", "CMakeCache.txt", "CMakeFiles", "CTestTestfile.cmake"},
 		KindOf: func(checkout fs.FS, name string) install.Kind {
 			if install.Has(checkout, name, "CMakeCache.txt") {

@@ -30,6 +30,8 @@ type Footprint struct {
 	Programs []string
 	// Packages, Output and Caches are base names. Inside a folder of packages, only Caches apply.
 	Packages, Output, Caches []string
+	// Builders maps a name in Output that people also give to their data to the files beside it that show it to be output.
+	Builders map[string][]string
 	// KindOf, if set, decides the paths whose names are not enough.
 	KindOf func(checkout fs.FS, name string) Kind
 	// VersionFiles tell a version manager which toolchain to use in their folder and below it.

@@ -21,6 +21,7 @@ func (Ecosystem) Footprint() install.Footprint {
 		},
 		KindOf:              compiledKind,
 		UnsearchedFolders:   []string{"node_modules"},
+		Builders:            map[string][]string{"out": {"package.json"}},
 		PathManifests:       []string{"package.json", "pnpm-workspace.yaml", "tsconfig.json"},
 		SearchPathVariables: []string{"NODE_PATH"},
 		RecordsPaths:        recordsPaths,

@@ -16,6 +16,7 @@ func (Ecosystem) Footprint() install.Footprint {
 		Programs: []string{"maven", "gradle", "mvn", "mvnw", "gradlew"},
 
 		Output:              []string{"*.class", ".gradle", ".kotlin"},
+		Builders:            map[string][]string{"out": {"*.iml", "build.gradle*", "build.mill", "build.sc"}, "target": {"pom.xml", "build.sbt", "project.clj", "deps.edn"}},
 		PathManifests:       []string{"pom.xml", "settings.gradle", "settings.gradle.kts"},
 		SearchPathVariables: []string{"CLASSPATH"},
 		VersionFiles:        []string{".java-version", ".sdkmanrc"},

@@ -15,6 +15,7 @@ func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
 		Programs: []string{"cargo", "nextest"},
 
+		Builders:      map[string][]string{"target": {"Cargo.toml"}},
 		PathManifests: []string{"Cargo.toml"},
 		VersionFiles:  []string{"rust-toolchain", "rust-toolchain.toml"},
 		KeptBuilds:    map[string][]string{"Cargo.toml": {"target"}},

@@ -16,6 +16,7 @@ func (Ecosystem) Footprint() install.Footprint {
 			"bazel-*", ".zig-cache", "zig-out",
 		},
 		Caches:              []string{".DS_Store", "*.log", "*.swp", ".idea"},
+		Builders:            map[string][]string{"out": {"Makefile", "BUILD.gn", "foundry.toml"}, "obj": {"Makefile", "*.??proj"}, "target": {"dbt_project.yml"}},
 		PathManifests:       []string{"mix.exs"},
 		ToolPathVariables:   []string{"PATH"},
 		SearchPathVariables: []string{"PERL5LIB"},

@@ -25,6 +25,15 @@ func (f Files) Has(path string) bool {
 // HasAnywhere is Has, and also knows of other users' processes and of containers. It may count this process too.
 func (f Files) HasAnywhere(path string) bool { return f.Has(path) || isOpenAtAll(path) }
 
+// InUse is HasAnywhere for a database with a write-ahead log and for its journals, and the quicker Has for other files.
+func (f Files) InUse(path string) bool {
+	database, _ := DatabaseOf(path)
+	if _, err := os.Lstat(database + "-shm"); err == nil {
+		return f.HasAnywhere(path)
+	}
+	return f.Has(path)
+}
+
 // Removed returns a name by which to read the file that was at a path, if it is gone and still open. Otherwise it returns "".
 func (f Files) Removed(path string) string { return f.table().removed(path) }
 

@@ -116,6 +116,8 @@ type entry struct {
 	// Copy is the path of its copy, or "". Cost is what that counts against MaxBytes.
 	Copy string
 	Cost int64
+	// Alias is a hard link to a file that another process has open, or "". That very file can then get its name back.
+	Alias string
 	// Changed is set while a command's change waits for Settle, and Mixed once the user has changed the file after that.
 	Changed, Mixed bool
 	// Named is set once a finding has said that the file's changes stay.
@@ -129,6 +131,12 @@ func New(o Options) *Set {
 		s.Units[path] = &unit{}
 	}
 	return s
+}
+
+// Add makes a path part of the Data, from the next Refresh or Begin on.
+func (s *Set) Add(path string) {
+	s.Units[path] = &unit{}
+	s.dirty = true
 }
 
 func (s *Set) copiesDir() string  { return filepath.Join(s.options.Dir, "copies") }

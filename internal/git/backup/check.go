@@ -62,6 +62,9 @@ func (p *pass) checkEntry(path string, e *entry) {
 		p.restoreMode(path, e, info)
 	case u.Control:
 		p.putBack(path, e, TakenBack)
+	case info == nil && p.relink(path, e):
+		p.report(PutBack, path, e, false)
+		p.see(path, e)
 	case p.followsDatabase(path):
 	case info == nil:
 		p.checkRemoved(path, e)
@@ -116,7 +119,12 @@ func (p *pass) followsDatabase(path string) bool {
 	if database.Changed {
 		p.see(path, p.Entries[path])
 	}
-	return database.Changed || database.Named || p.Units[database.Unit].InUse || p.open.Has(name)
+	return database.Changed || database.Named || p.Units[database.Unit].InUse || p.open.InUse(name)
+}
+
+// relink gives its name back to a removed file that is still open, and reports whether it did.
+func (p *pass) relink(path string, e *entry) bool {
+	return e.Alias != "" && p.open.HasAnywhere(e.Alias) && isDirect(filepath.Dir(path)) && os.Link(e.Alias, path) == nil
 }
 
 func (p *pass) checkRemoved(path string, e *entry) {
@@ -135,7 +143,7 @@ func (p *pass) checkRemoved(path string, e *entry) {
 
 func (p *pass) checkChanged(path string, e *entry, info fs.FileInfo) {
 	u := p.Units[e.Unit]
-	u.InUse = u.InUse || p.open.Has(path)
+	u.InUse = u.InUse || p.open.InUse(path)
 	replaced := info.Mode().Type() != e.Mode.Type() || !e.Mode.IsRegular()
 	destroyed := replaced || info.Size() < e.Stamp.Size
 	maybeUsers := u.InUse || u.Edited || e.Mixed || p.late

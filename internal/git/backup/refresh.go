@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"errors"
 	"io/fs"
 	"maps"
 	"os"
@@ -30,11 +31,32 @@ func (s *Set) refresh() {
 				newest = e.Stamp
 			}
 			u.Edited = u.Edited || u.Scanned
-			u.InUse = u.InUse || !u.Control && open.Has(path)
+			u.InUse = u.InUse || !u.Control && open.InUse(path)
 		})
 		u.Scanned = true
 	}
+	s.addAliases(open)
 	awaitTick(newest)
+}
+
+// addAliases links the files that are in use, where they are on the same file system as the copies.
+func (s *Set) addAliases(open inuse.Files) {
+	for path, e := range s.Entries {
+		if e.Alias != "" || !s.Units[e.Unit].InUse || !open.InUse(path) {
+			continue
+		}
+		s.Copies++
+		alias := filepath.Join(s.copiesDir(), strconv.Itoa(s.Copies))
+		if os.Link(path, alias) != nil {
+			continue
+		}
+		e.Alias = alias
+		s.dirty = true
+		// The link has changed the file's stamp.
+		if info, err := os.Lstat(path); err == nil {
+			e.Seen = stamp.Of(info)
+		}
+	}
 }
 
 // awaitTick waits until any write to a file with that stamp would change it.
@@ -86,7 +108,7 @@ func (e *entry) matches(info fs.FileInfo) bool {
 func (s *Set) forget(path string) {
 	if e := s.Entries[path]; e != nil {
 		s.Bytes -= e.Cost
-		_ = os.Remove(e.Copy) // what is left goes with the other copies
+		_ = errors.Join(os.Remove(e.Copy), os.Remove(e.Alias)) // what is left goes with the other copies
 		delete(s.Entries, path)
 		s.dirty = true
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/stamp"
 )
 
 // Changes lists the files that differ between two snapshots, in the order of their paths from Root. Each path is given
@@ -73,6 +74,22 @@ func (w *Workspace) Content(side string) ([]byte, error) {
 		return nil, err
 	}
 	return w.recorder.store.read(n.id)
+}
+
+// HasRecorded reports whether a file, which may lie anywhere, has the content of one that was recorded.
+func (w *Workspace) HasRecorded(file string) bool {
+	f, err := os.OpenFile(file, stamp.OpenFlags, 0)
+	if err != nil {
+		return false
+	}
+	defer f.Close()
+	info, err := f.Stat()
+	if err != nil || info.Size() > MaxFileSize {
+		return false
+	}
+	s := w.recorder.store
+	id, err := streamBlob(s.format, io.Discard, f, info.Size())
+	return err == nil && s.has(id)
 }
 
 // Patch returns the text diff between two trees, for people and models. Binary files are only named. With paths, which

@@ -7,6 +7,8 @@ import (
 	"os"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/inuse"
 )
 
 // OnClash says what becomes of a file whose later changes cannot be told apart from those being taken back.
@@ -197,7 +199,11 @@ func (r *reverter) merge(ctx context.Context, path string, f *pathState, before,
 		}
 		why = "it has been changed since, where the run changed it too"
 	}
+	_, isJournal := inuse.DatabaseOf(path)
 	switch {
+	case isJournal:
+		// An old journal would damage a database that has moved on.
+		f.left = "its database has been used since"
 	case r.onClash == Overwrite:
 		f.want = before
 		f.merged = false

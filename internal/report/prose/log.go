@@ -191,6 +191,10 @@ func DescribeFlag(f event.Flagged) string {
 	switch f.Flag {
 	case event.FlagIgnoredRemoved:
 		return fmt.Sprintf("The run deleted %s, which git ignores; tenon undo brings it back.", f.Subject)
+	case event.FlagIgnoredChanged:
+		return fmt.Sprintf("The run changed %s, which git ignores; tenon undo puts it back.", f.Subject)
+	case event.FlagOutputRemoved:
+		return fmt.Sprintf("The run deleted %s, which has no copy; install or build again to get it back.", f.Subject)
 	case event.FlagHistoryRemoved:
 		return fmt.Sprintf("The run deleted or replaced %s; tenon undo has a copy.", f.Subject)
 	}

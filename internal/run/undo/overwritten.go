@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
-	"github.com/tenon/tenon/internal/ecosystem/install"
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
@@ -98,7 +96,9 @@ func (u *undoer) versionsSince(ctx context.Context, step int) (all map[string]*f
 		}
 	}
 	slices.Sort(overwritten)
-	isOutput := func(name string) bool { return !all[name].tracked && u.canBeRemade(name) }
+	isOutput := func(name string) bool {
+		return !all[name].tracked && (workspace.IsInCache(name) || ecosystem.LiesInRemade(os.DirFS(u.files.Root), name))
+	}
 	return all, slices.DeleteFunc(slices.Compact(overwritten), isOutput), nil
 }
 
@@ -121,17 +121,6 @@ func (u *undoer) changesIn(ctx context.Context, span workspace.Span) (map[string
 		}
 	}
 	return all, nil
-}
-
-// canBeRemade reports whether a file is a cache, build output or an installed package, or lies in a folder of such.
-func (u *undoer) canBeRemade(name string) bool {
-	checkout := os.DirFS(u.files.Root)
-	for part := name; part != "."; part = path.Dir(part) {
-		if ecosystem.KindOf(checkout, part) != install.Plain {
-			return true
-		}
-	}
-	return workspace.IsInCache(name)
 }
 
 // sizeIfUnique returns the size of a version if it has a line that none of the others has, and otherwise 0.

@@ -265,3 +265,18 @@ func TestAnEditDuringACommandThatTheRunTakesOutIsKept(t *testing.T) {
 		r.tenon(0, "undo", "last").says("may have held edits of yours", report.Kept)
 	})
 }
+
+func TestADatabaseThatWasClosedSinceDoesNotStopAnUndo(t *testing.T) {
+	t.Parallel()
+	r := newRepo(t, sum)
+	r.write("dev.db", "rows")
+	r.write("dev.db-wal", "one row")
+	r.tidyUp([]string{"echo another >> dev.db-wal; echo new > other.txt"})
+	r.write("dev.db", "all rows")
+	r.must(os.Remove(r.path("dev.db-wal")))
+
+	r.tenon(0, "undo", "last").says("dev.db-wal: its database has been used since")
+	r.holds("other.txt", "old\n")
+	r.tenon(0, "undo", "last", "--to", "0", "--overwrite")
+	equal(t, "the old journal is back", r.exists("dev.db-wal"), false)
+}

@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"database/sql"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -109,6 +111,69 @@ func TestCommandsSeeTheirWritesToProtectedFiles(t *testing.T) {
 	})
 }
 
+func TestDataThatTheUserSavesDuringARunIsProtected(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, map[string]string{".gitignore": "*.db\nexports/\n", "a.txt": "old\n"})
+		r.modelWithUser(map[int]func(){1: func() {
+			r.write("new.db", largeContent)
+			for i := range 600 {
+				r.write(fmt.Sprint("exports/", i), "mine")
+			}
+			r.write("video.bin", "start")
+			r.must(os.Truncate(r.path("video.bin"), 65<<20))
+		}}, bash("echo new > a.txt"), bash("git clean -fdx"), mt.Say("Done."))
+		r.tenon(0, r.shellRun()...)
+		r.holds("new.db", largeContent)
+		r.holds("exports/599", "mine")
+		equal(t, "the video's size", len(r.read("video.bin")), 65<<20)
+		r.flagged(event.FlagPutBack, "new.db")
+	})
+}
+
+func TestAFolderIsBuildOutputOnlyBesideItsBuilder(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, map[string]string{".gitignore": "out/\n*.db\n", "train.py": "", "site/package.json": "{}"})
+		r.write("out/model.bin", largeContent+largeContent)
+		r.write("site/out/bundle.js", largeContent+largeContent)
+		r.write("users.db", "rows")
+		r.tidyUp([]string{"rm -rf out site/out; : > users.db"})
+		r.holds("out/model.bin", largeContent+largeContent)
+		r.flagged(event.FlagOutputRemoved, "site/out/bundle.js")
+		r.flagged(event.FlagIgnoredChanged, "users.db")
+	})
+}
+
+func TestAFileCanBeMovedIntoAProtectedFolder(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := withData(t, c)
+		r.write("survey.csv", "the only copy\n")
+		r.tidyUp([]string{"mkdir data/2027 && mv survey.csv data/2027"})
+		r.holds("data/2027/survey.csv", "the only copy\n")
+	})
+}
+
+func TestARemovedDatabaseThatIsInUseLosesNoRow(t *testing.T) {
+	eachConfinement(t, func(t *testing.T, c confinement) {
+		r := c.newRepo(t, map[string]string{".gitignore": "*.db\n*.db-*\n", "a.txt": "old\n"})
+		app, err := sql.Open("sqlite", r.path("dev.db"))
+		r.must(err)
+		defer app.Close()
+		_, err = app.Exec("CREATE TABLE rows (n); INSERT INTO rows VALUES (randomblob(9000000)); PRAGMA journal_mode = WAL; INSERT INTO rows VALUES (1)")
+		r.must(err)
+		r.tidyUp([]string{"git clean -fdX; echo new > a.txt"})
+		_, err = app.Exec("INSERT INTO rows VALUES (2)")
+		r.must(errors.Join(err, app.Close()))
+
+		r.tenon(0, "undo", "last")
+		again, err := sql.Open("sqlite", r.path("dev.db"))
+		r.must(err)
+		defer again.Close()
+		var rows int
+		r.must(again.QueryRow("SELECT count(*) FROM rows").Scan(&rows))
+		equal(t, "rows", rows, 3)
+	})
+}
+
 func TestAllowWriteOpensAProtectedFile(t *testing.T) {
 	eachConfinement(t, func(t *testing.T, c confinement) {
 		r := withData(t, c)
@@ -189,7 +254,8 @@ func TestFileToolsLeaveProtectedFilesAlone(t *testing.T) {
 	t.Parallel()
 	r := withData(t, confinement{level: "namespaces"})
 	server := r.model(read("data/0/0.csv"), write("data/0/0.csv", "junk"), bash("echo 7 > data/0/0.csv"), read("data/0/0.csv"), mt.Say("Done."))
-	blueprint := strings.Replace(shellOnly, `"bash"`, `"bash", "read_file", "write_file"`, 1)
+	blueprint := strings.Replace(shellOnly, "['bash']", "['bash', 'read_file', 'write_file']", 1)
+	blueprint = strings.Replace(blueprint, "bash = 'allow'", "bash = 'allow'\nwrite_file = 'allow'", 1)
 	r.tenon(0, "run", "Tidy up.", "--blueprint", r.outside("files.toml", blueprint))
 	contains(t, resultIn(server, 2), "--allow-write "+r.path("data"))
 	contains(t, resultIn(server, 4), "read it with a command")
