@@ -58,6 +58,9 @@ func isNamedSecret(words []string, value string) bool {
 	if slices.Contains(words, "WEBHOOK") && webhookPattern().MatchString(value) {
 		return true
 	}
+	if slices.Contains(words, "DSN") && strings.HasPrefix(value, "http") && strings.Contains(value, "@") {
+		return true // its user is the key
+	}
 	if isIn(properties, last) || strings.HasSuffix(name, "_EXPIRES_IN") {
 		return false
 	}

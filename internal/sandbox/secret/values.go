@@ -18,6 +18,8 @@ var valuePatterns = sync.OnceValue(func() (patterns []*regexp.Regexp) {
 		`://[^\s:/@]*:([^\s/]+)@`,
 		`^\w[\w+:]*://[^\s:/@]*:([^\s\d/@][^\s@]*|\d+[^\s\d/@][^\s@]*)@[\w.-]+(?:[:/]|$)`,
 		`https?://([\w.~%-]{16,}):?@`,
+		// Sentry's form of address, whose user is the key, however short.
+		`^https?://(\w+)@[\w.:-]+/(?:[\w-]+/)*\d+$`,
 		`^[\w.-]+:(\S+)@(?:tcp|unix)\(`,
 		// A setting in a query, a connection string, an option or a JSON object.
 		`(?i)(?:password|passwd|\bpwd|secret|token|(?:api|account|access|secret)[_-]?key|[?&](?:sig|signature|key))=["']?([^\s;&,"'$][^\s;&,"']*)`,
