@@ -142,6 +142,7 @@ const (
 	LintFailed   FindingKind = "lint-failed"
 	NoTestsRan   FindingKind = "no-tests-ran"
 	TimedOut     FindingKind = "timeout"
+	SecretCopied FindingKind = "secret-copied"
 )
 
 // The kinds that make a proof suspect. Only these can be accepted.
@@ -175,7 +176,7 @@ func (k FindingKind) Suspect() bool { return slices.Contains(SuspectKinds(), k) 
 
 // Fails reports whether the kind fails a proof.
 func (k FindingKind) Fails() bool {
-	return slices.Contains([]FindingKind{Regression, NewTestFails, BuildFailed, LintFailed, NoTestsRan, TimedOut}, k)
+	return slices.Contains([]FindingKind{Regression, NewTestFails, BuildFailed, LintFailed, NoTestsRan, TimedOut, SecretCopied}, k)
 }
 
 // Blocks reports whether the finding stands against the change.

@@ -24,9 +24,11 @@ func (a *app) showHTML(ctx context.Context, s *store.Store, id string) (err erro
 	if saved.Outline, err = stored.ReadOutline(s, id); err != nil {
 		return err
 	}
-	if saved.Change, err = stored.ReadChange(ctx, s, id); err != nil {
+	change, err := stored.ReadChange(ctx, s, id)
+	if err != nil {
 		saved.ChangeError = "the change could not be read when this file was made"
 		a.tell("tenon: warning: the page has no diff: %v", err)
 	}
+	saved.Change = change.WithoutSecrets(ctx, saved.Receipt, s.Dir, environ())
 	return saved.WriteHTML(a.stdout)
 }

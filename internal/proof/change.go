@@ -19,6 +19,8 @@ type change struct {
 	task string
 	// neededIgnored lists ignored files without which the change does not work.
 	neededIgnored []string
+	// secrets are the values that it may not come to hold.
+	secrets []string
 	// reached caches the result of dependents, and is nil until that has been called.
 	reached []string
 }

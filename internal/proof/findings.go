@@ -66,7 +66,7 @@ func digest(content []byte) string {
 func (c *findings) bounded() []finding {
 	var out []finding
 	for _, kind := range slices.Concat(
-		[]event.FindingKind{event.BuildFailed, event.TimedOut, event.NoTestsRan, event.Regression, event.NewTestFails, event.LintFailed},
+		[]event.FindingKind{event.SecretCopied, event.BuildFailed, event.TimedOut, event.NoTestsRan, event.Regression, event.NewTestFails, event.LintFailed},
 		event.SuspectKinds(),
 		[]event.FindingKind{event.NotRun, event.Flaky, event.PreExisting, event.AlreadySkipped},
 	) {

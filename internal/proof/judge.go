@@ -60,6 +60,7 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 		}
 	}
 	j.judgeSources()
+	j.judgeSecrets(c)
 	j.reportIgnored(c.neededIgnored)
 	j.judgeNoTestRan()
 	j.judgeUnrunTestFiles()

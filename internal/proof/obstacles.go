@@ -97,13 +97,20 @@ func (e *explainer) withheldForFailure(command string, r runner.Result) string {
 	return hint
 }
 
-// lackedSecrets returns a note on what the checks were not given, if a test that counts failed on both trees. Many a
+// lackedSecrets returns a note on what the checks were not given, if that may be why they failed. Many a
 // library says nothing of a key or a variable that it did not find.
 func (p *Prover) lackedSecrets(findings []event.Finding) []string {
-	if !slices.ContainsFunc(findings, func(f event.Finding) bool { return f.Kind == event.StillFailing }) {
+	if !hasKind(findings, event.StillFailing, event.NewTestFails, event.BuildFailed, event.NoTestsRan) {
 		return nil
 	}
-	if note := p.opts.Sandbox.LackedSecrets(p.opts.Secret()); note != "" {
+	files := p.opts.Secret()
+	// Source files come first, as the note names only a few. A new test may be the first to import one.
+	sources := filter(files, ecosystem.IsCode)
+	if len(sources) == 0 && !hasKind(findings, event.StillFailing) {
+		return nil
+	}
+	others := filter(files, func(file string) bool { return !ecosystem.IsCode(file) })
+	if note := p.opts.Sandbox.LackedSecrets(slices.Concat(sources, others)); note != "" {
 		return []string{note}
 	}
 	return nil

@@ -50,6 +50,8 @@ type Options struct {
 	Mask func(string) string
 	// Secret lists the ignored files with credentials, to hide from the checks. Nil means the workspace's own.
 	Secret func() []string
+	// SecretValues lists what a model's change may not come to hold. It may be nil.
+	SecretValues func() []string
 	// Start says how things stood when a run began. It is nil where no model changes the workspace.
 	Start func() scratch.Start
 	// Progress is told what a proof is running, from any goroutine. It may be nil.
@@ -183,6 +185,9 @@ func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, added
 	}
 	c.task = req.Task
 	c.neededIgnored = addedIgnored
+	if p.opts.Start != nil && p.opts.SecretValues != nil {
+		c.secrets = p.opts.SecretValues()
+	}
 	t := &trial{Prover: p, packageSource: s, change: c, suites: p.policy.choose(c, req.Workflow)}
 	for _, s := range t.suites {
 		c.markScriptsAsHarness(s.check)

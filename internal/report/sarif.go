@@ -82,6 +82,7 @@ func describeKind(kind event.FindingKind) string {
 		event.Regression:         "A test that passed now fails",
 		event.NewTestFails:       "A new test fails",
 		event.BuildFailed:        "The new code does not build",
+		event.SecretCopied:       "The change holds one of the user's secrets",
 		event.LintFailed:         "The linter has a new complaint",
 		event.NoTestsRan:         "A check ran no tests",
 		event.TimedOut:           "A check ran out of time",

@@ -75,7 +75,7 @@ func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 			return err
 		}
 	}
-	return r.record(r.state.Briefed(b, r.mask(patch)))
+	return r.record(r.state.Briefed(b, r.site.MaskOutput(patch)))
 }
 
 // patchWithAllCode returns the patch between two trees. git takes a file with one NUL byte for binary, and only names it,

@@ -67,6 +67,7 @@ func (r *Run) maskReply(m event.Message) {
 		case event.TextBlock:
 			m.Blocks[i].Text = r.mask(block.Text)
 		case event.CallBlock:
+			r.site.NoteWritten(string(block.Call.Args))
 			if masked := []byte(keys.Mask(string(block.Call.Args))); json.Valid(masked) {
 				block.Call.Args = masked
 			}

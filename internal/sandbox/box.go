@@ -64,6 +64,7 @@ type Box struct {
 	area     Area
 	folder   *folder
 	secrets  func() []secretFile
+	late     lateSecrets
 	// gitLogins has the settings of the checkout's repository, if they hold a login.
 	gitLogins func() []toolchain.MixedFile
 	// visible returns the rules that Hides consults. They are worked out once, when first needed.
@@ -169,6 +170,9 @@ func (b *Box) Hides(path string) (why string, hidden bool) {
 	r := b.visible().find(path)
 	if r.access != noAccess {
 		r = b.movedSecret(path)
+	}
+	if r.access != noAccess && slices.Contains(b.late.list(), path) {
+		r = rule{path: path, access: noAccess, why: whySecret}
 	}
 	if r.access != noAccess {
 		return "", false

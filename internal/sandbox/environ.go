@@ -66,8 +66,11 @@ func (c *Confiner) Secrets() []string {
 	return slices.Concat(dotenv.Secrets(c.variables), secret.Values(c.environ.allowed))
 }
 
-// WithheldSecrets returns the values to mask of the variables that commands do not get. A file may hold them too.
-func (c *Confiner) WithheldSecrets() []string { return secret.Distinctive(c.environ.withheld) }
+// WithheldSecrets returns the values to mask of the variables that commands do not get, and of those that the shells'
+// start-up files set. A file may hold them too.
+func (c *Confiner) WithheldSecrets() []string {
+	return secret.Distinctive(slices.Concat(c.environ.withheld, c.startupVariables()))
+}
 
 // AllowedNames lists the variables that allow_env lets through.
 func (c *Confiner) AllowedNames() []string { return namesOf(c.environ.allowed) }

@@ -45,15 +45,22 @@ func (b *Box) noteExposed() {
 	}
 	for _, file := range b.secrets() {
 		if c.Kind() == Landlock || file.isReplaced() {
-			c.exposed.learn(file.path, func() []string {
-				secrets, settings := contentOf(file.path)
-				return append(secrets, settings...)
-			})
+			c.exposed.learnFile(file.path)
 		}
+	}
+	for _, path := range b.late.list() {
+		c.exposed.learnFile(path)
 	}
 	for _, file := range b.exposedLogins() {
 		c.exposed.learn(file.Path, func() []string { return loginsIn(file) })
 	}
+}
+
+func (e *exposedSecrets) learnFile(path string) {
+	e.learn(path, func() []string {
+		secrets, settings := contentOf(path)
+		return append(secrets, settings...)
+	})
 }
 
 // learn adds a file's values, unless it is as it was when they were last added.
@@ -95,8 +102,11 @@ func (c *Confiner) CheckUnmasked(root string, secretFiles []string) error {
 func contentOf(path string) (secrets, settings []string) {
 	isEnvFile := isNamedEnv(path)
 	var hidden []dotenv.Variable
-	for _, v := range variablesIn(path) {
-		isWholeLine := v.Name == "" && !isEnvFile
+	variables := variablesIn(path)
+	// Beside settings, a line with no name is code, such as an import.
+	hasNames := slices.ContainsFunc(variables, func(v dotenv.Variable) bool { return v.Name != "" })
+	for _, v := range variables {
+		isWholeLine := v.Name == "" && !isEnvFile && !hasNames
 		switch {
 		case isWholeLine, secret.InVariable(v.Name, v.Value), hasCode(v.Value):
 			hidden = append(hidden, v)
@@ -104,7 +114,7 @@ func contentOf(path string) (secrets, settings []string) {
 			settings = append(settings, v.Name+"="+v.Value, v.Name+`="`+v.Value+`"`, v.Name+"='"+v.Value+"'")
 		}
 	}
-	return dotenv.Secrets(hidden), settings
+	return append(dotenv.Secrets(hidden), secret.Tokens(readSecretFile(path))...), settings
 }
 
 var longWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[[:alnum:]]{8,}`) })
@@ -118,9 +128,12 @@ func hasCode(value string) bool {
 }
 
 // variablesIn returns the names and values in what commands may not read of a file.
-func variablesIn(path string) (all []dotenv.Variable) {
-	text := readSecretFile(path)
-	public := PublicPart(path)
+func variablesIn(path string) []dotenv.Variable {
+	return variablesOf(readSecretFile(path), PublicPart(path))
+}
+
+// variablesOf returns the names and values in the lines of a text that are not in its public part.
+func variablesOf(text, public string) (all []dotenv.Variable) {
 	noVariables := func(string) string { return "" }
 	if public == "" {
 		all, _ = dotenv.Parse(text, noVariables)

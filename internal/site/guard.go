@@ -19,6 +19,8 @@ type Guard struct {
 	Confiner *sandbox.Confiner
 	// The Masker hides the providers' keys, the MCP servers' credentials, the secret variables and the env file's values.
 	secret.Masker
+	// keys are those that tenon itself uses.
+	keys []string
 }
 
 // NewGuard finds the sandbox, and keeps the providers' keys, whatever looks secret, and any more secrets, from what runs in it.
@@ -44,7 +46,7 @@ func NewGuard(ctx context.Context, m Machine, settings config.Settings, provider
 		return Guard{}, err
 	}
 	proc.HideOwnEnvironment(slices.Concat(names, confiner.WithheldNames()), more...)
-	return Guard{confiner, secret.NewMasker(slices.Concat(values, confiner.Secrets(), confiner.WithheldSecrets())...)}, nil
+	return Guard{confiner, secret.NewMasker(slices.Concat(values, confiner.Secrets(), confiner.WithheldSecrets())...), values}, nil
 }
 
 // Mask hides the Masker's secrets, and those of the files that a sandbox could not keep from being read.

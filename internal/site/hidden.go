@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/tenon/tenon/internal/git/withheld"
 	"github.com/tenon/tenon/internal/git/workspace"
@@ -18,6 +19,42 @@ type secretFiles struct {
 	searched sync.Once
 	mu       sync.Mutex
 	paths    []string
+	// values has a function for each of the user's own files, which gives the secrets that it held when it was found.
+	values map[string]func() []string
+	// seen has the paths of the env files and keys whose maker has been decided.
+	seen sync.Map
+	// resumed says that the files of the run's start are known, and that others may be the run's own.
+	resumed atomic.Bool
+}
+
+// addUsersSecretFiles adds files that the run did not make. No change may come to hold their secrets.
+func (s *Site) addUsersSecretFiles(paths ...string) {
+	s.addSecretFiles(paths...)
+	list := &s.secretFiles
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	if list.values == nil {
+		list.values = map[string]func() []string{}
+	}
+	for _, path := range paths {
+		if list.values[path] == nil {
+			list.values[path] = sandbox.SecretsOfFile(path)
+		}
+	}
+}
+
+// usersSecrets returns the distinctive values of the user's secret files and variables.
+func (s *Site) usersSecrets() []string {
+	s.SecretFiles()
+	values := slices.Concat(s.Guard.keys, s.Guard.Confiner.SecretsOfVariables())
+	list := &s.secretFiles
+	list.mu.Lock()
+	defer list.mu.Unlock()
+	for _, ofFile := range list.values {
+		values = append(values, ofFile()...)
+	}
+	slices.Sort(values)
+	return slices.Compact(values)
 }
 
 // addSecretFiles returns the whole list. In the user's folder it also keeps the files out of the trees. A worktree's
@@ -40,8 +77,12 @@ func (s *Site) addSecretFiles(paths ...string) []string {
 func (s *Site) SecretFiles() []string {
 	ctx := context.Background()
 	s.secretFiles.searched.Do(func() {
-		if s.Worktree == nil {
+		switch {
+		case s.Worktree != nil:
+		case s.secretFiles.resumed.Load():
 			s.addSecretFiles(s.Files.IgnoredSecretFiles(ctx)...)
+		default:
+			s.addUsersSecretFiles(s.Files.IgnoredSecretFiles(ctx)...)
 		}
 	})
 	return s.addSecretFiles(s.Files.IgnoredEnvFiles(ctx)...)
@@ -51,7 +92,7 @@ func (s *Site) SecretFiles() []string {
 // repository yet. It is for the start of a run, before the first snapshot: one that the run writes is a part of its change.
 func (s *Site) HideUntrackedEnvFiles(ctx context.Context) {
 	if s.Worktree == nil {
-		s.addSecretFiles(s.Guard.Confiner.Unallowed(s.Files.UntrackedEnvFiles(ctx))...)
+		s.addUsersSecretFiles(s.Guard.Confiner.Unallowed(s.Files.UntrackedEnvFiles(ctx))...)
 	}
 }
 
@@ -80,7 +121,7 @@ func (s *Site) withholdHidden(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.addSecretFiles(append(origin.IgnoredSecretFiles(ctx), origin.UntrackedEnvFiles(ctx)...)...)
+	s.addUsersSecretFiles(append(origin.IgnoredSecretFiles(ctx), origin.UntrackedEnvFiles(ctx)...)...)
 	return origin.Close()
 }
 
@@ -91,7 +132,8 @@ func (s *Site) HideSecretFilesOf(ctx context.Context, ignoredTree string, unsave
 	for _, f := range files {
 		names = append(names, f.Path)
 	}
-	s.addSecretFiles(s.Files.SecretFilesIn(names)...)
+	s.secretFiles.resumed.Store(true)
+	s.addUsersSecretFiles(s.Files.SecretFilesIn(ctx, names)...)
 	return err
 }
 

@@ -78,6 +78,7 @@ type Site struct {
 	// protection is nil unless a run works here.
 	protection  *protection
 	secretFiles secretFiles
+	harmless    harmlessTokens
 	// borrowed is set if Files is the caller's, and created if Open made the worktree.
 	borrowed, created bool
 	// setUp is set once the project's setup command has had its turn.
@@ -91,14 +92,15 @@ func Open(ctx context.Context, spec Spec) (*Site, error) {
 		return nil, errors.Join(err, s.Discard(ctx))
 	}
 	s.Prover = proof.New(proof.Options{
-		Workspace: s.Files,
-		Sandbox:   s.Guard.Confiner,
-		Settings:  spec.Settings,
-		StateDir:  s.machine.StateDir(),
-		Mask:      s.Guard.Mask,
-		Secret:    s.SecretFiles,
-		Start:     spec.Start,
-		Progress:  spec.Progress,
+		Workspace:    s.Files,
+		Sandbox:      s.Guard.Confiner,
+		Settings:     spec.Settings,
+		StateDir:     s.machine.StateDir(),
+		Mask:         s.MaskOutput,
+		SecretValues: s.usersSecrets,
+		Secret:       s.SecretFiles,
+		Start:        spec.Start,
+		Progress:     spec.Progress,
 	})
 	return s, nil
 }

@@ -24,8 +24,10 @@ type Workplace struct {
 	// Copy is nil for an author's.
 	Copy *scratch.Copy
 
-	guard Guard
-	area  sandbox.Area
+	guard      Guard
+	maskTokens func(string) string
+	late       *lateSecrets
+	area       sandbox.Area
 	// protection is nil unless the workplace is that of a run's author.
 	protection *protection
 	// agentHome is that of a coding CLI that reviews here, or nil.
@@ -90,7 +92,7 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 	if err != nil {
 		return nil, err
 	}
-	w := &Workplace{Dir: dir, Sandbox: box, guard: s.Guard, area: area}
+	w := &Workplace{Dir: dir, Sandbox: box, guard: s.Guard, maskTokens: s.maskTokens, late: s.watchSecrets(box, area), area: area}
 	if area.Protected != nil {
 		w.protection = s.protection
 	}
@@ -100,30 +102,55 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 		CommandTimeout: s.settings.CommandTimeout,
 		Files:          list,
 		Mask:           w.Mask,
-		Hides:          box.Hides,
+		Hides:          w.hides,
 		Explain:        w.explain,
 		Refuses:        w.refuses,
 		BeginCommand:   w.beginCommand,
-		BeforeCall:     box.CoverReplaced,
+		BeforeCall:     w.beforeCall,
 		Web:            s.Guard.Confiner.Web,
 		SpillDir:       outputDir,
 	})
 	return w, nil
 }
 
-// Mask hides the guard's secrets, and those of the files that this sandbox cannot keep from being read.
-func (w *Workplace) Mask(text string) string { return w.Sandbox.Mask(w.guard.Masker.Mask(text)) }
+// Mask hides the guard's secrets, those of the files that this sandbox cannot keep from being read, and any token.
+func (w *Workplace) Mask(text string) string {
+	return w.maskTokens(w.Sandbox.Mask(w.guard.Masker.Mask(text)))
+}
+
+func (w *Workplace) beforeCall() {
+	w.Sandbox.CoverReplaced()
+	w.late.beginCall()
+}
+
+func (w *Workplace) hides(path string) (why string, hidden bool) {
+	w.late.beforeOpening(path)
+	return w.Sandbox.Hides(path)
+}
 
 // beginCommand must come before anything is started in the workplace. Without a call of end, changes to protected files
 // count as the run's until Close.
 func (w *Workplace) beginCommand() (end func(), err error) {
-	if w.protection == nil {
-		return func() {}, nil
+	if w.protection != nil {
+		err = w.protection.beginCommand()
 	}
-	return func() { w.protection.endCommand(w.Sandbox) }, w.protection.beginCommand()
+	if err == nil {
+		w.late.beginCommand()
+	}
+	return func() {
+		if w.protection != nil {
+			w.protection.endCommand(w.Sandbox)
+		}
+		if err == nil {
+			w.late.endCommand()
+		}
+	}, err
 }
 
 func (w *Workplace) refuses(path string, forWriting bool) string {
+	if forWriting {
+		w.late.beforeWriting(path)
+	}
 	if w.protection == nil {
 		return ""
 	}

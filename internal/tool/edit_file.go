@@ -40,6 +40,9 @@ func applyEdit(file Path, edit textedit.Edit) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := checkPlaceholders(doc.Text, text, edit.Mask); err != nil {
+		return Outcome{}, err
+	}
 	data, err := doc.Encode(text)
 	if err != nil {
 		return Outcome{}, err

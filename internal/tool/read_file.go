@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/files/textfile/bom"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/show"
 )
@@ -78,6 +79,8 @@ func readPage(ctx context.Context, file Path, p *page) (Outcome, error) {
 
 // page is the numbered lines that one read_file call returns.
 type page struct {
+	// inKey is set between the header of a private key and its end.
+	inKey                 bool
 	first, last, maxLines int
 	// capacity is the most bytes of all rows, and width of one line.
 	capacity, width int
@@ -131,7 +134,7 @@ func (p *page) format(start []byte, length int) string {
 	if partial {
 		start = start[:len(show.FirstBytes(string(start), len(start)-1))]
 	}
-	line := p.mask(show.ValidUTF8(string(start)))
+	line := p.maskLine(show.ValidUTF8(string(start)))
 	if partial {
 		// The end may be half a secret, which the mask cannot know.
 		line = show.FirstBytes(line, len(line)-show.SecretMargin)
@@ -143,6 +146,18 @@ func (p *page) format(start []byte, length int) string {
 		advice = "use search or bash"
 	}
 	return fmt.Sprintf("%s%s [line of %s cut; for more, %s]", show.FirstBytes(line, p.width), show.Ellipsis, show.ByteSize(int64(length)), advice)
+}
+
+// maskLine masks a line of a private key together with the key's header, without which it cannot be recognised.
+func (p *page) maskLine(line string) string {
+	const header = "-----BEGIN PRIVATE KEY-----\n"
+	wasInKey := p.inKey
+	p.inKey = (wasInKey || secret.OpensKey(line)) && !strings.Contains(line, "-----END ")
+	if wasInKey {
+		_, masked, _ := strings.Cut(p.mask(header+line), "\n")
+		return masked
+	}
+	return p.mask(line)
 }
 
 func (p *page) render(ofWhat string) string {

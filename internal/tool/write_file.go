@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"strings"
 
+	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/show"
 	"github.com/tenon/tenon/internal/tool/textedit"
@@ -92,7 +93,16 @@ func mayOverwrite(file Path, doc *document.Document, content string, mask func(s
 				"Nothing was written; use edit_file on the other lines", i+1)
 		}
 	}
-	return nil
+	return checkPlaceholders(doc.Text, content, mask)
+}
+
+// checkPlaceholders refuses a text that would bring the placeholder into a file whose secret was masked.
+func checkPlaceholders(before, after string, mask func(string) string) error {
+	if strings.Count(after, secret.Placeholder) <= strings.Count(before, secret.Placeholder) || mask(before) == before {
+		return nil
+	}
+	return fmt.Errorf("%s stands for a secret that was hidden from you, and is not the file's text. "+
+		"Nothing was written; use edit_file on the text around it", secret.Placeholder)
 }
 
 func lineCount(text string) int {

@@ -18,7 +18,7 @@ import (
 // It does not look into installed packages and caches, and in build output it counts only env files.
 func (w *Workspace) IgnoredSecretFiles(ctx context.Context) []string {
 	u, _ := w.scanner.uncovered(ctx) // if Root cannot be listed there are none
-	found := slices.Concat(w.IgnoredEnvFiles(ctx), w.SecretFilesIn(slices.Concat(u.ignored, u.kept)))
+	found := slices.Concat(w.IgnoredEnvFiles(ctx), w.SecretFilesIn(ctx, slices.Concat(u.ignored, u.kept)))
 	slices.Sort(found)
 	return slices.Compact(found)
 }
@@ -42,12 +42,12 @@ func (w *Workspace) UntrackedEnvFiles(ctx context.Context) (found []string) {
 }
 
 // SecretFilesIn is IgnoredSecretFiles for the given files and folders ("dir/"), which are from Root.
-func (w *Workspace) SecretFilesIn(names []string) []string {
+func (w *Workspace) SecretFilesIn(ctx context.Context, names []string) []string {
 	search := secretSearch{root: w.Root, leftOut: w.scanner.leftOut}
 	for _, name := range names {
 		search.visit(name, search.kindAbove(name))
 	}
-	return search.found
+	return append(search.found, w.filesWithTokens(ctx, names)...)
 }
 
 type secretSearch struct {
@@ -62,12 +62,19 @@ func (s *secretSearch) kindAbove(name string) install.Kind {
 	if !isFolderPath(name) && !IsSecretFile(name) {
 		return install.Plain // it makes no difference
 	}
-	for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "."; dir = path.Dir(dir) {
-		if s.kindOf(dir) == install.Packages {
-			return install.Packages
-		}
+	if s.inPackages(name) {
+		return install.Packages
 	}
 	return install.Plain
+}
+
+func (s *secretSearch) inPackages(name string) bool {
+	for dir := path.Dir(strings.TrimSuffix(name, "/")); dir != "."; dir = path.Dir(dir) {
+		if s.kindOf(dir) == install.Packages {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *secretSearch) kindOf(dir string) install.Kind {

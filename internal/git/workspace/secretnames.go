@@ -9,7 +9,8 @@ import (
 // IsEnvFile reports whether a base name is that of an env file, and not of an example or a template.
 func IsEnvFile(name string) bool {
 	name = strings.ToLower(strings.TrimSuffix(name, "~"))
-	isEnv := name == ".envrc" || name == ".dev.vars" || strings.HasPrefix(name, ".env.") || strings.HasSuffix(name, ".env")
+	hasEnvPrefix := strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || strings.HasPrefix(name, ".env_")
+	isEnv := hasEnvPrefix || strings.HasSuffix(name, ".env") || slices.Contains([]string{".envrc", ".envrc.local", ".dev.vars"}, name)
 	return isEnv && !isExample(name)
 }
 
@@ -27,7 +28,7 @@ func IsSecretFile(file string) bool {
 	if isExample(name) {
 		return false
 	}
-	if IsEnvFile(name) || hasSecretEnding(name) {
+	if IsEnvFile(name) || hasSecretEnding(name) || isSecretScript(file) {
 		return true
 	}
 	if !slices.Contains([]string{"", ".json", ".yml", ".yaml", ".toml", ".ini", ".conf", ".txt", ".properties"}, path.Ext(strings.TrimPrefix(name, "."))) {
@@ -36,14 +37,25 @@ func IsSecretFile(file string) bool {
 	inSecretsFolder := slices.ContainsFunc(strings.Split(path.Dir(file), "/"), func(dir string) bool {
 		return strings.EqualFold(strings.TrimPrefix(dir, "."), "secrets")
 	})
-	return inSecretsFolder || slices.ContainsFunc(
-		[]string{"secret", "credential", "service-account", "service_account", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
+	// A tokenizer's tokens.txt is data.
+	isToken := slices.Contains([]string{"token", ".token", "token.json", "token.txt"}, name)
+	return inSecretsFolder || isToken || slices.ContainsFunc(
+		[]string{"secret", "credential", "service-account", "service_account", "serviceaccountkey", "kubeconfig", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"},
 		func(word string) bool { return strings.Contains(name, word) })
+}
+
+// isSecretScript reports whether a path is that of a script which only sets secrets. Python's own library has a secrets.py.
+func isSecretScript(file string) bool {
+	stem, language, _ := strings.Cut(strings.TrimPrefix(strings.ToLower(path.Base(file)), "."), ".")
+	folder := path.Base(path.Dir(file))
+	inLibrary := folder == "Lib" || strings.HasPrefix(folder, "python3") || strings.HasPrefix(folder, "pypy")
+	return !inLibrary && slices.Contains([]string{"secret", "secrets", "credentials"}, stem) &&
+		slices.Contains([]string{"py", "sh", "bash", "zsh", "fish", "ps1"}, language)
 }
 
 func hasSecretEnding(name string) bool {
 	endings := []string{
-		".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx",
+		".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore", ".ppk", ".kdbx", ".kubeconfig",
 		".tfvars", ".tfvars.json", ".tfstate", ".tfstate.backup",
 		".npmrc", ".netrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
 	}
