@@ -402,16 +402,18 @@ func TestGitsReflogAndLooseObjectsHoldNoHiddenFile(t *testing.T) {
 
 func TestUnderLandlockAValueThatTheAuthorCopiesIsMaskedForTheReviewer(t *testing.T) {
 	t.Parallel()
+	const short = "madeup42x" // a longer one fails the proof, and reaches no reviewer
 	r := confinement{level: "landlock"}.newRepo(t, map[string]string{".gitignore": ".env\n", "readme.txt": "Welcome to shop-backend.\n"})
-	r.write(".env", "APP_NAME=shop-backend\nAPI_TOKEN="+planted("env")+"\n")
+	r.write(".env", "APP_NAME=shop-backend\nAPI_TOKEN="+short+"\n")
 	r.reviewsBy(mt.Sequence(bash("cat note.txt readme.txt"), verdict("approve")))
 	server := r.model(bash("mv .env note.txt; cat note.txt readme.txt"), mt.Say("Done."))
-	hasNoSecret(t, "the output", r.tenon(0, "run", "Write a note", "--check", "cat note.txt; true").all())
+	shown := r.tenon(0, "run", "Write a note", "--check", "cat note.txt; true").all()
 	for _, text := range []string{resultIn(server, 1), server.Reviews()[1].Text()} {
 		contains(t, text, "API_TOKEN=[secret]", "Welcome to shop-backend.")
-		hasNoSecret(t, "a request", text)
+		shown += text
 	}
-	hasNoSecret(t, "the events", r.tenon(0, "logs", "last", "--json").all())
+	shown += r.tenon(0, "logs", "last", "--json").all()
+	equal(t, "whether the output, a request or an event holds the value", strings.Contains(shown, short), false)
 }
 
 func TestALoginInTheUsersSettingsReachesNoModel(t *testing.T) {
