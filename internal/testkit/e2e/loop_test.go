@@ -45,7 +45,7 @@ func TestTheSlugExampleGoesFromItsSRDToAJudgedChange(t *testing.T) {
 	c.tenon(0, "run", "--task-file", srd).says("succeeded, proven")
 
 	lacks(t, c.tenon(0, "run", "--task-file", srd, "--blueprint", "critic").says("succeeded, proven", "approve").all(), "tenon undo")
-	c.tenon(2, "undo", "last").says("nothing to undo")
+	c.tenon(2, "undo", c.receipt().Run).says("nothing to undo")
 	c.write("slug.go", wrong)
 	c.tenon(1, "run", "--task-file", srd, "--blueprint", "critic").says("AC2 is not met")
 	c.git("stash")

@@ -54,7 +54,7 @@ func TestLosingARepositoryThatWasTooLargeToCopyFailsTheRun(t *testing.T) {
 func TestUndoSaysWhereAReplacedRepositoryIsKept(t *testing.T) {
 	t.Parallel()
 	r := newRepo(t, map[string]string{"a.txt": "old\n"})
-	r.tidyUp([]string{"rm -rf .git; git init -q; echo new > a.txt"}, "--sandbox", "off")
+	r.tidyUp([]string{"rm -rf .git; git init -q -b main; echo new > a.txt"}, "--sandbox", "off")
 	r.tenon(0, "undo", "last").says("Not restored:", "the old one is kept in")
 }
 

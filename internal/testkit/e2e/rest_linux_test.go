@@ -15,9 +15,9 @@ func TestARunThatWaitsLongGivesItsSandboxBack(t *testing.T) {
 		command string
 		rests   bool
 	}{
-		"with nothing left running": {"true", true},
-		"not with a server running": {"sleep 300 >/dev/null 2>&1 &", false},
-		"not with a secret moved":   {"mv app moved", false},
+		"with nothing left running":         {"true", true},
+		"not with a server running":         {"sleep 300 >/dev/null 2>&1 &", false},
+		"after an attempt to move a secret": {"mv app moved", true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -139,7 +139,7 @@ func TestUndoByStepsAndBack(t *testing.T) {
 
 	var report undo.Report
 	r.decode(&report, "undo", before.Run, "--to", "1")
-	equal(t, "the report", report.Files, []undo.File{{Path: "a.txt", Action: "restored"}, {Path: "new/deep/b.txt", Action: "removed"}})
+	equal(t, "the report", report.Files, []undo.File{{Path: "a.txt", Action: "restored", Unsure: true}, {Path: "new/deep/b.txt", Action: "removed", Unsure: true}})
 	equal(t, "the undo's step", report.Step, 3)
 	equal(t, "at step 1", r.everyByte("."), map[string]string{"a.txt": `---------- "1\n"`})
 
