@@ -53,7 +53,7 @@ func (r *Run) awaitProof(ctx context.Context, request proof.Request) (*event.Pro
 	}
 	if failure != nil {
 		r.haltOn(fmt.Errorf("the checks could not be run: %w", failure))
-		return nil, nil
+		return nil, nil //nolint:nilerr // the run is halted, and ends at the driver's next step
 	}
 	return result, nil
 }

@@ -46,7 +46,7 @@ func (r *Run) recordReply(ctx context.Context, job engine.Job, name string, repl
 		r.maskReply(reply.Message)
 		return r.record(event.Wrap(job.Items, job.Worker.Replied(reply)))
 	case ctx.Err() != nil:
-		return nil
+		return nil //nolint:nilerr // the run is halted, and ends at the driver's next step
 	}
 	return r.recordModelFailure(job, name, job.Worker.Purpose(), failure)
 }

@@ -36,7 +36,7 @@ func (r *Run) runTutorial(ctx context.Context, t engine.RunTutorial) error {
 	}
 	if failure != nil {
 		r.haltOn(fmt.Errorf("the tutorial could not be run: %w", failure))
-		return nil
+		return nil //nolint:nilerr // the run is halted, and ends at the driver's next step
 	}
 	if result.Steps == 0 {
 		result.Failure = "No changed Markdown file has such a block, so there is nothing to run."

@@ -43,9 +43,9 @@ type Area struct {
 	Secret func() []string
 	// Protected is called once, before the first command, at every level. Its error fails every command.
 	Protected func() ([]Protected, error)
-	// Added is called by Close for each file that commands have added to a view: written has its content, and real is
+	// Added is called by Close for each file that commands have added to a view: written has its content, and target is
 	// where it would be. It may put the file there.
-	Added func(written, real string)
+	Added func(written, target string)
 	// Dropped is called after that.
 	Dropped func(Dropped)
 	// History, if set, is called once, when the sandbox is laid out.

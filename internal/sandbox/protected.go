@@ -81,12 +81,12 @@ func (b *Box) DiffersInView(path string) bool {
 }
 
 // differs reports whether the upper layer of an overlay has a change of the real path at written.
-func differs(written, real string) bool {
+func differs(written, original string) bool {
 	upper, err := os.Lstat(written)
 	if err != nil {
 		return false
 	}
-	lower, err := os.Lstat(real)
+	lower, err := os.Lstat(original)
 	if err != nil || upper.Mode() != lower.Mode() && !upper.IsDir() {
 		return true
 	}
@@ -115,9 +115,9 @@ func (b *Box) reportDropped() {
 
 func (b *Box) reportAdded(top, realTop string) {
 	_ = filepath.WalkDir(top, func(written string, d fs.DirEntry, failure error) error {
-		real := realTop + written[len(top):]
-		if failure == nil && b.area.Added != nil && d.Type().IsRegular() && !exists(real) {
-			b.area.Added(written, real)
+		original := realTop + written[len(top):]
+		if failure == nil && b.area.Added != nil && d.Type().IsRegular() && !exists(original) {
+			b.area.Added(written, original)
 		}
 		return nil
 	})

@@ -102,12 +102,12 @@ func (p *protection) moveBack(from, to string) error {
 
 // completeMove writes to the real folder a file of the project's that a command has moved into a view. Dropping it
 // would leave the move half done, with the file gone.
-func (p *protection) completeMove(written, real string) {
+func (p *protection) completeMove(written, target string) {
 	info, err := os.Lstat(written)
 	if err != nil || !wasMoved(info) || !p.site.Files.HasRecorded(written) {
 		return
 	}
-	_ = p.copyInto(p.name(real), written, info) // the write is then named as dropped, and an undo has the file
+	_ = p.copyInto(p.name(target), written, info) // the write is then named as dropped, and an undo has the file
 }
 
 // wasMoved tells a moved file from one that was written where it is: it has kept the time of its last write.

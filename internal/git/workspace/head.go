@@ -56,9 +56,9 @@ func headSources(gitDir string) string {
 		packed = stamp.Of(info)
 	}
 	return fmt.Sprint(head, packed,
-		readIfRegular(filepath.Join(common, ref)),
-		readIfRegular(filepath.Join(common, "reftable", "tables.list")),
-		readIfRegular(filepath.Join(gitDir, "reftable", "tables.list")))
+		string(readIfRegular(filepath.Join(common, ref))),
+		string(readIfRegular(filepath.Join(common, "reftable", "tables.list"))),
+		string(readIfRegular(filepath.Join(gitDir, "reftable", "tables.list"))))
 }
 
 // ChangedBetween returns the paths, from Root, that differ between two commits. The commit "" has no files.

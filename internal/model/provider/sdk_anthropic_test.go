@@ -122,7 +122,7 @@ func messagesSDK(id, path string, options ...option.RequestOption) func(*testing
 		)...)
 		marker := anthropic.NewCacheControlEphemeralParam()
 		params := anthropic.MessageNewParams{
-			Model:        anthropic.Model(id),
+			Model:        id,
 			MaxTokens:    sdkMaxOutput,
 			OutputConfig: anthropic.OutputConfigParam{Effort: "high"},
 			System:       []anthropic.TextBlockParam{{Text: sdkSystem, CacheControl: marker}},

@@ -138,7 +138,7 @@ func readResponse(t *testing.T, response *responses.Response) reading {
 	u := response.Usage
 	read := reading{
 		Text:  response.OutputText(),
-		Stop:  stops[string(response.IncompleteDetails.Reason)],
+		Stop:  stops[response.IncompleteDetails.Reason],
 		Usage: openAIUsage(u.InputTokens, u.InputTokensDetails.CachedTokens, u.InputTokensDetails.CacheWriteTokens, u.OutputTokens),
 	}
 	for _, item := range response.Output {
@@ -208,7 +208,7 @@ func readCompletion(t *testing.T, completion openai.ChatCompletion) reading {
 	u := completion.Usage
 	read := reading{
 		Text:  choice.Message.Content,
-		Stop:  stops[string(choice.FinishReason)],
+		Stop:  stops[choice.FinishReason],
 		Usage: openAIUsage(u.PromptTokens, u.PromptTokensDetails.CachedTokens, u.PromptTokensDetails.CacheWriteTokens, u.CompletionTokens),
 	}
 	for _, call := range choice.Message.ToolCalls {

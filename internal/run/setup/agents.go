@@ -34,7 +34,7 @@ func (p *planner) checkAgents(ctx context.Context) (err error) {
 	if len(p.Setup.Agents) == 0 {
 		return nil
 	}
-	p.Plan.Agents = site.NewAgents(p.Machine, p.Guard, p.Settings, p.Providers)
+	p.Agents = site.NewAgents(p.Machine, p.Guard, p.Settings, p.Providers)
 	var credentials []string
 	for _, stage := range p.Blueprint.Stages {
 		name := p.Setup.Agents[stage.Name].Agent
@@ -46,9 +46,9 @@ func (p *planner) checkAgents(ctx context.Context) (err error) {
 			return err
 		}
 		if permission != agentcli.ReadOnly {
-			p.Plan.AgentWrites = true
+			p.AgentWrites = true
 		}
-		ready, err := p.Plan.Agents.Check(ctx, agentcli.Agent(name))
+		ready, err := p.Agents.Check(ctx, agentcli.Agent(name))
 		if errors.Is(err, agentcli.ErrCloudCredentials) {
 			return fmt.Errorf("%w; pass --cloud-credentials, knowing that the model's commands can then read them", err)
 		}

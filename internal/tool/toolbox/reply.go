@@ -5,18 +5,14 @@ import (
 	"encoding/binary"
 	"fmt"
 	"image"
-
-	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/tool/show"
-
-	_ "image/jpeg"
-
-	// with PNG, the formats that every provider takes
-	_ "image/png"
+	_ "image/jpeg" // a format that every provider takes
+	_ "image/png"  // a format that every provider takes
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/show"
 )
 
 // These bound the pictures of one result that a model is shown.
