@@ -2,13 +2,12 @@ package python
 
 import (
 	"fmt"
-
-	"github.com/pelletier/go-toml/v2"
-
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
