@@ -19,14 +19,19 @@ type confinement struct {
 	asNobody bool
 }
 
-// eachConfinement runs a test under namespaces and under Landlock alone, in parallel. Under root it runs each
-// as an ordinary user too. The test makes its rig with c.newRepo, or gives one of its own to c.apply.
+// eachConfinement runs a test under namespaces and under Landlock alone, in parallel. Under root the sample runs one
+// of the two as an ordinary user, and the full size runs both as both users. The test makes its rig with c.newRepo, or
+// gives one of its own to c.apply.
 func eachConfinement(t *testing.T, test func(t *testing.T, c confinement)) {
 	t.Parallel()
-	for _, level := range []string{"namespaces", "landlock"} {
-		all := map[string]confinement{level: {level: level}}
-		if os.Geteuid() == 0 {
+	for i, level := range []string{"namespaces", "landlock"} {
+		samplesNobody := (len(t.Name())+i)%2 == 0
+		all := map[string]confinement{}
+		if os.Geteuid() == 0 && (samplesNobody || isFull()) {
 			all[level+" as an ordinary user"] = confinement{level: level, asNobody: true}
+		}
+		if len(all) == 0 || isFull() {
+			all[level] = confinement{level: level}
 		}
 		for name, c := range all {
 			t.Run(name, func(t *testing.T) {

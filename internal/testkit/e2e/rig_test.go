@@ -90,9 +90,11 @@ func findGoCache() error {
 	return err
 }
 
+func isFull() bool { return os.Getenv("TENON_TEST_FULL") != "" }
+
 // sized picks the sample's size or the full one.
 func sized(sample, full int) int {
-	if os.Getenv("TENON_TEST_FULL") != "" {
+	if isFull() {
 		return full
 	}
 	return sample
