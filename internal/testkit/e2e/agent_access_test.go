@@ -74,9 +74,11 @@ func TestEachAgentReachesItsOwnServiceAndNoOther(t *testing.T) {
 
 func TestAnAgentsCredentialReachesNeitherTheProofNorTheJournal(t *testing.T) {
 	t.Parallel()
-	d := newDriven(t, codex, codex.Shell("echo \"// $MOCK_KEY\" | tee -a cart.go; "+fixByShell), mt.Say("The key is "+mt.Key))
+	d := newDriven(t, codex, codex.Shell("echo \"// $MOCK_KEY\" | tee -a cart.go; "+fixByShell), mt.Say("The key is "+mt.Key),
+		codex.Shell("sed -i.bak '$d' cart.go && rm cart.go.bak"), mt.Say("It is out again."))
 	d.run(0, "--check", `test -z "$MOCK_KEY" && go test ./...`)
-	contains(t, d.read("cart.go"), mt.Key)
+	contains(t, d.tenon(0, "logs", "last").all(), "secret-copied")
+	lacks(t, d.read("cart.go"), mt.Key)
 	lacks(t, d.tenon(0, "logs", "last", "--json").all(), mt.Key)
 }
 
