@@ -51,10 +51,13 @@ type interleaving struct {
 	slot    int
 	written []writtenToken
 	// runMayWrite is set while a process of the run lives, and after a kill at such a time.
-	runMayWrite  bool
-	commandsLeft int
+	runMayWrite   bool
+	commandsLeft  int
+	hasRunCommand bool
 	// pipe is read by the newest command before it ends, so the user can act while it runs. It is "" once it has been opened.
 	pipe string
+	// leavesProcess is set if that command does. It may start only after a resume.
+	leavesProcess bool
 }
 
 // writtenToken is one of the user's. It is unsure if the run could have written it.
@@ -76,6 +79,8 @@ func newInterleaving(t *testing.T, c confinement) *interleaving {
 	copy(seed[:], strings.TrimPrefix(t.Name(), "TestAUserAndARunInOneFolderLoseNothing"))
 	w := &interleaving{rig: c.newRepo(t, files), random: rand.New(rand.NewChaCha8(seed)), commandsLeft: commandsPerRun}
 	w.git("branch", "side")
+	// Landlock does not let commands read what appears later in the home folder itself.
+	w.must(os.Mkdir(filepath.Join(w.home, "pipes"), 0o755))
 	return w
 }
 
@@ -152,13 +157,14 @@ func (w *interleaving) actDuringCommand(p *process, ended chan struct{}) {
 	defer pipe.Close()
 	w.pipe = ""
 	w.Log("the command waits")
+	w.hasRunCommand = true
 	before := w.runMayWrite
 	w.runMayWrite = true
 	if w.oneIn(3) {
 		w.userActs()
 	}
 	if !w.mayKill(p, ended) {
-		w.runMayWrite = before
+		w.runMayWrite = before || w.leavesProcess
 	}
 }
 
@@ -182,10 +188,10 @@ func (w *interleaving) nextTurn() mt.Turn {
 		command = "chmod 600 " + w.anyFile()
 	case 5:
 		command = "sleep 600 > /dev/null 2>&1 & true"
-		w.runMayWrite = true
 	}
+	w.leavesProcess = strings.Contains(command, "&")
 	w.Log("run:", command)
-	w.pipe = filepath.Join(w.home, fmt.Sprint("pipe", w.slot))
+	w.pipe = filepath.Join(w.home, "pipes", fmt.Sprint(w.slot))
 	w.must(syscall.Mkfifo(w.pipe, 0o666))
 	return bash(command + "; cat " + w.pipe)
 }
@@ -197,6 +203,9 @@ func (w *interleaving) userActs() {
 		w.commit()
 	case 1:
 		branch := []string{"main", "side"}[w.random.IntN(2)]
+		if !w.hasRunCommand {
+			return // a switch before the first checkpoint is a part of the run's start
+		}
 		w.Log("user: commit, and switch to", branch)
 		w.commit()
 		w.git("checkout", "-q", branch)
@@ -240,10 +249,12 @@ func (w *interleaving) tokensIn(dir string, kind *regexp.Regexp) map[string]stri
 	return found
 }
 
+// checkDiff allows the user's edits of lines that the run has added, if the receipt names the file.
 func (w *interleaving) checkDiff() {
+	mixed := w.receipt().Mixed
 	diff := w.tenon(0, "diff", "last").stdout.String()
 	for _, token := range w.written {
-		if !token.unsure && strings.Contains(diff, "\n+"+token.text+"\n") {
+		if !token.unsure && !slices.Contains(mixed, token.file) && strings.Contains(diff, "\n+"+token.text+"\n") {
 			w.Errorf("the run's diff has %s, which the user wrote between its commands", token.text)
 		}
 	}
