@@ -16,11 +16,11 @@ func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 	if intent.Reversed {
 		return nil
 	}
-	unsure, err := u.unsurePaths(ctx, intent.To)
+	all, order, err := u.versionsSince(ctx, intent.To)
 	if err != nil {
 		return err
 	}
-	files, overwritten, err := u.overwrittenVersions(ctx, intent)
+	files, overwritten, err := u.overwrittenVersions(ctx, intent.Plan, all, order)
 	if err != nil {
 		return err
 	}
@@ -28,7 +28,8 @@ func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 	intent.Unsure = map[string]bool{}
 	for _, f := range intent.Plan.Files {
 		mode, id, exists := strings.Cut(f.From, ":")
-		if exists && unsure[f.Path] && !workspace.IsInCache(f.Path) {
+		isUnsure := all[f.Path] != nil && all[f.Path].unsure
+		if exists && isUnsure && !workspace.IsInCache(f.Path) {
 			files = append(files, workspace.File{Path: f.Path, Mode: mode, ID: id})
 			intent.Unsure[f.Path] = true
 		}
@@ -38,18 +39,4 @@ func (u *undoer) keepUnsure(ctx context.Context, intent *undoIntent) error {
 	}
 	intent.Kept = filepath.Join(u.runDir, fmt.Sprint("replaced-", u.log.journal.Steps()+1))
 	return u.files.Export(ctx, files, intent.Kept)
-}
-
-func (u *undoer) unsurePaths(ctx context.Context, step int) (map[string]bool, error) {
-	paths := map[string]bool{}
-	for _, span := range u.log.unsureSpans(step) {
-		changes, err := u.changesIn(ctx, span)
-		if err != nil {
-			return nil, err
-		}
-		for path := range changes {
-			paths[path] = true
-		}
-	}
-	return paths, nil
 }

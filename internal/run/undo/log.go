@@ -195,16 +195,6 @@ func (l *fileLog) writerSince() (writer ownership.Writer, until time.Time) {
 	return writer, until
 }
 
-// unsureSpans returns the run's changes, from the mark of a step on, in which others may have had a part.
-func (l *fileLog) unsureSpans(step int) (spans []workspace.Span) {
-	for i := 1; i < len(l.marks); i++ {
-		if m := l.marks[i]; m.by == byRun && m.unsure && m.step >= step {
-			spans = append(spans, workspace.Span{Before: l.marks[i-1].Moment, After: l.marks[i].Moment})
-		}
-	}
-	return spans
-}
-
 // recordFound stores how the files are now. That puts an interrupted run to rest, so later changes are not its own.
 func (l *fileLog) recordFound(ctx context.Context, files *workspace.Workspace, found ownership.Found) error {
 	// A run with no lease records its ignored files only at a rest, so after any crash their changes count as its own.

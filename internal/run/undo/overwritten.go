@@ -25,7 +25,9 @@ type fileVersions struct {
 	tracked     bool
 	// touchedByOthers is set from the first change on that someone else made, or may have.
 	touchedByOthers bool
-	overwritten     []overwriting
+	// unsure is set if the undo takes back a change of the run's in which others may have had a part.
+	unsure      bool
+	overwritten []overwriting
 }
 
 // overwriting is a change to a file by which the run may have overwritten someone else's lines.
@@ -41,13 +43,9 @@ func (v *fileVersions) mayLoseLinesBy(mark fileMark) bool {
 
 // overwrittenVersions returns the versions that the run overwrote or removed, and that had lines which someone else
 // may have written and which the undo does not bring back. Each is named like a numbered backup: notes.txt.~1~.
-func (u *undoer) overwrittenVersions(ctx context.Context, intent *undoIntent) (files []workspace.File, paths []string, err error) {
-	all, order, err := u.versionsSince(ctx, intent.To)
-	if err != nil {
-		return nil, nil, err
-	}
+func (u *undoer) overwrittenVersions(ctx context.Context, plan workspace.Reversal, all map[string]*fileVersions, order []string) (files []workspace.File, paths []string, err error) {
 	restored := map[string]string{}
-	for _, f := range intent.Plan.Files {
+	for _, f := range plan.Files {
 		restored[f.Path] = f.To
 	}
 	room := maxOverwrittenBytes
@@ -92,6 +90,7 @@ func (u *undoer) versionsSince(ctx context.Context, step int) (all map[string]*f
 				overwritten = append(overwritten, name)
 			}
 			versions.last = change.After
+			versions.unsure = versions.unsure || mark.by == byRun && mark.unsure && mark.step >= step
 			versions.touchedByOthers = versions.touchedByOthers || mark.unsure || mark.by == byOthers
 		}
 	}
