@@ -239,33 +239,31 @@ func TestANetworkThatCannotBeClosedIsAGapOrARefusal(t *testing.T) {
 	}
 }
 
-func BenchmarkConnect(b *testing.B) {
+// benchmarkAtEachLevel times a Python program, whose %d stands for the number of rounds.
+func benchmarkAtEachLevel(b *testing.B, program string) {
 	for _, kind := range []string{Off, Namespaces, Landlock} {
 		b.Run(kind, func(b *testing.B) {
 			in := newHost(b, kind).open()
 			in.run("true")
 			b.ResetTimer()
-			in.works(python(fmt.Sprintf(`
-s = create_server(("127.0.0.1", 0))
-for _ in range(%d):
-    with socket() as c:
-        c.connect(s.getsockname())
-        s.accept()[0].close()`, b.N)), "")
+			in.works(python(fmt.Sprintf(program, b.N)), "")
 		})
 	}
 }
 
+func BenchmarkConnect(b *testing.B) {
+	benchmarkAtEachLevel(b, `
+s = create_server(("127.0.0.1", 0))
+for _ in range(%d):
+    with socket() as c:
+        c.connect(s.getsockname())
+        s.accept()[0].close()`)
+}
+
 func BenchmarkSendmsg(b *testing.B) {
-	for _, kind := range []string{Off, Namespaces, Landlock} {
-		b.Run(kind, func(b *testing.B) {
-			in := newHost(b, kind).open()
-			in.run("true")
-			b.ResetTimer()
-			in.works(python(fmt.Sprintf(`
+	benchmarkAtEachLevel(b, `
 near, far = socketpair()
 for _ in range(%d):
     near.sendmsg([b"x"])
-    far.recv(1)`, b.N)), "")
-		})
-	}
+    far.recv(1)`)
 }
