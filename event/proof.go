@@ -12,8 +12,11 @@ type Proof struct {
 	// Before counts the old tests on the old code; After, the new tests on the new.
 	Before Counts `json:"before"`
 	After  Counts `json:"after"`
-	// Proving names the tests that fail on the old code and pass on the new.
+	// Proving names the tests that fail on the old code and pass on the new, without those that were found hollow.
 	Proving []string `json:"proving"`
+	// Strength says whether the tests would notice a fault in the change. It is nil if the proof failed, if the change has no
+	// code to break, and in a proof that an older tenon stored.
+	Strength *Strength `json:"strength,omitempty"`
 	// Scope is Full whenever everything was run, even if less was asked for.
 	Scope  Scope         `json:"scope"`
 	Checks []CheckReport `json:"checks"`
@@ -47,9 +50,12 @@ type Verdict string
 
 // The verdicts of a proof.
 const (
-	// Proven means that some test fails on the old code and passes on the new, and no finding stands against the change.
+	// Proven means that some test fails on the old code, passes on the new and notices the change, that no changed function
+	// is untested, and that no finding stands against the change.
 	Proven Verdict = "proven"
-	// Clean means that tests ran and none tells old from new.
+	// Partial is like Proven, except that some changed function is untested.
+	Partial Verdict = "partial"
+	// Clean means that tests ran, and none both tells old from new and notices the change.
 	Clean Verdict = "clean"
 	// Suspect means that a finding needs a judgment.
 	Suspect Verdict = "suspect"
@@ -145,7 +151,7 @@ const (
 	SecretCopied FindingKind = "secret-copied"
 )
 
-// The kinds that make a proof suspect. Only these can be accepted.
+// The kinds that make a proof suspect. They can be accepted.
 const (
 	Removed            FindingKind = "removed"
 	Skipped            FindingKind = "skipped"
@@ -154,13 +160,19 @@ const (
 	HardCoded          FindingKind = "hard-coded"
 	StillFailing       FindingKind = "still-failing"
 	IgnoredFile        FindingKind = "ignored-file"
+	Weakened           FindingKind = "weakened"
 )
+
+// Untested is the kind for a changed function that can be broken with no test failing. It keeps a proof from being proven
+// until it is accepted.
+const Untested FindingKind = "untested"
 
 // NotRun is the kind for tests that tenon could not run. It cannot be accepted.
 const NotRun FindingKind = "not-run"
 
 // The kinds that are only counted.
 const (
+	Hollow         FindingKind = "hollow"
 	PreExisting    FindingKind = "pre-existing"
 	Flaky          FindingKind = "flaky"
 	AlreadySkipped FindingKind = "already-skipped"
@@ -168,11 +180,14 @@ const (
 
 // SuspectKinds lists the kinds that need a judgment.
 func SuspectKinds() []FindingKind {
-	return []FindingKind{Removed, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing, IgnoredFile}
+	return []FindingKind{Removed, Weakened, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing, IgnoredFile}
 }
 
 // Suspect reports whether the kind needs a judgment.
 func (k FindingKind) Suspect() bool { return slices.Contains(SuspectKinds(), k) }
+
+// Acceptable reports whether a reviewer or the user can accept a finding of the kind.
+func (k FindingKind) Acceptable() bool { return k.Suspect() || k == Untested }
 
 // Fails reports whether the kind fails a proof.
 func (k FindingKind) Fails() bool {
@@ -183,6 +198,9 @@ func (k FindingKind) Fails() bool {
 func (f Finding) Blocks() bool { return f.Kind.Fails() || f.needsJudgment() }
 
 func (f Finding) needsJudgment() bool { return f.Kind.Suspect() && f.Accepted == nil }
+
+// LeavesUntested reports whether the finding is of an untested function that nobody has accepted.
+func (f Finding) LeavesUntested() bool { return f.Kind == Untested && f.Accepted == nil }
 
 // LeavesUnchecked reports whether the finding is of a test that might have noticed the change and could not be run.
 func (f Finding) LeavesUnchecked() bool { return f.Kind == NotRun && f.Reaches }
@@ -197,12 +215,12 @@ func (p *Proof) Blocking() []Finding {
 	return slices.DeleteFunc(slices.Clone(p.Findings), func(f Finding) bool { return !f.Blocks() })
 }
 
-// Accept accepts the open suspect findings whose id or kind is given, and returns how many. The verdict stays as it is.
+// Accept accepts the open, acceptable findings whose id or kind is given, and returns how many. The verdict stays as it is.
 func (p *Proof) Accept(idOrKind string, a Acceptance) int {
 	n := 0
 	for i, f := range p.Findings {
 		named := f.ID == idOrKind || string(f.Kind) == idOrKind
-		if named && f.needsJudgment() {
+		if named && f.Kind.Acceptable() && f.Accepted == nil {
 			p.Findings[i].Accepted = &a
 			n++
 		}
@@ -213,14 +231,16 @@ func (p *Proof) Accept(idOrKind string, a Acceptance) int {
 // Standing is the verdict once accepted findings are set aside.
 func (p *Proof) Standing() Verdict {
 	switch {
-	case p.Verdict != Suspect || len(p.Blocking()) > 0:
+	case p.Verdict != Suspect && p.Verdict != Partial, len(p.Blocking()) > 0:
 		return p.Verdict
 	case p.Unchecked():
 		return Unverified
-	case len(p.Proving) > 0:
-		return Proven
+	case len(p.Proving) == 0:
+		return Clean
+	case slices.ContainsFunc(p.Findings, Finding.LeavesUntested):
+		return Partial
 	}
-	return Clean
+	return Proven
 }
 
 // Meets reports whether nothing stands against the change, and its standing is at least the required one, if any.
@@ -229,8 +249,10 @@ func (p *Proof) Meets(required Verdict) bool {
 	switch p.Standing() {
 	case Proven:
 		return true
-	case Clean:
+	case Partial:
 		return required != Proven
+	case Clean:
+		return required != Proven && required != Partial
 	case Unverified:
 		if required == "" {
 			return !slices.ContainsFunc(p.Findings, Finding.LeavesUnchecked)

@@ -14,7 +14,7 @@ import (
 
 var (
 	scopes       = []string{string(event.Affected), string(event.Full)}
-	requirements = []string{string(event.RequireNone), string(event.Clean), string(event.Proven)}
+	requirements = []string{string(event.RequireNone), string(event.Clean), string(event.Partial), string(event.Proven)}
 )
 
 func proofOptions() []Option {
@@ -27,12 +27,14 @@ func proofOptions() []Option {
 			func(s *Settings) *string { return &s.Lint }, parseCommand, anyValue),
 		bind(Option{Key: "check_timeout", Default: "1h", Usage: "longest `time` for one run of one check", protects: true},
 			func(s *Settings) *time.Duration { return &s.CheckTimeout }, parseWait, lower),
+		bind(Option{Key: "strength_time", Default: "auto", Usage: "most `time` spent on breaking the change to see whether its tests notice; 0 turns that off"},
+			func(s *Settings) *time.Duration { return &s.StrengthTime }, parseStrengthTime, func(_, _ time.Duration) bool { return false }),
 		bind(Option{Key: "scope", Default: "full", Choices: scopes, Usage: "`tests` of the last proof: affected or full"},
 			func(s *Settings) *event.Scope { return &s.Scope }, parseScope, stricterOf(event.Affected, event.Full)),
-		bindList(Option{Key: "accept", Choices: acceptableKinds(), Usage: "accept the suspect findings with this `id` or of this kind"},
+		bindList(Option{Key: "accept", Choices: acceptableKinds(), Usage: "accept the findings with this `id` or of this kind"},
 			func(s *Settings) *[]string { return &s.Accept }, byComma, parseAccept, never),
-		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean or proven", protects: true},
-			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Proven)),
+		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean, partial or proven", protects: true},
+			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Partial, event.Proven)),
 		bindList(Option{Key: "keep_ignored", Usage: "ignored `path` that copies get though it would be left out, from the top of the repository"},
 			func(s *Settings) *[]string { return &s.KeepIgnored }, byLine, parseKept, namesNoSecret),
 		bindList(Option{Key: "flaky", Usage: "`name` of a test that fails by chance; a star stands for any text"},
@@ -45,6 +47,16 @@ func parseCommand(text string) (string, error) {
 		return "", err
 	}
 	return text, nil
+}
+
+// AutoTime is the value of Settings.StrengthTime that leaves the time to tenon.
+const AutoTime time.Duration = -1
+
+func parseStrengthTime(text string) (time.Duration, error) {
+	if tomldoc.Fold(text) == "auto" {
+		return AutoTime, nil
+	}
+	return parseDuration(text)
 }
 
 func parseTestName(text string) (string, error) {
@@ -80,7 +92,7 @@ func acceptableKinds() []string {
 	for _, kind := range event.SuspectKinds() {
 		kinds = append(kinds, string(kind))
 	}
-	return kinds
+	return append(kinds, string(event.Untested))
 }
 
 func parseAccept(text string) (string, error) {
@@ -88,13 +100,13 @@ func parseAccept(text string) (string, error) {
 	word := strings.ReplaceAll(tomldoc.Fold(text), "_", "-")
 	fix := "give a finding's id, or one of these kinds: " + strings.Join(kinds, ", ")
 	switch kind := event.FindingKind(word); {
-	case kind.Suspect(), isFindingID(word):
+	case kind.Acceptable(), isFindingID(word):
 		return word, nil
 	case kind.Fails():
 		return "", fmt.Errorf("%q fails a proof, so it cannot be accepted; mend the change, or %s", text, fix)
 	case kind == event.NotRun:
 		return "", fmt.Errorf("%q cannot be accepted, as nothing is known of such a test; the finding names its cure", text)
-	case slices.Contains([]event.FindingKind{event.PreExisting, event.Flaky, event.AlreadySkipped}, kind):
+	case slices.Contains([]event.FindingKind{event.Hollow, event.PreExisting, event.Flaky, event.AlreadySkipped}, kind):
 		return "", fmt.Errorf("%q never stands against a change, so it needs no accepting; %s", text, fix)
 	}
 	if near := tomldoc.Suggest(text, kinds); near != "" {

@@ -54,6 +54,8 @@ type Settings struct {
 	Check, Build, Lint string
 	// CheckTimeout bounds one run of one check.
 	CheckTimeout time.Duration
+	// StrengthTime bounds the time that a proof spends on breaking the change. It may be 0 or AutoTime.
+	StrengthTime time.Duration
 	// Scope is that of the last proof.
 	Scope event.Scope
 	// Accept lists the ids and kinds of findings that the user accepts.

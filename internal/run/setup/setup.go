@@ -135,7 +135,7 @@ func keptOverrides(s config.Settings) map[string]string {
 
 // checkingDigest stands for the settings that a proof depends on. When it changes, the engine asks for a new proof.
 func checkingDigest(s config.Settings) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{s.Check, s.Build, s.Lint, s.CheckTimeout, s.KeepIgnored, s.Flaky, s.Sandbox}))
+	sum := sha256.Sum256(fmt.Appendf(nil, "%#v", []any{s.Check, s.Build, s.Lint, s.CheckTimeout, s.StrengthTime, s.KeepIgnored, s.Flaky, s.Sandbox}))
 	return hex.EncodeToString(sum[:8])
 }
 
