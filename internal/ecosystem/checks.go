@@ -48,6 +48,9 @@ func Declare(tree fs.FS, kind runner.Kind, dir, command string) []runner.Check {
 // Run runs a check: see runner.Table.Run.
 func Run(ctx context.Context, job runner.Job) (runner.Result, error) { return Kits().Run(ctx, job) }
 
+// Open starts a session for many runs of a check: see runner.Table.Open.
+func Open(job runner.Job) (*runner.Session, error) { return Kits().Open(job) }
+
 // Affected gives the units that the changed files can affect: see runner.Table.Affected.
 func Affected(ctx context.Context, job runner.Job, changed []string) (units []string, ok bool) {
 	return Kits().Affected(ctx, job, changed)
@@ -89,4 +92,9 @@ func CoverageShortfalls() []string {
 // CoverageTools names the programs that measure coverage and lack "cov" in their names.
 func CoverageTools() []string {
 	return collect(Kits(), func(kit runner.Kit) []string { return kit.CoverageTools })
+}
+
+// ProbesMayHide lists the words that show, in a check's command or settings, that probes could make it pass.
+func ProbesMayHide() []string {
+	return collect(Kits(), func(kit runner.Kit) []string { return kit.ProbesMayHide })
 }

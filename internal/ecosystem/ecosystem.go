@@ -1,16 +1,20 @@
 // Package ecosystem is the table of the languages and toolchains that tenon knows. Each has one folder below this one,
 // and nothing outside those folders needs to name it. To add one, write its folder and give it a line in All.
 //
-// An ecosystem describes itself in three vocabularies: package runner for its checks (checks.go here), package source for
-// its files (reading.go), and package install for its dependencies (packages.go). The functions of this package merge
-// those descriptions, so a caller asks a question once for all languages. toy_test.go shows the least that one needs.
+// An ecosystem describes itself in four vocabularies: package runner for its checks (checks.go here), package source for
+// its files (reading.go), package install for its dependencies (packages.go), and package mutant for breaking its code. The
+// functions of this package merge those descriptions, so a caller asks a question once for all languages. toy_test.go shows
+// the least that one needs.
 package ecosystem
 
 import (
+	"sync"
+
 	"github.com/tenon/tenon/internal/ecosystem/cmake"
 	"github.com/tenon/tenon/internal/ecosystem/golang"
 	"github.com/tenon/tenon/internal/ecosystem/javascript"
 	"github.com/tenon/tenon/internal/ecosystem/jvm"
+	"github.com/tenon/tenon/internal/ecosystem/mutant"
 	"github.com/tenon/tenon/internal/ecosystem/php"
 	"github.com/tenon/tenon/internal/ecosystem/python"
 	"github.com/tenon/tenon/internal/ecosystem/ruby"
@@ -24,6 +28,21 @@ type Ecosystem interface {
 	Reader
 	Installer
 }
+
+// Breaker is an Ecosystem whose functions can be broken. Without it, a change is only taken back hunk by hunk.
+type Breaker interface {
+	Dialects() []*mutant.Dialect
+}
+
+// Dialects returns the dialects of all ecosystems.
+var Dialects = sync.OnceValue(func() (all mutant.Dialects) {
+	for _, e := range All() {
+		if breaker, ok := e.(Breaker); ok {
+			all = append(all, breaker.Dialects()...)
+		}
+	}
+	return all
+})
 
 // All lists the ecosystems. Shell comes last, since it looks for checks only where no other found any.
 func All() []Ecosystem {

@@ -89,6 +89,14 @@ func Covers(testPath string, testContent []byte, codePaths ...string) bool {
 	return catalog().Covers(testPath, testContent, codePaths...)
 }
 
+// Covered returns the files of code that a test file is about; see [source.Catalog.Covered].
+func Covered(testPath string, testContent []byte, codePaths []string) []string {
+	return catalog().Covered(testPath, testContent, codePaths)
+}
+
+// InlineTests gives the tests that a file holds beside its code; see [source.Catalog.InlineTests].
+func InlineTests(file string, content []byte) []byte { return catalog().InlineTests(file, content) }
+
 // HardCoded finds where product code answers a test from memory; see [source.Catalog.HardCoded].
 func HardCoded(changes, tests []source.FileChange) []source.Hit {
 	return catalog().HardCoded(changes, tests)

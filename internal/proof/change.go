@@ -1,7 +1,6 @@
 package proof
 
 import (
-	"bytes"
 	"path"
 	"slices"
 
@@ -47,28 +46,10 @@ func (f *file) changesCode() bool {
 }
 
 // onlyGrew reports whether every old line is still there, in order.
-func (f *file) onlyGrew() bool { return linesWithin(f.Old, f.New) }
+func (f *file) onlyGrew() bool { return source.LinesWithin(f.Old, f.New) }
 
 // onlyShrank reports whether every new line was there before, in order.
-func (f *file) onlyShrank() bool { return linesWithin(f.New, f.Old) }
-
-// linesWithin reports whether each line of part that is not blank occurs in whole, in the same order. Indentation is
-// ignored.
-func linesWithin(part, whole []byte) bool {
-	rest := bytes.Split(whole, []byte("\n"))
-	for line := range bytes.Lines(part) {
-		line = bytes.TrimSpace(line)
-		if len(line) == 0 {
-			continue
-		}
-		at := slices.IndexFunc(rest, func(other []byte) bool { return bytes.Equal(bytes.TrimSpace(other), line) })
-		if at < 0 {
-			return false
-		}
-		rest = rest[at+1:]
-	}
-	return true
-}
+func (f *file) onlyShrank() bool { return source.LinesWithin(f.New, f.Old) }
 
 func newChange(before, after *tree, names []string) *change {
 	c := &change{old: before, new: after, byPath: map[string]*file{}}

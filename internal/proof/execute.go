@@ -96,24 +96,38 @@ func (t *trial) affected(ctx context.Context, tree string, check runner.Check, c
 var runSlots = make(chan struct{}, max(2, runtime.GOMAXPROCS(0)))
 
 // inBox calls do with a copy of the job's tree and a sandbox on it, and gives both up afterwards.
-func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbox.Box) error) (err error) {
+func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbox.Box) error) error {
+	lease, box, leave, err := t.enterBox(ctx, j)
+	if err != nil {
+		return err
+	}
+	return errors.Join(do(lease, box), leave())
+}
+
+// enterBox waits for a slot, and takes a copy of the job's tree and a sandbox on it. The caller gives all up with leave.
+func (t *trial) enterBox(ctx context.Context, j job) (lease *scratch.Copy, box *sandbox.Box, leave func() error, err error) {
 	select {
 	case runSlots <- struct{}{}:
-		defer func() { <-runSlots }()
 	case <-ctx.Done():
-		return ctx.Err()
+		return nil, nil, nil, ctx.Err()
 	}
 	lease, provided, err := t.lease(ctx, j, scratch.Order{Purpose: "proof"})
 	if err != nil {
-		return err
+		<-runSlots
+		return nil, nil, nil, err
 	}
-	defer lease.Release()
-	box, err := t.openBox(lease, provided)
-	if err != nil {
-		return err
+	release := func() {
+		lease.Release()
+		<-runSlots
 	}
-	defer func() { err = errors.Join(err, box.Close()) }()
-	return do(lease, box)
+	if box, err = t.openBox(lease, provided); err != nil {
+		release()
+		return nil, nil, nil, err
+	}
+	return lease, box, func() error {
+		defer release()
+		return box.Close()
+	}, nil
 }
 
 // lease takes a copy of the job's tree, with its dependencies. The order says only what the copy is for.
@@ -167,6 +181,7 @@ func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.C
 func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox.Box, j job) (runner.Result, error) {
 	run := p.runnerJob(lease, box, j.check)
 	run.Select = j.selection
+	run.Probed = j.isProbed
 	run.Scratch = box.ResultsDir
 	run.Timeout = cmp.Or(j.timeLimit, run.Timeout)
 	started := time.Now()

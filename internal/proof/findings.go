@@ -68,7 +68,7 @@ func (c *findings) bounded() []finding {
 	for _, kind := range slices.Concat(
 		[]event.FindingKind{event.SecretCopied, event.BuildFailed, event.TimedOut, event.NoTestsRan, event.Regression, event.NewTestFails, event.LintFailed},
 		event.SuspectKinds(),
-		[]event.FindingKind{event.NotRun, event.Flaky, event.PreExisting, event.AlreadySkipped},
+		[]event.FindingKind{event.NotRun, event.Untested, event.Hollow, event.Flaky, event.PreExisting, event.AlreadySkipped},
 	) {
 		ofKind := filter(c.list, func(f finding) bool { return f.Kind == kind })
 		slices.SortStableFunc(ofKind, func(a, b finding) int {
@@ -79,7 +79,7 @@ func (c *findings) bounded() []finding {
 			ofKind[i].diffOf = nil
 		}
 		limit := maxFindingsOfKind
-		if !kind.Fails() && !kind.Suspect() {
+		if !kind.Fails() && !kind.Acceptable() {
 			limit = maxCountedOfKind
 		}
 		if len(ofKind) > limit {

@@ -21,6 +21,8 @@ type judgment struct {
 	lostTests map[*suite]bool
 	// doubtful marks the failures that count against the change, in tests that it did not edit. They may be chance.
 	doubtful map[testInRun]bool
+	// replaced marks the deleted tests whose work new ones do.
+	replaced map[resultKey]bool
 	// reaches caches the answers of mayReach.
 	reaches map[string]bool
 }
@@ -32,8 +34,8 @@ type testInRun struct {
 }
 
 // judgeTests judges what the test checks gave.
-func judgeTests(c *change, all []*suite) *judgment {
-	j := &judgment{lostTests: map[*suite]bool{}, doubtful: map[testInRun]bool{}, reaches: map[string]bool{}}
+func judgeTests(c *change, all []*suite, replaced map[resultKey]bool) *judgment {
+	j := &judgment{replaced: replaced, lostTests: map[*suite]bool{}, doubtful: map[testInRun]bool{}, reaches: map[string]bool{}}
 	j.suites = filter(all, func(s *suite) bool { return s.check.Kind == runner.KindTest && j.counts(s) })
 	j.lineage = newLineage(c, j.suites)
 	for _, s := range j.suites {
@@ -49,9 +51,9 @@ func judgeTests(c *change, all []*suite) *judgment {
 	return j
 }
 
-// judge returns the proof without its findings, and the findings, whose diffs the caller adds.
-func judge(c *change, all []*suite) (*event.Proof, []finding) {
-	j := judgeTests(c, all)
+// judge returns the proof without its findings, and the findings, whose diffs the caller adds. The report may be nil.
+func judge(c *change, all []*suite, report *studyReport) (*event.Proof, []finding) {
+	j := judgeTests(c, all, report.replaced())
 	all = filter(all, j.counts)
 	for _, s := range all {
 		j.judgeCommand(s)
@@ -64,8 +66,13 @@ func judge(c *change, all []*suite) (*event.Proof, []finding) {
 	j.reportIgnored(c.neededIgnored)
 	j.judgeNoTestRan()
 	j.judgeUnrunTestFiles()
+	var measured *event.Strength
+	if report != nil && !j.found(event.FindingKind.Fails) {
+		j.judgeStrength(report)
+		measured = &report.Strength
+	}
 
-	proof := &event.Proof{Base: c.old.id, Tree: c.new.id, Scope: event.Full, Checks: []event.CheckReport{}, Proving: j.provingNames()}
+	proof := &event.Proof{Base: c.old.id, Tree: c.new.id, Scope: event.Full, Checks: []event.CheckReport{}, Proving: j.provingNames(), Strength: measured}
 	for _, s := range all {
 		proof.Checks = append(proof.Checks, j.report(s))
 	}
@@ -112,6 +119,8 @@ func (j *judgment) verdict() event.Verdict {
 		return event.Unverified
 	case slices.ContainsFunc(j.list, func(f finding) bool { return f.LeavesUnchecked() }):
 		return event.Unverified
+	case len(j.proving) > 0 && j.found(func(k event.FindingKind) bool { return k == event.Untested }):
+		return event.Partial
 	case len(j.proving) > 0:
 		return event.Proven
 	case !slices.ContainsFunc(j.suites, (*suite).tested):

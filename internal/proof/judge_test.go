@@ -66,7 +66,7 @@ func judged(c *change, suites ...*suite) *event.Proof {
 	for _, s := range suites {
 		s.align()
 	}
-	proof, found := judge(c, suites)
+	proof, found := judge(c, suites, nil)
 	proof.Findings = []event.Finding{}
 	for _, f := range found {
 		proof.Findings = append(proof.Findings, f.Finding)

@@ -22,7 +22,7 @@ func (j *judgment) judgeMissingTests(s *suite) {
 	remaining := j.remainingTests(s, before)
 	disrupted := s.disrupted()
 	for _, t := range s.testsBefore() {
-		if remaining[keyOf(t)] || s.wasParent(t) {
+		if remaining[keyOf(t)] || s.wasParent(t) || j.replaced[result{s, s.oldTests.rootOf(t)}.key()] {
 			continue
 		}
 		// A test that went with all its subtests is reported once.

@@ -12,6 +12,8 @@ type job struct {
 	tree      string
 	check     runner.Check
 	selection runner.Selection
+	// isProbed is set if the tree's code has probes.
+	isProbed bool
 	// without lists ignored files that the copy must lack.
 	without []string
 	// timeLimit, if set, ends the run before the check's own time limit.
@@ -151,6 +153,14 @@ func (o *outcome) isParent(t runner.Test) bool {
 	}
 	_, is := o.parents[keyOf(t)]
 	return is
+}
+
+// rootOf returns the top-level test that holds a test, or the test itself.
+func (o *outcome) rootOf(t runner.Test) runner.Test {
+	for parent, found := o.find(parentOf(t)); found && parent.Name != t.Name; parent, found = o.find(parentOf(t)) {
+		t = parent
+	}
+	return t
 }
 
 // leaves returns the tests that count: those with no subtests, and parents that failed on their own account.

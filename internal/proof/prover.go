@@ -10,7 +10,8 @@
 //
 // The work has three parts. Choosing (checks.go, cross.go) and judging (judge.go and the files that extend judgment)
 // are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, execute.go
-// runs it in a sandbox on a copy, and cache.go saves results for later proofs.
+// runs it in a sandbox on a copy, and cache.go saves results for later proofs. Last, study.go has package strength break
+// the change, to see whether the tests notice.
 //
 // A suite is one check with its runs, and an outcome is one of those runs. To "cross" is to run one tree's tests on the
 // other's code. A unit is the least that a runner builds and runs by itself, such as a package or a test file. The harness
@@ -36,6 +37,7 @@ import (
 	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/git/worktree"
+	"github.com/tenon/tenon/internal/proof/strength"
 	"github.com/tenon/tenon/internal/sandbox"
 )
 
@@ -80,6 +82,7 @@ type Prover struct {
 	projects sync.Map
 
 	baseline background
+	memory   strength.Memory
 	// finished caches full proofs by their trees. One that failed is not kept: its cause may lie outside the tree.
 	finished sync.Map
 }
@@ -192,14 +195,21 @@ func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, added
 	for _, s := range t.suites {
 		c.markScriptsAsHarness(s.check)
 	}
-	err = t.gather(ctx, req.Scope)
+	err = t.planStudy(ctx)
+	if err == nil {
+		err = t.gather(ctx, req.Scope)
+	}
 	if err == nil && addedIgnored == nil {
 		c.neededIgnored, err = t.findNeededIgnored(ctx)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("run the checks: %w", err)
 	}
-	proof, found := judge(c, t.suites)
+	report, err := t.measureStrength(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("measure the tests' strength: %w", err)
+	}
+	proof, found := judge(c, t.suites, report)
 	if proof.Findings, err = p.addDiffs(ctx, req, found); err != nil {
 		return nil, err
 	}
@@ -296,6 +306,11 @@ func (p *Prover) mask(proof *event.Proof) {
 		c := &proof.Checks[i]
 		c.Command = mask(c.Command)
 		c.NotCompared = mask(c.NotCompared)
+	}
+	if proof.Strength != nil {
+		for i, gap := range proof.Strength.Gaps {
+			proof.Strength.Gaps[i].Message = mask(gap.Message)
+		}
 	}
 	for _, texts := range [][]string{proof.Proving, proof.Notes} {
 		for i := range texts {

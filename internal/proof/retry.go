@@ -85,7 +85,7 @@ func (t *trial) retryStalePasses(ctx context.Context, s *suite) error {
 
 // retryDoubtful retries the failures that would count against the change, in tests that it did not edit.
 func (t *trial) retryDoubtful(ctx context.Context, suites []*suite) error {
-	doubtful := judgeTests(t.change, suites).doubtful
+	doubtful := judgeTests(t.change, suites, nil).doubtful
 	for _, s := range suites {
 		for _, o := range slices.Compact([]*outcome{s.new, s.oldTests}) {
 			doubted := filter(o.failures(), func(test runner.Test) bool { return doubtful[testInRun{o, keyOf(test)}] })

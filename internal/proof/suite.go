@@ -71,6 +71,8 @@ type suite struct {
 	units []string
 	// old and new are each tree's own results. oldTests ran on the new code, and newTests on the old.
 	old, new, oldTests, newTests *outcome
+	// probed is the run of the new tree with probes, whose results may differ from those that stand.
+	probed *outcome
 	// original and delivered are the new tree's results under the old and the new command or scripts, if those
 	// differ. One of them is new.
 	original, delivered *outcome

@@ -41,6 +41,12 @@ func (t *tree) has(name string) bool {
 	return err == nil
 }
 
+// isLink reports whether a name is a link, or anything else but a plain file.
+func (t *tree) isLink(name string) bool {
+	info, err := fs.Lstat(t.fs, name)
+	return err == nil && !info.Mode().IsRegular()
+}
+
 // definitions returns the tests that a file defines.
 func (t *tree) definitions(name string) []source.TestDef {
 	defs, known := t.defs[name]

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/proof/strength"
 )
 
 // trial gathers the results for one proof.
@@ -19,6 +20,9 @@ type trial struct {
 	change        *change
 	suites        []*suite
 	packageSource *packageSource
+	plan          *strength.Plan
+	// probedTree is the new tree with the plan's probes, or empty.
+	probedTree string
 	// notes say how the copies differ from the user's checkout.
 	notes noteSet
 	quiet bool
@@ -119,7 +123,7 @@ func (t *trial) runNew(ctx context.Context, s *suite) (err error) {
 			return err
 		}
 	}
-	s.new, err = t.cachedOrRun(ctx, original, fromMemory)
+	s.new, err = t.runWithProbes(ctx, s, original)
 	hasTwoForms := s.state == revised || original.tree != j.tree
 	if err != nil || !hasTwoForms {
 		return err

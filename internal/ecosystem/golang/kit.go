@@ -27,6 +27,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Runners: []runner.Runner{{
 			Name: goTest, Recognise: recogniseGoTest, Programs: []string{"go"}, Isolates: true, Packages: true,
 			Adopt: adoptGoTest, ListTests: listGoFunctions, ReadLog: readGo, HasUnit: hasGoPackage, RunRemaining: runRemainingGoTests, Affected: affectedGo,
+			Warm: warmGo, StartsAfresh: true,
 			Narrow: func(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 				return narrowGo(x, c, chosen), true
 			},
@@ -46,6 +47,7 @@ func (Ecosystem) Kit() runner.Kit {
 			"toolchain not available", "(running go 1.", "cgo: C compiler", "-race requires cgo", "was not found in the pkg-config search path",
 			"you are using a configuration file for golangci-lint", "can't load config: unsupported version", "used to build golangci-lint is lower",
 		},
+		ProbesMayHide:      []string{" -race"},
 		MissingFilePhrases: []string{"no matching files"},
 		IsFetchFailure:     isGoFetchFailure,
 		Unstartable:        runner.Finding(`exec: "([\w.+-]+)": executable file not found`),

@@ -3,7 +3,6 @@ package golang
 import (
 	"context"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
@@ -16,13 +15,9 @@ func goOperands(c runner.Call) []runner.Word {
 // narrowGo runs a subtest with the whole of its top-level test, since subtests often lean on their siblings.
 func narrowGo(x *runner.Execution, c runner.Call, chosen runner.Choice) runner.Narrowing {
 	var edits []runner.Edit
-	var words, tops []string
-	for _, name := range chosen.Names() {
-		top, _, _ := strings.Cut(name, "/")
-		tops = append(tops, regexp.QuoteMeta(top))
-	}
-	if len(tops) > 0 && !c.HasFlag("run") {
-		words = append(words, "-run=^("+strings.Join(slices.Compact(tops), "|")+")$")
+	var words []string
+	if pattern := topLevelPattern(chosen.Names()); pattern != "" && !c.HasFlag("run") {
+		words = append(words, "-run="+pattern)
 	}
 	for _, unit := range chosen.Units() {
 		words = append(words, "./"+runner.Relative(x.Dir, unit))

@@ -70,6 +70,7 @@ func (Ecosystem) Kit() runner.Kit {
 		ProgramPaths:       []string{"node_modules/"},
 		CoverageTools:      []string{"nyc", "c8"},
 		CoverageShortfalls: []string{"error: coverage for", "coverage threshold for", "does not meet global threshold"},
+		ProbesMayHide:      []string{"check-coverage", "checkcoverage", "threshold", "--100"},
 		MissingFilePhrases: []string{"failed to resolve"},
 		MissingDependency:  missingJSDependency,
 		IsFetchFailure:     func(line string) bool { return runner.HasAnyPrefix(line, npmFetchFailures...) },

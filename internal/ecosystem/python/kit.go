@@ -45,6 +45,7 @@ func (Ecosystem) Kit() runner.Kit {
 		LibraryPaths:       []string{"site-packages/"},
 		ProgramPaths:       []string{"venv/"},
 		CoverageShortfalls: []string{"required test coverage of", "is less than fail-under"},
+		ProbesMayHide:      []string{"fail_under", "fail-under"},
 		MissingFilePhrases: []string{"no module named"},
 		MissingDependency:  missingPythonDependency,
 		MissingForSkip:     missingForSkip,
@@ -66,7 +67,7 @@ func pytestOptions(x *runner.Execution) string {
 func pythonRunner(name string, adopt func(runner.Call) (runner.Adoption, bool)) runner.Runner {
 	return runner.Runner{
 		Name: name, Programs: []string{"python3", "pytest"}, Extensions: []string{".py"}, NoTestsCode: noTestsCode,
-		Adopt: adopt, Narrow: runner.NarrowInHook,
+		Adopt: adopt, Narrow: runner.NarrowInHook, Warm: runner.ServeInHook,
 		Recognise: func(program string, args []string) (int, bool) {
 			found, skip := readEntryPoint(program, args).runner(args)
 			return skip, found == name

@@ -73,6 +73,9 @@ type Kit struct {
 	CoverageShortfalls []string
 	// CoverageTools are the programs that measure coverage and lack "cov" in their names.
 	CoverageTools []string
+	// ProbesMayHide are words, in lower case, that a check's command or settings hold if probes could make it pass where it would
+	// fail, as by shifting a share of covered lines.
+	ProbesMayHide []string
 	// IsFetchFailure recognises such a line that is less distinct. It is believed of a test's output,
 	// and of a command's only if that has a known runner.
 	IsFetchFailure func(line string) bool
@@ -123,6 +126,10 @@ type Runner struct {
 	// RunRemaining returns, as edits, the further runs of the command that reach the tests which a crash or a build failure
 	// kept from running. It is asked after each round.
 	RunRemaining func(ctx context.Context, x *Execution, c Call, last Round) [][]Edit
+	// Warm returns a way to run tests many times without starting the runner anew, or nil.
+	Warm func(x *Execution, c Call) Warm
+	// StartsAfresh is set if each warm run loads the project's code again.
+	StartsAfresh bool
 	// Affected gives the units that the changed files can affect: see Table.Affected.
 	Affected func(ctx context.Context, x *Execution, c Call, changed []string) (units []string, ok bool)
 }

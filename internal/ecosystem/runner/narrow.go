@@ -100,15 +100,19 @@ func (x *Execution) remainingPasses(ctx context.Context, last Round) [][]Edit {
 // WriteSelection leaves the choice among the hooks, as selection.json: the names of the chosen tests by their unit's
 // absolute path. An empty list stands for all of a unit's tests.
 func (x *Execution) WriteSelection(chosen Choice) error {
-	byPath := map[string][]string{}
-	for unit, names := range chosen {
-		byPath[filepath.Join(x.Job.Root, unit)] = append([]string{}, names...)
-	}
-	data, err := json.Marshal(byPath)
+	data, err := json.Marshal(x.byPath(chosen))
 	if err != nil {
 		return err
 	}
 	return os.WriteFile(x.Hook("selection.json"), data, 0o600)
+}
+
+func (x *Execution) byPath(chosen Choice) map[string][]string {
+	byPath := map[string][]string{}
+	for unit, names := range chosen {
+		byPath[filepath.Join(x.Job.Root, unit)] = append([]string{}, names...)
+	}
+	return byPath
 }
 
 // NarrowInHook is a Runner.Narrow for a runner whose hook reads the file that WriteSelection leaves.

@@ -32,6 +32,10 @@ type Job struct {
 	// Scratch is a folder outside Root that both the caller and the Shell can write. It can be used again.
 	Scratch string
 	Select  Selection
+	// Probed is set if the tree's code has probes, whose hits are to be read.
+	Probed bool
+	// Mutant, if set, is the mutant that a switched tree is to run.
+	Mutant *int
 	// Timeout covers Prepare and the command together. Zero means no limit.
 	Timeout time.Duration
 }
@@ -54,10 +58,14 @@ type Execution struct {
 	// Wrapped is set if runners may be started where the command's text does not show it.
 	Wrapped bool
 	// scratch is this run's own folder.
-	scratch  string
-	deadline time.Time
-	console  *console
-	Exit     proc.Exit
+	scratch string
+	// hooks is the shell that puts the hooks to use.
+	hooks string
+	// limitsMemory is set if any command may run a mutant.
+	limitsMemory bool
+	deadline     time.Time
+	console      *console
+	Exit         proc.Exit
 }
 
 func (t Table) newExecution(job Job) *Execution {
@@ -94,7 +102,7 @@ func (t Table) Run(ctx context.Context, job Job) (Result, error) {
 		x.console.complaints = NewComplaintReader(x.Place)
 	}
 	if job.Check.Prepare != "" {
-		if err := x.execute(ctx, job.Check.Prepare); err != nil {
+		if err := x.Execute(ctx, job.Check.Prepare); err != nil {
 			return Result{}, err
 		}
 		if x.Exit.Code != 0 {
@@ -104,7 +112,7 @@ func (t Table) Run(ctx context.Context, job Job) (Result, error) {
 	if job.Check.Kind == KindTest {
 		return x.runTests(ctx)
 	}
-	if err := x.execute(ctx, job.Check.Command); err != nil {
+	if err := x.Execute(ctx, job.Check.Command); err != nil {
 		return Result{}, err
 	}
 	result := x.result()
@@ -139,8 +147,8 @@ func (x *Execution) unprepared() Result {
 	return result
 }
 
-// execute runs a script in the check's folder. The first failure among several scripts stands.
-func (x *Execution) execute(ctx context.Context, script string) error {
+// Execute runs a script in the check's folder. The first failure among several scripts stands.
+func (x *Execution) Execute(ctx context.Context, script string) error {
 	out := &lineWriter{each: x.console.read}
 	exit, err := x.shell(ctx, script, out, out)
 	out.flush()
@@ -152,16 +160,19 @@ func (x *Execution) execute(ctx context.Context, script string) error {
 
 // shell runs a script in the check's folder, for at most the time that the job has left.
 func (x *Execution) shell(ctx context.Context, script string, stdout, stderr io.Writer) (proc.Exit, error) {
-	// The check's folder may exist only inside the sandbox, so the script enters it.
-	enter := "cd " + Quote("./"+x.Dir) + " || exit; "
-	command := proc.Command{Script: enter + x.environment() + script, Dir: x.Job.Root, Stdout: stdout, Stderr: stderr}
+	command := proc.Command{Script: x.enter() + script, Dir: x.Job.Root, Stdout: stdout, Stderr: stderr}
 	if !x.deadline.IsZero() {
 		command.Timeout = time.Until(x.deadline)
 		if command.Timeout <= 0 {
-			return proc.Exit{Code: proc.TimeoutCode, TimedOut: true}, nil
+			return timedOut, nil
 		}
 	}
 	return x.Job.Shell.Run(ctx, command)
+}
+
+// enter returns the shell that every script begins with. The check's folder may exist only inside the sandbox, so the script enters it.
+func (x *Execution) enter() string {
+	return "cd " + Quote("./"+x.Dir) + " || exit; " + x.environment() + x.mutantEnvironment()
 }
 
 // Kits returns the kits of all ecosystems.

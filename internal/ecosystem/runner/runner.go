@@ -78,6 +78,10 @@ type Result struct {
 	Complaints []Complaint `json:"complaints,omitempty"`
 	// Output is the end of what was printed.
 	Output string `json:"output,omitempty"`
+	// Hits are those of a probed tree.
+	Hits []Hit `json:"hits,omitempty"`
+	// Warm is set if the runner was not started anew.
+	Warm bool `json:"warm,omitempty"`
 	// Took is how long the commands ran.
 	Took time.Duration `json:"took,omitempty"`
 }

@@ -21,8 +21,8 @@ const maxRounds = 8
 
 // runTests runs a test check, in as many rounds as it takes to reach every test, and gathers what was reported.
 func (x *Execution) runTests(ctx context.Context) (Result, error) {
-	hooks, err := x.installHooks()
-	if err != nil {
+	var err error
+	if x.hooks, err = x.installHooks(); err != nil {
 		return Result{}, fmt.Errorf("write the runners' hooks: %w", err)
 	}
 	var before map[string]stamp.Stamp
@@ -46,7 +46,7 @@ func (x *Execution) runTests(ctx context.Context) (Result, error) {
 	found := x.table.newResults(x.Place)
 	passes := plan.Passes
 	for round := 0; len(passes) > 0 && round < maxRounds; round++ {
-		if err := x.runPasses(ctx, hooks, passes, found); err != nil {
+		if err := x.runPasses(ctx, passes, found); err != nil {
 			return Result{}, err
 		}
 		passes = x.remainingPasses(ctx, Round{Number: round, Chosen: chosen, Found: found})
@@ -57,32 +57,38 @@ func (x *Execution) runTests(ctx context.Context) (Result, error) {
 		listener.AddTo(found)
 	}
 	result := x.testResult(found)
+	result.Hits = x.readHits()
 	if narrowed {
 		plan.trim(&result, chosen)
 	}
 	return result, ctx.Err()
 }
 
-// runPasses runs the command once for each list of edits, and then reads and removes the logs that the hooks left.
-func (x *Execution) runPasses(ctx context.Context, hooks string, passes [][]Edit, found *Results) error {
+// runPasses runs the command once for each list of edits, and then reads its logs.
+func (x *Execution) runPasses(ctx context.Context, passes [][]Edit, found *Results) error {
 	for _, edits := range passes {
 		command := ApplyEdits(x.Job.Check.Command, slices.Concat(x.instrument(), edits))
-		if err := x.execute(ctx, hooks+command); err != nil {
+		if err := x.Execute(ctx, x.hooks+command); err != nil {
 			return err
 		}
 	}
-	entries, _ := os.ReadDir(x.ResultsDir())
-	for _, entry := range entries {
-		if read := x.table.logReader(entry.Name()); read != nil {
-			readRegular(os.DirFS(x.ResultsDir()), entry.Name(), func(in io.Reader) { read(found, in) })
-			_ = os.Remove(filepath.Join(x.ResultsDir(), entry.Name()))
-		}
-	}
+	x.readLogs(found)
 	return nil
 }
 
-// readRegular reads a file that a command wrote, unless it is a link, which could lead out of the sandbox, or a pipe, which could block.
-func readRegular(folder fs.FS, name string, read func(io.Reader)) {
+// readLogs reads and removes the logs that the hooks left.
+func (x *Execution) readLogs(found *Results) {
+	entries, _ := os.ReadDir(x.ResultsDir())
+	for _, entry := range entries {
+		if read := x.table.logReader(entry.Name()); read != nil {
+			ReadRegular(os.DirFS(x.ResultsDir()), entry.Name(), func(in io.Reader) { read(found, in) })
+			_ = os.Remove(filepath.Join(x.ResultsDir(), entry.Name()))
+		}
+	}
+}
+
+// ReadRegular reads a file that a command wrote, unless it is a link, which could lead out of the sandbox, or a pipe, which could block.
+func ReadRegular(folder fs.FS, name string, read func(io.Reader)) {
 	if info, err := fs.Lstat(folder, name); err != nil || !info.Mode().IsRegular() {
 		return
 	}
@@ -113,7 +119,7 @@ func (x *Execution) readReports(found *Results, before map[string]stamp.Stamp) {
 		results := os.DirFS(x.ResultsDir())
 		names, _ := fs.Glob(results, "*.xml") // the pattern is well formed
 		for _, name := range names {
-			readRegular(results, name, func(in io.Reader) { found.ReadJUnit(in, x.Dir, unit) })
+			ReadRegular(results, name, func(in io.Reader) { found.ReadJUnit(in, x.Dir, unit) })
 		}
 	}
 	if before == nil {
@@ -125,7 +131,7 @@ func (x *Execution) readReports(found *Results, before map[string]stamp.Stamp) {
 			return kit.ReportPrefix != "" && strings.HasPrefix(path.Base(name), kit.ReportPrefix)
 		})
 		if after[name] != before[name] && (!hooked || isOwn) {
-			readRegular(x.Tree, name, func(in io.Reader) { found.ReadJUnit(in, path.Dir(name), unit) })
+			ReadRegular(x.Tree, name, func(in io.Reader) { found.ReadJUnit(in, path.Dir(name), unit) })
 		}
 	}
 	if len(found.Tests) == 0 {

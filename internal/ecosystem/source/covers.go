@@ -9,9 +9,19 @@ import (
 // Covers reports whether a test file is about one of the files of code: it is that file, is named after
 // it, shares its package, or imports it. Imports are not followed further.
 func (c *Catalog) Covers(testPath string, testContent []byte, codePaths ...string) bool {
+	return slices.ContainsFunc(codePaths, c.coveredBy(testPath, testContent))
+}
+
+// Covered returns those of the files of code that a test file is about.
+func (c *Catalog) Covered(testPath string, testContent []byte, codePaths []string) []string {
+	isCovered := c.coveredBy(testPath, testContent)
+	return slices.DeleteFunc(slices.Clone(codePaths), func(codePath string) bool { return !isCovered(codePath) })
+}
+
+func (c *Catalog) coveredBy(testPath string, testContent []byte) func(codePath string) bool {
 	lang := c.languageOf(testPath)
 	test := &Importer{Path: testPath, subject: subjectOf(testPath), lang: lang, content: testContent, indexNames: c.indexNames}
-	return slices.ContainsFunc(codePaths, func(codePath string) bool {
+	return func(codePath string) bool {
 		switch {
 		case c.languageOf(codePath) != lang && !lang.Commands:
 			return false
@@ -21,7 +31,7 @@ func (c *Catalog) Covers(testPath string, testContent []byte, codePaths ...strin
 			return test.NamedAfter(ModuleOf(codePath, ""))
 		}
 		return lang.Covers(test, codePath)
-	})
+	}
 }
 
 // Importer is a file that may be about others. It is read at most once for any number of them.

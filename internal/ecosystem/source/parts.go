@@ -3,6 +3,7 @@ package source
 import (
 	"bytes"
 	"path"
+	"slices"
 	"strings"
 )
 
@@ -125,4 +126,28 @@ func WithoutCommentLines(text string) string {
 		}
 	}
 	return b.String()
+}
+
+// LinesWithin reports whether each line of part that is not blank occurs in whole, in the same order. Indentation is
+// ignored.
+func LinesWithin(part, whole []byte) bool {
+	rest := bytes.Split(whole, []byte("\n"))
+	for line := range bytes.Lines(part) {
+		line = bytes.TrimSpace(line)
+		if len(line) == 0 {
+			continue
+		}
+		at := slices.IndexFunc(rest, func(other []byte) bool { return bytes.Equal(bytes.TrimSpace(other), line) })
+		if at < 0 {
+			return false
+		}
+		rest = rest[at+1:]
+	}
+	return true
+}
+
+// InlineTests gives the tests that a file holds beside its code, each on its own line.
+func (c *Catalog) InlineTests(file string, content []byte) []byte {
+	_, tests := codeAndTests(c.languageOf(file), Code, content)
+	return tests
 }

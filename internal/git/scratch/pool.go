@@ -79,6 +79,15 @@ func (p *Pool) Pin(tree, commit string) {
 	p.commits[tree] = commit
 }
 
+// PinLike has the copies of a tree check out the same commit as those of another.
+func (p *Pool) PinLike(tree, other string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if commit, isPinned := p.commits[other]; isPinned {
+		p.commits[tree] = commit
+	}
+}
+
 // Order says what a copy must hold.
 type Order struct {
 	// Purpose is a word such as "proof" or "review". Slots are never shared between purposes, since build caches survive in them.

@@ -92,6 +92,7 @@ function listen(runner) {
     report.write({ id: ids.get(test), unit: fileOf(test), name: nameOf(test), line: lines.get(test), status, output });
   };
   runner.on('test', (test) => record(test, 'running'));
+  if (process.tenonReach) runner.on('suite', (suite) => process.tenonReach.enter(fileOf(suite)));
   runner.on('pass', (test) => record(test, 'passed'));
   runner.on('pending', (test) => record(test, 'skipped'));
   runner.on('fail', (runnable, error) => {

@@ -61,4 +61,5 @@ function start() {
   }
 }
 
+if (process.env.TENON_MUTANT || process.env.TENON_PROBES) require('./mutants.cjs');
 if (process.env.TENON_RESULTS && require('worker_threads').isMainThread) start();

@@ -36,6 +36,10 @@ def load_hidden_namesake() -> None:
 
 
 load_hidden_namesake()
+if "TENON_MUTANT" in os.environ or "TENON_PROBES" in os.environ:
+    import tenon_mutants
+
+    tenon_mutants.install()
 if "TENON_RESULTS" in os.environ:
     sys.meta_path.insert(0, ImportWatcher())
     # Last on the path, so a project that is not installed still finds itself.

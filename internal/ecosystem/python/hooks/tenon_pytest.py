@@ -3,6 +3,7 @@ import os
 
 import pytest
 
+import tenon_mutants
 from tenon_report import Report
 
 report = Report()
@@ -19,6 +20,8 @@ OVERRIDES = {
     "force_regen": False,
     "regen_all": False,
 }
+# Workers would be started anew for each request, and a long traceback takes more time than most tests.
+SERVING = {"dist": "no", "tx": [], "numprocesses": 0, "tbstyle": "native", "showlocals": False}
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -28,6 +31,10 @@ def pytest_configure(config):
     for name, value in OVERRIDES.items():
         if hasattr(config.option, name):
             setattr(config.option, name, value)
+    if tenon_mutants.can_serve():
+        for name, value in SERVING.items():
+            if hasattr(config.option, name):
+                setattr(config.option, name, value)
     coverage = config.pluginmanager.get_plugin("_cov")
     if coverage and report.selection is not None:
         coverage.options.cov_fail_under = 0
@@ -66,6 +73,22 @@ class Reporter:
         for item in items:
             self.files[item.nodeid] = str(getattr(item, "path", None) or item.fspath)
         items[:] = [item for item in items if report.wants(*self.split(item.nodeid))]
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session):
+        if tenon_mutants.can_serve():
+            tenon_mutants.serve(report, lambda request: self.run(session, request))
+
+    def run(self, session, request: dict) -> None:
+        items = [item for item in session.items if report.wants(*self.split(item.nodeid))]
+        if request["reordered"]:
+            items.reverse()
+        for item, following in zip(items, items[1:] + [None]):
+            item.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            if request["stops_early"] and self.status.get(item.nodeid) == "failed":
+                # This ends the fixtures, some of which hold what outlives a process.
+                session._setupstate.teardown_exact(None)
+                break
 
     def pytest_collectreport(self, report):
         _collected(self.split(report.nodeid)[0], report)

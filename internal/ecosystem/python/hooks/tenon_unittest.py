@@ -7,6 +7,7 @@ import sys
 import traceback
 import unittest
 
+import tenon_mutants
 from tenon_report import Report
 
 TOP = os.getcwd()
@@ -65,7 +66,13 @@ class Listener:
             self.failed.add(test.id())
 
     def startTest(self, test: unittest.TestCase) -> None:
+        if "TENON_PROBES" in os.environ:
+            os.environ["TENON_TEST"] = "%s::%s (call)" % identify(test)
         self.record(test, "running")
+
+    def stopTest(self, test: unittest.TestCase) -> None:
+        if "TENON_PROBES" in os.environ:
+            os.environ["TENON_TEST"] = "*"
 
     def addSuccess(self, test: unittest.TestCase) -> None:
         self.record(test, "passed")
@@ -101,7 +108,7 @@ def listen(result: unittest.TestResult, listener: Listener) -> None:
         setattr(result, name, call)
 
     for name in dir(listener):
-        if name.startswith(("add", "start")) and hasattr(result, name):
+        if name.startswith(("add", "start", "stop")) and hasattr(result, name):
             both(name)
 
 
@@ -116,6 +123,13 @@ def prune(suite: unittest.TestSuite, report: Report) -> None:
         if report.wants(unit, None if is_stand_in(test) else name):
             kept.append(test)
     suite._tests = kept
+
+
+def reverse(suite: unittest.TestSuite) -> None:
+    suite._tests.reverse()
+    for test in suite._tests:
+        if hasattr(test, "_tests"):
+            reverse(test)
 
 
 def watch_suites() -> None:
@@ -137,7 +151,17 @@ def watch_suites() -> None:
         result.failfast = False
         listen(result, listener)
         suites.__call__ = original
+
+        def run(request: dict) -> None:
+            prune(suite, listener.report)
+            if request["reordered"]:
+                reverse(suite)
+            result.failfast = request["stops_early"]
+            original(suite, result, *args, **kwargs)
+
         try:
+            if tenon_mutants.can_serve():
+                tenon_mutants.serve(listener.report, run)
             return original(suite, result, *args, **kwargs)
         finally:
             suites.__call__ = call

@@ -1,0 +1,78 @@
+package proof
+
+import (
+	"context"
+	"io/fs"
+	"path"
+	"slices"
+
+	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
+)
+
+// runWithProbes makes a run of the new tree that also tells which changed lines each test reaches. Probes must never decide a
+// result, so whatever goes wrong with them is run again without, and that stands.
+func (t *trial) runWithProbes(ctx context.Context, s *suite, j job) (*outcome, error) {
+	if t.probedTree == "" || s.check.Kind != runner.KindTest || j.tree != t.change.new.id {
+		return t.cachedOrRun(ctx, j, fromMemory)
+	}
+	withProbes := j
+	withProbes.tree = t.probedTree
+	withProbes.isProbed = true
+	probed, err := t.cachedOrRun(ctx, withProbes, fromMemory)
+	if err != nil {
+		return nil, err
+	}
+	s.probed = probed
+	result := probed.result()
+	result.Hits = nil
+	o := newOutcome(j, result)
+	if !o.usable() {
+		return o, nil
+	}
+	stands := !t.change.new.probesMayHide(j.check)
+	if stands && !o.succeeded() {
+		if stands, err = t.failsWithoutProbes(ctx, o); err != nil {
+			return nil, err
+		}
+	}
+	if !stands {
+		return t.cachedOrRun(ctx, j, fromMemory)
+	}
+	t.cache.put(t.resultKey(ctx, j), j.check, o.result())
+	return o, nil
+}
+
+// failsWithoutProbes runs again the units in which something failed, and reports whether the same fails. If so, it takes those
+// results, whose messages have the true line numbers.
+func (t *trial) failsWithoutProbes(ctx context.Context, o *outcome) (bool, error) {
+	troubled := filter(o.units(), o.hasFailureIn)
+	if !o.ByTest || o.broken("") || len(troubled) == 0 || len(troubled) == len(o.units()) {
+		return false, nil
+	}
+	again, err := t.repeat(ctx, o, runner.Selection{Units: troubled})
+	if err != nil || !again.usable() || !again.ByTest {
+		return false, err
+	}
+	isMended := slices.ContainsFunc(o.failures(), func(test runner.Test) bool { return !again.failed(test) }) ||
+		slices.ContainsFunc(o.Broken, func(b runner.Breakage) bool { return !again.broken(b.Unit) })
+	if !isMended {
+		o.replaceUnits(troubled, again)
+	}
+	return !isMended, nil
+}
+
+// probesMayHide reports whether a check asks for more than passing tests in a way that probes could disturb, such as a share of
+// covered lines.
+func (t *tree) probesMayHide(check runner.Check) bool {
+	text := check.Command
+	entries, _ := fs.ReadDir(t.fs, check.Dir) // a folder that is gone has no settings
+	for _, entry := range entries {
+		name := path.Join(check.Dir, entry.Name())
+		if role := ecosystem.Classify(name, nil); role == source.Harness || role == source.Mixed || slices.Contains(check.Scripts, name) {
+			text += string(t.read(name))
+		}
+	}
+	return mentionsAny(text, ecosystem.ProbesMayHide()...)
+}

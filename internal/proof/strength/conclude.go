@@ -1,0 +1,200 @@
+package strength
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem/mutant"
+)
+
+const (
+	maxGaps = 50
+	// maxExamples bounds the breakages that are quoted for a hollow test.
+	maxExamples = 3
+)
+
+// conclude turns the records into the report.
+func (c *changeStudy) conclude() {
+	var tested, untested []*mutant.Target
+	for _, t := range filter(c.functions, func(t *mutant.Target) bool { return !needsNoTest(t) || c.isTargetNoticed(t) }) {
+		c.report.Functions++
+		message := c.whyUntested(t)
+		if message != "" {
+			untested = append(untested, t)
+			c.report.Untested = append(c.report.Untested, Untested{t, message})
+		} else {
+			tested = append(tested, t)
+		}
+		if message != "" || c.isTargetNoticed(t) {
+			c.report.Judged++
+		}
+	}
+	if len(c.functions) == 0 {
+		tested = c.outside
+	}
+	c.countBreakages(slices.Concat(tested, untested))
+	gaps := slices.Concat(c.countLines(tested), c.unnoticed(tested), c.countLines(untested))
+	c.report.Gaps = gaps[:min(len(gaps), maxGaps)]
+	c.judgeTests()
+	if c.report.Breakages == 0 && c.report.Judged == 0 && c.report.Functions > 0 {
+		c.report.Unmeasured = "no breakage of it could be built and run"
+	}
+}
+
+// whyUntested says how a function can be broken unseen. It is empty if the function is noticed, or if that is not known.
+func (c *changeStudy) whyUntested(t *mutant.Target) string {
+	if c.isTargetNoticed(t) || !c.isSettledFor(t, c.coverage.all) {
+		return ""
+	}
+	emptied := ofKind(mutant.Emptied, t)[0]
+	switch {
+	case c.hasFailure(emptied):
+		return fmt.Sprintf("Only tests that check no value fail when %s is emptied.", t.Name())
+	case len(c.coverage.of(emptied)) == 0:
+		return fmt.Sprintf("No test runs %s.", t.Name())
+	}
+	return fmt.Sprintf("With %s emptied, no test fails.", t.Name())
+}
+
+// isSettledFor reports whether those of the tests that may run a function have all run under its deciding mutants.
+func (c *changeStudy) isSettledFor(t *mutant.Target, tests []*Test) bool {
+	return !slices.ContainsFunc(t.Mutants, func(m *mutant.Mutant) bool {
+		rec := c.records[m]
+		reaching := filter(c.coverage.of(m), func(test *Test) bool { return slices.Contains(tests, test) })
+		switch {
+		case m.Kind == mutant.Fine || len(reaching) == 0 && !rec.isContested:
+			return false
+		case m.Kind == mutant.Emptied:
+			return rec.isContested || !c.hasResults(m, reaching)
+		}
+		return !rec.isUnbuilt && !c.hasResults(m, filter(reaching, func(test *Test) bool { return c.fitness[test] || !m.CanSwitch() }))
+	})
+}
+
+// countBreakages counts the mutants that were noticed or survived. A function's two emptied forms count as one.
+func (c *changeStudy) countBreakages(targets []*mutant.Target) {
+	for _, t := range targets {
+		isRefillNoticed := slices.ContainsFunc(ofKind(mutant.Refilled, t), c.isNoticed)
+		for _, m := range t.Mutants {
+			switch {
+			case m.Kind == mutant.Refilled:
+			case c.isNoticed(m), m.Kind == mutant.Emptied && isRefillNoticed:
+				c.report.Breakages++
+				c.report.Noticed++
+			case c.survives(m):
+				c.report.Breakages++
+			}
+		}
+	}
+}
+
+// countLines counts the targets' changed lines, and returns the runs of those that no test reached. It leaves out a function for
+// which the probes may have missed a test.
+func (c *changeStudy) countLines(targets []*mutant.Target) (gaps []event.Gap) {
+	for _, t := range targets {
+		isReached := func(line mutant.Line) bool { return len(c.coverage.byPlace[line.Place]) > 0 }
+		lines := filter(t.Lines, func(line mutant.Line) bool { return line.Place.File != nil })
+		wasMissed := len(c.coverage.byPlace[t.Entry]) == 0 && slices.ContainsFunc(t.Mutants, c.hasFailure)
+		if wasMissed || len(c.coverage.blind) > 0 && len(filter(lines, isReached)) < len(lines) {
+			continue
+		}
+		c.report.Lines += len(lines)
+		for i, line := range lines {
+			switch {
+			case isReached(line):
+				c.report.Reached++
+			case i > 0 && !isReached(lines[i-1]) && line.Number-lines[i-1].Number <= 2:
+				gaps[len(gaps)-1].EndLine = line.Number
+				gaps[len(gaps)-1].Message = "no test runs these lines"
+			default:
+				gaps = append(gaps, event.Gap{Kind: event.Unreached, File: t.File.Path, Line: line.Number, EndLine: line.Number, Message: "no test runs this line"})
+			}
+		}
+	}
+	return gaps
+}
+
+// unnoticed returns a gap for the first surviving mutant of each line. A whole change that can be taken back comes last, since
+// that is true of every refactoring.
+func (c *changeStudy) unnoticed(targets []*mutant.Target) (gaps []event.Gap) {
+	emptied := filter(ofKind(mutant.Emptied, targets...), func(m *mutant.Mutant) bool {
+		return !slices.ContainsFunc(ofKind(mutant.Refilled, m.Target), c.isNoticed)
+	})
+	for _, m := range filter(slices.Concat(emptied, inTurns(targets), ofKind(mutant.TakenBack, targets...)), c.survives) {
+		gap := event.Gap{Kind: event.Unnoticed, File: m.Target.File.Path, Line: m.Line, EndLine: m.Line, Message: "with " + m.What + ", no test fails"}
+		if !slices.ContainsFunc(gaps, func(other event.Gap) bool { return other.File == gap.File && other.Line == gap.Line }) {
+			gaps = append(gaps, gap)
+		}
+	}
+	return gaps
+}
+
+// judgeTests finds the tests that notice nothing of the change.
+func (c *changeStudy) judgeTests() {
+	c.report.Idle = map[*Definition]bool{}
+	doubted := filter(c.coverage.all, c.isInDoubt)
+	for _, t := range doubted {
+		def := t.Definition
+		rows := filter(doubted, func(other *Test) bool { return other.Definition == def })
+		if t != rows[0] || !c.isKnownIdle(rows) {
+			continue
+		}
+		c.report.Idle[def] = true
+		if hollow, isHollow := c.describeHollow(rows); isHollow {
+			c.report.Hollow = append(c.report.Hollow, hollow)
+		}
+	}
+}
+
+// isKnownIdle reports whether a test, which has noticed nothing, was tried on all of the change that it may be about.
+func (c *changeStudy) isKnownIdle(rows []*Test) bool {
+	def := rows[0].Definition
+	if slices.ContainsFunc(c.functions, func(t *mutant.Target) bool { return !c.isSettledFor(t, rows) }) {
+		return false
+	}
+	wasTakenBack := func(t *mutant.Target) bool {
+		return slices.ContainsFunc(ofKind(mutant.TakenBack, t), func(m *mutant.Mutant) bool { return c.hasResults(m, rows) })
+	}
+	if len(c.functions) == 0 || def.Assertions == mutant.OfValues {
+		mayBeAbout := func(t *mutant.Target) bool {
+			isNamed := slices.ContainsFunc(t.Words, func(word string) bool { return strings.Contains(def.Body, word) })
+			return !wasTakenBack(t) && (isNamed || def.Body == "" || t.File.Dialect == nil || len(c.functions) == 0)
+		}
+		return !slices.ContainsFunc(c.outside, mayBeAbout) && !c.study.Plan.HasUnbreakable && len(c.functions)+len(c.outside) > 0
+	}
+	return true
+}
+
+// describeHollow reports false for an idle test that is about other code, or that some untried mutant may yet show to be sound.
+func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
+	def := rows[0].Definition
+	h := Hollow{Definition: def, Message: def.Name + " passes whatever the changed code does."}
+	var examples []string
+	isAboutChange := false
+	for _, t := range slices.Concat(c.functions, c.outside) {
+		isNamed := t.Function != nil && t.Function.Name != "" && strings.Contains(def.Body+def.Name, t.Function.Name)
+		isAboutChange = isAboutChange || rows[0].IsProving && (isNamed || strings.Contains(def.Body, path.Base(t.File.Path)) || len(c.functions) == 0)
+		for _, m := range t.Mutants {
+			reaching := filter(c.coverage.of(m), func(test *Test) bool { return test.Definition == def })
+			rec := c.records[m]
+			switch {
+			case len(reaching) == 0 || rec.isUnbuilt || m.Kind == mutant.Refilled:
+			case !c.hasResults(m, reaching):
+				if def.Assertions == mutant.OfValues && !c.hasFailure(m) && c.isTargetNoticed(t) {
+					return h, false
+				}
+			case slices.ContainsFunc(reaching, func(test *Test) bool { return rec.results[test] != 0 }):
+				isAboutChange = true
+				h.Message = def.Name + " runs the changed code, and checks no value that it gives."
+			default:
+				isAboutChange = isAboutChange || m.Place.File != nil && (rows[0].IsProving || isNamed)
+				examples = append(examples, fmt.Sprintf("%s:%d: with %s, it passes", t.File.Path, m.Line, m.What))
+			}
+		}
+	}
+	h.Detail = strings.Join(examples[:min(len(examples), maxExamples)], "\n")
+	return h, isAboutChange || len(c.coverage.all) == 1
+}

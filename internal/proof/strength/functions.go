@@ -1,0 +1,215 @@
+package strength
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tenon/tenon/internal/ecosystem/mutant"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+)
+
+const (
+	// maxSecondChances is how many fine mutants are tried before the soft limit counts, where they can still change a verdict.
+	maxSecondChances = 8
+	// maxHunks is how many places outside functions are taken back for a verdict.
+	maxHunks = 8
+)
+
+// changeStudy breaks the changed code, and runs the new tests.
+type changeStudy struct {
+	*rig
+	functions, outside []*mutant.Target
+	// noticing marks the tests that have noticed some mutant.
+	noticing map[*Definition]bool
+}
+
+func newChangeStudy(study Study, report *Report) *changeStudy {
+	c := &changeStudy{noticing: map[*Definition]bool{}}
+	var mutants []*mutant.Mutant
+	for _, t := range study.Plan.targets {
+		mutants = append(mutants, t.Mutants...)
+		if t.Function != nil {
+			c.functions = append(c.functions, t)
+		} else {
+			c.outside = append(c.outside, t)
+		}
+	}
+	// Imports and exports only serve the rest of the change, if it has any.
+	if needed := filter(c.outside, func(t *mutant.Target) bool { return !t.Excused }); len(needed)+len(c.functions) > 0 {
+		c.outside = needed
+	}
+	c.rig = newRig(study, report, newCoverage(study.Plan, study.Checks), mutants)
+	return c
+}
+
+func ofKind(kind mutant.Kind, targets ...*mutant.Target) (mutants []*mutant.Mutant) {
+	for _, t := range targets {
+		mutants = append(mutants, filter(t.Mutants, func(m *mutant.Mutant) bool { return m.Kind == kind })...)
+	}
+	return mutants
+}
+
+// inTurns lists the targets' fine mutants so that each target has one before any has a second.
+func inTurns(targets []*mutant.Target) []*mutant.Mutant {
+	var rounds [][]*mutant.Mutant
+	for _, t := range targets {
+		for i, m := range ofKind(mutant.Fine, t) {
+			if i == len(rounds) {
+				rounds = append(rounds, nil)
+			}
+			rounds[i] = append(rounds[i], m)
+		}
+	}
+	return slices.Concat(rounds...)
+}
+
+// isInDoubt reports whether a test may turn out hollow: it has noticed nothing yet, and either would prove the change or
+// seems to check no value.
+func (c *changeStudy) isInDoubt(t *Test) bool {
+	isWeak := t.IsFresh && t.Definition.Assertions != mutant.OfValues
+	return (t.IsProving || isWeak) && !c.noticing[t.Definition]
+}
+
+// attempt tries a mutant with the given tests, and credits those that notice it.
+func (c *changeStudy) attempt(ctx context.Context, m *mutant.Mutant, tests []*Test) error {
+	err := c.try(ctx, m, tests, c.isInDoubt)
+	c.credit(m)
+	return err
+}
+
+func (c *changeStudy) credit(m *mutant.Mutant) {
+	for _, t := range c.noticers(m) {
+		c.noticing[t.Definition] = true
+	}
+}
+
+// attemptEach tries the mutants, the switched ones first, since each other one needs a tree of its own. A mutant whose
+// target is settled is run only by the tests that are still in doubt.
+func (c *changeStudy) attemptEach(ctx context.Context, mutants []*mutant.Mutant, isSettled func(*mutant.Target) bool) error {
+	for _, m := range slices.Concat(filter(mutants, c.board.holds), filter(mutants, func(m *mutant.Mutant) bool { return !c.board.holds(m) })) {
+		tests := c.coverage.of(m)
+		if isSettled(m.Target) {
+			tests = filter(tests, c.isInDoubt)
+		}
+		if err := c.attempt(ctx, m, tests); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// judge finds out which functions are noticed, and which tests notice.
+func (c *changeStudy) judge(ctx context.Context) error {
+	isSettled := func(t *mutant.Target) bool { return t.Excused || c.isTargetNoticed(t) }
+	for _, kind := range []mutant.Kind{mutant.Emptied, mutant.TakenBack, mutant.Refilled} {
+		if err := c.attemptEach(ctx, ofKind(kind, c.functions...), isSettled); err != nil {
+			return err
+		}
+	}
+	if err := c.giveSecondChances(ctx); err != nil {
+		return err
+	}
+	hunks := ofKind(mutant.TakenBack, c.outside...)
+	if err := c.attemptEach(ctx, hunks[:min(len(hunks), maxHunks)], func(*mutant.Target) bool { return true }); err != nil {
+		return err
+	}
+	return c.confirm(ctx)
+}
+
+// isTargetNoticed applies the rule for a function. A fine mutant counts only where emptying it gave no clear answer.
+func (c *changeStudy) isTargetNoticed(t *mutant.Target) bool {
+	return slices.ContainsFunc(t.Mutants, func(m *mutant.Mutant) bool {
+		return (m.Kind != mutant.Fine || c.isUnclear(t)) && c.isNoticed(m)
+	})
+}
+
+// isUnclear reports whether a function cannot be emptied, or only tests that seem to check no value then fail.
+func (c *changeStudy) isUnclear(t *mutant.Target) bool {
+	return !slices.ContainsFunc(ofKind(mutant.Emptied, t), func(m *mutant.Mutant) bool { return !c.records[m].isUnbuilt && !c.hasFailure(m) })
+}
+
+// giveSecondChances tries fine mutants for the functions that are unclear, and for the proving tests while none has noticed
+// anything: a test that expects nothing to happen passes when a function is emptied.
+func (c *changeStudy) giveSecondChances(ctx context.Context) error {
+	isSettled := func(t *mutant.Target) bool { return needsNoTest(t) || !c.isUnclear(t) || c.isTargetNoticed(t) }
+	tried := 0
+	for _, m := range inTurns(c.functions) {
+		tests := c.coverage.of(m)
+		isProven := slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.noticing[t.Definition] })
+		mayProve := !isProven && slices.ContainsFunc(tests, func(t *Test) bool { return t.IsProving && t.Definition.Assertions == mutant.OfValues })
+		if len(tests) == 0 || isSettled(m.Target) && !mayProve || tried == maxSecondChances {
+			continue
+		}
+		tried++
+		if err := c.attemptEach(ctx, []*mutant.Mutant{m}, isSettled); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirm empties on disk, all at once, the functions that seem to be untested, and runs the tests that probes did not send there.
+// Probes miss a process that a test starts with an environment of its own, and a test that uses what another has computed.
+func (c *changeStudy) confirm(ctx context.Context) error {
+	doubted := filter(ofKind(mutant.Emptied, c.functions...), func(m *mutant.Mutant) bool {
+		isWanted := !needsNoTest(m.Target) || slices.ContainsFunc(c.coverage.all, c.isInDoubt)
+		return isWanted && !c.isTargetNoticed(m.Target) && !c.isUnclear(m.Target)
+	})
+	for _, check := range c.study.Checks {
+		tests := filter(check.Tests, func(t *Test) bool {
+			isFit, isKnown := c.fitness[t]
+			isWorthIt := check.Took <= usualTime || t.IsFresh || t.IsProving || isKnown && !isFit
+			return isWorthIt && slices.ContainsFunc(doubted, func(m *mutant.Mutant) bool { return !c.hasResults(m, []*Test{t}) })
+		})
+		if len(tests) == 0 {
+			continue
+		}
+		if err := c.confirmWith(ctx, doubted, tests); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// confirmWith runs tests of one check with all the mutants at once. If any fails, it halves the mutants to find the cause.
+func (c *changeStudy) confirmWith(ctx context.Context, mutants []*mutant.Mutant, tests []*Test) error {
+	if len(mutants) == 1 {
+		err := c.runOnDisk(ctx, tests, mutants[0])
+		c.credit(mutants[0])
+		c.records[mutants[0]].isContested = err != nil
+		return err
+	}
+	result, err := c.attemptOnDisk(ctx, tests, mutants)
+	if err != nil {
+		return err
+	}
+	results := resultsOf(result, tests)
+	unsettled := filter(tests, func(t *Test) bool { return results[t].Status != runner.Passed })
+	for _, m := range mutants {
+		c.records[m].isContested = len(unsettled) > 0
+		for _, t := range filter(tests, func(t *Test) bool { return results[t].Status == runner.Passed }) {
+			c.records[m].results[t] = 0
+		}
+	}
+	if len(unsettled) == 0 {
+		return nil
+	}
+	half := len(mutants) / 2
+	if err := c.confirmWith(ctx, mutants[:half], unsettled); err != nil {
+		return err
+	}
+	return c.confirmWith(ctx, mutants[half:], unsettled)
+}
+
+// tryFine tries the mutants that only show gaps. An untested function needs none.
+func (c *changeStudy) tryFine(ctx context.Context) error {
+	targets := filter(c.functions, func(t *mutant.Target) bool { return !t.Excused && (c.isTargetNoticed(t) || c.isUnclear(t)) })
+	if len(c.functions) == 0 {
+		targets = c.outside
+	}
+	mutants := slices.Concat(inTurns(targets), ofKind(mutant.TakenBack, targets...))
+	if len(c.functions) == 0 {
+		mutants = slices.Concat(ofKind(mutant.TakenBack, targets...), inTurns(targets))
+	}
+	return c.attemptEach(ctx, mutants, func(*mutant.Target) bool { return false })
+}
