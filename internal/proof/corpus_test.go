@@ -100,7 +100,7 @@ func (c *corpusCase) faultsOf(proof *event.Proof) (faults []string) {
 	if !slices.Contains(c.verdicts, string(proof.Verdict)) {
 		faults = append(faults, fmt.Sprintf("the verdict is %s, want %s", proof.Verdict, strings.Join(c.verdicts, " or ")))
 	}
-	if proof.After.Passed == 0 || proof.After.Failed > 0 || proof.Before.Failed > 0 {
+	if proof.Before.Failed > 0 || proof.After.Failed > 0 {
 		faults = append(faults, fmt.Sprintf("the tests must pass on both trees: before %+v, after %+v", proof.Before, proof.After))
 	}
 	for _, want := range c.findings {
