@@ -3,6 +3,7 @@ package javascript
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
@@ -13,7 +14,7 @@ import (
 // preload.cjs puts it, and do nothing in a process that lacks it. They use no syntax that an old compiler would refuse.
 func (Ecosystem) Dialects() []*mutant.Dialect {
 	return []*mutant.Dialect{{
-		Language: scriptLanguage(), Comment: "//", Functions: scriptFunctions, Empty: emptyScript,
+		Language: scriptLanguage(), Comment: "//", Functions: scriptFunctions, Describe: describeScript, Empty: emptyScript, Spoil: spoilScript,
 		Leave:  func(_ *mutant.Function, statement string) string { return "if (Number(1)) " + statement + "; " },
 		Probes: &mutant.Probes{Mark: markScript},
 		Switch: &mutant.Switch{Copy: copyScript, Support: mutant.Support{InFile: withoutTypeChecks}},
@@ -33,10 +34,44 @@ func ofAnyType(f *mutant.File, value, typeName string) string {
 	return value
 }
 
+func describeScript(u *source.Unit, tokens source.Function, f *mutant.Function) {
+	end := tokens.Body.From
+	for u.Is(end-1, "{ =>") {
+		end--
+	}
+	if open, ok := parametersBefore(u, end); ok {
+		f.Results = mutant.TypeBetween(u, u.Skip(open)+1, end)
+	}
+}
+
+var scriptBlanks = mutant.Blanks{
+	{Looks: source.BodyMatches(`^:[^|]*\[\]$|^\[.*\]$|\.(map|filter|sort|split|flatMap)\([^.]*(\.[^(]*)?\)$`), Values: []string{"[]", "[true]"}},
+	{Looks: source.BodyMatches(`^\{.*\}$`), Values: []string{"({})"}},
+	{Looks: source.BodyMatches("^:string$|^[\"'`].*[\"'`]$|\\.(join|trim|toLowerCase|toUpperCase|toFixed)\\([^()]*\\)$"), Values: []string{`""`, `"x"`}},
+	{Looks: source.BodyMatches(`^:number$|^(\d+|Math\.\w+\(.*\))$`), Values: []string{"0", "1"}},
+}
+
+// spoilScript writes the whole rule in place: each number, text and truth value is changed, in arrays and plain objects too.
+func spoilScript(_ *mutant.Function, way string) (before, after string) {
+	if way == "reordered" {
+		return "(function (v) { return Array.isArray(v) ? v.slice().reverse() : v })((", "))"
+	}
+	const change = `(function change(v, depth) { if (typeof v === "boolean") return !v; if (typeof v === "number" || typeof v === "string") return v + 1; ` +
+		`if (!v || depth > 4 || !Array.isArray(v) && v.constructor !== Object) return v; var copy = Array.isArray(v) ? [] : {}; ` +
+		`Object.keys(v).forEach(function (key) { copy[key] = change(v[key], depth + 1) }); return copy })((`
+	return change, "), 0)"
+}
+
 func emptyScript(f *mutant.Function) []string {
-	values := []string{ofAnyType(f.File, "undefined", "never")}
+	values := []string{"undefined"}
 	if f.ReturnsValue() {
-		values = append(values, ofAnyType(f.File, "true", "never"))
+		values = slices.Clone(scriptBlanks.For(f))
+	}
+	if values == nil {
+		values = []string{"undefined", "true"}
+	}
+	for i, value := range values {
+		values[i] = ofAnyType(f.File, value, "never")
 	}
 	if f.IsExpression {
 		return values

@@ -42,6 +42,8 @@ type Dialect struct {
 	Empty func(f *Function) []string
 	// Leave makes such a statement fit to stand before the rest of the body. By default it gets a semicolon.
 	Leave func(f *Function, statement string) string
+	// Spoil gives what to write around a returned value so that it is "changed" or "reordered", or nothing if that cannot be done.
+	Spoil func(f *Function, way string) (before, after string)
 	// Negate and Drop rewrite a condition and a statement. They default to C's forms.
 	Negate, Drop func(text string) string
 

@@ -209,20 +209,6 @@ func (fn *Function) Mentions(words string) bool {
 	return slices.ContainsFunc(fn.File.tokensIn(fn.Body), func(t source.Token) bool { return source.OneOf(t.Text, words) })
 }
 
-// ReturnsValue reports whether the function has a return statement with a value, or is an expression.
-func (fn *Function) ReturnsValue() bool {
-	tokens := fn.ownTokens()
-	for i := 1; i < len(tokens); i++ {
-		if tokens[i-1].Text == "return" && tokens[i].Line == tokens[i-1].Line && !source.OneOf(tokens[i].Text, "; }") {
-			return true
-		}
-	}
-	return fn.IsExpression
-}
-
-// Result gives the function's declared result type, or "".
-func (fn *Function) Result() string { return strings.Join(fn.Results, ", ") }
-
 // ownTokens gives the tokens of the body that lie in no inner function.
 func (fn *Function) ownTokens() []source.Token {
 	return slices.DeleteFunc(slices.Clone(fn.File.tokensIn(fn.Body)), func(t source.Token) bool {

@@ -61,6 +61,8 @@ const (
 	TakenBack
 	// Fine is a small change to one statement.
 	Fine
+	// Spoiled gives a wrong result of the right shape. It may change nothing, so it serves only to compare two tests.
+	Spoiled
 )
 
 // Name names the target in a sentence.
@@ -113,7 +115,9 @@ func (f *File) Whole() []*Target {
 	var targets []*Target
 	lines := f.codeLines()
 	for _, fn := range f.Functions {
-		targets = append(targets, fn.target(lines))
+		t := fn.target(lines)
+		t.addSpoiled()
+		targets = append(targets, t)
 	}
 	return targets
 }

@@ -13,12 +13,8 @@ import (
 func (Ecosystem) Dialects() []*mutant.Dialect {
 	return []*mutant.Dialect{{
 		Language: pythonLanguage(), Extensions: ".py", Comment: "#", Describe: describePython,
-		Empty: func(f *mutant.Function) []string {
-			if f.ReturnsValue() {
-				return mutant.Returning("", "True")
-			}
-			return mutant.Returning("")
-		},
+		Empty: emptyPython,
+		Spoil: func(_ *mutant.Function, way string) (string, string) { return `__import__("tenon_mutants").` + way + "((", "))" },
 		Leave: func(f *mutant.Function, statement string) string {
 			return statement + separatorAt(f.File, f.Body.Start)
 		},
@@ -32,7 +28,27 @@ func (Ecosystem) Dialects() []*mutant.Dialect {
 	}}
 }
 
-func describePython(_ *source.Unit, _ source.Function, f *mutant.Function) {
+var pythonBlanks = mutant.Blanks{
+	{Looks: source.BodyMatches(`^:(typing\.)?([lL]ist|Sequence)\b[^|]*$|^(\[.*\]|(list|sorted)\(.*\))$`), Values: []string{"[]", "[True]"}},
+	{Looks: source.BodyMatches(`^:(typing\.)?([dD]ict|Mapping)\b[^|]*$|^(\{\}|\{.*:.*\}|dict\(.*\))$`), Values: []string{"{}", "{1: 1}"}},
+	{Looks: source.BodyMatches(`^:str$|^f?["'].*(["']|\.(join|format)\(.*\))$|\.(strip|lower|upper|title)\(\)$`), Values: []string{`""`, `"x"`}},
+	{Looks: source.BodyMatches(`^:(int|float)$|^(\d+|(len|sum|round|int|float|abs)\(.*\))$`), Values: []string{"0", "1"}},
+}
+
+func emptyPython(f *mutant.Function) []string {
+	if !f.ReturnsValue() {
+		return mutant.Returning("")
+	}
+	if values := pythonBlanks.For(f); values != nil {
+		return mutant.Returning(values...)
+	}
+	return mutant.Returning("", "True")
+}
+
+func describePython(u *source.Unit, tokens source.Function, f *mutant.Function) {
+	if arrow := tokens.Params.To + 1; u.Is(arrow, "->") {
+		f.Results = mutant.TypeBetween(u, arrow+1, u.Seek(arrow, ":"))
+	}
 	_, startsLine := f.File.Indent(f.Body.Start)
 	// A name cannot be declared global after a copy has used it.
 	f.NoSwitch = !startsLine || f.Mentions("global nonlocal")

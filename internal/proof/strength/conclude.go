@@ -187,6 +187,10 @@ func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 					return h, false
 				}
 			case slices.ContainsFunc(reaching, func(test *Test) bool { return rec.results[test] != 0 }):
+				// It may be there to show that the code raises no error, beside tests that show when it does.
+				if m.Kind == mutant.Fine && t.Function != nil && !t.Function.ReturnsValue() && c.isTargetNoticed(t) {
+					return h, false
+				}
 				isAboutChange = true
 				h.Message = def.Name + " runs the changed code, and checks no value that it gives."
 			default:

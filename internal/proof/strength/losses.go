@@ -12,10 +12,11 @@ import (
 )
 
 const (
-	// maxLossMutants bounds the mutants on which old and new tests are compared, and sureLossMutants are tried whatever
-	// the soft limit says.
-	maxLossMutants  = 120
-	sureLossMutants = 4
+	// maxLossMutants bounds the mutants on which old and new tests are compared.
+	maxLossMutants = 120
+	// So many are tried whatever the soft limit says, with a warm runner and with a cold one.
+	sureWhenWarm = 24
+	sureWhenCold = 6
 )
 
 // Loss is the old tests that a change deleted or cut down, and that still pass on the new code in their old form.
@@ -93,11 +94,15 @@ func (s *lossStudy) findMutants(ctx context.Context) error {
 	s.oldReach = newCoverage(plan, s.Loss.Checks)
 	named := filter(targets, isNamed)
 	others := slices.DeleteFunc(targets, isNamed)
-	all := slices.Concat(ofKind(mutant.Emptied, named...), inTurns(named), ofKind(mutant.Emptied, others...), inTurns(others))
+	all := slices.Concat(coarseFirst(named), coarseFirst(others))
 	all = filter(all, func(m *mutant.Mutant) bool { return len(s.oldReach.of(m)) > 0 })
 	s.mutants = all[:min(len(all), maxLossMutants)]
 	s.left = all[len(s.mutants):]
 	return nil
+}
+
+func coarseFirst(targets []*mutant.Target) []*mutant.Mutant {
+	return slices.Concat(ofKind(mutant.Spoiled, targets...), ofKind(mutant.Emptied, targets...), ofKind(mutant.Refilled, targets...), inTurns(targets))
 }
 
 // isHeir reports whether a new test may have taken over an old one's work.
@@ -127,7 +132,11 @@ func (s *lossStudy) tryHeirs(ctx context.Context, soft time.Time) (*rig, error) 
 	deadline := time.Now().Add(time.Until(soft) / 2)
 	for i, m := range s.mutants {
 		isLate := time.Now().After(deadline) && !(mayClear && time.Now().Before(soft.Add(usualTime)))
-		if i >= sureLossMutants && (isLate || len(heirs) == 0) {
+		sure := sureWhenCold
+		if len(heirs) > 0 && fresh.isWarm[heirs[0].Check] {
+			sure = sureWhenWarm
+		}
+		if i >= sure && (isLate || len(heirs) == 0) {
 			s.left = slices.Concat(s.mutants[i:], s.left)
 			s.mutants = s.mutants[:i]
 			break

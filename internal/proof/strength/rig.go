@@ -82,7 +82,7 @@ func notices(t *Test, m *mutant.Mutant, failure mutant.Failure) bool {
 	case failure == mutant.Crash:
 		return m.Kind == mutant.Emptied && assertions == mutant.OfValues
 	}
-	return m.Kind == mutant.Fine || assertions != mutant.OfShape
+	return m.Kind == mutant.Fine || m.Kind == mutant.Spoiled || assertions != mutant.OfShape
 }
 
 // noticers returns the tests that noticed a mutant, in their order.

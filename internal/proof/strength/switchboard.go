@@ -66,7 +66,7 @@ func (b *switchboard) dropRefused(output string) (refused []*mutant.Mutant) {
 	}
 	before := len(b.numbers)
 	for m := range b.numbers {
-		if m.Kind == mutant.Fine || m.Kind == mutant.TakenBack {
+		if m.Kind != mutant.Emptied && m.Kind != mutant.Refilled {
 			delete(b.numbers, m)
 		}
 	}

@@ -7,6 +7,7 @@ from typing import Callable
 
 # A probe that fires this often stops asking which test is running, and counts for all.
 HIT_LIMIT = 20000
+SPOIL_DEPTH = 4
 POLL_SECONDS = 0.0005
 
 
@@ -41,6 +42,30 @@ def probe(log: str) -> Callable[[int], None]:
         close(fd)
 
     return reach
+
+
+def changed(value: object, depth: int = 0) -> object:
+    """Returns a value of the same shape in which each number, text and truth value differs."""
+    if isinstance(value, bool):
+        return not value
+    if type(value) in (int, float):
+        return value + 1
+    if type(value) is str:
+        return value + "x"
+    if depth < SPOIL_DEPTH and type(value) in (list, tuple):
+        return type(value)(changed(item, depth + 1) for item in value)
+    if depth < SPOIL_DEPTH and type(value) is dict:
+        return {key: changed(item, depth + 1) for key, item in value.items()}
+    if depth < SPOIL_DEPTH and hasattr(type(value), "__dataclass_fields__") and hasattr(value, "__dict__"):
+        import copy
+
+        value = copy.copy(value)
+        vars(value).update(changed(vars(value), depth))
+    return value
+
+
+def reordered(value: object) -> object:
+    return value[::-1] if type(value) is list else value
 
 
 def can_serve() -> bool:
