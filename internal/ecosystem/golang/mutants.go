@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
@@ -27,9 +28,22 @@ func (Ecosystem) Dialects() []*mutant.Dialect {
 			Support: mutant.Support{InFile: goSupport(`tenonos "os"; tenonruntime "runtime"; tenonstrconv "strconv"; tenonstrings "strings"`, goProbes)},
 		},
 		Switch:  &mutant.Switch{Copy: copyGo, Support: mutant.Support{InFile: goSupport(`tenonos "os"`, goSwitch)}},
-		Failure: mutant.FailureBy(`\[(build|setup) failed\]`, `(?m)^\s+\S+\.go:\d+: |^want:|\A\s*(--- FAIL.*\s*)*\z`),
+		Failure: goFailure,
 	}}
 }
+
+func goFailure(output string) mutant.Failure {
+	switch {
+	case doesNotBuild(output):
+		return mutant.Unbuilt
+	case runner.ContainsAny(output, "panic: ", "fatal error: ", runner.NeverEnded):
+		return mutant.Crash
+	}
+	return mutant.Check
+}
+
+// doesNotBuild matches the go command's own words, and a compiler's message, which has a column.
+var doesNotBuild = source.BodyMatches(`\[(build|setup) failed\]|\A# \S+.*\n\S+\.go:\d+:\d+: `)
 
 // goProbes finds the running test at the bottom of the stack. That is slow, so a probe that fires often stops looking, and
 // counts for every test of the package. The arrays are shared without a lock, since a lost update only repeats a line.

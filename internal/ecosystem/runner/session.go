@@ -51,7 +51,7 @@ func (t Table) Open(job Job) (*Session, error) {
 	x := t.newExecution(job)
 	c, isSole := x.soleCall()
 	newWarm := t.Runner(c.Runner).Warm
-	if !isSole || newWarm == nil || len(x.Calls) > 1 {
+	if !isSole || newWarm == nil || len(x.Calls) > 1 || job.Probed {
 		return s, nil
 	}
 	var err error

@@ -55,6 +55,8 @@ func (c *changeStudy) whyUntested(t *mutant.Target) string {
 		return fmt.Sprintf("Only tests that check no value fail when %s is emptied.", t.Name())
 	case len(c.coverage.of(emptied)) == 0:
 		return fmt.Sprintf("No test runs %s.", t.Name())
+	case c.records[emptied].isUnbuilt:
+		return fmt.Sprintf("No test fails under any small change to %s that was tried.", t.Name())
 	}
 	return fmt.Sprintf("With %s emptied, no test fails.", t.Name())
 }
@@ -67,11 +69,24 @@ func (c *changeStudy) isSettledFor(t *mutant.Target, tests []*Test) bool {
 		switch {
 		case m.Kind == mutant.Fine || len(reaching) == 0 && !rec.isContested:
 			return false
+		case m.Kind == mutant.Emptied && rec.isUnbuilt && len(reaching) > 0:
+			return !c.passesFineMutants(t, reaching)
 		case m.Kind == mutant.Emptied:
 			return rec.isContested || !c.hasResults(m, reaching)
 		}
 		return !rec.isUnbuilt && !c.hasResults(m, filter(reaching, func(test *Test) bool { return c.fitness[test] || !m.CanSwitch() }))
 	})
+}
+
+// passesFineMutants stands in for emptying where that does not build. One mutant may change nothing, so a test that checks values
+// has to pass several.
+func (c *changeStudy) passesFineMutants(t *mutant.Target, tests []*Test) bool {
+	needed := 1
+	if slices.ContainsFunc(tests, func(test *Test) bool { return test.Definition.Assertions == mutant.OfValues }) {
+		needed = 3
+	}
+	passed := filter(ofKind(mutant.Fine, t), func(m *mutant.Mutant) bool { return c.hasResults(m, tests) && !c.hasFailure(m) })
+	return len(passed) >= needed
 }
 
 // countBreakages counts the mutants that were noticed or survived. A function's two emptied forms count as one.
@@ -158,7 +173,11 @@ func (c *changeStudy) isKnownIdle(rows []*Test) bool {
 	wasTakenBack := func(t *mutant.Target) bool {
 		return slices.ContainsFunc(ofKind(mutant.TakenBack, t), func(m *mutant.Mutant) bool { return c.hasResults(m, rows) })
 	}
-	if len(c.functions) == 0 || def.Assertions == mutant.OfValues {
+	// A test that names a changed function and never runs it is about that function, whatever else it names.
+	missesItsSubject := slices.ContainsFunc(c.functions, func(t *mutant.Target) bool {
+		return def.names(t) && t.Entry.File != nil && len(c.coverage.byPlace[t.Entry]) == 0
+	})
+	if len(c.functions) == 0 || def.Assertions == mutant.OfValues && !missesItsSubject {
 		mayBeAbout := func(t *mutant.Target) bool {
 			isNamed := slices.ContainsFunc(t.Words, func(word string) bool { return strings.Contains(def.Body, word) })
 			return !wasTakenBack(t) && (isNamed || def.Body == "" || t.File.Dialect == nil || len(c.functions) == 0)
@@ -175,7 +194,7 @@ func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 	var examples []string
 	isAboutChange := false
 	for _, t := range slices.Concat(c.functions, c.outside) {
-		isNamed := t.Function != nil && t.Function.Name != "" && strings.Contains(def.Body+def.Name, t.Function.Name)
+		isNamed := def.names(t)
 		isAboutChange = isAboutChange || rows[0].IsProving && (isNamed || strings.Contains(def.Body, path.Base(t.File.Path)) || len(c.functions) == 0)
 		for _, m := range t.Mutants {
 			reaching := filter(c.coverage.of(m), func(test *Test) bool { return test.Definition == def })

@@ -183,8 +183,9 @@ func (c *changeStudy) confirmWith(ctx context.Context, mutants []*mutant.Mutant,
 	if err != nil {
 		return err
 	}
+	// Where they do not build together, the probes are believed.
 	results := resultsOf(result, tests)
-	unsettled := filter(tests, func(t *Test) bool { return results[t].Status != runner.Passed })
+	unsettled := filter(tests, func(t *Test) bool { return results[t].Status == runner.Failed || result.TimedOut })
 	for _, m := range mutants {
 		c.records[m].isContested = len(unsettled) > 0
 		for _, t := range filter(tests, func(t *Test) bool { return results[t].Status == runner.Passed }) {

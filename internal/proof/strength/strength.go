@@ -13,6 +13,7 @@ package strength
 import (
 	"context"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -60,6 +61,11 @@ type Definition struct {
 	// Body has no comments or layout, and FileText is all of the file.
 	Body, FileText string
 	Assertions     mutant.Assertions
+}
+
+// names reports whether the test's name or body holds the name of a target's function.
+func (d *Definition) names(t *mutant.Target) bool {
+	return t.Function != nil && t.Function.Name != "" && strings.Contains(d.Name+" "+d.Body, t.Function.Name)
 }
 
 // Variant is the new tree with other content in some files.
