@@ -11,6 +11,9 @@ import (
 // Revision is a file before and after a change. A file that did not exist has no text.
 type Revision struct{ Old, New *File }
 
+// IsOpaque reports whether either version is.
+func (r Revision) IsOpaque() bool { return r.Old.Opaque || r.New.Opaque }
+
 // Target is a function to break, or a changed place outside the changed functions.
 type Target struct {
 	File *File
@@ -76,8 +79,10 @@ func (t *Target) Name() string {
 	return t.Function.Name
 }
 
-// Changes returns what a change gives to break, in the order of the files. A function that only moved or was renamed is none of it.
+// Changes returns what a change gives to break, in the order of the files. A function that only moved or was renamed is none of it,
+// nor is an opaque file.
 func Changes(revisions []Revision) []*Target {
+	revisions = slices.DeleteFunc(slices.Clone(revisions), Revision.IsOpaque)
 	before := map[string]int{}
 	for _, r := range revisions {
 		for _, fn := range r.Old.Functions {

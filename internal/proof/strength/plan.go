@@ -25,9 +25,8 @@ type Plan struct {
 
 // NewPlan plans the study of a change to some files of code. It breaks only those that it may; the others show what was moved.
 func NewPlan(revisions []mutant.Revision, mayBreak func(file string) bool) *Plan {
-	readable := filter(revisions, func(r mutant.Revision) bool { return !r.Old.Opaque && !r.New.Opaque })
-	p := planOf(filter(mutant.Changes(readable), func(t *mutant.Target) bool { return mayBreak(t.File.Path) }))
-	p.HasUnbreakable = len(readable) < len(revisions)
+	p := planOf(filter(mutant.Changes(revisions), func(t *mutant.Target) bool { return mayBreak(t.File.Path) }))
+	p.HasUnbreakable = slices.ContainsFunc(revisions, mutant.Revision.IsOpaque)
 	return p
 }
 
