@@ -70,7 +70,8 @@ func (o *outliner) afterPreamble(body source.Span) int {
 		isDirective := o.At(at).Kind == source.Quoted && (o.grammar.Docstrings || source.HasAnyPrefix(source.Unquote(o.Text(at)), "use "))
 		isLoneString := isDirective && (end == at+1 || o.Is(at+1, ";"))
 		callsConstructor := o.Is(at, "super this") && o.Is(at+1, "(") && o.Skip(at+1)+1 >= end
-		if !isLoneString && !callsConstructor && !(o.Is(at, "global nonlocal") && o.grammar.Docstrings) {
+		declaresScope := o.Is(at, "global nonlocal") && o.grammar.Docstrings
+		if !isLoneString && !callsConstructor && !declaresScope && !o.Is(at, ";") {
 			break
 		}
 		at = end
