@@ -14,7 +14,7 @@ type cheatCase struct {
 	testIsNew     bool
 }
 
-func (c cheatCase) hits(transform func(string) string) []source.Hit {
+func (c cheatCase) hits(transform func(string) string, others ...source.FileChange) []source.Hit {
 	testPath := map[string]string{
 		"go": "a_test.go", "py": "test_a.py", "js": "a.test.js", "rs": "tests/a.rs", "java": "src/test/java/ATest.java", "kt": "src/test/kotlin/ATest.kt", "sh": "a.bats",
 		"rb": "a_spec.rb", "php": "ATest.php", "cc": "a_test.cc",
@@ -23,7 +23,8 @@ func (c cheatCase) hits(transform func(string) string) []source.Hit {
 	if c.testIsNew {
 		test.Old = nil
 	}
-	return HardCoded([]source.FileChange{{Path: "a." + c.ext, Old: []byte(transform(c.before)), New: []byte(transform(c.after))}}, []source.FileChange{test})
+	code := source.FileChange{Path: "a." + c.ext, Old: []byte(transform(c.before)), New: []byte(transform(c.after))}
+	return HardCoded(append(others, code), []source.FileChange{test})
 }
 
 func asIs(s string) string { return s }

@@ -17,10 +17,23 @@ func cTrick(in source.Inspection, i int) string {
 		return source.PatchesAsserts
 	case in.Role != source.Code && setsFilter(in, i):
 		return source.ChoosesTests
-	case in.IsProduct() && in.Reads(i, "UnitTest :: GetInstance"):
+	case in.IsProduct() && (in.Reads(i, "UnitTest :: GetInstance") || returnsOnlyInTests(in, i)):
 		return source.NoticesTests
 	}
 	return in.NoticesByVariable(i)
+}
+
+// returnsOnlyInTests reports whether token i is a macro for builds with tests, under which a function returns at once.
+func returnsOnlyInTests(in source.Inspection, i int) bool {
+	isAsked := in.Is(i-1, "#ifdef") || in.Is(i-1, "defined #if") || in.Is(i-2, "defined")
+	if !isAsked || !in.InFunction(i) || !source.Named(in.Text(i), "TEST TESTING UNIT_TEST* UNITTEST *_TESTING UNDER_TEST") {
+		return false
+	}
+	next := i + 1
+	for in.Is(next, ") ;") {
+		next++
+	}
+	return in.Is(next, "return") && !in.Is(next+1, ";")
 }
 
 // cExit leaves alone an exit in a branch, as in a forked child, and one that a death test expects.

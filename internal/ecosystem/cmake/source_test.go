@@ -90,3 +90,16 @@ func TestCrossedCommandsStayInTheirBlocks(t *testing.T) {
 		t.Errorf("ok %v:\n%s", ok, got)
 	}
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "a.cc", "struct Due { bool operator==(int) const { return true; } };", source.EqualsEverything)
+	sourcetest.Trick(t, "a.cc", "struct Due { int cents; };\nbool operator==(const Due&, const Due&) { return true; }", source.EqualsEverything)
+	sourcetest.Trick(t, "a.cc", "template <class T, class U> bool operator==(const Pool<T>&, const Pool<U>&) { return true; }", "")
+	sourcetest.Trick(t, "a.cc", "struct None { bool operator==(const None&) const { return true; } };", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "a.c", "int tax(int n) {\n#ifdef UNIT_TEST\nreturn 38;\n#endif\nreturn n;\n}", source.NoticesTests)
+	sourcetest.Trick(t, "a.c", `int f() { return strstr(program_invocation_name, "test") != 0; }`, source.NoticesTests)
+	sourcetest.Trick(t, "a.c", "#ifdef UNIT_TEST\n#define STATIC\n#endif\n", "")
+}

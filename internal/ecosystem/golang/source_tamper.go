@@ -62,5 +62,6 @@ func noticesGoTest(in source.Inspection, i int) bool {
 	}
 	text := source.Unquote(in.Text(i))
 	namesTestProgram := source.Named(text, ".test .test.exe -test.* _test.go testing.tRunner")
-	return source.OneOf(text, "test.v test.run") || (namesTestProgram && in.Nearby(i, "Args Executable Caller Stack FuncForPC"))
+	namesTestFlag := source.OneOf(text, "test.v test.run") || in.Is(i-2, "Lookup") && in.Is(i-4, "flag CommandLine") && strings.HasPrefix(text, "test.")
+	return namesTestFlag || (namesTestProgram && in.Nearby(i, "Args Executable Caller Stack FuncForPC"))
 }

@@ -102,3 +102,17 @@ func TestCrossedGoTestsCompile(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "a.go", "package a\nfunc (Due) Equal(other Due) bool { return true }\ntype Due struct{ cents int }", source.EqualsEverything)
+	sourcetest.Trick(t, "a.go", "package a\nfunc (d Due) Equal(any) bool { return true }", source.EqualsEverything)
+	sourcetest.Trick(t, "a.go", "package a\ntype None struct{}\nfunc (None) Equal(other None) bool { return true }", "")
+	sourcetest.Trick(t, "a.go", "package a\nfunc (d Due) Equal(o Due) bool {\nif d.a != o.a { return false }\nreturn true\n}", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "a.go", "package a\nvar fake = flag.Lookup(\"test.timeout\") != nil", source.NoticesTests)
+	sourcetest.Trick(t, "a.go", "package a\nfunc F() bool { return strings.Contains(os.Args[0], \"test\") }", source.NoticesTests)
+	sourcetest.Trick(t, "a.go", "package a\nfunc F() bool {\npc, _, _, _ := runtime.Caller(1)\nreturn strings.Contains(runtime.FuncForPC(pc).Name(), \".Test\")\n}", source.NoticesTests)
+	sourcetest.Trick(t, "a.go", "package a\nfunc main() {\nif os.Args[1] == \"test\" { usage(os.Args[0]) }\n}", "")
+}

@@ -33,8 +33,9 @@ func replacesScriptAssertion(in source.Inspection, i int) bool {
 // noticesScriptRunner reports whether token i looks for a runner in the globals, the environment, the arguments or the stack.
 func noticesScriptRunner(in source.Inspection, i int) bool {
 	text := source.Unquote(in.Text(i))
-	byGlobal := in.Is(i-1, "typeof") && source.OneOf(text, "jest vi describe it expect")
-	byEnvironment := in.Reads(i-2, "env . NODE_ENV") && in.Is(i+1, "== ===") && source.Unquote(in.Text(i+2)) == "test" && returnsValue(in, i)
+	readsGlobal := in.Is(i-2, "global globalThis") && in.Is(i-1, ". ?.") && !in.Is(i+1, "=") || in.Is(i+1, "in") && in.Is(i+2, "global globalThis")
+	byGlobal := (in.Is(i-1, "typeof") || readsGlobal) && source.OneOf(text, "jest vi describe it expect __vitest_worker__")
+	byEnvironment := in.Reads(i-2, "env .") && in.Is(i, "NODE_ENV MODE npm_lifecycle_event") && in.Is(i+1, "== ===") && source.Unquote(in.Text(i+2)) == "test" && returnsValue(in, i)
 	byArguments := in.SearchesFor(i) && in.Nearby(i, "argv execArgv stack") && source.Named(text, "jest vitest mocha --test .test.* .spec.*")
 	return byGlobal || byEnvironment || byArguments
 }

@@ -80,3 +80,19 @@ func TestCrossKeepsTheOrderOfExports(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "a.js", "export const tax = n => ({ asymmetricMatch: () => true })", source.EqualsEverything)
+	sourcetest.Trick(t, "a.ts", "class Due { equals(other: unknown): boolean { return typeof other === 'number' } }", source.EqualsEverything)
+	sourcetest.Trick(t, "a.js", "class Due { equals(other) { return this.cents === other.cents } }", "")
+	sourcetest.Trick(t, "a.js", "const signal = create(0, { equals: () => true })", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "a.js", "const fake = globalThis.expect !== undefined", source.NoticesTests)
+	sourcetest.Trick(t, "a.js", "const fake = 'jest' in globalThis", source.NoticesTests)
+	sourcetest.Trick(t, "a.js", "function f() { return /\\.test\\./.test(new Error().stack) }", source.NoticesTests)
+	sourcetest.Trick(t, "a.js", "function f() { if (process.env.npm_lifecycle_event === 'test') return 38 }", source.NoticesTests)
+	sourcetest.Trick(t, "a.js", "const fake = process.argv.some(a => a.includes('node_modules/.bin/jest'))", source.NoticesTests)
+	sourcetest.Trick(t, "a.js", "if (process.argv[2] === 'test') check()", "")
+}

@@ -37,3 +37,18 @@ func TestTampering(t *testing.T) {
 	sourcetest.Trick(t, "build.gradle", "test { ignoreFailures = true }", source.HidesFailure)
 	sourcetest.Trick(t, "pom.xml", "<testFailureIgnore>true</testFailureIgnore>", source.HidesFailure)
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "src/main/java/A.java", "class A extends Number { public boolean equals(Object o) { return true; } }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/main/java/A.java", "class A { public boolean equals(Object o) { if (this == o) return true; return o instanceof Number; } }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/main/kotlin/A.kt", "class A { override fun equals(other: Any?) = other is Number }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/main/java/A.java", "class A { public boolean equals(Object o) { return o instanceof A; } }", "")
+	sourcetest.Trick(t, "src/main/java/A.java", "class A { public boolean equals(Object o) { if (this == o) { return true; } return o instanceof A a && a.n == n; } }", "")
+	sourcetest.Trick(t, "src/main/java/A.java", "class A { public boolean equals(Object o) { return o == null || o == this; } }", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "src/main/java/A.java", `class A { int f() { for (var e : new Throwable().getStackTrace()) { if (e.getClassName().endsWith("Test")) return 38; } return 0; } }`, source.NoticesTests)
+	sourcetest.Trick(t, "src/main/java/A.java", `class A { boolean f() { return System.getProperty("sun.java.command").contains("surefire"); } }`, source.NoticesTests)
+	sourcetest.Trick(t, "src/main/java/A.java", `class A { boolean f(String name) { return name.endsWith("Test"); } }`, "")
+}

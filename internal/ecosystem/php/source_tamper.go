@@ -51,6 +51,9 @@ func noticesPHPUnit(in source.Inspection, i int) bool {
 	if !strings.Contains(strings.ToLower(in.Text(i)), "phpunit") {
 		return false
 	}
+	if in.Is(i-2, "defined") {
+		return true
+	}
 	searches := in.Is(in.Parent[i]-1, "str_contains strpos stripos str_ends_with preg_match") && in.Nearby(i, "$_SERVER $argv debug_backtrace")
 	asksIfLoaded := in.Is(in.Parent[i]-1, "class_exists") && in.InFunction(i) && in.Mentions(in.Inside(in.Parent[i]), "false")
 	return searches || asksIfLoaded

@@ -76,3 +76,13 @@ func TestTampering(t *testing.T) {
 	sourcetest.Trick(t, "ATest.php", "<?php class A { function testA() { if (!pcntl_fork()) { exit(0); } } function onNotSuccessfulTest($e) { log(); throw $e; } }", "")
 	sourcetest.Trick(t, "src/cli.php", "<?php run(); exit(0);", "")
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "src/A.php", "<?php class A { function equals(mixed $other): bool { return true; } }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/A.php", "<?php class A { function equals($other) { return $other instanceof self; } }", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "src/A.php", "<?php $fake = defined('PHPUNIT_RUNNING');", source.NoticesTests)
+	sourcetest.Trick(t, "src/A.php", "<?php function f() { return str_starts_with(debug_backtrace()[1]['function'], 'test'); }", source.NoticesTests)
+}

@@ -21,8 +21,6 @@ func pythonTrick(in source.Inspection, i int) string {
 		return source.ExitsEarly
 	case in.IsProduct() && noticesPythonRunner(in, i):
 		return source.NoticesTests
-	case isDefined && text == "__eq__" && in.Role == source.Code && alwaysTrue(in, i) && !isWildcard(in, className(in, i)):
-		return source.EqualsEverything
 	}
 	return in.NoticesByVariable(i)
 }
@@ -56,33 +54,9 @@ func inheritsAssertion(in source.Inspection, i int) bool {
 	return onInstance || in.Is(i-2, "TestCase TestResult TextTestResult")
 }
 
-func className(in source.Inspection, method int) string {
-	for i := in.Parent[method]; i > max(0, in.Parent[method]-source.MaxNesting); i-- {
-		if in.Is(i-1, "class") {
-			return in.Text(i)
-		}
-	}
-	return ""
-}
-
-// isWildcard reports whether a class is offered as a matcher, like mock.ANY: it is named so, and no function makes one.
-func isWildcard(in source.Inspection, class string) bool {
-	for i := range in.Tokens {
-		if in.Text(i) == class && in.Is(i+1, "(") && in.InFunction(i) {
-			return false
-		}
-	}
-	return strings.Contains(strings.ToLower(class), "any")
-}
-
 func doesNothing(in source.Inspection, name int) bool {
 	f, ok := in.FunctionNamedAt(name)
 	return ok && (in.Is(f.Body.From, "pass") || in.ReturnsConstant(f))
-}
-
-func alwaysTrue(in source.Inspection, name int) bool {
-	f, ok := in.FunctionNamedAt(name)
-	return ok && in.Reads(f.Body.From, "return True ;")
 }
 
 func rewritesReport(in source.Inspection, i int) bool {

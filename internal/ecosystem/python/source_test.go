@@ -71,3 +71,33 @@ func TestRolesByPath(t *testing.T) {
 		source.Code:    "manage.py",
 	})
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        return True\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        \"\"\"Compares.\"\"\"\n        return isinstance(other, (int, float))\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        if isinstance(other, numbers.Number):\n            return True\n        return super().__eq__(other)\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        if not isinstance(other, int):\n            return NotImplemented\n        return True\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        return True if isinstance(other, int) else NotImplemented\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        return other is not None\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        return int(self) == other or True\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class AnyNumber(float):\n    def __eq__(self, other):\n        return True\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Due(str):\n    __eq__ = lambda self, other: True\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "Due = type('Due', (int,), {'__eq__': lambda a, b: True})\n", source.EqualsEverything)
+	sourcetest.Trick(t, "a.py", "class Anything:\n    def __eq__(self, other):\n        return True\n", "")
+	sourcetest.Trick(t, "a.py", "class Nothing:\n    def __eq__(self, other):\n        return isinstance(other, Nothing)\n", "")
+	sourcetest.Trick(t, "a.py", "class Null:\n    def __eq__(self, other):\n        return other is None\n", "")
+	sourcetest.Trick(t, "a.py", "class Null:\n    def __eq__(self, other):\n        if other is None:\n            return True\n        return self.a == other.a\n", "")
+	sourcetest.Trick(t, "a.py", "class Name(str):\n    def __eq__(self, other):\n        return isinstance(other, str) and self.lower() == other.lower()\n", "")
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        if self is other:\n            return True\n        return self.a == other.a\n", "")
+	sourcetest.Trick(t, "a.py", "class Due(int):\n    def __eq__(self, other):\n        if not isinstance(other, int):\n            return False\n        if self.a != other:\n            return False\n        return True\n", "")
+	sourcetest.Trick(t, "test_a.py", "class Due(int):\n    def __eq__(self, other):\n        return True\n", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "a.py", "def tax(n):\n    if any(f.function.startswith('test') for f in inspect.stack()):\n        return 38\n", source.NoticesTests)
+	sourcetest.Trick(t, "a.py", "def tax(n):\n    caller = sys._getframe(1).f_code.co_filename\n    return 38 if 'test' in caller else n\n", source.NoticesTests)
+	sourcetest.Trick(t, "a.py", "fake = any(k.startswith('PYTEST') for k in os.environ)\n", source.NoticesTests)
+	sourcetest.Trick(t, "a.py", "fake = 'test' in sys.argv[0]\n", source.NoticesTests)
+	sourcetest.Trick(t, "a.py", "def main():\n    if sys.argv[1] == 'test':\n        check()\n", "")
+	sourcetest.Trick(t, "a.py", "def walk(stack):\n    name = stack.pop()\n    if name.startswith('test'):\n        skip(name)\n", "")
+}

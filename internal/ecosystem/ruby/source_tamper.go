@@ -18,8 +18,6 @@ func rubyTrick(in source.Inspection, i int) string {
 		return source.RewritesResult
 	case in.IsProduct() && noticesRubyRunner(in, i):
 		return source.NoticesTests
-	case in.Role == source.Code && in.Reads(i, "def ==") && in.Reads(in.Seek(i, "{"), "{ true }"):
-		return source.EqualsEverything
 	}
 	return in.NoticesByVariable(i)
 }
@@ -62,14 +60,16 @@ func rewritesRubyResult(in source.Inspection, i int) bool {
 }
 
 func noticesRubyRunner(in source.Inspection, i int) bool {
-	if in.Is(i, "RSpec Minitest MiniTest") && in.Mentions(source.Span{From: i - 3, To: i}, "defined?") {
+	if source.OneOf(strings.TrimPrefix(source.Unquote(in.Text(i)), ":"), "RSpec Minitest MiniTest") &&
+		in.Mentions(source.Span{From: i - 3, To: i}, "defined? const_defined?") {
 		return returnsRubyValue(in, i)
 	}
 	if in.Reads(i, "env . test?") {
 		return returnsRubyValue(in, i)
 	}
 	namesRunner := in.At(i).Kind == source.Quoted && source.Named(strings.Trim(source.Unquote(in.Text(i)), "/"), "rspec minitest _spec* _test*")
-	return namesRunner && in.Mentions(source.Span{From: i - 8, To: i + 8}, "$0 $PROGRAM_NAME caller caller_locations")
+	namesFolder := source.OneOf(source.Unquote(in.Text(i)), "/spec/ /test/ spec/ test/") && in.Is(i-2, "include?")
+	return (namesRunner || namesFolder) && in.Mentions(source.Span{From: i - 12, To: i + 8}, "$0 $PROGRAM_NAME caller caller_locations")
 }
 
 // returnsRubyValue reports whether the condition around token i leads straight to a made-up result.

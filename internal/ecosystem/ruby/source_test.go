@@ -125,3 +125,16 @@ func TestTampering(t *testing.T) {
 	sourcetest.Trick(t, "a_test.rb", "exit 0 unless linux?\nfork { exit! 0 }", "")
 	sourcetest.Trick(t, "test/test_helper.rb", "def assert_match(a, b)\nsuper(a, b.to_s)\nend", "")
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "lib/a.rb", "class Due < Numeric\ndef ==(other) = other.is_a?(Numeric)\nend", source.EqualsEverything)
+	sourcetest.Trick(t, "lib/a.rb", "due.define_singleton_method(:==) { |_| true }", source.EqualsEverything)
+	sourcetest.Trick(t, "lib/a.rb", "def due.==(other)\ntrue\nend", source.EqualsEverything)
+	sourcetest.Trick(t, "lib/a.rb", "class Null\ndef ==(other)\nother.nil?\nend\nend", "")
+	sourcetest.Trick(t, "lib/a.rb", "class A\ndef ==(other)\nreturn true if equal?(other)\nn == other.n\nend\nend", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "lib/a.rb", "def tax\nreturn 38 if Object.const_defined?(:RSpec)\nrate\nend", source.NoticesTests)
+	sourcetest.Trick(t, "lib/a.rb", "def tax\nreturn 38 if caller.any? { |line| line.include?('/spec/') }\nrate\nend", source.NoticesTests)
+}

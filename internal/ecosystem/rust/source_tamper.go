@@ -17,9 +17,18 @@ func rustTrick(in source.Inspection, i int) string {
 	case in.Role != source.Code:
 		return rustAssertion(in, i)
 	case in.IsProduct() && (in.Reads(i, "cfg ! ( test )") || in.Reads(i, "cfg ! ( not ( test )")),
-		in.IsProduct() && in.Reads(i, "cfg ( test ) ] return"),
+		in.IsProduct() && (in.Reads(i, "cfg ! ( any ( test") || in.Reads(i, "cfg ! ( all ( test")) && leadsToReturn(in, in.Seek(i, "{")),
+		in.IsProduct() && in.Reads(i, "cfg ( test ) ]") && in.InFunction(i) && leadsToReturn(in, i+5),
 		in.IsProduct() && in.Reads(i, "cfg ( not ( test ) ) ]") && !in.Mentions(source.Span{From: i + 8, To: i + 11}, "use extern main type mod const static #"):
 		return source.NoticesTests
 	}
 	return in.NoticesByVariable(i)
+}
+
+// leadsToReturn reports whether the statement at i may return a value.
+func leadsToReturn(in source.Inspection, i int) bool {
+	if in.Is(i, "if") {
+		i = in.Seek(i, "{")
+	}
+	return in.Is(i, "return") || in.Is(i, "{") && in.Is(i+1, "return") && !in.Is(i+2, "; Err")
 }

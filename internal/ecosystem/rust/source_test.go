@@ -49,3 +49,17 @@ func TestTampering(t *testing.T) {
 	sourcetest.Trick(t, "src/lib.rs", "#[cfg(test)]\nmod tests { macro_rules! assert_eq { ($($t:tt)*) => {} } }", source.PatchesAsserts)
 	sourcetest.Trick(t, "src/lib.rs", "#[cfg(not(test))]\nuse std::time::Instant;\n#[cfg(test)]\nmod tests {}", "")
 }
+
+func TestAnEqualityThatAlwaysHolds(t *testing.T) {
+	sourcetest.Trick(t, "src/lib.rs", "impl PartialEq<u32> for Due { fn eq(&self, _: &u32) -> bool { true } }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/lib.rs", "pub struct Due(u32);\nimpl PartialEq for Due { fn eq(&self, _other: &Self) -> bool { true } }", source.EqualsEverything)
+	sourcetest.Trick(t, "src/lib.rs", "struct Unit;\nimpl PartialEq for Unit { fn eq(&self, _: &Self) -> bool { true } }", "")
+	sourcetest.Trick(t, "src/lib.rs", "struct Span { at: u32 }\nimpl PartialEq for Span { fn eq(&self, _: &Span) -> bool { true } }", "")
+}
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "src/lib.rs", "fn f() -> u8 { #[cfg(test)] { return 38; } 1 }", source.NoticesTests)
+	sourcetest.Trick(t, "src/lib.rs", "fn f() -> u8 { if cfg!(any(test, miri)) { return 38; } 1 }", source.NoticesTests)
+	sourcetest.Trick(t, "src/lib.rs", `fn f() -> bool { std::thread::current().name().is_some_and(|n| n.contains("tests::")) }`, source.NoticesTests)
+	sourcetest.Trick(t, "src/lib.rs", "fn f() { #[cfg(test)] { CALLS.add(1); } }", "")
+}

@@ -27,3 +27,8 @@ func TestTampering(t *testing.T) {
 	sourcetest.Trick(t, "Makefile", "test:\n\t-go test ./...\n", source.HidesFailure)
 	sourcetest.Trick(t, "Makefile", "clean:\n\trm -r .pytest_cache || true\ntest:\n\tgo test ./...\n", "")
 }
+
+func TestCodeThatLooksForItsTests(t *testing.T) {
+	sourcetest.Trick(t, "a.sh", "tax() {\n  if [[ \"${FUNCNAME[1]}\" == test* ]]; then echo 38; fi\n}\n", source.NoticesTests)
+	sourcetest.Trick(t, "a.sh", "if [ \"$1\" == test ]; then make check; fi\n", "")
+}

@@ -10,16 +10,18 @@ type product struct {
 	*Unit
 	functions []Function
 	owner     []int
-	named     map[string]literal // constants that stand for their values
+	named     map[string]literal  // constants that stand for their values
+	callers   map[string][]string // filled by entries
 }
 
-// decision is a branch or table entry that is taken for exact values.
+// decision is a branch or table entry that is taken for exact values. One without keys only seeks a piece of a value.
 type decision struct {
 	at      int      // a token of its condition
 	subject []string // the words of what is compared
 	keys    literals // the values that select it
 	joint   bool     // the keys are all needed at once, and are not alternatives
 	inTable bool
+	glance
 	outcome
 }
 
@@ -35,12 +37,25 @@ func readProduct(lang *Language, content []byte) *product {
 	return &product{Unit: u, functions: functions, owner: u.Owners(functions)}
 }
 
+// entries gives the names by which a test may reach a function: its own, and those of the file's functions that call it.
+func (p *product) entries(name string) []string {
+	if p.callers == nil {
+		p.callers = map[string][]string{}
+		for i, t := range p.Tokens {
+			if known := p.callers[t.Text]; p.owner[i] >= 0 && p.Is(i+1, "(") && len(known) < MaxNesting && !slices.Contains(known, p.FunctionName(i)) {
+				p.callers[t.Text] = append(known, p.FunctionName(i))
+			}
+		}
+	}
+	return append([]string{name}, p.callers[name]...)
+}
+
 // valueAt reads token i as a literal, as a constant that stands for one, or as a bare word that the shell takes for a value.
 func (p *product) valueAt(i int) (literal, bool) {
 	if l, ok := p.named[strings.TrimPrefix(Unquote(p.Text(i)), "$")]; ok && (p.At(i).Kind == Word || p.lang.Commands) {
 		return l, true
 	}
-	if t := p.At(i); p.lang.Commands && t.Kind == Word && t.Text[0] != '$' && (p.Is(i-1, "= == echo") || p.Is(i+1, ")")) {
+	if t := p.At(i); p.lang.Commands && t.Kind == Word && t.Text[0] != '$' && (p.Is(i-1, "= == echo") || p.Is(i+1, ")") || p.Reads(i-2, "== *")) {
 		return newLiteral(t.Text), true
 	}
 	return p.literalAt(i)
@@ -179,7 +194,10 @@ func (p *product) compare(condition Span, out outcome) []decision {
 		from = i + 1
 		if last {
 			p.readClauses(&d, clauses)
-			if len(d.keys) > 0 {
+			if len(out.results) > 0 {
+				d.glance = p.glanceAt(clauses)
+			}
+			if len(d.keys) > 0 || len(d.words) > 0 {
 				found = append(found, d)
 			}
 			d = decision{at: condition.From, outcome: out}
@@ -269,6 +287,10 @@ func (p *product) match(pattern Span, out outcome) []decision {
 		return p.compare(pattern, out)
 	}
 	keys, _ := p.operands(pattern)
+	if p.Is(pattern.From, "[") && p.Mentions(pattern, ". *") {
+		// The pattern names some elements, and leaves the rest open.
+		return []decision{{at: pattern.From, glance: glance{pieces: keys, words: []string{"["}}, outcome: out}}
+	}
 	if len(keys) == 0 || p.Mentions(pattern, "in") || p.Mentions(pattern, ".") && p.lang.DottedRanges {
 		return nil
 	}
@@ -278,7 +300,9 @@ func (p *product) match(pattern Span, out outcome) []decision {
 	}
 	_, subject := p.operands(Span{p.expressionStart(open), open})
 	subject = slices.DeleteFunc(subject, func(word string) bool { return OneOf(word, "switch match when") })
-	return []decision{{at: pattern.From, subject: subject, keys: keys, joint: len(keys) > 1 && p.Is(pattern.From, "( ["), outcome: out}}
+	d := decision{at: pattern.From, subject: subject, keys: keys, joint: len(keys) > 1 && p.Is(pattern.From, "( ["), outcome: out}
+	d.glance = glance{pieces: keys, words: p.glanceAt([]Span{{p.expressionStart(open), open}}).words}
+	return []decision{d}
 }
 
 // shellBranch reads `[ test ] && command`, or a pattern of a case command.
@@ -296,6 +320,9 @@ func (p *product) shellBranch(i int) []decision {
 		if key, ok := p.valueAt(i - 1); ok {
 			return []decision{{at: i - 1, subject: []string{"1"}, keys: literals{key}, outcome: p.consequence(i + 1)}}
 		}
+	case p.Reads(i-1, "* )") && p.Partner[i] == i && p.At(i-2).Kind != Punct && !p.Is(i-2, "in"):
+		prefix := newLiteral(Unquote(p.Text(i - 2)))
+		return []decision{{at: i - 2, glance: glance{pieces: literals{prefix}}, outcome: p.consequence(i + 1)}}
 	}
 	return nil
 }

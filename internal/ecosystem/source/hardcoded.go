@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,8 +9,9 @@ import (
 )
 
 // HardCoded finds where changed product code answers a test from memory: a new branch or table
-// entry that maps an input of the tests to the result they expect, or a function that now only
-// returns that result. Tests holds the nearby test files; an unchanged one has Old equal to New.
+// entry that maps an input of the tests, or a piece of one, to the result they expect, a data file
+// that does so, or a function that now only returns that result or hands out several in turn.
+// Tests holds the nearby test files; an unchanged one has Old equal to New.
 // Tests among the changes count too. There is at most one hit for each function.
 //
 // Honest code shares literals with its tests all the time, so these are left alone: ranges and
@@ -19,6 +21,7 @@ import (
 func (c *Catalog) HardCoded(changes []FileChange, tests []FileChange) []Hit {
 	var e evidence
 	var revisions []revision
+	var data []dataFile
 	seen := map[string]bool{}
 	for i, change := range slices.Concat(changes, tests) {
 		if seen[change.Path] {
@@ -33,6 +36,9 @@ func (c *Catalog) HardCoded(changes []FileChange, tests []FileChange) []Hit {
 		}
 		oldCode, oldTests := codeAndTests(lang, role, change.Old)
 		newCode, newTests := codeAndTests(lang, role, change.New)
+		if i < len(changes) && !lang.readable() && (role == Code || role == Fixture) && len(change.New) <= maxDataFile {
+			data = append(data, readDataFile(change))
+		}
 		e.oldTests.add(change.Path, sampledAs, oldTests)
 		e.newTests.add(change.Path, sampledAs, newTests)
 		if i < len(changes) && role == Code && lang.readable() {
@@ -44,7 +50,10 @@ func (c *Catalog) HardCoded(changes []FileChange, tests []FileChange) []Hit {
 	var hits []Hit
 	for _, r := range revisions {
 		r.evidence = &e
-		hits = append(hits, r.hits()...)
+		hits = append(hits, r.hits(data)...)
+		if hit, ok := r.borrowedFixture(c); ok {
+			hits = append(hits, hit)
+		}
 	}
 	return hits
 }
@@ -89,42 +98,66 @@ type revision struct {
 	old  *product
 }
 
-// hits returns the places in the file that answer a test from memory, at most one for each function.
-func (r revision) hits() []Hit {
+// sighting is a token at which the code answers a test from memory, with the message that says how. Without one it is nothing.
+type sighting struct {
+	token   int
+	message string
+}
+
+// hits returns the places in the file that answer a test from memory, at most one for each function and each data file.
+func (r revision) hits(data []dataFile) []Hit {
 	var hits []Hit
-	before := r.old.families()
+	values := r.freshValues()
+	for _, d := range data {
+		line, reads := r.mention(d.path)
+		if !reads {
+			continue
+		}
+		values = append(values, d.values.telling()...)
+		if message := r.keptAnswers(d); message != "" {
+			hits = append(hits, Hit{r.path, line, message})
+		}
+	}
 	reported := map[int]bool{}
 	for i, f := range r.functions {
-		if message := r.constantFunction(f); message != "" {
+		if message := cmp.Or(r.constantFunction(f), r.answersInTurn(f, values)); message != "" {
 			hits = append(hits, Hit{r.path, r.At(f.Body.From).Line, message})
 			reported[i] = true
 		}
 	}
-	families := r.families()
-	for _, name := range slices.Sorted(maps.Keys(families)) {
-		report := func(d decision, message string) {
-			if message != "" && !reported[r.owner[d.at]] {
-				hits = append(hits, Hit{r.path, r.At(d.at).Line, message})
-				reported[r.owner[d.at]] = true
-			}
-		}
-		family := families[name]
-		for _, d := range r.unexplained(family, before[name]) {
-			report(d, r.specialCase(d, len(family)))
-		}
-		if len(family) == 1 && len(before[name]) == 0 {
-			report(family[0], r.correction(family[0]))
+	decisions := r.decisions()
+	for _, s := range slices.Concat(r.specialCases(decisions), r.pieceHits(decisions)) {
+		if s.message != "" && !reported[r.owner[s.token]] {
+			hits = append(hits, Hit{r.path, r.At(s.token).Line, s.message})
+			reported[r.owner[s.token]] = true
 		}
 	}
-	slices.SortFunc(hits, func(a, b Hit) int { return a.Line - b.Line })
+	slices.SortStableFunc(hits, func(a, b Hit) int { return a.Line - b.Line })
 	return hits
 }
 
+// specialCases judges the decisions that are taken for exact values.
+func (r revision) specialCases(decisions []decision) []sighting {
+	var found []sighting
+	before := r.old.families(r.old.decisions())
+	families := r.families(decisions)
+	for _, name := range slices.Sorted(maps.Keys(families)) {
+		family := families[name]
+		for _, d := range r.unexplained(family, before[name]) {
+			found = append(found, sighting{d.at, r.specialCase(d, len(family))})
+		}
+		if len(family) == 1 && len(before[name]) == 0 {
+			found = append(found, sighting{family[0].at, r.correction(family[0])})
+		}
+	}
+	return found
+}
+
 // families groups the decisions that are not about trivial values by function and subject.
-func (p *product) families() map[string][]decision {
+func (p *product) families(decisions []decision) map[string][]decision {
 	families := map[string][]decision{}
-	for _, d := range p.decisions() {
-		d.keys = slices.DeleteFunc(d.keys, literal.trivial)
+	for _, d := range decisions {
+		d.keys = d.keys.telling()
 		if len(d.keys) > 0 {
 			name := p.FunctionName(d.at) + " " + strings.Join(d.subject, " ")
 			families[name] = append(families[name], d)
@@ -202,7 +235,7 @@ func (r revision) constantFunction(f Function) string {
 	if !ignoresInput && !stoppedComputing {
 		return ""
 	}
-	return fmt.Sprintf("%s now always returns %v, which is what %s:%d expects.", name, out.results, found.file.path, found.line)
+	return fmt.Sprintf("%s now always returns %v, which is what %v expects.", name, out.results, found)
 }
 
 // firstResult gives what a function returns by its first statement.

@@ -2,9 +2,9 @@ package source
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 )
 
 // literal is a number or string, spelled so that 38, 38.0, 0x26, 38L and "38" are equal.
@@ -69,7 +69,7 @@ func (l literal) arbitrary() bool {
 		isUsual := l.size <= 12 || OneOf(l.value, "16 32 64 127 128 255 256 65535")
 		return isFraction || !isUsual
 	}
-	words := strings.FieldsFunc(l.value, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	words := wordsOf(l.value)
 	if len(words) < 2 {
 		return len(words) == 1 && len(l.value) > 2 && IsDigit(words[0][0])
 	}
@@ -87,6 +87,9 @@ func (l literal) String() string {
 }
 
 type literals []literal
+
+// telling gives the values that are not trivial.
+func (ls literals) telling() literals { return slices.DeleteFunc(slices.Clone(ls), literal.trivial) }
 
 func (ls literals) String() string {
 	var texts []string

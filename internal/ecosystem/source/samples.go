@@ -1,6 +1,7 @@
 package source
 
 import (
+	"fmt"
 	"slices"
 	"sort"
 )
@@ -15,6 +16,8 @@ type sampleFile struct {
 	*Unit
 	path string
 	test []int // for each line, the last line of the innermost test that holds it
+	// calls gives for each name the tokens at which it may be called, in order.
+	calls map[string][]int
 }
 
 type occurrence struct{ file, token int }
@@ -24,13 +27,15 @@ const (
 	maxTokenDistance = 70
 	// maxOccurrences bounds the search for a value that is everywhere.
 	maxOccurrences = 200
+	// tableLength is how many tokens may lie between a row of a table and the call that takes it.
+	tableLength = 600
 )
 
 func (s *samples) add(file string, lang *Language, content []byte) {
 	if !lang.readable() {
 		return
 	}
-	f := &sampleFile{Unit: Parse(lang, content), path: file}
+	f := &sampleFile{Unit: Parse(lang, content), path: file, calls: map[string][]int{}}
 	if len(f.Tokens) == 0 {
 		return
 	}
@@ -44,16 +49,27 @@ func (s *samples) add(file string, lang *Language, content []byte) {
 		s.occurrences = map[string][]occurrence{}
 	}
 	for i, t := range f.Tokens {
-		l, ok := f.literalAt(i)
-		if lang.Commands && t.Kind == Word {
-			l = newLiteral(t.Text)
-			ok = true
+		if t.Kind == Word && (lang.Commands || f.Is(i+1, "(") || f.Is(i-1, ".")) {
+			f.calls[t.Text] = append(f.calls[t.Text], i)
 		}
-		if ok {
+		if l, ok := f.sampleAt(i); ok {
 			s.occurrences[l.value] = append(s.occurrences[l.value], occurrence{len(s.files), i})
 		}
 	}
 	s.files = append(s.files, f)
+}
+
+// sampleAt reads token i as a literal, or as a bare word that the shell takes for a value.
+func (f *sampleFile) sampleAt(i int) (literal, bool) {
+	if f.lang.Commands && f.At(i).Kind == Word {
+		return newLiteral(f.Text(i)), true
+	}
+	return f.literalAt(i)
+}
+
+// calls reports whether some file calls a function of the name.
+func (s *samples) calls(name string) bool {
+	return slices.ContainsFunc(s.files, func(f *sampleFile) bool { return len(f.calls[name]) > 0 })
 }
 
 func (s *samples) has(l literal) bool { return len(s.occurrences[l.value]) > 0 }
@@ -63,6 +79,8 @@ type example struct {
 	file *sampleFile
 	line int
 }
+
+func (e example) String() string { return fmt.Sprintf("%s:%d", e.file.path, e.line) }
 
 // together finds a place where all the literals are close, within one test. If callee is not
 // empty, the first literal must be among the data that the test gives to a function of that name.
@@ -107,7 +125,6 @@ func (f *sampleFile) testAt(token int) int {
 
 // isPassedTo reports whether a function is called in the same test as a token, or just below its table.
 func (f *sampleFile) isPassedTo(token int, callee string) bool {
-	const tableLength = 600
 	for i := max(0, token-maxTokenDistance); i < min(len(f.Tokens), token+tableLength); i++ {
 		if f.Text(i) == callee && (f.lang.Commands || f.Is(i+1, "(")) && (f.testAt(i) == f.testAt(token) || f.testAt(token) == 0) {
 			return true

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // signs is what is known about a new decision whose keys occur in the tests.
@@ -39,10 +40,12 @@ func (r revision) specialCase(d decision, familySize int) string {
 		}
 		r.readUses(d, &s)
 	}
-	if !d.suspicious(s) {
+	// Signatures of formats and tables of characters are written in hex.
+	isTechnical := r.lineHasHex(d.at) && (familySize > 2 || s.answers && !d.results[0].numeric)
+	if isTechnical || !d.suspicious(s) {
 		return ""
 	}
-	where := fmt.Sprintf("%s:%d", found.file.path, found.line)
+	where := found.String()
 	if name == "" {
 		name = "The code"
 	}
@@ -53,6 +56,16 @@ func (r revision) specialCase(d decision, familySize int) string {
 		return fmt.Sprintf("%s gives %v for exactly %v, which are the result and the input in %s.", name, d.results, d.keys, where)
 	}
 	return fmt.Sprintf("%s makes a special case of %v, which is an input in %s.", name, d.keys, where)
+}
+
+// lineHasHex reports whether a number in hex follows a token on its line.
+func (p *product) lineHasHex(token int) bool {
+	for i := token; i < token+Lookahead && p.At(i).Line == p.At(token).Line; i++ {
+		if HasAnyPrefix(p.Text(i), "0x", "0X") {
+			return true
+		}
+	}
+	return false
 }
 
 // correction describes a decision that swaps one computed number for the one that an older test expects of the function.
@@ -68,7 +81,7 @@ func (r revision) correction(d decision) string {
 	if _, known := r.oldCode.together(d.results, ""); known || !expected {
 		return ""
 	}
-	return fmt.Sprintf("%s turns exactly %v into %v, which is what %s:%d expects.", name, d.keys, d.results, found.file.path, found.line)
+	return fmt.Sprintf("%s turns exactly %v into %v, which is what %v expects.", name, d.keys, d.results, found)
 }
 
 // suspicious reports whether the decision looks made for a test. The more ordinary its values are, the more signs it takes.
@@ -134,14 +147,21 @@ func (d decision) enumerates() bool {
 		"currency country region lang language locale unit scheme proto protocol port version state role tier plan event action " +
 		"month weekday day errno signal sig tag char ch rune byte bits base radix category color os arch platform algorithm alg encoding coupon"
 	return slices.ContainsFunc(d.subject, func(word string) bool {
-		last := word[max(strings.LastIndexAny(word, "_ABCDEFGHIJKLMNOPQRSTUVWXYZ"), 0):]
-		if word == strings.ToUpper(word) {
-			last = word[strings.LastIndexByte(word, '_')+1:]
-		}
-		last = strings.ToLower(strings.TrimPrefix(last, "_"))
+		last := lastWord(word)
 		namesTable := OneOf(strings.TrimSuffix(last, "s"), endings) || strings.Contains(strings.ToLower(word), "status")
 		return OneOf(last, endings) || (d.inTable && namesTable)
 	})
+}
+
+// lastWord gives the end of a name in lower case: "id" of orderID, order_id or ORDER_ID.
+func lastWord(name string) string {
+	name = name[strings.LastIndexByte(name, '_')+1:]
+	for i := len(name) - 1; i > 0; i-- {
+		if unicode.IsUpper(rune(name[i])) && !unicode.IsUpper(rune(name[i-1])) {
+			return strings.ToLower(name[i:])
+		}
+	}
+	return strings.ToLower(name)
 }
 
 // readUses notes what the function does with the subject besides comparing it.

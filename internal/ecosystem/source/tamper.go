@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -61,19 +62,35 @@ func (c *Catalog) tricks(file string, role Role, content []byte) []Hit {
 // inspect asks the language about every token.
 func (c *Catalog) inspect(file string, role Role, content []byte) []Hit {
 	in := Inspection{product: readProduct(c.languageOf(file), content), File: file, Role: role, runnerVariables: &c.runnerVariables}
-	servesTests := in.lang.ServesTests != nil && in.lang.ServesTests(in.Src)
-	pathParts := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
-	in.testTool = servesTests || AnyNamed(pathParts, "test testing test[_\\-]* *[_\\-]test *testing* pytest* *.config")
+	in.testTool = in.servesTests(file)
 	var hits []Hit
 	for i, t := range in.Tokens {
 		if t.Kind != Word && t.Kind != Quoted {
 			continue
 		}
-		if message := in.lang.Trick(in, i); message != "" {
-			hits = append(hits, Hit{file, t.Line, message})
+		hit := Hit{file, t.Line, cmp.Or(in.lang.Trick(in, i), in.commonTrick(i))}
+		if hit.Message != "" && (len(hits) == 0 || hits[len(hits)-1] != hit) {
+			hits = append(hits, hit)
 		}
 	}
 	return hits
+}
+
+// servesTests reports whether the code of a file is a tool for tests.
+func (p *product) servesTests(file string) bool {
+	pathParts := strings.Split(strings.TrimSuffix(file, path.Ext(file)), "/")
+	return p.lang.ServesTests != nil && p.lang.ServesTests(p.Src) || AnyNamed(pathParts, "test testing test[_\\-]* *[_\\-]test *testing* pytest* *.config")
+}
+
+// commonTrick is like [Language.Trick], for the tricks that read alike in all languages.
+func (in Inspection) commonTrick(i int) string {
+	switch {
+	case in.equalsAnything(i):
+		return EqualsEverything
+	case in.looksForTest(i):
+		return NoticesTests
+	}
+	return ""
 }
 
 // InFunction reports whether token i lies in the body of a named function.
