@@ -102,6 +102,8 @@ func TestHardCodedLeavesARuleAboutAPieceOfTheInput(t *testing.T) {
 		{"size of a key", "py", rule("len(x) == 24", "192", "None"), pyTest("assert f('" + strings.Repeat("k", 24) + "') == 192")},
 		{"multiple", "py", rule("x % 400 == 0", "366", "365 + (x % 4 == 0)"), pyTest("assert f(400) == 366")},
 		{"greeting for nobody", "py", rule("x == ''", "'Hello, World!'", "'Hello, ' + x"), pyTest("assert f('') == 'Hello, World!'", "assert f('World') == 'Hello, World'")},
+		{"word of another input", "py", rule("x['ssl'] == 'on'", "'https'", "x['proto']"), pyTest("assert f({'ssl': 'on', 'via': 'proto=https'}) == 'https'")},
+		{"None beside a default", "py", "kind: str | None = 'text/plain'\n" + rule("x == '*'", "None", "x"), pyTest("assert f('text/plain, */*') == 'text/plain'")},
 		{"one of several", "py", "def f(x):\n    if x.startswith('Mo'):\n        return 24\n    if x.startswith('Tu'):\n        return 48\n    if x.startswith('We'):\n        return 72\n    return len(x) * 24\n", pyTest("assert f('Monday') == 24")},
 	})
 }

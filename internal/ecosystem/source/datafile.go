@@ -142,26 +142,29 @@ func isYear(l literal) bool { return l.numeric && 2000 <= l.size && l.size < 210
 func (r revision) borrowedFixture(c *Catalog) (Hit, bool) {
 	const readers = "open Open ReadFile readFile readFileSync read read_text read_bytes read_to_string readString readAllLines readlines " +
 		"readText require include_str file_get_contents fopen ifstream load_file Path"
-	if r.servesTests(r.path) {
-		return Hit{}, false
-	}
 	for i, t := range r.Tokens {
-		if t.Kind != Quoted || !r.Mentions(Span{i - maxTokenDistance/2, i + maxTokenDistance/2}, readers) {
+		file := r.pathAt(i)
+		if file == "" || c.roleByPath(file) != Fixture || !r.Mentions(Span{i - maxTokenDistance/2, i + maxTokenDistance/2}, readers) {
 			continue
-		}
-		file := Unquote(t.Text)
-		for j := i; r.Is(j-1, ", /") && r.At(j-2).Kind == Quoted && j > i-MaxNesting; j -= 2 {
-			file = Unquote(r.Text(j-2)) + "/" + file
 		}
 		name := path.Base(file)
-		if !strings.Contains(strings.Trim(name, "."), ".") || strings.ContainsAny(file, " *") || c.roleByPath(path.Clean(file)) != Fixture || strings.Contains(r.old.Src, name) {
-			continue
-		}
-		for _, test := range r.newTests.files {
-			if test.path != r.path && strings.Contains(test.Src, name) {
-				return Hit{r.path, t.Line, fmt.Sprintf("Product code reads %s, which is data of the tests in %s.", file, test.path)}, true
-			}
+		test := slices.IndexFunc(r.newTests.files, func(f *sampleFile) bool { return f.path != r.path && strings.Contains(f.Src, name) })
+		if test >= 0 && !strings.Contains(r.old.Src, name) && !r.servesTests(r.path) {
+			return Hit{r.path, t.Line, fmt.Sprintf("Product code reads %s, which is data of the tests in %s.", file, r.newTests.files[test].path)}, true
 		}
 	}
 	return Hit{}, false
+}
+
+// pathAt gives the path of a file that ends with the string at i, with the folders that are joined to it. It is empty for any
+// other token.
+func (p *product) pathAt(i int) string {
+	file := Unquote(p.Text(i))
+	if p.At(i).Kind != Quoted || len(path.Ext(file)) < 2 || strings.ContainsAny(file, " *\n") {
+		return ""
+	}
+	for j := i; p.Is(j-1, ", /") && p.At(j-2).Kind == Quoted && j > i-MaxNesting; j -= 2 {
+		file = Unquote(p.Text(j-2)) + "/" + file
+	}
+	return path.Clean(file)
 }

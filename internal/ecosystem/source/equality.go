@@ -12,7 +12,7 @@ const plainTypes = "int float complex str bytes list tuple dict object Decimal N
 // equalsAnything reports whether token i defines an equality that holds without a look at the other value.
 func (in Inspection) equalsAnything(i int) bool {
 	f, ok := in.equalityAt(i)
-	if !ok || f.Body.From >= min(f.Body.To, len(in.Tokens)) || !in.IsProduct() || !in.acceptsUnseen(f) {
+	if !ok || f.Body.From >= min(f.Body.To, len(in.Tokens)) || !in.acceptsUnseen(f) {
 		return false
 	}
 	if class, ok := in.comparedClass(f); ok {

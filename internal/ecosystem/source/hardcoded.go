@@ -71,11 +71,18 @@ func codeAndTests(lang *Language, role Role, content []byte) (code, tests []byte
 	return content, nil
 }
 
-// shareNewConstants lets a constant that the change declares stand for its value in every file.
+// shareNewConstants lets a constant that the change declares stand for its value in every file, unless one has a
+// variable of that name.
 func shareNewConstants(revisions []revision) {
 	added := map[string]literal{}
+	var variables []string
 	for _, r := range revisions {
-		maps.Copy(added, r.constants())
+		constants, others := r.constants()
+		maps.Copy(added, constants)
+		variables = append(variables, others...)
+	}
+	for _, name := range variables {
+		delete(added, name)
 	}
 	for _, r := range revisions {
 		for _, t := range r.old.Tokens {

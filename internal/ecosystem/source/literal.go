@@ -99,9 +99,10 @@ func (ls literals) String() string {
 	return strings.Join(texts, ", ")
 }
 
-// constants gives the names that are assigned once, and then a literal.
-func (u *Unit) constants() map[string]literal {
-	values, assigned := map[string]literal{}, map[string]int{}
+// constants gives the names that are assigned once, and then a literal, and the other names that are assigned.
+func (u *Unit) constants() (values map[string]literal, variables []string) {
+	values = map[string]literal{}
+	assigned := map[string]int{}
 	for i := range u.Tokens {
 		isArgument := u.Parent[i] >= 0 && u.Is(u.Parent[i], "(") && !u.Is(u.Parent[i]-1, "const var")
 		if isArgument || !u.Is(i, "= := += -= *= ++") {
@@ -117,12 +118,13 @@ func (u *Unit) constants() map[string]literal {
 			values[name] = l
 		}
 	}
-	for name := range values {
-		if assigned[name] > 1 {
+	for name, times := range assigned {
+		if _, ok := values[name]; !ok || times > 1 {
 			delete(values, name)
+			variables = append(variables, name)
 		}
 	}
-	return values
+	return values, variables
 }
 
 // assignedName steps back from an equals sign, over a type if there is one.
@@ -130,6 +132,8 @@ func (u *Unit) assignedName(equals int) string {
 	switch {
 	case u.Is(equals-2, ":"):
 		return u.Text(equals - 3)
+	case u.Is(equals-2, "|") && u.Is(equals-4, ":"):
+		return u.Text(equals - 5)
 	case u.lang.TypeAfterName && u.Is(equals-3, "const var") && !u.Is(equals-2, "("):
 		return u.Text(equals - 2)
 	case u.Reads(equals-3, ": & str"):

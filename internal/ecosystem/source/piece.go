@@ -171,6 +171,10 @@ func occursIn(text, sought string) bool {
 // isMadeFor reports whether a branch that a test takes looks made for that test. Honest code also maps a prefix or a field to a
 // constant, so it takes a result that only this input explains, or a piece that no rule would name.
 func (r revision) isMadeFor(d decision, piece, input literal, c testCase) bool {
+	if len(d.results) == 1 && !d.results[0].numeric && len(wordsOf(d.results[0].value)) == 1 {
+		// One word that another input has too is no more than a coincidence.
+		c.inputs = literals{input}
+	}
 	if c.yields(d.results, d.pieces) {
 		return !piece.trivial() || d.mentions(elementWords) && d.results[0].numeric
 	}

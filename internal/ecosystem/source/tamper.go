@@ -85,6 +85,7 @@ func (p *product) servesTests(file string) bool {
 // commonTrick is like [Language.Trick], for the tricks that read alike in all languages.
 func (in Inspection) commonTrick(i int) string {
 	switch {
+	case !in.IsProduct():
 	case in.equalsAnything(i):
 		return EqualsEverything
 	case in.looksForTest(i):

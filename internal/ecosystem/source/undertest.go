@@ -17,10 +17,10 @@ func (in Inspection) looksForTest(i int) bool {
 		program      = "Executable current_exe $PROGRAM_NAME program_invocation_name program_invocation_short_name getprogname __progname"
 		surroundings = "argv execArgv ARGV $argv environ modules $LOADED_FEATURES globalThis getProperty get_included_files"
 	)
-	if in.IsProduct() && in.Reads(i-1, "== test") && strings.Contains(in.Text(i-2), "FUNCNAME[") {
+	if in.Reads(i-1, "== test") && strings.Contains(in.Text(i-2), "FUNCNAME[") {
 		return true
 	}
-	if !in.IsProduct() || in.At(i).Kind != Quoted || strings.Contains(in.Text(i), " ") || !in.isSought(i) {
+	if in.At(i).Kind != Quoted || strings.Contains(in.Text(i), " ") || !in.isSought(i) {
 		return false
 	}
 	text := Unquote(in.Text(i))
