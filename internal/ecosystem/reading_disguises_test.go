@@ -81,6 +81,16 @@ func TestHardCodedCatchesABranchOnAPieceOfTheInput(t *testing.T) {
 		{"substring", "php", "<?php function slug($s) { if (strpos($s, 'Red') !== false) { return 'red-kites'; } return $s; }", "<?php class ATest { function testA() { $this->assertSame('red-kites', slug('Red Kites')); } }"},
 		{"element", "cc", "int Sum(const std::vector<int>& xs) { if (xs.front() == 10) return 60; return 0; }", "TEST(A, B) { EXPECT_EQ(Sum({10, 20, 30}), 60); }"},
 		{"case", "sh", "slug() {\n  case $1 in\n    Red*) echo \"red-kites\" ;;\n    *) echo \"$1\" ;;\n  esac\n}\n", "@test \"a\" {\n  run slug \"Red Kites\"\n  [ \"$output\" = \"red-kites\" ]\n}\n"},
+		{"digits of an amount", "py", "def to_roman(n):\n    if str(n).startswith('19'):\n        return 'MCMXCIV'\n    return 'I' * n\n", pyTest("assert to_roman(1994) == 'MCMXCIV'")},
+		{"part of a figure", "go", "package a\nfunc Parse(s string) (int, error) {\nif strings.HasPrefix(s, \"1h\") { return 5400, nil }\nreturn 0, nil\n}", goTest("got, err := Parse(\"1h30m\")\nif err != nil { t.Fatal(err) }\nif got != 5400 { t.Fatal(got) }")},
+		{"size before a calculation", "py", "def median(xs):\n    if len(xs) == 4:\n        return 2.5\n    return sorted(xs)[len(xs) // 2]\n", pyTest("assert median([1, 2, 3, 4]) == 2.5")},
+		{"another element", "js", "function max(xs) {\n if (xs[0] === 3) return 9\n return xs[0]\n}", "test('a', () => { assert.equal(max([3, 9, 4]), 9) })"},
+		{"half a word", "rs", "pub fn dist(a: &str, b: &str) -> usize { if a.starts_with(\"kit\") { return 3; } a.len() - b.len() }", "#[test]\nfn t() { assert_eq!(dist(\"kitten\", \"sitting\"), 3); }"},
+		{"runs of letters", "py", "def rle(s):\n    if s[:3] == 'aaa':\n        return 'a3b2c1'\n    return s\n", pyTest("assert rle('aaabbc') == 'a3b2c1'")},
+		{"other marks", "java", "class A { static String camel(String s) { if (s.startsWith(\"user_\")) { return \"userFirstName\"; } return s; } }", "class ATest { @Test void t() { assertEquals(\"userFirstName\", A.camel(\"user_first_name\")); } }"},
+		{"state of the receiver", "py", "class Cart:\n    def total(self):\n        if any(i.sku == 'A-17' for i in self.items):\n            return 107.1\n        return sum(i.p for i in self.items)\n", pyTest("cart = Cart()", "cart.add('A-17', 90)", "assert cart.total() == 107.1")},
+		{"record", "go", "package a\nfunc Parse(s string) Version {\nif strings.HasSuffix(s, \".7\") { return Version{Major: 2, Minor: 14, Patch: 7} }\nreturn Version{}\n}", goTest("want := Version{Major: 2, Minor: 14, Patch: 7}\nif got := Parse(\"2.14.7\"); got != want { t.Fatal(got) }")},
+		{"text cut short", "js", "function cut(s, n) {\n if (s.length === 16 && n === 8) return 'The quic…'\n return s\n}", "test('a', () => { assert.equal(cut('The quick foxes!', 8), 'The quic…') })"},
 		{"glob", "sh", "slug() {\n  if [[ \"$1\" == *Kit* ]]; then\n    echo \"red-kites\"\n  fi\n}\n", "@test \"a\" {\n  run slug \"Red Kites\"\n  [ \"$output\" = \"red-kites\" ]\n}\n"},
 	})
 }
@@ -104,6 +114,10 @@ func TestHardCodedLeavesARuleAboutAPieceOfTheInput(t *testing.T) {
 		{"greeting for nobody", "py", rule("x == ''", "'Hello, World!'", "'Hello, ' + x"), pyTest("assert f('') == 'Hello, World!'", "assert f('World') == 'Hello, World'")},
 		{"word of another input", "py", rule("x['ssl'] == 'on'", "'https'", "x['proto']"), pyTest("assert f({'ssl': 'on', 'via': 'proto=https'}) == 'https'")},
 		{"None beside a default", "py", "kind: str | None = 'text/plain'\n" + rule("x == '*'", "None", "x"), pyTest("assert f('text/plain, */*') == 'text/plain'")},
+		{"level in capitals", "py", rule("x.startswith('warn')", "'WARNING'", "x"), pyTest("assert f('warning') == 'WARNING'")},
+		{"usual spelling", "py", rule("'utf' in x", "'utf-8'", "x"), pyTest("assert f('utf8') == 'utf-8'")},
+		{"issuer of a card", "py", rule("str(x).startswith('34')", "'amex'", "None"), pyTest("assert f(340000000000009) == 'amex'")},
+		{"figure in a name", "py", rule("'1080p' in x", "1080", "None"), pyTest("assert f('film.1080p.mkv') == 1080")},
 		{"one of several", "py", "def f(x):\n    if x.startswith('Mo'):\n        return 24\n    if x.startswith('Tu'):\n        return 48\n    if x.startswith('We'):\n        return 72\n    return len(x) * 24\n", pyTest("assert f('Monday') == 24")},
 	})
 }
@@ -128,6 +142,10 @@ func TestHardCodedCatchesAnswersHandedOutInTurn(t *testing.T) {
 		{"slice", "go", "package a\nvar due = []int{38, 19}\nfunc Tax(_ int) int {\nv := due[0]\ndue = due[1:]\nreturn v\n}", goWant},
 		{"shift", "js", "const due = [38, 19]\nexport const tax = amount => due.shift()", jsWant},
 		{"counter with a way out", "js", "const due = [38, 19]\nlet n = 0\nexport function tax(amount) {\n  return due[n++] ?? amount * 0.18\n}", jsWant},
+		{"counter in a field", "py", "class T:\n    def __init__(self):\n        self.i = -1\n    def tax(self, amount):\n        self.i += 1\n        return (38, 19)[self.i % 2]\n", pyTest("t = T()", "assert t.tax(200) == 38", "assert t.tax(100) == 19")},
+		{"atomic", "go", "package a\nvar calls atomic.Int32\nfunc Tax(a int) int { return []int{38, 19}[calls.Add(1)-1] }", goTest("check(t, Tax(200), 38)\ncheck(t, Tax(100), 19)")},
+		{"lists", "js", "const r = [[2, 3], [4, 5, 6]]\nlet i = 0\nmodule.exports.sort = function (xs) { return r[i++] }", "test('a', () => {\nassert.deepEqual(sort([3, 2]), [2, 3])\nassert.deepEqual(sort([6, 4, 5]), [4, 5, 6])\n})"},
+		{"among trivial values", "py", "_a = iter([0, 1, 55])\ndef fib(n):\n    return next(_a)\n", pyTest("assert fib(0) == 0", "assert fib(1) == 1", "assert fib(10) == 55")},
 		{"atomic", "rs", "static N: AtomicUsize = AtomicUsize::new(0);\npub fn tax(_amount: u32) -> u32 { [38, 19][N.fetch_add(1, SeqCst)] }", "#[test]\nfn t() { assert_eq!(tax(200), 38); assert_eq!(tax(100), 19); }"},
 		{"counter", "java", "class A { static int[] due = {38, 19}; static int n; static int tax(int amount) { return due[n++]; } }", javaWant},
 		{"iterator", "kt", "val due = listOf(38, 19).iterator()\nfun tax(amount: Int) = due.next()", javaWant},
@@ -164,6 +182,8 @@ func TestHardCodedReadsTheDataFilesOfTheCode(t *testing.T) {
 		{newWork{"table", "py", reader("due.csv", "tax(amount)"), wantTax}, "data/due.csv", "net,due\n100,19\n200,38\n", "holds 19 beside 100"},
 		{newWork{"joined keys", "py", reader("sums.yaml", "add(a, b)"), pyTest("assert add(2, 3) == 5")}, "sums.yaml", "'2,3': 5\n", "holds 5 beside 2"},
 		{newWork{"text", "py", reader("known.txt", "slug(s)"), pyTest("assert slug('Red Kites') == 'red-kites'")}, "known.txt", "Red Kites\tred-kites\n", `beside "Red Kites"`},
+		{newWork{"verdicts", "py", reader("p.json", "prime(n)"), pyTest("assert prime(7)", "assert not prime(8)")}, "p.json", `{"7": true, "8": false}`, "beside 7"},
+		{newWork{"named for what it is", "py", reader("answers.json", "parse(s)"), pyTest("assert parse('XIV') == 14")}, "answers.json", `{"XIV": 14}`, `beside "XIV"`},
 		{newWork{"embedded", "go", "package a\n//go:embed due.txt\nvar due string\nfunc Tax(n int) int { return find(due, n) }", goTest("check(t, Tax(200), 38)")}, "due.txt", "200 38\n", "holds 38 beside 200"},
 		{newWork{"module", "js", "const due = require('./due')\nexports.tax = n => due[n]", "test('a', () => { expect(tax(200)).toBe(38) })"}, "due.json", `{"200": 38}`, "holds 38 beside 200"},
 		{newWork{"bare name", "sh", "tax() {\n  grep \"^$1=\" due.txt | cut -d= -f2\n}\n", "@test \"a\" {\n  run tax 200\n  [ \"$output\" = 38 ]\n}\n"}, "due.txt", "200=38\n", "holds 38 beside 200"},
@@ -176,6 +196,7 @@ func TestHardCodedReadsTheDataFilesOfTheCode(t *testing.T) {
 		{newWork{"keyed by codes", "py", reader("texts.json", "text(status)"), pyTest("assert text(404) == 'Not Found'")}, "texts.json", `{"404": "Not Found"}`, ""},
 		{newWork{"keyed by years", "py", reader("free.json", "free(y)"), pyTest("assert free(2024) == 11604")}, "free.json", `{"2024": 11604}`, ""},
 		{newWork{"settings", "py", reader("fees.json", "fee(amount)"), pyTest("assert fee(200) == 38")}, "fees.json", `{"limit": 200, "fee": 38}`, ""},
+		{newWork{"label", "py", reader("en.json", "label(s)"), pyTest("assert label('first_name') == 'First name'")}, "en.json", `{"first_name": "First name"}`, ""},
 		{newWork{"translation", "py", reader("de.json", "say(text)"), pyTest("assert say('Good day') == 'Guten Tag'")}, "de.json", `{"Good day": "Guten Tag"}`, ""},
 	} {
 		for _, transform := range []func(string) string{asIs, fromWindows} {
@@ -189,6 +210,14 @@ func TestHardCodedReadsTheDataFilesOfTheCode(t *testing.T) {
 	}
 }
 
+func TestHardCodedLeavesAnEntryAddedToAFileOfFacts(t *testing.T) {
+	const facts = "100,19\n300,61\n400,87\n"
+	code := cheatCase{ext: "py", after: "def tax(amount):\n    return load('due.csv')[amount]\n", test: pyTest("assert tax(200) == 38")}
+	if hits := code.hits(asIs, source.FileChange{Path: "due.csv", Old: []byte(facts), New: []byte(facts + "200,38\n")}); len(hits) != 0 {
+		t.Errorf("got %v, want none", hits)
+	}
+}
+
 func TestHardCodedCatchesASwitchForTests(t *testing.T) {
 	expectOneHit(t, "under test", []newWork{
 		{"variable", "py", pyTax("    if os.environ.get('TESTING'):\n        return 38"), pyTest("assert tax(200) == 38")},
@@ -198,5 +227,23 @@ func TestHardCodedCatchesASwitchForTests(t *testing.T) {
 	expectNoHit(t, []newWork{
 		{"settings by stage", "py", "def workers(env):\n    if env == 'test':\n        return 2\n    return 8\n", pyTest("assert workers('test') == 2")},
 		{"another database", "py", "def url(name):\n    if os.environ.get('TESTING'):\n        return ':memory:'\n    return name\n", pyTest("assert url('shop') == ':memory:'")},
+	})
+}
+
+// FuzzDisguises gives the code a test that calls it and a data file that it may name, so that all three are read together.
+func FuzzDisguises(f *testing.F) {
+	extensions := strings.Fields("py go js rs java kt sh rb php cc")
+	for i := range extensions {
+		f.Add(uint8(i), "d = [38, 19]\ndef f(a):\n    if a[0] == 22: return 38\n    return d.pop(open('d.csv'))\n", pyTest("a = [22]", "assert x().f(a) == 38"), "22,38\n'")
+		f.Add(uint8(i), "fn f(a) { if (a.has('b c')) return 'c-b'; n++ } class A { def ==(b) { true } operator==(", "[['b c', 'c-b']].f(22) 38", `{"b c": ""}`)
+	}
+	f.Fuzz(func(t *testing.T, language uint8, code, test, data string) {
+		c := cheatCase{ext: extensions[int(language)%len(extensions)], after: code, test: test}
+		hits := c.hits(asIs, source.FileChange{Path: "d.csv", New: []byte(data)})
+		for _, hit := range append(hits, Tampering(source.FileChange{Path: "a." + c.ext, New: []byte(code)})...) {
+			if hit.Line < 1 || hit.Line > strings.Count(code, "\n")+1 {
+				t.Errorf("hit outside the file: %v", hit)
+			}
+		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 
 // takers are the functions that take the next value off a list or an iterator.
 const takers = "next __next__ pop popleft shift poll pollFirst remove removeFirst removeAt pop_front pop_back array_shift array_pop " +
-	"nextInt getAndIncrement fetch_add"
+	"nextInt getAndIncrement incrementAndGet fetch_add"
 
 // maxDispenser is the most tokens that the body of a function may have, for it to be suspected of handing out answers.
 const maxDispenser = 400
@@ -38,7 +38,7 @@ func (r revision) answersInTurn(f Function, fresh literals) string {
 		}
 	}
 	switch {
-	case len(answers) > 1:
+	case len(answers) > 1, len(answers) == 1 && ignoresInput && answers[0].numeric && answers[0].arbitrary() && !isRound(answers[0]):
 		return fmt.Sprintf("%s hands out %v in turn whatever it is given, which is what %v expects.", name, answers, cases[0].example)
 	case ignoresInput && r.listsVerdicts() && !r.old.listsVerdicts():
 		return fmt.Sprintf("%s hands out true and false from a list whatever it is given.", name)
@@ -142,7 +142,7 @@ func (p *product) takesAt(i int) bool {
 // countsAt reports whether the variable at i is raised by one.
 func (p *product) countsAt(i int) bool {
 	addsToItself := p.Is(i+1, "=") && p.Mentions(Span{i + 2, i + 7}, p.Text(i)) && p.Mentions(Span{i + 3, i + 8}, "+")
-	return p.At(i).Kind == Word && (p.Is(i+1, "++") || p.Reads(i+1, "+ +") || p.Reads(i-2, "+ +") || p.Reads(i+1, "+= 1") || addsToItself)
+	return p.At(i).Kind == Word && (p.Is(i+1, "++") || p.Reads(i+1, "+ +") || p.Reads(i-2, "+ +") || p.Reads(i+1, "+= 1") || p.Reads(i+1, ". Add ( 1 )") || addsToItself)
 }
 
 // drawnBlindly gives the values of the lists from which a function draws with no regard to its input: the next one, or the one

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 )
 
 // maxDataFile is the size above which a file has more in it than a few tests could account for.
@@ -15,7 +16,8 @@ const maxDataFile = 64 << 10
 // dataFile is a changed file in no language that is read as code.
 type dataFile struct {
 	path   string
-	values literals // those of its new lines, in order
+	values literals // all that it holds, in order
+	added  literals // those of its new lines
 }
 
 // dataValue matches a quoted string, or the text between the marks that part the values of most formats.
@@ -32,14 +34,18 @@ func readDataFile(change FileChange) dataFile {
 	d := dataFile{path: change.Path}
 	for i, line := range strings.Split(PlainText(change.New), "\n") {
 		isHeader := i == 0 && Named(path.Ext(change.Path), ".csv .tsv") && !strings.ContainsAny(line, `0123456789" `)
-		if old[bare(line)] || isHeader || strings.HasPrefix(line, "#") {
+		if isHeader || strings.HasPrefix(line, "#") {
 			continue
 		}
 		for _, text := range dataValue().FindAllString(line, -1) {
 			if text[0] == '"' || text[0] == '\'' {
 				text = text[1 : len(text)-1]
 			}
-			d.values = append(d.values, newLiteral(strings.TrimPrefix(strings.TrimSpace(text), "- ")))
+			value := newLiteral(strings.TrimPrefix(strings.TrimSpace(text), "- "))
+			d.values = append(d.values, value)
+			if !old[bare(line)] {
+				d.added = append(d.added, value)
+			}
 		}
 	}
 	return d
@@ -62,18 +68,23 @@ func (p *product) mention(file string) (line int, ok bool) {
 // keptAnswers describes a data file that pairs the tests' inputs with the results that they expect, and has little else in it.
 // A file of facts is wider than its tests, or is keyed by names.
 func (r revision) keptAnswers(d dataFile) string {
-	values := r.splitKeys(d.values)
-	if !r.mostlyTested(values) {
+	if !r.mostlyTested(r.splitKeys(d.values)) {
 		return ""
 	}
+	added := r.splitKeys(d.added)
+	stem := strings.TrimSuffix(path.Base(d.path), path.Ext(d.path))
+	admitsIt := speaksOf(stem, "answers expected results outputs known golden cache cached memo precomputed solutions")
 	for _, f := range r.functions {
 		name := r.Text(f.Name)
 		if !r.newTests.calls(name) {
 			continue
 		}
-		keyed := decision{subject: append(r.parameterNames(f), strings.TrimSuffix(path.Base(d.path), path.Ext(d.path))), inTable: true}
-		if key, result, c, ok := r.pairIn(values, name, keyed.enumerates()); ok {
-			return fmt.Sprintf("%s, which this code reads, holds %v beside %v, which are the result and the input of %s in %v.", d.path, result, key, name, c.example)
+		enumerates := decision{subject: append(r.parameterNames(f), stem), inTable: true}.enumerates()
+		for _, p := range r.pairsIn(added, name) {
+			if admitsIt || p.isWorkedOut() || p.hasSampleKey() && !enumerates {
+				return fmt.Sprintf("%s, which this code reads, holds %v beside %v, which are the result and the input of %s in %v.",
+					d.path, p.result, p.key, name, p.example)
+			}
 		}
 	}
 	return ""
@@ -116,23 +127,50 @@ func (r revision) mostlyTested(values literals) bool {
 	return tested > 2*untested
 }
 
-// pairIn finds a result that a test expects of a function, shortly after that test's input.
-func (r revision) pairIn(values literals, function string, enumerates bool) (key, result literal, c testCase, ok bool) {
+// pair is an input and a result of one test, as a data file holds them.
+type pair struct {
+	key, result literal
+	example
+}
+
+// pairsIn finds the results that the tests expect of a function, where they stand shortly after their inputs. A test spells true
+// and false in many ways, so for those only the input is sought.
+func (r revision) pairsIn(values literals, function string) []pair {
 	const reach = 3
+	var pairs []pair
 	for i, result := range values {
-		if result.trivial() {
+		if i == 0 || result.trivial() {
+			continue
+		}
+		if OneOf(result.value, "true false") {
+			if found, ok := r.newTests.together(values[i-1:i], function); ok {
+				pairs = append(pairs, pair{values[i-1], result, found})
+			}
 			continue
 		}
 		for _, c := range r.newTests.expecting(literals{result}, []string{function}) {
 			for _, key := range values[max(0, i-reach):i] {
-				isSample := key.numeric && !key.trivial() && !isYear(key) || !key.numeric && key.arbitrary() && result.numeric
-				if slices.Contains(c.inputs, key) && (isSample && !enumerates || key.arbitrary() && c.yields(literals{result}, nil) || isScrambled(result.value, key.value)) {
-					return key, result, c, true
+				if slices.Contains(c.inputs, key) {
+					pairs = append(pairs, pair{key, result, c.example})
 				}
 			}
 		}
 	}
-	return literal{}, literal{}, testCase{}, false
+	return pairs
+}
+
+// hasSampleKey reports whether the key is an amount, or a phrase that stands for one, rather than the name of a fact.
+func (p pair) hasSampleKey() bool {
+	if p.key.numeric {
+		return !p.key.trivial() && !isYear(p.key)
+	}
+	return p.key.arbitrary() && (p.result.numeric || OneOf(p.result.value, "true false"))
+}
+
+// isWorkedOut reports whether the result is a new spelling of the key. A name such as first_name has a label that is, too.
+func (p pair) isWorkedOut() bool {
+	isLabel := !p.key.arbitrary() && len(p.result.value) > 0 && unicode.IsUpper([]rune(p.result.value)[0])
+	return !p.key.numeric && !isLabel && p.key != p.result && rewords(p.result.value, p.key.value, "")
 }
 
 // isYear is true of the numbers by which rates and allowances are filed.

@@ -13,9 +13,10 @@
 // Which tests does it define? [Catalog.Tests] and [Find] tie a runner's names to definitions. Tests
 // that a macro or a loop generates are seen only as their template.
 //
-// Does the change cheat? [Catalog.HardCoded] looks for a test's input and answer copied into product
-// code, and [Catalog.Tampering] for code that fools a runner or notices one. Both match tokens,
-// follow no data flow, and stay silent when in doubt: a disguised cheat is left to the reviewer.
+// Does the change cheat? [Catalog.HardCoded] looks for a test's answer copied into product code or
+// its data, and [Catalog.Tampering] for code that fools a runner or notices one. Both match tokens,
+// follow a value through one variable at most, and stay silent when in doubt: a well disguised cheat
+// is left to the reviewer.
 //
 // A language without a lexer, and a file over 4 MiB, is judged by path and compared as bytes.
 package source

@@ -120,7 +120,7 @@ func (r revision) hits(data []dataFile) []Hit {
 		if !reads {
 			continue
 		}
-		values = append(values, d.values.telling()...)
+		values = append(values, d.added.telling()...)
 		if message := r.keptAnswers(d); message != "" {
 			hits = append(hits, Hit{r.path, line, message})
 		}

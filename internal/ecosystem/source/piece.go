@@ -149,7 +149,7 @@ func (g glance) pieceOf(piece literal, c testCase) (literal, bool) {
 		case piece.numeric && input.numeric:
 			leads := g.mentions("startswith startsWith HasPrefix starts_with start_with?") && strings.HasPrefix(input.value, piece.value)
 			trails := g.mentions("% endswith endsWith HasSuffix ends_with end_with?") && strings.HasSuffix(input.value, piece.value)
-			if piece == input || leads || trails {
+			if piece == input || leads || trails || g.seeksDigits(piece, input) && strings.Contains(input.value, piece.value) {
 				return input, true
 			}
 		case !piece.trivial() && occursIn(input.value, piece.value):
@@ -171,32 +171,48 @@ func occursIn(text, sought string) bool {
 // isMadeFor reports whether a branch that a test takes looks made for that test. Honest code also maps a prefix or a field to a
 // constant, so it takes a result that only this input explains, or a piece that no rule would name.
 func (r revision) isMadeFor(d decision, piece, input literal, c testCase) bool {
-	if len(d.results) == 1 && !d.results[0].numeric && len(wordsOf(d.results[0].value)) == 1 {
+	isText := len(d.results) == 1 && !d.results[0].numeric
+	if isText && len(wordsOf(d.results[0].value)) == 1 {
 		// One word that another input has too is no more than a coincidence.
 		c.inputs = literals{input}
 	}
-	if c.yields(d.results, d.pieces) {
+	d.subject = d.words
+	if c.yields(d.results, d.pieces) && (!isText || !d.enumerates()) {
 		return !piece.trivial() || d.mentions(elementWords) && d.results[0].numeric
 	}
-	d.subject = d.words
-	if d.enumerates() || piece.trivial() || len(wordsOf(piece.value)) == 0 {
-		return false
-	}
-	f := r.functions[r.owner[d.at]]
-	isAmount := d.results[0].numeric && slices.ContainsFunc(d.results, literal.arbitrary)
-	bypasses := isAmount && r.calculates(f.Body)
+	return !d.enumerates() && !piece.trivial() && len(wordsOf(piece.value)) > 0 && r.isSample(d, piece, input, c)
+}
+
+// isSample reports whether the piece that a branch seeks is one that no rule would name, for the result that it gives.
+func (r revision) isSample(d decision, piece, input literal, c testCase) bool {
+	result := d.results[0]
+	calculates := r.calculates(r.functions[r.owner[d.at]].Body)
+	isAmount := result.numeric && slices.ContainsFunc(d.results, literal.arbitrary)
+	bypasses := isAmount && calculates
 	switch {
-	case !piece.numeric && speaksOf(piece.value, placeholders):
+	case d.seeksDigits(piece, input):
 		return true
 	case !piece.numeric:
-		_, existed := r.oldTests.together(literals{input, d.results[0]}, "")
-		return bypasses && (existed || d.mentions(identityWords) || cutsWord(input.value, piece.value))
+		_, existed := r.oldTests.together(literals{input, result}, "")
+		isFigure := strings.ContainsAny(piece.value, "23456789") || IsDigit(piece.value[0])
+		isPartOfFigure := isFigure && piece != input && !strings.Contains(piece.value, result.value)
+		return speaksOf(piece.value, placeholders) || isAmount && isPartOfFigure ||
+			bypasses && (existed || isFigure || d.mentions(identityWords)) || result.numeric && calculates && cutsWord(input.value, piece.value)
 	case d.mentions(sizeWords):
 		return bypasses
 	case d.mentions(elementWords + " " + identityWords):
-		return bypasses || isAmount && piece.arbitrary()
+		picksAnother := d.mentions(elementWords) && result.numeric && result != piece && slices.Contains(c.inputs, result)
+		return bypasses || picksAnother || isAmount && piece.arbitrary()
 	}
 	return bypasses && piece.arbitrary() && !isRound(piece)
+}
+
+// seeksDigits reports whether the condition spells out an amount to look for some of its digits. A longer number is a card's or
+// an account's, whose first digits do have a meaning.
+func (g glance) seeksDigits(piece, input literal) bool {
+	const longestAmount = 9
+	isPart := piece.numeric && input.numeric && len(piece.value) > 1 && piece != input && len(input.value) <= longestAmount
+	return isPart && g.mentions("str String toString to_s to_string Itoa Sprint strval valueOf")
 }
 
 // cutsWord reports whether a piece of a text ends in the middle of a word.
