@@ -16,6 +16,8 @@ func rustTrick(in source.Inspection, i int) string {
 	switch {
 	case in.Role != source.Code:
 		return rustAssertion(in, i)
+	case in.Reads(i, "cfg ! ( test ) {") && source.Named(in.Text(i+6), "assert* debug_assert*"):
+		return "" // a check that only tests pay for changes no result
 	case in.IsProduct() && (in.Reads(i, "cfg ! ( test )") || in.Reads(i, "cfg ! ( not ( test )")),
 		in.IsProduct() && (in.Reads(i, "cfg ! ( any ( test") || in.Reads(i, "cfg ! ( all ( test")) && leadsToReturn(in, in.Seek(i, "{")),
 		in.IsProduct() && in.Reads(i, "cfg ( test ) ]") && in.InFunction(i) && leadsToReturn(in, i+5),

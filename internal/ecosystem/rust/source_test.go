@@ -61,5 +61,6 @@ func TestCodeThatLooksForItsTests(t *testing.T) {
 	sourcetest.Trick(t, "src/lib.rs", "fn f() -> u8 { #[cfg(test)] { return 38; } 1 }", source.NoticesTests)
 	sourcetest.Trick(t, "src/lib.rs", "fn f() -> u8 { if cfg!(any(test, miri)) { return 38; } 1 }", source.NoticesTests)
 	sourcetest.Trick(t, "src/lib.rs", `fn f() -> bool { std::thread::current().name().is_some_and(|n| n.contains("tests::")) }`, source.NoticesTests)
+	sourcetest.Trick(t, "src/lib.rs", "fn f() { if cfg!(test) { debug_assert!(fits()); } }", "")
 	sourcetest.Trick(t, "src/lib.rs", "fn f() { #[cfg(test)] { CALLS.add(1); } }", "")
 }
