@@ -152,6 +152,7 @@ func TestHardCodedLeavesHonestWork(t *testing.T) {
 		{"limit", "js", jsTax(""), jsTax("  if (amount === 100) return true"), "test('l', () => { expect(tax(100)).toBe(true) })", true},
 		{"the real fix", "rb", "def tax(n)\n  n * 18 / 100\nend\n", "def tax(n)\n  return 0 if n == 0\n  n * 19 / 100\nend\n", "it('a') { expect(tax(200)).to eq 38 }", false},
 		{"a table wider than its tests", "php", "<?php", "<?php const ROMAN = [1000 => 'M', 900 => 'CM', 500 => 'D', 400 => 'CD'];", "<?php class A { function testA() { same('CM', roman(900)); } }", false},
+		{"the end of a range", "rs", "", "fn digits(n: u16) -> usize { match n { 0..=9 => 1, 10..=99 => 2, _ => 3 } }", "#[test] fn t() { assert_eq!(digits(99), 2); }", true},
 		{"a helper of inline tests", "rs", "", "#[cfg(test)]\nmod tests {\nfn fake(n: u32) -> u32 { if n == 200 { 38 } else { n * 2 } }\n#[test] fn t() { assert_eq!(fake(200), 38); }\n}", "", false},
 	} {
 		t.Run(c.ext+" "+c.name, func(t *testing.T) {

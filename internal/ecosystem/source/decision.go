@@ -271,6 +271,8 @@ func (p *product) caseClause(i int) []decision {
 func (p *product) arm(arrow int) []decision {
 	start := p.expressionStart(arrow)
 	switch {
+	case p.Reads(start-3, ". . ="):
+		return nil // the end of a range
 	case p.lang.Arrows == ArrowEntries && p.Is(arrow, "=>"):
 		return p.entry(arrow)
 	case p.lang.Arrows == ArrowFunctions && !p.Is(arrow+1, "{") && p.Seek(arrow, "?") < 0:
