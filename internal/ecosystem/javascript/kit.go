@@ -81,7 +81,7 @@ func (Ecosystem) Kit() runner.Kit {
 type narrower = func(context.Context, *runner.Execution, runner.Call, runner.Choice) (runner.Narrowing, bool)
 
 func jsRunner(name string, recognise func(string, []string) (int, bool), narrow narrower) runner.Runner {
-	return runner.Runner{
+	r := runner.Runner{
 		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: name != mocha, Extensions: testFileExtensions,
 		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS,
 		Instrument: func(x *runner.Execution, c runner.Call) []runner.Edit {
@@ -92,6 +92,11 @@ func jsRunner(name string, recognise func(string, []string) (int, bool), narrow 
 			return edits
 		},
 	}
+	if runner.OneOf(name, jest, vitest, mocha) {
+		r.Warm = newWarmRunner
+		r.StartsAfresh = true
+	}
+	return r
 }
 
 // adoptJSRunner calls a runner by its name, which the PATH of a check finds wherever it is installed.

@@ -4,12 +4,9 @@ const report = require('./report.cjs');
 
 const statuses = { passed: 'passed', failed: 'failed' };
 const exit = process.exit;
+let files = 0;
 
 module.exports = class Reporter {
-  constructor() {
-    this.files = 0;
-  }
-
   // Jest may run tests in its own process, where process.exit would hide every later file.
   onTestFileStart({ path }) {
     report.write({ unit: path, status: 'opened' });
@@ -26,7 +23,7 @@ module.exports = class Reporter {
   onTestFileResult({ path: unit }, result) {
     if (this.close) this.close();
     process.exit = exit;
-    const group = String(this.files++);
+    const group = String(files++);
     result.testResults.forEach((test, i) => report.write({
       id: `${group}.${i}`, group, unit, name: [...test.ancestorTitles, test.title].join(' > '),
       line: test.location ? test.location.line : 0,

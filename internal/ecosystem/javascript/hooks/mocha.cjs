@@ -4,7 +4,9 @@ const fs = require('fs');
 const path = require('path');
 const report = require('./report.cjs');
 
-const selection = report.selection();
+const isServing = Boolean(process.env.TENON_SERVE);
+/** @type {import('./mocha_serve.cjs') | undefined} */
+let server;
 const lines = new WeakMap();
 /** The files that did not load. */
 const unloaded = new Set();
@@ -17,6 +19,7 @@ const fileOf = (node) => (node ? node.file || fileOf(node.parent) : '');
 
 /** @param {string} file @param {string} [name] @returns {boolean} */
 function isWanted(file, name) {
+  const selection = report.selection();
   if (!selection) return true;
   const names = selection.get(report.realPath(file));
   return Boolean(names) && (names.length === 0 || name === undefined || names.includes(name));
@@ -26,6 +29,15 @@ function isWanted(file, name) {
 function prune(suite, keeps) {
   suite.tests = suite.tests.filter(keeps);
   suite.suites.forEach((inner) => prune(inner, keeps));
+}
+
+/** @param {any} suite */
+const narrow = (suite) => prune(suite, (test) => !unloaded.has(fileOf(test)) && isWanted(fileOf(test), nameOf(test)));
+
+/** @param {any} mocha one that is about to load its files */
+function beforeLoading(mocha) {
+  report.claim();
+  if (isServing && !server) server = new (require('./mocha_serve.cjs'))(mocha, listen, narrow);
 }
 
 /** Loads each file by itself, since Mocha runs nothing once one has thrown. @param {any} Mocha */
@@ -39,7 +51,7 @@ function surviveLoading(Mocha) {
   };
   const { loadFiles, loadFilesAsync } = Mocha.prototype;
   Mocha.prototype.loadFiles = function (done) {
-    report.claim();
+    beforeLoading(this);
     const { files } = this;
     for (const file of files) {
       this.files = [file];
@@ -54,7 +66,7 @@ function surviveLoading(Mocha) {
   };
   if (!loadFilesAsync) return;
   Mocha.prototype.loadFilesAsync = async function (options) {
-    report.claim();
+    beforeLoading(this);
     const { files } = this;
     for (const file of files) {
       this.files = [file];
@@ -115,12 +127,22 @@ function watchRunner(Runner) {
     // Runners that the tests themselves make are left alone.
     Runner.prototype.run = run;
     report.claim();
+    if (server) return server.start(this);
     this.forbidOnly = false;
-    prune(this.suite, (test) => !unloaded.has(fileOf(test)) && isWanted(fileOf(test), nameOf(test)));
+    narrow(this.suite);
     listen(this);
     const loadFailures = [...unloaded].filter((file) => isWanted(file)).length;
     return run.call(this, (failures) => done && done(failures + loadFailures), ...rest);
   };
+}
+
+/** @param {any} Mocha @param {number} major */
+function prepareToServe(Mocha, major) {
+  const reload = require('./reload.cjs');
+  if (major < 6 || !reload.isPossible) require('./serve.cjs').giveUp();
+  reload.install();
+  // Root hooks run again, so they must keep their functions.
+  Mocha.Suite.prototype.cleanReferences = () => {};
 }
 
 /**
@@ -133,11 +155,13 @@ module.exports = (script) => {
   while (!fs.existsSync(path.join(home, 'package.json')) && home !== path.dirname(home)) home = path.dirname(home);
   const loaded = require(home);
   const Mocha = loaded.default || loaded;
+  const major = parseInt(require(path.join(home, 'package.json')).version, 10);
   surviveLoading(Mocha);
-  noteLines(Mocha.Suite);
+  if (isServing) prepareToServe(Mocha, major);
+  else noteLines(Mocha.Suite);
   watchRunner(Mocha.Runner);
   Mocha.Suite.prototype.bail = function (...given) {
     return given.length > 0 ? this : false;
   };
-  return parseInt(require(path.join(home, 'package.json')).version, 10);
+  return major;
 };

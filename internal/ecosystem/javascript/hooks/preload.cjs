@@ -33,6 +33,7 @@ function start() {
     startAfterShim();
   } else if (/\/(\.bin\/jest|bin\/jest(\.js)?)$/.test(script)) {
     report.claim();
+    if (process.env.TENON_SERVE) require('./jest_serve.cjs').install();
     amend(/^(-[ubof]|--(update-?snapshot|bail|watch|watch-?all|only-?changed|only-?failures|ci|pass-?with-?no-?tests))(=|$)/i, [
       '--ci', '--bail=0', '--watch=false', '--watchAll=false', '--passWithNoTests', '--testLocationInResults',
       '--reporters=default', `--reporters=${path.join(__dirname, 'jest.cjs')}`,
@@ -42,6 +43,7 @@ function start() {
     if (/^(watch|dev)$/.test(process.argv[2])) process.argv[2] = 'run';
     // Vitest loads its reporter through Vite, apart from this module's cache.
     globalThis[Symbol.for('tenon.report')] = report;
+    if (process.env.TENON_SERVE) globalThis[Symbol.for('tenon.serve')] = require('./vitest_serve.cjs');
     amend(/^(-[uw]|--(update|bail|watch|run|allow-?only|pass-?with-?no-?tests))(=|$)/i, [
       '--run', '--bail=0', '--allowOnly', '--passWithNoTests',
       '--reporter=default', `--reporter=${path.join(__dirname, 'vitest.mjs')}`,

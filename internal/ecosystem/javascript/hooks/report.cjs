@@ -1,9 +1,11 @@
 // Writes the records that tenon reads.
 'use strict';
-const { existsSync, openSync, readFileSync, realpathSync, writeSync } = require('fs');
+const { closeSync, existsSync, openSync, readFileSync, realpathSync, writeSync } = require('fs');
 const { stringify } = JSON;
 const limit = 8000;
 let fd;
+/** @type {Map<string, string[]> | false | undefined} */
+let selection;
 
 // claim makes this process the one that reports: those that it starts will not.
 exports.claim = () => {
@@ -16,6 +18,7 @@ exports.folder = process.env.TENON_RESULTS;
 
 // A JavaScript error begins with its message and ends with its stack, so the start is kept.
 exports.write = (record) => {
+  if (record.status === 'skipped' && leavesOut(record.unit, record.name)) return;
   const lines = String(record.output || '').split('\n');
   const output = lines.filter((line) => !/^\s+at .*(node:|node_modules|<anonymous>\)$)/.test(line)).join('\n');
   writeSync(fd, stringify({ ...record, output: output.slice(0, limit) }) + '\n');
@@ -29,9 +32,26 @@ exports.describe = (error) => {
 /** @param {string} file @returns {string} */
 exports.realPath = (file) => (existsSync(file) ? realpathSync(file) : file);
 
+/** @param {Record<string, string[]>} tests @returns {Map<string, string[]>} */
+exports.byRealPath = (tests) => new Map(Object.entries(tests).map(([unit, names]) => [exports.realPath(unit), names]));
+
 /** @returns {Map<string, string[]> | undefined} the chosen tests by file, if the run is narrowed; none stands for all of a file's */
 exports.selection = () => {
   const file = `${__dirname}/selection.json`;
-  if (!existsSync(file)) return undefined;
-  return new Map(Object.entries(JSON.parse(readFileSync(file, 'utf8'))).map(([unit, names]) => [exports.realPath(unit), names]));
+  if (selection === undefined) selection = existsSync(file) && exports.byRealPath(JSON.parse(readFileSync(file, 'utf8')));
+  return selection || undefined;
 };
+
+/** Begins the records of another run, as tenon has taken the last ones away. @param {Map<string, string[]>} tests the chosen ones */
+exports.startOver = (tests) => {
+  closeSync(fd);
+  fd = undefined;
+  exports.claim();
+  selection = tests;
+};
+
+/** @param {string} unit @param {string} name @returns {boolean} whether the selection leaves a test out */
+function leavesOut(unit, name) {
+  const names = (selection && selection.get(unit)) || [];
+  return names.length > 0 && !names.includes(name);
+}

@@ -1,5 +1,6 @@
 // A Vitest reporter for tenon.
 const report = globalThis[Symbol.for('tenon.report')];
+const server = globalThis[Symbol.for('tenon.serve')];
 
 const describe = (errors) => errors.map((error) => [report.describe(error), error.diff].filter(Boolean).join('\n')).join('\n');
 
@@ -19,6 +20,7 @@ function walk(file, suite, titles) {
       continue;
     }
     const status = statusOf(task);
+    if (server?.mayBeCutOff(status)) continue;
     report.write({
       id: task.id, group: file.id, unit: file.filepath, name: [...titles, task.name].join(' > '),
       line: task.location?.line, status, output: status === 'failed' ? describe(task.result.errors ?? []) : '',
@@ -32,6 +34,7 @@ export default class Reporter {
       config.includeTaskLocation = true;
       if (config.snapshotOptions) config.snapshotOptions.updateSnapshot = 'none';
     }
+    server?.install(vitest, this);
   }
 
   // Vitest 3 and later.
