@@ -41,6 +41,7 @@ const cart = {
 
 // cartTests notes in "runs" the process that started each run. The last two tests fail if an earlier run left something behind.
 const cartTests = `fs.appendFileSync('runs', (process.env.VITEST && threads.isMainThread ? process.ppid : process.pid) + '\n');
+const owner = process.pid + ' ' + threads.threadId;
 describe('cart (eu)', () => {
   it('adds', () => assert.equal(cart.add(1, 2), 3));
   it('rate', () => assert.equal(cart.rate(), 19));
@@ -49,8 +50,8 @@ describe('cart (eu)', () => {
   it('child', () => assert.notEqual(String(children.execSync('echo $TENON_MUTANT')).trim(), '4'));
   it('listens', () => new Promise((resolve, reject) => {
     const server = net.createServer().on('error', reject);
-    server.listen('socket', () => cart.closes() ? server.close(resolve) : (fs.unlinkSync('socket'), fs.writeFileSync('listener', String(process.pid)), resolve()));
-    assert.ok(!fs.existsSync('listener') || String(fs.readFileSync('listener')) !== String(process.pid));
+    server.listen('socket', () => cart.closes() ? server.close(resolve) : (fs.unlinkSync('socket'), fs.writeFileSync('listener', owner), resolve()));
+    assert.ok(!fs.existsSync('listener') || String(fs.readFileSync('listener')) !== owner);
   }));
   it('stubs', () => { assert.ok(!assert.AssertionError.stub); if (!cart.restores() && isMocha) assert.AssertionError.stub = true });
   it('left out', () => assert.fail());

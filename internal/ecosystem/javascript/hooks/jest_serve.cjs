@@ -38,10 +38,11 @@ async function run(core, globalConfig, request) {
 async function serveInstead(core, argv, projects) {
   const { globalConfig: first } = await core.runCLI({
     ...argv, testSequencer: __filename, testNamePattern: '(?!)', runInBand: true, maxWorkers: undefined,
-    reporters: [require.resolve('./jest.cjs')], testLocationInResults: false, noStackTrace: true, silent: true,
+    reporters: ['default'], testLocationInResults: false, noStackTrace: true, silent: true,
   }, projects);
   if (!core.createTestScheduler || first.globalSetup || !found.every(({ context }) => canRunAgain(context.config))) serve.giveUp();
-  const globalConfig = { ...first, testNamePattern: argv.testNamePattern, workerIdleMemoryLimit: undefined };
+  const reporters = [[require.resolve('./jest.cjs'), {}]];
+  const globalConfig = { ...first, reporters, testNamePattern: argv.testNamePattern, workerIdleMemoryLimit: undefined };
   return serve.forever((request) => serve.leavesNothing(() => run(core, globalConfig, request)));
 }
 
