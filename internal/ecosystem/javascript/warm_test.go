@@ -53,7 +53,7 @@ describe('cart (eu)', () => {
     server.listen('socket', () => cart.closes() ? server.close(resolve) : (fs.unlinkSync('socket'), fs.writeFileSync('listener', owner), resolve()));
     assert.ok(!fs.existsSync('listener') || String(fs.readFileSync('listener')) !== owner);
   }));
-  it('stubs', () => { assert.ok(!assert.AssertionError.stub); if (!cart.restores() && isMocha) assert.AssertionError.stub = true });
+  it('stubs', () => { assert.ok(!assert.AssertionError.stub); if (!cart.restores() && !isJest) assert.AssertionError.stub = true });
   it('left out', () => assert.fail());
 });
 `
@@ -77,7 +77,7 @@ func cartProject(t *testing.T, command string, isModule bool, more runnertest.Fi
 	files := runnertest.Files{
 		"package.json": `{"type": "` + kind + `", "scripts": {"test": "` + command + `"}}`,
 		"cart.js":      switchedCart + export,
-		"a.test.js":    imports + "const isMocha = typeof before === 'function';\n" + cartTests,
+		"a.test.js":    imports + "const isJest = typeof jest === 'object';\n" + cartTests,
 	}
 	maps.Copy(files, more)
 	return runnertest.NewProject(t, files, "node").WithNodeModules(program)
@@ -143,7 +143,7 @@ func TestWarmRunnersTellMutantsApart(t *testing.T) {
 		command  string
 		isModule bool
 	}{
-		"jest": {"jest", false}, "vitest": {"vitest --globals", true},
+		"jest": {"jest", false}, "vitest": {"vitest --globals", true}, "vitest with require": {"vitest --globals", false},
 		"mocha": {"mocha --exit a.test.js", false}, "mocha with modules": {"mocha --exit a.test.js", true},
 	} {
 		t.Run(name, func(t *testing.T) {

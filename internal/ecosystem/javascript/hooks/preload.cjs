@@ -64,4 +64,5 @@ function start() {
 }
 
 if (process.env.TENON_MUTANT || process.env.TENON_PROBES) require('./mutants.cjs');
+if (process.env.TENON_KEPT_WORKER) require('./vitest_worker.cjs');
 if (process.env.TENON_RESULTS && require('worker_threads').isMainThread) start();

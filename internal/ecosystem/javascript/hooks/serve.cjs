@@ -47,7 +47,7 @@ const countHandles = () => process.getActiveResourcesInfo().filter((kind) => /^(
 
 /** @returns {unknown[]} the functions that a test may have replaced, and the settings that it may have changed */
 function sharedState() {
-  const holders = [process, process.stdout, process.stderr, console, Date, Math, JSON, ...stubbed.map((name) => require(name))];
+  const holders = [process, process.stdout, process.stderr, require('console'), Date, Math, JSON, ...stubbed.map((name) => require(name))];
   const values = holders.flatMap((holder) => Object.values(Object.getOwnPropertyDescriptors(holder)).map(({ value }) => value));
   const functions = values.filter((value) => typeof value === 'function');
   return [...functions, Date, setTimeout, setInterval, setImmediate, process.cwd()];

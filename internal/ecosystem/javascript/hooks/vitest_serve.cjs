@@ -1,6 +1,7 @@
-// Keeps Vitest warm. Its settings and compiled modules stay, and each request gets new workers.
+// Keeps Vitest warm. Its settings and compiled modules stay, and each file loads the project's code again.
 'use strict';
 const serve = require('./serve.cjs');
+const pool = require('./vitest_pool.cjs');
 
 /** Before version 3, a file to run is a pair of a project and a path. @param {any} specification @returns {string} */
 const pathOf = (specification) => specification.moduleId || specification[1];
@@ -26,19 +27,36 @@ exports.install = (vitest, reporter) => {
   const { testNamePattern } = vitest.configOverride;
   const sequences = configs.map(({ sequence }) => sequence);
 
-  vitest.runFiles = (specifications) => serve.forever(async (request) => {
-    vitest.reporters = [reporter];
+  /** @returns {Promise<boolean>} whether nothing failed */
+  const run = async (specifications, reporters) => {
+    vitest.reporters = reporters;
     vitest.state.filesMap.clear();
+    await runFiles(specifications, false);
+    // A pool gives its workers the environment that it was made in.
+    await vitest.pool.close();
+    vitest.pool = undefined;
+    return vitest.state.getUnhandledErrors().length === 0 && !vitest.state.getFiles().some(({ result }) => result && result.state === 'fail');
+  };
+
+  const answer = async (specifications, request) => {
     vitest.configOverride.testNamePattern = request.pattern || testNamePattern;
     configs.forEach((config, i) => {
       config.bail = request.stopsEarly ? 1 : 0;
       config.sequence = request.isReordered ? { ...sequences[i], shuffle: true, seed: 1 } : sequences[i];
     });
     hasStopped = () => request.stopsEarly && vitest.state.getCountOfFailedTests() > 0;
-    await runFiles(specifications.filter((specification) => request.tests.has(pathOf(specification))), false);
-    // A pool gives its workers the environment that it was made in.
-    await vitest.pool.close();
-    vitest.pool = undefined;
+    const chosen = specifications.filter((specification) => request.tests.has(pathOf(specification)));
+    const { reuses } = pool;
+    const hasPassed = await run(chosen, [reporter]);
+    if (hasPassed || pool.reuses === reuses || request.isReordered) return true;
+    // Libraries keep their state in a worker, so a failure there counts only if the same tests then pass with no mutant.
+    serve.choose(0);
+    if (request.mutant === 0 || !await run(chosen, [])) serve.giveUp();
     return true;
-  });
+  };
+
+  vitest.runFiles = async (specifications) => {
+    await pool.adopt(vitest, specifications);
+    return serve.forever((request) => answer(specifications, request));
+  };
 };
