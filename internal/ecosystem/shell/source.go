@@ -17,7 +17,7 @@ func (Ecosystem) Conventions() source.Conventions {
 		HarnessPaths:    "script/test scripts/test bin/test",
 		Setup:           "setup_suite.bash run.sh",
 		HashCommented:   "*akefile *.mk",
-		RunnerVariables: "BATS_TEST_NAME BATS_TEST_FILENAME BATS_VERSION",
+		RunnerVariables: "BATS_TEST_* BATS_VERSION",
 	}
 }
 
