@@ -125,6 +125,7 @@ const (
 	NoteLane         NoteKind = "lane_rule"
 	NoteFlood        NoteKind = "flood"
 	NoteHypothesis   NoteKind = "hypothesis"
+	NoteStrength     NoteKind = "strength"
 )
 
 // NoteAdded appends a user message to the conversation.
