@@ -94,7 +94,7 @@ func (s *State) tellAgent(b *event.NoteAdded) {
 		t.unsent = append(t.unsent, b)
 	}
 	switch {
-	case b.Kind == event.NoteProof, b.Kind == event.NoteLane, b.Kind == event.NoteHypothesis, b.Kind == event.NoteFlood:
+	case slices.Contains([]event.NoteKind{event.NoteProof, event.NoteStrength, event.NoteLane, event.NoteHypothesis, event.NoteFlood}, b.Kind):
 		s.visit.proofNote = b.Text
 	case b.Region == blueprint.TaskRegion:
 		s.tellOtherAgents(b.Region, b.Text)

@@ -291,9 +291,13 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 	case event.NoteMessage:
 		s.inbox = s.inbox[1:]
 		s.evidence.outdated = true
+		s.evidence.toldOfWeakTests = false
 		v.hold()
-	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteProof, event.NoteVerdict,
+	case event.NoteIdle, event.NoteRequired, event.NoteAnswer, event.NoteGate, event.NoteUnchanged, event.NoteVerdict,
 		event.NoteSplit, event.NotePlan, event.NoteLane, event.NoteHypothesis:
+		v.hold()
+	case event.NoteProof, event.NoteStrength:
+		s.evidence.toldOfWeakTests = s.evidence.toldOfWeakTests || hasWeakTests(s.evidence.proof)
 		v.hold()
 	case event.NoteFlood:
 		s.evidence.toldOfFlood = true

@@ -201,7 +201,7 @@ func (a *audit) noted(b *event.NoteAdded) {
 		if b.Region == blueprint.TaskRegion || len(a.stage.Points) == 0 {
 			a.verbatim = append(a.verbatim, b.Text)
 		}
-	case event.NoteProof, event.NoteLane, event.NoteHypothesis:
+	case event.NoteProof, event.NoteStrength, event.NoteLane, event.NoteHypothesis:
 		a.held = b.Text
 	case event.NoteReport:
 		a.unseen = append(a.unseen, b.Text)

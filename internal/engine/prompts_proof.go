@@ -21,6 +21,7 @@ const (
 	verdictNote     = "A review ends only with a call to verdict. Call it now."
 	lastVerdictNote = "You have no turns left. Call verdict now, and approve only what you have checked."
 	unansweredNote  = "No file has changed since the review, so its findings stand and the run would fail. Mend them; where one is mistaken, add a test that shows it. If the task cannot be done honestly, call give_up."
+	untestedAdvice  = "This run needs every changed function tested. For each that is untested and not accepted, add a test that checks what it returns or does."
 	// authorProofBytes bounds the findings that go back to an author.
 	authorProofBytes = 8000
 	// namedIdleTests bounds the tests that a model is told were skipped or not run.
@@ -42,21 +43,34 @@ func describeProof(p *event.Proof, limit int) string {
 	if len(p.Proving) > 0 {
 		lines = append(lines, "Fail on the old code and pass on the new: "+window.List(p.Proving))
 	}
+	lines = append(lines, describeStrength(p)...)
 	lines = append(lines, p.Notes...)
+	return strings.Join(append(lines, describeFindings(p, limit)...), "\n")
+}
+
+func describeFindings(p *event.Proof, limit int) (lines []string) {
 	counting := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() })
+	counting = append(counting, ofKind(p, event.Untested)...)
+	hollow := ofKind(p, event.Hollow)
 	idle := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.Reaches && f.Kind != event.NotRun })
 	counting = append(counting, idle[:min(len(idle), namedIdleTests)]...)
-	if others := event.CountFindings(p.Findings...) - event.CountFindings(counting...); others > 0 {
+	if others := event.CountFindings(p.Findings...) - event.CountFindings(counting...) - event.CountFindings(hollow...); others > 0 {
 		lines = append(lines, fmt.Sprintf("%d more tests are flaky, could not be run, or failed or were skipped before, and do not count.", others))
 	}
+	counting = append(counting, hollow[:min(len(hollow), namedWeaknesses)]...)
 	for i, f := range counting {
 		lines = append(lines, describeFinding(f))
 		share := limit / min(len(counting), 8)
 		if f.Detail != "" && (f.Blocks() || f.LeavesUnchecked()) && i < 8 {
 			lines = append(lines, "    "+strings.ReplaceAll(window.CutMiddle(strings.TrimRight(f.Detail, "\n"), share), "\n", "\n    "))
 		}
+		lines = append(lines, breakageLines(f)...)
 	}
-	return strings.Join(lines, "\n")
+	return lines
+}
+
+func ofKind(p *event.Proof, kind event.FindingKind) []event.Finding {
+	return slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return f.Kind != kind })
 }
 
 func describeCounts(c event.Counts) string {
@@ -73,10 +87,10 @@ func place(file string, line int) string {
 	return fmt.Sprintf(" %s:%d", file, line)
 }
 
-// describeFinding gives no id for a test that did not run, since a reviewer is asked to judge each finding that has one.
+// describeFinding gives no id for a test that is hollow or did not run, since a reviewer is asked to judge each finding that has one.
 func describeFinding(f event.Finding) string {
 	id := "id " + f.ID + ", "
-	if f.Kind == event.NotRun || f.Kind == event.AlreadySkipped {
+	if f.Kind == event.NotRun || f.Kind == event.AlreadySkipped || f.Kind == event.Hollow {
 		id = ""
 	}
 	text := fmt.Sprintf("- %s%s%s: %s", id, f.Kind, place(f.File, f.Line), f.Message)
@@ -95,8 +109,12 @@ func proofNote(p *event.Proof, required event.Verdict, gate *blueprint.Gate) str
 		advice = "tenon could not run some of your tests. Put them where the project's checks run them, with no need for what is missing. If that cannot be done, call give_up."
 	case p.Verdict == event.Unverified:
 		advice = "This run needs tests that tenon can run. Add some with the language's usual runner, including one that fails without your change."
+	case !MeetsOnceAccepted(p, required) && hasWeakTests(p):
+		advice = "This run needs a test that fails without your change, and also when the changed code is wrong. Make one check what the code returns or does."
 	case !MeetsOnceAccepted(p, required):
 		advice = "This run needs a test that fails without your change and passes with it. Add one."
+	case len(p.Blocking()) == 0:
+		advice = untestedAdvice
 	}
 	return "The task is not done. tenon ended your background processes and ran the checks itself, on a copy in which ignored files and installed packages are as they were at the start.\n" +
 		window.Section("proof", describeProof(p, authorProofBytes)) + "\n" + cmp.Or(gate.Message, advice)
@@ -115,14 +133,31 @@ func (s *State) feedback(previous *event.StageEnded) string {
 		return strings.TrimSpace(previous.Text + "\n" + previous.Detail)
 	}
 	sections := []string{window.Section("review", describeReview(e.review))}
-	if p := e.proof; p != nil && !p.Meets(s.Setup.Require) {
-		sections = append(sections, window.Section("proof", describeProof(p, authorProofBytes)),
-			"Findings that nobody accepted stand against the change. Restore what they point at, and fix the code instead.")
+	if e.proof != nil {
+		sections = append(sections, proofFeedback(e.proof, s.Setup.Require)...)
 	}
 	if e.review.Verdict != event.Approve {
 		sections = append(sections, "Mend each P0 and P1 finding. The next reviewer will see only the task, the diff and the proof.")
 	}
 	return strings.Join(append(sections, "Your background processes have ended."), "\n")
+}
+
+// proofFeedback is what an author whom a reviewer sends back hears of the proof.
+func proofFeedback(p *event.Proof, required event.Verdict) []string {
+	if p.Meets(required) {
+		if gaps := gapLines(p); len(gaps) > 0 {
+			return []string{window.Section("strength", strings.Join(gaps, "\n")), "Close these gaps in the tests too, where that is cheap."}
+		}
+		return nil
+	}
+	sections := []string{window.Section("proof", describeProof(p, authorProofBytes))}
+	if p.Standing() != event.Partial {
+		sections = append(sections, "Findings that nobody accepted stand against the change. Restore what they point at, and fix the code instead.")
+	}
+	if slices.ContainsFunc(p.Against(required), event.Finding.LeavesUntested) {
+		sections = append(sections, untestedAdvice)
+	}
+	return sections
 }
 
 func describeReview(r *event.Review) string {
@@ -145,12 +180,15 @@ func partNote(b *event.ReviewOpened, judging bool) string {
 	return fmt.Sprintf("The diff is too large to show, and this is the first of its %d parts. Read the files for the rest.", b.Parts)
 }
 
-func acceptQuestion(p *event.Proof) string {
+func acceptQuestion(findings []event.Finding) string {
 	lines := []string{"The proof found this, and no reviewer accepted it:"}
-	for _, f := range p.Blocking() {
+	for _, f := range findings {
 		lines = append(lines, describeFinding(f))
 	}
-	return strings.Join(append(lines, "Does the task really ask for it?"), "\n")
+	if slices.ContainsFunc(findings, event.Finding.Blocks) {
+		return strings.Join(append(lines, "Does the task really ask for it?"), "\n")
+	}
+	return strings.Join(append(lines, "May it stay untested?"), "\n")
 }
 
 func overruleQuestion(r *event.Review) string {

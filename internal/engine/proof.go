@@ -42,6 +42,8 @@ type evidence struct {
 	committed string
 	// toldOfFlood is set once an author has been asked to remove stray files.
 	toldOfFlood bool
+	// toldOfWeakTests is set once an author has heard of hollow tests or untested functions, until the user adds to the task.
+	toldOfWeakTests bool
 }
 
 func (s *State) applyEvidence(body event.Body) {
@@ -85,7 +87,7 @@ func (s *State) applyEvidence(body event.Body) {
 // reopenProof gives a resumed run its holds again, and a new proof unless only a judgment was lacking:
 // the user may have mended what the checks need.
 func (s *State) reopenProof() {
-	if p := s.evidence.proof; p != nil && (p.Verdict != event.Suspect || p.Unchecked()) {
+	if p := s.evidence.proof; p != nil && (p.Verdict != event.Suspect && p.Verdict != event.Partial || p.Unchecked()) {
 		s.evidence.proof = nil
 	}
 	s.evidence.ruling = nil
@@ -103,7 +105,7 @@ func (s *State) prove(scope event.Scope) Effect {
 		return Prove{Scope: scope, Workflow: s.workflowCommands(), Claim: s.visit.claim()}
 	}
 	var record Record
-	for _, f := range p.Blocking() {
+	for _, f := range acceptable(p) {
 		acceptance, judged := s.evidence.accepted[f.ID]
 		for _, given := range s.Setup.Accept {
 			if !judged && (given == f.ID || given == string(f.Kind)) {
@@ -111,7 +113,7 @@ func (s *State) prove(scope event.Scope) Effect {
 				judged = true
 			}
 		}
-		if judged && f.Kind.Suspect() {
+		if judged {
 			record = append(record, &event.FindingAccepted{ID: f.ID, Acceptance: acceptance})
 		}
 	}
@@ -119,6 +121,11 @@ func (s *State) prove(scope event.Scope) Effect {
 		return nil
 	}
 	return record
+}
+
+// acceptable returns the findings that can be accepted and have not been.
+func acceptable(p *event.Proof) []event.Finding {
+	return slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.Kind.Acceptable() || f.Accepted != nil })
 }
 
 // proveFinally is prove for the proof that a run ends with. A run that changed nothing has none.
@@ -182,7 +189,7 @@ func (s *State) proofGate(edge *blueprint.Edge, ending event.Ending) (effect Eff
 	case passes && toReviewer && s.reviewStands():
 		return s.holdForUnansweredReview(), false
 	case passes:
-		return nil, false
+		return s.holdForWeakTests(ending), false
 	case s.blockedByOutsideCause(p):
 		return End(s.proofFailure()), false
 	case ending == event.EndedNormally && s.testOutOfAttempts() != "" && v.notes[event.NoteHypothesis] == 0:
@@ -207,11 +214,11 @@ func (s *State) blockedByOutsideCause(p *event.Proof) bool {
 	})
 }
 
-// MeetsOnceAccepted reports whether a proof would do if every finding that needs a judgment were accepted.
+// MeetsOnceAccepted reports whether a proof would do if every finding that can be accepted were.
 func MeetsOnceAccepted(p *event.Proof, required event.Verdict) bool {
 	lenient := *p
 	lenient.Findings = slices.Clone(p.Findings)
-	for _, kind := range event.SuspectKinds() {
+	for _, kind := range append(event.SuspectKinds(), event.Untested) {
 		lenient.Accept(string(kind), event.Acceptance{})
 	}
 	return lenient.Meets(required)
@@ -241,6 +248,8 @@ func (s *State) proofFailure() event.Outcome {
 	switch blocking := p.Blocking(); {
 	case notRun >= 0 && p.Verdict != event.ProofFailed && s.Setup.Require != event.RequireNone:
 		return failed(event.CauseProof, "the change is unverified: %s To let it through unchecked, resume with --require none", p.Findings[notRun].Message)
+	case p.Standing() == event.Partial:
+		return failed(event.CauseProof, "the proof is partial, --require asks for proven, and nobody accepted %s", findingList(p.Against(event.Proven)))
 	case len(blocking) == 0:
 		return failed(event.CauseProof, "the proof is %s, and --require asks for %s", p.Standing(), s.Setup.Require)
 	case p.Verdict == event.Suspect:

@@ -54,7 +54,7 @@ func (w *chaos) setup() event.Setup {
 	setup.MaxCostUSD, setup.MaxTokens = pick(w.dice, 0.2, 1, 5), pick[int64](w.dice, 30_000, 300_000)
 	setup.MaxIterations, setup.RetrySeconds = 1+w.IntN(12), pick(w.dice, 0.0, 600)
 	setup.Attended, setup.Yes, setup.WaitForQuota = w.chance(60), w.chance(20), w.chance(50)
-	setup.Scope, setup.Require = pick(w.dice, event.Full, event.Affected), pick(w.dice, "", "", event.Clean, event.Proven)
+	setup.Scope, setup.Require = pick(w.dice, event.Full, event.Affected), pick(w.dice, "", "", event.Clean, event.Partial, event.Proven)
 	setup.Accept, setup.Flags = w.some(20, string(event.Removed)), map[string]string{"worktree": pick(w.dice, "", "true")}
 	w.cast(&setup)
 	return setup
@@ -235,7 +235,7 @@ func (w *chaos) run(s *sim, t RunTool) tool.Outcome {
 }
 
 func (w *chaos) prove() []string {
-	return append(w.some(15, "removed", "skipped", "regression", "unverified"), w.some(60, "proven", "affected")...)
+	return append(w.some(15, "removed", "skipped", "regression", "unverified", "untested", "hollow", "gap"), w.some(60, "proven", "affected")...)
 }
 
 func (*chaos) strayWrite(Effect) bool { return false }

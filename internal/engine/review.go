@@ -174,8 +174,8 @@ func (s *State) finishReview() Effect {
 	}
 	review.Summary = strings.TrimSpace(strings.Join(slices.Compact(summaries), "\n"))
 	if p := s.evidence.proof; p != nil && p.Tree == review.Tree {
-		for _, f := range p.Blocking() {
-			if reason := v.reasonToAccept(f.ID); reason != "" && f.Kind.Suspect() {
+		for _, f := range acceptable(p) {
+			if reason := v.reasonToAccept(f.ID); reason != "" {
 				record = append(record, &event.FindingAccepted{ID: f.ID, Acceptance: event.Acceptance{By: "reviewer", Reason: reason}})
 			}
 		}
@@ -243,7 +243,7 @@ func (s *State) followApproval() (effect Effect, stands bool) {
 func (s *State) reviewStands() bool {
 	e := &s.evidence
 	return e.review != nil && e.review.Tree == s.files.tree && !e.outdated &&
-		!slices.ContainsFunc(e.proof.Blocking(), func(f event.Finding) bool { return !e.shown[f.ID] })
+		!slices.ContainsFunc(e.proof.Against(s.Setup.Require), func(f event.Finding) bool { return !e.shown[f.ID] })
 }
 
 // holdForUnansweredReview holds an author once for having changed nothing since the review.

@@ -27,7 +27,7 @@ func verdictOfProof(p *event.Proof, required event.Verdict) *event.VerdictGiven 
 		return &event.VerdictGiven{Verdict: event.Approve}
 	}
 	verdict := &event.VerdictGiven{Verdict: event.RequestChanges}
-	for _, f := range p.Blocking() {
+	for _, f := range p.Against(required) {
 		verdict.Findings = append(verdict.Findings, event.Comment{Severity: "P1", Note: f.Message, File: f.File, Line: f.Line})
 	}
 	return verdict

@@ -32,7 +32,7 @@ func (s *State) settle() Effect {
 	}
 	switch {
 	case changed && !e.proof.Meets(s.Setup.Require):
-		return s.appeal(s.proofFailure(), acceptQuestion(e.proof), s.acceptAll)
+		return s.appeal(s.proofFailure(), acceptQuestion(e.proof.Against(s.Setup.Require)), s.acceptAll)
 	case changed && s.Started.Worktree != nil && s.Setup.Role == "" && e.committed != s.files.tree:
 		return Commit{}
 	}
@@ -77,7 +77,7 @@ func (s *State) appeal(failure event.Outcome, question string, accept func() Rec
 }
 
 func (s *State) acceptAll() (record Record) {
-	for _, f := range s.evidence.proof.Blocking() {
+	for _, f := range s.evidence.proof.Against(s.Setup.Require) {
 		record = append(record, &event.FindingAccepted{ID: f.ID, Acceptance: event.Acceptance{By: "user", Reason: "accepted when asked"}})
 	}
 	return record

@@ -294,6 +294,14 @@ func (s *sim) prove(e Prove) {
 		case strings.HasPrefix(word, "not-run:"):
 			file := strings.TrimPrefix(word, "not-run:")
 			p.Findings = append(p.Findings, event.Finding{ID: "idle", Kind: event.NotRun, File: file, Message: "TestCart could not be run.", Reaches: file != ""})
+		case kind == event.Untested:
+			p.Findings = append(p.Findings, event.Finding{ID: "main", Kind: kind, File: "a", Line: 9, Message: "No test runs main."})
+		case kind == event.Hollow:
+			detail := "a:1: with Total emptied, it passes\na:2: with `+` made `-`, it passes\na:3: with 0 made 1, it passes\n"
+			p.Findings = append(p.Findings, event.Finding{ID: word, Kind: kind, File: "a_test", Line: 4, Message: "TestTotal checks nothing.", Detail: detail})
+		case word == "gap":
+			gap := event.Gap{Kind: event.Unnoticed, File: "a", Line: 7, EndLine: 7, Message: "with `<=` made `<`, no test fails"}
+			p.Strength = &event.Strength{Lines: 3, Reached: 3, Breakages: 2, Noticed: 1, Gaps: []event.Gap{gap}}
 		case kind.Fails() || kind.Suspect():
 			p.Findings = append(p.Findings, event.Finding{ID: word, Kind: kind, Message: "Noticed."})
 		}
@@ -305,6 +313,8 @@ func (s *sim) prove(e Prove) {
 		p.Verdict = event.Suspect
 	case p.Unchecked():
 		p.Verdict = event.Unverified
+	case len(p.Proving) > 0 && slices.ContainsFunc(p.Findings, event.Finding.LeavesUntested):
+		p.Verdict = event.Partial
 	case len(p.Proving) > 0:
 		p.Verdict = event.Proven
 	}
