@@ -13,11 +13,13 @@ inputs:
   check:
     description: The command that runs the tests, in place of tenon.toml's or those detected.
   require:
-    description: The least verdict that passes, clean or proven.
+    description: The least verdict that passes, which is clean, partial or proven.
   accept:
-    description: Ids or kinds of suspect findings to accept, separated by commas or line ends.
+    description: Ids or kinds of suspect or untested findings to accept, separated by commas or line ends.
   scope:
     description: affected or full.
+  strength-time:
+    description: The most time spent on breaking the change to see whether its tests notice. 0 turns that off.
   sandbox:
     description: on or off.
   network:
@@ -30,7 +32,7 @@ inputs:
 
 outputs:
   verdict:
-    description: proven, clean, suspect, failed or unverified; unchanged if there was nothing to judge.
+    description: proven, partial, clean, suspect, failed or unverified; unchanged if there was nothing to judge.
     value: ${{ steps.verify.outputs.verdict }}
   base:
     description: The commit that the change was compared with.
@@ -74,6 +76,7 @@ runs:
         INPUT_REQUIRE: ${{ inputs.require }}
         INPUT_ACCEPT: ${{ inputs.accept }}
         INPUT_SCOPE: ${{ inputs.scope }}
+        INPUT_STRENGTH_TIME: ${{ inputs.strength-time }}
         INPUT_SANDBOX: ${{ inputs.sandbox }}
         INPUT_NETWORK: ${{ inputs.network }}
         INPUT_ALLOW_PORT: ${{ inputs.allow-port }}

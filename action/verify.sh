@@ -43,7 +43,7 @@ flags=(--if-changed --base "$base")
 for file in "${files[@]}"; do
 	flags+=(--output "$reports/${file#*=}")
 done
-for flag in check require accept scope sandbox network allow-port; do
+for flag in check require accept scope strength-time sandbox network allow-port; do
 	input=INPUT_$(tr 'a-z-' 'A-Z_' <<<"$flag")
 	[ -z "${!input:-}" ] || flags+=("--$flag=${!input}")
 done

@@ -40,7 +40,7 @@ func (a *app) auditCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.srds, "srd", "", "read SRDs from this `path` (default the project's docs)")
 	cmd.Flags().StringVar(&f.application, "application", "", "the application's `file` (default "+pack.ApplicationFile+", if there is one)")
 	cmd.Flags().BoolVar(&f.denyWarnings, "deny-warnings", false, "fail on a warning too")
-	settingFlags(cmd, keysOf(config.RunGroup, "build", "lint", "scope", "accept", "require")...)
+	settingFlags(cmd, keysOf(config.RunGroup, "build", "lint", "scope", "accept", "require", "strength_time")...)
 	return cmd
 }
 

@@ -28,7 +28,7 @@ func (a *app) initCommand() *cobra.Command {
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.tryProject(cmd.Context(), write) },
 	}
 	cmd.Flags().BoolVar(&write, "write", false, "save the proposed settings, and those given as flags, in tenon.toml")
-	settingFlags(cmd, keysOf(config.RunGroup, "accept", "require", "scope", "flaky")...)
+	settingFlags(cmd, keysOf(config.RunGroup, "accept", "require", "scope", "flaky", "strength_time")...)
 	return cmd
 }
 

@@ -26,9 +26,10 @@ func (a *app) verifyCommand() *cobra.Command {
 		Use:   "verify",
 		Short: "Judge the working tree's change by its tests, with no model",
 		Long: "Judge the working tree's change by its tests, with no model and no key.\n\n" +
-			"The old and the new tests are run on the old and the new code, in copies. The exit code is 0 for\n" +
-			"proven and clean, and for suspect once every finding is accepted; 1 for any other verdict; and 2\n" +
-			"when nothing was judged.",
+			"The old and the new tests are run on the old and the new code, in copies. The change is then broken\n" +
+			"in small ways, to see whether its tests would notice a fault.\n\n" +
+			"The exit code is 0 for proven, partial and clean, and for suspect once every finding is accepted;\n" +
+			"1 for any other verdict, or one below --require; and 2 when nothing was judged.",
 		Example: "  tenon verify\n  tenon verify --base HEAD~1 --require proven\n  tenon verify --commits HEAD~10..HEAD\n  tenon verify --output /tmp/tenon.sarif --output /tmp/tenon.xml",
 		Args:    argumentCount(0, 0),
 		RunE: func(cmd *cobra.Command, _ []string) error {

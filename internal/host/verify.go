@@ -62,7 +62,7 @@ func (h *Host) Verify(ctx context.Context, revision string, progress func(step s
 		return report.Report{}, err
 	}
 	h.warnOfUnaccepted(p, settings.Accept)
-	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, Gaps: checks.Guard.Confiner.Gaps(), Version: h.Version}, nil
+	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, SandboxGaps: checks.Guard.Confiner.Gaps(), Version: h.Version}, nil
 }
 
 // prove judges a tree against its base, and accepts the findings that the settings name.
@@ -85,11 +85,13 @@ func (c *Checks) prove(ctx context.Context, base, tree string) (*event.Proof, er
 func (h *Host) warnOfUnaccepted(p *event.Proof, accept []string) {
 	for _, name := range accept {
 		switch i := slices.IndexFunc(p.Findings, func(f event.Finding) bool { return f.ID == name }); {
-		case event.FindingKind(name).Suspect():
+		case event.FindingKind(name).Acceptable():
 		case i < 0:
 			h.Tell("tenon: warning: there is no finding %s to accept", name)
 		case p.Findings[i].Kind == event.NotRun:
 			h.Tell("tenon: warning: %s is of a test that was not run, which cannot be accepted", name)
+		case p.Findings[i].Kind == event.Hollow:
+			h.Tell("tenon: warning: %s is of a hollow test, which cannot be accepted; make it check what the code does", name)
 		case p.Findings[i].Kind.Fails():
 			h.Tell("tenon: warning: %s is of the kind %s, which fails a proof and cannot be accepted", name, p.Findings[i].Kind)
 		}

@@ -46,7 +46,7 @@ func (h History) Render(format Format, style prose.Style) ([]byte, error) {
 		passed := ""
 		proving := ""
 		took := ""
-		if c.Passes {
+		if c.Passes && c.verdict() != string(event.Partial) {
 			paint = style.Good
 		} else if c.verdict() == string(event.ProofFailed) {
 			paint = style.Bad
@@ -85,7 +85,7 @@ func (h History) tally() string {
 		counts[c.verdict()]++
 	}
 	var parts []string
-	for _, verdict := range []string{"proven", "clean", "suspect", "unverified", "failed", "empty", "error"} {
+	for _, verdict := range []string{"proven", "partial", "clean", "suspect", "unverified", "failed", "empty", "error"} {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}

@@ -46,7 +46,7 @@ func (r Report) junit() ([]byte, error) {
 	p := r.Proof
 	suite := junitSuite{Name: "tenon verify", Time: fmt.Sprintf("%.3f", p.Seconds), Cases: []junitCase{r.verdictCase()}, Output: Defuse(r.text(false))}
 	for _, f := range prose.ByWeight(p.Findings) {
-		suite.Cases = append(suite.Cases, findingCase(f))
+		suite.Cases = append(suite.Cases, r.findingCase(f))
 	}
 	for _, test := range p.Proving {
 		suite.Cases = append(suite.Cases, junitCase{Class: "tenon.proving", Name: prose.Line(test, 500)})
@@ -81,7 +81,7 @@ func (r Report) advice() string {
 	return strings.Join(lines, "\n")
 }
 
-func findingCase(f event.Finding) junitCase {
+func (r Report) findingCase(f event.Finding) junitCase {
 	subject := f.Test
 	if subject == "" {
 		subject = f.File
@@ -89,7 +89,7 @@ func findingCase(f event.Finding) junitCase {
 	c := junitCase{Class: "tenon." + string(f.Kind), Name: prose.Line(f.ID+" "+subject, 500), File: prose.Plain(f.File), Line: f.Line}
 	message := prose.Line(f.Message, 1000)
 	switch {
-	case f.Blocks():
+	case f.StandsAgainst(r.Require):
 		c.Failure = &junitOutcome{Message: message, Type: string(f.Kind), Text: prose.Plain(f.Detail)}
 	case f.Accepted != nil:
 		c.Skipped = &junitOutcome{Message: "accepted: " + message}

@@ -22,6 +22,12 @@ func (r Report) markdown() string {
 	p := r.Proof
 	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, prose.ProofSummary(p))
 	fmt.Fprintf(&out, "%s changed since %s.\n", prose.Count(r.Files, "file"), codeSpan(r.Base))
+	if strength := prose.StrengthLine(p); strength != "" {
+		if p.Strength.Unmeasured != "" {
+			strength = codeSpan(strength) // the reason may quote the repository
+		}
+		fmt.Fprintf(&out, "\nStrength: %s.\n", strength)
+	}
 	var next []string
 	for _, s := range r.nextSteps() {
 		next = append(next, strings.TrimSpace(s.advice+" "+fenced(s.flags, " ", 1)))
@@ -39,6 +45,7 @@ func (r Report) markdown() string {
 	for _, c := range p.Checks {
 		checks = append(checks, describeCheck(c))
 	}
+	section(&out, "Gaps in the tests", codeSpans(prose.GapLines(p)))
 	section(&out, "Next", next)
 	section(&out, "Tests that fail on the old code and pass on the new", firstOf(codeSpans(p.Proving), 10))
 	section(&out, "Checks", firstOf(codeSpans(checks), 10))
@@ -55,7 +62,7 @@ func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
 	if f.Accepted != nil {
 		fmt.Fprintf(out, "\nAccepted by the %s: %s\n", f.Accepted.By, codeSpan(f.Accepted.Reason))
 	}
-	if detail && (f.Blocks() || f.LeavesUnchecked()) && strings.TrimSpace(f.Detail) != "" {
+	if detail && prose.NeedsAttention(f) && strings.TrimSpace(f.Detail) != "" {
 		fmt.Fprintf(out, "\n%s\n", CodeBlock(prose.Evidence(f, markdownLines)))
 	}
 }

@@ -23,8 +23,8 @@ type Report struct {
 	// Files is how many differ from the base.
 	Files   int
 	Require event.Verdict
-	// Gaps say what the sandbox could not enforce.
-	Gaps []string
+	// SandboxGaps say what the sandbox could not enforce.
+	SandboxGaps []string
 	// Version is tenon's.
 	Version string
 }
@@ -139,8 +139,34 @@ func (r Report) nextSteps() []step {
 		steps = append(steps, step{"Name the command that runs the tests, as check in tenon.toml or with:", `--check "COMMAND"`})
 	case r.Proof.Unchecked():
 		steps = append(steps, step{"Install what the checks need, or name another command with:", `--check "COMMAND"`})
-	case len(blocking) == 0 && !r.Passes():
-		steps = append(steps, step{advice: "A proven change is required. Add a test that fails without this change."})
+	case len(blocking) == 0 && !r.Passes() && r.Proof.Standing() == event.Clean:
+		steps = append(steps, step{advice: r.requirement() + " Add a test that fails without this change."})
+	}
+	return append(steps, r.strengthSteps()...)
+}
+
+func (r Report) requirement() string {
+	if r.Require == event.Partial {
+		return "A change that is at least partly proven is required."
+	}
+	return "A proven change is required."
+}
+
+func (r Report) strengthSteps() (steps []step) {
+	var untested []string
+	for _, f := range r.Proof.Findings {
+		if f.LeavesUntested() {
+			untested = append(untested, prose.Line(f.ID, 40))
+		}
+	}
+	if slices.ContainsFunc(r.Proof.Findings, func(f event.Finding) bool { return f.Kind == event.Hollow }) {
+		steps = append(steps, step{advice: "Make each hollow test check what the code returns or does."})
+	}
+	if len(untested) > 0 {
+		steps = append(steps, step{"Test each untested function, or accept those that need no test by adding:", "--accept " + strings.Join(untested, ",")})
+	}
+	if s := r.Proof.Strength; s != nil && s.OutOfTime {
+		steps = append(steps, step{"To have every changed function judged, allow more time with:", "--strength-time TIME"})
 	}
 	return steps
 }
@@ -155,7 +181,7 @@ func (r Report) notes() []string {
 	if r.Proof.Sandbox == "off" {
 		return append(notes, "The sandbox was off: the checks ran unconfined.")
 	}
-	for _, gap := range r.Gaps {
+	for _, gap := range r.SandboxGaps {
 		notes = append(notes, "Sandbox ("+r.Proof.Sandbox+"): "+gap)
 	}
 	return notes

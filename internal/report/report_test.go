@@ -35,9 +35,10 @@ func sample() Report {
 }
 
 func awkwardSample() Report {
-	return Report{Base: awkward, Gaps: []string{awkward}, Proof: &event.Proof{
+	return Report{Base: awkward, SandboxGaps: []string{awkward}, Proof: &event.Proof{
 		Verdict: event.Suspect, Proving: []string{"TestA", awkward}, Notes: []string{"plain", awkward},
-		Checks: []event.CheckReport{{Kind: "test", Command: awkward, Dir: awkward, NotCompared: awkward}},
+		Strength: &event.Strength{Unmeasured: awkward, Gaps: []event.Gap{{Kind: event.Unnoticed, File: awkward, Message: awkward}}},
+		Checks:   []event.CheckReport{{Kind: "test", Command: awkward, Dir: awkward, NotCompared: awkward}},
 		Findings: []event.Finding{
 			{ID: "f1", Kind: event.Removed, Test: awkward, File: awkward, Message: awkward, Detail: awkward},
 			{ID: "f2", Kind: event.Skipped, Message: "`", Accepted: &event.Acceptance{By: "user", Reason: awkward}},
@@ -84,6 +85,8 @@ func TestText(t *testing.T) {
 
 func TestEveryFormatAgreesOnWhetherAChangePasses(t *testing.T) {
 	accepted := []event.Finding{{ID: "f1", Kind: event.Removed, Accepted: &event.Acceptance{By: "user"}}}
+	untested := []event.Finding{{ID: "f2", Kind: event.Untested}}
+	excused := []event.Finding{{ID: "f2", Kind: event.Untested, Accepted: &event.Acceptance{By: "user"}}}
 	for _, c := range []struct {
 		proof   event.Proof
 		require event.Verdict
@@ -94,6 +97,11 @@ func TestEveryFormatAgreesOnWhetherAChangePasses(t *testing.T) {
 		{event.Proof{Verdict: event.Suspect, Findings: accepted}, "", ""},
 		{event.Proof{Verdict: event.Suspect, Findings: accepted}, event.Proven, "Add a test"},
 		{event.Proof{Verdict: event.Clean}, event.Proven, "Add a test"},
+		{event.Proof{Verdict: event.Clean}, event.Partial, "Add a test"},
+		{event.Proof{Verdict: event.Partial, Proving: []string{"T"}, Findings: untested}, "", ""},
+		{event.Proof{Verdict: event.Partial, Proving: []string{"T"}, Findings: untested}, event.Partial, ""},
+		{event.Proof{Verdict: event.Partial, Proving: []string{"T"}, Findings: untested}, event.Proven, "--accept f2"},
+		{event.Proof{Verdict: event.Partial, Proving: []string{"T"}, Findings: excused}, event.Proven, ""},
 		{event.Proof{Verdict: event.Unverified}, "", "--check"},
 	} {
 		r, passes := Report{Proof: &c.proof, Require: c.require}, c.next == ""
@@ -174,7 +182,9 @@ func TestJUnit(t *testing.T) {
 	}
 }
 
-func TestSARIF(t *testing.T) {
+// sarifResults gives a line for each result of the report's SARIF log, and the results' messages.
+func sarifResults(t *testing.T, r Report) (lines string, messages []string) {
+	t.Helper()
 	var log struct {
 		Version string
 		Runs    []struct {
@@ -189,29 +199,30 @@ func TestSARIF(t *testing.T) {
 				Locations     []struct {
 					PhysicalLocation struct {
 						ArtifactLocation struct{ URI string }
-						Region           struct{ StartLine int }
+						Region           struct{ StartLine, EndLine int }
 					}
 				}
 			}
 		}
 	}
-	if err := json.Unmarshal([]byte(render(t, sample(), SARIF)), &log); err != nil || log.Version != "2.1.0" {
+	if err := json.Unmarshal([]byte(render(t, r, SARIF)), &log); err != nil || log.Version != "2.1.0" {
 		t.Fatal(log, err)
 	}
-	var got []string
 	for _, r := range log.Runs[0].Results {
 		place := r.Locations[0].PhysicalLocation
-		got = append(got, fmt.Sprintln(r.RuleID, log.Runs[0].Tool.Driver.Rules[r.RuleIndex].ID, r.Level, place.ArtifactLocation.URI, place.Region.StartLine, len(r.Suppressions)))
+		lines += fmt.Sprintln(r.RuleID, log.Runs[0].Tool.Driver.Rules[r.RuleIndex].ID, r.Level, place.ArtifactLocation.URI, place.Region, len(r.Suppressions))
+		messages = append(messages, r.Message.Text)
 	}
-	want := "regression regression error a_test.go 7 0\nremoved removed warning a%20b/c%3Ad%23%C3%A9_test.go 1 0\n" +
-		"skipped skipped note b_test.go 4 1\npre-existing pre-existing note . 0 0\n"
-	if strings.Join(got, "") != want {
+	return lines, messages
+}
+
+func TestSARIF(t *testing.T) {
+	want := "regression regression error a_test.go {7 0} 0\nremoved removed warning a%20b/c%3Ad%23%C3%A9_test.go {1 0} 0\n" +
+		"skipped skipped note b_test.go {4 0} 1\npre-existing pre-existing note . {0 0} 0\n"
+	if got, _ := sarifResults(t, sample()); got != want {
 		t.Errorf("got %q", got)
 	}
-	if err := json.Unmarshal([]byte(render(t, awkwardSample(), SARIF)), &log); err != nil {
-		t.Fatal(err)
-	}
-	if message := log.Runs[0].Results[0].Message.Text; strings.Contains(message, "](") || !strings.Contains(message, "{{0}}") {
-		t.Errorf("got %q", message)
+	if _, messages := sarifResults(t, awkwardSample()); strings.Contains(messages[0], "](") || !strings.Contains(messages[0], "{{0}}") {
+		t.Errorf("got %q", messages[0])
 	}
 }

@@ -12,16 +12,28 @@ import (
 
 type object = map[string]any
 
-// sarif is a SARIF 2.1.0 log with a rule for each kind found and a result for each finding.
+// sarif is a SARIF 2.1.0 log with a result for each finding and each gap, and a rule for each kind of them.
 func (r Report) sarif() object {
-	var kinds []event.FindingKind
+	var kinds []string
 	rules, results := []object{}, []object{}
-	for _, f := range prose.ByWeight(r.Proof.Findings) {
-		if !slices.Contains(kinds, f.Kind) {
-			kinds = append(kinds, f.Kind)
-			rules = append(rules, object{"id": f.Kind, "shortDescription": sarifMessage(describeKind(f.Kind))})
+	add := func(kind, description string, result object) {
+		if !slices.Contains(kinds, kind) {
+			kinds = append(kinds, kind)
+			rules = append(rules, object{"id": kind, "shortDescription": sarifMessage(description)})
 		}
-		results = append(results, sarifResult(f, slices.Index(kinds, f.Kind)))
+		result["ruleId"] = kind
+		result["ruleIndex"] = slices.Index(kinds, kind)
+		results = append(results, result)
+	}
+	for _, f := range prose.ByWeight(r.Proof.Findings) {
+		add(string(f.Kind), describeKind(f.Kind), sarifFinding(f))
+	}
+	properties := object{"verdict": r.Proof.Verdict, "passed": r.Passes(), "tree": r.Proof.Tree, "base": r.Proof.Base}
+	if s := r.Proof.Strength; s != nil {
+		properties["strength"] = s.Summary()
+		for _, gap := range s.Gaps {
+			add(string(gap.Kind), describeGapKind(gap.Kind), sarifGap(gap))
+		}
 	}
 	return object{
 		"$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
@@ -30,7 +42,7 @@ func (r Report) sarif() object {
 			"tool":        object{"driver": object{"name": "tenon", "version": r.Version, "rules": rules}},
 			"invocations": []object{r.sarifInvocation()},
 			"results":     results,
-			"properties":  object{"verdict": r.Proof.Verdict, "passed": r.Passes(), "tree": r.Proof.Tree, "base": r.Proof.Base},
+			"properties":  properties,
 		}},
 	}
 }
@@ -47,24 +59,36 @@ func (r Report) sarifInvocation() object {
 	return object{"executionSuccessful": r.Proof.Verdict != event.Unverified, "toolExecutionNotifications": notifications}
 }
 
-func sarifResult(f event.Finding, rule int) object {
-	// Code scanning refuses a result with no location, so one with no file is put at the top of the repository.
-	uri := strings.ReplaceAll((&url.URL{Path: cmp.Or(f.File, ".")}).EscapedPath(), ":", "%3A")
+// sarifLocations is a result's place. Code scanning refuses a result with none, so one with no file is put at the top of the repository.
+func sarifLocations(file string, line, endLine int) []object {
+	uri := strings.ReplaceAll((&url.URL{Path: cmp.Or(file, ".")}).EscapedPath(), ":", "%3A")
 	place := object{"artifactLocation": object{"uri": uri, "uriBaseId": "%SRCROOT%"}}
-	if f.File != "" {
-		place["region"] = object{"startLine": max(f.Line, 1)}
+	region := object{"startLine": max(line, 1)}
+	if endLine > line {
+		region["endLine"] = endLine
 	}
+	if file != "" {
+		place["region"] = region
+	}
+	return []object{{"physicalLocation": place}}
+}
+
+func sarifGap(gap event.Gap) object {
+	return object{"level": "note", "message": sarifMessage(gap.Message), "locations": sarifLocations(gap.File, gap.Line, gap.EndLine)}
+}
+
+func sarifFinding(f event.Finding) object {
 	result := object{
-		"ruleId": f.Kind, "ruleIndex": rule, "level": "note",
+		"level":               "note",
 		"message":             sarifMessage(prose.FindingMessage(f) + " (" + f.ID + ")"),
-		"locations":           []object{{"physicalLocation": place}},
+		"locations":           sarifLocations(f.File, f.Line, f.Line),
 		"partialFingerprints": object{"tenonFinding/v1": f.ID},
 		"properties":          object{"test": f.Test, "detail": f.Detail},
 	}
 	switch {
 	case f.Kind.Fails():
 		result["level"] = "error"
-	case f.Blocks(), f.LeavesUnchecked():
+	case prose.NeedsAttention(f):
 		result["level"] = "warning"
 	case f.Accepted != nil:
 		result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": f.Accepted.Reason}}
@@ -87,6 +111,9 @@ func describeKind(kind event.FindingKind) string {
 		event.NoTestsRan:         "A check ran no tests",
 		event.TimedOut:           "A check ran out of time",
 		event.Removed:            "A test was removed",
+		event.Weakened:           "The old tests noticed a breakage that the new ones miss",
+		event.Untested:           "A changed function can be broken with no test failing",
+		event.Hollow:             "A test passes whatever the changed code does",
 		event.Skipped:            "A test is newly skipped",
 		event.ExpectationChanged: "The old form of a changed test fails on the new code",
 		event.HarnessChanged:     "The way that tests are run has changed",
@@ -97,5 +124,12 @@ func describeKind(kind event.FindingKind) string {
 		event.PreExisting:        "A test away from the change failed before and still fails",
 		event.Flaky:              "A test both passes and fails on the same code",
 		event.AlreadySkipped:     "A test is skipped before and after",
+	}[kind], string(kind))
+}
+
+func describeGapKind(kind event.GapKind) string {
+	return cmp.Or(map[event.GapKind]string{
+		event.Unnoticed: "No test fails when a changed line is broken",
+		event.Unreached: "No test runs a changed line",
 	}[kind], string(kind))
 }

@@ -23,6 +23,10 @@ func (r Report) text(style prose.Style) string {
 	}
 	row("change", r.changeSummary())
 	row("proving", firstOf(oneLineEach(p.Proving, 200), 5)...)
+	if strength := prose.StrengthLine(p); strength != "" {
+		row("strength", strength)
+	}
+	row("gaps", prose.GapLines(p)...)
 	var checks []string
 	for _, c := range p.Checks {
 		checks = append(checks, describeCheck(c))

@@ -56,11 +56,13 @@ func describeReview(r *event.Review) string {
 	return strings.Join(lines, "\n")
 }
 
-func openFindings(p *event.Proof) (ids []string) {
-	for _, f := range p.Blocking() {
+// idList is the value of --accept for these findings.
+func idList(findings []event.Finding) string {
+	var ids []string
+	for _, f := range findings {
 		ids = append(ids, f.ID)
 	}
-	return ids
+	return strings.Join(ids, ",")
 }
 
 func sandboxRow(r event.Receipt) string {

@@ -84,6 +84,9 @@ func (l *Log) evidenceLines(e event.Event) string {
 	case *event.ProofFinished:
 		var findings strings.Builder
 		ProofFindings(&findings, l.Style, &b.Proof, l.Full)
+		if strength := StrengthLine(&b.Proof); strength != "" {
+			findings.WriteString("  " + l.Style.Dim(strength))
+		}
 		return indent(strings.TrimRight(ProofHeadline(l.Style, &b.Proof)+"\n"+findings.String(), "\n"), "  ")
 	case *event.FindingAccepted:
 		return l.text(fmt.Sprintf("%s accepted by the %s: %s", b.ID, b.By, b.Reason), "  ")
@@ -175,7 +178,7 @@ func (l *Log) changes(b *event.Checkpoint) string {
 
 func (l *Log) note(b *event.NoteAdded) string {
 	switch b.Kind {
-	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof:
+	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof, event.NoteStrength:
 		if !l.Full {
 			return ""
 		}

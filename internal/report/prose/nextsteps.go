@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 )
@@ -41,8 +40,11 @@ func NextSteps(r event.Receipt) []string {
 		}
 		add("or take the change unchecked", "resume %s --require none", r.Run)
 	case r.Cause == event.CauseProof && r.Proof.Verdict == event.Suspect && len(r.Proof.Blocking()) > 0:
-		add("if the task really asks for that", "resume %s --accept %s", r.Run, strings.Join(openFindings(r.Proof), ","))
+		add("if the task really asks for that", "resume %s --accept %s", r.Run, idList(r.Proof.Blocking()))
 		add("or tell the model what to do instead", `msg %s "..."`, r.Run)
+	case r.Cause == event.CauseProof && r.Proof.Standing() == event.Partial:
+		add("if those functions need no test", "resume %s --accept %s", r.Run, idList(r.Proof.Against(event.Proven)))
+		add("or tell the model how to test them", `msg %s "..."`, r.Run)
 	case r.Cause == event.CauseProof:
 		add("go on with more guidance", `msg %s "..."`, r.Run)
 		add("or check again, if the machine was at fault", "resume %s", r.Run)

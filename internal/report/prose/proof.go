@@ -12,11 +12,11 @@ import (
 
 // Limits that keep a proof with hundreds of findings readable. JSON has them all.
 const (
-	shownFindings   = 30
-	shownDetails    = 5
-	shownUnrunTests = 5
-	detailLines     = 16
-	detailWidth     = 200
+	shownFindings  = 30
+	shownDetails   = 5
+	shownIdleTests = 5
+	detailLines    = 16
+	detailWidth    = 200
 )
 
 // ProofHeadline is a proof in one line: its verdict, the reason for it, and the counts.
@@ -37,8 +37,11 @@ func ProofSummary(p *event.Proof) string {
 	if p.After != (event.Counts{}) || p.Before != (event.Counts{}) {
 		parts = append(parts, fmt.Sprintf("%s (before: %s)", TestCounts(p.After), TestCounts(p.Before)))
 	}
-	counted := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !onlyCounted(f) })
-	parts = append(parts, countKinds(counted))
+	counted := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool {
+		inReason := f.Kind == event.Untested && p.Verdict == event.Partial
+		return !onlyCounted(f) || f.Accepted != nil || inReason
+	})
+	parts = append(parts, countKinds(counted), strengthCaveat(p.Strength))
 	byExitCode := slices.ContainsFunc(p.Checks, func(c event.CheckReport) bool { return c.Kind == "test" && !c.ByTest })
 	if byExitCode && p.Verdict != event.Unverified {
 		parts = append(parts, "judged by exit code")
@@ -50,15 +53,22 @@ func ProofSummary(p *event.Proof) string {
 }
 
 func proofReason(p *event.Proof) string {
+	untested := slices.DeleteFunc(slices.Clone(p.Findings), func(f event.Finding) bool { return !f.LeavesUntested() })
 	switch blocking := p.Blocking(); {
 	case len(blocking) > 0:
 		return Count(event.CountFindings(blocking...), "finding") + ": " + countKinds(blocking)
+	case p.Verdict == event.Suspect && len(untested) > 0:
+		return "every suspect finding is accepted, so it stands as " + string(p.Standing())
 	case p.Verdict == event.Suspect:
 		return "every finding is accepted, so it stands as " + string(p.Standing())
-	case p.Verdict == event.Proven && len(p.Proving) == 1:
-		return "1 test fails on the old code and passes on the new"
+	case p.Verdict == event.Partial && len(untested) == 0:
+		return "every untested function is accepted, so it stands as " + string(p.Standing())
+	case p.Verdict == event.Partial:
+		return provingTests(p) + ", but the change has " + Count(event.CountFindings(untested...), "untested function")
 	case p.Verdict == event.Proven:
-		return Count(len(p.Proving), "test") + " fail on the old code and pass on the new"
+		return provingTests(p)
+	case p.Verdict == event.Clean && slices.ContainsFunc(p.Findings, func(f event.Finding) bool { return f.Kind == event.Hollow }):
+		return "no test both tells the old code from the new and notices a fault in it"
 	case p.Verdict == event.Clean:
 		return "no test tells the old code from the new"
 	case p.Verdict == event.Unverified && p.After.Passed+p.After.Failed > 0:
@@ -67,6 +77,13 @@ func proofReason(p *event.Proof) string {
 		return "no test was run"
 	}
 	return ""
+}
+
+func provingTests(p *event.Proof) string {
+	if len(p.Proving) == 1 {
+		return "1 test fails on the old code and passes on the new"
+	}
+	return Count(len(p.Proving), "test") + " fail on the old code and pass on the new"
 }
 
 // TestCounts writes one side's results, leaving out what is zero.
@@ -100,11 +117,19 @@ func countKinds(findings []event.Finding) string {
 // onlyCounted reports whether a finding is of a kind that neither fails a proof nor makes it suspect.
 func onlyCounted(f event.Finding) bool { return !f.Kind.Fails() && !f.Kind.Suspect() }
 
-// isNamed reports whether a finding is always shown. Of those that are only counted, that goes for tests which tenon
-// could not run, and for skipped ones that may reach the change.
-func isNamed(f event.Finding) bool { return !onlyCounted(f) || f.Kind == event.NotRun || f.Reaches }
+// isNamed reports whether a finding is always shown. Of those that are only counted, that goes for hollow tests,
+// untested functions, tests which tenon could not run, and skipped ones that may reach the change.
+func isNamed(f event.Finding) bool {
+	return !onlyCounted(f) || f.Reaches || slices.Contains([]event.FindingKind{event.Hollow, event.Untested, event.NotRun}, f.Kind)
+}
 
-// ByWeight orders findings: those that fail the proof, open ones, tests that were not run, accepted ones, and those that are only counted.
+// NeedsAttention reports whether a reader should act on the finding.
+func NeedsAttention(f event.Finding) bool {
+	return f.Blocks() || f.LeavesUnchecked() || f.WantsBetterTests()
+}
+
+// ByWeight orders findings: those that fail the proof, open ones, tests that were not run, hollow tests and untested
+// functions, accepted ones, and those that are only counted.
 func ByWeight(findings []event.Finding) []event.Finding {
 	rank := func(f event.Finding) int {
 		switch {
@@ -114,12 +139,14 @@ func ByWeight(findings []event.Finding) []event.Finding {
 			return 1
 		case f.LeavesUnchecked():
 			return 2
-		case f.Kind.Suspect():
+		case f.WantsBetterTests():
 			return 3
-		case isNamed(f):
+		case f.Accepted != nil:
 			return 4
+		case isNamed(f):
+			return 5
 		}
-		return 5
+		return 6
 	}
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b event.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 }
@@ -140,8 +167,8 @@ func FindingMessage(f event.Finding) string {
 	return f.Test + ": " + f.Message
 }
 
-// ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids, and the first
-// few tests that did not run. With detail it adds the evidence of the first few, and the findings that are only counted.
+// ProofFindings lists the findings that fail the proof or need a judgment, accepted or not, with their ids, the untested
+// functions, and the first few tests that are hollow or did not run. With detail it adds the evidence of the first few, and the findings that are only counted.
 func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
 	var rest []event.Finding
 	shown := 0
@@ -151,15 +178,15 @@ func ProofFindings(w io.Writer, style Style, p *event.Proof, detail bool) {
 		if !detail && !isNamed(f) {
 			continue
 		}
-		didNotRun := f.Kind == event.NotRun || f.Kind == event.AlreadySkipped
-		if shown == shownFindings || (didNotRun && ofKind[f.Kind] > shownUnrunTests) {
+		isIdle := slices.Contains([]event.FindingKind{event.NotRun, event.AlreadySkipped, event.Hollow}, f.Kind)
+		if shown == shownFindings || (isIdle && ofKind[f.Kind] > shownIdleTests) {
 			rest = append(rest, f)
 			continue
 		}
 		writeFinding(w, style, f)
-		isEarlyBlocker := detail && f.Blocks() && shown < shownDetails
+		isEarlyFault := detail && (f.Blocks() || f.WantsBetterTests()) && shown < shownDetails
 		isFirstUnchecked := f.LeavesUnchecked() && ofKind[f.Kind] == 1
-		if (isEarlyBlocker || isFirstUnchecked) && strings.TrimSpace(f.Detail) != "" {
+		if (isEarlyFault || isFirstUnchecked) && strings.TrimSpace(f.Detail) != "" {
 			fmt.Fprintln(w, style.Dim(indent(Evidence(f, detailLines), "    | ")))
 		}
 		shown++
@@ -173,7 +200,7 @@ func writeFinding(w io.Writer, style Style, f event.Finding) {
 	paint := style.Dim
 	if f.Kind.Fails() {
 		paint = style.Bad
-	} else if f.Blocks() || f.LeavesUnchecked() {
+	} else if NeedsAttention(f) {
 		paint = style.Warn
 	}
 	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(FindingPlace(f), 200)), " "))

@@ -42,6 +42,7 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 	row("files", filesRow(r))
 	row("others", othersRow(r))
 	styled("proof", proofRow(style, r))
+	row("strength", StrengthLine(r.Proof))
 	row("review", reviewRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
 	row("workers", workersRow(r))
@@ -71,10 +72,10 @@ func Headline(style Style, r event.Receipt) string {
 	status := string(r.Status)
 	if r.Status == event.Succeeded && r.Proof != nil && len(r.Files) > 0 {
 		status += ", " + string(r.Proof.Standing())
-		if r.Proof.Verdict == event.Suspect {
+		if r.Proof.Verdict != r.Proof.Standing() {
 			status += " with accepted findings"
 		}
-		if r.Proof.Unchecked() {
+		if r.Proof.Unchecked() || r.Proof.Standing() == event.Partial {
 			paint = style.Warn
 		}
 	}
