@@ -26,6 +26,9 @@ func pullBody(lane board.Lane, r event.Receipt) string {
 	if len(p.Proving) > 0 {
 		parts = append(parts, "These tests fail without the change, and pass with it:\n"+forge.Quote(strings.Join(p.Proving[:min(len(p.Proving), 50)], "\n")))
 	}
+	if strength := describeStrength(p); strength != "" {
+		parts = append(parts, "Whether the tests would notice a fault:\n"+forge.Quote(strength))
+	}
 	for _, f := range p.Findings {
 		if f.Accepted != nil {
 			parts = append(parts, "Accepted by the "+f.Accepted.By+":\n"+forge.Quote(f.Message+"\n"+f.Accepted.Reason))
@@ -38,6 +41,21 @@ func pullBody(lane board.Lane, r event.Receipt) string {
 		parts = append(parts, fmt.Sprint("Closes #", lane.Issue))
 	}
 	return strings.Join(parts, "\n\n")
+}
+
+// describeStrength is a proof's strength, with its first few hollow tests, untested functions and gaps. It may be empty.
+func describeStrength(p *event.Proof) string {
+	const mostFindings, mostGaps = 20, 5
+	lines := []string{p.Strength.Summary()}
+	for _, f := range p.Findings {
+		if f.WantsBetterTests() && len(lines) <= mostFindings {
+			lines = append(lines, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
+		}
+	}
+	for _, gap := range p.Strength.BestGaps(mostGaps) {
+		lines = append(lines, gap.String())
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
 }
 
 func reviewComment(review *event.Review) string {

@@ -36,8 +36,11 @@ func (h *history) add(l board.Lane, e event.Event) {
 			h.followUps = append(h.followUps, "[ ] "+f.Note+" ("+strings.TrimSpace(f.Severity+" "+f.File)+"; "+strings.TrimSuffix(at, ": ")+")")
 		}
 	case *event.NoteAdded:
-		if b.Kind == event.NoteLane {
+		switch b.Kind {
+		case event.NoteLane:
 			h.setbacks = append(h.setbacks, at+strings.TrimPrefix(b.Text[:min(len(b.Text), 200)], "The task is not done. "))
+		case event.NoteStrength:
+			h.setbacks = append(h.setbacks, at+"the author was sent back for hollow tests or untested functions.")
 		}
 	case *event.RunEnded:
 		if b.Status == event.Failed {

@@ -19,7 +19,7 @@ func (l Lane) Required(users event.Verdict) event.Verdict {
 		return event.Proven
 	case l.kind() == event.RefactorTask:
 		return event.Clean
-	case users == event.Proven:
+	case users == event.Proven, users == event.Partial:
 		return "" // no test can prove a change to documentation
 	}
 	return users
