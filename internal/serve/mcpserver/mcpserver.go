@@ -16,9 +16,10 @@ import (
 const (
 	description = "Judge the change in this repository's working tree by its tests. The old and the new tests are run on the old and " +
 		"the new code, in sandboxed copies, so no file is changed. Call it before you say that work is done. " +
-		"The verdict is proven (a test fails without the change and passes with it), clean (tests pass, but none tells old from new), " +
+		"The verdict is proven (a test fails without the change, and tests notice a fault in each changed function), " +
+		"partial (the same, but some changed function is untested), clean (tests pass, but none tells old from new and notices a fault), " +
 		"suspect (a test was removed, skipped, weakened or special-cased), failed, or unverified (no tests could be run). " +
-		"If passes is false, mend the findings and call it again."
+		"If passes is false, mend the findings and call it again. Mend hollow tests and untested functions in any case."
 	flagsNote = "\nFlags are the user's to give, to tenon mcp; this tool takes none. If a finding is what the task asks for, tell the user.\n"
 )
 
@@ -27,10 +28,10 @@ type Verify func(ctx context.Context, progress func(step string)) (report.Report
 
 type result struct {
 	Passes  bool          `json:"passes" jsonschema:"whether the change gets through, as tenon verify says with exit code 0"`
-	Verdict event.Verdict `json:"verdict" jsonschema:"proven, clean, suspect, failed or unverified"`
+	Verdict event.Verdict `json:"verdict" jsonschema:"proven, partial, clean, suspect, failed or unverified"`
 	Base    string        `json:"base" jsonschema:"what the working tree was compared with"`
 	Files   int           `json:"files" jsonschema:"how many files differ from the base"`
-	Proof   event.Proof   `json:"proof" jsonschema:"the findings, the counts and the checks, as tenon verify --json prints them"`
+	Proof   event.Proof   `json:"proof" jsonschema:"the findings, the counts, the strength and the checks, as tenon verify --json prints them"`
 }
 
 type server struct {

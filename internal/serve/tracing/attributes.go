@@ -85,6 +85,10 @@ func (h *history) describeProof(span trace.Span, p *event.Proof) {
 	span.SetAttributes(label("tenon.proof.verdict", p.Verdict), label("tenon.proof.scope", p.Scope),
 		attribute.Int("tenon.proof.passed", p.After.Passed), attribute.Int("tenon.proof.failed", p.After.Failed),
 		attribute.Int("tenon.proof.proving", len(p.Proving)), attribute.Int("tenon.proof.findings", len(p.Blocking())))
+	if s := p.Strength; s != nil {
+		span.SetAttributes(attribute.Int("tenon.proof.lines", s.Lines), attribute.Int("tenon.proof.reached", s.Reached),
+			attribute.Int("tenon.proof.breakages", s.Breakages), attribute.Int("tenon.proof.noticed", s.Noticed))
+	}
 	if p.Verdict == event.ProofFailed {
 		h.markFailed(span, "failed", "")
 	}

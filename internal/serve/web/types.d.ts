@@ -9,9 +9,14 @@ interface Counts { passed: number; failed: number; skipped: number }
 interface Place { file?: string; line?: number }
 interface Finding extends Place { kind: string; test?: string; message: string; detail?: string; reaches?: boolean; accepted?: { by: string; reason: string } }
 interface Check { kind: string; command: string; dir: string; by_test: boolean; not_compared?: string }
+interface Gap { kind: string; file: string; line: number; end_line: number; message: string }
+interface Strength {
+  unmeasured?: string; out_of_time?: boolean; lines: number; reached: number; breakages: number; noticed: number;
+  functions: number; judged: number; gaps?: Gap[];
+}
 interface Proof {
   verdict: string; tree: string; before: Counts; after: Counts; scope: string; seconds: number;
-  findings: Finding[] | null; proving: string[] | null; checks: Check[] | null; notes?: string[];
+  findings: Finding[] | null; proving: string[] | null; checks: Check[] | null; notes?: string[]; strength?: Strength;
 }
 interface ReviewComment extends Place { severity: string; note: string }
 interface Review { verdict: string; summary: string; findings: ReviewComment[] | null; tree: string; model: string; round: number }
@@ -68,8 +73,12 @@ interface Entry {
 interface PatchRow { kind: "hunk" | "same" | "added" | "removed" | "remark"; text: string; old?: number; now?: number }
 interface PatchFile { path: string; remarks: string[]; added: number; removed: number; rows: PatchRow[] }
 
-/** A finding of the proof or of the review, as the diff shows it. */
-interface Remark extends Place { label: string; tone: Tone; text: string }
+/** A finding or a gap, as the diff shows it. */
+interface Remark extends Place {
+  noun: "finding" | "gap"; label: string; tone: Tone; text: string;
+  /** The last of the lines, from line on, in which a fault would go unseen. */
+  unguardedTo?: number;
+}
 
 /** Where the run view gets what is dear to work out: from a server, or from the file itself. */
 interface RunSource { outline(): Promise<Outline>; change(): Promise<Change> }

@@ -1,7 +1,8 @@
-// The change, file by file, with findings under their lines.
+// The change, file by file, with findings and gaps under their lines.
 import { h } from "./dom.js";
 import { count, visible } from "./format.js";
 import { parsePatch } from "./patch.js";
+import { withCode } from "./strength.js";
 import { badge, empty, notice } from "./widgets.js";
 
 /** So many rows are drawn unasked, and so many more at each asking. */
@@ -51,21 +52,26 @@ function rowOf(file, line) {
 
 /** @param {PatchFile} file @param {Remark[]} remarks @param {boolean} open */
 function fileView(file, remarks, open) {
-  const places = remarks.map((remark) => rowOf(file, remark.line));
+  const places = remarks.map((remark) => rowOf(file, remark.unguardedTo ?? remark.line));
+  const isUnguarded = (/** @type {PatchRow} */ { now = 0 }) => remarks.some(({ line = 1, unguardedTo = 0 }) => line <= now && now <= unguardedTo);
+  const tags = ["finding", "gap"].map((noun) => {
+    const n = remarks.filter((remark) => remark.noun === noun).length;
+    return n > 0 && h("span", "tag", count(n, noun));
+  });
   const remarksAt = (/** @type {number} */ index) => remarks.filter((_, i) => places[i] === index).map(remarkView);
   const body = h("tbody"), partners = pairUp(file.rows);
   /** @type {HTMLElement[]} */
   const drawn = [];
   const more = h("button", { class: "wide", type: "button", onclick: () => drawUpTo(drawn.length + rowsAtOnce) });
   const summary = h("summary", "", h("span", "path", visible(file.path)),
-    file.remarks.map((remark) => h("span", "tag", remark)), remarks.length > 0 && h("span", "tag", count(remarks.length, "finding")), tally(file.added, file.removed));
+    file.remarks.map((remark) => h("span", "tag", remark)), tags, tally(file.added, file.removed));
   const node = h("details", { class: "card file", open, ontoggle: () => drawUpTo(rowsAtOnce) },
     summary, remarksAt(-1), h("table", { class: "diff", "aria-label": "Changes to " + file.path }, body), more);
 
   /** @param {number} end */
   function drawUpTo(end) {
     for (let i = drawn.length; i < Math.min(end, file.rows.length); i++) {
-      drawn.push(body.appendChild(rowView(file.rows[i], partners.get(i))));
+      drawn.push(body.appendChild(rowView(file.rows[i], partners.get(i), isUnguarded(file.rows[i]))));
       if (places.includes(i)) body.append(h("tr", "", h("td", { colspan: 4 }, remarksAt(i))));
     }
     more.hidden = drawn.length === file.rows.length;
@@ -106,10 +112,10 @@ function pairUp(rows) {
   return partners;
 }
 
-/** @param {PatchRow} row @param {string | undefined} partner */
-function rowView(row, partner) {
+/** @param {PatchRow} row @param {string | undefined} partner @param {boolean} unguarded whether a fault in the line would go unseen */
+function rowView(row, partner, unguarded) {
   const sign = row.kind === "added" ? "+" : row.kind === "removed" ? "−" : "";
-  return h("tr", row.kind, h("td", "number", row.old), h("td", "number", row.now), h("td", "sign", sign), h("td", "line", marked(row.text, partner)));
+  return h("tr", unguarded ? `${row.kind} unguarded` : row.kind, h("td", "number", row.old), h("td", "number", row.now), h("td", "sign", sign), h("td", "line", marked(row.text, partner)));
 }
 
 /** Marks the words in which a line differs from its counterpart. @param {string} text @param {string | undefined} partner */
@@ -128,5 +134,5 @@ function marked(text, partner) {
 
 /** @param {Remark} remark */
 function remarkView(remark) {
-  return h("div", "line-remark", badge(remark.label, remark.tone), h("span", "", remark.text));
+  return h("div", "line-remark", badge(remark.label, remark.tone), h("span", "", remark.noun === "gap" ? withCode(remark.text) : remark.text));
 }

@@ -2,15 +2,18 @@
 import { h } from "./dom.js";
 import { count, duration, visible } from "./format.js";
 import { prose } from "./prose.js";
+import { strengthView } from "./strength.js";
 import { badge, card, code, empty, fold, notice, table, toneOf } from "./widgets.js";
 
-const suspectKinds = ["removed", "skipped", "expectation-changed", "harness-changed", "hard-coded", "still-failing", "ignored-file"];
+const suspectKinds = ["removed", "weakened", "skipped", "expectation-changed", "harness-changed", "hard-coded", "still-failing", "ignored-file"];
+const weakKinds = ["hollow", "untested"];
 const countedKinds = ["pre-existing", "flaky", "already-skipped"];
 const shownTests = 12;
 
 /** @type {Record<string, string>} */
 const meanings = {
   proven: "A test fails on the old code and passes on the new, and nothing stands against the change.",
+  partial: "A test fails on the old code and passes on the new, but a changed function can be broken with no test failing.",
   clean: "The tests pass, but none of them tells the old code from the new.",
   suspect: "Something in the change needs a judgment.",
   failed: "The tests, the build or the lint fail on the new code.",
@@ -19,22 +22,34 @@ const meanings = {
 
 /** @param {Proof} proof */
 function meaningOf({ verdict, findings }) {
-  const settled = verdict === "suspect" && findings?.every((finding) => toneOfFinding(finding) === "plain");
-  return settled ? "Something in the change needed a judgment, and it has been accepted." : meanings[verdict];
+  const hasOpen = (/** @type {string[]} */ kinds) => findings?.some(({ kind, accepted }) => kinds.includes(kind) && !accepted);
+  if (verdict === "suspect" && !hasOpen(suspectKinds)) return "Something in the change needed a judgment, and it has been accepted.";
+  if (verdict === "partial" && !hasOpen(["untested"])) return "Every untested function has been accepted, so the change stands as proven.";
+  if (verdict === "clean" && hasOpen(["hollow"])) return "The tests pass, but none of them both tells the old code from the new and notices a fault in it.";
+  return meanings[verdict];
 }
 
 /** @param {Finding} finding @returns {Tone} */
 function toneOfFinding({ kind, accepted, reaches }) {
   if (kind === "not-run") return reaches ? "warn" : "plain";
-  return accepted || countedKinds.includes(kind) ? "plain" : suspectKinds.includes(kind) ? "warn" : "bad";
+  return accepted || countedKinds.includes(kind) ? "plain" : [...suspectKinds, ...weakKinds].includes(kind) ? "warn" : "bad";
 }
 
 /** @param {Receipt} receipt @returns {Remark[]} */
-export function remarksOf({ proof, review }) {
-  return [
-    ...(proof?.findings ?? []).map((f) => ({ file: f.file, line: f.line, label: f.kind, tone: toneOfFinding(f), text: f.message })),
-    ...(review?.findings ?? []).map((f) => ({ file: f.file, line: f.line, label: f.severity, tone: toneOf(f.severity), text: f.note })),
-  ];
+export function remarksOf({ proof, review, tree }) {
+  // Once the files have changed, marks would fall on the wrong lines.
+  const current = proof?.tree === tree, gaps = (current && proof?.strength?.gaps) || [];
+  /** @type {(f: Finding) => Remark} */
+  const ofFinding = (f) => ({
+    noun: "finding", file: f.file, line: f.line, label: f.kind, tone: toneOfFinding(f),
+    text: f.accepted ? `${f.message} Accepted by the ${f.accepted.by}.` : f.message,
+    unguardedTo: current && f.kind === "untested" && !f.accepted ? f.line : undefined,
+  });
+  /** @type {(g: Gap) => Remark} */
+  const ofGap = (g) => ({ noun: "gap", file: g.file, line: g.line, label: g.kind, tone: "plain", text: g.message, unguardedTo: g.end_line });
+  /** @type {(c: ReviewComment) => Remark} */
+  const ofComment = (c) => ({ noun: "finding", file: c.file, line: c.line, label: c.severity, tone: toneOf(c.severity), text: c.note });
+  return [...(proof?.findings ?? []).map(ofFinding), ...gaps.map(ofGap), ...(review?.findings ?? []).map(ofComment)];
 }
 
 /** Only a file that is in the diff gets a link. @param {Place} place @param {Receipt} receipt @param {string} base */
@@ -60,6 +75,7 @@ export function proofView(receipt, base) {
       card("Before and after", h("p", "verdict", badge(proof.verdict), h("span", "", meaningOf(proof))), countsTable(proof), proof.notes?.map((note) => h("p", "quiet", note))),
       h("div", "stack", provingView(proof.proving ?? []), claimView(receipt))),
     findings.length > 0 && card("Findings", h("ul", "findings", findings.map((finding) => findingView(finding, placeView(finding, receipt, base))))),
+    proof.strength && strengthView(proof.strength, (gap) => placeView(gap, receipt, base)),
     checksView(proof));
 }
 

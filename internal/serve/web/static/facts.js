@@ -2,6 +2,7 @@
 import { h } from "./dom.js";
 import { compact, count, duration, moment, money, shareOf, words } from "./format.js";
 import { prose } from "./prose.js";
+import { strengthCaveat } from "./strength.js";
 import { badge, card, tile } from "./widgets.js";
 
 /** @param {Receipt} receipt */
@@ -9,7 +10,7 @@ export function tilesOf({ proof, review, cost_usd, max_cost_usd, spending, secon
   const assumed = spending.some((s) => s.assumed_usd) ? spending.reduce((sum, s) => sum + (s.cost_usd ?? s.assumed_usd ?? 0), 0) : 0;
   const none = () => h("span", "quiet", "none");
   return [
-    tile("Proof", proof ? badge(proof.verdict) : none(), proof && `${count(proof.after.passed, "test")} passed`),
+    tile("Proof", proof ? badge(proof.verdict) : none(), proof && [`${count(proof.after.passed, "test")} passed`, strengthCaveat(proof.strength)].filter(Boolean).join("; ")),
     tile("Review", review ? badge(review.verdict) : none(), review && count(review.findings?.length ?? 0, "finding")),
     tile("Cost", money(cost_usd), max_cost_usd > 0 && shareOf(max_cost_usd, cost_usd, assumed)),
     tile("Time", duration(seconds), count(turns, "turn")),

@@ -17,7 +17,7 @@ const icons = {
 const tones = {
   succeeded: "good", proven: "good", clean: "good", approve: "good", merged: "good", ready: "good",
   failed: "bad", block: "bad", P0: "bad", P1: "bad",
-  waiting: "warn", interrupted: "warn", suspect: "warn", unverified: "warn", request_changes: "warn", blocked: "warn", P2: "warn",
+  waiting: "warn", interrupted: "warn", partial: "warn", suspect: "warn", unverified: "warn", request_changes: "warn", blocked: "warn", P2: "warn",
   running: "busy", working: "busy", landing: "busy",
 };
 
