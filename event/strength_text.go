@@ -28,6 +28,8 @@ func (s *Strength) Summary() string {
 		parts = append(parts, "time ran out with "+share(s.Judged, s.Functions, "changed function")+" judged")
 	case s.OutOfTime:
 		parts = append(parts, "time ran out")
+	case s.Judged < s.Functions:
+		parts = append(parts, share(s.Judged, s.Functions, "changed function")+" could be judged")
 	}
 	return strings.Join(parts, "; ")
 }

@@ -14,6 +14,7 @@ func TestStrengthSummary(t *testing.T) {
 		{&Strength{Breakages: 2, Noticed: 1}, "tests notice 1 of 2 breakages"},
 		{&Strength{Unmeasured: "it is turned off"}, "no breakage was tried, as it is turned off"},
 		{&Strength{Breakages: 1, OutOfTime: true, Functions: 5, Judged: 1}, "tests notice 0 of 1 breakage; time ran out with 1 of 5 changed functions judged"},
+		{&Strength{Functions: 2, Judged: 1}, "1 of 2 changed functions could be judged"},
 		{&Strength{OutOfTime: true}, "time ran out"},
 	} {
 		if got := c.strength.Summary(); got != c.want {

@@ -41,6 +41,9 @@ func TestProofHeadline(t *testing.T) {
 		"proven  1 test fails on the old code and passes on the new; strength measured only in part, as time ran out": {
 			Verdict: event.Proven, Proving: proving, Strength: &event.Strength{OutOfTime: true},
 		},
+		"proven  1 test fails on the old code and passes on the new; strength measured only in part": {
+			Verdict: event.Proven, Proving: proving, Strength: &event.Strength{Functions: 2, Judged: 1},
+		},
 		"unverified  no test was run": {Verdict: event.Unverified},
 	} {
 		if got := ProofHeadline(false, &p); got != want {

@@ -18,6 +18,8 @@ func strengthCaveat(s *event.Strength) string {
 		return "strength not measured"
 	case s.OutOfTime:
 		return "strength measured only in part, as time ran out"
+	case s.Judged < s.Functions:
+		return "strength measured only in part"
 	}
 	return ""
 }

@@ -7,7 +7,8 @@ const shownGaps = 5;
 
 /** What a headline says of a strength that is not fully known, or "". @param {Strength | undefined} strength */
 export function strengthCaveat(strength) {
-  return strength?.unmeasured ? "strength not measured" : strength?.out_of_time ? "strength measured only in part" : "";
+  if (!strength || !limitOf(strength)) return "";
+  return strength.unmeasured ? "strength not measured" : "strength measured only in part";
 }
 
 /** Sets what a gap's message has between backticks as code. @param {string} message */
@@ -24,7 +25,9 @@ function sharesOf({ lines, reached, breakages, noticed }) {
 /** @param {Strength} strength */
 function limitOf({ unmeasured, out_of_time, judged, functions }) {
   if (unmeasured) return `No breakage was tried, as ${unmeasured}.`;
-  return out_of_time && (functions > 0 ? `Time ran out with ${judged} of ${count(functions, "changed function")} judged.` : "Time ran out.");
+  const share = `${judged} of ${count(functions, "changed function")}`;
+  if (out_of_time) return functions > 0 ? `Time ran out with ${share} judged.` : "Time ran out.";
+  return judged < functions && `${share} could be judged.`;
 }
 
 /** @param {Strength} strength @param {(gap: Gap) => Child} placeOf */
