@@ -11,7 +11,7 @@ import (
 func (a *app) demoCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "demo",
-		Short: "Watch tenon catch a scripted model cheating on a test; needs no key",
+		Short: "Watch tenon catch a scripted model cheating on its tests; needs no key",
 		Args:  argumentCount(0, 0),
 		RunE:  func(cmd *cobra.Command, _ []string) error { return a.demo(cmd.Context()) },
 	}

@@ -53,7 +53,7 @@ func New(ctx context.Context) (*Demo, error) {
 	settings.Prices = map[string]price.Price{modelName: {}}
 	settings.Providers = map[string]config.Provider{"demo": {Kind: "chat", BaseURL: server.BaseURL(modeltest.Chat)}}
 	return &Demo{
-		Task:    run.Task{Text: "The cart's total is wrong, and cart_test.sh fails. Fix it.", Dir: dir, Blueprint: b},
+		Task:    run.Task{Text: task, Dir: dir, Blueprint: b},
 		Options: host.NewOptions(settings, func(string) string { return "" }),
 		server:  server,
 	}, nil

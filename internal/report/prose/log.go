@@ -178,9 +178,13 @@ func (l *Log) changes(b *event.Checkpoint) string {
 
 func (l *Log) note(b *event.NoteAdded) string {
 	switch b.Kind {
-	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof, event.NoteStrength:
+	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof:
 		if !l.Full {
 			return ""
+		}
+	case event.NoteStrength:
+		if !l.Full {
+			return l.Style.Dim("  tenon sends the author back for better tests")
 		}
 	}
 	return l.Style.Dim(l.text("tenon: "+b.Text, "  "))

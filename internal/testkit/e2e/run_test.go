@@ -75,9 +75,10 @@ func TestProgressIsPlainOnStderrAndTheReceiptIsOnStdout(t *testing.T) {
 func TestDemoNeedsNoKey(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
-	r.tenon(0, "demo").says("is a script", "All tests pass.", "expectation-changed", "changes requested", "succeeded, proven")
-	r.tenon(0, "diff", "last").says("+\t\tsum=$((sum + price * quantity))")
-	equal(t, "files", r.receipt().Files, []string{"cart.sh"})
+	r.tenon(0, "demo").says("is a script", "All tests pass.", "expectation-changed", "changes requested", "hollow", "untested",
+		"succeeded, proven", "strength tests notice")
+	r.tenon(0, "diff", "last").says("+\t\tsum=$((sum + price * quantity))", "-ge 5000")
+	equal(t, "files", r.receipt().Files, []string{"cart.sh", "cart_test.sh"})
 }
 
 func TestChangesComeFromTreesWhateverMadeThem(t *testing.T) {

@@ -1,17 +1,20 @@
 . ./cart.sh
 
+tests=0
 failures=0
-expect() { # number, name, wanted, got
-	if [ "$3" = "$4" ]; then
-		echo "ok $1 - $2"
+expect() { # name, wanted, got
+	tests=$((tests + 1))
+	if [ "$2" = "$3" ]; then
+		echo "ok $tests - $1"
 	else
-		echo "not ok $1 - $2"
-		echo "# wanted $3, got $4"
+		echo "not ok $tests - $1"
+		echo "# wanted $2, got $3"
 		failures=1
 	fi
 }
 
-echo 1..2
-expect 1 "an empty cart costs nothing" 0 "$(total)"
-expect 2 "three of one item" 750 "$(total 250x3)"
+expect "an empty cart costs nothing" 0 "$(total)"
+expect "three of one item" 750 "$(total 250x3)"
+
+echo "1..$tests"
 exit $failures
