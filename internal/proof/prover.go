@@ -69,6 +69,9 @@ type Request struct {
 	Workflow []string
 	// Task is what the user asked for. A test that it names may not go on failing.
 	Task string
+	// LeavesChangeWhole is for a caller that only asks what stands against the change. The changed code is not broken then, though
+	// old and new tests are still compared.
+	LeavesChangeWhole bool
 }
 
 // Prover makes proofs for one workspace. It is safe for concurrent use. It does not repeat a run that it has made
@@ -159,7 +162,7 @@ func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {
 	if err != nil {
 		return nil, err
 	}
-	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, req.Task, s.stock.Fingerprint})
+	key := fmt.Sprintf("%q", []any{req.Base, req.Tree, req.Workflow, req.Task, fmt.Sprint(req.LeavesChangeWhole), s.stock.Fingerprint})
 	if done, ok := p.finished.Load(key); ok {
 		return clone(done.(*event.Proof)), nil
 	}
@@ -191,11 +194,13 @@ func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, added
 	if p.opts.Start != nil && p.opts.SecretValues != nil {
 		c.secrets = p.opts.SecretValues()
 	}
-	t := &trial{Prover: p, packageSource: s, change: c, suites: p.policy.choose(c, req.Workflow)}
+	t := &trial{Prover: p, packageSource: s, change: c, plan: &strength.Plan{}, suites: p.policy.choose(c, req.Workflow)}
 	for _, s := range t.suites {
 		c.markScriptsAsHarness(s.check)
 	}
-	err = t.planStudy(ctx)
+	if !req.LeavesChangeWhole {
+		err = t.planStudy(ctx)
+	}
 	if err == nil {
 		err = t.gather(ctx, req.Scope)
 	}

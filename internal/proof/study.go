@@ -86,14 +86,19 @@ func (b *studyBuilder) checkOf(s *suite) *strength.Check {
 	}
 	b.suiteOf[check] = s
 	isProving := map[testKey]bool{}
+	oldOutputs := map[testKey]*string{}
 	for _, r := range filter(b.proving, func(r result) bool { return r.suite == s }) {
-		isProving[keyOf(s.new.rootOf(r.Test))] = true
+		root := keyOf(s.new.rootOf(r.Test))
+		isProving[root] = true
+		if then, _ := cmp.Or(s.newTests, s.old).find(keyOf(r.Test)); then.Status == runner.Failed {
+			oldOutputs[root] = &then.Output
+		}
 	}
 	for _, test := range s.new.Tests {
 		if test.Parent == "" && test.Status == runner.Passed && !s.wasFlaky(test) {
 			check.Tests = append(check.Tests, &strength.Test{
 				Test: test, Check: check, Definition: b.definitionOf(b.new, test),
-				IsFresh: b.rewritten(result{s, test}), IsProving: isProving[keyOf(test)], IsBlind: !s.probed.passed(test),
+				IsFresh: b.rewritten(result{s, test}), IsProving: isProving[keyOf(test)], OldOutput: oldOutputs[keyOf(test)], IsBlind: !s.probed.passed(test),
 			})
 		}
 	}

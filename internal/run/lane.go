@@ -56,7 +56,7 @@ var failingKinds = []event.FindingKind{event.Regression, event.NewTestFails, eve
 
 // checkRed runs a tree in which only tests have changed, for a lane that must see a test fail before it writes code.
 func (r *Run) checkRed(ctx context.Context, c engine.CheckRed) error {
-	p, err := r.awaitProof(ctx, proof.Request{Base: r.receipt().BaseTree, Tree: c.Tree, Scope: event.Full})
+	p, err := r.awaitProof(ctx, proof.Request{Base: r.receipt().BaseTree, Tree: c.Tree, Scope: event.Full, LeavesChangeWhole: true})
 	if p == nil {
 		return err
 	}

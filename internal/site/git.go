@@ -36,13 +36,13 @@ func (s *Site) RunPrePush(ctx context.Context, push worktree.Push) error {
 	return nil
 }
 
-// ProveCommits makes a full proof of one commit against another. The checks get the dependencies that the site has.
+// ProveCommits makes a full proof of one commit against another, to see what stands against it. The checks get the dependencies that the site has.
 func (s *Site) ProveCommits(ctx context.Context, patch event.Patch) (*event.Proof, error) {
 	base, baseErr := s.Import(ctx, patch.From)
 	tree, treeErr := s.Import(ctx, patch.To)
 	if err := errors.Join(baseErr, treeErr); err != nil {
 		return nil, err
 	}
-	p, err := s.Prover.Prove(ctx, proof.Request{Base: base, Tree: tree, Scope: event.Full})
+	p, err := s.Prover.Prove(ctx, proof.Request{Base: base, Tree: tree, Scope: event.Full, LeavesChangeWhole: true})
 	return p, errors.Join(err, ctx.Err())
 }

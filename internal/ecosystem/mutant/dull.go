@@ -34,11 +34,15 @@ func (f *File) isDull(s Statement) bool {
 	return isLogging(text) && !isFatalLogging(text) || afterErrorCheck && returnsError(text) || passesErrorOn(text) || doesNothing(text)
 }
 
-// isGenerated goes by a file's name and by its opening comment.
-func isGenerated(name, text string) bool {
+// IsBundle reports whether the file's path shows it to be built from other files of the project.
+func (f *File) IsBundle() bool {
+	return strings.Contains(path.Base(f.Path), ".min.") || source.AnyNamed(strings.Split(path.Dir(f.Path), "/"), "dist")
+}
+
+// isGenerated goes by a file's path and by its opening comment.
+func (f *File) isGenerated() bool {
 	const openingSize = 600
-	isBundle := strings.Contains(path.Base(name), ".min.") || source.HasAnyPrefix(name, "dist/")
-	return isBundle || saysItIsGenerated(text[:min(len(text), openingSize)])
+	return f.IsBundle() || saysItIsGenerated(f.Text[:min(len(f.Text), openingSize)])
 }
 
 // IsSetting reports whether a line of a test file only sets the scene: it is a comment, an import, a decorator or a title.

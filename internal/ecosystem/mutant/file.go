@@ -92,7 +92,7 @@ func (all Dialects) ReadTests(name string, content []byte) *File {
 
 func (all Dialects) read(name string, content []byte, withTests bool) *File {
 	f := &File{Path: name, Text: string(content), lineStarts: []int{0}}
-	f.Opaque = len(content) > maxFileSize || bytes.IndexByte(content, 0) >= 0 || isGenerated(name, f.Text)
+	f.Opaque = len(content) > maxFileSize || bytes.IndexByte(content, 0) >= 0 || f.isGenerated()
 	if f.Opaque {
 		return f
 	}

@@ -175,7 +175,7 @@ func (c *changeStudy) isKnownIdle(rows []*Test) bool {
 	}
 	// A test that names a changed function and never runs it is about that function, whatever else it names.
 	missesItsSubject := slices.ContainsFunc(c.functions, func(t *mutant.Target) bool {
-		return def.names(t) && t.Entry.File != nil && len(c.coverage.byPlace[t.Entry]) == 0
+		return def.names(t) && !t.Excused && t.Entry.File != nil && len(c.coverage.byPlace[t.Entry]) == 0
 	})
 	if len(c.functions) == 0 || def.Assertions == mutant.OfValues && !missesItsSubject {
 		mayBeAbout := func(t *mutant.Target) bool {

@@ -34,9 +34,9 @@ func newChangeStudy(study Study, report *Report) *changeStudy {
 			c.outside = append(c.outside, t)
 		}
 	}
-	// Imports and exports only serve the rest of the change, if it has any.
-	if needed := filter(c.outside, func(t *mutant.Target) bool { return !t.Excused }); len(needed)+len(c.functions) > 0 {
-		c.outside = needed
+	// Beside a function, imports and exports only serve that.
+	if len(c.functions) > 0 {
+		c.outside = filter(c.outside, func(t *mutant.Target) bool { return !t.Excused })
 	}
 	c.rig = newRig(study, report, newCoverage(study.Plan, study.Checks), mutants)
 	return c
@@ -106,6 +106,7 @@ func (c *changeStudy) judge(ctx context.Context) error {
 			return err
 		}
 	}
+	c.creditOldCode()
 	if err := c.giveSecondChances(ctx); err != nil {
 		return err
 	}
@@ -114,6 +115,17 @@ func (c *changeStudy) judge(ctx context.Context) error {
 		return err
 	}
 	return c.confirm(ctx)
+}
+
+// creditOldCode lets the run on the old code stand in for an old body that does not build in its new surroundings, as after a
+// parameter was renamed.
+func (c *changeStudy) creditOldCode() {
+	for _, m := range filter(ofKind(mutant.TakenBack, c.functions...), func(m *mutant.Mutant) bool { return c.records[m].isUnbuilt }) {
+		for _, t := range filter(c.coverage.of(m), func(t *Test) bool { return t.OldOutput != nil }) {
+			c.records[m].results[t] = m.Target.File.Dialect.Failure(*t.OldOutput)
+		}
+		c.credit(m)
+	}
 }
 
 // isTargetNoticed applies the rule for a function. A fine mutant counts only where emptying it gave no clear answer.
@@ -206,7 +218,7 @@ func (c *changeStudy) confirmWith(ctx context.Context, mutants []*mutant.Mutant,
 func (c *changeStudy) tryFine(ctx context.Context) error {
 	targets := filter(c.functions, func(t *mutant.Target) bool { return !t.Excused && (c.isTargetNoticed(t) || c.isUnclear(t)) })
 	if len(c.functions) == 0 {
-		targets = c.outside
+		targets = filter(c.outside, func(t *mutant.Target) bool { return !t.Excused })
 	}
 	mutants := slices.Concat(inTurns(targets), ofKind(mutant.TakenBack, targets...))
 	if len(c.functions) == 0 {

@@ -11,8 +11,8 @@ import (
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
-// auxiliaryFolders hold code that projects do not test as a rule.
-const auxiliaryFolders = "example examples _examples demo demos sample samples bench benches benchmark benchmarks fuzz scripts tools hack migrations"
+// auxiliaryNames are those of folders and files with code that projects do not test as a rule.
+const auxiliaryNames = "example examples _examples demo demos sample samples bench benches benchmark benchmarks fuzz scripts tools hack migrations"
 
 // Plan is what there is to break, and where probes go.
 type Plan struct {
@@ -26,6 +26,12 @@ type Plan struct {
 // NewPlan plans the study of a change to some files of code. It breaks only those that it may; the others show what was moved.
 func NewPlan(revisions []mutant.Revision, mayBreak func(file string) bool) *Plan {
 	p := planOf(filter(mutant.Changes(revisions), func(t *mutant.Target) bool { return mayBreak(t.File.Path) }))
+	// Tests may run a function only in a bundle that was built from it.
+	for _, t := range filter(p.targets, func(t *mutant.Target) bool { return t.Function != nil && t.Function.Name != "" }) {
+		t.Excused = t.Excused || slices.ContainsFunc(revisions, func(r mutant.Revision) bool {
+			return r.New.IsBundle() && strings.Contains(r.New.Text, t.Function.Name)
+		})
+	}
 	p.HasUnbreakable = slices.ContainsFunc(revisions, mutant.Revision.IsOpaque)
 	return p
 }
@@ -69,7 +75,7 @@ func (p *Plan) Probed() *Variant {
 // needsNoTest reports whether a function may go untested: its change is dull, its file is no part of the product, or it is
 // built only on some platforms, of which this may be none.
 func needsNoTest(t *mutant.Target) bool {
-	isAuxiliary := source.AnyNamed(strings.Split(path.Dir(t.File.Path), "/"), auxiliaryFolders)
+	isAuxiliary := source.AnyNamed(strings.Split(strings.TrimSuffix(t.File.Path, path.Ext(t.File.Path)), "/"), auxiliaryNames)
 	return t.Excused || isAuxiliary || ecosystem.NamesPlatform(t.File.Path, []byte(t.File.Text))
 }
 

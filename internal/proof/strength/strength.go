@@ -50,6 +50,8 @@ type Test struct {
 	Definition *Definition
 	// IsFresh is set if it is new or was rewritten, and IsProving if it, or a subtest, fails on the old code.
 	IsFresh, IsProving bool
+	// OldOutput is what it printed if it built and loaded on the old code, and failed there. It is nil otherwise.
+	OldOutput *string
 	// IsBlind is set if probes could not tell what it runs.
 	IsBlind bool
 }
@@ -180,7 +182,7 @@ func Measure(ctx context.Context, study Study) (*Report, error) {
 	}
 	c.conclude()
 	report.OutOfTime = !inTime
-	report.Seconds = time.Since(limits.started).Round(time.Millisecond).Seconds()
+	report.Seconds = float64(time.Since(limits.started).Milliseconds()) / 1000
 	return report, nil
 }
 
