@@ -20,7 +20,7 @@ type trial struct {
 	change        *change
 	suites        []*suite
 	packageSource *packageSource
-	plan *strength.Plan
+	plan          *strength.Plan
 	// probedTree is the new tree with the plan's probes, or empty.
 	probedTree string
 	// notes say how the copies differ from the user's checkout.

@@ -14,7 +14,9 @@ func (Ecosystem) Dialects() []*mutant.Dialect {
 	return []*mutant.Dialect{{
 		Language: pythonLanguage(), Extensions: ".py", Comment: "#", Describe: describePython,
 		Empty: emptyPython,
-		Spoil: func(_ *mutant.Function, way string) (string, string) { return `__import__("tenon_mutants").` + way + "((", "))" },
+		Spoil: func(_ *mutant.Function, way string) (string, string) {
+			return `__import__("tenon_mutants").` + way + "((", "))"
+		},
 		Leave: func(f *mutant.Function, statement string) string {
 			return statement + separatorAt(f.File, f.Body.Start)
 		},

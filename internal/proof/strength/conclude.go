@@ -8,6 +8,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 const (
@@ -187,10 +188,16 @@ func (c *changeStudy) isKnownIdle(rows []*Test) bool {
 	return true
 }
 
+// asksOnlyForNoError matches the name of a test that is meant to show no more. Beside tests that notice the change, that is sound.
+var asksOnlyForNoError = source.BodyMatches(`(?i)(not?|n't|never|without)[ _]?(panic|crash|rais|throw|fail|error|propagat|-?op)`)
+
 // describeHollow reports false for an idle test that is about other code, or that some untried mutant may yet show to be sound.
 func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 	def := rows[0].Definition
 	h := Hollow{Definition: def, Message: def.Name + " passes whatever the changed code does."}
+	if asksOnlyForNoError(def.Name) && !slices.ContainsFunc(c.functions, func(t *mutant.Target) bool { return !needsNoTest(t) && !c.isTargetNoticed(t) }) {
+		return h, false
+	}
 	var examples []string
 	isAboutChange := false
 	for _, t := range slices.Concat(c.functions, c.outside) {
