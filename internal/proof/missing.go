@@ -118,6 +118,12 @@ func (j *judgment) judgeMissingCheck(s *suite, t runner.Test) {
 
 // definitionRuns reports whether t is a subtest or a set of parameters of a test that still runs without it.
 func (j *judgment) definitionRuns(s *suite, t runner.Test, def definition) bool {
+	if def.found() && !strings.Contains(t.Name, def.Name) && j.define(j.old, t).Body != def.Body {
+		// Its name is made from a template, and the rows were edited.
+		return slices.ContainsFunc(s.new.Tests, func(other runner.Test) bool {
+			return other.Unit == t.Unit && s.new.ran(other) && j.define(j.new, other).Name == def.Name
+		})
+	}
 	row := def.row(t.Name)
 	stem := strings.TrimSuffix(t.Name, row)
 	return row != "" && slices.ContainsFunc(s.new.Tests, func(other runner.Test) bool {

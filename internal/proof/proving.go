@@ -47,9 +47,9 @@ func (j *judgment) failsOnOldCode(now result) bool {
 	if isNewCheck || onOldCode.broken(now.Unit) {
 		return j.rewritten(now) || failedBefore
 	}
-	// A test inside a new file of code has no place in the old tree.
+	// A test inside a new file of code, or in the comment of a new function, has no place in the old tree.
 	f := j.byPath[j.define(j.new, now.Test).file]
-	return f != nil && f.added() && f.parts.Code && j.rewritten(now)
+	return f != nil && (f.added() || !existed) && f.parts.Code && j.rewritten(now)
 }
 
 func (j *judgment) provingNames() []string {

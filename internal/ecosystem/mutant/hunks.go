@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 // codeLine is a line that holds more than comments and white space. A token that runs over several lines makes them one.
@@ -98,4 +99,25 @@ func (h hunk) takeBack(before *File) Edit {
 		edit.Text = before.Slice(Span{h.removed[0].Start, h.removed[len(h.removed)-1].End})
 	}
 	return edit
+}
+
+// keepsBrackets reports whether the old and the new lines leave the same brackets open and closed, so that one can stand for the other.
+func (h hunk) keepsBrackets(before, after *File) bool {
+	return before.unpaired(h.removed) == after.unpaired(h.added)
+}
+
+// unpaired gives the brackets of some lines that have no partner among them.
+func (f *File) unpaired(lines []codeLine) string {
+	var brackets string
+	for _, line := range lines {
+		for _, t := range f.tokensIn(line.Span) {
+			if source.BracketStep(t) != 0 {
+				brackets += t.Text
+			}
+			if source.OneOf(brackets[max(len(brackets)-2, 0):], "() [] {}") {
+				brackets = brackets[:len(brackets)-2]
+			}
+		}
+	}
+	return brackets
 }

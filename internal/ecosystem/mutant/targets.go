@@ -248,7 +248,7 @@ func (t *Target) addTakenBack(old *Function, hunks []hunk) {
 	for _, h := range hunks {
 		edit := h.takeBack(old.File)
 		isDull := len(h.added) > 0 && !slices.ContainsFunc(h.added, func(line codeLine) bool { return !t.File.isDullAt(line.first) })
-		if edit.Start > body.Start && edit.End < body.End && t.File.functionAt(edit.Start) == t.Function && !isDull {
+		if edit.Start > body.Start && edit.End < body.End && t.File.functionAt(edit.Start) == t.Function && !isDull && h.keepsBrackets(old.File, t.File) {
 			parts = append(parts, &Mutant{Target: t, Kind: Fine, Line: t.File.Line(h.at), Place: t.Entry, What: "this hunk taken back", Edit: edit})
 		}
 	}
@@ -293,7 +293,7 @@ func (r Revision) outside(h hunk, changed []*Function) *Target {
 	for _, line := range h.removed {
 		t.Excused = t.Excused && (!isWhole || isWiring(strings.TrimSpace(r.Old.Slice(line.Span))))
 	}
-	if isWhole {
+	if isWhole && h.keepsBrackets(r.Old, f) {
 		t.Mutants = []*Mutant{{Target: t, Kind: TakenBack, Line: t.Line, What: "this hunk taken back", Edit: h.takeBack(r.Old)}}
 	}
 	t.addFine(tokens)

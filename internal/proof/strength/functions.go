@@ -63,12 +63,8 @@ func inTurns(targets []*mutant.Target) []*mutant.Mutant {
 	return slices.Concat(rounds...)
 }
 
-// isInDoubt reports whether a test may turn out hollow: it has noticed nothing yet, and either would prove the change or
-// seems to check no value.
-func (c *changeStudy) isInDoubt(t *Test) bool {
-	isWeak := t.IsFresh && t.Definition.Assertions != mutant.OfValues
-	return (t.IsProving || isWeak) && !c.noticing[t.Definition]
-}
+// isInDoubt reports whether a test may turn out hollow: it is fresh or would prove the change, and has noticed nothing yet.
+func (c *changeStudy) isInDoubt(t *Test) bool { return t.isFocus() && !c.noticing[t.Definition] }
 
 // attempt tries a mutant with the given tests, and credits those that notice it.
 func (c *changeStudy) attempt(ctx context.Context, m *mutant.Mutant, tests []*Test) error {
@@ -110,7 +106,10 @@ func (c *changeStudy) judge(ctx context.Context) error {
 	if err := c.giveSecondChances(ctx); err != nil {
 		return err
 	}
-	hunks := ofKind(mutant.TakenBack, c.outside...)
+	var hunks []*mutant.Mutant
+	if slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.isInDoubt(t) }) {
+		hunks = ofKind(mutant.TakenBack, c.outside...)
+	}
 	if err := c.attemptEach(ctx, hunks[:min(len(hunks), maxHunks)], func(*mutant.Target) bool { return true }); err != nil {
 		return err
 	}
@@ -164,13 +163,13 @@ func (c *changeStudy) giveSecondChances(ctx context.Context) error {
 // Probes miss a process that a test starts with an environment of its own, and a test that uses what another has computed.
 func (c *changeStudy) confirm(ctx context.Context) error {
 	doubted := filter(ofKind(mutant.Emptied, c.functions...), func(m *mutant.Mutant) bool {
-		isWanted := !needsNoTest(m.Target) || slices.ContainsFunc(c.coverage.all, c.isInDoubt)
+		isWanted := !needsNoTest(m.Target) || slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.isInDoubt(t) })
 		return isWanted && !c.isTargetNoticed(m.Target) && !c.isUnclear(m.Target)
 	})
 	for _, check := range c.study.Checks {
 		tests := filter(check.Tests, func(t *Test) bool {
 			isFit, isKnown := c.fitness[t]
-			isWorthIt := check.Took <= usualTime || t.IsFresh || t.IsProving || isKnown && !isFit
+			isWorthIt := check.Took <= usualTime || t.isFocus() || isKnown && !isFit
 			return isWorthIt && slices.ContainsFunc(doubted, func(m *mutant.Mutant) bool { return !c.hasResults(m, []*Test{t}) })
 		})
 		if len(tests) == 0 {

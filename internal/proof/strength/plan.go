@@ -144,7 +144,7 @@ func (c *coverage) of(m *mutant.Mutant) []*Test {
 	mayRunFile := func(t *Test) bool {
 		written := ecosystem.Dialects().Of(t.Definition.File)
 		sameLanguage := file.Dialect == nil || written == nil || written.Language.Extensions == file.Dialect.Language.Extensions
-		return t.IsFresh || t.IsProving || sameLanguage && paths.Within(t.Check.Dir, file.Path)
+		return t.isFocus() || sameLanguage && paths.Within(t.Check.Dir, file.Path)
 	}
 	if m.Place.File == nil {
 		return filter(c.all, mayRunFile)

@@ -62,7 +62,7 @@ func newRig(study Study, report *Report, c *coverage, mutants []*mutant.Mutant) 
 			}
 		}
 	}
-	r.likely = filter(c.all, func(t *Test) bool { return isLikely[t] || t.IsFresh || t.IsProving })
+	r.likely = filter(c.all, func(t *Test) bool { return isLikely[t] || t.isFocus() })
 	r.board = newSwitchboard(switched)
 	return r
 }
@@ -152,11 +152,10 @@ func (r *rig) try(ctx context.Context, m *mutant.Mutant, tests []*Test, isWatche
 
 // batches parts tests into those of one run each. Where every run starts a runner, a fresh test brings its whole unit along.
 func (r *rig) batches(tests []*Test) (batches [][]*Test) {
-	isFocus := func(t *Test) bool { return t.IsFresh || t.IsProving }
 	focusUnits := map[string]bool{}
 	var checks []*Check
 	for _, t := range tests {
-		focusUnits[t.Unit] = focusUnits[t.Unit] || isFocus(t)
+		focusUnits[t.Unit] = focusUnits[t.Unit] || t.isFocus()
 		if !slices.Contains(checks, t.Check) {
 			checks = append(checks, t.Check)
 		}
@@ -164,7 +163,7 @@ func (r *rig) batches(tests []*Test) (batches [][]*Test) {
 	for _, wantsFirst := range []bool{true, false} {
 		for _, check := range checks {
 			batches = append(batches, filter(tests, func(t *Test) bool {
-				return t.Check == check && wantsFirst == (isFocus(t) || focusUnits[t.Unit] && !r.isWarm[check])
+				return t.Check == check && wantsFirst == (t.isFocus() || focusUnits[t.Unit] && !r.isWarm[check])
 			}))
 		}
 	}

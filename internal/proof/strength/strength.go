@@ -13,8 +13,10 @@ package strength
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
@@ -56,6 +58,9 @@ type Test struct {
 	IsBlind bool
 }
 
+// isFocus reports whether the test came with the change, or tells it from the old code.
+func (t *Test) isFocus() bool { return t.IsFresh || t.IsProving }
+
 // Definition is where and how a test is written. All but Name may be unknown.
 type Definition struct {
 	Name, File string
@@ -67,7 +72,11 @@ type Definition struct {
 
 // names reports whether the test's name or body holds the name of a target's function.
 func (d *Definition) names(t *mutant.Target) bool {
-	return t.Function != nil && t.Function.Name != "" && strings.Contains(d.Name+" "+d.Body, t.Function.Name)
+	if t.Function == nil || t.Function.Name == "" {
+		return false
+	}
+	words := strings.FieldsFunc(d.Body, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	return slices.Contains(words, t.Function.Name) || strings.Contains(d.Name, t.Function.Name)
 }
 
 // Variant is the new tree with other content in some files.
