@@ -30,7 +30,7 @@ func (b *studyBuilder) lossOf(checks []*strength.Check) *strength.Loss {
 	cutDown := b.where(b.lostSharedCode)
 	for _, now := range checks {
 		s := b.suiteOf[now]
-		check := &strength.Check{Dir: now.Dir, Took: now.Took}
+		check := &strength.Check{Dir: now.Dir, Took: now.Took, IsWarm: now.IsWarm}
 		b.suiteOf[check] = s
 		loss.Checks = append(loss.Checks, check)
 		for _, test := range filter(s.oldTests.tests(), func(test runner.Test) bool { return test.Parent == "" && test.Status == runner.Passed }) {

@@ -80,7 +80,7 @@ type definitionKey struct {
 }
 
 func (b *studyBuilder) checkOf(s *suite) *strength.Check {
-	check := &strength.Check{Dir: s.check.Dir, Took: s.new.Took}
+	check := &strength.Check{Dir: s.check.Dir, Took: s.new.Took, IsWarm: ecosystem.RunnerOf(s.check).Warm != nil}
 	if s.probed != nil {
 		check.Hits = s.probed.Hits
 	}

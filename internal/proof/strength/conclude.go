@@ -75,7 +75,7 @@ func (c *changeStudy) isSettledFor(t *mutant.Target, tests []*Test) bool {
 		case m.Kind == mutant.Emptied:
 			return rec.isContested || !c.hasResults(m, reaching)
 		}
-		return !rec.isUnbuilt && !c.hasResults(m, filter(reaching, func(test *Test) bool { return c.fitness[test] || !m.CanSwitch() }))
+		return !rec.isUnbuilt && !c.hasResults(m, filter(reaching, func(test *Test) bool { return !c.isUnfit(test) || !m.CanSwitch() }))
 	})
 }
 

@@ -168,8 +168,7 @@ func (c *changeStudy) confirm(ctx context.Context) error {
 	})
 	for _, check := range c.study.Checks {
 		tests := filter(check.Tests, func(t *Test) bool {
-			isFit, isKnown := c.fitness[t]
-			isWorthIt := check.Took <= usualTime || t.isFocus() || isKnown && !isFit
+			isWorthIt := check.Took <= usualTime || t.isFocus() || c.isUnfit(t)
 			return isWorthIt && slices.ContainsFunc(doubted, func(m *mutant.Mutant) bool { return !c.hasResults(m, []*Test{t}) })
 		})
 		if len(tests) == 0 {

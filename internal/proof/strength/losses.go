@@ -133,7 +133,7 @@ func (s *lossStudy) tryHeirs(ctx context.Context, soft time.Time) (*rig, error) 
 	for i, m := range s.mutants {
 		isLate := time.Now().After(deadline) && !(mayClear && time.Now().Before(soft.Add(usualTime)))
 		sure := sureWhenCold
-		if len(heirs) > 0 && fresh.isWarm[heirs[0].Check] {
+		if len(heirs) > 0 && heirs[0].Check.IsWarm {
 			sure = sureWhenWarm
 		}
 		if i >= sure && (isLate || len(heirs) == 0) {

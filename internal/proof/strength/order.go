@@ -32,7 +32,7 @@ func (c *changeStudy) runAlone(ctx context.Context, soft time.Time) error {
 			return err
 		}
 		limit := 1
-		if c.isWarm[check] {
+		if check.IsWarm {
 			limit = maxAlone
 		}
 		for i, t := range tests[:min(len(tests), limit)] {
@@ -51,7 +51,7 @@ func (c *changeStudy) runAlone(ctx context.Context, soft time.Time) error {
 func (c *changeStudy) likeliestFirst(ctx context.Context, tests []*Test) ([]*Test, error) {
 	slices.SortStableFunc(tests, func(a, b *Test) int { return a.Definition.Line - b.Definition.Line })
 	slices.Reverse(tests)
-	if !c.isWarm[tests[0].Check] || len(tests) < 2 {
+	if !tests[0].Check.IsWarm || len(tests) < 2 {
 		return tests, nil
 	}
 	result, err := c.runUnbroken(ctx, tests, true)
@@ -82,5 +82,5 @@ func (c *changeStudy) runUnbroken(ctx context.Context, tests []*Test, isReordere
 		v = c.board.variant(false)
 	}
 	check := tests[0].Check
-	return c.study.Lab.Run(ctx, v, check, c.likely, runner.Attempt{Tests: plain(tests), Reordered: isReordered, Timeout: slowdown*check.Took + coldSlack})
+	return c.study.Lab.Run(ctx, v, check, c.likely, runner.Attempt{Tests: plain(tests), Reordered: isReordered, Timeout: slowdown*check.Took + onDiskSlack})
 }

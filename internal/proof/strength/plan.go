@@ -83,11 +83,13 @@ func needsNoTest(t *mutant.Target) bool {
 type coverage struct {
 	all, blind []*Test
 	byPlace    map[mutant.Place][]*Test
-	atLoad     map[mutant.Place]bool
+	// named marks the tests that a hit gave the name of.
+	named  map[mutant.Place]map[*Test]bool
+	atLoad map[mutant.Place]bool
 }
 
 func newCoverage(p *Plan, checks []*Check) *coverage {
-	c := &coverage{byPlace: map[mutant.Place][]*Test{}, atLoad: map[mutant.Place]bool{}}
+	c := &coverage{byPlace: map[mutant.Place][]*Test{}, named: map[mutant.Place]map[*Test]bool{}, atLoad: map[mutant.Place]bool{}}
 	places := map[int]mutant.Place{}
 	for place, number := range p.probes {
 		places[number] = place
@@ -104,6 +106,9 @@ func newCoverage(p *Plan, checks []*Check) *coverage {
 			}
 			for _, t := range index.match(hit.Unit, hit.Test) {
 				reaching[place][t] = true
+				if t.Name == hit.Test {
+					c.markNamed(place, t)
+				}
 			}
 			c.atLoad[place] = c.atLoad[place] || hit.AtLoad
 		}
@@ -113,6 +118,13 @@ func newCoverage(p *Plan, checks []*Check) *coverage {
 	}
 	delete(c.byPlace, mutant.Place{})
 	return c
+}
+
+func (c *coverage) markNamed(place mutant.Place, t *Test) {
+	if c.named[place] == nil {
+		c.named[place] = map[*Test]bool{}
+	}
+	c.named[place][t] = true
 }
 
 // testIndex finds tests by their unit and name, either of which may be empty.

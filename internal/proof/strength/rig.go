@@ -13,9 +13,9 @@ const (
 	// maxRounds bounds how often a mutant's tests are taken up again after a failure ended their run.
 	maxRounds = 4
 	// A mutant hangs if its tests take slowdown times as long as without it, and then some slack.
-	slowdown  = 3
-	warmSlack = time.Second
-	coldSlack = 3 * time.Second
+	slowdown      = 3
+	switchedSlack = time.Second
+	onDiskSlack   = 3 * time.Second
 )
 
 // rig runs mutants against one set of tests, the new or the old, and keeps what each test did.
@@ -30,9 +30,9 @@ type rig struct {
 	likely []*Test
 	// fitness says of each test that has run on the switched tree with no mutant whether it passed there.
 	fitness map[*Test]bool
-	// took adds up those runs for each check, and isWarm says whether its runner stays warm.
+	// took adds up those runs for each check.
 	took   map[*Check]time.Duration
-	isWarm map[*Check]bool
+	checks []*Check
 }
 
 // record is what the tests did under one mutant.
@@ -49,7 +49,12 @@ type record struct {
 func newRig(study Study, report *Report, c *coverage, mutants []*mutant.Mutant) *rig {
 	r := &rig{
 		study: study, report: report, coverage: c,
-		records: map[*mutant.Mutant]*record{}, fitness: map[*Test]bool{}, took: map[*Check]time.Duration{}, isWarm: map[*Check]bool{},
+		records: map[*mutant.Mutant]*record{}, fitness: map[*Test]bool{}, took: map[*Check]time.Duration{},
+	}
+	for _, t := range c.all {
+		if !slices.Contains(r.checks, t.Check) {
+			r.checks = append(r.checks, t.Check)
+		}
 	}
 	isLikely := map[*Test]bool{}
 	var switched []*mutant.Mutant
@@ -130,7 +135,7 @@ func (r *rig) survives(m *mutant.Mutant) bool {
 func (r *rig) try(ctx context.Context, m *mutant.Mutant, tests []*Test, isWatched func(*Test) bool) error {
 	r.study.Memory.recall(r, m, tests)
 	defer r.study.Memory.keep(r, m)
-	for _, batch := range r.batches(tests) {
+	for _, batch := range r.batches(m, tests) {
 		for range maxRounds {
 			rec := r.records[m]
 			if rec.isUnbuilt || m.Kind == mutant.Fine && r.hasFailure(m) && !r.isNoticed(m) {
@@ -138,11 +143,11 @@ func (r *rig) try(ctx context.Context, m *mutant.Mutant, tests []*Test, isWatche
 			}
 			isNoticed := r.isNoticed(m)
 			pending := filter(batch, func(t *Test) bool { return !r.hasResults(m, []*Test{t}) && (!isNoticed || isWatched(t)) })
-			known := len(rec.results)
+			known := len(rec.results) + len(r.fitness)
 			if err := r.run(ctx, m, pending, !slices.ContainsFunc(pending, isWatched)); err != nil {
 				return err
 			}
-			if len(rec.results) == known {
+			if len(rec.results)+len(r.fitness) == known {
 				break
 			}
 		}
@@ -150,59 +155,76 @@ func (r *rig) try(ctx context.Context, m *mutant.Mutant, tests []*Test, isWatche
 	return nil
 }
 
-// batches parts tests into those of one run each. Where every run starts a runner, a fresh test brings its whole unit along.
-func (r *rig) batches(tests []*Test) (batches [][]*Test) {
-	focusUnits := map[string]bool{}
-	var checks []*Check
+// batches parts tests into those of one run each: the fresh ones, those that a probe named, and those that merely may reach the
+// mutant. Where every run starts a runner, a fresh test brings along the others of its unit that are no less likely.
+func (r *rig) batches(m *mutant.Mutant, tests []*Test) [][]*Test {
+	named := r.coverage.named[m.Place]
+	hasFocus := map[string]bool{}
 	for _, t := range tests {
-		focusUnits[t.Unit] = focusUnits[t.Unit] || t.isFocus()
-		if !slices.Contains(checks, t.Check) {
-			checks = append(checks, t.Check)
-		}
+		hasFocus[t.Unit] = hasFocus[t.Unit] || t.isFocus()
 	}
-	for _, wantsFirst := range []bool{true, false} {
-		for _, check := range checks {
-			batches = append(batches, filter(tests, func(t *Test) bool {
-				return t.Check == check && wantsFirst == (t.isFocus() || focusUnits[t.Unit] && !r.isWarm[check])
-			}))
+	const ranks = 3
+	batches := make([][]*Test, ranks*len(r.checks))
+	for _, t := range tests {
+		isLikely := named[t] || len(named) == 0
+		rank := 2
+		switch {
+		case t.isFocus(), isLikely && hasFocus[t.Unit] && !t.Check.IsWarm:
+			rank = 0
+		case isLikely:
+			rank = 1
 		}
+		at := rank*len(r.checks) + slices.Index(r.checks, t.Check)
+		batches[at] = append(batches[at], t)
 	}
 	return batches
 }
 
-// run makes one attempt with tests of one check.
+// run makes one attempt with tests of one check. A test that fails counts once it is known to pass with no mutant.
 func (r *rig) run(ctx context.Context, m *mutant.Mutant, tests []*Test, stopsEarly bool) error {
-	if len(tests) == 0 {
+	tests = filter(tests, func(t *Test) bool { return !r.isUnfit(t) || !r.board.holds(m) })
+	switch {
+	case len(tests) == 0 || r.records[m].isUnbuilt:
 		return nil
-	}
-	if r.board.holds(m) {
+	case !r.board.holds(m):
+		return r.runOnDisk(ctx, tests, m)
+	case r.took[tests[0].Check] == 0:
+		// The first run builds the tree, and shows how long the tests take.
 		if err := r.control(ctx, tests); err != nil {
 			return err
 		}
+		return r.run(ctx, m, tests, stopsEarly)
 	}
-	if r.records[m].isUnbuilt {
-		return nil
+	attempt := runner.Attempt{Mutant: r.board.numbers[m], Tests: plain(tests), StopsEarly: stopsEarly, Cold: m.Place.File == nil || r.coverage.atLoad[m.Place]}
+	attempt.Timeout = r.timeoutOf(tests, attempt.Cold)
+	variant := r.board.variant(r.hasOldTests)
+	result, err := r.study.Lab.Run(ctx, variant, tests[0].Check, r.likely, attempt)
+	if err != nil {
+		return err
 	}
-	if !r.board.holds(m) {
-		return r.runOnDisk(ctx, tests, m)
+	results := resultsOf(result, tests[0].Check.Tests)
+	doubted := filter(tests, func(t *Test) bool { return results[t].Status == runner.Failed })
+	if len(doubted) == 0 && (result.TimedOut || len(result.Broken) > 0) {
+		doubted = filter(tests, func(t *Test) bool { return results[t].Status != runner.Passed })
 	}
+	if err := r.control(ctx, doubted); err != nil {
+		return err
+	}
+	if r.board.variant(r.hasOldTests) != variant {
+		return r.run(ctx, m, tests, stopsEarly)
+	}
+	r.note(m, result, tests, func(t *Test) bool { return r.fitness[t] || results[t].Status == runner.Passed })
+	return nil
+}
+
+// timeoutOf gives the time after which tests of one check are taken to hang on the switched tree.
+func (r *rig) timeoutOf(tests []*Test, isCold bool) time.Duration {
 	check := tests[0].Check
-	tests = filter(tests, func(t *Test) bool { return r.fitness[t] })
-	if len(tests) == 0 {
-		return nil
+	usual := r.took[check]
+	if isCold && check.IsWarm || slices.ContainsFunc(tests, func(t *Test) bool { return !r.fitness[t] }) {
+		usual = max(usual, check.Took)
 	}
-	attempt := runner.Attempt{
-		Mutant: r.board.numbers[m], Tests: plain(tests), StopsEarly: stopsEarly,
-		Cold: m.Place.File == nil || r.coverage.atLoad[m.Place], Timeout: slowdown*r.took[check] + warmSlack,
-	}
-	if attempt.Cold || !r.isWarm[check] {
-		attempt.Timeout += coldSlack
-	}
-	result, err := r.study.Lab.Run(ctx, r.board.variant(r.hasOldTests), check, r.likely, attempt)
-	if err == nil {
-		r.note(m, result, tests, func(t *Test) bool { return r.fitness[t] })
-	}
-	return err
+	return slowdown*usual + switchedSlack
 }
 
 // runOnDisk makes an attempt on a tree that has the mutant written into it.
@@ -221,7 +243,7 @@ func (r *rig) attemptOnDisk(ctx context.Context, tests []*Test, mutants []*mutan
 		v.Files[file.Path] = mutant.Alone(filter(mutants, func(other *mutant.Mutant) bool { return other.Target.File == file })...)
 	}
 	check := tests[0].Check
-	return r.study.Lab.Run(ctx, v, check, nil, runner.Attempt{Tests: plain(tests), Cold: true, Timeout: slowdown*check.Took + coldSlack})
+	return r.study.Lab.Run(ctx, v, check, nil, runner.Attempt{Tests: plain(tests), Cold: true, Timeout: slowdown*check.Took + onDiskSlack})
 }
 
 // note records the results of the tests that count. A failure outside any test, or a hang, is a crash of those that were asked for
@@ -252,7 +274,7 @@ func (r *rig) note(m *mutant.Mutant, result runner.Result, asked []*Test, counts
 		}
 	}
 	if (result.TimedOut || len(result.Broken) > 0) && !r.hasFailure(m) {
-		for _, t := range filter(asked, func(t *Test) bool { return !r.hasResults(m, []*Test{t}) }) {
+		for _, t := range filter(asked, func(t *Test) bool { return counts(t) && !r.hasResults(m, []*Test{t}) }) {
 			rec.results[t] = mutant.Crash
 		}
 	}

@@ -42,6 +42,8 @@ type Check struct {
 	Hits  []runner.Hit
 	// Took is how long a run of all its tests takes.
 	Took time.Duration
+	// IsWarm is set if its runner is expected to stay warm between attempts. A study corrects it.
+	IsWarm bool
 }
 
 // Test is a test that passes on the unbroken code.

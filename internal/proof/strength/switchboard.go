@@ -5,6 +5,7 @@ import (
 	"path"
 	"regexp"
 	"slices"
+	"time"
 
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
@@ -79,12 +80,12 @@ func (b *switchboard) dropRefused(output string) (refused []*mutant.Mutant) {
 // control runs on the switched tree, with no mutant, those of some tests of one check that have not run there yet. A test that fails
 // there, perhaps only because it runs without its neighbours, says nothing of any mutant.
 func (r *rig) control(ctx context.Context, tests []*Test) error {
-	check := tests[0].Check
 	tests = filter(tests, func(t *Test) bool {
 		_, isKnown := r.fitness[t]
 		return !isKnown
 	})
 	for len(tests) > 0 && len(r.board.numbers) > 0 {
+		check := tests[0].Check
 		result, err := r.study.Lab.Run(ctx, r.board.variant(r.hasOldTests), check, r.likely, runner.Attempt{Tests: plain(tests)})
 		if err != nil {
 			return err
@@ -96,8 +97,8 @@ func (r *rig) control(ctx context.Context, tests []*Test) error {
 			}
 			continue
 		}
-		r.took[check] += result.Took
-		r.isWarm[check] = result.Warm
+		r.took[check] += max(result.Took, time.Millisecond)
+		check.IsWarm = result.Warm
 		for t, found := range results {
 			if found.Status == runner.Passed {
 				r.fitness[t] = true
@@ -109,6 +110,12 @@ func (r *rig) control(ctx context.Context, tests []*Test) error {
 		break
 	}
 	return nil
+}
+
+// isUnfit reports whether a test has failed on the switched tree with no mutant.
+func (r *rig) isUnfit(t *Test) bool {
+	isFit, isKnown := r.fitness[t]
+	return isKnown && !isFit
 }
 
 // refusal gives the output of a run in which the switched tree did not build or load.
