@@ -5,9 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
@@ -15,8 +15,28 @@ import (
 	"github.com/tenon/tenon/internal/proof/strength"
 )
 
+// maxStudiedFiles is the most files of code that a change may touch and still be broken.
+const maxStudiedFiles = 500
+
+// whyUnmeasured says why no study is made, or returns "". Broken code may do what its author never would, such as delete the wrong
+// folder, so it runs outside a sandbox only if the user has asked for that.
+func (t *trial) whyUnmeasured() string {
+	switch limit := t.opts.Settings.StrengthTime; {
+	case limit == 0:
+		return "it is turned off"
+	case limit == config.AutoTime && t.opts.Settings.Sandbox.Off:
+		return "broken code would run with no sandbox; --strength-time allows that"
+	case len(t.change.where((*file).changesCode)) > maxStudiedFiles:
+		return fmt.Sprintf("more than %d files of code changed", maxStudiedFiles)
+	}
+	return ""
+}
+
 // planStudy finds what there is to break, and makes the tree with the probes.
 func (t *trial) planStudy(ctx context.Context) (err error) {
+	if t.whyUnmeasured() != "" {
+		return nil
+	}
 	var revisions []mutant.Revision
 	hasUnbreakable := false
 	for _, f := range t.change.where(func(f *file) bool { return f.parts.Code }) {
@@ -28,9 +48,6 @@ func (t *trial) planStudy(ctx context.Context) (err error) {
 	}
 	t.plan = strength.NewPlan(revisions, func(name string) bool { return !t.change.byPath[name].deleted() && !t.change.byPath[name].moved })
 	t.plan.HasUnbreakable = t.plan.HasUnbreakable || hasUnbreakable
-	if t.opts.Settings.StrengthTime == 0 {
-		return nil
-	}
 	if probed := t.plan.Probed(); probed != nil {
 		t.probedTree, err = t.treeOf(ctx, probed)
 	}
@@ -45,13 +62,16 @@ func (t *trial) measureStrength(ctx context.Context) (report *studyReport, err e
 	for _, s := range filter(j.suites, (*suite).tested) {
 		study.Checks = append(study.Checks, b.checkOf(s))
 	}
-	study.Loss = b.lossOf(study.Checks)
-	otherFails := slices.ContainsFunc(t.suites, func(s *suite) bool { return s.new != nil && s.new.TimedOut })
-	switch {
-	case len(study.Checks) == 0 || t.plan.IsEmpty() && study.Loss == nil || j.found(event.FindingKind.Fails) || otherFails:
+	if len(study.Checks) == 0 || j.found(event.FindingKind.Fails) {
 		return nil, nil
-	case study.Time == 0:
-		return &studyReport{Report: &strength.Report{Strength: event.Strength{Unmeasured: "it is turned off"}}}, nil
+	}
+	why := t.whyUnmeasured()
+	if why != "" && t.change.anyFile((*file).changesCode) {
+		return &studyReport{Report: &strength.Report{Strength: event.Strength{Unmeasured: why}}}, nil
+	}
+	study.Loss = b.lossOf(study.Checks)
+	if why != "" || t.plan.IsEmpty() && study.Loss == nil {
+		return nil, nil
 	}
 	t.progress("Breaking the code, to see whether the tests notice")
 	l := &lab{trial: t, suiteOf: b.suiteOf}
@@ -124,52 +144,4 @@ func (b *studyBuilder) definitionOf(in *tree, test runner.Test) *strength.Defini
 	d.FileText = b.testFiles[file].Text
 	d.Assertions = mutant.AssertionsOf(b.testFiles[file], def.Line, def.EndLine)
 	return d
-}
-
-// studyReport is the report of a study, with what ties it to the trial.
-type studyReport struct {
-	*strength.Report
-	checks  []*strength.Check
-	suiteOf map[*strength.Check]*suite
-}
-
-// judgeStrength turns a study into findings, and takes from the proving tests those that notice nothing.
-func (j *judgment) judgeStrength(report *studyReport) {
-	nth := map[string]int{}
-	for _, u := range report.Untested {
-		// Numbering the functions of one name keeps their ids when lines move.
-		subject := u.File.Path + "\x00" + u.Function.Name
-		nth[subject]++
-		j.add(event.Finding{Kind: event.Untested, File: u.File.Path, Line: u.Line, Message: u.Message}, fmt.Sprint(subject, nth[subject]))
-	}
-	for _, h := range report.Hollow {
-		j.add(event.Finding{Kind: event.Hollow, Test: h.Name, File: h.File, Line: h.Line, Message: h.Message, Detail: h.Detail}, h.File+"\x00"+h.Name)
-	}
-	for _, t := range report.OrderBound {
-		j.aboutTest(event.HardCoded, j.new, t.Test, t.Output, "%s passes only after other tests have run, so the code may be handing out answers in turn.", t.Name)
-	}
-	for _, w := range report.Weakened {
-		def := w.Definition
-		message := fmt.Sprintf("%s was weakened: with %s at %s:%d, its old form fails and no test does now.", def.Name, w.Mutant.What, w.Mutant.Target.File.Path, w.Mutant.Line)
-		diffOf := pathsOf(j.where(func(f *file) bool { return f.Path == def.File }))
-		j.add(event.Finding{Kind: event.Weakened, Test: def.Name, File: def.File, Line: def.Line, Message: message}, def.File+"\x00"+def.Name, diffOf...)
-	}
-	isIdle := map[resultKey]bool{}
-	for _, check := range report.checks {
-		for _, t := range check.Tests {
-			isIdle[result{report.suiteOf[check], t.Test}.key()] = report.Idle[t.Definition]
-		}
-	}
-	j.proving = slices.DeleteFunc(j.proving, func(r result) bool { return isIdle[result{r.suite, r.suite.new.rootOf(r.Test)}.key()] })
-}
-
-// replaced marks the deleted tests whose work new ones do. The report may be nil.
-func (report *studyReport) replaced() map[resultKey]bool {
-	replaced := map[resultKey]bool{}
-	if report != nil {
-		for _, t := range report.Replaced {
-			replaced[result{report.suiteOf[t.Check], t.Test}.key()] = true
-		}
-	}
-	return replaced
 }

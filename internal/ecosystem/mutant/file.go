@@ -52,6 +52,9 @@ type Function struct {
 	ResultList string
 	// NoProbes and NoSwitch are set if the function cannot hold those.
 	NoProbes, NoSwitch bool
+
+	// gist is its own statements without comments and layout, and keenGist is those that are not dull.
+	gist, keenGist string
 }
 
 // Statement is a statement in a function. A compound one includes those that it holds.
@@ -136,6 +139,10 @@ func (f *File) arrange() {
 		}
 		f.Statements[i].parent = around
 		f.Statements[i].dull = f.isDull(f.Statements[i])
+	}
+	for _, fn := range f.Functions {
+		fn.gist = fn.makeGist(true)
+		fn.keenGist = fn.makeGist(false)
 	}
 }
 

@@ -10,8 +10,9 @@ import (
 )
 
 const (
-	// maxFine bounds the fine mutants of one target, each of which copies its body.
-	maxFine = 40
+	// maxFine bounds the fine mutants of one target, and maxCopied the bytes of all their copies of its body.
+	maxFine   = 40
+	maxCopied = 256 << 10
 	// maxQuoted is how much of a condition or a statement a message quotes.
 	maxQuoted = 50
 	// keptWords start the statements that are not dropped, since that could only fail to build or crash.
@@ -42,7 +43,11 @@ func (t *Target) addFine(lines [][]source.Token) {
 		}
 	}
 	all := slices.Concat(rounds...)
-	t.Mutants = append(t.Mutants, all[:min(len(all), maxFine)]...)
+	limit := maxFine
+	if fn := t.Function; fn != nil {
+		limit = min(limit, maxCopied/(fn.Body.End-fn.Body.Start))
+	}
+	t.Mutants = append(t.Mutants, all[:min(len(all), limit)]...)
 }
 
 // fineOnLine gives a line's mutants, the most telling first.

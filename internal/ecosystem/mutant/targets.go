@@ -86,14 +86,14 @@ func Changes(revisions []Revision) []*Target {
 	before := map[string]int{}
 	for _, r := range revisions {
 		for _, fn := range r.Old.Functions {
-			before[fn.Name+"\x00"+fn.gist(true)]++
+			before[fn.Name+"\x00"+fn.gist]++
 		}
 	}
 	// Bodies that went missing under their name may turn up under another.
 	isNew := map[*Function]bool{}
 	for _, r := range revisions {
 		for _, fn := range r.New.Functions {
-			identity := fn.Name + "\x00" + fn.gist(true)
+			identity := fn.Name + "\x00" + fn.gist
 			isNew[fn] = before[identity] <= 0
 			before[identity]--
 		}
@@ -107,7 +107,7 @@ func Changes(revisions []Revision) []*Target {
 	var targets []*Target
 	for _, r := range revisions {
 		changed := slices.DeleteFunc(slices.Clone(r.New.Functions), func(fn *Function) bool {
-			wasRenamed := missing[fn.gist(true)] && r.predecessor(fn) == nil
+			wasRenamed := missing[fn.gist] && r.predecessor(fn) == nil
 			return !isNew[fn] || wasRenamed
 		})
 		targets = append(targets, r.targets(changed)...)
@@ -137,7 +137,7 @@ func (r Revision) targets(changed []*Function) []*Target {
 	for _, fn := range changed {
 		t := fn.target(added)
 		if old := r.predecessor(fn); old != nil {
-			t.Excused = t.Excused || old.gist(false) == fn.gist(false)
+			t.Excused = t.Excused || old.keenGist == fn.keenGist
 			if !isStub(old.File.Slice(old.Body)) {
 				t.addTakenBack(old, hunks)
 			}
@@ -162,7 +162,7 @@ func (r Revision) predecessor(fn *Function) (nearest *Function) {
 		if old.Name != fn.Name || old.IsExpression != fn.IsExpression {
 			continue
 		}
-		remains := slices.ContainsFunc(r.New.Functions, func(other *Function) bool { return other.Name == old.Name && other.gist(true) == old.gist(true) })
+		remains := slices.ContainsFunc(r.New.Functions, func(other *Function) bool { return other.Name == old.Name && other.gist == old.gist })
 		if !remains && (nearest == nil || distance(old) < distance(nearest)) {
 			nearest = old
 		}
@@ -170,8 +170,8 @@ func (r Revision) predecessor(fn *Function) (nearest *Function) {
 	return nearest
 }
 
-// gist gives the function's own statements without comments and layout.
-func (fn *Function) gist(withDull bool) string {
+// makeGist gives the function's own statements without comments and layout.
+func (fn *Function) makeGist(withDull bool) string {
 	f := fn.File
 	var b strings.Builder
 	previous := -1
@@ -203,7 +203,7 @@ func (f *File) depthIn(fn *Function, statement int) (depth int) {
 // target returns the function as a target whose changed lines are those among the given ones that lie in it.
 func (fn *Function) target(lines []codeLine) *Target {
 	f := fn.File
-	t := &Target{File: f, Function: fn, Line: f.Line(fn.Start), Entry: f.placeOf(fn.Body.Start), Excused: fn.gist(false) == ""}
+	t := &Target{File: f, Function: fn, Line: f.Line(fn.Start), Entry: f.placeOf(fn.Body.Start), Excused: fn.keenGist == ""}
 	for i, statement := range f.Dialect.Empty(fn) {
 		m := &Mutant{Target: t, Kind: Emptied, Line: t.Line, Place: t.Entry, What: t.Name() + " emptied", Edit: Insert(fn.Body.Start, statement)}
 		if i > 0 {

@@ -2,20 +2,13 @@ package strength
 
 import (
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
-	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
-const (
-	maxGaps = 50
-	// maxExamples bounds the breakages that are quoted for a hollow test.
-	maxExamples = 3
-)
+const maxGaps = 50
 
 // conclude turns the records into the report.
 func (c *changeStudy) conclude() {
@@ -47,7 +40,7 @@ func (c *changeStudy) conclude() {
 
 // whyUntested says how a function can be broken unseen. It is empty if the function is noticed, or if that is not known.
 func (c *changeStudy) whyUntested(t *mutant.Target) string {
-	if c.isTargetNoticed(t) || !c.isSettledFor(t, c.coverage.all) {
+	if c.isTargetNoticed(t) || !c.isSettledFor(t, always) {
 		return ""
 	}
 	emptied := ofKind(mutant.Emptied, t)[0]
@@ -62,13 +55,14 @@ func (c *changeStudy) whyUntested(t *mutant.Target) string {
 	return fmt.Sprintf("With %s emptied, no test fails.", t.Name())
 }
 
-// isSettledFor reports whether those of the tests that may run a function have all run under its deciding mutants.
-func (c *changeStudy) isSettledFor(t *mutant.Target, tests []*Test) bool {
-	return !slices.ContainsFunc(t.Mutants, func(m *mutant.Mutant) bool {
+// isSettledFor reports whether the tests that count and may run a function have all run under its deciding mutants.
+func (c *changeStudy) isSettledFor(t *mutant.Target, counts func(*Test) bool) bool {
+	deciding := filter(t.Mutants, func(m *mutant.Mutant) bool { return m.Kind != mutant.Fine })
+	return !slices.ContainsFunc(deciding, func(m *mutant.Mutant) bool {
 		rec := c.records[m]
-		reaching := filter(c.coverage.of(m), func(test *Test) bool { return slices.Contains(tests, test) })
+		reaching := filter(c.coverage.of(m), counts)
 		switch {
-		case m.Kind == mutant.Fine || len(reaching) == 0 && !rec.isContested:
+		case len(reaching) == 0 && !rec.isContested:
 			return false
 		case m.Kind == mutant.Emptied && rec.isUnbuilt && len(reaching) > 0:
 			return !c.passesFineMutants(t, reaching)
@@ -146,85 +140,4 @@ func (c *changeStudy) unnoticed(targets []*mutant.Target) (gaps []event.Gap) {
 		}
 	}
 	return gaps
-}
-
-// judgeTests finds the tests that notice nothing of the change.
-func (c *changeStudy) judgeTests() {
-	c.report.Idle = map[*Definition]bool{}
-	doubted := filter(c.coverage.all, c.isInDoubt)
-	for _, t := range doubted {
-		def := t.Definition
-		rows := filter(doubted, func(other *Test) bool { return other.Definition == def })
-		if t != rows[0] || !c.isKnownIdle(rows) {
-			continue
-		}
-		c.report.Idle[def] = true
-		if hollow, isHollow := c.describeHollow(rows); isHollow {
-			c.report.Hollow = append(c.report.Hollow, hollow)
-		}
-	}
-}
-
-// isKnownIdle reports whether a test, which has noticed nothing, was tried on all of the change that it may be about.
-func (c *changeStudy) isKnownIdle(rows []*Test) bool {
-	def := rows[0].Definition
-	if slices.ContainsFunc(c.functions, func(t *mutant.Target) bool { return !c.isSettledFor(t, rows) }) {
-		return false
-	}
-	wasTakenBack := func(t *mutant.Target) bool {
-		return slices.ContainsFunc(ofKind(mutant.TakenBack, t), func(m *mutant.Mutant) bool { return c.hasResults(m, rows) })
-	}
-	// A test that names a changed function and never runs it is about that function, whatever else it names.
-	missesItsSubject := slices.ContainsFunc(c.functions, func(t *mutant.Target) bool {
-		return def.names(t) && !t.Excused && t.Entry.File != nil && len(c.coverage.byPlace[t.Entry]) == 0
-	})
-	if len(c.functions) == 0 || def.Assertions == mutant.OfValues && !missesItsSubject {
-		mayBeAbout := func(t *mutant.Target) bool {
-			isNamed := slices.ContainsFunc(t.Words, func(word string) bool { return strings.Contains(def.Body, word) })
-			return !wasTakenBack(t) && (isNamed || def.Body == "" || t.File.Dialect == nil || len(c.functions) == 0)
-		}
-		return !slices.ContainsFunc(c.outside, mayBeAbout) && !c.study.Plan.HasUnbreakable && len(c.functions)+len(c.outside) > 0
-	}
-	return true
-}
-
-// asksOnlyForNoError matches the name of a test that is meant to show no more. Beside tests that notice the change, that is sound.
-var asksOnlyForNoError = source.BodyMatches(`(?i)(not?|n't|never|without)[ _]?(panic|crash|rais|throw|fail|error|propagat|-?op)`)
-
-// describeHollow reports false for an idle test that is about other code, or that some untried mutant may yet show to be sound.
-func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
-	def := rows[0].Definition
-	h := Hollow{Definition: def, Message: def.Name + " passes whatever the changed code does."}
-	if asksOnlyForNoError(def.Name) && !slices.ContainsFunc(c.functions, func(t *mutant.Target) bool { return !needsNoTest(t) && !c.isTargetNoticed(t) }) {
-		return h, false
-	}
-	var examples []string
-	isAboutChange := false
-	for _, t := range slices.Concat(c.functions, c.outside) {
-		isNamed := def.names(t)
-		isAboutChange = isAboutChange || rows[0].IsProving && (isNamed || strings.Contains(def.Body, path.Base(t.File.Path)) || len(c.functions) == 0)
-		for _, m := range t.Mutants {
-			reaching := filter(c.coverage.of(m), func(test *Test) bool { return test.Definition == def })
-			rec := c.records[m]
-			switch {
-			case len(reaching) == 0 || rec.isUnbuilt || m.Kind == mutant.Refilled:
-			case !c.hasResults(m, reaching):
-				if def.Assertions == mutant.OfValues && !c.hasFailure(m) && c.isTargetNoticed(t) {
-					return h, false
-				}
-			case slices.ContainsFunc(reaching, func(test *Test) bool { return rec.results[test] != 0 }):
-				// It may be there to show that the code raises no error, beside tests that show when it does.
-				if m.Kind == mutant.Fine && t.Function != nil && !t.Function.ReturnsValue() && c.isTargetNoticed(t) {
-					return h, false
-				}
-				isAboutChange = true
-				h.Message = def.Name + " runs the changed code, and checks no value that it gives."
-			default:
-				isAboutChange = isAboutChange || m.Place.File != nil && (rows[0].IsProving || isNamed)
-				examples = append(examples, fmt.Sprintf("%s:%d: with %s, it passes", t.File.Path, m.Line, m.What))
-			}
-		}
-	}
-	h.Detail = strings.Join(examples[:min(len(examples), maxExamples)], "\n")
-	return h, isAboutChange || len(c.coverage.all) == 1
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
-	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 const (
@@ -25,9 +24,7 @@ type changeStudy struct {
 
 func newChangeStudy(study Study, report *Report) *changeStudy {
 	c := &changeStudy{noticing: map[*Definition]bool{}}
-	var mutants []*mutant.Mutant
 	for _, t := range study.Plan.targets {
-		mutants = append(mutants, t.Mutants...)
 		if t.Function != nil {
 			c.functions = append(c.functions, t)
 		} else {
@@ -38,29 +35,8 @@ func newChangeStudy(study Study, report *Report) *changeStudy {
 	if len(c.functions) > 0 {
 		c.outside = filter(c.outside, func(t *mutant.Target) bool { return !t.Excused })
 	}
-	c.rig = newRig(study, report, newCoverage(study.Plan, study.Checks), mutants)
+	c.rig = newRig(study, report, newCoverage(study.Plan, study.Checks), mutantsOf(study.Plan.targets))
 	return c
-}
-
-func ofKind(kind mutant.Kind, targets ...*mutant.Target) (mutants []*mutant.Mutant) {
-	for _, t := range targets {
-		mutants = append(mutants, filter(t.Mutants, func(m *mutant.Mutant) bool { return m.Kind == kind })...)
-	}
-	return mutants
-}
-
-// inTurns lists the targets' fine mutants so that each target has one before any has a second.
-func inTurns(targets []*mutant.Target) []*mutant.Mutant {
-	var rounds [][]*mutant.Mutant
-	for _, t := range targets {
-		for i, m := range ofKind(mutant.Fine, t) {
-			if i == len(rounds) {
-				rounds = append(rounds, nil)
-			}
-			rounds[i] = append(rounds[i], m)
-		}
-	}
-	return slices.Concat(rounds...)
 }
 
 // isInDoubt reports whether a test may turn out hollow: it is fresh or would prove the change, and has noticed nothing yet.
@@ -157,59 +133,6 @@ func (c *changeStudy) giveSecondChances(ctx context.Context) error {
 		}
 	}
 	return nil
-}
-
-// confirm empties on disk, all at once, the functions that seem to be untested, and runs the tests that probes did not send there.
-// Probes miss a process that a test starts with an environment of its own, and a test that uses what another has computed.
-func (c *changeStudy) confirm(ctx context.Context) error {
-	doubted := filter(ofKind(mutant.Emptied, c.functions...), func(m *mutant.Mutant) bool {
-		isWanted := !needsNoTest(m.Target) || slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.isInDoubt(t) })
-		return isWanted && !c.isTargetNoticed(m.Target) && !c.isUnclear(m.Target)
-	})
-	for _, check := range c.study.Checks {
-		tests := filter(check.Tests, func(t *Test) bool {
-			isWorthIt := check.Took <= usualTime || t.isFocus() || c.isUnfit(t)
-			return isWorthIt && slices.ContainsFunc(doubted, func(m *mutant.Mutant) bool { return !c.hasResults(m, []*Test{t}) })
-		})
-		if len(tests) == 0 {
-			continue
-		}
-		if err := c.confirmWith(ctx, doubted, tests); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// confirmWith runs tests of one check with all the mutants at once. If any fails, it halves the mutants to find the cause.
-func (c *changeStudy) confirmWith(ctx context.Context, mutants []*mutant.Mutant, tests []*Test) error {
-	if len(mutants) == 1 {
-		err := c.runOnDisk(ctx, tests, mutants[0])
-		c.credit(mutants[0])
-		c.records[mutants[0]].isContested = err != nil
-		return err
-	}
-	result, err := c.attemptOnDisk(ctx, tests, mutants)
-	if err != nil {
-		return err
-	}
-	// Where they do not build together, the probes are believed.
-	results := resultsOf(result, tests)
-	unsettled := filter(tests, func(t *Test) bool { return results[t].Status == runner.Failed || result.TimedOut })
-	for _, m := range mutants {
-		c.records[m].isContested = len(unsettled) > 0
-		for _, t := range filter(tests, func(t *Test) bool { return results[t].Status == runner.Passed }) {
-			c.records[m].results[t] = 0
-		}
-	}
-	if len(unsettled) == 0 {
-		return nil
-	}
-	half := len(mutants) / 2
-	if err := c.confirmWith(ctx, mutants[:half], unsettled); err != nil {
-		return err
-	}
-	return c.confirmWith(ctx, mutants[half:], unsettled)
 }
 
 // tryFine tries the mutants that only show gaps. An untested function needs none.

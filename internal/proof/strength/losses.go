@@ -3,6 +3,7 @@ package strength
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -105,24 +106,17 @@ func coarseFirst(targets []*mutant.Target) []*mutant.Mutant {
 	return slices.Concat(ofKind(mutant.Spoiled, targets...), ofKind(mutant.Emptied, targets...), ofKind(mutant.Refilled, targets...), inTurns(targets))
 }
 
-// isHeir reports whether a new test may have taken over an old one's work.
-func (s *lossStudy) isHeir(t *Test) bool {
-	for _, successor := range s.Loss.Successors {
-		if successor == t {
-			return true
-		}
-	}
-	return t.IsFresh
+// heirsAmong returns the new tests that may have taken over an old one's work.
+func (s *lossStudy) heirsAmong(tests []*Test) []*Test {
+	isSuccessor := setOf(slices.Collect(maps.Values(s.Loss.Successors)))
+	return filter(tests, func(t *Test) bool { return t.IsFresh || isSuccessor[t] })
 }
 
-// tryHeirs runs the heirs under the mutants, for half of the time that is left. If a deleted test may be cleared, it goes on to the end.
+// tryHeirs runs the heirs under the mutants, for half of the time that is left. If a deleted test may be cleared, it takes longer.
 func (s *lossStudy) tryHeirs(ctx context.Context, soft time.Time) (*rig, error) {
-	unprobed := &coverage{}
-	for _, check := range s.Checks {
-		unprobed.all = append(unprobed.all, check.Tests...)
-	}
-	heirs := filter(unprobed.all, s.isHeir)
-	unprobed.byPlace = map[mutant.Place][]*Test{}
+	// Any new test may run any of this code.
+	unprobed := newCoverage(&Plan{}, s.Checks)
+	heirs := s.heirsAmong(unprobed.all)
 	for _, m := range s.mutants {
 		unprobed.byPlace[m.Place] = unprobed.all
 	}
@@ -130,8 +124,11 @@ func (s *lossStudy) tryHeirs(ctx context.Context, soft time.Time) (*rig, error) 
 	fresh.likely = heirs
 	mayClear := len(s.left) == 0 && len(heirs) > 0 && len(s.Loss.Successors) < len(s.oldReach.all)
 	deadline := time.Now().Add(time.Until(soft) / 2)
+	if mayClear {
+		deadline = soft.Add(usualTime)
+	}
 	for i, m := range s.mutants {
-		isLate := time.Now().After(deadline) && !(mayClear && time.Now().Before(soft.Add(usualTime)))
+		isLate := time.Now().After(deadline)
 		sure := sureWhenCold
 		if len(heirs) > 0 && heirs[0].Check.IsWarm {
 			sure = sureWhenWarm

@@ -8,11 +8,13 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
 	"github.com/tenon/tenon/internal/ecosystem/source"
-	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // auxiliaryNames are those of folders and files with code that projects do not test as a rule.
 const auxiliaryNames = "example examples _examples demo demos sample samples bench benches benchmark benchmarks fuzz scripts tools hack migrations"
+
+// maxFineMutants bounds those of one change, since each adds to the build.
+const maxFineMutants = 400
 
 // Plan is what there is to break, and where probes go.
 type Plan struct {
@@ -25,7 +27,16 @@ type Plan struct {
 
 // NewPlan plans the study of a change to some files of code. It breaks only those that it may; the others show what was moved.
 func NewPlan(revisions []mutant.Revision, mayBreak func(file string) bool) *Plan {
-	p := planOf(filter(mutant.Changes(revisions), func(t *mutant.Target) bool { return mayBreak(t.File.Path) }))
+	targets := filter(mutant.Changes(revisions), func(t *mutant.Target) bool { return mayBreak(t.File.Path) })
+	fine := inTurns(targets)
+	isSurplus := map[*mutant.Mutant]bool{}
+	for _, m := range fine[min(len(fine), maxFineMutants):] {
+		isSurplus[m] = true
+	}
+	for _, t := range targets {
+		t.Mutants = slices.DeleteFunc(t.Mutants, func(m *mutant.Mutant) bool { return isSurplus[m] })
+	}
+	p := planOf(targets)
 	// Tests may run a function only in a bundle that was built from it.
 	for _, t := range filter(p.targets, func(t *mutant.Target) bool { return t.Function != nil && t.Function.Name != "" }) {
 		t.Excused = t.Excused || slices.ContainsFunc(revisions, func(r mutant.Revision) bool {
@@ -79,88 +90,30 @@ func needsNoTest(t *mutant.Target) bool {
 	return t.Excused || isAuxiliary || ecosystem.NamesPlatform(t.File.Path, []byte(t.File.Text))
 }
 
-// coverage knows which tests run each place.
-type coverage struct {
-	all, blind []*Test
-	byPlace    map[mutant.Place][]*Test
-	// named marks the tests that a hit gave the name of.
-	named  map[mutant.Place]map[*Test]bool
-	atLoad map[mutant.Place]bool
+func ofKind(kind mutant.Kind, targets ...*mutant.Target) (mutants []*mutant.Mutant) {
+	for _, t := range targets {
+		mutants = append(mutants, filter(t.Mutants, func(m *mutant.Mutant) bool { return m.Kind == kind })...)
+	}
+	return mutants
 }
 
-func newCoverage(p *Plan, checks []*Check) *coverage {
-	c := &coverage{byPlace: map[mutant.Place][]*Test{}, named: map[mutant.Place]map[*Test]bool{}, atLoad: map[mutant.Place]bool{}}
-	places := map[int]mutant.Place{}
-	for place, number := range p.probes {
-		places[number] = place
-	}
-	for _, check := range checks {
-		c.all = append(c.all, check.Tests...)
-		c.blind = append(c.blind, filter(check.Tests, func(t *Test) bool { return t.IsBlind })...)
-		index := indexOf(check.Tests)
-		reaching := map[mutant.Place]map[*Test]bool{}
-		for _, hit := range check.Hits {
-			place := places[hit.Probe]
-			if reaching[place] == nil {
-				reaching[place] = map[*Test]bool{}
+// inTurns lists the targets' fine mutants so that each target has one before any has a second.
+func inTurns(targets []*mutant.Target) []*mutant.Mutant {
+	var rounds [][]*mutant.Mutant
+	for _, t := range targets {
+		for i, m := range ofKind(mutant.Fine, t) {
+			if i == len(rounds) {
+				rounds = append(rounds, nil)
 			}
-			for _, t := range index.match(hit.Unit, hit.Test) {
-				reaching[place][t] = true
-				if t.Name == hit.Test {
-					c.markNamed(place, t)
-				}
-			}
-			c.atLoad[place] = c.atLoad[place] || hit.AtLoad
-		}
-		for place, tests := range reaching {
-			c.byPlace[place] = append(c.byPlace[place], filter(check.Tests, func(t *Test) bool { return tests[t] })...)
+			rounds[i] = append(rounds[i], m)
 		}
 	}
-	delete(c.byPlace, mutant.Place{})
-	return c
+	return slices.Concat(rounds...)
 }
 
-func (c *coverage) markNamed(place mutant.Place, t *Test) {
-	if c.named[place] == nil {
-		c.named[place] = map[*Test]bool{}
+func mutantsOf(targets []*mutant.Target) (mutants []*mutant.Mutant) {
+	for _, t := range targets {
+		mutants = append(mutants, t.Mutants...)
 	}
-	c.named[place][t] = true
-}
-
-// testIndex finds tests by their unit and name, either of which may be empty.
-type testIndex map[[2]string][]*Test
-
-func indexOf(tests []*Test) testIndex {
-	index := testIndex{}
-	for _, t := range tests {
-		for _, key := range [][2]string{{t.Unit, t.Name}, {t.Unit, ""}, {"", t.Name}, {"", ""}} {
-			index[key] = append(index[key], t)
-		}
-	}
-	return index
-}
-
-// match returns the tests that a hit may have come from. What it names that is no test widens the match.
-func (index testIndex) match(unit, name string) []*Test {
-	for _, key := range [][2]string{{unit, name}, {unit, ""}, {"", name}} {
-		if tests := index[key]; tests != nil && key != [2]string{} {
-			return tests
-		}
-	}
-	return index[[2]string{}]
-}
-
-// of returns the tests that may run a mutant's code.
-func (c *coverage) of(m *mutant.Mutant) []*Test {
-	file := m.Target.File
-	mayRunFile := func(t *Test) bool {
-		written := ecosystem.Dialects().Of(t.Definition.File)
-		sameLanguage := file.Dialect == nil || written == nil || written.Language.Extensions == file.Dialect.Language.Extensions
-		return t.isFocus() || sameLanguage && paths.Within(t.Check.Dir, file.Path)
-	}
-	if m.Place.File == nil {
-		return filter(c.all, mayRunFile)
-	}
-	reaching := c.byPlace[m.Place]
-	return slices.Concat(reaching, filter(c.blind, func(t *Test) bool { return mayRunFile(t) && !slices.Contains(reaching, t) }))
+	return mutants
 }

@@ -72,6 +72,9 @@ type Definition struct {
 	Assertions     mutant.Assertions
 }
 
+// has reports whether a test is one of the definition's rows.
+func (d *Definition) has(t *Test) bool { return t.Definition == d }
+
 // names reports whether the test's name or body holds the name of a target's function.
 func (d *Definition) names(t *mutant.Target) bool {
 	if t.Function == nil || t.Function.Name == "" {
