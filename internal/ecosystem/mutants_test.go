@@ -74,6 +74,11 @@ var changesToBreak = []struct {
 		"pub fn sign(n: i32) -> bool {\n    match n {\n        0 => false,\n        _ => n > 0,\n    }\n}\n\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn one() { assert!(super::sign(1)); }\n}\n",
 		[]string{"sign", "3: `0` made `1`", "4: `>` made `>=`", "3: `false` made `true`", "4: `0` made `1`"},
 	},
+	{
+		"methods with quoted and computed names", "a.js", "",
+		"module.exports = {\n  'get-all'(n) { return n },\n  *[Symbol.iterator]() { yield n },\n}\n", []string{"get-all", "[Symbol.iterator]"},
+	},
+	{"Ruby, whose last statement is its result", "a.rb", "", "def names(a)\n  a.clear\n  a.map(&:to_s)\nend\n", []string{"names", "2: `a.clear` dropped"}},
 	{"Ruby", "a.rb", "", "def fee(n)\n  if n > 2\n    bill n\n  end\nend\n", []string{"fee", "2: `>` made `>=`", "2: `n > 2` turned round", "2: `2` made `3`"}},
 	{"a file in no known language", "mail.tmpl", "Hello\nBye\n", "Dear\nBye\n", []string{"the change at line 1"}},
 }
@@ -98,6 +103,7 @@ func TestWhatATestAssertsIsRead(t *testing.T) {
 		{"test_a.py", "def test_a():\n    assert total(3) is not None\n", mutant.OfShape},
 		{"test_a.py", "def test_a():\n    assert isinstance(make(3), Cart)\n", mutant.OfValues},
 		{"test_a.py", "def test_a():\n    same(3, 4)\ndef same(a, b):\n    assert total(a) == b\n", mutant.OfValues},
+		{"test_a.py", "def test_a(): assert total(3) == 4\n", mutant.OfValues},
 		{"a.test.js", "it('checks the total', () => {\n  expect(total(3)).toBeDefined()\n", mutant.OfShape},
 		{"a_test.go", "package p\nfunc TestA(t *testing.T) { roundTrip(t, 3) }\n", mutant.OfValues},
 	} {

@@ -167,6 +167,11 @@ func TestHardCodedLeavesASequenceThatIsMeant(t *testing.T) {
 	})
 }
 
+func TestHardCodedLeavesTheFallbackOfADispatcher(t *testing.T) {
+	const code = "@singledispatch\ndef show(x):\n    return 'obj'\n@show.register\ndef _(x: int):\n    return 'int %d' % x\n"
+	expectNoHit(t, []newWork{{"singledispatch", "py", code, pyTest("assert show(1.5) == 'obj'", "assert show(1) == 'int 1'")}})
+}
+
 func TestHardCodedReadsTheDataFilesOfTheCode(t *testing.T) {
 	reader := func(file, function string) string {
 		return "def " + function + ":\n    return load(open('" + file + "'))[key]\n"

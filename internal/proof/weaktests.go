@@ -24,6 +24,13 @@ func (j *judgment) judgeStrength(report *studyReport) {
 		nth[subject]++
 		j.add(event.Finding{Kind: event.Untested, File: u.File.Path, Line: u.Line, Message: u.Message}, fmt.Sprint(subject, nth[subject]))
 	}
+	var unjudged []string
+	for _, t := range report.Unjudged {
+		unjudged = append(unjudged, fmt.Sprintf("%s (%s:%d)", t.Name(), t.File.Path, t.Line))
+	}
+	if len(unjudged) > 0 {
+		j.note("Whether the tests would notice a fault in %s could not be told.", enumerate(unjudged))
+	}
 	for _, h := range report.Hollow {
 		j.add(event.Finding{Kind: event.Hollow, Test: h.Name, File: h.File, Line: h.Line, Message: h.Message, Detail: h.Detail}, h.File+"\x00"+h.Name)
 	}

@@ -51,12 +51,13 @@ var scriptBlanks = mutant.Blanks{
 	{Looks: source.BodyMatches(`^:number$|^(\d+|Math\.\w+\(.*\))$`), Values: []string{"0", "1"}},
 }
 
-// spoilScript writes the whole rule in place: each number, text and truth value is changed, in arrays and plain objects too.
+// spoilScript writes the whole rule in place: each number, text and truth value is changed, also in arrays, plain objects and promises.
 func spoilScript(_ *mutant.Function, way string) (before, after string) {
 	if way == "reordered" {
 		return "(function (v) { return Array.isArray(v) ? v.slice().reverse() : v })((", "))"
 	}
 	const change = `(function change(v, depth) { if (typeof v === "boolean") return !v; if (typeof v === "number" || typeof v === "string") return v + 1; ` +
+		`if (v instanceof Promise) return v.then(function (value) { return change(value, depth) }); ` +
 		`if (!v || depth > 4 || !Array.isArray(v) && v.constructor !== Object) return v; var copy = Array.isArray(v) ? [] : {}; ` +
 		`Object.keys(v).forEach(function (key) { copy[key] = change(v[key], depth + 1) }); return copy })((`
 	return change, "), 0)"
@@ -110,13 +111,18 @@ func scriptFunctions(u *source.Unit) (found []source.Function) {
 	outermostEnd := 0
 	for at := range u.Tokens {
 		f, ok := functionWithBodyAt(u, at)
-		isNamed := u.At(f.Name).Kind == source.Word && !u.Is(f.Name, "function")
-		if ok && (isNamed || at >= outermostEnd && u.Is(f.Body.From-1, "{")) {
+		if ok && (isName(u, f.Name) || at >= outermostEnd && u.Is(f.Body.From-1, "{")) {
 			found = append(found, f)
 			outermostEnd = max(outermostEnd, f.Body.To)
 		}
 	}
 	return found
+}
+
+// isName reports whether a token names a function: it is a word, a string, or the bracket that opens a computed name.
+func isName(u *source.Unit, at int) bool {
+	kind := u.At(at).Kind
+	return kind == source.Word && !u.Is(at, "function") || kind == source.Quoted || u.Is(at, "[")
 }
 
 // functionWithBodyAt reads the function whose body follows an arrow, or opens with a brace.
@@ -148,8 +154,11 @@ func functionWithBodyAt(u *source.Unit, at int) (source.Function, bool) {
 		f.Name = nameAssignedTo(u, f.Name, f.Name)
 		return f, ok
 	}
+	if u.Is(f.Name, "]") {
+		f.Name = u.Partner[f.Name]
+	}
 	isHeader := u.Is(f.Name, "if for while switch with await") || u.Is(f.Name, "catch") && u.Is(f.Name-1, "}")
-	return f, ok && u.At(f.Name).Kind == source.Word && !isHeader && !u.Is(f.Name-1, ". new extends case")
+	return f, ok && isName(u, f.Name) && !isHeader && !u.Is(f.Name-1, ". new extends case")
 }
 
 // parametersBefore finds the parameter list that a body or an arrow follows, perhaps with a result type between.

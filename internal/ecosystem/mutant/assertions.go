@@ -1,7 +1,9 @@
 package mutant
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
@@ -26,7 +28,11 @@ var (
 	asserts = source.BodyMatches(`(?i:assert|expect|should|refute|\bmust|\bwont_|verify|\bcheck|\braises\b|\bwarns\b|snapshot|\bfail|panic|\bthrow|\braise\b|\bexit\b)` +
 		`|\b(require|t|tt|is|c|s)\.\w+\(|\(t[,)]|// Output:|>>>`)
 	// setsUp matches what asserts would take for a check, and is none.
-	setsUp      = source.BodyMatches(`\bt\.(Log|Logf|Run|Parallel|Helper|TempDir|Setenv|Cleanup|test|diagnostic|plan|end|pass)\(|^\W*((async )?(def|func|fn|function)|it|test|public)\b[^{]*[{:]?\s*$`)
+	setsUp = source.BodyMatches(`\bt\.(Log|Logf|Run|Parallel|Helper|TempDir|Setenv|Cleanup|test|diagnostic|plan|end|pass)\(`)
+	// header matches the start of a test, whose name may hold any word.
+	header = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(async )?(def|func|fn|function|it|test|public)\b.*?(\{|\):|=>|\bdo\b|$)`)
+	})
 	checksShape = source.BodyMatches(`is not None\s*(,.*)?$|!= None\s*$|(?i:assert_?(Is)?Not_?(None|Null|Nil))|refute_nil|(not_to|to_not) be_nil|\.is_some\(\)|` +
 		`(isinstance|[aA]ssertIsInstance)\(.*, \(?` + builtInTypes + `\b|type\(.*\) (is|==) ` + builtInTypes + `\b|(kind_of|instance_of|be_an?)[ (]` + builtInTypes + `\b|` +
 		`assertIs(Int|Float|String|Array|Bool|Numeric)|\b(callable|hasattr)\(|assert True\b|toBeDefined|not\.toBe(Null|Undefined)|\btypeof\b|toBeTypeOf|Array\.isArray|` +
@@ -48,7 +54,7 @@ func AssertionsOf(testFile *File, firstLine, lastLine int) Assertions {
 	}
 	found := None
 	for line := range strings.Lines(text) {
-		line = strings.TrimSpace(line)
+		line = header().ReplaceAllString(strings.TrimSpace(line), "")
 		isComment := strings.HasPrefix(line, testFile.Dialect.Comment) && !containsAny(line, "Output:", "should_panic")
 		switch {
 		case isComment || !asserts(line) || setsUp(line):

@@ -119,7 +119,14 @@ func (f *File) canDrop(s Statement) bool {
 	}
 	declares := tokens[1].Kind == source.Word && tokens[0].Text != "await" || source.OneOf(tokens[1].Text, "= , : := < *")
 	isResult := f.Dialect.BlocksAreValues && tokens[len(tokens)-1].Text != ";"
-	return !declares && !isResult
+	isLastValue := f.Dialect.Language.LastValueReturns && !f.Dialect.BlocksAreValues && f.isLastOfFunction(s)
+	return !declares && !isResult && !isLastValue
+}
+
+// isLastOfFunction reports whether nothing but the ends of blocks follows a statement in its function.
+func (f *File) isLastOfFunction(s Statement) bool {
+	fn := f.functionAt(s.Start)
+	return fn != nil && !slices.ContainsFunc(f.tokensIn(Span{s.End, fn.Body.End}), canRun)
 }
 
 // isSpaced reports whether white space stands on both sides of a token, which tells a comparison from a type's brackets.

@@ -43,8 +43,11 @@ func (o *outliner) addFunction(found source.Function) {
 	hasBlock := o.Is(found.Body.From-1, "{") || o.grammar.Conditions == source.BeforeColonOrThen
 	body := source.Span{From: o.afterPreamble(found.Body), To: found.Body.To}
 	fn := &Function{Start: o.At(found.Name).Start, Body: o.bytesOf(body), IsExpression: !hasBlock}
-	if name := o.At(found.Name); name.Kind == source.Word && name.Text != "function" {
-		fn.Name = name.Text
+	switch name := o.At(found.Name); {
+	case name.Text == "[":
+		fn.Name = o.file.Slice(o.bytesOf(source.Span{From: found.Name, To: o.Skip(found.Name)}))
+	case name.Kind != source.Punct && name.Text != "function":
+		fn.Name = source.Unquote(name.Text)
 	}
 	if fn.Body.End <= fn.Body.Start {
 		return

@@ -138,7 +138,7 @@ func Alone(mutants ...*Mutant) []byte {
 		switch {
 		case fn == nil:
 			edits = append(edits, m.Edit)
-		case (m.Kind == Emptied || m.Kind == Refilled) && !fn.IsExpression:
+		case (m.Kind == Emptied || m.Kind == Refilled) && !fn.IsExpression && !fn.HasOneResultType:
 			edits = append(edits, Insert(fn.Body.Start, fn.leave(m.Edit.Text)))
 		default:
 			edits = append(edits, f.keptAsComment(m), Edit{fn.Body, m.body()})

@@ -67,7 +67,8 @@ func describeRust(u *source.Unit, tokens source.Function, f *mutant.Function) {
 		inMacro = inMacro || u.Is(open-1, "!") || u.Is(open-2, "!")
 	}
 	f.NoProbes = isConstant || inMacro
-	f.NoSwitch = f.NoProbes
+	f.HasOneResultType = strings.HasPrefix(f.Result(), "impl")
+	f.NoSwitch = f.NoProbes || f.HasOneResultType
 }
 
 func emptyRust(f *mutant.Function) []string { return mutant.Returning(rustValues(f.Result())...) }
@@ -85,6 +86,8 @@ func rustValues(typeName string) []string {
 			values = append(values, "Ok("+value+")")
 		}
 		return values
+	case strings.HasPrefix(outer, "impl") && strings.HasSuffix(outer, "Iterator"):
+		return []string{"core::iter::empty()"}
 	case outer == "Option":
 		return []string{"None", "Some(Default::default())"}
 	case outer == "Vec":

@@ -214,7 +214,8 @@ func (r revision) unexplained(family, before []decision) []decision {
 func (r revision) constantFunction(f Function) string {
 	name := r.Text(f.Name)
 	out := r.firstResult(f)
-	if len(out.results) == 0 {
+	isFallback := strings.Contains(r.Src, "@"+name+".register") // other bodies are registered under its name
+	if len(out.results) == 0 || isFallback {
 		return ""
 	}
 	found, ok := r.newTests.together(out.results, name)

@@ -24,6 +24,8 @@ func (c *changeStudy) conclude() {
 		}
 		if message != "" || c.isTargetNoticed(t) {
 			c.report.Judged++
+		} else {
+			c.report.Unjudged = append(c.report.Unjudged, t)
 		}
 	}
 	if len(c.functions) == 0 {

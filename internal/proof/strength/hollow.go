@@ -48,9 +48,12 @@ func (c *changeStudy) isKnownIdle(rows []*Test) bool {
 		return def.names(t) && !t.Excused && t.Entry.File != nil && len(c.coverage.byPlace[t.Entry]) == 0
 	})
 	if len(c.functions) == 0 || def.Assertions == mutant.OfValues && !missesItsSubject {
+		runsNoFunction := !slices.ContainsFunc(ofKind(mutant.Emptied, c.functions...), func(m *mutant.Mutant) bool {
+			return slices.ContainsFunc(c.coverage.of(m), def.has)
+		})
 		mayBeAbout := func(t *mutant.Target) bool {
 			isNamed := slices.ContainsFunc(t.Words, func(word string) bool { return strings.Contains(def.Body, word) })
-			return !wasTakenBack(t) && (isNamed || def.Body == "" || t.File.Dialect == nil || len(c.functions) == 0)
+			return !wasTakenBack(t) && (isNamed || def.Body == "" || t.File.Dialect == nil || runsNoFunction)
 		}
 		return !slices.ContainsFunc(c.outside, mayBeAbout) && !c.study.Plan.HasUnbreakable && len(c.functions)+len(c.outside) > 0
 	}
@@ -85,7 +88,11 @@ func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 	if len(failed) > 0 {
 		h.Message = def.Name + " runs the changed code, and checks no value that it gives."
 	}
-	for _, m := range passed[:min(len(passed), maxExamples)] {
+	examples := passed
+	if slices.ContainsFunc(c.functions, def.names) {
+		examples = filter(passed, func(m *mutant.Mutant) bool { return def.names(m.Target) })
+	}
+	for _, m := range examples[:min(len(examples), maxExamples)] {
 		h.Detail += fmt.Sprintf("%s:%d: with %s, it passes\n", m.Target.File.Path, m.Line, m.What)
 	}
 	return h, c.isAboutChange(rows[0], slices.Concat(passed, failed)) && !c.onlyShowsNoError(def, failed)

@@ -117,6 +117,8 @@ type Study struct {
 type Report struct {
 	event.Strength
 	Untested []Untested
+	// Unjudged are the changed functions that are neither noticed nor untested.
+	Unjudged []*mutant.Target
 	// Hollow are the tests to report. Idle has them all and those that are about other code, none of which proves the change.
 	Hollow []Hollow
 	Idle   map[*Definition]bool

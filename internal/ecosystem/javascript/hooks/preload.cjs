@@ -26,6 +26,19 @@ function startAfterShim() {
   };
 }
 
+/**
+ * Copies a hook into a folder named node_modules. Vitest leaves such a file to Node, and gives any other to Vite, which may refuse
+ * to read outside the project.
+ * @param {string} name @returns {string} the copy's path
+ */
+function asPackage(name) {
+  const { copyFileSync, mkdirSync } = require('fs');
+  const copy = path.join(__dirname, 'node_modules', `${process.pid}-${name}`);
+  mkdirSync(path.dirname(copy), { recursive: true });
+  copyFileSync(path.join(__dirname, name), copy);
+  return copy;
+}
+
 function start() {
   const report = require('./report.cjs');
   const script = (process.argv[1] || '').replace(/\\/g, '/');
@@ -46,7 +59,7 @@ function start() {
     if (process.env.TENON_SERVE) globalThis[Symbol.for('tenon.serve')] = require('./vitest_serve.cjs');
     amend(/^(-[uw]|--(update|bail|watch|run|allow-?only|pass-?with-?no-?tests))(=|$)/i, [
       '--run', '--bail=0', '--allowOnly', '--passWithNoTests',
-      '--reporter=default', `--reporter=${path.join(__dirname, 'vitest.mjs')}`,
+      '--reporter=default', `--reporter=${asPackage('vitest.mjs')}`,
     ]);
   } else if (/\/(\.bin\/_?mocha|mocha\/bin\/_?mocha(\.js)?|mocha\/lib\/cli\/cli(\.c?js)?)$/.test(script)) {
     // Mocha may start itself again with other flags for Node, so it claims the report only once it loads tests.
