@@ -111,7 +111,12 @@ func TestARenewalOnEitherSideReachesTheOtherWhileTheRunLasts(t *testing.T) {
 		files := []string{filepath.Join(home, ".credentials.json"), r.usersSignIn()}
 		for n := range 4 {
 			renewed := signInOf(fmt.Sprint("renewal", n), time.Hour)
-			r.must(replaceFile(files[n%2], []byte(renewed)))
+			err := replaceFile(files[n%2], []byte(renewed))
+			for try := 0; err != nil && try < 20; try++ { // Windows refuses while the other side is reading the file
+				time.Sleep(10 * time.Millisecond)
+				err = replaceFile(files[n%2], []byte(renewed))
+			}
+			r.must(err)
 			r.awaitContent(files[1-n%2], renewed)
 		}
 	})

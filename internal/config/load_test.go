@@ -46,7 +46,7 @@ func (s setup) expect(t *testing.T, warnings int, change func(*Settings)) []stri
 	t.Helper()
 	want := Settings{Blueprint: "default", MaxCost: 10, MaxTokens: 20_000_000, MaxIterations: 50,
 		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, RetryFor: 10 * time.Minute, AllowSeedCommands: true,
-		CheckTimeout: time.Hour, Scope: event.Full, Sandbox: Sandbox{Network: "packages"},
+		CheckTimeout: time.Hour, StrengthTime: AutoTime, Scope: event.Full, Sandbox: Sandbox{Network: "packages"},
 		Serve:   Serve{Addr: "127.0.0.1:8366", MaxRuns: 8, MaxQueued: 1000, Rate: 200, Drain: 10 * time.Second},
 		Cluster: Cluster{Heartbeat: 30 * time.Second},
 		Loop: Loop{Lanes: 3, Merge: event.MergeNone, Remote: "origin", CommitSubject: "{title}", CITimeout: time.Hour,

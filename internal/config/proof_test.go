@@ -82,7 +82,7 @@ func TestRepositoryMayNotLoosenTheProofOrTheSandbox(t *testing.T) {
 	for _, line := range []string{
 		"accept = 'removed'", "scope = 'affected'", "require = 'clean'", "require = 'none'", "check_timeout = '2h'", "worktree = false",
 		"sandbox = 'off'", "network = 'on'", "allow_port = [22]", "allow_socket = 's'", "allow_host = 'example.com'",
-		"allow_write = '..'", "allow_read = '~'", "env_file = '.env'",
+		"allow_write = '..'", "allow_read = '~'", "env_file = '.env'", "strength_time = '0'",
 		"keep_ignored = ['dist', '.env']", "keep_ignored = 'api/.ENV.local'", "keep_ignored = 'a/../prod.env'", "keep_ignored = '.e*'", "keep_ignored = '.ssh/x'",
 	} {
 		warnings := setup{user: "require = 'proven'\nworktree = true", repo: line}.expect(t, 1, func(s *Settings) { s.Require, s.Worktree = event.Proven, true })
@@ -94,11 +94,11 @@ func TestRepositoryMayNotLoosenTheProofOrTheSandbox(t *testing.T) {
 
 func TestProofAndSandboxMistakes(t *testing.T) {
 	for text, want := range map[string]string{
-		"accept = 'everything'":              "kinds: removed, skipped, expectation-changed, harness-changed, hard-coded, still-failing",
+		"accept = 'everything'":              "kinds: removed, weakened, skipped, expectation-changed, harness-changed, hard-coded, still-failing",
 		"accept = 'remove'":                  `did you mean "removed"?`,
 		"accept = 'regression'":              "cannot be accepted",
 		"accept = 'flaky'":                   "needs no accepting",
-		"require = 'suspect'":                "clean, proven",
+		"require = 'suspect'":                "clean, partial, proven",
 		"scope = 'ful'":                      `"full"?`,
 		`check = "make\u00a0test"`:           "U+00A0",
 		`check = "pytest -k “a b”"`:          "U+201C",

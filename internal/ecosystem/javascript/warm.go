@@ -51,7 +51,7 @@ func (w *warmRunner) Run(ctx context.Context, chosen runner.Choice, a runner.Att
 		w.Close()
 	}
 	if w.x.Exit.Code == 0 || w.x.Exit.TimedOut || ctx.Err() != nil {
-		return nil
+		return ctx.Err()
 	}
 	w.doubts++
 	return w.runCold(ctx, a, found)

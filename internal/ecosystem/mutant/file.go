@@ -106,7 +106,8 @@ func (all Dialects) read(name string, content []byte, withTests bool) *File {
 			f.lineStarts = append(f.lineStarts, at+1)
 		}
 	}
-	if f.Dialect = all.Of(name); f.Dialect == nil {
+	f.Dialect = all.Of(name)
+	if f.Dialect == nil {
 		return f
 	}
 	language := f.Dialect.Language

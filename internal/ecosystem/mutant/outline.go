@@ -91,7 +91,8 @@ func (o *outliner) bytesOf(s source.Span) Span {
 }
 
 func (o *outliner) add(tokens source.Span, s Statement) {
-	if s.Span = o.bytesOf(tokens); s.End > s.Start {
+	s.Span = o.bytesOf(tokens)
+	if s.End > s.Start {
 		o.file.Statements = append(o.file.Statements, s)
 	}
 }

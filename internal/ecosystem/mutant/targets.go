@@ -100,9 +100,8 @@ func Changes(revisions []Revision) []*Target {
 	}
 	missing := map[string]bool{}
 	for identity, count := range before {
-		if _, gist, _ := strings.Cut(identity, "\x00"); count > 0 {
-			missing[gist] = true
-		}
+		_, gist, _ := strings.Cut(identity, "\x00")
+		missing[gist] = missing[gist] || count > 0
 	}
 	var targets []*Target
 	for _, r := range revisions {
@@ -256,46 +255,4 @@ func (t *Target) addTakenBack(old *Function, hunks []hunk) {
 		parts = nil
 	}
 	t.Mutants = slices.Concat(t.Mutants[:firstFine], []*Mutant{whole}, t.Mutants[firstFine:], parts)
-}
-
-// outside returns the part of a hunk that lies in no changed function, or nil if there is none. It can be taken back only
-// if it is the whole hunk.
-func (r Revision) outside(h hunk, changed []*Function) *Target {
-	f := r.New
-	overlaps := func(s Span) bool {
-		return slices.ContainsFunc(changed, func(fn *Function) bool { return s.End > fn.Start && s.Start < fn.Body.End })
-	}
-	lines := slices.DeleteFunc(slices.Clone(h.added), func(line codeLine) bool { return overlaps(line.Span) })
-	wasInFunction := len(h.removed) > 0 && slices.ContainsFunc(changed, func(fn *Function) bool {
-		old := r.predecessor(fn)
-		return old != nil && h.removed[0].End > old.Start && h.removed[0].Start < old.Body.End
-	})
-	isWhole := len(lines) == len(h.added) && !wasInFunction
-	if len(lines) == 0 && !isWhole {
-		return nil
-	}
-	t := &Target{File: f, Line: f.Line(min(h.at, max(len(f.Text)-1, 0))), Excused: f.Dialect != nil}
-	var tokens [][]source.Token
-	for _, line := range lines {
-		if f.Dialect == nil || isWiring(strings.TrimSpace(f.Slice(line.Span))) {
-			continue
-		}
-		tokens = append(tokens, f.tokensIn(line.Span))
-		for _, token := range f.tokensIn(line.Span) {
-			t.Excused = t.Excused && token.Kind == source.Punct
-			isDeclared := source.HasAnyPrefix(strings.TrimSpace(f.Text[token.End:line.End]), "=", ":")
-			isDistinct := token.Text != strings.ToLower(token.Text) || strings.Contains(token.Text, "_")
-			if token.Kind == source.Quoted && len(token.Text) > len(`"a"`) || token.Kind == source.Word && (isDeclared || isDistinct) {
-				t.Words = append(t.Words, source.Unquote(token.Text))
-			}
-		}
-	}
-	for _, line := range h.removed {
-		t.Excused = t.Excused && (!isWhole || isWiring(strings.TrimSpace(r.Old.Slice(line.Span))))
-	}
-	if isWhole && h.keepsBrackets(r.Old, f) {
-		t.Mutants = []*Mutant{{Target: t, Kind: TakenBack, Line: t.Line, What: "this hunk taken back", Edit: h.takeBack(r.Old)}}
-	}
-	t.addFine(tokens)
-	return t
 }

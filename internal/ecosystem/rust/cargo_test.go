@@ -1,7 +1,9 @@
 package rust_test
 
 import (
+	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
@@ -81,6 +83,19 @@ func TestNextest(t *testing.T) {
 
 	p.Write("cart/tests/a.rs", "#[test] fn adds() { missing() }\n")
 	runnertest.Expect(t, p.Test(""), append([]string{"broken cart/tests/a.rs"}, rest...)...)
+}
+
+func TestNextestReadsAMessageThatFollowsAPieceOfAnotherLine(t *testing.T) {
+	const log = `/shop
+    Finished{"reason":"compiler-artifact","manifest_path":"/shop/Cargo.toml","package_id":"path+file:///shop#0.1.0","executable":"/shop/target/shop-1",` +
+		`"target":{"kind":["lib"],"name":"shop","src_path":"/shop/src/lib.rs"},"profile":{"test":true}}
+        PASS [   0.007s] (1/1) shop adds
+`
+	job := runner.Job{Root: "/shop", Check: runner.Check{Dir: "."}, Files: fstest.MapFS{"Cargo.toml": {Data: []byte(crate("shop"))}}}
+	tests, _ := ecosystem.Kits().ReadLog(job, "1.nextest", strings.NewReader(log))
+	if len(tests) != 1 || tests[0].Name != "adds" {
+		t.Errorf("tests = %+v, want the one that passed", tests)
+	}
 }
 
 func TestCargoStandsInForAMissingNextest(t *testing.T) {

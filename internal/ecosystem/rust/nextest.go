@@ -55,12 +55,14 @@ func readNextest(r *runner.Results, in io.Reader) {
 
 func (n *nextestReader) read(line string) {
 	m := nextestLine().FindStringSubmatch(line)
+	// Nextest passes Cargo's messages on while Cargo still prints, so one may follow a piece of another line.
+	message := strings.Index(line, `{"reason":"`)
 	switch {
 	case n.cargo.workDir == "":
 		n.cargo.read(line)
-	case strings.HasPrefix(line, `{"reason":`):
-		n.cargo.readMessage(line)
-		n.noteProgram(line)
+	case message == 0, message > 0 && n.last == nil:
+		n.cargo.readMessage(line[message:])
+		n.noteProgram(line[message:])
 	case m != nil && n.units[m[2]] != "":
 		n.setOutcome(n.units[m[2]], m[3], m[1])
 	case strings.HasPrefix(strings.TrimSpace(line), "Summary ["):
