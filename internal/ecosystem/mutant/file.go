@@ -50,6 +50,8 @@ type Function struct {
 	// Results are the declared result types, and ResultList is their list as it is written.
 	Results    []string
 	ResultList string
+	// Blank is an empty result, if the body shows how to make one.
+	Blank string
 	// HasOneResultType is set if an early return could not give a blank, since all must have the type of the last.
 	HasOneResultType bool
 	// NoProbes and NoSwitch are set if the function cannot hold those.

@@ -61,6 +61,7 @@ func describeRust(u *source.Unit, tokens source.Function, f *mutant.Function) {
 		end = where
 	}
 	f.Results = mutant.TypeBetween(u, tokens.Params.To+2, end)
+	f.Blank = blankStructure(u, tokens.Body)
 	isConstant := u.Is(tokens.Name-2, "const") || u.Is(tokens.Name-3, "const")
 	inMacro := false
 	for open := u.Parent[tokens.Name]; open >= 0; open = u.Parent[open] {
@@ -71,7 +72,30 @@ func describeRust(u *source.Unit, tokens source.Function, f *mutant.Function) {
 	f.NoSwitch = f.NoProbes || f.HasOneResultType
 }
 
-func emptyRust(f *mutant.Function) []string { return mutant.Returning(rustValues(f.Result())...) }
+// blankStructure gives the structure that a body ends with, with a default in each field, or "" if it ends otherwise.
+func blankStructure(u *source.Unit, body source.Span) string {
+	if !u.Is(body.To-1, "}") {
+		return ""
+	}
+	open := u.Partner[body.To-1]
+	if u.At(open-1).Kind != source.Word || !u.Is(open-2, "{ ; }") || u.Is(open-1, "loop unsafe else async") {
+		return ""
+	}
+	blank := u.Text(open-1) + " {"
+	for at := range u.Level(u.Inside(open)) {
+		if u.At(at).Kind == source.Word && (at == open+1 || u.Is(at-1, ",")) && u.Is(at+1, ": , }") {
+			blank += " " + u.Text(at) + ": Default::default(),"
+		}
+	}
+	return blank + " }"
+}
+
+func emptyRust(f *mutant.Function) []string {
+	if f.Blank != "" {
+		return mutant.Returning(f.Blank)
+	}
+	return mutant.Returning(rustValues(f.Result())...)
+}
 
 // rustValues gives one or two values of a type. They do not build if it has no default.
 func rustValues(typeName string) []string {
