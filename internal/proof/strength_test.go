@@ -122,3 +122,16 @@ func TestAFunctionThatOnlyAnotherProcessRunsIsNoticed(t *testing.T) {
 		"    assert subprocess.check_output([sys.executable, '-c', 'import fees; print(fees.fee(5), end=\"\")'], env={}) == b'100'\n"
 	expect(t, feeProject(t, ampleTime).verify(files{"fees.py": feeCode, "test_fees.py": test}), event.Proven)
 }
+
+func TestAFunctionWhoseTestCannotRunHereIsNotUntested(t *testing.T) {
+	t.Parallel()
+	const skipped = "\n\n@pytest.mark.skipif(sys.platform != 'sunos5', reason='Solaris')\ndef test_zone():\n    assert zone() == 'global'\n"
+	proof := feeProject(t, ampleTime).verify(files{
+		"fees.py":      feeCode + "\n\ndef zone():\n    return 'global'\n",
+		"test_fees.py": "import sys\n\nimport pytest\n\nfrom fees import zone\n" + feeTests + skipped,
+	})
+	expect(t, proof, event.Proven, "already-skipped test_zone")
+	if notes := strings.Join(proof.Notes, "\n"); !strings.Contains(notes, "zone (fees.py:9) could not be told") {
+		t.Errorf("the notes do not name the function: %q", notes)
+	}
+}

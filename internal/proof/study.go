@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
@@ -120,6 +121,13 @@ func (b *studyBuilder) checkOf(s *suite) *strength.Check {
 				Test: test, Check: check, Definition: b.definitionOf(b.new, test),
 				IsFresh: b.rewritten(result{s, test}), IsProving: isProving[keyOf(test)], OldOutput: oldOutputs[keyOf(test)], IsBlind: !s.probed.passed(test),
 			})
+		} else if test.Parent == "" {
+			check.Unrun = append(check.Unrun, b.definitionOf(b.new, test))
+		}
+	}
+	for _, broken := range s.new.Broken {
+		for _, name := range slices.Concat(b.new.testFilesIn(broken.Unit), []string{broken.Unit}) {
+			check.Unrun = append(check.Unrun, &strength.Definition{Body: string(b.new.read(name))})
 		}
 	}
 	return check

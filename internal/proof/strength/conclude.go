@@ -42,7 +42,10 @@ func (c *changeStudy) conclude() {
 
 // whyUntested says how a function can be broken unseen. It is empty if the function is noticed, or if that is not known.
 func (c *changeStudy) whyUntested(t *mutant.Target) string {
-	if c.isTargetNoticed(t) || !c.isSettledFor(t, always) {
+	hasUnrunTest := slices.ContainsFunc(c.study.Checks, func(check *Check) bool {
+		return slices.ContainsFunc(check.Unrun, func(def *Definition) bool { return def.names(t) })
+	})
+	if c.isTargetNoticed(t) || !c.isSettledFor(t, always) || hasUnrunTest {
 		return ""
 	}
 	emptied := ofKind(mutant.Emptied, t)[0]

@@ -39,6 +39,8 @@ type Check struct {
 	Dir string
 	// Tests are those that passed, without their subtests.
 	Tests []*Test
+	// Unrun are the tests that were skipped or failed, and the files of tests that did not load.
+	Unrun []*Definition
 	Hits  []runner.Hit
 	// Took is how long a run of all its tests takes.
 	Took time.Duration
