@@ -42,6 +42,11 @@ func newChangeStudy(study Study, report *Report) *changeStudy {
 // isInDoubt reports whether a test may turn out hollow: it is fresh or would prove the change, and has noticed nothing yet.
 func (c *changeStudy) isInDoubt(t *Test) bool { return t.isFocus() && !c.noticing[t.Definition] }
 
+// isProven reports whether some proving test has noticed a mutant.
+func (c *changeStudy) isProven() bool {
+	return slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.noticing[t.Definition] })
+}
+
 // attempt tries a mutant with the given tests, and credits those that notice it.
 func (c *changeStudy) attempt(ctx context.Context, m *mutant.Mutant, tests []*Test) error {
 	err := c.try(ctx, m, tests, c.isInDoubt)
@@ -122,8 +127,7 @@ func (c *changeStudy) giveSecondChances(ctx context.Context) error {
 	tried := 0
 	for _, m := range inTurns(c.functions) {
 		tests := c.coverage.of(m)
-		isProven := slices.ContainsFunc(c.coverage.all, func(t *Test) bool { return t.IsProving && c.noticing[t.Definition] })
-		mayProve := !isProven && slices.ContainsFunc(tests, func(t *Test) bool { return t.IsProving && t.Definition.Assertions == mutant.OfValues })
+		mayProve := !c.isProven() && slices.ContainsFunc(tests, func(t *Test) bool { return t.IsProving && t.Definition.Assertions == mutant.OfValues })
 		if len(tests) == 0 || isSettled(m.Target) && !mayProve || tried == maxSecondChances {
 			continue
 		}

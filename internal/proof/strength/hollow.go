@@ -85,7 +85,10 @@ func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 		}
 	}
 	h := Hollow{Definition: def, Message: def.Name + " passes whatever the changed code does."}
-	if len(failed) > 0 {
+	switch {
+	case len(failed) > 0 && def.Assertions == mutant.OfValues:
+		h.Message = def.Name + " fails under no breakage of the changed code, other than by crashing."
+	case len(failed) > 0:
 		h.Message = def.Name + " runs the changed code, and checks no value that it gives."
 	}
 	examples := passed
@@ -95,7 +98,7 @@ func (c *changeStudy) describeHollow(rows []*Test) (Hollow, bool) {
 	for _, m := range examples[:min(len(examples), maxExamples)] {
 		h.Detail += fmt.Sprintf("%s:%d: with %s, it passes\n", m.Target.File.Path, m.Line, m.What)
 	}
-	return h, c.isAboutChange(rows[0], slices.Concat(passed, failed)) && !c.onlyShowsNoError(def, failed)
+	return h, c.isAboutChange(rows[0], slices.Concat(passed, failed)) && !c.isGuard(def, failed)
 }
 
 // isAboutChange reports whether a test, which may have run some mutants, was evidently written for the change.
@@ -111,11 +114,13 @@ func (c *changeStudy) isAboutChange(t *Test, ran []*mutant.Mutant) bool {
 	return len(c.functions) == 0 || len(c.coverage.all) == 1 || slices.ContainsFunc(c.functions, isNamed) || slices.ContainsFunc(ran, surelyRan)
 }
 
-// onlyShowsNoError reports whether a test is there to show that code raises no error, beside other tests that notice that code.
-// Its name may say so. Or it crashes when a function that returns nothing is made to refuse its input.
-func (c *changeStudy) onlyShowsNoError(def *Definition, failed []*mutant.Mutant) bool {
+// isGuard reports whether a test is there to show that something does not happen, beside other tests that prove the change. Such a test
+// compares values, as before and after a call, or has a name that says so, or crashes when a function that returns nothing is made to
+// refuse its input.
+func (c *changeStudy) isGuard(def *Definition, failed []*mutant.Mutant) bool {
 	isAllNoticed := !slices.ContainsFunc(c.functions, func(t *mutant.Target) bool { return !needsNoTest(t) && !c.isTargetNoticed(t) })
-	return isAllNoticed && asksOnlyForNoError(def.Name) || slices.ContainsFunc(failed, func(m *mutant.Mutant) bool {
+	seemsMeant := def.Assertions == mutant.OfValues || asksOnlyForNoError(def.Name)
+	return isAllNoticed && c.isProven() && seemsMeant || slices.ContainsFunc(failed, func(m *mutant.Mutant) bool {
 		fn := m.Target.Function
 		return m.Kind == mutant.Fine && fn != nil && !fn.ReturnsValue() && c.isTargetNoticed(m.Target)
 	})
