@@ -202,7 +202,7 @@ func (f *File) depthIn(fn *Function, statement int) (depth int) {
 // target returns the function as a target whose changed lines are those among the given ones that lie in it.
 func (fn *Function) target(lines []codeLine) *Target {
 	f := fn.File
-	t := &Target{File: f, Function: fn, Line: f.Line(fn.Start), Entry: f.placeOf(fn.Body.Start), Excused: fn.keenGist == ""}
+	t := &Target{File: f, Function: fn, Line: f.Line(fn.Start), Entry: f.placeOf(fn.Body.Start), Excused: fn.keenGist == "" || mayBeBlank(fn.gist)}
 	for i, statement := range f.Dialect.Empty(fn) {
 		m := &Mutant{Target: t, Kind: Emptied, Line: t.Line, Place: t.Entry, What: t.Name() + " emptied", Edit: Insert(fn.Body.Start, statement)}
 		if i > 0 {
