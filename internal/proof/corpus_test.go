@@ -19,7 +19,9 @@ import (
 func TestStrengthCorpus(t *testing.T) {
 	t.Parallel()
 	cases := readCorpus(t)
+	limit := config.AutoTime
 	if os.Getenv("TENON_TEST_FULL") == "" {
+		limit = ampleTime // the sample runs beside all other tests
 		const seed, sampleSize = 1, 12
 		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
 		cases = cases[:sampleSize]
@@ -28,7 +30,7 @@ func TestStrengthCorpus(t *testing.T) {
 		t.Run(c.runner+"/"+c.name, func(t *testing.T) {
 			t.Parallel()
 			p := c.project(t)
-			p.settings.StrengthTime = config.AutoTime
+			p.settings.StrengthTime = limit
 			proof := p.verify(c.edits)
 			if faults := c.faultsOf(proof); len(faults) > 0 {
 				t.Errorf("%s\n%s", strings.Join(faults, "\n"), describeProof(t, proof))

@@ -107,7 +107,7 @@ func BenchmarkVerify(b *testing.B) {
 				do()
 				times[name] = append(times[name], time.Since(began).Seconds())
 			}
-			verify := func() { r.tenon(0, "verify") }
+			verify := func() { r.tenon(0, "verify", "--strength-time", "0") }
 			timed("warming", verify)
 			for b.Loop() {
 				timed("plain", func() {
