@@ -162,11 +162,11 @@ func successor(number string) string {
 	return fmt.Sprint(value + 1)
 }
 
-// quote puts the start of some code between backquotes, on one line.
+// quote puts the start of some code between backquotes, on one line. It cuts no word in two, since half a secret could not be masked.
 func quote(code string) string {
 	code = strings.Join(strings.Fields(code), " ")
 	if len(code) > maxQuoted {
-		code = strings.ToValidUTF8(code[:maxQuoted], "") + "…"
+		code = code[:strings.LastIndexAny(code[:maxQuoted], ` ("'`)+1] + "…"
 	}
 	return "`" + code + "`"
 }
