@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
@@ -55,10 +56,10 @@ func AssertionsOf(testFile *File, firstLine, lastLine int) Assertions {
 	found := None
 	for line := range strings.Lines(text) {
 		line = header().ReplaceAllString(strings.TrimSpace(line), "")
-		isComment := strings.HasPrefix(line, testFile.Dialect.Comment) && !containsAny(line, "Output:", "should_panic")
+		isComment := strings.HasPrefix(line, testFile.Dialect.Comment) && !runner.ContainsAny(line, "Output:", "should_panic")
 		switch {
 		case isComment || !asserts(line) || setsUp(line):
-		case checksShape(line) && !containsAny(line, "&&", " and "):
+		case checksShape(line) && !runner.ContainsAny(line, "&&", " and "):
 			found = OfShape
 		default:
 			return OfValues

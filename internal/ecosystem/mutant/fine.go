@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
@@ -81,7 +82,7 @@ func (t *Target) fineOnLine(tokens []source.Token) []*Mutant {
 			add(&ofStatements, s.Span, f.Dialect.drop(f.Slice(s.Span)), quote(strings.TrimSuffix(f.Slice(s.Span), ";"))+" dropped")
 		}
 		// Turning a lone comparison round has been done above.
-		repeatsNegation := s.Condition.holds(token.Start) && strings.Contains(token.Text, "=") && !containsAny(condition, "&&", "||", " and ", " or ")
+		repeatsNegation := s.Condition.holds(token.Start) && strings.Contains(token.Text, "=") && !runner.ContainsAny(condition, "&&", "||", " and ", " or ")
 		joinsText := hasText && source.OneOf(token.Text, "+ += % * /")
 		switch {
 		case bounds[token.Text] != "" && f.isSpaced(token):
@@ -169,8 +170,4 @@ func quote(code string) string {
 		code = code[:strings.LastIndexAny(code[:maxQuoted], ` ("'`)+1] + "…"
 	}
 	return "`" + code + "`"
-}
-
-func containsAny(text string, parts ...string) bool {
-	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 // Edit replaces a span of a file.
@@ -18,16 +20,11 @@ func Insert(offset int, text string) Edit { return Edit{Span{offset, offset}, te
 
 // apply makes edits that do not overlap. Insertions at one offset keep their order.
 func apply(text string, edits []Edit) string {
-	edits = slices.Clone(edits)
-	slices.SortStableFunc(edits, func(a, b Edit) int { return a.Start - b.Start })
-	var b strings.Builder
-	at := 0
-	for _, e := range edits {
-		b.WriteString(text[at:max(at, e.Start)])
-		b.WriteString(e.Text)
-		at = max(at, e.End)
+	plain := make([]runner.Edit, len(edits))
+	for i, e := range edits {
+		plain[i] = runner.Edit{Start: e.Start, End: e.End, Text: e.Text}
 	}
-	return b.String() + text[at:]
+	return runner.ApplyEdits(text, plain)
 }
 
 // edits gives the insertions that the functions need in order to call the support.

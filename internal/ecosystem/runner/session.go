@@ -68,9 +68,6 @@ func (t Table) Open(job Job) (*Session, error) {
 	return s, nil
 }
 
-// IsWarm reports whether attempts can be run without starting the runner anew.
-func (s *Session) IsWarm() bool { return s.warm != nil }
-
 // Run makes an attempt. The check's Prepare runs only before the first.
 func (s *Session) Run(ctx context.Context, a Attempt) (Result, error) {
 	chosen := choose(Selection{Tests: a.Tests})
