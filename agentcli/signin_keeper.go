@@ -71,8 +71,10 @@ func (k *signInKeeper) keep(ctx context.Context) {
 	defer ticker.Stop()
 	for len(links) > 0 {
 		// A lock that was seen free is let go only after the files are in step, so that the next to take it reads the new token.
-		update := k.lock.observe(root)
-		k.compare(root, links)
+		update, isBeingRenewed := k.lock.observe(root)
+		if !isBeingRenewed {
+			k.compare(root, links)
+		}
 		update()
 		select {
 		case <-ticker.C:

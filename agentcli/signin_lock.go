@@ -96,10 +96,11 @@ func (l *renewalLock) release() {
 	l.atStart = false
 }
 
-// observe looks at both locks, and returns the function that acts on what it saw.
-func (l *renewalLock) observe(home *os.Root) (update func()) {
+// observe looks at both locks, and returns the function that acts on what it saw. isBeingRenewed is set while one side
+// renews and the other is held back. Neither file may be read then, since Windows would refuse to replace it.
+func (l *renewalLock) observe(home *os.Root) (update func(), isBeingRenewed bool) {
 	if l == nil {
-		return func() {}
+		return func() {}, false
 	}
 	_, err := home.Lstat(claudeLockName)
 	isRenewing := err == nil && !l.blocking
@@ -112,6 +113,7 @@ func (l *renewalLock) observe(home *os.Root) (update func()) {
 	case otherIsRenewing && !l.blocking:
 		l.blocking = home.Mkdir(claudeLockName, 0o700) == nil
 	}
+	isBeingRenewed = isRenewing && !l.taken.IsZero() || otherIsRenewing && l.blocking
 	return func() {
 		if !otherIsRenewing {
 			l.unblock(home)
@@ -123,7 +125,7 @@ func (l *renewalLock) observe(home *os.Root) (update func()) {
 		if !isRenewing && (!l.atStart || !l.isDue()) {
 			l.release()
 		}
-	}
+	}, isBeingRenewed
 }
 
 func (l *renewalLock) unblock(home *os.Root) {

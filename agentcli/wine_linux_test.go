@@ -5,11 +5,15 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"runtime"
 	"testing"
 
 	"github.com/tenon/tenon/internal/testkit/agenttest"
 )
+
+// uneventful matches the lines of a verbose test run that would bury a failure.
+var uneventful = regexp.MustCompile(`(?m)^ *(=== |--- PASS).*\n`)
 
 // TestTheWindowsBuildUnderWine runs this package's tests as a Windows program.
 func TestTheWindowsBuildUnderWine(t *testing.T) {
@@ -30,7 +34,7 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 		err = errors.Join(err, cmd.Run(), log.Close())
 		out, _ := os.ReadFile(log.Name())
 		if err != nil {
-			t.Fatalf("%s %v: %v\n%s", program, args, err, out)
+			t.Fatalf("%s %v: %v\n%s", program, args, err, uneventful.ReplaceAll(out, nil))
 		}
 		return string(out)
 	}
