@@ -128,9 +128,10 @@ func (l *renewalLock) observe(home *os.Root) (update func(), isBeingRenewed bool
 	}, isBeingRenewed
 }
 
+// unblock takes this one's lock out of the home. One that Windows will not let go yet stays this one's until the next look.
 func (l *renewalLock) unblock(home *os.Root) {
 	if l != nil && l.blocking {
-		_ = home.Remove(claudeLockName) // one that stays counts as abandoned within a minute
-		l.blocking = false
+		err := home.Remove(claudeLockName)
+		l.blocking = err != nil && !errors.Is(err, fs.ErrNotExist)
 	}
 }
