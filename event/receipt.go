@@ -1,6 +1,9 @@
 package event
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Receipt is what a run did and what it cost.
 type Receipt struct {
@@ -18,6 +21,11 @@ type Receipt struct {
 	Stages []string `json:"stages"`
 	// Workers are the items of fan-outs that have ended, without their answers.
 	Workers []WorkerEnded `json:"workers,omitempty"`
+	// Attempts are those of --attempts. Once they are ranked the best is first, and WhyBest says why.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	WhyBest  string    `json:"why_best,omitempty"`
+	// Escalation is set once the model of --escalate has taken over.
+	Escalation *Escalation `json:"escalation,omitempty"`
 	// Files differ from the run's start, going by git trees.
 	Files []string `json:"files"`
 	// ChangedByOthers are the files that someone else changed meanwhile. Those changes are not the run's, except in the
@@ -92,6 +100,24 @@ func (s Spend) Counted() float64 {
 	return *s.CostUSD
 }
 
+// addSpend adds to the spending of the same day, model and purpose.
+func (r *Receipt) addSpend(more Spend) {
+	i := slices.IndexFunc(r.Spending, func(s Spend) bool { return s.Day == more.Day && s.Model == more.Model && s.Purpose == more.Purpose })
+	if i < 0 {
+		i = len(r.Spending)
+		r.Spending = append(r.Spending, Spend{Day: more.Day, Model: more.Model, Purpose: more.Purpose, CostUSD: new(float64)})
+	}
+	s := &r.Spending[i]
+	counted := s.Counted() + more.Counted()
+	s.CostUSD = AddCost(s.CostUSD, more.CostUSD)
+	if s.CostUSD == nil {
+		s.AssumedUSD = counted
+	}
+	s.Calls += more.Calls
+	s.Unmetered += more.Unmetered
+	s.Usage = s.Usage.Add(more.Usage)
+}
+
 // Resumable reports whether the run has work left that a plain resume would go on with.
 func (r Receipt) Resumable() bool {
 	switch r.Status {
@@ -99,7 +125,7 @@ func (r Receipt) Resumable() bool {
 		return true
 	case Failed:
 		switch r.Cause {
-		case CauseBudget, CauseTokens, CauseTimeout, CauseError, CauseWorkspace, CauseProof, CauseCommit, CauseOutage:
+		case CauseBudget, CauseTokens, CauseTimeout, CauseError, CauseWorkspace, CauseProof, CauseCommit, CauseOutage, CauseEnvironment:
 			return true
 		}
 	}

@@ -26,6 +26,8 @@ type ReviewOpened struct {
 	LaterBytes int `json:"later_bytes,omitempty"`
 	// Bulk names the new files of one folder, if they make up most of the diff.
 	Bulk string `json:"bulk,omitempty"`
+	// OldCode, if set, is a folder with the changed files as they were at the start.
+	OldCode string `json:"old_code,omitempty"`
 }
 
 // VerdictGiven is a reviewer's own answer on one part.

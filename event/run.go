@@ -18,6 +18,8 @@ type RunStarted struct {
 	Worktree *Worktree `json:"worktree,omitempty"`
 	// Lane is set for a run of a loop's.
 	Lane *LaneRules `json:"lane,omitempty"`
+	// AttemptOf is set for an attempt, to the run that it belongs to.
+	AttemptOf string `json:"attempt_of,omitempty"`
 	// Objects names the store that holds the run's trees.
 	Objects   string `json:"objects,omitempty"`
 	Blueprint string `json:"blueprint"`
@@ -60,6 +62,10 @@ type Setup struct {
 	Models map[string][]string `json:"models"`
 	// Agents names the agent CLI of each stage that has one. Such a stage's only model is AGENT or AGENT/MODEL.
 	Agents map[string]AgentInfo `json:"agents,omitempty"`
+	// Stronger, if set, takes the place of Models and Agents once the author has failed.
+	Stronger *Casting `json:"stronger,omitempty"`
+	// Attempts, if set, is the number of authors who work the task apart.
+	Attempts int `json:"attempts,omitempty"`
 	// MCP names the servers whose tools the run may use.
 	MCP []string `json:"mcp,omitempty"`
 	// Summarizer is tried before the stage's own model for summaries.
@@ -175,6 +181,8 @@ const (
 	CauseCancelled Cause = "cancelled"
 	CauseCommit    Cause = "commit"
 	CausePlan      Cause = "plan"
+	// CauseEnvironment is an author's word that the machine, and not the task, keeps it from going on.
+	CauseEnvironment Cause = "environment"
 	// CauseOutage is a planner's peer that stayed out of service. It says nothing of the work.
 	CauseOutage Cause = "outage"
 	// These end only a lane's run.
@@ -198,11 +206,12 @@ type Ending string
 
 // The endings of a visit.
 const (
-	EndedNormally Ending = "normal"
-	EndedAtCap    Ending = "cap"
-	EndedStuck    Ending = "stuck"
-	EndedInError  Ending = "error"
-	EndedGivingUp Ending = "gave_up"
+	EndedNormally  Ending = "normal"
+	EndedAtCap     Ending = "cap"
+	EndedStuck     Ending = "stuck"
+	EndedInError   Ending = "error"
+	EndedGivingUp  Ending = "gave_up"
+	EndedEscalated Ending = "escalated"
 )
 
 // StageEnded ends a visit. With neither Next nor Outcome the stages are over, and the evidence decides the run.

@@ -35,6 +35,7 @@ func (t *Tally) Add(e Event) {
 		t.addWork(e)
 	}
 	t.addWorkers(e)
+	t.addAttempts(e.Body)
 	t.addEvidence(e.Body)
 }
 
@@ -148,6 +149,8 @@ func (t *Tally) addWork(e Event) {
 	switch b := e.Body.(type) {
 	case *StageEntered:
 		r.Stages = append(r.Stages, b.Stage)
+	case *Escalated:
+		r.Escalation = &b.Escalation
 	case *StageEnded:
 		if b.Text != "" {
 			r.Summary = b.Text
@@ -211,25 +214,13 @@ func (t *Tally) countLostRequest(at time.Time) {
 
 // charge adds one call to the spending of its day, model and purpose. A nil usage or cost is one that is not known.
 func (t *Tally) charge(at time.Time, model string, purpose Purpose, usage *Usage, cost *float64, assumed float64) {
-	r := &t.receipt
-	day := at.UTC().Format(time.DateOnly)
-	i := slices.IndexFunc(r.Spending, func(s Spend) bool { return s.Day == day && s.Model == model && s.Purpose == purpose })
-	if i < 0 {
-		i = len(r.Spending)
-		r.Spending = append(r.Spending, Spend{Day: day, Model: model, Purpose: purpose, CostUSD: new(float64)})
-	}
-	s := &r.Spending[i]
-	s.Calls++
-	counted := s.Counted() + *cmp.Or(cost, &assumed)
-	s.CostUSD = AddCost(s.CostUSD, cost)
-	if s.CostUSD == nil {
-		s.AssumedUSD = counted
-	}
+	call := Spend{Day: at.UTC().Format(time.DateOnly), Model: model, Purpose: purpose, Calls: 1, CostUSD: cost, AssumedUSD: assumed}
 	if usage == nil {
-		s.Unmetered++
-		return
+		call.Unmetered = 1
+	} else {
+		call.Usage = *usage
 	}
-	s.Usage = s.Usage.Add(*usage)
+	t.receipt.addSpend(call)
 }
 
 // Receipt returns the receipt so far.
@@ -241,6 +232,7 @@ func (t *Tally) Receipt() Receipt {
 	r.UsageIncomplete = r.UsageIncomplete || snapshot.invocation != nil
 	r.Stages = append([]string{}, r.Stages...)
 	r.Agents = slices.Clone(r.Agents)
+	r.countAttempts()
 	r.Flags = slices.Clone(r.Flags)
 	r.Files = t.changes.Paths()
 	r.ChangedByOthers, r.Mixed = t.outside.paths(r.Files)

@@ -19,12 +19,7 @@ func (t *Tally) addInvocation(e Event) bool {
 	r := &t.receipt
 	switch b := e.Body.(type) {
 	case *AgentStarted:
-		if !IsPeer(b.Agent) {
-			r.CostNote = agentCostNote
-		}
-		if !slices.Contains(r.Agents, b.AgentInfo) {
-			r.Agents = append(r.Agents, b.AgentInfo)
-		}
+		r.addAgent(b.AgentInfo)
 	case *TurnStarted:
 		if t.invocation.Purpose == ForWork {
 			r.Turns++
@@ -47,6 +42,15 @@ func (t *Tally) addInvocation(e Event) bool {
 		return false
 	}
 	return true
+}
+
+func (r *Receipt) addAgent(info AgentInfo) {
+	if !IsPeer(info.Agent) {
+		r.CostNote = agentCostNote
+	}
+	if !slices.Contains(r.Agents, info) {
+		r.Agents = append(r.Agents, info)
+	}
 }
 
 // countLostInvocation notes a CLI that has not reported all that it used. Unlike one lost request, that may be any amount.

@@ -118,6 +118,8 @@ const (
 	NoteReport       NoteKind = "report"
 	NoteProof        NoteKind = "proof"
 	NoteBaseline     NoteKind = "baseline"
+	NoteNews         NoteKind = "news"
+	NoteMended       NoteKind = "mended"
 	NoteVerdict      NoteKind = "verdict"
 	NoteMoved        NoteKind = "moved"
 	NoteUndone       NoteKind = "undone"

@@ -25,6 +25,7 @@ const maxTries = 100
 
 type evalFlags struct {
 	models, agents, blueprints, only []string
+	escalations, attempts            []string
 	budget                           string
 	tries                            int
 	validate                         bool
@@ -45,12 +46,14 @@ func (a *app) evalCommand() *cobra.Command {
 	cmd.Flags().StringSliceVar(&f.models, "model", nil, "try this `provider/model` (repeatable)")
 	cmd.Flags().StringSliceVar(&f.agents, "agent", nil, "try this coding `CLI[/MODEL]`: "+strings.Join(naming.Agents(), ", ")+" (repeatable)")
 	cmd.Flags().StringArrayVar(&f.blueprints, "blueprint", nil, "try each of them with this `name|file` (repeatable)")
+	cmd.Flags().StringSliceVar(&f.escalations, "escalate", nil, "try each of them with this stronger `provider/model` behind it, or with none (repeatable)")
+	cmd.Flags().StringSliceVar(&f.attempts, "attempts", nil, "try each of them with this `number` of authors who work apart (repeatable)")
 	cmd.Flags().StringVar(&f.budget, "budget", "", "most `USD` to spend on all attempts, earlier ones included; --max-cost limits each")
 	cmd.Flags().StringArrayVar(&f.only, "only", nil, "keep the tasks whose name or folder matches this `pattern` (repeatable)")
 	cmd.Flags().IntVar(&f.tries, "tries", 1, "`number` of attempts at each task")
 	cmd.Flags().String("lanes", "", "`number` of attempts at work at once (default 3)")
 	cmd.Flags().BoolVar(&f.validate, "validate", false, "only check that each task can be graded here; needs no key")
-	settingFlags(cmd, "model", "agent", "blueprint", "worktree", "setup", "answer_timeout")
+	settingFlags(cmd, "model", "agent", "blueprint", "escalate", "attempts", "worktree", "setup", "answer_timeout")
 	return cmd
 }
 
@@ -100,7 +103,7 @@ func (a *app) eval(ctx context.Context, f evalFlags, dir string) error {
 func (a *app) evalOptions(hidden []string) (run.Options, error) {
 	flags := a.host.Flags
 	// These flags of eval's are lists of what to compare, and no settings.
-	compared := []string{"model", "agent", "blueprint"}
+	compared := []string{"model", "agent", "blueprint", "escalate", "attempts"}
 	maps.DeleteFunc(flags, func(key, _ string) bool { return slices.Contains(compared, key) })
 	// With no sandbox nothing can be hidden, which the report says.
 	if settings, err := a.host.Settings(host.Scope{}); err == nil && !settings.Sandbox.Off {
@@ -114,9 +117,15 @@ func (a *app) evalOptions(hidden []string) (run.Options, error) {
 	return options, err
 }
 
-// configurations pairs each model and each CLI with each blueprint.
+// configurations pairs each model and each CLI with each way to spend, and each of those with each blueprint.
 func (a *app) configurations(f evalFlags, base run.Options) (all []eval.Configuration, err error) {
 	choices, err := a.evalChoices(f, base)
+	if err == nil {
+		choices, err = withEach(choices, "escalate", f.escalations)
+	}
+	if err == nil {
+		choices, err = withEach(choices, "attempts", f.attempts)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -163,6 +172,26 @@ func (a *app) evalChoices(f evalFlags, base run.Options) (all []run.Options, err
 			return nil, errors.New("--model and --agent each need a name")
 		}
 		all = append(all, host.NewOptions(settings, a.getenv))
+	}
+	return all, nil
+}
+
+// withEach returns each of the choices once for each value of a setting, or as they are if there is none. The value "none" clears it.
+func withEach(choices []run.Options, key string, values []string) (all []run.Options, err error) {
+	if len(values) == 0 {
+		return choices, nil
+	}
+	for _, options := range choices {
+		settings := options.Settings
+		for _, value := range values {
+			if value == "none" {
+				value = ""
+			}
+			if options.Settings, err = settings.With(map[string]string{key: value}); err != nil {
+				return nil, fmt.Errorf("--%w", err)
+			}
+			all = append(all, options)
+		}
 	}
 	return all, nil
 }

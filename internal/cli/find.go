@@ -92,18 +92,14 @@ func (a *app) resolveRun(name string) (id, otherFolder string, err error) {
 	return s.Resolve(name, dir)
 }
 
-// listRunIDs opens the store and lists all runs, newest first, or with -C those of that folder.
-func (a *app) listRunIDs() ([]string, error) {
+// listRunIDs opens the store and lists the runs, newest first: all, or with -C those of that folder.
+func (a *app) listRunIDs(q store.Query) ([]string, error) {
 	s, err := a.host.Store()
+	if err == nil && a.dir != "" {
+		q.Dir, err = a.host.WorkDir()
+	}
 	if err != nil {
 		return nil, err
 	}
-	if a.dir == "" {
-		return s.IDs("")
-	}
-	dir, err := a.host.WorkDir()
-	if err != nil {
-		return nil, err
-	}
-	return s.IDs(dir)
+	return s.List(q)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run/gc"
 )
@@ -91,15 +92,22 @@ func parseAge(text string) (time.Duration, error) {
 // runsToCollect returns the named runs, or else all of them, or with -C all of that folder's.
 func (a *app) runsToCollect(names []string) (ids []string, err error) {
 	if len(names) == 0 {
-		return a.listRunIDs()
+		return a.listRunIDs(store.Query{WithAttempts: true})
 	}
 	for _, name := range names {
-		_, id, err := a.findRunHere(name)
+		s, id, err := a.findRunHere(name)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if slices.Contains(ids, id) {
+			continue
+		}
+		ids = append(ids, id)
+		receipt, _ := s.Receipt(id) // one that cannot be read is reported when it is collected
+		for _, attempt := range receipt.Attempts {
+			if stored, _ := s.Has(attempt.Run); stored && !slices.Contains(names, attempt.Run) {
+				ids = append(ids, attempt.Run)
+			}
 		}
 	}
 	return ids, nil

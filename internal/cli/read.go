@@ -21,7 +21,7 @@ const followInterval = 100 * time.Millisecond
 
 // listReceipts returns the newest runs first, at most limit of them unless that is 0. With -C, only that folder's.
 func (a *app) listReceipts(limit int) (receipts []event.Receipt, total int, err error) {
-	ids, err := a.listRunIDs()
+	ids, err := a.listRunIDs(store.Query{})
 	if err != nil {
 		return nil, 0, err
 	}

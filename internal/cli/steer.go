@@ -84,7 +84,8 @@ func (a *app) resumeCommand() *cobra.Command {
 
 func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
 	r := t.receipt
-	failedForGood := r.Status == event.Failed && !r.Resumable()
+	escalates := t.host.Flags["escalate"] != "" && r.Escalation == nil && r.Cause.BlamesAuthor()
+	failedForGood := r.Status == event.Failed && !r.Resumable() && !escalates
 	if r.Status == event.Succeeded || failedForGood {
 		t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
 		return errors.Join(t.printEnding(), exitFor(r.Status))

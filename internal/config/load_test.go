@@ -44,7 +44,7 @@ func (s setup) load(t *testing.T) (Settings, []string, error) {
 
 func (s setup) expect(t *testing.T, warnings int, change func(*Settings)) []string {
 	t.Helper()
-	want := Settings{Blueprint: "default", MaxCost: 10, MaxTokens: 20_000_000, MaxIterations: 50,
+	want := Settings{Blueprint: "default", MaxCost: 10, MaxTokens: 20_000_000, MaxIterations: 50, Attempts: 1,
 		CommandTimeout: 10 * time.Minute, AnswerTimeout: time.Hour, RetryFor: 10 * time.Minute, AllowSeedCommands: true,
 		CheckTimeout: time.Hour, StrengthTime: AutoTime, Scope: event.Full, Sandbox: Sandbox{Network: "packages"},
 		Serve:   Serve{Addr: "127.0.0.1:8366", MaxRuns: 8, MaxQueued: 1000, Rate: 200, Drain: 10 * time.Second},

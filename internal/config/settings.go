@@ -20,7 +20,11 @@ type Settings struct {
 	Model string
 	// DefaultModel is tried after the models that a stage lists.
 	DefaultModel string
-	Effort       string
+	// Escalate, if set, is the "provider/model" that takes over from an author who fails.
+	Escalate string
+	// Attempts is the number of authors who work the task apart.
+	Attempts int
+	Effort   string
 	// Agent and ReviewAgent name the agent CLIs that do the work and the reviews, if any do.
 	Agent, ReviewAgent string
 	// AgentEnv names more variables to pass to them.

@@ -190,3 +190,14 @@ func cutWhile(text string, match func(rune) bool) (run, rest string) {
 	rest = strings.TrimLeftFunc(text, match)
 	return text[:len(text)-len(rest)], tomldoc.Trim(rest)
 }
+
+// maxAttempts keeps the runs of each attempt's tests on every other's code to 56.
+const maxAttempts = 8
+
+func parseAttempts(text string) (int, error) {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > maxAttempts {
+		return 0, fmt.Errorf("%q is not a number of attempts; give one from 1 to %d", text, maxAttempts)
+	}
+	return n, nil
+}

@@ -18,6 +18,9 @@ import (
 func (s *State) Apply(e event.Event) {
 	s.tick(e)
 	s.applyMoves(e)
+	s.applyEscalation(e.Body)
+	s.applyContest(e.Body)
+	s.applyNews(e.Body)
 	if s.applyAgent(e.Body) {
 		return
 	}
@@ -86,10 +89,14 @@ func (s *State) tick(e event.Event) {
 // resumed forgets what was under way and every reason to fail that the operator may have mended.
 // After a crash nothing was mended, so what stored replies and faults have taught is still true.
 func (s *State) resumed(b *event.RunResumed) {
+	setup := b.Setup
+	if s.escalation.done {
+		setup = setup.Escalated()
+	}
 	s.loseRequest()
-	s.resumeAgents(b.Setup)
+	s.resumeAgents(setup)
 	s.models.restart()
-	sameModels := maps.EqualFunc(s.Setup.Models, b.Setup.Models, slices.Equal) && s.Setup.Summarizer == b.Setup.Summarizer
+	sameModels := maps.EqualFunc(s.Setup.Models, setup.Models, slices.Equal) && s.Setup.Summarizer == setup.Summarizer
 	if s.rest != nil || !sameModels {
 		s.models.beginVisit()
 		s.failures = nil
@@ -101,10 +108,10 @@ func (s *State) resumed(b *event.RunResumed) {
 	if s.rest != nil && s.rest.Cause == event.CauseProof {
 		s.reopenProof()
 	}
-	if s.Setup.Checking != b.Setup.Checking && s.Setup.Checking != "" {
+	if s.Setup.Checking != setup.Checking && s.Setup.Checking != "" {
 		s.evidence.stale = true
 	}
-	s.Setup = b.Setup
+	s.Setup = setup
 	s.rest = nil
 	if v := s.visit; v != nil {
 		v.call.cutOff = v.call.started
@@ -188,6 +195,7 @@ func (s *State) flagged(b *event.Flagged) {
 // replied takes a reply that belongs to the conversation.
 func (s *State) replied(b *event.ModelReplied) {
 	v := s.visit
+	v.followsResults = false
 	s.window.Measure(promptTokens(b.Usage))
 	if b.Purpose == event.ForWork {
 		s.countIteration()
@@ -239,6 +247,7 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	name := tool.Canonical(b.Tool)
 	v.calls = v.calls[1:]
 	v.call = callState{}
+	v.followsResults = true
 	v.turnBytes += len(b.Text)
 	v.outputSettled = v.outputSettled || b.Output != nil
 
@@ -277,6 +286,7 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 func (s *State) noteAdded(b *event.NoteAdded) {
 	v := s.visit
 	v.notes[b.Kind]++
+	v.followsResults = false
 	s.tellAgent(b)
 	if b.Kind == event.NoteInstructions {
 		s.window.Instruct(b.Text)

@@ -140,14 +140,17 @@ type State struct {
 	// approved has the tools that the user allowed for the rest of the run.
 	approved map[string]bool
 
-	evidence evidence
-	files    files
-	moves    moves
-	models   models
-	agents   agents
-	lane     lane
-	spending spending
-	mcp      mcp
+	evidence   evidence
+	files      files
+	moves      moves
+	models     models
+	agents     agents
+	lane       lane
+	spending   spending
+	mcp        mcp
+	news       news
+	contest    contest
+	escalation escalation
 	// lastCommand is the newest command and its result, for the progress note.
 	lastCommand, lastOutput string
 }
@@ -187,7 +190,7 @@ func newState(b *blueprint.Blueprint, first event.Event, started *event.RunStart
 	s := &State{
 		Blueprint: b, Started: started, Setup: started.Setup, firstDir: started.Dir, isCode: isCode,
 		run: first.Run, seq: first.Seq, now: first.Time,
-		window: window.New(b.Regions, started.Images),
+		window: window.New(window.WithOwnRegions(b.Regions), started.Images),
 		visits: map[string]int{}, seeded: map[string]bool{}, abandoned: map[string]bool{}, approved: map[string]bool{},
 		models: newModels(), agents: agents{conversations: map[string]*agentConversation{}},
 		lane: lane{tutorials: map[string]*event.TutorialRun{}, attempts: map[string][]string{}},
@@ -220,6 +223,9 @@ func (s *State) Step(e event.Event) Effect {
 // Next says what to do. It is nil once the run has ended. A run that fails, too, first has its change proved.
 func (s *State) Next() Effect {
 	effect := s.next()
+	if takeover := s.escalateInstead(effect); takeover != nil {
+		return takeover
+	}
 	if end, ok := effect.(End); ok && end.Status == event.Failed && s.depth == 0 {
 		if proof := s.proveFinally(); proof != nil {
 			return proof
@@ -303,7 +309,7 @@ func (s *State) afterVisit() Effect {
 		return End(*ended.Outcome)
 	case ended.Next == "" && s.depth > 0:
 		return End{Status: event.Succeeded}
-	case ended.Next == "", s.leavesToCritic(ended.Next):
+	case ended.Next == "", s.leavesReviewToOthers(ended.Next):
 		return s.settle()
 	}
 	if effect := s.transform(); effect != nil {

@@ -106,7 +106,7 @@ func (s *State) checkLaneWrite(call event.Call) Effect {
 		return nil
 	case !s.owns(file):
 		return s.answer(call, fmt.Sprintf("Not run: %s is not among this task's paths (%s). Other tasks own the rest.", file, strings.Join(s.rules().Paths, ", ")), true)
-	case !s.rules().TDD || !s.isCode(file) || s.sawRed():
+	case !s.rules().TDD || !s.isCode(file) || s.sawRed() || s.contest.passed():
 		return nil
 	}
 	if effect := s.checkRed(); effect != nil {
@@ -157,7 +157,7 @@ func (s *State) checkLane() (Effect, *breach) {
 		return nil, &breach{event.CausePaths, strayNote(strays, rules.Paths), "it changes " + someOf(strays) + ", outside its paths"}
 	case rules.Kind == event.TutorialTask:
 		return s.checkTutorial("author")
-	case rules.TDD && !s.Setup.Casts(event.ByExecutor): // an executor checks the order itself, as only it sees its steps
+	case rules.TDD && !s.Setup.Casts(event.ByExecutor) && !s.contest.passed(): // each of those checks the order itself, as only it sees its steps
 		return s.checkOrder()
 	}
 	return nil, nil

@@ -44,7 +44,8 @@ func (s *State) Peer() string {
 	return ""
 }
 
-// leavesToCritic reports whether an executor's job is over because the stage that follows is a review.
-func (s *State) leavesToCritic(next string) bool {
-	return s.Setup.Role == event.ByExecutor && s.Blueprint.Stage(next).Reviews()
+// leavesReviewToOthers reports whether an executor's job or an attempt is over because the stage that follows is a review.
+func (s *State) leavesReviewToOthers(next string) bool {
+	isPartOfAnotherRun := s.Setup.Role == event.ByExecutor || s.Started.AttemptOf != ""
+	return isPartOfAnotherRun && s.Blueprint.Stage(next).Reviews()
 }

@@ -26,6 +26,8 @@ func (s *State) settle() Effect {
 		return End(noChange())
 	case changed && !MeetsOnceAccepted(e.proof, s.Setup.Require):
 		return End(s.proofFailure())
+	case s.Started.AttemptOf != "":
+		return End{Status: event.Succeeded} // the run that adopts it has it judged and committed
 	}
 	if effect := s.settleReview(); effect != nil {
 		return effect

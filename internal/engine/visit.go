@@ -37,6 +37,8 @@ type visit struct {
 	callsFor  event.Purpose
 	call      callState
 	turnBytes int
+	// followsResults is set while the conversation ends with the results of calls.
+	followsResults bool
 	// images came with the results of those calls that have one.
 	images []event.Image
 
@@ -136,6 +138,8 @@ func (s *State) duringVisit() Effect {
 		return s.finish(event.EndedGivingUp, nil, failed(event.CauseGaveUp, "the model gave up: %s", s.agentGaveUp()))
 	case s.deciding() != nil:
 		return s.deciding()
+	case s.inContest():
+		return s.holdContest()
 	case s.agents.ends != nil:
 		return End(*s.agents.ends)
 	case s.planning() != nil:
@@ -204,6 +208,9 @@ func (s *State) iterate() Effect {
 	}
 	if len(s.files.undone) > 0 && !s.visit.stage.Fresh {
 		return note(event.NoteUndone, undoneNote(s.files.undone.Paths()))
+	}
+	if effect := s.tellNews(); effect != nil {
+		return effect
 	}
 	if e := &s.evidence; e.warned < len(e.warnings) && !s.visit.stage.Fresh {
 		return note(event.NoteBaseline, baselineNote(e.warnings[e.warned:]))

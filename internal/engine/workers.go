@@ -99,6 +99,7 @@ func (s *State) newWorker(task string) *State {
 	started.Setup = s.workerSetup(s.Setup)
 	child := newState(s.Blueprint.Worker(s.visit.stage), event.Event{Run: s.run, Seq: s.seq, Time: s.now}, &started, s.isCode)
 	child.depth = s.depth + 1
+	child.describeProject(s.news.project)
 	child.files.tree = s.files.tree
 	child.files.touchedAt = s.files.touchedAt
 	child.mcp.tools = s.mcp.tools

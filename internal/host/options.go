@@ -114,6 +114,7 @@ func (h *Host) overrides(kept map[string]string) overrides {
 		}
 	}
 	o.qualifyModel("model", o.all["agent"])
+	o.qualifyModel("escalate", o.all["agent"])
 	o.qualifyModel("review_model", cmp.Or(o.all["review_agent"], o.all["agent"]))
 	return o
 }

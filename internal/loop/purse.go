@@ -99,24 +99,24 @@ func (p *localPurse) isEmpty() bool {
 	return p.empty
 }
 
-// sharedPurse keeps the account in a cluster's journal. A step has one run at a time, so it needs no lock.
+// sharedPurse keeps the account in a cluster's journal.
 type sharedPurse struct {
 	store  *store.Store
 	loop   string
 	budget func() budget
-	// settled spares the journal a write that would change nothing.
-	settled map[string]float64
+	// settled has what each run was last settled at, and spares the journal a write that would change nothing.
+	settled sync.Map
 }
 
 const sharedPurseInterval = 500 * time.Millisecond
 
 func newSharedPurse(s *store.Store, loop string, budget func() budget) *sharedPurse {
-	return &sharedPurse{store: s, loop: loop, budget: budget, settled: map[string]float64{}}
+	return &sharedPurse{store: s, loop: loop, budget: budget}
 }
 
 // Reserve implements run.Purse.
 func (p *sharedPurse) Reserve(ctx context.Context, run string, usd float64, open bool) float64 {
-	delete(p.settled, run)
+	p.settled.Delete(run)
 	budget := p.budget()
 	for {
 		granted, wait, err := p.store.Reserve(p.loop, run, budget.usd, budget.limit(usd, open))
@@ -131,11 +131,11 @@ func (p *sharedPurse) Reserve(ctx context.Context, run string, usd float64, open
 
 // Settle implements run.Purse. Should it fail, so will the run's next write, and the stretch after that settles first.
 func (p *sharedPurse) Settle(run string, spent float64) {
-	if before, known := p.settled[run]; known && before == spent {
+	if before, known := p.settled.Load(run); known && before == spent {
 		return
 	}
 	if p.store.Settle(p.loop, run, spent) == nil {
-		p.settled[run] = spent
+		p.settled.Store(run, spent)
 	}
 }
 

@@ -57,7 +57,7 @@ func (s *steps) askHook(ctx context.Context, push worktree.Push) error {
 	s.runningHook.Lock()
 	defer s.runningHook.Unlock()
 	// A crash may have left the last one's worktree.
-	if err := s.repo.Discard(ctx, s.runtime.Store.Dir, s.id(), "tenon/"+s.id()); err != nil {
+	if err := s.repo.Discard(ctx, s.runtime.Store.Dir, s.id(), worktree.BranchOf(s.id())); err != nil {
 		return err
 	}
 	if err := s.runPrePush(ctx, push); err != nil {

@@ -86,6 +86,12 @@ func (p policy) checks(files fs.FS, kind runner.Kind, found []runner.Check) (che
 	return filter(found, func(check runner.Check) bool { return check.Kind == kind }), detected
 }
 
+// ownChecks is checks without the detected ones of other projects in the repository.
+func (p policy) ownChecks(files fs.FS, kind runner.Kind, found []runner.Check) []runner.Check {
+	checks, origin := p.checks(files, kind, found)
+	return filter(checks, func(check runner.Check) bool { return origin == declared || p.owns(check) })
+}
+
 // owns reports whether a check is part of the project that tenon was started in.
 func (p policy) owns(check runner.Check) bool {
 	return paths.Within(p.dir, check.Dir) || paths.Within(check.Dir, p.dir)

@@ -124,16 +124,22 @@ func (t *trial) runNewTests(ctx context.Context, s *suite, tree string, units []
 		j := job{tree: tree, check: s.new.job.check, timeLimit: timeLimit, what: "with the new tests on the old code"}
 		return t.runCrossed(ctx, s, j, units, memberOf(s.new.units()), s.new.passed)
 	}
-	limit := t.opts.Settings.CheckTimeout
-	timeLimit := 10*s.new.Took + limit/60
-	if timeLimit >= limit || !s.new.ByTest {
-		timeLimit = 0
-	}
+	timeLimit := t.limitForHanging(s.new)
 	s.newTests, err = run(timeLimit)
 	if err == nil && timeLimit > 0 && s.newTests.TimedOut && len(s.newTests.failures()) == 0 {
 		s.newTests, err = run(0) // no test was stuck, so it may only have been building
 	}
 	return err
+}
+
+// limitForHanging returns the time after which tests that had this outcome are taken to hang on other code, or 0 for the check's own limit.
+func (t *trial) limitForHanging(o *outcome) time.Duration {
+	limit := t.opts.Settings.CheckTimeout
+	shorter := 10*o.Took + limit/60
+	if shorter >= limit || !o.ByTest {
+		return 0
+	}
+	return shorter
 }
 
 // runCrossed runs those of the units that exist in a crossed tree, and retries once each failure for which decides is true.

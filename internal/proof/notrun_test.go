@@ -193,7 +193,7 @@ func TestABrokenBaselineIsTold(t *testing.T) {
 	t.Parallel()
 	p := halfProject(t, files{".gitignore": "dist\n", "dist/page.html": "x", "tests/test_page.py": "open('dist/page.html')\n"})
 	var told []string
-	p.prover().Baseline(t.Context(), p.base, func(sentence string) { told = append(told, sentence) })
+	p.prover().Baseline(t.Context(), p.base, func(r BaselineResult) { told = append(told, r.Sentence) })
 	if len(told) != 1 || !strings.Contains(told[0], "--keep-ignored dist") {
 		t.Errorf("told %q", told)
 	}

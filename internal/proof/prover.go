@@ -1,7 +1,7 @@
 // Package proof decides whether a change does what it claims, by running the project's checks on fixed trees.
 //
 //	prover := proof.New(options)
-//	go prover.Baseline(ctx, base, warn) // optional: a head start while the change is being made
+//	go prover.Baseline(ctx, base, tell) // optional: a head start while the change is being made
 //	p, err := prover.Prove(ctx, proof.Request{Base: base, Tree: tree})
 //
 // A green suite shows little if the change also edited the suite. So besides each tree's own tests, a proof runs the
@@ -31,7 +31,6 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git/scratch"
@@ -126,34 +125,6 @@ func (p *Prover) Pin(tree, commit string) { p.copies.Pin(tree, commit) }
 
 // TrimCopies makes the copies that the Prover has used small. Call it when the work is over.
 func (p *Prover) TrimCopies() { p.copies.Trim() }
-
-// Baseline runs the old tree's tests and keeps the results. A Prove that needs them waits for them rather than run
-// them twice. As soon as a check turns out not to work, it tells broken. Whatever else goes wrong here is met again, and
-// reported, by that Prove.
-func (p *Prover) Baseline(ctx context.Context, base string, broken func(sentence string)) {
-	files, err := p.opts.Workspace.TreeFS(ctx, base)
-	if err != nil {
-		return
-	}
-	checks, origin := p.policy.checks(files, runner.KindTest, ecosystem.Detect(files))
-	checks = filter(checks, func(check runner.Check) bool { return origin == declared || p.policy.owns(check) })
-	if len(checks) == 0 {
-		return
-	}
-	t, err := p.newTrial(ctx)
-	if err != nil {
-		return
-	}
-	t.quiet = true
-	for _, check := range checks {
-		p.baseline.do(ctx, func(ctx context.Context) {
-			o, err := t.cachedOrRun(ctx, job{tree: base, check: check}, fromDisk)
-			if err == nil && o.whyIncomplete() != "" {
-				broken(p.opts.Mask(fmt.Sprintf("Before any change, %s %s", describe(check), o.whyIncomplete())))
-			}
-		})
-	}
-}
 
 // Prove judges a tree against its base. An error means that tenon itself failed, or that ctx ended.
 func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {

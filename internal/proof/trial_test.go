@@ -63,7 +63,7 @@ func TestEachVerifyTestsTheNewTreeAndOneProverDoesNotRepeatItself(t *testing.T) 
 	p := tapProject(t, "true")
 	prover, tree := p.prover(), p.write(newVersion)
 	var baseline sync.WaitGroup
-	baseline.Go(func() { prover.Baseline(t.Context(), p.base, func(string) {}) })
+	baseline.Go(func() { prover.Baseline(t.Context(), p.base, func(BaselineResult) {}) })
 	p.prove(prover, Request{Tree: tree, Scope: event.Affected})
 	p.prove(prover, Request{Tree: tree})
 	baseline.Wait()
@@ -80,7 +80,7 @@ func TestAKeptFailureNeitherProvesNorHidesARegression(t *testing.T) {
 	t.Parallel()
 	keptWhileDown := func(condition string) *project {
 		p := tapProject(t, "[ -e $OUTSIDE/database ] && "+condition)
-		p.prover().Baseline(t.Context(), p.base, func(string) {})
+		p.prover().Baseline(t.Context(), p.base, func(BaselineResult) {})
 		p.setOutside("database", true)
 		return p
 	}
@@ -92,7 +92,7 @@ func TestAKeptPassDoesNotBlameTheChangeForAnOutage(t *testing.T) {
 	t.Parallel()
 	p := tapProject(t, "[ -e $OUTSIDE/database ]")
 	p.setOutside("database", true)
-	p.prover().Baseline(t.Context(), p.base, func(string) {})
+	p.prover().Baseline(t.Context(), p.base, func(BaselineResult) {})
 	p.setOutside("database", false)
 	expect(t, p.verify(newVersion), event.Suspect, "still-failing it")
 }
@@ -157,7 +157,7 @@ func TestAnAffectedProofDoesNotWaitForTheBaselineOfOtherPackages(t *testing.T) {
 	defer stop()
 	baseline.Go(func() {
 		defer stop()
-		prover.Baseline(ctx, p.base, func(string) {})
+		prover.Baseline(ctx, p.base, func(BaselineResult) {})
 	})
 	for p.timesRun("slow") == 0 && ctx.Err() == nil {
 		time.Sleep(20 * time.Millisecond)

@@ -28,8 +28,10 @@ func (r *Run) await(work func()) error {
 			return nil
 		case update := <-r.updates:
 			err = update()
-		case sentence := <-r.baseline.broken:
-			err = r.recordNow(&event.Notice{Text: sentence, ForModel: true})
+		case result := <-r.baseline.results:
+			err = r.recordBaseline(result)
+		case text := <-r.overview:
+			err = r.recordOverview(text)
 		case <-mailDue:
 			err = r.readMail()
 		case s := <-r.checkpoints.pending:

@@ -4,6 +4,9 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/proof"
 )
 
 // baselineDelay spares a run that ends at once, having changed nothing, the cost of a test run.
@@ -14,8 +17,8 @@ type baseline struct {
 	// timer starts it, and is nil until the old tree is known.
 	timer   *time.Timer
 	running sync.WaitGroup
-	// broken carries a sentence to the driver for each check that does not work.
-	broken chan string
+	// results carries each check's to the driver.
+	results chan proof.BaselineResult
 }
 
 // beginBaseline has the old tree tested soon, or at once if the run has changed a file. It may be called any number of times.
@@ -29,9 +32,9 @@ func (r *Run) beginBaseline(ctx context.Context) {
 		b.running.Add(1)
 		b.timer = time.AfterFunc(baselineDelay, func() {
 			defer b.running.Done()
-			r.site.Prover.Baseline(ctx, base, func(sentence string) {
+			r.site.Prover.Baseline(ctx, base, func(result proof.BaselineResult) {
 				select {
-				case b.broken <- sentence:
+				case b.results <- result:
 				case <-ctx.Done():
 				}
 			})
@@ -48,4 +51,15 @@ func (b *baseline) wait() {
 		b.running.Done()
 	}
 	b.running.Wait()
+}
+
+// recordBaseline tells the author of a check's result, and the user too if the check is broken.
+func (r *Run) recordBaseline(result proof.BaselineResult) error {
+	switch {
+	case result.IsBroken:
+		return r.recordNow(&event.Notice{Text: result.Sentence, ForModel: true})
+	case r.state.KnowsBaseline(result.Sentence), r.receipt().Proof != nil: // a proof says all that it would
+		return nil
+	}
+	return r.recordNow(&event.BaselineRun{Text: result.Sentence})
 }

@@ -59,6 +59,9 @@ func (r *Run) drive(ctx context.Context) error {
 		return err
 	}
 	if ctx.Err() == nil {
+		if err := r.describeProject(ctx); err != nil {
+			return err
+		}
 		r.warmUp(ctx)
 		r.releaseJob(ctx)
 		if err := r.readMail(); err != nil {
@@ -148,6 +151,14 @@ func (r *Run) perform(ctx context.Context, effect engine.Effect) error {
 		return r.prove(ctx, e)
 	case engine.Brief:
 		return r.brief(ctx, e)
+	case engine.Escalate:
+		return r.escalate(ctx, e)
+	case engine.RunAttempts:
+		return r.runAttempts(ctx, e)
+	case engine.RankAttempts:
+		return r.rankAttempts(ctx, e)
+	case engine.Adopt:
+		return r.adopt(ctx, e.Attempt)
 	case engine.Commit:
 		return r.commit(ctx)
 	case engine.Claim:

@@ -26,7 +26,7 @@ func (r *Run) prove(ctx context.Context, p engine.Prove) error {
 		r.haltOn(err)
 		return nil
 	}
-	request := proof.Request{Base: r.receipt().BaseTree, Tree: r.state.Tree(), Scope: p.Scope, Workflow: p.Workflow, Task: r.asked}
+	request := proof.Request{Base: r.receipt().BaseTree, Tree: r.state.Tree(), Scope: p.Scope, Workflow: p.Workflow, Task: r.asked()}
 	if err := r.record(&event.ProofStarted{Tree: request.Tree, Scope: p.Scope, Claim: p.Claim}); err != nil {
 		return err
 	}
@@ -61,21 +61,50 @@ func (r *Run) awaitProof(ctx context.Context, request proof.Request) (*event.Pro
 // brief gives a fresh stage the change's patch.
 func (r *Run) brief(ctx context.Context, b engine.Brief) error {
 	r.workplaces.closeReviewer()
-	receipt := r.receipt()
-	patch, err := r.patchWithAllCode(ctx, receipt.BaseTree, receipt.Tree)
+	patch, err := r.patchForModels(ctx)
 	unignored, listErr := r.site.UnignoredSecretFiles(ctx)
-	if err := errors.Join(err, listErr); err != nil {
+	oldCode, writeErr := r.writeOldCode(ctx)
+	if err := errors.Join(err, listErr, writeErr); err != nil {
 		r.haltOn(err)
 		return nil
 	}
-	patch = forReview(patch, withheld.NamesBelow(r.site.Files.Root, r.site.SecretFiles()))
 	for _, name := range unignored {
 		patch += fmt.Sprintf("\n[Not shown: %s holds secrets, and git does not ignore it. If the change caused that, it is a fault.]\n", name)
 		if err := r.notice("Git does not ignore %s, which holds secrets. It is left out of the diff; ignore it before you commit.", name); err != nil {
 			return err
 		}
 	}
-	return r.record(r.state.Briefed(b, r.site.MaskOutput(patch)))
+	opened := r.state.Briefed(b, r.site.MaskOutput(patch))
+	opened.OldCode = oldCode
+	return r.record(opened)
+}
+
+// escalate gives the task and the change so far to the stronger model.
+func (r *Run) escalate(ctx context.Context, e engine.Escalate) error {
+	if moved, err := r.freezeFiles(ctx); moved || err != nil {
+		r.haltOn(err)
+		return nil
+	}
+	patch := ""
+	if len(r.receipt().Files) > 0 {
+		var err error
+		if patch, err = r.patchForModels(ctx); err != nil {
+			r.haltOn(err)
+			return nil
+		}
+	}
+	if err := r.record(r.state.HandedOver(e, r.site.MaskOutput(patch))...); err != nil {
+		return err
+	}
+	r.haltOn(r.resetAuthor()) // the new author has read no file
+	return nil
+}
+
+// patchForModels returns the run's change, without what is secret or generated.
+func (r *Run) patchForModels(ctx context.Context) (string, error) {
+	receipt := r.receipt()
+	patch, err := r.patchWithAllCode(ctx, receipt.BaseTree, receipt.Tree)
+	return forReview(patch, withheld.NamesBelow(r.site.Files.Root, r.site.SecretFiles())), err
 }
 
 // patchWithAllCode returns the patch between two trees. git takes a file with one NUL byte for binary, and only names it,

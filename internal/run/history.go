@@ -5,6 +5,7 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -34,8 +35,8 @@ type history struct {
 	ignoredSpans []workspace.Span
 	// breakAt is the last event that was stored when this process claimed the run.
 	breakAt int64
-	// asked is the task and the messages that followed it.
-	asked string
+	// messages are those of the user's that followed the task.
+	messages []string
 }
 
 func newHistory(s *store.Store, id string) *history {
@@ -72,10 +73,8 @@ func (h *history) fold(e event.Event) (err error) {
 	h.reads.fold(e)
 	h.calls.fold(e)
 	switch b := e.Body.(type) {
-	case *event.RunStarted:
-		h.asked = b.Task
 	case *event.MessageReceived:
-		h.asked += "\n" + b.Text
+		h.messages = append(h.messages, b.Text)
 	case *event.RunResumed:
 		h.ignoredSpans = nil
 	case *event.Checkpoint:
@@ -97,6 +96,11 @@ func (h *history) fold(e event.Event) (err error) {
 
 // ID is the run's.
 func (h *history) ID() string { return h.journal.ID() }
+
+// asked returns the task and the messages that followed it.
+func (h *history) asked() string {
+	return strings.Join(append([]string{h.state.Started.Task}, h.messages...), "\n")
+}
 
 func (h *history) receipt() event.Receipt { return h.journal.Receipt() }
 
@@ -123,6 +127,8 @@ type reads struct {
 
 func (r *reads) fold(e event.Event) {
 	switch b := e.Body.(type) {
+	case *event.Escalated:
+		clear(r.digests)
 	case *event.ToolStarted:
 		r.open = b.Call
 	case *event.ToolFinished:

@@ -33,6 +33,9 @@ func (r *Run) receive(inputs ...event.Body) error {
 		switch b := input.(type) {
 		case *event.MessageReceived:
 			b.Text = r.mask(b.Text)
+			if r.onMessage != nil {
+				r.onMessage(b.Text)
+			}
 		case *event.QuestionAnswered:
 			if !r.state.Asking() {
 				continue

@@ -15,6 +15,14 @@ import (
 
 // Resume takes up a run that no process is driving. The inputs, a message or an answer, are its next events.
 func Resume(ctx context.Context, runtime Runtime, id string, options Options, inputs ...event.Body) (*Run, error) {
+	if whole, isAttempt := event.WholeOf(id); isAttempt {
+		return nil, fmt.Errorf("%s is an attempt of run %s, and goes on only as part of that; name %[2]s instead", id, whole)
+	}
+	return resumeAny(ctx, runtime, id, options, inputs...)
+}
+
+// resumeAny is Resume, for an attempt too.
+func resumeAny(ctx context.Context, runtime Runtime, id string, options Options, inputs ...event.Body) (*Run, error) {
 	h, err := claimHistory(runtime.Store, id)
 	if err != nil {
 		return nil, err

@@ -18,6 +18,7 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/provider"
+	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/role"
 	"github.com/tenon/tenon/internal/run/setup"
@@ -77,6 +78,8 @@ type Run struct {
 	mcp      *mcpclient.Servers
 	workers  workers
 	baseline baseline
+	// overview delivers the description of the project that is being made, and is nil when none is.
+	overview chan string
 
 	// agentWrites is set if a coding CLI may change the files.
 	agentWrites bool
@@ -87,6 +90,8 @@ type Run struct {
 	halt context.CancelCauseFunc
 	// onAnswer ends the wait for a person, and is nil when there is none.
 	onAnswer context.CancelFunc
+	// onMessage, if set, is given each message of the user's.
+	onMessage func(text string)
 	// reservedUpTo is what the run may have spent in all by the end of its reservation from the Purse.
 	reservedUpTo float64
 	// parkedUntil is when a run that parks is due again.
@@ -127,7 +132,7 @@ func open(ctx context.Context, runtime Runtime, options Options, h *history, pla
 		agents:      plan.Agents,
 		agentWrites: plan.AgentWrites,
 		workers:     newWorkers(),
-		baseline:    baseline{broken: make(chan string)},
+		baseline:    baseline{results: make(chan proof.BaselineResult)},
 		updates:     make(chan func() error),
 	}, nil
 }

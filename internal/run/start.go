@@ -40,7 +40,7 @@ func Start(ctx context.Context, runtime Runtime, task Task, options Options) (_ 
 // placeOf chooses between the user's folder and a new worktree.
 func placeOf(task Task, runtime Runtime, options Options) site.Place {
 	place := site.Place{Dir: task.Dir}
-	required := runtime.Portable || task.Served || task.Lane.Branch != ""
+	required := runtime.Portable || task.Served || task.Lane.Branch != "" || task.attemptOf != ""
 	wanted := options.Settings.Worktree && task.Blueprint.ChangesFiles() && !task.Blueprint.OnlyJudges()
 	if required || wanted {
 		place.NewWorktree = &site.NewWorktree{
@@ -59,6 +59,9 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 		return fmt.Errorf("%w; or add --worktree to work beside it", err)
 	} else if err != nil {
 		return err
+	}
+	if plan.Setup.Attempts > 0 && !r.site.Files.IsRepo {
+		return fmt.Errorf("attempts work in worktrees, and %s is not in a git repository. Run \"git init\" there, or leave out --attempts", r.site.Files.Dir)
 	}
 	warnings, err := r.prepareSite(ctx, task)
 	if err != nil {
@@ -83,6 +86,9 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 		return err
 	}
 	if !task.Served {
+		if err := r.describeProject(ctx); err != nil {
+			return err
+		}
 		if err := r.rehearse(ctx); err != nil {
 			return err
 		}
@@ -95,6 +101,11 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 
 // prepareSite readies a new worktree: by the project's setup command, or else by updating a lane's packages.
 func (r *Run) prepareSite(ctx context.Context, task Task) (warnings []string, err error) {
+	if task.startTree != "" {
+		if err := r.site.Become(ctx, task.startTree); err != nil {
+			return nil, err
+		}
+	}
 	switch {
 	case task.Served && task.Lane.Work == nil:
 		return nil, nil // Drive does it
@@ -123,6 +134,7 @@ func (r *Run) recordStart(task Task, setup event.Setup) error {
 		Worktree:   r.site.Worktree,
 		Portable:   r.site.Portable(),
 		Lane:       task.Lane.Rules,
+		AttemptOf:  task.attemptOf,
 		Blueprint:  task.Blueprint.Name,
 		Definition: definition,
 		Setup:      setup,

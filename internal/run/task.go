@@ -32,6 +32,9 @@ type Task struct {
 	Served bool
 	// Lane is empty for a run on its own.
 	Lane Lane
+
+	// attemptOf and startTree are set for an attempt: the run that it belongs to, and the files that its worktree starts with.
+	attemptOf, startTree string
 }
 
 // Lane makes a new run one of a loop's, or a planner's job.

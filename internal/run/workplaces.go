@@ -23,8 +23,11 @@ func newWorkplaces(s *site.Site, runDir string) *workplaces {
 }
 
 func (w *workplaces) openCopy(ctx context.Context, base, tree string) (*site.Workplace, error) {
-	return w.site.OpenCopy(ctx, base, tree, filepath.Join(w.runDir, "review-output"))
+	return w.site.OpenCopy(ctx, base, tree, w.reviewOutput())
 }
+
+// reviewOutput is a folder that reviewers can read, and authors cannot.
+func (w *workplaces) reviewOutput() string { return filepath.Join(w.runDir, "review-output") }
 
 func (w *workplaces) closeReviewer() {
 	w.reviewer.Close()

@@ -17,6 +17,8 @@ import (
 type Agents struct {
 	runner   *agentcli.Runner
 	settings config.Settings
+	// environ is the user's.
+	environ []string
 	// passed names the secret variables that the user lets a CLI have.
 	passed []string
 	// workplace is where the CLI works that was started last, and box is the sandbox of its process.
@@ -26,7 +28,7 @@ type Agents struct {
 
 // NewAgents starts nothing. No CLI is given the guard's secrets or the providers' keys, but for its own.
 func NewAgents(m Machine, guard Guard, settings config.Settings, providers *provider.Set) *Agents {
-	a := &Agents{settings: settings, passed: slices.Concat(settings.AgentEnv, guard.Confiner.AllowedNames())}
+	a := &Agents{settings: settings, environ: m.Environ, passed: slices.Concat(settings.AgentEnv, guard.Confiner.AllowedNames())}
 	options := m.AgentOptions()
 	options.Secrets = slices.Concat(providers.Secrets(), guard.Confiner.Secrets(), settings.MCPSecrets(proc.Getenv(m.Environ)))
 	options.Prices = settings.Prices
@@ -76,6 +78,7 @@ func (a *Agents) Sandbox() *sandbox.Box { return a.box.Load() }
 func (a *Agents) spawn(launch agentcli.Launch) (*agentcli.Process, error) {
 	area := a.workplace.area
 	area.Environ = launch.Env
+	area.Env = onAgentsPath(area.Env, a.environ, launch.Env)
 	area.Hosts = launch.Needs.Hosts
 	area.Keychain = launch.Needs.Keychain
 	area.ReadOnly = launch.Needs.ReadOnly

@@ -55,7 +55,7 @@ func openTransport(ctx context.Context, s *store.Store, name string) (*transport
 }
 
 func (t *transport) removeWorktree(ctx context.Context) error {
-	return t.depot.Discard(ctx, t.stateDir, t.name, "tenon/"+t.name)
+	return t.depot.Discard(ctx, t.stateDir, t.name, worktree.BranchOf(t.name))
 }
 
 // fetchBase gets the commit to start from. If none is given, that is the remote's tip of the branch that is checked out.
@@ -200,7 +200,7 @@ func RemoveLeftovers(ctx context.Context, s *store.Store, depot *worktree.Depot)
 	for _, name := range worktree.Homes(s.Dir) {
 		run, _, _ := strings.Cut(name, "-")
 		if journal.IsPortable(s, run) && !s.Alive(run) {
-			err = errors.Join(err, depot.Discard(ctx, s.Dir, name, "tenon/"+name))
+			err = errors.Join(err, depot.Discard(ctx, s.Dir, name, worktree.BranchOf(name)))
 		}
 	}
 	return err

@@ -50,6 +50,8 @@ func (s *Site) OpenAuthor(outputDir string) (_ *Workplace, err error) {
 		}
 		area.Origin = worktree.OriginOf(tree.Path)
 		area.Readable = append(area.Readable, worktree.Readable(*tree)...)
+	} else {
+		area.Env = s.checkoutEnv()
 	}
 	if p := s.protection; p != nil {
 		area.Protected = p.layOut

@@ -1,8 +1,11 @@
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -40,14 +43,19 @@ type Live struct {
 	proving                bool
 	spent                  *float64
 	limit                  float64
+	// attempts has the newest report of each, by its run.
+	attempts map[string]event.Attempt
 }
 
 // NewLive starts a display. A resumed run gives its receipt so far, so that time and cost go on from there.
 func NewLive(out io.Writer, style prose.Style, before *event.Receipt) *Live {
-	l := &Live{out: out, log: prose.Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{})}
+	l := &Live{out: out, log: prose.Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{}), attempts: map[string]event.Attempt{}}
 	if before != nil {
 		l.began = l.began.Add(-time.Duration(before.Seconds * float64(time.Second)))
 		l.spent = before.CostUSD
+		for _, a := range before.Attempts {
+			l.attempts[a.Run] = a
+		}
 		if n := len(before.Stages); n > 0 {
 			l.stage = before.Stages[n-1]
 		}
@@ -110,6 +118,10 @@ func (l *Live) follow(e event.Event) {
 		l.proving = true
 	case *event.ProofFinished:
 		l.proving = false
+	case *event.AttemptsStarted:
+		l.activity = "starting the attempts"
+	case *event.AttemptReported:
+		l.followAttempt(b.Attempt)
 	case *event.QuestionAsked:
 		l.statusOff = true
 	case *event.QuestionAnswered:
@@ -121,6 +133,22 @@ func (l *Live) follow(e event.Event) {
 			l.follow(e)
 		}
 	}
+}
+
+// followAttempt counts what an attempt has cost since its last report, and shows how far each has got.
+func (l *Live) followAttempt(a event.Attempt) {
+	l.spent = event.AddCost(l.spent, a.CostUSD())
+	if counted := l.attempts[a.Run].CostUSD(); l.spent != nil && counted != nil {
+		l.spent = new(*l.spent - *counted)
+	}
+	l.attempts[a.Run] = a
+	var working []string
+	for _, run := range slices.Sorted(maps.Keys(l.attempts)) {
+		if each := l.attempts[run]; each.Status == event.Running {
+			working = append(working, fmt.Sprintf("%s at turn %d", run, each.Turns))
+		}
+	}
+	l.activity = cmp.Or(strings.Join(working, ", "), "comparing the attempts")
 }
 
 // Progress shows that a reply is arriving.

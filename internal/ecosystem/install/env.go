@@ -48,6 +48,8 @@ type Copy struct {
 	Originals []string
 	// Packages are the copy's folders of that kind, from its top.
 	Packages []string
+	// IsCheckout is set for the user's own folder, whose code needs no redirecting. There is no Hook then.
+	IsCheckout bool
 	// Hook writes a file that commands can read into a folder of its own, and returns that folder.
 	Hook func(folder, name, text string) string
 }

@@ -53,10 +53,12 @@ func isVirtualEnv(files fs.FS, dir string) bool { return install.Has(files, dir,
 
 // Enter activates the project's own environment, unless the user has activated one, and has any environment load the copy's code.
 func (Ecosystem) Enter(c install.Copy, env *install.Env) {
-	originals, _ := json.Marshal(c.Originals) // plain data
-	root, _ := json.Marshal(c.Root)
-	call := "\n_redirect(" + string(originals) + ", " + string(root) + ")\n"
-	env.Prepend("PYTHONPATH", c.Hook("python", "sitecustomize.py", redirectHook+call))
+	if !c.IsCheckout {
+		originals, _ := json.Marshal(c.Originals) // plain data
+		root, _ := json.Marshal(c.Root)
+		call := "\n_redirect(" + string(originals) + ", " + string(root) + ")\n"
+		env.Prepend("PYTHONPATH", c.Hook("python", "sitecustomize.py", redirectHook+call))
+	}
 	if env.Get("VIRTUAL_ENV") != "" {
 		env.Set("UV_NO_SYNC", "1")
 	} else if venv := nearestVirtualEnv(c.Files, c.Packages, c.Dir); venv != "" {

@@ -65,6 +65,9 @@ func unpackedCrates(m install.Machine, lockText string) []string {
 // Enter gives the copy a target folder of its own, as Cargo would take what another checkout built for this one's. It
 // also carries over a toolchain that "rustup override" ties to the checkout's path.
 func (Ecosystem) Enter(c install.Copy, env *install.Env) {
+	if c.IsCheckout {
+		return
+	}
 	if env.Get("CARGO_TARGET_DIR") != "" || install.Has(c.Files, "Cargo.toml") {
 		env.Set("CARGO_TARGET_DIR", filepath.Join(c.Root, "target"))
 	}

@@ -18,6 +18,14 @@ const (
 // user's later messages, the seeds of pinned regions, and the given diff and proof.
 func (w *Window) Fresh(id int64, diff, proof string) *Window {
 	regions := append(slices.Clone(w.regions), &blueprint.Region{Name: diffRegion, Kind: blueprint.Pinned}, &blueprint.Region{Name: proofRegion, Kind: blueprint.Pinned})
+	fresh := w.withoutModelsWords(regions)
+	fresh.Write(id, diffRegion, cmp.Or(diff, "No file has changed."), false)
+	fresh.Write(id, proofRegion, proof, false)
+	return fresh
+}
+
+// withoutModelsWords returns a window of those regions that has the task and the seeds of pinned regions.
+func (w *Window) withoutModelsWords(regions []*blueprint.Region) *Window {
 	fresh := New(regions, w.images)
 	for _, seed := range w.seeds {
 		fresh.Write(seed.ID, seed.Region, seed.Text, false)
@@ -27,8 +35,6 @@ func (w *Window) Fresh(id int64, diff, proof string) *Window {
 			fresh.Write(e.ID, e.Region, e.Text, false)
 		}
 	}
-	fresh.Write(id, diffRegion, cmp.Or(diff, "No file has changed."), false)
-	fresh.Write(id, proofRegion, proof, false)
 	return fresh
 }
 

@@ -49,7 +49,7 @@ func Create(ctx context.Context, dir, stateDir, runID string, o Options) (tree e
 			ws.Dir, ErrNoRepository)
 	}
 	c := &creation{ws: ws, options: o, user: gitIn(ws.Root), record: &record{Checkout: ws.Root}}
-	c.tree = event.Worktree{Origin: ws.Dir, Branch: cmp.Or(o.Branch, branchPrefix+runID)}
+	c.tree = event.Worktree{Origin: ws.Dir, Branch: cmp.Or(o.Branch, BranchOf(runID))}
 	workDir, err = c.create(ctx, stateDir, runID)
 	if err != nil {
 		return tree, "", nil, fmt.Errorf("make a worktree: %w", err)

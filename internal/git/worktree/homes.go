@@ -26,8 +26,11 @@ func MadeBefore(stateDir string, before time.Time) map[string]event.Worktree {
 			continue
 		}
 		if err := r.load(); err == nil {
-			trees[id] = event.Worktree{Path: r.Path, Origin: r.Checkout, Branch: branchPrefix + id}
+			trees[id] = event.Worktree{Path: r.Path, Origin: r.Checkout, Branch: BranchOf(id)}
 		}
 	}
 	return trees
 }
+
+// BranchOf names the branch that a worktree has unless it is given another.
+func BranchOf(name string) string { return branchPrefix + name }

@@ -16,6 +16,7 @@ const (
 	inOrBelow      = "($1 = '' OR dir = $1 OR substr(dir, 1, length($2)) = $2)"
 	inBelowOrAbove = "(" + inOrBelow + " OR substr($2, 1, length(dir) + 1) = dir || '" + string(filepath.Separator) + "')"
 	isLoop         = "id LIKE '" + LoopPrefix + "%'"
+	isAttempt      = "id LIKE '%.%'"
 )
 
 // folderArgs returns $1 and $2 for the conditions above, and then more. A shared journal is one repository's, so there every folder matches.
@@ -26,9 +27,11 @@ func (s *Store) folderArgs(dir string, more ...any) []any {
 	return append([]any{dir, strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)}, more...)
 }
 
-// Query picks runs or loops. The zero value is all runs.
+// Query picks runs or loops. The zero value is all runs but attempts, which count as part of their run.
 type Query struct {
 	Loops bool
+	// WithAttempts lists attempts too.
+	WithAttempts bool
 	// Dir, if set, keeps those in or below that folder.
 	Dir string
 	// Before, if set, keeps those that are older than that one.
@@ -44,6 +47,9 @@ func (s *Store) List(q Query) ([]string, error) {
 	limit := int64(math.MaxInt64)
 	if q.Loops {
 		kind = isLoop
+	}
+	if !q.WithAttempts {
+		kind += " AND NOT " + isAttempt
 	}
 	if q.Limit > 0 {
 		limit = int64(q.Limit)
@@ -89,7 +95,7 @@ func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 	if IsLast(name) {
 		return s.last(dir)
 	}
-	ids, err := s.ids("SELECT id FROM runs WHERE $1 != '' AND id >= $1 AND id < $2 ORDER BY id = $1 DESC, started DESC LIMIT 8", name, name+"~")
+	ids, err := s.ids("SELECT id FROM runs WHERE $1 != '' AND id >= $1 AND id < $2 AND (id = $1 OR NOT "+isAttempt+") ORDER BY id = $1 DESC, started DESC LIMIT 8", name, name+"~")
 	switch {
 	case err != nil:
 		return "", "", err
@@ -103,16 +109,16 @@ func (s *Store) Resolve(name, dir string) (id, elsewhere string, err error) {
 
 // Nearby lists the runs and loops of dir, of a folder below it or of one above it, newest first. The first is "last".
 func (s *Store) Nearby(dir string) ([]string, error) {
-	return s.ids("SELECT id FROM runs WHERE "+inBelowOrAbove+" ORDER BY started DESC", s.folderArgs(dir)...)
+	return s.ids("SELECT id FROM runs WHERE "+inBelowOrAbove+" AND NOT "+isAttempt+" ORDER BY started DESC", s.folderArgs(dir)...)
 }
 
 // IsLast reports whether Resolve takes a name for the newest run.
 func IsLast(name string) bool { return strings.EqualFold(strings.TrimSpace(name), "last") }
 
 func (s *Store) last(dir string) (id, elsewhere string, err error) {
-	err = s.db.QueryRow("SELECT id FROM runs WHERE "+inBelowOrAbove+" ORDER BY started DESC LIMIT 1", s.folderArgs(dir)...).Scan(&id)
+	err = s.db.QueryRow("SELECT id FROM runs WHERE "+inBelowOrAbove+" AND NOT "+isAttempt+" ORDER BY started DESC LIMIT 1", s.folderArgs(dir)...).Scan(&id)
 	if errors.Is(err, sql.ErrNoRows) {
-		err = s.db.QueryRow("SELECT id, dir FROM runs ORDER BY started DESC LIMIT 1").Scan(&id, &elsewhere)
+		err = s.db.QueryRow("SELECT id, dir FROM runs WHERE NOT "+isAttempt+" ORDER BY started DESC LIMIT 1").Scan(&id, &elsewhere)
 	}
 	if errors.Is(err, sql.ErrNoRows) {
 		err = errors.New(`there are no runs yet; start one with tenon run --task "..."`)

@@ -60,9 +60,18 @@ func prepareConfig(ctx context.Context, runtime run.Runtime, c Configuration) (*
 			caveats = append(caveats, fmt.Sprintf("%s has no known price, so %s. An attempt may use %s tokens.", name, budgetedBy(info), prose.Tokens(s.MaxTokens)))
 		}
 	}
-	key := digest(c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,
-		s.Build, s.Lint, s.Scope, s.CommandTimeout, s.Sandbox.AllowHosts)
-	return &preparedConfig{Configuration: c, name: strings.Join(workers, " + ") + ", " + c.Label, key: key, caveats: caveats}, nil
+	name := strings.Join(workers, " + ") + ", " + c.Label
+	factors := []any{c.Blueprint, parts, s.Effort, s.MaxCost, s.MaxTokens, s.MaxIterations, s.Timeout, s.Check, s.Require, s.Accept, s.Permissions, s.Sandbox.Off, s.Sandbox.Network,
+		s.Build, s.Lint, s.Scope, s.CommandTimeout, s.Sandbox.AllowHosts}
+	if s.Attempts > 1 {
+		name += fmt.Sprintf(", best of %d", s.Attempts)
+		factors = append(factors, s.Attempts)
+	}
+	if s.Escalate != "" {
+		name += ", then " + s.Escalate
+		factors = append(factors, s.Escalate)
+	}
+	return &preparedConfig{Configuration: c, name: name, key: digest(factors...), caveats: caveats}, nil
 }
 
 // budgetedBy says what the budget counts for a model with no known price.

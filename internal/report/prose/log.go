@@ -74,11 +74,17 @@ func (l *Log) Lines(e event.Event) string {
 	case *event.ContextCompacted:
 		return l.Style.Dim(l.text("context compacted: "+b.Reason, "  "))
 	}
-	return cmp.Or(l.modelLines(e), l.evidenceLines(e), l.agentLines(e), l.workerLines(e))
+	return cmp.Or(l.modelLines(e), l.evidenceLines(e), l.agentLines(e), l.workerLines(e), l.contestLines(e))
 }
 
 func (l *Log) evidenceLines(e event.Event) string {
 	switch b := e.Body.(type) {
+	case *event.BaselineRun:
+		return l.Style.Dim(l.text(b.Text, "  "))
+	case *event.ProjectDescribed:
+		if l.Full {
+			return l.Style.Dim(l.text(b.Text, "  "))
+		}
 	case *event.ProofStarted:
 		return l.Style.Bold("proof") + ": tenon runs the checks itself"
 	case *event.ProofFinished:
@@ -178,7 +184,7 @@ func (l *Log) changes(b *event.Checkpoint) string {
 
 func (l *Log) note(b *event.NoteAdded) string {
 	switch b.Kind {
-	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof:
+	case event.NoteInstructions, event.NoteRouting, event.NoteMessage, event.NoteAnswer, event.NotePoint, event.NoteProof, event.NoteNews:
 		if !l.Full {
 			return ""
 		}

@@ -17,6 +17,10 @@ func NextSteps(r event.Receipt) []string {
 	if len(r.Files) > 0 {
 		add("see the change", "diff %s", r.Run)
 	}
+	if whole, isAttempt := event.WholeOf(r.Run); isAttempt {
+		add("see the run that this attempt belongs to", "show %s", whole)
+		return steps
+	}
 	if len(r.Files) > 0 && r.Worktree == nil && r.Status != event.Running && r.Blueprint != "critic" {
 		add("put the files back", "undo %s", r.Run)
 	}
@@ -54,13 +58,16 @@ func NextSteps(r event.Receipt) []string {
 		add("go on with a larger limit", "resume %s --max-tokens N", r.Run)
 	case r.Cause == event.CauseQuota:
 		add("once there is quota; or add --wait-for-quota or --model", "resume %s", r.Run)
-	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace, r.Cause == event.CauseCommit:
+	case r.Cause == event.CauseError, r.Cause == event.CauseWorkspace, r.Cause == event.CauseCommit, r.Cause == event.CauseEnvironment:
 		add("once the cause is mended", "resume %s", r.Run)
 	case r.Resumable():
 		add("go on", "resume %s", r.Run)
 	case r.Status == event.Failed:
 		add("see what happened", "logs %s", r.Run)
 		add("go on with more guidance", `msg %s "..."`, r.Run)
+		if r.Cause.BlamesAuthor() && r.Escalation == nil && r.Blueprint != "critic" {
+			add("or let a stronger model take over", "resume %s --escalate MODEL", r.Run)
+		}
 	default:
 		add("ask for more", `msg %s "..."`, r.Run)
 	}

@@ -45,6 +45,8 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 	row("strength", StrengthLine(r.Proof))
 	row("review", reviewRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
+	row("attempts", attemptsRow(r))
+	row("takeover", takeoverRow(r))
 	row("workers", workersRow(r))
 	row("agent", agentsRow(r))
 	row("models", modelsRow(r))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/agentcli"
@@ -31,35 +32,47 @@ func (p *planner) suggestAgent(err error) error {
 // checkAgents finds each CLI healthy and able to keep to its stage's permissions. It then makes the guard again, to
 // keep the CLIs' credentials from everything else.
 func (p *planner) checkAgents(ctx context.Context) (err error) {
-	if len(p.Setup.Agents) == 0 {
+	setups := []event.Setup{p.Setup}
+	if p.Setup.Stronger != nil {
+		setups = append(setups, p.Setup.Escalated())
+	}
+	if !slices.ContainsFunc(setups, func(s event.Setup) bool { return len(s.Agents) > 0 }) {
 		return nil
 	}
 	p.Agents = site.NewAgents(p.Machine, p.Guard, p.Settings, p.Providers)
 	var credentials []string
-	for _, stage := range p.Blueprint.Stages {
-		name := p.Setup.Agents[stage.Name].Agent
-		if name == "" || event.IsPeer(name) || name == event.ByProof {
-			continue
+	for _, setup := range setups {
+		for _, stage := range p.Blueprint.Stages {
+			secrets, err := p.checkAgent(ctx, stage, setup)
+			if err != nil {
+				return err
+			}
+			credentials = append(credentials, secrets...)
 		}
-		permission, err := AgentPermission(p.Blueprint, stage, p.Setup)
-		if err != nil {
-			return err
-		}
-		if permission != agentcli.ReadOnly {
-			p.AgentWrites = true
-		}
-		ready, err := p.Agents.Check(ctx, agentcli.Agent(name))
-		if errors.Is(err, agentcli.ErrCloudCredentials) {
-			return fmt.Errorf("%w; pass --cloud-credentials, knowing that the model's commands can then read them", err)
-		}
-		if err != nil {
-			return err
-		}
-		p.Setup.Agents[stage.Name] = ready.AgentInfo
-		credentials = append(credentials, ready.Secrets...)
 	}
 	p.Guard, err = site.NewGuard(ctx, p.Machine, p.Settings, p.Providers, credentials...)
 	return err
+}
+
+// checkAgent completes the setup's entry for the stage's CLI, if it has one, and returns that CLI's credentials.
+func (p *planner) checkAgent(ctx context.Context, stage *blueprint.Stage, setup event.Setup) (credentials []string, err error) {
+	name := setup.Agents[stage.Name].Agent
+	if name == "" || event.IsPeer(name) || name == event.ByProof {
+		return nil, nil
+	}
+	permission, err := AgentPermission(p.Blueprint, stage, setup)
+	if err != nil {
+		return nil, err
+	}
+	if permission != agentcli.ReadOnly {
+		p.AgentWrites = true
+	}
+	ready, err := p.Agents.Check(ctx, agentcli.Agent(name))
+	if errors.Is(err, agentcli.ErrCloudCredentials) {
+		return nil, fmt.Errorf("%w; pass --cloud-credentials, knowing that the model's commands can then read them", err)
+	}
+	setup.Agents[stage.Name] = ready.AgentInfo
+	return ready.Secrets, err
 }
 
 // AgentPermission is the most that a CLI may be allowed in a stage. It cannot ask, and cannot be told of single tools.

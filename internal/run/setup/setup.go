@@ -72,6 +72,9 @@ func Make(ctx context.Context, request Request) (Plan, error) {
 	if err := checkAnswerable(p.Blueprint, p.Setup); err != nil {
 		return Plan{}, err
 	}
+	if err := errors.Join(p.castStronger(), p.planAttempts()); err != nil {
+		return Plan{}, err
+	}
 	if err := p.planMCP(); err != nil {
 		return Plan{}, err
 	}
@@ -124,6 +127,7 @@ func keptOverrides(s config.Settings) map[string]string {
 		"max_cost":     strconv.FormatFloat(s.MaxCost, 'f', -1, 64),
 		"max_tokens":   strconv.FormatInt(s.MaxTokens, 10),
 		"model":        s.Model,
+		"escalate":     s.Escalate,
 		"effort":       s.Effort,
 		"agent":        s.Agent,
 		"review_agent": s.ReviewAgent,

@@ -24,6 +24,7 @@ interface Question { kind: string; prompt: string; options?: string[]; document?
 interface Spend { day: string; model: string; purpose: string; calls: number; usage: Usage; cost_usd: number | null; assumed_usd?: number }
 interface Flag { flag: string; stage: string; subject?: string; kept?: string }
 
+interface Attempt { run: string; status: string; reason?: string; verdict?: string; spending: Spend[]; rivals?: { passed: number; failed: number }[] }
 interface Receipt {
   run: string; task: string; blueprint: string; status: string; cause?: string; reason: string;
   summary: string; contradicted?: boolean; output?: { content: string; artifacts?: string[] };
@@ -32,6 +33,7 @@ interface Receipt {
   changed_by_others?: string[]; mixed?: string[]; not_restorable?: string[]; flags?: Flag[];
   usage: Usage; cost_usd: number | null; max_cost_usd: number; cost_note?: string; spending: Spend[];
   sandbox: string; sandbox_gaps?: string[]; worktree?: { branch: string; commit?: string };
+  attempts?: Attempt[]; why_best?: string; escalation?: { from: string; to: string; why: string };
   loop?: string; lane?: string; turns: number; started: string; seconds: number;
 }
 

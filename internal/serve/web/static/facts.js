@@ -17,6 +17,14 @@ export function tilesOf({ proof, review, cost_usd, max_cost_usd, spending, secon
   ];
 }
 
+/** @param {Attempt} attempt */
+function describeAttempt({ run, status, reason, verdict, rivals = [] }) {
+  const failed = rivals.reduce((sum, tests) => sum + tests.failed, 0);
+  const passed = rivals.reduce((sum, tests) => sum + tests.passed, 0);
+  const score = rivals.length > 0 ? `; of the others' tests it passes ${passed} and fails ${failed}` : "";
+  return `${run}: ${reason ?? verdict ?? status}${score}`;
+}
+
 /** @param {Receipt} r */
 export function detailsView(r) {
   const { input, cache_read, cache_write, output } = r.usage;
@@ -27,6 +35,9 @@ export function detailsView(r) {
     ["Blueprint", r.blueprint],
     ["Branch", r.worktree && h("code", "", r.worktree.branch)],
     ["Commit", r.worktree?.commit && h("code", "", r.worktree.commit.slice(0, 12))],
+    ["Attempts", r.attempts?.map((attempt) => h("div", "", describeAttempt(attempt)))],
+    ["Why the first", r.why_best],
+    ["Takeover", r.escalation && `${r.escalation.to} took over from ${r.escalation.from}: ${r.escalation.why}`],
     ["Tokens", `${compact(input + cache_read + cache_write)} in, ${compact(output)} out`],
     ["Sandbox", [r.sandbox, r.sandbox_gaps?.map((gap) => h("div", "quiet", gap))]],
     ["Flags", r.flags?.map((f) => h("div", "", words(f.flag), f.stage && ` in ${f.stage}`, f.subject && `: ${f.subject}`))],

@@ -33,6 +33,12 @@ const tellers = {
   "fanout.ended": (e) => ["note", "The workers' report", e.report],
   "worker.started": (e) => ["note", `Worker ${e.item} started`, e.task],
   "worker.ended": (e) => (e.error ? ["mark", `Worker ${e.item} failed`, e.error, "bad"] : ["note", `Worker ${e.item} ended`, e.answer]),
+  "project.described": (e) => ["note", "tenon: the project", e.text],
+  "baseline.run": (e) => ["mark", "Baseline", e.text],
+  "run.escalated": (e) => ["note", `${e.to} takes over from ${e.from}`, e.handover],
+  "attempts.started": (e) => ["mark", `${e.runs.length} authors work apart`],
+  "attempt.reported": ({ attempt: a }) => a.status !== "running" && ["mark", `Attempt ${a.run} ${a.status}`, a.reason ?? a.verdict, toneOf(a.status)],
+  "attempts.ranked": (e) => ["mark", `Attempt ${e.attempts[0].run} is the best`, e.why],
   "decision.filed": (e) => ["mark", "Filed a decision", e.decision.question, "warn"],
   "red.checked": (e) => ["mark", "Tests that fail before the change", e.failing?.join(", ") || (e.unbuilt ? "they do not build" : "none")],
   "tutorial.run": (e) => ["note", e.failure ? "The tutorial failed" : "The tutorial ran", e.transcript],
@@ -73,6 +79,8 @@ export class Story {
   #openCalls = new Map();
   /** Between an agent CLI's start and end, its cost comes only as agent.usage. */
   #inAgent = false;
+  /** What each attempt had cost by its newest report. @type {Map<string, number>} */
+  #attemptCosts = new Map();
 
   /** @param {RunEvent} event */
   add(event) {
@@ -99,6 +107,14 @@ export class Story {
     if (e.type === "agent.ended" || e.type === "run.resumed") this.#inAgent = false;
     const billed = e.type === "agent.usage" || (!this.#inAgent && (e.type === "model.replied" || e.type === "model.failed"));
     if (billed && typeof e.cost_usd === "number") this.costs.push((this.costs.at(-1) ?? 0) + e.cost_usd);
+    if (e.type === "attempt.reported") this.#chargeAttempt(e.attempt);
+  }
+
+  /** @param {Attempt} attempt */
+  #chargeAttempt({ run, spending }) {
+    const cost = spending.reduce((sum, spend) => sum + (spend.cost_usd ?? 0), 0);
+    this.costs.push((this.costs.at(-1) ?? 0) + cost - (this.#attemptCosts.get(run) ?? 0));
+    this.#attemptCosts.set(run, cost);
   }
 
   /** @param {RunEvent} e @param {string} worker @param {Told} told */
