@@ -157,7 +157,7 @@ func configureClaude(v *invocation) error {
 func (v *invocation) addClaudeInstructions() error {
 	var parts []string
 	if !v.TrustProject && !v.NoInstructions {
-		parts = v.project.claudeInstructions()
+		parts = v.project.claudeInstructions(v.Hidden)
 	}
 	if v.SystemPromptFile != "" {
 		text, err := readSettings(v.SystemPromptFile)

@@ -1,11 +1,12 @@
 package agentcli
 
 import (
+	"io/fs"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/conventions"
 	"github.com/tenon/tenon/internal/files/textfile/bom"
 )
 
@@ -51,28 +52,23 @@ func (p project) readPath(path string) (text string, found bool) {
 	return strings.TrimSpace(text), err == nil
 }
 
-// claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the Markdown files that it imports.
-func (p project) claudeInstructions() (parts []string) {
-	const maxFiles = 100
-	imports := regexp.MustCompile(`(?:^|\s)@(\S+\.md)\b`)
-	seen := map[string]bool{}
-	var add func(path string)
-	add = func(path string) {
-		text, _ := p.readPath(path)
-		if text == "" || seen[path] || len(seen) == maxFiles {
-			return
+// claudeInstructions returns the files that Claude Code would load at its start, outermost first, each followed by the
+// Markdown files that it imports. hidden may be nil.
+func (p project) claudeInstructions(hidden func(path string) bool) (parts []string) {
+	top := p[len(p)-1]
+	reader := conventions.Reader{Top: top, Read: func(name string) (string, error) {
+		path := filepath.Join(top, name)
+		if filepath.Ext(name) != ".md" || hidden != nil && hidden(path) {
+			return "", fs.ErrPermission
 		}
-		name, _ := filepath.Rel(p[len(p)-1], path) // it was read from there
-		seen[path] = true
-		parts = append(parts, "The project's "+filepath.ToSlash(name)+":\n\n"+text)
-		for _, found := range imports.FindAllStringSubmatch(text, -1) {
-			add(filepath.Join(filepath.Dir(path), found[1]))
-		}
-	}
+		text, _ := p.readPath(path) // one that cannot be read is left out like an empty one
+		return text, nil
+	}}
 	for _, dir := range slices.Backward(p) {
-		for _, pattern := range []string{"CLAUDE.md", ".claude/CLAUDE.md", ".claude/rules/*.md", ".claude/rules/*/*.md", "CLAUDE.local.md"} {
-			for _, name := range globBeneath(dir, pattern) {
-				add(filepath.Join(dir, name))
+		folder, _ := filepath.Rel(top, dir) // it lies below
+		for _, name := range reader.ClaudeFiles(filepath.ToSlash(folder)) {
+			for _, file := range reader.Rules(name) {
+				parts = append(parts, "The project's "+file.Path+":\n\n"+file.Text)
 			}
 		}
 	}

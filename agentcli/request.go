@@ -43,6 +43,9 @@ type Request struct {
 	TrustProject bool
 	// NoInstructions keeps the project's instruction files, skills and subagents from the model. Gemini CLI reads GEMINI.md all the same.
 	NoInstructions bool
+	// Hidden, if set, says whether the file at an absolute path is kept from the model. It is asked about each instruction
+	// file and import that is read on the CLI's behalf.
+	Hidden func(path string) bool `json:"-"`
 	// NoWeb takes away the tools that search and fetch. Some run at the provider, where no sandbox can stop them.
 	NoWeb bool
 
