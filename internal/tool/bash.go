@@ -14,7 +14,7 @@ const Bash = "bash"
 var bashTool = Definition{
 	Name:        Bash,
 	Aliases:     []string{"shell"},
-	Description: "Run a command in a fresh shell at the workspace root; returns its output and exit code. There is no input or terminal. Long output is cut for you, so do not pipe to head or tail. A server started with & lives until the run ends.",
+	Description: "Run a command in a fresh shell at the workspace root, with no input or terminal. Long output is cut for you: use no head or tail. A server started with & lives until the run ends.",
 	Params: []Param{
 		{Name: "command", Need: NonEmpty},
 		{Name: "timeout_seconds", Type: Integer},
@@ -26,11 +26,8 @@ var bashTool = Definition{
 }
 
 func bash(ctx context.Context, c Call) (Outcome, error) {
-	// Other unknown arguments are harmless to ignore, but a command in the wrong folder can do damage.
-	for _, name := range []string{"cwd", "workdir", "dir", "directory", "working_directory"} {
-		if slices.Contains(c.Args.Ignored, name) {
-			return Outcome{}, fmt.Errorf("there is no %q argument, so nothing was run. Start the command with cd FOLDER &&", name)
-		}
+	if name := workingFolderArgument(c.Args); name != "" {
+		return Outcome{}, fmt.Errorf("there is no %q argument, so nothing was run. Start the command with cd FOLDER &&", name)
 	}
 	timeout := c.CommandTimeout()
 	if seconds := c.Args.Integer("timeout_seconds"); seconds > 0 {
@@ -52,6 +49,17 @@ func bash(ctx context.Context, c Call) (Outcome, error) {
 		status = "[" + command.Denial + " Do not change code or tests to get around this.]\n" + status
 	}
 	return Outcome{Text: command.Output.Render(status), Failed: failed, ExitCode: &command.ExitCode, Denial: command.Denial}, nil
+}
+
+// workingFolderArgument returns the name of one that was sent, or "".
+// Other unknown arguments are harmless to ignore, but a command in the wrong folder can do damage.
+func workingFolderArgument(a Args) string {
+	for _, name := range []string{"cwd", "workdir", "dir", "directory", "working_directory"} {
+		if slices.Contains(a.Ignored, name) {
+			return name
+		}
+	}
+	return ""
 }
 
 const noInputNote = "[Commands have no input, terminal or editor. Give answers as flags or through a pipe.]"

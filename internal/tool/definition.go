@@ -23,6 +23,8 @@ type Definition struct {
 	Verb string
 	// Subject returns what a call is about, such as its path. The engine shows it to models too. It may be nil.
 	Subject func(Args) string
+	// Files returns the paths that a call writes. It is nil where that is the subject alone.
+	Files func(Args) []string
 	// Caption names an argument that is shown to people alone, for a tool that has no Subject.
 	Caption string
 
@@ -37,8 +39,8 @@ type Trait int
 const (
 	// ReadsFiles marks a tool that only looks at files.
 	ReadsFiles Trait = 1 << iota
-	// WritesFile marks a tool that writes the one file which is its subject.
-	WritesFile
+	// WritesFiles marks a tool that writes the files which its call names, and no others.
+	WritesFiles
 	// RunsCommands marks a tool that may change any file.
 	RunsCommands
 	// UsesNetwork marks a tool that can carry data out, and so needs the sandbox's rules and approval.

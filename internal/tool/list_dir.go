@@ -15,7 +15,7 @@ const ListDir = "list_dir"
 
 var listDirTool = Definition{
 	Name:        ListDir,
-	Description: "List one folder; the default is the workspace root.",
+	Description: "List one folder, by default the root.",
 	Params:      []Param{{Name: "path"}},
 	Traits:      ReadsFiles,
 	Kind:        KindRead,

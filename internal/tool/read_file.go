@@ -11,22 +11,23 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/files/textfile/bom"
 	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/show"
 )
 
-// ReadFile names the tool that returns a page of a text file.
+// ReadFile names the tool that returns a page of a text file, or a picture.
 const ReadFile = "read_file"
 
 var readFileTool = Definition{
 	Name:        ReadFile,
-	Description: "Read a text file. Each line comes after its number and a tab, which are not part of the file. A long file comes in pages.",
+	Description: "Read a text file or an image, also a dependency's or the standard library's. Line numbers and their tabs are not part of the file.",
 	Params: []Param{
 		{Name: "path", Need: NonEmpty},
 		{Name: "offset", Type: Integer, Description: "First line, from 1"},
-		{Name: "limit", Type: Integer, Description: "Most lines to return"},
+		{Name: "limit", Type: Integer, Description: "Most lines"},
 	},
 	Traits:  ReadsFiles | LongResults | LastingResults | SubjectIsFile,
 	Kind:    KindRead,
@@ -45,7 +46,21 @@ const (
 
 func readFile(ctx context.Context, c Call) (Outcome, error) {
 	p := newPage(c.Args.Integer("offset"), c.Args.Integer("limit"), c.Limit, c.Mask)
-	return c.Reading(c.Args.String("path"), func(file Path) (Outcome, error) { return readPage(ctx, file, p) })
+	return c.Reading(c.Args.String("path"), func(file Path) (Outcome, error) {
+		out, err := readPage(ctx, file, p)
+		if errors.Is(err, ErrPicture) {
+			return showPicture(file)
+		}
+		return out, err
+	})
+}
+
+func showPicture(file Path) (Outcome, error) {
+	picture, description, err := file.Picture()
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Text: "[" + description + "]", Images: []event.Image{picture}}, nil
 }
 
 // readPage fills the page from the file, and notes that the model has seen the file's content.

@@ -39,7 +39,7 @@ type Outcome struct {
 	// Digest identifies the content that the model now knows Path to have; see
 	// toolbox.Box.Remember. It is empty after an edit of a file that the model has not read.
 	Digest string
-	// Digests stands in for Path and Digest when several files were read.
+	// Digests stands in for Path and Digest when several files were read or written.
 	Digests map[string]string
 	// Output is the answer that the call submitted.
 	Output *event.Output

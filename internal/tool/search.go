@@ -13,11 +13,12 @@ const Search = "search"
 
 var searchTool = Definition{
 	Name:        Search,
-	Description: "Find lines that match a regular expression (RE2; prefix (?i) to ignore case). Skips files that git ignores.",
+	Description: "Find lines by an RE2 pattern; (?i) ignores case. Skips files that git ignores.",
 	Params: []Param{
 		{Name: "pattern", Need: NonEmpty},
-		{Name: "path", Description: "File or folder to search"},
-		{Name: "glob", Description: "Only these files, such as *.go or src/**/*.ts"},
+		{Name: "path", Description: "File or folder"},
+		{Name: "glob", Description: "Such as *.go or src/**/*.ts"},
+		{Name: "context", Type: Integer, Description: "Lines around each match"},
 	},
 	Traits:  ReadsFiles,
 	Kind:    KindSearch,
@@ -35,6 +36,9 @@ func search(ctx context.Context, c Call) (Outcome, error) {
 		}
 		if found.Searched == 0 && glob != "" {
 			return Outcome{Text: fmt.Sprintf("No file matches the glob %s. Files that git ignores are searched only when path names them or their folder.", glob)}, nil
+		}
+		if around := min(c.Args.Integer("context"), maxContext); around > 0 {
+			addContext(ctx, c, found.Files, around)
 		}
 		return Outcome{Text: renderMatches(found, c.Limit)}, nil
 	})

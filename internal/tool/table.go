@@ -33,6 +33,7 @@ var table = []Definition{
 	askUserChoiceTool,
 	editDocumentTool,
 	fanOutTool,
+	applyPatchTool,
 }
 
 // Lookup returns the definition of a tool by its own name; see Canonical. For any other name it returns the zero one.
@@ -98,11 +99,11 @@ var allSpecs = sync.OnceValue(func() []event.ToolSpec {
 // Has reports whether the tool of that name has any of the traits.
 func Has(name string, traits Trait) bool { return Lookup(name).Traits&traits != 0 }
 
-// Writes reports whether the tool writes the file that a call names.
-func Writes(name string) bool { return Has(name, WritesFile) }
+// Writes reports whether the tool writes the files that a call names.
+func Writes(name string) bool { return Has(name, WritesFiles) }
 
 // Changes reports whether the tool can change files.
-func Changes(name string) bool { return Has(name, WritesFile|RunsCommands) }
+func Changes(name string) bool { return Has(name, WritesFiles|RunsCommands) }
 
 // Remembers reports whether the tool writes to a region.
 func Remembers(name string) bool { return Has(name, WritesRegion) }
@@ -121,6 +122,15 @@ func Subject(call event.Call) string {
 	}
 	args, _ := parseArgs(d.Params, call) // a call with a bad argument may still have its subject
 	return d.Subject(args)
+}
+
+// Files returns the paths that a call of a writing tool names.
+func Files(call event.Call) []string {
+	if d := Lookup(Canonical(call.Name)); d.Files != nil {
+		args, _ := parseArgs(d.Params, call) // a bad argument names no file
+		return d.Files(args)
+	}
+	return []string{Subject(call)}
 }
 
 // Caption returns what a person is shown beside the name of a call: its subject, or else the tool's Caption argument.

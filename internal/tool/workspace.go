@@ -2,11 +2,13 @@ package tool
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"net/url"
 	"time"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/tool/document"
 )
 
@@ -16,6 +18,10 @@ type Workspace interface {
 	Reading(path string, use func(Path) (Outcome, error)) (Outcome, error)
 	// Writing is Reading for a path that the model may write. No other tool writes a file until use returns.
 	Writing(path string, use func(Path) (Outcome, error)) (Outcome, error)
+	// Changing is Writing for several files, which plan is given by their paths. All of its changes are made, in order, or none.
+	Changing(paths []string, plan func(map[string]Path) ([]Change, error)) error
+	// BrokenSyntax says where the new text of the named file fails to parse. It is empty unless the old text did parse.
+	BrokenSyntax(ctx context.Context, name, before, after string) string
 
 	// RunCommand runs a script in a fresh shell at the workspace's root, and keeps about limit bytes of its output.
 	RunCommand(ctx context.Context, script string, timeout time.Duration, limit int) (Command, error)
@@ -31,14 +37,34 @@ type Workspace interface {
 	Getenv(name string) string
 }
 
-// Path is a file or a folder inside the workspace, which need not exist. An error for a missing one matches fs.ErrNotExist.
+// Change gives a file new content, unless it moves or removes it.
+type Change struct {
+	File   Path
+	Data   []byte
+	MoveTo Path
+	Remove bool
+}
+
+var (
+	// ErrPartlyChanged is matched by an error of Changing after which not all could be taken back.
+	ErrPartlyChanged = errors.New("some files were changed and could not be put back")
+	// ErrPicture is matched by the error for a picture that is opened as text.
+	ErrPicture = errors.New("this is an image")
+)
+
+// Path is a file or a folder, which need not exist. An error for a missing one matches fs.ErrNotExist.
+// It is inside the workspace, unless it is one of a dependency's that is being read.
 type Path interface {
-	// Name is the path as the model knows it: cleaned, relative, with slashes.
+	// Name is the path as the model knows it: cleaned, with slashes, and relative if it is inside.
 	Name() string
-	// CheckFile returns an error unless this is a regular file that can be read.
+	// Explain puts the name before an error, and suggests another for a file that is missing.
+	Explain(err error) error
+	// CheckFile returns an error unless this is a regular file of the workspace that can be read.
 	CheckFile() error
 	// OpenText opens a text file of any size, for its bytes as they are stored. Reading fails once ctx ends.
 	OpenText(ctx context.Context) (r io.ReadCloser, size int64, err error)
+	// Picture reads an image that a model can be shown, and describes it.
+	Picture() (picture event.Image, description string, err error)
 	// Load reads a whole text file of at most document.MaxSize bytes.
 	Load() (*document.Document, error)
 	// Save creates or replaces the file. After a crash the old or the new content is there in full.
@@ -74,6 +100,8 @@ type FileMatches struct {
 	// Rows are its first matching lines, masked and written as path:line:text. Count counts them all.
 	Rows  []string
 	Count int
+	// Lines has the number of each row's line.
+	Lines []int
 }
 
 // Command is what came of running one.

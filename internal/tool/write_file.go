@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"strings"
 
-	"github.com/tenon/tenon/internal/sandbox/secret"
 	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/show"
 	"github.com/tenon/tenon/internal/tool/textedit"
@@ -19,19 +18,19 @@ const WriteFile = "write_file"
 
 var writeFileTool = Definition{
 	Name:        WriteFile,
-	Description: "Create a file with its folders, or replace a whole file that you have read. To change part of a file use edit_file.",
+	Description: "Create a file with its folders, or replace all of one that you have read.",
 	Params: []Param{
 		{Name: "path", Need: NonEmpty},
 		{Name: "content", Need: Required},
 	},
-	Traits:  WritesFile | SubjectIsFile,
+	Traits:  WritesFiles | SubjectIsFile,
 	Kind:    KindEdit,
 	Verb:    "Write",
 	Subject: argument("path"),
 	Run:     writeFile,
 }
 
-func writeFile(_ context.Context, c Call) (Outcome, error) {
+func writeFile(ctx context.Context, c Call) (Outcome, error) {
 	content := c.Args.String("content")
 	return c.Writing(c.Args.String("path"), func(file Path) (Outcome, error) {
 		doc, err := file.Load()
@@ -41,29 +40,44 @@ func writeFile(_ context.Context, c Call) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, err
 		}
-		return overwrite(file, doc, content, c.Mask)
+		return overwrite(ctx, c, file, doc, content)
 	})
 }
 
-// overwrite saves content in the file's own encoding and line endings.
-func overwrite(file Path, doc *document.Document, content string, mask func(string) string) (Outcome, error) {
-	if err := mayOverwrite(file, doc, content, mask); err != nil {
+func overwrite(ctx context.Context, w Workspace, file Path, doc *document.Document, content string) (Outcome, error) {
+	digest := document.Digest(doc.Data)
+	data, err := replacement(doc, file.Seen() == digest, file, content, w.Mask)
+	if err != nil {
 		return Outcome{}, err
+	}
+	if bytes.Equal(data, doc.Data) {
+		file.SetSeen(digest)
+		return Outcome{Text: file.Name() + " already has this content.", Digest: digest}, nil
+	}
+	out, err := saveWhole(file, data, "Replaced", content)
+	if err == nil {
+		out.Text += syntaxNote(ctx, w, file.Name(), doc.Text, doc.WithoutNewMark(content))
+	}
+	return out, err
+}
+
+// replacement returns content in the file's own encoding and line endings. It refuses to destroy what the model has not seen.
+func replacement(doc *document.Document, known bool, file Path, content string, mask func(string) string) ([]byte, error) {
+	switch {
+	case known || doc.Text == "":
+	case file.Seen() != "":
+		return nil, errors.New("the file has changed since you read it, so nothing was written. Read it again first, or use edit_file")
+	default:
+		return nil, errors.New("the file exists and you have not read it, so nothing was written. Read it first, or use edit_file")
+	}
+	if err := checkSecretsStay(doc.Text, content, mask); err != nil {
+		return nil, err
 	}
 	text := doc.WithoutNewMark(content)
 	if !strings.Contains(text, "\r\n") {
 		text = textedit.KeepEndings(doc.Text, text)
 	}
-	data, err := doc.Encode(text)
-	if err != nil {
-		return Outcome{}, err
-	}
-	if !bytes.Equal(data, doc.Data) {
-		return saveWhole(file, data, "Replaced", content)
-	}
-	digest := document.Digest(data)
-	file.SetSeen(digest)
-	return Outcome{Text: file.Name() + " already has this content.", Digest: digest}, nil
+	return encodeChange(file, doc, text, mask)
 }
 
 // saveWhole saves data, which is the model's content as the file stores it. The model then knows the whole file.
@@ -73,36 +87,25 @@ func saveWhole(file Path, data []byte, verb, content string) (Outcome, error) {
 	}
 	digest := document.Digest(data)
 	file.SetSeen(digest)
-	return Outcome{Text: fmt.Sprintf("%s %s (%s).", verb, file.Name(), show.Count(lineCount(content), "line")), Digest: digest}, nil
+	return Outcome{Text: describeWhole(verb, file, content), Digest: digest}, nil
 }
 
-// mayOverwrite refuses a write that would destroy something the model has not seen.
-func mayOverwrite(file Path, doc *document.Document, content string, mask func(string) string) error {
-	if doc.Text != "" && file.Seen() != document.Digest(doc.Data) {
-		if file.Seen() != "" {
-			return errors.New("the file has changed since you read it, so nothing was written. Read it again first, or use edit_file")
-		}
-		return errors.New("the file exists and you have not read it, so nothing was written. Read it first, or use edit_file")
-	}
-	if mask(doc.Text) == doc.Text {
+func describeWhole(verb string, file Path, content string) string {
+	return fmt.Sprintf("%s %s (%s).", verb, file.Name(), show.Count(lineCount(content), "line"))
+}
+
+// checkSecretsStay refuses content that has a line of the old text as it was shown, with its secret masked.
+func checkSecretsStay(old, content string, mask func(string) string) error {
+	if mask(old) == old {
 		return nil
 	}
-	for i, line := range strings.Split(textedit.ToLF(doc.Text), "\n") {
+	for i, line := range strings.Split(textedit.ToLF(old), "\n") {
 		if shown := mask(line); shown != line && strings.Contains(content, shown) {
 			return fmt.Errorf("line %d holds a secret that was hidden from you, and this would overwrite it with the placeholder. "+
 				"Nothing was written; use edit_file on the other lines", i+1)
 		}
 	}
-	return checkPlaceholders(doc.Text, content, mask)
-}
-
-// checkPlaceholders refuses a text that would bring the placeholder into a file whose secret was masked.
-func checkPlaceholders(before, after string, mask func(string) string) error {
-	if strings.Count(after, secret.Placeholder) <= strings.Count(before, secret.Placeholder) || mask(before) == before {
-		return nil
-	}
-	return fmt.Errorf("%s stands for a secret that was hidden from you, and is not the file's text. "+
-		"Nothing was written; use edit_file on the text around it", secret.Placeholder)
+	return nil
 }
 
 func lineCount(text string) int {

@@ -19,6 +19,8 @@ const (
 	quoteWidth  = 160
 )
 
+const coversSecret = "It covers a secret that is hidden from you; edit the text around it instead"
+
 // explainMiss says why old is not in text, precisely enough for the next try to work without another read.
 func (e Edit) explainMiss(text string) error {
 	const missed = "old_str was not found; the file is unchanged. "
@@ -26,21 +28,34 @@ func (e Edit) explainMiss(text string) error {
 		return errors.New(missed + "Its lines start with read_file's line numbers, which are not part of the file. " +
 			"Remove each number and the tab after it, from new_str too")
 	}
-	shown := e.Mask(text)
-	if strings.Contains(shown, e.Old) {
-		return errors.New(missed + "It covers a secret that is hidden from you; edit the text around it instead")
+	if strings.Contains(e.Mask(text), e.Old) {
+		return errors.New(missed + coversSecret)
 	}
 	var applied string
 	if len(squeeze(e.New)) > 8 && !strings.Contains(e.Old, e.New) && strings.Count(text, e.New) == 1 {
 		applied = fmt.Sprintf("new_str is already at line %d, so this edit may have been made. ", lfView{text: text}.lineAt(strings.Index(text, e.New)))
 	}
-	fileLines := strings.Split(strings.TrimSuffix(shown, "\n"), "\n")
+	return errors.New(missed + applied + e.nearest(text))
+}
+
+// Nearest says how lines that are not in the text differ from those that are most like them.
+func Nearest(text string, lines []string, mask func(string) string) string {
+	e := Edit{Old: strings.Join(lines, "\n"), Mask: mask}
+	text = ToLF(text)
+	if strings.Contains(mask(text), e.Old) && !strings.Contains(text, e.Old) {
+		return coversSecret
+	}
+	return e.nearest(text)
+}
+
+func (e Edit) nearest(text string) string {
+	fileLines := strings.Split(strings.TrimSuffix(e.Mask(text), "\n"), "\n")
 	oldLines := strings.Split(strings.Trim(e.Mask(e.Old), "\n"), "\n")
 	first, found := nearestLines(fileLines, oldLines)
 	if !found {
-		return errors.New(missed + applied + "Nothing in the file is close to it; read the file, or search for a short part of the text")
+		return "Nothing in the file is close to it; read the file, or search for a short part of the text"
 	}
-	return errors.New(missed + applied + describeNearest(fileLines, oldLines, first))
+	return describeNearest(fileLines, oldLines, first)
 }
 
 // withoutLineNumbers strips a number and a separator from each line, if the lines have them.
@@ -98,7 +113,7 @@ func describeNearest(fileLines, oldLines []string, first int) string {
 	case differs < len(nearest):
 		fmt.Fprintf(&out, "Line %d %s.", first+differs+1, describeDifference(nearest[differs], oldLines[differs]))
 	case len(nearest) < len(oldLines):
-		fmt.Fprintf(&out, "The file ends at line %d, before old_str does.", len(fileLines))
+		fmt.Fprintf(&out, "The file ends at line %d, before your text does.", len(fileLines))
 	default:
 		out.WriteString("It differs in the line breaks at its start or end.")
 	}

@@ -3,7 +3,7 @@
 //	box := toolbox.New(toolbox.Options{Dir: dir, Shell: shell, Mask: mask})
 //	outcome := box.Run(ctx, call, limit)
 //
-// A Box keeps every path inside its folder, saves files so that a crash tears none, and
+// A Box keeps every write inside its folder, saves files so that a crash tears none, and
 // remembers which content its model has seen. What a tool does with all that stands in the tool's own file.
 package toolbox
 
@@ -26,7 +26,7 @@ const DefaultCommandTimeout = 10 * time.Minute
 
 // Options configures a Box.
 type Options struct {
-	// Dir is the workspace. The file tools reach nothing outside it.
+	// Dir is the workspace. The file tools write nothing outside it, and library.go says what they read there.
 	Dir   string
 	Shell *proc.Shell
 	// CommandTimeout is the default and the longest time for one command.
@@ -110,7 +110,7 @@ func (b *Box) Run(ctx context.Context, call event.Call, limit int) tool.Outcome 
 // resumed run may replace the files it had read.
 func (b *Box) Remember(path, digest string) {
 	if at, err := b.resolve(path); err == nil && digest != "" {
-		b.known.Store(at.real, digest)
+		at.SetSeen(digest)
 	}
 }
 

@@ -17,12 +17,15 @@ import (
 // maxLinks ends the walk along a loop of symbolic links.
 const maxLinks = 40
 
-// place is a path that is known to lie inside the workspace. It implements tool.Path.
+var errOutside = errors.New("outside the workspace")
+
+// place is a path that the model may use. It implements tool.Path.
 type place struct {
 	box *Box
-	// name is the path as the model knows it: cleaned, relative, with slashes.
+	// name is the path as the model knows it: cleaned, with slashes, and relative if it is inside the workspace.
 	name string
-	// real is relative too, and has its symbolic links resolved.
+	// top is the workspace, or a folder outside it that may be read. real is the path from there. Both have their links resolved.
+	top  string
 	real string
 	// root is the only way to the file, so a link swapped in after the check still cannot lead outside.
 	root *os.Root
@@ -38,7 +41,7 @@ func (b *Box) locate(path string, forWriting bool) (place, error) {
 	if err != nil {
 		return at, err
 	}
-	if why, hidden := b.opts.Hides(filepath.Join(b.realDir, at.real)); hidden {
+	if why, hidden := at.hides(at.real); hidden {
 		return at, tool.DeniedError(why)
 	}
 	if forWriting && (insideGit(at.name) || insideGit(at.real)) {
@@ -67,7 +70,7 @@ func (b *Box) resolve(path string) (place, error) {
 		abs = filepath.Join(b.opts.Dir, abs)
 	}
 	name, namedInside := paths.Below(b.opts.Dir, abs)
-	at := place{box: b, name: filepath.ToSlash(name)}
+	at := place{box: b, name: filepath.ToSlash(name), top: b.realDir}
 	target, err := followLinks(abs)
 	if errors.Is(err, syscall.ENOTDIR) {
 		return at, fmt.Errorf("%s: %w, because one of the folders in its path is a file", path, fs.ErrNotExist)
@@ -79,7 +82,7 @@ func (b *Box) resolve(path string) (place, error) {
 	at.real, inside = paths.Below(b.realDir, target)
 	switch {
 	case !inside && namedInside:
-		return at, fmt.Errorf("%s leads through a symbolic link to %s, which is outside the workspace", at.name, target)
+		return at, fmt.Errorf("%s leads through a symbolic link to %s, which is %w", at.name, target, errOutside)
 	case !inside:
 		return at, b.outside(path, abs)
 	case !namedInside:
@@ -90,15 +93,15 @@ func (b *Box) resolve(path string) (place, error) {
 
 // outside refuses a path. One that points into another checkout of the project is offered the same file in this one.
 func (b *Box) outside(path, abs string) error {
-	refusal := fmt.Sprintf("%s is outside the workspace, %s", path, b.opts.Dir)
+	refusal := fmt.Errorf("%s is %w, %s", path, errOutside, b.opts.Dir)
 	parts := strings.Split(filepath.ToSlash(abs), "/")
 	for i := 1; i < len(parts); i++ {
 		candidate := filepath.Join(parts[i:]...)
 		if _, err := os.Lstat(filepath.Join(b.realDir, candidate)); err == nil && filepath.IsLocal(candidate) {
-			return fmt.Errorf("%s. Did you mean %s?", refusal, filepath.ToSlash(candidate))
+			return fmt.Errorf("%w. Did you mean %s?", refusal, filepath.ToSlash(candidate))
 		}
 	}
-	return fmt.Errorf("%s. Give a path relative to the workspace", refusal)
+	return fmt.Errorf("%w. Give a path relative to the workspace", refusal)
 }
 
 // followLinks is filepath.EvalSymlinks for a path whose end, or whose link's target, need not exist.
@@ -135,8 +138,7 @@ func insideGit(path string) bool {
 	})
 }
 
-// explain puts the path before an error, and suggests a name for one that is missing.
-func (p place) explain(err error) error {
+func (p place) Explain(err error) error {
 	if err == nil {
 		return nil
 	}

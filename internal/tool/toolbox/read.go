@@ -42,6 +42,9 @@ func mustBeRegular(info fs.FileInfo) error {
 }
 
 func (p place) CheckFile() error {
+	if p.isOutside() {
+		return fmt.Errorf("this is %w", errOutside)
+	}
 	f, _, err := p.openFile()
 	if err != nil {
 		return err
@@ -112,6 +115,10 @@ func mustBeText(head []byte, size int64) error {
 	}
 	kind := http.DetectContentType(head)
 	switch {
+	case kind == "image/png" || kind == "image/jpeg":
+		return fmt.Errorf("%w (%s, %s), not text; read_file shows it", tool.ErrPicture, kind, show.ByteSize(size))
+	case strings.HasPrefix(kind, "image/"):
+		return fmt.Errorf("this is a binary file (%s, %s). To see it, convert it to PNG or JPEG", kind, show.ByteSize(size))
 	case bytes.HasPrefix(head, []byte("SQLite format 3\x00")):
 		kind = "SQLite database"
 	case bytes.HasPrefix(head, []byte("\x7fELF")):
@@ -123,12 +130,15 @@ func mustBeText(head []byte, size int64) error {
 }
 
 func (p place) Seen() string {
-	known, _ := p.box.known.Load(p.real)
+	known, _ := p.box.known.Load(p.key())
 	digest, _ := known.(string)
 	return digest
 }
 
-func (p place) SetSeen(digest string) { p.box.known.Store(p.real, digest) }
+func (p place) SetSeen(digest string) { p.box.known.Store(p.key(), digest) }
+
+// key tells files of the same name under different tops apart.
+func (p place) key() string { return filepath.Join(p.top, p.real) }
 
 func (p place) List() ([]tool.Entry, error) {
 	found, err := readDir(p.root, p.real)

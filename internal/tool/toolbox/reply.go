@@ -7,11 +7,14 @@ import (
 	"image"
 	_ "image/jpeg" // a format that every provider takes
 	_ "image/png"  // a format that every provider takes
+	"io"
+	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/tool"
+	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/show"
 )
 
@@ -51,14 +54,40 @@ func (b *Box) Present(reply tool.Reply, limit int) tool.Outcome {
 	return out
 }
 
+func (p place) Picture() (picture event.Image, description string, err error) {
+	f, info, err := p.openFile()
+	if err != nil {
+		return picture, "", err
+	}
+	defer f.Close()
+	data, err := io.ReadAll(io.LimitReader(f, document.MaxSize))
+	if err != nil {
+		return picture, "", err
+	}
+	size, format, _ := image.DecodeConfig(bytes.NewReader(withoutMetadata(data))) // pictureOf refuses a damaged one
+	description = fmt.Sprintf("%s image, %d by %d pixels, %s", strings.ToUpper(format), size.Width, size.Height, show.ByteSize(info.Size()))
+	picture, ok := pictureOf(data)
+	switch {
+	case ok:
+		return picture, description, nil
+	case isTooLarge(data, size):
+		return picture, "", fmt.Errorf("this is a %s. Scale a copy down to at most %s, %d pixels a side and %d megapixels, and read that",
+			description, show.ByteSize(maxImageSize), maxImageSide, maxImagePixels/1_000_000)
+	}
+	return picture, "", fmt.Errorf("this is a binary file (%s, %s), and too damaged to show", http.DetectContentType(data), show.ByteSize(info.Size()))
+}
+
+func isTooLarge(data []byte, size image.Config) bool {
+	return len(data) > maxImageSize || max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxImagePixels
+}
+
 // pictureOf returns the data as a picture that a model can be shown, if it is one. It goes by the content,
 // since a picture that is damaged or wrongly labelled would have every later request refused.
 func pictureOf(data []byte) (event.Image, bool) {
 	data = withoutMetadata(data)
 	size, format, err := image.DecodeConfig(bytes.NewReader(data))
-	tooLarge := len(data) > maxImageSize || max(size.Width, size.Height) > maxImageSide || size.Width*size.Height > maxImagePixels
 	knownFormat := format == "png" || format == "jpeg"
-	if err != nil || !knownFormat || tooLarge {
+	if err != nil || !knownFormat || isTooLarge(data, size) {
 		return event.Image{}, false
 	}
 	_, _, err = image.Decode(bytes.NewReader(data))

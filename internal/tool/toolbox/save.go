@@ -33,11 +33,15 @@ func create(at place, data []byte) error {
 	return moveIntoPlace(at, sibling)
 }
 
+var errReadOnly = errors.New("the file is read-only, so it is unchanged. If it is meant to be edited, chmod u+w it first")
+
+func isReadOnly(info fs.FileInfo) bool { return info.Mode().Perm()&0o222 == 0 }
+
 // replace gives a file new content and keeps its mode, owner, extended attributes and hard links.
 // After a crash the old or the new content is on disk in full.
 func replace(at place, old fs.FileInfo, data []byte) error {
-	if old.Mode().Perm()&0o222 == 0 {
-		return errors.New("the file is read-only, so it is unchanged. If it is meant to be edited, chmod u+w it first")
+	if isReadOnly(old) {
+		return errReadOnly
 	}
 	sibling, err := writeSibling(at, old, data)
 	switch {
@@ -124,6 +128,7 @@ func (b *Box) Tidy(path string) {
 		return
 	}
 	defer at.close()
+	_ = at.root.Remove(asideOf(at)) // there is usually nothing
 	if info, err := at.root.Stat(at.real); err != nil || !hasOtherLinks(at, info) {
 		_ = at.root.Remove(siblingOf(at)) // there is usually nothing
 	}

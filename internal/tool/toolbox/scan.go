@@ -27,8 +27,10 @@ const (
 
 // scanner searches files one at a time, reusing its buffers.
 type scanner struct {
-	ctx    context.Context
-	root   *os.Root
+	ctx  context.Context
+	root *os.Root
+	// nameOf gives the path by which the model knows a file of the root's.
+	nameOf func(string) string
 	finder finder
 	mask   func(string) string
 	buf    []byte
@@ -36,8 +38,8 @@ type scanner struct {
 	remaining int
 }
 
-func newScanner(ctx context.Context, root *os.Root, m *matcher, mask func(string) string) *scanner {
-	return &scanner{ctx: ctx, root: root, finder: finder{matcher: m}, mask: mask, buf: make([]byte, scanBuffer)}
+func newScanner(ctx context.Context, scope place, m *matcher) *scanner {
+	return &scanner{ctx: ctx, root: scope.root, nameOf: scope.nameOf, finder: finder{matcher: m}, mask: scope.box.opts.Mask, buf: make([]byte, scanBuffer)}
 }
 
 func (s *scanner) scanBatch(files []string) tool.Matches {
@@ -72,7 +74,7 @@ func (s *scanner) scanFolder(dir string, files []string, result *tool.Matches) {
 			}
 			continue
 		}
-		found := tool.FileMatches{Path: file}
+		found := tool.FileMatches{Path: s.nameOf(file)}
 		if err := s.scanFile(r, &found); err != nil {
 			result.Unreadable++
 		}
@@ -152,6 +154,7 @@ func (s *scanner) scanChunk(chunk []byte, line int, found *tool.FileMatches) {
 		counted = hit.start
 		row := show.Name(found.Path) + ":" + strconv.Itoa(line) + ":" + s.format(chunk[hit.start:hit.end]) + "\n"
 		found.Rows = append(found.Rows, row)
+		found.Lines = append(found.Lines, line)
 		s.remaining -= len(row)
 	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// filesToSearch returns the sorted slash paths, relative to the workspace, that a search of at covers.
+// filesToSearch returns the sorted slash paths, relative to the top, that a search of at covers.
 func (b *Box) filesToSearch(ctx context.Context, at place, glob string) ([]string, error) {
 	if !doublestar.ValidatePattern(glob) {
 		return nil, fmt.Errorf("the glob %s is not valid; write one like *.go, *.{js,ts} or src/**/*.ts", glob)
@@ -31,12 +31,12 @@ func (b *Box) filesToSearch(ctx context.Context, at place, glob string) ([]strin
 		return []string{name}, f.Close()
 	}
 	prefix := strings.TrimPrefix(name+"/", "./")
-	files, err := b.unignoredFiles(ctx, prefix)
+	files, err := b.unignoredFiles(ctx, at, prefix)
 	if err != nil {
 		return nil, err
 	}
 	// A folder of which git lists nothing is an ignored one, named on purpose.
-	if len(files) == 0 && (prefix != "" || b.opts.Files == nil) {
+	if len(files) == 0 && (prefix != "" || b.opts.Files == nil || at.isOutside()) {
 		files, err = walkFiles(ctx, at.root.FS(), name)
 		if err != nil {
 			return nil, err
@@ -45,17 +45,16 @@ func (b *Box) filesToSearch(ctx context.Context, at place, glob string) ([]strin
 	if glob != "" {
 		files = slices.DeleteFunc(files, func(file string) bool { return !globSelects(glob, prefix, file) })
 	}
-	top := strings.TrimSuffix(b.realDir, string(filepath.Separator)) + string(filepath.Separator)
 	files = slices.DeleteFunc(files, func(file string) bool {
-		_, hidden := b.opts.Hides(top + filepath.FromSlash(file))
+		_, hidden := at.hides(file)
 		return hidden
 	})
 	slices.Sort(files)
 	return slices.Compact(files), nil
 }
 
-func (b *Box) unignoredFiles(ctx context.Context, prefix string) ([]string, error) {
-	if b.opts.Files == nil {
+func (b *Box) unignoredFiles(ctx context.Context, at place, prefix string) ([]string, error) {
+	if b.opts.Files == nil || at.isOutside() {
 		return nil, nil
 	}
 	all, err := b.opts.Files(ctx)

@@ -2,6 +2,8 @@ package toolbox
 
 import (
 	"context"
+	"path"
+	"path/filepath"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -21,9 +23,18 @@ func (p place) Search(ctx context.Context, pattern, glob string, limit int) (too
 	if err != nil {
 		return tool.Matches{}, err
 	}
-	found := scanFiles(ctx, files, limit, func() *scanner { return newScanner(ctx, p.root, m, p.box.opts.Mask) })
+	found := scanFiles(ctx, files, limit, func() *scanner { return newScanner(ctx, p, m) })
 	found.Searched = len(files)
 	return found, ctx.Err()
+}
+
+// nameOf returns the path by which the model knows a file that a search of the place covers.
+func (p place) nameOf(file string) string {
+	if !p.isOutside() {
+		return file
+	}
+	below, _ := filepath.Rel(p.real, filepath.FromSlash(file)) // both are relative to the top
+	return path.Join(p.name, filepath.ToSlash(below))
 }
 
 // scanFiles searches files in parallel and merges the results in the files' order.

@@ -27,6 +27,9 @@ func (p place) suggestName() string {
 		}
 		found = filepath.Join(found, part)
 	}
+	if p.isOutside() {
+		found = filepath.Join(p.top, found)
+	}
 	// Quoting spells out a character that only looks like a space.
 	return fmt.Sprintf(" Did you mean %q?", filepath.ToSlash(found))
 }

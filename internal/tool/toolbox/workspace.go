@@ -31,17 +31,32 @@ func (w workspace) Writing(path string, use func(tool.Path) (tool.Outcome, error
 }
 
 func (w workspace) withPath(path string, forWriting bool, use func(tool.Path) (tool.Outcome, error)) (tool.Outcome, error) {
-	at, err := w.locate(path, forWriting)
+	at, err := w.admit(path, forWriting)
 	if err != nil {
 		return tool.Outcome{Path: at.name}, err
 	}
 	defer at.close()
-	if why := w.opts.Refuses(filepath.Join(w.realDir, at.real), forWriting); why != "" {
-		return tool.Outcome{Path: at.name}, tool.DeniedError(why)
-	}
 	out, err := use(at)
 	out.Path = at.name
-	return out, at.explain(err)
+	return out, at.Explain(err)
+}
+
+// admit opens a path that a tool may use. Close the place unless there is an error.
+func (w workspace) admit(path string, forWriting bool) (place, error) {
+	at, err := w.locate(path, forWriting)
+	if errors.Is(err, errOutside) && !forWriting {
+		if outside, readable, err := w.locateOutside(path); readable {
+			return outside, err
+		}
+	}
+	if err != nil {
+		return at, err
+	}
+	if why := w.opts.Refuses(filepath.Join(w.realDir, at.real), forWriting); why != "" {
+		at.close()
+		return at, tool.DeniedError(why)
+	}
+	return at, nil
 }
 
 func (w workspace) RunCommand(ctx context.Context, script string, timeout time.Duration, limit int) (tool.Command, error) {
