@@ -87,6 +87,8 @@ type Setup struct {
 	Sandbox string `json:"sandbox"`
 	// SandboxGaps say what that sandbox cannot enforce on this host.
 	SandboxGaps []string `json:"sandbox_gaps,omitempty"`
+	// NetworkOpen is set when the user lets commands reach more than the package registries.
+	NetworkOpen bool `json:"network_open,omitempty"`
 	// Scope is that of the last proof; Require, the least verdict that succeeds; Accept, the ids and kinds that the user accepts.
 	Scope   Scope    `json:"scope,omitempty"`
 	Require Verdict  `json:"require,omitempty"`

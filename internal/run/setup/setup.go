@@ -99,6 +99,7 @@ func baseSetup(r Request) event.Setup {
 		WaitForQuota: s.WaitForQuota, Flags: keptOverrides(s), RepoFile: s.Repo.Path, RepoText: s.Repo.Text,
 		Scope: s.Scope, Require: s.Require, Accept: s.Accept, Checking: checkingDigest(s), Traceparent: r.Traceparent,
 	}
+	setup.NetworkOpen = s.Sandbox.Network == "on" || s.Sandbox.Network != "off" && len(s.Sandbox.AllowHosts) > 0
 	if r.Earlier != nil {
 		// Once a person could be asked, a resume with no terminal parks at a question instead of failing.
 		setup.Attended = setup.Attended || r.Earlier.Attended
