@@ -109,7 +109,7 @@ func (s *State) refusal(call event.Call, name string) string {
 	case call.Malformed != "":
 		return "Not run: the arguments are not a JSON object. You sent: " + window.CutMiddle(call.Malformed, 400)
 	}
-	return ""
+	return s.patchRefusal(call, name)
 }
 
 // permit returns nil when the call may run, and otherwise the question or the refusal.

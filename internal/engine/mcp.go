@@ -77,14 +77,26 @@ func (s *State) ruleName(name string) string {
 }
 
 func (s *State) permission(name string) event.Permission {
-	return s.Blueprint.Permission(s.visit.stage, s.ruleName(name), s.Setup.Permissions)
+	b := s.Blueprint
+	stage := s.visit.stage
+	if name == tool.WebFetch && s.implies(name) {
+		// It reaches what a command reaches.
+		return b.Stated(stage, name, s.Setup.Permissions).Stricter(s.permission(tool.Bash))
+	}
+	return b.Permission(stage, s.ruleName(name), s.Setup.Permissions)
+}
+
+// couldRun reports whether a tool is allowed, or someone could approve it.
+func (s *State) couldRun(name string) bool {
+	permission := s.permission(name)
+	return permission == event.Allow || permission == event.Ask && (s.Setup.Attended || s.Setup.Yes)
 }
 
 func (s *State) grants(name string) bool {
 	stage := s.visit.stage
 	t := s.mcpTool(name)
 	if t == nil {
-		return slices.Contains(stage.Tools, name)
+		return slices.Contains(stage.Tools, name) || s.implies(name)
 	}
 	rule := s.ruleName(name)
 	return stage.Grants(rule) && (t.ReadOnly || stage.MayWriteWith(rule))
@@ -92,11 +104,9 @@ func (s *State) grants(name string) bool {
 
 // offered describes the stage's tools. An MCP tool that could never run is left out, since its schema costs tokens.
 func (s *State) offered() []event.ToolSpec {
-	specs := tool.Specs(s.visit.stage.Tools)
+	specs := tool.Specs(s.ownTools())
 	for _, t := range s.mcp.tools {
-		permission := s.permission(t.Name)
-		canBeApproved := permission == event.Ask && (s.Setup.Attended || s.Setup.Yes)
-		if s.grants(t.Name) && (permission == event.Allow || canBeApproved) {
+		if s.grants(t.Name) && s.couldRun(t.Name) {
 			specs = append(specs, t.ToolSpec)
 		}
 	}
@@ -105,7 +115,7 @@ func (s *State) offered() []event.ToolSpec {
 
 // toolNames lists the stage's tools for a model.
 func (s *State) toolNames() []string {
-	names := slices.Clone(s.visit.stage.Tools)
+	names := s.ownTools()
 	for _, spec := range s.offered() {
 		if naming.IsMCPTool(spec.Name) {
 			names = append(names, spec.Name)

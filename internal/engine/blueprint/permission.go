@@ -23,8 +23,11 @@ func (s *Stage) Reviews() bool { return s.Grants(tool.Verdict) }
 // Permission resolves a granted tool's permission. The operator's entries can
 // tighten what the blueprint says, and decide where it says nothing.
 func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.Permission) event.Permission {
-	own := cmp.Or(naming.PermissionIn(s.Permissions, name), naming.PermissionIn(b.Permissions, name))
-	if p := own.Stricter(naming.PermissionIn(operator, name)); p != "" {
+	p := b.Stated(s, name, operator)
+	if name == tool.ApplyPatch {
+		p = p.Stricter(b.writingPermission(s, operator))
+	}
+	if p != "" {
 		return p
 	}
 	needsApproval := tool.Changes(name) || tool.Has(name, tool.UsesNetwork)
@@ -33,4 +36,21 @@ func (b *Blueprint) Permission(s *Stage, name string, operator map[string]event.
 		return event.Ask
 	}
 	return event.Allow
+}
+
+// Stated returns the permission that the blueprint and the operator give by the tool's name, or "" if they give none.
+func (b *Blueprint) Stated(s *Stage, name string, operator map[string]event.Permission) event.Permission {
+	own := cmp.Or(naming.PermissionIn(s.Permissions, name), naming.PermissionIn(b.Permissions, name))
+	return own.Stricter(naming.PermissionIn(operator, name))
+}
+
+// writingPermission is the stricter of those of write_file and edit_file, whose work apply_patch can do too.
+func (b *Blueprint) writingPermission(s *Stage, operator map[string]event.Permission) (p event.Permission) {
+	for _, name := range []string{tool.WriteFile, tool.EditFile} {
+		p = p.Stricter(b.Stated(s, name, operator))
+		if s.Grants(name) {
+			p = p.Stricter(b.Permission(s, name, operator))
+		}
+	}
+	return p
 }
