@@ -210,7 +210,7 @@ func (s *State) replied(b *event.ModelReplied) {
 	text := ""
 	if usable(b) {
 		s.window.Reply(s.seq, b.Message)
-		v.calls = b.Message.Calls()
+		v.calls = callsOf(b)
 		v.callsFor = b.Purpose
 		v.turnBytes = 0
 		text = strings.TrimSpace(b.Message.Text())
@@ -254,7 +254,9 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	entry := window.Entry{ID: s.seq, Region: b.Region, Title: resultTitle(call), Lasting: tool.Has(name, tool.LastingResults)}
 	if tool.Writes(name) && !b.Failed {
 		entry.ModifiedBy = v.stage.Name
-		v.written[b.Path] = true
+		for _, file := range writtenBy(b) {
+			v.written[file] = true
+		}
 	}
 	s.window.Result(b.Result, entry)
 	s.showImages(b)
@@ -270,8 +272,10 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	case tool.Writes(name):
 		v.writesDenied = v.writesDenied || b.Denied
 		// A call that never reached its tool has no resolved path, and counts all the same.
-		if file := cmp.Or(b.Path, tool.Subject(call)); file != "" {
-			v.edits[path.Clean(file)]++
+		for _, named := range tool.Files(call) {
+			if file := cmp.Or(b.Path, named); file != "" {
+				v.edits[path.Clean(file)]++
+			}
 		}
 	case name == tool.Bash && b.ExitCode != nil && !v.stage.Fresh:
 		s.lastCommand = tool.Subject(call)

@@ -20,7 +20,10 @@ func (s *State) insists(name string) bool {
 	if naming.IsMCPTool(name) {
 		return slices.ContainsFunc(naming.MCPKeys(s.ruleName(name)), func(key string) bool { return slices.Contains(required, key) })
 	}
-	return slices.Contains(required, name)
+	if name == tool.ApplyPatch {
+		return slices.ContainsFunc(required, tool.Writes)
+	}
+	return slices.Contains(required, name) || name == tool.WebFetch && s.implies(name) && slices.Contains(required, tool.Bash)
 }
 
 // canAskFor reports whether a question about this tool would be put to a person.

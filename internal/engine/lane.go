@@ -99,7 +99,16 @@ func (s *State) checkLaneWrite(call event.Call) Effect {
 	if s.rules() == nil || s.visit.stage.Fresh || !tool.Writes(tool.Canonical(call.Name)) {
 		return nil
 	}
-	file := path.Clean(strings.TrimPrefix(filepath.ToSlash(tool.Subject(call)), filepath.ToSlash(s.Started.Dir)+"/"))
+	for _, named := range tool.Files(call) {
+		if effect := s.checkLaneFile(call, named); effect != nil {
+			return effect
+		}
+	}
+	return nil
+}
+
+func (s *State) checkLaneFile(call event.Call, named string) Effect {
+	file := path.Clean(strings.TrimPrefix(filepath.ToSlash(named), filepath.ToSlash(s.Started.Dir)+"/"))
 	_, changed := s.files.changed[file]
 	switch {
 	case filepath.IsAbs(file), changed: // the tool itself refuses a path outside, and a changed file may need putting back

@@ -228,6 +228,9 @@ func permissionPrompt(call event.Call) string {
 	if name == tool.Bash {
 		return "Run this command?\n" + tool.Subject(call)
 	}
+	if name == tool.ApplyPatch {
+		return "Apply this patch?\n" + tool.PatchText(call)
+	}
 	if naming.IsMCPTool(name) {
 		return fmt.Sprintf("Allow %s, which acts outside the sandbox?\n%s", name, call.Args)
 	}

@@ -141,7 +141,9 @@ func (s *State) workerEvent(w *worker, e event.Event, body event.Body) {
 	}
 	_, inner := event.Unwrap(body)
 	if b, ok := inner.(*event.ToolFinished); ok && tool.Writes(b.Tool) && !b.Failed {
-		s.visit.written[b.Path] = true
+		for _, file := range writtenBy(b) {
+			s.visit.written[file] = true
+		}
 	}
 }
 

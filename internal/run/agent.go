@@ -90,6 +90,10 @@ func (r *Run) agentRequest(ctx context.Context, e engine.RunAgent, w *site.Workp
 	}
 	q.NoWeb = s.Sandbox.Network != "on" && !s.Sandbox.Off
 	q.NoInstructions = e.Stage.Fresh
+	q.Hidden = func(path string) bool {
+		_, hidden := w.Sandbox.Hides(path)
+		return hidden
+	}
 	if e.Stage.Fresh && q.Agent == agentcli.Gemini {
 		if err := r.removeGeminiInstructions(ctx, w); err != nil {
 			return q, err

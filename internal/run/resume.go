@@ -99,7 +99,9 @@ func (r *Run) tidyCutOffWrites() {
 	}
 	for _, call := range calls {
 		if tool.Writes(call.Name) {
-			r.workplaces.author.Tools.Tidy(tool.Subject(call))
+			for _, file := range tool.Files(call) {
+				r.workplaces.author.Tools.Tidy(file)
+			}
 		}
 	}
 }
