@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"strings"
 	"time"
 
@@ -17,7 +16,6 @@ import (
 	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/site"
 	"github.com/tenon/tenon/internal/tool"
-	"github.com/tenon/tenon/internal/tool/toolbox"
 )
 
 const seedTimeout = time.Minute
@@ -26,7 +24,7 @@ const seedTimeout = time.Minute
 func (r *Run) seed(ctx context.Context, job engine.Job, s engine.Seed) error {
 	started, permissions := job.Worker.Started, job.Worker.Setup.Permissions
 	var text string
-	var paths []string
+	var files []window.File
 	var err error
 	switch seed := s.Region.Seed; {
 	case seed.Task:
@@ -38,18 +36,22 @@ func (r *Run) seed(ctx context.Context, job engine.Job, s engine.Seed) error {
 	case seed.Command != "":
 		text, err = r.seedCommand(ctx, s.Region, permissions)
 		text = window.CutEnd(text, s.Limit)
-	case len(seed.Files)+len(seed.FirstOf) > 0:
-		var files []window.File
-		files, err = r.seedFiles(ctx, seed)
+	case len(seed.Files) > 0:
+		files, err = r.seedFiles(seed.Files)
 		text = window.JoinFiles(files, s.Limit, s.Region.KeepWhole)
-		for _, f := range files {
-			paths = append(paths, f.Path)
-		}
+	case len(seed.FirstOf) > 0:
+		text, files, err = r.seedRules(ctx, seed.FirstOf, s.Limit, s.Region.KeepWhole)
+	case seed.Skills:
+		text, files, err = r.seedSkills(s.Limit)
 	default:
 		text = window.CutEnd(seed.Literal, s.Limit)
 	}
 	if err != nil {
 		return err
+	}
+	var paths []string
+	for _, f := range files {
+		paths = append(paths, f.Path)
 	}
 	return r.record(event.Wrap(job.Items, &event.RegionWritten{Region: s.Region.Name, Source: event.FromSeed, Text: text, Files: paths}))
 }
@@ -65,62 +67,18 @@ func (r *Run) seedTools(ctx context.Context, names []string, permissions map[str
 	return strings.Join(parts, "\n\n")
 }
 
-func (r *Run) seedFiles(ctx context.Context, seed *blueprint.Seed) (files []window.File, err error) {
-	for _, path := range seed.Files {
-		if files, err = r.readSeed(r.workplaces.author.Tools, path, path, files); err != nil {
-			return nil, err
+// seedFiles reads those of the files that exist and are not empty.
+func (r *Run) seedFiles(paths []string) (files []window.File, err error) {
+	for _, path := range paths {
+		text, failure := r.workplaces.author.Tools.ReadText(path)
+		switch {
+		case failure == nil && strings.TrimSpace(text) != "":
+			files = append(files, window.File{Path: path, Text: strings.ReplaceAll(text, "\r\n", "\n")})
+		case failure != nil && !errors.Is(failure, fs.ErrNotExist):
+			err = cmp.Or(err, r.notice("%s is not given to the model: %v", path, failure))
 		}
 	}
-	// Files in subfolders speak only for those, so they do not end the search for the project's own.
-	var nested []window.File
-	for _, pattern := range seed.FirstOf {
-		own, below, err := r.matchingFiles(ctx, pattern)
-		nested = append(nested, below...)
-		if err != nil || len(own) > 0 {
-			return append(own, nested...), err
-		}
-	}
-	return append(files, nested...), nil
-}
-
-// matchingFiles reads the workspace's file of that path and those above it in the repository.
-// For "**/NAME" it also reads those below.
-func (r *Run) matchingFiles(ctx context.Context, pattern string) (own, below []window.File, err error) {
-	name, anywhere := strings.CutPrefix(pattern, "**/")
-	var listed []string
-	if anywhere {
-		listed, err = r.site.Files.Named(ctx, name)
-	}
-	// The listing knows how the name is really spelt, but leaves out a file that git ignores.
-	spelt := name
-	if len(listed) > 0 && !strings.Contains(listed[0], "/") {
-		spelt, listed = listed[0], listed[1:]
-	}
-	if err == nil {
-		own, err = r.readSeed(r.workplaces.author.Tools, spelt, spelt, nil)
-	}
-	up := ""
-	for dir := r.site.Files.Dir; dir != r.site.Files.Root && dir != filepath.Dir(dir) && err == nil; {
-		dir = filepath.Dir(dir)
-		up = up + "../"
-		own, err = r.readSeed(toolbox.New(toolbox.Options{Dir: dir, Mask: r.mask, Hides: r.workplaces.author.Sandbox.Hides}), name, up+name, own)
-	}
-	for i := 0; i < len(listed) && err == nil; i++ {
-		below, err = r.readSeed(r.workplaces.author.Tools, listed[i], listed[i], below)
-	}
-	return own, below, err
-}
-
-// readSeed adds a file to the others, under the name that the model is shown. One that is missing or empty adds nothing.
-func (r *Run) readSeed(box *toolbox.Box, path, shown string, files []window.File) ([]window.File, error) {
-	text, err := box.ReadText(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && strings.TrimSpace(text) == "":
-		return files, nil
-	case err != nil:
-		return files, r.notice("%s is not given to the model: %v", shown, err)
-	}
-	return append(files, window.File{Path: shown, Text: strings.ReplaceAll(text, "\r\n", "\n")}), nil
+	return files, err
 }
 
 func (r *Run) seedCommand(ctx context.Context, region *blueprint.Region, permissions map[string]event.Permission) (string, error) {

@@ -157,10 +157,11 @@ func (d *decoder) sourceSeed(v *tomldoc.Value) *Seed {
 		FirstOf: d.listOf(t.Get("first_of"), d.seedPath),
 		Command: d.Text(t.Get("command")),
 		Tools:   d.listOf(t.Get("tools"), d.seedTool),
+		Skills:  d.Bool(t.Get("skills"), false),
 	}
 	d.finish(t, inSeed)
 	sources := len(v.Items) - len(t.Unknown())
-	d.require(v, sources == 1, "bad-seed", "a seed has exactly one source", "give one of files, first_of, command, tools and literal")
+	d.require(v, sources == 1, "bad-seed", "a seed has exactly one source", "give one of files, first_of, command, tools, skills and literal")
 	return seed
 }
 

@@ -61,6 +61,8 @@ type Seed struct {
 	// Input names a text that the caller gives.
 	Input string   `json:"input,omitempty"`
 	Tools []string `json:"tools,omitempty"`
+	// Skills lists the project's Agent Skills.
+	Skills bool `json:"skills,omitempty"`
 }
 
 const defaultRegionTokens = 5000

@@ -39,9 +39,12 @@ func (w *Window) withoutModelsWords(regions []*blueprint.Region) *Window {
 }
 
 // Seed writes a region's first content. That of a pinned region also goes to each fresh window, whatever is written over it.
+// The list of skills does not, as a reviewer would load them from a copy in which the author could have rewritten them.
 func (w *Window) Seed(id int64, region, text string) {
 	w.Write(id, region, text, false)
-	if w.region(region).Kind == blueprint.Pinned {
+	r := w.region(region)
+	listsSkills := r.Seed != nil && r.Seed.Skills
+	if r.Kind == blueprint.Pinned && !listsSkills {
 		w.seeds = append(w.seeds, Entry{ID: id, Region: region, Text: text})
 	}
 }
