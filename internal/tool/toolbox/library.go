@@ -107,7 +107,7 @@ func (b *Box) locateOutside(path string) (at place, readable bool, err error) {
 	path = filepath.Clean(path)
 	target, err := followLinks(path)
 	if err != nil {
-		return at, false, nil
+		return at, false, err
 	}
 	top := b.readableTop(path, target)
 	if top == "" {

@@ -27,6 +27,9 @@ const maxParsedSize = 1 << 20
 const jsonWithComments = "**/{*.jsonc,{ts,js}config*.json,.{vscode,devcontainer,zed}/**,.*.json,appsettings*.json," +
 	"{devcontainer,deno,biome,turbo,nx,rush,tslint,typedoc,api-extractor,renovate,wrangler,pyrightconfig,launchSettings,cspell,language-configuration}.json}"
 
+// errNotParsed says that a parser could not tell whether a text is right.
+var errNotParsed = errors.New("the text was not parsed")
+
 func (w workspace) BrokenSyntax(ctx context.Context, name, before, after string) string {
 	parse, isData := w.parserFor(ctx, name, before)
 	becameTemplate := isData && templateMarks(after) > templateMarks(before)
@@ -34,7 +37,7 @@ func (w workspace) BrokenSyntax(ctx context.Context, name, before, after string)
 		return ""
 	}
 	problem := parse(after)
-	if problem == nil || parse(before) != nil {
+	if problem == nil || errors.Is(problem, errNotParsed) || parse(before) != nil {
 		return ""
 	}
 	return problem.Error()
@@ -42,11 +45,17 @@ func (w workspace) BrokenSyntax(ctx context.Context, name, before, after string)
 
 // parserFor returns nil for a file whose language has no parser here.
 func (w workspace) parserFor(ctx context.Context, name, before string) (parse func(text string) error, isData bool) {
-	switch strings.ToLower(path.Ext(name)) {
+	switch extension := strings.ToLower(path.Ext(name)); extension {
 	case ".go":
 		return parseGo, false
 	case ".py", ".pyi":
-		return func(text string) error { return w.parsePython(ctx, text) }, false
+		return func(text string) error { return w.parseWith(ctx, python, extension, text) }, false
+	case ".js", ".mjs", ".cjs":
+		return func(text string) error { return w.parseJavaScript(ctx, extension, text) }, false
+	case ".rb":
+		return func(text string) error { return w.parseWith(ctx, ruby, extension, text) }, false
+	case ".php":
+		return func(text string) error { return w.parseWith(ctx, php, extension, text) }, false
 	case ".sh", ".bash":
 		return parseShell, false
 	case ".json", ".jsonc", ".ipynb":
@@ -82,7 +91,10 @@ func parseShell(text string) error {
 	if bad, ok := errors.AsType[shell.ParseError](err); ok {
 		return fmt.Errorf("line %d: %s", bad.Pos.Line(), bad.Text)
 	}
-	return nil // any other error is about another shell's syntax
+	if err != nil {
+		return errNotParsed // it has another shell's syntax
+	}
+	return nil
 }
 
 func parseJSON(text string) error {

@@ -7,13 +7,18 @@ import (
 )
 
 func TestAnEditThatBreaksTheSyntaxSaysSo(t *testing.T) {
-	needProgram(t, "python3")
+	for _, program := range []string{"python3", "node", "ruby", "php"} {
+		needProgram(t, program)
+	}
 	spills := t.TempDir()
 	b := newFixture(t, nil, func(o *Options) { o.SpillDir = spills })
 	b.put("sitecustomize.py", "open('ran', 'w')")
 	for _, c := range []struct{ name, before, after, problem string }{
 		{"a.go", "package a\n", "package a\n\nfunc f( {\n", "line 3: expected"},
 		{"a.py", "x = 1\n", "open('ran', 'w')\nif x:\ny = 1\n", "line 3: expected an indented block"},
+		{"a.js", "let a\n", "import b from 'b'\nlet a = (;\n", "line 2: Unexpected token ';'"},
+		{"a.rb", "a = 1\n", "BEGIN { File.write('ran', '') }\na = )\n", "line 2: "},
+		{"a.php", "<?php\n", "<?php\n$a = ;\n", "line 2: syntax error"},
 		{"a.sh", "true\n", "true\nif true; then\n", "line 2: "},
 		{"package.json", "{}", "{\n\"a\": 1,\n}", "line 3: "},
 		{"tsconfig.json", "{}", "{ // note\n\"a\" 1}", "line 2: "},
@@ -29,6 +34,9 @@ func TestAnEditThatBreaksTheSyntaxSaysSo(t *testing.T) {
 		{"own.json", "{ // note\n}", "{ // note\n\"a\": 1,}", ""},
 		{"chart.yaml", "a: 1\n", "{{- if .A }}\na: 1\n{{- end }}\n", ""},
 		{"stack.yaml", "a: 1\n", "a: !Ref b\n---\nc: &d 1\ne: *d\n", ""},
+		{"a.js", "let a\n", "let a = <b />\n", ""},
+		{"a.js", "let a\n", "with (a) { return }\n", ""},
+		{"a.js", "let a\n", "export const a = await b()\n", ""},
 		{"a.txt", "{}", "{", ""},
 	} {
 		b.put(c.name, c.before)
