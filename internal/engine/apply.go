@@ -108,6 +108,10 @@ func (s *State) resumed(b *event.RunResumed) {
 	if s.rest != nil && s.rest.Cause == event.CauseProof {
 		s.reopenProof()
 	}
+	if s.rest != nil && s.rest.Cause == event.CauseEnvironment {
+		s.visit.mayBeMended = true
+		s.evidence.stale = true
+	}
 	if s.Setup.Checking != setup.Checking && s.Setup.Checking != "" {
 		s.evidence.stale = true
 	}
@@ -283,7 +287,10 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	case name == tool.Plan && b.Failed:
 		v.badPlans++
 	case name == tool.GiveUp && !b.Failed:
-		v.gaveUp = giveUpReason(call)
+		v.gaveUp = surrenderIn(call)
+	case name == tool.RunProof:
+		// The gate makes a proof of its own, which is recorded with the author's last word.
+		s.evidence.stale = true
 	}
 }
 
@@ -315,6 +322,10 @@ func (s *State) noteAdded(b *event.NoteAdded) {
 		v.hold()
 	case event.NoteFlood:
 		s.evidence.toldOfFlood = true
+		v.hold()
+	case event.NoteMended:
+		v.gaveUp = surrender{}
+		v.mayBeMended = false
 		v.hold()
 	case event.NoteBaseline:
 		s.evidence.warned = len(s.evidence.warnings)

@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strings"
 
@@ -83,6 +82,8 @@ func (s *State) answerOwnTool(call event.Call, name string) Effect {
 		return s.takePlan(call)
 	case tool.FileDecision:
 		return s.fileDecision(call)
+	case tool.RunProof:
+		return s.runProof(call)
 	case tool.GiveUp:
 		return s.answer(call, "The run ends here.", false)
 	}
@@ -94,7 +95,7 @@ func (s *State) refusal(call event.Call, name string) string {
 	v := s.visit
 	pastLastAttempt := v.notes[event.NoteHypothesis] > 0 && s.testOutOfAttempts() != ""
 	switch {
-	case v.gaveUp != "":
+	case v.gaveUp.Reason != "":
 		return "Not run: you gave up."
 	case v.planned, v.undecided != "", pastLastAttempt:
 		return "Not run: the work of this stage is over."
@@ -155,14 +156,6 @@ func consentOf(a *event.QuestionAnswered) consent {
 		return always
 	}
 	return no
-}
-
-func giveUpReason(call event.Call) string {
-	var args struct{ Reason string }
-	if json.Unmarshal(call.Args, &args) != nil {
-		return string(call.Args)
-	}
-	return cmp.Or(strings.TrimSpace(args.Reason), "no reason given")
 }
 
 // answer records a call that the engine answers itself.

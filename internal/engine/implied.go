@@ -8,10 +8,10 @@ import (
 	"github.com/tenon/tenon/internal/tool"
 )
 
-// A stage has two tools that its blueprint need not list, since they let it do nothing that its other tools do not.
+// A stage has three tools that its blueprint need not list, since they let it do nothing that its other tools do not.
 
-// implies reports whether the stage has such a tool: apply_patch where it writes files, and web_fetch where it works
-// with commands and the user has opened the network to those.
+// implies reports whether the stage has such a tool: apply_patch where it writes files, run_proof where it works with
+// commands towards a proof gate, and web_fetch where it works with commands and the user has opened the network to those.
 func (s *State) implies(name string) bool {
 	stage := s.visit.stage
 	switch {
@@ -19,6 +19,8 @@ func (s *State) implies(name string) bool {
 		return false
 	case name == tool.ApplyPatch:
 		return slices.ContainsFunc(stage.Tools, tool.Writes)
+	case name == tool.RunProof:
+		return stage.GatesProof() && stage.Works() && stage.Grants(tool.Bash)
 	}
 	return name == tool.WebFetch && s.Setup.NetworkOpen && stage.Grants(tool.Bash) && !stage.Fresh
 }
@@ -28,6 +30,9 @@ func (s *State) ownTools() []string {
 	names := slices.Clone(s.visit.stage.Tools)
 	if s.agent() != "" {
 		return names
+	}
+	if s.implies(tool.RunProof) && s.couldRun(tool.RunProof) {
+		names = append(names, tool.RunProof)
 	}
 	if s.implies(tool.ApplyPatch) && tool.KnowsPatches(s.stageModel()) && s.couldRun(tool.ApplyPatch) {
 		names = append(names, tool.ApplyPatch)

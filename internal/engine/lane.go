@@ -45,6 +45,16 @@ type lane struct {
 	attempts map[string][]string
 }
 
+// countAttempt notes the proof's tree for each test that fails on it.
+func (l *lane) countAttempt(p *event.Proof) {
+	for _, f := range p.Blocking() {
+		name := cmp.Or(f.Test, string(f.Kind))
+		if (f.Kind.Fails() || f.Kind == event.StillFailing) && !slices.Contains(l.attempts[name], p.Tree) {
+			l.attempts[name] = append(l.attempts[name], p.Tree)
+		}
+	}
+}
+
 func (s *State) applyLane(body event.Body) {
 	l := &s.lane
 	switch b := body.(type) {
@@ -60,11 +70,8 @@ func (s *State) applyLane(body event.Body) {
 			l.testsOnly = b.Tree
 		}
 	case *event.ProofFinished:
-		for _, f := range b.Proof.Blocking() {
-			name := cmp.Or(f.Test, string(f.Kind))
-			if (f.Kind.Fails() || f.Kind == event.StillFailing) && !slices.Contains(l.attempts[name], b.Proof.Tree) {
-				l.attempts[name] = append(l.attempts[name], b.Proof.Tree)
-			}
+		if !s.runsOwnProof() {
+			l.countAttempt(&b.Proof)
 		}
 	case *event.MessageReceived:
 		// A person's word is a new start. A resume is none.

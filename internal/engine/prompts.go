@@ -166,7 +166,7 @@ func describeUnusable(reply *event.ModelReplied) string {
 func spoiledNote(reply *event.ModelReplied) string {
 	switch reply.Stop {
 	case event.CutOff:
-		return "Your reply hit the output limit and was discarded; none of its calls ran. Work in smaller parts: think less, and write a long file as a short write_file followed by edit_file calls."
+		return "Your reply hit the output limit and was discarded; none of its calls ran. Work in smaller parts: think less, and write a long file in several calls."
 	case event.Finished:
 		return "Your reply was empty. Call a tool, or give your final answer as text."
 	}
@@ -198,7 +198,7 @@ func repeatingNote(turns int) string {
 }
 
 func gateNote(gate *blueprint.Gate) string {
-	return cmp.Or(gate.Message, "No change to any file has been recorded in this stage, and it cannot end without one. Make the change with write_file or edit_file.")
+	return cmp.Or(gate.Message, "No change to any file has been recorded in this stage, and it cannot end without one. Make the change with your tools.")
 }
 
 func routingQuestion(stage *blueprint.Stage, edges []*blueprint.Edge) string {

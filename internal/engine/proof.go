@@ -15,7 +15,7 @@ const workflowRegion = "workflow"
 // evidence is what the runtime itself knows of the change. A model's word is no part of it.
 type evidence struct {
 	proof *event.Proof
-	// stale is set when the settings that the proof was made with have changed.
+	// stale is set when the proof must be made again although the files are the same, as after a change of settings.
 	stale bool
 	// warnings say what is broken in the old tree's checks. The author has been told the first warned of them.
 	warnings []string

@@ -60,12 +60,13 @@ type visit struct {
 	// capped is set once the visit has used all its turns, and closed once it has had the one reply after that.
 	capped bool
 	closed bool
-	// gaveUp is the reason that a call of give_up gave.
-	gaveUp string
-	exit   exit
-	ended  *event.StageEnded
-	points points
-	fan    *fan
+	// gaveUp is what a call of give_up said. mayBeMended is set once a run whose author blamed the environment is resumed.
+	gaveUp      surrender
+	mayBeMended bool
+	exit        exit
+	ended       *event.StageEnded
+	points      points
+	fan         *fan
 	// outputSettled is set once an answer was submitted, or given up on.
 	outputSettled bool
 	// planned is set once a plan was taken; undecided is the question of a decision that ends the run.
@@ -132,10 +133,8 @@ func (s *State) duringVisit() Effect {
 		return s.stageError("workers cannot be nested more than %d deep", blueprint.MaxDepth)
 	case v.notes[event.NoteInstructions] == 0:
 		return s.begin()
-	case v.gaveUp != "":
-		return s.finish(event.EndedGivingUp, nil, failed(event.CauseGaveUp, "the model gave up: %s", v.gaveUp))
-	case s.agentGaveUp() != "":
-		return s.finish(event.EndedGivingUp, nil, failed(event.CauseGaveUp, "the model gave up: %s", s.agentGaveUp()))
+	case s.surrender().Reason != "":
+		return s.afterSurrender()
 	case s.deciding() != nil:
 		return s.deciding()
 	case s.inContest():

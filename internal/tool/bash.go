@@ -14,7 +14,7 @@ const Bash = "bash"
 var bashTool = Definition{
 	Name:        Bash,
 	Aliases:     []string{"shell"},
-	Description: "Run a command in a fresh shell at the workspace root, with no input or terminal. Long output is cut for you: use no head or tail. A server started with & lives until the run ends.",
+	Description: "Run a command in a fresh shell at the workspace root, with no input or terminal. Long output is cut for you, and a pipe hides the exit code. A server started with & lives until the run ends.",
 	Params: []Param{
 		{Name: "command", Need: NonEmpty},
 		{Name: "timeout_seconds", Type: Integer},

@@ -34,6 +34,7 @@ var table = []Definition{
 	editDocumentTool,
 	fanOutTool,
 	applyPatchTool,
+	runProofTool,
 }
 
 // Lookup returns the definition of a tool by its own name; see Canonical. For any other name it returns the zero one.

@@ -10,10 +10,11 @@ import (
 func (s *Stage) Works() bool { return !s.Fresh && slices.ContainsFunc(s.Tools, tool.Changes) }
 
 // GatesProof reports whether any stage is held until its change is proven.
-func (b *Blueprint) GatesProof() bool {
-	return slices.ContainsFunc(b.Stages, func(s *Stage) bool {
-		return slices.ContainsFunc(s.Edges, func(e *Edge) bool { return e.Gate != nil && e.Gate.RequireProof })
-	})
+func (b *Blueprint) GatesProof() bool { return slices.ContainsFunc(b.Stages, (*Stage).GatesProof) }
+
+// GatesProof reports whether the stage is held until its change is proven.
+func (s *Stage) GatesProof() bool {
+	return slices.ContainsFunc(s.Edges, func(e *Edge) bool { return e.Gate != nil && e.Gate.RequireProof })
 }
 
 // WithDecisions returns a copy in which the stages that write files have a way to file a decision.
