@@ -59,11 +59,14 @@ type Quote struct {
 
 // Resolve finds the price of "provider/model" at that time. Letter case does not matter, and a dot is as good as a dash.
 func (c Catalog) Resolve(name string, on time.Time) Quote {
-	name = strings.ToLower(name)
+	return c.quote(Canonical(strings.ToLower(name)), on).through(name)
+}
+
+// quote finds the price of a model by its maker's own name.
+func (c Catalog) quote(model string, on time.Time) Quote {
 	quote := Quote{Status: UnknownModel}
-	model := normalize(Canonical(name))
 	for _, e := range c {
-		if !e.hasName(model) {
+		if !e.hasName(normalize(model)) {
 			continue
 		}
 		if !on.Before(e.From) {
@@ -72,12 +75,18 @@ func (c Catalog) Resolve(name string, on time.Time) Quote {
 			quote.Status = NoPriceThen
 		}
 	}
-	regional := strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.")
-	if quote.Status == Resolved && regional {
-		quote.Price = quote.Price.Scaled(regionalPremium)
-		quote.Unconfirmed = true
-	}
 	return quote
+}
+
+// through adds to the maker's price what the provider of "provider/model" is assumed to add.
+func (q Quote) through(name string) Quote {
+	name = strings.ToLower(name)
+	regional := strings.HasPrefix(name, "bedrock/") && !strings.HasPrefix(name, "bedrock/global.")
+	if q.Status == Resolved && regional {
+		q.Price = q.Price.Scaled(regionalPremium)
+		q.Unconfirmed = true
+	}
+	return q
 }
 
 // hasName reports whether a normalized name is the entry's own or one of its aliases.

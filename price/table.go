@@ -24,6 +24,7 @@ const (
 	listed    = "catwalk v0.52.86 (2026-10-28)"
 	published = "the maker's pricing page (autumn 2026)"
 	both      = listed + " and " + published
+	bundled   = "the price list of LiteLLM 1.108.22"
 	reported  = "a third-party report, unverified"
 	charged   = "the costs that Claude Code 2.1.358 works out"
 )
@@ -33,27 +34,39 @@ const (
 func Table() Catalog {
 	var launch time.Time
 	return Catalog{
+		entry("claude-haiku-4-5", launch, flat(1, 0.10, 1.25, 5), bundled),
+		entry("claude-opus-4-5", launch, flat(5, 0.50, 6.25, 25), bundled),
+		entry("claude-opus-4-6", launch, flat(5, 0.50, 6.25, 25), bundled),
+		entry("claude-opus-4-7", launch, flat(5, 0.50, 6.25, 25), bundled),
+		entry("claude-opus-4-8", launch, flat(5, 0.50, 6.25, 25), bundled),
 		entry("claude-sonnet-5", launch, flat(2, 0.20, 2.50, 10), both),
 		entry("claude-opus-5", launch, flat(5, 0.50, 6.25, 25), both),
 		entry("claude-sonnet-5-5", launch, flat(2, 0.20, 2.50, 10), both+"; they give 0.10 and 0.20 for a cache read, and the dearer is used"),
 		entry("claude-opus-5-5", launch, flat(4, 0.20, 5, 20), both+"; cache rates from catwalk alone"),
-		unconfirmed("claude-sonnet-4-6", launch, flat(3, 0.30, 3.75, 15), charged),
+		entry("claude-sonnet-4-6", launch, flat(3, 0.30, 3.75, 15), bundled),
 		unconfirmed("claude-sonnet-5-6", launch, flat(2, 0.10, 2.50, 10), charged),
 		unconfirmed("claude-opus-5-6", launch, flat(4, 0.20, 5, 20), charged),
 		entry("claude-haiku-5-5", launch, flat(0.10, 0.01, 0.125, 0.50).above(100_000, 5, 5), published),
+		entry("claude-fable-5", launch, flat(10, 1, 12.50, 50), bundled),
 		entry("claude-fable-5-1", launch, flat(10, 0.25, 12.50, 50), both),
 		unconfirmed("claude-fable-5-2", launch, flat(8, 0.20, 10, 40), reported+"; a cache write is assumed to cost 1.25 times input"),
 
+		entry("gpt-5.4", launch, long(2.50, 0.25, 2.50, 15), bundled),
+		entry("gpt-5.4-nano", launch, flat(0.20, 0.02, 0.20, 1.25), bundled),
 		entry("gpt-5.4-mini", launch, flat(0.75, 0.075, 0.75, 4.50), listed),
 		entry("gpt-5.5", launch, long(5, 0.50, 5, 30), listed+"; the tier is from "+reported),
 		unconfirmed("gpt-5.6-sol", launch, long(5, 0.50, 6.25, 30), "the price before the promotion; cache rates assumed in proportion"),
 		entry("gpt-5.6-sol", day(2026, 10, 28), long(4, 0.40, 5, 20), both+"; a promotion, counted from the first day on which it is attested"),
 		unconfirmed("gpt-5.6-sol", day(2026, 11, 22), long(5, 0.50, 6.25, 30), "the promotion was promised only to 2026-11-21, so the dearer price is assumed again"),
+		entry("gpt-5.6-terra", launch, long(2, 0.20, 2.50, 12), bundled),
+		entry("gpt-5.6-luna", launch, long(0.20, 0.02, 0.25, 1.20), bundled),
+		entry("gpt-6-sol", launch, long(2, 0.20, 2.50, 10), bundled),
 		entry("gpt-6-luna", launch, long(0.10, 0.01, 0.125, 0.50), listed+"; the tier is from "+reported),
 		entry("gpt-6-astra", launch, long(10, 1, 12.50, 50), listed+"; the tier is from "+reported),
 		entry("gpt-6.1-terra", launch, long(1, 0.05, 1.25, 5), listed+"; the tier is unverified and assumed from its siblings"),
 		entry("gpt-6.1-sol", launch, long(2, 0.10, 2.50, 10), listed),
 		entry("gpt-6.2-sol", launch, long(2, 0.10, 2.50, 10), published),
+		unconfirmed("gpt-6.2-astra", launch, long(8, 0.80, 10, 40), reported+"; cache rates and the tier are assumed from gpt-6-astra"),
 
 		entry("gemini-3.8-flash", launch, flat(0.75, 0.075, 0.75, 3.75), listed+"; no tier is known"),
 		unconfirmed("gemini-3.8-flash", day(2027, 1, 1), flat(1.50, 0.15, 1.50, 7.50), reported+"; no tier is known"),
