@@ -52,9 +52,11 @@ type ModelFailed struct {
 	// RetrySeconds is the wait that the server asked for.
 	RetrySeconds float64 `json:"retry_seconds,omitempty"`
 	// Window is the smaller window that an overflow taught.
-	Window  int      `json:"window,omitempty"`
-	Usage   *Usage   `json:"usage,omitempty"`
-	CostUSD *float64 `json:"cost_usd,omitempty"`
+	Window int `json:"window,omitempty"`
+	// MaxOutput is the output limit to ask again with: for this request if Window is set, and otherwise for all to that model.
+	MaxOutput int      `json:"max_output,omitempty"`
+	Usage     *Usage   `json:"usage,omitempty"`
+	CostUSD   *float64 `json:"cost_usd,omitempty"`
 	// AssumedUSD is as in ModelReplied.
 	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 	// Unmetered is set when the attempt may have been billed but gave no usage.
