@@ -37,6 +37,8 @@ type ModelInfo struct {
 	Price *price.Price `json:"price"`
 	// AssumedPrice is what a model with no known price is budgeted at.
 	AssumedPrice *price.Price `json:"assumed_price,omitempty"`
+	// PricedLike names the model of its family whose price is assumed. It is empty where the dearest known rates are.
+	PricedLike string `json:"priced_like,omitempty"`
 	// SelfHosted is set for such a model on the user's own machine or network. It is free unless its server reports a cost.
 	SelfHosted bool `json:"self_hosted,omitempty"`
 }
@@ -73,6 +75,8 @@ const (
 	FaultModel Fault = "model"
 	// FaultOverflow means the request is longer than the model's window.
 	FaultOverflow Fault = "overflow"
+	// FaultOutputLimit means the request would pass with a lower limit on its reply.
+	FaultOutputLimit Fault = "output_limit"
 	// FaultReasoning means replayed reasoning was rejected; the request may pass without it.
 	FaultReasoning Fault = "reasoning"
 	// FaultRequest is any other rejection of the request.

@@ -1,7 +1,7 @@
 // Package model is the one interface between tenon and model APIs. Each wire
 // protocol has a package below this one, and package provider picks among them.
 //
-// A Model makes exactly one attempt and says what kind of fault ended it. The
+// A Model makes one attempt and says what kind of fault ended it. The
 // engine decides whether to wait, fail over, compact or give up.
 //
 // The engine imports this package, so it declares only types and imports nothing that does I/O.
@@ -39,6 +39,8 @@ type Request struct {
 	// CacheKey is the same for all requests of a conversation. It is empty for
 	// a one-off request, which is then not worth writing to a cache.
 	CacheKey string
+	// Quirks are those that the request must meet. Package provider sets them.
+	Quirks Quirks
 	// Progress, if set, is told of output as it arrives.
 	Progress func(Progress)
 }
@@ -75,6 +77,12 @@ type Error struct {
 	RetryAfter time.Duration
 	// Window is the real window in tokens, when an overflow reveals it.
 	Window int
+	// Excess is how many tokens the request and its output limit together pass the window by, when an overflow reveals it.
+	Excess int
+	// MaxOutput is the highest output limit that the model takes, when a refusal of a higher one reveals it.
+	MaxOutput int
+	// Quirk is the demand that a refusal makes, or 0.
+	Quirk Quirks
 	// Usage is what the attempt is known to have been billed, or nil.
 	Usage *event.Usage
 	// CostUSD is as in Reply.

@@ -22,7 +22,7 @@ const eventStreamType = "application/vnd.amazon.eventstream"
 // NewBedrock returns a client of Amazon Bedrock. e.HTTP signs each request, or adds a bearer token.
 func NewBedrock(e *wire.Endpoint) *Client {
 	// The operator may set these headers as for Anthropic's own API, but Bedrock reads them from the body.
-	e = e.WithHeader("Anthropic-Version", cloudVersion)
+	e = e.WithHeader("Anthropic-Version", bedrockVersion)
 	version := takeHeader(e, "Anthropic-Version")
 	betas := splitList(takeHeader(e, "Anthropic-Beta"))
 	profile := takeHeader(e, "Anthropic-User-Profile-Id")

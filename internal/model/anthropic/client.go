@@ -13,11 +13,12 @@ import (
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
+// The versions are older than the newest, which gateways do not know and Bedrock refuses for Claude 4.6 and before.
+// The body is valid under both. The clouds take theirs in the body.
 const (
-	// apiVersion is older than the newest because gateways know it. The body is valid under both.
-	apiVersion = "2023-06-01"
-	// cloudVersion is the version for Bedrock and Vertex AI, which take it in the body.
-	cloudVersion = "2026-10-21"
+	apiVersion     = "2023-06-01"
+	bedrockVersion = "bedrock-2023-05-31"
+	vertexVersion  = "vertex-2023-10-16"
 )
 
 // Client is a model.Model for the Messages API.
@@ -31,9 +32,14 @@ func newClient(e *wire.Endpoint, forHost func(*request) wire.Exchange) *Client {
 	return &Client{endpoint: e.WithHeader("Accept", "application/json"), forHost: forHost}
 }
 
+// WithHeaders returns a copy of e that sends the key and the version as every route of Anthropic's own API wants them.
+func WithHeaders(e *wire.Endpoint) *wire.Endpoint {
+	return e.WithKeyIn("X-Api-Key").WithHeader("Anthropic-Version", apiVersion)
+}
+
 // New returns a client of Anthropic's own API or of a server that copies it.
 func New(e *wire.Endpoint) *Client {
-	e = e.WithKeyIn("X-Api-Key").WithHeader("Anthropic-Version", apiVersion)
+	e = WithHeaders(e)
 	return newClient(e, func(body *request) wire.Exchange {
 		return wire.Exchange{URL: e.URL("v1/messages"), Body: body}
 	})
@@ -44,7 +50,7 @@ func NewVertex(e *wire.Endpoint) *Client {
 	return newClient(e, func(body *request) wire.Exchange {
 		path := "publishers/anthropic/models/" + url.PathEscape(body.Model) + ":streamRawPredict"
 		body.Model = ""
-		body.Version = cloudVersion
+		body.Version = vertexVersion
 		return wire.Exchange{URL: e.URL(path), Body: body}
 	})
 }

@@ -17,7 +17,7 @@ type request struct {
 	Model        string        `json:"model,omitempty"`
 	MaxTokens    int           `json:"max_tokens"`
 	Stream       bool          `json:"stream,omitempty"`
-	Thinking     *typed        `json:"thinking,omitempty"`
+	Thinking     *thinking     `json:"thinking,omitempty"`
 	OutputConfig *outputConfig `json:"output_config,omitempty"`
 	Tools        []tool        `json:"tools,omitempty"`
 	System       []block       `json:"system,omitempty"`
@@ -30,6 +30,11 @@ type request struct {
 // typed is an object that has only a type, such as a cache marker.
 type typed struct {
 	Type string `json:"type"`
+}
+
+type thinking struct {
+	Type    string `json:"type"`
+	Display string `json:"display,omitempty"`
 }
 
 type outputConfig struct {
@@ -63,6 +68,7 @@ type block struct {
 	Content      string          `json:"content,omitempty"`
 	IsError      bool            `json:"is_error,omitempty"`
 	CacheControl *typed          `json:"cache_control,omitempty"`
+	Specific     json.RawMessage `json:"provider_specific_fields,omitempty"`
 }
 
 type imageSource struct {
@@ -75,6 +81,8 @@ type imageSource struct {
 type native struct {
 	Signature string `json:"signature,omitempty"`
 	Redacted  string `json:"redacted,omitempty"`
+	// Specific goes with a call. It holds Gemini's signature, when LiteLLM serves that model in this protocol.
+	Specific json.RawMessage `json:"specific,omitempty"`
 }
 
 func newRequest(req model.Request) *request {
@@ -116,8 +124,12 @@ func (r *request) setEffort(wanted string) {
 	if effort != "" {
 		r.OutputConfig = &outputConfig{effort}
 	}
-	if version >= 406 && version < 500 { // later models think adaptively unasked
-		r.Thinking = &typed{"adaptive"}
+	if version >= 406 {
+		r.Thinking = &thinking{Type: "adaptive"}
+	}
+	if version >= 407 {
+		// These hide their thinking unless asked, and from 5.5 their words between calls with it. A long silence would also pass for a stall.
+		r.Thinking.Display = "summarized"
 	}
 }
 
@@ -146,7 +158,7 @@ func blockOf(b event.Block) block {
 	case event.ImageBlock:
 		return block{Type: "image", Source: &imageSource{"base64", b.Image.MediaType, b.Image.Data}}
 	case event.CallBlock:
-		return block{Type: "tool_use", ID: b.Call.ID, Name: wire.CallName(b.Call.Name), Input: wire.Args(b.Call)}
+		return block{Type: "tool_use", ID: b.Call.ID, Name: wire.CallName(b.Call.Name), Input: wire.Args(b.Call), Specific: wire.Native[native](b).Specific}
 	case event.ResultBlock:
 		return block{Type: "tool_result", ToolUseID: b.Result.CallID, Content: wire.ResultText(b.Result), IsError: b.Result.Failed}
 	case event.ReasoningBlock:

@@ -1,12 +1,12 @@
 package anthropic
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
@@ -24,6 +24,7 @@ type streamEvent struct {
 	Block   struct {
 		Type, Text, Thinking, Signature, Data, ID, Name string
 		Input                                           json.RawMessage
+		Specific                                        json.RawMessage `json:"provider_specific_fields"`
 	} `json:"content_block"`
 	Delta struct {
 		Text, Thinking, Signature string
@@ -96,6 +97,9 @@ func (s *decoder) open(d *wire.Draft, e *streamEvent) {
 		p = d.Open(event.CallBlock)
 		p.ID = b.ID
 		p.Name = b.Name
+		if bytes.Contains(b.Specific, []byte("signature")) {
+			p.Native = native{Specific: b.Specific}
+		}
 		// Anthropic sends a placeholder here, but some gateways send the whole input.
 		var input map[string]json.RawMessage
 		if err := json.Unmarshal(b.Input, &input); err == nil && len(input) > 0 {
@@ -124,12 +128,12 @@ func (s *decoder) count(d *wire.Draft, u *usage) {
 	}
 }
 
-// recordStop notes why the reply ended. A full context window is a fault, so that the engine compacts and asks again.
+// recordStop notes why the reply ended.
 func recordStop(d *wire.Draft, e *streamEvent) error {
 	reason := e.Delta.StopReason
 	details := e.Delta.StopDetails
 	if reason == "model_context_window_exceeded" {
-		return &model.Error{Fault: event.FaultOverflow, Message: "the reply ran into the end of the model's context window"}
+		return wire.WindowFilled()
 	}
 	if reason != "" {
 		d.Stop = stops[reason]

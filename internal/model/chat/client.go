@@ -5,11 +5,8 @@ package chat
 
 import (
 	"context"
-	"errors"
 	"strings"
-	"sync/atomic"
 
-	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/wire"
 )
@@ -18,9 +15,6 @@ import (
 type Client struct {
 	endpoint   *wire.Endpoint
 	openRouter bool
-	// noReplay is set once the server has refused reasoning_content. Later replies
-	// are then not marked for replay, or every turn would cost a refused request.
-	noReplay atomic.Bool
 }
 
 // New returns a client of the server at e.
@@ -31,15 +25,12 @@ func New(e *wire.Endpoint) *Client {
 
 // Reply implements model.Model.
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	stream := &decoder{calls: map[int]*wire.Part{}, reasoning: reasoning{noReplay: c.noReplay.Load()}, openRouter: c.openRouter}
+	stream := &decoder{calls: map[int]*wire.Part{}, openRouter: c.openRouter}
 	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
 		URL:    c.endpoint.URL("chat/completions"),
 		Body:   newRequest(req, c.openRouter),
 		Decode: stream.decode,
 	})
-	if refusesReasoning(err) {
-		c.noReplay.Store(true)
-	}
 	if err == nil && !c.openRouter {
 		err = c.checkTruncation(ctx, req, reply)
 	}
@@ -47,22 +38,6 @@ func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, err
 		return model.Reply{}, err
 	}
 	return wire.RecoverCalls(req, reply), nil
-}
-
-// refusesReasoning reports whether the server does not know the field reasoning_content.
-// A server that demands the field gives the same kind of fault, so the words decide.
-func refusesReasoning(err error) bool {
-	var fault *model.Error
-	if !errors.As(err, &fault) || fault.Fault != event.FaultReasoning {
-		return false
-	}
-	message := strings.ToLower(fault.Message)
-	for _, phrase := range []string{"unsupported", "not permitted", "not allowed", "unknown", "unrecognized"} {
-		if strings.Contains(message, phrase) {
-			return true
-		}
-	}
-	return false
 }
 
 // checkTruncation returns an overflow if the server silently dropped part of the request. The usual

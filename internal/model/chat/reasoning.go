@@ -9,10 +9,10 @@ import (
 
 // reasoning gathers a reply's reasoning. Its JSON is stored with the block, and read back as the type native.
 type reasoning struct {
-	Content bool             `json:"content,omitempty"`
-	Details []map[string]any `json:"details,omitempty"`
-	// noReplay is set when the server would refuse its own reasoning_content.
-	noReplay bool
+	Content  bool             `json:"content,omitempty"`
+	Details  []map[string]any `json:"details,omitempty"`
+	Thinking []thinkingBlock  `json:"thinking,omitempty"`
+	Plain    bool             `json:"plain,omitempty"`
 }
 
 func (r *reasoning) add(d *wire.Draft, delta *delta) {
@@ -26,10 +26,13 @@ func (r *reasoning) add(d *wire.Draft, delta *delta) {
 			r.Details = append(r.Details, detail)
 		}
 	}
-	if delta.ReasoningContent != "" && !r.noReplay {
-		r.Content = true
+	for _, fragment := range delta.ThinkingBlocks {
+		d.Alive()
+		r.Thinking = addThinking(r.Thinking, fragment)
 	}
-	if r.Content || len(r.Details) > 0 {
+	r.Content = r.Content || delta.ReasoningContent != ""
+	r.Plain = r.Plain || delta.Reasoning != ""
+	if r.Content || r.Plain || len(r.Details) > 0 || len(r.Thinking) > 0 {
 		d.Only(event.ReasoningBlock).Native = r
 	}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/hosting"
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
@@ -28,7 +29,9 @@ type message struct {
 	// Content is a string, which every server takes, unless it needs parts.
 	Content          any             `json:"content"`
 	ReasoningContent *string         `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
 	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
+	ThinkingBlocks   []thinkingBlock `json:"thinking_blocks,omitempty"`
 	ToolCalls        []toolCall      `json:"tool_calls,omitempty"`
 	ToolCallID       string          `json:"tool_call_id,omitempty"`
 }
@@ -47,16 +50,20 @@ type toolCall struct {
 		Name      string `json:"name"`
 		Arguments string `json:"arguments"`
 	} `json:"function"`
-	Extra json.RawMessage `json:"extra_content,omitempty"`
+	Extra    json.RawMessage `json:"extra_content,omitempty"`
+	Specific json.RawMessage `json:"provider_specific_fields,omitempty"`
 }
 
 // native is what a server wants back. Each field goes only to the model that sent it, as others may refuse it.
 type native struct {
-	// Content marks reasoning that came as reasoning_content.
-	Content bool            `json:"content,omitempty"`
-	Details json.RawMessage `json:"details,omitempty"`
-	// Extra holds Gemini's signature of a call.
-	Extra json.RawMessage `json:"extra,omitempty"`
+	// Content and Plain mark reasoning that came in the fields reasoning_content and reasoning.
+	Content  bool            `json:"content,omitempty"`
+	Plain    bool            `json:"plain,omitempty"`
+	Details  json.RawMessage `json:"details,omitempty"`
+	Thinking []thinkingBlock `json:"thinking,omitempty"`
+	// Extra and Specific hold Gemini's signature of a call, as Google and LiteLLM send it.
+	Extra    json.RawMessage `json:"extra,omitempty"`
+	Specific json.RawMessage `json:"specific,omitempty"`
 }
 
 func newRequest(req model.Request, openRouter bool) *request {
@@ -66,14 +73,21 @@ func newRequest(req model.Request, openRouter bool) *request {
 	if !wire.Blank(req.System) {
 		r.Messages = append(r.Messages, message{Role: "system", Content: req.System})
 	}
-	for _, m := range req.Messages {
+	// A model that was only trained on Claude's output may have that word in its name too.
+	isClaude := strings.Contains(strings.ToLower(r.Model), "claude") && !hosting.HasOpenWeights(r.Model)
+	messages := req.Messages
+	if !isClaude {
+		// Many chat templates refuse a role that follows itself. Claude takes it, and caches only whole messages.
+		messages = wire.Joined(messages, req.Model)
+	}
+	for _, m := range messages {
 		if m.Role == event.Assistant {
-			r.addReply(wire.Readable(m, req.Model))
+			r.addReply(wire.Readable(m, req.Model), req.Quirks)
 		} else {
 			r.addUser(m)
 		}
 	}
-	if openRouter && req.CacheKey != "" && strings.HasPrefix(r.Model, "anthropic/") {
+	if isClaude && req.CacheKey != "" {
 		r.markForCache()
 	}
 	return r
@@ -81,7 +95,7 @@ func newRequest(req model.Request, openRouter bool) *request {
 
 // setLimits sets the output limit and the effort, each in the field that this server and model take.
 func (r *request) setLimits(req model.Request, openRouter bool) {
-	effort := wire.Effort(req.Effort, "low", "medium", "high")
+	effort := wire.Effort(req.Effort, efforts(r.Model)...)
 	gpt := wire.Version(r.Model, "gpt")
 	oSeries := len(r.Model) > 1 && r.Model[0] == 'o' && r.Model[1] >= '1' && r.Model[1] <= '9'
 	switch {
@@ -90,7 +104,7 @@ func (r *request) setLimits(req model.Request, openRouter bool) {
 		if effort != "" {
 			r.Reasoning = map[string]string{"effort": wire.Effort(req.Effort, "low", "medium", "high", "xhigh")}
 		}
-	case gpt >= 504 && len(req.Tools) > 0: // on this route, these models take tools or reasoning but not both
+	case gpt >= 504 && len(req.Tools) > 0 && !alwaysReasons(r.Model) && !req.Quirks.Has(model.NoEffort): // on this route, these models take tools or reasoning but not both
 		r.MaxCompletionTokens = req.MaxOutput
 		r.ReasoningEffort = "none"
 	case gpt >= 500 || oSeries:
@@ -102,6 +116,24 @@ func (r *request) setLimits(req model.Request, openRouter bool) {
 		r.MaxTokens = req.MaxOutput
 		r.ReasoningEffort = effort
 	}
+}
+
+// efforts returns the levels that a model takes on this route.
+func efforts(id string) []string {
+	switch {
+	case strings.HasPrefix(id, "deepseek-"):
+		return []string{"low", "medium", "high", "max"}
+	case strings.HasPrefix(id, "kimi-"):
+		return []string{"low", "high", "max"}
+	case wire.Version(id, "gpt") >= 502:
+		return []string{"low", "medium", "high", "xhigh"}
+	}
+	return []string{"low", "medium", "high"}
+}
+
+// alwaysReasons reports whether a GPT refuses the effort "none".
+func alwaysReasons(id string) bool {
+	return wire.Version(id, "gpt") >= 601 || strings.Contains(id, "-astra")
 }
 
 func (r *request) addUser(m event.Message) {
@@ -125,32 +157,42 @@ func (r *request) addUser(m event.Message) {
 	}
 }
 
-func (r *request) addReply(m event.Message) {
+func (r *request) addReply(m event.Message, quirks model.Quirks) {
 	out := message{Role: "assistant", Content: m.Text()}
-	var thought string
-	// DeepSeek demands reasoning_content with every call, even one that another model made.
-	replay := strings.HasPrefix(r.Model, "deepseek-")
+	if quirks.Has(model.AllReasoning) {
+		out.ReasoningContent = new("")
+	}
 	for _, b := range m.Blocks {
 		n := wire.Native[native](b)
 		switch b.Kind {
 		case event.ReasoningBlock:
-			out.ReasoningDetails = n.Details
-			if n.Content {
-				thought = b.Text
-				replay = true
-			}
+			out.setReasoning(b.Text, n)
 		case event.CallBlock:
-			call := toolCall{ID: b.Call.ID, Type: "function", Extra: n.Extra}
+			call := toolCall{ID: b.Call.ID, Type: "function", Extra: n.Extra, Specific: n.Specific}
 			call.Function.Name = wire.CallName(b.Call.Name)
 			call.Function.Arguments = wire.ArgsText(b.Call)
 			out.ToolCalls = append(out.ToolCalls, call)
 		}
 	}
-	if replay && len(out.ToolCalls) > 0 {
-		out.ReasoningContent = &thought
+	if quirks.Has(model.NoReasoning) {
+		out.ReasoningContent = nil
+		out.Reasoning = ""
+		out.ThinkingBlocks = nil
 	}
 	if len(out.ToolCalls) > 0 || !wire.Blank(m.Text()) {
 		r.Messages = append(r.Messages, out)
+	}
+}
+
+// setReasoning puts reasoning back in the field that it came in. Details hold the text too.
+func (m *message) setReasoning(text string, n native) {
+	m.ReasoningDetails = n.Details
+	m.ThinkingBlocks = signedThinking(n.Thinking)
+	if n.Content {
+		m.ReasoningContent = &text
+	}
+	if n.Plain && !wire.Present(n.Details) {
+		m.Reasoning = text
 	}
 }
 

@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -35,6 +36,7 @@ type delta struct {
 	ReasoningContent string           `json:"reasoning_content"`
 	ReasoningText    string           `json:"reasoning_text"`
 	ReasoningDetails []map[string]any `json:"reasoning_details"`
+	ThinkingBlocks   []thinkingBlock  `json:"thinking_blocks"`
 	ToolCalls        []fragment       `json:"tool_calls"`
 }
 
@@ -42,6 +44,7 @@ type fragment struct {
 	Index    int
 	ID       string
 	Extra    json.RawMessage `json:"extra_content"`
+	Specific json.RawMessage `json:"provider_specific_fields"`
 	Function struct {
 		Name      string
 		Arguments json.RawMessage
@@ -97,6 +100,9 @@ func (s *decoder) decode(d *wire.Draft, data []byte) error {
 	if choice.FinishReason == "" {
 		return nil
 	}
+	if choice.FinishReason == "model_context_window_exceeded" {
+		return wire.WindowFilled()
+	}
 	d.Whole = true
 	// Some servers follow a real reason with "stop", which must not replace it.
 	if d.Stop == "" || d.Stop == event.Finished {
@@ -140,6 +146,8 @@ func (s *decoder) addFragment(d *wire.Draft, f fragment) {
 	p.Name = cmp.Or(p.Name, f.Function.Name)
 	if wire.Present(f.Extra) {
 		p.Native = native{Extra: f.Extra}
+	} else if bytes.Contains(f.Specific, []byte("signature")) {
+		p.Native = native{Specific: f.Specific}
 	}
 	d.Write(p, args)
 }

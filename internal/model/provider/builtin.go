@@ -28,6 +28,8 @@ type builtin struct {
 	enableVars []string
 	// best is its best model for coding.
 	best string
+	// bestFree is its best model for a key that is not paid for, if best needs a paid one.
+	bestFree string
 	// custom marks a provider that only a table defines.
 	custom bool
 }
@@ -45,7 +47,8 @@ func builtins(getenv func(string) string) []builtin {
 			urlVars: []string{"OPENAI_BASE_URL"}, url: "https://api.openai.com/v1",
 		},
 		{
-			name: "gemini", kind: kindGemini, best: "gemini-4-argon", keyVars: []string{"GOOGLE_API_KEY", "GEMINI_API_KEY"},
+			name: "gemini", kind: kindGemini, best: "gemini-4-argon", bestFree: "gemini-3.8-flash",
+			keyVars: []string{"GOOGLE_API_KEY", "GEMINI_API_KEY"},
 			urlVars: []string{"GOOGLE_GEMINI_BASE_URL"}, url: "https://generativelanguage.googleapis.com",
 		},
 		{

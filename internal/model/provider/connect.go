@@ -1,8 +1,10 @@
 package provider
 
 import (
+	"context"
 	"net/http"
 	"regexp"
+	"strings"
 
 	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/anthropic"
@@ -15,15 +17,11 @@ import (
 
 // connect makes the client of a provider that has no problem. It works on a copy of the endpoint, which others read.
 func (s *Set) connect(p *provider) (model.Model, error) {
-	e := *p.endpoint
+	e := *s.withAccount(p)
 	switch p.kind {
 	case kindAnthropic:
 		return anthropic.New(&e), nil
 	case kindResponses:
-		if p.name == "openai" {
-			e = *e.WithHeader("OpenAI-Organization", s.getenv("OPENAI_ORG_ID"))
-			e = *e.WithHeader("OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
-		}
 		return responses.New(&e), nil
 	case kindGemini:
 		return gemini.New(&e), nil
@@ -36,7 +34,28 @@ func (s *Set) connect(p *provider) (model.Model, error) {
 	case kindAzure:
 		return connectAzure(&e), nil
 	}
-	return chat.New(&e), nil
+	return chatServer{chat.New(&e), responses.New(&e)}, nil
+}
+
+// withAccount returns the provider's endpoint with the headers that say which part of an account the key acts in.
+func (s *Set) withAccount(p *provider) *wire.Endpoint {
+	switch {
+	case p.name == "openai" && p.kind == kindResponses:
+		return p.endpoint.WithHeader("OpenAI-Organization", s.getenv("OPENAI_ORG_ID")).WithHeader("OpenAI-Project", s.getenv("OPENAI_PROJECT_ID"))
+	case p.kind == kindAnthropic:
+		return p.endpoint.WithHeader("Anthropic-Workspace-Id", strings.TrimSpace(s.getenv("ANTHROPIC_WORKSPACE_ID")))
+	}
+	return p.endpoint
+}
+
+// chatServer speaks Chat Completions, and the Responses API for a model that the server has referred to it.
+type chatServer struct{ chat, responses model.Model }
+
+func (c chatServer) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
+	if req.Quirks.Has(model.ResponsesOnly) {
+		return c.responses.Reply(ctx, req)
+	}
+	return c.chat.Reply(ctx, req)
 }
 
 // connectAzure uses Azure's v1 route, which takes OpenAI's requests as they are, with a deployment as the model.

@@ -15,18 +15,22 @@ const nothingConfigured = "no model provider is set up. Set one of ANTHROPIC_API
 	"OPENROUTER_API_KEY; or set OLLAMA_HOST (such as 127.0.0.1:11434) for a local model; " +
 	"or add a [providers.NAME] table to config.toml for another server"
 
-// Defaults returns the best model for coding of each configured provider, best
-// first. Local servers are asked for theirs only when no hosted provider is configured.
+// Defaults returns the best model for coding of each configured provider, best first, and then those
+// for a key that is not paid for. Local servers are asked for theirs only when no hosted provider is configured.
 func (s *Set) Defaults(ctx context.Context) ([]string, error) {
-	var names []string
+	var best, free []string
 	for _, p := range s.providers {
 		if p.configured() && p.best != "" {
-			names = append(names, p.name+"/"+p.best)
+			best = append(best, p.name+"/"+p.best)
+		}
+		if p.configured() && p.bestFree != "" {
+			free = append(free, p.name+"/"+p.bestFree)
 		}
 	}
-	if len(names) > 0 {
-		return names, nil
+	if len(best) > 0 {
+		return slices.Concat(best, free), nil
 	}
+	var names []string
 	var problems []error
 	for _, p := range s.providers {
 		if p.source == "" {

@@ -11,73 +11,49 @@ import (
 	"github.com/tenon/tenon/price"
 )
 
-type limits struct{ window, output int }
+// ollamaOutput is the output limit of Ollama's models, for which it states none.
+const ollamaOutput = 16_384
 
-// knownLimits are by the maker's name for a model. Where input is capped below the window, the cap is given.
-var knownLimits = map[string]limits{
-	"claude-sonnet-5":   {1_000_000, 128_000},
-	"claude-opus-5":     {1_000_000, 128_000},
-	"claude-sonnet-5-5": {1_000_000, 128_000},
-	"claude-opus-5-5":   {1_000_000, 128_000},
-	"claude-haiku-5-5":  {1_000_000, 128_000},
-	"claude-fable-5-1":  {1_000_000, 128_000},
-	"gpt-5.4-mini":      {272_000, 128_000},
-	"gpt-5.5":           {1_050_000, 128_000},
-	"gpt-5.6-sol":       {1_050_000, 128_000},
-	"gpt-6-luna":        {1_050_000, 128_000},
-	"gpt-6-astra":       {1_050_000, 128_000},
-	"gpt-6.1-terra":     {1_050_000, 128_000},
-	"gpt-6.1-sol":       {1_050_000, 128_000},
-	"gpt-6.2-sol":       {922_000, 128_000},
-	"gemini-3.8-flash":  {1_048_576, 65_536},
-	"gemini-4-argon":    {1_048_576, 65_536},
-}
-
-// limitsOf returns a model's limits, or a guess at them. The guess at the output is cautious, because nothing
-// would correct it. The guess at the window is less so, because an overflow teaches the real one.
-func limitsOf(name string) limits {
-	id := wire.ModelID(name)
-	if known, ok := knownLimits[cmp.Or(price.Canonical(name), id)]; ok {
-		return known
-	}
-	if wire.Version(id, "claude") >= 400 || wire.Version(id, "gpt") >= 500 || wire.Version(id, "gemini") >= 205 {
-		return limits{200_000, 32_000}
-	}
-	return limits{128_000, 8192}
-}
-
-// Describe returns a model's limits and its price at that time. Only Ollama
-// is asked over the network. Any error but ctx's own is a *model.Error.
+// Describe returns a model's limits and its price at that time. It may ask the provider
+// for the limits of a model that is not in the table. Any error but ctx's own is a *model.Error.
 func (s *Set) Describe(ctx context.Context, name string, now time.Time) (event.ModelInfo, error) {
 	p, err := s.route(name)
 	if err != nil {
 		return event.ModelInfo{}, err
 	}
-	info := event.ModelInfo{Name: name}
-	lim := limitsOf(name)
-	if p.kind == kindOllama {
-		length, err := ollama.New(p.endpoint).Length(ctx, name)
-		if err != nil {
-			return event.ModelInfo{}, err
-		}
-		lim = limits{window: ollama.DefaultWindow, output: 16_384}
-		if length > 0 {
-			lim.window = min(length, lim.window)
-		}
-		if p.selfHosts(wire.ModelID(name)) {
-			info.Price = &price.Price{}
-		}
+	lim, err := s.limitsOf(ctx, p, name, now)
+	if err != nil {
+		return event.ModelInfo{}, err
 	}
-	info.Window = cmp.Or(p.table.ContextWindow, lim.window)
+	info := event.ModelInfo{Name: name, Window: cmp.Or(p.table.ContextWindow, lim.window)}
 	// A reply may not crowd out the request in a small window.
 	quarterWindow := max(info.Window/4, 1)
 	info.MaxOutput = cmp.Or(p.table.MaxOutput, min(lim.output, quarterWindow))
-	if known, ok := s.prices.Lookup(canonicalName(name), now); ok {
+
+	selfHosted := p.selfHosts(wire.ModelID(name))
+	switch known, ok := s.prices.Lookup(canonicalName(name), now); {
+	case ok:
 		info.Price = &known
-	}
-	if info.Price == nil {
-		info.AssumedPrice = new(s.prices.Dearest(canonicalName(name)))
-		info.SelfHosted = p.selfHosts(wire.ModelID(name))
+	case selfHosted && p.kind == kindOllama:
+		info.Price = &price.Price{}
+	default:
+		assumed, like := s.prices.Assume(canonicalName(name), now)
+		info.AssumedPrice = &assumed
+		info.PricedLike = like
+		info.SelfHosted = selfHosted
 	}
 	return info, nil
+}
+
+// limitsOf returns the limits that the provider states, where it is worth asking, or else those that the name tells.
+func (s *Set) limitsOf(ctx context.Context, p *provider, name string, now time.Time) (limits, error) {
+	if p.kind == kindOllama {
+		length, err := ollama.New(p.endpoint).Length(ctx, name)
+		return limits{min(cmp.Or(length, ollama.DefaultWindow), ollama.DefaultWindow), ollamaOutput}, err
+	}
+	guess := guessLimits(name)
+	if _, inTable := price.Lookup(name, now); inTable || p.table.ContextWindow > 0 {
+		return guess, nil
+	}
+	return s.statedLimits(ctx, p, wire.ModelID(name)).or(guess), ctx.Err()
 }

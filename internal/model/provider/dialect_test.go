@@ -37,13 +37,12 @@ func TestChatDialects(t *testing.T) {
 }
 
 func TestReasoningIsRefusedOnlyOnce(t *testing.T) {
-	s, _ := play(t, modeltest.Options{AlwaysReason: true, Chat: modeltest.ChatQuirks{RefuseReasoning: true}}, twoCalls, twoCalls, twoCalls)
+	s, srv := play(t, modeltest.Options{AlwaysReason: true, Chat: modeltest.ChatQuirks{RefuseReasoning: true}}, twoCalls, twoCalls, twoCalls)
 	req := ask(served, "")
-	first := mustReply(t, s, req).Message
-	_, err := s.Reply(t.Context(), answer(req, first))
-	wantFault(t, err, event.FaultReasoning)
-	req = answer(req, first.Portable())
-	mustReply(t, s, answer(req, mustReply(t, s, req).Message))
+	for range 3 {
+		req = answer(req, mustReply(t, s, req).Message)
+	}
+	wantRefusals(t, srv, 1)
 }
 
 func TestPrintedCalls(t *testing.T) {

@@ -35,6 +35,10 @@ func TestAnthropicMatchesTheSDK(t *testing.T) {
 			model: claude, vars: env{"ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": modeltest.Key},
 			sdk: messagesSDK(id, "", version, option.WithAuthToken(modeltest.Key)),
 		},
+		"workspace": {
+			model: claude, vars: env{"ANTHROPIC_WORKSPACE_ID": "wrkspc_01"},
+			sdk: messagesSDK(id, "", version, key, option.WithHeader("anthropic-workspace-id", "wrkspc_01")),
+		},
 		"gateway": {
 			model: claude, path: "/my%20team/?unused=1", headers: map[string]string{"anthropic-version": "2026-10-21", "anthropic-beta": "one,two"},
 			sdk: messagesSDK(id, "/my%20team/?unused=1", key, option.WithHeader("anthropic-beta", "one,two")),
@@ -50,7 +54,7 @@ func TestVertexMatchesTheSDK(t *testing.T) {
 	const id = "claude-opus-5-5@20261001"
 	comparison{
 		model: "vertex/" + id, vars: env{"GOOGLE_CLOUD_LOCATION": "us-east5"},
-		sdk: messagesSDK(id, "", sdkvertex.WithCredentials(t.Context(), "us-east5", "shop", account)),
+		sdk: messagesSDK(id, "", option.WithHeader("anthropic-version", "vertex-2023-10-16"), sdkvertex.WithCredentials(t.Context(), "us-east5", "shop", account)),
 	}.run(t)
 }
 
@@ -65,16 +69,18 @@ func TestBedrockMatchesTheSDK(t *testing.T) {
 	vars := env{"AWS_REGION": region, "AWS_SESSION_TOKEN": "made-up-session"}
 	signed := bedrock.WithConfig(aws.Config{Region: region, Credentials: keys})
 
+	version := option.WithHeader("anthropic-version", "bedrock-2023-05-31")
+
 	headers := map[string]string{
-		"anthropic-version": "bedrock-2023-05-31", "anthropic-beta": "one, two,", "X-Team": "carts", "Authorization": "Basic replaced",
+		"anthropic-version": "2026-10-21", "anthropic-beta": "one, two,", "X-Team": "carts", "Authorization": "Basic replaced",
 	}
 	withHeaders := []option.RequestOption{signed}
 	for name, value := range headers {
 		withHeaders = append(withHeaders, option.WithHeader(name, value))
 	}
 	for about, c := range map[string]comparison{
-		"keys":    {model: "bedrock/" + id, vars: vars, sdk: messagesSDK(id, "", signed)},
-		"ARN":     {model: "bedrock/" + arn, vars: vars, sdk: messagesSDK(arn, "", signed)},
+		"keys":    {model: "bedrock/" + id, vars: vars, sdk: messagesSDK(id, "", version, signed)},
+		"ARN":     {model: "bedrock/" + arn, vars: vars, sdk: messagesSDK(arn, "", version, signed)},
 		"gateway": {model: "bedrock/" + id, vars: vars, path: "/aws", headers: headers, sdk: messagesSDK(id, "/aws", withHeaders...)},
 	} {
 		t.Run(about, func(t *testing.T) {
@@ -86,7 +92,7 @@ func TestBedrockMatchesTheSDK(t *testing.T) {
 	}
 	t.Run("bearer token", func(t *testing.T) {
 		token := bedrock.WithConfig(aws.Config{Region: region, BearerAuthTokenProvider: bedrock.NewStaticBearerTokenProvider(modeltest.Key)})
-		comparison{model: "bedrock/" + id, vars: env{"AWS_BEARER_TOKEN_BEDROCK": modeltest.Key}, sdk: messagesSDK(id, "", token)}.run(t)
+		comparison{model: "bedrock/" + id, vars: env{"AWS_BEARER_TOKEN_BEDROCK": modeltest.Key}, sdk: messagesSDK(id, "", version, token)}.run(t)
 	})
 }
 
@@ -125,6 +131,7 @@ func messagesSDK(id, path string, options ...option.RequestOption) func(*testing
 			Model:        id,
 			MaxTokens:    sdkMaxOutput,
 			OutputConfig: anthropic.OutputConfigParam{Effort: "high"},
+			Thinking:     anthropic.ThinkingConfigParamUnion{OfAdaptive: &anthropic.ThinkingConfigAdaptiveParam{Display: "summarized"}},
 			System:       []anthropic.TextBlockParam{{Text: sdkSystem, CacheControl: marker}},
 			Tools: []anthropic.ToolUnionParam{{OfTool: &anthropic.ToolParam{
 				Name: sdkTool.Name, Description: anthropic.String(sdkTool.Description),

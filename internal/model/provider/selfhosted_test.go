@@ -8,7 +8,7 @@ import (
 	"github.com/tenon/tenon/internal/config"
 )
 
-// Describing these models makes no request, so the addresses are only read.
+// With their window given, describing these models makes no request, so the addresses are only read.
 func TestOnlyAModelOnTheUsersOwnMachinesIsSelfHosted(t *testing.T) {
 	const key = "a-gateways-key"
 	for _, c := range []struct {
@@ -30,7 +30,7 @@ func TestOnlyAModelOnTheUsersOwnMachinesIsSelfHosted(t *testing.T) {
 		{"openrouter/qwen/qwen3-coder", "http://127.0.0.1:4000/v1", key, false},
 	} {
 		name, _, _ := strings.Cut(c.model, "/")
-		settings := config.Settings{Providers: tables{name: {Kind: "chat", BaseURL: c.address, APIKeyEnv: "KEY"}}}
+		settings := config.Settings{Providers: tables{name: {Kind: "chat", BaseURL: c.address, APIKeyEnv: "KEY", ContextWindow: 32_768}}}
 		info, err := New(settings, env{"KEY": c.key}.get).Describe(t.Context(), c.model, time.Now())
 		if err != nil || info.SelfHosted != c.want || info.AssumedPrice == nil {
 			t.Errorf("%s at %s: %+v, %v", c.model, c.address, info, err)

@@ -60,7 +60,10 @@ func New(settings config.Settings, getenv func(string) string) *Set {
 	for _, p := range s.providers {
 		p.endpoint.Masker = masker
 		p.endpoint.HTTP = client
-		p.client = sync.OnceValues(func() (model.Model, error) { return s.connect(p) })
+		p.client = sync.OnceValues(func() (model.Model, error) {
+			client, err := s.connect(p)
+			return adapt(client), err
+		})
 	}
 	return s
 }

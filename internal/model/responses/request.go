@@ -83,7 +83,7 @@ func newRequest(req model.Request) *request {
 	if len(r.CacheKey) > maxID {
 		r.CacheKey = fmt.Sprintf("%x", sha256.Sum256([]byte(r.CacheKey)))
 	}
-	if levels := efforts(r.Model); levels != nil {
+	if levels := efforts(r.Model); levels != nil && !req.Quirks.Has(model.NoReasoning) {
 		r.Include = []string{"reasoning.encrypted_content"}
 		if effort := wire.Effort(req.Effort, levels...); effort != "" {
 			r.Reasoning = &reasoning{effort}

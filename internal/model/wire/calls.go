@@ -31,8 +31,8 @@ func newCall(id, name, args string) *event.Call {
 	return call
 }
 
-// assignIDs replaces each call id of msg that is missing, unsafe or already in use.
-func assignIDs(msg event.Message, history []event.Message) {
+// AssignIDs replaces each call id of msg that is missing, unsafe or already in use.
+func AssignIDs(msg event.Message, history []event.Message) {
 	used := map[string]bool{}
 	for _, m := range history {
 		for _, b := range m.Blocks {
@@ -87,6 +87,6 @@ func RecoverCalls(req model.Request, reply model.Reply) model.Reply {
 		blocks = append(blocks, event.Block{Kind: event.CallBlock, Call: newCall("", c.Name, c.Args)})
 	}
 	reply.Message.Blocks = blocks
-	assignIDs(reply.Message, req.Messages)
+	AssignIDs(reply.Message, req.Messages)
 	return reply
 }

@@ -97,7 +97,7 @@ func (d *Draft) reply(req model.Request) model.Reply {
 	case d.Stop == event.Finished, d.Stop == "" && len(calls) > 0:
 		reply.Stop = event.Finished
 		reply.Detail = ""
-		assignIDs(msg, req.Messages)
+		AssignIDs(msg, req.Messages)
 		return reply
 	case d.Stop == "":
 		reply.Stop = event.Garbled

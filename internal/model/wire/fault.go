@@ -56,7 +56,7 @@ func (e *Endpoint) Classify(name string, err error) *model.Error {
 // rejected sorts a server's refusal, and quotes what the server said.
 func (e *Endpoint) rejected(name string, r *Rejection) *model.Error {
 	answer := readServerError(r, time.Now())
-	fault := &model.Error{Fault: answer.fault(), Status: r.Status, RetryAfter: answer.wait}
+	fault := &model.Error{Fault: answer.fault(), Status: r.Status, RetryAfter: answer.wait, Quirk: answer.quirk()}
 	said := " in mid-reply"
 	if r.Status != 0 {
 		said = fmt.Sprintf(" (HTTP %d)", r.Status)
@@ -75,9 +75,16 @@ func (e *Endpoint) rejected(name string, r *Rejection) *model.Error {
 		fault.Message = e.Provider + " has no credit or quota left" + said
 	case event.FaultOverflow:
 		fault.Window = answer.window()
+		fault.Excess = answer.excess()
 		fault.Message = "the request is too long for " + name + said
+	case event.FaultOutputLimit:
+		fault.MaxOutput = answer.outputCap()
+		fault.Message = "the output limit is too high for " + name + said
 	case event.FaultModel:
 		fault.Message = fmt.Sprintf("%s cannot be used%s. Check the model's name and %s", name, said, e.URLSource)
+		if answer.outsidePlan() {
+			fault.Message = fmt.Sprintf("the key's plan does not include %s%s. Use a paid key, or name another model with --model", name, said)
+		}
 	case event.FaultReasoning:
 		fault.Message = name + " rejected the reasoning sent back to it" + said
 	case event.FaultTransient:
@@ -96,6 +103,8 @@ func (e *Endpoint) denied(answer serverError, said string) string {
 	switch {
 	case answer.status == http.StatusProxyAuthRequired:
 		return "the proxy wants credentials" + said + ". Put them in HTTPS_PROXY or HTTP_PROXY"
+	case answer.says(noWorkspace...):
+		return fmt.Sprintf("%s wants the key's workspace%s. Set ANTHROPIC_WORKSPACE_ID to its id, which begins with wrkspc_", e.Provider, said)
 	case e.KeySource == "":
 		return fmt.Sprintf("%s refused the request%s. If it needs a key, name its variable with api_key_env in [providers.%s]", e.Provider, said, e.Provider)
 	case answer.status == http.StatusForbidden:

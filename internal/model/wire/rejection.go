@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +25,9 @@ var (
 		"enforced_spend_limit_reached", "reached your specified", "credit balance is too low", "billing_hard_limit_reached",
 		"reached its spend limit",
 	}
-	tooLong = []string{
-		"prompt is too long", "input is too long", "exceeds the context window", "context_length_exceeded",
-		"maximum context length is", "exceeds the available context size", "exceed context limit",
-		"greater than the context length", "longer than the context length", "exceeds the context length",
-	}
 	dailyLimit   = []string{"perday", "too many tokens per day"}
 	badKey       = []string{"api_key_invalid", "api key not valid", "api key expired", "invalid_api_key"}
+	noWorkspace  = []string{"anthropic-workspace-id"}
 	badReasoning = []string{
 		"invalid `signature`", "invalid signature", "cannot be modified", "bound to a different conversation",
 		"thought_signature", "thought signature", "encrypted_content", "encrypted content", "items are not persisted",
@@ -49,7 +44,11 @@ var statusOfCode = map[string]int{
 	"invalid_request_error": 400, "invalid_prompt": 400, "invalid_argument": 400, "validationexception": 400,
 	"authentication_error": 401, "permission_error": 403, "not_found_error": 404, "request_too_large": 413,
 	"rate_limit_error": 429, "rate_limit_exceeded": 429, "slow_down": 429, "resource_exhausted": 429, "throttlingexception": 429,
+	"data_residency_mismatch": 400, "content_filter": 400,
 }
+
+// finalCodeWords are in the codes with which OpenAI refuses content, such as bio_policy and invalid_image.
+var finalCodeWords = []string{"policy", "image"}
 
 // Rejection is a server's refusal: an HTTP error or, with Status 0, an error inside a stream.
 type Rejection struct {
@@ -130,7 +129,11 @@ func (b errorBody) status() int {
 		return int(number)
 	}
 	code, _ := b.Code.(string)
-	return cmp.Or(statusOfCode[strings.ToLower(code)], statusOfCode[strings.ToLower(b.Type)], http.StatusInternalServerError)
+	code = strings.ToLower(code)
+	if slices.ContainsFunc(finalCodeWords, func(word string) bool { return strings.Contains(code, word) }) {
+		return http.StatusBadRequest
+	}
+	return cmp.Or(statusOfCode[code], statusOfCode[strings.ToLower(b.Type)], http.StatusInternalServerError)
 }
 
 // retryAfter returns the wait that the headers ask for, as a duration or as a date. It is 0 if they ask for none.
@@ -164,11 +167,11 @@ func (e serverError) says(phrases ...string) bool {
 }
 
 // fault returns the kind of failure. The server's X-Should-Retry header decides
-// whether it is transient, except for a quota or an overflow, which no retry cures.
+// whether it is transient, except for a quota or a size, which no retry cures.
 func (e serverError) fault() event.Fault {
 	fault := e.cause()
 	switch {
-	case fault == event.FaultQuota || fault == event.FaultOverflow:
+	case fault == event.FaultQuota || fault == event.FaultOverflow || fault == event.FaultOutputLimit:
 		return fault
 	case e.shouldRetry == "true":
 		return event.FaultTransient
@@ -181,16 +184,24 @@ func (e serverError) fault() event.Fault {
 // cause sorts the failure by its status and its words. The first case that fits wins.
 func (e serverError) cause() event.Fault {
 	switch {
+	case e.outsidePlan():
+		return event.FaultModel
+	case e.exceedsRate():
+		return event.FaultOverflow
 	case e.outOfQuota():
 		return event.FaultQuota
 	case e.rateLimited():
 		return event.FaultTransient
 	case e.overflowed():
 		return event.FaultOverflow
-	case e.status == http.StatusUnauthorized, e.status == http.StatusForbidden, e.status == http.StatusProxyAuthRequired, e.says(badKey...):
+	case e.denied():
 		return event.FaultAccess
+	case e.capsOutput():
+		return event.FaultOutputLimit
 	case e.status < http.StatusInternalServerError && e.says(badReasoning...):
 		return event.FaultReasoning
+	case e.quirk() != 0:
+		return event.FaultRequest
 	case e.status == http.StatusNotFound, e.says(badModel...):
 		return event.FaultModel
 	case e.status == http.StatusRequestTimeout, e.status == http.StatusConflict, e.status >= http.StatusInternalServerError:
@@ -203,16 +214,21 @@ func (e serverError) rateLimited() bool {
 	return e.status == http.StatusTooManyRequests || e.status == http.StatusPaymentRequired
 }
 
+func (e serverError) denied() bool {
+	statuses := []int{http.StatusUnauthorized, http.StatusForbidden, http.StatusProxyAuthRequired}
+	return slices.Contains(statuses, e.status) || e.says(badKey...) || e.says(noWorkspace...)
+}
+
+// outsidePlan reports whether the key's quota for the model is zero, so that none will return.
+func (e serverError) outsidePlan() bool {
+	return e.status == http.StatusTooManyRequests && e.says("limit: 0,", "limit: 0\n", `limit: 0"`)
+}
+
 // outOfQuota reports whether the limit that was reached is one that a short wait does not lift.
 func (e serverError) outOfQuota() bool {
 	wantsPayment := e.status == http.StatusPaymentRequired && e.wait == 0
 	lastsLong := e.wait > longWait || e.says(dailyLimit...)
 	return e.says(outOfMoney...) || wantsPayment || (e.rateLimited() && lastsLong)
-}
-
-func (e serverError) overflowed() bool {
-	inGeminisWords := e.says("input token count") && e.says("exceeds the maximum")
-	return e.status == http.StatusRequestEntityTooLarge || e.says(tooLong...) || inGeminisWords
 }
 
 // reset returns the time until a quota returns, or 0 if unknown. Gemini gives a
@@ -222,30 +238,4 @@ func (e serverError) reset() time.Duration {
 		return 0
 	}
 	return e.wait
-}
-
-// window returns the limit that an overflow names, or 0.
-func (e serverError) window() int {
-	if e.status == http.StatusRequestEntityTooLarge {
-		return 0 // that limit is in bytes
-	}
-	// Smaller figures count something else, such as megabytes.
-	const leastWindow = 256
-	const number = `(\d[\d,]*\d)`
-	for _, pattern := range []string{
-		`> ` + number + ` maximum`,
-		`context limit: [\d +]+> ` + number,
-		`"n_ctx": ?` + number,
-		`(?:context (?:length|size|window)|tokens allowed|limit)(?: is| of)?(?: only)?:? \(?` + number,
-	} {
-		match := regexp.MustCompile(pattern).FindStringSubmatch(e.text)
-		if match == nil {
-			continue
-		}
-		tokens, err := strconv.Atoi(strings.ReplaceAll(match[1], ",", ""))
-		if err == nil && tokens >= leastWindow {
-			return tokens
-		}
-	}
-	return 0
 }

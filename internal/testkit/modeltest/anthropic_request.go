@@ -65,6 +65,10 @@ func (r *anthropicReader) checkEnvelope() {
 		r.refuse(1, "anthropic_version: Field required")
 	case r.cloud == direct && !oneOf(version, "2023-06-01 2026-10-21"):
 		r.refuse(1, "anthropic-version: %q is not a valid version", version)
+	case r.cloud == bedrock && version == "2026-10-21" && r.model.before("claude", 407):
+		r.refuse(1, "Invalid API version: %s", version)
+	case r.cloud == direct && r.opts.Workspace != "" && r.Header.Get("Anthropic-Workspace-Id") != r.opts.Workspace:
+		r.refuse(1, "anthropic-workspace-id is required when authenticating with an identity-linked API key; send the id of the workspace this request acts in.")
 	case r.Model == "":
 		r.refuse(1, "model: Field required")
 	case len(r.body.get("messages").list()) == 0:

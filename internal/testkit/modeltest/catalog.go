@@ -8,8 +8,12 @@ import (
 	"strings"
 )
 
-// serveCatalog answers the routes that describe Ollama's models, and refuses any other.
+// serveCatalog answers the routes that describe models, and refuses any other.
 func (s *Server) serveCatalog(w http.ResponseWriter, r *http.Request) {
+	if limits := s.opts.statedLimits(r.URL.Path); limits != nil && r.Method == http.MethodGet {
+		writeJSON(w, http.StatusOK, limits)
+		return
+	}
 	_, name := cutLast(r.URL.Path, "/api/")
 	switch r.Method + " " + name {
 	case "POST show":

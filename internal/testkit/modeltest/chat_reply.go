@@ -35,6 +35,20 @@ func chatOverflow(x *exchange) *apiError {
 		e.message = fmt.Sprintf("request (%d tokens) exceeds the available context size (%d tokens), try increasing it", tokens, window)
 	case LMStudio:
 		e.message = fmt.Sprintf("The number of tokens to keep from the initial prompt is greater than the context length (n_keep: %d >= n_ctx: %d).", tokens, window)
+	case Groq:
+		e.message = "Please reduce the length of the messages or completion."
+	case Mistral:
+		e.message = fmt.Sprintf("Prompt contains %d tokens and 0 draft tokens, too large for model with %d maximum context length", tokens, window)
+	case Kimi:
+		e.message = fmt.Sprintf("Invalid request: Your request exceeded model token limit: %d (requested: %d)", window, tokens)
+	case XAI:
+		e.message = fmt.Sprintf("This model's maximum prompt length is %d but the request contains %d tokens.", window, tokens)
+	case Copilot:
+		e.message = fmt.Sprintf("prompt token count of %d exceeds the limit of %d", tokens, window)
+	case MiniMax:
+		e.message = "invalid params, context window exceeds limit (2013)"
+	case OllamaMLX:
+		e.message = fmt.Sprintf("input length (%d tokens) exceeds the model's maximum context length (%d tokens)", tokens, window)
 	default:
 		e.message = fmt.Sprintf("This model's maximum context length is %d tokens. However, you requested %d tokens (%d in the messages, %d in the completion).",
 			window, tokens, tokens-x.reserved, x.reserved)
@@ -109,6 +123,9 @@ func chatReasoning(x *exchange, text, signature string) object {
 			detail["signature"] = signature
 		}
 		return object{"reasoning": text, "reasoning_details": []object{detail}}
+	}
+	if x.opts.Chat.PlainReasoning {
+		return object{"reasoning": text}
 	}
 	return object{"reasoning_content": text}
 }

@@ -28,6 +28,8 @@ func (x *exchange) vendor() Vendor {
 		return OpenAI
 	case strings.HasPrefix(x.Model, "deepseek-"):
 		return DeepSeek
+	case strings.HasPrefix(x.Model, "kimi-"):
+		return Kimi
 	}
 	return VLLM
 }
@@ -39,9 +41,13 @@ func (chatDialect) decode(x *exchange) {
 	x.MaxOutput = max(0, limit.integer())
 	x.Effort = cmp.Or(x.body.str("reasoning_effort"), x.body.str("reasoning", "effort"))
 	r.checkEnvelope()
-	if x.vendor() == OpenAI {
+	switch x.vendor() {
+	case OpenAI:
 		r.checkOpenAIModel()
+	case Mistral:
+		x.checkMistral()
 	}
+	x.checkAlternation()
 	x.readNestedTools()
 	for i, message := range x.body.get("messages").list() {
 		r.readMessage(i, &message)
@@ -75,7 +81,7 @@ func (r *chatReader) checkOpenAIModel() {
 	if r.body.has("max_tokens") && r.model.since("gpt", 500) {
 		r.refuse(25, "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead.")
 	}
-	if len(r.body.get("tools").list()) > 0 && r.model.since("gpt", 504) && r.reasons() {
+	if len(r.body.get("tools").list()) > 0 && r.model.since("gpt", 504) && r.reasons() && !r.opts.Chat.ToolsWithReasoning {
 		r.refuse(27, "Function tools with reasoning_effort are not supported for %s in /v1/chat/completions. "+
 			"To use function tools, use /v1/responses or set reasoning_effort to 'none'.", r.Model)
 	}
@@ -194,12 +200,17 @@ func detailSignature(text string) string {
 func (r *chatReader) readReasoning(i int, message *node) {
 	sent := message.has("reasoning_content")
 	switch {
-	case !sent && message.has("tool_calls") && r.deepSeekThinks():
+	case !sent && message.has("tool_calls") && r.vendor() == Kimi:
+		r.refuse(26, "thinking is enabled but reasoning_content is missing in assistant tool call message at index %d", i)
+	case !sent && (message.has("tool_calls") || r.body.has("tools")) && r.deepSeekThinks():
 		r.refuse(26, "The `reasoning_content` in the thinking mode must be passed back to the API.")
 	case sent && r.opts.Chat.RefuseReasoning:
 		r.refuse(26, "'messages.%d': property 'reasoning_content' is unsupported", i)
 	}
 	text := cmp.Or(message.str("reasoning_content"), message.str("reasoning"))
+	if r.opts.Chat.PlainReasoning {
+		text = message.str("reasoning")
+	}
 	if details := message.get("reasoning_details").list(); len(details) > 0 {
 		var joined strings.Builder
 		signature := ""

@@ -34,7 +34,7 @@
 //
 // Anthropic:
 //
-//  1. Required fields are present, in range, and the only ones.
+//  1. Required fields are present, in range, and the only ones. The host has the version for the model.
 //  2. The next message answers every tool_use.
 //  3. A tool_result answers an open call, once.
 //  4. Results come before text.
@@ -74,4 +74,13 @@
 //  29. From Gemini 3, each step of the current turn keeps its thought signature.
 //  30. Schemas and thinking settings use the fields that the model has.
 //  31. Ollama has the model, the model has the capability, and arguments are an object.
+//
+// Where [Options] ask for them:
+//
+//  32. The user and the assistant take turns, and no user message follows a tool's.
+//  33. Mistral's call ids are nine letters and digits, and its models take no effort.
+//  34. A text-only model gets no image.
+//  35. The output limit is within the server's cap.
+//  36. One request is within a minute's allowance of tokens.
+//  37. The key's plan includes the model.
 package modeltest

@@ -149,6 +149,9 @@ func (x *exchange) addImageURL(url string) {
 }
 
 func (x *exchange) addPicture(image *event.Image, identity string) {
+	if x.opts.TextOnly {
+		x.refuse(34, "%s is not a multimodal model", x.Model)
+	}
 	size := imageTokens * x.opts.BytesPerToken
 	x.prompt.addSized(size, "image", identity)
 	x.addBlock(event.User, event.Block{Kind: event.ImageBlock, Image: image}, size)

@@ -26,6 +26,7 @@ type geminiReader struct {
 
 func (geminiDialect) decode(x *exchange) {
 	r := geminiReader{exchange: x}
+	camelCaseKeys(x.body)
 	config := x.body.get("generationConfig")
 	x.MaxOutput = max(0, config.get("maxOutputTokens").integer())
 	x.Effort = config.str("thinkingConfig", "thinkingLevel")
@@ -33,8 +34,7 @@ func (geminiDialect) decode(x *exchange) {
 		x.refuse(30, "thinking_budget is not supported for this model. Use thinking_level instead.")
 	}
 	r.readTools()
-	system := cmp.Or(x.body.get("systemInstruction"), x.body.get("system_instruction"))
-	for _, part := range system.get("parts").list() {
+	for _, part := range x.body.get("systemInstruction", "parts").list() {
 		x.addSystem(part.str("text"))
 	}
 	contents := x.body.get("contents").list()
@@ -47,6 +47,23 @@ func (geminiDialect) decode(x *exchange) {
 	}
 	r.checkResponseCount(0)
 	x.caching = cachePolicy{scope: x.Model, minimum: 4096, lifetime: shortLifetime}
+}
+
+// camelCaseKeys respells keys such as function_call, since Google's APIs take both spellings. It leaves the client's own data as it is.
+func camelCaseKeys(n *node) {
+	for i := range n.items {
+		item := &n.items[i]
+		words := strings.Split(item.key, "_")
+		for j, word := range words {
+			if j > 0 && word != "" {
+				words[j] = strings.ToUpper(word[:1]) + word[1:]
+			}
+		}
+		item.key = strings.Join(words, "")
+		if !oneOf(item.key, "args response properties parametersJsonSchema") {
+			camelCaseKeys(item)
+		}
+	}
 }
 
 func (r *geminiReader) readTools() {

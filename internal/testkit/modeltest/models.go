@@ -66,11 +66,11 @@ func (m modelName) bindsThinking() bool {
 // window is the most input that the hosted model takes.
 func (m modelName) window() int {
 	switch {
-	case m.since("claude", 500):
+	case m.since("claude", 406):
 		return 1_000_000
 	case m == modelName{"gpt", "mini", 504}:
 		return 272_000
-	case m == modelName{"gpt", "sol", 602}:
+	case m.since("gpt", 506):
 		return 922_000
 	case m.since("gpt", 505):
 		return 1_050_000

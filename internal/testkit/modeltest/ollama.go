@@ -54,6 +54,7 @@ func (d ollamaDialect) decode(x *exchange) {
 	for _, message := range x.body.get("messages").list() {
 		open = x.readOllamaMessage(&message, open)
 	}
+	x.checkAlternation()
 	asked := ollamaDefaultWindow
 	if n := x.body.get("options", "num_ctx").integer(); n > 0 && !x.opts.OldOllama {
 		asked = n

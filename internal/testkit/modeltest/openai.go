@@ -27,6 +27,8 @@ func openAIFault(x *exchange, kind FaultKind) *apiError {
 		return &apiError{status: 404, code: "model_not_found", message: fmt.Sprintf("The model `%s` does not exist or you do not have access to it.", x.Model)}
 	case TooLong:
 		return &apiError{status: 400, overflow: true, code: "context_length_exceeded", message: "Your input exceeds the context window of this model. Please adjust your input and try again."}
+	case PolicyStop:
+		return &apiError{status: 400, kind: "bio_policy", code: "bio_policy", message: "This content was flagged for possible biological risk."}
 	case BadSignature:
 		return &apiError{status: 400, code: "invalid_encrypted_content", message: "The encrypted content could not be verified. Reason: Encrypted content could not be decrypted or parsed."}
 	}
@@ -63,7 +65,7 @@ func (x *exchange) reasons() bool {
 }
 
 func (x *exchange) checkOpenAIEffort() {
-	alwaysReasons := x.model.since("gpt", 601) && x.model.family == "sol"
+	alwaysReasons := x.model.family == "astra" || (x.model.since("gpt", 601) && x.model.family == "sol")
 	unknown := x.Effort != "" && !oneOf(x.Effort, "none minimal low medium high xhigh max")
 	if unknown || (x.Effort == "none" && alwaysReasons) {
 		x.refuse(22, "Unsupported value: '%s' is not supported with the '%s' model.", x.Effort, x.Model)

@@ -13,6 +13,12 @@ type Options struct {
 	// Window is how many tokens a prompt may hold. Zero means the model's real
 	// window; that is 200,000 for an unknown hosted model and 131,072 under Ollama.
 	Window int
+	// MaxOutput, if not zero, is the highest output limit that a request may set.
+	MaxOutput int
+	// TokensPerMinute, if not zero, refuses a request whose prompt and output limit together are more.
+	TokensPerMinute int
+	// Listed are the models for which the server states Window and MaxOutput when asked, where the real one does.
+	Listed []string
 	// BytesPerToken stands in for a tokenizer. The default is 4.
 	BytesPerToken int
 	// Now is the clock by which cache entries expire. The default is time.Now.
@@ -23,6 +29,15 @@ type Options struct {
 	// script tests how a client replays it.
 	AlwaysReason bool
 
+	// Alternating makes Chat Completions and Ollama refuse what Mistral's chat templates refuse.
+	Alternating bool
+	// TextOnly refuses images.
+	TextOnly bool
+	// Workspace, if set, must be named by every request to Anthropic, as for a key that belongs to no workspace.
+	Workspace string
+
+	// PaidOnly lists the models for which the Gemini key has a quota of zero.
+	PaidOnly []string
 	// GeminiCallIDs gives Gemini's calls ids, which their responses must echo.
 	GeminiCallIDs bool
 
@@ -42,7 +57,7 @@ type Options struct {
 type ChatQuirks struct {
 	// Vendor decides the wording of errors and the rules that only some servers
 	// have. Unset, it follows the model's name: gpt-* is OpenAI, deepseek-* is
-	// DeepSeek, a name with a slash is OpenRouter, and anything else is vLLM.
+	// DeepSeek, kimi-* is Kimi, a name with a slash is OpenRouter, and anything else is vLLM.
 	Vendor Vendor
 	// RequireKey refuses a request with no key. A wrong key is always refused.
 	RequireKey bool
@@ -66,6 +81,10 @@ type ChatQuirks struct {
 	OnlyMaxTokens bool
 	// RefuseReasoning refuses a message that carries reasoning_content.
 	RefuseReasoning bool
+	// PlainReasoning sends and reads reasoning in the field "reasoning" alone, as vLLM now does.
+	PlainReasoning bool
+	// ToolsWithReasoning takes both from any GPT, as some gateways do.
+	ToolsWithReasoning bool
 	// OutputInWindow counts the output limit against the window, along with the prompt.
 	OutputInWindow bool
 	// KeepPromptTokens, if not zero, silently drops the oldest messages until
@@ -84,6 +103,13 @@ const (
 	VLLM       Vendor = "vllm"
 	LlamaCpp   Vendor = "llama.cpp"
 	LMStudio   Vendor = "lmstudio"
+	Groq       Vendor = "groq"
+	Mistral    Vendor = "mistral"
+	Kimi       Vendor = "kimi"
+	XAI        Vendor = "xai"
+	Copilot    Vendor = "copilot"
+	MiniMax    Vendor = "minimax"
+	OllamaMLX  Vendor = "ollama-mlx"
 )
 
 func (o Options) withDefaults() Options {

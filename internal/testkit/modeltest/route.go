@@ -61,9 +61,7 @@ func (s *Server) read(r *http.Request) *exchange {
 	}
 	x.dialect.decode(x)
 	x.System = strings.Join(x.system, "\n")
-	if !x.countOnly && x.prompt.tokens()+x.reserved > x.window {
-		x.fail(x.dialect.fault(x, TooLong))
-	}
+	x.checkLimits()
 	return x
 }
 

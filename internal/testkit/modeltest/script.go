@@ -106,9 +106,11 @@ const (
 	DailyQuota FaultKind = "daily-quota"
 	// The rest answer 200 and send the start of the turn first.
 	StreamError FaultKind = "stream-error"
-	CutStream   FaultKind = "cut-stream"
-	Stall       FaultKind = "stall"
-	KeepAlives  FaultKind = "keep-alives"
+	// PolicyStop is a StreamError that the same request would meet again.
+	PolicyStop FaultKind = "policy-stop"
+	CutStream  FaultKind = "cut-stream"
+	Stall      FaultKind = "stall"
+	KeepAlives FaultKind = "keep-alives"
 	// DropConnection breaks the connection, where CutStream ends the body in good order.
 	DropConnection FaultKind = "drop-connection"
 )
@@ -116,7 +118,7 @@ const (
 // midStream reports whether the failure comes after a 200 and the start of the turn.
 func (f *Fault) midStream() bool {
 	switch f.Kind {
-	case StreamError, CutStream, Stall, KeepAlives, DropConnection:
+	case StreamError, PolicyStop, CutStream, Stall, KeepAlives, DropConnection:
 		return true
 	}
 	return false

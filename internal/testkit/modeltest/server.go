@@ -43,7 +43,7 @@ type Refusal struct {
 	Rule    int
 	Status  int
 	Message string
-	// Overflow is set when the only fault was a prompt longer than the window.
+	// Overflow is set when the only fault was the size of the prompt, or of the reply that it asked for.
 	Overflow bool
 }
 

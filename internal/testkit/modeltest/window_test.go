@@ -32,7 +32,7 @@ func TestOverflowHasEachProvidersWording(t *testing.T) {
 func TestModelsHaveTheirRealWindows(t *testing.T) {
 	for name, window := range map[string]int{
 		"claude-sonnet-5": 1_000_000, "us.anthropic.claude-opus-5-5-v1:0": 1_000_000, "claude-haiku-4-5@20251001": 200_000,
-		"claude-3-7-sonnet-20250219": 200_000, "gpt-5.4-mini": 272_000, "openai/gpt-6-luna": 1_050_000, "gpt-6.2-sol": 922_000,
+		"claude-3-7-sonnet-20250219": 200_000, "gpt-5.4-mini": 272_000, "openai/gpt-6-luna": 922_000, "gpt-5.5": 1_050_000, "gpt-6.2-sol": 922_000,
 		"gemini-4-argon": 1_048_576, "mystery": 200_000,
 	} {
 		equal(t, name, parseModel(name).window(), window)

@@ -94,7 +94,7 @@ func sseEvent(data object) []byte {
 }
 
 func (x *exchange) writeAnswer(ctx context.Context, w http.ResponseWriter, a *answer, fault *Fault) {
-	if !x.streaming && fault != nil && fault.Kind == StreamError {
+	if !x.streaming && fault != nil && (fault.Kind == StreamError || fault.Kind == PolicyStop) {
 		x.writeError(w, x.injected(*fault))
 		return
 	}
@@ -109,7 +109,7 @@ func (x *exchange) writeAnswer(ctx context.Context, w http.ResponseWriter, a *an
 		return
 	}
 	switch fault.Kind {
-	case StreamError:
+	case StreamError, PolicyStop:
 		send(w, out.failure(x.injected(*fault)))
 	case Stall:
 		pause(ctx, math.MaxInt64)

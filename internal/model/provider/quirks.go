@@ -1,0 +1,89 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"sync"
+
+	"github.com/tenon/tenon/internal/model"
+	"github.com/tenon/tenon/internal/model/wire"
+)
+
+// adapter is a model.Model that meets each model's quirks: those that its name shows, and those that a refusal
+// has revealed. Such a refusal costs nothing, so the request is sent again at once, and counts as the same attempt.
+type adapter struct {
+	client model.Model
+
+	mu      sync.Mutex
+	learned map[string]model.Quirks
+}
+
+func adapt(client model.Model) *adapter {
+	return &adapter{client: client, learned: map[string]model.Quirks{}}
+}
+
+// Reply implements model.Model.
+func (a *adapter) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
+	req.Quirks = quirksByName(wire.ModelID(req.Model)) | a.recall(req.Model)
+	for {
+		reply, err := a.client.Reply(ctx, reshape(req))
+		fault, failed := errors.AsType[*model.Error](err)
+		if !failed || fault.Quirk == 0 || fault.Usage != nil {
+			a.remember(req.Model, req.Quirks)
+			// The client knew the history's ids only in their reshaped form.
+			wire.AssignIDs(reply.Message, req.Messages)
+			return reply, err
+		}
+		if req.Quirks.Has(fault.Quirk) {
+			return reply, err // the change did not help, so it is not remembered
+		}
+		req.Quirks |= fault.Quirk
+	}
+}
+
+func (a *adapter) recall(name string) model.Quirks {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.learned[name]
+}
+
+func (a *adapter) remember(name string, quirks model.Quirks) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.learned[name] |= quirks
+}
+
+// reshape meets the quirks that are the same in every protocol. The clients meet the rest.
+func reshape(req model.Request) model.Request {
+	if req.Quirks.Has(model.NoEffort) {
+		req.Effort = ""
+	}
+	if req.Quirks.Has(model.NoCacheHints) {
+		req.CacheKey = ""
+	}
+	if req.Quirks.Has(model.NoImages) {
+		req.Messages = wire.WithoutToolImages(req.Messages)
+	}
+	if req.Quirks.Has(model.StrictTurns) {
+		req.Messages = wire.Alternating(req.Messages, req.Model)
+	}
+	return req
+}
+
+func quirksByName(id string) model.Quirks {
+	switch {
+	case mistralFamily().MatchString(id):
+		return model.StrictTurns
+	case ownNamesOfThinkers().MatchString(id):
+		return model.AllReasoning
+	}
+	return 0
+}
+
+var mistralFamily = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(mis|minis|magis|devs|codes|mix|pix)tral`)
+})
+
+// ownNamesOfThinkers matches models as DeepSeek's and Moonshot's own APIs name them.
+var ownNamesOfThinkers = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(deepseek|kimi)-`) })
