@@ -17,6 +17,8 @@ type models struct {
 	known map[string]described
 	// learned has the smaller windows that overflows taught.
 	learned map[string]int
+	// outputCaps has the lower output limits that refusals taught.
+	outputCaps map[string]int
 	// costRatios has, for a model with no known price, the highest ratio of a reported cost to the assumed one.
 	costRatios map[string]float64
 	// answered has the providers that have replied in this run.
@@ -39,6 +41,10 @@ type models struct {
 	// overflow is the rejection that the next rebuild answers. The counts are since the last reply.
 	overflow               *event.ModelFailed
 	overflows, compactions int
+	// room is the output limit that the provider said would fit beside the request as it stands, or 0.
+	room int
+	// lowerings counts the lower output limits that were tried since the last reply.
+	lowerings int
 	// unsigned is set when the prefix must be rebuilt without its reasoning; triedUnsigned, once that was tried.
 	unsigned, triedUnsigned bool
 
@@ -57,6 +63,7 @@ type described struct {
 func newModels() models {
 	m := models{known: map[string]described{}, learned: map[string]int{}, answered: map[string]bool{}, summaries: map[string]string{}}
 	m.costRatios = map[string]float64{}
+	m.outputCaps = map[string]int{}
 	m.beginVisit()
 	return m
 }
@@ -88,6 +95,8 @@ func (m *models) forgetFailures() {
 	m.overflow = nil
 	m.overflows = 0
 	m.compactions = 0
+	m.room = 0
+	m.lowerings = 0
 	m.triedUnsigned = false
 }
 
@@ -128,6 +137,7 @@ func (s *State) applyModelEvent(body event.Body) {
 		s.window.Compact(b)
 		m.summaries = map[string]string{}
 		m.compactions++
+		m.room = 0
 		s.crossed = s.visit.ended != nil
 		// What was dropped may rightly be read again.
 		s.visit.progress.seen = nil
@@ -142,6 +152,7 @@ func (s *State) modelReplied(b *event.ModelReplied) {
 	s.charge(request, b.Usage, b.CostUSD, window.MessageTokens(b.Message))
 	if b.Purpose == event.ForSummary {
 		m.attempts = 0
+		m.lowerings = 0
 		m.summaries[request.Job] = summaryText(b)
 		return
 	}
@@ -165,6 +176,8 @@ func (s *State) modelFailed(b *event.ModelFailed) {
 		m.learned[b.Model] = b.Window
 	}
 	switch conversation := b.Purpose != event.ForSummary; {
+	case b.MaxOutput > 0:
+		m.lowerOutput(b)
 	case conversation && b.Fault == event.FaultOverflow:
 		m.overflow = b
 		m.compactions = 0
@@ -178,6 +191,16 @@ func (s *State) modelFailed(b *event.ModelFailed) {
 		}
 		m.failure = b
 		m.attempts++
+	}
+}
+
+// lowerOutput notes the output limit that a failure says to ask again with.
+func (m *models) lowerOutput(b *event.ModelFailed) {
+	m.lowerings++
+	if b.Window > 0 {
+		m.room = b.MaxOutput
+	} else {
+		m.outputCaps[b.Model] = b.MaxOutput
 	}
 }
 
@@ -217,7 +240,14 @@ func (s *State) describe(name string, purpose event.Purpose) Effect {
 const unknownWindow = 128_000
 
 // outputOf is the longest reply that the model gives.
-func (s *State) outputOf(name string) int { return cmp.Or(s.models.known[name].MaxOutput, usualOutput) }
+func (s *State) outputOf(name string) int {
+	size := cmp.Or(s.models.known[name].MaxOutput, usualOutput)
+	if window := s.models.learned[name]; window > 0 {
+		// A reply may not crowd out the request in a window that turned out to be small.
+		size = min(size, max(window/4, leastOutput))
+	}
+	return min(size, cmp.Or(s.models.outputCaps[name], size))
+}
 
 // windowOf is the most that the model takes.
 func (s *State) windowOf(name string) int {

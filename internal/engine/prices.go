@@ -83,7 +83,11 @@ func (s *State) assumptionNote(name string) string {
 	if _, reported := s.models.costRatios[name]; reported || s.models.known[name].AssumedPrice == nil {
 		return ""
 	}
-	return fmt.Sprintf(". With no known price, %s is budgeted at the dearest known rates; give its own under [prices.%[1]q] in config.toml", name)
+	rates := "the dearest known rates"
+	if like := s.models.known[name].PricedLike; like != "" {
+		rates = "the rates of " + like
+	}
+	return fmt.Sprintf(". With no known price, %s is budgeted at %s; give its own under [prices.%[1]q] in config.toml", name, rates)
 }
 
 // dearestInput is the most that a million tokens of input can cost.

@@ -18,6 +18,8 @@ const (
 	leastOutput = 1024
 	// maxOverflows bounds the rejections in a row that a smaller request answers.
 	maxOverflows = 3
+	// maxLowerings bounds the rejections in a row that a lower output limit answers.
+	maxLowerings = 5
 	// maxCompactions bounds the rebuilds before one request.
 	maxCompactions = 3
 	// leastGuessedWindow is where a first overflow that names no limit stops lowering the window.
@@ -69,7 +71,7 @@ func (s *State) prepare(purpose event.Purpose) Effect {
 		return s.tooLong(name)
 	}
 	counted, estimated := s.window.Split()
-	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), remaining)
+	want := min(usualOutput<<s.visit.spoiled, s.outputOf(name), remaining, cmp.Or(m.room, remaining))
 	if effect := s.declineReview(purpose, s.budgetPrice(name), size, want); effect != nil {
 		return effect
 	}
@@ -154,10 +156,40 @@ func (s *State) Failed(name string, purpose event.Purpose, err error) *event.Mod
 		failure.CostUSD = s.cost(name, fault.Usage, fault.CostUSD)
 		failure.AssumedUSD = s.assumedCost(r, fault.Usage, fault.CostUSD, 0)
 	}
-	if r := s.models.request; r != nil && fault.Fault == event.FaultOverflow {
-		failure.Window = s.smallerWindow(r, fault.Window)
+	if r := s.models.request; r != nil {
+		s.noteLimits(failure, r, fault)
 	}
 	return failure
+}
+
+// noteLimits adds to a failure what it teaches of the model's limits. A lower output limit is preferred
+// to a smaller request, which would lose content and the cache.
+func (s *State) noteLimits(failure *event.ModelFailed, rejected *event.ModelRequested, fault *model.Error) {
+	mayLower := s.models.lowerings < maxLowerings
+	room := rejected.MaxOutput - fault.Excess
+	// A request is given its room only once, in case the provider's figures mean something else.
+	hasRoom := fault.Excess > 0 && room >= leastOutput && s.models.room == 0 && rejected.Purpose != event.ForSummary
+	switch {
+	case fault.Fault == event.FaultOutputLimit && mayLower:
+		failure.MaxOutput = lowerLimit(rejected.MaxOutput, fault.MaxOutput)
+	case fault.Fault == event.FaultOverflow && mayLower && hasRoom:
+		failure.Fault = event.FaultOutputLimit
+		failure.Window = min(fault.Window, s.windowOf(rejected.Model))
+		failure.MaxOutput = room
+	case fault.Fault == event.FaultOverflow:
+		failure.Window = s.smallerWindow(rejected, fault.Window)
+	}
+}
+
+// lowerLimit returns the output limit to try after a rejected one: the stated cap, or else half. It is 0 if none is worth trying.
+func lowerLimit(rejected, stated int) int {
+	switch {
+	case stated > 0 && stated < rejected:
+		return stated
+	case rejected/2 >= leastOutput:
+		return rejected / 2
+	}
+	return 0
 }
 
 // Purpose is what the open request is for.
