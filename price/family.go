@@ -31,10 +31,12 @@ func Like(name string) string {
 	like := ""
 	newest := 0
 	for _, e := range Table() {
-		r, _ := parseRelease(e.Model)
-		if r.family == wanted.family && newest < r.version && r.version <= wanted.version {
-			like = e.Model
-			newest = r.version
+		for _, known := range append(e.Aliases, e.Model) {
+			r, _ := parseRelease(known)
+			if r.family == wanted.family && newest < r.version && r.version <= wanted.version {
+				like = e.Model
+				newest = r.version
+			}
 		}
 	}
 	return like

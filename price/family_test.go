@@ -18,7 +18,7 @@ func TestEachModelOfTheTableIsLikeItself(t *testing.T) {
 func TestLike(t *testing.T) {
 	for name, want := range map[string]string{
 		"anthropic/claude-opus-5-1": "claude-opus-5", "vertex/claude-haiku-6@20270301": "claude-haiku-5-5",
-		"bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0": "claude-haiku-4-5", "lab/openai/GPT-5.5": "gpt-5.5",
+		"bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0": "claude-haiku-4-5", "lab/openai/GPT-5.5": "gpt-5.5", "openai/gpt-7": "gpt-5.6-sol",
 		"openai/gpt-5.5-pro": "", "anthropic/claude-opus-5-5-fast": "", "anthropic/claude-3-opus": "", "lab/gpt-oss-120b": "", "lab/coder": "",
 	} {
 		if got := price.Like(name); got != want {

@@ -55,9 +55,9 @@ func Table() Catalog {
 		entry("gpt-5.4-nano", launch, flat(0.20, 0.02, 0.20, 1.25), bundled),
 		entry("gpt-5.4-mini", launch, flat(0.75, 0.075, 0.75, 4.50), listed),
 		entry("gpt-5.5", launch, long(5, 0.50, 5, 30), listed+"; the tier is from "+reported),
-		unconfirmed("gpt-5.6-sol", launch, long(5, 0.50, 6.25, 30), "the price before the promotion; cache rates assumed in proportion"),
-		entry("gpt-5.6-sol", day(2026, 10, 28), long(4, 0.40, 5, 20), both+"; a promotion, counted from the first day on which it is attested"),
-		unconfirmed("gpt-5.6-sol", day(2026, 11, 22), long(5, 0.50, 6.25, 30), "the promotion was promised only to 2026-11-21, so the dearer price is assumed again"),
+		unconfirmed("gpt-5.6-sol", launch, long(5, 0.50, 6.25, 30), "the price before the promotion; cache rates assumed in proportion").also("gpt-5.6"),
+		entry("gpt-5.6-sol", day(2026, 10, 28), long(4, 0.40, 5, 20), both+"; a promotion, counted from the first day on which it is attested").also("gpt-5.6"),
+		unconfirmed("gpt-5.6-sol", day(2026, 11, 22), long(5, 0.50, 6.25, 30), "the promotion was promised only to 2026-11-21, so the dearer price is assumed again").also("gpt-5.6"),
 		entry("gpt-5.6-terra", launch, long(2, 0.20, 2.50, 12), bundled),
 		entry("gpt-5.6-luna", launch, long(0.20, 0.02, 0.25, 1.20), bundled),
 		entry("gpt-6-sol", launch, long(2, 0.20, 2.50, 10), bundled),
@@ -82,6 +82,11 @@ func entry(model string, from time.Time, p Price, source string) Entry {
 func unconfirmed(model string, from time.Time, p Price, source string) Entry {
 	e := entry(model, from, p, source)
 	e.Unconfirmed = true
+	return e
+}
+
+func (e Entry) also(alias string) Entry {
+	e.Aliases = append(e.Aliases, alias)
 	return e
 }
 
