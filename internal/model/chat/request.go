@@ -1,6 +1,7 @@
 package chat
 
 import (
+	"cmp"
 	"encoding/json"
 	"strings"
 
@@ -27,13 +28,14 @@ type request struct {
 type message struct {
 	Role string `json:"role"`
 	// Content is a string, which every server takes, unless it needs parts.
-	Content          any             `json:"content"`
-	ReasoningContent *string         `json:"reasoning_content,omitempty"`
-	Reasoning        string          `json:"reasoning,omitempty"`
-	ReasoningDetails json.RawMessage `json:"reasoning_details,omitempty"`
-	ThinkingBlocks   []thinkingBlock `json:"thinking_blocks,omitempty"`
-	ToolCalls        []toolCall      `json:"tool_calls,omitempty"`
-	ToolCallID       string          `json:"tool_call_id,omitempty"`
+	Content          any               `json:"content"`
+	ReasoningContent *string           `json:"reasoning_content,omitempty"`
+	Reasoning        string            `json:"reasoning,omitempty"`
+	ReasoningDetails json.RawMessage   `json:"reasoning_details,omitempty"`
+	ThinkingBlocks   []thinkingBlock   `json:"thinking_blocks,omitempty"`
+	ToolCalls        []toolCall        `json:"tool_calls,omitempty"`
+	ToolCallID       string            `json:"tool_call_id,omitempty"`
+	CacheControl     map[string]string `json:"cache_control,omitempty"`
 }
 
 type part struct {
@@ -88,7 +90,7 @@ func newRequest(req model.Request, openRouter bool) *request {
 		}
 	}
 	if isClaude && req.CacheKey != "" {
-		r.markForCache()
+		r.markForCache(openRouter)
 	}
 	return r
 }
@@ -104,9 +106,13 @@ func (r *request) setLimits(req model.Request, openRouter bool) {
 		if effort != "" {
 			r.Reasoning = map[string]string{"effort": wire.Effort(req.Effort, "low", "medium", "high", "xhigh")}
 		}
-	case gpt >= 504 && len(req.Tools) > 0 && !alwaysReasons(r.Model) && !req.Quirks.Has(model.NoEffort): // on this route, these models take tools or reasoning but not both
+	case gpt >= 504 && len(req.Tools) > 0 && !req.Quirks.Has(model.NoEffort):
+		// On this route, OpenAI takes tools or reasoning but not both. Gateways that are told an effort use another route.
 		r.MaxCompletionTokens = req.MaxOutput
 		r.ReasoningEffort = "none"
+		if alwaysReasons(r.Model) {
+			r.ReasoningEffort = cmp.Or(effort, "medium")
+		}
 	case gpt >= 500 || oSeries:
 		r.MaxCompletionTokens = req.MaxOutput
 		r.ReasoningEffort = effort
@@ -196,9 +202,8 @@ func (m *message) setReasoning(text string, n native) {
 	}
 }
 
-// markForCache marks the system prompt, the end, and the end of the previous
-// request. Markers need parts, and every message gets them so that none changes shape later.
-func (r *request) markForCache() {
+// markForCache marks the system prompt, the end, and the end of the previous request.
+func (r *request) markForCache(openRouter bool) {
 	last := len(r.Messages) - 1
 	marked := 0
 	for i := last; i >= 0; i-- {
@@ -206,14 +211,24 @@ func (r *request) markForCache() {
 		if m.Role == "assistant" {
 			continue
 		}
-		if text, ok := m.Content.(string); ok {
-			m.Content = []part{{Type: "text", Text: text}}
-		}
+		marker := m.markerField(openRouter)
 		endedARequest := i == last || r.Messages[i+1].Role == "assistant"
 		if m.Role == "system" || (endedARequest && marked < 2) {
-			parts := m.Content.([]part)
-			parts[len(parts)-1].CacheControl = map[string]string{"type": "ephemeral"}
+			*marker = map[string]string{"type": "ephemeral"}
 			marked++
 		}
 	}
+}
+
+// markerField returns the place for the message's cache marker. Where that is a part, the message gets parts
+// whether or not it is marked, so that it never changes shape. LiteLLM wants a tool's marker on the message itself.
+func (m *message) markerField(openRouter bool) *map[string]string {
+	if m.Role == "tool" && !openRouter {
+		return &m.CacheControl
+	}
+	if text, ok := m.Content.(string); ok {
+		m.Content = []part{{Type: "text", Text: text}}
+	}
+	parts := m.Content.([]part)
+	return &parts[len(parts)-1].CacheControl
 }

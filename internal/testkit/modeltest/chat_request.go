@@ -237,6 +237,11 @@ func (r *chatReader) readResult(message *node) {
 	delete(r.open, id)
 	r.addResult(event.Result{CallID: id, Tool: tool, Text: joinTexts(message.get("content"))})
 	for _, part := range message.get("content").list() {
+		// LiteLLM passes a part's marker on where it stands, and Claude refuses it there.
+		if part.has("cache_control") && r.vendor() != OpenRouter {
+			r.refuse(15, "cache_control may not be specified within `tool_result.content`. Instead, place it directly on `tool_result`")
+		}
 		r.readMarker(&part)
 	}
+	r.readMarker(message)
 }
