@@ -79,5 +79,8 @@ func budgetedBy(info event.ModelInfo) string {
 	if info.SelfHosted {
 		return "the budget counts only a cost that its server reports"
 	}
+	if info.PricedLike != "" {
+		return "the budget counts the cost that is reported, or else the rates of " + info.PricedLike
+	}
 	return "the budget counts the cost that is reported, or else the dearest known rates"
 }

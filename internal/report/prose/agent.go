@@ -53,7 +53,7 @@ func (l *Log) agentLines(e event.Event) string {
 	case *event.UsageReported:
 		if b.CostUSD == nil && !slices.Contains(l.unpriced, b.Model) {
 			l.unpriced = append(l.unpriced, b.Model)
-			return l.warning(unpricedWarning(b.Model, b.AssumedUSD > 0))
+			return l.warning(unpricedWarning(b.Model, "", b.AssumedUSD > 0))
 		}
 	case *event.Diagnostic:
 		if b.Severity == event.Warning && b.Key != l.lastWarningKey {

@@ -52,8 +52,12 @@ func loopCost(r event.LoopReport) string {
 	}
 }
 
-// unpricedWarning says what limits a model that has no known price. assumed is set if it is budgeted all the same.
-func unpricedWarning(model string, assumed bool) string {
+// unpricedWarning says what limits a model that has no known price. assumed is set if it is budgeted all the same,
+// at the rates of the model that like names, if any.
+func unpricedWarning(model, like string, assumed bool) string {
+	if assumed && like != "" {
+		return model + " has no known price, so the budget counts the cost that is reported, or else the rates of " + like + "."
+	}
 	if assumed {
 		return model + " has no known price, so the budget counts the cost that is reported, or else the dearest known rates."
 	}

@@ -112,7 +112,7 @@ func (l *Log) modelLines(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.ModelDescribed:
 		if b.Model.Price == nil {
-			return l.warning(unpricedWarning(b.Model.Name, b.Model.AssumedPrice != nil && !b.Model.SelfHosted))
+			return l.warning(unpricedWarning(b.Model.Name, b.Model.PricedLike, b.Model.AssumedPrice != nil && !b.Model.SelfHosted))
 		}
 	case *event.ModelRequested:
 		if b.Model != l.model && b.Purpose != event.ForSummary {
