@@ -126,3 +126,13 @@ func TestAFreeGeminiKeyGetsAModelThatItMayUse(t *testing.T) {
 	r.tenon(0, "run", "Write.").says("Switching from gemini/gemini-4-argon to gemini/gemini-3.8-flash")
 	r.tenon(1, "run", "Write.", "--model", "gemini/gemini-4-argon").says("plan", "--model")
 }
+
+func TestANewModelIsBudgetedLikeTheNewestOfItsFamily(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, nil)
+	server := r.serve(mt.Anthropic, mt.Options{}, spendsOn(event.Usage{Input: 1000, Output: 5000}, nil))
+	r.tenon(1, "run", "Spend.", "--model", "anthropic/claude-sonnet-9", "--max-cost", "0.2").
+		says("or else the rates of claude-sonnet-", "budgeted at the rates of claude-sonnet-", "cost unknown")
+	used := server.Usage()
+	near(t, "assumed", &r.receipt().Spending[0].AssumedUSD, float64(2*used.Input+10*used.Output)/1e6)
+}
