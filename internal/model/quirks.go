@@ -2,7 +2,7 @@ package model
 
 // Quirks is a set of demands that some servers make and others would be worse off for. A server's refusal
 // reveals one, and package provider then meets it for that model.
-type Quirks uint8
+type Quirks uint
 
 // The quirks that tenon can meet.
 const (
@@ -18,6 +18,8 @@ const (
 	AllReasoning
 	// NoCacheHints refuses the fields that steer a prompt cache.
 	NoCacheHints
+	// NoStreamOptions refuses the field that asks Chat Completions for the usage.
+	NoStreamOptions
 	// ResponsesOnly serves the model's tools through the Responses API alone.
 	ResponsesOnly
 )

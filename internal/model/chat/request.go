@@ -16,7 +16,7 @@ type request struct {
 	Stream        bool   `json:"stream"`
 	StreamOptions struct {
 		IncludeUsage bool `json:"include_usage"`
-	} `json:"stream_options"`
+	} `json:"stream_options,omitzero"`
 	MaxTokens           int                 `json:"max_tokens,omitempty"`
 	MaxCompletionTokens int                 `json:"max_completion_tokens,omitempty"`
 	ReasoningEffort     string              `json:"reasoning_effort,omitempty"`
@@ -70,7 +70,7 @@ type native struct {
 
 func newRequest(req model.Request, openRouter bool) *request {
 	r := &request{Model: wire.ModelID(req.Model), Stream: true, Tools: wire.FunctionTools(req.Tools)}
-	r.StreamOptions.IncludeUsage = true
+	r.StreamOptions.IncludeUsage = !req.Quirks.Has(model.NoStreamOptions)
 	r.setLimits(req, openRouter)
 	if !wire.Blank(req.System) {
 		r.Messages = append(r.Messages, message{Role: "system", Content: req.System})

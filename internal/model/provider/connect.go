@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"regexp"
 	"strings"
@@ -52,10 +53,14 @@ func (s *Set) withAccount(p *provider) *wire.Endpoint {
 type chatServer struct{ chat, responses model.Model }
 
 func (c chatServer) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	if req.Quirks.Has(model.ResponsesOnly) {
-		return c.responses.Reply(ctx, req)
+	if !req.Quirks.Has(model.ResponsesOnly) {
+		return c.chat.Reply(ctx, req)
 	}
-	return c.chat.Reply(ctx, req)
+	reply, err := c.responses.Reply(ctx, req)
+	if fault, ok := errors.AsType[*model.Error](err); ok && fault.Status == http.StatusNotFound {
+		fault.Message += ". This model takes tools only through the Responses API, which its server may lack"
+	}
+	return reply, err
 }
 
 // connectAzure uses Azure's v1 route, which takes OpenAI's requests as they are, with a deployment as the model.

@@ -8,8 +8,8 @@ import (
 	"github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
-func TestCacheHintsAreDroppedWhereTheyAreRefused(t *testing.T) {
-	for name, field := range map[string]string{"openai/alias": "prompt_cache_key", "local/claude-opus-5-5": "cache_control"} {
+func TestOptionalFieldsAreDroppedWhereTheyAreRefused(t *testing.T) {
+	for name, field := range map[string]string{"openai/alias": "prompt_cache_key", "local/claude-opus-5-5": "cache_control", served: "stream_options"} {
 		t.Run(name, func(t *testing.T) {
 			srv := start(t, modeltest.Options{}, func(r *modeltest.Request) modeltest.Turn {
 				if bytes.Contains(r.Body, []byte(field)) {

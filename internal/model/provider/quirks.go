@@ -17,20 +17,24 @@ type adapter struct {
 
 	mu      sync.Mutex
 	learned map[string]model.Quirks
+	// refusedEfforts keeps NoEffort apart, since a model that refuses one level may take another.
+	refusedEfforts map[modelEffort]bool
 }
 
+type modelEffort struct{ model, effort string }
+
 func adapt(client model.Model) *adapter {
-	return &adapter{client: client, learned: map[string]model.Quirks{}}
+	return &adapter{client: client, learned: map[string]model.Quirks{}, refusedEfforts: map[modelEffort]bool{}}
 }
 
 // Reply implements model.Model.
 func (a *adapter) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
-	req.Quirks = quirksByName(wire.ModelID(req.Model)) | a.recall(req.Model)
+	req.Quirks = quirksByName(wire.ModelID(req.Model)) | a.recall(req)
 	for {
 		reply, err := a.client.Reply(ctx, reshape(req))
 		fault, failed := errors.AsType[*model.Error](err)
 		if !failed || fault.Quirk == 0 || fault.Usage != nil {
-			a.remember(req.Model, req.Quirks)
+			a.remember(req)
 			// The client knew the history's ids only in their reshaped form.
 			wire.AssignIDs(reply.Message, req.Messages)
 			return reply, err
@@ -42,16 +46,22 @@ func (a *adapter) Reply(ctx context.Context, req model.Request) (model.Reply, er
 	}
 }
 
-func (a *adapter) recall(name string) model.Quirks {
+func (a *adapter) recall(req model.Request) model.Quirks {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	return a.learned[name]
+	if a.refusedEfforts[modelEffort{req.Model, req.Effort}] {
+		return a.learned[req.Model] | model.NoEffort
+	}
+	return a.learned[req.Model]
 }
 
-func (a *adapter) remember(name string, quirks model.Quirks) {
+func (a *adapter) remember(req model.Request) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.learned[name] |= quirks
+	a.learned[req.Model] |= req.Quirks &^ model.NoEffort
+	if req.Quirks.Has(model.NoEffort) {
+		a.refusedEfforts[modelEffort{req.Model, req.Effort}] = true
+	}
 }
 
 // reshape meets the quirks that are the same in every protocol. The clients meet the rest.

@@ -105,6 +105,22 @@ func TestAnEffortIsRefusedOnlyOnce(t *testing.T) {
 	wantRefusals(t, srv, 1)
 }
 
+func TestOneRefusedEffortLeavesTheOthers(t *testing.T) {
+	srv := start(t, modeltest.Options{}, func(r *modeltest.Request) modeltest.Turn {
+		if r.Effort == "low" {
+			return modeltest.Turn{Fault: &modeltest.Fault{Kind: modeltest.BadRequest, Message: "reasoning_effort must be 'none' or 'high'"}}
+		}
+		return twoCalls
+	})
+	s, req := setAt(t, srv.URL()), ask(served, "")
+	for _, req.Effort = range []string{"low", "high"} {
+		mustReply(t, s, req)
+	}
+	if got := srv.Requests()[2].Effort; got != "high" {
+		t.Errorf("effort = %q", got)
+	}
+}
+
 func TestAnAzureDeploymentThatDoesNotReason(t *testing.T) {
 	srv := start(t, modeltest.Options{}, func(r *modeltest.Request) modeltest.Turn {
 		switch {

@@ -35,6 +35,8 @@ func (e serverError) quirk() model.Quirks {
 		return 0
 	case e.says("prompt_cache_key", "cache_control"):
 		return model.NoCacheHints
+	case e.says("stream_options"):
+		return model.NoStreamOptions
 	case e.says("reasoning_content") && e.says("must be passed back", "is missing"):
 		return model.AllReasoning
 	case e.says("reasoning_effort", "reasoning.effort", "reasoningeffort"):

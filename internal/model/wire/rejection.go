@@ -23,7 +23,7 @@ var (
 	outOfMoney = []string{
 		"insufficient_quota", "credit_balance_exhausted", "spend_limit_exceeded", "usage_limit_exceeded", "billing_error",
 		"enforced_spend_limit_reached", "reached your specified", "credit balance is too low", "billing_hard_limit_reached",
-		"reached its spend limit",
+		"reached its spend limit", "paymentrequirederror", "credits are depleted",
 	}
 	dailyLimit   = []string{"perday", "too many tokens per day"}
 	badKey       = []string{"api_key_invalid", "api key not valid", "api key expired", "invalid_api_key"}

@@ -69,7 +69,7 @@ func (e serverError) excess() int {
 		`requested:? (?:about |a total of )?#(?: tokens|[.,)]|$)`, `context limit: # \+ #`, `\(# > \d+ - #\)`,
 		`given: # .inputs. tokens and #`,
 	)
-	if window == 0 {
+	if window == 0 || e.says(" 0 in the completion") {
 		return 0
 	}
 	return max(total-window, 0)

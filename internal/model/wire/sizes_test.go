@@ -16,6 +16,8 @@ var sizeRefusals = []struct {
 }{
 	{"vLLM 0.8", 400, "This model's maximum context length is 4096 tokens. However, you requested 5060 tokens (4036 in the messages, 1024 in the completion).",
 		event.FaultOverflow, 4096, 964, 0},
+	{"a reply that is not counted", 400, "This model's maximum context length is 4096 tokens. However, you requested 5060 tokens (5060 in the messages, 0 in the completion).",
+		event.FaultOverflow, 4096, 0, 0},
 	{"vLLM 0.11", 400, "'max_tokens' or 'max_completion_tokens' is too large: 8000. This model's maximum context length is 4096 tokens " +
 		"and your request has 2778 input tokens (8000 > 4096 - 2778). None", event.FaultOverflow, 4096, 6682, 0},
 	{"vLLM 0.20", 400, "This model's maximum context length is 128000 tokens. However, you requested 65535 output tokens and your prompt " +
@@ -40,6 +42,7 @@ var sizeRefusals = []struct {
 	{"Bedrock", 400, "The maximum tokens you requested exceeds the model limit of 4096", event.FaultOutputLimit, 0, 0, 4096},
 	{"no figure", 400, "max_tokens is too large", event.FaultOutputLimit, 0, 0, 0},
 
+	{"LiteLLM, in mid-reply", 0, "litellm.PaymentRequiredError: Vertex_ai_betaException - Your prepayment credits are depleted.", event.FaultQuota, 0, 0, 0},
 	{"a rate that passes", 429, "Rate limit reached on tokens per min (TPM): Limit 30000, Used 29000, Requested 4000.", event.FaultTransient, 0, 0, 0},
 	{"another field", 400, "Unsupported parameter: 'max_tokens' is not supported with this model.", event.FaultRequest, 0, 0, 0},
 	{"another limit", 400, "The number of tools exceeds the limit of 128", event.FaultRequest, 0, 0, 0},
