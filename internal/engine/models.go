@@ -79,10 +79,13 @@ func (m *models) beginVisit() {
 
 // restart drops the attempt that a dead process was making. Models are described
 // again, as the settings may differ; until then their old limits size the results.
+// Caps on replies are forgotten too, as one refused request teaches them again.
 func (m *models) restart() {
 	m.wait = nil
 	m.failure = nil
 	m.attempts = 0
+	m.lowerings = 0
+	clear(m.outputCaps)
 	for name, d := range m.known {
 		m.known[name] = described{ModelInfo: d.ModelInfo}
 	}

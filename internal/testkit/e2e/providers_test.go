@@ -73,11 +73,10 @@ func TestACapOnRepliesIsLearnedFromOneRefusal(t *testing.T) {
 		t.Run(string(c.protocol), func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t, nil)
-			server := r.serve(c.protocol, mt.Options{MaxOutput: 4096, Chat: mt.ChatQuirks{Vendor: c.vendor}}, mt.Sequence(then(mt.Fail(mt.NoCredit))...))
-			r.tenon(3, "run", "Write.")
-			r.tenon(0, "resume", "last")
+			server := r.serve(c.protocol, mt.Options{MaxOutput: 4096, Chat: mt.ChatQuirks{Vendor: c.vendor}}, mt.Sequence(finish...))
+			r.tenon(0, "run", "Write.")
 			equal(t, "refusals", len(server.Refusals()), 1)
-			equal(t, "the output limit", server.Requests()[2].MaxOutput, 4096)
+			equal(t, "the output limit", server.Requests()[1].MaxOutput, 4096)
 			equal(t, "compactions", len(bodies[*event.ContextCompacted](r.events())), 0)
 		})
 	}
