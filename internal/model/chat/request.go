@@ -26,7 +26,8 @@ type request struct {
 }
 
 type message struct {
-	Role string `json:"role"`
+	Role       string `json:"role"`
+	ToolCallID string `json:"tool_call_id,omitempty"`
 	// Content is a string, which every server takes, unless it needs parts.
 	Content          any               `json:"content"`
 	ReasoningContent *string           `json:"reasoning_content,omitempty"`
@@ -34,7 +35,6 @@ type message struct {
 	ReasoningDetails json.RawMessage   `json:"reasoning_details,omitempty"`
 	ThinkingBlocks   []thinkingBlock   `json:"thinking_blocks,omitempty"`
 	ToolCalls        []toolCall        `json:"tool_calls,omitempty"`
-	ToolCallID       string            `json:"tool_call_id,omitempty"`
 	CacheControl     map[string]string `json:"cache_control,omitempty"`
 }
 

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/ollama"
 	"github.com/tenon/tenon/internal/model/wire"
 	"github.com/tenon/tenon/price"
@@ -46,14 +47,17 @@ func (s *Set) Describe(ctx context.Context, name string, now time.Time) (event.M
 }
 
 // limitsOf returns the limits that the provider states, where it is worth asking, or else those that the name tells.
+// It notes the quirks that the answer shows.
 func (s *Set) limitsOf(ctx context.Context, p *provider, name string, now time.Time) (limits, error) {
 	if p.kind == kindOllama {
 		length, err := ollama.New(p.endpoint).Length(ctx, name)
 		return limits{min(cmp.Or(length, ollama.DefaultWindow), ollama.DefaultWindow), ollamaOutput}, err
 	}
 	guess := guessLimits(name)
-	if _, inTable := price.Lookup(name, now); inTable || p.table.ContextWindow > 0 {
+	if _, inTable := price.Lookup(name, now); inTable {
 		return guess, nil
 	}
-	return s.statedLimits(ctx, p, wire.ModelID(name)).or(guess), ctx.Err()
+	stated := s.askAbout(ctx, p, wire.ModelID(name))
+	p.adapter.remember(model.Request{Model: name, Quirks: stated.quirks()})
+	return stated.limits().or(guess), ctx.Err()
 }

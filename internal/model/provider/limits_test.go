@@ -112,6 +112,15 @@ func TestLimitsComeFromAProviderThatTellsThem(t *testing.T) {
 	}
 }
 
+func TestASelfHostedModelIsDescribedAsOne(t *testing.T) {
+	s, _ := play(t, modeltest.Options{})
+	for name, want := range map[string]bool{served: true, "local/claude-opus-9": false} {
+		if info := describe(t, s, name); info.SelfHosted != want || info.AssumedPrice == nil {
+			t.Errorf("%s: %+v", name, info)
+		}
+	}
+}
+
 func TestLlamaCppsOneModelAnswersToAnyName(t *testing.T) {
 	s := setAt(t, listen(t, func(w http.ResponseWriter, _ *http.Request) {
 		_, _ = io.WriteString(w, `{"data":[{"id":"a.gguf","owned_by":"llamacpp","meta":{"n_ctx":8192,"n_ctx_train":32768}}]}`)

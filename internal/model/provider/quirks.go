@@ -10,11 +10,9 @@ import (
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
-// adapter is a model.Model that meets each model's quirks: those that its name shows, and those that a refusal
-// has revealed. Such a refusal costs nothing, so the request is sent again at once, and counts as the same attempt.
+// adapter meets the quirks of a provider's models: those that a name shows, and those that the server
+// has revealed. A refusal that reveals one costs nothing, so the request is sent again at once, and counts as the same attempt.
 type adapter struct {
-	client model.Model
-
 	mu      sync.Mutex
 	learned map[string]model.Quirks
 	// refusedEfforts keeps NoEffort apart, since a model that refuses one level may take another.
@@ -23,21 +21,19 @@ type adapter struct {
 
 type modelEffort struct{ model, effort string }
 
-func adapt(client model.Model) *adapter {
-	return &adapter{client: client, learned: map[string]model.Quirks{}, refusedEfforts: map[modelEffort]bool{}}
+func newAdapter() *adapter {
+	return &adapter{learned: map[string]model.Quirks{}, refusedEfforts: map[modelEffort]bool{}}
 }
 
-// Reply implements model.Model.
-func (a *adapter) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
+// reply makes one attempt at the request through the client.
+func (a *adapter) reply(ctx context.Context, client model.Model, req model.Request) (model.Reply, error) {
 	req.Quirks = quirksByName(wire.ModelID(req.Model)) | a.recall(req)
 	for {
-		reply, err := a.client.Reply(ctx, reshape(req))
+		reply, err := client.Reply(ctx, reshape(req))
 		fault, failed := errors.AsType[*model.Error](err)
 		if !failed || fault.Quirk == 0 || fault.Usage != nil {
 			a.remember(req)
-			// The client knew the history's ids only in their reshaped form.
-			wire.AssignIDs(reply.Message, req.Messages)
-			return reply, err
+			return undoReshaping(reply, req), err
 		}
 		if req.Quirks.Has(fault.Quirk) {
 			return reply, err // the change did not help, so it is not remembered
@@ -79,6 +75,18 @@ func reshape(req model.Request) model.Request {
 		req.Messages = wire.Alternating(req.Messages, req.Model)
 	}
 	return req
+}
+
+// undoReshaping makes the reply to a reshaped request fit the conversation as it really is.
+func undoReshaping(reply model.Reply, req model.Request) model.Reply {
+	if !req.Quirks.Has(model.StrictTurns) {
+		return reply
+	}
+	wire.AssignIDs(reply.Message, req.Messages)
+	if wire.CopiesBridge(reply.Message) {
+		reply.Message.Blocks = nil // as an empty reply it is asked for again, and does not pass for a final answer
+	}
+	return reply
 }
 
 func quirksByName(id string) model.Quirks {

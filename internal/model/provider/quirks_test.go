@@ -73,14 +73,41 @@ func TestStrictServersTakeAnyHistoryAndItOnlyGrows(t *testing.T) {
 	}
 }
 
-func TestOtherServersGetNoWordsPutInTheModelsMouth(t *testing.T) {
-	each(t, everyRoute, func(t *testing.T, name string) {
+func TestLlamaCppsTemplateIsReadBeforeItRefuses(t *testing.T) {
+	opts := modeltest.Options{Alternating: true, Listed: []string{"coder"}, Chat: modeltest.ChatQuirks{Vendor: modeltest.LlamaCpp}}
+	s, srv := play(t, opts, twoCalls, twoCalls)
+	req := ask("local/coder", "")
+	describe(t, s, req.Model)
+	req = answer(req, mustReply(t, s, req).Message)
+	req.Messages = append(req.Messages, event.UserText("A note."))
+	mustReply(t, s, req)
+	wantRefusals(t, srv, 0)
+}
+
+func TestACopyOfTheTurnBeforeAnImageIsNoAnswer(t *testing.T) {
+	srv := start(t, modeltest.Options{Alternating: true}, func(r *modeltest.Request) modeltest.Turn {
+		if len(r.Messages) == 1 {
+			return twoCalls
+		}
+		return modeltest.Say(r.Messages[len(r.Messages)-2].Text())
+	})
+	s, req := setAt(t, srv.URL()), ask("local/devstral", "")
+	req = answer(req, mustReply(t, s, req).Message)
+	req.Messages = append(req.Messages, event.Message{Role: event.User, Blocks: []event.Block{picture}})
+	if text := mustReply(t, s, req).Message.Text(); text != "" {
+		t.Errorf("%q would end the stage", text)
+	}
+}
+
+// A small model copies whatever stands in its own turns.
+func TestANoteAfterResultsPutsNoWordsInTheModelsMouth(t *testing.T) {
+	each(t, append([]string{"local/devstral"}, everyRoute...), func(t *testing.T, name string) {
 		s, srv := play(t, modeltest.Options{}, twoCalls, twoCalls)
 		req := ask(name, "")
 		req = answer(req, mustReply(t, s, req).Message)
 		req.Messages = append(req.Messages, event.UserText("A note."))
 		mustReply(t, s, req)
-		if got := srv.Requests()[1].Messages; len(got) != 3 {
+		if got := srv.Requests()[1].Messages; len(got) != 3 || !strings.Contains(srv.Requests()[1].Text(), "A note.") {
 			t.Errorf("messages = %+v", got)
 		}
 	})

@@ -34,13 +34,14 @@ type provider struct {
 	// problem says why no request can be made.
 	problem string
 	// named is set once one of its models has been asked for.
-	named  atomic.Bool
-	client func() (model.Model, error)
+	named   atomic.Bool
+	client  func() (model.Model, error)
+	adapter *adapter
 }
 
 // resolve applies the operator's table and variables to a builtin. idle is the setting for all providers, or 0.
 func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration, getenv func(string) string) *provider {
-	p := &provider{builtin: b, table: table}
+	p := &provider{builtin: b, table: table, adapter: newAdapter()}
 	p.kind = cmp.Or(table.Kind, b.kind)
 	if table.APIKeyEnv != "" {
 		p.keyVars = []string{table.APIKeyEnv}

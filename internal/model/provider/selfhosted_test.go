@@ -3,12 +3,11 @@ package provider
 import (
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/tenon/tenon/internal/config"
 )
 
-// With their window given, describing these models makes no request, so the addresses are only read.
+// The addresses are only read. Describe would ask the server at each.
 func TestOnlyAModelOnTheUsersOwnMachinesIsSelfHosted(t *testing.T) {
 	const key = "a-gateways-key"
 	for _, c := range []struct {
@@ -29,11 +28,10 @@ func TestOnlyAModelOnTheUsersOwnMachinesIsSelfHosted(t *testing.T) {
 		{"openai/next", "http://127.0.0.1:4000/v1", "none", false},
 		{"openrouter/qwen/qwen3-coder", "http://127.0.0.1:4000/v1", key, false},
 	} {
-		name, _, _ := strings.Cut(c.model, "/")
-		settings := config.Settings{Providers: tables{name: {Kind: "chat", BaseURL: c.address, APIKeyEnv: "KEY", ContextWindow: 32_768}}}
-		info, err := New(settings, env{"KEY": c.key}.get).Describe(t.Context(), c.model, time.Now())
-		if err != nil || info.SelfHosted != c.want || info.AssumedPrice == nil {
-			t.Errorf("%s at %s: %+v, %v", c.model, c.address, info, err)
+		name, id, _ := strings.Cut(c.model, "/")
+		settings := config.Settings{Providers: tables{name: {Kind: "chat", BaseURL: c.address, APIKeyEnv: "KEY"}}}
+		if got := New(settings, env{"KEY": c.key}.get).find(name).selfHosts(id); got != c.want {
+			t.Errorf("%s at %s: %v", c.model, c.address, got)
 		}
 	}
 }

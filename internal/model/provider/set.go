@@ -60,10 +60,7 @@ func New(settings config.Settings, getenv func(string) string) *Set {
 	for _, p := range s.providers {
 		p.endpoint.Masker = masker
 		p.endpoint.HTTP = client
-		p.client = sync.OnceValues(func() (model.Model, error) {
-			client, err := s.connect(p)
-			return adapt(client), err
-		})
+		p.client = sync.OnceValues(func() (model.Model, error) { return s.connect(p) })
 	}
 	return s
 }
@@ -153,7 +150,7 @@ func (s *Set) Reply(ctx context.Context, req model.Request) (model.Reply, error)
 	if err != nil {
 		return model.Reply{}, p.endpoint.Classify(req.Model, err)
 	}
-	return client.Reply(ctx, req)
+	return p.adapter.reply(ctx, client, req)
 }
 
 func failure(fault event.Fault, format string, args ...any) error {

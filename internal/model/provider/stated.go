@@ -8,13 +8,14 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/model"
 	"github.com/tenon/tenon/internal/model/anthropic"
 	"github.com/tenon/tenon/internal/model/wire"
 )
 
 const (
-	// statedLimitsWait is how long a run's start waits for a provider to state a model's limits.
-	statedLimitsWait = 3 * time.Second
+	// listingWait is how long a run's start waits for a provider to describe a model.
+	listingWait = 3 * time.Second
 	// leastStated is below any real limit. Servers send smaller figures in place of none.
 	leastStated = 256
 )
@@ -40,6 +41,9 @@ type listing struct {
 	TopProvider         struct {
 		MaxCompletionTokens int `json:"max_completion_tokens"`
 	} `json:"top_provider"` // OpenRouter
+
+	// template is llama.cpp's chat template, which it gives on a route of its own.
+	template string
 }
 
 type llamaSettings struct {
@@ -53,6 +57,13 @@ func (l listing) limits() limits {
 	}
 }
 
+func (l listing) quirks() model.Quirks {
+	if strings.Contains(l.template, "must alternate") {
+		return model.StrictTurns
+	}
+	return 0
+}
+
 // likely returns a stated limit, or 0 if it cannot be one.
 func likely(tokens int) int {
 	if tokens < leastStated {
@@ -61,9 +72,9 @@ func likely(tokens int) int {
 	return tokens
 }
 
-// statedLimits asks the provider for a model's limits. Many state none, so a failure only leaves them unknown.
-func (s *Set) statedLimits(ctx context.Context, p *provider, id string) limits {
-	ctx, cancel := context.WithTimeout(ctx, statedLimitsWait)
+// askAbout asks the provider to describe a model. Many cannot, so a failure only leaves the listing empty.
+func (s *Set) askAbout(ctx context.Context, p *provider, id string) listing {
+	ctx, cancel := context.WithTimeout(ctx, listingWait)
 	defer cancel()
 	e := s.withAccount(p)
 	var one listing
@@ -74,27 +85,28 @@ func (s *Set) statedLimits(ctx context.Context, p *provider, id string) limits {
 		id = strings.TrimPrefix(id, "models/")
 		_ = e.WithKeyIn("X-Goog-Api-Key").Query(ctx, e.URL("v1beta/models/"+url.PathEscape(id)), nil, &one)
 	case kindChat, kindResponses:
-		return listedLimits(ctx, e, id)
+		return findListed(ctx, e, id)
 	}
-	return one.limits()
+	return one
 }
 
-// listedLimits finds a model in the list of a server that copies OpenAI's API.
-func listedLimits(ctx context.Context, e *wire.Endpoint, id string) limits {
+// findListed finds a model in the list of a server that copies OpenAI's API.
+func findListed(ctx context.Context, e *wire.Endpoint, id string) listing {
 	var list struct{ Data []listing }
 	_ = e.Query(ctx, e.URL("models"), nil, &list)
 	i := slices.IndexFunc(list.Data, func(l listing) bool {
 		return l.ID == id || (len(list.Data) == 1 && l.OwnedBy == "llamacpp") // which answers to any name
 	})
 	if i < 0 {
-		return limits{}
+		return listing{}
 	}
 	found := list.Data[i]
-	if found.OwnedBy == "llamacpp" && found.Meta.Window == 0 {
+	if found.OwnedBy == "llamacpp" {
 		props := struct {
 			Settings *llamaSettings `json:"default_generation_settings"`
-		}{&found.Meta}
+			Template *string        `json:"chat_template"`
+		}{&found.Meta, &found.template}
 		_ = e.Query(ctx, strings.TrimSuffix(e.BaseURL, "/v1")+"/props", nil, &props)
 	}
-	return found.limits()
+	return found
 }

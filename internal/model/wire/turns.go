@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 )
@@ -12,8 +13,10 @@ import (
 // and a longer conversation gives a result that extends the shorter one's, so caches stay warm.
 
 const (
-	// bridge is the assistant's turn between results and the user's next words. It must not read like a final answer, as models copy their own turns.
-	bridge = "Continuing."
+	// foldedNote parts a tool's output from the user's words that are sent with it.
+	foldedNote = "\n\n[The tool's output ends here. A message from the user follows.]"
+	// bridge is the assistant's turn between results and an image, which no result can hold.
+	bridge = "Let me look at the image."
 	// leftOutImage stands where an image was.
 	leftOutImage = "(An image is left out here, because this model cannot see images.)"
 	// strictIDLength is the length of Mistral's call ids.
@@ -47,7 +50,8 @@ func hasContent(b event.Block) bool {
 
 func isResult(b event.Block) bool { return b.Kind == event.ResultBlock }
 
-// Alternating returns the messages in the form that model.StrictTurns asks for.
+// Alternating returns the messages in the form that model.StrictTurns asks for. Words that follow results
+// become part of the last result. A made-up turn between the two would do as well for the server, but models copy their own turns.
 func Alternating(messages []event.Message, name string) []event.Message {
 	var out []event.Message
 	for _, m := range Joined(messages, name) {
@@ -60,8 +64,9 @@ func Alternating(messages []event.Message, name string) []event.Message {
 			}
 		}
 		if len(results) > 0 {
+			others = foldWords(results[len(results)-1].Result, others)
 			out = append(out, event.Message{Role: event.User, Blocks: results})
-			if !slices.ContainsFunc(others, hasContent) {
+			if len(others) == 0 {
 				continue
 			}
 			out = append(out, event.Message{Role: event.Assistant, Blocks: []event.Block{{Kind: event.TextBlock, Text: bridge}}})
@@ -72,7 +77,24 @@ func Alternating(messages []event.Message, name string) []event.Message {
 	return out
 }
 
-// withStrictID returns a call or a result with the id that strictID gives it, and any other block as it is.
+// foldWords adds to a result the text that comes before the first image, and returns the blocks from that image on.
+func foldWords(result *event.Result, blocks []event.Block) []event.Block {
+	end := slices.IndexFunc(blocks, func(b event.Block) bool { return b.Kind == event.ImageBlock })
+	if end < 0 {
+		end = len(blocks)
+	}
+	if words := (event.Message{Blocks: blocks[:end]}).Text(); !Blank(words) {
+		result.Text = ResultText(result) + foldedNote + "\n" + words
+	}
+	return blocks[end:]
+}
+
+// CopiesBridge reports whether a reply only repeats the turn that Alternating puts before an image.
+func CopiesBridge(reply event.Message) bool {
+	return len(reply.Calls()) == 0 && strings.TrimSpace(reply.Text()) == bridge
+}
+
+// withStrictID returns a copy of a call or a result with the id that strictID gives it, and any other block as it is.
 func withStrictID(b event.Block) event.Block {
 	switch b.Kind {
 	case event.CallBlock:

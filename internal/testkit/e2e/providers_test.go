@@ -51,7 +51,7 @@ func TestAServerThatDemandsAlternatingRoles(t *testing.T) {
 	})
 	r.tenon(3, "run", "Write.", "--blueprint", r.outside("b.toml", "[agent]\nextends = 'default'\n[context]\nmax_window = 16000\n"))
 	r.tenon(0, "msg", "last", "Use tabs.").says("context compacted")
-	contains(t, server.Requests()[5].LastText(), "Use tabs.")
+	contains(t, server.Requests()[5].Text(), "Use tabs.")
 	equal(t, "refusals", len(server.Refusals()), 0)
 }
 

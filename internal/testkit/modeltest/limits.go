@@ -75,7 +75,11 @@ func (o *Options) statedLimits(path string) object {
 	case isOne:
 		return object{"id": id, "type": "model", "max_input_tokens": o.Window, "max_tokens": o.MaxOutput}
 	case path == "/props" && o.Chat.Vendor == LlamaCpp:
-		return object{"default_generation_settings": object{"n_ctx": o.Window}}
+		template := "{{ messages }}"
+		if o.Alternating {
+			template += "{{ raise_exception('conversation roles must alternate user and assistant') }}"
+		}
+		return object{"default_generation_settings": object{"n_ctx": o.Window}, "chat_template": template}
 	case path != "/v1/models":
 		return nil
 	}
