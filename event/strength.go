@@ -35,6 +35,8 @@ type Gap struct {
 	EndLine int    `json:"end_line"`
 	// Message follows the place, as in "with `<=` made `<`, no test fails".
 	Message string `json:"message"`
+	// Code is the first line, unless that is long.
+	Code string `json:"code,omitempty"`
 }
 
 // GapKind says how the tests leave a place open.

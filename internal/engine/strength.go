@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -72,7 +73,10 @@ func breakageLines(f event.Finding) (lines []string) {
 
 func gapLines(p *event.Proof) (lines []string) {
 	for _, gap := range p.Strength.BestGaps(namedGaps) {
-		lines = append(lines, gap.String())
+		lines = append(lines, strings.TrimSuffix(gap.String()+". The line: "+gap.Code, ". The line: "))
+	}
+	if p.Strength != nil && len(p.Strength.Gaps) > namedGaps {
+		lines = append(lines, fmt.Sprintf("and %d more", len(p.Strength.Gaps)-namedGaps))
 	}
 	return lines
 }

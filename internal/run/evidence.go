@@ -41,7 +41,20 @@ func (r *Run) prove(ctx context.Context, p engine.Prove) error {
 	if p.Scope == event.Full {
 		result.Scope = event.Full
 	}
+	r.maskCode(result)
 	return r.record(&event.ProofFinished{Proof: *result})
+}
+
+func (r *Run) maskCode(p *event.Proof) {
+	if p.Strength == nil {
+		return
+	}
+	masked := *p.Strength
+	masked.Gaps = slices.Clone(masked.Gaps)
+	for i, gap := range masked.Gaps {
+		masked.Gaps[i].Code = r.mask(gap.Code)
+	}
+	p.Strength = &masked
 }
 
 // awaitProof returns no proof, and halts the run, if the checks could not be run.

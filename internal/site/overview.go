@@ -96,7 +96,10 @@ func describeCommit(ctx context.Context, user git.Runner, revision string) strin
 	if err != nil {
 		return "with no commit"
 	}
-	return fmt.Sprintf("at the commit %.*q", subjectBytes, subject)
+	if start := fmt.Sprintf("%.*s", subjectBytes, subject); start != subject {
+		subject = start + "..."
+	}
+	return fmt.Sprintf("at the commit %q", subject)
 }
 
 // describeUncommitted takes git's lines of status, each of which has two letters and a space before its path.

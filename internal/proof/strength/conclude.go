@@ -3,6 +3,7 @@ package strength
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
@@ -125,7 +126,7 @@ func (c *changeStudy) countLines(targets []*mutant.Target) (gaps []event.Gap) {
 				gaps[len(gaps)-1].EndLine = line.Number
 				gaps[len(gaps)-1].Message = "no test runs these lines"
 			default:
-				gaps = append(gaps, event.Gap{Kind: event.Unreached, File: t.File.Path, Line: line.Number, EndLine: line.Number, Message: "no test runs this line"})
+				gaps = append(gaps, gapAt(t.File, line.Number, event.Unreached, "no test runs this line"))
 			}
 		}
 	}
@@ -139,10 +140,21 @@ func (c *changeStudy) unnoticed(targets []*mutant.Target) (gaps []event.Gap) {
 		return !slices.ContainsFunc(ofKind(mutant.Refilled, m.Target), c.isNoticed)
 	})
 	for _, m := range filter(slices.Concat(emptied, inTurns(targets), ofKind(mutant.TakenBack, targets...)), c.survives) {
-		gap := event.Gap{Kind: event.Unnoticed, File: m.Target.File.Path, Line: m.Line, EndLine: m.Line, Message: "with " + m.What + ", no test fails"}
+		gap := gapAt(m.Target.File, m.Line, event.Unnoticed, "with "+m.What+", no test fails")
 		if !slices.ContainsFunc(gaps, func(other event.Gap) bool { return other.File == gap.File && other.Line == gap.Line }) {
 			gaps = append(gaps, gap)
 		}
 	}
 	return gaps
+}
+
+func gapAt(file *mutant.File, line int, kind event.GapKind, message string) event.Gap {
+	gap := event.Gap{Kind: kind, File: file.Path, Line: line, EndLine: line, Message: message}
+	const longestCode = 160
+	lines := strings.SplitN(file.Text, "\n", line+1)
+	// A line is never cut, since part of a secret could not be masked.
+	if line > 0 && line <= len(lines) && len(lines[line-1]) <= longestCode {
+		gap.Code = strings.TrimSpace(lines[line-1])
+	}
+	return gap
 }

@@ -11,11 +11,15 @@ import (
 	"unicode"
 )
 
-// detail is how much a listing shows: how many levels of folders it opens, and how many names it gives of each folder's files and folders.
-type detail struct{ depth, names int }
+// detail is how much a listing shows: how many levels of folders it opens, and how many names it gives of the top folder's
+// files and folders, and of each other's. Many a project keeps its source at the top.
+type detail struct{ depth, names, namesBelow int }
 
 // details has the richest first.
-var details = []detail{{8, 60}, {4, 24}, {3, 12}, {2, 24}, {2, 12}, {2, 6}, {1, 24}, {0, 40}, {1, 8}, {0, 16}, {0, 6}, {0, 0}}
+var details = []detail{
+	{8, 60, 60}, {4, 60, 24}, {3, 60, 12}, {2, 60, 24}, {2, 60, 12}, {2, 60, 6}, {1, 60, 24}, {1, 60, 8},
+	{0, 60, 8}, {0, 40, 8}, {1, 8, 8}, {0, 16, 8}, {0, 6, 6}, {0, 0, 0},
+}
 
 type folder struct {
 	files   []string
@@ -86,7 +90,7 @@ func (f *folder) show(d detail) string {
 	case d.depth == 0:
 		return fmt.Sprintf("(%d)", f.size)
 	}
-	return "{" + f.contents(detail{d.depth - 1, d.names}) + "}"
+	return "{" + f.contents(detail{d.depth - 1, d.namesBelow, d.namesBelow}) + "}"
 }
 
 // Word quotes a name that could otherwise be read as several, or as part of the text around it.
