@@ -116,7 +116,7 @@ func (b *Box) explainPaths(l *layout, line string) string {
 		r := l.rules.find(path)
 		switch {
 		case err == nil && info.Mode()&fs.ModeSocket != 0:
-			if r.access != writable && !leadsTo(b.confiner.settings.AllowSockets, path) {
+			if (r.access != writable || r.shared) && !leadsTo(b.confiner.settings.AllowSockets, path) {
 				return "The sandbox keeps commands from the socket " + path + "; the user can allow it with --allow-socket " + path + "."
 			}
 		case err == nil && r.access == noAccess && (denied || mentions(line, "no such file")):

@@ -69,8 +69,33 @@ func parentFolder(userTemp string) (string, error) {
 	return "", errors.New("no temp folder is both writable and safe from other users; set TMPDIR to a short path of your own")
 }
 
-func (f *folder) remove() error {
-	return errors.Join(f.lock.Unlock(), removeAll(f.path))
+// annexPrefix begins the name of each folder that a Box has outside its own.
+const annexPrefix = "tenon-box-"
+
+func (f *folder) annexName() string { return annexPrefix + filepath.Base(f.path) }
+
+// annexList has a line for each folder that holds an annex, so that a sweep finds them too.
+func (f *folder) annexList() string { return filepath.Join(f.path, "annexes") }
+
+func (f *folder) annexParents() []string {
+	list, _ := os.ReadFile(f.annexList()) // most Boxes have none
+	return strings.FieldsFunc(string(list), func(r rune) bool { return r == '\n' })
+}
+
+// addAnnex makes a folder in parent that is removed with this one.
+func (f *folder) addAnnex(parent string) (string, error) {
+	if err := os.WriteFile(f.annexList(), []byte(strings.Join(append(f.annexParents(), parent), "\n")), 0o600); err != nil {
+		return "", err
+	}
+	annex := filepath.Join(parent, f.annexName())
+	return annex, os.MkdirAll(annex, 0o700)
+}
+
+func (f *folder) remove() (err error) {
+	for _, parent := range f.annexParents() {
+		err = errors.Join(err, removeAll(filepath.Join(parent, f.annexName())))
+	}
+	return errors.Join(err, f.lock.Unlock(), removeAll(f.path))
 }
 
 // removeAll also removes folders that a command made read-only, as Go does with its modules.

@@ -27,6 +27,7 @@ func guarantees() []guarantee {
 		{name: "The workspace, TMPDIR and caches are writable", works: []string{
 			`echo a > new.txt; mkdir d; mv new.txt d/; ln d/new.txt hard; cat hard; rm -r d hard`,
 			`echo a > "$TMPDIR/t"; mv "$TMPDIR/t" t; rm t`, `echo a > "$GOCACHE/entry"`, `echo a > $TOP/state/runs/mine/results/r`,
+			`d=$(mktemp -d); echo a > "$d/t"; rm -r "$d"`,
 		}},
 		{name: "Nothing else is writable", flag: "--allow-write", denied: []string{
 			`echo a > $TOP/other/file`, `echo a > $HOME/.bashrc`, `rm $TOP/other/file`, `echo a > link-to-other/new`,

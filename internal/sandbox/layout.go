@@ -50,6 +50,11 @@ func (b *Box) layOut() (*layout, error) {
 			return nil, err
 		}
 	}
+	if c.level.layOut != nil {
+		if err := c.level.layOut(b, l); err != nil {
+			return nil, err
+		}
+	}
 	l.setenv(c.environ.withoutWithheld(b.area.Env)...)
 	if err := b.relayProxyLogins(l); err != nil {
 		return nil, err

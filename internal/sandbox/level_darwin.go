@@ -3,7 +3,10 @@ package sandbox
 import (
 	"bytes"
 	"fmt"
+	"os"
 	"os/exec"
+	"path/filepath"
+	"sync"
 
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
@@ -14,11 +17,25 @@ const (
 )
 
 func levels() []level {
-	return []level{{kind: Seatbelt, probe: probeSeatbelt, gaps: seatbeltGaps, confine: confineBySeatbelt}}
+	mac := newMacHost(userFolders, "/tmp")
+	return []level{{kind: Seatbelt, probe: probeSeatbelt, gaps: seatbeltGaps, layOut: mac.layOut, confine: confineBySeatbelt}}
 }
 
+// userFolders returns the user's temp, cache and data folders. Where the system names none, programs use TMPDIR.
+var userFolders = sync.OnceValue(func() []string {
+	getconf := exec.Command("/usr/bin/getconf", "DARWIN_USER_DIR")
+	getconf.Env = []string{} // so that it appends no suffix
+	output, err := getconf.Output()
+	data := string(bytes.TrimSpace(output))
+	if err != nil || filepath.Base(data) != "0" {
+		return nil
+	}
+	parent := filepath.Dir(resolve(data))
+	return []string{filepath.Join(parent, "T"), filepath.Join(parent, "C"), filepath.Join(parent, "0")}
+})
+
 func probeSeatbelt(c *Confiner) error {
-	profile := seatbeltProfile(&layout{}, c.settings.Network, nil)
+	profile := seatbeltProfile(&layout{}, os.Getuid(), c.settings.Network, nil)
 	if output, err := exec.Command(sandboxExec, "-p", profile, "/usr/bin/true").CombinedOutput(); err != nil {
 		return fmt.Errorf("%w: %s", err, bytes.TrimSpace(output))
 	}
@@ -26,7 +43,10 @@ func probeSeatbelt(c *Confiner) error {
 }
 
 func seatbeltGaps(c *Confiner) []string {
-	gaps := []string{"A process that starts its own session and clears its environment may outlive the run, still confined."}
+	gaps := []string{
+		"A process that starts its own session and clears its environment may outlive the run, still confined.",
+		"Commands can leave files in /tmp, and change those that other programs add there during the run.",
+	}
 	if c.settings.Network != networkOn {
 		gaps = append(gaps, "Every port of the host's loopback can be reached.")
 	}
@@ -38,7 +58,7 @@ func confineBySeatbelt(b *Box, l *layout, setup *proc.Setup) error {
 	for _, socket := range b.confiner.settings.AllowSockets {
 		sockets = append(sockets, resolve(socket))
 	}
-	setup.Prefix = []string{sandboxExec, "-p", seatbeltProfile(l, b.confiner.settings.Network, sockets)}
+	setup.Prefix = []string{sandboxExec, "-p", seatbeltProfile(l, os.Getuid(), b.confiner.settings.Network, sockets)}
 	return nil
 }
 

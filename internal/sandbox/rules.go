@@ -34,6 +34,8 @@ type rule struct {
 	without  []string
 	// protected marks the overlay of a Protected path, which may be a file.
 	protected bool
+	// shared marks a writable folder that other programs use too. Commands cannot reach the sockets in it.
+	shared bool
 }
 
 const (

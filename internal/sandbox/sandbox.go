@@ -66,6 +66,8 @@ type level struct {
 	// probe says why the mechanism cannot be used here.
 	probe func(*Confiner) error
 	gaps  func(*Confiner) []string
+	// layOut, if set, adds what only this level needs.
+	layOut func(*Box, *layout) error
 	// confine fills in the Prefix or the Jail.
 	confine func(*Box, *layout, *proc.Setup) error
 }

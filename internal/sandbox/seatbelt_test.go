@@ -24,17 +24,22 @@ func TestSeatbeltProfile(t *testing.T) {
 		{path: "/private/tmp/tenon-501/box/tmp", access: writable},
 	}}
 	for name, profile := range map[string]string{
-		"testdata/packages.sb": seatbeltProfile(checkout, networkPackages, []string{"/private/tmp/.s.PGSQL.5432"}),
-		"testdata/keychain.sb": seatbeltProfile(&layout{keychain: true}, networkOff, nil),
-		"testdata/open.sb":     seatbeltProfile(&layout{rules: checkout.rules[:2]}, networkOn, nil),
+		"testdata/packages.sb": seatbeltProfile(checkout, 501, networkPackages, []string{"/private/tmp/.s.PGSQL.5432"}),
+		"testdata/keychain.sb": seatbeltProfile(&layout{keychain: true}, 501, networkOff, nil),
+		"testdata/open.sb":     seatbeltProfile(&layout{rules: checkout.rules[:2]}, 501, networkOn, nil),
 	} {
-		if *update {
-			must(t, os.WriteFile(name, []byte(profile), 0o644))
-		}
-		want, err := os.ReadFile(name)
-		must(t, err)
-		if diff := cmp.Diff(string(want), profile); diff != "" {
-			t.Errorf("%s (-want +got):\n%s", name, diff)
-		}
+		matchGolden(t, name, profile)
+	}
+}
+
+func matchGolden(t *testing.T, name, got string) {
+	t.Helper()
+	if *update {
+		must(t, os.WriteFile(name, []byte(got), 0o644))
+	}
+	want, err := os.ReadFile(name)
+	must(t, err)
+	if diff := cmp.Diff(string(want), got); diff != "" {
+		t.Errorf("%s (-want +got):\n%s", name, diff)
 	}
 }
