@@ -46,6 +46,9 @@ func answer(err error) (*response, string) {
 	if e, ok := errors.AsType[*github.RedirectionError](err); ok {
 		return headOf(e.Response), "redirected"
 	}
+	if e, ok := errors.AsType[*graphError](err); ok {
+		return &response{e.status(), e.header}, strings.TrimSuffix(oneLine(e.Message), ".")
+	}
 	e, ok := errors.AsType[*github.ErrorResponse](err)
 	if !ok {
 		return nil, ""
@@ -64,6 +67,20 @@ func status(err error) int {
 	return 0
 }
 
+// isForbidden reports whether the token lacks a permission. A rate limit has the same status.
+func isForbidden(err error) bool {
+	_, limited := limitWait(err, 0)
+	return status(err) == http.StatusForbidden && !limited
+}
+
+// unless returns err, or nil if it has the status.
+func unless(err error, code int) error {
+	if status(err) == code {
+		return nil
+	}
+	return err
+}
+
 // explain puts an answer of GitHub's in words, with the remedy if there is one.
 func (c *Client) explain(err error) error {
 	if _, garbled := errors.AsType[*json.SyntaxError](err); garbled {
@@ -75,6 +92,8 @@ func (c *Client) explain(err error) error {
 	}
 	said := fmt.Sprintf("%s (HTTP %d)", message, resp.StatusCode)
 	switch code := resp.StatusCode; {
+	case code == http.StatusUnauthorized && c.variable == ghSource:
+		return fmt.Errorf("%s. Sign in again with \"gh auth login\"", said)
 	case code == http.StatusUnauthorized:
 		return fmt.Errorf("%s. Set %s to a token that is valid and has not expired", said, c.variable)
 	case strings.HasPrefix(message, "GitHub Actions is not permitted"):

@@ -17,25 +17,25 @@ import (
 
 func TestCheck(t *testing.T) {
 	r := newRig(t)
-	r.ok(r.Check(t.Context()))
+	r.ok(r.Check(t.Context(), Needs{}))
 	for settings, want := range map[forgetest.Settings]string{
 		{ReadOnly: true}: "may read but not push", {Archived: true}: "archived", {NoScopes: true}: `lacks the "repo" scope`,
 	} {
 		r.hub.Configure(settings)
-		r.fails(r.Check(t.Context()), want)
+		r.fails(r.Check(t.Context(), Needs{}), want)
 	}
 	r.hub.Configure(forgetest.Settings{App: true})
-	r.ok(r.Check(t.Context()))
+	r.ok(r.Check(t.Context(), Needs{}))
 	r.hub.Inject(forgetest.Fault{Status: 403, Message: "No " + forgetest.Token, Header: map[string]string{"X-GitHub-SSO": "required"}})
-	r.fails(r.Check(t.Context()), "single sign-on")
+	r.fails(r.Check(t.Context(), Needs{}), "single sign-on")
 	r.open("GH_TOKEN=expired-one")
-	r.fails(r.Check(t.Context()), "(HTTP 401). Set GH_TOKEN")
+	r.fails(r.Check(t.Context(), Needs{}), "(HTTP 401). Set GH_TOKEN")
 	r.open("GH_REPO=acme/other")
-	r.fails(r.Check(t.Context()), "(HTTP 404). It does not exist")
+	r.fails(r.Check(t.Context(), Needs{}), "(HTTP 404). It does not exist")
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "<html>") }))
 	defer web.Close()
 	r.open("GITHUB_API_URL=" + web.URL)
-	r.fails(r.Check(t.Context()), "Set GITHUB_API_URL")
+	r.fails(r.Check(t.Context(), Needs{}), "Set GITHUB_API_URL")
 	r.equal(len(r.slept), 0)
 }
 
@@ -44,7 +44,7 @@ func TestIssues(t *testing.T) {
 	var want []Issue
 	for i := range 5 {
 		title := fmt.Sprint("Issue ", i)
-		want = append(want, Issue{r.hub.AddIssue(title, "Body", "bug", "for tenon"), title, "Body"})
+		want = append(want, Issue{Number: r.hub.AddIssue(title, "Body", "bug", "for tenon"), Title: title, Body: "Body"})
 		r.hub.AddIssue("Other", "", "bug")
 	}
 	r.hub.Close(r.hub.AddIssue("Closed", "", "for tenon"))
@@ -59,15 +59,20 @@ func TestIssues(t *testing.T) {
 	r.fails(err, "label is empty")
 }
 
-func TestIssuesFollowCursors(t *testing.T) {
+func TestListsFollowCursors(t *testing.T) {
 	r := newRig(t)
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
-		if req.FormValue("after") == "c1" {
+		switch {
+		case strings.HasSuffix(req.URL.Path, "/events"):
+			fmt.Fprint(w, `[{"event":"labeled","label":{"name":"x"},"actor":{"login":"ann"}}]`)
+		case !strings.HasSuffix(req.URL.Path, "/issues"):
+			fmt.Fprint(w, `{"permission":"write","data":{}}`)
+		case req.FormValue("after") == "c1":
 			fmt.Fprint(w, `[{"number":1},{"number":2}]`)
-			return
+		default:
+			w.Header().Set("Link", "<http://"+req.Host+`/issues?after=c1>; rel="next"`)
+			fmt.Fprint(w, `[{"number":1}]`)
 		}
-		w.Header().Set("Link", "<http://"+req.Host+`/issues?after=c1>; rel="next"`)
-		fmt.Fprint(w, `[{"number":1}]`)
 	}))
 	defer hub.Close()
 	r.open("GITHUB_API_URL=" + hub.URL)
@@ -92,7 +97,7 @@ func TestEnsureComment(t *testing.T) {
 		r.ok(r.EnsureComment(t.Context(), n, "long", strings.Repeat("x", 70000)))
 		r.ok(r.EnsureComment(t.Context(), n, "review -->", "Second"))
 		got := r.hub.Comments(n)
-		if len(got) != 5 || got[0] != copied || !strings.HasSuffix(got[3].Body, " -->\n\nSecond") {
+		if len(got) != 5 || got[0].Body != copied.Body || !strings.HasSuffix(got[3].Body, " -->\n\nSecond") {
 			t.Errorf("app %v: got %.80v", app, got)
 		}
 		r.fails(r.EnsureComment(t.Context(), 99, "k", "Text"), "HTTP 404")
@@ -109,7 +114,7 @@ func TestCI(t *testing.T) {
 		"@a=success":                            "green []",
 		"a=success @b=pending":                  "pending []",
 		"a=pending b=cancelled":                 "pending []",
-		"a=failure b=pending c=stale":           "red [a]",
+		"a=failure b=pending c=stale":           "pending []",
 		"a=failure b=success c=success":         "red [a]",
 		"@a=failure @b=success @c=success":      "red [a]",
 		"b=action_required @a=failure":          "red [a b]",
@@ -159,7 +164,7 @@ func TestWaits(t *testing.T) {
 			r, told := newRig(t), 0
 			r.OnWait = func(time.Time) { told++ }
 			r.hub.Inject(tc.faults...)
-			err := r.Check(t.Context())
+			err := r.Check(t.Context(), Needs{})
 			if tc.fail == "" {
 				r.ok(err)
 			} else {
@@ -181,7 +186,7 @@ func TestLimitHoldsEveryCallUntilCancelled(t *testing.T) {
 	r.hub.Inject(forgetest.SecondaryLimit(600))
 	var calls sync.WaitGroup
 	for range 3 {
-		calls.Go(func() { r.equal(errors.Is(r.Check(ctx), context.Canceled), true) })
+		calls.Go(func() { r.equal(errors.Is(r.Check(ctx, Needs{}), context.Canceled), true) })
 		r.equal(time.Until(<-waiting).Round(time.Minute), 10*time.Minute)
 	}
 	cancel()

@@ -19,14 +19,14 @@ func TestEnsurePullOpensOnlyOne(t *testing.T) {
 	r.hub.Inject(forgetest.Fault{On: "POST", After: true})
 	first, err := r.EnsurePull(t.Context(), want)
 	r.ok(err)
-	r.equal(first, Pull{Number: 2, URL: r.hub.URL + "/acme/widgets/pull/2", HeadSHA: want.HeadSHA, State: "open"})
-	r.equal(strings.HasSuffix(r.hub.Pulls()[1].Body, "é\n\n[74564 more bytes were cut to fit GitHub's limit]"), true)
+	r.equal([]any{first.Number, first.URL, first.HeadSHA, first.State}, []any{2, "https://github.com/acme/widgets/pull/2", want.HeadSHA, "open"})
+	r.equal(strings.HasSuffix(r.hub.Pulls()[1].Body, "é\n\n[74664 more bytes were cut to fit GitHub's limit]"), true)
 
 	want.Base, want.Body, want.HeadSHA = "main", "New", r.push(want.Head, "b", "2")
 	second, err := r.EnsurePull(t.Context(), want)
 	r.ok(err)
 	stored := r.hub.Pulls()[1]
-	r.equal([]any{second.Number, second.HeadSHA, stored.Base, stored.Body}, []any{2, want.HeadSHA, "main", "New"})
+	r.equal([]any{second.Number, second.HeadSHA, stored.Base, second.Body}, []any{2, want.HeadSHA, "main", "New"})
 
 	merged := r.hub.MergeByHand(2)
 	third, err := r.EnsurePull(t.Context(), want)
@@ -75,17 +75,20 @@ func TestMergeRebasesOnce(t *testing.T) {
 	n := r.propose("tenon/x#1").Number
 	head := r.push("tenon/x#1", "b", "1")
 	r.push("main", "c", "1")
-	r.hub.Configure(forgetest.Settings{SlowMergeable: 1})
+	r.hub.Configure(forgetest.Settings{SlowMergeable: 1, NoSquashMerge: true, NoMergeCommit: true})
 	r.hub.Inject(forgetest.Fault{On: "PUT", Status: 405, Message: "Base branch was modified. Review and try the merge again."},
 		forgetest.Fault{On: "PUT", Status: 502, After: true})
 	for range 2 {
-		sha, err := r.Merge(t.Context(), n, head)
+		sha, err := r.Merge(t.Context(), n, head, "")
 		r.ok(err)
 		r.equal(sha, r.remote("rev-parse", "main"))
 		r.ok(r.DeleteBranch(t.Context(), "tenon/x#1"))
 		pull, err := r.Pull(t.Context(), n)
 		r.ok(err)
-		r.equal(pull, Pull{Number: n, URL: pull.URL, HeadSHA: head, State: "closed", Merged: true, MergeSHA: sha})
+		r.equal(pull, Pull{
+			Number: n, URL: pull.URL, HeadSHA: head, State: "closed", Merged: true, MergeSHA: sha,
+			Title: "Title", Head: "tenon/x#1", Base: "main", OpenedByTenon: true,
+		})
 	}
 	r.equal(r.remote("log", "--format=%s %an %cn", "main"), "Write b Ann GitHub\nWrite a Ann GitHub\nWrite c Ann Ann\nStart Ann Ann")
 	r.equal(r.remote("branch"), "* main")
@@ -104,7 +107,7 @@ func TestMergeWaitsForRequiredChecks(t *testing.T) {
 	for _, want := range []State{Pending, Green} {
 		ci, err := r.CI(t.Context(), pull.HeadSHA)
 		r.ok(err)
-		sha, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA)
+		sha, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA, "")
 		r.equal([]any{ci.State, err == nil, sha != "" && sha != pull.HeadSHA}, []any{want, want == Green, want == Green})
 	}
 }
@@ -119,7 +122,7 @@ func TestMergeRefusals(t *testing.T) {
 		"head has moved":  {func(r *rig) { r.push("x", "b", "1") }, false, http.StatusConflict},
 		"conflicts":       {func(r *rig) { r.push("main", "a", "other") }, true, http.StatusMethodNotAllowed},
 		"closed":          {func(r *rig) { r.hub.Close(1) }, false, http.StatusMethodNotAllowed},
-		"not allowed":     {func(r *rig) { r.hub.Configure(forgetest.Settings{NoRebaseMerge: true}) }, false, http.StatusMethodNotAllowed},
+		"Allow squash":    {func(r *rig) { r.hub.Configure(forgetest.Settings{SquashOnly: true, NoSquashMerge: true}) }, false, http.StatusMethodNotAllowed},
 		"required review": {func(r *rig) { r.hub.Protect("main", forgetest.Protection{Reviews: 1}) }, false, http.StatusMethodNotAllowed},
 		"up to date": {func(r *rig) {
 			r.push("main", "b", "1")
@@ -135,7 +138,7 @@ func TestMergeRefusals(t *testing.T) {
 			pull := r.propose("x")
 			tc.arrange(r)
 			before := r.remote("rev-parse", "main")
-			_, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA)
+			_, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA, "")
 			refusal, ok := errors.AsType[*Refusal](err)
 			if !ok || !strings.Contains(refusal.Reason, reason) || refusal.NeedsRebase != tc.needsRebase {
 				t.Errorf("got %v (%#v)", err, refusal)
@@ -159,9 +162,9 @@ func TestMergeIsPinnedAgainstALatePush(t *testing.T) {
 		r.remote("update-ref", "refs/heads/x", late)
 		return []forgetest.Check{{Name: "test", Result: "success"}}
 	})
-	_, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA)
+	_, err := r.Merge(t.Context(), pull.Number, pull.HeadSHA, "")
 	r.fails(err, "head has moved")
 	r.equal(r.remote("rev-parse", "main"), before)
-	_, err = r.Merge(t.Context(), pull.Number, "")
+	_, err = r.Merge(t.Context(), pull.Number, "", "")
 	r.fails(err, "needs the head commit")
 }

@@ -149,6 +149,10 @@ func fetchAllPages[T any](ctx context.Context, c *Client, what string, list func
 				items = append(items, more...)
 				next.Page = resp.NextPage
 				next.after = resp.After
+				// The ETag of a full last page stays the same when another is added, so its stored link may be stale.
+				if len(more) == pageSize && next.Page == 0 && next.after == "" && at.after == "" {
+					next.Page = max(at.Page, 1) + 1
+				}
 			}
 			return err
 		})

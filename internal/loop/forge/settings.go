@@ -52,11 +52,16 @@ func address(repo Repo, getenv func(string) string) (api string, variables []str
 
 func inCloud(host string) bool { return host == dotCom || strings.HasSuffix(host, ".ghe.com") }
 
-func findToken(repo Repo, variables []string, getenv func(string) string) (name, token string, err error) {
+// findToken gives the token, and for messages the name of its source.
+func findToken(repo Repo, api string, variables []string, getenv func(string) string) (name, token string, err error) {
 	name, token = firstSet(getenv, variables)
+	if token == "" {
+		name = ghSource
+		token = ghToken(signInHost(repo, api), getenv)
+	}
 	switch {
 	case token == "" && inCloud(repo.Host):
-		return "", "", fmt.Errorf("no GitHub token for %s. Set %s, for instance to the output of \"gh auth token\"", repo, variables[0])
+		return "", "", fmt.Errorf("no GitHub token for %s. Set %s, or sign in with \"gh auth login\"", repo, variables[0])
 	case token == "":
 		return "", "", fmt.Errorf("no GitHub token for %s. Set %s or, if that host is an SSH alias, name the API in GITHUB_API_URL", repo, variables[0])
 	case strings.ContainsFunc(token, func(r rune) bool { return r <= ' ' || r >= unicode.MaxASCII }):

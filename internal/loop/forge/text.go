@@ -2,6 +2,7 @@ package forge
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
@@ -33,14 +34,33 @@ func Quote(text string) string {
 	return "\n" + fence + "text\n" + strings.TrimRight(text, "\n") + "\n" + fence + "\n"
 }
 
-// cutBody keeps the start of a body that is too long. A code block that it leaves open runs to the end, still inert.
+// active matches the starts of what acts in a comment: a mention, HTML, an entity, an image, a bot's command at the
+// start of a line, and a closing keyword before a reference.
+var active = regexp.MustCompile(`(?im)@[\\\w]|<[a-z/!?]|&#?\w+;|!\[|^[ \t]*/\w|(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))[\W_]*(?:[\w.\\-]+/[\w.\\-]+#|#|gh-|https?:)`)
+
+// Inert keeps text readable as Markdown, but lets it mention nobody, close nothing, hide nothing and load no image.
+// It puts a space of no width into each such piece.
+func Inert(text string) string {
+	const gap = "\u200b"
+	// One piece may begin inside another.
+	for active.MatchString(text) {
+		text = active.ReplaceAllStringFunc(text, func(piece string) string {
+			first := len(piece) - len(strings.TrimLeft(piece, " \t")) + 1
+			return piece[:first] + gap + piece[first:]
+		})
+	}
+	return text
+}
+
+// cutBody keeps the start of a body that is too long, and leaves room for a marker. A code block that it leaves
+// open runs to the end, still inert.
 func cutBody(body string) string {
 	body = strings.ToValidUTF8(body, "\ufffd")
-	if len(body) <= maxBody {
+	const markerBytes, noteBytes, maxLineBytes = 100, 100, 2000
+	if len(body) <= maxBody-markerBytes {
 		return body
 	}
-	const noteBytes, maxLineBytes = 100, 2000
-	kept := strings.ToValidUTF8(body[:maxBody-noteBytes], "")
+	kept := strings.ToValidUTF8(body[:maxBody-markerBytes-noteBytes], "")
 	if end := strings.LastIndexByte(kept, '\n'); end > len(kept)-maxLineBytes {
 		kept = kept[:end]
 	}

@@ -3,6 +3,8 @@ package forgetest
 import (
 	"context"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/internal/git"
@@ -35,6 +37,35 @@ func (s *Server) branches() map[string]string {
 		tips[name] = sha
 	}
 	return tips
+}
+
+// fit is how a head relates to a base.
+type fit struct {
+	// tree is that of their merge, or empty if they conflict.
+	tree    string
+	behind  bool
+	commits int
+}
+
+func (s *Server) compare(base, head string) fit {
+	key := [2]string{base, head}
+	f, known := s.fits[key]
+	if known {
+		return f
+	}
+	behind, ahead, _ := strings.Cut(s.must("rev-list", "--left-right", "--count", base+"..."+head), "\t")
+	f.behind = behind != "0"
+	f.commits, _ = strconv.Atoi(ahead)
+	if tree, err := s.git("merge-tree", "--write-tree", base, head); err == nil {
+		f.tree = tree
+	}
+	s.fits[key] = f
+	return f
+}
+
+func (s *Server) commitTree(author, tree string, options ...string) string {
+	identity := []string{"-c", "author.name=" + author, "-c", "author.email=" + author + "@users.noreply.github.com"}
+	return s.must(slices.Concat(identity, []string{"commit-tree", tree}, options)...)
 }
 
 // rebase replays head on base. Like GitHub, it makes new commits even where it could fast-forward, and drops

@@ -2,11 +2,10 @@ package forgetest
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
-	"unicode/utf8"
 )
 
 const maxTitle, maxBody = 256, 65536
@@ -14,36 +13,84 @@ const maxTitle, maxBody = 256, 65536
 // item is an issue or, with a Head, a pull request. They share one series of numbers.
 type item struct {
 	Pull
-	labels []string
-	reads  int
+	author, baseSHA string
+	labels          []string
+	history         []change
+	reads           int
+	queue           queueEntry
 }
 
-// Comment is an ordinary comment on the issue or pull request Number.
-type Comment struct {
-	Number       int
-	Author, Body string
+// change is an event of an issue: "labeled", "renamed", or "edited" for its body.
+type change struct {
+	at                 moment
+	kind, login, label string
 }
 
-// AddIssue opens an issue and returns its number.
+// AddIssue opens an issue as Login, who also puts on the labels, and returns its number.
 func (s *Server) AddIssue(title, body string, labels ...string) int {
+	return s.AddIssueAs(Login, title, body, labels...)
+}
+
+// AddIssueAs opens an issue. Its labels count as its author's, like those of an issue template.
+func (s *Server) AddIssueAs(login, title, body string, labels ...string) int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.add(Pull{Title: title, Body: body}, labels).Number
+	it := s.add(login, Pull{Title: title, Body: body})
+	s.label(login, it, labels)
+	return it.Number
 }
 
-func (s *Server) add(p Pull, labels []string) *item {
+func (s *Server) add(author string, p Pull) *item {
 	p.Number = len(s.items) + 1
 	p.State = "open"
-	it := &item{Pull: p, labels: labels}
+	it := &item{Pull: p, author: author}
 	s.items = append(s.items, it)
 	return it
 }
 
-// Label adds labels to an issue or pull request.
-func (s *Server) Label(number int, labels ...string) {
+// Label adds labels to an issue or pull request, as Login.
+func (s *Server) Label(number int, labels ...string) { s.LabelAs(Login, number, labels...) }
+
+// LabelAs adds labels. One that is there already is taken off and put on again.
+func (s *Server) LabelAs(login string, number int, labels ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.items[number-1].labels = append(s.items[number-1].labels, labels...)
+	s.label(login, s.items[number-1], labels)
+}
+
+func (s *Server) label(login string, it *item, labels []string) {
+	for _, label := range labels {
+		if it.lacks(label) {
+			it.labels = append(it.labels, label)
+		}
+		it.history = append(it.history, change{s.tick(), "labeled", login, label})
+	}
+}
+
+// Unlabel takes a label off.
+func (s *Server) Unlabel(number int, label string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	it := s.items[number-1]
+	it.labels = slices.DeleteFunc(it.labels, func(l string) bool { return l == label })
+}
+
+// EditIssueAs replaces the body of an issue or pull request.
+func (s *Server) EditIssueAs(login string, number int, body string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	it := s.items[number-1]
+	it.Body = body
+	it.history = append(it.history, change{at: s.tick(), kind: "edited", login: login})
+}
+
+// RenameAs replaces the title of an issue or pull request.
+func (s *Server) RenameAs(login string, number int, title string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	it := s.items[number-1]
+	it.Title = title
+	it.history = append(it.history, change{at: s.tick(), kind: "renamed", login: login})
 }
 
 // Close closes an issue or pull request, as a person would.
@@ -54,25 +101,31 @@ func (s *Server) Close(number int) {
 	s.items[number-1].State = "closed"
 }
 
-// AddComment adds a comment, as from another account.
-func (s *Server) AddComment(c Comment) {
+// IsOpen reports whether an issue or pull request is open.
+func (s *Server) IsOpen(number int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.comments = append(s.comments, c)
+	s.sync()
+	return s.items[number-1].State == "open"
 }
 
-// Comments lists those of an issue or pull request, oldest first.
-func (s *Server) Comments(number int) []Comment {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(s.comments), func(c Comment) bool { return c.Number != number })
-}
-
-func (s *Server) find(r *http.Request) *item {
-	if n, _ := strconv.Atoi(r.PathValue("number")); n >= 1 && n <= len(s.items) {
-		return s.items[n-1]
+func (s *Server) item(number int) *item {
+	if number >= 1 && number <= len(s.items) {
+		return s.items[number-1]
 	}
 	return nil
+}
+
+// onItem gives a handler the issue or pull request that the path names.
+func (s *Server) onItem(handle func(*http.Request, *item) reply) handler {
+	return func(r *http.Request) reply {
+		pull := pathNumber(r, "pull_number")
+		it := s.item(cmp.Or(pull, pathNumber(r, "issue_number")))
+		if it == nil || pull != 0 && it.Head == "" {
+			return notFound()
+		}
+		return handle(r, it)
+	}
 }
 
 // listed applies the state and direction that lists have in common: by default open ones, newest first.
@@ -85,18 +138,28 @@ func (s *Server) listed(r *http.Request) []*item {
 	return items
 }
 
+func (it *item) issueJSON() object {
+	labels := []object{}
+	for _, name := range it.labels {
+		labels = append(labels, object{"name": name})
+	}
+	issue := resource(it.Number, dated(0, object{
+		"number": it.Number, "title": it.Title, "body": orNull(it.Body), "state": it.State, "user": user(it.author),
+		"labels": labels, "locked": false, "comments": 0, "html_url": fmt.Sprintf("%s/issues/%d", webURL, it.Number),
+	}), "comments events labels repository")
+	if it.Head != "" {
+		issue["pull_request"] = with(object{"html_url": it.URL}, unusedURL, "url diff_url patch_url")
+	}
+	return with(issue, nil, "assignee closed_at milestone")
+}
+
 func (s *Server) listIssues(r *http.Request) reply {
 	wanted := strings.FieldsFunc(r.FormValue("labels"), func(r rune) bool { return r == ',' })
 	var list []object
 	for _, it := range s.listed(r) {
-		if slices.ContainsFunc(wanted, it.lacks) {
-			continue
+		if !slices.ContainsFunc(wanted, it.lacks) {
+			list = append(list, it.issueJSON())
 		}
-		issue := object{"number": it.Number, "title": it.Title, "body": orNull(it.Body), "state": it.State}
-		if it.Head != "" {
-			issue["pull_request"] = object{"html_url": it.URL}
-		}
-		list = append(list, issue)
 	}
 	return paged(r, list, "", nil)
 }
@@ -105,66 +168,22 @@ func (it *item) lacks(label string) bool {
 	return !slices.ContainsFunc(it.labels, func(l string) bool { return strings.EqualFold(l, label) })
 }
 
-func orNull(s string) any {
-	if s == "" {
-		return nil
-	}
-	return s
-}
+func getIssue(_ *http.Request, it *item) reply { return ok(it.issueJSON()) }
 
-func (s *Server) commentJSON(i int) object {
-	return object{"id": i + 1, "body": s.comments[i].Body, "user": user(s.comments[i].Author)}
-}
-
-func (s *Server) listComments(r *http.Request) reply {
-	it := s.find(r)
-	if it == nil {
-		return notFound()
-	}
+// listEvents leaves out the edits of the body, which only GraphQL shows.
+func listEvents(r *http.Request, it *item) reply {
 	var list []object
-	for i, c := range s.comments {
-		if c.Number == it.Number {
-			list = append(list, s.commentJSON(i))
+	for _, c := range it.history {
+		fields := with(object{"event": c.kind, "actor": user(c.login), "created_at": c.at.String()}, nil, "commit_id commit_url performed_via_github_app")
+		switch c.kind {
+		case "labeled":
+			fields["label"] = object{"name": c.label, "color": "ededed"}
+		case "renamed":
+			fields["rename"] = object{"from": "", "to": it.Title}
+		default:
+			continue
 		}
+		list = append(list, resource(int(c.at), fields, ""))
 	}
 	return paged(r, list, "", nil)
-}
-
-func (s *Server) createComment(r *http.Request) reply {
-	it := s.find(r)
-	if it == nil {
-		return notFound()
-	}
-	return withBody(r, func(body string) reply {
-		author := Login
-		if s.settings.App {
-			author = "github-actions[bot]"
-		}
-		s.comments = append(s.comments, Comment{it.Number, author, body})
-		return reply{status: http.StatusCreated, body: s.commentJSON(len(s.comments) - 1)}
-	})
-}
-
-func (s *Server) updateComment(r *http.Request) reply {
-	id, _ := strconv.Atoi(r.PathValue("id"))
-	if id < 1 || id > len(s.comments) {
-		return notFound()
-	}
-	return withBody(r, func(body string) reply {
-		s.comments[id-1].Body = body
-		return ok(s.commentJSON(id - 1))
-	})
-}
-
-func withBody(r *http.Request, store func(body string) reply) reply {
-	var in struct{ Body string }
-	switch {
-	case !decode(r, &in):
-		return badJSON()
-	case strings.TrimSpace(in.Body) == "":
-		return validationFailure("Body cannot be blank")
-	case utf8.RuneCountInString(in.Body) > maxBody:
-		return validationFailure("Body is too long (maximum is %d characters)", maxBody)
-	}
-	return store(in.Body)
 }

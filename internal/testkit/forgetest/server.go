@@ -7,6 +7,7 @@
 package forgetest
 
 import (
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -16,6 +17,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -35,27 +37,46 @@ type Server struct {
 	// URL is the API's address. It is also served at URL + "/api/v3".
 	URL string
 
-	t    testing.TB
-	bare string
+	t                            testing.TB
+	bare, defaultBranch, logsURL string
+	reruns                       atomic.Int64
 
 	mu       sync.Mutex
 	settings Settings
+	clock    moment
+	roles    map[string]string
 	items    []*item
 	comments []Comment
-	rules    map[string]Protection
-	ci       func(sha string) []Check
-	checks   map[string][]Check
-	faults   []Fault
-	requests []string
+	reviews  []*review
+	// posted has the comments that came through the API, and resolved the first comments of resolved threads.
+	posted, resolved map[int]bool
+	rules            map[string]Protection
+	fits             map[[2]string]fit
+	commits          map[string]bool
+	ci               func(sha string) []Check
+	checks           map[string][]Check
+	runs             []*workflowRun
+	logs             map[string]string
+	faults           []Fault
+	requests         []string
+	charged          int
 }
 
 // Settings describe the repository and the token. The zero value allows everything.
 type Settings struct {
-	Archived, NoRebaseMerge bool
+	Archived bool
+	// These take away merge methods.
+	NoRebaseMerge, NoSquashMerge, NoMergeCommit, SquashOnly bool
+	// MergeQueue gives the default branch a merge queue, which moves only with RunQueue.
+	MergeQueue bool
 	// ReadOnly takes away the account's write access, and NoScopes the token's scopes.
 	ReadOnly, NoScopes bool
 	// App makes the token an app's, as in a workflow.
 	App bool
+	// FineGrained makes the token a fine-grained one, which cannot read check runs.
+	FineGrained bool
+	// Lacks names permissions that the token does not have, such as "actions=read statuses=read".
+	Lacks string
 	// Admin lets the token merge past branch protection.
 	Admin bool
 	// SlowMergeable is how many reads of each pull request find its mergeability unknown.
@@ -79,7 +100,7 @@ func refuse(status int, message string) reply {
 func notFound() reply { return refuse(http.StatusNotFound, "Not Found") }
 
 func invalid(detail object) reply {
-	return reply{status: http.StatusUnprocessableEntity, body: object{"message": "Validation Failed", "errors": []object{detail}}}
+	return reply{status: http.StatusUnprocessableEntity, body: object{"message": "Validation Failed", "errors": []object{detail}, "documentation_url": "https://docs.github.com/rest"}}
 }
 
 // validationFailure is GitHub's answer to a request that fails a validation with a message of its own.
@@ -90,37 +111,30 @@ func validationFailure(format string, args ...any) reply {
 // Start serves the bare repository as Owner/Name until the test ends.
 func Start(t testing.TB, bareRepoPath string) *Server {
 	t.Helper()
-	s := &Server{t: t, bare: bareRepoPath, rules: map[string]Protection{}, checks: map[string][]Check{}}
+	s := &Server{
+		t: t, bare: bareRepoPath, roles: map[string]string{Login: "write"}, posted: map[int]bool{}, resolved: map[int]bool{},
+		rules: map[string]Protection{}, fits: map[[2]string]fit{}, commits: map[string]bool{}, checks: map[string][]Check{}, logs: map[string]string{},
+	}
 	if out, _ := s.git("rev-parse", "--is-bare-repository"); out != "true" {
 		t.Fatalf("forgetest: %s is not a bare repository", bareRepoPath)
 	}
-	const repo = " /repos/" + Owner + "/" + Name
+	s.defaultBranch = s.must("symbolic-ref", "--short", "HEAD")
 	mux := http.NewServeMux()
-	for pattern, handle := range map[string]func(*http.Request) reply{
-		"/":                      func(*http.Request) reply { return notFound() },
-		"GET /user":              s.getUser,
-		"GET" + repo:             s.getRepo,
-		"GET" + repo + "/issues": s.listIssues,
-		"GET" + repo + "/issues/{number}/comments":   s.listComments,
-		"POST" + repo + "/issues/{number}/comments":  s.createComment,
-		"PATCH" + repo + "/issues/comments/{id}":     s.updateComment,
-		"GET" + repo + "/pulls":                      s.listPulls,
-		"POST" + repo + "/pulls":                     s.createPull,
-		"GET" + repo + "/pulls/{number}":             s.getPull,
-		"PATCH" + repo + "/pulls/{number}":           s.updatePull,
-		"PUT" + repo + "/pulls/{number}/merge":       s.mergePull,
-		"DELETE" + repo + "/git/refs/heads/{ref...}": s.deleteBranch,
-		"GET" + repo + "/commits/{ref}/check-runs":   s.listCheckRuns,
-		"GET" + repo + "/commits/{ref}/status":       s.combinedStatus,
-	} {
-		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { s.answer(r, handle).write(w) })
+	for _, rt := range s.routes() {
+		path := strings.Replace(rt.path, "/refs/{ref}", "/refs/{ref...}", 1)
+		mux.HandleFunc(rt.method+" "+path, func(w http.ResponseWriter, r *http.Request) { s.answer(r, rt).write(w) })
 	}
 	root := http.NewServeMux()
 	root.Handle("/", mux)
 	root.Handle("/api/v3/", http.StripPrefix("/api/v3", mux))
+	root.Handle("/api"+graphQLPath, http.StripPrefix("/api", mux))
+	root.Handle("/api/v3"+graphQLPath, http.NotFoundHandler())
 	server := httptest.NewServer(root)
 	t.Cleanup(server.Close)
 	s.URL = server.URL
+	logs := httptest.NewServer(http.HandlerFunc(s.serveLog))
+	t.Cleanup(logs.Close)
+	s.logsURL = logs.URL
 	return s
 }
 
@@ -128,7 +142,7 @@ func Start(t testing.TB, bareRepoPath string) *Server {
 func (s *Server) Env() []string {
 	return []string{
 		"GITHUB_API_URL=" + s.URL, "GH_REPO=" + Owner + "/" + Name, "GH_TOKEN=" + Token,
-		"GH_ENTERPRISE_TOKEN=", "GITHUB_ENTERPRISE_TOKEN=",
+		"GH_ENTERPRISE_TOKEN=", "GITHUB_ENTERPRISE_TOKEN=", "GITHUB_RUN_ID=",
 	}
 }
 
@@ -146,29 +160,60 @@ func (s *Server) Requests() []string {
 	return slices.Clone(s.requests)
 }
 
-func (s *Server) answer(r *http.Request, handle func(*http.Request) reply) reply {
+// Charged counts the answers that GitHub would charge to the rate limit: all but "304 Not Modified".
+func (s *Server) Charged() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.charged
+}
+
+func (s *Server) answer(r *http.Request, rt route) reply {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	answer := s.decide(r, rt)
+	if r.Method == http.MethodGet && answer.status == http.StatusOK {
+		answer = conditionally(r, answer)
+	}
+	if answer.status != http.StatusNotModified {
+		s.charged++
+	}
+	return answer
+}
+
+func (s *Server) decide(r *http.Request, rt route) reply {
 	line := r.Method + " " + r.URL.Path
 	s.requests = append(s.requests, line)
-	if refusal, refused := s.admit(r); refused {
+	if refusal, refused := s.admit(r, rt); refused {
 		return refusal
 	}
 	fault, faulty := s.takeFault(line)
 	if !faulty {
-		return handle(r)
+		return rt.handle(r)
 	}
 	if fault.After {
-		handle(r)
+		rt.handle(r)
 	}
 	return fault.reply()
 }
 
-// admit refuses a request that GitHub would refuse whatever its route, for its headers or the token's access.
-func (s *Server) admit(r *http.Request) (refusal reply, refused bool) {
+// conditionally adds an ETag, and answers 304 if the client has it.
+func conditionally(r *http.Request, answer reply) reply {
+	text, _ := json.Marshal([]any{answer.body, answer.header})
+	header := map[string]string{"ETag": fmt.Sprintf(`W/"%x"`, sha256.Sum256(text)), "Cache-Control": "private, max-age=60"}
+	if r.Header.Get("If-None-Match") == header["ETag"] {
+		return reply{status: http.StatusNotModified, header: header}
+	}
+	maps.Copy(header, answer.header)
+	answer.header = header
+	return answer
+}
+
+// admit refuses a request for its headers or the token's access.
+func (s *Server) admit(r *http.Request, rt route) (refusal reply, refused bool) {
 	auth := r.Header.Get("Authorization")
 	version := r.Header.Get("X-GitHub-Api-Version")
-	writes := r.Method != http.MethodGet
+	writes := strings.HasSuffix(rt.permission, "=write")
+	set := s.settings
 	switch {
 	case r.UserAgent() == "":
 		return refuse(http.StatusForbidden, "Please make sure your request has a User-Agent header"), true
@@ -178,15 +223,13 @@ func (s *Server) admit(r *http.Request) (refusal reply, refused bool) {
 		return refuse(http.StatusUnauthorized, "Bad credentials"), true
 	case version != "" && version != "2022-11-28":
 		return refuse(http.StatusBadRequest, "The API version is not supported"), true
-	case writes && s.settings.Archived:
+	case rt.path != graphQLPath && (r.PathValue("owner") != Owner || r.PathValue("repo") != Name):
+		return notFound(), true
+	case writes && set.Archived:
 		return refuse(http.StatusForbidden, "Repository was archived so is read-only."), true
-	case writes && (s.settings.ReadOnly || s.settings.NoScopes):
+	case writes && (set.ReadOnly || set.NoScopes), set.FineGrained && rt.permission == "checks=read", strings.Contains(set.Lacks, rt.permission):
 		refusal = refuse(http.StatusForbidden, "Resource not accessible by personal access token")
-		permission := "pull_requests=write"
-		if r.Method == http.MethodPut || r.Method == http.MethodDelete {
-			permission = "contents=write"
-		}
-		refusal.header = map[string]string{"X-Accepted-GitHub-Permissions": permission}
+		refusal.header = map[string]string{"X-Accepted-GitHub-Permissions": rt.permission}
 		return refusal, true
 	}
 	return reply{}, false
@@ -247,30 +290,16 @@ func paged(r *http.Request, list []object, key string, rest object) reply {
 	return answer
 }
 
-func (s *Server) getUser(*http.Request) reply {
-	if s.settings.App {
-		return refuse(http.StatusForbidden, "Resource not accessible by integration")
-	}
-	return ok(user(Login))
-}
-
-func user(login string) object {
-	if strings.HasSuffix(login, "[bot]") {
-		return object{"login": login, "type": "Bot"}
-	}
-	return object{"login": login, "type": "User"}
-}
-
 func (s *Server) getRepo(*http.Request) reply {
 	set := s.settings
-	answer := ok(object{
-		"id": 1, "name": Name, "full_name": Owner + "/" + Name, "private": true,
-		"archived": set.Archived, "allow_rebase_merge": !set.NoRebaseMerge,
-		"permissions": object{"admin": set.Admin && !set.App, "push": !set.ReadOnly && !set.App, "pull": !set.App},
-	})
+	repo := repository(1, Owner)
+	repo["archived"] = set.Archived
+	repo["default_branch"] = s.defaultBranch
+	repo["permissions"] = object{"admin": set.Admin && !set.App, "push": !set.ReadOnly && !set.App, "pull": !set.App}
+	answer := ok(repo)
 	if set.NoScopes {
 		answer.header = map[string]string{"X-OAuth-Scopes": ""}
-	} else if !set.App {
+	} else if !set.App && !set.FineGrained {
 		answer.header = map[string]string{"X-OAuth-Scopes": "read:org, repo"}
 	}
 	return answer
