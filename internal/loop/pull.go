@@ -116,7 +116,7 @@ func (s *steps) mergeOnForge(ctx context.Context, lane board.Lane, receipt event
 	if err := s.ledger.record(intent); err != nil {
 		return "", nil, err
 	}
-	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Commit)
+	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Commit, "")
 	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
 		return "", lane.Blocked(event.CauseMerge, refusal), nil
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/loop/board"
+	"github.com/tenon/tenon/internal/loop/forge"
 )
 
 func (s *steps) pushes() bool { return s.options.Settings.Loop.Push || s.opensPulls() }
@@ -27,7 +28,7 @@ func (s *steps) checkPushing(ctx context.Context) error {
 		return fmt.Errorf("the hook %s uploads to Git LFS, which it cannot reach from the sandbox. Pass --skip-pre-push to push without those files, or push the branches yourself", hook)
 	}
 	if s.opensPulls() {
-		return s.forge.Check(ctx)
+		return s.forge.Check(ctx, forge.Needs{})
 	}
 	return nil
 }
