@@ -81,6 +81,23 @@ func TestListsFollowCursors(t *testing.T) {
 	r.equal(got, []Issue{{Number: 1}, {Number: 2}})
 }
 
+func TestAFullLastPageIsNotTakenForTheEnd(t *testing.T) {
+	r := newRig(t)
+	// GitHub's ETag covers only the body, so the first page is "not modified" when a second is added.
+	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
+		if req.FormValue("page") == "2" {
+			fmt.Fprint(w, `[{}]`)
+			return
+		}
+		fmt.Fprint(w, "["+strings.Repeat("{},", pageSize-1)+"{}]")
+	}))
+	defer hub.Close()
+	r.open("GITHUB_API_URL=" + hub.URL)
+	posts, err := r.ordinaryPosts(t.Context(), 1)
+	r.ok(err)
+	r.equal(len(posts), pageSize+1)
+}
+
 func TestEnsureComment(t *testing.T) {
 	for _, app := range []bool{false, true} {
 		r := newRig(t)
@@ -109,22 +126,22 @@ func TestCI(t *testing.T) {
 	sha := r.remote("rev-parse", "main")
 	// A name that starts with @ is a status, and one that ends in ' is in a second suite.
 	for checks, want := range map[string]string{
-		"":                                      "none []",
-		"a=success b=skipped c=neutral":         "green []",
-		"@a=success":                            "green []",
-		"a=success @b=pending":                  "pending []",
-		"a=pending b=cancelled":                 "pending []",
-		"a=failure b=pending c=stale":           "pending []",
-		"a=failure b=success c=success":         "red [a]",
-		"@a=failure @b=success @c=success":      "red [a]",
-		"b=action_required @a=failure":          "red [a b]",
-		"a=failure a=success":                   "green []",
-		"a=success a=pending":                   "pending []",
-		"@a=failure @a=success":                 "green []",
-		"a=failure a'=success":                  "red [a]",
-		"a=cancelled a'=success":                "green []",
-		"a=success @b=error c=unheard_of":       "outage [b c]",
-		"a=timed_out b=startup_failure c=stale": "outage [a b c]",
+		"":                                 "none []",
+		"a=success b=skipped c=neutral":    "green []",
+		"@a=success":                       "green []",
+		"a=success @b=pending":             "pending []",
+		"a=pending b=cancelled":            "pending []",
+		"a=failure b=pending c=cancelled":  "pending []",
+		"a=failure b=success c=success":    "red [a]",
+		"@a=failure @b=success @c=success": "red [a]",
+		"b=action_required @a=failure":     "red [a b]",
+		"a=failure a=success":              "green []",
+		"a=success a=pending":              "pending []",
+		"@a=failure @a=success":            "green []",
+		"a=failure a'=success":             "red [a]",
+		"a=cancelled a'=success":           "green []",
+		"a=success @b=error @c=unheard_of": "outage [b c]",
+		"a=timed_out b=cancelled @c=error": "outage [a b c]",
 	} {
 		r.hub.SetCI(func(string) (list []forgetest.Check) {
 			for _, check := range strings.Fields(checks) {

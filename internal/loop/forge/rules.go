@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"time"
 
@@ -65,7 +64,7 @@ func (c *Client) rulesOf(ctx context.Context, branch string, maxAge time.Duratio
 			return rules, err
 		}
 		pages, err := fetchAllPages(ctx, c, what, func(at page) ([]*github.BranchRules, *github.Response, error) {
-			found, resp, err := c.sdk().Repositories.ListRulesForBranch(ctx, c.repo.Owner, c.repo.Name, url.PathEscape(branch), &at.ListOptions)
+			found, resp, err := c.sdk().Repositories.ListRulesForBranch(ctx, c.repo.Owner, c.repo.Name, branch, &at.ListOptions)
 			// A private repository on the free plan has no rulesets, and neither has an older server.
 			if isForbidden(err) || status(err) == http.StatusNotFound || err == nil && found == nil {
 				return nil, resp, nil

@@ -108,7 +108,7 @@ func (s *Server) getRun(_ *http.Request, run *workflowRun) reply { return ok(s.r
 func (s *Server) listJobs(r *http.Request, run *workflowRun) reply {
 	var list []object
 	for i, job := range s.jobsOf(run) {
-		if slices.Contains([]string{"queued", "startup_failure", "action_required"}, job.Result) {
+		if job.isUnstarted() {
 			continue
 		}
 		id := run.id*jobsPerRun + i

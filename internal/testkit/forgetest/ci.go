@@ -28,6 +28,11 @@ type Check struct {
 	Event, Workflow string
 }
 
+// isUnstarted reports whether it is a job whose workflow run has not got as far as making it.
+func (c Check) isUnstarted() bool {
+	return c.Actions && slices.Contains([]string{"queued", "startup_failure", "action_required"}, c.Result)
+}
+
 // SetCI sets what decides a commit's checks; without it there are none. It is asked once each time a client starts
 // to list the commit's workflow runs, and its answer also serves all else, such as the check runs and branch
 // protection. Calls come one at a time, and must use no method of the Server but Reruns.
@@ -79,7 +84,7 @@ func (s *Server) listCheckRuns(r *http.Request) reply {
 	}
 	var list []object
 	for i, c := range slices.Backward(s.checksOf(sha, false)) {
-		if c.Status || c.Result == "queued" {
+		if c.Status || c.isUnstarted() {
 			continue
 		}
 		output := object{"title": nil, "summary": orNull(c.Log), "text": nil, "annotations_count": 0, "annotations_url": unusedURL}

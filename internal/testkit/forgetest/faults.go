@@ -57,6 +57,7 @@ func (s *Server) takeFault(request string) (Fault, bool) {
 func (f Fault) reply() reply {
 	answer := refuse(f.Status, cmp.Or(f.Message, http.StatusText(f.Status)))
 	answer.header = f.Header
+	answer.injected = true
 	if f.resetIn > 0 {
 		now := time.Now().UTC()
 		answer.header = map[string]string{

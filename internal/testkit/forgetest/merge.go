@@ -94,6 +94,11 @@ func (s *Server) closeNamedIssues(body string) {
 	}
 }
 
+// refuseNewRef answers the one request to make a branch that tenon sends: a trial of its access, with no real commit.
+func refuseNewRef(*http.Request) reply {
+	return refuse(http.StatusUnprocessableEntity, "Object does not exist")
+}
+
 func (s *Server) deleteBranch(r *http.Request) reply {
 	name := strings.TrimPrefix(r.PathValue("ref"), "heads/")
 	_, protected := s.rules[name]

@@ -1,6 +1,10 @@
 package forgetest
 
-import "net/http"
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+)
 
 type handler func(*http.Request) reply
 
@@ -40,6 +44,7 @@ func (s *Server) routes() []route {
 		{"GET", pull + "/comments", "pull_requests=read", s.onItem(s.listInline)},
 		{"POST", pull + "/comments/{comment_id}/replies", "pull_requests=write", s.onItem(s.createReply)},
 		{"PUT", pull + "/merge", "contents=write", s.onItem(s.mergePull)},
+		{"POST", repoPath + "/git/refs", "contents=write", refuseNewRef},
 		{"DELETE", repoPath + "/git/refs/{ref}", "contents=write", s.deleteBranch},
 		{"GET", repoPath + "/commits/{ref}/check-runs", "checks=read", s.listCheckRuns},
 		{"GET", repoPath + "/commits/{ref}/status", "statuses=read", s.combinedStatus},
@@ -49,4 +54,16 @@ func (s *Server) routes() []route {
 		{"POST", run + "/rerun-failed-jobs", "actions=write", s.onRun(s.rerun)},
 		{"GET", repoPath + "/actions/jobs/{job_id}/logs", "actions=read", s.redirectToLog},
 	}
+}
+
+var commitPath = regexp.MustCompile(`^(/repos/[^/]+/[^/]+/commits/)(.+)(/status|/check-runs)$`)
+
+// withSlashedRefs lets a commit's {ref} have slashes, as GitHub does and a pattern cannot.
+func withSlashedRefs(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if m := commitPath.FindStringSubmatch(r.URL.Path); m != nil {
+			r.URL.RawPath = m[1] + url.PathEscape(m[2]) + m[3]
+		}
+		next.ServeHTTP(w, r)
+	})
 }

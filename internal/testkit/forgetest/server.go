@@ -1,5 +1,6 @@
 // Package forgetest is a GitHub on loopback, backed by a real bare repository. It serves the routes that package
-// forge uses, and refuses what GitHub refuses.
+// forge uses, and refuses what GitHub refuses. When a test ends, each of its requests and answers is checked against
+// GitHub's OpenAPI description or GraphQL schema, if TENON_TEST_GITHUB_SPECS names them; in CI it must.
 //
 //	github := forgetest.Start(t, bareRepo)
 //	github.AddIssue("Fix the cart", "The total is wrong.", "tenon")
@@ -59,6 +60,7 @@ type Server struct {
 	logs             map[string]string
 	faults           []Fault
 	requests         []string
+	exchanges        map[[sha256.Size]byte]exchange
 	charged          int
 }
 
@@ -89,6 +91,8 @@ type reply struct {
 	status int
 	body   any
 	header map[string]string
+	// injected is set if it comes from a Fault.
+	injected bool
 }
 
 func ok(body any) reply { return reply{status: http.StatusOK, body: body} }
@@ -114,6 +118,7 @@ func Start(t testing.TB, bareRepoPath string) *Server {
 	s := &Server{
 		t: t, bare: bareRepoPath, roles: map[string]string{Login: "write"}, posted: map[int]bool{}, resolved: map[int]bool{},
 		rules: map[string]Protection{}, fits: map[[2]string]fit{}, commits: map[string]bool{}, checks: map[string][]Check{}, logs: map[string]string{},
+		exchanges: map[[sha256.Size]byte]exchange{},
 	}
 	if out, _ := s.git("rev-parse", "--is-bare-repository"); out != "true" {
 		t.Fatalf("forgetest: %s is not a bare repository", bareRepoPath)
@@ -124,9 +129,15 @@ func Start(t testing.TB, bareRepoPath string) *Server {
 		path := strings.Replace(rt.path, "/refs/{ref}", "/refs/{ref...}", 1)
 		mux.HandleFunc(rt.method+" "+path, func(w http.ResponseWriter, r *http.Request) { s.answer(r, rt).write(w) })
 	}
+	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("forgetest: there is no route for %s %s", r.Method, r.URL)
+		notFound().write(w)
+	})
+	t.Cleanup(s.checkExchanges)
 	root := http.NewServeMux()
-	root.Handle("/", mux)
-	root.Handle("/api/v3/", http.StripPrefix("/api/v3", mux))
+	api := withSlashedRefs(mux)
+	root.Handle("/", api)
+	root.Handle("/api/v3/", http.StripPrefix("/api/v3", api))
 	root.Handle("/api"+graphQLPath, http.StripPrefix("/api", mux))
 	root.Handle("/api/v3"+graphQLPath, http.NotFoundHandler())
 	server := httptest.NewServer(root)
@@ -168,6 +179,10 @@ func (s *Server) Charged() int {
 }
 
 func (s *Server) answer(r *http.Request, rt route) reply {
+	asked, err := readBody(r)
+	if err != nil { // The client died while it was sending.
+		return reply{}
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	answer := s.decide(r, rt)
@@ -177,6 +192,7 @@ func (s *Server) answer(r *http.Request, rt route) reply {
 	if answer.status != http.StatusNotModified {
 		s.charged++
 	}
+	s.record(rt, r, asked, answer)
 	return answer
 }
 
