@@ -2,6 +2,7 @@ package report
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"slices"
 	"strings"
@@ -12,7 +13,7 @@ import (
 
 type object = map[string]any
 
-// sarif is a SARIF 2.1.0 log with a result for each finding and each gap, and a rule for each kind of them.
+// sarif is a SARIF 2.1.0 log with a result for each open finding and each gap, and a rule for each kind of them.
 func (r Report) sarif() object {
 	var kinds []string
 	rules, results := []object{}, []object{}
@@ -26,7 +27,9 @@ func (r Report) sarif() object {
 		results = append(results, result)
 	}
 	for _, f := range prose.ByWeight(r.Proof.Findings) {
-		add(string(f.Kind), describeKind(f.Kind), sarifFinding(f))
+		if !isSettled(f) {
+			add(string(f.Kind), describeKind(f.Kind), sarifFinding(f))
+		}
 	}
 	properties := object{"verdict": r.Proof.Verdict, "passed": r.Passes(), "tree": r.Proof.Tree, "base": r.Proof.Base}
 	if s := r.Proof.Strength; s != nil {
@@ -47,6 +50,12 @@ func (r Report) sarif() object {
 	}
 }
 
+// isSettled reports whether a finding is accepted and so no result. Code scanning ignores SARIF's suppressions, and
+// would open an alert for it.
+func isSettled(f event.Finding) bool {
+	return f.Accepted != nil && !f.Kind.Fails() && !prose.NeedsAttention(f)
+}
+
 // sarifInvocation describes the run of verify itself. It keeps an unverified change, which has no results, from reading as a clean one.
 func (r Report) sarifInvocation() object {
 	notifications := []object{}
@@ -55,6 +64,12 @@ func (r Report) sarifInvocation() object {
 	}
 	for _, note := range r.notes() {
 		notifications = append(notifications, object{"level": "note", "message": sarifMessage(note)})
+	}
+	for _, f := range r.Proof.Findings {
+		if isSettled(f) {
+			text := fmt.Sprintf("%s (%s) Accepted by the %s: %s", prose.FindingMessage(f), f.ID, f.Accepted.By, f.Accepted.Reason)
+			notifications = append(notifications, object{"level": "note", "message": sarifMessage(text), "locations": sarifLocations(f.File, f.Line, f.Line)})
+		}
 	}
 	return object{"executionSuccessful": r.Proof.Verdict != event.Unverified, "toolExecutionNotifications": notifications}
 }
@@ -90,8 +105,6 @@ func sarifFinding(f event.Finding) object {
 		result["level"] = "error"
 	case prose.NeedsAttention(f):
 		result["level"] = "warning"
-	case f.Accepted != nil:
-		result["suppressions"] = []object{{"kind": "external", "status": "accepted", "justification": f.Accepted.Reason}}
 	}
 	return result
 }
