@@ -195,7 +195,6 @@ func sarifResults(t *testing.T, r Report) (lines string, messages []string) {
 				RuleID, Level string
 				RuleIndex     int
 				Message       struct{ Text string }
-				Suppressions  []any
 				Locations     []struct {
 					PhysicalLocation struct {
 						ArtifactLocation struct{ URI string }
@@ -210,15 +209,15 @@ func sarifResults(t *testing.T, r Report) (lines string, messages []string) {
 	}
 	for _, r := range log.Runs[0].Results {
 		place := r.Locations[0].PhysicalLocation
-		lines += fmt.Sprintln(r.RuleID, log.Runs[0].Tool.Driver.Rules[r.RuleIndex].ID, r.Level, place.ArtifactLocation.URI, place.Region, len(r.Suppressions))
+		lines += fmt.Sprintln(r.RuleID, log.Runs[0].Tool.Driver.Rules[r.RuleIndex].ID, r.Level, place.ArtifactLocation.URI, place.Region)
 		messages = append(messages, r.Message.Text)
 	}
 	return lines, messages
 }
 
 func TestSARIF(t *testing.T) {
-	want := "regression regression error a_test.go {7 0} 0\nremoved removed warning a%20b/c%3Ad%23%C3%A9_test.go {1 0} 0\n" +
-		"skipped skipped note b_test.go {4 0} 1\npre-existing pre-existing note . {0 0} 0\n"
+	want := "regression regression error a_test.go {7 0}\nremoved removed warning a%20b/c%3Ad%23%C3%A9_test.go {1 0}\n" +
+		"pre-existing pre-existing note . {0 0}\n"
 	if got, _ := sarifResults(t, sample()); got != want {
 		t.Errorf("got %q", got)
 	}

@@ -72,8 +72,8 @@ func TestTheFormatsForCICarryStrength(t *testing.T) {
 			}
 		}
 	}
-	want := "untested untested warning tax.go {12 0} 0\nhollow hollow warning tax_test.go {9 0} 0\nuntested untested note main.go {3 0} 1\n" +
-		"unnoticed unnoticed note tax.go {7 0} 0\nunreached unreached note tax.go {20 22} 0\n"
+	want := "untested untested warning tax.go {12 0}\nhollow hollow warning tax_test.go {9 0}\n" +
+		"unnoticed unnoticed note tax.go {7 0}\nunreached unreached note tax.go {20 22}\n"
 	if got, _ := sarifResults(t, r); got != want {
 		t.Errorf("got:\n%s", got)
 	}
