@@ -18,9 +18,13 @@ const (
 var (
 	timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z ?`)
 	escape    = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[()][A-Z0-9])`)
-	// failureLine matches the lines with which runners, compilers and linters report a failure.
-	failureLine = regexp.MustCompile(`\b(FAIL(ED|URES?)?|ERROR|FATAL)\b|(?i:\b(error|fatal|panic|failure)(\[\w+\]| \w+\d)?:)|##\[error\]|\w(Error|Exception)\b|` +
-		`^Traceback|panicked at|^E {2,}|^\s*(not ok |[●✕✗✖×] |\d+\) )|\bERR!|^\s*[\w./\\-]+\.\w+:\d+(:\d+)?: |\d+:\d+\s+error\b|DATA RACE`)
+	// failureLines match, surest first, what a runner or a compiler says has failed, and what may be only a
+	// passing test's logging.
+	failureLines = []*regexp.Regexp{
+		regexp.MustCompile(`##\[error\]|\bFAIL(ED|URES?)?\b|panicked at|^panic: |^E {2,}|^\s*(not ok |[●✕✗✖×] )|^error(\[\w+\])?: |` +
+			`:\d+:\d+: (?i:error)|\d+:\d+\s+error\b|\berror (TS|CS)\d+|DATA RACE|AssertionError`),
+		regexp.MustCompile(`\b(ERROR|FATAL|ERR!)|(?i:\b(error|fatal|failure):)|\w(Error|Exception)\b|^Traceback|^\s*\d+\) |^\s*[\w./\\-]+\.\w+:\d+(:\d+)?: `),
+	}
 	// passingLine matches the lines of tests that pass, whose names may have such words too.
 	passingLine = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP)|ok\s|PASS\b|[✓✔√] )|\b(PASSED|SKIPPED|XFAIL)\b|\.\.\. (ok|ignored)$`)
 )
@@ -31,7 +35,7 @@ func cutLog(log string, limit int) string {
 	if whole := strings.Join(lines, "\n"); len(whole) <= limit {
 		return whole
 	}
-	cut := excerpt(lines, limit)
+	cut := excerpt(withShortStacks(lines), limit)
 	return strings.ToValidUTF8(cut[max(len(cut)-max(limit, 0), 0):], "")
 }
 
@@ -58,18 +62,12 @@ func cleanLines(log string) []string {
 	return lines
 }
 
-// failingStep keeps the steps that ended in an error. A log with no error is kept whole.
+// failingStep keeps the steps whose command failed. Without one, it keeps those that reported an error, as an action
+// does when it fails, and a step that passes may. A log with neither is kept whole.
 func failingStep(lines []string) []string {
-	var kept []string
-	for rest := lines; len(rest) > 0; {
-		end := 1 + slices.IndexFunc(rest[1:], startsStep)
-		if end == 0 {
-			end = len(rest)
-		}
-		if step := rest[:end]; slices.ContainsFunc(step, isError) {
-			kept = append(kept, withoutSettings(step)...)
-		}
-		rest = rest[end:]
+	kept := stepsWith(lines, errorTag+"Process completed with exit code")
+	if kept == nil {
+		kept = stepsWith(lines, errorTag)
 	}
 	if kept == nil {
 		kept = lines
@@ -89,7 +87,38 @@ func startsStep(line string) bool {
 	return strings.HasPrefix(line, stepTag) || line == "Post job cleanup." || line == "Cleaning up orphan processes"
 }
 
-func isError(line string) bool { return strings.HasPrefix(line, errorTag) }
+// stepsWith joins the steps in which a line starts with the prefix.
+func stepsWith(lines []string, prefix string) (kept []string) {
+	for len(lines) > 0 {
+		end := 1 + slices.IndexFunc(lines[1:], startsStep)
+		if end == 0 {
+			end = len(lines)
+		}
+		if step := lines[:end]; slices.ContainsFunc(step, func(line string) bool { return strings.HasPrefix(line, prefix) }) {
+			kept = append(kept, withoutSettings(step)...)
+		}
+		lines = lines[end:]
+	}
+	return kept
+}
+
+// withShortStacks keeps the innermost frames of each Java or JavaScript stack trace. The rest are the test runner's.
+func withShortStacks(lines []string) (kept []string) {
+	const maxFrames = 8
+	frames := 0
+	for _, line := range lines {
+		frames++
+		if text := strings.TrimLeft(line, " \t"); text == line || !strings.HasPrefix(text, "at ") {
+			frames = 0
+		}
+		if frames <= maxFrames {
+			kept = append(kept, line)
+		} else if frames == maxFrames+1 {
+			kept = append(kept, "[outer frames left out]")
+		}
+	}
+	return kept
+}
 
 // withoutSettings drops the shell and the environment, which the runner lists after a step's script.
 func withoutSettings(step []string) []string {
@@ -125,7 +154,7 @@ func (s *selection) take(from, to, share int) {
 			continue
 		}
 		cost := len(s.lines[i]) + 1
-		if !(i > 0 && s.chosen[i-1]) && !(i+1 < len(s.lines) && s.chosen[i+1]) {
+		if hasNeighbour := slices.Contains(s.chosen[max(i-1, 0):min(i+2, len(s.lines))], true); !hasNeighbour {
 			cost += gapBytes
 		}
 		if cost > min(s.room, share) {
@@ -137,22 +166,28 @@ func (s *selection) take(from, to, share int) {
 	}
 }
 
-// excerpt chooses the command, the end, where runners sum up, and the failures from the first on with the lines
-// around them. What room is left goes to more of the end.
-func excerpt(lines []string, limit int) string {
+// takeMatches chooses the matching lines from the first on, each with the lines around it. One takes at most half of
+// the room that is left, so that later ones show too.
+func (s *selection) takeMatches(failure *regexp.Regexp) {
 	const linesBefore, linesAfter = 3, 15
+	for i, line := range s.lines {
+		if len(line)+gapBytes >= s.room || !failure.MatchString(line) || passingLine.MatchString(line) {
+			continue
+		}
+		s.take(i, i, s.room)
+		s.take(i, i-linesBefore, s.room/4)
+		s.take(i, i+linesAfter, s.room/3)
+	}
+}
+
+// excerpt chooses the command, the end, where runners sum up, and the failures. What room is left goes to more of the end.
+func excerpt(lines []string, limit int) string {
 	s := selection{lines: lines, chosen: make([]bool, len(lines)), room: limit - gapBytes}
 	last := len(lines) - 1
 	s.take(last, 0, limit/4)
 	s.take(0, 0, limit/4)
-	for i, line := range lines {
-		if s.room < gapBytes {
-			break
-		}
-		if failureLine.MatchString(line) && !passingLine.MatchString(line) {
-			s.take(i, i+linesAfter, limit)
-			s.take(i, i-linesBefore, limit)
-		}
+	for _, failure := range failureLines {
+		s.takeMatches(failure)
 	}
 	s.take(last, 0, limit)
 	var kept []string

@@ -68,7 +68,8 @@ func TestInert(t *testing.T) {
 
 func TestALongLogKeepsItsFailure(t *testing.T) {
 	passing := strings.Repeat("--- PASS: TestParseError (0.00s)\n", 5000)
-	log := "##[group]Run setup\nerror: harmless\n##[group]Run go test\nshell: bash\nenv:\n  A: b\n##[endgroup]\n" + passing +
+	passing += strings.Repeat("java.io.IOException: logged\n", 200)
+	log := "##[group]Run setup\n##[error]harmless\n##[group]Run go test\nshell: bash\nenv:\n  A: b\n##[endgroup]\n" + passing +
 		"    cart_test.go:9: got 3, want 4\n--- FAIL: TestCart\n" + passing + "##[error]Process completed with exit code 1.\nPost job cleanup.\n"
 	got := cutLog(log, 2000)
 	for text, isKept := range map[string]bool{

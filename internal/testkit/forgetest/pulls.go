@@ -27,6 +27,7 @@ func (s *Server) OpenPull(login, head, base, title, body string) int {
 	it, refusal := s.openPull(login, Pull{Head: head, Base: base, Title: title, Body: body})
 	if it == nil {
 		s.t.Fatalf("forgetest: open a pull request: %v", refusal.body)
+		return 0
 	}
 	return it.Number
 }
