@@ -1,5 +1,7 @@
 package event
 
+import "strings"
+
 // TaskKind says what a task must show to count as done.
 type TaskKind string
 
@@ -23,6 +25,8 @@ type Task struct {
 	ID    string `json:"id"`
 	Title string `json:"title"`
 	Spec  string `json:"spec,omitempty"`
+	// Background is more for its author to read, such as the documents of its feature. It can change without making it another task.
+	Background string `json:"background,omitempty"`
 	// Paths are the files and folders that it may change: clean, with slashes, from the project's folder. "." or none is all.
 	Paths []string `json:"paths,omitempty"`
 	// Needs are the ids of the tasks that must land first.
@@ -43,4 +47,12 @@ type Task struct {
 	Concern string `json:"concern,omitempty"`
 	// Issue is the number of the GitHub issue that it came from.
 	Issue int `json:"issue,omitempty"`
+}
+
+// Brief is all that the author is told of the work: the spec, and then any background.
+func (t Task) Brief() string {
+	if t.Background == "" {
+		return t.Spec
+	}
+	return strings.TrimLeft(t.Spec+"\n\n"+t.Background, "\n")
 }

@@ -22,8 +22,8 @@ import (
 )
 
 type loopFlags struct {
-	backlog, srd, goal, label string
-	planOnly, dryRun, detach  bool
+	backlog, srd, goal, goalFile, label string
+	planOnly, dryRun, detach            bool
 }
 
 func (a *app) loopCommand() *cobra.Command {
@@ -37,9 +37,10 @@ func (a *app) loopCommand() *cobra.Command {
 		Args:    argumentCount(0, 0),
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.loop(cmd.Context(), f) },
 	}
-	cmd.Flags().StringVar(&f.backlog, "backlog", "", "work the tasks of this Markdown `file`")
+	cmd.Flags().StringVar(&f.backlog, "backlog", "", "work the tasks of this file or `folder`: tenon's, Backlog.md, spec-kit, Kiro, OpenSpec, Taskmaster or beads")
 	cmd.Flags().StringVar(&f.srd, "srd", "", "work the requirements in this SRD file or `folder`")
 	cmd.Flags().StringVar(&f.goal, "goal", "", "have the planner make tasks of this `text`")
+	cmd.Flags().StringVar(&f.goalFile, "goal-file", "", "have the planner make tasks of this `file`, in any form")
 	cmd.Flags().StringVar(&f.label, "issues", "", "work the open GitHub issues that have this `label`")
 	cmd.Flags().BoolVar(&f.planOnly, "plan-only", false, "print the plan as a backlog, and work nothing")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would start and why the rest waits, asking no model")
@@ -51,10 +52,10 @@ func (a *app) loopCommand() *cobra.Command {
 }
 
 func (a *app) loop(ctx context.Context, f loopFlags) error {
-	sources := slices.DeleteFunc([]string{f.backlog, f.srd, f.goal, f.label}, func(s string) bool { return strings.TrimSpace(s) == "" })
+	sources := slices.DeleteFunc([]string{f.backlog, f.srd, f.goal, f.goalFile, f.label}, func(s string) bool { return strings.TrimSpace(s) == "" })
 	switch {
 	case len(sources) != 1:
-		return errors.New("give exactly one of --backlog FILE, --srd PATH, --goal TEXT and --issues LABEL")
+		return errors.New("give exactly one of --backlog FILE, --srd PATH, --goal TEXT, --goal-file FILE and --issues LABEL")
 	case f.planOnly && f.dryRun, f.planOnly && f.detach, f.dryRun && f.detach:
 		return errors.New("use only one of --plan-only, --dry-run and --detach")
 	}
@@ -70,11 +71,16 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 	if f.detach && !a.isDetached() && !onCluster {
 		return a.detach(ctx, nil)
 	}
-	work, err := a.readWork(f, options.Settings)
+	work, read, err := a.readWork(f, dir, options.Settings)
 	if err != nil {
 		return err
 	}
-	work.Dir = dir
+	if read != nil {
+		a.tellBacklog(work.Source, read, options.Settings.Loop.Cuttable)
+		if a.hasNothingToDo(f, read, options.Settings.Loop) {
+			return nil
+		}
+	}
 	if f.dryRun {
 		return a.printForecast(ctx, work, options)
 	}
@@ -88,31 +94,6 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 		return a.newSession().handLoopToCluster(ctx, f.detach, open)
 	}
 	return a.newSession().driveLoop(ctx, f.planOnly, open)
-}
-
-func (a *app) readWork(f loopFlags, settings config.Settings) (work loop.Work, err error) {
-	work = loop.Work{Goal: strings.TrimSpace(f.goal), Label: strings.TrimSpace(f.label), PlanOnly: f.planOnly}
-	switch {
-	case len(work.Goal) > run.MaxTaskBytes:
-		err = fmt.Errorf("the goal is longer than the %d bytes allowed", run.MaxTaskBytes)
-	case work.Goal != "":
-		work.Source = "a goal"
-	case work.Label != "":
-		work.Source = "the issues labelled " + work.Label
-	case f.backlog != "":
-		work.Source = f.backlog
-		work.Tasks, err = backlog.Read(a.userPath(f.backlog))
-	default:
-		var specs *backlog.Specs
-		if specs, err = backlog.LoadSRDs(a.userPath(f.srd)); err == nil {
-			work.Source = f.srd
-			work.Tasks, err = specs.Tasks(settings.Loop.MaxWeight)
-		}
-	}
-	if err == nil {
-		work.Blueprint, err = a.loadBlueprint(settings.Blueprint)
-	}
-	return work, err
 }
 
 func (a *app) printForecast(ctx context.Context, work loop.Work, options run.Options) error {

@@ -93,6 +93,7 @@ func (c *checker) fields() {
 		c.fail("title", "", "the title is empty; say in one line what it does")
 	}
 	t.Spec = trimLines(printable(t.Spec))
+	t.Background = trimLines(printable(t.Background))
 	if len(t.Spec) > MaxSpecBytes {
 		c.fail("spec", "", "the spec is over the limit of %d KiB; shorten it, or name a file that has the rest", MaxSpecBytes>>10)
 	}

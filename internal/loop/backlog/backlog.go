@@ -1,4 +1,7 @@
-// Package backlog turns what people write into tasks: a Markdown backlog, a GitHub issue, or SRD requirement files.
+// Package backlog turns what people write into tasks: tenon's own backlog, the task files of other tools, a GitHub
+// issue, or SRD requirement files. Reader chooses the format, and each other tool has a file of its name here. Their readers
+// make either a checklist of steps or a tracker of cards, and those make the tasks.
+//
 // Each reader reports all that it cannot read at once, as lines of "file:line: cause; fix". docs/reference/backlog.md
 // describes the formats.
 package backlog
@@ -19,29 +22,12 @@ const (
 	issuePrefix     = "issue-"
 )
 
-// Read parses the backlog in a file. The error for a missing one matches fs.ErrNotExist.
-func Read(path string) ([]event.Task, error) {
-	text, err := textfile.Read(path, maxBacklogBytes)
-	if err != nil {
-		return nil, err
-	}
-	return parse(path, text)
-}
-
-// Parse returns the checked tasks of a backlog, in its order. Errors call it name.
-func Parse(name, text string) ([]event.Task, error) {
-	text, err := textfile.ReadFrom(strings.NewReader(text), name, maxBacklogBytes)
-	if err != nil {
-		return nil, err
-	}
-	return parse(name, text)
-}
-
 // Check normalises tasks in place and reports all that is wrong with them. It is taskcheck.Check, which
 // packages that do no I/O import directly.
 func Check(tasks []event.Task) error { return taskcheck.Check(tasks) }
 
-func parse(name, text string) ([]event.Task, error) {
+// parseOwn reads a backlog in tenon's own format.
+func parseOwn(name, text string) ([]event.Task, error) {
 	src := source{name, &faults{}}
 	drafts := readDrafts(src, text)
 	if len(drafts) == 0 {

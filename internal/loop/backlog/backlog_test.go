@@ -26,6 +26,14 @@ func wantTasks(t *testing.T, text string, want ...event.Task) {
 	}
 }
 
+func readTasks(path string) ([]event.Task, error) {
+	b, err := Reader{}.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	return b.Tasks, nil
+}
+
 // wantFaults takes one "start|part" for each line of the error.
 func wantFaults(t *testing.T, err error, want ...string) {
 	t.Helper()
@@ -70,13 +78,13 @@ func TestReadInAnyEncoding(t *testing.T) {
 		if err := os.WriteFile(path, []byte(saved), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		got, err := Read(path)
+		got, err := readTasks(path)
 		if diff := cmp.Diff(want, got); err != nil || diff != "" {
 			t.Errorf("%s: %v\n%s", name, err, diff)
 		}
 		wantTasks(t, saved, want...)
 	}
-	if _, err := Read("testdata/missing.md"); !errors.Is(err, fs.ErrNotExist) {
+	if _, err := readTasks("testdata/missing.md"); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("a missing file gives %v", err)
 	}
 }

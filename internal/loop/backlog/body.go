@@ -16,6 +16,8 @@ type draft struct {
 	// line is that of its title, and 0 for an issue.
 	line  int
 	lines map[entry]int
+	// wholeTitle is set for an item whose id may be the first word of its title.
+	wholeTitle string
 	// singleValues holds the value of each field that can have only one.
 	singleValues map[string]string
 }

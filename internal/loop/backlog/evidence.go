@@ -59,6 +59,8 @@ type UseCase struct {
 	ID, File string
 	Line     int
 	Suites   []Reference
+	// Steps are the ids in its lists, such as F1 of its flow and S1 of its success criteria.
+	Steps []string
 }
 
 // LoadEvidence reads the folders test-suites and use-cases for a path that LoadSRDs takes. Either may be missing.
@@ -120,7 +122,27 @@ func (f yamlFile) useCase(root *yaml.Node) UseCase {
 	if isMapping(root) && len(u.Suites) == 0 {
 		f.fail(root.Line, `the use case has no "test_suite"; give the id of the suite that tests it`)
 	}
+	for _, p := range m {
+		for _, entry := range list(p.value) {
+			u.Steps = append(u.Steps, stepsOf(entry)...)
+		}
+	}
 	return u
+}
+
+// stepsOf finds the ids of "id: S1" and of "S1: text". It records no fault, since most of a use case is for people.
+func stepsOf(entry *yaml.Node) (ids []string) {
+	if !isMapping(entry) {
+		return nil
+	}
+	for _, p := range (yamlFile{source{faults: &faults{}}}).mapping(entry, "a step") {
+		if p.key == "id" {
+			ids = append(ids, p.value.Value)
+		} else if recordID().MatchString(p.key) {
+			ids = append(ids, p.key)
+		}
+	}
+	return ids
 }
 
 // requiredText reads the first of some keys from m, which is the mapping of n.
@@ -156,7 +178,7 @@ func claimsIn(m mapping) []Claim {
 	for _, p := range m.only(claimKeys) {
 		for _, entry := range list(p.value) {
 			names := []string{entry.Value}
-			if strings.HasPrefix(squash(p.key), "go") && !strings.Contains(entry.Value, "/") {
+			if strings.HasPrefix(squash(p.key), "go") && !strings.Contains(entry.Value, "/") && !strings.HasPrefix(entry.Value, "go test") {
 				names = strings.Split(entry.Value, ",")
 			}
 			for _, name := range names {

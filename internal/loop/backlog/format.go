@@ -11,9 +11,11 @@ import (
 
 // Format writes a backlog. For tasks that pass Check, Parse reads it back to the tasks as Check leaves them.
 // A title or a spec that would be read as something else is escaped or quoted, and the others stay as they are.
+// A background becomes part of its spec.
 func Format(tasks []event.Task) string {
 	var sections []string
 	for _, t := range tasks {
+		t.Spec = t.Brief()
 		// Faults are for Parse to report, with their lines, once the person has the file to edit.
 		taskcheck.One(&t)
 		sections = append(sections, formatTask(t))

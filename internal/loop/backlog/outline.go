@@ -73,7 +73,24 @@ func readDrafts(src source, text string) []*draft {
 			o.fail(g.line, `the heading %.80q has no id and no task under it; for a task write "## ID: title" with an id of one word, and for notes start it with one #`, g.text)
 		}
 	}
+	restoreTopics(o.drafts)
 	return o.drafts
+}
+
+// restoreTopics gives an item such as "CI: also test on ARM" its first word back, unless a task needs it by that word.
+func restoreTopics(drafts []*draft) {
+	needed := map[string]bool{}
+	for _, d := range drafts {
+		for _, id := range d.Needs {
+			needed[strings.ToLower(id)] = true
+		}
+	}
+	for _, d := range drafts {
+		if d.wholeTitle != "" && !needed[strings.ToLower(d.ID)] {
+			d.Title = d.wholeTitle
+			d.ID = slug(d.Title)
+		}
+	}
 }
 
 // underlinedToHashes rewrites headings that are underlined with = or -.
@@ -163,6 +180,9 @@ func (o *outline) item(at int, i item) int {
 		end++
 	}
 	o.add(l.number, i.text, itemTask(i), o.lines[at+1:end])
+	if d := o.drafts[len(o.drafts)-1]; d.ID == splitTitle(i.text).ID && isTopic(d.ID) {
+		d.wholeTitle = wholeTitle(i).Title
+	}
 	return end
 }
 

@@ -34,12 +34,20 @@ func (l *loader) readReleases(docs string) {
 	}
 	index, m := l.optional(docs, "specifications")
 	index.checkSpelling(m, "srd_index overview")
+	for _, p := range m {
+		if strings.HasSuffix(squash(p.key), "srdreferences") {
+			l.readCatalog(index, p.value)
+		}
+	}
 	l.readIndex(index, m.get("srdindex"))
 	if overview := m.get("overview"); overview != nil {
 		l.readOverview(index, overview, fixed)
 	}
 	if !fixed {
 		slices.SortFunc(l.Releases, compareVersions)
+	}
+	for i, d := range l.SRDs {
+		l.SRDs[i].Status = cmp.Or(d.Status, l.statuses[d.Release])
 	}
 }
 
@@ -72,8 +80,10 @@ func (l *loader) optional(docs, stem string) (yamlFile, mapping) {
 
 func (l *loader) addRelease(f yamlFile, n *yaml.Node) {
 	value := n
+	var m mapping
 	if isMapping(n) {
-		value = f.mapping(n, "a release").get("version")
+		m = f.mapping(n, "a release")
+		value = m.get("version id")
 	}
 	switch version := f.text(value, "the version"); {
 	case version == "":
@@ -82,6 +92,7 @@ func (l *loader) addRelease(f yamlFile, n *yaml.Node) {
 		f.fail(n.Line, "the release %.40s is listed twice; remove one", version)
 	default:
 		l.Releases = append(l.Releases, version)
+		l.statuses[version] = statusIn(m)
 	}
 }
 
@@ -109,23 +120,37 @@ func (l *loader) assign(src source, line int, d *SRD, version string, fixed bool
 	}
 }
 
+func (f yamlFile) indexEntry(node *yaml.Node) (e IndexEntry, status string) {
+	e = IndexEntry{File: f.name, Line: node.Line}
+	if !isMapping(node) {
+		e.ID = f.text(node, "an entry")
+		return e, ""
+	}
+	m := f.mapping(node, "an entry")
+	e.ID = f.text(m.get("id"), "the id")
+	e.Title = f.text(m.get("title"), "the title")
+	e.Path = f.text(m.get("path"), "the path")
+	return e, statusIn(m)
+}
+
 func (l *loader) readIndex(f yamlFile, n *yaml.Node) {
 	for _, node := range list(n) {
-		e := IndexEntry{File: f.name, Line: node.Line}
-		if isMapping(node) {
-			m := f.mapping(node, "an entry")
-			e.ID = f.text(m.get("id"), "the id")
-			e.Title = f.text(m.get("title"), "the title")
-			e.Path = f.text(m.get("path"), "the path")
-		} else {
-			e.ID = f.text(node, "an entry")
-		}
+		e, status := f.indexEntry(node)
 		if e.ID == "" {
 			f.fail(e.Line, `this entry of srd_index has no id; add a line like "id: srd001-text"`)
 		} else if d := l.lookup(f.source, e.Line, "srd_index", e.ID); d != nil {
 			e.ID = d.ID
+			d.Status = cmp.Or(d.Status, status)
 		}
 		l.Index = append(l.Index, e)
+	}
+}
+
+func (l *loader) readCatalog(f yamlFile, n *yaml.Node) {
+	for _, node := range list(n) {
+		if e, _ := f.indexEntry(node); e.ID != "" {
+			l.Catalog = append(l.Catalog, e)
+		}
 	}
 }
 

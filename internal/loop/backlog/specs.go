@@ -22,6 +22,8 @@ type Specs struct {
 	Releases []string
 	// Index is the srd_index of SPECIFICATIONS.yaml, if there is one.
 	Index []IndexEntry
+	// Catalog has the entries of its lists such as library_srd_references: SRDs that are built elsewhere.
+	Catalog []IndexEntry
 }
 
 // IndexEntry is an entry of the index. Its path is as written, and may lead nowhere.
@@ -51,13 +53,24 @@ func LoadSRDs(path string) (*Specs, error) {
 	return loadSRDs(path, docs, files, yamlFile.documents)
 }
 
+// LoadCatalogSRD reads the SRD with an id from a file of another project, whose references it does not follow.
+func LoadCatalogSRD(path, id string) (*SRD, error) {
+	file := yamlFile{source{path, &faults{}}}
+	for _, root := range file.documents() {
+		if d, ok := file.srd(root); ok && strings.EqualFold(d.ID, id) {
+			return &d, nil
+		}
+	}
+	return nil, fmt.Errorf("%s has no SRD with the id %s", path, id)
+}
+
 // ParseSRD reads SRDs from a text, which the name stands for in errors.
 func ParseSRD(name, text string) (*Specs, error) {
 	return loadSRDs(name, "", []string{name}, func(f yamlFile) []*yaml.Node { return f.documentsIn(text) })
 }
 
 func loadSRDs(path, docs string, files []string, read func(yamlFile) []*yaml.Node) (*Specs, error) {
-	l := loader{faults: &faults{}, complete: true}
+	l := loader{faults: &faults{}, complete: true, statuses: map[string]string{}}
 	for _, name := range files {
 		file := yamlFile{source{name, l.faults}}
 		roots := read(file)
@@ -74,8 +87,8 @@ func loadSRDs(path, docs string, files []string, read func(yamlFile) []*yaml.Nod
 		return nil, fmt.Errorf("%s has %d SRDs, and the limit is %d; split them up", path, len(l.SRDs), taskcheck.MaxTasks)
 	}
 	l.checkNames()
-	l.checkDependencies()
 	l.readReleases(docs)
+	l.checkDependencies()
 	l.checkCycles()
 	if err := l.err(); err != nil {
 		return nil, err
@@ -130,6 +143,8 @@ type loader struct {
 	Specs
 	*faults
 	byID map[string]*SRD
+	// statuses are those of the releases.
+	statuses map[string]string
 	// complete is false when an SRD could not be read, so that an unknown id may well be its.
 	complete bool
 }
@@ -155,10 +170,11 @@ func (l *loader) checkNames() {
 	}
 }
 
-// lookup finds an SRD that a line refers to, and reports it if there is none.
+// lookup finds an SRD that a line refers to, and reports it if neither the project nor a catalog has it.
 func (l *loader) lookup(src source, line int, what, id string) *SRD {
 	d := l.byID[strings.ToLower(id)]
-	if d == nil && l.complete {
+	inCatalog := slices.ContainsFunc(l.Catalog, func(e IndexEntry) bool { return strings.EqualFold(e.ID, id) })
+	if d == nil && l.complete && !inCatalog {
 		src.fail(line, "%s names %.120q, but no SRD that was loaded has that id; correct it, or load the folder that has all the SRDs", what, id)
 	}
 	return d
@@ -198,11 +214,14 @@ func (l *loader) checkCycles() {
 }
 
 // predecessors gives for each SRD those that it depends on, then those of the nearest earlier release that has any.
+// An SRD that is finished has no place in the order.
 func (s *Specs) predecessors() [][]int {
 	index, members := map[string]int{}, map[string][]int{}
 	for i, d := range s.SRDs {
 		index[d.ID] = i
-		members[d.Release] = append(members[d.Release], i)
+		if !d.allFinished() {
+			members[d.Release] = append(members[d.Release], i)
+		}
 	}
 	earlier := map[string][]int{}
 	var last []int
@@ -214,8 +233,11 @@ func (s *Specs) predecessors() [][]int {
 	}
 	edges := make([][]int, len(s.SRDs))
 	for i, d := range s.SRDs {
+		if d.allFinished() {
+			continue
+		}
 		for _, dep := range d.DependsOn {
-			if target, known := index[dep.SRD]; known {
+			if target, known := index[dep.SRD]; known && !s.SRDs[target].allFinished() {
 				edges[i] = append(edges[i], target)
 			}
 		}

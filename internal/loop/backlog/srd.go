@@ -1,6 +1,7 @@
 package backlog
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,6 +29,28 @@ type SRD struct {
 	// Items are in document order, across groups.
 	Items    []Item
 	Criteria []Criterion
+	// Status is its own, or else that of its entry in the index, or else that of its release.
+	Status string
+}
+
+// isFinished reports whether a status says that nothing is left to build.
+func isFinished(status string) bool {
+	return among(squash(status), "implemented done complete completed codecomplete released shipped relocated superseded withdrawn cancelled retired")
+}
+
+// finished reports whether an item is built already. Its own status, or its group's, goes before the SRD's.
+func (d *SRD) finished(item Item) bool { return isFinished(cmp.Or(item.Status, d.Status)) }
+
+func (d *SRD) allFinished() bool {
+	return !slices.ContainsFunc(d.Items, func(item Item) bool { return !d.finished(item) })
+}
+
+// statusIn returns a mapping's status, if that is a single value. Documents also use these keys for reports in prose.
+func statusIn(m mapping) string {
+	if n := m.get("status implementationstatus"); !isNull(n) {
+		return n.Value
+	}
+	return ""
 }
 
 // Statement is a goal or a non-goal. Its id may be empty.
@@ -47,6 +70,7 @@ type Item struct {
 	Node              string
 	Group, GroupTitle string
 	Weight, Line      int
+	Status            string
 }
 
 // Criterion is an acceptance criterion. Its id may be empty.
@@ -89,6 +113,7 @@ func (f yamlFile) srd(root *yaml.Node) (SRD, bool) {
 		Release:  f.text(m.get("release"), "the release"),
 		Goals:    f.statements(m.get("goals"), "goal"),
 		NonGoals: f.statements(m.get("nongoals"), "non-goal"),
+		Status:   statusIn(m),
 	}
 	if id := m.get("id"); id != nil {
 		d.Line = id.Line
@@ -101,7 +126,7 @@ func (f yamlFile) srd(root *yaml.Node) (SRD, bool) {
 	d.DependsOn = f.dependencies(m.get("dependson dependencies"))
 	before := len(f.list)
 	d.Items = f.requirements(d.ID, m.get("requirements"))
-	if len(d.Items) == 0 && len(f.list) == before {
+	if len(d.Items) == 0 && len(f.list) == before && !isFinished(d.Status) {
 		f.fail(d.Line, `the SRD has no items; under "requirements:" add a group with "items:" like "- R1.1: text"`)
 	}
 	if len(d.Items) > maxItems {
@@ -170,6 +195,7 @@ func (f yamlFile) requirements(srdID string, n *yaml.Node) []Item {
 				item.Node = srdID + "-" + item.ID
 				item.Group = group.id
 				item.GroupTitle = title
+				item.Status = cmp.Or(statusIn(r.rest), statusIn(group.rest))
 				items = append(items, item)
 			}
 		}

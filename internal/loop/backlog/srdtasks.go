@@ -18,13 +18,16 @@ func (s *Specs) Tasks(maxWeight int) ([]event.Task, error) {
 		return nil, fmt.Errorf("the greatest weight of a task is %d; give a number above 0, or 0 for no limit", maxWeight)
 	}
 	before := s.predecessors()
+	// last has the latest task of each SRD that is not done.
 	last := make([]string, len(s.SRDs))
+	placed := make([]bool, len(s.SRDs))
 	var tasks []event.Task
 	for range s.SRDs {
-		next := s.nextReady(before, last)
+		next := s.nextReady(before, placed)
 		if next < 0 {
 			return nil, errors.New("the SRDs form a cycle; remove a dependency, or change a release")
 		}
+		placed[next] = true
 		d := &s.SRDs[next]
 		var needs []string
 		for _, i := range before[next] {
@@ -34,12 +37,14 @@ func (s *Specs) Tasks(maxWeight int) ([]event.Task, error) {
 			if len(tasks) == taskcheck.MaxTasks {
 				return nil, fmt.Errorf("the SRDs make more than %d tasks; raise the greatest weight of a task, or load fewer SRDs", taskcheck.MaxTasks)
 			}
-			to := from + countFitting(d.Items[from:], maxWeight)
+			to := from + d.countFitting(d.Items[from:], maxWeight)
 			task := d.task(from, to)
-			task.Needs = needs
+			if !task.Done {
+				task.Needs = needs
+				needs = []string{task.ID}
+				last[next] = task.ID
+			}
 			tasks = append(tasks, task)
-			needs = []string{task.ID}
-			last[next] = task.ID
 			from = to
 		}
 	}
@@ -49,26 +54,26 @@ func (s *Specs) Tasks(maxWeight int) ([]event.Task, error) {
 	return tasks, nil
 }
 
-// nextReady picks the lowest id among the SRDs that have no last task yet, and whose predecessors all do.
-func (s *Specs) nextReady(before [][]int, last []string) int {
+// nextReady picks the lowest id among the SRDs that are not placed yet, and whose predecessors all are.
+func (s *Specs) nextReady(before [][]int, placed []bool) int {
 	next := -1
 	for i := range s.SRDs {
-		if last[i] != "" || next >= 0 && s.SRDs[next].ID < s.SRDs[i].ID {
+		if placed[i] || next >= 0 && s.SRDs[next].ID < s.SRDs[i].ID {
 			continue
 		}
-		if !slices.ContainsFunc(before[i], func(p int) bool { return last[p] == "" }) {
+		if !slices.ContainsFunc(before[i], func(p int) bool { return !placed[p] }) {
 			next = i
 		}
 	}
 	return next
 }
 
-// countFitting counts the leading items that together weigh at most maxWeight. It takes at least one.
-func countFitting(items []Item, maxWeight int) int {
+// countFitting counts the leading items that together weigh at most maxWeight, and are all finished or all not. It takes at least one.
+func (d *SRD) countFitting(items []Item, maxWeight int) int {
 	weight := 0
 	for n, item := range items {
 		weight += item.Weight
-		if n > 0 && maxWeight > 0 && weight > maxWeight {
+		if n > 0 && maxWeight > 0 && weight > maxWeight || d.finished(item) != d.finished(items[0]) {
 			return n
 		}
 	}
@@ -77,7 +82,7 @@ func countFitting(items []Item, maxWeight int) int {
 
 func (d *SRD) task(from, to int) event.Task {
 	items := d.Items[from:to]
-	t := event.Task{ID: items[0].Node, Title: cmp.Or(d.Title, d.ID), Spec: d.brief(from, to)}
+	t := event.Task{ID: items[0].Node, Title: cmp.Or(d.Title, d.ID), Spec: d.brief(from, to), Done: d.finished(items[0])}
 	span := items[0].ID
 	if len(items) > 1 {
 		t.ID += "-to-" + items[len(items)-1].ID

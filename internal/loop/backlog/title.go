@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"strings"
+	"unicode"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/taskcheck"
@@ -117,13 +118,24 @@ func bareID(word string) string {
 func itemTask(i item) event.Task {
 	task := splitTitle(i.text)
 	if taskcheck.NameFault(task.ID) != "" || among(task.ID, labels) || task.Title == "" && !hasDigit(task.ID) {
-		var title string
-		task, title = titleMarks(i.text)
-		task.Title = unescape(title)
-		task.ID = slug(task.Title)
+		task = wholeTitle(i)
 	}
 	task.Done = task.Done || i.ticked()
 	return task
+}
+
+// wholeTitle takes all of an item's text for its title.
+func wholeTitle(i item) event.Task {
+	task, title := titleMarks(i.text)
+	task.Title = unescape(title)
+	task.ID = slug(task.Title)
+	return task
+}
+
+// isTopic reports whether the word before a colon says what an item is about, as "CI" and "docs" do.
+func isTopic(word string) bool {
+	isWord := len(word) > 1 && !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) })
+	return isWord && word != strings.ToLower(word) || among(word, "ci docs test tests build perf refactor style e2e i18n a11y")
 }
 
 // slug makes an id of a title. It depends on the title alone, so that the id outlasts edits to the rest of the backlog.

@@ -10,7 +10,7 @@ import (
 )
 
 // pattern compiles at first use, so that commands which read no backlog do not pay for it.
-// In expr, \s also matches the wide and no-break spaces that come with pasted text.
+// In expr, \s also matches the wide and no-break spaces that come with pasted text. It cannot stand in brackets.
 func pattern(expr string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp {
 		return regexp.MustCompile(strings.ReplaceAll(expr, `\s`, `[\t\pZ]`))
