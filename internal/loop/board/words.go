@@ -31,7 +31,7 @@ func (l Lane) Prompt() string {
 	if paths := l.ownPaths(); paths[0] != "." {
 		rules = append(rules, "Change only these paths, as other tasks own the rest: "+strings.Join(paths, ", "))
 	}
-	parts := []string{strings.TrimSpace(fmt.Sprintf("%s: %s\n\n%s", l.ID, l.Title, l.Spec)), strings.Join(rules, " ")}
+	parts := []string{strings.TrimSpace(fmt.Sprintf("%s: %s\n\n%s", l.ID, l.Title, l.Brief())), strings.Join(rules, " ")}
 	if l.Handover != nil && l.Handover.Note != "" {
 		parts = append(parts, l.Handover.Note)
 	}
