@@ -33,7 +33,10 @@ type Options struct {
 // Run audits a project. What is wrong with it is in the Report: an error means that there was nothing to audit,
 // or that the tests could not be started.
 func Run(ctx context.Context, o Options) (*Report, error) {
-	a := &auditor{Options: o, Report: Report{Findings: blueprint.Findings{}, Criteria: []*Criterion{}, Tests: []*Test{}}, byName: map[string]*Test{}}
+	a := &auditor{
+		Options: o, Report: Report{Findings: blueprint.Findings{}, Criteria: []*Criterion{}, Tests: []*Test{}},
+		byName: map[string]*Test{}, useCaseOf: map[string]string{}, catalogCriteria: map[string]bool{},
+	}
 	specs, err := backlog.LoadSRDs(o.SRDPath)
 	if errors.Is(err, backlog.ErrNoSRD) && o.ApplicationFile != "" {
 		a.warn(place{}, "no-srd", "there is no SRD, so no requirement was audited", "add one in docs/specs/software-requirements")
@@ -61,6 +64,9 @@ type auditor struct {
 	Options
 	Report
 	byName map[string]*Test
+	// useCaseOf has the use case of each step, and catalogCriteria the criteria of other projects, by folded name.
+	useCaseOf       map[string]string
+	catalogCriteria map[string]bool
 }
 
 type place struct {

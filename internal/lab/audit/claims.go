@@ -35,7 +35,8 @@ func (a *auditor) runClaims(ctx context.Context) error {
 	}
 	a.Notes = notes
 	byName, byBareName := map[string][]*result{}, map[string][]*result{}
-	for _, r := range resultsOf(runs) {
+	results := resultsOf(runs)
+	for _, r := range results {
 		for _, name := range r.names {
 			byName[name] = append(byName[name], r)
 		}
@@ -50,6 +51,9 @@ func (a *auditor) runClaims(ctx context.Context) error {
 		matches := a.lookUp(byName, test.Name)
 		if len(matches) == 0 {
 			matches = a.lookUp(byBareName, test.Name)
+		}
+		if command, ok := a.goCommandOf(test.Name); ok {
+			matches = slices.DeleteFunc(slices.Clone(results), func(r *result) bool { return !command.selects(r.Test) })
 		}
 		a.judge(test, matches, runs)
 	}

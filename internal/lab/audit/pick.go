@@ -35,17 +35,23 @@ func (a *auditor) pick(tree fs.FS, check runner.Check) (selection runner.Selecti
 	return selection, len(selection.Units) > 0
 }
 
-// claimedAmong keeps the tests that a claim names, itself or by one of its subtests.
+// claimedAmong keeps the tests that a claim names, itself, by one of its subtests or by a command.
 func (a *auditor) claimedAmong(tests []runner.Test) []runner.Test {
 	claimed := map[string]bool{}
+	var commands []goCommand
 	for _, test := range a.Tests {
 		if test.Status == Planned {
 			continue
+		}
+		if command, ok := a.goCommandOf(test.Name); ok {
+			commands = append(commands, command)
 		}
 		for name := range strings.SplitSeq(test.Name, placeMark) {
 			function, _, _ := strings.Cut(name, "/")
 			claimed[function] = true
 		}
 	}
-	return slices.DeleteFunc(tests, func(t runner.Test) bool { return !claimed[t.Name] })
+	return slices.DeleteFunc(tests, func(t runner.Test) bool {
+		return !claimed[t.Name] && !slices.ContainsFunc(commands, func(c goCommand) bool { return c.selects(t) })
+	})
 }

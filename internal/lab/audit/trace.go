@@ -34,6 +34,13 @@ func (a *auditor) trace(specs *backlog.Specs, evidence *backlog.Evidence) {
 	}
 	for _, u := range evidence.UseCases {
 		known.add(u.ID)
+		for _, step := range u.Steps {
+			known.add(u.ID + " " + step)
+			a.useCaseOf[fold(u.ID+" "+step)] = u.ID
+		}
+	}
+	for _, entry := range specs.Catalog {
+		a.traceCatalog(entry, known)
 	}
 	for _, s := range evidence.Suites {
 		a.traceSuite(s, known)
@@ -81,12 +88,38 @@ func (a *auditor) traceSRD(d *backlog.SRD, known targets) {
 	}
 }
 
+// traceCatalog lets a trace name the parts of another project's SRD. They are audited there.
+func (a *auditor) traceCatalog(entry backlog.IndexEntry, known targets) {
+	for _, file := range a.filesFor(entry) {
+		d, err := backlog.LoadCatalogSRD(file, entry.ID)
+		if err != nil {
+			continue
+		}
+		known.add(d.ID)
+		for _, item := range d.Items {
+			known.add(item.Node)
+			known.add(d.ID + " " + item.Group)
+		}
+		for _, c := range d.Criteria {
+			known.add(d.ID + " " + c.ID)
+			a.catalogCriteria[fold(d.ID+" "+c.ID)] = true
+		}
+		return
+	}
+	a.warn(place{entry.File, entry.Line}, "catalog-missing", fmt.Sprintf("the path %.200q does not lead to %s, so no trace to it holds", entry.Path, entry.ID), "correct it, or check out the catalog there")
+}
+
+// namesOtherCriterion reports whether a trace names a use case's step, or a criterion of a catalog.
+func (a *auditor) namesOtherCriterion(trace backlog.Reference) bool {
+	return a.useCaseOf[fold(trace.Name)] != "" || a.catalogCriteria[fold(trace.Name)]
+}
+
 func (a *auditor) traceSuite(s backlog.TestSuite, known targets) {
 	a.resolve(s.File, s.Traces, known)
 	for _, c := range s.Cases {
 		at := place{s.File, c.Line}
 		criteria := a.resolve(s.File, c.Traces, known)
-		if len(criteria) == 0 {
+		if len(criteria) == 0 && !slices.ContainsFunc(c.Traces, a.namesOtherCriterion) {
 			a.warn(at, "case-without-criterion", fmt.Sprintf("the test case %.120q traces to no criterion", c.Name), `add one under its "traces", like "srd001-text AC1"`)
 		}
 		if len(c.Claims) == 0 && !c.Planned {
@@ -101,7 +134,7 @@ func (a *auditor) resolve(file string, traces []backlog.Reference, known targets
 	for _, trace := range traces {
 		switch found, ok := known[fold(trace.Name)]; {
 		case !ok:
-			a.fail(place{file, trace.Line}, "unknown-trace", fmt.Sprintf("the trace %.120q names no criterion, item, SRD or use case", trace.Name), `write it like "srd001-text AC1"`)
+			a.fail(place{file, trace.Line}, "unknown-trace", fmt.Sprintf("the trace %.120q names no criterion, item, SRD, use case or step", trace.Name), `write it like "srd001-text AC1"`)
 		case len(found) > 1:
 			a.fail(place{file, trace.Line}, "unknown-trace", fmt.Sprintf("the trace %.120q could be %s or %s", trace.Name, found[0].name(), found[1].name()), "put the SRD's id before it")
 		default:
@@ -155,9 +188,10 @@ func (a *auditor) checkUseCases(e *backlog.Evidence) {
 			traces = append(traces, c.Traces...)
 		}
 		for _, trace := range traces {
-			l := link{fold(trace.Name), fold(s.ID)}
+			named := cmp.Or(a.useCaseOf[fold(trace.Name)], trace.Name)
+			l := link{fold(named), fold(s.ID)}
 			if _, isUseCase := useCases[l.useCase]; isUseCase && !fromUseCase[l] {
-				a.fail(place{s.File, trace.Line}, "one-way-link", fmt.Sprintf("the use case %s does not name the suite %s", trace.Name, s.ID), `add it to the use case's "test_suite"`)
+				a.fail(place{s.File, trace.Line}, "one-way-link", fmt.Sprintf("the use case %s does not name the suite %s", named, s.ID), `add it to the use case's "test_suite"`)
 			}
 			fromSuite[l] = true
 		}
@@ -182,8 +216,7 @@ func (a *auditor) declare(declared map[string]place, id string, at place) {
 	declared[fold(id)] = at
 }
 
-// checkIndex checks that the index lists each SRD with a path that leads to it. A path may start from the project, from the
-// index's folder, or from the folder above that.
+// checkIndex checks that the index lists each SRD with a path that leads to it.
 func (a *auditor) checkIndex(specs *backlog.Specs) {
 	for _, d := range specs.SRDs {
 		listed := false
@@ -192,9 +225,7 @@ func (a *auditor) checkIndex(specs *backlog.Specs) {
 				continue
 			}
 			listed = true
-			path := filepath.FromSlash(strings.ReplaceAll(entry.Path, `\`, "/"))
-			docs := filepath.Dir(entry.File)
-			if !slices.ContainsFunc([]string{a.Dir, docs, filepath.Dir(docs)}, func(dir string) bool { return sameFile(filepath.Join(dir, path), d.File) }) {
+			if !slices.ContainsFunc(a.filesFor(entry), func(file string) bool { return sameFile(file, d.File) }) {
 				a.fail(place{entry.File, entry.Line}, "dead-index-path", fmt.Sprintf("the path %.200q does not lead to %s", entry.Path, d.ID), "write "+a.shown(d.File))
 			}
 		}
@@ -202,6 +233,19 @@ func (a *auditor) checkIndex(specs *backlog.Specs) {
 			a.warn(place{d.File, d.Line}, "not-indexed", d.ID+" is not in the srd_index", "add it to "+a.shown(specs.Index[0].File))
 		}
 	}
+}
+
+// filesFor returns the files that an entry may mean. Its path may start from the project, from the index's folder, or from
+// the folder above that.
+func (a *auditor) filesFor(entry backlog.IndexEntry) (files []string) {
+	docs := filepath.Dir(entry.File)
+	for _, dir := range []string{a.Dir, docs, filepath.Dir(docs)} {
+		file := filepath.Join(dir, strings.ReplaceAll(entry.Path, `\`, "/"))
+		if info, err := os.Stat(file); err == nil && info.Mode().IsRegular() {
+			files = append(files, file)
+		}
+	}
+	return files
 }
 
 func sameFile(a, b string) bool {
