@@ -2,7 +2,9 @@ package backlog
 
 import (
 	"encoding/json"
+	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -16,8 +18,8 @@ type bead struct {
 	AcceptanceCriteria loose `json:"acceptance_criteria"`
 	IssueType          loose `json:"issue_type"`
 	Priority           loose
-	UpdatedAt          loose `json:"updated_at"`
-	DeferUntil         loose `json:"defer_until"`
+	UpdatedAt          loose     `json:"updated_at"`
+	DeferUntil         time.Time `json:"defer_until"`
 	Ephemeral, Pinned  bool
 	IsTemplate         bool `json:"is_template"`
 	Dependencies       []struct {
@@ -54,8 +56,10 @@ func readBeads(src source, text string, now time.Time) *Backlog {
 		case !repeated:
 			ids = append(ids, b.ID)
 			latest[b.ID] = b
-		case !timeOf(b.UpdatedAt).Before(timeOf(earlier.UpdatedAt)):
-			latest[b.ID] = b
+		default:
+			if latest[b.ID], err = later(earlier, b); err != nil {
+				src.fail(i+1, "the issue %.80s is there twice, and updated_at does not say which is newer; remove one", b.ID)
+			}
 		}
 	}
 	var cards []*card
@@ -70,16 +74,22 @@ func readBeads(src source, text string, now time.Time) *Backlog {
 	return backlog
 }
 
-// timeOf is the zero time for a value that is none.
-func timeOf(value loose) time.Time {
-	t, _ := time.Parse(time.RFC3339, string(value))
-	return t
+func later(first, second bead) (bead, error) {
+	if first.UpdatedAt == second.UpdatedAt {
+		return second, nil
+	}
+	firstTime, firstErr := time.Parse(time.RFC3339, string(first.UpdatedAt))
+	secondTime, secondErr := time.Parse(time.RFC3339, string(second.UpdatedAt))
+	if secondTime.Before(firstTime) {
+		second = first
+	}
+	return second, errors.Join(firstErr, secondErr)
 }
 
 func (b bead) card(now time.Time) *card {
 	c := &card{key: string(b.ID), id: string(b.ID), title: string(b.Title), rank: 2, ownWork: b.IssueType != "epic"}
-	if p := strings.TrimLeft(string(b.Priority), "Pp"); len(p) == 1 && isNumber(p) {
-		c.rank = int(p[0] - '0')
+	if priority, err := strconv.ParseFloat(strings.TrimLeft(string(b.Priority), "Pp"), 64); err == nil {
+		c.rank = int(priority)
 	}
 	c.spec = strings.TrimSpace(string(b.Description) + "\n\n" + sections("Design", string(b.Design), "Acceptance criteria", string(b.AcceptanceCriteria)))
 	var comments []string
@@ -93,7 +103,7 @@ func (b bead) card(now time.Time) *card {
 		c.putAside("it is pinned, ephemeral or a template")
 	case among(string(b.IssueType), "merge-request gate molecule message agent role rig event convoy decision milestone"):
 		c.putAside("the type %q asks for no change", b.IssueType)
-	case timeOf(b.DeferUntil).After(now):
+	case b.DeferUntil.After(now):
 		c.putAside("it is deferred to a later day")
 	}
 	for _, d := range b.Dependencies {

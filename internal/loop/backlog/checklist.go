@@ -201,9 +201,9 @@ func (c checklist) order(lanes []*lane) [][]int {
 		needs[i] = slices.DeleteFunc(needs[i], func(j int) bool { return lanes[i].state == finished || lanes[j].state != open })
 	}
 	for i, l := range lanes {
-		implied := reachable(needs, i)
+		implied, waiting := reachable(needs, i), reachable(reversed(needs), i)
 		for j := i - 1; j >= 0 && l.state != finished; j-- {
-			if implied[j] || lanes[j].state != open || !l.follows(lanes[j]) || reachable(needs, j)[i] {
+			if implied[j] || waiting[j] || lanes[j].state != open || !l.follows(lanes[j]) {
 				continue
 			}
 			needs[i] = append(needs[i], j)
@@ -218,6 +218,16 @@ func (l *lane) follows(earlier *lane) bool {
 	return slices.ContainsFunc(l.parts, func(p *part) bool {
 		return p.only == nil || slices.ContainsFunc(p.only, func(q *part) bool { return slices.Contains(earlier.parts, q) })
 	})
+}
+
+func reversed(edges [][]int) [][]int {
+	back := make([][]int, len(edges))
+	for from, targets := range edges {
+		for _, to := range targets {
+			back[to] = append(back[to], from)
+		}
+	}
+	return back
 }
 
 func reachable(edges [][]int, from int) []bool {

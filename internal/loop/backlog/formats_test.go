@@ -3,8 +3,10 @@ package backlog
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -256,10 +258,12 @@ func TestWhatFitsNoFormat(t *testing.T) {
 	r := project(t, files{
 		"a.json": "{\n\"tasks\": [\n}", "b.json": "{\"tasks\": [\n{\"id\": 1,\n\"subtasks\": 2}]}", "c.json": `{"name": "shop"}`, "d.json": `{"a": {"tasks": []}, "b": {"tasks": []}}`,
 		"e.jsonl": "{\"id\": \"a\"}\n<<<<<<< HEAD\n", ".kiro/specs/a/tasks.md": "| T1 | Do it |", "specs/001-a/tasks.md": "- [x] T001 a\n```\n- [ ] T002 b\n", "docs/a.md": "Text.",
+		"f.jsonl": `{"id": "a", "defer_until": "May"}`, "g.jsonl": "{\"id\": \"a\"}\n{\"id\": \"a\", \"updated_at\": \"May\"}",
 	})
 	for path, want := range map[string]string{
 		"a.json": "a.json:3: this is not valid JSON", "b.json": "b.json:3: Subtasks cannot be a JSON number", "c.json": "there are no tasks", "d.json": "choose one of a, b",
 		"e.jsonl": "e.jsonl:2: this is not valid JSON", ".kiro": "Kiro starts each", "specs": "tasks.md:3: this step is in a code fence",
+		"f.jsonl": `parsing time "May"`, "g.jsonl": "g.jsonl:2: the issue a is there twice",
 		".": "several tools", "docs": "has no tasks.md",
 	} {
 		_, err := r.Read(filepath.Join(r.Repository, path))
@@ -288,24 +292,44 @@ func TestFinishedSRDsAreNotWorkedAgain(t *testing.T) {
 	wantSummary(t, tasks, "srd1-R1.1[x] srd1 (R1.1)", "srd1-R1.2[ ] srd1 (R1.2)", "srd2-R1.1[x] srd2", "srd3-R1.1[ ] srd3 <srd1-R1.2", "srd4-R1.1[x] srd4", "srd5-R1.1[x] srd5")
 }
 
-// FuzzFormats gives each text to every reader. What one accepts must be sound tasks, and the same ones each time.
+// readSoundly gives a text to every reader. What one accepts must be sound tasks, and the same ones each time.
+func readSoundly(t *testing.T, text string) {
+	for path := range samples {
+		read := func() (*Backlog, error) { return Reader{}.parse("f", filepath.Join("/missing", path), text) }
+		b, err := read()
+		if err != nil {
+			continue
+		}
+		if again, _ := read(); !reflect.DeepEqual(b.Tasks, again.Tasks) {
+			t.Fatalf("%s: the second reading of %q differs", path, text)
+		}
+		if err := b.finish("f"); err != nil && !strings.Contains(err.Error(), "limit") {
+			t.Fatalf("%s: %v, in %q", path, err, text)
+		}
+	}
+}
+
 func FuzzFormats(f *testing.F) {
 	for _, name := range samples {
 		f.Add(sample(f, name))
 	}
-	f.Fuzz(func(t *testing.T, text string) {
-		for path := range samples {
-			read := func() (*Backlog, error) { return Reader{}.parse("f", filepath.Join("/missing", path), text) }
-			b, err := read()
-			if err != nil {
-				continue
+	f.Fuzz(readSoundly)
+}
+
+func TestSamplesWithTheirPartsMixedUp(t *testing.T) {
+	rounds := 20
+	if os.Getenv("TENON_TEST_FULL") != "" {
+		rounds = 1000
+	}
+	for _, name := range samples {
+		random := rand.New(rand.NewPCG(1, 2))
+		for range rounds {
+			separator := []string{"\n", " ", `"`}[random.IntN(3)]
+			parts := strings.Split(sample(t, name), separator)
+			for range 1 + random.IntN(8) {
+				parts[random.IntN(len(parts))] = parts[random.IntN(len(parts))]
 			}
-			if again, _ := read(); !cmp.Equal(b.Tasks, again.Tasks) {
-				t.Fatalf("%s: the second reading differs", path)
-			}
-			if err := b.finish("f"); err != nil && !strings.Contains(err.Error(), "limit") {
-				t.Fatalf("%s: %v", path, err)
-			}
+			readSoundly(t, strings.Join(parts, separator))
 		}
-	})
+	}
 }

@@ -71,7 +71,7 @@ type outliner struct {
 }
 
 func parseMarkdown(content string) *document {
-	o := outliner{document: document{lines: strings.Split(content, "\n"), comments: map[int]bool{}, openFence: -1}}
+	o := outliner{document: document{lines: strings.Split(colourCode().ReplaceAllString(content, ""), "\n"), comments: map[int]bool{}, openFence: -1}}
 	var source []byte
 	for _, l := range o.lines {
 		o.starts = append(o.starts, len(source))

@@ -43,7 +43,7 @@ func (s source) failJSON(line int, text string, err error) {
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		line = lineAt(syntax.Offset)
 	}
-	s.fail(line, "this is not valid JSON: %v; correct it", err)
+	s.fail(line, "this is not valid JSON: %.200v; correct it", err)
 }
 
 type taskmasterTask struct {

@@ -89,7 +89,7 @@ func (b *Backlog) addCards(cards []*card) {
 			left = append(left, c)
 		}
 	}
-	slices.SortStableFunc(left, func(x, y *card) int { return x.rank - y.rank })
+	slices.SortStableFunc(left, func(x, y *card) int { return cmp.Compare(x.rank, y.rank) })
 	needs := t.order(left)
 	for i, c := range left {
 		if len(t.children[c.key]) > 0 && !c.ownWork {
@@ -113,6 +113,9 @@ func (t tracker) order(cards []*card) [][]int {
 		index[c] = i
 	}
 	needs := make([][]int, len(cards))
+	if len(cards) > taskcheck.MaxTasks {
+		return needs // so many are refused
+	}
 	for i, c := range cards {
 		for _, need := range t.blockers(c) {
 			if j, ok := index[need]; !ok {
