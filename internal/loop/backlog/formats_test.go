@@ -176,6 +176,8 @@ func TestLanes(t *testing.T) {
 		"## 1. A\n- [x] 1.1 a\n## 2. Tests\nText\n    - [ ] 2.1 b":                                                                             {"tasks-1[ ] Tests"},
 		"## 1. A\n- [x] 1.1 a\n```\n- [ ] 1.2 b\n```\n> - [ ] 1.3 c\n\n<!--\n- [ ] 1.4 d\n-->":                                                 {"tasks-1[x] A"},
 		"## login: Add a login\n- [ ] T001 Form\n- [ ] T002 Check":                                                                             {"login[ ] Add a login"},
+		"## WEB-1: Add a login\n- [ ] T001 Form":                                                                                               {"WEB-1[ ] Add a login"},
+		"## Login: Add it\npaths: web\n- [ ] T001 Form":                                                                                        {"Login[ ] Add it"},
 		"- [ ] T001: Form\n- [ ] 1.2: Check\n  needs: T001":                                                                                    {"T001[ ] Form", "1.2[ ] Check <T001"},
 		"- [ ] CI: also test on ARM\n- [ ] CI: cache\n- [x] docs: explain\n- [ ] DB: Add it\n- [ ] api: Use it\n  needs: db": {
 			"ci-also-test-on-arm[ ] CI: also test on ARM", "ci-cache[ ] CI: cache", "docs-explain[x] docs: explain", "DB[ ] Add it", "api[ ] Use it <DB",

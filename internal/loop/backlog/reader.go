@@ -157,13 +157,14 @@ func (r Reader) parseText(src source, path, text string) (*Backlog, error) {
 
 var (
 	ownField   = pattern(`^\s*(?:paths|needs|locks?|kind|check|cuttable):`)
-	ownHeading = pattern(`^\p{Ll}[\p{Ll}\d_.-]*: `)
+	ownHeading = pattern(`^(?:\p{Ll}[\p{Ll}\d_.-]*|` + ticket + `): `)
 )
 
 // isPlainlyOwn reports whether a file has a field or a task's heading as only tenon's backlogs write them.
 func isPlainlyOwn(d *document) bool {
-	return slices.ContainsFunc(d.sections, func(s *section) bool { return s.level == 2 && ownHeading().MatchString(s.title) }) ||
-		slices.ContainsFunc(d.steps, func(s *step) bool { return s.line+1 < len(d.lines) && ownField().MatchString(d.lines[s.line+1]) })
+	hasField := func(at int) bool { return at+1 < len(d.lines) && ownField().MatchString(d.lines[at+1]) }
+	isOwnSection := func(s *section) bool { return s.level == 2 && ownHeading().MatchString(s.title) || hasField(s.line) }
+	return slices.ContainsFunc(d.sections, isOwnSection) || slices.ContainsFunc(d.steps, func(s *step) bool { return hasField(s.line) })
 }
 
 // layouts are the ways from a folder to the files of each tool. The folder is the project, or any on the way down.
@@ -194,7 +195,8 @@ func (r Reader) readFolder(name string) (*Backlog, error) {
 			continue
 		}
 		b, err := r.readFile(filepath.Join(name, strings.TrimPrefix(file, folder)))
-		if errs = append(errs, err); err == nil {
+		errs = append(errs, err)
+		if err == nil {
 			all.add(b)
 		}
 	}
