@@ -29,6 +29,13 @@ type LoopStarted struct {
 	Source string `json:"source"`
 	Goal   string `json:"goal,omitempty"`
 	Tasks  []Task `json:"tasks"`
+	// Label is set when the tasks are issues. LandsRun and Pull are set for a loop whose one task is to land that run, or to follow that pull request.
+	Label    string `json:"label,omitempty"`
+	LandsRun string `json:"lands_run,omitempty"`
+	Pull     int    `json:"pull,omitempty"`
+	// Watches is set for a loop that stands by for new tasks: the issues with the Label, or those of the file Backlog.
+	Watches bool   `json:"watches,omitempty"`
+	Backlog string `json:"backlog,omitempty"`
 	// PlanOnly ends the loop once it has a plan.
 	PlanOnly bool `json:"plan_only,omitempty"`
 	// Definition is the lanes' resolved blueprint. Its shape is tenon's own business.
@@ -49,6 +56,8 @@ type LoopSetup struct {
 	CeilingUSD float64 `json:"ceiling_usd,omitempty"`
 	// BudgetUSD is the whole loop's budget for the tasks that it had when the stretch began.
 	BudgetUSD float64 `json:"budget_usd,omitempty"`
+	// DailyUSD, if set, is the budget for each day, and takes the place of those.
+	DailyUSD float64 `json:"daily_usd,omitempty"`
 	// The rest are as in Setup.
 	RepoFile    string            `json:"repo_file,omitempty"`
 	RepoText    string            `json:"repo_text,omitempty"`
@@ -59,6 +68,8 @@ type LoopSetup struct {
 // LoopResumed says that a process took the loop up again.
 type LoopResumed struct {
 	Setup LoopSetup `json:"setup"`
+	// Reopens lists the causes that a changed setting may have lifted. The lanes that were parked for those are tried again.
+	Reopens []Cause `json:"reopens,omitempty"`
 }
 
 // PlannerStarted names the run that will plan the goal, or the given tasks.
@@ -128,6 +139,12 @@ const (
 	Answered Handover = "answered"
 	// Reverted is work that was merged and then taken back.
 	Reverted Handover = "reverted"
+	// Feedback is a pull request's work that comments, CI or a conflict send back to an author.
+	Feedback Handover = "feedback"
+	// Refreshed is such work once its base or others' commits have been merged in with no conflict. It goes to the critic.
+	Refreshed Handover = "refreshed"
+	// Waived is work that a person wants landed although its run failed. It goes to the critic too.
+	Waived Handover = "waived"
 )
 
 // LaneHandedOver makes a lane wait for a new run, which starts with the work so far.
@@ -139,6 +156,12 @@ type LaneHandedOver struct {
 	Tip string `json:"tip"`
 	// Note is added to the new run's task.
 	Note string `json:"note,omitempty"`
+	// The rest are for a round on a pull request. Subject is that of the commit to push, and Comments the ids of those to answer.
+	Subject  string   `json:"subject,omitempty"`
+	Comments []string `json:"comments,omitempty"`
+	// FailedCI is the commit whose failures the Note holds. Head is set if the Work takes in a newer head than the lane had.
+	FailedCI string `json:"failed_ci,omitempty"`
+	Head     string `json:"head,omitempty"`
 }
 
 // LaneMerging is stored before main is moved from Onto to Commit, which is the lane's commit Of, rebased.
@@ -154,6 +177,11 @@ type LanePublished struct {
 	Lane   string `json:"lane"`
 	Number int    `json:"number"`
 	URL    string `json:"url"`
+	// Branch is its head, if that is not the lane's own. Foreign is set if tenon did not open it, and so will not merge it.
+	Branch  string `json:"branch,omitempty"`
+	Foreign bool   `json:"foreign,omitempty"`
+	// Commit is the one that it was opened with.
+	Commit string `json:"commit,omitempty"`
 }
 
 // The causes for which a lane ends, beside those of its run.
@@ -166,6 +194,9 @@ const (
 	CauseStopped   Cause = "stopped"
 	CauseDeclined  Cause = "declined"
 	CauseReverted  Cause = "reverted"
+	CauseRounds    Cause = "rounds"
+	// CauseUntrusted is an issue that someone without write access has edited since it was labelled.
+	CauseUntrusted Cause = "untrusted"
 )
 
 // LaneEnded gives a lane's paths back. A blocked lane is an item of the inbox.
@@ -192,6 +223,11 @@ type LaneDecided struct {
 type ItemAnswered struct {
 	Item   string `json:"item"`
 	Answer string `json:"answer"`
+	// Accepts lists the ids and kinds of the findings that the answer accepts. Waives is set if it lifts what the lane's kind requires too.
+	Accepts []string `json:"accepts,omitempty"`
+	Waives  bool     `json:"waives,omitempty"`
+	// FollowsUp is set in place of Item for a message to a lane that has landed. Such an answer is stored as a new task.
+	FollowsUp string `json:"follows_up,omitempty"`
 }
 
 // MainChecked says whether a commit of main that the loop did not make is red.
@@ -230,6 +266,8 @@ type LoopReport struct {
 	// AssumedUSD takes its place then, as in Spend.
 	AssumedUSD float64 `json:"assumed_usd,omitempty"`
 	MaxCostUSD float64 `json:"max_cost_usd"`
+	// DailyUSD is set for a loop that stands by. MaxCostUSD is then what it may have spent by the end of the day.
+	DailyUSD float64 `json:"daily_usd,omitempty"`
 	// CeilingUSD, if set, is what MaxCostUSD may grow to as tasks are added.
 	CeilingUSD float64   `json:"ceiling_usd,omitempty"`
 	Started    time.Time `json:"started"`

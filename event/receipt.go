@@ -53,6 +53,8 @@ type Receipt struct {
 	// Loop and Lane name the loop and the task that the run belongs to.
 	Loop string `json:"loop,omitempty"`
 	Lane string `json:"lane,omitempty"`
+	// Issue is the number of the GitHub issue that the task was fetched from.
+	Issue int `json:"issue,omitempty"`
 	// Plan is a planner's answer, and Decisions are those that an author filed.
 	Plan      []Task     `json:"plan,omitempty"`
 	Decisions []Decision `json:"decisions,omitempty"`

@@ -18,6 +18,9 @@ type RunStarted struct {
 	Worktree *Worktree `json:"worktree,omitempty"`
 	// Lane is set for a run of a loop's.
 	Lane *LaneRules `json:"lane,omitempty"`
+	// Issue is the number of the GitHub issue that the task was fetched from. Merge is set if the change is to be landed so.
+	Issue int       `json:"issue,omitempty"`
+	Merge MergeMode `json:"merge,omitempty"`
 	// AttemptOf is set for an attempt, to the run that it belongs to.
 	AttemptOf string `json:"attempt_of,omitempty"`
 	// Objects names the store that holds the run's trees.

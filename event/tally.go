@@ -99,6 +99,7 @@ func (t *Tally) addStatus(e Event) {
 	case *RunStarted:
 		r.Run = e.Run
 		r.Task = b.Task
+		r.Issue = b.Issue
 		r.Blueprint = b.Blueprint
 		r.Dir = b.Dir
 		r.Started = e.Time

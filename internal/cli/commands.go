@@ -45,7 +45,7 @@ func (a *app) root() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("work", "Work:", a.initCommand(), a.runCommand(), a.askCommand(), a.verifyCommand(), a.loopCommand())
+	group("work", "Work:", a.initCommand(), a.runCommand(), a.askCommand(), a.verifyCommand(), a.landCommand(), a.followCommand(), a.loopCommand())
 	group("read", "Read runs (RUN is an id, a unique prefix, or last):", a.lsCommand(), a.showCommand(), a.logsCommand(), a.diffCommand(), a.costCommand(), a.boardCommand(), a.inboxCommand())
 	group("steer", "Steer a run or a loop, from any terminal:", a.resumeCommand(), a.msgCommand(), a.respondCommand(), a.stopCommand(), a.undoCommand())
 	group("serve", "Serve other programs:", a.serveCommand(), a.acpCommand(), a.mcpCommand(), a.workerCommand())

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -72,6 +73,10 @@ func (a *app) findItemIn(loopArgs []string, name string) (b *board.Board, item e
 		return nil, item, false
 	}
 	item, found = b.OpenItem(name)
+	// What is said to a lane that has landed becomes a follow-up.
+	if lane, hasLanded := b.LandedLane(name); hasLanded && !found {
+		return b, event.InboxItem{Lane: lane}, true
+	}
 	return b, item, found
 }
 
@@ -87,7 +92,7 @@ func (a *app) answerItem(ctx context.Context, b *board.Board, item event.InboxIt
 	resume := func(answer event.ItemAnswered) error { return a.resumeLoop(ctx, b, background, answer) }
 	taken, err := loop.Answer(ctx, a.store(), b.ID, item, text, resume)
 	if taken {
-		a.tell("%s has the answer to %s.", b.ID, item.ID)
+		a.tell("%s has the answer to %s.", b.ID, cmp.Or(item.ID, item.Lane))
 	}
 	return err
 }

@@ -45,13 +45,14 @@ func (a *app) runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "run [TASK]",
 		Short:   "Work one task and print a receipt",
-		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach",
+		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach\n  tenon run \"#12\" --merge pr --follow",
 		Args:    argumentCount(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.startRun(cmd.Context(), t, args, "") },
 	}
 	t.bind(cmd, "task")
 	cmd.Flags().StringArrayVar(&t.inputs, "input", nil, "give the blueprint a named input, as `name=text` (repeatable)")
 	settingFlags(cmd)
+	namedSettingFlags(cmd, landingKeys...)
 	return cmd
 }
 
@@ -98,6 +99,9 @@ func (a *app) startRun(ctx context.Context, t taskFlags, args []string, name str
 	hasNoOwnLimit := func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }
 	if limited && !slices.ContainsFunc(task.Blueprint.Stages, hasNoOwnLimit) {
 		a.tell("tenon: warning: --max-iterations has no effect, as every stage of %s sets its own. Limit the run with --max-cost or --timeout.", task.Blueprint.Name)
+	}
+	if err := a.host.PrepareTask(ctx, &task, options); err != nil {
+		return err
 	}
 	return a.newSession().start(ctx, task, options)
 }

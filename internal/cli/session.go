@@ -75,6 +75,9 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func() 
 		return exitError{exitFailed, fmt.Errorf("%w. The run is interrupted; once that is mended, go on with: tenon resume %s", err, receipt.Run)}
 	}
 	s.printReceipt(receipt)
+	if s.landsAtOnce(receipt) {
+		return s.land(ctx, receipt.Run)
+	}
 	return exitFor(receipt.Status)
 }
 

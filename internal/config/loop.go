@@ -31,7 +31,14 @@ type Loop struct {
 	CommitSubject string
 	// MaxWeight bounds a task made from an SRD; 0 is no bound.
 	MaxWeight int
-	CITimeout time.Duration
+	// CISettle is how long CI must stay green.
+	CITimeout, CISettle time.Duration
+	// Follow has a lane stay with its pull request, for at most FollowRounds more runs. With pr-auto it always does.
+	Follow       bool
+	FollowRounds int
+	// DailyCost is the budget of a loop that stands by, and WatchEvery how often that looks for new tasks.
+	DailyCost  float64
+	WatchEvery time.Duration
 	// Release is the tag for main once every lane has merged, or empty.
 	Release string
 }
@@ -66,6 +73,16 @@ func loopOptions() []Option {
 			func(s *Settings) *int { return &s.Loop.MaxWeight }, parseWeight, func(_, _ int) bool { return true }),
 		bind(Option{Key: "ci_timeout", Default: "1h", Usage: "longest `time` to wait for CI"},
 			func(s *Settings) *time.Duration { return &s.Loop.CITimeout }, parseWait, lower),
+		bind(Option{Key: "ci_settle", Default: "30s", Usage: "`time` that CI must stay green before a merge"},
+			func(s *Settings) *time.Duration { return &s.Loop.CISettle }, parseDuration, func(before, after time.Duration) bool { return after > before }),
+		bind(Option{Key: "follow", Switch: true, Usage: "stay with each pull request: mend its CI, answer its reviews and keep it up to date"},
+			func(s *Settings) *bool { return &s.Loop.Follow }, parseSwitch, turnedOff),
+		bind(Option{Key: "follow_rounds", Default: "5", Usage: "most `runs` that follow a pull request's first", protects: true},
+			func(s *Settings) *int { return &s.Loop.FollowRounds }, parseCount[int], lower),
+		bind(Option{Key: "daily_cost", Default: "20", Usage: "budget of --watch for each day, in `USD`", protects: true},
+			func(s *Settings) *float64 { return &s.Loop.DailyCost }, ParseBudget, lower),
+		bind(Option{Key: "watch_every", Default: "1m", Usage: "`time` between the looks of --watch for new tasks"},
+			func(s *Settings) *time.Duration { return &s.Loop.WatchEvery }, parseWait, func(before, after time.Duration) bool { return after > before }),
 	}
 }
 

@@ -23,12 +23,15 @@ func (s *steps) admit(ctx context.Context, step board.Admit) (admitted board.Adm
 	if errors.Is(obstacle, board.ErrRedMain) && s.started.Merge == event.MergeLocal {
 		tip, obstacle = s.mendMain(ctx, tip, obstacle)
 	}
+	if obstacle == nil && len(step.Picked) > 0 {
+		obstacle = s.checkMainsCI(ctx, tip)
+	}
 	for _, id := range step.Landing {
 		if s.ledger.lane(id).MayPass(obstacle) {
 			admitted.MayLand = append(admitted.MayLand, id)
 		}
 	}
-	if obstacle == nil && s.purse.isEmpty() {
+	if (obstacle == nil || errors.Is(obstacle, board.ErrMainsCI)) && s.purse.isEmpty() {
 		obstacle = fmt.Errorf("the loop's budget of %s %w", price.Format(s.budget().usd), errBudgetSpent)
 	}
 	s.startLanes(ctx, step.Picked, tip, merges, obstacle)
@@ -56,8 +59,12 @@ func (s *steps) startLanes(ctx context.Context, picked []string, tip string, mer
 // startLane stores that a lane has started, has turned out to be on main already, or cannot start. An error is the journal's.
 func (s *steps) startLane(ctx context.Context, lane board.Lane, tip string) error {
 	var started *event.LaneStarted
+	var adoption []event.Body
 	commit, err := s.landedAs(ctx, lane, tip)
 	if err == nil && commit == "" {
+		adoption, err = s.adopt(ctx, lane, tip)
+	}
+	if err == nil && commit == "" && adoption == nil {
 		started, err = s.nameRun(ctx, lane, tip)
 	}
 	switch {
@@ -67,6 +74,8 @@ func (s *steps) startLane(ctx context.Context, lane board.Lane, tip string) erro
 		return s.ledger.record(lane.Blocked(event.CauseWorkspace, err))
 	case commit != "":
 		return s.ledger.record(s.pushMerged(ctx, lane, commit))
+	case adoption != nil:
+		return s.ledger.record(adoption...)
 	}
 	return s.ledger.decide(func(b *board.Board) []event.Body { return b.Start(started) })
 }
@@ -109,9 +118,10 @@ func (s *steps) fetchCommitsOf(ctx context.Context, lane board.Lane) error {
 }
 
 // editedWork returns the work that a lane has handed over, if a person has changed it in the worktree while the lane waited.
+// The work of a round is the pull request's, and may rightly differ from the worktree.
 func (s *steps) editedWork(ctx context.Context, lane board.Lane) *event.Patch {
 	tree := s.branches.worktreeOf(lane.LastRun())
-	if lane.Handover == nil || tree == nil || tree.Base != lane.Handover.Work.From {
+	if lane.Handover == nil || lane.Handover.Subject != "" || tree == nil || tree.Base != lane.Handover.Work.From {
 		return nil
 	}
 	work, err := worktree.Save(ctx, *tree)

@@ -17,16 +17,22 @@ import (
 // An error means that the journal could not be written; the loop is then interrupted, and can be resumed.
 func (l *Loop) Drive(ctx context.Context) (event.LoopReport, error) {
 	defer l.Abandon()
-	var mailReader sync.WaitGroup
-	defer mailReader.Wait()
+	var background sync.WaitGroup
+	defer background.Wait()
 	ctx, halt := context.WithCancelCause(ctx)
 	defer halt(nil)
 	l.ledger.halt = halt
 	if err := l.Save(); err != nil {
 		return event.LoopReport{Loop: l.ID()}, err
 	}
-	mailReader.Go(func() { l.readMail(ctx) })
+	background.Go(func() { l.readMail(ctx) })
 	d := &driver{steps: l.steps, coordinator: board.NewCoordinator(), rested: make(chan string)}
+	if l.started.Watches {
+		if err := l.beginDay(true); err != nil {
+			return l.Report(), err
+		}
+		d.standingBy.Go(func() { l.standBy(ctx) })
+	}
 	err := d.drive(ctx)
 	if errors.Is(err, run.ErrSuspended) {
 		err = nil
@@ -60,6 +66,8 @@ type driver struct {
 	// rested carries the id of each lane whose step has ended.
 	rested chan string
 	woken  bool
+	// standingBy is the goroutine that looks for new tasks and has them planned, if there is one.
+	standingBy sync.WaitGroup
 	// obstacle is what the last step found in the loop's way.
 	obstacle error
 }
@@ -80,7 +88,9 @@ func (d *driver) perform(ctx context.Context, step board.Step) error {
 	c := d.coordinator
 	switch step := step.(type) {
 	case board.Plan:
-		d.obstacle = d.plan(ctx)
+		if !d.started.Watches {
+			d.obstacle = d.plan(ctx)
+		}
 		c.Apply(board.Planned{OK: d.obstacle == nil && !d.started.PlanOnly})
 	case board.Survey:
 		c.Apply(board.SurveyBegan{})
@@ -103,11 +113,17 @@ func (d *driver) perform(ctx context.Context, step board.Step) error {
 		}
 		c.Apply(board.Drained{})
 	case board.Finish:
-		if d.obstacle == nil && ctx.Err() == nil && !d.started.PlanOnly {
+		if d.obstacle == nil && ctx.Err() == nil && !d.started.PlanOnly && !d.started.Watches {
 			d.obstacle = d.finish(ctx)
 		}
 		c.Apply(board.Finished{})
 	case board.End:
+		if d.started.Watches && !step.Stopped {
+			d.idle(ctx)
+			c.Apply(board.Ended{})
+			return nil
+		}
+		d.standingBy.Wait()
 		ended, err := d.end(ctx, step.Stopped)
 		c.Apply(board.Ended{OK: ended})
 		return err
@@ -137,6 +153,13 @@ func (d *driver) wait(ctx context.Context) {
 	}
 }
 
+// idle stands in for the end of a loop that stands by. It says what holds the waiting lanes, and waits for anything to change.
+func (d *driver) idle(ctx context.Context) {
+	_ = recordObstacle(ctx, d.ledger, d.obstacle) // a failure halts the loop
+	d.obstacle = nil
+	d.wait(ctx)
+}
+
 // workLane takes a lane as far as it can go: one that is approved goes straight on to land, and keeps its named locks.
 // One that is stopped, or kept waiting by a red main, stays as it is.
 func (d *driver) workLane(ctx context.Context, id string) {
@@ -146,6 +169,7 @@ func (d *driver) workLane(ctx context.Context, id string) {
 		d.ledger.halt(journalError{err})
 	case err != nil && ctx.Err() == nil && !errors.Is(err, board.ErrRedMain):
 		_ = d.ledger.record(d.ledger.lane(id).Blocked(event.CauseError, err)) // a failure halts the loop
+		d.tellOfBlock(ctx, d.ledger.lane(id))
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
@@ -15,23 +16,28 @@ import (
 // maxRaces is how often a lane starts over because someone else moved main.
 const maxRaces = 5
 
+const conflictAdvice = "Resolve the conflict markers there. A file with none is gone or has moved, and lacks its part of the change."
+
 // land takes an approved lane as far as the loop's mode allows, and returns the event that says how far that was.
 func (s *steps) land(ctx context.Context, lane board.Lane) (event.Body, error) {
-	receipt, leave, err := s.visit(ctx, lane.Run)
-	if err != nil {
-		return nil, err
+	// A pull request that was adopted may have had no run.
+	receipt := event.Receipt{Dir: s.dir, Proof: &event.Proof{}}
+	var err error
+	if lane.Run != "" {
+		var leave func()
+		if receipt, leave, err = s.visit(ctx, lane.Run); err != nil {
+			return nil, err
+		}
+		defer leave()
 	}
-	defer leave()
 	if parked, err := s.checkBeforeLanding(ctx, lane, receipt); parked != nil || err != nil {
 		return parked, err
 	}
 	switch {
 	case s.started.Merge == event.MergeLocal:
 		return s.mergeLocally(ctx, lane, receipt)
-	case s.started.Merge == event.MergePRAuto:
-		return s.mergePull(ctx, lane, receipt)
-	case s.started.Merge == event.MergePR:
-		_, err = s.publish(ctx, lane, receipt)
+	case s.opensPulls():
+		return s.landByPull(ctx, lane, receipt)
 	case s.started.Portable:
 		err = s.pushBranch(ctx, lane)
 	}
@@ -65,11 +71,30 @@ func (s *steps) checkBeforeLanding(ctx context.Context, lane board.Lane, receipt
 	if mode == event.MergeNone && !s.started.Portable {
 		return nil, nil
 	}
-	changed, err := s.repo.Changed(ctx, lane.Patch())
+	next := lane.Patch()
+	if lane.Pull != nil {
+		next.From = lane.Head
+	}
+	changed, err := s.ownFilesAmong(ctx, lane, next)
 	if err != nil {
 		return nil, err
 	}
 	return lane.ParkIfSensitive(s.options.Settings.Loop.SensitiveOf(changed)), nil
+}
+
+// ownFilesAmong lists the files of a patch that are the lane's doing, and not that of a main which it merges in.
+func (s *steps) ownFilesAmong(ctx context.Context, lane board.Lane, patch event.Patch) ([]string, error) {
+	changed, err := s.repo.Changed(ctx, patch)
+	if err != nil || patch == lane.Patch() {
+		return changed, err
+	}
+	own, err := s.repo.Changed(ctx, lane.Patch())
+	if err == nil && lane.Round != nil {
+		var before []string
+		before, err = s.repo.Changed(ctx, lane.Round.Work)
+		own = append(own, before...)
+	}
+	return slices.DeleteFunc(changed, func(file string) bool { return !slices.Contains(own, file) }), err
 }
 
 // landedAs returns the commit by which a task has reached main since the loop began, whoever put it there, or "".
@@ -119,7 +144,10 @@ func (s *steps) moveMain(ctx context.Context, lane board.Lane) (event.Body, erro
 		return nil, err
 	}
 	done, _ := s.repo.Has(ctx, tip, intent.Commit) // git may have collected a commit that never landed
-	if !done {
+	if !done && tip == intent.Onto {
+		err = s.stageLandedRun(ctx, lane)
+	}
+	if !done && err == nil {
 		err = s.branches.advance(ctx, main, intent.Onto, intent.Commit)
 	}
 	switch {
@@ -131,6 +159,18 @@ func (s *steps) moveMain(ctx context.Context, lane board.Lane) (event.Body, erro
 	// The user's checkout is in the way.
 	err = fmt.Errorf("%s was left as it is. Commit or stash what is in the way, or finish what is under way, and resume the loop: %w", main, err)
 	return lane.Blocked(event.CauseMerge, err), nil
+}
+
+// stageLandedRun lets main move past a change that a run has made in the user's own checkout, and that is still in its files.
+func (s *steps) stageLandedRun(ctx context.Context, lane board.Lane) error {
+	isInCheckout := lane.Adopted && lane.Run == s.started.LandsRun && s.branches.worktreeOf(lane.Run) == nil
+	if !isInCheckout {
+		return nil
+	}
+	if branch, err := s.repo.Branch(ctx); err != nil || branch != s.started.Main {
+		return err
+	}
+	return s.repo.Stage(ctx, event.Patch{From: lane.Merging.Onto, To: lane.Merging.Commit})
 }
 
 // pushMerged ends a lane whose commit is on main, once that is pushed if it should be.
@@ -156,8 +196,7 @@ func (s *steps) tryOnMain(ctx context.Context, lane board.Lane, receipt event.Re
 	}
 	rebased, err := s.repo.Rebase(ctx, lane.Patch(), tip)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {
-		const advice = "Resolve the conflict markers there. A file with none is gone or has moved, and lacks its part of the change."
-		instead, err = s.carryOut(ctx, lane, lane.Misfit(s.started.Main, conflict.Error(), advice))
+		instead, err = s.carryOut(ctx, lane, lane.Misfit(s.started.Main, conflict.Error(), conflictAdvice))
 		return nil, instead, err
 	}
 	intent = &event.LaneMerging{Lane: lane.ID, Of: lane.Commit, Onto: tip, Commit: rebased}

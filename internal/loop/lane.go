@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/blueprint"
@@ -37,6 +38,7 @@ func (s *steps) takeLaneSteps(ctx context.Context, id string, wanted ...board.La
 		if err := s.ledger.record(outcome); err != nil {
 			return err
 		}
+		s.tellOfBlock(ctx, s.ledger.lane(id))
 	}
 	s.tidy(ctx, s.ledger.lane(id))
 	return nil
@@ -70,6 +72,9 @@ func (s *steps) carryOut(ctx context.Context, lane board.Lane, verdict board.Ver
 	if verdict.Event != nil {
 		return verdict.Event, nil
 	}
+	if verdict.Handover == event.Feedback {
+		return s.beginRound(ctx, lane, &event.LaneHandedOver{Why: verdict.Handover, Subject: verdict.Subject, Note: verdict.Note})
+	}
 	receipt, leave, err := s.visit(ctx, lane.Run)
 	if err != nil {
 		return nil, err
@@ -102,6 +107,11 @@ func (s *steps) newTask(ctx context.Context, lane board.Lane) (run.Task, error) 
 		task.Lane.Work = &lane.Handover.Work
 	}
 	err := s.checkBranch(ctx, lane)
+	if err == nil && lane.Issue != 0 && s.started.Label != "" {
+		var comments string
+		comments, err = issueComments(ctx, s.forge, lane.Issue)
+		task.Text += comments
+	}
 	if err != nil {
 		return task, err
 	}
@@ -139,6 +149,7 @@ func (s *steps) unheardAnswer(lane board.Lane) ([]event.Body, error) {
 func (s *steps) optionsFor(lane board.Lane) (options run.Options, err error) {
 	options = s.options
 	options.Settings, err = options.Settings.With(lane.Overrides(options.Settings.Require))
+	options.Settings.Accept = slices.Concat(options.Settings.Accept, lane.Accepted)
 	options.Claim = func(files []string) []string { return s.claim(lane.ID, files) }
 	return options, err
 }
@@ -212,7 +223,7 @@ func (s *steps) tidy(ctx context.Context, lane board.Lane) {
 		_ = worktree.Release(ctx, *tree)
 		return
 	}
-	if tip, _ := s.repo.Tip(ctx, lane.Branch()); tip == lane.Commit && worktree.IsAt(ctx, *tree, tip) {
+	if tip, _ := s.repo.Tip(ctx, lane.Branch()); tip == lane.OwnCommit && worktree.IsAt(ctx, *tree, tip) {
 		_ = worktree.Remove(ctx, *tree)
 	}
 }

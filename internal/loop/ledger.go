@@ -164,11 +164,16 @@ func (l *ledger) writeOnce(mail []int64, choose func(*board.Board) ([]event.Body
 		return err
 	}
 	l.writes++
+	l.wake()
+	return nil
+}
+
+// wake has the driver look at the board again.
+func (l *ledger) wake() {
 	select {
 	case l.changed <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
 // checkNotStopping ends a step of a cluster's loop that has been told to stop, before it spends, merges or blames a lane.

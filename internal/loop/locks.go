@@ -3,6 +3,7 @@ package loop
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -38,6 +39,15 @@ func lockRepository(ctx context.Context, commonDir string) (release func(), err 
 	release, err = machinelock.OnFolder(ctx, "loop", commonDir)
 	if errors.Is(err, machinelock.ErrTaken) {
 		return nil, ErrBusy
+	}
+	return release, err
+}
+
+// lockChange admits one loop to a run that is being landed, or to a pull request that is being followed.
+func lockChange(ctx context.Context, commonDir, name string) (release func(), err error) {
+	release, err = machinelock.OnFolder(ctx, "loop-"+name, commonDir)
+	if errors.Is(err, machinelock.ErrTaken) {
+		return nil, fmt.Errorf("another tenon is at work on %s; see it with tenon board, and wait for it or stop it", name)
 	}
 	return release, err
 }

@@ -17,6 +17,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
@@ -28,15 +29,20 @@ import (
 	"github.com/tenon/tenon/internal/run/stored"
 )
 
-// Work is what a new loop is to do: tasks, a goal, or the issues that have a label.
+// Work is what a new loop is to do: tasks, a goal, the issues that have a label, to land a run, or to follow a pull request.
 type Work struct {
 	Dir string
 	// Source says where it came from, for people.
 	Source      string
 	Tasks       []event.Task
 	Goal, Label string
-	Blueprint   *blueprint.Blueprint
-	PlanOnly    bool
+	// Run is an id, and Pull a number or an address.
+	Run, Pull string
+	// Watches keeps the loop standing by for more issues, or for more tasks in Backlog, which is an absolute path.
+	Watches   bool
+	Backlog   string
+	Blueprint *blueprint.Blueprint
+	PlanOnly  bool
 	// CeilingUSD, if set, lowers the most that the budgets of the tasks add up to.
 	CeilingUSD float64
 }
@@ -71,49 +77,96 @@ func Start(ctx context.Context, runtime run.Runtime, work Work, options run.Opti
 }
 
 func start(ctx context.Context, runtime run.Runtime, work Work, options run.Options, led *ledger) (*Loop, error) {
-	s, err := prepare(ctx, runtime, work, options, led)
+	s, opening, err := prepare(ctx, runtime, work, options, led)
 	if err != nil {
 		return nil, err
 	}
-	l := &Loop{steps: s, opening: []event.Body{s.started}}
-	return l, l.checkAndLock(ctx)
-}
-
-// prepare reads the repository and the forge, and makes the first event of a new loop.
-func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Options, led *ledger) (*steps, error) {
-	definition, err := json.Marshal(work.Blueprint)
-	if err != nil {
-		return nil, err
-	}
-	started := &event.LoopStarted{
-		Dir: work.Dir, Source: work.Source, Goal: work.Goal, Tasks: work.Tasks, PlanOnly: work.PlanOnly, Definition: definition,
-		Merge: options.Settings.Loop.Merge, Setup: setupOf(options, work.CeilingUSD), Version: runtime.Version, Portable: runtime.Portable,
-	}
-	s, err := openSteps(ctx, runtime, options, led, started, work.Label != "")
-	if err != nil {
-		return nil, err
-	}
-	if started.Main, err = s.repo.Branch(ctx); err != nil {
-		return nil, err
-	}
-	if started.Main == "" {
-		return nil, errors.New("no branch is checked out; switch to the one that the work should start from and land on")
-	}
-	if started.Base, err = s.mainTip(ctx); err != nil {
-		return nil, err
-	}
-	if work.Label != "" {
-		if started.Tasks, err = s.readIssues(ctx, work.Label); err != nil {
+	l := &Loop{steps: s, opening: opening}
+	if work.Run != "" {
+		if err := l.countRun(work.Run); err != nil {
 			return nil, err
 		}
 	}
-	history, err := s.repo.History(ctx, started.Base, board.TaskTrailer)
-	for i, task := range started.Tasks {
-		started.Tasks[i].Done = task.Done || history.Standing[board.Fingerprint(task)] != ""
-		started.Tasks[i].Cuttable = task.Cuttable && !options.Settings.Loop.Cuttable
+	return l, l.checkAndLock(ctx)
+}
+
+// prepare reads the repository and the forge, and makes the first events of a new loop.
+func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Options, led *ledger) (_ *steps, opening []event.Body, err error) {
+	definition, err := json.Marshal(work.Blueprint)
+	if err != nil {
+		return nil, nil, err
 	}
+	started := &event.LoopStarted{
+		Dir: work.Dir, Source: work.Source, Goal: work.Goal, PlanOnly: work.PlanOnly, Definition: definition,
+		Label: work.Label, LandsRun: work.Run, Watches: work.Watches, Backlog: work.Backlog,
+		Merge: options.Settings.Loop.Merge, Setup: setupOf(options, work.CeilingUSD, work.Watches), Version: runtime.Version, Portable: runtime.Portable,
+	}
+	if work.Watches && runtime.Portable {
+		return nil, nil, errors.New("--watch stands by on one machine; leave out --temporal")
+	}
+	s, err := openSteps(ctx, runtime, options, led, started)
+	if err != nil {
+		return nil, nil, err
+	}
+	if started.Main, err = s.repo.Branch(ctx); err != nil {
+		return nil, nil, err
+	}
+	in, err := s.readWork(ctx, work)
+	if err != nil {
+		return nil, nil, err
+	}
+	if started.Main == "" {
+		return nil, nil, errors.New("no branch is checked out; switch to the one that the work should start from and land on")
+	}
+	if started.Base, err = s.mainTip(ctx); err != nil {
+		return nil, nil, err
+	}
+	history, err := s.repo.History(ctx, started.Base, board.TaskTrailer)
+	in.tasks = s.withLeftOutMarked(in.tasks, history.Standing)
+	started.Tasks = in.tasks
 	started.Setup.BudgetUSD = board.Budget(started.Setup, started.Tasks)
-	return s, err
+	return s, append([]event.Body{started}, in.holds(func(string) bool { return true })...), err
+}
+
+// readWork returns the tasks that a new loop begins with.
+func (s *steps) readWork(ctx context.Context, work Work) (intake, error) {
+	switch {
+	case work.Run != "":
+		task, err := s.taskOfRun(work.Run)
+		return intake{tasks: []event.Task{task}}, err
+	case work.Pull != "":
+		task, err := s.taskOfPull(ctx, work.Pull)
+		return intake{tasks: []event.Task{task}}, err
+	case work.Label == "":
+		return intake{tasks: work.Tasks}, nil
+	}
+	in, err := s.readIssues(ctx)
+	switch {
+	case err != nil || work.Watches: // one that stands by reports an issue that it cannot read, and goes on
+		return in, err
+	case len(in.tasks) == 0 && in.unreadable == nil:
+		return in, fmt.Errorf("no open issue of %s was given the label %q by someone with write access", s.forge.Repo(), work.Label)
+	}
+	return in, in.unreadable
+}
+
+// withLeftOutMarked marks the tasks that are not to be worked. Landed has the fingerprints of those that main holds.
+func (s *steps) withLeftOutMarked(tasks []event.Task, landed map[string]string) []event.Task {
+	marked := slices.Clone(tasks)
+	for i, task := range marked {
+		marked[i].Done = task.Done || landed[board.Fingerprint(task)] != ""
+		marked[i].Cuttable = task.Cuttable && !s.options.Settings.Loop.Cuttable
+	}
+	return marked
+}
+
+// CheckLanding says why a change that is made in the work's folder could not be landed. It stores nothing.
+func CheckLanding(ctx context.Context, runtime run.Runtime, work Work, options run.Options) error {
+	s, _, err := prepare(ctx, runtime, work, options, newLedger(runtime.Store, store.LoopPrefix+"none"))
+	if err != nil {
+		return err
+	}
+	return errors.Join(s.repo.CheckCommitting(ctx), s.checkPushing(ctx), s.checkMainsCI(ctx, s.started.Base))
 }
 
 // defaultCeilingUSD is the most that a loop spends unless the user gives it a budget, or a larger one to each run.
@@ -128,11 +181,16 @@ func Ceiling(s config.Settings) float64 {
 }
 
 // setupOf returns the setup of a loop's stretch. lowerCeiling is 0, or a ceiling that holds unless the options have a budget for the whole loop.
-func setupOf(options run.Options, lowerCeiling float64) event.LoopSetup {
+func setupOf(options run.Options, lowerCeiling float64, watches bool) event.LoopSetup {
 	s := options.Settings
 	setup := event.LoopSetup{
 		Lanes: s.Loop.Lanes, MaxCostUSD: s.MaxCost, PerTask: s.Overrides["max_cost"] == "",
 		RepoFile: s.Repo.Path, RepoText: s.Repo.Text, Flags: s.Overrides, Traceparent: options.Traceparent,
+	}
+	if watches {
+		setup.PerTask = false
+		setup.DailyUSD = s.Loop.DailyCost
+		setup.MaxCostUSD = s.Loop.DailyCost
 	}
 	if setup.PerTask {
 		setup.CeilingUSD = min(Ceiling(s), cmp.Or(lowerCeiling, Ceiling(s)))
@@ -142,7 +200,7 @@ func setupOf(options run.Options, lowerCeiling float64) event.LoopSetup {
 
 // resumedSetup is setupOf for a loop that goes on. It stays in its trace, and under the ceiling that it showed.
 func resumedSetup(b *board.Board, options run.Options) event.LoopSetup {
-	setup := setupOf(options, b.Setup.CeilingUSD)
+	setup := setupOf(options, b.Setup.CeilingUSD, b.Started.Watches)
 	setup.Traceparent = cmp.Or(b.Setup.Traceparent, setup.Traceparent)
 	setup.BudgetUSD = board.Budget(setup, b.Tasks())
 	return setup
@@ -151,11 +209,13 @@ func resumedSetup(b *board.Board, options run.Options) event.LoopSetup {
 // Foresee says what a loop would do first. It stores nothing and asks no model.
 func Foresee(ctx context.Context, runtime run.Runtime, work Work, options run.Options) (board.Forecast, error) {
 	led := newLedger(runtime.Store, store.LoopPrefix+"none")
-	s, err := prepare(ctx, runtime, work, options, led)
+	_, opening, err := prepare(ctx, runtime, work, options, led)
 	if err != nil {
 		return board.Forecast{}, err
 	}
-	led.board.Apply(event.Event{Body: s.started})
+	for _, body := range opening {
+		led.board.Apply(event.Event{Body: body})
+	}
 	return led.board.Forecast(), nil
 }
 
@@ -165,7 +225,7 @@ func Resume(ctx context.Context, runtime run.Runtime, id string, options run.Opt
 	if err != nil {
 		return nil, err
 	}
-	s, err := openSteps(ctx, runtime, options, led, led.board.Started, false)
+	s, err := openSteps(ctx, runtime, options, led, led.board.Started)
 	if err != nil {
 		led.close()
 		return nil, err
@@ -178,7 +238,7 @@ func Resume(ctx context.Context, runtime run.Runtime, id string, options run.Opt
 	for _, answer := range answers {
 		l.opening = append(l.opening, led.board.Answered(answer)...)
 	}
-	l.opening = append(l.opening, &event.LoopResumed{Setup: resumedSetup(led.board, options)})
+	l.opening = append(l.opening, led.board.Resumed(resumedSetup(led.board, options)))
 	return l, nil
 }
 
@@ -188,13 +248,17 @@ func (l *Loop) countSpending() error {
 		return nil
 	}
 	for _, id := range look(l.ledger, (*board.Board).Runs) {
-		spent, err := stored.Spent(l.runtime.Store, id)
-		if err != nil {
+		if err := l.countRun(id); err != nil {
 			return err
 		}
-		l.purse.Settle(id, spent)
 	}
 	return nil
+}
+
+func (l *Loop) countRun(id string) error {
+	spent, err := stored.Spent(l.runtime.Store, id)
+	l.purse.Settle(id, spent)
+	return err
 }
 
 // checkAndLock finds all that would fail every lane, and takes the repository for this loop.
@@ -206,10 +270,18 @@ func (l *Loop) checkAndLock(ctx context.Context) (err error) {
 	case l.started.PlanOnly:
 		return run.Check(ctx, l.runtime, l.planner(), l.options)
 	}
-	if err := errors.Join(run.Check(ctx, l.runtime, l.blueprint, l.options), l.repo.CheckCommitting(ctx)); err != nil {
+	if needsModel := l.started.LandsRun == "" || l.follows(); needsModel {
+		err = run.Check(ctx, l.runtime, l.blueprint, l.options)
+	}
+	if err := errors.Join(err, l.repo.CheckCommitting(ctx)); err != nil {
 		return err
 	}
 	if err := errors.Join(l.checkPushing(ctx), l.checkRelease(ctx)); err != nil {
+		return err
+	}
+	// A loop of one change takes no task of another's, and moves a branch only from the commit that it has seen there.
+	if l.started.LandsRun != "" || l.started.Pull != 0 {
+		l.unlock, err = lockChange(ctx, l.repo.CommonDir(), l.started.Tasks[0].ID)
 		return err
 	}
 	l.unlock, err = lockRepository(ctx, l.repo.CommonDir())

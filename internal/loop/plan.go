@@ -24,8 +24,10 @@ func (s *steps) plan(ctx context.Context) error {
 		if err != nil {
 			return fmt.Errorf("there is no plan: %w", err)
 		}
-		tasks := question.Merge(look(s.ledger, (*board.Board).Tasks), plan)
-		if err := s.ledger.record(&event.LoopPlanned{Tasks: tasks}); err != nil {
+		planned := func(b *board.Board) []event.Body {
+			return []event.Body{&event.LoopPlanned{Tasks: question.Merge(b.Tasks(), plan)}}
+		}
+		if err := s.ledger.decide(planned); err != nil {
 			return err
 		}
 	}

@@ -4,46 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/loop/backlog"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 )
 
-// readIssues makes a task of each open issue with the label. A need for an issue that is not among them counts as met.
-func (s *steps) readIssues(ctx context.Context, label string) (tasks []event.Task, err error) {
-	issues, err := s.forge.Issues(ctx, label)
-	if err != nil || len(issues) == 0 {
-		return nil, errors.Join(err, fmt.Errorf("no open issue of %s with the label %q was found", s.forge.Repo(), label))
-	}
-	open := map[string]bool{}
-	for _, issue := range issues {
-		task, failure := backlog.FromIssue(issue.Number, issue.Title, issue.Body)
-		tasks = append(tasks, task)
-		open[task.ID] = true
-		err = errors.Join(err, failure)
-	}
-	for i := range tasks {
-		tasks[i].Needs = slices.DeleteFunc(tasks[i].Needs, func(id string) bool { return strings.HasPrefix(id, "issue-") && !open[id] })
-	}
-	if err != nil {
-		return nil, err
-	}
-	return tasks, backlog.Check(tasks)
-}
-
 // publish pushes a lane's branch and opens its pull request, which is stacked if it needs one other that is not merged.
-func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Receipt) (pull forge.Pull, err error) {
-	if lane.Pull != nil {
-		if pull, err = s.forge.Pull(ctx, lane.Pull.Number); err != nil || pull.Merged {
-			return pull, err
-		}
-	}
+func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Receipt) error {
 	if err := s.pushBranch(ctx, lane); err != nil {
-		return pull, err
+		return err
 	}
 	want := forge.NewPull{
 		Head: lane.Branch(), HeadSHA: lane.Commit, Base: s.started.Main,
@@ -52,42 +22,60 @@ func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Rece
 	if needs := s.readyNeeds(lane); len(needs) == 1 {
 		want.Base = needs[0].Branch()
 	}
-	if pull, err = s.forge.EnsurePull(ctx, want); err != nil {
-		return pull, err
+	pull, err := s.forge.EnsurePull(ctx, want)
+	if err != nil {
+		return err
 	}
-	if err := s.ledger.record(&event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL}); err != nil {
-		return pull, err
+	if receipt.Review != nil {
+		if err := s.forge.EnsureComment(ctx, pull.Number, "review", reviewComment(receipt.Review)); err != nil {
+			return err
+		}
 	}
-	return pull, s.forge.EnsureComment(ctx, pull.Number, "review", reviewComment(receipt.Review))
+	published := publishedAs(lane, pull)
+	published.Commit = lane.Commit
+	return s.ledger.record(published)
 }
 
-// mergePull tries a lane on main before its first push, while it can still go back to an author, and again before the merge.
-func (s *steps) mergePull(ctx context.Context, lane board.Lane, receipt event.Receipt) (event.Body, error) {
+func publishedAs(lane board.Lane, pull forge.Pull) *event.LanePublished {
+	published := &event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL, Foreign: !pull.OpenedByTenon}
+	if pull.Head != lane.Branch() {
+		published.Branch = pull.Head
+	}
+	return published
+}
+
+// landByPull opens the lane's pull request, or brings it up to date, and follows it if the loop does. A change that is to be
+// merged is first tried on main, while it can still go back to an author unseen.
+func (s *steps) landByPull(ctx context.Context, lane board.Lane, receipt event.Receipt) (instead event.Body, err error) {
 	var intent *event.LaneMerging
-	if lane.Pull == nil {
-		var instead event.Body
-		var err error
+	if lane.Pull == nil && s.started.Merge == event.MergePRAuto {
 		if intent, instead, err = s.tryOnMain(ctx, lane, receipt); instead != nil || err != nil {
 			return instead, err
 		}
 	}
-	pull, err := s.publish(ctx, lane, receipt)
-	if err != nil {
-		return nil, err
-	}
-	if !pull.Merged {
-		var instead event.Body
-		state, trouble, err := s.awaitCI(ctx, lane.Commit)
-		if err == nil && state != forge.Green {
-			instead = lane.Blocked(event.CauseCI, errors.New(trouble))
-		} else if err == nil {
-			pull.MergeSHA, instead, err = s.mergeOnForge(ctx, s.ledger.lane(lane.ID), receipt, intent)
+	if lane.Pull == nil {
+		if err := s.publish(ctx, lane, receipt); err != nil {
+			return nil, err
 		}
-		if instead != nil || err != nil {
+	}
+	if s.follows() {
+		return s.follow(ctx, lane, receipt, intent)
+	}
+	if lane = s.ledger.lane(lane.ID); lane.Unpushed() {
+		if instead, err = s.pushRound(ctx, lane, receipt); instead != nil || err != nil {
 			return instead, err
 		}
 	}
-	return lane.Merged(pull.MergeSHA), s.forge.DeleteBranch(ctx, lane.Branch())
+	return s.ledger.lane(lane.ID).Ready(), nil
+}
+
+// squashMessage is that of the commit which the pull request was opened with, as the later ones only mend that.
+func (s *steps) squashMessage(ctx context.Context, lane board.Lane) (string, error) {
+	if lane.Pull.Commit != "" {
+		return s.repo.Message(ctx, lane.Pull.Commit)
+	}
+	subject := lane.Subject(s.options.Settings.Loop.CommitSubject)
+	return fmt.Sprintf("%s\n\n%s: %s\n", subject, board.TaskTrailer, board.Fingerprint(lane.Task)), nil
 }
 
 // mergeOnForge has GitHub merge a pull request, once the change is proven on main as that is now.
@@ -116,7 +104,11 @@ func (s *steps) mergeOnForge(ctx context.Context, lane board.Lane, receipt event
 	if err := s.ledger.record(intent); err != nil {
 		return "", nil, err
 	}
-	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Commit, "")
+	message, err := s.squashMessage(ctx, lane)
+	if err != nil {
+		return "", nil, err
+	}
+	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Head, message)
 	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
 		return "", lane.Blocked(event.CauseMerge, refusal), nil
 	}
@@ -126,7 +118,7 @@ func (s *steps) mergeOnForge(ctx context.Context, lane board.Lane, receipt event
 	return commit, nil, s.trustIfSame(ctx, lane, commit, intent.Commit)
 }
 
-// trustIfSame spares main a check when GitHub's rebase has the very files that were proven here.
+// trustIfSame spares main a check when GitHub's merge has the very files that were proven here.
 func (s *steps) trustIfSame(ctx context.Context, lane board.Lane, theirs, proven string) error {
 	s.checkingMain.Lock()
 	defer s.checkingMain.Unlock()

@@ -93,6 +93,24 @@ func (p *localPurse) ranOut(run string) {
 	p.empty = p.empty || p.short[run]
 }
 
+// total returns what all runs have spent.
+func (p *localPurse) total() (usd float64) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, spent := range p.spent {
+		usd += spent
+	}
+	return usd
+}
+
+// refill is told that the budget has grown.
+func (p *localPurse) refill() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.empty = false
+	p.changed.Broadcast()
+}
+
 func (p *localPurse) isEmpty() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
@@ -28,7 +29,7 @@ func (s *steps) checkPushing(ctx context.Context) error {
 		return fmt.Errorf("the hook %s uploads to Git LFS, which it cannot reach from the sandbox. Pass --skip-pre-push to push without those files, or push the branches yourself", hook)
 	}
 	if s.opensPulls() {
-		return s.forge.Check(ctx, forge.Needs{})
+		return s.forge.Check(ctx, forge.Needs{Base: s.started.Main, Merges: s.started.Merge == event.MergePRAuto, ReadsCI: s.follows()})
 	}
 	return nil
 }

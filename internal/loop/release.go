@@ -40,7 +40,7 @@ func (s *steps) finish(ctx context.Context) error {
 		return merged
 	})
 	releases = releases && settings.Release != ""
-	watchesCI := settings.Push && s.forge != nil && len(landed) > 0
+	watchesCI := (settings.Push || s.started.Merge == event.MergePRAuto) && s.forge != nil && len(landed) > 0
 	if !releases && !watchesCI {
 		return nil
 	}
@@ -57,7 +57,9 @@ func (s *steps) finish(ctx context.Context) error {
 // watchMain waits for CI's word on what was pushed. Only a release needs there to be any CI.
 func (s *steps) watchMain(ctx context.Context, tip string, releases bool) (err error) {
 	main := s.started.Main
+	longestSilence := 2 * s.options.Settings.Loop.CISettle // many projects run CI only on pull requests
 	if releases {
+		longestSilence = silentCI
 		err = s.pushMain(ctx, tip)
 	} else {
 		tip, err = s.repo.Fetch(ctx, s.options.Settings.Loop.Remote, main)
@@ -65,7 +67,7 @@ func (s *steps) watchMain(ctx context.Context, tip string, releases bool) (err e
 	if err != nil {
 		return err
 	}
-	state, trouble, err := s.awaitCI(ctx, tip)
+	state, trouble, err := s.awaitCI(ctx, tip, longestSilence)
 	if err != nil || state == forge.Green || state == forge.None && !releases {
 		return err
 	}

@@ -141,7 +141,7 @@ func (r Remote) Admit(ctx context.Context, step board.Admit) (admitted board.Adm
 		if obstacle == nil {
 			admitted, obstacle = s.admit(ctx, step)
 		}
-		sameEverywhere := errors.Is(obstacle, board.ErrRedMain) || errors.Is(obstacle, errBudgetSpent)
+		sameEverywhere := errors.Is(obstacle, board.ErrRedMain) || errors.Is(obstacle, board.ErrMainsCI) || errors.Is(obstacle, errBudgetSpent)
 		if obstacle != nil && r.Retry && !sameEverywhere {
 			return obstacle
 		}

@@ -49,7 +49,7 @@ type steps struct {
 }
 
 // openSteps opens the repository and, if the loop needs it, GitHub. It is where this machine or a cluster is chosen.
-func openSteps(ctx context.Context, runtime run.Runtime, options run.Options, led *ledger, started *event.LoopStarted, readsIssues bool) (*steps, error) {
+func openSteps(ctx context.Context, runtime run.Runtime, options run.Options, led *ledger, started *event.LoopStarted) (*steps, error) {
 	runtime.Portable = started.Portable
 	options.Settings = options.Settings.Unattended()
 	s := &steps{runtime: runtime, options: options, ledger: led, started: started}
@@ -64,7 +64,7 @@ func openSteps(ctx context.Context, runtime run.Runtime, options run.Options, le
 		return nil, err
 	}
 	led.show(runtime.Trace, options.Watch)
-	return s, s.openForge(ctx, readsIssues)
+	return s, s.openForge(ctx)
 }
 
 // show has the ledger's new events traced and watched. Either function may be nil.
@@ -92,18 +92,21 @@ func (s *steps) openLocal(ctx context.Context) (err error) {
 }
 
 // openForge connects to GitHub, whose token no run is given.
-func (s *steps) openForge(ctx context.Context, readsIssues bool) error {
+func (s *steps) openForge(ctx context.Context) error {
 	settings := s.options.Settings.Loop
 	if settings.Push && s.started.Merge != event.MergeLocal {
 		return errors.New("--push is for --merge local; add that, or leave it out")
 	}
-	needsForge := s.opensPulls() || readsIssues
+	if _, given := s.options.Settings.Overrides["follow"]; given && settings.Follow && !s.opensPulls() {
+		return errors.New("--follow is for --merge pr; add that, or leave it out")
+	}
+	needsForge := s.opensPulls() || s.started.Label != ""
 	if !needsForge && !settings.Push {
 		return nil
 	}
-	address, err := s.repo.RemoteURL(ctx, settings.Remote)
-	if err != nil || address == "" {
-		return errors.Join(err, fmt.Errorf("the repository has no remote %s; add it, or name another with --remote", settings.Remote))
+	address, err := remoteAddress(ctx, s.repo, settings.Remote)
+	if err != nil {
+		return err
 	}
 	s.forge, err = forge.Open(address, proc.Getenv(s.runtime.Environ))
 	switch {
@@ -130,6 +133,11 @@ func (s *steps) isNew() bool {
 
 func (s *steps) opensPulls() bool {
 	return s.started.Merge == event.MergePR || s.started.Merge == event.MergePRAuto
+}
+
+// follows reports whether lanes stay with their pull requests.
+func (s *steps) follows() bool {
+	return s.started.Merge == event.MergePRAuto || s.started.Merge == event.MergePR && s.options.Settings.Loop.Follow
 }
 
 func (s *steps) planner() *blueprint.Blueprint {

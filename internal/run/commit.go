@@ -20,7 +20,7 @@ func (r *Run) commit(ctx context.Context) error {
 		return nil
 	}
 	r.checkpoints.writer = ownership.Process // a git hook may change files
-	message := commitMessage(r.receipt(), cmp.Or(r.state.Started.Lane, &event.LaneRules{}))
+	message := CommitMessage(r.receipt(), cmp.Or(r.state.Started.Lane, &event.LaneRules{}))
 	author := r.workplaces.author
 	var commit string
 	var failure error
@@ -41,7 +41,8 @@ func (r *Run) commit(ctx context.Context) error {
 	return nil
 }
 
-func commitMessage(r event.Receipt, lane *event.LaneRules) string {
+// CommitMessage is that of the commit which holds a run's change.
+func CommitMessage(r event.Receipt, lane *event.LaneRules) string {
 	subject := cmp.Or(lane.Subject, subjectOf(r.Task))
 	body := slices.DeleteFunc(strings.Split(r.Summary, "\n"), isCreditOrTrailer)
 	return fmt.Sprintf("%s\n\n%s\n\nTenon-Run: %s\nTenon-Proof: %s\n%s\n", subject, strings.Join(body, "\n"), r.Run, r.Proof.Verdict, lane.Trailer)

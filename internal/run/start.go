@@ -134,6 +134,8 @@ func (r *Run) recordStart(task Task, setup event.Setup) error {
 		Worktree:   r.site.Worktree,
 		Portable:   r.site.Portable(),
 		Lane:       task.Lane.Rules,
+		Issue:      task.Issue,
+		Merge:      task.Merge,
 		AttemptOf:  task.attemptOf,
 		Blueprint:  task.Blueprint.Name,
 		Definition: definition,

@@ -27,6 +27,9 @@ type Task struct {
 	Inputs    map[string]string
 	Dir       string
 	Blueprint *blueprint.Blueprint
+	// Issue and Merge are as in event.RunStarted.
+	Issue int
+	Merge event.MergeMode
 	// Served gives the run a worktree whatever its blueprint. All that may be slow, the setup command and the seeds,
 	// is then left to Drive, so that a server can answer at once.
 	Served bool

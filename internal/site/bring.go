@@ -2,10 +2,16 @@ package site
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/tenon/tenon/internal/git/workspace"
 )
+
+// ClashError names a file whose lines are not those that a change builds on.
+type ClashError struct{ Path string }
+
+func (c *ClashError) Error() string {
+	return c.Path + " was changed meanwhile, in a way that clashes with it; put that edit aside, and resume"
+}
 
 // Bring makes in the site's files the change that leads from one tree to another, and keeps what else has changed there.
 // If the two clash, it changes nothing. It returns the files that it could not write, such as those too large to record.
@@ -23,7 +29,7 @@ func (s *Site) Bring(ctx context.Context, from, to string) (left []workspace.Rem
 		return nil, err
 	}
 	if len(plan.Clashes) > 0 {
-		return nil, fmt.Errorf("%s was changed meanwhile, in a way that clashes with it; put that edit aside, and resume", plan.Clashes[0].Path)
+		return nil, &ClashError{plan.Clashes[0].Path}
 	}
 	changedSince, err := s.Files.Reverse(ctx, plan)
 	return append(plan.Left, changedSince...), err

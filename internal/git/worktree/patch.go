@@ -26,7 +26,7 @@ func (p *Repository) Rebase(ctx context.Context, patch event.Patch, onto string)
 	if err != nil {
 		return "", err
 	}
-	message, err := p.git().Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", patch.To)
+	message, err := p.Message(ctx, patch.To)
 	if err != nil {
 		return "", err
 	}

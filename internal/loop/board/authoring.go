@@ -13,8 +13,8 @@ import (
 // Required is the least verdict that a lane's kind asks for, given the one in the user's settings.
 func (l Lane) Required(users event.Verdict) event.Verdict {
 	switch {
-	case users == event.RequireNone:
-		return users // the user's word lifts the rule of every kind
+	case users == event.RequireNone, l.Waived:
+		return event.RequireNone // the user's word lifts the rule of every kind
 	case l.kind() == event.CodeTask:
 		return event.Proven
 	case l.kind() == event.RefactorTask:
@@ -39,7 +39,7 @@ func (b *Board) Rules(l Lane, tdd bool, subjectPattern string) *event.LaneRules 
 	return &event.LaneRules{
 		Loop:    b.ID,
 		Task:    l.ID,
-		Paths:   l.ownPaths(),
+		Paths:   l.allowedPaths(),
 		Kind:    l.kind(),
 		Decides: b.Started.Merge == event.MergeLocal,
 		// Work that is handed over has been through a run already, and cannot be made to write its test first again.
@@ -60,6 +60,8 @@ type Verdict struct {
 	Handover event.Handover
 	// Note is what the new run's author is told.
 	Note string
+	// Subject is set for a round on a pull request.
+	Subject string
 }
 
 // AfterRun judges the lane's run, which has ended. Required is the user's setting, and b is the loop's blueprint.
@@ -72,6 +74,8 @@ func (l Lane) AfterRun(r event.Receipt, b *blueprint.Blueprint, required event.V
 		return Verdict{Handover: event.Unreviewed}
 	case succeeded:
 		return Verdict{Event: &event.LaneApproved{Lane: l.ID, Commit: r.Worktree.Commit}}
+	case l.waiverIsNew && len(r.Files) > 0 && r.Cause.BlamesAuthor():
+		return Verdict{Handover: event.Waived}
 	case !l.JudgedOnly() && salvageable(r, b, l.Required(required)):
 		return Verdict{Handover: event.Salvage}
 	}

@@ -29,6 +29,9 @@ type Board struct {
 	Obstacle string
 	Stopping bool
 
+	// Day is the newest of a loop that stands by.
+	Day event.DayBegan
+
 	began time.Time
 	// ended is set from the loop's end until it is resumed, and endedAt is its seq.
 	ended   *event.LoopEnded
@@ -80,6 +83,8 @@ func (b *Board) Apply(e event.Event) {
 		b.Stopping = b.Stopping || body.Stopping
 	case *event.LoopReleased:
 		b.released = true
+	case *event.DayBegan:
+		b.dayBegan(body)
 	case *event.ItemAnswered:
 		b.answered(body, e.Time)
 	default:
@@ -106,11 +111,7 @@ func (b *Board) setTasks(tasks []event.Task) {
 // resumed gives another try to what the operator may have mended since the loop ended. After a crash nothing was mended.
 func (b *Board) resumed(body *event.LoopResumed) {
 	if b.ended != nil {
-		for _, l := range b.lanes {
-			if l.Status == event.LaneBlocked && l.End.Passing {
-				b.reopen(l)
-			}
-		}
+		b.reopenWhere(func(end *event.LaneEnded) bool { return end.Passing || slices.Contains(body.Reopens, end.Cause) })
 		maps.DeleteFunc(b.broken, func(_ string, broken []string) bool { return len(broken) > 0 })
 	}
 	b.Setup = body.Setup
@@ -118,6 +119,27 @@ func (b *Board) resumed(body *event.LoopResumed) {
 	b.endedAt = 0
 	b.Obstacle = ""
 	b.Stopping = false
+}
+
+// Resumed returns the event with which the loop goes on under that setup.
+func (b *Board) Resumed(setup event.LoopSetup) *event.LoopResumed {
+	resumed := &event.LoopResumed{Setup: setup}
+	hasChanged := func(key string) bool { return setup.Flags[key] != b.Setup.Flags[key] }
+	if hasChanged("require") || hasChanged("accept") {
+		resumed.Reopens = append(resumed.Reopens, event.CauseProof)
+	}
+	if hasChanged("follow_rounds") {
+		resumed.Reopens = append(resumed.Reopens, event.CauseRounds)
+	}
+	return resumed
+}
+
+func (b *Board) reopenWhere(mayGoOn func(*event.LaneEnded) bool) {
+	for _, l := range b.lanes {
+		if l.Status == event.LaneBlocked && mayGoOn(l.End) {
+			b.reopen(l)
+		}
+	}
 }
 
 // reopen makes a blocked lane pending again, and closes the inbox item that blocked it.
@@ -143,12 +165,26 @@ func (b *Board) applyToLane(e event.Event) {
 		l.Status = event.LaneLanding
 		l.Commit = body.Commit
 		l.Answer = ""
+		l.waiverIsNew = false
+		if !l.Adopted {
+			l.OwnCommit = body.Commit
+		}
+	case *event.LaneAdopted:
+		b.byID[body.Lane].adopted(body)
+	case *event.LanePushing:
+		b.byID[body.Lane].Pushing = body
+	case *event.LanePushed:
+		l := b.byID[body.Lane]
+		l.Head = body.Commit
+		l.pushed = l.Commit
+	case *event.LaneWaiting:
+		b.byID[body.Lane].WaitsFor = body.Reason
 	case *event.LaneHandedOver:
 		b.byID[body.Lane].handedOver(body)
 	case *event.LaneMerging:
 		b.byID[body.Lane].Merging = body
 	case *event.LanePublished:
-		b.byID[body.Lane].Pull = body
+		b.byID[body.Lane].published(body)
 	case *event.LaneDecided:
 		b.byID[body.Lane].decisionsFiled++
 		b.addToInbox(event.InboxItem{Lane: body.Lane, Filed: e.Time, Cause: event.CauseDecision, Decision: &body.Decision, Decided: true})
@@ -162,6 +198,8 @@ func (b *Board) laneEnded(end *event.LaneEnded, at time.Time) {
 	l.Status = end.Status
 	l.End = end
 	l.Answer = ""
+	l.WaitsFor = ""
+	l.waiverIsNew = false
 	l.conflicted = end.Cause == event.CauseConflict
 	switch end.Status {
 	case event.LaneMerged:

@@ -3,7 +3,12 @@ package board
 import "github.com/tenon/tenon/event"
 
 // Budget is the whole loop's, in US dollars.
-func (b *Board) Budget() float64 { return Budget(b.Setup, b.Tasks()) }
+func (b *Board) Budget() float64 {
+	if b.Setup.DailyUSD > 0 {
+		return b.Day.SpentBeforeUSD + b.Setup.DailyUSD
+	}
+	return Budget(b.Setup, b.Tasks())
+}
 
 // Budget returns what a loop with that setup and those tasks may spend in all. One with no task yet has a task's budget for its planner.
 func Budget(setup event.LoopSetup, tasks []event.Task) float64 {

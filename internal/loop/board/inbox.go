@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/tenon/tenon/event"
 )
@@ -22,15 +23,21 @@ const (
 )
 
 func readAnswer(item event.InboxItem, answer string) meaning {
-	switch word := strings.ToLower(strings.Trim(answer, " \t\r\n.!")); {
-	case word == "skip", item.Cause == event.CauseSensitive && (word == "no" || word == "n"):
+	switch word := plainly(answer); {
+	case word == "skip", needsConsent(item) && (word == "no" || word == "n"):
 		return drops
-	case item.Cause == event.CauseSensitive && slices.Contains([]string{"y", "yes", "ok", "approve", "merge"}, word):
+	case needsConsent(item) && slices.Contains([]string{"y", "yes", "ok", "approve", "merge"}, word):
 		return consents
 	case word == "retry":
 		return retries
 	}
 	return instructs
+}
+
+func plainly(answer string) string { return strings.ToLower(strings.Trim(answer, " \t\r\n.!")) }
+
+func needsConsent(item event.InboxItem) bool {
+	return item.Cause == event.CauseSensitive || item.Cause == event.CauseUntrusted
 }
 
 // OpenItem finds the item that a name stands for: its own id, its lane's, or that of one of the lane's runs.
@@ -54,11 +61,44 @@ func Answer(item event.InboxItem, text string) event.ItemAnswered {
 			}
 		}
 	}
-	return event.ItemAnswered{Item: item.ID, Answer: text}
+	answer := event.ItemAnswered{Item: item.ID, Answer: text}
+	words := strings.FieldsFunc(plainly(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
+	wantsItLanded := slices.Contains([]string{"merge", "merge it", "land", "land it", "ship it"}, strings.Join(words, " "))
+	switch {
+	case item.ID == "":
+		answer.FollowsUp = item.Lane
+	case wantsItLanded && needsConsent(item):
+		answer.Answer = "yes"
+	case wantsItLanded:
+		answer.Waives = true
+		answer.Accepts = acceptableKinds()
+	case len(words) == 1 && words[0] == "accept", slices.Equal(words, []string{"accept", "it"}):
+		answer.Accepts = acceptableKinds()
+	case len(words) > 1 && words[0] == "accept" && namesFindings(item, words[1:]):
+		answer.Accepts = words[1:]
+	}
+	return answer
+}
+
+func acceptableKinds() (kinds []string) {
+	for _, kind := range append(event.SuspectKinds(), event.Untested) {
+		kinds = append(kinds, string(kind))
+	}
+	return kinds
+}
+
+// namesFindings tells "accept 3fa9c1" from "accept negative prices too". The item's reason gives each finding as "ID (KIND)".
+func namesFindings(item event.InboxItem, words []string) bool {
+	return !slices.ContainsFunc(words, func(word string) bool {
+		return !slices.Contains(acceptableKinds(), word) && !strings.Contains(item.Reason, " "+word+" (")
+	})
 }
 
 // Answered returns the events that follow from an answer. There are none for an item that is closed, so that an answer counts once.
 func (b *Board) Answered(answer event.ItemAnswered) []event.Body {
+	if answer.FollowsUp != "" {
+		return b.followUp(answer.FollowsUp, answer.Answer)
+	}
 	i := slices.IndexFunc(b.inbox, func(item event.InboxItem) bool { return item.ID == answer.Item && !item.Closed })
 	if i < 0 {
 		return nil
@@ -83,9 +123,16 @@ func (b *Board) answered(body *event.ItemAnswered, at time.Time) {
 	l := b.byID[item.Lane]
 	passing := l.End.Passing
 	b.reopen(l)
+	l.Rounds = 0
+	if body.Accepts != nil {
+		l.Accepted = slices.Concat(l.Accepted, body.Accepts)
+		l.Waived = l.Waived || body.Waives
+		l.waiverIsNew = true
+		return
+	}
 	switch readAnswer(*item, body.Answer) {
 	case retries:
-		if !passing && item.Cause != event.CauseSensitive {
+		if !passing && !needsConsent(*item) && item.Cause != event.CauseRounds {
 			l.Answer = "Try again. The last attempt ended so: " + item.Reason
 			l.AnsweredAt = at
 		}

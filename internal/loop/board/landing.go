@@ -40,16 +40,22 @@ func (l Lane) ParkIfSensitive(files []string) event.Body {
 
 // ProvenOn reports whether the proof in the lane's receipt holds for its change on that commit of main, so that no other is needed.
 func (l Lane) ProvenOn(tip string, r event.Receipt) bool {
-	return tip == l.Base && r.Proof.Scope == event.Full && len(l.Checks) == 0
+	return tip == l.Base && l.Commit == l.OwnCommit && r.Proof.Scope == event.Full && len(l.Checks) == 0
 }
 
-// Misfit judges a change that does not fit main: it goes back to an author once, and is then parked. One that was pushed is never rewritten.
+// Misfit judges a change that does not fit main. It goes back to an author once, and is then parked. One that has been pushed or
+// adopted has rounds of its own instead.
 func (l Lane) Misfit(main, trouble, detail string) Verdict {
-	if l.Rebases > 0 || l.Pull != nil {
+	const note = "This task was done once, and that work is in your files. Meanwhile %s has moved on, and %s\nMake it fit the code as it now is.\n\n%s"
+	verdict := Verdict{Handover: event.Rebase, Note: fmt.Sprintf(note, main, trouble, detail)}
+	switch {
+	case l.Pull != nil || l.Adopted:
+		verdict.Handover = event.Feedback
+		verdict.Subject = "Merge " + main
+	case l.Rebases > 0:
 		return Verdict{Event: l.Parked(event.CauseConflict, main+" has moved on, and "+trouble)}
 	}
-	const note = "This task was done once, and that work is in your files. Meanwhile %s has moved on, and %s\nMake it fit the code as it now is.\n\n%s"
-	return Verdict{Handover: event.Rebase, Note: fmt.Sprintf(note, main, trouble, detail)}
+	return verdict
 }
 
 // Green returns the event which says that a commit, proven by this lane on a green main, needs no other check.

@@ -2,6 +2,7 @@ package board
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -26,12 +27,21 @@ type Lane struct {
 	Merging *event.LaneMerging
 	Pull    *event.LanePublished
 	End     *event.LaneEnded
+	// Adopted is set while Commit is no run's of the loop. OwnCommit is the last that the lane put on its own branch.
+	Adopted   bool
+	OwnCommit string
+	Following
+	// Accepted lists the ids and kinds of the findings that a person has accepted. Waived is set once one has lifted what its kind requires.
+	Accepted []string
+	Waived   bool
 	// Answer is what a person said to the author, until it has been dealt with.
 	Answer     string
 	AnsweredAt time.Time
 
 	// conflicted is set while it is parked, or just answered, for not fitting main.
 	conflicted bool
+	// waiverIsNew is set from a person's waiver until the lane's work has been judged under it.
+	waiverIsNew bool
 	// claimed are the files outside its paths that it was allowed to change.
 	claimed []string
 	// decisionsFiled counts the run's decisions that are in the inbox.
@@ -56,6 +66,11 @@ func (l *Lane) started(e *event.LaneStarted) {
 }
 
 func (l *Lane) handedOver(e *event.LaneHandedOver) {
+	if e.Why == event.Feedback || e.Why == event.Refreshed {
+		l.beginRound(e)
+	}
+	l.Adopted = false
+	l.waiverIsNew = false
 	l.Status = event.LanePending
 	l.Handover = e
 	l.Run = ""
@@ -67,6 +82,7 @@ func (l *Lane) handedOver(e *event.LaneHandedOver) {
 	switch e.Why {
 	case event.Reverted:
 		l.Pull = nil
+		l.Following = Following{}
 	case event.Salvage:
 		l.Salvaged = true
 	case event.Rebase:
@@ -93,7 +109,7 @@ func (l Lane) Landed() bool { return l.Status == event.LaneReady || l.Status == 
 
 // JudgedOnly reports whether the lane's run is the critic's, which has no author.
 func (l Lane) JudgedOnly() bool {
-	return l.Handover != nil && (l.Handover.Why == event.Salvage || l.Handover.Why == event.Unreviewed)
+	return l.Handover != nil && slices.Contains([]event.Handover{event.Salvage, event.Unreviewed, event.Refreshed, event.Waived}, l.Handover.Why)
 }
 
 // omitted tasks are not worked. They are on the board for those that need them.
@@ -105,6 +121,14 @@ func (l *Lane) ownPaths() []string {
 		return []string{"."}
 	}
 	return l.Paths
+}
+
+// allowedPaths are those that its run may change. Reviewers and others' commits do not keep to a task's paths, and a waiver lifts them.
+func (l *Lane) allowedPaths() []string {
+	if l.Round != nil || l.Waived {
+		return []string{"."}
+	}
+	return l.ownPaths()
 }
 
 func (l *Lane) kind() event.TaskKind { return cmp.Or(l.Kind, event.CodeTask) }

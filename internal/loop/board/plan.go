@@ -29,7 +29,7 @@ func (b *Board) Unplanned() *Question {
 	q := &Question{Merge: withPaths, Text: "These tasks are given. Plan each under its own id and title, with the paths that it needs and its kind. Add none, and leave spec and needs empty."}
 	for _, l := range b.lanes {
 		switch {
-		case l.omitted() || len(l.Paths) > 0 || len(q.IDs) == maxDescribed:
+		case l.omitted() || l.End != nil || len(l.Paths) > 0 || len(q.IDs) == maxDescribed:
 		case len(l.Requirements) > 0 && l.Kind == "" && q.IDs == nil:
 			return b.split(l.Task)
 		default:

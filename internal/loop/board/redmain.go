@@ -18,6 +18,9 @@ const (
 // ErrRedMain means that a test fails on main that passed when the loop began.
 var ErrRedMain = errors.New("main is red")
 
+// ErrMainsCI means that CI fails on the remote's main.
+var ErrMainsCI = errors.New("CI fails on main")
+
 // FixesMain reports whether the loop added this lane to mend a red main.
 func (l Lane) FixesMain() bool { return strings.HasPrefix(l.ID, fixPrefix) }
 

@@ -23,7 +23,7 @@ func (b *Board) Report(status event.Status, receipt func(run string) event.Recei
 func (b *Board) report(status event.Status, receipt func(run string) event.Receipt) event.LoopReport {
 	r := event.LoopReport{
 		Loop: b.ID, Status: status, Main: b.Started.Main, Merge: b.Started.Merge, Started: b.began,
-		MaxCostUSD: b.Budget(), CeilingUSD: b.Setup.CeilingUSD,
+		MaxCostUSD: b.Budget(), CeilingUSD: b.Setup.CeilingUSD, DailyUSD: b.Setup.DailyUSD,
 		Lanes: []event.LaneReport{}, Inbox: append([]event.InboxItem{}, b.inbox...), CostUSD: new(float64),
 	}
 	receipts := map[string]event.Receipt{}
@@ -70,6 +70,8 @@ func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 		r.Cause = l.End.Cause
 		r.Reason = l.End.Reason
 		r.Commit = l.End.Commit
+	} else if l.WaitsFor != "" {
+		r.Reason = "it waits for " + l.WaitsFor
 	} else if last.Status == event.Waiting {
 		r.Reason = last.Reason
 	}

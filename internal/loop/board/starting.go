@@ -57,9 +57,11 @@ func (b *Board) next() (start []string, waits []schedule.Wait) {
 	return schedule.Next(b.scheduled(), b.Setup.Lanes)
 }
 
-// MayPass reports whether a lane may start or land in spite of an obstacle. Only its fix gets past a red main.
+// MayPass reports whether a lane may start or land in spite of an obstacle. Only its fix gets past a red main,
+// and main's CI holds back only new lanes.
 func (l Lane) MayPass(obstacle error) bool {
-	return obstacle == nil || errors.Is(obstacle, ErrRedMain) && l.FixesMain()
+	isBegun := len(l.Runs) > 0 || l.Pull != nil
+	return obstacle == nil || errors.Is(obstacle, ErrRedMain) && l.FixesMain() || errors.Is(obstacle, ErrMainsCI) && isBegun
 }
 
 // Pick returns the first of the wanted lanes that may start now. There is none once a lane has merged beyond the given
@@ -70,7 +72,9 @@ func (b *Board) Pick(wanted []string, merges int, obstacle error) (Lane, bool) {
 	}
 	start, _ := b.next()
 	for _, id := range start {
-		if l := b.Lane(id); slices.Contains(wanted, id) && l.MayPass(obstacle) {
+		l := b.Lane(id)
+		awaitsPlanner := b.Started.Watches && len(l.Paths) == 0
+		if slices.Contains(wanted, id) && l.MayPass(obstacle) && !awaitsPlanner {
 			return l, true
 		}
 	}

@@ -28,7 +28,10 @@ func (l Lane) Prompt() string {
 		event.DocsTask:     "This is a change to documentation, and must change no behaviour.",
 		event.TutorialTask: "This is a tutorial. tenon runs its `console` and `sh` blocks in order, in one shell at the project's top, and each `$ ` command must print what is shown below it; `...` stands for anything.",
 	}[l.kind()]}
-	if paths := l.ownPaths(); paths[0] != "." {
+	if l.Waived {
+		rules = []string{"The owner has seen this change and wants it landed, even if no test proves it."}
+	}
+	if paths := l.allowedPaths(); paths[0] != "." {
 		rules = append(rules, "Change only these paths, as other tasks own the rest: "+strings.Join(paths, ", "))
 	}
 	parts := []string{strings.TrimSpace(fmt.Sprintf("%s: %s\n\n%s", l.ID, l.Title, l.Brief())), strings.Join(rules, " ")}

@@ -186,9 +186,17 @@ func LoopLine(e event.Event) string {
 	case *event.LaneApproved:
 		line = b.Lane + ": approved"
 	case *event.LaneHandedOver:
-		line = fmt.Sprintf("%s: goes to a new run (%s)", b.Lane, b.Why)
+		line = fmt.Sprintf("%s: goes to a new run (%s)", b.Lane, cmp.Or(b.Subject, string(b.Why)))
 	case *event.LanePublished:
 		line = b.Lane + ": " + b.URL
+	case *event.LaneAdopted:
+		line = fmt.Sprintf("%s: takes up the commit %.10s", b.Lane, b.Commit)
+	case *event.LanePushed:
+		line = fmt.Sprintf("%s: the pull request is at %.10s", b.Lane, b.Commit)
+	case *event.LaneWaiting:
+		line = b.Lane + ": waits for " + b.Reason
+	case *event.LoopHeld:
+		line = b.Reason
 	case *event.LaneDecided:
 		line = b.Lane + ": decided " + b.Decision.Recommendation + ", on: " + b.Decision.Question
 	case *event.LaneEnded:

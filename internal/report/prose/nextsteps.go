@@ -24,6 +24,9 @@ func NextSteps(r event.Receipt) []string {
 	if len(r.Files) > 0 && r.Worktree == nil && r.Status != event.Running && r.Blueprint != "critic" {
 		add("put the files back", "undo %s", r.Run)
 	}
+	if r.Status == event.Succeeded && len(r.Files) > 0 && r.Loop == "" && r.Blueprint != "critic" {
+		add("commit it; or add --merge pr", "land %s", r.Run)
+	}
 	if r.Worktree != nil && r.Worktree.Commit != "" {
 		steps = append(steps, fmt.Sprintf("%-36s  # take the change", "git merge "+r.Worktree.Branch))
 	}

@@ -2,6 +2,8 @@
 package stored
 
 import (
+	"fmt"
+
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/engine"
@@ -34,4 +36,14 @@ func LastSetup(s *store.Store, id string) (setup event.Setup, dir string, err er
 		return nil
 	})
 	return setup, dir, err
+}
+
+// Started returns a run's first event.
+func Started(s *store.Store, id string) (*event.RunStarted, error) {
+	first, err := s.At(id, 1)
+	started, isRun := first.Event.Body.(*event.RunStarted)
+	if err == nil && !isRun {
+		err = fmt.Errorf("%s is a loop, and this needs a run", id)
+	}
+	return started, err
 }
