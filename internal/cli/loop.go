@@ -22,8 +22,9 @@ import (
 )
 
 type loopFlags struct {
-	backlog, srd, goal, goalFile, label string
-	planOnly, dryRun, detach            bool
+	backlog, srd, goal, label string
+	planOnly, dryRun, detach  bool
+	watch                     bool
 }
 
 func (a *app) loopCommand() *cobra.Command {
@@ -44,6 +45,7 @@ func (a *app) loopCommand() *cobra.Command {
 	cmd.Flags().StringVar(&f.label, "issues", "", "work the open GitHub issues that have this `label`")
 	cmd.Flags().BoolVar(&f.planOnly, "plan-only", false, "print the plan as a backlog, and work nothing")
 	cmd.Flags().BoolVar(&f.dryRun, "dry-run", false, "say what would start and why the rest waits, asking no model")
+	cmd.Flags().BoolVar(&f.watch, "watch", false, "keep taking new issues or backlog entries, within --daily-cost, until stopped")
 	detachFlag(cmd, &f.detach)
 	groupFlags(cmd, config.LoopGroup)
 	groupFlags(cmd, config.ClusterGroup, config.StoreKey)
@@ -58,6 +60,9 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 		return errors.New("give exactly one of --backlog FILE, --srd PATH, --goal TEXT, --goal-file FILE and --issues LABEL")
 	case f.planOnly && f.dryRun, f.planOnly && f.detach, f.dryRun && f.detach:
 		return errors.New("use only one of --plan-only, --dry-run and --detach")
+	}
+	if err := f.checkWatching(); err != nil {
+		return err
 	}
 	dir, err := a.host.WorkDir()
 	if err != nil {
@@ -75,11 +80,9 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 	if err != nil {
 		return err
 	}
-	if read != nil {
-		a.tellBacklog(work.Source, read, options.Settings.Loop.Cuttable)
-		if a.hasNothingToDo(f, read, options.Settings.Loop) {
-			return nil
-		}
+	work.Dir = dir
+	if f.watch {
+		return a.watch(ctx, f, work, options)
 	}
 	if f.dryRun {
 		return a.printForecast(ctx, work, options)

@@ -20,12 +20,12 @@ func TestTheBudgetOfAPlannedLoopAcrossAResume(t *testing.T) {
 		tasks   int
 		want    [3]float64 // at the start, with the plan, and after the resume
 	}{
-		"few tasks":              {setupOf(usual, 0), usual, 3, [3]float64{10, 30, 30}},
-		"many tasks":             {setupOf(usual, 0), usual, 300, [3]float64{10, 100, 100}},
-		"raised by the user":     {setupOf(usual, 0), given, 300, [3]float64{10, 100, 700}},
-		"a run may cost more":    {setupOf(dearRuns, 0), dearRuns, 300, [3]float64{250, 250, 250}},
-		"a setting raised since": {setupOf(usual, 0), dearRuns, 300, [3]float64{10, 100, 100}},
-		"a lower ceiling":        {setupOf(usual, 45), usual, 300, [3]float64{10, 45, 45}},
+		"few tasks":              {setupOf(usual, 0, false), usual, 3, [3]float64{10, 30, 30}},
+		"many tasks":             {setupOf(usual, 0, false), usual, 300, [3]float64{10, 100, 100}},
+		"raised by the user":     {setupOf(usual, 0, false), given, 300, [3]float64{10, 100, 700}},
+		"a run may cost more":    {setupOf(dearRuns, 0, false), dearRuns, 300, [3]float64{250, 250, 250}},
+		"a setting raised since": {setupOf(usual, 0, false), dearRuns, 300, [3]float64{10, 100, 100}},
+		"a lower ceiling":        {setupOf(usual, 45, false), usual, 300, [3]float64{10, 45, 45}},
 		"stored by a release":    {event.LoopSetup{MaxCostUSD: 10, PerTask: true}, usual, 300, [3]float64{10, 3000, 100}},
 	} {
 		plan := &event.LoopPlanned{Tasks: []event.Task{{ID: "done", Done: true}}}

@@ -18,10 +18,14 @@ func pullBody(lane board.Lane, r event.Receipt) string {
 	counts := func(c event.Counts) string {
 		return fmt.Sprintf("%d passed, %d failed, %d skipped", c.Passed, c.Failed, c.Skipped)
 	}
+	review := "none"
+	if r.Review != nil {
+		review = fmt.Sprintf("%s, round %d", r.Review.Verdict, r.Review.Round)
+	}
 	parts := []string{
 		forge.Quote(strings.TrimSpace(lane.ID + ": " + lane.Title + "\n\n" + r.Summary)),
-		fmt.Sprintf("| Receipt | Run %s |\n|---|---|\n| Proof | **%s** |\n| Tests before | %s |\n| Tests after | %s |\n| Review | %s, round %d |\n| Files | %d |\n| Cost | %s, in %d turns |",
-			r.Run, p.Standing(), counts(p.Before), counts(p.After), r.Review.Verdict, r.Review.Round, len(r.Files), cost, r.Turns),
+		fmt.Sprintf("| Receipt | Run %s |\n|---|---|\n| Proof | **%s** |\n| Tests before | %s |\n| Tests after | %s |\n| Review | %s |\n| Files | %d |\n| Cost | %s, in %d turns |",
+			r.Run, p.Standing(), counts(p.Before), counts(p.After), review, len(r.Files), cost, r.Turns),
 	}
 	if len(p.Proving) > 0 {
 		parts = append(parts, "These tests fail without the change, and pass with it:\n"+forge.Quote(strings.Join(p.Proving[:min(len(p.Proving), 50)], "\n")))

@@ -73,7 +73,7 @@ func (r Remote) open(ctx context.Context, led *ledger) (*steps, error) {
 	}
 	options.Settings.Loop.Push = started.Merge == event.MergeLocal
 	options.Settings.Loop.Remote = r.Runtime.Store.Shared.Remote
-	s, err := openSteps(ctx, r.Runtime, options, led, started, false)
+	s, err := openSteps(ctx, r.Runtime, options, led, started)
 	if err != nil {
 		return nil, err
 	}

@@ -120,6 +120,8 @@ func loopSteps(r event.LoopReport) (steps []string) {
 	case r.Status == event.Running:
 		add("stop it", "tenon stop "+r.Loop)
 	case r.Status == event.Succeeded:
+	case r.DailyUSD > 0:
+		add("stand by again", "tenon resume "+r.Loop)
 	case slices.ContainsFunc(r.Lanes, func(l event.LaneReport) bool { return l.Cause == event.CauseBudget }):
 		add("go on with a larger budget", fmt.Sprintf("tenon resume %s --max-cost %.0f", r.Loop, 2*r.MaxCostUSD+1))
 	case !onlyDropped(r.Lanes):
@@ -150,6 +152,12 @@ func Inbox(w io.Writer, style Style, loop string, items []event.InboxItem) {
 			takes = "an option's number, or your own words; or skip"
 		case item.Cause == event.CauseSensitive:
 			takes = "yes to merge it, no to drop it, or what to change"
+		case item.Cause == event.CauseUntrusted:
+			takes = "yes to work it as it now reads, or no to drop it"
+		case item.Cause == event.CauseRounds:
+			takes = "retry for as many rounds again; or skip"
+		case item.Cause == event.CauseProof:
+			takes = `what to do differently; or accept, for its findings; or "merge it", to need no proving test; or skip`
 		}
 		last := fmt.Sprintf("tenon respond %s/%s ANSWER  # %s", loop, item.ID, takes)
 		if item.Closed {
@@ -211,6 +219,9 @@ func LoopLine(e event.Event) string {
 		line = fmt.Sprintf("released %s, at %.10s", b.Tag, b.Commit)
 	case *event.Notice:
 		line = "run " + e.Run + ": " + b.Text
+		if strings.HasPrefix(e.Run, "loop-") {
+			line = b.Text
+		}
 	case *event.WaitStarted:
 		if b.Fault == event.FaultQuota {
 			line = "run " + e.Run + " waits for quota until " + b.Until.Local().Format(time.DateTime)

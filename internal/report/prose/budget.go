@@ -32,6 +32,8 @@ func Limit(e event.Event) string {
 
 func limitOfLoop(s event.LoopSetup) string {
 	switch {
+	case s.DailyUSD > 0:
+		return price.Format(s.DailyUSD) + " a day"
 	case !s.PerTask:
 		return price.Format(s.MaxCostUSD)
 	case s.BudgetUSD == 0: // an earlier release stored no total
@@ -43,6 +45,8 @@ func limitOfLoop(s event.LoopSetup) string {
 // loopCost words what a loop has spent of its budget.
 func loopCost(r event.LoopReport) string {
 	switch budget := price.Format(r.MaxCostUSD); {
+	case r.DailyUSD > 0:
+		return Cost(r.CostUSD) + " in all, limit " + price.Format(r.DailyUSD) + " a day"
 	case r.CostUSD != nil:
 		return price.Format(*r.CostUSD) + " of " + budget
 	case r.AssumedUSD > 0:

@@ -19,7 +19,7 @@ func (c *crew) withForge() (github *forgetest.Server, bare string) {
 	c.git("clone", "-q", "--bare", c.dir, bare)
 	c.git("remote", "add", "origin", bare)
 	github = forgetest.Start(c, bare)
-	c.env = append(c.env, github.Env()...)
+	c.env = append(append(c.env, github.Env()...), "TENON_CI_SETTLE=0")
 	return github, bare
 }
 
