@@ -28,10 +28,14 @@ func (s *steps) checkPushing(ctx context.Context) error {
 	if text, _ := os.ReadFile(hook); bytes.Contains(text, []byte("git lfs pre-push")) {
 		return fmt.Errorf("the hook %s uploads to Git LFS, which it cannot reach from the sandbox. Pass --skip-pre-push to push without those files, or push the branches yourself", hook)
 	}
-	if s.opensPulls() {
-		return s.forge.Check(ctx, forge.Needs{Base: s.started.Main, Merges: s.started.Merge == event.MergePRAuto, ReadsCI: s.follows()})
+	if !s.opensPulls() {
+		return nil
 	}
-	return nil
+	signs, err := s.repo.Signs(ctx)
+	if err != nil {
+		return err
+	}
+	return s.forge.Check(ctx, forge.Needs{Base: s.started.Main, Merges: s.started.Merge == event.MergePRAuto, ReadsCI: s.follows(), Unsigned: !signs})
 }
 
 // prePushHook is the one to run, or "".

@@ -12,6 +12,9 @@ func (p *Repository) MergeBase(ctx context.Context, a, b string) (string, error)
 	return p.git().Run(ctx, "merge-base", a, b)
 }
 
+// Signs reports whether the commits that tenon makes are signed.
+func (p *Repository) Signs(ctx context.Context) (bool, error) { return mustSign(ctx, p.git()) }
+
 // Message returns a commit's.
 func (p *Repository) Message(ctx context.Context, commit string) (string, error) {
 	return p.git().Run(ctx, "log", "-1", "--no-show-signature", "--format=%B", commit)

@@ -62,7 +62,7 @@ func (h *hosted) theyPush(branch, file, text string) {
 // waitsFor waits until the first lane's pull request waits for something.
 func (h *hosted) waitsFor(what string) {
 	h.Helper()
-	h.eventually("it waits for "+what, func() bool { return strings.Contains(h.board().Lanes[0].Reason, what) })
+	h.eventually("it waits for "+what, func() bool { return strings.Contains(h.board().Lanes[0].Reason, "it waits for "+what) })
 }
 
 var commentID = regexp.MustCompile(`Comment (\S+), by`)
@@ -257,7 +257,7 @@ func TestALaneWaitsForMainsCIForARequestForChangesAndForTheMergeQueue(t *testing
 	number := h.github.Pulls()[0].Number
 	h.github.AddReview(number, "maintainer", "CHANGES_REQUESTED", "")
 	h.github.SetCI(ciThatIs("success"))
-	h.waitsFor("who asked for changes")
+	h.waitsFor("maintainer, who asked for changes")
 	equal(t, "times in the queue", h.github.Enqueued(number), 0)
 
 	h.github.AddReview(number, "maintainer", "APPROVED", "")

@@ -169,5 +169,6 @@ func TestTheActionAndItsWorkflowsPassActionlint(t *testing.T) {
 	r.write("tenon/action.yml", action)
 	r.write(".github/workflows/example.yml", strings.Replace(example, "tenon/tenon@main", "./tenon", 1))
 	r.write(".github/workflows/ci.yml", r.read(r.shipped(".github/workflows/ci.yml")))
+	r.write(".github/workflows/tenon.yml", r.read(r.shipped("examples/watch/tenon.yml")))
 	r.program(nil, "actionlint").start().exits(0)
 }
