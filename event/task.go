@@ -12,6 +12,8 @@ const (
 	// RefactorTask must leave the tests passing.
 	RefactorTask TaskKind = "refactor"
 	DocsTask     TaskKind = "docs"
+	// AnyTask needs what a single run does. Only a loop gives it, to a change that nobody has planned.
+	AnyTask TaskKind = "any"
 	// TutorialTask has its steps run against the real tool.
 	TutorialTask TaskKind = "tutorial"
 )

@@ -22,9 +22,9 @@ import (
 )
 
 type loopFlags struct {
-	backlog, srd, goal, label string
-	planOnly, dryRun, detach  bool
-	watch                     bool
+	backlog, srd, goal, goalFile, label string
+	planOnly, dryRun, detach            bool
+	watch                               bool
 }
 
 func (a *app) loopCommand() *cobra.Command {
@@ -80,11 +80,15 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 	if err != nil {
 		return err
 	}
-	work.Dir = dir
-	if f.watch {
-		return a.watch(ctx, f, work, options)
+	if read != nil {
+		a.tellBacklog(work.Source, read, options.Settings.Loop.Cuttable)
 	}
-	if f.dryRun {
+	switch {
+	case f.watch:
+		return a.watch(ctx, f, work, options)
+	case read != nil && a.hasNothingToDo(f, read, options.Settings.Loop):
+		return nil
+	case f.dryRun:
 		return a.printForecast(ctx, work, options)
 	}
 	open := func(connect connector) (*loop.Loop, error) {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ func (a *app) readGoal(file string) (string, error) {
 }
 
 func (a *app) readBacklog(path, dir string, settings config.Settings) (*backlog.Backlog, error) {
-	read, err := backlog.Reader{Repository: repositoryOf(dir), Hidden: settings.Sandbox.Hide}.Read(a.userPath(path))
+	read, err := backlog.Reader{Repository: backlog.RepositoryOf(dir), Hidden: settings.Sandbox.Hide}.Read(a.userPath(path))
 	if fault, ok := errors.AsType[backlog.Fault](err); ok {
 		if info, statErr := os.Stat(fault.File); statErr == nil && info.Mode().IsRegular() && info.Size() > 0 {
 			err = fmt.Errorf("%w\nOr have the planner read the file as it is: tenon loop --goal-file %s --plan-only", err, shellWord(fault.File))
@@ -76,16 +75,6 @@ func shellWord(path string) string {
 		return path
 	}
 	return install.Quote(path)
-}
-
-// repositoryOf returns the top of the checkout that a folder is in, or the folder itself if it is in none.
-func repositoryOf(dir string) string {
-	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at
-		}
-	}
-	return dir
 }
 
 func (a *app) readSRDs(path string, maxWeight int) (*backlog.Backlog, error) {

@@ -37,7 +37,7 @@ func (s *steps) taskOfRun(id string) (event.Task, error) {
 		err = fmt.Errorf("someone else's edits cannot be parted from those of run %s in %s, so commit it by hand", id, strings.Join(r.Mixed, ", "))
 	}
 	title, spec, _ := strings.Cut(strings.TrimLeft(r.Task, "# \t"), "\n")
-	return event.Task{ID: id, Title: strings.TrimSpace(title), Spec: strings.TrimSpace(spec), Paths: []string{"."}, Kind: event.RefactorTask, Issue: r.Issue}, err
+	return event.Task{ID: id, Title: strings.TrimSpace(title), Spec: strings.TrimSpace(spec), Paths: []string{"."}, Kind: event.AnyTask, Issue: r.Issue}, err
 }
 
 // taskOfPull returns the one task of a loop that follows a pull request, and makes that one's base the loop's main.
@@ -60,7 +60,7 @@ func (s *steps) taskOfPull(ctx context.Context, reference string) (task event.Ta
 	}
 	s.started.Main = pull.Base
 	s.started.Source = pull.URL
-	return event.Task{ID: fmt.Sprint("pr-", pull.Number), Title: pull.Title, Spec: pull.Body, Paths: []string{"."}, Kind: event.RefactorTask}, err
+	return event.Task{ID: fmt.Sprint("pr-", pull.Number), Title: pull.Title, Spec: pull.Body, Paths: []string{"."}, Kind: event.AnyTask}, err
 }
 
 // adopt returns the events that take a lane to its landing with no new work, or none if it needs an author.

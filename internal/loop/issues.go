@@ -52,6 +52,9 @@ func (s *steps) readIssues(ctx context.Context) (in intake, err error) {
 	for i := range in.tasks {
 		in.tasks[i].Needs = slices.DeleteFunc(in.tasks[i].Needs, func(id string) bool { return strings.HasPrefix(id, "issue-") && !open[id] })
 	}
+	if len(in.tasks) == 0 {
+		return in, nil
+	}
 	return in, backlog.Check(in.tasks)
 }
 

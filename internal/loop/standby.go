@@ -51,13 +51,7 @@ func (s *steps) beginDay(atOnce bool) error {
 
 // takeTasks reads the source again. It asks no model, and an unchanged source costs no event.
 func (s *steps) takeTasks(ctx context.Context) error {
-	var in intake
-	var err error
-	if s.started.Label != "" {
-		in, err = s.readIssues(ctx)
-	} else {
-		in.tasks, err = backlog.Read(s.started.Backlog)
-	}
+	in, err := s.readSource(ctx)
 	if err != nil {
 		return err
 	}
@@ -79,6 +73,17 @@ func (s *steps) takeTasks(ctx context.Context) error {
 		isNewText := func(id string) bool { return b.WouldTake(in.tasks, id) }
 		return append(b.Take(in.tasks), in.holds(isNewText)...)
 	}))
+}
+
+func (s *steps) readSource(ctx context.Context) (intake, error) {
+	if s.started.Label != "" {
+		return s.readIssues(ctx)
+	}
+	read, err := backlog.Reader{Repository: backlog.RepositoryOf(s.dir), Hidden: s.options.Settings.Sandbox.Hide}.Read(s.started.Backlog)
+	if err != nil {
+		return intake{}, err
+	}
+	return intake{tasks: read.Tasks}, nil
 }
 
 // planNewTasks has the planner give them their paths. If it fails for any reason but the budget, they are worked one at a time.

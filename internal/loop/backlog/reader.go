@@ -303,3 +303,13 @@ func (n names) take(id, title string) string {
 	n[strings.ToLower(free)] = true
 	return free
 }
+
+// RepositoryOf returns the top of the checkout that a folder is in, or the folder itself if it is in none.
+func RepositoryOf(dir string) string {
+	for at := dir; at != filepath.Dir(at); at = filepath.Dir(at) {
+		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
+			return at
+		}
+	}
+	return dir
+}

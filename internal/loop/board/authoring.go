@@ -19,6 +19,8 @@ func (l Lane) Required(users event.Verdict) event.Verdict {
 		return event.Proven
 	case l.kind() == event.RefactorTask:
 		return event.Clean
+	case l.kind() == event.AnyTask:
+		return users
 	case users == event.Proven, users == event.Partial:
 		return "" // no test can prove a change to documentation
 	}

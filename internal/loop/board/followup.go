@@ -34,7 +34,7 @@ func (b *Board) followUp(lane, text string) []event.Body {
 		Paths: []string{"."},
 		Needs: []string{before.ID},
 		Locks: before.Locks,
-		Kind:  event.RefactorTask,
+		Kind:  event.AnyTask,
 	}
 	for n := 2; task.ID == "" || b.Has(task.ID); n++ {
 		task.ID = fmt.Sprint(followUpPrefix, strings.TrimPrefix(before.ID, followUpPrefix), "-", n)
