@@ -49,7 +49,7 @@ func (s setup) expect(t *testing.T, warnings int, change func(*Settings)) []stri
 		CheckTimeout: time.Hour, StrengthTime: AutoTime, Scope: event.Full, Sandbox: Sandbox{Network: "packages"},
 		Serve:   Serve{Addr: "127.0.0.1:8366", MaxRuns: 8, MaxQueued: 1000, Rate: 200, Drain: 10 * time.Second},
 		Cluster: Cluster{Heartbeat: 30 * time.Second},
-		Loop: Loop{Lanes: 3, Merge: event.MergeNone, Remote: "origin", CommitSubject: "{title}", CITimeout: time.Hour,
+		Loop: Loop{Lanes: 3, Merge: event.MergeNone, Remote: "origin", CITimeout: time.Hour,
 			CISettle: 30 * time.Second, FollowRounds: 5, DailyCost: 20, WatchEvery: time.Minute,
 			Sensitive: []string{"{.github/workflows,**/CODEOWNERS,**/tenon.toml}"}}}
 	change(&want)

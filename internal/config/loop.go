@@ -27,7 +27,7 @@ type Loop struct {
 	Cuttable bool
 	// Sensitive holds patterns, from the top of the repository, for the files that are merged only with a person's consent.
 	Sensitive []string
-	// CommitSubject is a pattern with fields in braces.
+	// CommitSubject is a pattern with fields in braces, or empty to follow the repository's history.
 	CommitSubject string
 	// MaxWeight bounds a task made from an SRD; 0 is no bound.
 	MaxWeight int
@@ -67,7 +67,7 @@ func loopOptions() []Option {
 			func(s *Settings) *bool { return &s.Loop.TDD }, parseSwitch, turnedOn),
 		bind(Option{Key: "cuttable", Switch: true, Usage: "also work the tasks that are marked cuttable"},
 			func(s *Settings) *bool { return &s.Loop.Cuttable }, parseSwitch, turnedOff),
-		bind(Option{Key: "commit_subject", Default: "{title}", Usage: "`pattern` for the subjects of commits, with {title}, {id}, {type} and {scope}"},
+		bind(Option{Key: "commit_subject", Usage: "`pattern` for the subjects of commits, with {title}, {id}, {type} and {scope}; by default they follow the history"},
 			func(s *Settings) *string { return &s.Loop.CommitSubject }, parseSubject, anyValue),
 		bind(Option{Key: "max_weight", Usage: "most `weight` of requirements in one task of an SRD"},
 			func(s *Settings) *int { return &s.Loop.MaxWeight }, parseWeight, func(_, _ int) bool { return true }),
