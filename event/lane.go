@@ -12,7 +12,11 @@ type LaneRules struct {
 	TDD bool `json:"tdd,omitempty"`
 	// Decides lets the author go on with its recommendation when it files a decision.
 	Decides bool `json:"decides,omitempty"`
-	// Subject and Trailer frame the commit's message.
+	// Runs are the lane's so far. One with no author takes its commit's words from an earlier one.
+	Runs []string `json:"runs,omitempty"`
+	// Subject and Trailer frame the commit's message. With no Subject, one is made from Title and Type in the history's style.
+	Type    string `json:"type,omitempty"`
+	Title   string `json:"title,omitempty"`
 	Subject string `json:"subject,omitempty"`
 	Trailer string `json:"trailer,omitempty"`
 	// Known are the ids that a plan may need and may not reuse. Describe are those that it must hold, and no others.

@@ -294,6 +294,10 @@ type LaneReport struct {
 	CostUSD  *float64 `json:"cost_usd"`
 	// Concern is the planner's objection to the task, as in Task.
 	Concern string `json:"concern,omitempty"`
+	// Caveats are what its authors said that they left undone or assumed. They are claims, not evidence.
+	Caveats []string `json:"caveats,omitempty"`
+	// MinorFindings are those with which its newest review approved it, worst first.
+	MinorFindings []Comment `json:"minor_findings,omitempty"`
 }
 
 // InboxItem is something that waits for a person.

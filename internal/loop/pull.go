@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/subject"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 )
@@ -15,10 +16,11 @@ func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Rece
 	if err := s.pushBranch(ctx, lane); err != nil {
 		return err
 	}
-	want := forge.NewPull{
-		Head: lane.Branch(), HeadSHA: lane.Commit, Base: s.started.Main,
-		Title: lane.Subject(s.options.Settings.Loop.CommitSubject), Body: pullBody(lane, receipt),
+	title, body, err := s.pullText(ctx, lane, receipt)
+	if err != nil {
+		return err
 	}
+	want := forge.NewPull{Head: lane.Branch(), HeadSHA: lane.Commit, Base: s.started.Main, Title: title, Body: body}
 	if needs := s.readyNeeds(lane); len(needs) == 1 {
 		want.Base = needs[0].Branch()
 	}
@@ -74,8 +76,15 @@ func (s *steps) squashMessage(ctx context.Context, lane board.Lane) (string, err
 	if lane.Pull.Commit != "" {
 		return s.repo.Message(ctx, lane.Pull.Commit)
 	}
-	subject := lane.Subject(s.options.Settings.Loop.CommitSubject)
-	return fmt.Sprintf("%s\n\n%s: %s\n", subject, board.TaskTrailer, board.Fingerprint(lane.Task)), nil
+	files, err := s.repo.Changed(ctx, lane.Patch())
+	if err != nil {
+		return "", err
+	}
+	line := lane.Subject(s.options.Settings.Loop.CommitSubject)
+	if line == "" {
+		line = s.repo.SubjectStyle(ctx, lane.Base).Write(subject.Change{Title: lane.Title, Files: files})
+	}
+	return fmt.Sprintf("%s\n\n%s: %s\n", line, board.TaskTrailer, board.Fingerprint(lane.Task)), nil
 }
 
 // mergeOnForge has GitHub merge a pull request, once the change is proven on main as that is now.

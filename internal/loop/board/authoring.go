@@ -46,6 +46,9 @@ func (b *Board) Rules(l Lane, tdd bool, subjectPattern string) *event.LaneRules 
 		Decides: b.Started.Merge == event.MergeLocal,
 		// Work that is handed over has been through a run already, and cannot be made to write its test first again.
 		TDD:     tdd && l.kind() == event.CodeTask && l.Handover == nil,
+		Title:   l.Title,
+		Type:    l.commitType(),
+		Runs:    l.Runs,
 		Subject: l.Subject(subjectPattern),
 		Trailer: TaskTrailer + ": " + Fingerprint(l.Task),
 	}

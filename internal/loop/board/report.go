@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/engine/closing"
 	"github.com/tenon/tenon/internal/engine/schedule"
 )
 
@@ -63,6 +65,10 @@ func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 	if last.Review != nil {
 		r.Review = last.Review.Verdict
 	}
+	if r.Review == event.Approve && len(last.Review.Findings) > 0 {
+		r.MinorFindings = slices.SortedStableFunc(slices.Values(last.Review.Findings), func(a, b event.Comment) int { return cmp.Compare(a.Severity, b.Severity) })
+	}
+	r.Caveats = l.Caveats(func(run string) event.Receipt { return receipts[run] })
 	if l.Pull != nil {
 		r.PRURL = l.Pull.URL
 	}
@@ -82,6 +88,16 @@ func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 		}
 	}
 	return r
+}
+
+// Caveats are what the lane's authors said that they left, oldest first. A later author only mends the work, so the earlier ones' stand.
+func (l Lane) Caveats(receipt func(run string) event.Receipt) (caveats []string) {
+	for _, id := range l.Runs {
+		if left := closing.Read(receipt(id).Summary).Left; left != "" && !slices.Contains(caveats, left) {
+			caveats = append(caveats, left)
+		}
+	}
+	return caveats
 }
 
 // trace adds the lane to each of its requirements.
@@ -162,4 +178,10 @@ func closeLanes(lanes []event.LaneReport, why string) (unlanded int) {
 		unlanded++
 	}
 	return unlanded
+}
+
+// Instructs reports whether an item was answered with words for an author, and not with one such as "retry" or "merge it".
+func Instructs(item event.InboxItem) bool {
+	answer := Answer(item, item.Answer)
+	return strings.Contains(item.Answer, " ") && answer.Accepts == nil && readAnswer(item, answer.Answer) == instructs
 }

@@ -4,11 +4,10 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"fmt"
-	"path"
 	"strings"
-	"unicode"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/subject"
 )
 
 // TaskTrailer marks a task's commit, by which a later loop over the same backlog knows that the task has landed.
@@ -44,16 +43,26 @@ func (l Lane) Prompt() string {
 	return strings.Join(parts, "\n\n")
 }
 
-// Subject fills in the pattern of a commit's subject. The scope is the top folder of the task's first path, or else its id.
+// Subject fills in the pattern of a commit's subject. It is empty if the pattern is.
 func (l Lane) Subject(pattern string) string {
-	kind := map[event.TaskKind]string{event.CodeTask: "feat", event.RefactorTask: "refactor", event.DocsTask: "docs", event.TutorialTask: "docs"}[l.kind()]
-	if first, _, _ := strings.Cut(strings.ToLower(l.Title), " "); kind == "feat" && first == "fix" || l.FixesMain() {
-		kind = "fix"
+	return subject.Fill(pattern, subject.Fields{ID: l.ID, Title: l.Title, Type: l.commitType(), Path: l.ownPaths()[0]})
+}
+
+// commitType is the Conventional Commits type of the lane's change, as far as its task shows that.
+func (l Lane) commitType() string {
+	first, _, _ := strings.Cut(strings.ToLower(l.Title), " ")
+	switch kind := l.kind(); {
+	case l.FixesMain(), kind == event.CodeTask && first == "fix":
+		return "fix"
+	case kind == event.CodeTask:
+		return "feat"
+	case kind != event.RefactorTask:
+		return "docs"
+	case l.ownPaths()[0] == ".":
+		// A follow-up and a run that is landed have this kind only so that they need no proving test.
+		return cmp.Or(subject.TypeOf(l.Title, nil), "fix")
 	}
-	top, _, _ := strings.Cut(l.ownPaths()[0], "/")
-	scope := cmp.Or(strings.TrimSuffix(top, path.Ext(top)), l.ID)
-	title := strings.Join(strings.FieldsFunc(l.Title, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }), " ")
-	return strings.NewReplacer("{title}", title, "{id}", l.ID, "{type}", kind, "{scope}", scope).Replace(pattern)
+	return "refactor"
 }
 
 // DescribeFindings lists the first findings, a line each, and with detail also their output.
