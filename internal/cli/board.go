@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -12,26 +13,44 @@ import (
 	"github.com/tenon/tenon/internal/report/prose"
 )
 
+// boardView is what tenon board is asked to print in place of the board.
+type boardView struct {
+	handoff, retro, notes bool
+	lesson                lessonRequest
+}
+
 func (a *app) boardCommand() *cobra.Command {
-	var handoff, retro bool
+	var view boardView
 	cmd := &cobra.Command{
 		Use:   "board [LOOP]",
 		Short: "Show a loop's lanes; by default, those of this folder's newest",
 		Args:  argumentCount(0, 1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return a.board(cmd.Context(), args, handoff, retro) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return a.board(cmd.Context(), args, view) },
 	}
-	cmd.Flags().BoolVar(&handoff, "handoff", false, "print a hand-off for whoever comes next, in Markdown")
-	cmd.Flags().BoolVar(&retro, "retro", false, "print a retrospective, in Markdown")
+	cmd.Flags().BoolVar(&view.notes, "notes", false, "print the authors' caveats and the reviewers' minor findings in full")
+	cmd.Flags().BoolVar(&view.handoff, "handoff", false, "print a hand-off for whoever comes next, in Markdown")
+	cmd.Flags().BoolVar(&view.retro, "retro", false, "print a retrospective, in Markdown")
+	cmd.Flags().StringVar(&view.lesson.id, "lesson", "", "print the retrospective's lesson of that `id` as a line for AGENTS.md")
+	cmd.Flags().StringVar(&view.lesson.wording, "as", "", "with --lesson, your own `text` for the line")
+	cmd.Flags().BoolVar(&view.lesson.write, "write", false, "with --lesson, add the line to the file")
 	return cmd
 }
 
-func (a *app) board(ctx context.Context, args []string, handoff, retro bool) error {
-	b, err := a.findLoop(args)
-	if err != nil {
-		return err
+func (a *app) board(ctx context.Context, args []string, view boardView) error {
+	if view.lesson.id == "" && view.lesson != (lessonRequest{}) {
+		return errors.New("--as and --write need --lesson ID; tenon board --retro lists the lessons")
 	}
-	if handoff || retro {
-		return a.printHandoffAndRetro(ctx, b, handoff, retro)
+	b, err := a.findLoop(args)
+	switch {
+	case err != nil:
+		return err
+	case view.lesson.id != "":
+		return a.offerLesson(b, view.lesson)
+	case view.handoff || view.retro:
+		return a.printHandoffAndRetro(ctx, b, view.handoff, view.retro)
+	case view.notes && !a.json:
+		prose.Notes(a.stdout, a.style(a.stdout), loop.Report(a.store(), b))
+		return nil
 	}
 	return a.showBoard(b)
 }
@@ -46,14 +65,15 @@ func (a *app) showBoard(b *board.Board) error {
 
 func (a *app) printHandoffAndRetro(ctx context.Context, b *board.Board, handoff, retro bool) (err error) {
 	var pages struct {
-		Handoff string `json:"handoff,omitempty"`
-		Retro   string `json:"retro,omitempty"`
+		Handoff string        `json:"handoff,omitempty"`
+		Retro   string        `json:"retro,omitempty"`
+		Lessons []loop.Lesson `json:"lessons,omitempty"`
 	}
 	if handoff {
 		pages.Handoff = loop.Handoff(ctx, a.store(), b)
 	}
 	if retro {
-		if pages.Retro, err = loop.Retrospective(a.store(), b); err != nil {
+		if pages.Retro, pages.Lessons, err = loop.Retrospective(a.store(), b); err != nil {
 			return err
 		}
 	}

@@ -15,11 +15,35 @@ import (
 
 func (a *app) diffCommand() *cobra.Command {
 	var stat bool
-	cmd := a.readingCommand("diff RUN", "Print a run's change as a patch", func(ctx context.Context, s *store.Store, id string) error {
-		return a.diff(ctx, s, id, stat)
-	})
+	cmd := &cobra.Command{
+		Use:               "diff [RUN | LOOP | [LOOP/]LANE]",
+		Short:             "Print the change of a run, a loop or a lane as a patch",
+		Args:              argumentCount(0, 1),
+		ValidArgsFunction: a.completeRun,
+		RunE:              func(cmd *cobra.Command, args []string) error { return a.diffNamed(cmd.Context(), args, stat) },
+	}
 	cmd.Flags().BoolVar(&stat, "stat", false, "print a line for each file instead")
 	return cmd
+}
+
+func (a *app) diffNamed(ctx context.Context, args []string, stat bool) error {
+	if len(args) > 0 {
+		b, lane, found, err := a.findLane(args[0])
+		if err != nil {
+			return err
+		}
+		if found {
+			return a.diffLane(ctx, b, lane, stat)
+		}
+	}
+	s, id, err := a.findRun(args)
+	if err != nil {
+		return err
+	}
+	if strings.HasPrefix(id, store.LoopPrefix) {
+		return a.diffLoop(ctx, id, stat)
+	}
+	return a.diff(ctx, s, id, stat)
 }
 
 func (a *app) diff(ctx context.Context, s *store.Store, id string, stat bool) error {
@@ -38,10 +62,15 @@ func (a *app) diff(ctx context.Context, s *store.Store, id string, stat bool) er
 		return a.printJSON(map[string]any{"run": id, "files": files, "diff": patch.String()})
 	case len(files) == 0:
 		a.tell("Run %s changed no file.", id)
-	case screen.IsTerminal(a.stdout):
-		err = screen.Patch(a.stdout, a.style(a.stdout), &patch)
-	default:
-		_, err = patch.WriteTo(a.stdout)
+		return nil
 	}
+	return a.printPatch(&patch)
+}
+
+func (a *app) printPatch(patch *bytes.Buffer) error {
+	if screen.IsTerminal(a.stdout) {
+		return screen.Patch(a.stdout, a.style(a.stdout), patch)
+	}
+	_, err := patch.WriteTo(a.stdout)
 	return err
 }

@@ -49,8 +49,12 @@ func (h *history) add(l board.Lane, e event.Event) {
 	}
 }
 
-// Retrospective computes from the journals what worked and what did not. Its follow-ups are only proposed, as a backlog.
-func Retrospective(s *store.Store, b *board.Board) (string, error) {
+// Retrospective computes from the journals what worked and what did not. Its follow-ups are only proposed, as a backlog, and so are its lessons.
+func Retrospective(s *store.Store, b *board.Board) (string, []Lesson, error) {
+	lessons, err := Lessons(s, b)
+	if err != nil {
+		return "", nil, err
+	}
 	var p page
 	fmt.Fprintf(&p, "# Retrospective of %s\n\n| Lane | Status | Runs | Turns | Tokens | Proofs | Seconds in them | Reviews | Rebases | Salvaged |\n|---|---|---|---|---|---|---|---|---|---|\n", b.ID)
 	var smooth, setbacks, followUps []string
@@ -60,7 +64,7 @@ func Retrospective(s *store.Store, b *board.Board) (string, error) {
 			receipt := storedReceipts(s)(id)
 			h.turns, h.tokens = h.turns+receipt.Turns, h.tokens+receipt.Usage.Total()
 			if err := s.Each(id, 0, func(r store.Record) error { h.add(l, r.Event); return nil }); err != nil {
-				return "", err
+				return "", nil, err
 			}
 		}
 		fmt.Fprintf(&p, "| %s | %s | %d | %d | %d | %d | %.0f | %d | %d | %t |\n", l.ID, l.Status, len(l.Runs), h.turns, h.tokens, h.proofs, h.seconds, h.reviews, l.Rebases, l.Salvaged)
@@ -70,7 +74,7 @@ func Retrospective(s *store.Store, b *board.Board) (string, error) {
 		setbacks = append(setbacks, h.setbacks...)
 		followUps = append(followUps, h.followUps...)
 	}
-	err := s.Each(b.ID, 0, func(r store.Record) error {
+	err = s.Each(b.ID, 0, func(r store.Record) error {
 		if over, ok := r.Event.Body.(*event.LaneHandedOver); ok && over.Why == event.Rebase {
 			setbacks = append(setbacks, fmt.Sprintf("%s, %s#%d: it did not fit main, and went back to an author. If another task was the cause, a needs: line would have ordered the two.", over.Lane, b.ID, r.Event.Seq))
 		}
@@ -79,5 +83,17 @@ func Retrospective(s *store.Store, b *board.Board) (string, error) {
 	p.section("Landed at the first try", smooth)
 	p.section("Setbacks", setbacks)
 	p.section("Proposed follow-ups", followUps)
-	return p.String(), err
+	p.offer(b.ID, lessons)
+	return p.String(), lessons, err
+}
+
+func (p *page) offer(loop string, lessons []Lesson) {
+	var items []string
+	for _, l := range lessons {
+		items = append(items, fmt.Sprintf("%s (%s, from %s): %s", l.ID, l.Lane, l.From, l.Text))
+	}
+	p.section("Lessons", items)
+	if len(lessons) > 0 {
+		fmt.Fprintf(p, "\nTo make one a line for AGENTS.md: `tenon board %s --lesson %s`\n", loop, lessons[0].ID)
+	}
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/event"
 )
 
-// Board writes how a loop stands and what to do next.
+// Board writes how a loop stands: what has landed, what waits for a person, what authors and reviewers noted, and what to do next.
 func Board(w io.Writer, style Style, r event.LoopReport) {
 	fmt.Fprintln(w, loopHeadline(style, r))
 	if r.Reason != "" {
@@ -21,6 +21,9 @@ func Board(w io.Writer, style Style, r event.LoopReport) {
 	if len(r.Lanes) > 0 {
 		fmt.Fprint(w, "\n", laneTable(r.Lanes))
 	}
+	boardSection(w, style, "Waits for you", waitingRows(r))
+	notes, areNotesCut := noteRows(r.Lanes)
+	boardSection(w, style, "Caveats and minor findings", notes)
 	for _, l := range r.Lanes {
 		if l.Concern != "" {
 			fmt.Fprint(w, "\n", Concern(l.ID, l.Concern), "\n")
@@ -29,7 +32,7 @@ func Board(w io.Writer, style Style, r event.LoopReport) {
 	if len(r.Requirements) > 0 {
 		fmt.Fprint(w, "\n", traceTable(r.Requirements))
 	}
-	if steps := loopSteps(r); len(steps) > 0 {
+	if steps := loopSteps(r, areNotesCut); len(steps) > 0 {
 		fmt.Fprint(w, "\n", strings.Join(steps, "\n"), "\n")
 	}
 }
@@ -66,6 +69,7 @@ func table(head string, rows []string) string {
 }
 
 func laneTable(lanes []event.LaneReport) string {
+	const titleWidth = 40
 	var rows []string
 	for _, l := range lanes {
 		note := l.Reason
@@ -73,17 +77,18 @@ func laneTable(lanes []event.LaneReport) string {
 		case event.LaneWorking:
 			note = cmp.Or(note, l.Stage)
 		case event.LaneReady:
-			note = cmp.Or(l.PRURL, l.Branch)
+			note = cmp.Or(l.PRURL, l.Branch) + " " + Line(l.Title, titleWidth)
 		case event.LaneMerged:
-			note = fmt.Sprintf("%.10s %s", l.Commit, l.PRURL)
+			note = fmt.Sprintf("%.10s %s %s", l.Commit, l.PRURL, Line(l.Title, titleWidth))
 		}
+		note = Line(note, 100)
 		if l.Salvaged {
 			note += " (salvaged)"
 		}
 		if len(l.Locks) > 0 && (l.Status == event.LaneWorking || l.Status == event.LaneLanding) {
 			note += " (lock: " + strings.Join(l.Locks, ", ") + ")"
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", Line(l.ID, 40), l.Status, cmp.Or(l.Run, "-"), cmp.Or(l.Proof, "-"), cmp.Or(l.Review, "-"), Cost(l.CostUSD), Line(note, 100)))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", Line(l.ID, 40), l.Status, cmp.Or(l.Run, "-"), cmp.Or(l.Proof, "-"), cmp.Or(l.Review, "-"), Cost(l.CostUSD), Line(note, 140)))
 	}
 	return table("LANE\tSTATUS\tRUN\tPROOF\tREVIEW\tCOST\tNOTE", rows)
 }
@@ -108,10 +113,17 @@ func traceTable(traces []event.Trace) string {
 	return table("REQUIREMENT\tDONE\tTASKS\tCOMMITS\tTESTS", rows)
 }
 
-func loopSteps(r event.LoopReport) (steps []string) {
+func loopSteps(r event.LoopReport, areNotesCut bool) (steps []string) {
 	add := func(why, command string) { steps = append(steps, fmt.Sprintf("%-40s  # %s", Plain(command), why)) }
-	if open := slices.DeleteFunc(slices.Clone(r.Inbox), func(item event.InboxItem) bool { return item.Closed }); len(open) > 0 {
+	if open := openItems(r); len(open) > 0 {
 		add(Count(len(open), "item")+" for you", "tenon inbox "+r.Loop)
+		add("answer one", "tenon respond "+r.Loop+"/"+open[0].ID+" ANSWER")
+	}
+	if len(lanesThatAre(r.Lanes, event.LaneMerged, event.LaneReady)) > 0 {
+		add("read what has landed", "tenon diff "+r.Loop)
+	}
+	if areNotesCut {
+		add("read the caveats and findings in full", "tenon board "+r.Loop+" --notes")
 	}
 	if ready := lanesThatAre(r.Lanes, event.LaneReady); len(ready) > 0 && r.Merge == event.MergeNone {
 		add("take a change", "git merge "+ready[0].Branch)
@@ -141,30 +153,37 @@ func Inbox(w io.Writer, style Style, loop string, items []event.InboxItem) {
 	for _, item := range items {
 		title := "blocks " + item.Lane
 		body := item.Reason
-		takes := "what to do differently; or retry; or skip"
-		switch {
-		case item.Decided:
+		if item.Decided {
 			title = "was decided in " + item.Lane + ", and awaits your approval"
-			body = describeDecision(item.Decision)
-			takes = "ok, or an objection for the record"
-		case item.Decision != nil:
-			body = describeDecision(item.Decision)
-			takes = "an option's number, or your own words; or skip"
-		case item.Cause == event.CauseSensitive:
-			takes = "yes to merge it, no to drop it, or what to change"
-		case item.Cause == event.CauseUntrusted:
-			takes = "yes to work it as it now reads, or no to drop it"
-		case item.Cause == event.CauseRounds:
-			takes = "retry for as many rounds again; or skip"
-		case item.Cause == event.CauseProof:
-			takes = `what to do differently; or accept, for its findings; or "merge it", to need no proving test; or skip`
 		}
-		last := fmt.Sprintf("tenon respond %s/%s ANSWER  # %s", loop, item.ID, takes)
+		if item.Decision != nil {
+			body = describeDecision(item.Decision)
+		}
+		last := fmt.Sprintf("tenon respond %s/%s ANSWER  # %s", loop, item.ID, answersTo(item))
 		if item.Closed {
 			last = "Answer: " + cmp.Or(item.Answer, "none; the lane was tried again")
 		}
 		fmt.Fprintf(w, "%s %s (%s, %s)\n%s\n\n", style.Bold(item.ID), Plain(title), item.Cause, item.Filed.Local().Format("2006-01-02 15:04"), indent(Plain(body+"\n"+last), "  "))
 	}
+}
+
+// answersTo says what answers an item takes.
+func answersTo(item event.InboxItem) string {
+	switch {
+	case item.Decided:
+		return "ok, or an objection for the record"
+	case item.Decision != nil:
+		return "an option's number, or your own words; or skip"
+	case item.Cause == event.CauseSensitive:
+		return "yes to merge it, no to drop it, or what to change"
+	case item.Cause == event.CauseUntrusted:
+		return "yes to work it as it now reads, or no to drop it"
+	case item.Cause == event.CauseRounds:
+		return "retry for as many rounds again; or skip"
+	case item.Cause == event.CauseProof:
+		return `what to do differently; or accept, for its findings; or "merge it", to need no proving test; or skip`
+	}
+	return "what to do differently; or retry; or skip"
 }
 
 func describeDecision(d *event.Decision) string {

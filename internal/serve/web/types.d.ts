@@ -49,6 +49,7 @@ interface RunEvent { type: string; seq: number; time: string; [field: string]: a
 interface Lane {
   id: string; title: string; status: string; branch: string; run: string; pr_url?: string; cause?: string; reason?: string;
   stage?: string; proof?: string; review?: string; concern?: string; cost_usd: number | null;
+  caveats?: string[]; minor_findings?: { severity: string; note: string; file?: string; line?: number }[];
 }
 interface Decision { question: string; context: string; options: { name: string; consequence: string }[]; recommendation: string; reason: string; undo: string }
 interface InboxItem { id: string; lane: string; filed: string; cause: string; reason?: string; decision?: Decision; decided?: boolean; closed?: boolean }

@@ -68,6 +68,8 @@ function laneView(lane) {
     h("div", "row", badge(lane.status), lane.proof && badge(lane.proof), lane.review && badge(lane.review), lane.status === "working" && lane.stage && h("span", "tag", lane.stage)),
     lane.reason && h("p", "quiet", messageOf(firstLine(lane.reason))),
     lane.concern && h("p", "quiet", "The planner's concern: ", lane.concern),
+    (lane.caveats ?? []).map((caveat) => h("p", "quiet", "The author left: ", caveat)),
+    (lane.minor_findings ?? []).map((finding) => h("p", "quiet", `The reviewer notes (${[finding.severity, finding.file].filter(Boolean).join(", ")}): `, finding.note)),
     lane.status === "ready" && h("code", "quiet", lane.branch),
     lane.pr_url && outsideLink(lane.pr_url, "Pull request"));
 }
