@@ -69,7 +69,7 @@ func (s *steps) adopt(ctx context.Context, lane board.Lane, tip string) ([]event
 	switch {
 	case lane.Adopted && lane.Answer != "":
 		note := "The owner says, of the work that is in your files:\n" + lane.Answer
-		return s.asEvents(s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Feedback, Subject: "Do as the owner asks", Note: note}))
+		return s.asEvents(s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Feedback, Subject: ownersRound, Note: note}))
 	case lane.Adopted:
 		return []event.Body{&event.LaneApproved{Lane: lane.ID, Commit: lane.Commit}}, nil
 	case isUntouched && lane.ID == s.started.LandsRun:

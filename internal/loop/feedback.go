@@ -67,7 +67,8 @@ func describeComment(c forge.Comment) string {
 		text += ", on " + c.Path
 	}
 	text += ":\n" + window.CutMiddle(c.Body, commentBytes)
-	if lines := strings.Split(c.Hunk, "\n"); c.Hunk != "" {
+	if c.Hunk != "" {
+		lines := strings.Split(c.Hunk, "\n")
 		text += "\nIt is about the last of these lines:\n" + forge.Quote(strings.Join(lines[max(0, len(lines)-hunkLines):], "\n"))
 	}
 	if c.Earlier != "" {

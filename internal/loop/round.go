@@ -4,13 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/git/subject"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/loop/board"
 )
 
 // This file begins a round of work on a pull request, and pushes what comes of it.
+
+// ownersRound is the subject of a round that an answer in the inbox has begun.
+const ownersRound = "Do as the owner asks"
 
 // beginRound completes a handover whose Why and Subject are set. Its work is the lane's change, unless it has another.
 func (s *steps) beginRound(ctx context.Context, lane board.Lane, round *event.LaneHandedOver) (event.Body, error) {
@@ -49,7 +54,7 @@ func (s *steps) mergeBaseIn(ctx context.Context, lane board.Lane) (event.Body, e
 	if err != nil {
 		return nil, err
 	}
-	return s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Refreshed, Subject: "Merge " + s.started.Main, Work: event.Patch{From: tip, To: rebased}})
+	return s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Refreshed, Subject: board.MergeSubject(s.started.Main), Work: event.Patch{From: tip, To: rebased}})
 }
 
 // pushRound puts a lane's approved work on top of its pull request. It returns nil once that is done, or what becomes of the lane instead.
@@ -84,11 +89,11 @@ func (s *steps) commitToPush(ctx context.Context, lane board.Lane) (string, erro
 	if intent := lane.Pushing; intent != nil && intent.Of == lane.Commit {
 		return intent.Commit, s.branches.fetch(ctx, intent.Commit)
 	}
-	subject := "Do as the owner asks"
-	if lane.Round != nil {
-		subject = lane.Round.Subject
+	message, err := s.roundMessage(ctx, lane)
+	if err != nil {
+		return "", err
 	}
-	commit, err := s.repo.Continue(ctx, lane.Head, lane.Patch(), fmt.Sprintf("%s\n\nTenon-Run: %s\n", subject, lane.Run))
+	commit, err := s.repo.Continue(ctx, lane.Head, lane.Patch(), message)
 	if err != nil {
 		return "", err
 	}
@@ -96,6 +101,22 @@ func (s *steps) commitToPush(ctx context.Context, lane board.Lane) (string, erro
 		return "", err
 	}
 	return commit, s.ledger.record(&event.LanePushing{Lane: lane.ID, Of: lane.Commit, Commit: commit})
+}
+
+// roundMessage is in the repository's style, since CI may lint it. A merge commit's subject is one that linters pass over.
+func (s *steps) roundMessage(ctx context.Context, lane board.Lane) (string, error) {
+	title := ownersRound
+	if lane.Round != nil {
+		title = lane.Round.Subject
+	}
+	if !strings.HasPrefix(title, "Merge ") {
+		files, err := s.ownFilesAmong(ctx, lane, event.Patch{From: lane.Head, To: lane.Commit})
+		if err != nil {
+			return "", err
+		}
+		title = s.repo.SubjectStyle(ctx, lane.Base).Write(subject.Change{Title: title, Type: "fix", Files: files})
+	}
+	return fmt.Sprintf("%s\n\nTenon-Run: %s\n", title, lane.Run), nil
 }
 
 // joinOthers deals with commits that were pushed during a round. If they fit its work, both go to a new proof and review.

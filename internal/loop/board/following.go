@@ -100,3 +100,6 @@ func (l Lane) OutOfRounds(most int, trouble string) event.Body {
 func (l Lane) Closed() *event.LaneEnded {
 	return &event.LaneEnded{Lane: l.ID, Status: event.LaneSkipped, Cause: event.CauseDeclined, Commit: l.Commit, Reason: "its pull request was closed"}
 }
+
+// MergeSubject is that of a round which merges main in. It is git's own.
+func MergeSubject(main string) string { return "Merge branch '" + main + "'" }

@@ -51,7 +51,7 @@ func (l Lane) Misfit(main, trouble, detail string) Verdict {
 	switch {
 	case l.Pull != nil || l.Adopted:
 		verdict.Handover = event.Feedback
-		verdict.Subject = "Merge " + main
+		verdict.Subject = MergeSubject(main)
 	case l.Rebases > 0:
 		return Verdict{Event: l.Parked(event.CauseConflict, main+" has moved on, and "+trouble)}
 	}

@@ -56,13 +56,12 @@ func (l Lane) commitType() string {
 		return "fix"
 	case kind == event.CodeTask:
 		return "feat"
-	case kind != event.RefactorTask:
-		return "docs"
-	case l.ownPaths()[0] == ".":
-		// A follow-up and a run that is landed have this kind only so that they need no proving test.
+	case kind == event.AnyTask:
 		return cmp.Or(subject.TypeOf(l.Title, nil), "fix")
+	case kind == event.RefactorTask:
+		return "refactor"
 	}
-	return "refactor"
+	return "docs"
 }
 
 // DescribeFindings lists the first findings, a line each, and with detail also their output.

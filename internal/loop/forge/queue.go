@@ -72,7 +72,8 @@ func (c *Client) enqueue(ctx context.Context, p *github.PullRequest) error {
 		return state.removal
 	}
 	err = c.graphQL(ctx, enqueueMutation, variables{"id": p.GetNodeID(), "head": p.GetHead().GetSHA()}, &struct{}{})
-	if _, message := answer(err); status(err) == http.StatusUnprocessableEntity {
+	if status(err) == http.StatusUnprocessableEntity {
+		_, message := answer(err)
 		return &Refusal{Reason: message}
 	}
 	if err != nil {

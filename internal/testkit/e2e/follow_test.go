@@ -231,7 +231,7 @@ func TestFollowKeepsAPersonsCommitsAndNeverMergesTheirPullRequest(t *testing.T) 
 	h.theyPush("feature", "more.md", "More.\n")
 	h.theyPush("main", "README.md", "Main's.\n")
 	h.eventually("main is merged in", func() bool { return strings.Contains(h.git("-C", h.bare, "show", "feature:README.md"), "and main") })
-	contains(t, h.git("-C", h.bare, "log", "--format=%s", "feature"), "Merge main", "Write more.md")
+	contains(t, h.git("-C", h.bare, "log", "--format=%s", "feature"), "Merge branch 'main'", "Write more.md")
 	equal(t, "their file is kept, and it is merged", []bool{h.has("feature", "more.md"), h.github.Pulls()[0].Merged}, []bool{true, false})
 
 	h.github.Close(number)

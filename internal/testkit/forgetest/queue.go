@@ -27,7 +27,8 @@ func (s *Server) RunQueue() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, it := range s.items {
-		if tips := s.sync(); it.queue.queued {
+		if it.queue.queued {
+			tips := s.sync()
 			it.queue.queued = false
 			if s.land(it, tips[it.Base], "squash", "").status != http.StatusOK {
 				it.queue.removal = "merge conflict"
