@@ -120,7 +120,11 @@ func (s *State) awaitAttempts() Effect {
 		return RankAttempts{slices.Clone(c.attempts)}
 	}
 	first := c.attempts[0]
-	return End{first.Status, first.Cause, fmt.Sprintf("all %d attempts broke off. In %s: %s", len(c.attempts), first.Run, first.Reason)}
+	reason := fmt.Sprintf("all %d attempts broke off. In %s: %s", len(c.attempts), first.Run, first.Reason)
+	if first.Cause == event.CauseBudget {
+		reason += ". Each has only its share of the budget, so fewer attempts need less"
+	}
+	return End{first.Status, first.Cause, reason}
 }
 
 func (s *State) applyContest(body event.Body) {

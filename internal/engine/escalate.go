@@ -159,13 +159,23 @@ func (s *State) applyEscalation(body event.Body) {
 		}
 	case *event.AttemptsRanked:
 		for _, other := range b.Attempts[1:] {
-			e.noteSetback("Another attempt, whose change is not here, ended as %s: %s\n  It said: %s", other.Status, other.Reason, other.Summary)
+			e.noteSetback("Another attempt, whose change is not here, ended as %s: %s%s", other.Status, other.Reason, itSaid(other.Summary))
+		}
+		if best := b.Attempts[0]; best.Summary != "" {
+			e.noteSetback("The author of the change that is here said: %s", best.Summary)
 		}
 	}
 }
 
 func (e *escalation) noteSetback(format string, args ...any) {
 	e.setbacks = keepNewest(e.setbacks, keptSetbacks, "- "+window.CutMiddle(fmt.Sprintf(format, args...), setbackBytes))
+}
+
+func itSaid(words string) string {
+	if words == "" {
+		return ""
+	}
+	return "\n  It said: " + words
 }
 
 func keepNewest(items []string, most int, item string) []string {

@@ -26,5 +26,8 @@ func (r *Run) describeProject(ctx context.Context) error {
 
 func (r *Run) recordOverview(text string) error {
 	r.overview = nil
+	if r.state.Started.AttemptOf != "" {
+		text += "\nWhat git shows as uncommitted was there before you, and must stay."
+	}
 	return r.record(&event.ProjectDescribed{Text: r.mask(text)})
 }

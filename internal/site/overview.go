@@ -24,7 +24,7 @@ import (
 
 // An overview takes at most overviewBytes. Each of its lines has a limit, and the listing of the files gets the rest.
 const (
-	overviewBytes = 1450
+	overviewBytes = 1380
 	gitBytes      = 250
 	checksBytes   = 400
 	packagesBytes = 200

@@ -72,6 +72,9 @@ var (
 // The plan is saved in the run's folder before a file is touched, and dropped once the journal has the result, so a
 // call that finds one finishes it.
 func Run(ctx context.Context, s *store.Store, id string, options Options) (*Report, error) {
+	if whole, isAttempt := event.WholeOf(id); isAttempt {
+		return nil, fmt.Errorf("%s is an attempt of run %s, and changed no file of yours; name %[2]s instead", id, whole)
+	}
 	log, err := claimFileLog(s, id)
 	if errors.Is(err, store.ErrOwned) {
 		return nil, fmt.Errorf("run %[1]s is still going, and nothing was changed. First: tenon stop %[1]s", id)

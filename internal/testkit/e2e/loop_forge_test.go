@@ -66,10 +66,10 @@ func TestLoopMergesPullRequestsOnlyOnGreenCIAndWithinProtection(t *testing.T) {
 
 	c.write(mended, "")
 	github.Protect("main", forgetest.Protection{Reviews: 1})
-	c.tenon(1, "resume", "last")
-	equal(t, "under protection", states(c.board())["red"], "blocked:merge")
+	p := c.command("resume", c.board().Loop).start()
+	c.eventually("it waits", func() bool { return strings.Contains(p.all(), "red: waits for the approvals that main requires") })
 	github.Protect("main", forgetest.Protection{Checks: []string{"test"}})
-	c.tenon(0, "resume", "last").says("3 merged")
+	p.exits(0).says("3 merged")
 	equal(t, "the remote's main", strings.Fields(c.git("-C", bare, "log", "--format=%s", "main")), strings.Fields("Add red Add later Add one Work"))
 	equal(t, "pull requests, the user's main", []any{len(github.Pulls()), c.git("log", "--format=%s", "main")}, []any{3, "Work\n"})
 }
