@@ -28,8 +28,12 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 		row("options", optionList(q.Options))
 	}
 	row("task", Line(r.Task, 100))
-	row("folder", r.Dir)
-	row("branch", branchRow(r.Worktree))
+	// An attempt's folder and branch last only until its run has chosen.
+	_, isAttempt := event.WholeOf(r.Run)
+	if !isAttempt || r.Status == event.Running {
+		row("folder", r.Dir)
+		row("branch", branchRow(r.Worktree))
+	}
 	if r.Contradicted {
 		row("claim", r.Summary+"\n(The proof does not bear this out.)")
 	} else {
