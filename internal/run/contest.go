@@ -197,7 +197,7 @@ func (r *Run) rankAttempts(ctx context.Context, e engine.RankAttempts) error {
 	}
 	if failure != nil {
 		r.haltOn(fmt.Errorf("the attempts could not be compared: %w", failure))
-		return nil
+		return nil //nolint:nilerr // the run is halted, and ends at the driver's next step
 	}
 	return r.recordNow(engine.Ranked(e.Attempts))
 }

@@ -34,7 +34,9 @@ func insists(r *mt.Request) mt.Turn {
 	return mt.Say("Zero is always in range.")
 }
 
-func firstStrong(requests []*mt.Request) *mt.Request { return requests[slices.IndexFunc(requests, isStrong)] }
+func firstStrong(requests []*mt.Request) *mt.Request {
+	return requests[slices.IndexFunc(requests, isStrong)]
+}
 
 func TestAStrongerModelTakesOverWhenProofsKeepFailingAndStaysAfterAKill(t *testing.T) {
 	t.Parallel()
