@@ -10,6 +10,8 @@ type LaneAdopted struct {
 	Commit string `json:"commit"`
 	// LaneRun, if set, is the single run. Otherwise Commit is the head of the lane's pull request.
 	LaneRun string `json:"lane_run,omitempty"`
+	// Branch, if set, is the local one on which the lane works from now on.
+	Branch string `json:"branch,omitempty"`
 }
 
 // LanePushing is stored before a pull request's branch is moved to Commit, which has the files of the lane's commit Of.

@@ -177,7 +177,7 @@ type LanePublished struct {
 	Lane   string `json:"lane"`
 	Number int    `json:"number"`
 	URL    string `json:"url"`
-	// Branch is its head, if that is not the lane's own. Foreign is set if tenon did not open it, and so will not merge it.
+	// Branch is its head. Foreign is set if tenon did not open it, and so will not merge it.
 	Branch  string `json:"branch,omitempty"`
 	Foreign bool   `json:"foreign,omitempty"`
 	// Commit is the one that it was opened with.

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/board"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 // folderLoops lists the loops of the working folder, newest first.
@@ -30,13 +32,22 @@ func (a *app) findLoop(args []string) (*board.Board, error) {
 		if err != nil || len(ids) == 0 {
 			return nil, errors.Join(err, errors.New("this folder has had no loop; start one with tenon loop --backlog FILE"))
 		}
-		return loop.Read(a.store(), ids[0])
+		return loop.Current(a.store(), ids)
 	}
 	s, id, err := a.findRun(args)
 	if err != nil {
 		return nil, err
 	}
 	return loop.Read(s, loopOf(s, id))
+}
+
+// findChange is findRun for a command that is about a change. After a land, "last" is still the run that was landed.
+func (a *app) findChange(args []string) (*store.Store, string, error) {
+	s, id, err := a.findRun(args)
+	if err == nil && (len(args) == 0 || store.IsLast(args[0])) {
+		id = cmp.Or(stored.LandedBy(s, id), id)
+	}
+	return s, id, err
 }
 
 // loopOf returns the loop that a run belongs to, or else the id as it is.

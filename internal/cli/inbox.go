@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -85,6 +86,9 @@ func (a *app) answerItem(ctx context.Context, b *board.Board, item event.InboxIt
 	text = strings.TrimSpace(text)
 	if text == "" {
 		return errors.New("the answer is empty; tenon inbox shows what each item takes")
+	}
+	if item.ID == "" && board.IsKeyword(text) {
+		return fmt.Errorf("%s has landed, and waits for no answer. Any other text becomes a task that follows it up", item.Lane)
 	}
 	if item.Decided {
 		a.tell("That choice was made already, and your answer is only kept with it. To change the work, add a task.")

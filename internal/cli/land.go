@@ -28,7 +28,7 @@ func (a *app) landCommand() *cobra.Command {
 		Args:              argumentCount(0, 1),
 		ValidArgsFunction: a.completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, id, err := a.findRun(args)
+			_, id, err := a.findChange(args)
 			if err != nil {
 				return err
 			}

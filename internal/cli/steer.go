@@ -38,12 +38,16 @@ func (a *app) steer(ctx context.Context, command string, args []string, backgrou
 	hasText := len(args) == 2
 	if hasText {
 		b, item, found := a.findItem(args[0])
-		// A choice that was already made blocks nothing, so only respond answers it. A message goes to the run.
-		if found && (!item.Decided || command == "respond") {
+		// A message goes to the run if the item is a choice that was already made, or if the run is no lane's own.
+		if found && (command == "respond" || !item.Decided && b.Started.LandsRun != item.Lane) {
 			return a.answerItem(ctx, b, item, args[1], background)
 		}
 	}
-	s, id, err := a.findRun(args)
+	find := a.findRun
+	if command == "msg" {
+		find = a.findChange
+	}
+	s, id, err := find(args)
 	if err != nil && hasText {
 		return fmt.Errorf("%w, and tenon inbox lists a loop's open items", err)
 	}

@@ -29,6 +29,8 @@ func (s *steps) taskOfRun(id string) (event.Task, error) {
 		err = fmt.Errorf("run %s is a lane of %s, which lands it; see tenon board %[2]s", id, r.Loop)
 	case r.Status != event.Succeeded:
 		err = fmt.Errorf("run %s is %s, and only one that has succeeded is landed; tenon show %[1]s says how to go on", id, r.Status)
+	case r.Undone:
+		err = fmt.Errorf("run %s has been undone, so it has no change to land", id)
 	case len(r.Files) == 0 || r.Proof == nil:
 		err = fmt.Errorf("run %s has no change to land", id)
 	case r.Proof.Tree != r.Tree:
@@ -103,12 +105,16 @@ func (s *steps) adoptPull(ctx context.Context, lane board.Lane, tip string) ([]e
 	if err != nil {
 		return nil, err
 	}
-	isOfTask := pull.OpenedByTenon && (lane.Issue != 0 || history.Standing[board.Fingerprint(lane.Task)] != "")
+	isOfTask := pull.OpenedByTenon && history.Standing[board.Fingerprint(lane.Task)] != ""
 	if !isOfTask && pull.Number != s.started.Pull {
-		return nil, fmt.Errorf("%s is open on the branch %s, for other work. Merge or close it, or give the task another id", pull.URL, pull.Head)
+		return nil, fmt.Errorf("%s is open on the branch %s, for other work or an older text of this task. Merge or close it first", pull.URL, pull.Head)
 	}
 	adopted, err := s.adoptHead(ctx, lane, head)
-	return []event.Body{adopted, publishedAs(lane, pull)}, err
+	if err != nil {
+		return nil, err
+	}
+	adopted.Branch = lane.Branch() + "-" + s.id()
+	return []event.Body{adopted, publishedAs(lane, pull)}, nil
 }
 
 func (s *steps) pullOf(ctx context.Context, lane board.Lane) (forge.Pull, bool, error) {
@@ -123,6 +129,9 @@ func (s *steps) pullOf(ctx context.Context, lane board.Lane) (forge.Pull, bool, 
 func (s *steps) adoptRun(ctx context.Context, lane board.Lane, tip string) (event.Body, error) {
 	receipt, err := s.runtime.Store.Receipt(lane.ID)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkNotPublished(ctx, lane); err != nil {
 		return nil, err
 	}
 	adopted := &event.LaneAdopted{Lane: lane.ID, LaneRun: lane.ID, Base: tip}
@@ -149,6 +158,17 @@ func (s *steps) adoptRun(ctx context.Context, lane board.Lane, tip string) (even
 		}
 	}
 	return adopted, errors.Join(s.branches.keep(ctx, lane.ID, adopted.Commit), s.repo.NameCommit(ctx, lane.Branch(), adopted.Commit))
+}
+
+func (s *steps) checkNotPublished(ctx context.Context, lane board.Lane) error {
+	if !s.opensPulls() {
+		return nil
+	}
+	pull, found, err := s.forge.PullFor(ctx, lane.Branch())
+	if found && pull.State == "open" {
+		return fmt.Errorf("%s is open for this run already. To change that, comment there and give: tenon follow %d", pull.URL, pull.Number)
+	}
+	return err
 }
 
 // commitRun makes the commit in a worktree of its own, with the user's hooks. It reports whether both its ends are the trees of the run's proof.
@@ -188,7 +208,10 @@ func (s *steps) commitRun(ctx context.Context, lane board.Lane, r event.Receipt,
 		return b.Rules(lane, false, s.options.Settings.Loop.CommitSubject)
 	})
 	commit, err = at.Commit(ctx, author, run.CommitMessage(r, rules))
-	if err == nil && commit == "" {
+	switch {
+	case err != nil:
+		err = fmt.Errorf("%w\nMend that with tenon msg %s \"...\", and land the run again", err, r.Run)
+	case commit == "":
 		err = fmt.Errorf("%s has the change of run %s already", s.started.Main, r.Run)
 	}
 	return commit, before == r.BaseTree && r.Proof.Scope == event.Full, cmp.Or(err, ctx.Err())

@@ -89,6 +89,11 @@ func (f *follower) look(ctx context.Context) (sight, error) {
 
 // merged ends a lane. Only a branch that tenon both opened and merged is deleted.
 func (f *follower) merged(ctx context.Context, lane board.Lane, commit string) (event.Body, error) {
+	if lane.Unpushed() {
+		ended := lane.Merged(commit)
+		ended.Reason = "its last round came too late, and is on the branch " + lane.Branch()
+		return ended, f.forge.EnsureComment(ctx, lane.Pull.Number, "late", "This was merged while tenon was at work on it, so that work is not part of it.")
+	}
 	if !f.merges(lane) {
 		return lane.Merged(commit), nil
 	}
@@ -137,7 +142,7 @@ func (f *follower) judge(ctx context.Context, lane board.Lane, pull forge.Pull) 
 	case len(failures)+len(comments) > 0:
 		return ends(f.beginRound(ctx, lane, feedbackRound(lane, comments, failures)))
 	case pull.Conflicts || pull.Behind:
-		return ends(f.mergeBaseIn(ctx, lane))
+		return f.bringUpToDate(ctx, lane)
 	case excuse != "":
 		f.ci = ciWatch{}
 		return waits("%s", excuse)
@@ -189,7 +194,7 @@ func (f *follower) mergeWhenGreen(ctx context.Context, lane board.Lane, pull for
 	case f.hasQueued:
 		return ends(lane.Blocked(event.CauseMerge, errors.New("the merge queue has dropped it; its pull request says why")), nil)
 	case !isSettled && !needsNoCI:
-		return waits("CI")
+		return waits(board.WaitsForCI)
 	case trouble != "" && !needsNoCI:
 		return ends(lane.Blocked(event.CauseCI, errors.New(trouble)), nil)
 	case pull.Draft:
@@ -197,11 +202,21 @@ func (f *follower) mergeWhenGreen(ctx context.Context, lane board.Lane, pull for
 	case pull.Blocked:
 		return waits("the approvals that %s requires", f.started.Main)
 	}
+	return f.merge(ctx, lane)
+}
+
+func (f *follower) merge(ctx context.Context, lane board.Lane) (sight, error) {
 	if parked, err := f.checkOthersCommits(ctx, lane); parked != nil || err != nil {
 		return ends(parked, err)
 	}
+	if parked, err := f.checkIssue(ctx, lane); parked != nil || err != nil {
+		return ends(parked, err)
+	}
 	commit, instead, err := f.mergeOnForge(ctx, lane, f.receipt, f.intent)
+	_, isBehind := errors.AsType[*forge.Refusal](err)
 	switch {
+	case isBehind:
+		return f.bringUpToDate(ctx, lane)
 	case errors.Is(err, forge.ErrQueued):
 		f.hasQueued = true
 		return waits("the merge queue")
@@ -209,6 +224,28 @@ func (f *follower) mergeWhenGreen(ctx context.Context, lane board.Lane, pull for
 		return ends(instead, err)
 	}
 	return ends(f.merged(ctx, lane, commit))
+}
+
+// bringUpToDate merges the base in, for one lane at a time if the lanes are to be merged.
+func (f *follower) bringUpToDate(ctx context.Context, lane board.Lane) (sight, error) {
+	next := look(f.ledger, func(b *board.Board) string { return b.NextToMerge(lane.ID) })
+	if next != "" && f.merges(lane) {
+		return waits("%s to merge first", next)
+	}
+	return ends(f.mergeBaseIn(ctx, lane))
+}
+
+// checkIssue parks a lane before it merges work that its issue no longer asks for.
+func (f *follower) checkIssue(ctx context.Context, lane board.Lane) (event.Body, error) {
+	if f.started.Label == "" || lane.Issue == 0 || lane.Waived {
+		return nil, nil
+	}
+	in, err := f.readIssues(ctx)
+	isAsked := slices.ContainsFunc(in.tasks, func(t event.Task) bool { return board.Fingerprint(t) == board.Fingerprint(lane.Task) })
+	if err != nil || isAsked {
+		return nil, err
+	}
+	return lane.Blocked(event.CauseMerge, errors.New(`its issue has been edited, closed or has lost its label; answer "merge it" to merge all the same`)), nil
 }
 
 // checkOthersCommits parks a lane before it merges a sensitive file that someone else may have pushed.
@@ -232,6 +269,6 @@ func (s *steps) tellOfBlock(ctx context.Context, lane board.Lane) {
 	}
 	if number != 0 {
 		text := fmt.Sprintf("tenon has stopped working on this, with the cause `%s`. `tenon inbox %s` says why, and how to go on.", lane.End.Cause, s.id())
-		_ = s.forge.EnsureComment(ctx, number, "blocked", text) // the inbox has it in any case
+		_ = s.forge.EnsureComment(ctx, number, fmt.Sprint("blocked-", len(lane.Runs)), text) // the inbox has it in any case
 	}
 }

@@ -144,10 +144,11 @@ func (s *steps) moveMain(ctx context.Context, lane board.Lane) (event.Body, erro
 		return nil, err
 	}
 	done, _ := s.repo.Has(ctx, tip, intent.Commit) // git may have collected a commit that never landed
-	if !done && tip == intent.Onto {
-		err = s.stageLandedRun(ctx, lane)
-	}
-	if !done && err == nil {
+	switch {
+	case done:
+	case lane.MadeAs != "" && s.branches.worktreeOf(s.started.LandsRun) == nil:
+		err = s.repo.AdvancePast(ctx, main, event.Patch{From: intent.Onto, To: intent.Commit}, lane.MadeAs)
+	default:
 		err = s.branches.advance(ctx, main, intent.Onto, intent.Commit)
 	}
 	switch {
@@ -159,18 +160,6 @@ func (s *steps) moveMain(ctx context.Context, lane board.Lane) (event.Body, erro
 	// The user's checkout is in the way.
 	err = fmt.Errorf("%s was left as it is. Commit or stash what is in the way, or finish what is under way, and resume the loop: %w", main, err)
 	return lane.Blocked(event.CauseMerge, err), nil
-}
-
-// stageLandedRun lets main move past a change that a run has made in the user's own checkout, and that is still in its files.
-func (s *steps) stageLandedRun(ctx context.Context, lane board.Lane) error {
-	isInCheckout := lane.Adopted && lane.Run == s.started.LandsRun && s.branches.worktreeOf(lane.Run) == nil
-	if !isInCheckout {
-		return nil
-	}
-	if branch, err := s.repo.Branch(ctx); err != nil || branch != s.started.Main {
-		return err
-	}
-	return s.repo.Stage(ctx, event.Patch{From: lane.Merging.Onto, To: lane.Merging.Commit})
 }
 
 // pushMerged ends a lane whose commit is on main, once that is pushed if it should be.

@@ -223,7 +223,7 @@ func (s *steps) tidy(ctx context.Context, lane board.Lane) {
 		_ = worktree.Release(ctx, *tree)
 		return
 	}
-	if tip, _ := s.repo.Tip(ctx, lane.Branch()); tip == lane.OwnCommit && worktree.IsAt(ctx, *tree, tip) {
+	if tip, _ := s.repo.Tip(ctx, lane.Branch()); tip == lane.OwnCommit && !lane.Unpushed() && worktree.IsAt(ctx, *tree, tip) {
 		_ = worktree.Remove(ctx, *tree)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/loop/board"
@@ -13,7 +14,12 @@ import (
 func (s *steps) mainTip(ctx context.Context) (string, error) {
 	main := s.started.Main
 	if s.opensPulls() {
-		return s.repo.Fetch(ctx, s.options.Settings.Loop.Remote, main)
+		remote := s.options.Settings.Loop.Remote
+		tip, err := s.repo.Fetch(ctx, remote, main)
+		if err != nil && strings.Contains(err.Error(), "couldn't find remote ref") {
+			err = fmt.Errorf("pull requests go into the branch that is checked out, and %s has no %s; push it, or switch to another", remote, main)
+		}
+		return tip, err
 	}
 	tip, err := s.branches.tip(ctx, main)
 	switch {

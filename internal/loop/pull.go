@@ -22,7 +22,7 @@ func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Rece
 	}
 	want := forge.NewPull{Head: lane.Branch(), HeadSHA: lane.Commit, Base: s.started.Main, Title: title, Body: body}
 	if needs := s.readyNeeds(lane); len(needs) == 1 {
-		want.Base = needs[0].Branch()
+		want.Base = needs[0].PullBranch()
 	}
 	pull, err := s.forge.EnsurePull(ctx, want)
 	if err != nil {
@@ -39,11 +39,7 @@ func (s *steps) publish(ctx context.Context, lane board.Lane, receipt event.Rece
 }
 
 func publishedAs(lane board.Lane, pull forge.Pull) *event.LanePublished {
-	published := &event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL, Foreign: !pull.OpenedByTenon}
-	if pull.Head != lane.Branch() {
-		published.Branch = pull.Head
-	}
-	return published
+	return &event.LanePublished{Lane: lane.ID, Number: pull.Number, URL: pull.URL, Branch: pull.Head, Foreign: !pull.OpenedByTenon}
 }
 
 // landByPull opens the lane's pull request, or brings it up to date, and follows it if the loop does. A change that is to be
@@ -118,7 +114,7 @@ func (s *steps) mergeOnForge(ctx context.Context, lane board.Lane, receipt event
 		return "", nil, err
 	}
 	commit, err = s.forge.Merge(ctx, lane.Pull.Number, lane.Head, message)
-	if refusal, ok := errors.AsType[*forge.Refusal](err); ok {
+	if refusal, ok := errors.AsType[*forge.Refusal](err); ok && !refusal.NeedsRebase {
 		return "", lane.Blocked(event.CauseMerge, refusal), nil
 	}
 	if err != nil {

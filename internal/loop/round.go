@@ -19,7 +19,8 @@ const ownersRound = "Do as the owner asks"
 
 // beginRound completes a handover whose Why and Subject are set. Its work is the lane's change, unless it has another.
 func (s *steps) beginRound(ctx context.Context, lane board.Lane, round *event.LaneHandedOver) (event.Body, error) {
-	if parked := lane.OutOfRounds(s.options.Settings.Loop.FollowRounds, round.Subject); parked != nil {
+	parked := lane.OutOfRounds(s.options.Settings.Loop.FollowRounds, round.Subject)
+	if parked != nil && round.Why == event.Feedback {
 		return parked, nil
 	}
 	round.Lane = lane.ID

@@ -110,3 +110,19 @@ func StandingBy(s *store.Store, work Work, merge event.MergeMode) (string, error
 	}
 	return "", err
 }
+
+// Current reads the first of the loops, which are newest first. One that has landed a single run gives way to one that is at work.
+func Current(s *store.Store, ids []string) (*board.Board, error) {
+	const mostPassedOver = 20
+	newest, err := Read(s, ids[0])
+	if err != nil || newest.Started.LandsRun == "" || Report(s, newest).Status != event.Succeeded {
+		return newest, err
+	}
+	for _, id := range ids[1:min(len(ids), mostPassedOver)] {
+		older, err := Read(s, id)
+		if err == nil && Report(s, older).Status == event.Running {
+			return older, nil
+		}
+	}
+	return newest, nil
+}

@@ -2,7 +2,6 @@ package worktree
 
 import (
 	"context"
-	"slices"
 
 	"github.com/tenon/tenon/event"
 )
@@ -50,29 +49,5 @@ func (p *Repository) NameCommit(ctx context.Context, branch, commit string) erro
 		return err
 	}
 	_, err := p.git().Run(ctx, "branch", "--no-track", "--", branch, commit)
-	return err
-}
-
-// Stage puts a patch in the index of the user's checkout, whose files hold it already, so that Advance can then move the branch
-// past it and leave those files as they are. It leaves out each file of which the user has staged something.
-func (p *Repository) Stage(ctx context.Context, patch event.Patch) error {
-	changed, err := p.Changed(ctx, patch)
-	if err != nil {
-		return err
-	}
-	staged, err := p.git().List(ctx, "diff", "--cached", "--name-only", "--no-renames", "-z", "HEAD")
-	if err != nil {
-		return err
-	}
-	names := ""
-	for _, name := range changed {
-		if !slices.Contains(staged, name) {
-			names += name + "\x00"
-		}
-	}
-	if names == "" {
-		return nil
-	}
-	_, err = p.git().WithInput(names).Run(ctx, "--literal-pathspecs", "reset", "--quiet", patch.To, "--pathspec-from-file=-", "--pathspec-file-nul")
 	return err
 }

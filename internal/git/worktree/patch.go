@@ -3,8 +3,6 @@ package worktree
 import (
 	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -54,15 +52,11 @@ func (p *Repository) Join(ctx context.Context, a, b, message string) (string, er
 
 // applyToTree returns the tree that results from applying a patch to the commit onto. It touches no checkout.
 func (p *Repository) applyToTree(ctx context.Context, patch event.Patch, onto string) (tree string, err error) {
-	folder, err := os.MkdirTemp(p.r.home, "index-")
+	g, discard, err := p.withIndex(ctx, p.git(), onto)
 	if err != nil {
 		return "", err
 	}
-	defer os.RemoveAll(folder)
-	g := p.git().WithEnv("GIT_INDEX_FILE=" + filepath.Join(folder, "index"))
-	if _, err := g.Run(ctx, "read-tree", onto); err != nil {
-		return "", err
-	}
+	defer discard()
 	if err := applyPatch(ctx, g, patch, "--cached"); err != nil {
 		return "", err
 	}

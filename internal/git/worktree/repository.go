@@ -83,6 +83,15 @@ var ErrMoved = errors.New("the branch has moved")
 // Advance moves a branch from one commit to a descendant. Where the branch is checked out, the files follow; if that
 // would overwrite anything that is not committed, nothing changes. Once begun it is not cut short.
 func (p *Repository) Advance(ctx context.Context, branch, from, to string) error {
+	return p.advance(ctx, branch, from, to, func(ctx context.Context, checkout string) error {
+		g := gitIn(checkout).WithSettings("merge.autoStash=false", "branch."+branch+".mergeOptions=")
+		_, err := g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
+		return err
+	})
+}
+
+// advance has inCheckout move a branch that is checked out, and moves any other itself.
+func (p *Repository) advance(ctx context.Context, branch, from, to string, inCheckout func(ctx context.Context, checkout string) error) error {
 	ctx = context.WithoutCancel(ctx)
 	const tries, pause = 10, 200 * time.Millisecond
 	for try := 1; ; try++ {
@@ -95,7 +104,14 @@ func (p *Repository) Advance(ctx context.Context, branch, from, to string) error
 		if p.isRebasingOrBisecting(branch) {
 			return fmt.Errorf("you are in the middle of a rebase or a bisect of %s", branch)
 		}
-		err := p.fastForward(ctx, branch, from, to)
+		checkout, err := p.checkoutOf(ctx, "refs/heads/"+branch)
+		switch {
+		case err != nil:
+		case checkout == "":
+			err = p.moveRef(ctx, branch, from, to)
+		default:
+			err = inCheckout(ctx, checkout)
+		}
 		// An editor's git may hold a lock for a moment.
 		if err == nil || try == tries || !strings.Contains(err.Error(), "lock") {
 			return err
@@ -104,19 +120,8 @@ func (p *Repository) Advance(ctx context.Context, branch, from, to string) error
 	}
 }
 
-// fastForward makes one attempt at Advance: by a merge in the checkout that has the branch, or else by moving the ref.
-func (p *Repository) fastForward(ctx context.Context, branch, from, to string) error {
-	ref := "refs/heads/" + branch
-	checkout, err := p.checkoutOf(ctx, ref)
-	if err != nil {
-		return err
-	}
-	if checkout == "" {
-		_, err = p.git().Run(ctx, "update-ref", "-m", "tenon: merge", ref, to, from)
-		return err
-	}
-	g := gitIn(checkout).WithSettings("merge.autoStash=false", "branch."+branch+".mergeOptions=")
-	_, err = g.Run(ctx, "merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-verify-signatures", to)
+func (p *Repository) moveRef(ctx context.Context, branch, from, to string) error {
+	_, err := p.git().Run(ctx, "update-ref", "-m", "tenon: merge", "refs/heads/"+branch, to, from)
 	return err
 }
 

@@ -128,9 +128,6 @@ func (b *Board) Resumed(setup event.LoopSetup) *event.LoopResumed {
 	if hasChanged("require") || hasChanged("accept") {
 		resumed.Reopens = append(resumed.Reopens, event.CauseProof)
 	}
-	if hasChanged("follow_rounds") {
-		resumed.Reopens = append(resumed.Reopens, event.CauseRounds)
-	}
 	return resumed
 }
 

@@ -17,7 +17,7 @@ type Following struct {
 	Head string
 	// Pushing is the stored intent to move the pull request's branch.
 	Pushing *event.LanePushing
-	// Rounds counts the runs that the pull request has needed since a person last answered.
+	// Rounds counts the authors that the pull request has needed since a person last answered.
 	Rounds int
 	// Round is the handover that began the newest of them, and RoundFrom the number of runs that the lane had by then.
 	Round     *event.LaneHandedOver
@@ -47,12 +47,14 @@ func (l *Lane) adopted(e *event.LaneAdopted) {
 	}
 	l.Status = event.LaneLanding
 	l.Adopted = true
+	l.ownBranch = cmp.Or(e.Branch, l.ownBranch)
 	l.Base = e.Base
 	l.Commit = e.Commit
 	if e.LaneRun != "" {
 		l.Run = e.LaneRun
 		l.Runs = append(l.Runs, e.LaneRun)
 		l.OwnCommit = e.Commit
+		l.MadeAs = e.Commit
 		return
 	}
 	l.Head = e.Commit
@@ -60,7 +62,9 @@ func (l *Lane) adopted(e *event.LaneAdopted) {
 }
 
 func (l *Lane) beginRound(e *event.LaneHandedOver) {
-	l.Rounds++
+	if e.Why == event.Feedback {
+		l.Rounds++
+	}
 	l.heard = slices.Concat(l.heard, e.Comments)
 	l.Head = cmp.Or(e.Head, l.Head)
 	l.WaitsFor = ""
@@ -93,7 +97,7 @@ func (l Lane) OutOfRounds(most int, trouble string) event.Body {
 	if l.Rounds < most {
 		return nil
 	}
-	return l.Parked(event.CauseRounds, fmt.Sprintf("it has had its %d rounds of --follow-rounds, and needs another: %s", most, trouble))
+	return l.Blocked(event.CauseRounds, fmt.Errorf("it has used up --follow-rounds %d, and needs another round: %s", most, trouble))
 }
 
 // Closed ends a lane whose pull request a person has closed.
@@ -103,3 +107,18 @@ func (l Lane) Closed() *event.LaneEnded {
 
 // MergeSubject is that of a round which merges main in. It is git's own.
 func MergeSubject(main string) string { return "Merge branch '" + main + "'" }
+
+// NextToMerge names another lane that has been brought up to date and is on its way to its merge, or is empty. That merge would
+// leave this lane behind again.
+func (b *Board) NextToMerge(besides string) string {
+	for _, l := range b.lanes {
+		isUnderWay := l.Status == event.LanePending || l.Status == event.LaneWorking || l.Status == event.LaneLanding
+		if l.ID != besides && isUnderWay && l.Round != nil && l.Round.Why == event.Refreshed && (l.WaitsFor == "" || l.WaitsFor == WaitsForCI) {
+			return l.ID
+		}
+	}
+	return ""
+}
+
+// WaitsForCI is the WaitsFor of a lane that needs nothing else for now.
+const WaitsForCI = "CI"

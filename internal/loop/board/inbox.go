@@ -63,7 +63,7 @@ func Answer(item event.InboxItem, text string) event.ItemAnswered {
 	}
 	answer := event.ItemAnswered{Item: item.ID, Answer: text}
 	words := strings.FieldsFunc(plainly(text), func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
-	wantsItLanded := slices.Contains([]string{"merge", "merge it", "land", "land it", "ship it"}, strings.Join(words, " "))
+	wantsItLanded := slices.Contains(landingWords, strings.Join(words, " "))
 	switch {
 	case item.ID == "":
 		answer.FollowsUp = item.Lane
@@ -78,6 +78,14 @@ func Answer(item event.InboxItem, text string) event.ItemAnswered {
 		answer.Accepts = words[1:]
 	}
 	return answer
+}
+
+var landingWords = []string{"merge", "merge it", "land", "land it", "ship it"}
+
+// IsKeyword reports whether the text is only one of the words with which an item is answered, and so is no task.
+func IsKeyword(text string) bool {
+	others := []string{"skip", "retry", "accept", "accept it", "y", "yes", "ok", "approve", "n", "no"}
+	return slices.Contains(slices.Concat(landingWords, others), strings.Join(strings.Fields(plainly(text)), " "))
 }
 
 func acceptableKinds() (kinds []string) {
@@ -132,7 +140,7 @@ func (b *Board) answered(body *event.ItemAnswered, at time.Time) {
 	}
 	switch readAnswer(*item, body.Answer) {
 	case retries:
-		if !passing && !needsConsent(*item) && item.Cause != event.CauseRounds {
+		if !passing && !needsConsent(*item) {
 			l.Answer = "Try again. The last attempt ended so: " + item.Reason
 			l.AnsweredAt = at
 		}

@@ -30,6 +30,10 @@ type Lane struct {
 	// Adopted is set while Commit is no run's of the loop. OwnCommit is the last that the lane put on its own branch.
 	Adopted   bool
 	OwnCommit string
+	// MadeAs is the commit of the single run that the lane lands, if it does.
+	MadeAs string
+	// ownBranch is set if the lane has taken over a pull request, whose branch an older loop may hold here.
+	ownBranch string
 	Following
 	// Accepted lists the ids and kinds of the findings that a person has accepted. Waived is set once one has lifted what its kind requires.
 	Accepted []string
@@ -91,7 +95,7 @@ func (l *Lane) handedOver(e *event.LaneHandedOver) {
 }
 
 // Branch is the name of the lane's.
-func (l Lane) Branch() string { return "tenon/" + l.ID }
+func (l Lane) Branch() string { return cmp.Or(l.ownBranch, "tenon/"+l.ID) }
 
 // Patch is the lane's approved change.
 func (l Lane) Patch() event.Patch { return event.Patch{From: l.Base, To: l.Commit} }

@@ -79,7 +79,7 @@ func laneTable(lanes []event.LaneReport) string {
 		case event.LaneReady:
 			note = cmp.Or(l.PRURL, l.Branch) + " " + Line(l.Title, titleWidth)
 		case event.LaneMerged:
-			note = fmt.Sprintf("%.10s %s %s", l.Commit, l.PRURL, Line(l.Title, titleWidth))
+			note = fmt.Sprintf("%.10s %s %s", l.Commit, l.PRURL, cmp.Or(l.Reason, Line(l.Title, titleWidth)))
 		}
 		note = Line(note, 100)
 		if l.Salvaged {
@@ -175,11 +175,13 @@ func answersTo(item event.InboxItem) string {
 	case item.Decision != nil:
 		return "an option's number, or your own words; or skip"
 	case item.Cause == event.CauseSensitive:
-		return "yes to merge it, no to drop it, or what to change"
+		return "yes to let it through, no to drop it, or what to change"
 	case item.Cause == event.CauseUntrusted:
 		return "yes to work it as it now reads, or no to drop it"
 	case item.Cause == event.CauseRounds:
 		return "retry for as many rounds again; or skip"
+	case item.Cause == event.CausePaths:
+		return `what to do differently; or "merge it", to allow any path; or skip`
 	case item.Cause == event.CauseProof:
 		return `what to do differently; or accept, for its findings; or "merge it", to need no proving test; or skip`
 	}

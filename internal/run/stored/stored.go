@@ -47,3 +47,12 @@ func Started(s *store.Store, id string) (*event.RunStarted, error) {
 	}
 	return started, err
 }
+
+// LandedBy returns the run that a loop is to land, or "" for any other loop and for a run.
+func LandedBy(s *store.Store, id string) string {
+	first, _ := s.At(id, 1) // whoever reads it next reports that
+	if started, isLoop := first.Event.Body.(*event.LoopStarted); isLoop {
+		return started.LandsRun
+	}
+	return ""
+}

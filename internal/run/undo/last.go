@@ -6,6 +6,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/blueprint"
 	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 // Last returns the run that "undo last" means in a folder: the newest that does more than answer or judge. It returns ""
@@ -13,7 +14,7 @@ import (
 func Last(s *store.Store, dir string) (string, error) {
 	ids, err := s.Nearby(dir)
 	for _, id := range ids {
-		if !onlyReads(s, id) {
+		if !onlyReads(s, id) && stored.LandedBy(s, id) == "" {
 			return id, nil
 		}
 	}

@@ -266,3 +266,19 @@ func TestALaneWaitsForMainsCIForARequestForChangesAndForTheMergeQueue(t *testing
 	p.exits(0).says("1 merged")
 	equal(t, "times in the queue", h.github.Enqueued(number), 1)
 }
+
+func TestPullRequestsThatMustBeUpToDateMergeInTurnUnlessTheirIssueIsWithdrawn(t *testing.T) {
+	h := host(hireForNotes(t))
+	h.github.Protect("main", forgetest.Protection{UpToDate: true})
+	h.github.SetCI(ciThatIs("pending"))
+	for _, name := range []string{"a", "b", "c", "d"} {
+		number := h.github.AddIssue("Add "+name, "paths: "+name+".md\nkind: docs", "ready")
+		h.cast(h.authors, fmt.Sprint("issue-", number), does("echo lane > "+name+".md"))
+	}
+	p := h.command("loop", "--issues", "ready", "--merge", "pr-auto", "--follow-rounds", "1").start()
+	h.eventually("all wait", func() bool { return strings.Count(p.all(), "waits for CI") == 4 })
+	h.github.Unlabel(4, "ready")
+	h.github.SetCI(ciThatIs("success"))
+	p.exits(1).says("has lost its label")
+	equal(t, "lanes", states(h.board()), map[string]string{"issue-1": "merged", "issue-2": "merged", "issue-3": "merged", "issue-4": "blocked:merge"})
+}

@@ -28,6 +28,26 @@ func TestLandCommitsOnlyARunsOwnChangeAndProvesItWithoutTheUsersWork(t *testing.
 	equal(t, "its files are still there", c.exists(c.path("two/two.go")), true)
 }
 
+func TestLandKeepsStagedWorkInTheRunsOwnFileAndBringsBackAStashedChange(t *testing.T) {
+	c := hireForNotes(t)
+	middle := strings.Repeat("line\n", 12)
+	c.write("n.md", "top\n"+middle)
+	c.commit()
+	c.write("n.md", "staged\n"+middle)
+	c.git("add", "n.md")
+	c.cast(c.authors, "", does("echo end >> n.md; echo new > x.md; rm README.md", "Again", "echo again >> n.md; echo new > y.md"))
+	c.tenon(0, "run", "Add notes", "--merge", "local")
+	equal(t, "status, main's file", []string{c.git("status", "--porcelain"), c.git("show", "main:n.md")}, []string{"M  n.md\n", "top\n" + middle + "end\n"})
+	equal(t, "the staged file", c.git("show", ":n.md"), "staged\n"+middle+"end\n")
+	c.tenon(0, "diff", "last").says("+end")
+	c.tenon(2, "respond", c.board().Lanes[0].ID, "merge it").says("waits for no answer")
+
+	c.tenon(0, "run", "Again")
+	c.git("stash", "-q", "-u")
+	c.tenon(0, "land", "last").says("1 merged")
+	equal(t, "status, the new file", []string{c.git("status", "--porcelain"), c.read("y.md")}, []string{"", "new\n"})
+}
+
 func TestARunOfAnIssueOpensAPullRequestThatClosesIt(t *testing.T) {
 	h := host(hire(t))
 	number := h.github.AddIssueAs("stranger", "Add package one", "It is missed.")
