@@ -26,9 +26,9 @@ func Apply(text string, hunks []Hunk, mask func(string) string) (patched string,
 		}
 		if hunk.changes() {
 			placed = append(placed, p)
-		}
-		if p.doubt != "" && hunk.changes() {
-			notes = append(notes, fmt.Sprintf("Hunk %d %s.", i+1, p.doubt))
+			for _, doubt := range p.doubts {
+				notes = append(notes, fmt.Sprintf("Hunk %d %s.", i+1, doubt))
+			}
 		}
 		f.next = cmp.Or(p.past, f.next)
 	}
@@ -53,8 +53,8 @@ type placement struct {
 	lines       []Line
 	start, size int
 	// past is the index of the line after the whole hunk, or 0 for one that is only appended.
-	past  int
-	doubt string
+	past   int
+	doubts []string
 }
 
 func (p placement) overlaps(other placement) bool {
@@ -114,9 +114,8 @@ func reduceAll(lines []string, reduce func(string) string) []string {
 	return reduced
 }
 
-// pastAnchors returns the index of the line after the last anchor. An anchor may be only a part of its line.
-func (f *file) pastAnchors(anchors []string) (from int, found bool) {
-	from = f.next
+// pastAnchors returns the index of the line after the last anchor, searching from an index. An anchor may be only a part of its line.
+func (f *file) pastAnchors(anchors []string, from int) (past int, found bool) {
 	for _, anchor := range anchors {
 		if starts, _ := f.find([]string{anchor}, from); starts != nil {
 			from = starts[0] + 1
@@ -124,11 +123,22 @@ func (f *file) pastAnchors(anchors []string) (from int, found bool) {
 		}
 		i := slices.IndexFunc(f.lines[from:], func(line string) bool { return strings.Contains(line, strings.TrimSpace(anchor)) })
 		if i < 0 {
-			return f.next, false
+			return 0, false
 		}
 		from += i + 1
 	}
 	return from, true
+}
+
+// checkAnchors refuses an anchor that is nowhere in the file, as the hunk was then written for other code.
+func (f *file) checkAnchors(anchors []string) error {
+	for _, anchor := range anchors {
+		if _, found := f.pastAnchors([]string{anchor}, 0); !found {
+			return fmt.Errorf("its @@ line names %q, which is not in the file. After @@, copy a line that comes before the change, or write nothing",
+				show.Clip(strings.TrimSpace(anchor), 80))
+		}
+	}
+	return nil
 }
 
 // oldLines returns those that must be in the file.
@@ -142,6 +152,9 @@ func oldLines(lines []Line) (old []string) {
 }
 
 func (f *file) place(h Hunk) (placement, error) {
+	if err := f.checkAnchors(h.Anchors); err != nil {
+		return placement{}, err
+	}
 	old := oldLines(h.Lines)
 	if old == nil && h.Anchors != nil && !h.AtEnd {
 		return placement{}, errors.New("it only adds lines, so its place is unclear. Put in the line that comes before them, after a space")
@@ -149,17 +162,25 @@ func (f *file) place(h Hunk) (placement, error) {
 	if old == nil {
 		return placement{lines: h.Lines, start: len(f.lines)}, nil
 	}
-	start, doubt, err := f.locate(h, old)
+	m, err := f.locate(h, old)
 	// A last blank line may stand for the end of the file.
 	if last := len(h.Lines) - 1; err != nil && len(old) > 1 && h.Lines[last] == (Line{Mark: ' '}) {
 		h.Lines = h.Lines[:last]
-		start, doubt, err = f.locate(h, old[:len(old)-1])
+		m, err = f.locate(h, old[:len(old)-1])
 	}
 	if err != nil {
 		return placement{}, err
 	}
+	start := m.start
 	past := start + len(oldLines(h.Lines))
 	lines := h.Lines
+	doubts := m.doubts
+	if m.comparison >= ignoresIndentation {
+		if lines, err = f.reindent(lines, start); err != nil {
+			return placement{}, err
+		}
+		doubts = append(doubts, fmt.Sprintf("fitted line %d only with whitespace or punctuation ignored; the file's indentation was kept", start+1))
+	}
 	for h.changes() && lines[0].Mark == ' ' {
 		lines = lines[1:]
 		start++
@@ -167,38 +188,53 @@ func (f *file) place(h Hunk) (placement, error) {
 	for h.changes() && lines[len(lines)-1].Mark == ' ' {
 		lines = lines[:len(lines)-1]
 	}
-	return placement{lines: lines, start: start, size: len(oldLines(lines)), past: past, doubt: doubt}, nil
+	return placement{lines: lines, start: start, size: len(oldLines(lines)), past: past, doubts: doubts}, nil
+}
+
+// match is where a hunk's old lines start, and which of the comparisons found them.
+type match struct {
+	start, comparison int
+	doubts            []string
 }
 
 // locate finds a hunk's old lines. The first place after its anchors counts, as the format has it.
-// Where an anchor is missing or the hunks are out of order, the lines must occur only once.
-func (f *file) locate(h Hunk, old []string) (start int, doubt string, err error) {
-	from, anchored := f.pastAnchors(h.Anchors)
+// Where they do not follow the anchors and the hunk before, the lines must occur only once.
+func (f *file) locate(h Hunk, old []string) (match, error) {
+	from, anchored := f.pastAnchors(h.Anchors, f.next)
 	if anchored && h.Anchors != nil && strings.TrimSpace(f.lines[from-1]) == strings.TrimSpace(old[0]) {
 		from-- // the hunk repeats its anchor
 	}
 	if atEnd := len(f.lines) - len(old); h.AtEnd && atEnd >= 0 {
-		if starts, _ := f.find(old, atEnd); starts != nil {
-			return atEnd, "", nil
+		if starts, comparison := f.find(old, atEnd); starts != nil {
+			return match{start: atEnd, comparison: comparison}, nil
 		}
 	}
 	starts, comparison := f.find(old, from)
 	if starts == nil || !anchored {
-		starts, comparison = f.find(old, 0)
-		if len(starts) > 1 {
-			return 0, "", fmt.Errorf("its lines are at line %d and line %d, and at neither do they follow its @@ line and the hunk before. "+
-				"Give the hunks in the file's order, each with more of the lines around it", starts[0]+1, starts[1]+1)
-		}
+		return f.locateAnywhere(h, old)
 	}
-	switch {
-	case starts == nil:
-		return 0, "", errors.New("its lines are not in the file. " + textedit.Nearest(f.text, old, f.mask))
-	case len(starts) > 1 && h.Anchors == nil:
-		doubt = fmt.Sprintf("fitted %s, and went to the first, at line %d", show.Count(len(starts), "place"), starts[0]+1)
-	case comparison >= ignoresIndentation:
-		doubt = fmt.Sprintf("fitted line %d only with whitespace or punctuation ignored; its new lines are indented as you wrote them", starts[0]+1)
+	m := match{start: starts[0], comparison: comparison}
+	if len(starts) > 1 && h.Anchors == nil {
+		m.doubts = []string{fmt.Sprintf("fitted %s, and went to the first, at line %d", show.Count(len(starts), "place"), m.start+1)}
 	}
-	return starts[0], doubt, nil
+	return m, nil
+}
+
+// locateAnywhere finds the one place in the whole file that has a hunk's old lines.
+func (f *file) locateAnywhere(h Hunk, old []string) (match, error) {
+	starts, comparison := f.find(old, 0)
+	if starts == nil {
+		return match{}, errors.New("its lines are not in the file. " + textedit.Nearest(f.text, old, f.mask))
+	}
+	if len(starts) > 1 {
+		return match{}, fmt.Errorf("its lines are at line %d and line %d, and at neither do they follow its @@ line and the hunk before. "+
+			"Give the hunks in the file's order, each with more of the lines around it", starts[0]+1, starts[1]+1)
+	}
+	m := match{start: starts[0], comparison: comparison}
+	if past, anchored := f.pastAnchors(h.Anchors, 0); !anchored || past > m.start+len(old) {
+		m.doubts = []string{fmt.Sprintf("went to line %d, which does not follow its @@ line, as its lines are nowhere else; check that you meant that place", m.start+1)}
+	}
+	return m, nil
 }
 
 // rewrite makes the changes, which are in the file's order. A file with no final line break gains none.

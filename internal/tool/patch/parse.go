@@ -221,8 +221,8 @@ func (p *parser) hunk() (h Hunk, err error) {
 		case strings.HasPrefix(line, "@@") && len(h.Lines) > 0:
 			return h, nil
 		case strings.HasPrefix(line, "@@"):
-			if anchor := strings.TrimSpace(line[2:]); strings.Trim(anchor, "@") != "" && !lineRanges.MatchString(anchor) {
-				h.Anchors = append(h.Anchors, strings.TrimPrefix(line[2:], " "))
+			if anchor := strings.TrimSpace(line[2:]); strings.Trim(anchor, "@.… ") != "" && !lineRanges.MatchString(anchor) {
+				h.Anchors = append(h.Anchors, strings.TrimPrefix(strings.TrimSuffix(line[2:], " @@"), " "))
 			}
 			blanks = 0
 		case strings.HasPrefix(line, endOfFile):

@@ -26,7 +26,6 @@ func TestHunksFindTheirPlace(t *testing.T) {
 		"two anchors":        {twoClasses, "@@ class B:\n@@   def f():\n-    x\n+    y", strings.TrimSuffix(twoClasses, "x\n") + "y\n", ""},
 		"part of an anchor":  {"func a() {\nx\nfunc b(n int) {\nx\n", "@@ func b\n-x\n+y", "func a() {\nx\nfunc b(n int) {\ny\n", ""},
 		"repeated anchor":    {"f\nx\nf\nx\n", "@@ f\n f\n-x\n+y", "f\ny\nf\nx\n", ""},
-		"unknown anchor":     {"a\nb\n", "@@ nowhere\n-b\n+c", "a\nc\n", ""},
 		"line numbers":       {"a\nb\n", "@@ -1,2 +1,2 @@\n a\n-b\n+c\n\\ No newline at end of file", "a\nc\n", ""},
 		"context as anchor":  {"x\nmark\nx\n", "@@\n mark\n@@\n-x\n+y", "x\nmark\ny\n", ""},
 		"out of order":       {"a\nb\nc\n", "@@\n-c\n+C\n@@\n-a\n+A", "A\nb\nC\n", ""},
@@ -55,7 +54,7 @@ func TestHunksFindTheirPlace(t *testing.T) {
 func TestAHunkThatCannotBePlacedSaysWhy(t *testing.T) {
 	for hunks, want := range map[string]string{
 		"-class C:\n+z":                        "The nearest lines are:\n1\tclass A:",
-		"@@ nowhere\n-    x\n+y":               "at line 3 and line 6",
+		"@@ class B:\n@@ class A:\n-    x\n+y": "at line 3 and line 6",
 		"@@ class B:\n+y":                      "its place is unclear",
 		"@@\n-class A:\n+1\n@@\n-class A:\n+2": "hunk 2: it changes lines that an earlier hunk covers",
 		"class A:\n+y":                         `line 3 of the patch, "class A:": each line of a hunk must begin`,

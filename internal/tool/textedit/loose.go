@@ -28,7 +28,7 @@ func (e Edit) applyLoose(text string, view lfView) (edited, summary string, err 
 			"Copy the whitespace exactly, or add a nearby line to make it unique", len(firsts), view.nameLines(starts))
 	}
 	matched := fileLines[firsts[0] : firsts[0]+len(oldLines)]
-	replacement, ok := restyle(matched, oldLines, newText)
+	replacement, ok := Restyle(matched, oldLines, newText)
 	if !ok {
 		return "", "", e.explainMiss(view.text)
 	}
@@ -88,9 +88,10 @@ func lineStarts(lines []string, indexes []int) []int {
 	return starts
 }
 
-// restyle rewrites the model's new text in the file's whitespace. Lines that
+// Restyle rewrites the model's new text in the file's whitespace. Lines that
 // the model left alone keep their bytes. It fails if the indentation would be a guess.
-func restyle(matched, oldLines []string, newText string) (string, bool) {
+// matched are the file's lines, one for each of oldLines, and neither have their endings.
+func Restyle(matched, oldLines []string, newText string) (string, bool) {
 	indents, ok := learnIndents(matched, oldLines)
 	if !ok {
 		return "", false
