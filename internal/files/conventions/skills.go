@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,8 +28,9 @@ func SkillFolders() []string { return []string{".agents/skills", ".claude/skills
 // Skill is one that a model may load.
 type Skill struct{ Name, Description, Path string }
 
-// Skills returns the skills of the folders. Of two with the same name, the first counts.
+// Skills returns the skills of the folders. Of two with the same name, the first counts, also if it is kept from the model.
 func (r *Reader) Skills(folders []string) (skills []Skill) {
+	firsts := map[string]File{}
 	for _, name := range r.skillFiles(folders) {
 		_, text, err := r.load(name)
 		if err != nil {
@@ -41,12 +43,17 @@ func (r *Reader) Skills(folders []string) (skills []Skill) {
 			Description: cmp.Or(fields["description"], firstParagraph(body)),
 			Path:        name,
 		}
+		first, shadowed := firsts[skill.Name]
 		switch {
-		case strings.EqualFold(fields["disable-model-invocation"], "true"): // its author keeps it for people to start
-		case slices.ContainsFunc(skills, func(s Skill) bool { return s.Name == skill.Name }):
+		case shadowed && first.Text == text: // a link or a copy
+		case shadowed:
+			r.leaveOut(name, fmt.Errorf("%s is also named %q, and comes first; rename one of them", first.Path, skill.Name))
+		case isTrue(fields["disable-model-invocation"]): // its author keeps it for people to start
+			firsts[skill.Name] = File{name, text}
 		case skill.Description == "":
 			r.leaveOut(name, errors.New("it has no description; add one between two lines of --- at its top"))
 		default:
+			firsts[skill.Name] = File{name, text}
 			skills = append(skills, skill)
 		}
 	}
@@ -89,18 +96,43 @@ func frontMatter(text string) (fields map[string]string, body string) {
 }
 
 // looseFields reads front matter that is not quite YAML, as a description with a colon in it and no quotes is.
+// Each field is read by itself, so that a fault in one does not change the meaning of another.
 func looseFields(lines []string) map[string]string {
-	fields := map[string]string{}
+	values := map[string]string{}
 	var key string
 	for _, line := range lines {
-		value := line
-		if name, rest, found := strings.Cut(line, ":"); found && !strings.ContainsAny(name, " \t") {
-			key = name
-			value = strings.TrimLeft(rest, " >|-")
+		if match := fieldStart.FindStringSubmatch(line); match != nil {
+			key = match[1]
+			values[key] = line[len(match[0]):]
+		} else if !strings.HasPrefix(line, "#") {
+			values[key] += "\n" + line
 		}
-		fields[key] = strings.Trim(oneLine(fields[key]+" "+value), `"'`)
 	}
-	return fields
+	for key, value := range values {
+		values[key] = looseValue(value)
+	}
+	return values
+}
+
+var (
+	fieldStart = regexp.MustCompile(`^["']?([\w.-]+)["']?[ \t]*:`)
+	// blockHeader matches the mark that begins a value of several lines.
+	blockHeader = regexp.MustCompile(`^\s*[>|][-+]?[ \t]*\n`)
+)
+
+// looseValue reads what follows a field's colon as YAML, or else as it stands.
+func looseValue(text string) string {
+	var nodes map[string]yaml.Node
+	if yaml.Unmarshal([]byte("value: "+text), &nodes) == nil && len(nodes) == 1 && nodes["value"].Kind == yaml.ScalarNode {
+		return oneLine(nodes["value"].Value)
+	}
+	return oneLine(blockHeader.ReplaceAllString(text, ""))
+}
+
+// isTrue reads a switch by its first word, so that no remark after it turns it off.
+func isTrue(value string) bool {
+	word, _, _ := strings.Cut(strings.ReplaceAll(value, "#", " "), " ")
+	return slices.Contains([]string{"true", "yes", "on"}, strings.ToLower(strings.Trim(word, `"'`)))
 }
 
 func firstParagraph(body string) string {
