@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -161,8 +162,19 @@ func (w *Window) displayOrder() []*blueprint.Region {
 	return slices.SortedStableFunc(slices.Values(w.regions), func(a, b *blueprint.Region) int { return rank(a) - rank(b) })
 }
 
-// Section puts text under a region's name.
-func Section(name, text string) string { return fmt.Sprintf("<%s>\n%s\n</%s>", name, text, name) }
+// closingTag matches the start of a closing tag, through its name.
+var closingTag = regexp.MustCompile(`<\s*/\s*([^\s<>/]+)`)
+
+// Section puts text under a region's name. A tag in the text that would close the section gets a backslash before its slash.
+func Section(name, text string) string {
+	text = closingTag.ReplaceAllStringFunc(text, func(tag string) string {
+		if strings.EqualFold(closingTag.FindStringSubmatch(tag)[1], name) {
+			return strings.Replace(tag, "/", `\/`, 1)
+		}
+		return tag
+	})
+	return fmt.Sprintf("<%s>\n%s\n</%s>", name, text, name)
+}
 
 // Parts estimates the tokens of each region that holds any, and of what belongs to none.
 func (w *Window) Parts() map[string]int {
