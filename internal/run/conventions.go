@@ -123,13 +123,16 @@ func (r *Run) seedRules(ctx context.Context, patterns []string, limit int, whole
 	if err != nil {
 		return "", nil, err
 	}
-	text = window.JoinFiles(files, limit, whole)
+	text, given, err := r.joinFiles(files, limit, whole)
+	if err != nil {
+		return "", nil, err
+	}
 	if len(passedOver) > 0 {
 		text += fmt.Sprintf("\n\n[Rules for other agents, not shown: %s]", window.List(passedOver))
 		p.Problems = append(p.Problems, fmt.Sprintf("The model is given %s, and only the name of %s. To give it more, write @ and the file's path in the first",
 			files[0].Path, window.List(passedOver)))
 	}
-	return text, files, r.noticeAll(p.Problems)
+	return text, given, r.noticeAll(p.Problems)
 }
 
 // seedSkills returns the list of the project's skills, and the files that it names.

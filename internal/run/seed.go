@@ -38,7 +38,9 @@ func (r *Run) seed(ctx context.Context, job engine.Job, s engine.Seed) error {
 		text = window.CutEnd(text, s.Limit)
 	case len(seed.Files) > 0:
 		files, err = r.seedFiles(seed.Files)
-		text = window.JoinFiles(files, s.Limit, s.Region.KeepWhole)
+		if err == nil {
+			text, files, err = r.joinFiles(files, s.Limit, s.Region.KeepWhole)
+		}
 	case len(seed.FirstOf) > 0:
 		text, files, err = r.seedRules(ctx, seed.FirstOf, s.Limit, s.Region.KeepWhole)
 	case seed.Skills:
@@ -54,6 +56,16 @@ func (r *Run) seed(ctx context.Context, job engine.Job, s engine.Seed) error {
 		paths = append(paths, f.Path)
 	}
 	return r.record(event.Wrap(job.Items, &event.RegionWritten{Region: s.Region.Name, Source: event.FromSeed, Text: text, Files: paths}))
+}
+
+// joinFiles returns the text of the files that fit the limit, and those files. It tells the user of the others.
+func (r *Run) joinFiles(files []window.File, limit int, whole bool) (text string, given []window.File, err error) {
+	text, given, omitted := window.JoinFiles(files, limit, whole)
+	if len(omitted) > 0 {
+		err = r.notice("The model is given only the name of %s, as there is room for %d bytes of such files. It can read the rest itself.",
+			window.List(omitted), limit)
+	}
+	return text, given, err
 }
 
 // seedTools leaves out those that the user denies.

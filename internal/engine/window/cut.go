@@ -52,17 +52,20 @@ type File struct {
 
 // JoinFiles puts each file under its path, within about limit bytes, and names
 // what it leaves out. With whole, no file is cut and the first is always kept.
-func JoinFiles(files []File, limit int, whole bool) string {
-	var parts, omitted []string
+// given are the files that the text holds, whole or cut, and omitted the paths of the others.
+func JoinFiles(files []File, limit int, whole bool) (text string, given []File, omitted []string) {
+	var parts []string
 	omittedBytes := 0
 	for i, f := range files {
 		part := fmt.Sprintf("--- %s ---\n%s", f.Path, strings.TrimRight(f.Text, "\n"))
 		switch {
 		case len(part) <= limit, whole && i == 0:
 			parts = append(parts, part)
+			given = append(given, f)
 			limit -= len(part) + len("\n\n")
 		case !whole && limit > len(f.Path)+2*markerBytes:
 			parts = append(parts, CutEnd(part, limit))
+			given = append(given, f)
 			limit = 0
 		default:
 			omitted = append(omitted, f.Path)
@@ -72,7 +75,7 @@ func JoinFiles(files []File, limit int, whole bool) string {
 	if len(omitted) > 0 {
 		parts = append(parts, fmt.Sprintf("[%d bytes left out; read these files where they bear on the work: %s]", omittedBytes, List(omitted)))
 	}
-	return strings.Join(parts, "\n\n")
+	return strings.Join(parts, "\n\n"), given, omitted
 }
 
 // List joins names with commas, and only counts those past the first forty.

@@ -45,13 +45,18 @@ func TestJoinFilesNamesWhatItLeavesOut(t *testing.T) {
 	long := strings.Repeat("x", 300)
 	files := []File{{"a", long + "\n"}, {"b", "bee"}}
 	const omitted = "\n\n[3 bytes left out; read these files where they bear on the work: b]"
-	for _, c := range []struct{ got, want string }{
-		{JoinFiles(files, 400, false), "--- a ---\n" + long + "\n\n--- b ---\nbee"},
-		{JoinFiles(files, 148, false), "--- a ---\n" + long[:90] + "\n[210 more bytes left out]" + omitted},
-		{JoinFiles(files, 148, true), "--- a ---\n" + long + omitted},
+	for _, c := range []struct {
+		limit, given int
+		whole        bool
+		want, names  string
+	}{
+		{400, 2, false, "--- a ---\n" + long + "\n\n--- b ---\nbee", ""},
+		{148, 1, false, "--- a ---\n" + long[:90] + "\n[210 more bytes left out]" + omitted, "b"},
+		{148, 1, true, "--- a ---\n" + long + omitted, "b"},
 	} {
-		if c.got != c.want {
-			t.Errorf("got %q, want %q", c.got, c.want)
+		got, given, names := JoinFiles(files, c.limit, c.whole)
+		if got != c.want || len(given) != c.given || List(names) != c.names {
+			t.Errorf("got %q with %d files and without %q, want %+v", got, len(given), names, c)
 		}
 	}
 }
