@@ -108,7 +108,7 @@ func (c *collector) collectRuns(ctx context.Context, ids []string) (failed []str
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if failure := c.collectRun(ctx, id); failure != nil {
+		if failure := c.collectWithAttempts(ctx, id); failure != nil {
 			failed = append(failed, id)
 			err = errors.Join(err, failure)
 		}
@@ -133,10 +133,7 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 	if err != nil || !c.due(receipt) {
 		return err
 	}
-	entry := Run{Run: id, Task: receipt.Task, Worktree: receipt.Worktree}
-	if journal.IsPortable(c.store, id) {
-		entry.Worktree = nil // a cluster's run keeps no worktree
-	}
+	entry := c.entryFor(id, receipt)
 	var size int64
 	if receipt.Worktree != nil {
 		size = workspace.DiskUse(receipt.Worktree.Path)
@@ -172,6 +169,16 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 		return nil
 	}
 	return fmt.Errorf("run %s is kept: %w", id, err)
+}
+
+// entryFor names no worktree for a cluster's run, which keeps none, or for an attempt whose contest has removed it.
+func (c *collector) entryFor(id string, receipt event.Receipt) Run {
+	entry := Run{Run: id, Task: receipt.Task, Worktree: receipt.Worktree}
+	_, isAttempt := event.WholeOf(id)
+	if journal.IsPortable(c.store, id) || isAttempt && entry.Worktree != nil && !exists(entry.Worktree.Path) {
+		entry.Worktree = nil
+	}
+	return entry
 }
 
 // prepareRemoval deals with all that must not simply go with a run's folder, and returns the size of what may.
