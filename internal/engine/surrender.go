@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
+	"regexp"
 	"strings"
 
 	"github.com/tenon/tenon/event"
@@ -31,7 +32,17 @@ func surrenderIn(call event.Call) surrender {
 	if json.Unmarshal(call.Args, &given) != nil {
 		return surrender{Reason: string(call.Args)}
 	}
-	return surrender{cmp.Or(strings.TrimSpace(given.Reason), "no reason given"), strings.TrimSpace(given.Cure)}
+	return surrender{cmp.Or(strings.TrimSpace(given.Reason), "no reason given"), cureIn(given.Cure)}
+}
+
+// noCure matches what models put in an optional field that they have no use for.
+var noCure = regexp.MustCompile(`(?i)^\PL*(none|nothing|no( cure)?|n/?a|null|nil|undefined|unknown|empty|not (applicable|needed|required))?( (needed|required|known))?\PL*$`)
+
+func cureIn(text string) string {
+	if noCure.MatchString(text) {
+		return ""
+	}
+	return strings.TrimSpace(text)
 }
 
 // surrender returns the visit's, from a call or from a CLI's final message. It can only fail a run.
@@ -43,7 +54,7 @@ func (s *State) surrender() surrender {
 		return v.gaveUp
 	}
 	reason, cure, _ := strings.Cut(text, cureMark)
-	return surrender{cmp.Or(strings.Trim(reason, decoration), "no reason given"), strings.Trim(cure, decoration)}
+	return surrender{cmp.Or(strings.Trim(reason, decoration), "no reason given"), cureIn(strings.Trim(cure, decoration))}
 }
 
 // afterSurrender ends the run. If the environment is blamed, the visit stays open, and goes on once the run has been resumed.
