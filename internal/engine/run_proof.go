@@ -5,6 +5,8 @@ import (
 	"github.com/tenon/tenon/internal/tool"
 )
 
+const afterOwnProof = "\nA proof ends your background processes, and gives you a new, empty $TMPDIR."
+
 // runProof answers an author that asks for a proof of its change so far.
 func (s *State) runProof(call event.Call) Effect {
 	switch {
@@ -16,7 +18,8 @@ func (s *State) runProof(call event.Call) Effect {
 	if effect := s.prove(event.Affected); effect != nil {
 		return effect
 	}
-	return s.answer(call, describeProof(s.evidence.proof, min(authorProofBytes, s.resultLimit(tool.RunProof))), false)
+	room := min(authorProofBytes, s.resultLimit(tool.RunProof)-len(afterOwnProof))
+	return s.answer(call, describeProof(s.evidence.proof, room)+afterOwnProof, false)
 }
 
 // runsOwnProof reports whether a proof that is made now is one that the author asked for.

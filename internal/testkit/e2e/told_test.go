@@ -26,6 +26,7 @@ func TestAnAuthorIsToldOfTheProjectAndHasItsOwnChangeProved(t *testing.T) {
 
 	requests := server.Requests()
 	contains(t, requests[0].Text(), "<the project>", "Files: ", "go.mod", "Git: on main", "`go test", "Sandbox: ")
+	contains(t, requests[len(requests)-1].Text(), "a new, empty $TMPDIR")
 	if size := len(requests[0].Body); size > 7000 {
 		t.Errorf("the first request has %d bytes", size)
 	}
