@@ -92,6 +92,9 @@ func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
 	failedForGood := r.Status == event.Failed && !r.Resumable() && !escalates
 	if r.Status == event.Succeeded || failedForGood {
 		t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
+		if failedForGood && t.host.Flags["escalate"] != "" && r.Escalation != nil {
+			t.tell("A run has only one takeover, and %s has made it. To go on with another model: tenon msg %s TEXT --escalate MODEL", r.Escalation.To, r.Run)
+		}
 		return errors.Join(t.printEnding(), exitFor(r.Status))
 	}
 	return t.resume(ctx)
