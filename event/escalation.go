@@ -1,5 +1,10 @@
 package event
 
+import (
+	"maps"
+	"slices"
+)
+
 // Casting says who does each stage, in the way of a Setup's Models and Agents.
 type Casting struct {
 	Models map[string][]string  `json:"models"`
@@ -11,6 +16,19 @@ type Escalation struct {
 	From string `json:"from"`
 	To   string `json:"to"`
 	Why  string `json:"why"`
+}
+
+// resumedWith names the stronger model that a resume has put in the place of the first. The escalation may be nil.
+func (e *Escalation) resumedWith(s Setup) *Escalation {
+	if e == nil || s.Stronger == nil {
+		return e
+	}
+	for _, stage := range slices.Sorted(maps.Keys(s.Stronger.Models)) {
+		if models := s.Stronger.Models[stage]; len(models) > 0 && !slices.Equal(models, s.Models[stage]) {
+			return &Escalation{From: e.From, To: models[0], Why: e.Why}
+		}
+	}
+	return e
 }
 
 // Escalated begins a new conversation, with the stronger model. That is given the task and the Handover.

@@ -152,6 +152,8 @@ func (t *Tally) addWork(e Event) {
 		r.Stages = append(r.Stages, b.Stage)
 	case *Escalated:
 		r.Escalation = &b.Escalation
+	case *RunResumed:
+		r.Escalation = r.Escalation.resumedWith(b.Setup)
 	case *StageEnded:
 		if b.Text != "" {
 			r.Summary = b.Text

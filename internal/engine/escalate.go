@@ -19,8 +19,7 @@ const (
 	keptCalls         = 6
 )
 
-const handoverPreface = "Another model worked on this task and did not finish it: %s\n" +
-	"You take over. The files hold its change. Keep what is right and replace the rest, and do not take its words for fact."
+const handoverPreface = "Another model worked on this task and did not finish it: %s\nYou take over. Do not take its words for fact."
 
 // Escalate fetches the change's patch for the model that takes over: what State.HandedOver returns.
 type Escalate struct{ Why string }
@@ -124,8 +123,9 @@ func (s *State) handover(why, patch string) string {
 		add("Its last command gave:", window.CutMiddle(s.lastOutput, lastOutputBytes))
 	}
 	if len(s.files.changed) == 0 {
-		return strings.Join(append(parts, "No file has changed."), "\n\n")
+		return strings.Join(append(parts, "The files are as they were at the start, and hold no change of its."), "\n\n")
 	}
+	parts = append(parts, "The files hold its change. Keep what is right and replace the rest.")
 	add("tenon's proof of the files as they are:", describeProof(s.evidence.proof, authorProofBytes))
 	add("The change so far:", window.CutMiddle(patch, handoverDiffBytes))
 	return strings.Join(parts, "\n\n")
@@ -162,7 +162,7 @@ func (s *State) applyEscalation(body event.Body) {
 			e.noteSetback("Another attempt, whose change is not here, ended as %s: %s%s", other.Status, other.Reason, itSaid(other.Summary))
 		}
 		if best := b.Attempts[0]; best.Summary != "" {
-			e.noteSetback("The author of the change that is here said: %s", best.Summary)
+			e.noteSetback("The author of the best attempt said: %s", best.Summary)
 		}
 	}
 }

@@ -67,7 +67,8 @@ func TestAStrongerModelTakesOverFromAStuckLaneAndFromFailedAttempts(t *testing.T
 	c.cast(c.authors, "clamp", cheapThenStrong(func(*mt.Request) mt.Turn { return read("go.mod") }, does(clampsBoth)))
 	flags := []string{"--model", cheapModel, "--escalate", strongModel, "--strength-time", "0"}
 	c.tenon(0, append([]string{"loop", "--backlog", c.backlog("clamp")}, flags...)...)
-	contains(t, firstStrong(c.server.Requests()).Text(), "stuck: in stage work", "- read_file go.mod", "No file has changed.")
+	contains(t, firstStrong(c.server.Requests()).Text(), "stuck: in stage work", "- read_file go.mod", "hold no change of its")
+	lacks(t, firstStrong(c.server.Requests()).Text(), "The files hold its change")
 
 	r := newRepo(t, clampModule)
 	server := r.serve(mt.Anthropic, mt.Options{}, cheapThenStrong(insists, does(clampsBoth)))
@@ -83,6 +84,10 @@ func TestAFailedRunIsResumedWithAStrongerModelWhichTakesOverOnlyOnce(t *testing.
 	p := r.tenon(1, "resume", "last", "--escalate", strongModel).says("took over", "gave up: Too hard for claude-opus")
 	lacks(t, p.all(), "--escalate MODEL")
 	equal(t, "requests, and the cause", []any{len(server.Requests()), r.receipt().Cause}, []any{2, event.CauseGaveUp})
+
+	const other = "anthropic/claude-opus-5-6"
+	r.tenon(1, "resume", "last", "--escalate", other).says("only one takeover")
+	r.tenon(1, "msg", "last", "Try again.", "--escalate", other).says(other+" took over", "Too hard for claude-opus-5-6")
 }
 
 func TestAnAgentEscalatesToItsStrongerModel(t *testing.T) {
