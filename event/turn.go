@@ -124,6 +124,7 @@ const (
 	NoteMended       NoteKind = "mended"
 	NoteVerdict      NoteKind = "verdict"
 	NoteMoved        NoteKind = "moved"
+	NoteAdopted      NoteKind = "adopted"
 	NoteUndone       NoteKind = "undone"
 	NotePlan         NoteKind = "plan"
 	NoteLane         NoteKind = "lane_rule"

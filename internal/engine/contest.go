@@ -43,18 +43,28 @@ type contest struct {
 	tree string
 	// attempts are in the order of their numbers, until they are ranked.
 	attempts []event.Attempt
-	ranked   bool
-	adopted  bool
+	// sharers counts the attempts among which the budget was last divided.
+	sharers int
+	ranked  bool
+	adopted bool
 	// ends is set from the adoption of an attempt that failed until the run has ended by that.
 	ends *event.Outcome
 	// onward is set from the adoption of one that passed until the visit has ended.
 	onward bool
+	// unintroduced is set from the adoption until the run's own author has been shown the change.
+	unintroduced bool
 }
 
 // passed reports whether the run's change is that of an attempt which kept all the rules.
 func (c *contest) passed() bool { return c.adopted && hasPassed(c.attempts[0]) }
 
 func hasPassed(a event.Attempt) bool { return a.Status == event.Succeeded }
+
+func isAtWork(a event.Attempt) bool { return a.Status == event.Running }
+
+func spentItsShare(a event.Attempt) bool {
+	return a.Cause == event.CauseBudget || a.Cause == event.CauseTokens
+}
 
 // brokeOff reports whether something besides its author's work ended an attempt, so that it could go on.
 func brokeOff(a event.Attempt) bool {
@@ -106,7 +116,7 @@ func (s *State) startAttempts() *event.AttemptsStarted {
 // awaitAttempts shares what is left of the budget among the attempts that are not at rest. If all broke off, so does the run.
 func (s *State) awaitAttempts() Effect {
 	c := &s.contest
-	open := slices.DeleteFunc(slices.Clone(c.attempts), func(a event.Attempt) bool { return a.Status != event.Running })
+	open := slices.DeleteFunc(slices.Clone(c.attempts), func(a event.Attempt) bool { return !isAtWork(a) })
 	if len(open) > 0 {
 		usd := max(0, attemptsShare*s.Setup.MaxCostUSD-s.spending.usd) / float64(len(open))
 		tokens := max(0, int64(attemptsShare*float64(s.Setup.MaxTokens))-s.spending.tokens) / int64(len(open))
@@ -132,6 +142,7 @@ func (s *State) applyContest(body event.Body) {
 	switch b := body.(type) {
 	case *event.AttemptsStarted:
 		c.tree = s.files.tree
+		c.sharers = len(b.Runs)
 		s.spending.used = true
 		for _, run := range b.Runs {
 			c.attempts = append(c.attempts, event.Attempt{Run: run, Outcome: event.Outcome{Status: event.Running}})
@@ -141,6 +152,7 @@ func (s *State) applyContest(body event.Body) {
 		s.spending.usd += b.Attempt.CountedUSD - a.CountedUSD
 		s.spending.tokens += b.Attempt.CountedTokens - a.CountedTokens
 		*a = b.Attempt
+		c.passOnShares()
 	case *event.AttemptsRanked:
 		c.attempts = slices.Clone(b.Attempts)
 		c.ranked = true
@@ -148,6 +160,10 @@ func (s *State) applyContest(body event.Body) {
 		c.adopt()
 	case *event.StageEnded:
 		c.onward = false
+	case *event.NoteAdded:
+		c.unintroduced = c.unintroduced && b.Kind != event.NoteAdopted
+	case *event.Escalated:
+		c.unintroduced = false
 	case *event.RunEnded:
 		c.ends = nil
 	case *event.RunResumed:
@@ -155,9 +171,34 @@ func (s *State) applyContest(body event.Body) {
 	}
 }
 
+func (c *contest) count(matches func(event.Attempt) bool) (n int) {
+	for _, a := range c.attempts {
+		if matches(a) {
+			n++
+		}
+	}
+	return n
+}
+
+// passOnShares takes up the attempts that spent their shares, once all are at rest, if another has ended without spending its own.
+// Each time there are fewer sharers, so this comes to an end.
+func (c *contest) passOnShares() {
+	short := c.count(spentItsShare)
+	if c.count(isAtWork) > 0 || short >= c.sharers {
+		return
+	}
+	c.sharers = short
+	for i, a := range c.attempts {
+		if spentItsShare(a) {
+			c.attempts[i].Outcome = event.Outcome{Status: event.Running}
+		}
+	}
+}
+
 func (c *contest) adopt() {
 	best := c.attempts[0]
 	c.adopted = true
+	c.unintroduced = true
 	c.onward = hasPassed(best)
 	if !c.onward {
 		c.ends = new(failed(best.Cause, "none of the %d attempts passed. In the best, %s: %s", len(c.attempts), best.Run, best.Reason))
@@ -174,6 +215,7 @@ func (c *contest) reopen(afterRest bool) {
 			c.attempts[i].Outcome = event.Outcome{Status: event.Running}
 		}
 	}
+	c.sharers = c.count(isAtWork) + c.count(spentItsShare)
 }
 
 // AsAttempt describes the run, given its receipt, for the contest that it is in.

@@ -202,6 +202,9 @@ func (s *State) iterate() Effect {
 	if effect := s.deliver(); effect != nil {
 		return effect
 	}
+	if s.owesIntroduction() {
+		return Introduce{}
+	}
 	if s.files.moved && !s.visit.stage.Fresh {
 		return note(event.NoteMoved, movedNote(s.Started.Dir, s.files.lost))
 	}

@@ -59,7 +59,7 @@ func CommitMessage(r event.Receipt, lane *event.LaneRules) string {
 }
 
 func writeCommitMessage(style subject.Style, files []string, r event.Receipt, lane *event.LaneRules) string {
-	said := closing.Read(defused(r.Summary))
+	said := authorsWords(r)
 	title := cmp.Or(lane.Title, titleOf(r.Task))
 	change := subject.Change{Title: title, Proposed: defused(said.Subject), Type: lane.Type, Files: files}
 	line := cmp.Or(lane.Subject, style.Write(change))
@@ -77,6 +77,21 @@ func writeCommitMessage(style subject.Style, files []string, r event.Receipt, la
 	// Wrapping may bring a trailer's name to the start of a line.
 	body := defused(wrap(strings.TrimSpace(strings.Join(paragraphs, "\n\n"))))
 	return fmt.Sprintf("%s\n\n%s\n\nTenon-Run: %s\nTenon-Proof: %s\n%s\n", line, body, r.Run, r.Proof.Verdict, lane.Trailer)
+}
+
+// authorsWords puts those of the best attempt's author first, as the author who mended that change speaks only of the mending.
+func authorsWords(r event.Receipt) closing.Message {
+	last := closing.Read(defused(r.Summary))
+	if len(r.Attempts) == 0 || r.Attempts[0].Status != event.Succeeded || r.Escalation != nil {
+		return last
+	}
+	said := closing.Read(defused(r.Attempts[0].Summary))
+	if last.Why != said.Why {
+		said.Why = strings.TrimSpace(said.Why + "\n\n" + last.Why)
+	}
+	said.Subject = cmp.Or(said.Subject, last.Subject)
+	said.Left = cmp.Or(last.Left, said.Left)
+	return said
 }
 
 func titleOf(task string) string {

@@ -21,3 +21,16 @@ func TestAModelsWordsDoNotActInACommit(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 }
+
+func TestACommitKeepsTheWordsOfTheBestAttempt(t *testing.T) {
+	best := event.Attempt{Outcome: event.Outcome{Status: event.Succeeded}, Summary: "Subject: Add a queue\nWhy: Jobs were lost."}
+	for last, want := range map[string]string{
+		best.Summary: "Add a queue\n\nJobs were lost.\n\nProof:",
+		"Subject: Add types\nWhy: The queue has types.": "Add a queue\n\nJobs were lost.\n\nThe queue has types.\n\nProof:",
+	} {
+		receipt := event.Receipt{Task: "Mend it", Proof: &event.Proof{Verdict: event.Clean}, Attempts: []event.Attempt{best}, Summary: last}
+		if got := writeCommitMessage(subject.Style{}, nil, receipt, &event.LaneRules{}); !strings.HasPrefix(got, want) {
+			t.Errorf("got:\n%s\nwant it to begin:\n%s", got, want)
+		}
+	}
+}

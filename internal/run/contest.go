@@ -27,6 +27,8 @@ func (r *Run) runAttempts(ctx context.Context, e engine.RunAttempts) error {
 	for i, allowance := range e.Allowances {
 		attempts[i] = r.newAttempt(e.Tree, allowance)
 	}
+	inTime, release := r.limitAttempts(ctx, attempts)
+	defer release()
 	var working sync.WaitGroup
 	r.onMessage = func(text string) {
 		for _, a := range attempts {
@@ -37,7 +39,7 @@ func (r *Run) runAttempts(ctx context.Context, e engine.RunAttempts) error {
 	failures := make([]error, len(attempts))
 	err := r.awaitIdle(func() {
 		for i, a := range attempts {
-			working.Go(func() { failures[i] = a.work(ctx) })
+			working.Go(func() { failures[i] = a.work(ctx, inTime) })
 		}
 		working.Wait()
 	})
@@ -106,7 +108,8 @@ func (r *Run) newAttempt(tree string, allowance engine.Allowance) *attempt {
 }
 
 // work returns an error only if a journal has failed. An attempt that cannot be opened has broken off.
-func (a *attempt) work(ctx context.Context) error {
+// The attempt is opened within ctx, and driven within inTime, so that it is reported however early inTime ends.
+func (a *attempt) work(ctx, inTime context.Context) error {
 	if over, err := a.reportIfOver(); over || err != nil {
 		return err
 	}
@@ -135,7 +138,7 @@ func (a *attempt) work(ctx context.Context) error {
 		r.Abandon()
 		return err
 	}
-	receipt, err := r.Drive(ctx)
+	receipt, err := r.Drive(inTime)
 	if err == nil {
 		a.report(r.state.AsAttempt(receipt))
 	}
@@ -272,6 +275,9 @@ func (r *Run) adopt(ctx context.Context, best event.Attempt) error {
 		if err := r.bringChange(ctx, best); err != nil {
 			r.haltOn(fmt.Errorf("the change of %s could not be brought in: %w. `tenon diff %[1]s` shows it", best.Run, err))
 			return nil
+		}
+		if err := r.noteIgnoredEdits(ctx, h); err != nil {
+			return err
 		}
 	}
 	for _, a := range r.receipt().Attempts {

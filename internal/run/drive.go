@@ -45,6 +45,7 @@ func (r *Run) Drive(ctx context.Context) (event.Receipt, error) {
 	defer r.baseline.wait()
 	defer r.halt(nil)
 	if limit := r.options.Settings.Timeout; limit > 0 {
+		r.attemptsDue = time.Now().Add(time.Duration(attemptsTimeShare * float64(limit)))
 		timer := time.AfterFunc(limit, func() {
 			r.halt(haltError{event.Failed, event.CauseTimeout, fmt.Sprintf("the time limit of %s ran out", limit)})
 		})
@@ -159,6 +160,8 @@ func (r *Run) perform(ctx context.Context, effect engine.Effect) error {
 		return r.rankAttempts(ctx, e)
 	case engine.Adopt:
 		return r.adopt(ctx, e.Attempt)
+	case engine.Introduce:
+		return r.introduce(ctx)
 	case engine.Commit:
 		return r.commit(ctx)
 	case engine.Claim:

@@ -113,6 +113,16 @@ func (r *Run) escalate(ctx context.Context, e engine.Escalate) error {
 	return nil
 }
 
+// introduce shows the best attempt's change to the author who goes on from it.
+func (r *Run) introduce(ctx context.Context) error {
+	patch, err := r.patchForModels(ctx)
+	if err != nil {
+		r.haltOn(err)
+		return nil
+	}
+	return r.record(r.state.Introduced(r.site.MaskOutput(patch)))
+}
+
 // patchForModels returns the run's change, without what is secret or generated.
 func (r *Run) patchForModels(ctx context.Context) (string, error) {
 	receipt := r.receipt()

@@ -33,6 +33,8 @@ type history struct {
 	savedByOthers []string
 	// ignoredSpans are the run's own changes to the ignored files since it was last taken up.
 	ignoredSpans []workspace.Span
+	// earlierIgnoredSpans are those from before that.
+	earlierIgnoredSpans []workspace.Span
 	// breakAt is the last event that was stored when this process claimed the run.
 	breakAt int64
 	// messages are those of the user's that followed the task.
@@ -76,6 +78,7 @@ func (h *history) fold(e event.Event) (err error) {
 	case *event.MessageReceived:
 		h.messages = append(h.messages, b.Text)
 	case *event.RunResumed:
+		h.earlierIgnoredSpans = append(h.earlierIgnoredSpans, h.ignoredSpans...)
 		h.ignoredSpans = nil
 	case *event.Checkpoint:
 		if b.Outside {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/files/inuse"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/site"
@@ -55,11 +56,40 @@ func flagsFor(flag event.Flag, paths []string) (flags []event.Body) {
 // made. The changes are those to the user's own files, so they leave out build output and a worktree's copies.
 func (r *Run) touchedIgnored(ctx context.Context) (removed, changed []string, err error) {
 	checkout := os.DirFS(r.site.Files.Root)
+	err = r.eachIgnoredEdit(ctx, r.ignoredSpans, func(path string, isDeleted bool) {
+		switch {
+		case isDeleted && r.isMissing(path):
+			removed = append(removed, path)
+		case !isDeleted && r.files.Shared && !r.isMissing(path) && !ecosystem.LiesInRemade(checkout, path):
+			changed = append(changed, path)
+		}
+	})
+	return removed, changed, err
+}
+
+// noteIgnoredEdits names the ignored files that an attempt changed in its worktree. No diff holds those edits, so they are not brought in.
+func (r *Run) noteIgnoredEdits(ctx context.Context, attempt *history) error {
+	checkout := os.DirFS(r.site.Files.Root)
+	var paths []string
+	// On a cluster, another machine may have the trees. The change is adopted all the same.
+	_ = r.eachIgnoredEdit(ctx, slices.Concat(attempt.earlierIgnoredSpans, attempt.ignoredSpans), func(path string, _ bool) {
+		if !ecosystem.LiesInRemade(checkout, path) && !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	})
+	if paths == nil {
+		return nil
+	}
+	return r.notice("%s also changed what git ignores, and that was not brought in: %s.", attempt.receipt().Run, window.List(paths))
+}
+
+// eachIgnoredEdit visits each change to an ignored file that was there before the spans, apart from caches and databases' journals.
+func (r *Run) eachIgnoredEdit(ctx context.Context, spans []workspace.Span, visit func(path string, isDeleted bool)) error {
 	made := map[string]bool{}
-	for _, span := range r.ignoredSpans {
+	for _, span := range spans {
 		changes, err := r.site.Files.RootChanges(ctx, span.Before.Ignored, span.After.Ignored)
 		if err != nil {
-			return nil, nil, err
+			return err
 		}
 		for _, c := range changes {
 			_, isJournal := inuse.DatabaseOf(c.Path)
@@ -67,14 +97,12 @@ func (r *Run) touchedIgnored(ctx context.Context) (removed, changed []string, er
 			case c.Before == "":
 				made[c.Path] = true
 			case made[c.Path], isJournal, workspace.IsInCache(c.Path):
-			case c.After == "" && r.isMissing(c.Path):
-				removed = append(removed, c.Path)
-			case c.After != "" && r.files.Shared && !r.isMissing(c.Path) && !ecosystem.LiesInRemade(checkout, c.Path):
-				changed = append(changed, c.Path)
+			default:
+				visit(c.Path, c.After == "")
 			}
 		}
 	}
-	return removed, changed, nil
+	return nil
 }
 
 // removedOutput returns the dependency and build folders of the user's that the run has deleted, and that have no copy.

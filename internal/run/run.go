@@ -96,6 +96,8 @@ type Run struct {
 	reservedUpTo float64
 	// parkedUntil is when a run that parks is due again.
 	parkedUntil time.Time
+	// attemptsDue is when the attempts have used their share of the time limit. It is zero without one.
+	attemptsDue time.Time
 	// unlockFolder is nil unless the run has the lock on the user's folder.
 	unlockFolder func()
 }

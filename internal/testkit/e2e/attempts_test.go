@@ -171,7 +171,7 @@ func TestAttemptsWorkInALaneAndAreSentBackByItsReviewer(t *testing.T) {
 	board := c.board()
 	equal(t, "the lanes", states(board), map[string]string{"clamp": "merged"})
 	contains(t, c.read("clamp/clamp.go"), "n = max(n, 0)", "// Percent is")
-	contains(t, c.lastPrompt("clamp"), "Files changed so far: clamp/clamp.go", "request_changes")
+	contains(t, c.lastPrompt("clamp"), "Files changed so far: clamp/clamp.go", "request_changes", "It said:\nDone.", "+\tn = max(n, 0)")
 	equal(t, "the branches that are left", c.git("branch", "--list", "tenon/*"), "")
 	receipt := c.runs()[0]
 	equal(t, "usage, and the loop's cost", []any{receipt.Usage, board.CostUSD}, []any{c.server.Usage(), receipt.CostUSD})
