@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/engine/closing"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 	"github.com/tenon/tenon/internal/loop/pullform"
+	"github.com/tenon/tenon/internal/run"
 )
 
 // pullText returns the title and the body of a lane's pull request. The title is its commit's subject.
@@ -48,11 +48,11 @@ func (s *steps) pullTemplate(ctx context.Context, lane board.Lane, isFix bool) (
 }
 
 // pullAnswers has the receipt of the lane's last run, and looks up the others. All that a model or a file said is quoted.
-func pullAnswers(lane board.Lane, last event.Receipt, receipt func(run string) event.Receipt) pullform.Answers {
+func pullAnswers(lane board.Lane, last event.Receipt, receipt func(id string) event.Receipt) pullform.Answers {
 	// The first author speaks of the task, and later ones of what they mended.
 	var why string
 	for _, id := range lane.Runs {
-		why = cmp.Or(why, closing.Read(receipt(id).Summary).Why)
+		why = cmp.Or(why, run.AuthorsWords(receipt(id)).Why)
 	}
 	caveats := slices.DeleteFunc(lane.Caveats(receipt), func(caveat string) bool { return strings.Contains(why, caveat) })
 	answers := pullform.Answers{

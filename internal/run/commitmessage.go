@@ -59,7 +59,7 @@ func CommitMessage(r event.Receipt, lane *event.LaneRules) string {
 }
 
 func writeCommitMessage(style subject.Style, files []string, r event.Receipt, lane *event.LaneRules) string {
-	said := authorsWords(r)
+	said := AuthorsWords(r)
 	title := cmp.Or(lane.Title, titleOf(r.Task))
 	change := subject.Change{Title: title, Proposed: defused(said.Subject), Type: lane.Type, Files: files}
 	line := cmp.Or(lane.Subject, style.Write(change))
@@ -79,8 +79,8 @@ func writeCommitMessage(style subject.Style, files []string, r event.Receipt, la
 	return fmt.Sprintf("%s\n\n%s\n\nTenon-Run: %s\nTenon-Proof: %s\n%s\n", line, body, r.Run, r.Proof.Verdict, lane.Trailer)
 }
 
-// authorsWords puts those of the best attempt's author first, as the author who mended that change speaks only of the mending.
-func authorsWords(r event.Receipt) closing.Message {
+// AuthorsWords returns a run's last message. It puts that of the best attempt's author first, as the author who mended that change speaks only of the mending.
+func AuthorsWords(r event.Receipt) closing.Message {
 	last := closing.Read(defused(r.Summary))
 	if len(r.Attempts) == 0 || r.Attempts[0].Status != event.Succeeded || r.Escalation != nil {
 		return last
