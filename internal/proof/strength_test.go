@@ -44,9 +44,9 @@ func TestGapsAreShownAndChangeNoVerdict(t *testing.T) {
 	want := &event.Strength{
 		Lines: 5, Reached: 4, Breakages: 10, Noticed: 6, Tried: 10, Functions: 1, Judged: 1, Seconds: proof.Strength.Seconds,
 		Gaps: []event.Gap{
-			{Kind: event.Unreached, File: "fees.py", Line: 5, EndLine: 5, Message: "no test runs this line"},
-			{Kind: event.Unnoticed, File: "fees.py", Line: 2, EndLine: 2, Message: "with `<=` made `<`, no test fails"},
-			{Kind: event.Unnoticed, File: "fees.py", Line: 4, EndLine: 4, Message: "with `>` made `>=`, no test fails"},
+			{Kind: event.Unreached, File: "fees.py", Line: 5, EndLine: 5, Message: "no test runs this line", Code: "return 999"},
+			{Kind: event.Unnoticed, File: "fees.py", Line: 2, EndLine: 2, Message: "with `<=` made `<`, no test fails", Code: "if days <= 3:"},
+			{Kind: event.Unnoticed, File: "fees.py", Line: 4, EndLine: 4, Message: "with `>` made `>=`, no test fails", Code: "if days > 300:"},
 		},
 	}
 	if diff := cmp.Diff(want, proof.Strength); diff != "" {
