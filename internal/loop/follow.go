@@ -240,10 +240,14 @@ func (f *follower) checkIssue(ctx context.Context, lane board.Lane) (event.Body,
 	if f.started.Label == "" || lane.Issue == 0 || lane.Waived {
 		return nil, nil
 	}
-	in, err := f.readIssues(ctx)
-	isAsked := slices.ContainsFunc(in.tasks, func(t event.Task) bool { return board.Fingerprint(t) == board.Fingerprint(lane.Task) })
-	if err != nil || isAsked {
-		return nil, err
+	// An issue that is closed while the list is being read shifts its pages, and another is then missed.
+	const readings = 4
+	for range readings {
+		in, err := f.readIssues(ctx)
+		isAsked := slices.ContainsFunc(in.tasks, func(t event.Task) bool { return board.Fingerprint(t) == board.Fingerprint(lane.Task) })
+		if err != nil || isAsked {
+			return nil, err
+		}
 	}
 	return lane.Blocked(event.CauseMerge, errors.New(`its issue has been edited, closed or has lost its label; answer "merge it" to merge all the same`)), nil
 }
