@@ -383,3 +383,6 @@ type LoopHeld struct {
 
 // Type implements Body.
 func (*LoopHeld) Type() string { return "loop.held" }
+
+// OpensPulls reports whether changes land through pull requests.
+func (m MergeMode) OpensPulls() bool { return m == MergePR || m == MergePRAuto }

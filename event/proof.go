@@ -183,6 +183,14 @@ func SuspectKinds() []FindingKind {
 	return []FindingKind{Removed, Weakened, Skipped, ExpectationChanged, HarnessChanged, HardCoded, StillFailing, IgnoredFile}
 }
 
+// AcceptableKinds names the kinds that can be accepted.
+func AcceptableKinds() (names []string) {
+	for _, kind := range append(SuspectKinds(), Untested) {
+		names = append(names, string(kind))
+	}
+	return names
+}
+
 // Suspect reports whether the kind needs a judgment.
 func (k FindingKind) Suspect() bool { return slices.Contains(SuspectKinds(), k) }
 

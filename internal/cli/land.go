@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/run"
@@ -98,7 +97,7 @@ func (a *app) follow(ctx context.Context, pull string, detach bool) error {
 	if err != nil {
 		return err
 	}
-	if !opensPulls(options.Settings.Loop) {
+	if !options.Settings.Loop.Merge.OpensPulls() {
 		return errors.New("a pull request is followed with --merge pr or pr-auto")
 	}
 	work := loop.Work{Dir: dir, Pull: pull}
@@ -107,5 +106,3 @@ func (a *app) follow(ctx context.Context, pull string, detach bool) error {
 	}
 	return a.newSession().startLoop(ctx, work, options)
 }
-
-func opensPulls(l config.Loop) bool { return l.Merge == event.MergePR || l.Merge == event.MergePRAuto }

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/config"
-	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/files/textfile"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/backlog"
@@ -63,18 +63,10 @@ func (a *app) readBacklog(path, dir string, settings config.Settings) (*backlog.
 	read, err := backlog.Reader{Repository: backlog.RepositoryOf(dir), Hidden: settings.Sandbox.Hide}.Read(a.userPath(path))
 	if fault, ok := errors.AsType[backlog.Fault](err); ok {
 		if info, statErr := os.Stat(fault.File); statErr == nil && info.Mode().IsRegular() && info.Size() > 0 {
-			err = fmt.Errorf("%w\nOr have the planner read the file as it is: tenon loop --goal-file %s --plan-only", err, shellWord(fault.File))
+			err = fmt.Errorf("%w\nOr have the planner read the file as it is: tenon loop --goal-file %s --plan-only", err, runner.Quote(fault.File))
 		}
 	}
 	return read, err
-}
-
-// shellWord quotes a path that a shell would split or expand.
-func shellWord(path string) string {
-	if !strings.ContainsAny(path, " \t\"'$&;|<>()[]{}*?!#~`") {
-		return path
-	}
-	return install.Quote(path)
 }
 
 func (a *app) readSRDs(path string, maxWeight int) (*backlog.Backlog, error) {

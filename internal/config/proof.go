@@ -31,7 +31,7 @@ func proofOptions() []Option {
 			func(s *Settings) *time.Duration { return &s.StrengthTime }, parseStrengthTime, func(_, _ time.Duration) bool { return false }),
 		bind(Option{Key: "scope", Default: "full", Choices: scopes, Usage: "`tests` of the last proof: affected or full"},
 			func(s *Settings) *event.Scope { return &s.Scope }, parseScope, stricterOf(event.Affected, event.Full)),
-		bindList(Option{Key: "accept", Choices: acceptableKinds(), Usage: "accept the findings with this `id` or of this kind"},
+		bindList(Option{Key: "accept", Choices: event.AcceptableKinds(), Usage: "accept the findings with this `id` or of this kind"},
 			func(s *Settings) *[]string { return &s.Accept }, byComma, parseAccept, never),
 		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean, partial or proven", protects: true},
 			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Partial, event.Proven)),
@@ -87,16 +87,8 @@ func parseRequire(text string) (event.Verdict, error) {
 	return event.Verdict(verdict), err
 }
 
-func acceptableKinds() []string {
-	var kinds []string
-	for _, kind := range event.SuspectKinds() {
-		kinds = append(kinds, string(kind))
-	}
-	return append(kinds, string(event.Untested))
-}
-
 func parseAccept(text string) (string, error) {
-	kinds := acceptableKinds()
+	kinds := event.AcceptableKinds()
 	word := strings.ReplaceAll(tomldoc.Fold(text), "_", "-")
 	fix := "give a finding's id, or one of these kinds: " + strings.Join(kinds, ", ")
 	switch kind := event.FindingKind(word); {

@@ -218,8 +218,8 @@ func (s *State) blockedByOutsideCause(p *event.Proof) bool {
 func MeetsOnceAccepted(p *event.Proof, required event.Verdict) bool {
 	lenient := *p
 	lenient.Findings = slices.Clone(p.Findings)
-	for _, kind := range append(event.SuspectKinds(), event.Untested) {
-		lenient.Accept(string(kind), event.Acceptance{})
+	for _, kind := range event.AcceptableKinds() {
+		lenient.Accept(kind, event.Acceptance{})
 	}
 	return lenient.Meets(required)
 }

@@ -71,18 +71,18 @@ func (s *steps) adopt(ctx context.Context, lane board.Lane, tip string) ([]event
 	switch {
 	case lane.Adopted && lane.Answer != "":
 		note := "The owner says, of the work that is in your files:\n" + lane.Answer
-		return s.asEvents(s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Feedback, Subject: ownersRound, Note: note}))
+		return asEvents(s.beginRound(ctx, lane, &event.LaneHandedOver{Why: event.Feedback, Subject: ownersRound, Note: note}))
 	case lane.Adopted:
 		return []event.Body{&event.LaneApproved{Lane: lane.ID, Commit: lane.Commit}}, nil
 	case isUntouched && lane.ID == s.started.LandsRun:
-		return s.asEvents(s.adoptRun(ctx, lane, tip))
+		return asEvents(s.adoptRun(ctx, lane, tip))
 	case isUntouched && s.opensPulls():
 		return s.adoptPull(ctx, lane, tip)
 	}
 	return nil, nil
 }
 
-func (*steps) asEvents(body event.Body, err error) ([]event.Body, error) {
+func asEvents(body event.Body, err error) ([]event.Body, error) {
 	return []event.Body{body}, err
 }
 

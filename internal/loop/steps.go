@@ -131,9 +131,7 @@ func (s *steps) isNew() bool {
 	return look(s.ledger, func(b *board.Board) bool { return b.Started == nil })
 }
 
-func (s *steps) opensPulls() bool {
-	return s.started.Merge == event.MergePR || s.started.Merge == event.MergePRAuto
-}
+func (s *steps) opensPulls() bool { return s.started.Merge.OpensPulls() }
 
 // follows reports whether lanes stay with their pull requests.
 func (s *steps) follows() bool {

@@ -36,7 +36,7 @@ func (b *Board) followUp(lane, text string) []event.Body {
 		Locks: before.Locks,
 		Kind:  event.AnyTask,
 	}
-	for n := 2; task.ID == "" || b.Has(task.ID); n++ {
+	for n := 2; task.ID == "" || b.byID[task.ID] != nil; n++ {
 		task.ID = fmt.Sprint(followUpPrefix, strings.TrimPrefix(before.ID, followUpPrefix), "-", n)
 	}
 	return []event.Body{&event.LoopPlanned{Tasks: append(b.Tasks(), task)}}

@@ -71,9 +71,9 @@ func Answer(item event.InboxItem, text string) event.ItemAnswered {
 		answer.Answer = "yes"
 	case wantsItLanded:
 		answer.Waives = true
-		answer.Accepts = acceptableKinds()
+		answer.Accepts = event.AcceptableKinds()
 	case len(words) == 1 && words[0] == "accept", slices.Equal(words, []string{"accept", "it"}):
-		answer.Accepts = acceptableKinds()
+		answer.Accepts = event.AcceptableKinds()
 	case len(words) > 1 && words[0] == "accept" && namesFindings(item, words[1:]):
 		answer.Accepts = words[1:]
 	}
@@ -88,17 +88,10 @@ func IsKeyword(text string) bool {
 	return slices.Contains(slices.Concat(landingWords, others), strings.Join(strings.Fields(plainly(text)), " "))
 }
 
-func acceptableKinds() (kinds []string) {
-	for _, kind := range append(event.SuspectKinds(), event.Untested) {
-		kinds = append(kinds, string(kind))
-	}
-	return kinds
-}
-
 // namesFindings tells "accept 3fa9c1" from "accept negative prices too". The item's reason gives each finding as "ID (KIND)".
 func namesFindings(item event.InboxItem, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return !slices.Contains(acceptableKinds(), word) && !strings.Contains(item.Reason, " "+word+" (")
+		return !slices.Contains(event.AcceptableKinds(), word) && !strings.Contains(item.Reason, " "+word+" (")
 	})
 }
 

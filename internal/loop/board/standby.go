@@ -36,9 +36,6 @@ func (b *Board) Take(source []event.Task) []event.Body {
 	return []event.Body{&event.LoopPlanned{Tasks: tasks}}
 }
 
-// Has reports whether the board has a task of that id.
-func (b *Board) Has(id string) bool { return b.byID[id] != nil }
-
 // dayBegan gives another try, once a day, to what may have passed meanwhile, such as the end of yesterday's budget.
 func (b *Board) dayBegan(e *event.DayBegan) {
 	if b.Day.Day != "" && b.Day.Day != e.Day {
