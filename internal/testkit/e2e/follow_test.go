@@ -260,7 +260,10 @@ func TestALaneWaitsForMainsCIForARequestForChangesAndForTheMergeQueue(t *testing
 	h.waitsFor("maintainer, who asked for changes")
 	equal(t, "times in the queue", h.github.Enqueued(number), 0)
 
+	h.github.SetDraft(number, true)
 	h.github.AddReview(number, "maintainer", "APPROVED", "")
+	h.waitsFor("a person to mark it ready")
+	h.github.SetDraft(number, false)
 	h.waitsFor("the merge queue")
 	h.github.RunQueue()
 	p.exits(0).says("1 merged")
@@ -281,4 +284,26 @@ func TestPullRequestsThatMustBeUpToDateMergeInTurnUnlessTheirIssueIsWithdrawn(t 
 	h.github.SetCI(ciThatIs("success"))
 	p.exits(1).says("has lost its label")
 	equal(t, "lanes", states(h.board()), map[string]string{"issue-1": "merged", "issue-2": "merged", "issue-3": "merged", "issue-4": "blocked:merge"})
+}
+
+func TestAFailureThatMainSharesCostsNothingAndASensitiveRoundWaitsForConsent(t *testing.T) {
+	h := host(hireForNotes(t))
+	h.github.SetCI(ciThatIs("failure"))
+	h.theyPush("feature", "README.md", "Theirs.\n")
+	number := h.github.OpenPull("maintainer", "feature", "main", "Reword the notes", "")
+	lane := fmt.Sprint("pr-", number)
+	h.cast(h.authors, lane, does("echo owners > owners.md"))
+	p := h.command("follow", fmt.Sprint(number), "--sensitive", "owners.md").start()
+	h.eventually("it waits for main", func() bool { return strings.Contains(p.all(), "main to be mended, where test fails too") })
+	equal(t, "requests", len(h.server.Server.Requests()), 0)
+
+	h.github.AddComment(forgetest.Comment{Number: number, Author: "maintainer", Body: "Name the owners."})
+	p.exits(1)
+	equal(t, "the lane, pushes", []any{states(h.board())[lane], h.pushesTo("feature")}, []any{"blocked:sensitive", 1})
+
+	p = h.command("respond", lane, "yes").start()
+	h.eventually("the comment is answered", func() bool { return len(h.github.Replies(number)) > 0 })
+	equal(t, "the file is pushed", h.has("feature", "owners.md"), true)
+	h.github.Close(number)
+	p.exits(1)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/internal/testkit/forgetest"
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 func TestLandCommitsOnlyARunsOwnChangeAndProvesItWithoutTheUsersWork(t *testing.T) {
@@ -155,4 +156,13 @@ func TestAWatchOfABacklogStopsAtTheDaysBudget(t *testing.T) {
 	c.tenon(0, "stop", c.board().Loop)
 	p.exits(130)
 	equal(t, "the first one's file", c.read("one.md"), "lane\n")
+}
+
+func TestAFileThatFitsNoFormatIsOfferedToThePlanner(t *testing.T) {
+	c := hireForNotes(t)
+	file := c.outside("my ideas.md", "We should add a note one day.\n")
+	c.tenon(2, "loop", "--backlog", file).says("--goal-file '" + file + "' --plan-only")
+	c.plans(inTurn(mt.Use("plan", "tasks", []map[string]any{{"id": "note", "title": "Add a note", "spec": "Write it.", "paths": []string{"note.md"}}})))
+	c.tenon(0, "loop", "--goal-file", file, "--plan-only").says("## note: Add a note")
+	contains(t, c.server.Requests()[0].Text(), "add a note one day")
 }
