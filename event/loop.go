@@ -286,12 +286,17 @@ type LaneReport struct {
 	Reason string `json:"reason,omitempty"`
 	Commit string `json:"commit,omitempty"`
 	// Stage, Proof and Review are the newest of that run's.
-	Stage    string   `json:"stage,omitempty"`
-	Proof    Verdict  `json:"proof,omitempty"`
-	Review   Judgment `json:"review,omitempty"`
-	Salvaged bool     `json:"salvaged,omitempty"`
-	Locks    []string `json:"locks,omitempty"`
-	CostUSD  *float64 `json:"cost_usd"`
+	Stage  string   `json:"stage,omitempty"`
+	Proof  Verdict  `json:"proof,omitempty"`
+	Review Judgment `json:"review,omitempty"`
+	// ProofOutdated and ReviewOutdated are set if the run's files have changed since.
+	ProofOutdated  bool `json:"proof_outdated,omitempty"`
+	ReviewOutdated bool `json:"review_outdated,omitempty"`
+	// StackedOn names the lanes whose work a ready lane's branch holds too, as they were not merged when it began.
+	StackedOn []string `json:"stacked_on,omitempty"`
+	Salvaged  bool     `json:"salvaged,omitempty"`
+	Locks     []string `json:"locks,omitempty"`
+	CostUSD   *float64 `json:"cost_usd"`
 	// Concern is the planner's objection to the task, as in Task.
 	Concern string `json:"concern,omitempty"`
 	// Caveats are what its authors said that they left undone or assumed. They are claims, not evidence.

@@ -134,6 +134,12 @@ func (r Receipt) Resumable() bool {
 	return false
 }
 
+// ProofOutdated reports whether the files have changed since the newest proof.
+func (r Receipt) ProofOutdated() bool { return r.Proof != nil && r.Proof.Tree != r.Tree }
+
+// ReviewOutdated reports whether the files have changed since the newest review.
+func (r Receipt) ReviewOutdated() bool { return r.Review != nil && r.Review.Tree != r.Tree }
+
 // AddCost adds two costs, of which either may be unknown.
 func AddCost(a, b *float64) *float64 {
 	if a == nil || b == nil {

@@ -121,6 +121,8 @@ type RunWaiting struct {
 // RunQueued says that a server goes on with the run once it has a free place. Its status stays Running.
 type RunQueued struct {
 	Receipt Receipt `json:"receipt"`
+	// Flags are the settings that change when it goes on, as in Setup.
+	Flags map[string]string `json:"flags,omitempty"`
 }
 
 // ReceiptIn points to the receipt in an event that leaves a run at rest, and is nil for any other.
@@ -323,6 +325,8 @@ type QuestionAnswered struct {
 	Answer string `json:"answer"`
 	// Unanswered is set when nobody answered in time.
 	Unanswered bool `json:"unanswered,omitempty"`
+	// SetAside is set, with Unanswered, when a message came in place of an answer.
+	SetAside bool `json:"set_aside,omitempty"`
 }
 
 // MessageReceived is a message from the user. The model sees it between iterations.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -73,11 +72,7 @@ func (a *app) findItemIn(loopArgs []string, name string) (b *board.Board, item e
 	if err != nil {
 		return nil, item, false
 	}
-	item, found = b.OpenItem(name)
-	// What is said to a lane that has landed becomes a follow-up.
-	if lane, hasLanded := b.LandedLane(name); hasLanded && !found {
-		return b, event.InboxItem{Lane: lane}, true
-	}
+	item, found = b.ItemFor(name)
 	return b, item, found
 }
 
@@ -87,8 +82,8 @@ func (a *app) answerItem(ctx context.Context, b *board.Board, item event.InboxIt
 	if text == "" {
 		return errors.New("the answer is empty; tenon inbox shows what each item takes")
 	}
-	if item.ID == "" && board.IsKeyword(text) {
-		return fmt.Errorf("%s has landed, and waits for no answer. Any other text becomes a task that follows it up", item.Lane)
+	if err := board.CheckAnswer(item, text); err != nil {
+		return err
 	}
 	if item.Decided {
 		a.tell("That choice was made already, and your answer is only kept with it. To change the work, add a task.")

@@ -374,6 +374,11 @@ func (s *State) answered(b *event.QuestionAnswered) {
 	if question.Item != "" {
 		return
 	}
+	// A point or a judgment is asked for again: once the message has been dealt with, or at once after a slip of the finger.
+	isSlip := kind == event.AskAccept && !b.Unanswered && strings.TrimSpace(b.Answer) == ""
+	if isSlip || b.SetAside && (question.Point != "" || kind == event.AskReview || kind == event.AskAccept) {
+		return
+	}
 	if question.Point != "" {
 		v.points.answered(kind, b)
 		return

@@ -14,6 +14,24 @@ import (
 
 const nobodyThere = "Nobody is available to answer. Go on by your own judgment, and say in your final text what you assumed."
 
+// SetAside returns the event that closes the open question because a message has come. A message never counts as consent, as it may
+// have been written before the question. A worker hears no messages, so it is given the text here.
+func (s *State) SetAside(message string) *event.QuestionAnswered {
+	answer := &event.QuestionAnswered{Unanswered: true, SetAside: true}
+	if s.question.Item != "" {
+		answer.Answer = message
+	}
+	return answer
+}
+
+// withoutAnswer tells a model why its question has no answer. Nobody is the text for one that no person reacted to.
+func withoutAnswer(answer *event.QuestionAnswered, nobody string) string {
+	if answer == nil || !answer.SetAside {
+		return nobody
+	}
+	return "The user sent this message instead of answering: " + cmp.Or(answer.Answer, "(it follows)")
+}
+
 // insists reports whether the stage wants a person for the tool even under --yes.
 func (s *State) insists(name string) bool {
 	required := s.visit.stage.RequiredTools
@@ -39,7 +57,7 @@ func (s *State) askUser(call event.Call, name string) Effect {
 		question.Insists = s.insists(name)
 		return Record{question}
 	case answer == nil, answer.Unanswered:
-		return s.answer(call, nobodyThere, false)
+		return s.answer(call, withoutAnswer(answer, nobodyThere), false)
 	case name == tool.EditDocument:
 		return s.answer(call, describeAnswer(question, answer.Answer), false)
 	default:
@@ -104,7 +122,7 @@ func (s *State) confirm(call event.Call) Effect {
 	case answer == nil && s.canAskFor(tool.AskUserConfirm):
 		return Record{&event.QuestionAsked{Kind: event.AskConfirm, Prompt: args.Prompt, Insists: s.insists(tool.AskUserConfirm)}}
 	case answer == nil, answer.Unanswered:
-		return s.answer(call, "No: nobody is available to answer.", false)
+		return s.answer(call, withoutAnswer(answer, "No: nobody is available to answer."), false)
 	case consentOf(answer) != no:
 		return s.answer(call, "Yes.", false)
 	default:

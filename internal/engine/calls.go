@@ -126,7 +126,7 @@ func (s *State) permit(call event.Call, name string) Effect {
 	case v.call.answer == nil && s.canAskFor(name):
 		return Record{&event.QuestionAsked{Kind: event.AskPermission, Prompt: permissionPrompt(call), Insists: s.insists(name)}}
 	case v.call.answer == nil, v.call.answer.Unanswered:
-		refusal = name + " needs the user's approval, and nobody gave it."
+		refusal = withoutAnswer(v.call.answer, name+" needs the user's approval, and nobody gave it.")
 	case consentOf(v.call.answer) != no:
 		return nil
 	default:

@@ -247,11 +247,11 @@ func (s *State) proofFailure() event.Outcome {
 	notRun := slices.IndexFunc(p.Findings, event.Finding.LeavesUnchecked)
 	switch blocking := p.Blocking(); {
 	case notRun >= 0 && p.Verdict != event.ProofFailed && s.Setup.Require != event.RequireNone:
-		return failed(event.CauseProof, "the change is unverified: %s To let it through unchecked, resume with --require none", p.Findings[notRun].Message)
+		return failed(event.CauseProof, "the change is unverified: %s", p.Findings[notRun].Message)
 	case p.Standing() == event.Partial:
-		return failed(event.CauseProof, "the proof is partial, --require asks for proven, and nobody accepted %s", findingList(p.Against(event.Proven)))
+		return failed(event.CauseProof, "the proof is partial, proven is required, and nobody accepted %s", findingList(p.Against(event.Proven)))
 	case len(blocking) == 0:
-		return failed(event.CauseProof, "the proof is %s, and --require asks for %s", p.Standing(), s.Setup.Require)
+		return failed(event.CauseProof, "the proof is %s, and %s is required", p.Standing(), s.Setup.Require)
 	case p.Verdict == event.Suspect:
 		return failed(event.CauseProof, "the proof is suspect, and nobody accepted %s", findingList(blocking))
 	default:
@@ -263,10 +263,19 @@ func findingList(findings []event.Finding) string {
 	const most = 3
 	var names []string
 	for _, f := range findings[:min(len(findings), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", f.ID, f.Kind))
+		names = append(names, fmt.Sprintf("%s (%s)", findingName(f), f.ID))
 	}
 	if len(findings) > most {
 		names = append(names, fmt.Sprintf("%d more", len(findings)-most))
 	}
 	return strings.Join(names, ", ")
+}
+
+// findingName is such as "weakened TestTax in cart/cart_test.go:5".
+func findingName(f event.Finding) string {
+	name := strings.TrimSpace(string(f.Kind) + " " + f.Test)
+	if f.File != "" {
+		name += " in" + place(f.File, f.Line)
+	}
+	return name
 }

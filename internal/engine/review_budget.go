@@ -49,9 +49,9 @@ func (s *State) declineReview(purpose event.Purpose, p *price.Price, input, maxO
 	if brief.Part > 1 {
 		what = fmt.Sprintf("the review stopped before part %d of %d: the rest", brief.Part, brief.Parts)
 	}
-	cure := "To go on, raise --max-cost"
+	cure := "To go on, raise the budget"
 	if brief.Bulk != "" {
-		cure = fmt.Sprintf("Most of the diff is %s. Remove what is stray, have git ignore it so that it stays out, and resume; or raise --max-cost", brief.Bulk)
+		cure = fmt.Sprintf("Most of the diff is %s. Remove what is stray, have git ignore it so that it stays out, and resume; or raise the budget", brief.Bulk)
 	}
 	return End(failed(event.CauseBudget, "%s needs about %s for %d KB of diff, and the budget has %s left. %s%s",
 		what, price.Format(usd), (len(brief.Diff)+brief.LaterBytes+999)/1000, price.Format(left), cure, s.assumptionNote(s.stageModel())))

@@ -23,7 +23,7 @@ type Service struct {
 	// Dir is the folder that all its work starts from, and Settings are the operator's for that.
 	Dir      string
 	Settings config.Settings
-	// CapsBudget keeps each run and loop within the operator's budget, whatever it was started with.
+	// CapsBudget keeps each run and loop within the operator's ceiling, whatever it was started with.
 	CapsBudget bool
 	// Watch is given every event that this process stores.
 	Watch func(store.Record)
@@ -62,7 +62,7 @@ func (h *Host) serviceSettings(scope Scope) (config.Settings, error) {
 	o.replace(own)
 	scope.Dir = s.Dir
 	settings, _, err := h.load(scope, o) // the operator was told of the warnings at the start
-	if most := s.Settings.MaxCost; err == nil && s.CapsBudget && settings.MaxCost > most {
+	if most := loop.Ceiling(s.Settings); err == nil && s.CapsBudget && settings.MaxCost > most {
 		settings, err = settings.With(map[string]string{"max_cost": strconv.FormatFloat(most, 'f', -1, 64)})
 	}
 	return settings.Unattended(), err

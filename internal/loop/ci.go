@@ -48,7 +48,7 @@ func (w *ciWatch) observe(commit string, ci forge.CI, settings config.Loop, long
 	case ci.State == forge.None && waited >= min(settings.CITimeout, longestSilence):
 		return "no CI reported on it, which does not count as green", true
 	case waited >= settings.CITimeout:
-		return strings.TrimSuffix(fmt.Sprintf("CI gave no verdict within --ci-timeout %s: %s", settings.CITimeout, failed), ": "), true
+		return strings.TrimSuffix(fmt.Sprintf("CI gave no verdict within %s (the setting ci_timeout): %s", settings.CITimeout, failed), ": "), true
 	}
 	return "", false
 }

@@ -27,29 +27,46 @@ func (r *Run) readMail() error {
 	return r.flush()
 }
 
-// receive records a person's words. An answer that comes when no question is open is dropped.
-func (r *Run) receive(inputs ...event.Body) error {
+// receive records a person's words.
+func (r *Run) receive(inputs ...event.Body) (err error) {
 	for _, input := range inputs {
 		switch b := input.(type) {
 		case *event.MessageReceived:
-			b.Text = r.mask(b.Text)
-			if r.onMessage != nil {
-				r.onMessage(b.Text)
-			}
+			err = r.receiveMessage(b)
 		case *event.QuestionAnswered:
-			if !r.state.Asking() {
-				continue
-			}
-			b.Answer = r.mask(b.Answer)
-			if r.onAnswer != nil {
-				r.onAnswer()
-			}
+			err = r.receiveAnswer(b)
+		default:
+			err = r.record(input)
 		}
-		if err := r.record(input); err != nil {
+		if err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// receiveMessage also sets an open question aside, so that the message need not wait for its answer.
+func (r *Run) receiveMessage(message *event.MessageReceived) error {
+	message.Text = r.mask(message.Text)
+	if r.onMessage != nil {
+		r.onMessage(message.Text)
+	}
+	if err := r.record(message); err != nil || !r.state.Asking() {
+		return err
+	}
+	return r.receiveAnswer(r.state.SetAside(message.Text))
+}
+
+// receiveAnswer drops an answer that comes when no question is open.
+func (r *Run) receiveAnswer(answer *event.QuestionAnswered) error {
+	if !r.state.Asking() {
+		return nil
+	}
+	answer.Answer = r.mask(answer.Answer)
+	if r.onAnswer != nil {
+		r.onAnswer()
+	}
+	return r.record(answer)
 }
 
 // ErrAnswerLater is what Options.Ask returns to leave the run waiting. A resume brings the answer.

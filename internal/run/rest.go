@@ -55,8 +55,8 @@ func recordFilesAtRest(ctx context.Context, s *store.Store, h *history) error {
 	return c.catchUp(ctx, h.state.AtRest())
 }
 
-// Requeue makes a run that no process drives due, without opening its files. Its next writer is given the mail.
-func Requeue(s *store.Store, id string, mail ...store.Mail) error {
+// Requeue makes a run that no process drives due, without opening its files. Its next writer is given the flags and the mail.
+func Requeue(s *store.Store, id string, flags map[string]string, mail ...store.Mail) error {
 	h, err := claimHistory(s, id)
 	if err != nil {
 		return err
@@ -67,7 +67,7 @@ func Requeue(s *store.Store, id string, mail ...store.Mail) error {
 			return err
 		}
 	}
-	return h.recordNow(&event.RunQueued{})
+	return h.recordNow(&event.RunQueued{Flags: flags})
 }
 
 // StopJob cancels the job that a run has open on a peer, if any. It is for a run that was stopped with no process driving it.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tenon/tenon/event"
 )
@@ -36,6 +37,8 @@ type Query struct {
 	Dir string
 	// Before, if set, keeps those that are older than that one.
 	Before string
+	// Since and Until, if set, keep those that began from the one time on, and before the other.
+	Since, Until time.Time
 	// Limit is the most ids to return, or 0 for all.
 	Limit int
 }
@@ -59,8 +62,16 @@ func (s *Store) List(q Query) ([]string, error) {
 			return nil, readError(q.Before, err)
 		}
 	}
-	return s.ids("SELECT id FROM runs WHERE "+inOrBelow+" AND "+kind+" AND (started, id) < ($3, $4) ORDER BY started DESC, id DESC LIMIT $5",
-		s.folderArgs(q.Dir, before, q.Before, limit)...)
+	return s.ids("SELECT id FROM runs WHERE "+inOrBelow+" AND "+kind+" AND (started, id) < ($3, $4) AND started >= $6 AND started < $7 ORDER BY started DESC, id DESC LIMIT $5",
+		s.folderArgs(q.Dir, before, q.Before, limit, placeOf(q.Since, 0), placeOf(q.Until, math.MaxInt64))...)
+}
+
+// placeOf returns a time's place in the order of runs, or unset for the zero time. Sub keeps a far-off year from overflowing.
+func placeOf(t time.Time, unset int64) int64 {
+	if t.IsZero() {
+		return unset
+	}
+	return int64(t.Sub(time.Unix(0, 0)))
 }
 
 // IDs lists runs, newest first. A dir that is not empty keeps only the runs in or below that folder.

@@ -97,7 +97,7 @@ func (l Lane) OutOfRounds(most int, trouble string) event.Body {
 	if l.Rounds < most {
 		return nil
 	}
-	return l.Blocked(event.CauseRounds, fmt.Errorf("it has used up --follow-rounds %d, and needs another round: %s", most, trouble))
+	return l.Blocked(event.CauseRounds, fmt.Errorf("it has used up its %d rounds, and needs another: %s", most, trouble))
 }
 
 // Closed ends a lane whose pull request a person has closed.

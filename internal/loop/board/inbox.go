@@ -3,6 +3,7 @@ package board
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -82,30 +83,43 @@ func Answer(item event.InboxItem, text string) event.ItemAnswered {
 
 var landingWords = []string{"merge", "merge it", "land", "land it", "ship it"}
 
-// IsKeyword reports whether the text is only one of the words with which an item is answered, and so is no task.
-func IsKeyword(text string) bool {
+// CheckAnswer refuses, for a lane that has landed, a text that is only one of the words with which an item is answered, and so is no task.
+func CheckAnswer(item event.InboxItem, text string) error {
 	others := []string{"skip", "retry", "accept", "accept it", "y", "yes", "ok", "approve", "n", "no"}
-	return slices.Contains(slices.Concat(landingWords, others), strings.Join(strings.Fields(plainly(text)), " "))
+	if item.ID == "" && slices.Contains(slices.Concat(landingWords, others), strings.Join(strings.Fields(plainly(text)), " ")) {
+		return fmt.Errorf("%s has landed, and waits for no answer. Any other text becomes a task that follows it up", item.Lane)
+	}
+	return nil
 }
 
-// namesFindings tells "accept 3fa9c1" from "accept negative prices too". The item's reason gives each finding as "ID (KIND)".
+var findingID = regexp.MustCompile(`^f[0-9a-f]{6}$`)
+
+// namesFindings tells "accept 3fa9c1" from "accept negative prices too". The item's reason has each finding's id.
 func namesFindings(item event.InboxItem, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return !slices.Contains(event.AcceptableKinds(), word) && !strings.Contains(item.Reason, " "+word+" (")
+		isID := findingID.MatchString(word) && strings.Contains(item.Reason, word)
+		return !isID && !slices.Contains(event.AcceptableKinds(), word)
 	})
 }
 
-// Answered returns the events that follow from an answer. There are none for an item that is closed, so that an answer counts once.
+// Answered returns the events that follow from an answer. There are none for an item that is closed, so that an answer counts once,
+// unless it takes a dropped lane up again.
 func (b *Board) Answered(answer event.ItemAnswered) []event.Body {
 	if answer.FollowsUp != "" {
 		return b.followUp(answer.FollowsUp, answer.Answer)
 	}
-	i := slices.IndexFunc(b.inbox, func(item event.InboxItem) bool { return item.ID == answer.Item && !item.Closed })
+	i := slices.IndexFunc(b.inbox, func(item event.InboxItem) bool { return item.ID == answer.Item })
 	if i < 0 {
 		return nil
 	}
 	item := b.inbox[i]
-	if item.Decided || readAnswer(item, answer.Answer) != drops {
+	goesOn := readAnswer(item, answer.Answer) != drops
+	dropping, isDropped := b.droppedBy(b.byID[item.Lane])
+	takesUp := goesOn && isDropped && dropping.ID == item.ID
+	if item.Closed && !takesUp {
+		return nil
+	}
+	if item.Decided || goesOn {
 		return []event.Body{&answer}
 	}
 	return []event.Body{&answer, &event.LaneEnded{

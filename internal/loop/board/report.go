@@ -43,11 +43,23 @@ func (b *Board) report(status event.Status, receipt func(run string) event.Recei
 	_, waits := b.next()
 	for _, l := range b.lanes {
 		if !l.omitted() {
-			r.Lanes = append(r.Lanes, l.report(receipts, waits))
+			lane := l.report(receipts, waits)
+			lane.StackedOn = b.stackedOn(l)
+			r.Lanes = append(r.Lanes, lane)
 			r.Requirements = l.trace(r.Requirements, receipts[l.LastRun()].Proof)
 		}
 	}
 	return r
+}
+
+func (b *Board) stackedOn(l *Lane) (ids []string) {
+	if l.Status != event.LaneReady {
+		return nil
+	}
+	for _, need := range b.ReadyNeeds(*l) {
+		ids = append(ids, need.ID)
+	}
+	return ids
 }
 
 func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) event.LaneReport {
@@ -65,6 +77,8 @@ func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 	if last.Review != nil {
 		r.Review = last.Review.Verdict
 	}
+	r.ProofOutdated = last.ProofOutdated()
+	r.ReviewOutdated = last.ReviewOutdated()
 	if r.Review == event.Approve && len(last.Review.Findings) > 0 {
 		r.MinorFindings = slices.SortedStableFunc(slices.Values(last.Review.Findings), func(a, b event.Comment) int { return cmp.Compare(a.Severity, b.Severity) })
 	}

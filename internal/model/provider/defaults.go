@@ -62,7 +62,7 @@ func (s *Set) discover(ctx context.Context, p *provider) (string, error) {
 	case p.kind == kindChat:
 		return firstListed(ctx, p)
 	}
-	return "", failure(event.FaultModel, "%s has no default model. Name one with --model %s/MODEL", p.name, p.name)
+	return "", failure(event.FaultModel, "%s has no default model. Name the model, as %s/MODEL", p.name, p.name)
 }
 
 // firstListed returns the first model that a chat server lists, preferring one made for code.
@@ -70,7 +70,7 @@ func firstListed(ctx context.Context, p *provider) (string, error) {
 	var list struct{ Data []struct{ ID string } }
 	if err := p.endpoint.Query(ctx, p.endpoint.URL("models"), nil, &list); err != nil {
 		fault := p.endpoint.Classify("the model list of "+p.name, err)
-		fault.Message += ". Or name a model with --model " + p.name + "/MODEL"
+		fault.Message += ". Or name the model, as " + p.name + "/MODEL"
 		return "", fault
 	}
 	var ids []string
@@ -80,7 +80,7 @@ func firstListed(ctx context.Context, p *provider) (string, error) {
 		}
 	}
 	if len(ids) == 0 {
-		return "", failure(event.FaultModel, "%s lists no chat model. Load one, or name one with --model %s/MODEL", p.name, p.name)
+		return "", failure(event.FaultModel, "%s lists no chat model. Load one, or name the model, as %s/MODEL", p.name, p.name)
 	}
 	if i := slices.IndexFunc(ids, ollama.ForCode); i >= 0 {
 		return ids[i], nil

@@ -83,7 +83,7 @@ func (e *Endpoint) rejected(name string, r *Rejection) *model.Error {
 	case event.FaultModel:
 		fault.Message = fmt.Sprintf("%s cannot be used%s. Check the model's name and %s", name, said, e.URLSource)
 		if answer.outsidePlan() {
-			fault.Message = fmt.Sprintf("the key's plan does not include %s%s. Use a paid key, or name another model with --model", name, said)
+			fault.Message = fmt.Sprintf("the key's plan does not include %s%s. Use a paid key, or name another model", name, said)
 		}
 	case event.FaultReasoning:
 		fault.Message = name + " rejected the reasoning sent back to it" + said

@@ -19,7 +19,7 @@ func Board(w io.Writer, style Style, r event.LoopReport) {
 		fmt.Fprintln(w, indent(Plain(r.Reason), "  "))
 	}
 	if len(r.Lanes) > 0 {
-		fmt.Fprint(w, "\n", laneTable(r.Lanes))
+		fmt.Fprint(w, "\n", laneTable(r.Lanes, LaneStandings(r)))
 	}
 	boardSection(w, style, "Waits for you", waitingRows(r))
 	notes, areNotesCut := noteRows(r.Lanes)
@@ -43,17 +43,10 @@ func Concern(id, concern string) string {
 }
 
 func loopHeadline(style Style, r event.LoopReport) string {
-	paint := style.forStatus(r.Status)
-	parts := []string{r.Loop}
-	for _, status := range []event.LaneStatus{event.LaneMerged, event.LaneReady, event.LaneLanding, event.LaneWorking, event.LanePending, event.LaneBlocked, event.LaneSkipped} {
-		if n := len(lanesThatAre(r.Lanes, status)); n > 0 {
-			parts = append(parts, fmt.Sprint(n, " ", status))
-		}
-	}
-	if len(r.Lanes) == 0 && r.Status == event.Succeeded {
-		parts = append(parts, "no task was left to do")
-	}
-	return style.Bold(paint(string(r.Status))) + "  " + strings.Join(append(parts, loopCost(r)), ", ")
+	standing := LoopStanding(r)
+	paint := style.forStatus(event.Status(standing))
+	parts := slices.DeleteFunc([]string{r.Loop, LaneTally(r), loopCost(r)}, func(part string) bool { return part == "" })
+	return style.Bold(paint(string(standing))) + "  " + strings.Join(parts, ", ")
 }
 
 func lanesThatAre(lanes []event.LaneReport, statuses ...event.LaneStatus) []event.LaneReport {
@@ -68,7 +61,7 @@ func table(head string, rows []string) string {
 	return out.String()
 }
 
-func laneTable(lanes []event.LaneReport) string {
+func laneTable(lanes []event.LaneReport, standings map[string]Standing) string {
 	const titleWidth = 40
 	var rows []string
 	for _, l := range lanes {
@@ -76,19 +69,25 @@ func laneTable(lanes []event.LaneReport) string {
 		switch l.Status {
 		case event.LaneWorking:
 			note = cmp.Or(note, l.Stage)
+		case event.LaneLanding:
+			note = cmp.Or(note, "landing")
 		case event.LaneReady:
 			note = cmp.Or(l.PRURL, l.Branch) + " " + Line(l.Title, titleWidth)
 		case event.LaneMerged:
 			note = fmt.Sprintf("%.10s %s %s", l.Commit, l.PRURL, cmp.Or(l.Reason, Line(l.Title, titleWidth)))
 		}
 		note = Line(note, 100)
+		if len(l.StackedOn) > 0 {
+			note += " (on top of " + strings.Join(l.StackedOn, ", ") + ")"
+		}
 		if l.Salvaged {
 			note += " (salvaged)"
 		}
 		if len(l.Locks) > 0 && (l.Status == event.LaneWorking || l.Status == event.LaneLanding) {
 			note += " (lock: " + strings.Join(l.Locks, ", ") + ")"
 		}
-		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", Line(l.ID, 40), l.Status, cmp.Or(l.Run, "-"), cmp.Or(l.Proof, "-"), cmp.Or(l.Review, "-"), Cost(l.CostUSD), Line(note, 140)))
+		rows = append(rows, fmt.Sprintf("%s\t%s\t%s\t%s\t%s\t%s\t%s", Line(l.ID, 40), standings[l.ID], cmp.Or(l.Run, "-"),
+			judgedCell(l.Proof, l.ProofOutdated), judgedCell(l.Review, l.ReviewOutdated), Cost(l.CostUSD), Line(note, 140)))
 	}
 	return table("LANE\tSTATUS\tRUN\tPROOF\tREVIEW\tCOST\tNOTE", rows)
 }
@@ -136,16 +135,10 @@ func loopSteps(r event.LoopReport, areNotesCut bool) (steps []string) {
 		add("stand by again", "tenon resume "+r.Loop)
 	case slices.ContainsFunc(r.Lanes, func(l event.LaneReport) bool { return l.Cause == event.CauseBudget }):
 		add("go on with a larger budget", fmt.Sprintf("tenon resume %s --max-cost %.0f", r.Loop, 2*r.MaxCostUSD+1))
-	case !onlyDropped(r.Lanes):
+	case LoopStanding(r) != Ended:
 		add("go on, and try again what may have passed", "tenon resume "+r.Loop)
 	}
 	return steps
-}
-
-// onlyDropped reports whether some lanes did not land, and only because a person dropped them or what they need.
-func onlyDropped(lanes []event.LaneReport) bool {
-	left := lanesThatAre(lanes, event.LanePending, event.LaneWorking, event.LaneLanding, event.LaneBlocked, event.LaneSkipped)
-	return len(left) > 0 && !slices.ContainsFunc(left, func(l event.LaneReport) bool { return l.Cause != event.CauseDeclined && l.Cause != event.CauseNeeds })
 }
 
 // Inbox writes each item so that it can be answered from its own text.
@@ -256,7 +249,7 @@ func LaneRows(style Style, r event.LoopReport, most int) []string {
 	shown := append(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LanePending)...)
 	rows := []string{loopHeadline(style, r)}
 	if len(shown) > 0 {
-		rows = append(rows, strings.Split(strings.TrimSuffix(laneTable(shown[:min(len(shown), most)]), "\n"), "\n")...)
+		rows = append(rows, strings.Split(strings.TrimSuffix(laneTable(shown[:min(len(shown), most)], LaneStandings(r)), "\n"), "\n")...)
 	}
 	return rows
 }

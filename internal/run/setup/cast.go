@@ -101,7 +101,7 @@ func engineModels(stage *blueprint.Stage, s config.Settings, providers *provider
 	case stage.AllowUserDefault:
 		return defaults()
 	}
-	return nil, fmt.Errorf("stage %s can only use %s, and no such provider is set up. Set its key (tenon doctor lists the variables), or pass --model",
+	return nil, fmt.Errorf("stage %s can only use %s, and no such provider is set up. Set its key (tenon doctor lists the variables), or name another model",
 		stage.Name, strings.Join(stage.Models, ", "))
 }
 
@@ -194,5 +194,5 @@ func (p *planner) checkModelIsUsed() error {
 			return nil
 		}
 	}
-	return fmt.Errorf("no stage can use the model %s: it is not one of the CLI's, and its provider is not set up or has no stage. Name one of the CLI's models, or leave out --model", p.Settings.Model)
+	return fmt.Errorf("no stage can use the model %s: it is not one of the CLI's, and its provider is not set up or has no stage. Name one of the CLI's models, or none", p.Settings.Model)
 }

@@ -3,6 +3,7 @@ package stored
 
 import (
 	"fmt"
+	"maps"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -23,7 +24,7 @@ func Spent(s *store.Store, id string) (float64, error) {
 	return state.Spent(), nil
 }
 
-// LastSetup returns the setup that a run was last started or resumed with, and the folder that it started in.
+// LastSetup returns the setup that a run was last started or resumed with, with the flags that it was queued with since, and the folder that it started in.
 func LastSetup(s *store.Store, id string) (setup event.Setup, dir string, err error) {
 	err = s.Each(id, 0, func(r store.Record) error {
 		switch b := r.Event.Body.(type) {
@@ -32,6 +33,11 @@ func LastSetup(s *store.Store, id string) (setup event.Setup, dir string, err er
 			dir = b.Dir
 		case *event.RunResumed:
 			setup = b.Setup
+		case *event.RunQueued:
+			flags := map[string]string{}
+			maps.Copy(flags, setup.Flags)
+			maps.Copy(flags, b.Flags)
+			setup.Flags = flags
 		}
 		return nil
 	})

@@ -97,16 +97,10 @@ func (t *transcript) addWait(b *event.RunWaiting) {
 
 // resumeInputs returns the events that a prompt becomes when it resumes the newest run.
 func (t *transcript) resumeInputs(text string) []event.Body {
-	message := &event.MessageReceived{Text: text}
-	switch {
-	case t.question == nil:
-	case t.question.answeredByPrompt:
+	if t.question != nil && t.question.answeredByPrompt {
 		return []event.Body{&event.QuestionAnswered{Answer: text}}
-	case t.question.Kind == event.AskPermission:
-		// The user cancelled instead of allowing it, and has moved on.
-		return []event.Body{&event.QuestionAnswered{Answer: "no"}, message}
 	}
-	return []event.Body{message}
+	return []event.Body{&event.MessageReceived{Text: text}}
 }
 
 // ask puts the run's question to the editor as a request for permission, which is how the protocol shows buttons.

@@ -33,12 +33,12 @@ func (d *dispatcher) wakeCluster(id string) {
 	}
 }
 
-// requeue resumes a cluster's run by storing it as due, with the mail. Only a worker opens such a run's files.
-func (s *Server) requeue(id string, mail []store.Mail) error {
+// requeue resumes a cluster's run by storing it as due, with the flags and the mail. Only a worker opens such a run's files.
+func (s *Server) requeue(id string, flags map[string]string, mail []store.Mail) error {
 	if err := s.store.Serve(store.Served{Run: id, Server: s.name()}); err != nil {
 		return err
 	}
-	if err := run.Requeue(s.store, id, mail...); err != nil {
+	if err := run.Requeue(s.store, id, flags, mail...); err != nil {
 		return err
 	}
 	s.dispatcher.wakeCluster(id)

@@ -13,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/journal/traceparent"
 	"github.com/tenon/tenon/internal/run"
+	"github.com/tenon/tenon/price"
 )
 
 const maxKeyLength = 255
@@ -34,7 +35,7 @@ func (s *Server) blueprintOf(c choices) (*blueprint.Blueprint, error) {
 			return b, nil
 		}
 	}
-	return nil, badRequest("the blueprint %.100q is not on offer; these are: %s. The operator can add others with --offer", c.Blueprint, strings.Join(names, ", "))
+	return nil, badField("blueprint", "the blueprint %.100q is not on offer; these are: %s. The operator can add others with --offer", c.Blueprint, strings.Join(names, ", "))
 }
 
 // optionsOf returns the options of a request's work: the server's, with flags and the request's choices laid over them.
@@ -42,7 +43,7 @@ func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) 
 	if c.Model != "" {
 		flags["model"] = c.Model
 	}
-	if err := s.addBudgetFlag(c.MaxCostUSD, flags); err != nil {
+	if err := addBudgetFlag(flags, c.MaxCostUSD, s.Settings.MaxCost); err != nil {
 		return run.Options{}, err
 	}
 	options, err := s.Host.Options(host.Scope{Overrides: flags})
@@ -50,15 +51,19 @@ func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) 
 	return options, err
 }
 
-// addBudgetFlag adds a request's budget, if it has one, to flags. A request may lower the server's budget, and never raise it.
-func (s *Server) addBudgetFlag(usd *float64, flags map[string]string) error {
+// addBudgetFlag adds a request's budget, if it has one, to flags.
+func addBudgetFlag(flags map[string]string, usd *float64, most float64) error {
 	if usd == nil {
 		return nil
 	}
-	if *usd <= 0 || *usd > s.Settings.MaxCost {
-		return badRequest("max_cost_usd must be above 0, and at most the server's %g", s.Settings.MaxCost)
-	}
 	flags["max_cost"] = strconv.FormatFloat(*usd, 'f', -1, 64)
+	return checkBudget(*usd, most)
+}
+
+func checkBudget(usd, most float64) error {
+	if usd <= 0 || usd > most {
+		return badField("max_cost_usd", "the budget must be above $0, and this server allows at most %s", price.Format(most))
+	}
 	return nil
 }
 

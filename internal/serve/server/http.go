@@ -27,16 +27,22 @@ type refusal struct {
 	status  int
 	Message string `json:"error"`
 	Code    string `json:"code"`
+	// Field names the request's field that is at fault, if one is. The message is for people, and does not.
+	Field string `json:"field,omitempty"`
 }
 
 func (r *refusal) Error() string { return r.Message }
 
 func refuse(status int, code, format string, args ...any) error {
-	return &refusal{status, fmt.Sprintf(format, args...), code}
+	return &refusal{status: status, Message: fmt.Sprintf(format, args...), Code: code}
 }
 
 func badRequest(format string, args ...any) error {
 	return refuse(http.StatusBadRequest, "bad_request", format, args...)
+}
+
+func badField(field, format string, args ...any) error {
+	return &refusal{status: http.StatusBadRequest, Message: fmt.Sprintf(format, args...), Code: "bad_request", Field: field}
 }
 
 func conflict(format string, args ...any) error {
@@ -67,11 +73,13 @@ func (s *Server) httpHandler(h handler) http.Handler {
 			return
 		}
 		refused, ok := errors.AsType[*refusal](err)
-		if errors.Is(err, disk.ErrFull) {
-			refused = &refusal{http.StatusServiceUnavailable, err.Error(), "disk_full"}
+		if errors.Is(err, store.ErrOwned) {
+			refused = &refusal{status: http.StatusConflict, Message: err.Error(), Code: "conflict"}
+		} else if errors.Is(err, disk.ErrFull) {
+			refused = &refusal{status: http.StatusServiceUnavailable, Message: err.Error(), Code: "disk_full"}
 		} else if !ok {
 			s.Log.Printf("%s: %v", r.Pattern, err)
-			refused = &refusal{http.StatusInternalServerError, err.Error(), "internal"}
+			refused = &refusal{status: http.StatusInternalServerError, Message: err.Error(), Code: "internal"}
 		}
 		if refused.status == http.StatusTooManyRequests || refused.status == http.StatusServiceUnavailable {
 			w.Header().Set("Retry-After", "1")
@@ -115,6 +123,14 @@ func readBody(w http.ResponseWriter, r *http.Request, into any) error {
 	}
 	_ = control.SetReadDeadline(time.Time{})
 	return decodeBody(data, into)
+}
+
+// readOptionalBody is readBody for a request that may have none.
+func readOptionalBody(w http.ResponseWriter, r *http.Request, into any) error {
+	if r.ContentLength == 0 {
+		return nil
+	}
+	return readBody(w, r, into)
 }
 
 func decodeBody(data []byte, into any) error {

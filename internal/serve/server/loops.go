@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strconv"
@@ -14,6 +13,7 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/backlog"
+	"github.com/tenon/tenon/internal/loop/board"
 )
 
 // loopRequest is the body of a request to start a loop. It contains the work itself, never the name of a file.
@@ -33,8 +33,13 @@ func (s *Server) createLoop(w http.ResponseWriter, r *http.Request) error {
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
+	return s.startLoopOnce(w, r, body, func() (*loop.Loop, error) { return s.startLoop(r, body) })
+}
+
+// startLoopOnce is createOnce for a loop: it has start open the loop, dispatches that, and answers with its report.
+func (s *Server) startLoopOnce(w http.ResponseWriter, r *http.Request, body any, start func() (*loop.Loop, error)) error {
 	id, err := s.createOnce(r, body, func(row store.Served) (string, error) {
-		opened, err := s.startLoop(r, body)
+		opened, err := start()
 		if err != nil {
 			return "", s.openError(err)
 		}
@@ -58,17 +63,19 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 	flags := map[string]string{}
 	if body.Lanes != nil {
 		if most := s.Settings.Loop.Lanes; *body.Lanes < 1 || *body.Lanes > most {
-			return nil, badRequest("lanes must be from 1 to the server's %d", most)
+			return nil, badField("lanes", "this server works from 1 to %d tasks at once", most)
 		}
 		flags["lanes"] = strconv.Itoa(*body.Lanes)
 	}
 	// A budget above that of a run is a ceiling for the tasks' budgets, so that no run gets more than the server allows it.
-	if usd := body.MaxCostUSD; usd != nil && *usd > s.Settings.MaxCost {
-		if most := loop.Ceiling(s.Settings); *usd > most {
-			return nil, badRequest("max_cost_usd must be above 0, and at most the server's %g", most)
+	if usd := body.MaxCostUSD; usd != nil {
+		if err := checkBudget(*usd, loop.Ceiling(s.Settings)); err != nil {
+			return nil, err
 		}
-		work.CeilingUSD = *usd
-		body.MaxCostUSD = nil
+		if *usd > s.Settings.MaxCost {
+			work.CeilingUSD = *usd
+			body.MaxCostUSD = nil
+		}
 	}
 	options, err := s.optionsOf(r, body.choices, flags)
 	if err != nil {
@@ -80,7 +87,10 @@ func (s *Server) startLoop(r *http.Request, body loopRequest) (*loop.Loop, error
 func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 	given := slices.DeleteFunc([]string{body.Task, body.Goal, body.Backlog, body.SRD, body.Issues}, func(text string) bool { return strings.TrimSpace(text) == "" })
 	work.Dir = s.Dir
-	if len(given) != 1 {
+	if len(given) == 0 {
+		return work, badRequest("the work is empty; give a goal, a backlog, requirements or a label of issues")
+	}
+	if len(given) > 1 {
 		return work, badRequest("give exactly one of goal, backlog (Markdown), srd (YAML) and issues (a label)")
 	}
 	switch text := given[0]; text {
@@ -103,22 +113,22 @@ func (s *Server) workOf(body loopRequest) (work loop.Work, err error) {
 	return work, err
 }
 
-// report returns a loop's report. An interrupted loop that this server is about to drive is reported as running.
-func (s *Server) report(id string) (event.LoopReport, error) {
+// shownLoop returns a loop's report. An interrupted loop that this server is about to drive is reported as running.
+func (s *Server) shownLoop(id string) (shownLoop, error) {
 	due := s.dispatcher.has(id)
 	b, err := loop.Read(s.store, id)
 	if err != nil {
-		return event.LoopReport{}, err
+		return shownLoop{}, err
 	}
 	report := loop.Report(s.store, b)
 	if report.Status == event.Interrupted && due {
 		report.Status = event.Running
 	}
-	return report, nil
+	return shownLoop{report, s.loopDisplayOf(b, report)}, nil
 }
 
 func (s *Server) replyWithReport(w http.ResponseWriter, status int, id string) error {
-	report, err := s.report(id)
+	report, err := s.shownLoop(id)
 	if err != nil {
 		return err
 	}
@@ -129,10 +139,6 @@ func (s *Server) showLoop(w http.ResponseWriter, _ *http.Request, id string) err
 	return s.replyWithReport(w, http.StatusOK, id)
 }
 
-func (s *Server) listLoops(w http.ResponseWriter, r *http.Request) error {
-	return list(s, w, r, true, s.report)
-}
-
 func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) error {
 	var body struct {
 		Item   string `json:"item"`
@@ -141,8 +147,11 @@ func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) e
 	if err := readBody(w, r, &body); err != nil {
 		return err
 	}
-	if strings.TrimSpace(body.Item) == "" || strings.TrimSpace(body.Answer) == "" {
-		return badRequest(`name an item of the inbox and answer it: {"item": "D-1", "answer": "retry"}`)
+	if strings.TrimSpace(body.Item) == "" {
+		return badField("item", "name an item of the inbox, such as D-1")
+	}
+	if strings.TrimSpace(body.Answer) == "" {
+		return badField("answer", "the answer is empty")
 	}
 	b, err := loop.Read(s.store, id)
 	if err != nil {
@@ -156,15 +165,20 @@ func (s *Server) answerItem(w http.ResponseWriter, r *http.Request, id string) e
 }
 
 func (s *Server) giveAnswer(w http.ResponseWriter, r *http.Request, id string, item event.InboxItem, text string) error {
-	resume := func(answer event.ItemAnswered) error { return s.resumeStoredLoop(id, answer) }
+	if err := board.CheckAnswer(item, text); err != nil {
+		return badField("text", "%v", err)
+	}
+	resume := func(answer event.ItemAnswered) error {
+		return s.resumeStoredLoop(id, host.Resumption{Answers: []event.ItemAnswered{answer}})
+	}
 	if _, err := loop.Answer(r.Context(), s.store, id, item, strings.TrimSpace(text), resume); err != nil {
 		return unlessCancelled(r, err)
 	}
 	return s.replyWithReport(w, http.StatusAccepted, id)
 }
 
-// messageLane sends a message to the author of one lane, or of every lane that is at work. For a
-// blocked lane, the message answers its inbox item.
+// messageLane sends a message to the author of one lane, or of every lane that is at work. The message answers the
+// inbox item of a blocked lane, takes a dropped lane up again, and follows up one that has landed.
 func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) error {
 	var body struct {
 		Lane string `json:"lane"`
@@ -175,13 +189,13 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 	}
 	body.Text = strings.TrimSpace(body.Text)
 	if body.Text == "" {
-		return badRequest(`the message is empty; send {"text": "what to say"}, with "lane" for one lane alone`)
+		return errEmptyMessage
 	}
 	b, err := loop.Read(s.store, id)
 	if err != nil {
 		return err
 	}
-	if item, found := b.OpenItem(body.Lane); found && !item.Decided {
+	if item, found := b.ItemFor(body.Lane); found && !item.Decided {
 		return s.giveAnswer(w, r, id, item, body.Text)
 	}
 	heard := false
@@ -198,24 +212,6 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 		return conflict("no such lane of %s is at work or blocked, so nobody would hear it", id)
 	}
 	return s.replyWithReport(w, http.StatusAccepted, id)
-}
-
-func (s *Server) resumeLoop(w http.ResponseWriter, _ *http.Request, id string) error {
-	if err := s.resumeStoredLoop(id); err != nil && !errors.Is(err, store.ErrOwned) {
-		return err
-	}
-	return s.replyWithReport(w, http.StatusAccepted, id)
-}
-
-func (s *Server) resumeStoredLoop(id string, answers ...event.ItemAnswered) error {
-	if !s.ready.Load() {
-		return errDraining
-	}
-	opened, err := s.Host.ResumeLoop(context.Background(), id, host.Resumption{Answers: answers})
-	if err != nil {
-		return s.openError(err)
-	}
-	return s.dispatcher.dispatchLoop(opened, store.Served{Server: s.name()})
 }
 
 func (s *Server) stopLoop(w http.ResponseWriter, r *http.Request, id string) error {

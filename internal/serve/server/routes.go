@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	_ "embed" // the description of the routes
-	"fmt"
 	"net/http"
 	"os"
 	"slices"
@@ -44,10 +43,12 @@ func (s *Server) routes() []route {
 		get("/v1/runs/{id}/events", s.withRun(s.stream)),
 		get("/v1/runs/{id}/diff", s.withRun(s.diff)),
 		get("/v1/runs/{id}/outline", s.withRun(s.outline)),
+		get("/v1/runs/{id}/file", s.withRun(s.file)),
 		post("/v1/runs/{id}/respond", s.withRun(s.respond)),
 		post("/v1/runs/{id}/messages", s.withRun(s.message)),
 		post("/v1/runs/{id}/stop", s.withRun(s.stopRun)),
 		post("/v1/runs/{id}/resume", s.withRun(s.resumeRun)),
+		post("/v1/runs/{id}/land", s.forPeople(s.withRun(s.landRun))),
 
 		post("/v1/loops", s.forPeople(s.createLoop)),
 		get("/v1/loops", s.listLoops),
@@ -153,11 +154,4 @@ func (s *Server) info(w http.ResponseWriter, _ *http.Request) error {
 		info.Blueprints = append(info.Blueprints, offer{b.Name, b.Description})
 	}
 	return reply(w, http.StatusOK, info)
-}
-
-// linkNextPage sets the Link header to the next page, if this one is full.
-func linkNextPage(w http.ResponseWriter, r *http.Request, ids []string, limit int) {
-	if len(ids) == limit {
-		w.Header().Set("Link", fmt.Sprintf(`<%s?limit=%d&before=%s>; rel="next"`, r.URL.Path, limit, ids[limit-1]))
-	}
 }

@@ -46,8 +46,8 @@ func TestTheDescriptionListsJustTheRoutesThatAreServed(t *testing.T) {
 func TestTheDescriptionListsJustTheFieldsThatAreTakenAndGiven(t *testing.T) {
 	schemas := loadDescription(t).Components.Schemas
 	for name, body := range map[string]any{
-		"NewRun": runRequest{}, "NewLoop": loopRequest{}, "NewJob": role.Job{},
-		"Receipt": event.Receipt{}, "Spend": event.Spend{}, "Flagged": event.Flagged{}, "LoopReport": event.LoopReport{},
+		"NewRun": runRequest{}, "NewLoop": loopRequest{}, "NewJob": role.Job{}, "Resume": resumeRequest{},
+		"Receipt": shownRun{}, "Spend": event.Spend{}, "Flagged": event.Flagged{}, "LoopReport": shownLoop{},
 		"ModelDescribed": event.ModelDescribed{}, "ModelInfo": event.ModelInfo{}, "Price": price.Price{},
 		"ModelReplied": event.ModelReplied{}, "ModelFailed": event.ModelFailed{}, "UsageReported": event.UsageReported{},
 		"ReviewOpened": event.ReviewOpened{}, "IgnoredSaved": event.IgnoredSaved{},

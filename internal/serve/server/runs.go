@@ -1,21 +1,16 @@
 package server
 
 import (
-	"cmp"
+	"bytes"
 	"context"
-	"errors"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/run/stored"
-)
-
-const (
-	defaultPageSize, maxPageSize = 50, 500
+	"github.com/tenon/tenon/internal/serve/web"
 )
 
 // idHandler is given a run or a loop that is stored, and of this server's folder.
@@ -58,7 +53,7 @@ func (s *Server) createRun(w http.ResponseWriter, r *http.Request) error {
 	}
 	body.Task = strings.TrimSpace(body.Task)
 	if body.Task == "" {
-		return badRequest(`the task is empty; send {"task": "what to do"}`)
+		return badField("task", "the task is empty; say what to do")
 	}
 	id, err := s.startRunOnce(r, body, func() (*run.Run, error) { return s.startRun(r, body) })
 	if err != nil {
@@ -97,41 +92,11 @@ func (s *Server) replyWithReceipt(w http.ResponseWriter, status int, id string) 
 	if err != nil {
 		return err
 	}
-	return reply(w, status, receipt)
+	return reply(w, status, s.shownRunOf(receipt))
 }
 
 func (s *Server) showRun(w http.ResponseWriter, _ *http.Request, id string) error {
 	return s.replyWithReceipt(w, http.StatusOK, id)
-}
-
-func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
-	return list(s, w, r, false, s.receipt)
-}
-
-// list answers with one page of runs or loops, newest first. It leaves out any that is damaged or has just been removed.
-func list[T any](s *Server, w http.ResponseWriter, r *http.Request, loops bool, read func(id string) (T, error)) error {
-	query := r.URL.Query()
-	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), strconv.Itoa(defaultPageSize)))
-	if err != nil || limit < 1 || limit > maxPageSize {
-		return badRequest("limit must be a number from 1 to %d", maxPageSize)
-	}
-	if known, err := s.has(query.Get("before")); err == nil && !known && query.Has("before") {
-		return badRequest("before must be an id from an earlier page; follow the Link header")
-	}
-	ids, err := s.store.List(store.Query{Loops: loops, Dir: s.Dir, Before: query.Get("before"), Limit: limit})
-	if err != nil {
-		return err
-	}
-	page := []T{}
-	for _, id := range ids {
-		if item, err := read(id); err == nil {
-			page = append(page, item)
-		} else if !errors.Is(err, store.ErrMissing) {
-			s.Log.Print(err)
-		}
-	}
-	linkNextPage(w, r, ids, limit)
-	return reply(w, http.StatusOK, page)
 }
 
 func (s *Server) diff(w http.ResponseWriter, r *http.Request, id string) error {
@@ -148,4 +113,20 @@ func (s *Server) outline(w http.ResponseWriter, _ *http.Request, id string) erro
 		return err
 	}
 	return reply(w, http.StatusOK, outline)
+}
+
+// file answers with the page that tenon show --html prints.
+func (s *Server) file(w http.ResponseWriter, r *http.Request, id string) error {
+	saved, _, err := web.Save(r.Context(), s.store, id, s.Host.Environ)
+	if err != nil {
+		return err
+	}
+	var page bytes.Buffer
+	if err := saved.WriteHTML(&page); err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.Header().Set("Content-Disposition", `attachment; filename="tenon-`+id+`.html"`)
+	_ = send(w, page.Bytes()) // an error means that the client has gone
+	return nil
 }

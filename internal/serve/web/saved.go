@@ -1,6 +1,7 @@
 package web
 
 import (
+	"context"
 	"crypto/sha256"
 	"encoding/base64"
 	"encoding/json"
@@ -10,16 +11,41 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/journal/store"
+	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/run/stored"
 )
 
 // Saved is a run as one file holds it. Outline and Change are what the server's routes of those names give.
 type Saved struct {
 	Receipt event.Receipt `json:"receipt"`
+	// Trust is the sentence that opens the receipt.
+	Trust   string        `json:"trust"`
 	Events  []event.Event `json:"events"`
 	Outline any           `json:"outline"`
 	Change  any           `json:"change"`
 	// ChangeError is shown in place of a change that could not be read.
 	ChangeError string `json:"change_error,omitempty"`
+}
+
+// Save reads a run for its file, without the secrets of environ. If its change cannot be read, the file has no diff, and noDiff says why.
+func Save(ctx context.Context, s *store.Store, id string, environ []string) (saved Saved, noDiff, err error) {
+	if saved.Receipt, err = s.Receipt(id); err != nil {
+		return saved, nil, err
+	}
+	saved.Trust = prose.Trust(&saved.Receipt)
+	if saved.Events, err = s.Events(id); err != nil {
+		return saved, nil, err
+	}
+	if saved.Outline, err = stored.ReadOutline(s, id); err != nil {
+		return saved, nil, err
+	}
+	change, noDiff := stored.ReadChange(ctx, s, id)
+	if noDiff != nil {
+		saved.ChangeError = "the change could not be read when this file was made"
+	}
+	saved.Change = change.WithoutSecrets(ctx, saved.Receipt, s.Dir, environ)
+	return saved, noDiff, nil
 }
 
 const savedPage = `<!doctype html>
