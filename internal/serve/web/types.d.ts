@@ -21,7 +21,7 @@ interface Proof {
 interface ReviewComment extends Place { severity: string; note: string }
 interface Review { verdict: string; summary: string; findings: ReviewComment[] | null; tree: string; model: string; round: number }
 interface Question { kind: string; prompt: string; options?: string[]; document?: string; item?: string }
-interface Spend { day: string; model: string; purpose: string; calls: number; usage: Usage; cost_usd: number | null; assumed_usd?: number }
+interface Spend { day: string; model: string; purpose: string; calls: number; usage: Usage; cost_usd: number | null; assumed_usd?: number; unmetered?: number }
 interface Flag { flag: string; stage: string; subject?: string; kept?: string }
 
 interface Attempt { run: string; status: string; reason?: string; verdict?: string; spending: Spend[]; rivals?: { passed: number; failed: number }[] }
@@ -31,11 +31,14 @@ interface Receipt {
   stages: string[]; files: string[]; tree?: string; undone?: boolean;
   proof: Proof | null; review: Review | null; question?: Question; due?: string;
   changed_by_others?: string[]; mixed?: string[]; not_restorable?: string[]; flags?: Flag[];
-  usage: Usage; cost_usd: number | null; max_cost_usd: number; cost_note?: string; spending: Spend[];
+  usage: Usage; cost_usd: number | null; max_cost_usd: number; cost_note?: string; usage_incomplete?: boolean; spending: Spend[];
   sandbox: string; sandbox_gaps?: string[]; worktree?: { branch: string; commit?: string };
   attempts?: Attempt[]; why_best?: string; escalation?: { from: string; to: string; why: string };
   loop?: string; lane?: string; turns: number; started: string; seconds: number;
+  display: { trust: string; seconds: number; if_unanswered?: string; resume?: ResumeOffer; landing?: LandOffer };
 }
+interface ResumeOffer { spent?: "budget" | "token_limit"; most_usd: number; can_raise: boolean }
+interface LandOffer { modes: string[]; loop?: LoopReport }
 
 interface Edge { to: string; condition: string; proof: boolean }
 interface Stage { name: string; fresh: boolean; edges: Edge[] }
@@ -49,6 +52,7 @@ interface RunEvent { type: string; seq: number; time: string; [field: string]: a
 interface Lane {
   id: string; title: string; status: string; branch: string; run: string; pr_url?: string; cause?: string; reason?: string;
   stage?: string; proof?: string; review?: string; concern?: string; cost_usd: number | null;
+  proof_outdated?: boolean; review_outdated?: boolean; stacked_on?: string[];
   caveats?: string[]; minor_findings?: { severity: string; note: string; file?: string; line?: number }[];
 }
 interface Decision { question: string; context: string; options: { name: string; consequence: string }[]; recommendation: string; reason: string; undo: string }
@@ -57,11 +61,19 @@ interface Trace { requirement: string; done: boolean; tasks: string[] | null; te
 interface LoopReport {
   loop: string; status: string; reason?: string; lanes: Lane[]; inbox: InboxItem[]; requirements?: Trace[];
   main: string; merge: string; cost_usd: number | null; assumed_usd?: number; max_cost_usd: number; ceiling_usd?: number; started: string;
+  display: { standing: string; tally: string; lanes: Record<string, string>; hears: string[]; resume?: ResumeOffer };
 }
 
 interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number }
 
 // The page's own shapes.
+
+type Field = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
+interface Choice { label: string; answer: string; detail?: string; primary?: boolean }
+interface ReplyOptions { choices?: Choice[]; label?: string; text?: string; verb?: string; extra?: Child }
+
+/** Something that waits for a person. */
+interface Card { key: string; draw(): HTMLElement }
 
 /** A line of the transcript. */
 interface Entry {
@@ -86,4 +98,5 @@ interface Remark extends Place {
 /** Where the run view gets what is dear to work out: from a server, or from the file itself. */
 interface RunSource { outline(): Promise<Outline>; change(): Promise<Change> }
 
+/** One with go stays while the address changes within it. */
 interface View { node: HTMLElement; go?(rest: string, query: URLSearchParams): void }

@@ -57,13 +57,25 @@ export async function get(path, signal) {
 }
 
 /**
- * Reads one page of a list. `next` is what the following page comes before, or empty.
- * @param {"runs" | "loops"} kind @param {number} limit @param {string} before @param {AbortSignal} signal
- * @returns {Promise<{items: any[], next: string}>}
+ * Reads one page of a list. The server ends a long search early, so this may take several requests. `next` is what the following page comes before, or empty.
+ * @param {"runs" | "loops"} kind @param {number} limit @param {Record<string, string>} query a field that is empty is left out @param {AbortSignal} signal
  */
-export async function getPage(kind, limit, before, signal) {
-  const response = await read(`v1/${kind}?limit=${limit}${before && "&before=" + encodeURIComponent(before)}`, signal);
-  return { items: await response.json(), next: /before=([^>&]+)/.exec(response.headers.get("Link") ?? "")?.[1] ?? "" };
+export async function getPage(kind, limit, query, signal) {
+  const page = { items: /** @type {any[]} */ ([]), next: query.before ?? "" };
+  do {
+    const given = Object.entries({ ...query, limit: String(limit - page.items.length), before: page.next }).filter(([, value]) => value);
+    const response = await read(`v1/${kind}?${new URLSearchParams(given)}`, signal);
+    page.items.push(...(await response.json()));
+    page.next = /&before=([^>&]+)>/.exec(response.headers.get("Link") ?? "")?.[1] ?? "";
+  } while (page.next && page.items.length < limit);
+  return page;
+}
+
+/** Has the browser save what a route gives. A plain link could not carry the token. @param {string} path @param {string} name @param {AbortSignal} signal */
+export async function download(path, name, signal) {
+  const href = URL.createObjectURL(await (await read(path, signal)).blob());
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+  signal.addEventListener("abort", () => URL.revokeObjectURL(href));
 }
 
 /** @param {string} path @param {object} [body] @param {Record<string, string>} [headers] @returns {Promise<any>} */

@@ -7,6 +7,7 @@ import { readAddress, topBar } from "./frame.js";
 import { inboxPage, readInbox } from "./inbox.js";
 import { listPage } from "./lists.js";
 import { poll } from "./live.js";
+import { changeEntry, returnTo } from "./place.js";
 import { runPage } from "./run-page.js";
 import { startPage } from "./start.js";
 import { missing } from "./states.js";
@@ -26,27 +27,30 @@ const menu = h("nav", { class: "menu grow", "aria-label": "Main" }, Object.value
 let shown;
 /** Ends what the page does on every view. @type {AbortController | undefined} */
 let signedIn;
+/** The view that a sign-in came between. */
+let interrupted = "";
 
 function route() {
   takeToken();
   if (!hasToken()) return askForToken(false);
   signedIn ??= watchServer();
   const { parts: [first, id = "", rest = ""], query } = readAddress();
-  const section = first || "runs", before = query.get("before") ?? "", key = [section, id, before].join("/");
-  if (shown?.key !== key) {
+  const section = first || "runs", key = `${section}/${id}`, leftAt = changeEntry();
+  if (shown?.key !== key || !shown.view.go) {
     const life = new AbortController();
-    show(key, viewOf(section, id, before, life.signal), life);
+    show(key, viewOf(section, id, query, life.signal), life);
   }
   shown?.view.go?.(rest, query);
+  if (leftAt) returnTo(leftAt);
   for (const [name, link] of Object.entries(links)) link.ariaCurrent = name === section ? "page" : null;
 }
 
-/** @param {string} section @param {string} id @param {string} before @param {AbortSignal} signal @returns {View} */
-function viewOf(section, id, before, signal) {
-  if (section === "runs") return id ? runPage(id, signal) : listPage(section, before, signal);
-  if (section === "loops") return id ? boardPage(id, signal) : listPage(section, before, signal);
+/** @param {string} section @param {string} id @param {URLSearchParams} query @param {AbortSignal} signal @returns {View} */
+function viewOf(section, id, query, signal) {
+  if (section === "runs") return id ? runPage(id, signal) : listPage(section, query, signal);
+  if (section === "loops") return id ? boardPage(id, signal) : listPage(section, query, signal);
   if (section === "inbox") return inboxPage(signal);
-  return section === "new" ? startPage(id === "loop", signal) : { node: missing("page") };
+  return section === "new" ? startPage(id === "loop", query.get("again"), signal) : { node: missing("page") };
 }
 
 /** @param {string} key @param {View} view @param {AbortController} life */
@@ -65,7 +69,8 @@ function show(key, view, life) {
 function takeToken() {
   const given = /^#token=(.*)/.exec(location.hash)?.[1];
   if (given === undefined) return;
-  history.replaceState(null, "", location.pathname + location.search);
+  history.replaceState(null, "", location.pathname + location.search + interrupted);
+  interrupted = "";
   try {
     setToken(decodeURIComponent(given));
   } catch {
@@ -77,6 +82,7 @@ function takeToken() {
 function askForToken(refused) {
   signedIn?.abort();
   signedIn = undefined;
+  interrupted = location.hash;
   setToken("");
   setTitle("Sign in");
   const token = h("input", { type: "password", required: true, autocomplete: "off", "data-first": true });

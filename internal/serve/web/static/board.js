@@ -5,72 +5,88 @@ import { firstLine, messageOf, moment, money, shareOf } from "./format.js";
 import { actionButton, replyForm } from "./forms.js";
 import { loopTitle, progressOf } from "./lists.js";
 import { poll } from "./live.js";
-import { itemCard } from "./questions.js";
+import { itemsOf, keptCards } from "./questions.js";
+import { resumeForm } from "./resume.js";
 import { unreadable } from "./states.js";
-import { badge, card, loading, notice, setTitle, table, toneOf } from "./widgets.js";
+import { badge, card, command, loading, notice, setTitle, table, toneOf, verdictBadge } from "./widgets.js";
 
-const columns = { "To do": ["pending"], "At work": ["working", "landing"], Blocked: ["blocked"], Done: ["ready", "merged", "skipped"] };
+/** The standings in each. */
+const columns = { "To do": ["to do", "paused", "held up"], "At work": ["at work"], "Needs you": ["needs you"], Done: ["ready", "merged"], Dropped: ["dropped"] };
+
+/** What a message does to a lane of each standing. @type {Record<string, string>} */
+const hearing = { "at work": "", ready: "Follow up on ", merged: "Follow up on ", dropped: "Take up " };
+
+/** By the loop's mode of merging. @type {Record<string, string>} */
+const destinations = { none: "each to a branch", local: "and merged into it", pr: "each to a pull request", "pr-auto": "and merged through pull requests" };
 
 /** @param {string} id @param {AbortSignal} signal @returns {View} */
 export function boardPage(id, signal) {
   const path = `v1/loops/${encodeURIComponent(id)}`;
   const node = h("article", "stack", loading());
-  const heading = h("div", "heading"), actions = h("div", "actions"), outcome = h("div"), reason = h("div"), board = h("div", "board"), items = h("div", "stack"), traces = h("div");
-  const hearer = h("select", { "aria-label": "Lane" });
-  const composer = replyForm({ label: "Message the authors", extra: hearer }, (text) => post(path + "/messages", { lane: hearer.value, text }));
+  const heading = h("div", "heading"), actions = h("div", "actions"), outcome = h("div"), reason = h("div"), next = h("div"), board = h("div", "board"), traces = h("div");
+  const items = keptCards(), hearer = h("select", { "aria-label": "Task" });
+  const message = (/** @type {string} */ lane, /** @type {string} */ text) => post(path + "/messages", { lane, text });
+  const composer = replyForm(`${id}.message`, { label: "Message the authors", extra: hearer }, (text) => message(hearer.value, text));
   setTitle(id);
 
   /** @param {LoopReport} loop */
   function show(loop) {
-    if (!board.parentNode) fill(node, h("header", "page-head", heading, actions), outcome, reason, board, composer, items, traces);
-    const working = loop.lanes.filter((lane) => lane.status === "working").map((lane) => lane.id);
+    if (!board.parentNode) fill(node, h("header", "page-head", heading, actions), items.node, outcome, reason, next, board, composer, traces);
+    const { standing, lanes, hears, resume } = loop.display;
+    const takeUp = (/** @type {Lane} */ lane) => hears.includes(lane.id) && actionButton("Take it up again", outcome, () => message(lane.id, "retry"));
     redraw(heading, loop, () => headingOf(loop));
-    redraw(reason, [loop.status, loop.reason], () => loop.reason && loop.status !== "succeeded" && notice(toneOf(loop.status), messageOf(loop.reason)));
-    redraw(actions, loop.status, () => loop.status === "running"
-      ? actionButton("Stop", outcome, () => post(path + "/stop"))
-      : loop.status !== "succeeded" && actionButton("Resume", outcome, () => post(path + "/resume")));
-    redraw(board, loop.lanes, () => Object.entries(columns).map(([title, states]) => columnView(title, loop.lanes.filter((lane) => states.includes(isHeldUp(lane) ? "blocked" : lane.status)))));
-    redrawEach(items, loop.inbox.filter((item) => !item.closed), (item) => itemCard(id, item, false));
+    redraw(actions, loop.status, () => loop.status === "running" && actionButton("Stop", outcome, () => post(path + "/stop")));
+    items.update(itemsOf(loop, false));
+    redraw(reason, [standing, loop.reason], () => loop.reason && !["succeeded", "ended"].includes(standing) && notice(toneOf(standing), messageOf(loop.reason)));
+    redraw(next, [resume, loop.max_cost_usd, loop.lanes.length], () => nextCard(loop));
+    redraw(board, [loop.lanes, lanes], () => Object.entries(columns).map(([title, standings]) =>
+      columnView(title, loop.lanes.filter((lane) => standings.includes(lanes[lane.id])).map((lane) => laneView(lane, lanes[lane.id], takeUp)))));
     redraw(traces, loop.requirements, () => loop.requirements && tracesView(loop.requirements));
     // A lane that was chosen stays chosen when it ends, so that its message never goes to the others.
-    redrawEach(hearer, [...new Set(["", ...working, hearer.value])], (lane) => h("option", { value: lane }, lane || "Every lane at work"));
-    composer.hidden = working.length === 0 && !composer.querySelector("textarea")?.value;
+    const choices = new Set([...(Object.values(lanes).includes("at work") ? [""] : []), ...hears, ...(hearer.length > 0 && composer.querySelector("textarea")?.value ? [hearer.value] : [])]);
+    const chosen = hearer.value, labelOf = (/** @type {string} */ lane) => (lane ? (hearing[lanes[lane]] ?? "") + lane : "Every task at work");
+    redrawEach(hearer, [...choices], (lane) => h("option", { value: lane, selected: lane === chosen }, labelOf(lane)), labelOf);
+    composer.hidden = choices.size === 0;
   }
 
   poll(1000, signal, async () => show(await get(path, signal)), (error) => board.parentNode || fill(node, unreadable(error, "loop")));
   return { node };
 }
 
-/** A lane that was skipped for want of another goes on once that one has landed. @param {Lane} lane */
-function isHeldUp(lane) {
-  return lane.status === "skipped" && lane.cause === "needs";
+/** @param {LoopReport} loop */
+function nextCard({ loop, status, lanes, max_cost_usd, display: { resume } }) {
+  if (resume) return card("Next step", resumeForm("loops", loop, max_cost_usd, resume));
+  return status !== "running" && lanes.length === 0 && card("Next step", h("div", "row", h("a", { class: "button", href: "#/new/loop" }, "Start another loop")));
 }
 
 /** @param {LoopReport} loop */
 function headingOf(loop) {
   const cost = loop.cost_usd === null ? "Cost unknown," : money(loop.cost_usd);
   return [h("h1", "", loopTitle(loop)),
-    h("p", "row quiet", badge(loop.status), progressOf(loop.lanes), h("span", "", cost, " ", shareOf(loop.max_cost_usd, loop.cost_usd, loop.assumed_usd)),
+    h("p", "row quiet", badge(loop.display.standing), progressOf(loop), h("span", "", cost, " ", shareOf(loop.max_cost_usd, loop.cost_usd, loop.assumed_usd)),
       (loop.ceiling_usd ?? 0) > loop.max_cost_usd && h("span", "", `At most ${money(loop.ceiling_usd ?? 0)} if tasks are added`),
-      h("span", "", `From ${loop.main}, merge: ${loop.merge}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
+      h("span", "", `From ${loop.main}, ${destinations[loop.merge]}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
 }
 
-/** @param {string} title @param {Lane[]} lanes */
-function columnView(title, lanes) {
-  return h("section", { class: "column", "aria-label": title }, h("h2", "", title, " ", h("span", "count", lanes.length)), h("ul", "", lanes.map(laneView)));
+/** @param {string} title @param {HTMLElement[]} cards */
+function columnView(title, cards) {
+  return (cards.length > 0 || title !== "Dropped") && h("section", { class: "column", "aria-label": title }, h("h2", "", title, " ", h("span", "count", cards.length)), h("ul", "", cards));
 }
 
-/** @param {Lane} lane */
-function laneView(lane) {
+/** @param {Lane} lane @param {string} standing @param {(lane: Lane) => Child} takeUp */
+function laneView(lane, standing, takeUp) {
   return h("li", "card lane",
     h("div", "row spread", h("code", "quiet", lane.id), lane.run && h("span", "quiet", money(lane.cost_usd))),
     h("a", { href: lane.run !== "" && `#/runs/${encodeURIComponent(lane.run)}` }, lane.title),
-    h("div", "row", badge(lane.status), lane.proof && badge(lane.proof), lane.review && badge(lane.review), lane.status === "working" && lane.stage && h("span", "tag", lane.stage)),
+    h("div", "row", badge(standing), lane.proof && verdictBadge(lane.proof, lane.proof_outdated), lane.review && verdictBadge(lane.review, lane.review_outdated),
+      standing === "at work" && lane.stage && h("span", "tag", lane.stage)),
     lane.reason && h("p", "quiet", messageOf(firstLine(lane.reason))),
     lane.concern && h("p", "quiet", "The planner's concern: ", lane.concern),
     (lane.caveats ?? []).map((caveat) => h("p", "quiet", "The author left: ", caveat)),
     (lane.minor_findings ?? []).map((finding) => h("p", "quiet", `The reviewer notes (${[finding.severity, finding.file].filter(Boolean).join(", ")}): `, finding.note)),
-    lane.status === "ready" && h("code", "quiet", lane.branch),
+    lane.stacked_on && h("p", "", `It is stacked on ${lane.stacked_on.join(" and ")}, whose work comes with it.`),
+    standing === "ready" && !lane.pr_url && h("p", "quiet", "Take it with ", command(`git merge ${lane.branch}`)),
+    standing === "dropped" && takeUp(lane),
     lane.pr_url && outsideLink(lane.pr_url, "Pull request"));
 }
 

@@ -52,7 +52,7 @@ export function outsideLink(address, text) {
 /** @type {WeakMap<Element, string>} */
 const drawnFrom = new WeakMap();
 
-/** Fills a node anew only if the data differs from last time. @param {Element} node @param {unknown} data @param {() => Child} draw */
+/** Fills a node anew only if the data differs from last time. @param {HTMLElement} node @param {unknown} data @param {() => Child} draw */
 export function redraw(node, data, draw) {
   const signature = JSON.stringify(data) ?? "";
   if (drawnFrom.get(node) === signature) return;
@@ -63,7 +63,7 @@ export function redraw(node, data, draw) {
 /**
  * Makes a node's children match a list. Those whose signature is unchanged stay, with whatever has been typed or opened in them.
  * @template T
- * @param {Element} parent @param {T[]} items @param {(item: T) => Element} draw @param {(item: T) => unknown} [signatureOf]
+ * @param {HTMLElement} parent @param {T[]} items @param {(item: T) => Element} draw @param {(item: T) => unknown} [signatureOf]
  */
 export function redrawEach(parent, items, draw, signatureOf = (item) => item) {
   const old = new Map([...parent.children].map((child) => [drawnFrom.get(child), child]));
@@ -84,16 +84,22 @@ export function redrawEach(parent, items, draw, signatureOf = (item) => item) {
   });
 }
 
-/** A live update must not throw a keyboard's user back to the top of the page. @param {Element} node @param {() => void} change */
+/**
+ * A live update must not throw a keyboard's user back to the top of the page. The focus never passes to another control, which a
+ * second Enter would then press: it goes to the same link or fold, or else to the node itself.
+ * @param {HTMLElement} node @param {() => void} change
+ */
 function keepingFocus(node, change) {
   const focused = document.activeElement;
   if (!(focused instanceof HTMLElement) || !node.contains(focused)) return change();
-  const stops = () => [...node.querySelectorAll("a[href], button, summary, input, textarea, [tabindex]")];
-  const position = stops().indexOf(focused);
   change();
   if (document.activeElement === focused) return;
-  const after = stops();
-  const address = focused.getAttribute("href");
-  const heir = after.find((stop) => address && stop.getAttribute("href") === address) ?? after[Math.min(position, after.length - 1)];
-  if (heir instanceof HTMLElement) heir.focus({ preventScroll: true });
+  const twin = [...node.querySelectorAll("a[href], summary")].find((each) => each.localName === focused.localName && identityOf(each) === identityOf(focused));
+  const heir = twin instanceof HTMLElement ? twin : Object.assign(node, { tabIndex: -1 });
+  heir.focus({ preventScroll: true });
+}
+
+/** @param {Element} node a link or a fold's summary */
+function identityOf(node) {
+  return node.getAttribute("href") ?? node.closest("li")?.querySelector("time")?.dateTime;
 }

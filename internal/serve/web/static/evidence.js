@@ -14,7 +14,7 @@ const shownTests = 12;
 const meanings = {
   proven: "A test fails on the old code and passes on the new, and nothing stands against the change.",
   partial: "A test fails on the old code and passes on the new, but a changed function can be broken with no test failing.",
-  clean: "The tests pass, but none of them tells the old code from the new.",
+  clean: "The tests pass, but none of them tells the old code from the new. That is weaker than proven.",
   suspect: "Something in the change needs a judgment.",
   failed: "The tests, the build or the lint fail on the new code.",
   unverified: "Tests that may reach the change could not be run, or there are none.",
@@ -29,10 +29,15 @@ function meaningOf({ verdict, findings }) {
   return meanings[verdict];
 }
 
+/** @param {string} kind a finding's */
+export function failsProof(kind) {
+  return ![...suspectKinds, ...weakKinds, ...countedKinds, "not-run"].includes(kind);
+}
+
 /** @param {Finding} finding @returns {Tone} */
 function toneOfFinding({ kind, accepted, reaches }) {
   if (kind === "not-run") return reaches ? "warn" : "plain";
-  return accepted || countedKinds.includes(kind) ? "plain" : [...suspectKinds, ...weakKinds].includes(kind) ? "warn" : "bad";
+  return accepted || countedKinds.includes(kind) ? "plain" : failsProof(kind) ? "bad" : "warn";
 }
 
 /** @param {Receipt} receipt @returns {Remark[]} */
@@ -65,6 +70,31 @@ function staleness(evidence, receipt, noun) {
   return receipt.tree && evidence.tree !== receipt.tree && notice("warn", `The files have changed since this ${noun}.`);
 }
 
+/** An outdated verdict is named, and has no colour. @param {Proof | Review} evidence @param {Receipt} receipt */
+function verdictOf({ verdict, tree }, receipt) {
+  return badge(verdict, tree === receipt.tree ? toneOf(verdict) : "plain");
+}
+
+/** What a person is asked to accept: the findings of a review that blocks, or else those of the proof. @param {Receipt} receipt @param {string} base */
+export function objectionsView(receipt, base) {
+  const { proof, review, flags } = receipt;
+  if (review?.verdict === "block" && !flags?.some(({ flag }) => flag === "review_overruled")) {
+    return [h("h2", "", "The reviewer rejected the change. Accept it all the same?"), prose(review.summary), commentsView(receipt, base)];
+  }
+  const open = proof?.findings?.filter(({ kind, accepted }) => !accepted && (suspectKinds.includes(kind) || kind === "untested")) ?? [];
+  return [h("h2", "", "No reviewer accepted this. Is it what the task asks for?"), findingsView(open, receipt, base)];
+}
+
+/** @param {Finding[]} findings @param {Receipt} receipt @param {string} base */
+function findingsView(findings, receipt, base) {
+  return h("ul", "findings", findings.map((finding) => findingView(finding, placeView(finding, receipt, base))));
+}
+
+/** @param {Receipt} receipt @param {string} base */
+function commentsView(receipt, base) {
+  return h("ul", "findings", receipt.review?.findings?.map((f) => h("li", "", h("div", "row", badge(f.severity), placeView(f, receipt, base)), prose(f.note))));
+}
+
 /** @param {Receipt} receipt @param {string} base */
 export function proofView(receipt, base) {
   const { proof } = receipt;
@@ -72,9 +102,9 @@ export function proofView(receipt, base) {
   const findings = proof.findings ?? [];
   return h("div", "stack", staleness(proof, receipt, "proof"),
     h("div", "pair",
-      card("Before and after", h("p", "verdict", badge(proof.verdict), h("span", "", meaningOf(proof))), countsTable(proof), proof.notes?.map((note) => h("p", "quiet", note))),
+      card("Before and after", h("p", "verdict", verdictOf(proof, receipt), h("span", "", meaningOf(proof))), countsTable(proof), proof.notes?.map((note) => h("p", "quiet", note))),
       h("div", "stack", provingView(proof.proving ?? []), claimView(receipt))),
-    findings.length > 0 && card("Findings", h("ul", "findings", findings.map((finding) => findingView(finding, placeView(finding, receipt, base))))),
+    findings.length > 0 && card("Findings", findingsView(findings, receipt, base)),
     proof.strength && strengthView(proof.strength, (gap) => placeView(gap, receipt, base)),
     checksView(proof));
 }
@@ -118,9 +148,8 @@ function checksView({ checks, scope, seconds }) {
 /** @param {Receipt} receipt @param {string} base */
 export function reviewView(receipt, base) {
   const { review } = receipt;
-  if (!review) return empty("No review", "If the blueprint has a reviewer, it judges the change with a fresh context once the proof has passed.");
-  const findings = review.findings ?? [];
+  if (!review) return empty("No review", "Once the tests have passed, a model that has not seen the work judges the change, unless this way of working has no review.");
   return h("div", "stack", staleness(review, receipt, "review"),
-    card("Verdict", h("p", "verdict", badge(review.verdict), h("span", "quiet", `Round ${review.round}, by ${review.model}`)), prose(review.summary)),
-    findings.length > 0 && card("Findings", h("ul", "findings", findings.map((f) => h("li", "", h("div", "row", badge(f.severity), placeView(f, receipt, base)), prose(f.note))))));
+    card("Verdict", h("p", "verdict", verdictOf(review, receipt), h("span", "quiet", `Round ${review.round}, by ${review.model}`)), prose(review.summary)),
+    Boolean(review.findings?.length) && card("Findings", commentsView(receipt, base)));
 }

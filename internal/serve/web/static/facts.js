@@ -1,20 +1,40 @@
 // A run's receipt: the headline figures, and the details.
 import { h } from "./dom.js";
+import { failsProof } from "./evidence.js";
 import { compact, count, duration, moment, money, shareOf, words } from "./format.js";
 import { prose } from "./prose.js";
 import { strengthCaveat } from "./strength.js";
-import { badge, card, tile } from "./widgets.js";
+import { card, tile, verdictBadge } from "./widgets.js";
+
+/** @type {Record<string, string>} */
+const sandboxes = {
+  off: "Off: commands ran with all your rights.",
+  landlock: "On, of a weaker kind (Landlock).",
+};
 
 /** @param {Receipt} receipt */
-export function tilesOf({ proof, review, cost_usd, max_cost_usd, spending, seconds, turns }) {
+export function tilesOf({ proof, review, tree, cost_usd, max_cost_usd, spending, display, turns }) {
   const assumed = spending.some((s) => s.assumed_usd) ? spending.reduce((sum, s) => sum + (s.cost_usd ?? s.assumed_usd ?? 0), 0) : 0;
-  const none = () => h("span", "quiet", "none");
+  const unmetered = spending.reduce((sum, s) => sum + (s.unmetered ?? 0), 0);
   return [
-    tile("Proof", proof ? badge(proof.verdict) : none(), proof && [`${count(proof.after.passed, "test")} passed`, strengthCaveat(proof.strength)].filter(Boolean).join("; ")),
-    tile("Review", review ? badge(review.verdict) : none(), review && count(review.findings?.length ?? 0, "finding")),
-    tile("Cost", money(cost_usd), max_cost_usd > 0 && shareOf(max_cost_usd, cost_usd, assumed)),
-    tile("Time", duration(seconds), count(turns, "turn")),
+    judgedTile("Proof", proof, tree, (p) => [countsOf(p), strengthCaveat(p.strength)].filter(Boolean).join("; ")),
+    judgedTile("Review", review, tree, (r) => count(r.findings?.length ?? 0, "finding")),
+    tile("Cost", money(cost_usd), [max_cost_usd > 0 && shareOf(max_cost_usd, cost_usd, assumed), unmetered > 0 && `; ${count(unmetered, "more call")} may be billed`]),
+    tile("Time", duration(display.seconds), count(turns, "turn")),
   ];
+}
+
+/** @template {Proof | Review} E @param {string} label @param {E | null} evidence @param {string | undefined} tree @param {(evidence: E) => string} describe */
+function judgedTile(label, evidence, tree, describe) {
+  if (!evidence) return tile(label, h("span", "quiet", "none"));
+  const outdated = evidence.tree !== tree;
+  return tile(label, verdictBadge(evidence.verdict, outdated), outdated ? "the files have changed since" : describe(evidence));
+}
+
+/** A proof can fail with no test failing, as when the code does not build. @param {Proof} proof */
+function countsOf({ verdict, after: { passed, failed, skipped }, findings }) {
+  const otherFaults = verdict === "failed" && failed === 0 && new Set(findings?.map(({ kind }) => kind).filter(failsProof).map(words));
+  return [...(otherFaults || []), failed > 0 && `${count(failed, "test")} failed`, `${count(passed, "test")} passed`, skipped > 0 && `${skipped} skipped`].filter(Boolean).join(", ");
 }
 
 /** @param {Attempt} attempt */
@@ -32,15 +52,15 @@ export function detailsView(r) {
   const facts = [
     ["Run", h("code", "", r.run)],
     ["Started", moment(r.started)],
-    ["Blueprint", r.blueprint],
+    ["Way of working", r.blueprint],
     ["Branch", r.worktree && h("code", "", r.worktree.branch)],
     ["Commit", r.worktree?.commit && h("code", "", r.worktree.commit.slice(0, 12))],
     ["Attempts", r.attempts?.map((attempt) => h("div", "", describeAttempt(attempt)))],
     ["Why the first", r.why_best],
     ["Takeover", r.escalation && `${r.escalation.to} took over from ${r.escalation.from}: ${r.escalation.why}`],
     ["Tokens", `${compact(input + cache_read + cache_write)} in, ${compact(output)} out`],
-    ["Sandbox", [r.sandbox, r.sandbox_gaps?.map((gap) => h("div", "quiet", gap))]],
-    ["Flags", r.flags?.map((f) => h("div", "", words(f.flag), f.stage && ` in ${f.stage}`, f.subject && `: ${f.subject}`))],
+    ["Sandbox", [sandboxes[r.sandbox] ?? "On: commands could not change your other files.", r.sandbox_gaps?.map((gap) => h("div", "quiet", gap))]],
+    ["Notes", r.flags?.map((f) => h("div", "", words(f.flag), f.stage && ` in ${f.stage}`, f.subject && `: ${f.subject}`))],
   ];
   return h("div", "pair",
     h("div", "stack", card("Task", h("p", "typed", r.task)),

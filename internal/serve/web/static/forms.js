@@ -1,8 +1,30 @@
 // Controls that send something. Each sends once at a time, shows a refusal beside itself, and keeps what was typed until it is taken.
 import { fill, h } from "./dom.js";
+import { remembered } from "./frame.js";
 import { failure } from "./widgets.js";
 
-/** @typedef {{label: string, answer: string, detail?: string, primary?: boolean}} Choice */
+/** It is longer than the gap in a double-click. */
+const settlingTime = 600;
+
+/** A button that acts. It takes no press that was meant for whatever stood in its place a moment ago. @param {string | false | undefined} kind @param {() => void} act @param {...Child} children */
+export function button(kind, act, ...children) {
+  const node = h("button", { type: "button", class: kind, disabled: true, onclick: (/** @type {MouseEvent} */ click) => click.detail > 1 || act() }, children);
+  setTimeout(() => (node.disabled = false), settlingTime);
+  return node;
+}
+
+/** Has this tab remember what is typed in a field, across views, reloads and signing in. @template {Field} F @param {string} name @param {F} field */
+export function drafted(name, field) {
+  field.value = remembered("sessionStorage", "draft." + name) || field.value;
+  field.addEventListener("input", () => remembered("sessionStorage", "draft." + name, field.value));
+  return field;
+}
+
+/** Empties a field whose text has been taken, and with it the draft. @param {Field} field */
+export function clear(field) {
+  field.value = "";
+  field.dispatchEvent(new Event("input"));
+}
 
 /** Returns a function that does a task unless one is under way. @param {HTMLElement} node @param {HTMLElement} outcome */
 export function sender(node, outcome) {
@@ -34,15 +56,16 @@ export function form(attributes, onSubmit, ...children) {
 
 /**
  * Buttons for the usual answers, and a box for any other if it has a label.
- * @param {{choices?: Choice[], label?: string, text?: string, verb?: string, extra?: Child}} options
+ * @param {string} draft the name under which what is typed is kept
+ * @param {ReplyOptions} options
  * @param {(answer: string) => Promise<unknown>} send
  */
-export function replyForm({ choices = [], label, text = "", verb = "Send", extra }, send) {
+export function replyForm(draft, { choices = [], label, text = "", verb = "Send", extra }, send) {
   const outcome = h("div", { "aria-live": "polite" });
-  const box = h("textarea", { rows: text ? 12 : 1, required: true, "aria-label": label, placeholder: label }, text);
+  const box = drafted(draft, h("textarea", { rows: text ? 12 : 1, required: true, "aria-label": label, placeholder: label }, text));
   const choiceView = (/** @type {Choice} */ c) =>
-    h("button", { type: "button", class: c.detail ? `option ${c.primary ? "advised" : ""}` : c.primary && "primary", onclick: () => reply(c.answer) }, c.label, c.detail && h("small", "", c.detail));
-  const node = form({ class: "reply" }, () => reply(box.value),
+    button(c.detail ? `option ${c.primary ? "advised" : ""}` : c.primary && "primary", () => reply(c.answer), c.label, c.detail && h("small", "", c.detail));
+  const node = form({ class: "reply" }, () => (box.value.trim() ? reply(box.value) : fill(outcome, failure("the box holds only spaces, so nothing was sent"))),
     choices.length > 0 && h("div", "choices", choices.map(choiceView)),
     label && h("div", "compose", extra, box, h("button", { type: "submit" }, verb)), outcome);
   const sending = sender(node, outcome);
@@ -51,16 +74,15 @@ export function replyForm({ choices = [], label, text = "", verb = "Send", extra
   function reply(answer) {
     sending(async () => {
       await send(answer);
-      box.value = text;
+      clear(box);
       return h("p", "quiet", "Sent.");
     });
   }
   return node;
 }
 
-/** @param {string} label @param {HTMLElement} outcome @param {() => Promise<unknown>} task */
-export function actionButton(label, outcome, task) {
-  const button = h("button", { type: "button" }, label), sending = sender(button, outcome);
-  button.addEventListener("click", () => sending(async () => void (await task())));
-  return button;
+/** @param {string} label @param {HTMLElement} outcome @param {() => Promise<unknown>} task @param {string} [kind] */
+export function actionButton(label, outcome, task, kind) {
+  const node = button(kind, () => sending(async () => void (await task())), label), sending = sender(node, outcome);
+  return node;
 }

@@ -86,5 +86,5 @@ function stageView({ stage, left, width }, receipt) {
   const state = receipt.stages.at(-1) === stage.name ? `visited last ${toneOf(receipt.status)}` : visits > 0 ? "visited" : "";
   return svg("g", `node ${state}`, svg("title", "", stage.name, stage.fresh && ": starts with a fresh context"),
     svg("rect", { x: left, y: 0, width, height, rx: 9 }),
-    svg("text", { x, y: 16 }, firstLine(stage.name, 24)), svg("text", { class: "visits", x, y: 31 }, visits > 0 ? count(visits, "visit") : "not visited"));
+    svg("text", { x, y: 16 }, firstLine(stage.name, 24)), svg("text", { class: "visits", x, y: 31 }, visits > 0 ? count(visits, "round") : "not reached"));
 }

@@ -1,8 +1,8 @@
 // Everything that waits for a person, across runs and loops.
 import { getPage } from "./api.js";
-import { h, redraw, redrawEach } from "./dom.js";
+import { h, redraw } from "./dom.js";
 import { poll } from "./live.js";
-import { itemCard, questionCard } from "./questions.js";
+import { itemsOf, keptCards, questionCard } from "./questions.js";
 import { unreadable } from "./states.js";
 import { empty, loading, setTitle } from "./widgets.js";
 
@@ -10,9 +10,9 @@ const reach = { runs: 200, loops: 20 };
 
 /** @param {"runs" | "loops"} kind @param {number} pages @param {AbortSignal} signal */
 async function newest(kind, pages, signal) {
-  const all = await getPage(kind, reach[kind], "", signal);
+  const all = await getPage(kind, reach[kind], {}, signal);
   for (let read = 1; read < pages && all.next; read++) {
-    const { items, next } = await getPage(kind, reach[kind], all.next, signal);
+    const { items, next } = await getPage(kind, reach[kind], { before: all.next }, signal);
     Object.assign(all, { items: all.items.concat(items), next });
   }
   return all;
@@ -24,28 +24,27 @@ export async function readInbox(pages, signal) {
   // The question of a lane's run that has ended is an item of its loop's.
   const questions = runs.items.flatMap((/** @type {Receipt} */ r) => {
     const { question } = r;
-    return question && r.status === "waiting" && !r.loop ? [{ key: [r.run, question, r.due], draw: () => questionCard(r, question, true) }] : [];
+    return question && r.status === "waiting" && !r.loop ? [{ key: JSON.stringify([r.run, question, r.due]), draw: () => questionCard(r, question, true) }] : [];
   });
-  const items = loops.items.flatMap((/** @type {LoopReport} */ { loop, inbox }) =>
-    inbox.filter((item) => !item.closed).map((item) => ({ key: [loop, item], draw: () => itemCard(loop, item, true) })));
+  const items = loops.items.flatMap((loop) => itemsOf(loop, true));
   return { waiting: [...questions, ...items], more: Boolean(runs.next || loops.next) };
 }
 
 /** @param {AbortSignal} signal @returns {View} */
 export function inboxPage(signal) {
-  const cards = h("div", "stack"), state = h("div", "", loading()), older = h("p", "row quiet");
+  const cards = keptCards(), state = h("div", "", loading()), older = h("p", "row quiet");
   let pages = 1;
   setTitle("Inbox");
   const refresh = poll(2500, signal, async () => {
     const { waiting, more } = await readInbox(pages, signal);
-    redrawEach(cards, waiting, (each) => each.draw(), (each) => each.key);
-    redraw(state, waiting.length > 0, () => waiting.length === 0 && empty("Nothing waits for you", "Questions, approvals and blocked lanes appear here."));
+    cards.update(waiting);
+    redraw(state, waiting.length > 0, () => waiting.length === 0 && empty("Nothing waits for you", "Questions, approvals and blocked tasks appear here."));
     redraw(older, [more, pages], () => more && [`These are from the newest ${pages * reach.runs} runs and ${pages * reach.loops} loops.`, h("button", { type: "button", onclick: lookFurther }, "Look further back")]);
-  }, (error) => cards.childElementCount > 0 || redraw(state, String(error), () => unreadable(error, "inbox")));
+  }, (error) => cards.node.childElementCount > 0 || redraw(state, String(error), () => unreadable(error, "inbox")));
 
   function lookFurther() {
     pages++;
     refresh();
   }
-  return { node: h("div", "stack narrow", h("header", "page-head", h("h1", "", "Inbox")), state, cards, older) };
+  return { node: h("div", "stack narrow", h("header", "page-head", h("h1", "", "Inbox")), cards.node, state, older) };
 }

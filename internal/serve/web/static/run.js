@@ -121,7 +121,7 @@ export class RunView {
     if (!r || this.signal?.aborted) return;
     outline.want(this.#tab === "usage" ? this.story.seq : outline.key);
     redraw(this.#heading, [r.status, r.cause, r.worktree?.branch], () => headingOf(r, this.#base !== "#"));
-    redraw(this.#reason, [r.status, r.reason, r.undone, !r.question, notesOf(r)], () => reasonOf(r));
+    redraw(this.#reason, [r.display.trust, r.status, r.reason, r.undone, !r.question, notesOf(r)], () => reasonOf(r));
     redraw(this.#tiles, r, () => tilesOf(r));
     redraw(this.#graph, [!outline.value, String(outline.error), r.stages, r.status, this.story.taken.size],
       () => (outline.value ? graphView(outline.value, r, this.story.taken) : pending(outline.error)));
@@ -152,7 +152,7 @@ export class RunView {
       case "usage":
         return redraw(panel, [r.spending, costs.length, key, !outline, String(error)], () => (outline ? usageView(r, costs, outline.context) : pending(error)));
       default:
-        return redraw(panel, r, () => detailsView(r));
+        return redraw(panel, { ...r, display: null }, () => detailsView(r));
     }
   }
 
@@ -186,13 +186,14 @@ function headingOf(r, served) {
   return [
     h("h1", "", firstLine(r.task)),
     h("p", "row quiet", h("span", { role: "status" }, statusBadge(r)), h("code", "", r.worktree?.branch ?? r.run), h("span", "", moment(r.started)),
-      r.loop && h("a", { href: served && `#/loops/${encodeURIComponent(r.loop)}` }, r.lane ? `Lane ${r.lane} of ${r.loop}` : `Planner of ${r.loop}`)),
+      r.loop && h("a", { href: served && `#/loops/${encodeURIComponent(r.loop)}` }, r.lane ? `Task ${r.lane} of ${r.loop}` : `Planner of ${r.loop}`)),
   ];
 }
 
 /** @param {Receipt} r */
 function reasonOf(r) {
   return [
+    r.status !== "running" && !r.question && h("p", "trust", r.display.trust),
     r.reason && r.status !== "succeeded" && !r.question && notice(toneOf(r.status), h("span", "typed", messageOf(r.reason))),
     r.undone && notice("warn", "The run's newest change has been undone."),
     notesOf(r).map(({ tone, text }) => notice(tone, visible(text))),

@@ -4,7 +4,7 @@ import { readAddress, topBar } from "./frame.js";
 import { RunView } from "./run.js";
 import { notice } from "./widgets.js";
 
-/** @type {{receipt: Receipt, events: RunEvent[], outline: Outline, change: Change, change_error?: string}} */
+/** @type {{receipt: Receipt, trust: string, events: RunEvent[], outline: Outline, change: Change, change_error?: string}} */
 const saved = JSON.parse(document.getElementById("run")?.textContent ?? "");
 
 const view = new RunView("#", {
@@ -20,6 +20,6 @@ function route() {
 fill(document.body, topBar(undefined, h("span", "quiet grow", "A saved run, for reading only")), h("main", "", view.node));
 fill(view.question, saved.receipt.question && notice("warn", "It waits for an answer: ", h("span", "typed", saved.receipt.question.prompt)));
 view.addEvents(saved.events);
-view.setReceipt(saved.receipt);
+view.setReceipt({ ...saved.receipt, display: { trust: saved.trust, seconds: saved.receipt.seconds } });
 addEventListener("hashchange", route);
 route();

@@ -2,7 +2,7 @@
 import { get, post } from "./api.js";
 import { fill, h } from "./dom.js";
 import { money } from "./format.js";
-import { form, sender } from "./forms.js";
+import { clear, drafted, form, sender } from "./forms.js";
 import { poll } from "./live.js";
 import { field, setTitle } from "./widgets.js";
 
@@ -15,18 +15,19 @@ const sources = {
   issues: ["Label of GitHub issues", "good first issue"],
 };
 
-/** @param {boolean} isLoop @param {AbortSignal} signal @returns {View} */
-export function startPage(isLoop, signal) {
+/** The two forms share their drafts. @param {boolean} isLoop @param {string | null} again a run whose task to begin with @param {AbortSignal} signal @returns {View} */
+export function startPage(isLoop, again, signal) {
   const title = isLoop ? "New loop" : "New task";
-  const source = h("select", { onchange: relabel }, Object.keys(sources).filter((name) => (name !== "task") === isLoop).map((name) => h("option", { value: name }, sources[name][0])));
-  const text = h("textarea", { rows: 8, required: true, "data-first": true }), label = h("span"), outcome = h("div");
-  const blueprint = h("select"), about = h("small", "quiet"), model = h("input", { spellcheck: "false", autocapitalize: "off" });
-  const budget = h("input", { type: "number", min: 0, step: "any" }), lanes = h("input", { type: "number", min: 1 });
+  const offered = Object.keys(sources).filter((name) => (name !== "task") === isLoop);
+  const source = drafted(`source.${title}`, h("select", { onchange: relabel }, offered.map((name) => h("option", { value: name }, sources[name][0]))));
+  const text = drafted(again ?? "work", h("textarea", { rows: 8, required: true, "data-first": true })), label = h("span"), outcome = h("div");
+  const blueprint = h("select"), about = h("small", "quiet"), model = drafted("model", h("input", { spellcheck: "false", autocapitalize: "off" }));
+  const budget = drafted("budget", h("input", { type: "number", min: 0, step: "any" })), lanes = drafted("lanes", h("input", { type: "number", min: 1 }));
   const limit = h("small", "quiet");
   let key = newKey();
   const node = form({ class: "card padded", oninput: () => (key = newKey()) }, () => sending(start),
     isLoop && field("Start from", source), h("label", "field", label, text),
-    h("div", "fields", field("Blueprint", blueprint), field("Model", model), field("Budget, in dollars", budget), isLoop && field("Lanes", lanes)), about, limit, outcome,
+    h("div", "fields", field("Way of working", blueprint), field("Model", model), field("Budget, in dollars", budget), isLoop && field("Tasks at once", lanes)), about, limit, outcome,
     h("div", "row", h("button", { class: "primary", type: "submit" }, isLoop ? "Start the loop" : "Start the task"), h("small", "quiet", "It works on a branch of its own, from the last commit.")));
   const sending = sender(node, outcome);
 
@@ -37,16 +38,18 @@ export function startPage(isLoop, signal) {
   /** The key makes it safe to send the form again after an answer was lost. */
   async function start() {
     const kind = isLoop ? "loops" : "runs", number = (/** @type {HTMLInputElement} */ input) => (input.value === "" ? undefined : input.valueAsNumber);
-    const body = { [source.value]: text.value, blueprint: blueprint.value, model: model.value.trim(), max_cost_usd: number(budget), lanes: number(lanes) };
+    const body = { [source.value]: text.value, blueprint: blueprint.value, model: model.value.trim(), max_cost_usd: number(budget), lanes: isLoop ? number(lanes) : undefined };
     const made = await post(`v1/${kind}`, body, { "Idempotency-Key": key });
+    for (const taken of [text, model, budget, lanes, blueprint]) clear(taken);
     if (!signal.aborted) location.hash = `#/${kind}/${isLoop ? made.loop : made.run}`;
   }
 
   /** @param {Info} info */
   function offer(info) {
     fill(blueprint, info.blueprints.map(({ name }) => h("option", "", name)));
-    blueprint.onchange = () => (about.textContent = info.blueprints[blueprint.selectedIndex].description);
-    about.textContent = info.blueprints[0].description;
+    const describe = () => (about.textContent = info.blueprints[blueprint.selectedIndex]?.description);
+    drafted("blueprint", blueprint).addEventListener("change", describe);
+    describe();
     model.placeholder = info.model || "The server's own";
     const most = isLoop ? info.loop_ceiling_usd : info.max_cost_usd;
     Object.assign(budget, { placeholder: `At most ${money(most)}`, max: most });
@@ -58,6 +61,8 @@ export function startPage(isLoop, signal) {
 
   // With no answer the form still works, on the server's defaults.
   poll(2000, signal, async () => blueprint.length > 0 || offer(await get("v1/info", signal)), () => {});
+  // If the run cannot be read, the form is as empty as any other.
+  if (again) get(`v1/runs/${encodeURIComponent(again)}`, signal).then(({ task }) => (text.value ||= task), () => {});
   relabel();
   setTitle(title);
   const tab = (/** @type {string} */ name, /** @type {string} */ href, /** @type {boolean} */ current) => h("a", { href, "aria-current": current && "page" }, name);

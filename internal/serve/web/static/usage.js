@@ -8,16 +8,23 @@ const mostPoints = 400, colours = 8;
 /** @param {Receipt} receipt @param {number[]} costs @param {ContextSample[]} samples */
 export function usageView(receipt, costs, samples) {
   if (receipt.spending.length === 0) return empty("Nothing spent yet", "Cost and context appear here after the model's first reply.");
-  const rows = receipt.spending.map((s) => [s.model, s.purpose, s.day, s.calls, ...[s.usage.input, s.usage.cache_read, s.usage.cache_write, s.usage.output].map(compact), costOf(s)]);
+  const rows = receipt.spending.map((s) => [s.model, costOf(s), s.purpose, s.day, callsOf(s), ...[s.usage.input, s.usage.cache_read, s.usage.cache_write, s.usage.output].map(compact)]);
   return h("div", "stack",
     h("div", "pair", card("Cost", costChart(receipt, costs)), card("Context by region", contextChart(samples))),
-    card("Spending", table("Spending by model", ["Model", "Purpose", "Day", "Calls", "Input", "Cache read", "Cache write", "Output", "Cost"], rows, "figures"),
+    card("Spending", table("Spending by model", ["Model", "Cost", "Purpose", "Day", "Calls", "Input", "Cache read", "Cache write", "Output"], rows, "figures"),
+      receipt.spending.some((s) => s.unmetered) && h("p", "quiet", "An unmetered call broke off or reported no usage. It may have been billed, and is not in the cost."),
+      receipt.usage_incomplete && h("p", "quiet", "A coding CLI has not reported all its usage, so the cost may be higher."),
       receipt.cost_note && h("p", "quiet", receipt.cost_note)));
 }
 
 /** @param {Spend} spend */
 function costOf({ cost_usd, assumed_usd }) {
   return assumed_usd ? `unknown, counted as ${money(assumed_usd)}` : money(cost_usd);
+}
+
+/** @param {Spend} spend */
+function callsOf({ calls, unmetered }) {
+  return unmetered ? `${calls} (${unmetered} unmetered)` : calls;
 }
 
 /** The least round number that is not below a value. @param {number} value */
@@ -40,10 +47,10 @@ function chart(label, ticks, ends, marks) {
 /** @param {Receipt} receipt @param {number[]} costs */
 function costChart(receipt, costs) {
   const total = costs.at(-1);
-  if (!total) return h("p", "quiet", receipt.cost_usd === null ? "The model's price is not known." : "No call has cost anything.");
+  if (!total) return h("p", "quiet", receipt.cost_usd === null ? "The model's price is not known." : "No call has reported a cost.");
   const top = roundUp(total), stride = Math.ceil(costs.length / mostPoints);
   const line = "M0 100" + costs.map((cost, i) => (i % stride === 0 || i === costs.length - 1 ? `L${(100 * (i + 1)) / costs.length} ${100 - (100 * cost) / top}` : "")).join("");
-  const summary = `${receipt.cost_usd === null ? "At least " : ""}${money(total)} over ${count(costs.length, "call")}`;
+  const summary = `${receipt.cost_usd === null || receipt.spending.some((s) => s.unmetered) ? "At least " : ""}${money(total)} over ${count(costs.length, "call")}`;
   return [h("p", "quiet", summary),
     chart(`Cost so far: ${summary}`, [top, top / 2, 0].map(money), ["start", `call ${costs.length}`], [svg("path", { class: "area", d: line + "V100z" }), svg("path", { class: "curve", d: line })])];
 }

@@ -15,14 +15,14 @@ const icons = {
 
 /** @type {Record<string, Tone>} */
 const tones = {
-  succeeded: "good", proven: "good", clean: "good", approve: "good", merged: "good", ready: "good",
+  succeeded: "good", proven: "good", approve: "good", merged: "good", ready: "good",
   failed: "bad", block: "bad", P0: "bad", P1: "bad",
-  waiting: "warn", interrupted: "warn", partial: "warn", suspect: "warn", unverified: "warn", request_changes: "warn", blocked: "warn", P2: "warn",
-  running: "busy", working: "busy", landing: "busy",
+  waiting: "warn", interrupted: "warn", partial: "warn", suspect: "warn", unverified: "warn", request_changes: "warn", blocked: "warn", P2: "warn", "needs you": "warn",
+  running: "busy", "at work": "busy",
 };
 
 /** @type {Record<string, string>} */
-const labels = { approve: "approved", request_changes: "changes requested", block: "blocked" };
+const labels = { clean: "clean, not proven", approve: "approved", request_changes: "changes requested", block: "blocked" };
 
 /** @param {string} state a status, a verdict or a severity @returns {Tone} */
 export function toneOf(state) {
@@ -46,7 +46,18 @@ export function badge(state, tone = toneOf(state)) {
 
 /** @param {Receipt} receipt */
 export function statusBadge(receipt) {
-  return badge(receipt.cause === "queued" ? "queued" : receipt.status);
+  const { cause, status } = receipt;
+  return cause === "question" ? badge("needs you") : badge(cause === "queued" ? cause : status);
+}
+
+/** A proof's or a review's verdict says nothing of files that have changed since. @param {string} verdict @param {boolean | undefined} outdated */
+export function verdictBadge(verdict, outdated) {
+  return outdated ? badge("outdated", "warn") : badge(verdict);
+}
+
+/** A command to run in a terminal. One click selects it whole. @param {string} text */
+export function command(text) {
+  return h("code", "command", visible(text));
 }
 
 /** @param {string} title @param {Child} text @param {Child} [action] */
@@ -91,12 +102,12 @@ export function fold(kind, summary, draw) {
   return node;
 }
 
-/** Each row's first cell is its heading. @param {string} label @param {string[]} heads @param {Child[][]} rows */
+/** Each row's first cell is its heading. On a phone a wide table has a line for each cell. @param {string} label @param {string[]} heads @param {Child[][]} rows */
 export function table(label, heads, rows, kind = "") {
   return h("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label },
-    h("table", { class: `data ${kind}`, "aria-label": label },
+    h("table", { class: `data ${kind} ${heads.length > 4 ? "wide" : ""}`, "aria-label": label },
       h("thead", "", h("tr", "", heads.map((head) => h("th", { scope: "col" }, head)))),
-      h("tbody", "", rows.map(([first, ...rest]) => h("tr", "", h("th", { scope: "row" }, first), rest.map((cell) => h("td", "", cell)))))));
+      h("tbody", "", rows.map(([first, ...rest]) => h("tr", "", h("th", { scope: "row" }, first), rest.map((cell, i) => h("td", { "data-head": heads[i + 1] }, cell)))))));
 }
 
 /** @param {string} label @param {HTMLElement} control @param {string} [hint] */
