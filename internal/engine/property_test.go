@@ -246,5 +246,8 @@ func (w *chaos) answer(event.QuestionAsked) *event.QuestionAnswered {
 	if w.chance(15) {
 		return &event.QuestionAnswered{Unanswered: true}
 	}
+	if w.chance(10) {
+		return &event.QuestionAnswered{Answer: "yes", SetAside: true}
+	}
 	return &event.QuestionAnswered{Answer: pick(w.dice, "", "", "yes", "always", "no", "Try another way.")}
 }

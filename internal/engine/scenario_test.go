@@ -241,6 +241,9 @@ func (w *script) run(s *sim, t RunTool) tool.Outcome {
 }
 
 func (w *script) answer(q event.QuestionAsked) *event.QuestionAnswered {
+	if message, sent := w.take("instead"); sent {
+		return &event.QuestionAnswered{Answer: message, SetAside: true}
+	}
 	text, answered := w.take("answer")
 	if !answered {
 		if _, ok := w.take("silence"); !ok {

@@ -236,7 +236,12 @@ func (s *sim) perform(effect Effect) {
 		s.now = s.now.Add(max(e.Until.Sub(s.now), 0))
 		s.record(&event.WaitEnded{})
 	case AwaitAnswer:
-		s.record(s.world.answer(e.Question))
+		answer := s.world.answer(e.Question)
+		if answer.SetAside {
+			s.record(&event.MessageReceived{Text: answer.Answer})
+			answer = s.state.SetAside(answer.Answer)
+		}
+		s.record(answer)
 	case End:
 		s.end(e)
 	default:

@@ -94,7 +94,11 @@ func runLine(e event.Event) string {
 func evidenceLine(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.ProofFinished:
-		return fmt.Sprintf("  proof, %s: %s %s", b.Proof.Scope, b.Proof.Verdict, findingList(b.Proof.Findings))
+		var findings []string
+		for _, f := range b.Proof.Findings {
+			findings = append(findings, fmt.Sprintf("%s (%s)", f.ID, f.Kind))
+		}
+		return fmt.Sprintf("  proof, %s: %s %s", b.Proof.Scope, b.Proof.Verdict, strings.Join(findings, ", "))
 	case *event.FindingAccepted:
 		return fmt.Sprintf("  %s accepted by %s: %s", b.ID, b.By, b.Reason)
 	case *event.ReviewOpened:

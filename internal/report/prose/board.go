@@ -15,8 +15,8 @@ import (
 // Board writes how a loop stands: what has landed, what waits for a person, what authors and reviewers noted, and what to do next.
 func Board(w io.Writer, style Style, r event.LoopReport) {
 	fmt.Fprintln(w, loopHeadline(style, r))
-	if r.Reason != "" {
-		fmt.Fprintln(w, indent(Plain(r.Reason), "  "))
+	if obstacle := Obstacle(r); obstacle != "" {
+		fmt.Fprintln(w, indent(Plain(obstacle), "  "))
 	}
 	if len(r.Lanes) > 0 {
 		fmt.Fprint(w, "\n", laneTable(r.Lanes, LaneStandings(r)))

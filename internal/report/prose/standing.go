@@ -95,6 +95,14 @@ func LaneTally(r event.LoopReport) string {
 	return strings.Join(parts, ", ")
 }
 
+// Obstacle is a loop's reason, unless that only counts its lanes as LaneTally does.
+func Obstacle(r event.LoopReport) string {
+	if strings.HasSuffix(r.Reason, " lanes did not land") {
+		return ""
+	}
+	return r.Reason
+}
+
 // judgedCell is a lane's proof or review for a table.
 func judgedCell[T ~string](verdict T, outdated bool) string {
 	if outdated {

@@ -100,6 +100,7 @@ type shownLoop struct {
 type loopDisplay struct {
 	Standing prose.Standing            `json:"standing"`
 	Tally    string                    `json:"tally"`
+	Obstacle string                    `json:"obstacle,omitempty"`
 	Lanes    map[string]prose.Standing `json:"lanes"`
 	// Hears lists the lanes that a message would reach, take up again or follow up.
 	Hears  []string     `json:"hears"`
@@ -107,7 +108,7 @@ type loopDisplay struct {
 }
 
 func (s *Server) loopDisplayOf(b *board.Board, r event.LoopReport) loopDisplay {
-	display := loopDisplay{Standing: prose.LoopStanding(r), Tally: prose.LaneTally(r), Lanes: prose.LaneStandings(r), Hears: []string{}}
+	display := loopDisplay{Standing: prose.LoopStanding(r), Tally: prose.LaneTally(r), Obstacle: prose.Obstacle(r), Lanes: prose.LaneStandings(r), Hears: []string{}}
 	var causes []event.Cause
 	for _, lane := range r.Lanes {
 		causes = append(causes, lane.Cause)

@@ -59,9 +59,9 @@ interface Decision { question: string; context: string; options: { name: string;
 interface InboxItem { id: string; lane: string; filed: string; cause: string; reason?: string; decision?: Decision; decided?: boolean; closed?: boolean }
 interface Trace { requirement: string; done: boolean; tasks: string[] | null; tests: string[] | null }
 interface LoopReport {
-  loop: string; status: string; reason?: string; lanes: Lane[]; inbox: InboxItem[]; requirements?: Trace[];
+  loop: string; status: string; lanes: Lane[]; inbox: InboxItem[]; requirements?: Trace[];
   main: string; merge: string; cost_usd: number | null; assumed_usd?: number; max_cost_usd: number; ceiling_usd?: number; started: string;
-  display: { standing: string; tally: string; lanes: Record<string, string>; hears: string[]; resume?: ResumeOffer };
+  display: { standing: string; obstacle?: string; tally: string; lanes: Record<string, string>; hears: string[]; resume?: ResumeOffer };
 }
 
 interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number }

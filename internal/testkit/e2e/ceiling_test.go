@@ -72,7 +72,7 @@ func TestAServedLoopStopsAtItsCeiling(t *testing.T) {
 		backlog := c.read(c.backlog(c.dearTasks(30)...))
 		a := c.serving()
 		a.process.says("A run may spend $10.00, and a loop $100.00")
-		contains(t, a.call(http.StatusBadRequest, "POST", "/v1/loops", object("backlog", backlog, "max_cost_usd", 101)), "at most the server's 100")
+		contains(t, a.call(http.StatusBadRequest, "POST", "/v1/loops", object("backlog", backlog, "max_cost_usd", 101)), "at most $100.00")
 
 		report := a.workLoop(object(append(choice, "backlog", backlog, "lanes", 1)...), func() {})
 

@@ -70,7 +70,7 @@ func TestAServerRefusesWhatARequestMayNotChoose(t *testing.T) {
 		`{"task": "a", "sandbox": "off"}`:               "the operator's to set",
 		`{"task": "a", "blueprint": "../x.toml"}`:       "not on offer",
 		`{"task": "a", "model": "http://127.0.0.1:1/"}`: "provider",
-		`{"task": "a", "max_cost_usd": 3}`:              "at most the server's 2",
+		`{"task": "a", "max_cost_usd": 3}`:              "at most $2.00",
 		`{"task": " "}`:                                 "the task is empty",
 		`{"task": 1}`:                                   "task cannot be a JSON number",
 		`task=a`:                                        "one JSON object",

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"testing"
 	"time"
 
 	"github.com/tenon/tenon/event"
@@ -30,14 +31,26 @@ func (r *rig) pageScripts() string {
 
 // browse runs a script that drives Chromium, and returns what it printed.
 func (a *api) browse(url, script string, args ...string) string {
+	a.Helper()
+	return a.browseWith("chromium", url, script, args...)
+}
+
+func inEachBrowser(t *testing.T, test func(t *testing.T, browser string)) {
+	t.Parallel()
+	for _, browser := range []string{"chromium", "firefox-esr"} {
+		t.Run(browser, func(t *testing.T) { test(t, browser) })
+	}
+}
+
+func (a *api) browseWith(browser, url, script string, args ...string) string {
 	r := a.rig
 	r.Helper()
-	need(r, "chromium")
-	chromium, _ := exec.LookPath("chromium")
+	need(r, browser)
+	program, _ := exec.LookPath(browser)
 	ctx, cancel := context.WithTimeout(r.Context(), 2*patience)
 	defer cancel()
 	cmd := exec.CommandContext(ctx, "node", append([]string{filepath.Join(r.pageScripts(), script)}, args...)...)
-	cmd.Env = append(os.Environ(), "PAGE_URL="+url, "PAGE_TOKEN="+testToken, "PAGE_MARKUP="+markup, "PAGE_CHROMIUM="+chromium)
+	cmd.Env = append(os.Environ(), "PAGE_URL="+url, "PAGE_TOKEN="+testToken, "PAGE_MARKUP="+markup, "PAGE_BROWSER="+program)
 	// Playwright closes its browser on an interrupt.
 	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
 	var complaints strings.Builder
@@ -49,7 +62,7 @@ func (a *api) browse(url, script string, args ...string) string {
 	return strings.TrimSpace(string(out))
 }
 
-// storeRun stores events as those of a new run of that task, and returns its id.
+// storeRun stores events as those of a new run of that task, or of a new loop, and returns its id.
 func (r *rig) storeRun(task string, events []event.Event) string {
 	r.Helper()
 	s, err := store.Open(r.state())
@@ -57,6 +70,9 @@ func (r *rig) storeRun(task string, events []event.Event) string {
 	defer s.Close()
 	id, err := s.NewID()
 	r.must(err)
+	if _, isLoop := events[0].Body.(*event.LoopStarted); isLoop {
+		id = store.LoopPrefix + id
+	}
 	writer, err := s.Create(id)
 	r.must(err)
 	defer writer.Close()
@@ -67,6 +83,8 @@ func (r *rig) storeRun(task string, events []event.Event) string {
 		e.Run, e.Seq, e.Time = id, int64(i+1), now
 		if started, ok := e.Body.(*event.RunStarted); ok {
 			started.Task = task
+		} else if ended, ok := e.Body.(*event.LoopEnded); ok {
+			ended.Loop = id
 		} else if receipt := event.ReceiptIn(e.Body); receipt != nil {
 			*receipt = tally.Preview(e)
 		}

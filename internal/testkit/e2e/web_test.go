@@ -49,7 +49,9 @@ func reviewOf(word, summary, severity, note string, line int) mt.Turn {
 		"findings", []map[string]any{{"severity": severity, "note": note, "file": "cart/cart.go", "line": line}})
 }
 
-func TestThePageTakesATaskFromItsStartToItsProof(t *testing.T) {
+func TestThePageTakesATaskFromItsStartToItsProof(t *testing.T) { inEachBrowser(t, takeATask) }
+
+func takeATask(t *testing.T, browser string) {
 	a := servedCart(t,
 		mt.Sequence(
 			reviewOf("request_changes", "The comment does not give the new order.", "P1", "Say that the discount comes first.", 4),
@@ -64,7 +66,11 @@ func TestThePageTakesATaskFromItsStartToItsProof(t *testing.T) {
 		mt.Say("The discount now comes off before tax."),
 		edit("cart/cart.go", "in cents.\n", "in cents.\n// The discount comes off before tax.\n"),
 		mt.Say("`Total` now takes the discount off **before** tax, and stops at zero."))
-	a.browse(a.url, "task.mjs")
+	saved := filepath.Join(t.TempDir(), "run.html")
+	a.browseWith(browser, a.url, "task.mjs", saved)
+	page, err := os.ReadFile(saved)
+	a.must(err)
+	equal(t, "the file that the page saves", string(page), a.tenon(0, "show", "last", "--html").stdout.String())
 	equal(t, "files", a.receipt().Files, []string{"cart/cart.go", "cart/discount_test.go"})
 }
 
@@ -92,7 +98,9 @@ func TestThePageAndItsFileKeepMarkupAsText(t *testing.T) {
 	a.tenon(2, "show", id, "--html", "--json").says("pass one of them")
 }
 
-func TestThePageShowsALoopsBoardAndInbox(t *testing.T) {
+func TestThePageShowsALoopsBoardAndInbox(t *testing.T) { inEachBrowser(t, showALoop) }
+
+func showALoop(t *testing.T, browser string) {
 	c := hire(t)
 	c.cast(c.authors, "refund", func(r *mt.Request) mt.Turn {
 		if !strings.Contains(r.Text(), "the choice is: two") {
@@ -108,7 +116,7 @@ func TestThePageShowsALoopsBoardAndInbox(t *testing.T) {
 	for i := range 30 {
 		c.storeRun(fmt.Sprint("Old task ", i+1), events)
 	}
-	a.browse(a.url, "loop.mjs")
+	a.browseWith(browser, a.url, "loop.mjs")
 	contains(t, c.git("show", "tenon/report:refund/refund.go"), "return 2")
 	c.tenon(2, "show", c.board().Loop, "--html").says("is a loop")
 }

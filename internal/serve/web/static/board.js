@@ -26,19 +26,19 @@ export function boardPage(id, signal) {
   const heading = h("div", "heading"), actions = h("div", "actions"), outcome = h("div"), reason = h("div"), next = h("div"), board = h("div", "board"), traces = h("div");
   const items = keptCards(), hearer = h("select", { "aria-label": "Task" });
   const message = (/** @type {string} */ lane, /** @type {string} */ text) => post(path + "/messages", { lane, text });
-  const composer = replyForm(`${id}.message`, { label: "Message the authors", extra: hearer }, (text) => message(hearer.value, text));
+  const composer = h("section", { "aria-label": "Messages" }, replyForm(`${id}.message`, { label: "Message the authors", extra: hearer }, (text) => message(hearer.value, text)));
   setTitle(id);
 
   /** @param {LoopReport} loop */
   function show(loop) {
     if (!board.parentNode) fill(node, h("header", "page-head", heading, actions), items.node, outcome, reason, next, board, composer, traces);
-    const { standing, lanes, hears, resume } = loop.display;
+    const { standing, obstacle, lanes, hears, resume } = loop.display;
     const takeUp = (/** @type {Lane} */ lane) => hears.includes(lane.id) && actionButton("Take it up again", outcome, () => message(lane.id, "retry"));
     redraw(heading, loop, () => headingOf(loop));
     redraw(actions, loop.status, () => loop.status === "running" && actionButton("Stop", outcome, () => post(path + "/stop")));
     items.update(itemsOf(loop, false));
-    redraw(reason, [standing, loop.reason], () => loop.reason && !["succeeded", "ended"].includes(standing) && notice(toneOf(standing), messageOf(loop.reason)));
-    redraw(next, [resume, loop.max_cost_usd, loop.lanes.length], () => nextCard(loop));
+    redraw(reason, [standing, obstacle], () => obstacle && notice(toneOf(standing), messageOf(obstacle)));
+    redraw(next, [resume, loop.max_cost_usd, loop.status, hears.length], () => nextCard(loop));
     redraw(board, [loop.lanes, lanes], () => Object.entries(columns).map(([title, standings]) =>
       columnView(title, loop.lanes.filter((lane) => standings.includes(lanes[lane.id])).map((lane) => laneView(lane, lanes[lane.id], takeUp)))));
     redraw(traces, loop.requirements, () => loop.requirements && tracesView(loop.requirements));
@@ -54,9 +54,9 @@ export function boardPage(id, signal) {
 }
 
 /** @param {LoopReport} loop */
-function nextCard({ loop, status, lanes, max_cost_usd, display: { resume } }) {
+function nextCard({ loop, status, max_cost_usd, display: { resume, hears } }) {
   if (resume) return card("Next step", resumeForm("loops", loop, max_cost_usd, resume));
-  return status !== "running" && lanes.length === 0 && card("Next step", h("div", "row", h("a", { class: "button", href: "#/new/loop" }, "Start another loop")));
+  return status !== "running" && hears.length === 0 && card("Next step", h("div", "row", h("a", { class: "button", href: "#/new/loop" }, "Start another loop")));
 }
 
 /** @param {LoopReport} loop */

@@ -85,15 +85,19 @@ function itemCard(loop, item, linked) {
     replyForm(`${loop.loop}.${item.id}`, itemForm(item, lane), (answer) => post(`v1/${path}/respond`, { item: item.id, answer })));
 }
 
-/** The items of a loop that wait, as cards for keptCards. Those of a stop need only a resume. @param {LoopReport} loop @param {boolean} linked @returns {Card[]} */
+/**
+ * The items of a loop that wait, as cards for keptCards. Those of a stop need only a resume. On the loop's own page, so do those of a limit.
+ * @param {LoopReport} loop @param {boolean} linked @returns {Card[]}
+ */
 export function itemsOf(loop, linked) {
-  const open = loop.inbox.filter((item) => !item.closed && item.cause !== "stopped");
+  const needsResume = (/** @type {string} */ cause) => cause === "stopped" || (!linked && cause === loop.display.resume?.spent);
+  const open = loop.inbox.filter((item) => !item.closed && !needsResume(item.cause));
   return open.map((item) => ({ key: `${loop.loop}/${item.id}`, draw: () => itemCard(loop, item, linked) }));
 }
 
 /**
  * A list in which no card ever takes another's place under the pointer: a new one goes to the end, and one that no longer
- * waits stays, without its form.
+ * waits stays, without its form, for as long as any other does.
  */
 export function keptCards() {
   const node = h("div", "stack");
@@ -102,6 +106,7 @@ export function keptCards() {
 
   /** @param {Card[]} waiting */
   function update(waiting) {
+    if (waiting.length === 0) node.replaceChildren();
     for (const { key, draw } of waiting) if (!drawn.has(key)) drawn.set(key, node.appendChild(draw()));
     const keys = new Set(waiting.map(({ key }) => key));
     for (const [key, card] of drawn) {
@@ -110,6 +115,7 @@ export function keptCards() {
       const settled = h("div", "", notice("plain", "This no longer waits for you."));
       settled.style.minHeight = `${form.offsetHeight}px`;
       form.replaceWith(settled);
+      card.classList.remove("asks");
       drawn.delete(key);
     }
   }

@@ -120,7 +120,7 @@ export class RunView {
     const r = this.receipt, outline = this.#outline;
     if (!r || this.signal?.aborted) return;
     outline.want(this.#tab === "usage" ? this.story.seq : outline.key);
-    redraw(this.#heading, [r.status, r.cause, r.worktree?.branch], () => headingOf(r, this.#base !== "#"));
+    redraw(this.#heading, [r.status, r.cause], () => headingOf(r, this.#base !== "#"));
     redraw(this.#reason, [r.display.trust, r.status, r.reason, r.undone, !r.question, notesOf(r)], () => reasonOf(r));
     redraw(this.#tiles, r, () => tilesOf(r));
     redraw(this.#graph, [!outline.value, String(outline.error), r.stages, r.status, this.story.taken.size],
@@ -185,7 +185,7 @@ function countsOf({ files, proof, review }) {
 function headingOf(r, served) {
   return [
     h("h1", "", firstLine(r.task)),
-    h("p", "row quiet", h("span", { role: "status" }, statusBadge(r)), h("code", "", r.worktree?.branch ?? r.run), h("span", "", moment(r.started)),
+    h("p", "row quiet", h("span", { role: "status" }, statusBadge(r)), h("code", "", r.run), h("span", "", moment(r.started)),
       r.loop && h("a", { href: served && `#/loops/${encodeURIComponent(r.loop)}` }, r.lane ? `Task ${r.lane} of ${r.loop}` : `Planner of ${r.loop}`)),
   ];
 }

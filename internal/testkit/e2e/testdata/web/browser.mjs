@@ -1,7 +1,7 @@
-// What the scripts share: a Chromium whose every complaint fails the test.
+// What the scripts share: a browser whose every complaint fails the test.
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { chromium } from "playwright-core";
+import { chromium, firefox } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
 /** @typedef {import("playwright-core").Locator} Locator */
@@ -10,13 +10,24 @@ export const { PAGE_URL: url = "", PAGE_TOKEN: token = "", PAGE_MARKUP: markup =
 
 const desk = { width: 1200, height: 860 }, phone = { width: 375, height: 760 };
 
+const isFirefox = /firefox/.test(process.env.PAGE_BROWSER ?? "");
+
+/** Firefox cannot emulate media features, and null says to leave each alone. @type {import("playwright-core").BrowserContextOptions} */
+const media = isFirefox ? { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null } : { reducedMotion: "reduce" };
+
+/** The channel has Playwright drive a stock Firefox, by WebDriver BiDi. With no DNS, that reaches only the loopback's address. */
+function launch() {
+  const executablePath = process.env.PAGE_BROWSER;
+  return isFirefox ? firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: { "network.dns.disabled": true } }) : chromium.launch({ executablePath });
+}
+
 /** @param {(page: Page) => Promise<void>} script */
 export async function browse(script) {
-  const browser = await chromium.launch({ executablePath: process.env.PAGE_CHROMIUM });
-  const context = await browser.newContext({ viewport: desk, reducedMotion: "reduce", locale: "en-GB" });
+  const browser = await launch();
+  const context = await browser.newContext({ viewport: desk, locale: "en-GB", ...media });
   /** @type {string[]} */
   const complaints = [];
-  context.setDefaultTimeout(120_000);
+  context.setDefaultTimeout(60_000);
   context.on("weberror", (error) => complaints.push(String(error.error().stack)));
   context.on("dialog", (dialog) => dialog.dismiss().then(() => complaints.push("a dialog opened")));
   context.on("request", (request) => {
@@ -46,6 +57,17 @@ export function press(scope, name) {
   return scope.getByRole("button", { name, exact: true }).click();
 }
 
+/** Signs in, if need be, and shows a view. @param {Page} page @param {string} address what follows #/ */
+export async function visit(page, address) {
+  if (!page.url().startsWith(url)) await page.goto(`${url}/#token=${token}`);
+  await page.goto(`${url}/#/${address}`);
+}
+
+/** @param {Page | Locator} scope @param {string | RegExp} name */
+export function region(scope, name) {
+  return scope.getByRole("region", { name, exact: true });
+}
+
 /** @param {Page} page @param {string} name */
 export function openTab(page, name) {
   return page.getByRole("navigation").getByRole("link", { name }).click();
@@ -70,8 +92,8 @@ export async function inspect(page, name) {
   const folder = process.env.TENON_TEST_SHOTS;
   for (const [look, colorScheme, size] of /** @type {const} */ ([["phone", "light", phone], ["dark", "dark", desk], ["light", "light", desk]])) {
     await page.setViewportSize(size);
-    await page.emulateMedia({ colorScheme });
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}.png`), fullPage: true });
+    await (isFirefox ? page.evaluate((theme) => (document.documentElement.dataset.theme = theme), colorScheme) : page.emulateMedia({ colorScheme }));
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}${isFirefox ? "-firefox" : ""}.png`), fullPage: true });
     assert.deepEqual(await page.evaluate(faultsOfView), [], `${name}, ${look}`);
   }
 }
@@ -80,6 +102,7 @@ export async function inspect(page, name) {
 function faultsOfView() {
   const faults = new Set();
   if (document.documentElement.scrollWidth > innerWidth) faults.add("the page scrolls sideways");
+  for (const table of document.querySelectorAll(".scroll:has(> .data)")) if (table.scrollWidth > table.clientWidth) faults.add("a column is off the screen: " + table.ariaLabel);
   if (document.querySelector("body :is(script, img, iframe), a[href^='javascript' i]")) faults.add("a text became markup");
   for (const control of document.querySelectorAll("button, input, select, textarea, a[href]")) {
     if (!(control.ariaLabel || control.closest("label") || control.textContent?.trim())) faults.add("no name: " + control.outerHTML);

@@ -13,7 +13,7 @@ await browse(async (page) => {
   await inspect(page, "ceiling-form");
   await press(page, "Start the loop");
 
-  await hasStatus(page, "failed");
+  await hasStatus(page, "needs you");
   await sees(page, "Cost unknown, counted as $0.420 of $20.00", "At most $45.00 if tasks are added");
   await inspect(page, "ceiling-board");
   await page.getByRole("link", { name: "Add t0" }).first().click();

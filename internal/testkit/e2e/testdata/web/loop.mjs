@@ -29,9 +29,12 @@ await browse(async (page) => {
   await press(page, "Start the loop");
 
   const column = (/** @type {string} */ name) => page.getByRole("region", { name, exact: true });
-  await sees(column("Blocked"), "Refund part of an order", "Report refunds by month");
+  await sees(column("Needs you"), "Refund part of an order");
+  await sees(column("To do"), "Report refunds by month", "held up");
   await sees(column("Done"), "Export orders as CSV", "proven");
-  await hasStatus(page, "failed");
+  await hasStatus(page, "needs you");
+  await sees(page, "1 ready, 1 needs you, 1 held up");
+  assert.equal(await page.locator(".bad").count(), 0);
   await inspect(page, "board");
 
   await openTab(page, "Inbox");
@@ -42,10 +45,11 @@ await browse(async (page) => {
   await page.goBack();
   await hasStatus(page, "succeeded");
   assert.deepEqual(await column("Done").getByRole("link").allTextContents(), ["Export orders as CSV", "Refund part of an order", "Report refunds by month"]);
+  await sees(column("Done"), "It is stacked on refund", "git merge tenon/report");
   await page.getByRole("link", { name: "Report refunds by month" }).click();
-  await sees(page, "Lane report of");
+  await sees(page, "Task report of");
   await openTab(page, "Loops");
-  await sees(page, "3 of 3");
+  await sees(page, "3 ready");
   await inspect(page, "loops");
 
   await openTab(page, "Runs");
@@ -56,4 +60,30 @@ await browse(async (page) => {
   await sees(page, /^Old task 1$/);
   assert.equal(firstPage.length, 25);
   assert.deepEqual([...firstPage, ...(await titles())].filter((title) => title.startsWith("Old")), Array.from({ length: 30 }, (_, i) => `Old task ${30 - i}`));
+
+  await page.goBack();
+  await page.getByRole("link", { name: "Old task 10" }).scrollIntoViewIfNeeded();
+  const place = await page.evaluate("scrollY");
+  assert.ok(place > 300);
+  await page.getByRole("link", { name: "Old task 10" }).click();
+  await hasStatus(page, "succeeded");
+  await page.goBack();
+  await page.waitForFunction((top) => Math.abs(scrollY - top) < 2, place);
+
+  const lists = (/** @type {string[]} */ wanted) => page.waitForFunction((text) => [...document.querySelectorAll(".list:not([hidden] *) tbody a")].map((a) => a.textContent).join() === text, wanted.join());
+  await page.getByLabel("Search").fill("3 OLD task");
+  await sees(page, /^Old task 3$/);
+  await page.getByLabel("Search").fill("refund/REFUND.go");
+  await lists(["refund: Refund part of an order"]);
+  await page.getByRole("link", { name: "refund: Refund" }).click();
+  await hasStatus(page, "succeeded");
+  await page.goBack();
+  await lists(["refund: Refund part of an order"]);
+  await page.getByLabel("Status").selectOption("failed");
+  await sees(page, "Nothing found");
+  await page.getByLabel("Status").selectOption("succeeded");
+  await page.getByLabel("From").fill("2020-01-01");
+  await lists(["refund: Refund part of an order"]);
+  await page.getByLabel("To", { exact: true }).fill("2020-01-31");
+  await sees(page, "Nothing found");
 });

@@ -20,11 +20,25 @@ await browse(async (page) => {
   await press(page, "Start the task");
   await sees(page.getByRole("alert"), "The task is empty");
   await page.getByRole("textbox", { name: "Task" }).fill("Apply discounts before tax, not after");
+  await page.getByLabel("Model").fill("nowhere/best");
+  await press(page, "Start the task");
+  await sees(page.getByRole("alert"), 'provider "nowhere"');
+  await page.getByLabel("Model").fill("");
+
+  // What was typed outlasts a look at the other form, and a sign-in.
+  await openTab(page, "A loop of tasks");
+  assert.equal(await page.getByRole("textbox", { name: "Goal" }).inputValue(), "Apply discounts before tax, not after");
+  await openTab(page, "One task");
+  await page.evaluate(() => sessionStorage.setItem("tenon.token", "outdated"));
+  await page.reload();
+  await sees(page, "The server refused that token");
+  await page.goto(`${url}/#token=${token}`);
+  assert.equal(await page.getByRole("textbox", { name: "Task" }).inputValue(), "Apply discounts before tax, not after");
   await inspect(page, "start");
   await page.getByRole("textbox", { name: "Task" }).press("Control+Enter");
 
   const transcript = page.getByRole("region", { name: "Transcript" }), question = page.getByRole("region", { name: "Question" });
-  await sees(question, "May a discount take a total below zero?", "With no answer by");
+  await sees(question, "May a discount take a total below zero?", /With no answer by .*, the run goes on by its own judgment/);
   await sees(transcript, "read_file");
   await sees(page.getByRole("link", { name: "Inbox" }), "1");
   await inspect(page, "question");
@@ -82,8 +96,15 @@ await browse(async (page) => {
   await sees(page.getByRole("list", { name: "Regions" }), "conversation", "tool results");
   await inspect(page, "usage");
   await openTab(page, "Details");
-  await sees(page, "Sandbox");
+  await sees(page, "Sandbox", "Way of working");
+  assert.doesNotMatch(await page.locator("body").innerText(), /blueprint|namespaces|visit/i);
   await inspect(page, "details");
+
+  await sees(page, "You can trust this change", "tenon land", "git merge tenon/", "tenon serve --merge local");
+  assert.equal(await page.getByRole("button", { name: "Merge it" }).count(), 0);
+  const saving = page.waitForEvent("download");
+  await press(page, "Save as a file");
+  await (await saving).saveAs(process.argv[2]);
 
   await page.goto(url + "/#/runs/nosuch");
   await sees(page, "There is no such run");
