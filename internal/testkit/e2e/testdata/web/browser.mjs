@@ -10,10 +10,7 @@ export const { PAGE_URL: url = "", PAGE_TOKEN: token = "", PAGE_MARKUP: markup =
 
 const desk = { width: 1200, height: 860 }, phone = { width: 375, height: 760 };
 
-const isFirefox = /firefox/.test(process.env.PAGE_BROWSER ?? "");
-
-/** Firefox cannot emulate media features, and null says to leave each alone. @type {import("playwright-core").BrowserContextOptions} */
-const media = isFirefox ? { colorScheme: null, reducedMotion: null, forcedColors: null, contrast: null } : { reducedMotion: "reduce" };
+export const isFirefox = /firefox/.test(process.env.PAGE_BROWSER ?? "");
 
 /** The channel has Playwright drive a stock Firefox, by WebDriver BiDi. With no DNS, that reaches only the loopback's address. */
 function launch() {
@@ -24,7 +21,7 @@ function launch() {
 /** @param {(page: Page) => Promise<void>} script */
 export async function browse(script) {
   const browser = await launch();
-  const context = await browser.newContext({ viewport: desk, locale: "en-GB", ...media });
+  const context = await browser.newContext({ viewport: desk, reducedMotion: "reduce", locale: "en-GB" });
   /** @type {string[]} */
   const complaints = [];
   context.setDefaultTimeout(60_000);
@@ -92,8 +89,9 @@ export async function inspect(page, name) {
   const folder = process.env.TENON_TEST_SHOTS;
   for (const [look, colorScheme, size] of /** @type {const} */ ([["phone", "light", phone], ["dark", "dark", desk], ["light", "light", desk]])) {
     await page.setViewportSize(size);
+    // Firefox cannot be told what the system prefers.
     await (isFirefox ? page.evaluate((theme) => (document.documentElement.dataset.theme = theme), colorScheme) : page.emulateMedia({ colorScheme }));
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}${isFirefox ? "-firefox" : ""}.png`), fullPage: true });
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}${isFirefox ? "-firefox" : ""}.png`), fullPage: true, caret: "initial" });
     assert.deepEqual(await page.evaluate(faultsOfView), [], `${name}, ${look}`);
   }
 }
