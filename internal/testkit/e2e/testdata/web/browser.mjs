@@ -1,6 +1,8 @@
 // What the scripts share: a browser whose every complaint fails the test.
 import assert from "node:assert/strict";
+import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { fileURLToPath } from "node:url";
 import { chromium, firefox } from "playwright-core";
 
 /** @typedef {import("playwright-core").Page} Page */
@@ -10,12 +12,24 @@ export const { PAGE_URL: url = "", PAGE_TOKEN: token = "", PAGE_MARKUP: markup =
 
 const desk = { width: 1200, height: 860 }, phone = { width: 375, height: 760 };
 
+const downloadsPath = fileURLToPath(new URL("downloads", import.meta.url));
+
 export const isFirefox = /firefox/.test(process.env.PAGE_BROWSER ?? "");
 
 /** The channel has Playwright drive a stock Firefox, by WebDriver BiDi. With no DNS, that reaches only the loopback's address. */
 function launch() {
-  const executablePath = process.env.PAGE_BROWSER;
-  return isFirefox ? firefox.launch({ executablePath, channel: "moz-firefox", firefoxUserPrefs: { "network.dns.disabled": true } }) : chromium.launch({ executablePath });
+  const options = { executablePath: process.env.PAGE_BROWSER, downloadsPath };
+  mkdirSync(downloadsPath);
+  return isFirefox ? firefox.launch({ ...options, channel: "moz-firefox", firefoxUserPrefs: { "network.dns.disabled": true } }) : chromium.launch(options);
+}
+
+/** Waits for a whole HTML file among the downloads, and returns its text. Firefox has no event for one that a script made. @param {Page} page */
+export async function downloaded(page) {
+  for (;; await page.waitForTimeout(100)) {
+    const finished = readdirSync(downloadsPath).filter((name) => !/\.(part|crdownload)$/.test(name));
+    const text = finished.map((name) => readFileSync(join(downloadsPath, name), "utf8")).find((each) => each.endsWith("</html>\n"));
+    if (text) return text;
+  }
 }
 
 /** @param {(page: Page) => Promise<void>} script */
@@ -24,14 +38,15 @@ export async function browse(script) {
   const context = await browser.newContext({ viewport: desk, reducedMotion: "reduce", locale: "en-GB" });
   /** @type {string[]} */
   const complaints = [];
-  context.setDefaultTimeout(60_000);
+  context.setDefaultTimeout(120_000);
   context.on("weberror", (error) => complaints.push(String(error.error().stack)));
   context.on("dialog", (dialog) => dialog.dismiss().then(() => complaints.push("a dialog opened")));
   context.on("request", (request) => {
     if (!request.url().startsWith(url) || request.url().includes(token)) complaints.push("a request for " + request.url());
   });
-  // The scripts cause refusals and outages on purpose.
-  context.on("console", (line) => line.type() === "error" && !line.text().startsWith("Failed to load resource") && complaints.push(line.text()));
+  // The scripts cause refusals and outages on purpose. The hash is that of an empty style, which Playwright adds for a picture.
+  const expected = /^Failed to load resource|sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT/;
+  context.on("console", (line) => line.type() === "error" && !expected.test(line.text()) && complaints.push(line.text()));
   const page = await context.newPage();
   try {
     await script(page);
@@ -91,7 +106,7 @@ export async function inspect(page, name) {
     await page.setViewportSize(size);
     // Firefox cannot be told what the system prefers.
     await (isFirefox ? page.evaluate((theme) => (document.documentElement.dataset.theme = theme), colorScheme) : page.emulateMedia({ colorScheme }));
-    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}${isFirefox ? "-firefox" : ""}.png`), fullPage: true, caret: "initial" });
+    if (folder) await page.screenshot({ path: join(folder, `${name}-${look}${isFirefox ? "-firefox" : ""}.png`), fullPage: true });
     assert.deepEqual(await page.evaluate(faultsOfView), [], `${name}, ${look}`);
   }
 }

@@ -1,6 +1,7 @@
 // Signs in, starts a task, watches it, answers its question, and reads what came of it.
 import assert from "node:assert/strict";
-import { browse, cellsOf, hasStatus, inspect, isFirefox, openTab, press, sees, token, url } from "./browser.mjs";
+import { writeFileSync } from "node:fs";
+import { browse, cellsOf, downloaded, hasStatus, inspect, isFirefox, openTab, press, sees, token, url } from "./browser.mjs";
 
 await browse(async (page) => {
   await page.goto(url);
@@ -102,9 +103,8 @@ await browse(async (page) => {
 
   await sees(page, "You can trust this change", "tenon land", "git merge tenon/", "tenon serve --merge local");
   assert.equal(await page.getByRole("button", { name: "Merge it" }).count(), 0);
-  const saving = page.waitForEvent("download");
   await press(page, "Save as a file");
-  await (await saving).saveAs(process.argv[2]);
+  writeFileSync(process.argv[2], await downloaded(page));
 
   await page.goto(url + "/#/runs/nosuch");
   await sees(page, "There is no such run");
