@@ -131,6 +131,14 @@ func (b *Board) Resumed(setup event.LoopSetup) *event.LoopResumed {
 	return resumed
 }
 
+// HasWorkToResume reports whether a plain resume would start a lane, go on with one or try one again.
+func (b *Board) HasWorkToResume() bool {
+	start, _ := b.next()
+	return len(start) > 0 || slices.ContainsFunc(b.lanes, func(l *Lane) bool {
+		return l.Status == event.LaneWorking || l.Status == event.LaneLanding || l.Status == event.LaneBlocked && l.End.Passing
+	})
+}
+
 func (b *Board) reopenWhere(mayGoOn func(*event.LaneEnded) bool) {
 	for _, l := range b.lanes {
 		if l.Status == event.LaneBlocked && mayGoOn(l.End) {

@@ -116,7 +116,8 @@ func (s *Server) loopDisplayOf(b *board.Board, r event.LoopReport) loopDisplay {
 			display.Hears = append(display.Hears, lane.ID)
 		}
 	}
-	if r.Status == event.Running || r.Status == event.Succeeded || display.Standing == prose.Ended {
+	needsOnlyAnswers := r.Status == event.Failed && display.Obstacle == "" && len(r.Lanes) > 0 && !b.HasWorkToResume()
+	if r.Status == event.Running || r.Status == event.Succeeded || needsOnlyAnswers {
 		return display
 	}
 	if b.Planning != nil {

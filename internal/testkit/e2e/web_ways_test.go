@@ -99,7 +99,9 @@ func restingLoops(r *rig, started event.LoopStarted) (places []restingPlace) {
 		report := event.LoopReport{Status: ending, Main: "main", Merge: event.MergeNone, MaxCostUSD: 10, Lanes: []event.LaneReport{}}
 		for _, end := range lanes {
 			first.Tasks = append(first.Tasks, event.Task{ID: end.Lane, Title: end.Lane})
-			bodies = append(bodies, &end)
+			if neverBegan := end.Status == event.LaneSkipped && end.Cause == ""; !neverBegan {
+				bodies = append(bodies, &end)
+			}
 			report.Lanes = append(report.Lanes, event.LaneReport{ID: end.Lane, Title: end.Lane, Status: end.Status, Cause: end.Cause})
 		}
 		if ending != event.Interrupted {
@@ -120,14 +122,14 @@ func restingLoops(r *rig, started event.LoopStarted) (places []restingPlace) {
 		places = append(places, restingPlace{address, fmt.Sprint("Item D-", i+1), cmp.Or(ways[lane.Cause], "Retry")})
 	}
 	one := func(status event.LaneStatus, cause event.Cause) []event.LaneEnded {
-		return []event.LaneEnded{{Lane: "a", Status: status, Cause: cause}}
+		return []event.LaneEnded{{Lane: "a", Status: status, Cause: cause, Passing: true}}
 	}
 	return append(places,
 		restingPlace{add(one(event.LaneBlocked, event.CauseBudget), event.Failed), "Next step", "Raise the budget and resume"},
 		restingPlace{add(one(event.LaneBlocked, event.CauseTokens), event.Failed), "Next step", "Raise the limit on tokens and resume"},
 		restingPlace{add(one(event.LaneBlocked, event.CauseStopped), event.Stopped), "Next step", "Resume"},
 		restingPlace{add(one(event.LaneSkipped, ""), event.Failed), "Next step", "Resume"},
-		restingPlace{add(one(event.LaneSkipped, event.CauseNeeds), event.Failed), "Next step", "Resume"},
+		restingPlace{add(one(event.LaneSkipped, event.CauseNeeds), event.Failed), "Next step", "Start another loop"},
 		restingPlace{add(one(event.LaneSkipped, event.CauseDeclined), event.Failed), "Next step", "Start another loop"},
 		restingPlace{add(one(event.LaneReady, ""), event.Interrupted), "Next step", "Resume"},
 		restingPlace{add(one(event.LaneReady, ""), event.Succeeded), "Messages", "Send"},

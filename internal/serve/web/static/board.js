@@ -38,7 +38,7 @@ export function boardPage(id, signal) {
     redraw(actions, loop.status, () => loop.status === "running" && actionButton("Stop", outcome, () => post(path + "/stop")));
     items.update(itemsOf(loop, false));
     redraw(reason, [standing, obstacle], () => obstacle && notice(toneOf(standing), messageOf(obstacle)));
-    redraw(next, [resume, loop.max_cost_usd, loop.status, hears.length], () => nextCard(loop));
+    redraw(next, [resume, loop.max_cost_usd, standing, hears.length], () => nextCard(loop));
     redraw(board, [loop.lanes, lanes], () => Object.entries(columns).map(([title, standings]) =>
       columnView(title, loop.lanes.filter((lane) => standings.includes(lanes[lane.id])).map((lane) => laneView(lane, lanes[lane.id], takeUp)))));
     redraw(traces, loop.requirements, () => loop.requirements && tracesView(loop.requirements));
@@ -54,9 +54,9 @@ export function boardPage(id, signal) {
 }
 
 /** @param {LoopReport} loop */
-function nextCard({ loop, status, max_cost_usd, display: { resume, hears } }) {
+function nextCard({ loop, max_cost_usd, display: { standing, resume, hears } }) {
   if (resume) return card("Next step", resumeForm("loops", loop, max_cost_usd, resume));
-  return status !== "running" && hears.length === 0 && card("Next step", h("div", "row", h("a", { class: "button", href: "#/new/loop" }, "Start another loop")));
+  return !["running", "needs you"].includes(standing) && hears.length === 0 && card("Next step", h("div", "row", h("a", { class: "button", href: "#/new/loop" }, "Start another loop")));
 }
 
 /** @param {LoopReport} loop */

@@ -40,5 +40,5 @@ function landingView(r, { modes, loop }) {
     lane.pr_url && outsideLink(lane.pr_url, "Pull request"), h("a", { href: `#/loops/${loop.loop}` }, "Follow the landing"));
   if (standing === "merged" || lane?.pr_url || loop?.status === "running") return news;
   return [news, h("p", "", "The change is on the branch ", h("code", "", r.worktree?.branch), ". In a terminal, take it with ", command(`tenon land ${r.run}`), " or ", command(`git merge ${r.worktree?.branch}`), "."),
-    modes.length > 0 ? h("div", "row", modes.map(land)) : h("p", "quiet", "This server changes no branch of yours. It has a button for that here if it is started with ", command("tenon serve --merge local"), "."), outcome];
+    modes.length > 0 ? h("div", "row", modes.map(land)) : h("p", "quiet", "To take changes from this page, start the server with ", command("tenon serve --merge local"), "."), outcome];
 }

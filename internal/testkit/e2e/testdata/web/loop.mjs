@@ -34,7 +34,7 @@ await browse(async (page) => {
   await sees(column("Done"), "Export orders as CSV", "proven");
   await hasStatus(page, "needs you");
   await sees(page, "1 ready, 1 needs you, 1 held up");
-  assert.equal(await page.locator(".bad").count(), 0);
+  assert.equal(await page.locator(".bad").or(page.getByRole("button", { name: "Resume" })).count(), 0);
   await inspect(page, "board");
 
   await openTab(page, "Inbox");
