@@ -12,6 +12,9 @@ export const { PAGE_URL: url = "", PAGE_TOKEN: token = "", PAGE_MARKUP: markup =
 
 const desk = { width: 1200, height: 860 }, phone = { width: 375, height: 760 };
 
+/** The scripts cause refusals and outages on purpose. The hash is that of an empty style, which Playwright adds for a picture. */
+const expected = /^Failed to load resource|sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT/;
+
 const downloadsPath = fileURLToPath(new URL("downloads", import.meta.url));
 
 export const isFirefox = /firefox/.test(process.env.PAGE_BROWSER ?? "");
@@ -44,13 +47,11 @@ export async function browse(script) {
   context.on("request", (request) => {
     if (!request.url().startsWith(url) || request.url().includes(token)) complaints.push("a request for " + request.url());
   });
-  // The scripts cause refusals and outages on purpose. The hash is that of an empty style, which Playwright adds for a picture.
-  const expected = /^Failed to load resource|sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT/;
-  context.on("console", (line) => line.type() === "error" && !expected.test(line.text()) && complaints.push(line.text()));
+  context.on("console", (line) => line.type() === "error" && complaints.push(line.text()));
   const page = await context.newPage();
   try {
     await script(page);
-    assert.deepEqual(complaints, []);
+    assert.deepEqual(complaints.filter((complaint) => !expected.test(complaint)), []);
   } catch (error) {
     console.error(complaints, await page.locator("body").innerText());
     throw error;

@@ -12,7 +12,7 @@ async function steer(page) {
   await press(page, "Stop");
   await hasStatus(page, "stopped");
   await press(page, "Resume");
-  await hasStatus(page, "waiting");
+  await hasStatus(page, "needs you");
   await page.getByRole("textbox", { name: "Message the agent" }).fill("Message " + markup);
   await page.keyboard.press("Control+Enter");
   await sees(page.getByRole("region", { name: "Transcript" }), "Message " + markup);
