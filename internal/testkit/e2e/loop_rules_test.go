@@ -425,7 +425,7 @@ func TestOnATerminalALoopShowsItsLanesAndCanBeInterrupted(t *testing.T) {
 	defer released.Store(true)
 	c.cast(c.authors, "slow", after(released.Load, does("echo lane > slow.md")))
 	term := c.onTerminal("-C " + c.dir + " loop --backlog " + backlog)
-	contains(t, term.await("it needs slow"), "1 working, 1 pending", "LANE")
+	contains(t, term.await("it needs slow"), "1 at work, 1 to do", "LANE")
 	term.tmux("send-keys", "C-c")
 	screen := term.await("exit 130")
 	equal(t, "tables left on the screen", strings.Count(screen, "LANE"), 1)

@@ -82,6 +82,7 @@ func TestThePageAndItsFileKeepMarkupAsText(t *testing.T) {
 			turn.Calls[0].Args = []byte(strings.TrimSuffix(findings, "}") + "," + string(turn.Calls[0].Args[1:]))
 			return turn
 		},
+		mt.Use("ask_user_text", "prompt", "Question "+markup),
 		mt.Use("ask_user_choice", "prompt", "Question "+markup, "options", []string{"Option " + markup, "Other"}),
 		write("./"+markup+".txt", markup+"\r\n++ b/other\r\na\u202eb"),
 		bash(`echo a > 'größe "b" c.txt'; printf '\0\1' > logo.bin`),
