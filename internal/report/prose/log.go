@@ -29,7 +29,10 @@ type Log struct {
 func (l *Log) Lines(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.RunStarted:
-		return l.heading("run "+e.Run, b.Blueprint+" blueprint in "+b.Dir, b.Setup)
+		if b.Blueprint != "default" {
+			return l.heading("run "+e.Run, b.Blueprint+", in "+b.Dir, b.Setup)
+		}
+		return l.heading("run "+e.Run, "in "+b.Dir, b.Setup)
 	case *event.RunQueued:
 		return "run " + e.Run + " waits for a free place"
 	case *event.RunMoved:
@@ -39,7 +42,7 @@ func (l *Log) Lines(e event.Event) string {
 		return l.heading("run "+e.Run, "resumed", b.Setup)
 	case *event.StageEntered:
 		if b.Visit > 1 {
-			return l.Style.Bold(Line(fmt.Sprintf("stage %s (visit %d)", b.Stage, b.Visit), lineWidth))
+			return l.Style.Bold(Line(fmt.Sprintf("stage %s, for the %s time", b.Stage, ordinal(b.Visit)), lineWidth))
 		}
 		return l.Style.Bold(Line("stage "+b.Stage, lineWidth))
 	case *event.ToolStarted:
@@ -72,7 +75,7 @@ func (l *Log) Lines(e event.Event) string {
 		}
 		return l.Style.Dim(l.text("answer: "+b.Answer, "  "))
 	case *event.ContextCompacted:
-		return l.Style.Dim(l.text("context compacted: "+b.Reason, "  "))
+		return l.Style.Dim(l.text("shortened the conversation: "+b.Reason, "  "))
 	}
 	return cmp.Or(l.modelLines(e), l.evidenceLines(e), l.agentLines(e), l.workerLines(e), l.contestLines(e))
 }
@@ -140,7 +143,20 @@ func (l *Log) modelLines(e event.Event) string {
 func CallSubject(b *event.ToolStarted) string { return cmp.Or(b.Subject, tool.Caption(b.Call)) }
 
 func (l *Log) heading(title, detail string, setup event.Setup) string {
-	return fmt.Sprintf("%s: %s, limit %s, sandbox %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), Line(setup.Sandbox, 20)) + agentSetupLines(setup)
+	sandbox := "commands run in a sandbox"
+	if setup.Sandbox == "off" {
+		sandbox = "commands run with all your rights"
+	}
+	return fmt.Sprintf("%s: %s, limit %s; %s", l.Style.Bold(title), Line(detail, 4*lineWidth), price.Format(setup.MaxCostUSD), sandbox) + agentSetupLines(setup)
+}
+
+// ordinal writes 2 as "2nd".
+func ordinal(n int) string {
+	suffix, isIrregular := map[int]string{1: "st", 2: "nd", 3: "rd"}[n%10]
+	if !isIrregular || n%100/10 == 1 {
+		suffix = "th"
+	}
+	return fmt.Sprint(n, suffix)
 }
 
 func (l *Log) text(text, by string) string {
@@ -172,14 +188,14 @@ func (l *Log) changes(b *event.Checkpoint) string {
 	for _, c := range b.Changes {
 		paths = append(paths, c.Path)
 	}
-	what := fmt.Sprintf("step %d changed ", b.Step)
+	line := fmt.Sprintf("changed %s (saved as step %d)", fileList(paths), b.Step)
 	switch {
 	case b.Undo:
-		what = fmt.Sprintf("step %d, an undo, changed ", b.Step)
+		line = "an undo " + line
 	case b.Outside:
-		what = "changed by someone else: "
+		line = "changed by someone else: " + fileList(paths)
 	}
-	return l.Style.Dim(l.text(what+fileList(paths), "  "))
+	return l.Style.Dim(l.text(line, "  "))
 }
 
 func (l *Log) note(b *event.NoteAdded) string {

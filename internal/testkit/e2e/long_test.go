@@ -99,7 +99,7 @@ func TestAnOverflowIsAnsweredWithoutASummary(t *testing.T) {
 		}
 		return bash(fmt.Sprintf("seq -f 'turn %d line %%g' 1 1000", turn))
 	})
-	r.tenon(0, "run", "Read logs.").says("context compacted")
+	r.tenon(0, "run", "Read logs.").says("shortened the conversation")
 	equal(t, "overflows", len(server.Refusals()), 1)
 	for _, req := range server.Requests() {
 		equal(t, "a summary was asked for", isSummary(req), false)

@@ -50,7 +50,7 @@ func TestAServerThatDemandsAlternatingRoles(t *testing.T) {
 		return mt.Say("Done.")
 	})
 	r.tenon(3, "run", "Write.", "--blueprint", r.outside("b.toml", "[agent]\nextends = 'default'\n[context]\nmax_window = 16000\n"))
-	r.tenon(0, "msg", "last", "Use tabs.").says("context compacted")
+	r.tenon(0, "msg", "last", "Use tabs.").says("shortened the conversation")
 	contains(t, server.Requests()[5].Text(), "Use tabs.")
 	equal(t, "refusals", len(server.Refusals()), 0)
 }
@@ -102,7 +102,7 @@ func TestASmallWindowThatCountsTheReply(t *testing.T) {
 				}
 				return work(req)
 			})
-			r.tenon(0, "run", "Read logs.").says("context compacted")
+			r.tenon(0, "run", "Read logs.").says("shortened the conversation")
 			if refusals := server.Refusals(); len(refusals) > 2 {
 				t.Errorf("refusals: %+v", refusals)
 			}
