@@ -46,6 +46,9 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	getenv         func(string) string
+	// terminal is behind stdout and stderr. Typing is nil until a run or a loop is shown on it.
+	terminal *screen.Terminal
+	typing   *typing
 
 	// dir and json are the flags that all commands share.
 	dir  string
@@ -62,11 +65,15 @@ func Main(args []string) int {
 	defer stop()
 	// With nobody to read the results, work stops as cleanly as for Ctrl-C.
 	stdout := &checkedFile{file: os.Stdout, onFailure: stop}
-	a := &app{args: args, stdin: os.Stdin, stdout: stdout, stderr: os.Stderr, getenv: os.Getenv}
+	terminal := screen.Open(os.Stdin, stdout, os.Stderr, os.Getenv)
+	defer terminal.StopListening(ctx) // after a panic too
+	a := &app{args: args, stdin: os.Stdin, stdout: terminal.Out, stderr: terminal.Err, getenv: os.Getenv, terminal: terminal}
 	root := a.root()
 	root.SetArgs(args)
 	err := root.ExecuteContext(ctx)
+	terminal.Flush()
 	a.traces.close()
+	a.stopListening(ctx)
 	if a.host != nil {
 		a.host.Close()
 	}
@@ -154,13 +161,13 @@ func (a *app) store() *store.Store {
 }
 
 func (a *app) printJSON(v any) error {
-	enc := json.NewEncoder(a.stdout)
+	enc := json.NewEncoder(a.verbatim())
 	enc.SetEscapeHTML(false)
 	enc.SetIndent("", "  ")
 	return enc.Encode(v)
 }
 
-func (a *app) style(w io.Writer) prose.Style { return screen.StyleOf(w, a.getenv) }
+func (a *app) style(w io.Writer) prose.Style { return screen.StyleOf(w) }
 
 // tell writes a line of progress or advice to standard error.
 func (a *app) tell(format string, args ...any) {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
@@ -120,7 +119,7 @@ func (s *session) handLoopToCluster(ctx context.Context, background bool, open f
 // followLoop shows the events of a cluster's loop that come after the given seq, until the loop ends. When ctx
 // ends it stops the loop, as Ctrl-C would stop one on this machine.
 func (s *session) followLoop(ctx context.Context, db *store.Store, id string, after int64) error {
-	table := screen.NewLanes(s.stderr, false)
+	s.listen(ctx, id)
 	stopping := false
 	var ended *event.LoopEnded
 	began := time.Now()
@@ -144,7 +143,7 @@ func (s *session) followLoop(ctx context.Context, db *store.Store, id string, af
 				ended = end
 			}
 			after = r.Event.Seq
-			s.watchLoop(table, r)
+			s.watchLoop(r)
 			return nil
 		})
 		if err != nil {
@@ -154,7 +153,7 @@ func (s *session) followLoop(ctx context.Context, db *store.Store, id string, af
 	}
 	if !s.json {
 		fmt.Fprintln(s.stderr)
-		prose.Board(s.stdout, s.style(s.stdout), ended.LoopReport)
+		writeBoard(s.terminal.Out, ended.LoopReport)
 	}
 	return exitFor(ended.Status)
 }

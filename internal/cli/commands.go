@@ -28,7 +28,7 @@ func (a *app) root() *cobra.Command {
 		SilenceUsage:     true,
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.makeHost(givenSettings(cmd)) },
 	}
-	root.SetOut(a.stdout)
+	a.setOutput(root)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w; %s --help lists the flags", err, cmd.CommandPath())

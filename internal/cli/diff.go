@@ -69,7 +69,7 @@ func (a *app) diff(ctx context.Context, s *store.Store, id string, stat bool) er
 
 func (a *app) printPatch(patch *bytes.Buffer) error {
 	if screen.IsTerminal(a.stdout) {
-		return screen.Patch(a.stdout, a.style(a.stdout), patch)
+		return screen.Patch(a.verbatim(), a.style(a.stdout), patch)
 	}
 	_, err := patch.WriteTo(a.stdout)
 	return err

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal/store"
@@ -130,15 +129,18 @@ func (a *app) printForecast(ctx context.Context, work loop.Work, options run.Opt
 // driveLoop opens a loop, shows it to its end, and returns the exit code for how it ended. With --json it
 // prints the loop's own events; tenon logs has those of its runs.
 func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connector) (*loop.Loop, error)) error {
-	table := screen.NewLanes(s.stderr, s.liveStyle())
 	l, err := open(func(options *run.Options) error {
-		options.Watch = func(r store.Record) { s.display.add(func() { s.watchLoop(table, r) }) }
+		options.Watch = func(r store.Record) { s.display.add(func() { s.watchLoop(r) }) }
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	closeTable := table.Show(l.Report)
+	closeTable := func() {}
+	if !s.json {
+		closeTable = s.terminal.ShowLanes(l.Report)
+	}
+	s.listen(ctx, l.ID())
 	report, err := l.Drive(ctx)
 	s.display.wait()
 	closeTable()
@@ -154,23 +156,23 @@ func (s *session) driveLoop(ctx context.Context, planOnly bool, open func(connec
 			}
 		}
 		s.tell("Planned, for %s. Edit the backlog, then: tenon loop --backlog FILE", prose.Cost(report.CostUSD))
-		fmt.Fprint(s.stdout, prose.Plain(backlog.Format(l.Plan())))
+		fmt.Fprint(s.verbatim(), prose.Plain(backlog.Format(l.Plan())))
 	default:
 		fmt.Fprintln(s.stderr)
-		prose.Board(s.stdout, s.style(s.stdout), report)
+		writeBoard(s.terminal.Out, report)
 	}
 	return exitFor(report.Status)
 }
 
-func (s *session) watchLoop(table *screen.Lanes, r store.Record) {
+func (s *session) watchLoop(r store.Record) {
 	switch {
 	case s.isDetached() && s.toldParent:
 		// The parent process reads only the first event.
 	case !s.isDetached() && !s.json:
-		table.Event(r.Event)
+		_ = s.terminal.Err.WriteLoopLine(r.Event) // the loop goes on without its progress
 	case store.IsLoop(r.Event.Run):
 		s.toldParent = true
-		fmt.Fprintf(s.stdout, "%s\n", r.JSON)
+		fmt.Fprintf(s.verbatim(), "%s\n", r.JSON)
 	}
 }
 

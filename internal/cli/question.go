@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -47,7 +46,7 @@ func (s *session) edit(ctx context.Context, document string) (string, error) {
 	cmd.Stdin = os.Stdin
 	cmd.Stdout = os.Stderr
 	cmd.Stderr = os.Stderr
-	if err := cmd.Run(); err != nil {
+	if err := s.terminal.Lend(cmd.Run); err != nil {
 		return "", err
 	}
 	return textfile.Read(f.Name(), run.MaxTaskBytes)
@@ -62,49 +61,26 @@ func editorCommand(ctx context.Context, editor, path string) *exec.Cmd {
 	return exec.CommandContext(ctx, "sh", "-c", "exec "+cmp.Or(editor, "vi")+` "$1"`, "sh", path)
 }
 
-type typedLine struct {
-	text string
-	err  error
-}
-
 // askLine reads one answer from the terminal.
 func (s *session) askLine(ctx context.Context, q event.QuestionAsked) (string, error) {
 	s.display.wait()
-	stillReading := s.typed != nil && len(s.typed) == 0
-	if !stillReading {
-		discardTypeAhead(os.Stdin)
-		typed := make(chan typedLine, 1)
-		s.typed = typed
-		go func() {
-			text, err := bufio.NewReader(s.stdin).ReadString('\n')
-			typed <- typedLine{strings.TrimSpace(text), err}
-		}()
-	}
-	s.live.Event(event.Event{Body: &q})
-	s.live.Prompt(answerPrompt(q.Kind))
-	select {
-	case line := <-s.typed:
-		s.typed = nil
-		if line.err != nil {
-			s.live.Prompt("\n")
-		}
-		return line.text, line.err
-	case <-ctx.Done():
-		s.live.Prompt("\n")
-		return "", ctx.Err()
-	}
+	return s.terminal.Ask(ctx, func() {
+		s.display.add(func() { s.live.Event(event.Event{Body: &q}) })
+		s.display.wait()
+		s.tell("  %s", answerPrompt(q.Kind))
+	})
 }
 
-// answerPrompt returns the text after which the answer to a question is typed.
+// answerPrompt returns the line below which the answer to a question is typed.
 func answerPrompt(kind event.QuestionKind) string {
 	prompts := map[event.QuestionKind]string{
-		event.AskPermission: "  [y]es, [n]o, [a]lways, or say what to do instead: ",
-		event.AskConfirm:    "  [y]es or [n]o: ",
-		event.AskText:       "  Your answer: ",
-		event.AskChoice:     "  An option or its number: ",
-		event.AskEdit:       "  Press Enter to keep it, or [e] to open it in your editor: ",
-		event.AskAccept:     "  [y]es, [n]o, or say what to do instead: ",
-		event.AskReview:     "  Press Enter to go on, or type feedback: ",
+		event.AskPermission: "[y]es, [n]o, [a]lways, or say what to do instead:",
+		event.AskConfirm:    "[y]es or [n]o:",
+		event.AskText:       "Your answer:",
+		event.AskChoice:     "An option or its number:",
+		event.AskEdit:       "Press Enter to keep it, or [e] to open it in your editor:",
+		event.AskAccept:     "[y]es, [n]o, or say what to do instead:",
+		event.AskReview:     "Press Enter to go on, or type feedback:",
 	}
 	return prompts[kind]
 }

@@ -10,10 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/cli/screen"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/report/prose"
+	"github.com/tenon/tenon/internal/run/stored"
+	"github.com/tenon/tenon/internal/sandbox/secret"
 )
 
 // followInterval is how often the journal is read while a run or a loop is followed.
@@ -129,21 +132,23 @@ func (a *app) show(s *store.Store, id string) error {
 	if a.json {
 		return a.printJSON(receipt)
 	}
-	prose.Receipt(a.stdout, a.style(a.stdout), receipt)
+	writeReceipt(a.terminal.Out, receipt)
 	return nil
 }
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow, full bool
 	cmd := a.readingCommand("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
-		return a.logs(ctx, s, id, follow, &prose.Log{Style: a.style(a.stdout), Full: full})
+		transcript := screen.NewTranscript(a.terminal.Out, full)
+		transcript.Content = a.contentOf(ctx, id, secret.NewMasker(secret.Distinctive(environ())...))
+		return a.logs(ctx, s, id, follow, transcript)
 	})
 	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on until the run ends or waits")
 	cmd.Flags().BoolVar(&full, "full", false, "show whole messages and results")
 	return cmd
 }
 
-func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, log *prose.Log) error {
+func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, transcript *screen.Transcript) error {
 	var last event.Event
 	waiting := false
 	for {
@@ -157,7 +162,7 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 			case *event.QuestionAnswered, *event.RunResumed:
 				waiting = false
 			}
-			return a.printEvent(r, log)
+			return a.printEvent(r, transcript)
 		})
 		if err != nil {
 			return err
@@ -181,18 +186,22 @@ func (a *app) logs(ctx context.Context, s *store.Store, id string, follow bool, 
 	return a.show(s, id)
 }
 
-func (a *app) printEvent(r store.Record, log *prose.Log) (err error) {
-	if a.json {
-		_, err = fmt.Fprintf(a.stdout, "%s\n", r.JSON)
-	} else if lines := linesOf(r.Event, log); lines != "" {
-		_, err = fmt.Fprintln(a.stdout, lines)
+func (a *app) printEvent(r store.Record, transcript *screen.Transcript) (err error) {
+	switch {
+	case a.json:
+		_, err = fmt.Fprintf(a.verbatim(), "%s\n", r.JSON)
+	case store.IsLoop(r.Event.Run):
+		err = a.terminal.Out.WriteLoopLine(r.Event)
+	default:
+		err = transcript.Write(r.Event)
 	}
 	return err
 }
 
-func linesOf(e event.Event, log *prose.Log) string {
-	if store.IsLoop(e.Run) {
-		return prose.LoopLine(e)
+// contentOf returns the function with which a transcript reads a run's files, with secrets masked.
+func (a *app) contentOf(ctx context.Context, run string, secrets secret.Masker) func(side string) (string, error) {
+	return func(side string) (string, error) {
+		text, err := stored.Text(ctx, a.store(), run, side)
+		return secrets.Mask(text), err
 	}
-	return log.Lines(e)
 }

@@ -18,9 +18,6 @@ type session struct {
 	live *screen.Live
 	// display prints on a goroutine of its own, so that a slow reader of the output cannot delay the run, its time limit or a stop.
 	display *callQueue
-	// typed delivers the line that is being read from the terminal, or is nil. A read cannot be cancelled, so one whose
-	// question was answered from another terminal serves the next question.
-	typed chan typedLine
 	// toldParent is set once a detached run has told its parent that it is stored.
 	toldParent bool
 }
@@ -29,9 +26,6 @@ func (a *app) newSession() *session { return &session{app: a, display: newCallQu
 
 // connector ties the options of a run or a loop to a session's display.
 type connector = func(*run.Options) error
-
-// liveStyle reports whether progress may be redrawn in place.
-func (s *session) liveStyle() prose.Style { return s.style(s.stderr) && prose.Style(!s.json) }
 
 // start begins a run, and drives it.
 func (s *session) start(ctx context.Context, task run.Task, options run.Options) error {
@@ -54,7 +48,7 @@ func (s *session) connect(options *run.Options) error {
 	options.Watch = func(r store.Record) { s.display.add(func() { s.watch(r) }) }
 	options.Progress = s.live.Progress
 	options.Checking = s.live.Checking
-	if screen.IsTerminal(s.stdin) && screen.IsTerminal(s.stderr) {
+	if s.terminal.CanListen() {
 		options.Ask = s.ask
 	}
 	return nil
@@ -62,12 +56,16 @@ func (s *session) connect(options *run.Options) error {
 
 // drive opens a run, shows it to its end, and returns the exit code for how it ended. A resumed run gives its receipt so far as before.
 func (s *session) drive(ctx context.Context, before *event.Receipt, open func() (*run.Run, error)) error {
-	s.live = screen.NewLive(s.stderr, s.liveStyle(), before)
+	transcript := screen.NewTranscript(s.terminal.Err, false)
+	s.live = screen.NewLive(transcript, before)
 	r, err := open()
 	if err != nil {
 		s.live.Close()
 		return err
 	}
+	content := s.contentOf(context.WithoutCancel(ctx), r.ID(), r.Secrets())
+	s.display.add(func() { transcript.Content = content })
+	s.listen(ctx, r.ID())
 	receipt, err := r.Drive(ctx)
 	s.display.wait()
 	s.live.Close()
@@ -87,7 +85,7 @@ func (s *session) watch(record store.Record) {
 		// The parent process reads only the first event.
 	case s.isDetached(), s.json:
 		s.toldParent = true
-		fmt.Fprintf(s.stdout, "%s\n", record.JSON)
+		fmt.Fprintf(s.verbatim(), "%s\n", record.JSON)
 	default:
 		// askLine shows a question when it asks it, which may be long after it was stored.
 		if _, asked := record.Event.Body.(*event.QuestionAsked); !asked {
@@ -102,11 +100,11 @@ func (s *session) printReceipt(receipt event.Receipt) {
 	// The events have been printed.
 	case receipt.Blueprint != askBlueprint:
 		fmt.Fprintln(s.stderr)
-		prose.Receipt(s.stdout, s.style(s.stdout), receipt)
+		writeReceipt(s.terminal.Out, receipt)
 	case receipt.Status == event.Succeeded:
 		fmt.Fprintf(s.stderr, "%s\n\n", prose.Headline(s.style(s.stderr), receipt))
-		fmt.Fprintln(s.stdout, prose.Plain(receipt.Summary))
+		fmt.Fprintln(s.stdout, s.terminal.Out.Markdown(receipt.Summary))
 	default:
-		prose.Receipt(s.stderr, s.style(s.stderr), receipt)
+		writeReceipt(s.terminal.Err, receipt)
 	}
 }

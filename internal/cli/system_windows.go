@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"os"
 	"syscall"
 
 	"golang.org/x/sys/windows"
@@ -10,9 +9,4 @@ import (
 // detachedProcAttr frees a process from the console, so that closing it or pressing Ctrl-C there does not end it.
 func detachedProcAttr() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NO_WINDOW | windows.CREATE_NEW_PROCESS_GROUP}
-}
-
-// discardTypeAhead drops keys typed before a question was shown, so that none of them approves it.
-func discardTypeAhead(terminal *os.File) {
-	_ = windows.FlushConsoleInputBuffer(windows.Handle(terminal.Fd())) // at worst they stay
 }

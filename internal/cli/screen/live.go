@@ -3,7 +3,6 @@ package screen
 import (
 	"cmp"
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 	"strings"
@@ -16,28 +15,19 @@ import (
 	"github.com/tenon/tenon/price"
 )
 
-const (
-	redrawInterval = 100 * time.Millisecond
-	eraseLine      = "\r\x1b[K"
-	// With wrapping off, a status of wide characters is cut instead of scrolling.
-	wrapOff, wrapOn = "\x1b[?7l", "\x1b[?7h"
-)
+const redrawInterval = 100 * time.Millisecond
 
 // statusWidth is the most characters that the status line gives to what the run is doing.
 const statusWidth = 140
 
 // Live shows a run as it goes. On a terminal it keeps a status line below the log. It is safe for concurrent use.
 type Live struct {
-	mu    sync.Mutex
-	out   io.Writer
-	log   prose.Log
-	began time.Time
-	// drawn is set while the status line is on the screen.
-	drawn bool
-	// statusOff is set while the status line must stay off: during a question, and after Close.
-	statusOff bool
-	stop      chan struct{}
+	transcript   *Transcript
+	began        time.Time
+	removeStatus func()
 
+	// mu guards the rest.
+	mu                     sync.Mutex
 	stage, activity, agent string
 	received               int
 	proving                bool
@@ -48,8 +38,8 @@ type Live struct {
 }
 
 // NewLive starts a display. A resumed run gives its receipt so far, so that time and cost go on from there.
-func NewLive(out io.Writer, style prose.Style, before *event.Receipt) *Live {
-	l := &Live{out: out, log: prose.Log{Style: style}, began: time.Now(), spent: new(float64), stop: make(chan struct{}), attempts: map[string]event.Attempt{}}
+func NewLive(transcript *Transcript, before *event.Receipt) *Live {
+	l := &Live{transcript: transcript, began: time.Now(), spent: new(float64), attempts: map[string]event.Attempt{}}
 	if before != nil {
 		l.began = l.began.Add(-time.Duration(before.Seconds * float64(time.Second)))
 		l.spent = before.CostUSD
@@ -60,21 +50,16 @@ func NewLive(out io.Writer, style prose.Style, before *event.Receipt) *Live {
 			l.stage = before.Stages[n-1]
 		}
 	}
-	if style {
-		go l.animate()
-	}
+	l.removeStatus = transcript.out.terminal.showStatus(redrawInterval, l.status)
 	return l
 }
 
-// Event shows one event.
+// Event shows one event. Only one goroutine may call it at a time.
 func (l *Live) Event(e event.Event) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
 	l.follow(e)
-	if lines := l.log.Lines(e); lines != "" {
-		l.erase()
-		fmt.Fprintln(l.out, lines)
-	}
+	l.mu.Unlock()
+	_ = l.transcript.Write(e) // the run goes on without its progress
 }
 
 func (l *Live) follow(e event.Event) {
@@ -122,10 +107,6 @@ func (l *Live) follow(e event.Event) {
 		l.activity = "starting the attempts"
 	case *event.AttemptReported:
 		l.followAttempt(b.Attempt)
-	case *event.QuestionAsked:
-		l.statusOff = true
-	case *event.QuestionAnswered:
-		l.statusOff = false
 	case *event.WorkerEvent:
 		_, e.Body = event.Unwrap(b)
 		switch e.Body.(type) {
@@ -175,57 +156,23 @@ func (l *Live) Checking(step string) {
 	}
 }
 
-// Prompt writes text that an answer is typed after, and keeps the status line away until that has come.
-func (l *Live) Prompt(text string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.statusOff = true
-	l.erase()
-	fmt.Fprint(l.out, text)
-}
-
 // Close removes the status line.
-func (l *Live) Close() {
+func (l *Live) Close() { l.removeStatus() }
+
+// status returns no row until a stage has begun.
+func (l *Live) status() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	close(l.stop)
-	l.statusOff = true
-	l.erase()
-}
-
-func (l *Live) erase() {
-	if l.drawn {
-		fmt.Fprint(l.out, eraseLine)
-		l.drawn = false
-	}
-}
-
-func (l *Live) animate() {
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	ticker := time.NewTicker(redrawInterval)
-	defer ticker.Stop()
-	for i := 0; ; i++ {
-		select {
-		case <-l.stop:
-			return
-		case <-ticker.C:
-			l.draw(frames[i%len(frames)])
-		}
-	}
-}
-
-func (l *Live) draw(frame rune) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.statusOff || l.stage == "" {
-		return
+	if l.stage == "" {
+		return nil
 	}
 	cost := "cost unknown"
 	if l.spent != nil {
 		cost = price.Format(*l.spent) + " of " + price.Format(l.limit)
 	}
-	status := strings.Join([]string{prose.Line(l.stage, 40), time.Since(l.began).Round(time.Second).String(), cost, prose.Line(l.activity, statusWidth)}, " · ")
-	// Three columns are left free for the ^C that the terminal echoes.
-	fmt.Fprint(l.out, eraseLine+wrapOff+prose.Line(string(frame)+" "+status, columns(l.out)-3)+wrapOn)
-	l.drawn = true
+	elapsed := time.Since(l.began)
+	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+	frame := frames[int(elapsed/redrawInterval)%len(frames)]
+	parts := []string{prose.Line(l.stage, 40), elapsed.Round(time.Second).String(), cost, prose.Line(l.activity, statusWidth)}
+	return []string{string(frame) + " " + strings.Join(parts, " · ")}
 }

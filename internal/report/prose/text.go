@@ -12,7 +12,7 @@ import (
 	"github.com/tenon/tenon/price"
 )
 
-// Style is whether a stream takes colour and cursor movement.
+// Style is whether a stream takes colour.
 type Style bool
 
 func (s Style) paint(code, text string) string {
@@ -36,6 +36,9 @@ func (s Style) Bad(text string) string { return s.paint("31", text) }
 
 // Warn marks something to look at.
 func (s Style) Warn(text string) string { return s.paint("33", text) }
+
+// Code marks code, and the name of a tool.
+func (s Style) Code(text string) string { return s.paint("36", text) }
 
 // forStatus returns the colour for how a run or a loop stands.
 func (s Style) forStatus(status event.Status) func(string) string {

@@ -23,11 +23,17 @@ func (l *Log) workerLines(e event.Event) string {
 		case *event.QuestionAsked, *event.ModelDescribed: // the run puts the question itself, and warns of a model once
 			return ""
 		}
-		if lines := l.Lines(e); lines != "" {
-			return indent(lines, "  ["+Line(b.Item, 30)+"] ")
-		}
+		return WorkerLines(b.Item, l.Lines(e))
 	}
 	return ""
+}
+
+// WorkerLines puts an item's id before each of its worker's lines, if there are any.
+func WorkerLines(item, lines string) string {
+	if lines == "" {
+		return ""
+	}
+	return indent(lines, "  ["+Line(item, 30)+"] ")
 }
 
 func workersRow(r event.Receipt) string {

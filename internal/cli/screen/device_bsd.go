@@ -1,0 +1,8 @@
+//go:build unix && !linux
+
+package screen
+
+import "golang.org/x/sys/unix"
+
+// The requests that get and set a terminal's settings.
+const getMode, setMode = unix.TIOCGETA, unix.TIOCSETA

@@ -1,5 +1,0 @@
-//go:build !windows
-
-package screen
-
-func enableEscapes(file) bool { return true }
