@@ -28,7 +28,7 @@ func (a *app) serveACP(ctx context.Context, command string) error {
 		return err
 	}
 	a.explainProtocol(command, "an editor")
-	if err := acp.Serve(ctx, a.stdin, a.stdout, acp.Config{Host: a.host, Blueprints: a.offeredBlueprints}); err != nil {
+	if err := acp.Serve(ctx, a.stdin, a.verbatim(), acp.Config{Host: a.host, Blueprints: a.offeredBlueprints}); err != nil {
 		return exitError{exitFailed, err}
 	}
 	return nil

@@ -49,7 +49,7 @@ func (a *app) board(ctx context.Context, args []string, view boardView) error {
 	case view.handoff || view.retro:
 		return a.printHandoffAndRetro(ctx, b, view.handoff, view.retro)
 	case view.notes && !a.json:
-		prose.Notes(a.stdout, a.style(a.stdout), loop.Report(a.store(), b))
+		prose.Notes(a.stdout, a.style(a.stdout), a.terminal.Out.LoopReport(loop.Report(a.store(), b)))
 		return nil
 	}
 	return a.showBoard(b)
@@ -59,7 +59,7 @@ func (a *app) showBoard(b *board.Board) error {
 	if a.json {
 		return a.printJSON(loop.Report(a.store(), b))
 	}
-	prose.Board(a.stdout, a.style(a.stdout), loop.Report(a.store(), b))
+	writeBoard(a.terminal.Out, loop.Report(a.store(), b))
 	return nil
 }
 
@@ -80,6 +80,6 @@ func (a *app) printHandoffAndRetro(ctx context.Context, b *board.Board, handoff,
 	if a.json {
 		return a.printJSON(pages)
 	}
-	fmt.Fprintln(a.stdout, prose.Plain(strings.TrimSpace(pages.Handoff+"\n"+pages.Retro)))
+	fmt.Fprintln(a.stdout, a.terminal.Out.Markdown(strings.TrimSpace(pages.Handoff+"\n"+pages.Retro)))
 	return nil
 }

@@ -64,7 +64,7 @@ func (a *app) detach(ctx context.Context, input any) error {
 	// Move the log to the run's folder, where the output of a later crash can be found. On Windows this fails, as the file is open.
 	_ = os.Rename(log.Name(), filepath.Join(s.RunDir(first.Run), "stderr.log"))
 	if a.json {
-		_, err = a.stdout.Write(line)
+		_, err = a.verbatim().Write(line)
 		return err
 	}
 	fmt.Fprintln(a.stdout, first.Run)

@@ -20,5 +20,5 @@ func (a *app) showHTML(ctx context.Context, s *store.Store, id string) error {
 	if noDiff != nil {
 		a.tell("tenon: warning: the page has no diff: %v", noDiff)
 	}
-	return saved.WriteHTML(a.stdout)
+	return saved.WriteHTML(a.verbatim())
 }

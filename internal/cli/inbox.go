@@ -42,7 +42,7 @@ func (a *app) inbox(args []string, includeClosed bool) error {
 	if len(items) == 0 {
 		a.tell("Nothing of %s waits for you.", b.ID)
 	}
-	prose.Inbox(a.stdout, a.style(a.stdout), b.ID, items)
+	prose.Inbox(a.stdout, a.style(a.stdout), b.ID, a.terminal.Out.Inbox(items))
 	return nil
 }
 

@@ -42,7 +42,7 @@ func (a *app) offerLesson(b *board.Board, want lessonRequest) error {
 	if a.json {
 		return a.printJSON(map[string]any{"lesson": lessons[i], "line": line, "file": path, "added": added})
 	}
-	fmt.Fprintln(a.stdout, line)
+	fmt.Fprintln(a.verbatim(), line)
 	switch {
 	case added:
 		a.tell("That is now in %s. Lanes read it once you have committed it.", path)

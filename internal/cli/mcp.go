@@ -39,7 +39,7 @@ func (a *app) serveMCP(ctx context.Context, command, base string, baseGiven bool
 	verify := func(ctx context.Context, progress func(string)) (report.Report, error) {
 		return a.host.Verify(ctx, base, progress)
 	}
-	if err := mcpserver.Serve(ctx, a.stdin, a.stdout, version(), verify); err != nil {
+	if err := mcpserver.Serve(ctx, a.stdin, a.verbatim(), version(), verify); err != nil {
 		return exitError{exitFailed, err}
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
-	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // steeringCommand completes the declaration of a command that may resume a run, and gives it the flags of a resume.
@@ -104,7 +103,7 @@ func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
 // same output whether or not its resume had anything to do.
 func (t steeredRun) printEnding() error {
 	if !t.json {
-		prose.Receipt(t.stdout, t.style(t.stdout), t.receipt)
+		writeReceipt(t.terminal.Out, t.receipt)
 		return nil
 	}
 	var last []byte
@@ -112,7 +111,7 @@ func (t steeredRun) printEnding() error {
 		last = r.JSON
 		return nil
 	})
-	fmt.Fprintf(t.stdout, "%s\n", last)
+	fmt.Fprintf(t.verbatim(), "%s\n", last)
 	return err
 }
 

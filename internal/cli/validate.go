@@ -86,7 +86,7 @@ func (a *app) printValidation(b *blueprint.Blueprint, findings blueprint.Finding
 	out := a.stdout
 	switch {
 	case b != nil && mermaid:
-		fmt.Fprint(a.stdout, prose.Plain(b.Mermaid()))
+		fmt.Fprint(a.verbatim(), prose.Plain(b.Mermaid()))
 		out = a.stderr
 	case b != nil:
 		fmt.Fprintln(out, prose.Plain(b.Outline()))

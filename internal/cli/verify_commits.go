@@ -38,7 +38,7 @@ func (a *app) verifyCommits(ctx context.Context, v verifyFlags) error {
 		history.Commits = append(history.Commits, judged)
 	}
 	text, renderErr := history.Render(format, a.style(a.stdout))
-	_, writeErr := a.stdout.Write(text)
+	_, writeErr := a.outputFor(format).Write(text)
 	if err := errors.Join(err, renderErr, writeErr); err != nil {
 		return err
 	}

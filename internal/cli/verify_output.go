@@ -3,6 +3,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 
@@ -91,6 +92,14 @@ func (a *app) writeReport(r report.Report, output reportOutput) error {
 	if toFile {
 		return os.WriteFile(output.path, data, 0o666)
 	}
-	_, err = a.stdout.Write(data)
+	_, err = a.outputFor(output.format).Write(data)
 	return err
+}
+
+// outputFor returns standard output for a report. Only the one for people is fitted to a terminal.
+func (a *app) outputFor(format report.Format) io.Writer {
+	if format == report.Text {
+		return a.stdout
+	}
+	return a.verbatim()
 }
