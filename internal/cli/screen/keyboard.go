@@ -183,11 +183,12 @@ func (t *Terminal) Ask(ctx context.Context, show func()) (string, error) {
 	if k.isTaken && !k.edits {
 		k.setAside(k.device.unfinishedLine())
 	}
+	if k.hasEnded {
+		t.mu.Unlock()
+		return "", io.EOF
+	}
 	q.isQueued = len(k.draft.text) > 0
 	k.question = q
-	if k.hasEnded {
-		close(q.answer)
-	}
 	t.mu.Unlock()
 	defer func() {
 		t.mu.Lock()
@@ -213,6 +214,7 @@ func (t *Terminal) Lend(use func() error) error {
 		defer t.mu.Unlock()
 		t.releaseKeyboard()
 		t.keyboard.isLent = isLent
+		t.takeKeyboard()
 	}
 	setLent(true)
 	defer setLent(false)
