@@ -117,14 +117,13 @@ func (a *app) keepUnsent(id, line string) {
 	a.typing.unsent = append(a.typing.unsent, command)
 }
 
-// commandForLane names tenon msg where that works, which for a loop that has ended is on a lane that is blocked or has landed.
+// commandForLane names tenon msg where that works, which for a loop that has ended is on a lane that is blocked, dropped or landed.
 func (a *app) commandForLane(id, line string) string {
 	if b, err := loop.Read(a.store(), id); err == nil {
 		report := loop.Report(a.store(), b)
 		lane, text := addressee(report.Lanes, line)
-		_, waits := b.OpenItem(lane.ID)
-		_, hasLanded := b.LandedLane(lane.ID)
-		if waits || hasLanded || lane.ID == "" && report.Status != event.Stopped {
+		_, takesWords := b.ItemFor(lane.ID)
+		if takesWords || lane.ID == "" && report.Status != event.Stopped {
 			return msgCommandLine(id+"/"+cmp.Or(lane.ID, "LANE"), text)
 		}
 	}
