@@ -70,6 +70,9 @@ func (l *Log) Lines(e event.Event) string {
 	case *event.PointDecided:
 		return l.Style.Dim(l.text(b.Point+": "+string(b.Decision), "  "))
 	case *event.QuestionAnswered:
+		if b.SetAside {
+			return l.Style.Dim(l.text("The message takes the place of an answer.", "  "))
+		}
 		if b.Unanswered {
 			return l.warning("Nobody answered.")
 		}
