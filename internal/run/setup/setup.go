@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"slices"
 	"strconv"
 
 	"github.com/tenon/tenon/event"
@@ -147,20 +146,10 @@ func checkingDigest(s config.Settings) string {
 // findSandbox makes the guard. A blueprint that can run nothing and reach no host does without a sandbox where there is none.
 func (p *planner) findSandbox(ctx context.Context) (err error) {
 	p.Guard, err = site.NewGuard(ctx, p.Machine, p.Settings, p.Providers)
-	if errors.Is(err, sandbox.ErrUnavailable) && !p.needsSandbox() {
+	if errors.Is(err, sandbox.ErrUnavailable) && len(p.Setup.Agents) == 0 && !p.Blueprint.NeedsSandbox() {
 		p.Settings.Sandbox.Off = true
 		p.Settings.Sandbox.NetworkGiven = false // nothing runs that could use the network
 		p.Guard, err = site.NewGuard(ctx, p.Machine, p.Settings, p.Providers)
 	}
 	return err
-}
-
-func (p *planner) needsSandbox() bool {
-	b := p.Blueprint
-	usesNetwork := b.UsesAny(func(name string) bool { return tool.Has(name, tool.UsesNetwork) })
-	return len(p.Setup.Agents) > 0 || b.ChangesFiles() || usesNetwork || slices.ContainsFunc(b.Family(), seedsByCommand)
-}
-
-func seedsByCommand(b *blueprint.Blueprint) bool {
-	return slices.ContainsFunc(b.Regions, func(r *blueprint.Region) bool { return r.Seed != nil && r.Seed.Command != "" })
 }

@@ -8,18 +8,11 @@ import (
 
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/tool"
 )
-
-// makesChange reports whether the blueprint's job is to change files, so that it has an author who can be replaced.
-func (p *planner) makesChange() bool {
-	b := p.Blueprint
-	return b.ChangesFiles() && !b.OnlyJudges() && !b.Uses(tool.Plan)
-}
 
 // castStronger says who does each stage once --escalate's model has taken over. Fresh stages and peers stay as they are.
 func (p *planner) castStronger() error {
-	if p.Settings.Escalate == "" || !p.makesChange() {
+	if p.Settings.Escalate == "" || !p.Blueprint.MakesChange() {
 		return nil
 	}
 	stronger := &event.Casting{Models: maps.Clone(p.Setup.Models), Agents: maps.Clone(p.Setup.Agents)}
@@ -61,7 +54,7 @@ func (p *planner) strongerPart(cli agentcli.Agent) (Part, error) {
 
 // planAttempts leaves a conversation to one author, since its task may be a mere question.
 func (p *planner) planAttempts() error {
-	if p.Settings.Attempts < 2 || !p.makesChange() || p.Conversation {
+	if p.Settings.Attempts < 2 || !p.Blueprint.MakesChange() || p.Conversation {
 		return nil
 	}
 	p.Setup.Attempts = p.Settings.Attempts
