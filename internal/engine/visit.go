@@ -119,7 +119,14 @@ func (v *visit) onlyReads() bool {
 	})
 }
 
-func (s *State) iterationCap() int { return cmp.Or(s.visit.stage.MaxIterations, s.Setup.MaxIterations) }
+// iterationCap is the most turns in this visit. The user's limit lowers a stage's own only if it was given for this run.
+func (s *State) iterationCap() int {
+	most := cmp.Or(s.visit.stage.MaxIterations, s.Setup.MaxIterations)
+	if s.Setup.Flags["max_iterations"] != "" {
+		return min(most, s.Setup.MaxIterations)
+	}
+	return most
+}
 
 // duringVisit returns the next step of an open visit. The order of the cases is their priority.
 func (s *State) duringVisit() Effect {
