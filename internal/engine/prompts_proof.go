@@ -240,7 +240,7 @@ func partNote(b *event.ReviewOpened, judging bool) string {
 func acceptQuestion(findings []event.Finding) string {
 	lines := []string{"The proof found this, and no reviewer accepted it:"}
 	for _, f := range findings {
-		lines = append(lines, describeFinding(f))
+		lines = append(lines, "- "+f.Name()+": "+f.Message)
 	}
 	if slices.ContainsFunc(findings, event.Finding.Blocks) {
 		return strings.Join(append(lines, "Does the task really ask for it?"), "\n")

@@ -263,19 +263,10 @@ func findingList(findings []event.Finding) string {
 	const most = 3
 	var names []string
 	for _, f := range findings[:min(len(findings), most)] {
-		names = append(names, fmt.Sprintf("%s (%s)", findingName(f), f.ID))
+		names = append(names, f.Name())
 	}
 	if len(findings) > most {
 		names = append(names, fmt.Sprintf("%d more", len(findings)-most))
 	}
 	return strings.Join(names, ", ")
-}
-
-// findingName is such as "weakened TestTax in cart/cart_test.go:5".
-func findingName(f event.Finding) string {
-	name := strings.TrimSpace(string(f.Kind) + " " + f.Test)
-	if f.File != "" {
-		name += " in" + place(f.File, f.Line)
-	}
-	return name
 }

@@ -94,11 +94,7 @@ func runLine(e event.Event) string {
 func evidenceLine(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.ProofFinished:
-		var findings []string
-		for _, f := range b.Proof.Findings {
-			findings = append(findings, fmt.Sprintf("%s (%s)", f.ID, f.Kind))
-		}
-		return fmt.Sprintf("  proof, %s: %s %s", b.Proof.Scope, b.Proof.Verdict, strings.Join(findings, ", "))
+		return fmt.Sprintf("  proof, %s: %s %s", b.Proof.Scope, b.Proof.Verdict, idsAndKinds(b.Proof.Findings))
 	case *event.FindingAccepted:
 		return fmt.Sprintf("  %s accepted by %s: %s", b.ID, b.By, b.Reason)
 	case *event.ReviewOpened:
@@ -179,4 +175,12 @@ func showRequest(r model.Request) string {
 		fmt.Fprintf(&out, "      | %.1s: %s\n", m.Role, oneLine(messageLine(m), 400))
 	}
 	return out.String()
+}
+
+func idsAndKinds(findings []event.Finding) string {
+	var names []string
+	for _, f := range findings {
+		names = append(names, fmt.Sprintf("%s (%s)", f.ID, f.Kind))
+	}
+	return strings.Join(names, ", ")
 }

@@ -69,7 +69,7 @@ func DescribeFindings(findings []event.Finding, detail bool) string {
 	const most = 10
 	var lines []string
 	for _, f := range findings[:min(len(findings), most)] {
-		lines = append(lines, "- "+f.Message)
+		lines = append(lines, "- "+f.Name()+": "+f.Message)
 		if detail && f.Detail != "" {
 			lines = append(lines, f.Detail)
 		}

@@ -23,6 +23,8 @@ type Log struct {
 	unpriced []string
 	// lastWarningKey is the key of the last diagnostic that was shown as a warning.
 	lastWarningKey string
+	// findings are those of the newest proof.
+	findings []event.Finding
 }
 
 // Lines returns what to show for an event, with no final newline. It is empty for most bookkeeping.
@@ -94,6 +96,7 @@ func (l *Log) evidenceLines(e event.Event) string {
 	case *event.ProofStarted:
 		return l.Style.Bold("proof") + ": tenon runs the checks itself"
 	case *event.ProofFinished:
+		l.findings = b.Proof.Findings
 		var findings strings.Builder
 		ProofFindings(&findings, l.Style, &b.Proof, l.Full)
 		if strength := StrengthLine(&b.Proof); strength != "" {
@@ -101,7 +104,7 @@ func (l *Log) evidenceLines(e event.Event) string {
 		}
 		return indent(strings.TrimRight(ProofHeadline(l.Style, &b.Proof)+"\n"+findings.String(), "\n"), "  ")
 	case *event.FindingAccepted:
-		return l.text(fmt.Sprintf("%s accepted by the %s: %s", b.ID, b.By, b.Reason), "  ")
+		return l.text(fmt.Sprintf("%s accepted by the %s: %s", nameAmong(l.findings, b.ID), b.By, b.Reason), "  ")
 	case *event.ReviewOpened:
 		if b.Parts > 1 {
 			return l.Style.Dim(fmt.Sprintf("  part %d of %d of the diff", b.Part, b.Parts))

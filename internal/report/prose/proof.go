@@ -23,7 +23,7 @@ const (
 func ProofHeadline(style Style, p *event.Proof) string {
 	paint := style.Warn
 	switch p.Standing() {
-	case event.Proven, event.Clean:
+	case event.Proven:
 		paint = style.Good
 	case event.ProofFailed:
 		paint = style.Bad
@@ -157,6 +157,14 @@ func FindingPlace(f event.Finding) string {
 		return fmt.Sprintf("%s:%d", f.File, f.Line)
 	}
 	return f.File
+}
+
+// nameAmong names the finding with that id, or returns the id if there is none.
+func nameAmong(findings []event.Finding, id string) string {
+	if i := slices.IndexFunc(findings, func(f event.Finding) bool { return f.ID == id }); i >= 0 {
+		return findings[i].Name()
+	}
+	return id
 }
 
 // FindingMessage is a finding's sentence, with its test's name in front if the sentence lacks it.
