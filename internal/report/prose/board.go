@@ -195,6 +195,9 @@ func LoopLine(e event.Event) string {
 	switch b := e.Body.(type) {
 	case *event.LoopStarted:
 		line = fmt.Sprintf("%s: %s on %s, %s, merge %s, limit %s", e.Run, b.Source, b.Main, Count(b.Setup.Lanes, "lane"), b.Merge, Limit(e))
+		if b.LandsRun != "" || b.Pull != 0 { // there is one change, so the number of lanes says nothing
+			line = fmt.Sprintf("%s: %s on %s, merge %s, limit %s", e.Run, b.Source, b.Main, b.Merge, Limit(e))
+		}
 	case *event.LoopResumed:
 		line = e.Run + " goes on, limit " + Limit(e)
 	case *event.PlannerStarted:
