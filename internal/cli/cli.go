@@ -53,6 +53,9 @@ type app struct {
 	// dir and json are the flags that all commands share.
 	dir  string
 	json bool
+	line commandLine
+	// idle lists the flags that the user has been told have no effect.
+	idle []string
 	// host is made once the flags are parsed, and does the work.
 	host   *host.Host
 	traces traces
@@ -70,7 +73,7 @@ func Main(args []string) int {
 	a := &app{args: args, stdin: os.Stdin, stdout: terminal.Out, stderr: terminal.Err, getenv: os.Getenv, terminal: terminal}
 	root := a.root()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := suggestCommand(root.ExecuteContext(ctx), args)
 	terminal.Flush()
 	a.traces.close()
 	a.stopListening(ctx)

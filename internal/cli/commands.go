@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,13 +22,22 @@ func Commands() *cobra.Command {
 func (a *app) root() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root := &cobra.Command{
-		Use:              "tenon",
-		Short:            "A coding agent that can be left alone",
-		Example:          "  tenon demo\n  tenon run --task \"Make the failing test in cart_test.go pass\"",
-		Version:          version(),
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.makeHost(givenSettings(cmd)) },
+		Use:   "tenon",
+		Short: "A coding agent that can be left alone",
+		Long: "A coding agent that can be left alone. It makes a change, runs your tests on it, has it reviewed,\n" +
+			"and tells you whether to trust it.",
+		Example: "  tenon demo                                 # see how it works; needs no key\n" +
+			"  tenon init                                 # can tenon run this project's tests?\n" +
+			"  tenon run \"Make the failing test pass\"     # make a change\n" +
+			"  tenon ask \"Where are retries decided?\"     # ask a question",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			a.makeHost(givenSettings(cmd))
+			a.line = commandLineOf(cmd)
+			a.checkCommandLine()
+		},
 	}
 	a.setOutput(root)
 	root.SetErr(a.stderr)
@@ -53,7 +64,28 @@ func (a *app) root() *cobra.Command {
 	root.SetHelpCommandGroupID("support")
 	root.SetCompletionCommandGroupID("support")
 	refuseUnknownTopics(root)
+	explainTerms(root)
 	return root
+}
+
+// explainTerms ends each page of help with the meanings of the terms that it uses.
+func explainTerms(root *cobra.Command) {
+	help := root.HelpFunc()
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		help(cmd, args)
+		fmt.Fprint(cmd.OutOrStdout(), glossaryOf(cmp.Or(cmd.Long, cmd.Short)+"\n"+cmd.UsageString()))
+	})
+}
+
+// suggestCommand adds to the error of a command line that begins with a sentence, where a command belongs.
+func suggestCommand(err error, args []string) error {
+	if err == nil || len(args) == 0 || strings.HasPrefix(args[0], "-") || !strings.Contains(args[0], " ") {
+		return err
+	}
+	if prose.IsQuestion(args[0]) {
+		return fmt.Errorf("%w; for a question, use: %s", err, prose.AskCommand(args[0]))
+	}
+	return fmt.Errorf(`%w; for a task, use: tenon run "..."`, err)
 }
 
 // refuseUnknownTopics makes `help` and `completion` fail on an argument that they would answer with help and success.

@@ -24,7 +24,8 @@ func (a *app) demo(ctx context.Context) error {
 	}
 	defer d.Close()
 	a.tell("The model in this demo is a script, served on this machine: it needs no key and costs nothing.\n" +
-		"The rest is real: the engine, the tools, the sandbox, the proof, and a new repository with a failing test.\n")
+		"The rest is real: a new repository with a failing test, the model's commands in a sandbox that limits what they\n" +
+		"can touch, and the proof, in which tenon itself runs the tests on the old code and on the new.\n")
 	a.host.AllowNoSandbox = func() bool {
 		a.tell("There is no sandbox on this machine. The script runs only its own test, so the demo goes on without one.\n")
 		return true

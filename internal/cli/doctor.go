@@ -120,7 +120,7 @@ func (a *app) checkStore(reindex bool) diagnosis {
 	}
 	format, formatErr := s.Version()
 	ids, listErr := s.IDs("")
-	return diagnose("store", fmt.Sprintf("%s, format %d, %s", s.Path(), format, prose.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
+	return diagnose("store", fmt.Sprintf("runs are recorded in %s, format %d, %s", s.Path(), format, prose.Count(len(ids), "run")), errors.Join(err, formatErr, listErr))
 }
 
 // checkModels checks each provider that is set up, and the default models. If agent names a coding CLI

@@ -28,9 +28,10 @@ func (a *app) checkSandbox(ctx context.Context, settings config.Settings, dir st
 	}
 	confiner := guard.Confiner
 	if confiner.Kind() == sandbox.Off {
-		return []diagnosis{sandboxWarning("off, so commands run unconfined")}
+		return []diagnosis{sandboxWarning("off, so commands run with all your access to this machine")}
 	}
-	level := confiner.Kind() + ", with network " + settings.Sandbox.Network
+	reach := map[string]string{"off": "no network", "packages": "only package registries", "on": "the whole network"}[settings.Sandbox.Network]
+	level := "on: commands get limited access to your files, and reach " + reach + "; enforced by " + confiner.Kind()
 	if reasons := confiner.PassedOver(); len(reasons) > 0 {
 		level += " (" + strings.Join(reasons, "; ") + ")"
 	}

@@ -93,12 +93,22 @@ func (l *linesFlag) Set(value string) error {
 // givenSettings returns the text of each setting that the command line gives, by its key.
 func givenSettings(cmd *cobra.Command) map[string]string {
 	given := map[string]string{}
+	line := commandLineOf(cmd)
 	for _, o := range config.Options() {
-		if flag := cmd.Flags().Lookup(o.Flag()); flag != nil && flag.Changed {
-			given[o.Key] = flag.Value.String()
+		if text, isGiven := line.lookUp(o.Flag()); isGiven {
+			given[o.Key] = text
 		}
 	}
 	return given
+}
+
+func commandLineOf(cmd *cobra.Command) commandLine {
+	return commandLine{strings.TrimPrefix(cmd.CommandPath(), "tenon "), func(name string) (string, bool) {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
+			return flag.Value.String(), true
+		}
+		return "", false
+	}}
 }
 
 func baseFlag(cmd *cobra.Command, revision *string) {

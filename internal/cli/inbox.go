@@ -93,5 +93,8 @@ func (a *app) answerItem(ctx context.Context, b *board.Board, item event.InboxIt
 	if taken {
 		a.tell("%s has the answer to %s.", b.ID, cmp.Or(item.ID, item.Lane))
 	}
+	if flags := a.givenSettingFlags(); taken && len(flags) > 0 {
+		a.tellIdle(flags, "a loop keeps its settings while it is going; stop it, and give them to tenon resume")
+	}
 	return err
 }

@@ -19,8 +19,8 @@ func (a *app) initCommand() *cobra.Command {
 	var write bool
 	cmd := &cobra.Command{
 		Use:   "init",
-		Short: "Try the project's checks as a proof would, and propose tenon.toml",
-		Long: "Try the project's checks as a proof would, with no model and no key.\n\n" +
+		Short: "See whether tenon can run this project's tests, and propose tenon.toml",
+		Long: "See whether tenon can run this project's tests, build and linters. It needs no model and no key.\n\n" +
 			"It says what ran, what could not and why, and prints the tenon.toml that cures it. The exit code is 0\n" +
 			"if the tests could be run, whether or not they pass, and 1 if there are none or some could not.",
 		Example: "  tenon init\n  tenon init --write\n  tenon init --check \"make test\" --write",

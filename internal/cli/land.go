@@ -34,14 +34,19 @@ func (a *app) landCommand() *cobra.Command {
 			if detach && !a.isDetached() {
 				return a.detach(cmd.Context(), nil)
 			}
+			a.checkLanding(cmd.Context(), id)
 			return a.newSession().land(cmd.Context(), id)
 		},
 	}
 	detachFlag(cmd, &detach)
 	namedSettingFlags(cmd, landingKeys...)
+	describeMerge(cmd, "`mode` of landing the change: local, pr, pr-auto, or none for only a branch (default local)")
 	settingFlags(cmd, "worktree", "blueprint", "attempts")
 	return cmd
 }
+
+// describeMerge gives --merge the help of a command whose default is not a loop's.
+func describeMerge(cmd *cobra.Command, usage string) { cmd.Flags().Lookup("merge").Usage = usage }
 
 // land takes a run that has succeeded through a loop of one lane.
 func (s *session) land(ctx context.Context, id string) error {
@@ -80,6 +85,7 @@ func (a *app) followCommand() *cobra.Command {
 	}
 	detachFlag(cmd, &detach)
 	namedSettingFlags(cmd, "merge", "follow_rounds", "skip_pre_push", "remote", "sensitive", "ci_timeout", "ci_settle")
+	describeMerge(cmd, "`mode`: pr leaves the merge to you, and pr-auto makes it (default pr)")
 	settingFlags(cmd, "worktree", "attempts")
 	return cmd
 }
@@ -104,5 +110,6 @@ func (a *app) follow(ctx context.Context, pull string, detach bool) error {
 	if work.Blueprint, err = a.loadBlueprint(options.Settings.Blueprint); err != nil {
 		return err
 	}
+	a.checkNewLoop(ctx, work, options)
 	return a.newSession().startLoop(ctx, work, options)
 }

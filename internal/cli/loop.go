@@ -79,6 +79,7 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 	if err != nil {
 		return err
 	}
+	a.checkNewLoop(ctx, work, options)
 	if read != nil {
 		a.tellBacklog(work.Source, read, options.Settings.Loop.Cuttable)
 	}
@@ -181,12 +182,13 @@ func (a *app) resumeLoop(ctx context.Context, b *board.Board, background bool, a
 	open := func(connect connector) (*loop.Loop, error) {
 		return a.host.ResumeLoop(ctx, b.ID, host.Resumption{Connect: connect, Answers: answers})
 	}
-	switch {
-	case b.Started.Portable:
-		err = a.newSession().handLoopToCluster(ctx, background, open)
-	case background && !a.isDetached():
+	if background && !a.isDetached() && !b.Started.Portable {
 		return a.detach(ctx, nil)
-	default:
+	}
+	a.checkResumedLoop(ctx, b)
+	if b.Started.Portable {
+		err = a.newSession().handLoopToCluster(ctx, background, open)
+	} else {
 		err = a.newSession().driveLoop(ctx, b.Started.PlanOnly, open)
 	}
 	if errors.Is(err, store.ErrOwned) {

@@ -31,8 +31,8 @@ func (a *app) setOutput(root *cobra.Command) {
 	})
 }
 
-func writeReceipt(to *screen.Stream, receipt event.Receipt) {
-	prose.Receipt(to, to.Style(), to.Receipt(receipt))
+func writeReceipt(to *screen.Stream, receipt event.Receipt, steps []prose.Step) {
+	prose.ReceiptWith(to, to.Style(), to.Receipt(receipt), steps)
 }
 
 func writeBoard(to *screen.Stream, report event.LoopReport) {

@@ -132,13 +132,16 @@ func (a *app) show(s *store.Store, id string) error {
 	if a.json {
 		return a.printJSON(receipt)
 	}
-	writeReceipt(a.terminal.Out, receipt)
+	a.showReceipt(receipt)
 	return nil
 }
 
 func (a *app) logsCommand() *cobra.Command {
 	var follow, full bool
 	cmd := a.readingCommand("logs RUN", "Print what a run did, step by step", func(ctx context.Context, s *store.Store, id string) error {
+		if full && !a.json && store.IsLoop(id) {
+			a.tellIdle([]string{"full"}, "a loop has no messages of its own; give it one of the loop's runs")
+		}
 		transcript := screen.NewTranscript(a.terminal.Out, full)
 		transcript.Content = a.contentOf(ctx, id, secret.NewMasker(secret.Distinctive(environ())...))
 		return a.logs(ctx, s, id, follow, transcript)

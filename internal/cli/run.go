@@ -19,6 +19,7 @@ import (
 	"github.com/tenon/tenon/internal/files/textfile"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/host/blueprintfile"
+	"github.com/tenon/tenon/internal/report/prose"
 	"github.com/tenon/tenon/internal/run"
 )
 
@@ -43,8 +44,11 @@ func (t *taskFlags) bind(cmd *cobra.Command, noun string) {
 func (a *app) runCommand() *cobra.Command {
 	var t taskFlags
 	cmd := &cobra.Command{
-		Use:     "run [TASK]",
-		Short:   "Work one task and print a receipt",
+		Use:   "run [TASK]",
+		Short: "Make a change, test it, have it reviewed, and say whether to trust it",
+		Long: "Make a change, test it, have it reviewed, and say whether to trust it.\n\n" +
+			"The model works on the files of this folder, and tenon undo puts them back. No flag is needed; the usual ones are\n" +
+			"--max-cost, --model and --worktree. For a question, use tenon ask.",
 		Example: "  tenon run --task \"Reject negative quantities in AddItem\"\n  tenon run --task-file task.md --max-cost 2 --detach\n  tenon run \"#12\" --merge pr --follow",
 		Args:    argumentCount(0, 1),
 		RunE:    func(cmd *cobra.Command, args []string) error { return a.startRun(cmd.Context(), t, args, "") },
@@ -53,6 +57,7 @@ func (a *app) runCommand() *cobra.Command {
 	cmd.Flags().StringArrayVar(&t.inputs, "input", nil, "give the blueprint a named input, as `name=text` (repeatable)")
 	settingFlags(cmd)
 	namedSettingFlags(cmd, landingKeys...)
+	describeMerge(cmd, "land the change once the run has succeeded, in this `mode`: local, pr, pr-auto, or none for only a branch")
 	return cmd
 }
 
@@ -95,14 +100,16 @@ func (a *app) startRun(ctx context.Context, t taskFlags, args []string, name str
 	if task.Inputs, err = readInputs(t.inputs, task.Blueprint); err != nil {
 		return err
 	}
-	_, limited := a.host.Flags["max_iterations"]
-	hasNoOwnLimit := func(s *blueprint.Stage) bool { return s.MaxIterations == 0 }
-	if limited && !slices.ContainsFunc(task.Blueprint.Stages, hasNoOwnLimit) {
-		a.tell("tenon: warning: --max-iterations has no effect, as every stage of %s sets its own. Limit the run with --max-cost or --timeout.", task.Blueprint.Name)
+	if task.Blueprint.RequireChanges && !task.Blueprint.OnlyJudges() && prose.IsQuestion(task.Text) {
+		a.tell("tenon: this reads like a question, and run is for changes: it fails if no file changes.\n"+
+			"For an answer that changes nothing, use: %s", prose.AskCommand(task.Text))
+		// The model is then not pressed to make a change that nobody wants. A conversation has only one author.
+		options.Conversation = options.Settings.Attempts < 2
 	}
 	if err := a.host.PrepareTask(ctx, &task, options); err != nil {
 		return err
 	}
+	a.checkNewRun(ctx, task, options)
 	return a.newSession().start(ctx, task, options)
 }
 

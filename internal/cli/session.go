@@ -100,11 +100,12 @@ func (s *session) printReceipt(receipt event.Receipt) {
 	// The events have been printed.
 	case receipt.Blueprint != askBlueprint:
 		fmt.Fprintln(s.stderr)
-		writeReceipt(s.terminal.Out, receipt)
+		writeReceipt(s.terminal.Out, receipt, s.stepsAfterDriving(receipt))
 	case receipt.Status == event.Succeeded:
-		fmt.Fprintf(s.stderr, "%s\n\n", prose.Headline(s.style(s.stderr), receipt))
+		fmt.Fprintf(s.stderr, "\n%s\n\n", prose.Opening(s.style(s.stderr), receipt))
 		fmt.Fprintln(s.stdout, s.terminal.Out.Markdown(receipt.Summary))
+		prose.WriteSteps(s.stderr, s.style(s.stderr), prose.NextSteps(receipt))
 	default:
-		writeReceipt(s.terminal.Err, receipt)
+		writeReceipt(s.terminal.Err, receipt, prose.NextSteps(receipt))
 	}
 }

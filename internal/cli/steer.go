@@ -80,7 +80,7 @@ type steeredRun struct {
 func (a *app) resumeCommand() *cobra.Command {
 	return a.steeringCommand(&cobra.Command{
 		Use:   "resume RUN",
-		Short: "Go on with a run or a loop that was stopped, interrupted or parked, or that ran out of budget",
+		Short: "Go on with a run or a loop that was stopped or cut off, or that ran out of budget or quota",
 		Args:  argumentCount(0, 1),
 	}, resumeRun)
 }
@@ -91,6 +91,9 @@ func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
 	failedForGood := r.Status == event.Failed && !r.Resumable() && !escalates
 	if r.Status == event.Succeeded || failedForGood {
 		t.tell("Run %s has ended, and there is nothing to resume.", r.Run)
+		if flags := t.givenSettingFlags(); len(flags) > 0 {
+			t.tellIdle(flags, "the run does not go on; tenon msg makes it, and takes the same flags")
+		}
 		if failedForGood && t.host.Flags["escalate"] != "" && r.Escalation != nil {
 			t.tell("A run has only one takeover, and %s has made it. To go on with another model: tenon msg %s TEXT --escalate MODEL", r.Escalation.To, r.Run)
 		}
@@ -103,7 +106,7 @@ func resumeRun(ctx context.Context, t steeredRun, _ []string) error {
 // same output whether or not its resume had anything to do.
 func (t steeredRun) printEnding() error {
 	if !t.json {
-		writeReceipt(t.terminal.Out, t.receipt)
+		t.showReceipt(t.receipt)
 		return nil
 	}
 	var last []byte
@@ -152,8 +155,8 @@ func answerRun(ctx context.Context, t steeredRun, args []string) error {
 
 // send gives a run a person's words, through its process if it has one and otherwise by resuming it.
 func (t steeredRun) send(ctx context.Context, mail store.Mail, done string) error {
-	if flag := t.settingGiven(); flag != "" && t.store().Alive(t.receipt.Run) {
-		return fmt.Errorf("--%s cannot change run %[2]s while it is going, and nothing was sent. Leave the flag out, or first: tenon stop %[2]s", flag, t.receipt.Run)
+	if flags := t.givenSettingFlags(); len(flags) > 0 && t.store().Alive(t.receipt.Run) {
+		return fmt.Errorf("--%s cannot change run %[2]s while it is going, and nothing was sent. Leave the flag out, or first: tenon stop %[2]s", flags[0], t.receipt.Run)
 	}
 	resume := func() error { return t.resume(ctx, journal.Input(mail)) }
 	taken, err := journal.Deliver(ctx, t.store(), t.receipt.Run, mail, resume)
@@ -162,16 +165,6 @@ func (t steeredRun) send(ctx context.Context, mail store.Mail, done string) erro
 	}
 	t.tell(done, t.receipt.Run)
 	return t.printReceiptJSON()
-}
-
-// settingGiven names a setting's flag on this command line, or is empty.
-func (t steeredRun) settingGiven() string {
-	for _, o := range config.Options() {
-		if _, given := t.host.Flags[o.Key]; given {
-			return o.Flag()
-		}
-	}
-	return ""
 }
 
 func (t steeredRun) printReceiptJSON() error {
@@ -190,6 +183,7 @@ func (t steeredRun) resume(ctx context.Context, inputs ...event.Body) error {
 	if t.background && !t.isDetached() {
 		return t.detach(ctx, nil)
 	}
+	t.checkResumedRun(ctx, t.receipt)
 	err := t.newSession().resume(ctx, t.receipt, inputs...)
 	if errors.Is(err, store.ErrOwned) {
 		return fmt.Errorf("%w; follow it with tenon logs %[2]s -f, or stop it first with tenon stop %[2]s", err, id)

@@ -24,7 +24,7 @@ func (a *app) verifyCommand() *cobra.Command {
 	var v verifyFlags
 	cmd := &cobra.Command{
 		Use:   "verify",
-		Short: "Judge the working tree's change by its tests, with no model",
+		Short: "Say whether to trust your own change, by its tests; needs no model",
 		Long: "Judge the working tree's change by its tests, with no model and no key.\n\n" +
 			"The old and the new tests are run on the old and the new code, in copies. The change is then broken\n" +
 			"in small ways, to see whether its tests would notice a fault.\n\n" +

@@ -70,7 +70,7 @@ func grouped(group Group, options []Option) []Option {
 
 func runOptions() []Option {
 	return []Option{
-		bind(Option{Key: "blueprint", Default: "default", Usage: "built-in `name` or file of the blueprint"},
+		bind(Option{Key: "blueprint", Default: "default", Usage: "`name` or file of the recipe to follow: default, coder, critic or your own"},
 			func(s *Settings) *string { return &s.Blueprint }, parseBlueprint, builtInName),
 		bind(Option{Key: "model", Usage: "`provider/model` for every stage"},
 			func(s *Settings) *string { return &s.Model }, parseModel, anyValue),
@@ -96,7 +96,7 @@ func runOptions() []Option {
 			func(s *Settings) *float64 { return &s.MaxCost }, ParseBudget, lower),
 		bind(Option{Key: "max_tokens", Default: "20000000", Usage: "budget of a run in `tokens`, for models with no known price", protects: true},
 			func(s *Settings) *int64 { return &s.MaxTokens }, parseCount[int64], lower),
-		bind(Option{Key: "max_iterations", Default: "50", Usage: "most `turns` in a visit to a stage that sets no limit", protects: true},
+		bind(Option{Key: "max_iterations", Default: "50", Usage: "most `turns` of the model each time a stage is worked; the default is for a stage with no limit of its own", protects: true},
 			func(s *Settings) *int { return &s.MaxIterations }, parseCount[int], lower),
 		bind(Option{Key: "timeout", Usage: "longest `time` for a run, such as 45m", protects: true},
 			func(s *Settings) *time.Duration { return &s.Timeout }, parseDuration, firstOrLower),
@@ -114,7 +114,7 @@ func runOptions() []Option {
 			func(s *Settings) *string { return &s.Setup }, parseCommand, anyValue),
 		bind(Option{Key: "yes", Switch: true, Usage: "approve tools that would ask, and skip pauses"},
 			func(s *Settings) *bool { return &s.Yes }, parseSwitch, turnedOff),
-		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of parking the run"},
+		bind(Option{Key: "wait_for_quota", Switch: true, Usage: "wait when a provider's quota is used up, instead of leaving the run for a later resume"},
 			func(s *Settings) *bool { return &s.WaitForQuota }, parseSwitch, turnedOff),
 		bind(Option{Key: "no_seed_commands", Default: "false", Switch: true, Usage: "skip the commands that a blueprint runs at the start", protects: true},
 			func(s *Settings) *bool { return &s.AllowSeedCommands }, parseNegatedSwitch, turnedOff),

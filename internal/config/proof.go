@@ -33,7 +33,7 @@ func proofOptions() []Option {
 			func(s *Settings) *event.Scope { return &s.Scope }, parseScope, stricterOf(event.Affected, event.Full)),
 		bindList(Option{Key: "accept", Choices: event.AcceptableKinds(), Usage: "accept the findings with this `id` or of this kind"},
 			func(s *Settings) *[]string { return &s.Accept }, byComma, parseAccept, never),
-		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds: none, clean, partial or proven", protects: true},
+		bind(Option{Key: "require", Choices: requirements, Usage: "least `verdict` that succeeds, from the weakest: none, clean, partial or proven", protects: true},
 			func(s *Settings) *event.Verdict { return &s.Require }, parseRequire, stricterOf(event.RequireNone, "", event.Clean, event.Partial, event.Proven)),
 		bindList(Option{Key: "keep_ignored", Usage: "ignored `path` that copies get though it would be left out, from the top of the repository"},
 			func(s *Settings) *[]string { return &s.KeepIgnored }, byLine, parseKept, namesNoSecret),

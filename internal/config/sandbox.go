@@ -16,7 +16,7 @@ var networks = []string{"on", "packages", "off"}
 
 func sandboxOptions() []Option {
 	return []Option{
-		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and checks are confined: `on|off`", protects: true},
+		bind(Option{Key: "sandbox", Default: "on", Choices: []string{"on", "off"}, Usage: "whether commands and tests get only limited access to this machine: `on|off`", protects: true},
 			func(s *Settings) *bool { return &s.Sandbox.Off }, parseSandboxOff, turnedOff),
 		networkOption(),
 		bindList(Option{Key: "allow_port", Usage: "let commands reach this `port` on the host's loopback"},

@@ -20,7 +20,7 @@ const (
 func (r Report) markdown() string {
 	var out strings.Builder
 	p := r.Proof
-	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s.\n\n", p.Verdict, prose.ProofSummary(p))
+	fmt.Fprintf(&out, "## tenon verify: %s\n\n%s\n\n%s.\n\n", p.Verdict, prose.ProofTrust(false, p), prose.ProofSummary(p))
 	fmt.Fprintf(&out, "%s changed since %s.\n", prose.Count(r.Files, "file"), codeSpan(r.Base))
 	if strength := prose.StrengthLine(p); strength != "" {
 		if p.Strength.Unmeasured != "" {

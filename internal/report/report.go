@@ -111,7 +111,21 @@ func Defuse(text string) string {
 // step is something to do next, with the flags of `tenon verify` that do it, if any.
 type step struct{ advice, flags string }
 
+// nextSteps lists what makes sense now. The first is the step to take, and there always is one.
 func (r Report) nextSteps() []step {
+	if steps := append(r.mendingSteps(), r.strengthSteps()...); len(steps) > 0 {
+		return steps
+	}
+	switch {
+	case r.Proof.Standing() == event.Clean:
+		return []step{{advice: "Read the change, or add a test that fails without it."}}
+	case r.Proof.Verdict != event.Proven:
+		return []step{{advice: "Read what was accepted, then commit or merge the change."}}
+	}
+	return []step{{advice: "Commit or merge the change."}}
+}
+
+func (r Report) mendingSteps() []step {
 	var steps []step
 	var open []string
 	blocking := r.Proof.Blocking()
@@ -142,7 +156,7 @@ func (r Report) nextSteps() []step {
 	case len(blocking) == 0 && !r.Passes() && r.Proof.Standing() == event.Clean:
 		steps = append(steps, step{advice: r.requirement() + " Add a test that fails without this change."})
 	}
-	return append(steps, r.strengthSteps()...)
+	return steps
 }
 
 func (r Report) requirement() string {

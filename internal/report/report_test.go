@@ -56,7 +56,9 @@ func render(t *testing.T, r Report, format Format) string {
 }
 
 func TestText(t *testing.T) {
-	want := `failed  2 findings: 1 removed, 1 regression; 2 passed, 2 failed (before: 3 passed, 1 failed); 1 pre-existing
+	want := `Do not trust this change: it breaks 1 test that passed before.
+
+failed  2 findings: 1 removed, 1 regression; 2 passed, 2 failed (before: 3 passed, 1 failed); 1 pre-existing
 
   f4  regression  a_test.go:7
     TestSum now fails.
@@ -75,8 +77,9 @@ func TestText(t *testing.T) {
   checks   go test ./...  (detected)
   took     1.5s
   notes    The sandbox was off: the checks ran unconfined.
+  also     Mend each suspect finding, or accept those that are meant by adding: --accept f2
+
   next     Mend what fails, and verify again.
-           Mend each suspect finding, or accept those that are meant by adding: --accept f2
 `
 	if got := render(t, sample(), Text); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)

@@ -10,7 +10,7 @@ import (
 func (r Report) text(style prose.Style) string {
 	var out, findings strings.Builder
 	p := r.Proof
-	fmt.Fprintln(&out, prose.ProofHeadline(style, p))
+	fmt.Fprintf(&out, "%s\n\n%s\n", prose.ProofTrust(style, p), prose.ProofHeadline(style, p))
 	prose.ProofFindings(&findings, style, p, true)
 	if findings.Len() > 0 {
 		fmt.Fprintf(&out, "\n%s\n", findings.String())
@@ -23,9 +23,7 @@ func (r Report) text(style prose.Style) string {
 	}
 	row("change", r.changeSummary())
 	row("proving", firstOf(oneLineEach(p.Proving, 200), 5)...)
-	if strength := prose.StrengthLine(p); strength != "" {
-		row("strength", strength)
-	}
+	row("strength", prose.StrengthRows(style, p)...)
 	row("gaps", prose.GapLines(p)...)
 	var checks []string
 	for _, c := range p.Checks {
@@ -34,11 +32,13 @@ func (r Report) text(style prose.Style) string {
 	row("checks", firstOf(checks, 10)...)
 	row("took", prose.Seconds(p.Seconds))
 	row("notes", oneLineEach(r.notes(), 600)...)
-	var next []string
+	var steps []string
 	for _, s := range r.nextSteps() {
-		next = append(next, strings.TrimSpace(s.advice+" "+style.Bold(s.flags)))
+		steps = append(steps, strings.TrimSpace(s.advice+" "+style.Bold(s.flags)))
 	}
-	row("next", next...)
+	row("also", steps[1:]...)
+	out.WriteString("\n")
+	row("next", steps[0])
 	return out.String()
 }
 

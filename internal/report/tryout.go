@@ -178,7 +178,7 @@ func (c TriedCheck) write(out *strings.Builder, style prose.Style) {
 		fmt.Fprintln(out, margin+prose.Line(o.Why, 600))
 	}
 	if c.Kind != string(runner.KindTest) && c.Outcome == "not run" {
-		fmt.Fprintln(out, margin+"Proofs leave out this check, and say so.")
+		fmt.Fprintln(out, margin+"tenon judges changes without this check, and says so.")
 	}
 	output := strings.TrimSpace(c.Output)
 	// A single line of output would only repeat the sentence of an obstacle.
@@ -204,16 +204,18 @@ func (t *Tryout) conclusion() string {
 	case t.Untrusted && !t.Ready:
 		return "tenon.toml has settings that count only once you trust it. Read it, and run tenon trust.\n"
 	case !hasTests:
-		return "No test command was found, so every change will be unverified. If the project has one, try it and save it:\n\n" + tryCheck
+		return "No test command was found, so tenon cannot test any change, and calls it unverified. If the project has one, try it and save it:\n\n" + tryCheck
 	case !t.Ready && !t.hasTestObstacles():
 		return "No test ran. If the tests do not build or load, mend that. If another command runs them, try it and save it:\n\n" + tryCheck
 	case !t.Ready:
 		return "No setting cures this. Install what is missing, or name another command with --check.\n"
 	case slices.ContainsFunc(t.Checks, func(c TriedCheck) bool { return c.Outcome == "failed" }):
-		return canRun + ", and needs no further settings. A proof tells what already fails from what a change breaks.\n"
+		return canRun + ", and needs no further settings. It tells what already fails from what a change breaks.\n" + tryRun
 	}
-	return canRun + ", and needs no further settings.\n"
+	return canRun + ", and needs no further settings.\n" + tryRun
 }
+
+const tryRun = "Next, give it a task: tenon run \"...\"\n"
 
 const tryCheck = "tenon init --check \"COMMAND\" --write\n"
 

@@ -66,10 +66,13 @@ func idList(findings []event.Finding) string {
 }
 
 func sandboxRow(r event.Receipt) string {
-	if r.Sandbox == "off" {
-		return "off: commands ran unconfined"
+	switch r.Sandbox {
+	case "":
+		return ""
+	case "off":
+		return "off: commands ran unconfined, with all your access to this machine"
 	}
-	return strings.Join(append([]string{r.Sandbox}, r.SandboxGaps...), "\nnot enforced: ")
+	return strings.Join(append([]string{"on: commands had only limited access to this machine"}, r.SandboxGaps...), "\nnot enforced: ")
 }
 
 func branchRow(w *event.Worktree) string {

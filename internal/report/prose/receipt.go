@@ -7,20 +7,19 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/price"
 )
 
 const labelWidth = 9
 
-// Receipt writes how a run stands and what to do next.
-func Receipt(w io.Writer, style Style, r event.Receipt) {
-	fmt.Fprintln(w, Headline(style, r))
-	styled := func(label, value string) {
-		if value != "" {
-			value = strings.TrimLeft(indent(value, strings.Repeat(" ", labelWidth+2)), " ")
-			fmt.Fprintf(w, "  %s%s\n", style.Dim(fmt.Sprintf("%-*s", labelWidth, label)), value)
-		}
-	}
+// Receipt writes whether to trust a run's change, how the run stands, and what to do next.
+func Receipt(w io.Writer, style Style, r event.Receipt) { ReceiptWith(w, style, r, NextSteps(r)) }
+
+// ReceiptWith is Receipt for a caller that knows better what comes next.
+func ReceiptWith(w io.Writer, style Style, r event.Receipt, steps []Step) {
+	fmt.Fprintln(w, Opening(style, r))
+	styled := func(label, value string) { writeRow(w, style, label, value) }
 	row := func(label, value string) { styled(label, Plain(value)) }
 	row("why", r.Reason)
 	if q := r.Question; q != nil {
@@ -46,7 +45,7 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 	row("files", filesRow(r))
 	row("others", othersRow(r))
 	styled("proof", proofRow(style, r))
-	row("strength", StrengthLine(r.Proof))
+	styled("strength", strings.Join(StrengthRows(style, r.Proof), "\n"))
 	row("review", reviewRow(r))
 	row("stages", strings.Join(r.Stages, " > "))
 	row("attempts", attemptsRow(r))
@@ -62,14 +61,35 @@ func Receipt(w io.Writer, style Style, r event.Receipt) {
 		}
 	}
 	row("sandbox", sandboxRow(r))
-	if len(r.NotRestorable) > 0 && len(r.Files) > 0 {
-		row("undo", "cannot restore these ignored files, which were too large to save: "+fileList(r.NotRestorable))
-	}
-	row("next", strings.Join(NextSteps(r), "\n"))
+	row("undo", undoRow(r))
+	WriteSteps(w, style, steps)
 }
 
-// Headline is a run in one line.
-func Headline(style Style, r event.Receipt) string {
+// writeRow leaves out a row that has no value.
+func writeRow(w io.Writer, style Style, label, value string) {
+	if value != "" {
+		value = strings.TrimLeft(indent(value, strings.Repeat(" ", labelWidth+2)), " ")
+		fmt.Fprintf(w, "  %s%s\n", style.Dim(fmt.Sprintf("%-*s", labelWidth, label)), value)
+	}
+}
+
+// WriteSteps ends a receipt. The first step is the one to take, so it is written last and apart.
+func WriteSteps(w io.Writer, style Style, steps []Step) {
+	var others []string
+	for _, step := range steps[1:] {
+		others = append(others, style.Dim(Plain(step.String())))
+	}
+	writeRow(w, style, "also", strings.Join(others, "\n"))
+	fmt.Fprintln(w)
+	writeRow(w, style, "next", style.Bold(Plain(steps[0].String())))
+}
+
+// Opening begins a receipt: whether to trust the change, and then the run in one line.
+func Opening(style Style, r event.Receipt) string {
+	return judgeRun(&r).painted(style) + "\n\n" + headline(style, r)
+}
+
+func headline(style Style, r event.Receipt) string {
 	paint := style.forStatus(r.Status)
 	cost := Cost(r.CostUSD)
 	if r.CostUSD == nil {
@@ -81,11 +101,14 @@ func Headline(style Style, r event.Receipt) string {
 		if r.Proof.Verdict != r.Proof.Standing() {
 			status += " with accepted findings"
 		}
-		if r.Proof.Unchecked() || r.Proof.Standing() == event.Partial {
+		if r.Proof.Tree != r.Tree {
+			status += " before the files last changed"
+		}
+		if judgeRun(&r).advice != trustIt {
 			paint = style.Warn
 		}
 	}
-	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(Line(status, 60))), r.Run,
+	return fmt.Sprintf("%s  run %s, %s, %s, %s", style.Bold(paint(Line(status, 90))), r.Run,
 		Count(r.Turns, "turn"), Seconds(r.Seconds), cost)
 }
 
@@ -162,6 +185,16 @@ func costRow(r event.Receipt) string {
 		text += fmt.Sprintf("; %s reported no usage and may have been billed", Count(unmetered, "call"))
 	}
 	return text
+}
+
+// undoRow names what was too large to save, if the run has probably changed it. Other large data is protected from the run,
+// so that leaves the packages which it installed in the user's own folder, and those show in a manifest or a lock file.
+func undoRow(r event.Receipt) string {
+	namesPackages := func(file string) bool { return ecosystem.IsManifest(file) || ecosystem.IsLockFile(file) }
+	if len(r.NotRestorable) == 0 || r.Worktree != nil || !slices.ContainsFunc(r.Files, namesPackages) {
+		return ""
+	}
+	return "cannot take back packages that the run installed, as these were too large to save: " + fileList(r.NotRestorable)
 }
 
 // othersRow names the files that someone else changed during the run.

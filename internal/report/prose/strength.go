@@ -32,6 +32,18 @@ func StrengthLine(p *event.Proof) string {
 	return Line(p.Strength.Summary(), 400)
 }
 
+// StrengthRows are the StrengthLine and what its words mean. There are none if it is empty.
+func StrengthRows(style Style, p *event.Proof) []string {
+	switch line := StrengthLine(p); {
+	case line == "":
+		return nil
+	case p.Strength.Breakages > 0:
+		return []string{line, style.Dim("(a breakage is a fault that tenon put in a copy, to try the tests)")}
+	default:
+		return []string{line}
+	}
+}
+
 // GapLines lists the few most telling gaps, and says how many more there are.
 func GapLines(p *event.Proof) (lines []string) {
 	for _, gap := range p.Strength.BestGaps(shownGaps) {

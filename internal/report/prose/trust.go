@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/tenon/tenon/event"
 )
@@ -30,11 +31,22 @@ type judgment struct {
 
 func (j judgment) String() string { return string(j.advice) + ": " + j.why + "." }
 
+func (j judgment) painted(style Style) string {
+	paint := style.Warn
+	switch j.advice {
+	case trustIt:
+		paint = style.Good
+	case distrustIt:
+		paint = style.Bad
+	}
+	return style.Bold(paint(string(j.advice))) + strings.TrimPrefix(j.String(), string(j.advice))
+}
+
 // Trust says in one sentence whether to trust a run's change, and why. It names no command and no flag.
 func Trust(r *event.Receipt) string { return judgeRun(r).String() }
 
 // ProofTrust is Trust for a change that has only been tested.
-func ProofTrust(p *event.Proof) string { return judgeProof(p).String() }
+func ProofTrust(style Style, p *event.Proof) string { return judgeProof(p).painted(style) }
 
 func judgeRun(r *event.Receipt) judgment {
 	switch {
@@ -95,7 +107,7 @@ func judgeUnchanged(r *event.Receipt) judgment {
 	switch {
 	case r.Undone:
 		return judgment{noChange, "the run's work was undone"}
-	case r.Status == event.Succeeded:
+	case r.Status == event.Succeeded, r.Cause == event.CauseUnchanged && r.Summary != "" && IsQuestion(r.Task):
 		return judgment{checkAnswer, "it is only the model's word, and no file was changed"}
 	case r.Status == event.Running || r.Resumable():
 		return judgment{noChangeYet, whyUnfinished(r)}
@@ -130,7 +142,7 @@ var whyByCause = map[event.Cause]string{
 	event.CauseTokens:      "the limit on tokens was reached before the work was done",
 	event.CauseTimeout:     "time ran out before the work was done",
 	event.CauseError:       "an error ended the run before the work was done",
-	event.CauseWorkspace:   "the run could not keep track of its files",
+	event.CauseWorkspace:   "something went wrong with the run's files",
 	event.CauseQuota:       "the run waits until the model's quota is back",
 	event.CauseQuestion:    "the run waits for your answer",
 	event.CauseQueued:      "the run waits for a free place on the server",
@@ -199,8 +211,8 @@ func proving(p *event.Proof) string {
 // harms say what a change with a finding of each kind does. The noun is counted, and takes the place of %s.
 var harms = map[event.FindingKind]struct{ text, noun string }{
 	event.Regression:         {"it breaks %s that passed before", "test"},
-	event.NewTestFails:       {"it fails %s of its own", "test"},
-	event.BuildFailed:        {text: "it does not build"},
+	event.NewTestFails:       {"it fails %s", "new or changed test"},
+	event.BuildFailed:        {text: "the code or its tests do not build"},
 	event.LintFailed:         {text: "it fails the project's lint check"},
 	event.NoTestsRan:         {text: "the tests no longer run with it"},
 	event.TimedOut:           {text: "the tests ran out of time with it"},

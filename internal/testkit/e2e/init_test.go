@@ -57,7 +57,7 @@ func TestInitNamesAMissingLinterAndIsStillReady(t *testing.T) {
 
 	equal(t, "ready", tryout.Ready, true)
 	equal(t, "outcomes", []string{tryout.Checks[0].Outcome, tryout.Checks[1].Outcome}, []string{"passed", "not run"})
-	r.tenon(0, "init").says("lint: no-such-linter", "Proofs leave out")
+	r.tenon(0, "init").says("lint: no-such-linter", "judges changes without this check")
 }
 
 func TestInitAddsToASettingsFileAndRemovesNothing(t *testing.T) {

@@ -72,7 +72,7 @@ func TestDoctorNamesTheSandboxAndWhatItRefuses(t *testing.T) {
 	t.Parallel()
 	r := confinement{level: "landlock"}.newRepo(t, map[string]string{"customers/list": "made-up-name\n"})
 	r.model()
-	r.tenon(0, "doctor").says("landlock, with network packages (TENON_SANDBOX_LEVEL is landlock)", "not enforced: A program that is written to evade")
+	r.tenon(0, "doctor").says("only package registries; enforced by landlock (TENON_SANDBOX_LEVEL is landlock)", "not enforced: A program that is written to evade")
 	r.write("sub/a", "a\n")
 	r.env = append(r.env, "TENON_HIDE="+filepath.Join(r.dir, "customers"))
 	r.tenon(1, "doctor", "-C", "sub").says("customers cannot be enforced")

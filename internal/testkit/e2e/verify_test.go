@@ -55,7 +55,7 @@ func TestVerifyCatchesAWeakenedTestAndProvesTheFix(t *testing.T) {
 	r.write("cart_test.go", cart["cart_test.go"])
 	r.write("cart.go", strings.Replace(cart["cart.go"], "a - b", "a + b", 1))
 	done := r.tenon(0, "verify", "--require", "proven")
-	if !strings.HasPrefix(done.stdout.String(), "proven  1 test fails on the old code") || done.stderr.String() == "" {
+	if !strings.HasPrefix(done.stdout.String(), "You can trust this change: 1 test fails without it") || done.stderr.String() == "" {
 		t.Errorf("want the report on stdout and progress on stderr:\n%s", done.all())
 	}
 	equal(t, "status", r.git("status", "--porcelain"), " M cart.go\n")
@@ -120,7 +120,7 @@ func TestVerifyWritesEveryFormatAndKeepsSecretsOutOfAll(t *testing.T) {
 	r.write("shop.sh", shopBug)
 	check := `. ./shop.sh; echo "key=[$ANTHROPIC_API_KEY] git=[$GIT_DIR] db=$DB_PASSWORD file=$(cat '` + r.outside("key.txt", key) + `')"; [ "$(total 2 3)" = 5 ]`
 	args := []string{"verify", "--format", "markdown", "--check", check, "--env-file", r.outside("test.env", "DB_PASSWORD="+password+"\n")}
-	starts := map[string]string{"a.txt": "failed", "a.json": "{\n  \"verdict\": \"failed\"", "a.xml": "<?xml", "a.sarif": "{\n  \"$schema\""}
+	starts := map[string]string{"a.txt": "Do not trust this change", "a.json": "{\n  \"verdict\": \"failed\"", "a.xml": "<?xml", "a.sarif": "{\n  \"$schema\""}
 	for name := range starts {
 		args = append(args, "--output", filepath.Join(r.home, name))
 	}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/report/prose"
+)
+
+// showReceipt prints the receipt of a stored run, whose change may have been landed since.
+func (a *app) showReceipt(r event.Receipt) {
+	steps := prose.NextSteps(r)
+	if loop := a.landingOf(r); loop != "" {
+		steps = prose.LandingSteps(r, loop)
+	}
+	writeReceipt(a.terminal.Out, r, steps)
+}
+
+// stepsAfterDriving are the next steps of a run that this process has just brought to rest.
+func (s *session) stepsAfterDriving(r event.Receipt) []prose.Step {
+	switch {
+	case s.landsAtOnce(r):
+		return prose.LandingSteps(r, "")
+	case s.line.is("demo") && r.Status == event.Succeeded:
+		return []prose.Step{
+			{Command: "tenon init", Why: "in a project of yours: can tenon run its tests?"},
+			{Command: "tenon diff " + r.Run, Why: "see the change"},
+		}
+	}
+	return prose.NextSteps(r)
+}
+
+// landingOf returns the newest loop that was started to land the run's change as it now is, or "".
+func (a *app) landingOf(r event.Receipt) string {
+	if r.Status != event.Succeeded || len(r.Files) == 0 || r.Loop != "" {
+		return ""
+	}
+	dir := r.Dir
+	if r.Worktree != nil {
+		dir = r.Worktree.Origin
+	}
+	loops, _ := a.store().Loops(dir) // the receipt is worth printing without them
+	for _, id := range loops {
+		first, _ := a.store().At(id, 1)
+		started, isReadable := first.Event.Body.(*event.LoopStarted)
+		switch {
+		case !isReadable:
+		case first.Event.Time.Before(r.Updated):
+			return ""
+		case started.LandsRun == r.Run:
+			return id
+		}
+	}
+	return ""
+}
