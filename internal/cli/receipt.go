@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"strings"
+
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/report/prose"
 )
@@ -26,6 +28,13 @@ func (s *session) stepsAfterDriving(r event.Receipt) []prose.Step {
 		}
 	}
 	return prose.NextSteps(r)
+}
+
+// warnOfUnaccepted says so if this command line names a finding that the run's proof does not have, or that cannot be accepted.
+func (s *session) warnOfUnaccepted(r event.Receipt) {
+	if r.Proof != nil {
+		s.host.WarnOfUnaccepted(r.Proof, strings.Fields(strings.NewReplacer(",", " ", "_", "-").Replace(strings.ToLower(s.host.Flags["accept"]))))
+	}
 }
 
 // landingOf returns the newest loop that was started to land the run's change as it now is, or "".

@@ -72,6 +72,7 @@ func (s *session) drive(ctx context.Context, before *event.Receipt, open func() 
 	if err != nil {
 		return exitError{exitFailed, fmt.Errorf("%w. The run is interrupted; once that is mended, go on with: tenon resume %s", err, receipt.Run)}
 	}
+	s.warnOfUnaccepted(receipt)
 	s.printReceipt(receipt)
 	if s.landsAtOnce(receipt) {
 		return s.land(ctx, receipt.Run)

@@ -61,7 +61,7 @@ func (h *Host) Verify(ctx context.Context, revision string, progress func(step s
 	if err != nil {
 		return report.Report{}, err
 	}
-	h.warnOfUnaccepted(p, settings.Accept)
+	h.WarnOfUnaccepted(p, settings.Accept)
 	return report.Report{Proof: p, Base: old.name, Files: len(changes), Require: settings.Require, SandboxGaps: checks.Guard.Confiner.Gaps(), Version: h.Version}, nil
 }
 
@@ -81,8 +81,8 @@ func (c *Checks) prove(ctx context.Context, base, tree string) (*event.Proof, er
 	return p, nil
 }
 
-// warnOfUnaccepted says so when an id has accepted nothing. A kind is a standing choice, and need not occur.
-func (h *Host) warnOfUnaccepted(p *event.Proof, accept []string) {
+// WarnOfUnaccepted says so when an id has accepted nothing. A kind is a standing choice, and need not occur.
+func (h *Host) WarnOfUnaccepted(p *event.Proof, accept []string) {
 	for _, name := range accept {
 		switch i := slices.IndexFunc(p.Findings, func(f event.Finding) bool { return f.ID == name }); {
 		case event.FindingKind(name).Acceptable():

@@ -59,7 +59,7 @@ func TestTheReceiptSaysWhetherToTrustTheChangeAndWhatToDoNext(t *testing.T) {
 	isFramed(t, landed, "You can trust this change", "tenon board loop-")
 	lacks(t, landed, "tenon land", "tenon undo", "namespaces")
 
-	merged := r.tenon(0, "run", "Tidy it.", "--merge", "local").stdout.String()
+	merged := r.tenon(0, "run", "Tidy it.", "--merge", "local", "--accept", "f123").says("there is no finding f123 to accept").stdout.String()
 	contains(t, merged, "Read this change before you trust it", "only clean, not proven", "next     nothing to type: tenon now lands the change")
 	lacks(t, merged, "tenon land", "tenon undo")
 }
