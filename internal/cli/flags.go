@@ -103,7 +103,8 @@ func givenSettings(cmd *cobra.Command) map[string]string {
 }
 
 func commandLineOf(cmd *cobra.Command) commandLine {
-	return commandLine{strings.TrimPrefix(cmd.CommandPath(), "tenon "), func(name string) (string, bool) {
+	command, _, _ := strings.Cut(strings.TrimPrefix(cmd.CommandPath(), "tenon "), " ")
+	return commandLine{command, func(name string) (string, bool) {
 		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed {
 			return flag.Value.String(), true
 		}

@@ -23,7 +23,7 @@ import (
 
 // commandLine is what was typed.
 type commandLine struct {
-	// command is the command's name, such as "run" or "bench session".
+	// command is the first word after tenon, such as "run".
 	command string
 	// lookUp returns a flag's text, if it was given.
 	lookUp func(flag string) (text string, given bool)

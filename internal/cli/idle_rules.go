@@ -37,11 +37,11 @@ const landingFlags = "push skip-pre-push sensitive ci-timeout ci-settle follow f
 func commandRules() []idleRule[commandLine] {
 	type line = commandLine
 	return []idleRule[line]{
-		idleIf("json", "this command prints no result", func(c line) bool { return c.is("acp", "mcp", "worker", "help") }),
+		idleIf("json", "this command prints no result", func(c line) bool { return c.is("acp", "mcp", "worker", "help", "completion") }),
 		idleIf("store", "this command keeps no record of runs", func(c line) bool {
-			return c.is("init", "verify", "mcp", "audit", "trust", "validate", "package", "bench session", "version", "help")
+			return c.is("init", "verify", "mcp", "audit", "trust", "validate", "package", "bench", "version", "help", "completion")
 		}),
-		idleIf("dir", "this command works in no folder of yours", func(c line) bool { return c.is("demo", "version", "help") }),
+		idleIf("dir", "this command works in no folder of yours", func(c line) bool { return c.is("demo", "version", "help", "completion") }),
 		idleIf("all full by notes", "--json always gives everything", func(c line) bool { return c.has("json") && !c.is("inbox") }),
 		idleIf("notes handoff retro", "--lesson prints only that lesson", func(c line) bool { return c.has("lesson") }),
 		idleIf("notes", "--handoff and --retro print a page in its place", func(c line) bool { return c.has("handoff") || c.has("retro") }),

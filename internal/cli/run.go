@@ -162,6 +162,9 @@ func (a *app) gatherTask(t taskFlags, args []string) (run.Task, error) {
 		return run.Task{}, err
 	}
 	task := run.Task{Text: strings.TrimSpace(text)}
+	if task.Text == "" && a.line.is("ask") {
+		return task, errors.New(`the question is empty; give it in quotes, as in: tenon ask "Where are retries decided?"`)
+	}
 	if task.Text == "" {
 		return task, errors.New(`the task is empty; give it as an argument, with --task "...", or with --task-file FILE`)
 	}

@@ -71,7 +71,7 @@ func judgeRun(r *event.Receipt) judgment {
 	case r.Review == nil:
 		return judgment{trustIt, tests.why + ", though it has had no review"}
 	}
-	return judgment{trustIt, proving(r.Proof) + ", no test broke, and an independent review approved it"}
+	return judgment{trustIt, proving(r.Proof) + ", " + noneBroke(r.Proof) + ", and an independent review approved it"}
 }
 
 // doubtOf names what speaks against a finished change besides its tests, if anything does.
@@ -188,17 +188,24 @@ func judgeProof(p *event.Proof) judgment {
 	case event.Partial:
 		return judgment{readIt, proving(p) + ", but no test would notice a fault in " + Count(untested, "changed function")}
 	case event.Clean:
-		return judgment{readIt, "no test broke, but none shows that it works, so it is only clean, not proven"}
+		return judgment{readIt, noneBroke(p) + ", but none shows that it works, so it is only clean, not proven"}
 	case event.Proven:
 		if len(accepted) > 0 {
 			return judgment{readIt, proving(p) + ", but " + harmOf(accepted) + ", which was accepted"}
 		}
-		return judgment{trustIt, proving(p) + ", and no test broke"}
+		return judgment{trustIt, proving(p) + ", and " + noneBroke(p)}
 	}
 	if p.After.Passed+p.After.Failed > 0 {
 		return judgment{testIt, "some tests that may cover it could not be run"}
 	}
 	return judgment{testIt, "no test was run on it"}
+}
+
+func noneBroke(p *event.Proof) string {
+	if p.Scope == event.Affected {
+		return "no test near it broke" // the others were not run
+	}
+	return "no test broke"
 }
 
 func proving(p *event.Proof) string {

@@ -76,6 +76,7 @@ func TestTheSentenceAndTheNextStep(t *testing.T) {
 		{func(r receipt) { r.Proof = proofThatIs(event.Clean) }, "Read this change before you trust it: no test broke, but none shows that it works, so it is only clean, not proven.", "diff r1"},
 		{func(r receipt) { r.Proof = proofThatIs(event.Partial) }, "no test would notice a fault in 1 changed function.", "diff r1"},
 		{func(r receipt) { r.Proof = &event.Proof{Verdict: event.Unverified, Tree: "new"} }, "Test this change yourself before you trust it: no test was run on it.", "diff r1"},
+		{func(r receipt) { r.Proof.Scope = event.Affected }, "no test near it broke", "land r1"},
 		{func(r receipt) { r.Proof.Tree = "old" }, "the files have changed since the tests ran.", "diff r1"},
 		{func(r receipt) { r.Review.Tree = "old" }, "but the files have changed since the review.", "diff r1"},
 		{func(r receipt) { r.Review.Verdict = event.Blocked }, "but the reviewer rejected it.", "diff r1"},
