@@ -30,7 +30,7 @@ interface Receipt {
   summary: string; contradicted?: boolean; output?: { content: string; artifacts?: string[] };
   stages: string[]; files: string[]; tree?: string; undone?: boolean;
   proof: Proof | null; review: Review | null; question?: Question; due?: string;
-  changed_by_others?: string[]; mixed?: string[]; not_restorable?: string[]; flags?: Flag[];
+  changed_by_others?: string[]; mixed?: string[]; flags?: Flag[];
   usage: Usage; cost_usd: number | null; max_cost_usd: number; cost_note?: string; usage_incomplete?: boolean; spending: Spend[];
   sandbox: string; sandbox_gaps?: string[]; worktree?: { branch: string; commit?: string };
   attempts?: Attempt[]; why_best?: string; escalation?: { from: string; to: string; why: string };

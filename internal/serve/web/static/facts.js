@@ -6,12 +6,6 @@ import { prose } from "./prose.js";
 import { strengthCaveat } from "./strength.js";
 import { card, tile, verdictBadge } from "./widgets.js";
 
-/** @type {Record<string, string>} */
-const sandboxes = {
-  off: "Off: commands ran with all your rights.",
-  landlock: "On, of a weaker kind (Landlock).",
-};
-
 /** @param {Receipt} receipt */
 export function tilesOf({ proof, review, tree, cost_usd, max_cost_usd, spending, display, turns }) {
   const assumed = spending.some((s) => s.assumed_usd) ? spending.reduce((sum, s) => sum + (s.cost_usd ?? s.assumed_usd ?? 0), 0) : 0;
@@ -59,7 +53,7 @@ export function detailsView(r) {
     ["Why the first", r.why_best],
     ["Takeover", r.escalation && `${r.escalation.to} took over from ${r.escalation.from}: ${r.escalation.why}`],
     ["Tokens", `${compact(input + cache_read + cache_write)} in, ${compact(output)} out`],
-    ["Sandbox", [sandboxes[r.sandbox] ?? "On: commands could not change your other files.", r.sandbox_gaps?.map((gap) => h("div", "quiet", gap))]],
+    ["Sandbox", [r.sandbox === "off" ? "Off: commands ran with all your rights." : "On: commands had only limited access to this machine.", r.sandbox_gaps?.map((gap) => h("div", "quiet", gap))]],
     ["Notes", r.flags?.map((f) => h("div", "", words(f.flag), f.stage && ` in ${f.stage}`, f.subject && `: ${f.subject}`))],
   ];
   return h("div", "pair",

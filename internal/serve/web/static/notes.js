@@ -29,7 +29,7 @@ function listOf(paths) {
 }
 
 /** @param {Receipt} receipt @returns {{tone: Tone, text: string}[]} */
-export function notesOf({ changed_by_others, mixed, flags = [], not_restorable, files }) {
+export function notesOf({ changed_by_others, mixed, flags = [] }) {
   /** @type {{tone: Tone, text: string}[]} */
   const notes = [];
   if (changed_by_others) notes.push({ tone: "plain", text: `Changed by someone else meanwhile: ${listOf(changed_by_others)}` });
@@ -37,9 +37,6 @@ export function notesOf({ changed_by_others, mixed, flags = [], not_restorable, 
   for (const flag of flags) {
     const text = describeFileFlag(flag);
     if (text) notes.push({ tone: flag.flag === "data_lost" ? "bad" : "warn", text });
-  }
-  if (not_restorable && files.length > 0) {
-    notes.push({ tone: "plain", text: `An undo cannot restore these ignored files, which were too large to save: ${listOf(not_restorable)}` });
   }
   return notes;
 }
