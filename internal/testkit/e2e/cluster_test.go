@@ -165,6 +165,11 @@ func TestAClusterServesRunsAndKeepsALoopsRules(t *testing.T) {
 	f.tenon(0, "gc", id)
 	equal(t, "refs", f.onRemote("for-each-ref", "--format=%(refname)"), "refs/heads/main\nrefs/heads/tenon/"+id+"\n")
 
+	poor := a.outcome(a.submit(noteTask(f.crew, "poor"), "max_cost_usd", 0.001))
+	a.call(http.StatusAccepted, "POST", "/v1/runs/"+poor.Run+"/resume", object("max_cost_usd", 3))
+	raised := a.outcome(poor.Run)
+	equal(t, "cause before, status and budget after", []any{poor.Cause, raised.Status, raised.MaxCostUSD}, []any{event.CauseBudget, event.Succeeded, 3.0})
+
 	// A plan, a stop and a resume, stacked branches, a block and its answer.
 	f.plans(func(*mt.Request) mt.Turn {
 		task := func(id string, needs ...string) map[string]any {
