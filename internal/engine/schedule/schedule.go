@@ -39,95 +39,117 @@ type Wait struct {
 	Never bool
 }
 
-// Next picks the tasks to start, in the order given, so that at most slots run. With slots at 0 there is no limit.
+// Starts picks the tasks to start, in the order given, so that at most slots run. With slots at 0 there is no limit.
 // A task that waits for a path does not delay a later one.
-func Next(tasks []Task, slots int) (start []string, waits []Wait) {
-	status, doomed := statuses(tasks)
-	var active []Task
-	running := 0
+func Starts(tasks []Task, slots int) (start []string) {
+	r := newRound(tasks, slots)
 	for _, t := range tasks {
-		if t.Status == Running {
-			running++
+		if r.isFull() {
+			break
 		}
-		if t.Status == Running || t.Status == Landing {
-			active = append(active, t)
+		if t.Status == Pending && r.tryStart(t) == "" {
+			start = append(start, t.ID)
 		}
 	}
+	return start
+}
+
+// Next is Starts, and also says why each of the other pending tasks waits.
+func Next(tasks []Task, slots int) (start []string, waits []Wait) {
+	r := newRound(tasks, slots)
+	doomed := doomedBy(tasks)
 	for _, t := range tasks {
 		if t.Status != Pending {
 			continue
 		}
-		wait := Wait{ID: t.ID, Never: doomed[t.ID] != ""}
-		unmet := slices.DeleteFunc(slices.Clone(t.Needs), func(id string) bool { return status[id] == Done })
-		switch other, locked := conflictOf(active, t); {
-		case wait.Never:
-			wait.Reason = "it needs " + doomed[t.ID] + ", which did not land"
-		case len(unmet) > 0:
-			wait.Reason = "it needs " + strings.Join(unmet, ", ")
-		case other != "":
-			wait.Reason = other + " holds " + locked
-		case slots > 0 && running >= slots:
-			wait.Reason = "every lane is busy"
-		default:
+		if cause := doomed[t.ID]; cause != "" {
+			waits = append(waits, Wait{ID: t.ID, Reason: "it needs " + cause + ", which did not land", Never: true})
+		} else if reason := r.tryStart(t); reason != "" {
+			waits = append(waits, Wait{ID: t.ID, Reason: reason})
+		} else {
 			start = append(start, t.ID)
-			active = append(active, t)
-			running++
-			continue
 		}
-		waits = append(waits, wait)
 	}
 	return start, waits
 }
 
-// statuses indexes the tasks' statuses. It also names, for each pending task that can never start, the failed one that is the cause.
-func statuses(tasks []Task) (status map[string]Status, doomed map[string]string) {
-	status = make(map[string]Status, len(tasks))
-	doomed = map[string]string{}
-	dependants := map[string][]string{}
+// round is one pass over the pending tasks. What it starts counts against those that follow.
+type round struct {
+	isDone         func(id string) bool
+	held           Holdings
+	running, slots int
+}
+
+func newRound(tasks []Task, slots int) *round {
+	r := &round{isDone: IsDone(tasks), slots: slots}
+	for _, t := range tasks {
+		if t.Status == Running {
+			r.running++
+		}
+		if t.Status == Running || t.Status == Landing {
+			r.held.Add(t)
+		}
+	}
+	return r
+}
+
+func (r *round) isFull() bool { return r.slots > 0 && r.running >= r.slots }
+
+// tryStart counts a task as running, or else says why it must wait.
+func (r *round) tryStart(t Task) (reason string) {
+	if unmet := slices.DeleteFunc(slices.Clone(t.Needs), r.isDone); len(unmet) > 0 {
+		return "it needs " + strings.Join(unmet, ", ")
+	}
+	if conflict := r.held.Conflict(t); conflict != "" {
+		return conflict
+	}
+	if r.isFull() {
+		return "every lane is busy"
+	}
+	r.held.Add(t)
+	r.running++
+	return ""
+}
+
+// IsDone returns a function that reports whether one of the tasks is done. It indexes them when it is first asked.
+func IsDone(tasks []Task) func(id string) bool {
+	var done map[string]bool
+	return func(id string) bool {
+		if done == nil {
+			done = make(map[string]bool, len(tasks))
+			for _, t := range tasks {
+				done[t.ID] = t.Status == Done
+			}
+		}
+		return done[id]
+	}
+}
+
+// doomedBy names, for each pending task that can never start, the failed one that is the cause.
+func doomedBy(tasks []Task) map[string]string {
+	doomed := map[string]string{}
+	waitingFor := map[string][]string{}
 	var queue []string
 	for _, t := range tasks {
-		status[t.ID] = t.Status
-		if t.Status == Failed {
+		switch t.Status {
+		case Failed:
 			doomed[t.ID] = t.ID
 			queue = append(queue, t.ID)
-		}
-		for _, need := range t.Needs {
-			dependants[need] = append(dependants[need], t.ID)
+		case Pending:
+			for _, need := range t.Needs {
+				waitingFor[need] = append(waitingFor[need], t.ID)
+			}
 		}
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		for _, id := range dependants[queue[0]] {
-			if doomed[id] == "" && status[id] == Pending {
+		for _, id := range waitingFor[queue[0]] {
+			if doomed[id] == "" {
 				doomed[id] = doomed[queue[0]]
 				queue = append(queue, id)
 			}
 		}
 	}
-	return status, doomed
-}
-
-// conflictOf names the first active task that has a path or a lock which t needs, and says which.
-func conflictOf(active []Task, t Task) (id, what string) {
-	for _, other := range active {
-		for _, locked := range other.Paths {
-			if slices.ContainsFunc(t.Paths, func(wanted string) bool { return Overlap(locked, wanted) }) {
-				return other.ID, describe(locked)
-			}
-		}
-		for _, locked := range other.Locks {
-			if slices.ContainsFunc(t.Locks, func(wanted string) bool { return strings.EqualFold(locked, wanted) }) {
-				return other.ID, "the lock " + locked
-			}
-		}
-	}
-	return "", ""
-}
-
-func describe(path string) string {
-	if path == "." {
-		return "every path"
-	}
-	return path
+	return doomed
 }
 
 // Overlap reports whether two paths are the same or one lies in the other. Letter case is ignored, as some file systems ignore it.

@@ -7,17 +7,23 @@ func (b *Board) Budget() float64 {
 	if b.Setup.DailyUSD > 0 {
 		return b.Day.SpentBeforeUSD + b.Setup.DailyUSD
 	}
-	return Budget(b.Setup, b.Tasks())
+	return budgetOf(b.Setup, b.lanes)
 }
 
 // Budget returns what a loop with that setup and those tasks may spend in all. One with no task yet has a task's budget for its planner.
 func Budget(setup event.LoopSetup, tasks []event.Task) float64 {
+	var b Board
+	b.setTasks(tasks)
+	return budgetOf(setup, b.lanes)
+}
+
+func budgetOf(setup event.LoopSetup, lanes []*Lane) float64 {
 	if !setup.PerTask {
 		return setup.MaxCostUSD
 	}
 	count := 0
-	for _, task := range tasks {
-		if lane := (Lane{Task: task}); !lane.omitted() {
+	for _, l := range lanes {
+		if !l.omitted() {
 			count++
 		}
 	}

@@ -244,8 +244,7 @@ func (c *Coordinator) surveyed(v View) {
 			landing = append(landing, t.ID)
 		}
 	}
-	picked, _ := schedule.Next(v.Tasks, v.Slots)
-	picked = slices.DeleteFunc(picked, wasBusy)
+	picked := slices.DeleteFunc(schedule.Starts(v.Tasks, v.Slots), wasBusy)
 	if len(picked)+len(landing) > 0 {
 		c.admit = &Admit{Picked: picked, Landing: landing}
 	}

@@ -127,6 +127,14 @@ func (l *Lane) ownPaths() []string {
 	return l.Paths
 }
 
+// heldPaths are those that no other lane may change while this one is at work.
+func (l *Lane) heldPaths() []string {
+	if len(l.claimed) == 0 {
+		return l.ownPaths()
+	}
+	return slices.Concat(l.ownPaths(), l.claimed)
+}
+
 // allowedPaths are those that its run may change. Reviewers and others' commits do not keep to a task's paths, and a waiver lifts them.
 func (l *Lane) allowedPaths() []string {
 	if l.Round != nil || l.Waived {

@@ -148,7 +148,7 @@ var ErrStopped = errors.New("stopped by the user")
 
 // End returns the loop's last event. There is none if a late answer has freed a lane, which must be worked first.
 func (b *Board) End(ending Ending, receipt func(run string) event.Receipt) []event.Body {
-	if start, _ := b.next(); ending == (Ending{}) && len(start) > 0 && !b.Started.PlanOnly {
+	if ending == (Ending{}) && len(b.starts()) > 0 && !b.Started.PlanOnly {
 		return nil
 	}
 	if ending.Stopped {

@@ -38,7 +38,7 @@ var scheduleStatus = map[event.LaneStatus]schedule.Status{
 func (b *Board) scheduled() []schedule.Task {
 	tasks := make([]schedule.Task, len(b.lanes))
 	for i, l := range b.lanes {
-		t := schedule.Task{ID: l.ID, Needs: l.Needs, Paths: slices.Concat(l.ownPaths(), l.claimed), Locks: l.Locks, Status: scheduleStatus[l.Status]}
+		t := schedule.Task{ID: l.ID, Needs: l.Needs, Paths: l.heldPaths(), Locks: l.Locks, Status: scheduleStatus[l.Status]}
 		switch {
 		case l.Done:
 			t.Status = schedule.Done
@@ -57,6 +57,9 @@ func (b *Board) next() (start []string, waits []schedule.Wait) {
 	return schedule.Next(b.scheduled(), b.Setup.Lanes)
 }
 
+// starts asks only which lanes may start, which is quicker in a long backlog.
+func (b *Board) starts() []string { return schedule.Starts(b.scheduled(), b.Setup.Lanes) }
+
 // MayPass reports whether a lane may start or land in spite of an obstacle. Only its fix gets past a red main,
 // and main's CI holds back only new lanes.
 func (l Lane) MayPass(obstacle error) bool {
@@ -70,8 +73,7 @@ func (b *Board) Pick(wanted []string, merges int, obstacle error) (Lane, bool) {
 	if len(b.merges) != merges {
 		return Lane{}, false
 	}
-	start, _ := b.next()
-	for _, id := range start {
+	for _, id := range b.starts() {
 		l := b.Lane(id)
 		awaitsPlanner := b.Started.Watches && len(l.Paths) == 0
 		if slices.Contains(wanted, id) && l.MayPass(obstacle) && !awaitsPlanner {
@@ -83,7 +85,7 @@ func (b *Board) Pick(wanted []string, merges int, obstacle error) (Lane, bool) {
 
 // Start returns the event unless the lane may no longer start, as when another has claimed one of its files meanwhile.
 func (b *Board) Start(started *event.LaneStarted) []event.Body {
-	if start, _ := b.next(); !slices.Contains(start, started.Lane) {
+	if !slices.Contains(b.starts(), started.Lane) {
 		return nil
 	}
 	return []event.Body{started}
@@ -101,16 +103,13 @@ func (b *Board) ReadyNeeds(of Lane) (ready []Lane) {
 
 // Claimable returns those of the files that no other lane at work owns.
 func (b *Board) Claimable(id string, files []string) []string {
-	free := slices.Clone(files)
+	var held schedule.Holdings
 	for _, other := range b.lanes {
-		if other.ID == id || other.Status != event.LaneWorking && other.Status != event.LaneLanding {
-			continue
-		}
-		for _, owned := range slices.Concat(other.ownPaths(), other.claimed) {
-			free = slices.DeleteFunc(free, func(file string) bool { return schedule.Overlap(owned, file) })
+		if other.ID != id && (other.Status == event.LaneWorking || other.Status == event.LaneLanding) {
+			held.Add(schedule.Task{ID: other.ID, Paths: other.heldPaths()})
 		}
 	}
-	return free
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool { return held.Conflict(schedule.Task{Paths: []string{file}}) != "" })
 }
 
 // Forecast is what a loop would do first.

@@ -16,20 +16,16 @@ const lookAhead = 50
 // viewForHistory returns the part of a board's view that may be stored in Temporal's history. It keeps the tasks that are at work or
 // landing, and the first that could start. Their paths and locks are replaced by hashes.
 func viewForHistory(whole board.View, salt string) board.View {
-	done := map[string]bool{}
-	for _, t := range whole.Tasks {
-		done[t.ID] = t.Status == schedule.Done
-	}
+	isDone := schedule.IsDone(whole.Tasks)
 	v := board.View{Slots: whole.Slots, Serial: whole.Serial}
 	left := whole.Slots + lookAhead
 	for _, t := range whole.Tasks {
-		needsMore := slices.ContainsFunc(t.Needs, func(id string) bool { return !done[id] })
-		canStart := t.Status == schedule.Pending && !needsMore
+		canStart := left > 0 && t.Status == schedule.Pending && !slices.ContainsFunc(t.Needs, func(id string) bool { return !isDone(id) })
 		if canStart {
 			left--
 		}
 		ownsPaths := t.Status == schedule.Running || t.Status == schedule.Landing
-		if ownsPaths || (canStart && left >= 0) {
+		if ownsPaths || canStart {
 			v.Tasks = append(v.Tasks, schedule.Task{ID: t.ID, Paths: hashPaths(t.Paths, salt), Locks: hashPaths(t.Locks, salt), Status: t.Status})
 		}
 	}
