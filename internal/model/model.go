@@ -43,6 +43,19 @@ type Request struct {
 	Quirks Quirks
 	// Progress, if set, is told of output as it arrives.
 	Progress func(Progress)
+	// Memo, if set, saves encoding again what the conversation's earlier requests have sent. It changes no byte of the request.
+	Memo *Memo
+}
+
+// Memo is the start of a conversation as it was last sent. It serves one request at a time, and its zero value is ready for
+// use. The messages that it has seen must not be changed in place.
+type Memo struct {
+	// Model, CacheKey and Quirks are those of the request, on which the encoding depends.
+	Model, CacheKey string
+	Quirks          Quirks
+	Messages        []event.Message
+	// Encoded has the protocol's items for those messages as JSON, with commas between them.
+	Encoded []byte
 }
 
 // Progress is a piece of a reply that is still arriving.

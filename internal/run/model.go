@@ -30,6 +30,7 @@ func (r *Run) describe(ctx context.Context, job engine.Job, d engine.Describe) e
 
 func (r *Run) callModel(ctx context.Context, request model.Request) error {
 	request.Progress = r.options.Progress
+	request.Memo = &r.sent
 	r.beginBaseline(ctx)
 	var reply model.Reply
 	var failure error

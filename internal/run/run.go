@@ -78,6 +78,8 @@ type Run struct {
 	mcp      *mcpclient.Servers
 	workers  workers
 	baseline baseline
+	// sent is what the run's last request held of its conversation.
+	sent model.Memo
 	// overview delivers the description of the project that is being made, and is nil when none is.
 	overview chan string
 

@@ -59,6 +59,7 @@ func NewVertex(e *wire.Endpoint) *Client {
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	stream := &decoder{parts: map[int]*wire.Part{}}
 	exchange := c.forHost(newRequest(req))
+	exchange.Conversation = conversationOf(req)
 	exchange.Decode = stream.decode
 	return c.endpoint.Stream(ctx, req, exchange)
 }

@@ -21,7 +21,7 @@ type request struct {
 	OutputConfig *outputConfig `json:"output_config,omitempty"`
 	Tools        []tool        `json:"tools,omitempty"`
 	System       []block       `json:"system,omitempty"`
-	Messages     []message     `json:"messages"`
+	Messages     wire.Slot     `json:"messages"`
 	// Betas and UserProfile are for Bedrock. The other hosts take them as headers.
 	Betas       []string `json:"anthropic_beta,omitempty"`
 	UserProfile string   `json:"user_profile_id,omitempty"`
@@ -97,15 +97,25 @@ func newRequest(req model.Request) *request {
 	if !wire.Blank(req.System) {
 		r.System = []block{{Type: "text", Text: req.System}}
 	}
-	for _, m := range req.Messages {
-		if content := contentOf(wire.Readable(m, req.Model)); len(content) > 0 {
-			r.Messages = append(r.Messages, message{Role: m.Role, Content: content})
-		}
-	}
 	if req.CacheKey != "" {
-		r.markForCache()
+		r.markStartForCache()
 	}
 	return r
+}
+
+func conversationOf(req model.Request) wire.Conversation {
+	return wire.Conversation{Items: func(messages []event.Message, atEnd bool) any {
+		var items []message
+		for _, m := range messages {
+			if content := contentOf(wire.Readable(m, req.Model)); len(content) > 0 {
+				items = append(items, message{Role: m.Role, Content: content})
+			}
+		}
+		if atEnd && req.CacheKey != "" {
+			markEndsForCache(items)
+		}
+		return items
+	}}
 }
 
 // setEffort asks for the nearest effort that the model has. It leaves thinking off before Claude 4.6,
@@ -174,22 +184,26 @@ func blockOf(b event.Block) block {
 	return block{}
 }
 
-// markForCache marks the fixed start, the end, and the end of the previous
-// request, which a wide turn can push further back than the server looks.
-func (r *request) markForCache() {
-	marker := &typed{"ephemeral"}
+var cacheMarker = &typed{"ephemeral"}
+
+// markStartForCache marks what every request of the conversation begins with.
+func (r *request) markStartForCache() {
 	if len(r.System) > 0 {
-		r.System[0].CacheControl = marker
+		r.System[0].CacheControl = cacheMarker
 	} else if len(r.Tools) > 0 {
-		r.Tools[len(r.Tools)-1].CacheControl = marker
+		r.Tools[len(r.Tools)-1].CacheControl = cacheMarker
 	}
-	last := len(r.Messages) - 1
+}
+
+// markEndsForCache marks the end, and the end of the previous request, which a wide turn can push further back than the server looks.
+func markEndsForCache(messages []message) {
+	last := len(messages) - 1
 	marked := 0
 	for i := last; i >= 0 && marked < 2; i-- {
-		m := r.Messages[i]
-		endedARequest := i == last || r.Messages[i+1].Role == event.Assistant
+		m := messages[i]
+		endedARequest := i == last || messages[i+1].Role == event.Assistant
 		if m.Role == event.User && endedARequest {
-			m.Content[len(m.Content)-1].CacheControl = marker
+			m.Content[len(m.Content)-1].CacheControl = cacheMarker
 			marked++
 		}
 	}

@@ -27,9 +27,10 @@ func New(e *wire.Endpoint) *Client {
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	stream := &decoder{calls: map[int]*wire.Part{}, openRouter: c.openRouter}
 	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
-		URL:    c.endpoint.URL("chat/completions"),
-		Body:   newRequest(req, c.openRouter),
-		Decode: stream.decode,
+		URL:          c.endpoint.URL("chat/completions"),
+		Body:         newRequest(req, c.openRouter),
+		Conversation: conversationOf(req, c.openRouter),
+		Decode:       stream.decode,
 	})
 	if err == nil && !c.openRouter {
 		err = c.checkTruncation(ctx, req, reply)

@@ -22,7 +22,7 @@ type request struct {
 	ReasoningEffort     string              `json:"reasoning_effort,omitempty"`
 	Reasoning           map[string]string   `json:"reasoning,omitempty"`
 	Tools               []wire.FunctionTool `json:"tools,omitempty"`
-	Messages            []message           `json:"messages"`
+	Messages            wire.Slot           `json:"messages"`
 }
 
 type message struct {
@@ -72,27 +72,50 @@ func newRequest(req model.Request, openRouter bool) *request {
 	r := &request{Model: wire.ModelID(req.Model), Stream: true, Tools: wire.FunctionTools(req.Tools)}
 	r.StreamOptions.IncludeUsage = !req.Quirks.Has(model.NoStreamOptions)
 	r.setLimits(req, openRouter)
-	if !wire.Blank(req.System) {
-		r.Messages = append(r.Messages, message{Role: "system", Content: req.System})
-	}
+	return r
+}
+
+func conversationOf(req model.Request, openRouter bool) wire.Conversation {
+	id := wire.ModelID(req.Model)
 	// A model that was only trained on Claude's output may have that word in its name too.
-	isClaude := strings.Contains(strings.ToLower(r.Model), "claude") && !hosting.HasOpenWeights(r.Model)
-	messages := req.Messages
-	if !isClaude {
-		// Many chat templates refuse a role that follows itself. Claude takes it, and caches only whole messages.
-		messages = wire.Joined(messages, req.Model)
+	isClaude := strings.Contains(strings.ToLower(id), "claude") && !hosting.HasOpenWeights(id)
+	isMarked := isClaude && req.CacheKey != ""
+	var lead history
+	if !wire.Blank(req.System) {
+		lead.messages = []message{{Role: "system", Content: req.System}}
 	}
+	if isMarked {
+		lead.markForCache(1, openRouter)
+	}
+	return wire.Conversation{Lead: lead.messages, Items: func(messages []event.Message, atEnd bool) any {
+		if !isClaude {
+			// Many chat templates refuse a role that follows itself. Claude takes it, and caches only whole messages.
+			messages = wire.Joined(messages, req.Model)
+		}
+		h := historyOf(messages, req)
+		switch {
+		case isMarked && atEnd:
+			h.markForCache(2, openRouter) // the end, and the end of the previous request
+		case isMarked:
+			h.markForCache(0, openRouter)
+		}
+		return h.messages
+	}}
+}
+
+// history is a part of a conversation, in this protocol's messages.
+type history struct{ messages []message }
+
+func historyOf(messages []event.Message, req model.Request) *history {
+	h := &history{}
 	for _, m := range messages {
 		if m.Role == event.Assistant {
-			r.addReply(wire.Readable(m, req.Model), req.Quirks)
+			h.addReply(wire.Readable(m, req.Model), req.Quirks)
 		} else {
-			r.addUser(m)
+			h.addUser(m)
 		}
 	}
-	if isClaude && req.CacheKey != "" {
-		r.markForCache(openRouter)
-	}
-	return r
+	return h
 }
 
 // setLimits sets the output limit and the effort, each in the field that this server and model take.
@@ -142,13 +165,13 @@ func alwaysReasons(id string) bool {
 	return wire.Version(id, "gpt") >= 601 || strings.Contains(id, "-astra")
 }
 
-func (r *request) addUser(m event.Message) {
+func (h *history) addUser(m event.Message) {
 	var parts []part
 	images := false
 	for _, b := range m.Blocks {
 		switch {
 		case b.Kind == event.ResultBlock:
-			r.Messages = append(r.Messages, message{Role: "tool", ToolCallID: b.Result.CallID, Content: wire.FlaggedText(b.Result)})
+			h.messages = append(h.messages, message{Role: "tool", ToolCallID: b.Result.CallID, Content: wire.FlaggedText(b.Result)})
 		case b.Kind == event.ImageBlock:
 			parts = append(parts, part{Type: "image_url", ImageURL: map[string]string{"url": wire.DataURL(b.Image)}})
 			images = true
@@ -157,13 +180,13 @@ func (r *request) addUser(m event.Message) {
 		}
 	}
 	if images {
-		r.Messages = append(r.Messages, message{Role: "user", Content: parts})
+		h.messages = append(h.messages, message{Role: "user", Content: parts})
 	} else if len(parts) > 0 {
-		r.Messages = append(r.Messages, message{Role: "user", Content: m.Text()})
+		h.messages = append(h.messages, message{Role: "user", Content: m.Text()})
 	}
 }
 
-func (r *request) addReply(m event.Message, quirks model.Quirks) {
+func (h *history) addReply(m event.Message, quirks model.Quirks) {
 	out := message{Role: "assistant", Content: m.Text()}
 	if quirks.Has(model.AllReasoning) {
 		out.ReasoningContent = new("")
@@ -186,7 +209,7 @@ func (r *request) addReply(m event.Message, quirks model.Quirks) {
 		out.ThinkingBlocks = nil
 	}
 	if len(out.ToolCalls) > 0 || !wire.Blank(m.Text()) {
-		r.Messages = append(r.Messages, out)
+		h.messages = append(h.messages, out)
 	}
 }
 
@@ -202,18 +225,18 @@ func (m *message) setReasoning(text string, n native) {
 	}
 }
 
-// markForCache marks the system prompt, the end, and the end of the previous request.
-func (r *request) markForCache(openRouter bool) {
-	last := len(r.Messages) - 1
+// markForCache gives each message the shape that a marker needs, and marks the last few that ended a request.
+func (h *history) markForCache(markers int, openRouter bool) {
+	last := len(h.messages) - 1
 	marked := 0
 	for i := last; i >= 0; i-- {
-		m := &r.Messages[i]
+		m := &h.messages[i]
 		if m.Role == "assistant" {
 			continue
 		}
 		marker := m.markerField(openRouter)
-		endedARequest := i == last || r.Messages[i+1].Role == "assistant"
-		if m.Role == "system" || (endedARequest && marked < 2) {
+		endedARequest := i == last || h.messages[i+1].Role == "assistant"
+		if endedARequest && marked < markers {
 			*marker = map[string]string{"type": "ephemeral"}
 			marked++
 		}

@@ -33,8 +33,9 @@ func NewVertex(e *wire.Endpoint) *Client {
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	id := strings.TrimPrefix(wire.ModelID(req.Model), "models/")
 	return c.endpoint.Stream(ctx, req, wire.Exchange{
-		URL:    c.models + url.PathEscape(id) + ":streamGenerateContent?alt=sse",
-		Body:   newRequest(req, c.vertex),
-		Decode: decode,
+		URL:          c.models + url.PathEscape(id) + ":streamGenerateContent?alt=sse",
+		Body:         newRequest(req),
+		Conversation: conversationOf(req, c.vertex),
+		Decode:       decode,
 	})
 }

@@ -16,7 +16,7 @@ type request struct {
 	Config   generationConfig `json:"generationConfig"`
 	System   *content         `json:"systemInstruction,omitempty"`
 	Tools    []tool           `json:"tools,omitempty"`
-	Contents []content        `json:"contents"`
+	Contents wire.Slot        `json:"contents"`
 }
 
 type generationConfig struct {
@@ -92,7 +92,7 @@ type history struct {
 	sendsIDs bool
 }
 
-func newRequest(req model.Request, vertex bool) *request {
+func newRequest(req model.Request) *request {
 	id := wire.ModelID(req.Model)
 	version := wire.Version(id, "gemini")
 	r := &request{Config: generationConfig{MaxOutput: req.MaxOutput, Thinking: thinking(id, version, req.Effort)}}
@@ -105,12 +105,18 @@ func newRequest(req model.Request, vertex bool) *request {
 	for _, t := range req.Tools {
 		r.Tools[0].Functions = append(r.Tools[0].Functions, declaration{t.Name, t.Description, t.Schema})
 	}
-	h := history{calls: map[string]*function{}, needsSignature: version == 0 || version >= 300, sendsIDs: !vertex}
-	for _, m := range req.Messages {
-		h.add(wire.Readable(m, req.Model))
-	}
-	r.Contents = h.contents
 	return r
+}
+
+func conversationOf(req model.Request, vertex bool) wire.Conversation {
+	version := wire.Version(wire.ModelID(req.Model), "gemini")
+	return wire.Conversation{Items: func(messages []event.Message, _ bool) any {
+		h := history{calls: map[string]*function{}, needsSignature: version == 0 || version >= 300, sendsIDs: !vertex}
+		for _, m := range messages {
+			h.add(wire.Readable(m, req.Model))
+		}
+		return h.contents
+	}}
 }
 
 // thinking sets the effort in the way that the model's generation takes it. It also asks for

@@ -23,10 +23,11 @@ func New(e *wire.Endpoint) *Client { return &Client{e} }
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	req.Window = cmp.Or(req.Window, DefaultWindow)
 	reply, err := c.endpoint.Stream(ctx, req, wire.Exchange{
-		URL:    c.endpoint.URL("api/chat"),
-		Body:   newRequest(req),
-		Split:  wire.SplitLines,
-		Decode: decode,
+		URL:          c.endpoint.URL("api/chat"),
+		Body:         newRequest(req),
+		Conversation: conversationOf(req),
+		Split:        wire.SplitLines,
+		Decode:       decode,
 	})
 	var fault *model.Error
 	if errors.As(err, &fault) {

@@ -21,7 +21,7 @@ type request struct {
 		MaxOutput int `json:"num_predict,omitempty"`
 	} `json:"options"`
 	Tools    []wire.FunctionTool `json:"tools,omitempty"`
-	Messages []message           `json:"messages"`
+	Messages wire.Slot           `json:"messages"`
 }
 
 type message struct {
@@ -52,16 +52,25 @@ func newRequest(req model.Request) *request {
 	if strings.Contains(r.Model, "gpt-oss") {
 		r.Think = wire.Effort(req.Effort, "low", "medium", "high")
 	}
-	if !wire.Blank(req.System) {
-		r.Messages = append(r.Messages, message{Role: "system", Content: req.System})
-	}
-	for _, m := range req.Messages {
-		r.add(wire.Readable(m, req.Model))
-	}
 	return r
 }
 
-func (r *request) add(m event.Message) {
+func conversationOf(req model.Request) wire.Conversation {
+	var lead []message
+	if !wire.Blank(req.System) {
+		lead = []message{{Role: "system", Content: req.System}}
+	}
+	return wire.Conversation{Lead: lead, Items: func(messages []event.Message, _ bool) any {
+		var items []message
+		for _, m := range messages {
+			items = append(items, itemsOf(wire.Readable(m, req.Model))...)
+		}
+		return items
+	}}
+}
+
+// itemsOf converts a message. Each of its results is a message of its own.
+func itemsOf(m event.Message) (items []message) {
 	out := message{Role: string(m.Role), Content: m.Text()}
 	for _, b := range m.Blocks {
 		switch b.Kind {
@@ -72,10 +81,11 @@ func (r *request) add(m event.Message) {
 		case event.CallBlock:
 			out.ToolCalls = append(out.ToolCalls, toolCall{b.Call.ID, function{b.Call.Name, wire.Args(b.Call)}})
 		case event.ResultBlock:
-			r.Messages = append(r.Messages, message{Role: "tool", Content: wire.FlaggedText(b.Result), ToolName: b.Result.Tool, ToolCallID: b.Result.CallID})
+			items = append(items, message{Role: "tool", Content: wire.FlaggedText(b.Result), ToolName: b.Result.Tool, ToolCallID: b.Result.CallID})
 		}
 	}
 	if out.Content != "" || len(out.Images) > 0 || len(out.ToolCalls) > 0 {
-		r.Messages = append(r.Messages, out)
+		items = append(items, out)
 	}
+	return items
 }

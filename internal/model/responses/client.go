@@ -21,8 +21,9 @@ func New(e *wire.Endpoint) *Client {
 func (c *Client) Reply(ctx context.Context, req model.Request) (model.Reply, error) {
 	stream := &decoder{parts: map[int]*wire.Part{}}
 	return c.endpoint.Stream(ctx, req, wire.Exchange{
-		URL:    c.endpoint.URL("responses"),
-		Body:   newRequest(req),
-		Decode: stream.decode,
+		URL:          c.endpoint.URL("responses"),
+		Body:         newRequest(req),
+		Conversation: conversationOf(req),
+		Decode:       stream.decode,
 	})
 }

@@ -27,7 +27,7 @@ type request struct {
 	CacheKey     string     `json:"prompt_cache_key,omitempty"`
 	Instructions string     `json:"instructions,omitempty"`
 	Tools        []tool     `json:"tools,omitempty"`
-	Input        []item     `json:"input"`
+	Input        wire.Slot  `json:"input"`
 }
 
 // reasoning sets the effort. It has no field for a summary, because OpenAI refuses that to unverified accounts.
@@ -92,15 +92,25 @@ func newRequest(req model.Request) *request {
 	for _, t := range req.Tools {
 		r.Tools = append(r.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: t.Schema})
 	}
-	for _, m := range req.Messages {
-		if m.Role == event.Assistant {
-			r.addReply(wire.Readable(m, req.Model))
-		} else {
-			r.addUser(m)
-		}
-	}
 	return r
 }
+
+func conversationOf(req model.Request) wire.Conversation {
+	return wire.Conversation{Items: func(messages []event.Message, _ bool) any {
+		var h history
+		for _, m := range messages {
+			if m.Role == event.Assistant {
+				h.addReply(wire.Readable(m, req.Model))
+			} else {
+				h.addUser(m)
+			}
+		}
+		return h.items
+	}}
+}
+
+// history is a part of a conversation, in this protocol's items.
+type history struct{ items []item }
 
 // efforts returns the levels of a model, or nil if it does not reason.
 func efforts(id string) []string {
@@ -116,12 +126,12 @@ func efforts(id string) []string {
 	return []string{"low", "medium", "high"}
 }
 
-func (r *request) addUser(m event.Message) {
+func (h *history) addUser(m event.Message) {
 	var parts []content
 	for _, b := range m.Blocks {
 		switch {
 		case b.Kind == event.ResultBlock:
-			r.Input = append(r.Input, item{Type: "function_call_output", CallID: b.Result.CallID, Output: wire.FlaggedText(b.Result)})
+			h.items = append(h.items, item{Type: "function_call_output", CallID: b.Result.CallID, Output: wire.FlaggedText(b.Result)})
 		case b.Kind == event.ImageBlock:
 			parts = append(parts, content{Type: "input_image", ImageURL: wire.DataURL(b.Image), Detail: "auto"})
 		case b.Kind == event.TextBlock && b.Text != "":
@@ -129,13 +139,13 @@ func (r *request) addUser(m event.Message) {
 		}
 	}
 	if len(parts) > 0 {
-		r.Input = append(r.Input, item{Type: "message", Role: event.User, Content: parts})
+		h.items = append(h.items, item{Type: "message", Role: event.User, Content: parts})
 	}
 }
 
 // addReply adds a turn of the model's. It keeps item ids only if all of the turn's reasoning can go
 // back with the items that followed it. The server refuses either without the other.
-func (r *request) addReply(m event.Message) {
+func (h *history) addReply(m event.Message) {
 	var items []item
 	keepIDs := true
 	end := 0 // reasoning may not come last
@@ -159,7 +169,7 @@ func (r *request) addReply(m event.Message) {
 			it.Status = ""
 		}
 		if keepIDs || it.Type != "reasoning" {
-			r.Input = append(r.Input, it)
+			h.items = append(h.items, it)
 		}
 	}
 }

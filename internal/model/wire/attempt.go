@@ -18,9 +18,10 @@ var errStalled = errors.New("stalled")
 
 // Exchange is what a protocol supplies for one attempt.
 type Exchange struct {
-	// Body is encoded with Encode and posted to URL.
-	URL  string
-	Body any
+	// Body is encoded with Encode and posted to URL. It has one Slot, which Conversation fills.
+	URL          string
+	Body         any
+	Conversation Conversation
 	// Split divides the reply into events. The default is SplitEvents.
 	Split  Splitter
 	Decode Decoder
@@ -32,7 +33,7 @@ type Decoder func(d *Draft, data []byte) error
 // Stream makes one attempt at req, and gives up when no output has come for e.Idle.
 // Any error but ctx's own is a *model.Error.
 func (e *Endpoint) Stream(ctx context.Context, req model.Request, x Exchange) (model.Reply, error) {
-	body, err := Encode(x.Body)
+	body, err := x.encodeBody(req)
 	if err != nil {
 		return model.Reply{}, &model.Error{Fault: event.FaultRequest, Message: "cannot encode the request: " + err.Error()}
 	}

@@ -33,23 +33,28 @@ func newCall(id, name, args string) *event.Call {
 
 // AssignIDs replaces each call id of msg that is missing, unsafe or already in use.
 func AssignIDs(msg event.Message, history []event.Message) {
-	used := map[string]bool{}
-	for _, m := range history {
-		for _, b := range m.Blocks {
-			if b.Call != nil {
-				used[b.Call.ID] = true
-			}
-		}
-	}
-	for _, b := range msg.Blocks {
+	for i, b := range msg.Blocks {
 		if b.Call == nil {
 			continue
 		}
-		for !validCallID(b.Call.ID) || used[b.Call.ID] {
+		for !validCallID(b.Call.ID) || hasCall(b.Call.ID, history...) || hasCall(b.Call.ID, event.Message{Blocks: msg.Blocks[:i]}) {
 			b.Call.ID = rand.Text()[:9] // nine letters and digits suit even the strictest chat servers
 		}
-		used[b.Call.ID] = true
 	}
+}
+
+func hasCall(id string, messages ...event.Message) bool {
+	for _, m := range messages {
+		if m.Role == event.User {
+			continue
+		}
+		for i := range m.Blocks {
+			if call := m.Blocks[i].Call; call != nil && call.ID == id {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func validCallID(id string) bool {

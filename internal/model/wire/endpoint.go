@@ -1,12 +1,13 @@
 // Package wire is what the protocol packages share: the HTTP client, one attempt at a streamed
 // reply, stable encoding, and the sorting of failures into faults.
 //
-// A protocol's client supplies a URL, a request body and a [Decoder] of events:
+// A protocol's client supplies a URL, a request body, its [Conversation] and a [Decoder] of events:
 //
 //	return endpoint.Stream(ctx, req, wire.Exchange{
-//		URL:    endpoint.URL("v1/messages"),
-//		Body:   newRequest(req),
-//		Decode: decode,
+//		URL:          endpoint.URL("v1/messages"),
+//		Body:         newRequest(req),
+//		Conversation: conversationOf(req),
+//		Decode:       decode,
 //	})
 //
 // Bodies and events are small structs of tenon's own. The makers' SDKs are large, encode slowly
@@ -14,10 +15,10 @@
 package wire
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/url"
 	"strings"
@@ -72,16 +73,18 @@ func (e *Endpoint) WithKeyIn(header string) *Endpoint {
 // URL returns the address of a path below BaseURL, which has no query.
 func (e *Endpoint) URL(path string) string { return strings.TrimRight(e.BaseURL, "/") + "/" + path }
 
-// send makes a JSON request with the endpoint's key and headers. A nil body makes it a GET.
-func (e *Endpoint) send(ctx context.Context, address string, body []byte) (*http.Response, error) {
-	method := http.MethodPost
-	if body == nil {
-		method = http.MethodGet
-	}
-	req, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+// send makes a JSON request with the endpoint's key and headers. An empty body makes it a GET.
+func (e *Endpoint) send(ctx context.Context, address string, content body) (*http.Response, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address, http.NoBody)
 	if err != nil {
 		return nil, fmt.Errorf("address the request: %w", err)
 	}
+	if content.size() > 0 {
+		req.Method = http.MethodPost
+		req.ContentLength = content.size()
+		req.Body = content.open()
+	}
+	req.GetBody = func() (io.ReadCloser, error) { return content.open(), nil }
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "tenon")
 	if e.Key != "" {
@@ -96,11 +99,11 @@ func (e *Endpoint) send(ctx context.Context, address string, body []byte) (*http
 // queryLimit bounds a question about a server's models, which needs no model to be loaded.
 const queryLimit = 15 * time.Second
 
-// Query asks the server a short question and decodes its JSON answer. A nil body makes it a GET.
-func (e *Endpoint) Query(ctx context.Context, address string, body []byte, answer any) error {
+// Query asks the server a short question and decodes its JSON answer. A nil question makes it a GET.
+func (e *Endpoint) Query(ctx context.Context, address string, question []byte, answer any) error {
 	ctx, cancel := context.WithTimeout(ctx, queryLimit)
 	defer cancel()
-	res, err := e.send(ctx, address, body)
+	res, err := e.send(ctx, address, body{question})
 	if err != nil {
 		return err
 	}

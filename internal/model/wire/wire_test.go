@@ -91,7 +91,8 @@ func TestOnlyOutputFeedsTheWatchdog(t *testing.T) {
 				return &http.Response{Body: r}, nil
 			}
 			e := &Endpoint{Idle: time.Minute, HTTP: Client(RoundTripper(send))}
-			_, err := e.Stream(t.Context(), model.Request{}, Exchange{Decode: func(d *Draft, data []byte) error {
+			empty := Conversation{Items: func([]event.Message, bool) any { return nil }}
+			_, err := e.Stream(t.Context(), model.Request{}, Exchange{Body: Slot{}, Conversation: empty, Decode: func(d *Draft, data []byte) error {
 				d.Whole = string(data) == "end"
 				if string(data) == "word" {
 					d.Append(event.TextBlock, "word")
