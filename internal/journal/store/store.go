@@ -66,7 +66,10 @@ type Store struct {
 	address string
 	db      database
 	// writing makes this process's transactions take turns. SQLite would have each sleep and try again.
-	writing     sync.Mutex
+	writing sync.Mutex
+	// appending is set once, by the first Append.
+	appending   compiled
+	compileOnce sync.Once
 	mailWatcher mailWatcher
 	receipts    receiptCache
 	leases      leases

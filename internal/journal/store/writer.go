@@ -142,6 +142,7 @@ type Record struct {
 // Append stores the records, which continue the run's events without a gap,
 // and removes the mail that they answer. All of it happens or none.
 func (w *Writer) Append(records []Record, mail []int64) error {
+	w.store.compileOnce.Do(w.store.compileAppend)
 	var atRest any
 	tries := 0
 	err := w.store.write(func(tx *sql.Tx) (err error) {
@@ -200,7 +201,7 @@ func (w *Writer) insert(tx *sql.Tx, records []Record) error {
 		if r.Event.Seq != last+int64(i)+1 {
 			return ErrBehind
 		}
-		if _, err := tx.Exec("INSERT INTO events (run, seq, data) VALUES ($1, $2, $3)", w.run, r.Event.Seq, string(r.JSON)); err != nil {
+		if _, err := w.store.appending.exec(tx, insertEvent, w.run, r.Event.Seq, string(r.JSON)); err != nil {
 			return err
 		}
 	}
@@ -227,9 +228,8 @@ func (w *Writer) index(tx *sql.Tx, e event.Event) error {
 
 // epochAndLastSeq returns the epoch that may write, and the newest seq. Neither can change until the transaction ends.
 func (w *Writer) epochAndLastSeq(tx *sql.Tx) (epoch, last int64, err error) {
-	const newest = "SELECT coalesce(max(seq), 0) FROM events WHERE run = $1"
 	if w.store.Shared == nil {
-		err = tx.QueryRow("SELECT epoch, ("+newest+") FROM runs WHERE id = $1", w.run).Scan(&epoch, &last)
+		err = w.store.appending.queryRow(tx, selectEpochLastSeq, w.run).Scan(&epoch, &last)
 		return epoch, last, err
 	}
 	err = tx.QueryRow("SELECT epoch FROM runs WHERE id = $1 FOR NO KEY UPDATE", w.run).Scan(&epoch)
@@ -238,7 +238,7 @@ func (w *Writer) epochAndLastSeq(tx *sql.Tx) (epoch, last int64, err error) {
 	}
 	if err == nil {
 		// This must be a statement of its own. Only one that begins after the wait for the row's lock sees what the last writer added.
-		err = tx.QueryRow(newest, w.run).Scan(&last)
+		err = tx.QueryRow(selectLastSeq, w.run).Scan(&last)
 	}
 	return epoch, last, err
 }
