@@ -25,11 +25,11 @@ import (
 type Rig struct {
 	*host.Host
 	Model *modeltest.Server
-	t     *testing.T
+	t     testing.TB
 }
 
 // New serves the author's script, with a reviewer that approves. The flags are settings, by key.
-func New(t *testing.T, flags map[string]string, author modeltest.Script) *Rig {
+func New(t testing.TB, flags map[string]string, author modeltest.Script) *Rig {
 	t.Helper()
 	r := &Rig{t: t}
 	home, err := filepath.EvalSymlinks(t.TempDir())
