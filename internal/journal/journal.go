@@ -32,7 +32,9 @@ type Writer struct {
 	// claim is the right to append. It is nil until Create, Claim or Join.
 	claim *store.Writer
 
+	// seq and at are the number and the time of the newest event.
 	seq   int64
+	at    time.Time
 	tally event.Tally
 	steps int
 	// unstored events have been folded and wait for Flush. takenMail holds the ids of the mail that they answer.
@@ -88,8 +90,16 @@ func (w *Writer) HasStored() bool { return w.seq > int64(len(w.unstored)) }
 // Replay folds the stored events that this writer has not seen.
 func (w *Writer) Replay() error { return Read(w.store, w.id, w.seq, w.take) }
 
+// IsIntact reports whether the store still has the newest event that this writer has seen. It has not once the run or the
+// loop has been removed, or the database has been put back to an earlier state.
+func (w *Writer) IsIntact() bool {
+	stored, err := w.store.At(w.id, w.seq)
+	return err == nil && stored.Event.Time.Equal(w.at)
+}
+
 func (w *Writer) take(e event.Event) error {
 	w.seq = e.Seq
+	w.at = e.Time
 	w.tally.Add(e)
 	if checkpoint, ok := e.Body.(*event.Checkpoint); ok {
 		w.steps = max(w.steps, checkpoint.Step)

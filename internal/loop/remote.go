@@ -16,7 +16,7 @@ import (
 // Remote takes single steps of a cluster's loop, for a driver that has them taken on any machine. Each may be cut off
 // and taken again, and one that is taken again shuts the earlier out. An error means that it should be taken again.
 //
-// No process outlasts a step, so what stands in the loop's way is kept in its journal.
+// Any process may die between steps, so what stands in the loop's way is kept in its journal.
 type Remote struct {
 	ID      string
 	Runtime run.Runtime
@@ -24,26 +24,32 @@ type Remote struct {
 	Options func(event.LoopSetup) (run.Options, error)
 	// Retry has a step fail on trouble that may pass, or that another machine may not have, instead of recording it.
 	Retry bool
+	// Shelf is this worker's.
+	Shelf *Shelf
 }
 
 // coordinatorPost is the post in the journal of all steps but the lanes' own. No lane has that name.
 const coordinatorPost = "/"
 
-// read returns ErrEnded for a loop that is over.
-func (r Remote) read() (*ledger, error) {
-	led, err := readLedger(r.Runtime.Store, r.ID)
-	if err == nil && led.board.Ended() {
-		return nil, ErrEnded
+// withLedger lends the loop's ledger to a function. It returns ErrEnded for a loop that is over.
+func (r Remote) withLedger(use func(*ledger) error) error {
+	led, err := r.Shelf.take(r.Runtime.Store, r.ID)
+	if err != nil {
+		return err
 	}
-	return led, err
+	defer r.Shelf.putBack(led)
+	if led.board.Ended() {
+		return ErrEnded
+	}
+	return use(led)
 }
 
 // take runs a step as the writer of a post, or with none as the loop's own writer.
 func (r Remote) take(ctx context.Context, post string, step func(context.Context, *ledger) error) error {
-	led, err := r.read()
-	if err != nil {
-		return err
-	}
+	return r.withLedger(func(led *ledger) error { return r.takeOn(ctx, led, post, step) })
+}
+
+func (r Remote) takeOn(ctx context.Context, led *ledger, post string, step func(context.Context, *ledger) error) (err error) {
 	if post == "" {
 		err = led.journal.Claim()
 	} else {
@@ -126,12 +132,12 @@ func (r Remote) Plan(ctx context.Context) (planned bool, err error) {
 }
 
 // Survey takes board.Survey. It changes nothing.
-func (r Remote) Survey() (board.View, error) {
-	led, err := r.read()
-	if err != nil {
-		return board.View{}, err
-	}
-	return led.board.View(), nil
+func (r Remote) Survey() (view board.View, err error) {
+	err = r.withLedger(func(led *ledger) error {
+		view = led.board.View()
+		return nil
+	})
+	return view, err
 }
 
 // Admit takes board.Admit.

@@ -25,20 +25,24 @@ func (b *Board) View() View {
 	return View{Tasks: b.scheduled(), Slots: b.Setup.Lanes, Serial: b.Started.Merge == event.MergeLocal || b.Started.Merge == event.MergePRAuto}
 }
 
-var scheduleStatus = map[event.LaneStatus]schedule.Status{
-	event.LanePending: schedule.Pending,
-	event.LaneWorking: schedule.Running,
-	event.LaneLanding: schedule.Landing,
-	event.LaneReady:   schedule.Done,
-	event.LaneMerged:  schedule.Done,
-	event.LaneBlocked: schedule.Failed,
-	event.LaneSkipped: schedule.Failed,
+func scheduleStatus(status event.LaneStatus) schedule.Status {
+	switch status {
+	case event.LaneWorking:
+		return schedule.Running
+	case event.LaneLanding:
+		return schedule.Landing
+	case event.LaneReady, event.LaneMerged:
+		return schedule.Done
+	case event.LaneBlocked, event.LaneSkipped:
+		return schedule.Failed
+	}
+	return schedule.Pending
 }
 
 func (b *Board) scheduled() []schedule.Task {
 	tasks := make([]schedule.Task, len(b.lanes))
 	for i, l := range b.lanes {
-		t := schedule.Task{ID: l.ID, Needs: l.Needs, Paths: l.heldPaths(), Locks: l.Locks, Status: scheduleStatus[l.Status]}
+		t := schedule.Task{ID: l.ID, Needs: l.Needs, Paths: l.heldPaths(), Locks: l.Locks, Status: scheduleStatus(l.Status)}
 		switch {
 		case l.Done:
 			t.Status = schedule.Done

@@ -37,7 +37,9 @@ func (s steps) perform(ctx, until context.Context, id, lockName string, step fun
 	go sendHeartbeats(ctx, inner, info.HeartbeatTimeout/3)
 	// An attempt that was given up while this process was paused may still be using the lane's folders.
 	defer s.w.stepLocks.Lock(id + " " + lockName)()
-	err := step(inner, s.w.Host.RemoteLoop(id, info.Attempt <= retriedAttempts))
+	remote := s.w.Host.RemoteLoop(id, info.Attempt <= retriedAttempts)
+	remote.Shelf = &s.w.shelf
+	err := step(inner, remote)
 	switch {
 	case err == nil, errors.Is(err, loop.ErrEnded):
 		return nil

@@ -2,7 +2,7 @@ package cluster
 
 import (
 	"crypto/sha256"
-	"fmt"
+	"encoding/hex"
 	"slices"
 	"strings"
 
@@ -35,14 +35,19 @@ func viewForHistory(whole board.View, salt string) board.View {
 // hashPaths replaces each part of each path by a salted hash. Two results overlap exactly when the two paths do.
 func hashPaths(paths []string, salt string) (hidden []string) {
 	for _, path := range paths {
-		parts := strings.Split(strings.ToLower(path), "/")
-		for i, part := range parts {
-			sum := sha256.Sum256([]byte(salt + part))
-			if path != "." {
-				parts[i] = fmt.Sprintf("%x", sum[:6])
-			}
-		}
-		hidden = append(hidden, strings.Join(parts, "/"))
+		hidden = append(hidden, hashPath(path, salt))
 	}
 	return hidden
+}
+
+func hashPath(path, salt string) string {
+	if path == "." {
+		return path
+	}
+	hidden := make([]byte, 0, 64)
+	for part := range strings.SplitSeq(strings.ToLower(path), "/") {
+		sum := sha256.Sum256([]byte(salt + part))
+		hidden = hex.AppendEncode(append(hidden, '/'), sum[:6])
+	}
+	return string(hidden[1:])
 }

@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/tenon/tenon/internal/host"
+	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/model/provider"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/serve/turns"
@@ -46,6 +47,7 @@ type worker struct {
 	listening, working context.Context
 	// stepLocks keeps two attempts at the same step from running at once in this process.
 	stepLocks turns.Locks
+	shelf     loop.Shelf
 }
 
 // CheckWorker returns an error if this machine would fail at any work that it took. It also removes what a killed worker left here.
