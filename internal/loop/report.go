@@ -34,24 +34,24 @@ func (l *Loop) Report() event.LoopReport {
 		if b.Started == nil {
 			return event.LoopReport{Loop: b.ID}
 		}
-		return b.Report(event.Running, func(run string) event.Receipt {
-			if receipt, atWork := l.progress.receipt(run); atWork {
-				return receipt
-			}
-			return storedReceipts(l.runtime.Store)(run)
-		})
+		stored := storedReceipts(l.runtime.Store)
+		return b.Report(event.Running, func(run string) event.Receipt { return l.progress.receipt(run, stored) })
 	})
 }
 
-// progress keeps the receipts of the runs that are at work, so that a live table need not read their journals.
+// progress keeps the receipts of a loop's runs, so that a live table need not read the journal each time that it is drawn.
 type progress struct {
-	mu      sync.Mutex
+	mu sync.Mutex
+	// tallies are of the runs that are at work.
 	tallies map[string]*event.Tally
+	// succeeded has the receipts that have been read of runs that succeeded, until such a run has another event.
+	succeeded map[string]event.Receipt
 }
 
 func (p *progress) add(e event.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	delete(p.succeeded, e.Run)
 	switch e.Body.(type) {
 	case *event.RunStarted:
 		if p.tallies == nil {
@@ -66,12 +66,22 @@ func (p *progress) add(e event.Event) {
 	}
 }
 
-func (p *progress) receipt(run string) (_ event.Receipt, atWork bool) {
+// receipt returns a run's, and asks stored for it only if it has none.
+func (p *progress) receipt(run string, stored func(run string) event.Receipt) event.Receipt {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	tally := p.tallies[run]
-	if tally == nil {
-		return event.Receipt{}, false
+	if tally := p.tallies[run]; tally != nil {
+		return tally.Receipt()
 	}
-	return tally.Receipt(), true
+	receipt, known := p.succeeded[run]
+	if !known {
+		receipt = stored(run)
+	}
+	if !known && receipt.Status == event.Succeeded {
+		if p.succeeded == nil {
+			p.succeeded = map[string]event.Receipt{}
+		}
+		p.succeeded[run] = receipt
+	}
+	return receipt
 }

@@ -40,7 +40,11 @@ func (b *Board) report(status event.Status, receipt func(run string) event.Recei
 	if r.CostUSD == nil {
 		r.AssumedUSD = counted
 	}
-	_, waits := b.next()
+	waits := map[string]schedule.Wait{}
+	_, inOrder := b.next()
+	for _, wait := range inOrder {
+		waits[wait.ID] = wait
+	}
 	for _, l := range b.lanes {
 		if !l.omitted() {
 			lane := l.report(receipts, waits)
@@ -62,7 +66,7 @@ func (b *Board) stackedOn(l *Lane) (ids []string) {
 	return ids
 }
 
-func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) event.LaneReport {
+func (l *Lane) report(receipts map[string]event.Receipt, waits map[string]schedule.Wait) event.LaneReport {
 	r := event.LaneReport{ID: l.ID, Title: l.Title, Status: l.Status, Branch: l.Branch(), Run: l.LastRun(), Salvaged: l.Salvaged, Locks: l.Locks, Concern: l.Concern, CostUSD: new(float64)}
 	for _, id := range l.Runs {
 		r.CostUSD = event.AddCost(r.CostUSD, receipts[id].CostUSD)
@@ -95,9 +99,9 @@ func (l *Lane) report(receipts map[string]event.Receipt, waits []schedule.Wait) 
 	} else if last.Status == event.Waiting {
 		r.Reason = last.Reason
 	}
-	if i := slices.IndexFunc(waits, func(w schedule.Wait) bool { return w.ID == l.ID }); i >= 0 {
-		r.Reason = waits[i].Reason
-		if waits[i].Never {
+	if wait, isWaiting := waits[l.ID]; isWaiting {
+		r.Reason = wait.Reason
+		if wait.Never {
 			r.Cause = event.CauseNeeds
 		}
 	}
