@@ -79,7 +79,7 @@ func (p *pruner) prune(ctx context.Context, dir string, roots func() ([]string, 
 	if err := p.pruneLoose(ctx, roots); err != nil {
 		return err
 	}
-	for _, file := range p.store.orphanedStamps() {
+	for _, file := range p.store.orphanedStamps(p.store.stampMarks()) {
 		err = errors.Join(err, p.remove(file))
 	}
 	return errors.Join(err, p.prunePacks(ctx))

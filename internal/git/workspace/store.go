@@ -160,9 +160,7 @@ func (s *store) create() error {
 
 // removeLeftovers removes what killed processes and removed folders left behind. A failure costs only disk space.
 func (s *store) removeLeftovers() {
-	for _, file := range s.orphanedStamps() {
-		_ = os.Remove(file)
-	}
+	s.sweepStampsIfDue()
 	leftovers, _ := os.ReadDir(s.tempDir())
 	for _, d := range leftovers {
 		if info, err := d.Info(); err == nil && time.Since(info.ModTime()) > abandonedAfter {

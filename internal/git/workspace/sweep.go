@@ -106,9 +106,14 @@ func sweepStore(dir string, dryRun bool, mayRemove func(string, time.Time) (bool
 // rootSuffix marks the file, beside a folder's stamp caches, that holds the folder's path.
 const rootSuffix = "-root"
 
-// orphanedStamps lists the files of the stamp caches whose folder is gone, as a run's worktree soon is.
-func (s *store) orphanedStamps() (files []string) {
+// stampMarks lists the marks of all the folders that have a stamp cache.
+func (s *store) stampMarks() []string {
 	marks, _ := fs.Glob(os.DirFS(s.dir), stampsVersion+"*"+rootSuffix) // the pattern is well formed
+	return marks
+}
+
+// orphanedStamps lists the files of those marks' stamp caches whose folder is gone, as a run's worktree soon is.
+func (s *store) orphanedStamps(marks []string) (files []string) {
 	for _, mark := range marks {
 		if _, err := os.Lstat(string(readIfRegular(filepath.Join(s.dir, mark)))); !errors.Is(err, fs.ErrNotExist) {
 			continue
