@@ -178,6 +178,12 @@ func (p *Repository) Discard(ctx context.Context, stateDir, runID, branch string
 		return err
 	}
 	r := &record{CommonDir: p.r.CommonDir, home: filepath.Join(state, homesFolder, runID)}
+	if !exists(r.home) {
+		// Git has a record of a worktree only while that has its branch. Looking through the records is slow when they are many.
+		if tip, err := p.Tip(ctx, branch); err == nil && tip == "" {
+			return nil
+		}
+	}
 	r.Path = filepath.Join(r.home, "none")
 	entries, _ := os.ReadDir(filepath.Join(r.CommonDir, "worktrees"))
 	for _, d := range entries {
