@@ -92,7 +92,7 @@ func (r Runner) Run(ctx context.Context, args ...string) (string, error) {
 
 // Output returns all that git printed, byte for byte, even if it then failed.
 func (r Runner) Output(ctx context.Context, args ...string) (string, error) {
-	var out strings.Builder
+	var out bytes.Buffer // it reads the pipe itself, where another writer would need a buffer of 32 KB
 	cmd := r.command(ctx, args)
 	cmd.Stdout = &out
 	cmd.WaitDelay = pipeTimeout
