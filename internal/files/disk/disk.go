@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"runtime"
 	"sync/atomic"
@@ -68,7 +67,7 @@ func tryWriting(dir string) error {
 	if os.Remove(f.Name()) != nil {
 		defer os.Remove(f.Name())
 	}
-	_, err = io.CopyN(f, rand.NewChaCha8([32]byte{}), probeSize) // zeros may be compressed to nothing
+	_, err = io.CopyN(f, &noise{}, probeSize)
 	return errors.Join(err, f.Close())
 }
 

@@ -2,7 +2,6 @@ package disk
 
 import (
 	"io"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 )
@@ -21,7 +20,7 @@ func Reserve(dir string) {
 	}
 	defer f.Close()
 	if size, err := f.Seek(0, io.SeekEnd); err == nil && size < reserveSize {
-		_, _ = io.CopyN(f, rand.NewChaCha8([32]byte{}), reserveSize-size) // the next call adds what this one could not
+		_, _ = io.CopyN(f, &noise{}, reserveSize-size) // the next call adds what this one could not
 	}
 }
 
