@@ -56,8 +56,17 @@ func manyTurns(b *testing.B, turns int) *process {
 		if turn > turns || isSummary(req) {
 			return mt.Say("Done.")
 		}
-		return bash(fmt.Sprintf("seq %d %d | tee counter", 1e6+turn*62, 1e6+turn*62+61))
+		return countingTurn(turn)
 	})
+	return countingRun(r, turns)
+}
+
+func countingTurn(turn int) mt.Turn {
+	return bash(fmt.Sprintf("seq %d %d | tee counter", 1e6+turn*62, 1e6+turn*62+61))
+}
+
+// countingRun is a run whose limits let it have that many turns.
+func countingRun(r *rig, turns int) *process {
 	long := r.outside("long.toml", fmt.Sprintf("[agent]\nextends = 'default'\n[stages.work]\nmax_iterations = %d\n", 2*turns))
 	return r.command("run", "Count.", "--blueprint", long, "--max-cost", "1000")
 }
