@@ -5,7 +5,9 @@ package cluster
 import (
 	"fmt"
 	"path/filepath"
+	"syscall"
 	"testing"
+	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/blueprint"
@@ -28,8 +30,11 @@ func BenchmarkStep(b *testing.B) {
 		id, writer := halfWorkedLoop(b, r, tasks)
 		remote := r.RemoteLoop(id, true)
 		remote.Shelf = &loop.Shelf{}
+		_, err := remote.Survey() // a worker's first step reads the whole journal
+		r.Must(err)
 		next := fmt.Sprintf("t%d-%d", tasks, tasks/2)
 		b.Run(fmt.Sprint("Survey/", tasks), func(b *testing.B) {
+			defer reportCPU(b, ownCPU(b))
 			for b.Loop() {
 				whole, err := remote.Survey()
 				if view := viewForHistory(whole, id); err != nil || view.Tasks[0].ID != next {
@@ -38,17 +43,29 @@ func BenchmarkStep(b *testing.B) {
 			}
 		})
 		b.Run(fmt.Sprint("Admit/", tasks), func(b *testing.B) {
+			defer reportCPU(b, ownCPU(b))
 			for b.Loop() {
 				if admitted, err := remote.Admit(b.Context(), board.Admit{Picked: []string{next}}); err != nil || !admitted.Changed {
 					b.Fatalf("%s has not started: %v", next, err)
 				}
-				b.StopTimer()
 				r.Must(writer.Replay())
-				r.Must(writer.Commit(nil, &event.LaneHandedOver{Lane: next}))
-				b.StartTimer()
+				r.Must(writer.Commit(nil, &event.LaneHandedOver{Lane: next})) // it is pending again
 			}
 		})
 	}
+}
+
+// ownCPU is the processor time of this process so far, which leaves out PostgreSQL's and git's.
+func ownCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
+
+func reportCPU(b *testing.B, before time.Duration) {
+	b.ReportMetric((ownCPU(b)-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
 }
 
 // halfWorkedLoop stores a cluster's loop in which the first half of the tasks are ready.
