@@ -4,13 +4,14 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/report/prose"
 )
 
 // showReceipt prints the receipt of a stored run, whose change may have been landed since.
 func (a *app) showReceipt(r event.Receipt) {
 	steps := prose.NextSteps(r)
-	if loop := a.landingOf(r); loop != "" {
+	if loop := loop.LandingOf(a.store(), r).Loop; loop != "" {
 		steps = prose.LandingSteps(r, loop)
 	}
 	writeReceipt(a.terminal.Out, r, steps)
@@ -35,28 +36,4 @@ func (s *session) warnOfUnaccepted(r event.Receipt) {
 	if r.Proof != nil {
 		s.host.WarnOfUnaccepted(r.Proof, strings.Fields(strings.NewReplacer(",", " ", "_", "-").Replace(strings.ToLower(s.host.Flags["accept"]))))
 	}
-}
-
-// landingOf returns the newest loop that was started to land the run's change as it now is, or "".
-func (a *app) landingOf(r event.Receipt) string {
-	if r.Status != event.Succeeded || len(r.Files) == 0 || r.Loop != "" {
-		return ""
-	}
-	dir := r.Dir
-	if r.Worktree != nil {
-		dir = r.Worktree.Origin
-	}
-	loops, _ := a.store().Loops(dir) // the receipt is worth printing without them
-	for _, id := range loops {
-		first, _ := a.store().At(id, 1)
-		started, isReadable := first.Event.Body.(*event.LoopStarted)
-		switch {
-		case !isReadable:
-		case first.Event.Time.Before(r.Updated):
-			return ""
-		case started.LandsRun == r.Run:
-			return id
-		}
-	}
-	return ""
 }

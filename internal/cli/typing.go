@@ -82,7 +82,7 @@ func (a *app) sendToLane(ctx context.Context, id, line string) (taken bool, err 
 		return loop.Answer(ctx, a.store(), id, item, text, func(event.ItemAnswered) error { return nil })
 	}
 	if lane.Status != event.LaneWorking {
-		return false, fmt.Errorf("%w, as in: LANE: %s", errNoLaneNamed, text)
+		return false, fmt.Errorf("%w, and a colon. Those are: %s", errNoLaneNamed, cmp.Or(strings.Join(idsOf(hearing(report.Lanes)), ", "), "none at the moment"))
 	}
 	if taken, err = a.sendToRun(ctx, lane.Run, text); taken {
 		a.tell("%s: has your message: %s", lane.ID, text)
@@ -98,13 +98,25 @@ func addressee(lanes []event.LaneReport, line string) (lane event.LaneReport, te
 	if text = strings.TrimSpace(text); named >= 0 && text != "" {
 		return lanes[named], text
 	}
-	open := slices.DeleteFunc(slices.Clone(lanes), func(l event.LaneReport) bool {
-		return l.Status != event.LaneWorking && l.Status != event.LaneBlocked
-	})
+	open := hearing(lanes)
 	if len(open) == 1 && open[0].Status == event.LaneWorking {
 		return open[0], line
 	}
 	return lane, line
+}
+
+// hearing returns the lanes that are at work or wait for a person.
+func hearing(lanes []event.LaneReport) []event.LaneReport {
+	return slices.DeleteFunc(slices.Clone(lanes), func(l event.LaneReport) bool {
+		return l.Status != event.LaneWorking && l.Status != event.LaneBlocked
+	})
+}
+
+func idsOf(lanes []event.LaneReport) (ids []string) {
+	for _, l := range lanes {
+		ids = append(ids, l.ID)
+	}
+	return ids
 }
 
 // keepUnsent notes the command that would send a line.
@@ -148,7 +160,7 @@ func (a *app) stopListening(ctx context.Context) {
 		a.keepUnsent(a.typing.id, unfinished)
 	}
 	if len(a.typing.unsent) > 0 {
-		a.tell("\nWhat you typed came too late, and was not sent. To send it:")
+		a.tell("\nWhat you typed was not sent. To send it:")
 		fmt.Fprintln(screen.Verbatim(a.stderr), strings.Join(a.typing.unsent, "\n"))
 	}
 }

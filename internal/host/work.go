@@ -52,6 +52,9 @@ func (h *Host) Resume(ctx context.Context, id string, r Resumption) (*run.Run, e
 	if err != nil {
 		return nil, err
 	}
+	if err := loop.CheckNotHeld(h.Runtime.Store, id); err != nil {
+		return nil, err
+	}
 	options.Parks = h.service != nil
 	return orUnconfined(h, &options.Settings, func() (*run.Run, error) { return run.Resume(ctx, h.Runtime, id, options, r.Inputs...) })
 }

@@ -142,7 +142,7 @@ func (s *steps) checkBranch(ctx context.Context, lane board.Lane) error {
 	if err != nil || tip == "" || isLanesOwn {
 		return err
 	}
-	return fmt.Errorf(`the branch %[1]s is there already, from earlier work. Go on with that (tenon ls lists the loops), or move it aside with "git branch -m %[1]s NEW"`, lane.Branch())
+	return fmt.Errorf(`the branch %[1]s is there already, from earlier work. Go on with that work, or move it aside with "git branch -m %[1]s NEW"`, lane.Branch())
 }
 
 // baseOf returns the commit that a lane starts from: main's tip, or the branches that it needs and that are not merged.

@@ -18,7 +18,7 @@ import (
 // This file brings into a loop the changes that exist already: that of a single run, and those of pull requests.
 
 // taskOfRun returns the one task of a loop that lands a run.
-func (s *steps) taskOfRun(id string) (event.Task, error) {
+func (s *steps) taskOfRun(ctx context.Context, id string) (event.Task, error) {
 	r, err := s.runtime.Store.Receipt(id)
 	whole, isAttempt := event.WholeOf(id)
 	switch {
@@ -38,8 +38,12 @@ func (s *steps) taskOfRun(id string) (event.Task, error) {
 	case len(r.Mixed) > 0:
 		err = fmt.Errorf("someone else's edits cannot be parted from those of run %s in %s, so commit it by hand", id, strings.Join(r.Mixed, ", "))
 	}
+	isMerged := false
+	if err == nil {
+		isMerged, err = s.isMergedAlready(ctx, r)
+	}
 	title, spec, _ := strings.Cut(strings.TrimLeft(r.Task, "# \t"), "\n")
-	return event.Task{ID: id, Title: strings.TrimSpace(title), Spec: strings.TrimSpace(spec), Paths: []string{"."}, Kind: event.AnyTask, Issue: r.Issue}, err
+	return event.Task{ID: id, Title: strings.TrimSpace(title), Spec: strings.TrimSpace(spec), Paths: []string{"."}, Kind: event.AnyTask, Issue: r.Issue, Done: isMerged}, err
 }
 
 // taskOfPull returns the one task of a loop that follows a pull request, and makes that one's base the loop's main.
@@ -131,7 +135,7 @@ func (s *steps) adoptRun(ctx context.Context, lane board.Lane, tip string) (even
 	if err != nil {
 		return nil, err
 	}
-	if err := s.checkNotPublished(ctx, lane); err != nil {
+	if err := errors.Join(s.checkNotPublished(ctx, lane), s.supersedeLanding(receipt)); err != nil {
 		return nil, err
 	}
 	adopted := &event.LaneAdopted{Lane: lane.ID, LaneRun: lane.ID, Base: tip}

@@ -132,7 +132,7 @@ func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Op
 func (s *steps) readWork(ctx context.Context, work Work) (intake, error) {
 	switch {
 	case work.Run != "":
-		task, err := s.taskOfRun(work.Run)
+		task, err := s.taskOfRun(ctx, work.Run)
 		return intake{tasks: []event.Task{task}}, err
 	case work.Pull != "":
 		task, err := s.taskOfPull(ctx, work.Pull)

@@ -96,3 +96,16 @@ func (b *Board) ToRelease() (merged []Lane, due bool) {
 	merged = slices.DeleteFunc(lanes, func(l Lane) bool { return l.Status != event.LaneMerged })
 	return merged, len(merged) == all && !b.released
 }
+
+// Supersede returns the events that end a blocked lane because another loop lands its change.
+func (b *Board) Supersede(lane, by string) []event.Body {
+	item, isOpen := b.OpenItem(lane)
+	if !isOpen {
+		return nil
+	}
+	why := by + " has taken over"
+	return []event.Body{
+		&event.ItemAnswered{Item: item.ID, Answer: why},
+		&event.LaneEnded{Lane: lane, Status: event.LaneSkipped, Cause: event.CauseDeclined, Reason: why},
+	}
+}

@@ -137,6 +137,8 @@ func loopSteps(r event.LoopReport, areNotesCut bool) (steps []string) {
 		add("go on with a larger budget", fmt.Sprintf("tenon resume %s --max-cost %.0f", r.Loop, 2*r.MaxCostUSD+1))
 	case LoopStanding(r) != Ended:
 		add("go on, and try again what may have passed", "tenon resume "+r.Loop)
+	case slices.ContainsFunc(r.Inbox, func(item event.InboxItem) bool { return strings.EqualFold(item.Answer, "skip") }):
+		add("take up a lane that you dropped", "tenon respond "+r.Loop+"/LANE retry")
 	}
 	return steps
 }
@@ -249,7 +251,7 @@ func LoopLine(e event.Event) string {
 
 // LaneRows returns the loop's headline and a table of its lanes that are under way or waiting, at most that many of them.
 func LaneRows(style Style, r event.LoopReport, most int) []string {
-	shown := append(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LanePending)...)
+	shown := slices.Concat(lanesThatAre(r.Lanes, event.LaneWorking, event.LaneLanding), lanesThatAre(r.Lanes, event.LaneBlocked), lanesThatAre(r.Lanes, event.LanePending))
 	rows := []string{loopHeadline(style, r)}
 	if len(shown) > 0 {
 		rows = append(rows, strings.Split(strings.TrimSuffix(laneTable(shown[:min(len(shown), most)], LaneStandings(r)), "\n"), "\n")...)

@@ -21,7 +21,7 @@ const (
 func waitingRows(r event.LoopReport) (rows []string) {
 	open := openItems(r)
 	for _, item := range open[:min(len(open), mostWaiting)] {
-		asks := "is blocked (" + string(item.Cause) + ")"
+		asks := "is blocked (" + strings.ReplaceAll(string(item.Cause), "_", " ") + ")"
 		switch {
 		case item.Decided:
 			asks = "chose " + Line(item.Decision.Recommendation, 40)

@@ -3,6 +3,7 @@ package server
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
@@ -40,8 +41,8 @@ func (s *Server) blueprintOf(c choices) (*blueprint.Blueprint, error) {
 
 // optionsOf returns the options of a request's work: the server's, with flags and the request's choices laid over them.
 func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) (run.Options, error) {
-	if c.Model != "" {
-		flags["model"] = c.Model
+	if err := s.addModelFlag(flags, c.Model); err != nil {
+		return run.Options{}, err
 	}
 	if err := addBudgetFlag(flags, c.MaxCostUSD, s.Settings.MaxCost); err != nil {
 		return run.Options{}, err
@@ -49,6 +50,18 @@ func (s *Server) optionsOf(r *http.Request, c choices, flags map[string]string) 
 	options, err := s.Host.Options(host.Scope{Overrides: flags})
 	options.Traceparent = traceparent.Valid(r.Header.Get("Traceparent"))
 	return options, err
+}
+
+// addModelFlag adds a request's model, if it names one, to flags. Beside a coding CLI, a model may go by that CLI's own name for it.
+func (s *Server) addModelFlag(flags map[string]string, model string) error {
+	if model = strings.TrimSpace(model); model == "" {
+		return nil
+	}
+	flags["model"] = model
+	if _, err := s.Settings.With(map[string]string{"model": model}); err != nil && s.Settings.Agent == "" {
+		return badField("model", "%v", errors.Unwrap(err))
+	}
+	return nil
 }
 
 // addBudgetFlag adds a request's budget, if it has one, to flags.

@@ -5,11 +5,9 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
-	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/report/prose"
-	"github.com/tenon/tenon/internal/run/stored"
 )
 
 // This file adds to a receipt or a loop's report what a client needs to show it: the words that the terminal uses, and
@@ -33,15 +31,17 @@ type runDisplay struct {
 type resumeOffer struct {
 	// Spent is budget or token_limit if that has run out, so that a plain resume would end at once.
 	Spent event.Cause `json:"spent,omitempty"`
-	// MostUSD is the highest budget that a resume may give, and CanRaise whether that is more than the work has.
+	// A resume may give a budget above SpentUSD and up to MostUSD. CanRaise says whether that is more than the work has.
+	SpentUSD float64 `json:"spent_usd"`
 	MostUSD  float64 `json:"most_usd"`
 	CanRaise bool    `json:"can_raise"`
 }
 
 type landOffer struct {
 	Modes []event.MergeMode `json:"modes"`
-	// Loop is the newest that was started to land the run as it now is.
-	Loop *shownLoop `json:"loop,omitempty"`
+	// Loop and Holds are those of the run's loop.Landing.
+	Loop  *shownLoop `json:"loop,omitempty"`
+	Holds bool       `json:"holds,omitempty"`
 }
 
 func displayOf(r event.Receipt) runDisplay {
@@ -61,10 +61,9 @@ func (s *Server) shownRunOf(r event.Receipt) shownRun {
 	switch {
 	case r.Loop != "", isAttempt:
 	case r.Resumable():
-		most := s.mostForRun(r)
-		display.Resume = &resumeOffer{Spent: spentLimit(r.Cause), MostUSD: most, CanRaise: most > r.MaxCostUSD}
+		display.Resume = s.resumeOfferOf(r)
 	case r.Status == event.Succeeded && len(r.Files) > 0 && r.Proof != nil && !r.Undone:
-		display.Landing = &landOffer{Modes: s.landingModes(r), Loop: s.landingLoop(r)}
+		display.Landing = s.landOfferOf(r)
 	}
 	return shownRun{r, display}
 }
@@ -78,18 +77,16 @@ func spentLimit(causes ...event.Cause) event.Cause {
 	return causes[at]
 }
 
-func (s *Server) landingLoop(r event.Receipt) *shownLoop {
-	const newest = 200
-	ids, _ := s.store.List(store.Query{Loops: true, Dir: s.Dir, Since: r.Updated, Limit: newest}) // landing again says what has become of it
-	for _, id := range ids {
-		if stored.LandedBy(s.store, id) != r.Run {
-			continue
-		}
-		if shown, err := s.shownLoop(id); err == nil {
-			return &shown
-		}
+func (s *Server) landOfferOf(r event.Receipt) *landOffer {
+	landing := loop.LandingOf(s.store, r)
+	offer := &landOffer{Modes: s.landingModes(r), Holds: landing.Holds}
+	if landing.Loop == "" {
+		return offer
 	}
-	return nil
+	if shown, err := s.shownLoop(landing.Loop); err == nil {
+		offer.Loop = &shown
+	}
+	return offer
 }
 
 type shownLoop struct {
@@ -125,6 +122,7 @@ func (s *Server) loopDisplayOf(b *board.Board, r event.LoopReport) loopDisplay {
 		causes = append(causes, planner.Cause)
 	}
 	most := loop.Ceiling(s.Settings)
-	display.Resume = &resumeOffer{Spent: spentLimit(causes...), MostUSD: most, CanRaise: most > b.Setup.MaxCostUSD && r.DailyUSD == 0}
+	canRaise := most > max(b.Setup.MaxCostUSD, spentByLoop(r)) && r.DailyUSD == 0
+	display.Resume = &resumeOffer{Spent: spentLimit(causes...), SpentUSD: spentByLoop(r), MostUSD: most, CanRaise: canRaise}
 	return display
 }

@@ -36,12 +36,12 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	})
 }
 
-// mentions reports whether each of the words, which are in lower case, is in the run's id, its task or the name of a file that it changed.
+// mentions reports whether each of the words, which are in lower case, is in the run's id, its loop's, its task or the name of a file that it changed.
 func mentions(r event.Receipt, words []string) bool {
 	if len(words) == 0 {
 		return true
 	}
-	text := strings.ToLower(r.Run + "\n" + r.Task + "\n" + strings.Join(r.Files, "\n"))
+	text := strings.ToLower(r.Run + "\n" + r.Loop + "\n" + r.Task + "\n" + strings.Join(r.Files, "\n"))
 	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
 }
 

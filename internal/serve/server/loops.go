@@ -209,7 +209,7 @@ func (s *Server) messageLane(w http.ResponseWriter, r *http.Request, id string) 
 		}
 	}
 	if !heard {
-		return conflict("no such lane of %s is at work or blocked, so nobody would hear it", id)
+		return conflict("no author of %s would hear that now: the task has not begun, is being landed, or is not there", id)
 	}
 	return s.replyWithReport(w, http.StatusAccepted, id)
 }

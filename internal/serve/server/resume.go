@@ -5,13 +5,13 @@ import (
 	"errors"
 	"net/http"
 	"strconv"
-	"strings"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/host"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop"
+	"github.com/tenon/tenon/price"
 )
 
 // resumeRequest has what a person may change about a run or a loop that goes on.
@@ -22,23 +22,38 @@ type resumeRequest struct {
 	MoreTokens bool `json:"more_tokens"`
 }
 
-// mostForRun is the highest budget that a resume may give a run. One request thus commits no more than a new run would.
-func (s *Server) mostForRun(r event.Receipt) float64 {
-	return min(loop.Ceiling(s.Settings), r.MaxCostUSD+s.Settings.MaxCost)
+// resumeOfferOf raises a run's budget by no more than a new run would get, so that one request commits no more than that.
+func (s *Server) resumeOfferOf(r event.Receipt) *resumeOffer {
+	offer := &resumeOffer{Spent: spentLimit(r.Cause), MostUSD: min(loop.Ceiling(s.Settings), r.MaxCostUSD+s.Settings.MaxCost)}
+	for _, spend := range r.Spending {
+		offer.SpentUSD += spend.Counted()
+	}
+	offer.CanRaise = offer.MostUSD > max(r.MaxCostUSD, offer.SpentUSD)
+	return offer
+}
+
+func spentByLoop(r event.LoopReport) float64 {
+	if r.CostUSD == nil {
+		return r.AssumedUSD
+	}
+	return *r.CostUSD
 }
 
 // readResume returns the flags that a request to resume asks for. It refuses any while the work is going, as they would change nothing.
-func (s *Server) readResume(w http.ResponseWriter, r *http.Request, id string, status event.Status, mostUSD float64) (map[string]string, error) {
+func (s *Server) readResume(w http.ResponseWriter, r *http.Request, id string, status event.Status, offer *resumeOffer) (map[string]string, error) {
 	var body resumeRequest
 	if err := readOptionalBody(w, r, &body); err != nil {
 		return nil, err
 	}
 	flags := map[string]string{}
-	if err := addBudgetFlag(flags, body.MaxCostUSD, mostUSD); err != nil {
+	if err := addBudgetFlag(flags, body.MaxCostUSD, offer.MostUSD); err != nil {
 		return nil, err
 	}
-	if model := strings.TrimSpace(body.Model); model != "" {
-		flags["model"] = model
+	if body.MaxCostUSD != nil && *body.MaxCostUSD <= offer.SpentUSD {
+		return nil, badField("max_cost_usd", "the budget is for all the work, and must be above the %s that is spent", price.Format(offer.SpentUSD))
+	}
+	if err := s.addModelFlag(flags, body.Model); err != nil {
+		return nil, err
 	}
 	if body.MoreTokens {
 		options, err := s.Host.ResumeOptions(id, host.Resumption{})
@@ -58,7 +73,7 @@ func (s *Server) resumeRun(w http.ResponseWriter, r *http.Request, id string) er
 	if err != nil {
 		return err
 	}
-	flags, err := s.readResume(w, r, id, receipt.Status, s.mostForRun(receipt))
+	flags, err := s.readResume(w, r, id, receipt.Status, s.resumeOfferOf(receipt))
 	if err != nil {
 		return err
 	}
@@ -78,7 +93,7 @@ func (s *Server) resumeLoop(w http.ResponseWriter, r *http.Request, id string) e
 	if err != nil {
 		return err
 	}
-	flags, err := s.readResume(w, r, id, shown.Status, loop.Ceiling(s.Settings))
+	flags, err := s.readResume(w, r, id, shown.Status, &resumeOffer{SpentUSD: spentByLoop(shown.LoopReport), MostUSD: loop.Ceiling(s.Settings)})
 	if err != nil {
 		return err
 	}

@@ -37,8 +37,8 @@ interface Receipt {
   loop?: string; lane?: string; turns: number; started: string; seconds: number;
   display: { trust: string; seconds: number; if_unanswered?: string; resume?: ResumeOffer; landing?: LandOffer };
 }
-interface ResumeOffer { spent?: "budget" | "token_limit"; most_usd: number; can_raise: boolean }
-interface LandOffer { modes: string[]; loop?: LoopReport }
+interface ResumeOffer { spent?: "budget" | "token_limit"; spent_usd: number; most_usd: number; can_raise: boolean }
+interface LandOffer { modes: string[]; loop?: LoopReport; holds?: boolean }
 
 interface Edge { to: string; condition: string; proof: boolean }
 interface Stage { name: string; fresh: boolean; edges: Edge[] }
@@ -64,7 +64,7 @@ interface LoopReport {
   display: { standing: string; obstacle?: string; tally: string; lanes: Record<string, string>; hears: string[]; resume?: ResumeOffer };
 }
 
-interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number }
+interface Info { version: string; dir: string; blueprints: { name: string; description: string }[]; model: string; max_cost_usd: number; loop_ceiling_usd: number; lanes: number; merge: string }
 
 // The page's own shapes.
 

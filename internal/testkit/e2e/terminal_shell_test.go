@@ -156,7 +156,7 @@ func TestWhatIsTypedSteersARunAndNeverReachesTheShell(t *testing.T) {
 	term.tmux("send-keys", "-l", " yet")
 	equal(t, "input lines", strings.Count(term.shows("❯ touch isn't finished yet"), "❯"), 1)
 	answerLast()
-	screen := term.shows("came too late")
+	screen := term.shows("was not sent")
 	term.isAsItWas()
 
 	contains(t, server.Requests()[1].Text(), "touch typed", "touch pasted\ntouch too")

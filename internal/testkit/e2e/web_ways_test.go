@@ -172,12 +172,13 @@ func TestThePagesWaysOnLeadOn(t *testing.T) {
 	poor := a.outcome(a.submit(noteTask(c, "landed"), "max_cost_usd", 0.001)).Run
 	refused := a.outcome(a.submit("refused: Add it")).Run
 	wordy := a.outcome(a.submit(noteTask(c, "wordy"), "model", "anthropic/claude-next")).Run
+	c.cast(c.authors, "_"+poor+"-2", does("echo a > second.md"))
 	loop := decoded[event.LoopReport](a, a.call(http.StatusAccepted, "POST", "/v1/loops", object("backlog", backlog, "max_cost_usd", 0.001))).Loop
 	contains(t, a.call(http.StatusBadRequest, "POST", "/v1/runs/"+poor+"/resume", object("max_cost_usd", 11)), "the budget must be", `"field":"max_cost_usd"`)
 
 	a.browse(a.url, "ways.mjs", poor, refused, wordy, loop)
 
-	equal(t, "the files on main", strings.Fields(c.git("ls-tree", "--name-only", "main")), []string{"README.md", "dropped.md", "landed.md", "poor.md"})
+	equal(t, "the files on main", strings.Fields(c.git("ls-tree", "--name-only", "main")), []string{"README.md", "dropped.md", "landed.md", "poor.md", "second.md"})
 	equal(t, "the loop's budget", decoded[event.LoopReport](a, a.call(http.StatusOK, "GET", "/v1/loops/"+loop, "")).MaxCostUSD, 5)
 }
 

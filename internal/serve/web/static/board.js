@@ -1,8 +1,8 @@
 // A loop's lane board.
 import { get, post } from "./api.js";
 import { fill, h, outsideLink, redraw, redrawEach } from "./dom.js";
-import { firstLine, messageOf, moment, money, shareOf } from "./format.js";
-import { actionButton, replyForm } from "./forms.js";
+import { destinations, firstLine, messageOf, moment, money, shareOf } from "./format.js";
+import { actionButton, draft, replyForm } from "./forms.js";
 import { loopTitle, progressOf } from "./lists.js";
 import { poll } from "./live.js";
 import { itemsOf, keptCards } from "./questions.js";
@@ -16,9 +16,6 @@ const columns = { "To do": ["to do", "paused", "held up"], "At work": ["at work"
 /** What a message does to a lane of each standing. @type {Record<string, string>} */
 const hearing = { "at work": "", ready: "Follow up on ", merged: "Follow up on ", dropped: "Take up " };
 
-/** By the loop's mode of merging. @type {Record<string, string>} */
-const destinations = { none: "each to a branch", local: "and merged into it", pr: "each to a pull request", "pr-auto": "and merged through pull requests" };
-
 /** @param {string} id @param {AbortSignal} signal @returns {View} */
 export function boardPage(id, signal) {
   const path = `v1/loops/${encodeURIComponent(id)}`;
@@ -26,7 +23,8 @@ export function boardPage(id, signal) {
   const heading = h("div", "heading"), actions = h("div", "actions"), outcome = h("div"), reason = h("div"), next = h("div"), board = h("div", "board"), traces = h("div");
   const items = keptCards(), hearer = h("select", { "aria-label": "Task" });
   const message = (/** @type {string} */ lane, /** @type {string} */ text) => post(path + "/messages", { lane, text });
-  const composer = h("section", { "aria-label": "Messages" }, replyForm(`${id}.message`, { label: "Message the authors", extra: hearer }, (text) => message(hearer.value, text)));
+  const composer = h("section", { "aria-label": "Messages", oninput: () => draft(`${id}.hearer`, hearer.value) },
+    replyForm(`${id}.message`, { label: "Message the authors", extra: hearer }, (text) => message(hearer.value, text)));
   setTitle(id);
 
   /** @param {LoopReport} loop */
@@ -42,9 +40,10 @@ export function boardPage(id, signal) {
     redraw(board, [loop.lanes, lanes], () => Object.entries(columns).map(([title, standings]) =>
       columnView(title, loop.lanes.filter((lane) => standings.includes(lanes[lane.id])).map((lane) => laneView(lane, lanes[lane.id], takeUp)))));
     redraw(traces, loop.requirements, () => loop.requirements && tracesView(loop.requirements));
-    // A lane that was chosen stays chosen when it ends, so that its message never goes to the others.
-    const choices = new Set([...(Object.values(lanes).includes("at work") ? [""] : []), ...hears, ...(hearer.length > 0 && composer.querySelector("textarea")?.value ? [hearer.value] : [])]);
-    const chosen = hearer.value, labelOf = (/** @type {string} */ lane) => (lane ? (hearing[lanes[lane]] ?? "") + lane : "Every task at work");
+    // A text stays addressed to the lane that it was typed for, even once that has ended, so that it never goes to the others.
+    const typedFor = composer.querySelector("textarea")?.value ? [draft(`${id}.hearer`)] : [];
+    const choices = new Set([...(Object.values(lanes).includes("at work") ? [""] : []), ...hears, ...typedFor]);
+    const chosen = typedFor[0] ?? hearer.value, labelOf = (/** @type {string} */ lane) => (lane ? (hearing[lanes[lane]] ?? "") + lane : "Every task at work");
     redrawEach(hearer, [...choices], (lane) => h("option", { value: lane, selected: lane === chosen }, labelOf(lane)), labelOf);
     composer.hidden = choices.size === 0;
   }
@@ -65,7 +64,7 @@ function headingOf(loop) {
   return [h("h1", "", loopTitle(loop)),
     h("p", "row quiet", badge(loop.display.standing), progressOf(loop), h("span", "", cost, " ", shareOf(loop.max_cost_usd, loop.cost_usd, loop.assumed_usd)),
       (loop.ceiling_usd ?? 0) > loop.max_cost_usd && h("span", "", `At most ${money(loop.ceiling_usd ?? 0)} if tasks are added`),
-      h("span", "", `From ${loop.main}, ${destinations[loop.merge]}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
+      h("span", "", `From ${loop.main}. ${destinations[loop.merge]}`), h("code", "", loop.loop), h("span", "", moment(loop.started)))];
 }
 
 /** @param {string} title @param {HTMLElement[]} cards */

@@ -85,9 +85,12 @@ export function objectionsView(receipt, base) {
   return [h("h2", "", "No reviewer accepted this. Is it what the task asks for?"), findingsView(open, receipt, base)];
 }
 
-/** @param {Finding[]} findings @param {Receipt} receipt @param {string} base */
+/** Those of one kind at one line, such as the cases of one test, are folded behind their first. @param {Finding[]} findings @param {Receipt} receipt @param {string} base */
 function findingsView(findings, receipt, base) {
-  return h("ul", "findings", findings.map((finding) => findingView(finding, placeView(finding, receipt, base))));
+  const view = (/** @type {Finding} */ finding) => findingView(finding, placeView(finding, receipt, base));
+  const groups = Map.groupBy(findings, (f) => [f.kind, f.file, f.line, Boolean(f.accepted)].join());
+  return h("ul", "findings", [...groups.values()].map(([first, ...alike]) =>
+    h("li", "", view(first), alike.length > 0 && fold("", `${alike.length} more like it`, () => h("ul", "findings", alike.map((each) => h("li", "", view(each))))))));
 }
 
 /** @param {Receipt} receipt @param {string} base */
@@ -133,10 +136,10 @@ function claimView({ summary, contradicted }) {
 /** @param {Finding} finding @param {Child} place */
 function findingView(finding, place) {
   const { detail, accepted } = finding;
-  return h("li", "", h("div", "row", badge(finding.kind, toneOfFinding(finding)), place, finding.test && h("code", "quiet", finding.test)),
+  return [h("div", "row", badge(finding.kind, toneOfFinding(finding)), place, finding.test && h("code", "quiet", finding.test)),
     h("p", "typed", finding.message),
     accepted && h("p", "quiet", `Accepted by the ${accepted.by}: ${accepted.reason}`),
-    detail && fold("", "Evidence", () => code(detail)));
+    detail && fold("", "Evidence", () => code(detail))];
 }
 
 /** @param {Proof} proof */

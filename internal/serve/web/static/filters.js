@@ -18,7 +18,7 @@ export function filterForm(query, onChange) {
   }
   return form({ class: "filters", role: "search" }, onChange,
     filter("Search", "q", h("input", { type: "search", placeholder: "A task, a file or an id" })),
-    filter("Status", "status", h("select", "", h("option", { value: "" }, "any"), statuses.map((status) => h("option", "", status)))),
+    filter("Status", "status", h("select", "", h("option", { value: "" }, "any"), statuses.map((status) => h("option", { value: status }, status === "waiting" ? "needs you, or waits" : status)))),
     filter("From", "from", h("input", { type: "date" })),
     filter("To", "to", h("input", { type: "date" })));
 }

@@ -12,6 +12,12 @@ export function shareOf(budget, cost, assumed) {
   return assumed ? `counted as ${money(assumed)} of ${money(budget)}` : `limit ${money(budget)}`;
 }
 
+/** Where a loop's changes go, by its mode of merging. @type {Record<string, string>} */
+export const destinations = {
+  none: "Each change gets a branch.", local: "Each change is merged once it is proven and reviewed.", pr: "Each change gets a pull request.",
+  "pr-auto": "Each change gets a pull request, which is merged once CI passes.",
+};
+
 /** @param {number} n */
 export function compact(n) {
   const [unit, suffix] = n >= 1e6 ? [1e6, "M"] : n >= 1e3 ? [1e3, "k"] : [1, ""];

@@ -15,9 +15,14 @@ export function button(kind, act, ...children) {
 
 /** Has this tab remember what is typed in a field, across views, reloads and signing in. @template {Field} F @param {string} name @param {F} field */
 export function drafted(name, field) {
-  field.value = remembered("sessionStorage", "draft." + name) || field.value;
-  field.addEventListener("input", () => remembered("sessionStorage", "draft." + name, field.value));
+  field.value = draft(name) || field.value;
+  field.addEventListener("input", () => draft(name, field.value));
   return field;
+}
+
+/** Reads a draft, after writing it if a text is given. @param {string} name @param {string} [text] */
+export function draft(name, text) {
+  return remembered("sessionStorage", "draft." + name, text);
 }
 
 /** Empties a field whose text has been taken, and with it the draft. @param {Field} field */
@@ -56,13 +61,13 @@ export function form(attributes, onSubmit, ...children) {
 
 /**
  * Buttons for the usual answers, and a box for any other if it has a label.
- * @param {string} draft the name under which what is typed is kept
+ * @param {string} name under which what is typed is kept
  * @param {ReplyOptions} options
  * @param {(answer: string) => Promise<unknown>} send
  */
-export function replyForm(draft, { choices = [], label, text = "", verb = "Send", extra }, send) {
+export function replyForm(name, { choices = [], label, text = "", verb = "Send", extra }, send) {
   const outcome = h("div", { "aria-live": "polite" });
-  const box = drafted(draft, h("textarea", { rows: text ? 12 : 1, required: true, "aria-label": label, placeholder: label }, text));
+  const box = drafted(name, h("textarea", { rows: text ? 12 : 1, required: true, "aria-label": label, placeholder: label }, text));
   const choiceView = (/** @type {Choice} */ c) =>
     button(c.detail ? `option ${c.primary ? "advised" : ""}` : c.primary && "primary", () => reply(c.answer), c.label, c.detail && h("small", "", c.detail));
   const node = form({ class: "reply" }, () => (box.value.trim() ? reply(box.value) : fill(outcome, failure("the box holds only spaces, so nothing was sent"))),

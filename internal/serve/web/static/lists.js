@@ -39,7 +39,7 @@ export function listPage(name, query, signal) {
     const request = requestOf(query), { items, next } = await getPage(name, pageSize, request, life);
     const isPart = Object.values(request).some(Boolean);
     list.hidden = items.length === 0;
-    redraw(state, [list.hidden, isPart], () => list.hidden && (isPart ? empty("Nothing found", "Nothing more matches the search and the dates.") : none()));
+    redraw(state, [list.hidden, isPart], () => list.hidden && (isPart ? empty("Nothing found", "No other run matches.") : none()));
     redrawEach(rows, items, row, (item) => [{ ...item, display: item.display.tally }, ago(item.started)]);
     redraw(paging, [next, request], () => [
       request.before && h("a", { class: "button", href: addressOf("") }, "Newest"),

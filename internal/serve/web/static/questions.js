@@ -61,7 +61,7 @@ const cures = {
 /** @param {InboxItem} item @param {Lane | undefined} lane @returns {ReplyOptions} */
 function itemForm({ decision, decided, cause }, lane) {
   if (decided) return { choices: [first("Acknowledge", "ok")], label: "Or leave a remark" };
-  const skip = { label: "Skip the task", answer: "skip" }, label = "Or tell the author what to do";
+  const skip = { label: "Drop the task", answer: "skip" }, label = "Or tell the author what to do";
   const accept = cause === "proof" && ["suspect", "partial"].includes(lane?.proof ?? "") ? [{ label: "Accept the findings", answer: "accept" }] : [];
   if (!decision) return { choices: [...(cures[cause] ?? [first("Retry", "retry")]), ...accept, skip], label };
   const options = decision.options.map(({ name, consequence }, i) => {
@@ -97,7 +97,7 @@ export function itemsOf(loop, linked) {
 
 /**
  * A list in which no card ever takes another's place under the pointer: a new one goes to the end, and one that no longer
- * waits stays, without its form, for as long as any other does.
+ * waits stays, without its form, for as long as any other does or it has unsent text.
  */
 export function keptCards() {
   const node = h("div", "stack");
@@ -106,18 +106,19 @@ export function keptCards() {
 
   /** @param {Card[]} waiting */
   function update(waiting) {
-    if (waiting.length === 0) node.replaceChildren();
     for (const { key, draw } of waiting) if (!drawn.has(key)) drawn.set(key, node.appendChild(draw()));
     const keys = new Set(waiting.map(({ key }) => key));
     for (const [key, card] of drawn) {
       const form = card.querySelector("form");
       if (keys.has(key) || !form) continue;
-      const settled = h("div", "", notice("plain", "This no longer waits for you."));
+      const unsent = form.ariaBusy !== "true" && form.querySelector("textarea")?.value;
+      const settled = h("div", "stack", notice("plain", "This no longer waits for you."), unsent && h("div", "unsent", "What you typed was not sent:", code(unsent)));
       settled.style.minHeight = `${form.offsetHeight}px`;
       form.replaceWith(settled);
       card.classList.remove("asks");
       drawn.delete(key);
     }
+    if (waiting.length === 0) for (const card of node.querySelectorAll(":scope > :not(:has(.unsent))")) card.remove();
   }
   return { node, update };
 }

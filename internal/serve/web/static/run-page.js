@@ -16,10 +16,13 @@ export function runPage(id, signal) {
   fill(view.question, h("div", "stack", outcome, question, next));
   fill(view.composer, replyForm(`${id}.message`, { label: "Message the agent" }, sendMessage));
 
-  /** A loop knows whether a message to its lane is an answer, or a follow-up. @param {string} text */
-  function sendMessage(text) {
-    const { loop, lane } = view.receipt ?? {};
-    return loop && lane ? post(`v1/loops/${encodeURIComponent(loop)}/messages`, { lane, text }) : post(path + "/messages", { text });
+  /** A loop that has the run's work knows whether a message is an answer or a follow-up, and its page shows what comes of it. @param {string} text */
+  async function sendMessage(text) {
+    const { loop, lane, status, display } = view.receipt ?? {};
+    const holder = lane ? loop : display?.landing?.holds && display.landing.loop?.loop;
+    if (!holder) return post(path + "/messages", { text });
+    await post(`v1/loops/${encodeURIComponent(holder)}/messages`, { lane: lane ?? id, text });
+    if (status !== "running") location.hash = `#/loops/${holder}`;
   }
 
   function compose() {

@@ -193,7 +193,7 @@ function headingOf(r, served) {
 /** @param {Receipt} r */
 function reasonOf(r) {
   return [
-    r.status !== "running" && !r.question && h("p", "trust", r.display.trust),
+    r.status !== "running" && r.cause !== "question" && h("p", "trust", r.display.trust),
     r.reason && r.status !== "succeeded" && !r.question && notice(toneOf(r.status), h("span", "typed", messageOf(r.reason))),
     r.undone && notice("warn", "The run's newest change has been undone."),
     notesOf(r).map(({ tone, text }) => notice(tone, visible(text))),

@@ -1,7 +1,7 @@
 // The form that starts a task or a loop.
 import { get, post } from "./api.js";
 import { fill, h } from "./dom.js";
-import { money } from "./format.js";
+import { destinations, money } from "./format.js";
 import { clear, drafted, form, sender } from "./forms.js";
 import { poll } from "./live.js";
 import { field, setTitle } from "./widgets.js";
@@ -23,12 +23,12 @@ export function startPage(isLoop, again, signal) {
   const text = drafted(again ?? "work", h("textarea", { rows: 8, required: true, "data-first": true })), label = h("span"), outcome = h("div");
   const blueprint = h("select"), about = h("small", "quiet"), model = drafted("model", h("input", { spellcheck: "false", autocapitalize: "off" }));
   const budget = drafted("budget", h("input", { type: "number", min: 0, step: "any" })), lanes = drafted("lanes", h("input", { type: "number", min: 1 }));
-  const limit = h("small", "quiet");
+  const limit = h("small", "quiet"), destination = h("small", "quiet", "It works on a branch of its own, from the last commit.");
   let key = newKey();
   const node = form({ class: "card padded", oninput: () => (key = newKey()) }, () => sending(start),
     isLoop && field("Start from", source), h("label", "field", label, text),
     h("div", "fields", field("Way of working", blueprint), field("Model", model), field("Budget, in dollars", budget), isLoop && field("Tasks at once", lanes)), about, limit, outcome,
-    h("div", "row", h("button", { class: "primary", type: "submit" }, isLoop ? "Start the loop" : "Start the task"), h("small", "quiet", "It works on a branch of its own, from the last commit.")));
+    h("div", "row", h("button", { class: "primary", type: "submit" }, isLoop ? "Start the loop" : "Start the task"), destination));
   const sending = sender(node, outcome);
 
   function relabel() {
@@ -50,6 +50,7 @@ export function startPage(isLoop, again, signal) {
     const describe = () => (about.textContent = info.blueprints[blueprint.selectedIndex]?.description);
     drafted("blueprint", blueprint).addEventListener("change", describe);
     describe();
+    if (isLoop) destination.textContent = `It starts from the last commit. ${destinations[info.merge]}`;
     model.placeholder = info.model || "The server's own";
     const most = isLoop ? info.loop_ceiling_usd : info.max_cost_usd;
     Object.assign(budget, { placeholder: `At most ${money(most)}`, max: most });

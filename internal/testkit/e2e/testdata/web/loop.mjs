@@ -1,6 +1,6 @@
 // Starts a loop, settles a decision from the inbox, and watches the board. Then pages through many runs.
 import assert from "node:assert/strict";
-import { browse, hasStatus, inspect, openTab, press, sees, token, url } from "./browser.mjs";
+import { browse, hasStatus, inspect, openTab, press, region, sees, token, url } from "./browser.mjs";
 
 const backlog = `## export: Export orders as CSV
 paths: export/
@@ -46,8 +46,12 @@ await browse(async (page) => {
   await hasStatus(page, "succeeded");
   assert.deepEqual(await column("Done").getByRole("link").allTextContents(), ["Export orders as CSV", "Refund part of an order", "Report refunds by month"]);
   await sees(column("Done"), "It is stacked on refund", "git merge tenon/report");
+  await region(page, "Messages").getByLabel("Task").selectOption("refund");
+  await page.getByLabel("Message the authors").fill("Only for the refund.");
   await page.getByRole("link", { name: "Report refunds by month" }).click();
   await sees(page, "Task report of");
+  await page.goBack();
+  assert.equal(await region(page, "Messages").getByLabel("Task").inputValue(), "refund");
   await openTab(page, "Loops");
   await sees(page, "3 ready");
   await inspect(page, "loops");

@@ -24,6 +24,9 @@ await browse(async (page) => {
   await page.getByLabel("Model").fill("nowhere/best");
   await press(page, "Start the task");
   await sees(page.getByRole("alert"), 'provider "nowhere"');
+  await page.getByLabel("Model").fill("gpt-4");
+  await press(page, "Start the task");
+  await sees(page.getByRole("alert"), /^"gpt-4" is not a provider/);
   await page.getByLabel("Model").fill("");
 
   // What was typed outlasts a look at the other form, and a sign-in.

@@ -13,7 +13,7 @@ await browse(async (page) => {
   await inspect(page, "spent-loop");
   await next.getByLabel("New budget").fill("5");
   await press(next, "Raise the budget and resume");
-  await press(region(page, /^Item/).filter({ hasText: "It is unclear." }), "Skip the task");
+  await press(region(page, /^Item/).filter({ hasText: "It is unclear." }), "Drop the task");
   await hasStatus(page, "ended");
   await sees(page, "1 merged, 1 dropped");
   assert.equal(await region(page, "Done").getByRole("listitem").count(), 1);
@@ -31,6 +31,10 @@ await browse(async (page) => {
   await inspect(page, "land");
   await press(next, "Merge it");
   await sees(next, "The change is on main.");
+  await press(next, "Ask for more");
+  await page.keyboard.type("Add a second note");
+  await page.keyboard.press("Control+Enter");
+  await sees(page, "2 merged");
 
   await visit(page, `runs/${refused}`);
   await hasStatus(page, "failed");
@@ -38,7 +42,7 @@ await browse(async (page) => {
   await next.getByRole("link", { name: "Start again" }).click();
   await page.waitForFunction(() => document.querySelector("textarea")?.value === "refused: Add it");
   await page.goBack();
-  await next.getByLabel("Model").fill("anthropic/claude-sonnet-5-6");
+  await next.getByLabel("Another model").fill("anthropic/claude-sonnet-5-6");
   await press(next, "Resume");
   await hasStatus(page, "succeeded");
 
