@@ -2,6 +2,7 @@ package runner
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,15 +22,17 @@ var (
 // ComplaintReader picks diagnostics out of a compiler's or a linter's output. Each must name a file of the tree.
 type ComplaintReader struct {
 	Place
-	found    []Complaint
-	seen     map[string]bool
-	previous string
-	heading  string
+	found []Complaint
+	seen  map[string]bool
+	// namesFile says, of the text before a line's number, whether it names a file of the tree.
+	namesFile map[string]bool
+	previous  string
+	heading   string
 }
 
 // NewComplaintReader returns a reader for the output of a run in p.
 func NewComplaintReader(p Place) *ComplaintReader {
-	return &ComplaintReader{Place: p, seen: map[string]bool{}}
+	return &ComplaintReader{Place: p, seen: map[string]bool{}, namesFile: map[string]bool{}}
 }
 
 // Read takes one line of output.
@@ -41,13 +44,15 @@ func (c *ComplaintReader) Read(line string) {
 	if strings.HasPrefix(line, "[WARNING] ") || strings.HasPrefix(line, "[INFO] ") {
 		return
 	}
-	if m := arrowComplaint().FindStringSubmatch(line); m != nil {
+	text := strings.TrimSpace(line)
+	mayBeListed := text != "" && isDigit(text[0]) && !isDigit(line[0]) && ContainsAny(text, "error", "warning")
+	if m := matchIf(strings.HasPrefix(text, "--> "), arrowComplaint(), line); m != nil {
 		if !HasAnyPrefix(c.previous, "note", "help") {
 			c.add(line, m[1], m[2], c.previous)
 		}
-	} else if m := listedComplaint().FindStringSubmatch(line); m != nil {
+	} else if m := matchIf(mayBeListed, listedComplaint(), line); m != nil {
 		c.add(c.heading+line, c.heading, m[1], m[2])
-	} else if m := placedComplaint().FindStringSubmatch(line); m != nil {
+	} else if m := matchIf(c.startsWithPlace(line), placedComplaint(), line); m != nil {
 		c.add(line, m[1], m[2]+m[3]+m[4], m[5])
 	} else if file, ok := CutAnyPrefix(line, "Would reformat: ", "would reformat ", "[warn] "); ok {
 		c.add(line, file, "", "is not formatted")
@@ -55,6 +60,44 @@ func (c *ComplaintReader) Read(line string) {
 		c.heading = line
 	}
 	c.previous = line
+}
+
+// matchIf spares a line the cost of a pattern that it cannot match.
+func matchIf(mayMatch bool, pattern *regexp.Regexp, line string) []string {
+	if !mayMatch {
+		return nil
+	}
+	return pattern.FindStringSubmatch(line)
+}
+
+// startsWithPlace reports whether a line starts with a file of the tree and a number. Each line of a log starts much like
+// that, with a time, so the answers are kept.
+func (c *ComplaintReader) startsWithPlace(line string) bool {
+	const mostKept = 1000
+	start := beforeNumber(line)
+	if start == "" || len(start) > MaxMessage {
+		return false
+	}
+	names, known := c.namesFile[start]
+	if !known {
+		m := placedComplaint().FindStringSubmatch(start + ":1: text")
+		names = m != nil && c.Existing(c.Dir, m[1]) != ""
+		if len(c.namesFile) == mostKept {
+			clear(c.namesFile)
+		}
+		c.namesFile[strings.Clone(start)] = names
+	}
+	return names
+}
+
+// beforeNumber returns what comes before the first ":3", ":[3" or "(3" of a line, or "".
+func beforeNumber(line string) string {
+	for i := range len(line) - 1 {
+		if (line[i] == ':' || line[i] == '(') && (isDigit(line[i+1]) || line[i+1] == '[') {
+			return line[:i]
+		}
+	}
+	return ""
 }
 
 // add records a diagnostic, unless it was printed before: Maven prints each twice.

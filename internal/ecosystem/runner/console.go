@@ -2,6 +2,7 @@ package runner
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 )
 
@@ -10,7 +11,11 @@ const maxPrintedReport = 32 << 20
 
 // console reads what a command prints, as it is printed.
 type console struct {
-	table  Table
+	// noise, obstacles and fetchFailures gather those of all kits, as each line is held against them.
+	noise         []string
+	obstacles     *phrases
+	fetchFailures []func(line string) bool
+
 	output Tail
 	// obstacle is the first line that says that something outside the tree is missing.
 	obstacle string
@@ -22,12 +27,33 @@ type console struct {
 	inJUnit    bool
 }
 
+func (t Table) newConsole() *console {
+	c := &console{output: Tail{limit: MaxOutput}}
+	var obstacles []string
+	for _, kit := range t {
+		c.noise = append(c.noise, kit.Noise...)
+		obstacles = append(obstacles, kit.Obstacles...)
+		if kit.IsFetchFailure != nil {
+			c.fetchFailures = append(c.fetchFailures, kit.IsFetchFailure)
+		}
+	}
+	c.obstacles = newPhrases(obstacles)
+	return c
+}
+
+// isObstacle recognises a toolchain's report that it cannot fetch or find something.
+func (c *console) isObstacle(line string) bool { return c.obstacles.in(line) || c.isFetchFailure(line) }
+
+func (c *console) isFetchFailure(line string) bool {
+	return slices.ContainsFunc(c.fetchFailures, func(matches func(string) bool) bool { return matches(line) })
+}
+
 func (c *console) read(line string) {
-	if c.table.any(func(kit Kit) bool { return HasAnyPrefix(line, kit.Noise...) }) {
+	if HasAnyPrefix(line, c.noise...) {
 		return
 	}
 	c.output.AddLine(line)
-	if c.obstacle == "" && c.table.isObstacle(line) {
+	if c.obstacle == "" && c.isObstacle(line) {
 		c.obstacle = line
 	}
 	if c.complaints != nil {

@@ -46,7 +46,9 @@ func FuzzJUnit(f *testing.F) {
 func FuzzConsole(f *testing.F) {
 	fuzzReader(f, "1..3\n  ok 1 - a\nnot ok 1 - b # TODO\n  ---\n  x: 1\n  ...\n<testsuite>\n</testsuite>\na_test.go:1:2: x\n --> src/lib.rs:1:1\nBail out!",
 		func(r *Results, in io.Reader) {
-			c := &console{tap: &tapReader{}, complaints: NewComplaintReader(r.Place)}
+			c := Table{}.newConsole()
+			c.tap = &tapReader{}
+			c.complaints = NewComplaintReader(r.Place)
 			EachLine(in, c.read)
 			c.tap.addTo(r, ".")
 		})

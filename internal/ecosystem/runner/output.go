@@ -17,14 +17,41 @@ const (
 	MaxEntries = 500_000
 )
 
-var colours = Pattern("\x1b\\[[0-9;?]*[A-Za-z]")
-
+// plainText takes a terminal's codes, such as those for colours, out of a text.
 func plainText(text string) string {
-	if !strings.Contains(text, "\x1b") {
+	const codeStart = "\x1b["
+	before, rest, found := strings.Cut(text, codeStart)
+	if !found {
 		return text
 	}
-	return colours().ReplaceAllString(text, "")
+	var plain strings.Builder
+	plain.Grow(len(text))
+	for ; found; before, rest, found = strings.Cut(rest, codeStart) {
+		plain.WriteString(before)
+		if size := codeSize(rest); size > 0 {
+			rest = rest[size:]
+		} else {
+			plain.WriteString(codeStart)
+		}
+	}
+	plain.WriteString(before)
+	return plain.String()
 }
+
+// codeSize measures the numbers and the letter that end a terminal's code. It is 0 if the text does not start with them.
+func codeSize(text string) int {
+	for i := range len(text) {
+		switch c := text[i]; {
+		case 'a' <= c && c <= 'z', 'A' <= c && c <= 'Z':
+			return i + 1
+		case !isDigit(c) && c != ';' && c != '?':
+			return 0
+		}
+	}
+	return 0
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // lineWriter hands on what is written to it a line at a time, without colours or the line's ending.
 type lineWriter struct {
@@ -44,7 +71,11 @@ func (w *lineWriter) Write(p []byte) (int, error) {
 
 func (w *lineWriter) flush() {
 	if len(w.partial) > 0 {
-		w.each(plainText(string(bytes.TrimRight(w.partial, "\r\n"))))
+		end := len(w.partial)
+		for end > 0 && (w.partial[end-1] == '\n' || w.partial[end-1] == '\r') {
+			end--
+		}
+		w.each(plainText(string(w.partial[:end])))
 		w.partial = w.partial[:0]
 	}
 }
@@ -68,12 +99,19 @@ func (t *Tail) size() int { return max(t.limit, MaxMessage) }
 func (t *Tail) Add(text string) {
 	t.text = append(t.text, text...)
 	if len(t.text) > 2*t.size() {
-		t.text = append([]byte(nil), t.text[len(t.text)-t.size()-1:]...)
+		kept := t.text[len(t.text)-t.size()-1:]
+		if cap(t.text) > 4*t.size() {
+			t.text = nil // or one long text would hold its room for good
+		}
+		t.text = append(t.text[:0], kept...)
 	}
 }
 
 // AddLine appends a line.
-func (t *Tail) AddLine(line string) { t.Add(line + "\n") }
+func (t *Tail) AddLine(line string) {
+	t.text = append(t.text, line...)
+	t.Add("\n")
+}
 
 func (t *Tail) String() string { return LastPart(string(t.text), t.size()) }
 

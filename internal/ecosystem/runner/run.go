@@ -71,7 +71,7 @@ type Execution struct {
 func (t Table) newExecution(job Job) *Execution {
 	x := &Execution{Place: job.place(job.Scratch), table: t, Job: job, Calls: t.ReadCalls(job.Check.Command)}
 	x.Wrapped = len(CallsOfRunners(x.Calls)) == 0 || slices.ContainsFunc(x.Calls, t.mayHideRunner)
-	x.console = &console{table: t, output: Tail{limit: MaxOutput}}
+	x.console = t.newConsole()
 	if job.Timeout > 0 {
 		x.deadline = time.Now().Add(job.Timeout)
 	}

@@ -26,7 +26,7 @@ func (x *Execution) whyNotSetUp(result Result) string {
 	}
 	// The tests of an unknown runner may print a failure to fetch as their own output.
 	hasUnknownRunner := x.Job.Check.Kind == KindTest && x.Wrapped && x.Job.Check.Runner == ""
-	if hasUnknownRunner && !x.table.isToolObstacle(x.console.obstacle) {
+	if hasUnknownRunner && !x.console.obstacles.in(x.console.obstacle) {
 		return ""
 	}
 	return FirstPart(x.Scrub(x.console.obstacle), 400)
@@ -60,7 +60,7 @@ func (x *Execution) markObstacles(result *Result) {
 }
 
 func (x *Execution) explainBreakage(b Breakage) string {
-	return cmp.Or(x.missingDependency(b.Unit, b.Output), x.unstartable(b.Output), firstLine(b.Output, x.table.isObstacle))
+	return cmp.Or(x.missingDependency(b.Unit, b.Output), x.unstartable(b.Output), firstLine(b.Output, x.console.isObstacle))
 }
 
 func (x *Execution) explainTest(t Test) string {
@@ -72,7 +72,7 @@ func (x *Execution) explainTest(t Test) string {
 		x.unstartable(t.Output),
 		x.unreachableService(cmp.Or(t.File, t.Unit), t.Output),
 		// A test may print any of the tools' phrases as its own, so only a registry's failure is believed.
-		firstLine(t.Output, x.table.isFetchFailure),
+		firstLine(t.Output, x.console.isFetchFailure),
 	)
 }
 
@@ -108,17 +108,6 @@ func Finding(expr string) func(output string) string {
 		}
 		return ""
 	}
-}
-
-// isObstacle recognises a toolchain's report that it cannot fetch or find something.
-func (t Table) isObstacle(line string) bool { return t.isToolObstacle(line) || t.isFetchFailure(line) }
-
-func (t Table) isFetchFailure(line string) bool {
-	return t.any(func(kit Kit) bool { return kit.IsFetchFailure != nil && kit.IsFetchFailure(line) })
-}
-
-func (t Table) isToolObstacle(line string) bool {
-	return t.any(func(kit Kit) bool { return ContainsAny(line, kit.Obstacles...) })
 }
 
 var notFound = Pattern(`(?m)(?:^|: )([^\s:]+): (?:command not found|not found|No such file or directory)$|env: .([^\s:]+?).: No such file`)

@@ -35,8 +35,11 @@ type tapReader struct {
 }
 
 func (t *tapReader) read(line string) {
-	text := strings.TrimLeft(line, " \t")
-	indent := len(line) - len(text)
+	indent := 0
+	for indent < len(line) && (line[indent] == ' ' || line[indent] == '\t') {
+		indent++
+	}
+	text := line[indent:]
 	switch {
 	case t.inYAML && indent > 0 && text != "...":
 		t.note(line)

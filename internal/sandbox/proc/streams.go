@@ -5,6 +5,7 @@ import (
 	"os"
 	"reflect"
 	"sync"
+	"time"
 )
 
 // streams carries one command's output. Both fields hold the same pipe when both streams go to one writer.
@@ -66,12 +67,20 @@ func openPipe(to io.Writer) (*pipe, error) {
 }
 
 // copy reads until the first error, which it returns.
+// Once a command has printed much, it lets the output gather between reads. To wake for each of the command's writes would
+// cost more than to read them.
 func (p *pipe) copy(buf []byte) error {
-	for {
+	const muchOutput, gatherTime = 4 << 20, time.Millisecond
+	isWide := sync.OnceValue(func() bool { return widen(p.readEnd) })
+	for total := int64(0); ; {
 		n, err := p.readEnd.Read(buf)
 		p.deliver(buf[:n])
 		if err != nil {
 			return err
+		}
+		total += int64(n)
+		if total > muchOutput && n < len(buf) && isWide() {
+			time.Sleep(gatherTime)
 		}
 	}
 }
