@@ -2,7 +2,6 @@ package golang
 
 import (
 	"cmp"
-	"encoding/json"
 	"io"
 	"io/fs"
 	"maps"
@@ -12,12 +11,6 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
-
-// goEvent is a line of "go test -json".
-type goEvent struct {
-	Action, Package, Test, Output string
-	ImportPath, FailedBuild       string
-}
 
 type goPackage struct {
 	order  []string
@@ -63,7 +56,7 @@ func (g *goReader) read(line string) {
 	switch {
 	case g.workDir == "":
 		g.workDir = cmp.Or(g.FromTop(g.Dir, line), g.Dir)
-	case !strings.HasPrefix(line, "{") || json.Unmarshal([]byte(line), &e) != nil:
+	case !strings.HasPrefix(line, "{") || !e.decode(line):
 		g.stray.AddLine(line)
 		if fields := strings.Fields(line); len(fields) == 4 && fields[0] == "FAIL" && fields[3] == "failed]" {
 			g.pkg(fields[1]).ending = "fail"
