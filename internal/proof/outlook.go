@@ -19,14 +19,14 @@ type Outlook struct {
 	Missing []string
 }
 
-// Outlook runs nothing. The files are the workspace's own, and packages its folders of that kind.
-func (p *Prover) Outlook(files fs.FS, packages []string) (o Outlook) {
+// Outlook runs nothing. The files are the workspace's own, and packages the folders of that kind in checkout.
+func (p *Prover) Outlook(files fs.FS, checkout string, packages []string) (o Outlook) {
 	found := ecosystem.Detect(files)
 	for _, kind := range []runner.Kind{runner.KindTest, runner.KindBuild, runner.KindLint} {
 		o.Checks = append(o.Checks, p.policy.ownChecks(files, kind, found)...)
 	}
 	projects := ecosystem.Projects(files)
-	machine := install.Machine{Checkout: p.opts.Workspace.Root, Packages: packages, User: os.Environ()}
+	machine := install.Machine{Checkout: checkout, Packages: packages, User: os.Environ()}
 	var seen []projectKey
 	for _, check := range o.Checks {
 		for _, project := range ecosystem.Serving(projects, check) {

@@ -48,6 +48,8 @@ type Area struct {
 	Added func(written, target string)
 	// Dropped is called after that.
 	Dropped func(Dropped)
+	// BeforeStart, if set, is called once, before the sandbox is laid out. Its error fails every command.
+	BeforeStart func() error
 	// History, if set, is called once, when the sandbox is laid out.
 	History func() (History, error)
 }
@@ -110,6 +112,11 @@ func (c *Confiner) Open(a Area) (*Box, error) {
 
 // prepare lays the sandbox out, and returns what the Shell needs to start commands in it.
 func (b *Box) prepare() (setup proc.Setup, err error) {
+	if b.area.BeforeStart != nil {
+		if err := b.area.BeforeStart(); err != nil {
+			return setup, fmt.Errorf("prepare the sandbox: %w", err)
+		}
+	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.closed {

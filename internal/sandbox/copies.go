@@ -136,7 +136,11 @@ func (b *Box) coverInMounts(l *layout) error {
 
 func (a Area) mountRules() (rs rules) {
 	for _, m := range a.Mounts {
-		rs = append(rs, m.rule())
+		r := m.rule()
+		if r.lasting && a.ReadOnly {
+			r.access = readOnly
+		}
+		rs = append(rs, r)
 	}
 	return rs
 }

@@ -16,6 +16,9 @@ type Mount struct {
 	Mode         MountMode
 	// Without names folders directly in an Overlaid source that appear empty.
 	Without []string
+	// Layers, if set, is the folder that takes the writes to an Overlaid source, and that the Box leaves in place. Ask
+	// Confiner.CanLayer before setting it.
+	Layers string
 }
 
 // MountMode says what becomes of a write to a Mount.
@@ -27,19 +30,19 @@ const (
 	Sealed MountMode = iota
 	// Direct makes it in the source.
 	Direct
-	// Overlaid takes it, and throws it away with the Box.
+	// Overlaid takes it, and throws it away with the Box unless the Mount has Layers.
 	Overlaid
 )
 
 func (m Mount) rule() rule {
-	r := rule{path: m.Path, source: m.Source, access: writable, overlaid: m.Mode == Overlaid, without: m.Without}
+	r := rule{path: m.Path, source: m.Source, access: writable, overlaid: m.Mode == Overlaid, without: m.Without, writes: m.Layers, lasting: m.Layers != ""}
 	if m.Mode == Sealed {
 		r.access = readOnly
 	}
 	return r
 }
 
-// overlayProbes holds, for each folder, a function that says whether an overlay can be laid on it.
+// overlayProbes holds, for each folder and place of its writes, a function that says whether an overlay can be laid on it.
 var overlayProbes sync.Map
 
 // CanOverlay reports whether an Area may have Mounts of the folders, and of those below them.
@@ -47,14 +50,14 @@ func (c *Confiner) CanOverlay(dirs ...string) bool {
 	if c.Kind() != Namespaces {
 		return false
 	}
-	for _, dir := range dirs {
-		stored, _ := overlayProbes.LoadOrStore(dir, sync.OnceValue(func() error { return c.probeOverlay(dir) }))
-		probe := stored.(func() error)
-		if err := probe(); err != nil {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(dirs, func(dir string) bool { return !c.canOverlayInto(dir, "") })
+}
+
+// canOverlayInto takes the folder below which the writes are to go, or "" for a Box's own.
+func (c *Confiner) canOverlayInto(dir, parent string) bool {
+	stored, _ := overlayProbes.LoadOrStore([2]string{dir, parent}, sync.OnceValue(func() error { return c.probeOverlay(dir, parent) }))
+	probe := stored.(func() error)
+	return probe() == nil
 }
 
 // addDisposableFolders lets commands write in the home folder and the system's temp folders, to no lasting effect.
@@ -118,7 +121,7 @@ func linkFolder(home, own, dir string) error {
 // addOverlayFolders gives each overlay the place where its writes go.
 func (b *Box) addOverlayFolders(l *layout) error {
 	for i, r := range l.rules {
-		if !r.overlaid {
+		if !r.overlaid || r.lasting {
 			continue
 		}
 		l.rules[i].writes = filepath.Join(b.folder.path, "overlay-"+strconv.Itoa(i))

@@ -106,6 +106,10 @@ func ruleMounts(rs rules) []reaper.Step {
 		case r.overlaid:
 			step.Op = reaper.Overlay
 			step.Data = r.writes
+			step.Optional = r.lasting
+			if r.access == readOnly {
+				step.Flags = unix.MOUNT_ATTR_RDONLY
+			}
 		case r.access == readOnly:
 			step.Flags = unix.MOUNT_ATTR_RDONLY
 			step.Optional = r.why == whySecret

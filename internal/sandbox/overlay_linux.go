@@ -48,13 +48,19 @@ func writtenAt(r rule, path string) string {
 
 // probeOverlay finds out whether an overlay can be laid on dir, by mounting one. Kernels refuse for many reasons, such
 // as a mount below the folder or a temp folder that is an overlay itself.
-func (c *Confiner) probeOverlay(dir string) (err error) {
+func (c *Confiner) probeOverlay(dir, parent string) (err error) {
 	own, err := newFolder(c.user.Getenv("TMPDIR"))
 	if err != nil {
 		return err
 	}
 	defer func() { _ = own.remove() }() // a later sweep removes what is left
-	r := rule{path: dir, access: writable, overlaid: true, writes: filepath.Join(own.path, "overlay"), without: []string{"probe"}}
+	writes := own.path
+	if parent != "" {
+		if writes, err = own.addAnnex(parent); err != nil {
+			return err
+		}
+	}
+	r := rule{path: dir, access: writable, overlaid: true, writes: filepath.Join(writes, "overlay"), without: []string{"probe"}}
 	if err := prepareOverlay(r); err != nil {
 		return err
 	}

@@ -34,6 +34,8 @@ type rule struct {
 	without  []string
 	// protected marks the overlay of a Protected path, which may be a file.
 	protected bool
+	// lasting marks the overlay of a Mount with Layers.
+	lasting bool
 	// shared marks a writable folder that other programs use too. Commands cannot reach the sockets in it.
 	shared bool
 }
@@ -94,7 +96,7 @@ func (rs *rules) add(a access, list ...string) {
 // overlays returns the paths at which one is mounted.
 func (rs rules) overlays() (mountPoints []string) {
 	for _, r := range rs {
-		if r.overlaid && !r.protected { // a protected path has the rights of the folder that it lies in
+		if r.overlaid && !r.protected && !r.lasting { // those have the rights of the folder that they lie in
 			mountPoints = append(mountPoints, r.path)
 		}
 	}

@@ -64,7 +64,7 @@ func (a *Agents) Home(agent agentcli.Agent, w *Workplace, authorHome string) (ho
 
 // Start starts a CLI in a workplace.
 func (a *Agents) Start(ctx context.Context, w *Workplace, request agentcli.Request) (*agentcli.Run, error) {
-	if _, err := w.beginCommand(); err != nil {
+	if _, err := w.beginWork(); err != nil {
 		return nil, err
 	}
 	a.workplace = w
@@ -84,14 +84,15 @@ func (a *Agents) spawn(launch agentcli.Launch) (*agentcli.Process, error) {
 	area.ReadOnly = launch.Needs.ReadOnly
 	area.Readable = slices.Concat(area.Readable, launch.Needs.Readable)
 	area.Writable = slices.Concat(area.Writable, launch.Needs.Writable)
-	box, err := a.workplace.guard.Confiner.Open(area)
+	lent, err := a.workplace.site.openBox(area)
 	if err != nil {
 		return nil, err
 	}
+	box := lent.box
 	p, err := box.Shell.Start(append([]string{launch.Path}, launch.Args...), launch.Dir)
 	if err != nil {
-		return nil, errors.Join(err, box.Close())
+		return nil, errors.Join(err, lent.close())
 	}
 	a.box.Store(box)
-	return &agentcli.Process{Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr, Wait: p.Wait, Terminate: p.Terminate, Kill: box.Close}, nil
+	return &agentcli.Process{Stdin: p.Stdin, Stdout: p.Stdout, Stderr: p.Stderr, Wait: p.Wait, Terminate: p.Terminate, Kill: lent.close}, nil
 }

@@ -11,7 +11,7 @@ import (
 
 // Commit commits the worktree's files to its branch. The user's hooks run in the author's sandbox.
 func (s *Site) Commit(ctx context.Context, author *Workplace, message string) (commit string, err error) {
-	end, err := author.beginCommand()
+	end, err := author.beginCommand("")
 	if err != nil {
 		return "", err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/engine/window"
 	"github.com/tenon/tenon/internal/git"
+	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/proof"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/site/listing"
@@ -128,14 +129,18 @@ func (s *Site) fromDir(name string) string {
 
 func (s *Site) outlook(ctx context.Context) proof.Outlook {
 	ignored, _ := s.Files.Ignored(ctx) // without it, a check may be found in an ignored folder
-	all := os.DirFS(s.Files.Root)
+	all := worktree.Files(s.Files.Root)
 	var packages []string
 	for _, name := range ignored {
 		if folder, isFolder := strings.CutSuffix(name, "/"); isFolder && ecosystem.KindOf(all, folder) == install.Packages {
 			packages = append(packages, folder)
 		}
 	}
-	return s.Prover.Outlook(unignoredFS{all, ignored}, packages)
+	checkout := s.Files.Root
+	if s.Worktree != nil && len(worktree.Loans(*s.Worktree)) > 0 {
+		checkout = worktree.OriginOf(checkout)
+	}
+	return s.Prover.Outlook(unignoredFS{all, ignored}, checkout, packages)
 }
 
 // unignoredFS leaves ignored files out of its listings. They are sorted, and folders end in a slash.

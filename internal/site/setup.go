@@ -74,6 +74,10 @@ func (s *Site) UpdatePackages(ctx context.Context) (warnings []string, err error
 
 // runPreparation runs a command in a sandbox of its own. If it fails, the complaint is its output and what the sandbox refused.
 func (s *Site) runPreparation(ctx context.Context, dir, command string) (code int, complaint string, err error) {
+	// It is likely to install something, and gets no second try should a mount be in its way.
+	if err := s.endLoans(); err != nil {
+		return 0, "", err
+	}
 	w, err := s.OpenAuthor("")
 	if err != nil {
 		return 0, "", err

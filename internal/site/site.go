@@ -137,6 +137,8 @@ func (s *Site) createWorktree(ctx context.Context, place Place) (dir string, err
 	options := worktree.Options{
 		KeepIgnored: s.settings.KeepIgnored,
 		HiddenPaths: s.Guard.Confiner.HiddenPaths(),
+		Unallowed:   s.Guard.Confiner.Unallowed,
+		CanLend:     s.canLend,
 		Branch:      want.Branch,
 		Base:        want.Base,
 		Shared:      want.SharedRepository,

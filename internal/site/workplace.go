@@ -1,6 +1,7 @@
 package site
 
 import (
+	"cmp"
 	"context"
 	"path"
 	"path/filepath"
@@ -24,10 +25,10 @@ type Workplace struct {
 	// Copy is nil for an author's.
 	Copy *scratch.Copy
 
-	guard      Guard
-	maskTokens func(string) string
-	late       *lateSecrets
-	area       sandbox.Area
+	site  *Site
+	loans *loans
+	late  *lateSecrets
+	area  sandbox.Area
 	// protection is nil unless the workplace is that of a run's author.
 	protection *protection
 	// agentHome is that of a coding CLI that reviews here, or nil.
@@ -90,11 +91,12 @@ func (s *Site) listTree(ctx context.Context, tree string) (names []string, err e
 }
 
 func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func(context.Context) ([]string, error)) (*Workplace, error) {
-	box, err := s.Guard.Confiner.Open(area)
+	lent, err := s.openBox(area)
 	if err != nil {
 		return nil, err
 	}
-	w := &Workplace{Dir: dir, Sandbox: box, guard: s.Guard, maskTokens: s.maskTokens, late: s.watchSecrets(box, area), area: area}
+	box := lent.box
+	w := &Workplace{Dir: dir, Sandbox: box, site: s, loans: lent, late: s.watchSecrets(box, area), area: area}
 	if area.Protected != nil {
 		w.protection = s.protection
 	}
@@ -108,6 +110,7 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 		Explain:        w.explain,
 		Refuses:        w.refuses,
 		BeginCommand:   w.beginCommand,
+		Lent:           lent.locate,
 		BeforeCall:     w.beforeCall,
 		Web:            s.Guard.Confiner.Web,
 		SpillDir:       outputDir,
@@ -117,7 +120,7 @@ func (s *Site) openWorkplace(area sandbox.Area, dir, outputDir string, list func
 
 // Mask hides the guard's secrets, those of the files that this sandbox cannot keep from being read, and any token.
 func (w *Workplace) Mask(text string) string {
-	return w.maskTokens(w.Sandbox.Mask(w.guard.Masker.Mask(text)))
+	return w.site.maskTokens(w.Sandbox.Mask(w.site.Guard.Masker.Mask(text)))
 }
 
 func (w *Workplace) beforeCall() {
@@ -130,9 +133,25 @@ func (w *Workplace) hides(path string) (why string, hidden bool) {
 	return w.Sandbox.Hides(path)
 }
 
-// beginCommand must come before anything is started in the workplace. Without a call of end, changes to protected files
+// beginCommand is beginWork for a command in the workplace's own sandbox. script is empty for a command of tenon's own.
+func (w *Workplace) beginCommand(script string) (end func(), err error) {
+	if err := w.loans.beginCommand(script); err != nil {
+		return nil, err
+	}
+	endWork, err := w.beginWork()
+	if err != nil {
+		w.loans.endCommand()
+		return nil, err
+	}
+	return func() {
+		w.loans.endCommand()
+		endWork()
+	}, nil
+}
+
+// beginWork must come before anything is started in the workplace. Without a call of end, changes to protected files
 // count as the run's until Close.
-func (w *Workplace) beginCommand() (end func(), err error) {
+func (w *Workplace) beginWork() (end func(), err error) {
 	if w.protection != nil {
 		err = w.protection.beginCommand()
 	}
@@ -160,7 +179,7 @@ func (w *Workplace) refuses(path string, forWriting bool) string {
 }
 
 func (w *Workplace) explain(output string, exitCode int) string {
-	denial := w.Sandbox.Explain(output, exitCode)
+	denial := cmp.Or(w.loans.explain(output), w.Sandbox.Explain(output, exitCode))
 	if w.protection == nil {
 		return denial
 	}
@@ -172,7 +191,7 @@ func (w *Workplace) Close() {
 	if w == nil {
 		return
 	}
-	w.Sandbox.Close()
+	_ = w.loans.close() // a later sweep removes what is left
 	if w.protection != nil {
 		w.protection.settle()
 	}
@@ -213,7 +232,7 @@ func (w *Workplace) RunScript(ctx context.Context, s Script) (ScriptResult, erro
 	if s.SplitOutput {
 		command.Stderr = &errs
 	}
-	end, err := w.beginCommand()
+	end, err := w.beginCommand(s.Text)
 	if err != nil {
 		return ScriptResult{}, err
 	}

@@ -55,7 +55,7 @@ func (l *lease) fill(ctx context.Context) (*Copy, error) {
 	if err := l.write(ctx); err != nil {
 		return nil, err
 	}
-	c := &Copy{Folder: l.folder, Files: layered{os.DirFS(l.folder), l.overlays}, lease: l, release: sync.OnceFunc(l.release)}
+	c := &Copy{Folder: l.folder, Files: deps.Layered{Own: os.DirFS(l.folder), Sources: l.overlays}, lease: l, release: sync.OnceFunc(l.release)}
 	c.Area = sandbox.Area{Root: l.root, Origin: l.pool.origin, Disposable: !l.order.InSlot, Readable: []string{l.slot.lent("")}}
 	if err := errors.Join(deps.RemoveAll(l.slot.lent("")), os.Mkdir(l.slot.lent(""), 0o755)); err != nil {
 		return nil, err
@@ -162,14 +162,7 @@ func (l *lease) write(ctx context.Context) error {
 func (l *lease) addMounts(c *Copy) {
 	c.Area.Mounts = append(c.Area.Mounts, sandbox.Mount{Path: l.pool.origin, Source: l.folder, Mode: sandbox.Direct})
 	for name, source := range l.overlays {
-		// What a tool has cached there may stem from the checkout's code.
-		var caches []string
-		entries, _ := os.ReadDir(source)
-		for _, entry := range entries {
-			if entry.IsDir() && ecosystem.IsCache(entry.Name()) {
-				caches = append(caches, entry.Name())
-			}
-		}
+		caches := deps.CachesIn(source)
 		for _, top := range slices.Compact([]string{l.pool.origin, l.root}) {
 			c.Area.Mounts = append(c.Area.Mounts, sandbox.Mount{Path: filepath.Join(top, name), Source: source, Mode: sandbox.Overlaid, Without: caches})
 		}

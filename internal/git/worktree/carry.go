@@ -21,7 +21,7 @@ import (
 // copiers is how many files are copied at once.
 const copiers = 8
 
-// copyIgnored gives the worktree its own copy of the user's ignored files, and the version files that lie above the checkout.
+// copyIgnored gives the worktree a copy or a loan of each of the user's ignored files, and the version files that lie above the checkout.
 func (c *creation) copyIgnored(ctx context.Context) error {
 	listed, err := c.ws.Ignored(ctx)
 	if err != nil {
@@ -29,24 +29,65 @@ func (c *creation) copyIgnored(ctx context.Context) error {
 	}
 	isHidden := func(path string) bool { return withheld.Covers(c.options.HiddenPaths, path) }
 	rules := ignored.Rules{Checkout: c.Checkout, Tracked: os.DirFS(c.Path), Keep: c.options.KeepIgnored, Hidden: isHidden}
-	inventory := rules.Take(ignored.Start{Listed: listed}, false)
+	inventory := rules.List(ignored.Start{Listed: listed}, false)
 	// A file that only the checkout ignores, or that the worktree's commit has, is the project's here.
 	wanted, err := c.ignoredHere(ctx, inventory.Files)
 	if err != nil {
 		return err
 	}
 	c.Carried = slices.DeleteFunc(slices.Concat(inventory.Packages, inventory.Data), func(name string) bool { return exists(filepath.Join(c.Path, name)) })
-	entries, err := c.move().Plan(slices.Concat(c.Carried, wanted), ecosystem.IsCache)
+	copied, err := c.lend(ctx, func(name string) bool { return slices.Contains(inventory.Packages, name) && !rules.IsSmall(name) })
 	if err != nil {
 		return err
 	}
-	entries = slices.DeleteFunc(entries, func(e deps.Entry) bool { return isHidden(filepath.Join(c.Checkout, e.Path)) })
+	entries, err := c.move().Plan(slices.Concat(copied, wanted), ecosystem.IsCache)
+	if err != nil {
+		return err
+	}
+	var secrets []string
+	if c.options.Unallowed != nil {
+		secrets = withheld.NamesBelow(c.Checkout, c.options.Unallowed(c.secrets))
+	}
+	entries = slices.DeleteFunc(entries, func(e deps.Entry) bool {
+		return slices.Contains(secrets, e.Path) || isHidden(filepath.Join(c.Checkout, e.Path))
+	})
 	entries = append(entries, rules.PublicParts(inventory.LeftOut)...)
 	versionFiles := c.move().VersionFiles(ecosystem.VersionFiles())
 	if err := errors.Join(createAll(ctx, c.Path, entries), createAll(ctx, c.home, versionFiles)); err != nil {
 		return err
 	}
 	return c.ignoreCarried(ctx)
+}
+
+// lend makes a Loan of each carried folder that is worth one and can be mounted. It returns the others.
+func (c *creation) lend(ctx context.Context, isWorth func(name string) bool) (others []string, err error) {
+	for i, name := range c.Carried {
+		l := c.loanOf(i)
+		if c.options.CanLend == nil || !isRealFolder(l.Source) || !isWorth(name) || !c.options.CanLend(l.Source) {
+			others = append(others, name)
+			continue
+		}
+		if err := createAll(ctx, c.Path, append(deps.Parents(name), deps.Entry{Path: name})); err != nil {
+			return nil, err
+		}
+		covered, err := c.ignoredHere(ctx, []string{name})
+		if err != nil {
+			return nil, err
+		}
+		if len(covered) == 0 || !isRealFolder(l.Path) {
+			others = append(others, name)
+		} else if err := os.MkdirAll(l.folder, 0o700); err != nil {
+			return nil, err
+		}
+	}
+	return others, nil
+}
+
+// isRealFolder reports whether there is a folder at an absolute path, with no link on the way to it.
+func isRealFolder(dir string) bool {
+	resolved, _ := filepath.EvalSymlinks(dir) // what cannot be followed is no folder
+	info, err := os.Stat(resolved)
+	return resolved == dir && err == nil && info.IsDir()
 }
 
 // ignoredHere picks the paths that the worktree's own rules ignore.

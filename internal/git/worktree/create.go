@@ -29,6 +29,10 @@ type Options struct {
 	KeepIgnored []string
 	// HiddenPaths lists the absolute paths that commands may not read. The worktree gets none of them.
 	HiddenPaths []string
+	// Unallowed, if set, picks the secret files that commands may not read. The worktree gets none of those either.
+	Unallowed func(files []string) []string
+	// CanLend, if set, reports whether sandboxes can mount a folder of the user's, which then need not be copied.
+	CanLend func(source string) bool
 	// Branch and Base, if set, stand in for tenon/RUNID and HEAD.
 	Branch, Base string
 	// Shared locks the worktree, so that git does not prune it on a machine where its path does not exist.
@@ -60,11 +64,13 @@ func Create(ctx context.Context, dir, stateDir, runID string, o Options) (tree e
 // creation is a worktree that is being made.
 type creation struct {
 	*record
-	ws       *workspace.Workspace
-	options  Options
-	user     git.Runner
-	tree     event.Worktree
-	outside  deps.Surroundings
+	ws      *workspace.Workspace
+	options Options
+	user    git.Runner
+	tree    event.Worktree
+	outside deps.Surroundings
+	// secrets are the absolute paths of the checkout's secret files.
+	secrets  []string
 	warnings []string
 }
 

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/git/withheld"
@@ -22,7 +23,8 @@ func Withheld(tree event.Worktree) []string {
 // removeHidden takes the hidden files out of the worktree, so that no level of the sandbox has to hide them there.
 // It also notes the checkout's secret files, which must not be committed if the run stops git from ignoring them.
 func (c *creation) removeHidden(ctx context.Context) error {
-	c.Withheld = withheld.NamesBelow(c.Checkout, append(c.ws.IgnoredSecretFiles(ctx), c.options.HiddenPaths...))
+	c.secrets = c.ws.IgnoredSecretFiles(ctx)
+	c.Withheld = withheld.NamesBelow(c.Checkout, slices.Concat(c.secrets, c.options.HiddenPaths))
 	if len(c.Withheld) == 0 {
 		return nil
 	}

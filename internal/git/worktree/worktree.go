@@ -24,7 +24,7 @@ import (
 )
 
 // A worktree's home is worktrees/RUN below the state folder. It holds the checkout, links to the neighbours that the
-// project names, and the record.
+// project names, the record and the loans.
 const (
 	homesFolder  = "worktrees"
 	recordFile   = ".tenon-worktree.json"
@@ -36,7 +36,7 @@ type record struct {
 	// Path is the top of the worktree, and Checkout the top of the user's.
 	Path, Checkout    string
 	GitDir, CommonDir string
-	// Carried lists the ignored folders that were copied in. They are never committed.
+	// Carried lists the ignored folders that were copied in or lent. They are never committed.
 	Carried    []string
 	Submodules []submodule
 	// Withheld lists the hidden paths and the checkout's secret files. No commit adds, changes or removes them.
@@ -135,7 +135,7 @@ func Env(tree event.Worktree, dir string) ([]string, error) {
 	env := &install.Env{User: os.Environ()}
 	env.SetAll(r.move().Env())
 	ecosystem.Enter(install.Copy{
-		Root: r.Path, Files: os.DirFS(r.Path), Dir: dir, Originals: []string{r.Checkout}, Packages: r.Carried,
+		Root: r.Path, Files: r.files(), Dir: dir, Originals: []string{r.Checkout}, Packages: r.Carried,
 		Hook: func(folder, name, text string) string {
 			folder = filepath.Join(r.ownDir(), folder)
 			err = errors.Join(err, os.MkdirAll(folder, 0o755), os.WriteFile(filepath.Join(folder, name), []byte(text), 0o644))
@@ -145,7 +145,7 @@ func Env(tree event.Worktree, dir string) ([]string, error) {
 	return env.Changes(), err
 }
 
-// HasPackages reports whether the worktree got a copy of any of the user's ignored folders.
+// HasPackages reports whether the worktree got a copy or a loan of any of the user's ignored folders.
 func HasPackages(tree event.Worktree) bool {
 	r, ok := findRecord(tree.Path)
 	return ok && len(r.Carried) > 0

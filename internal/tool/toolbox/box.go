@@ -48,7 +48,10 @@ type Options struct {
 	// Refuses, if set, says why a file tool may not use such a path although it is not hidden, or returns "".
 	Refuses func(absolutePath string, forWriting bool) string
 	// BeginCommand, if set, is called before each command, and end after it. An error keeps the command from running.
-	BeginCommand func() (end func(), err error)
+	// The script is empty unless the model wrote it.
+	BeginCommand func(script string) (end func(), err error)
+	// Lent, if set, returns the lent folder that such a path lies in. For writing, it makes that an ordinary folder instead.
+	Lent func(absolutePath string, forWriting bool) (Lent, error)
 	// Web returns the way out for web_fetch, which has none without it.
 	Web func() http.RoundTripper
 }
@@ -81,7 +84,7 @@ func New(o Options) *Box {
 		o.Refuses = func(string, bool) string { return "" }
 	}
 	if o.BeginCommand == nil {
-		o.BeginCommand = func() (func(), error) { return func() {}, nil }
+		o.BeginCommand = func(string) (func(), error) { return func() {}, nil }
 	}
 	if abs, err := filepath.Abs(o.Dir); err == nil {
 		o.Dir = abs

@@ -101,10 +101,7 @@ func (b *Box) locateOutside(path string) (at place, readable bool, err error) {
 		home, _ := os.UserHomeDir() // without one the path is not found
 		path = filepath.Join(home, rest)
 	}
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(b.opts.Dir, path)
-	}
-	path = filepath.Clean(path)
+	path = b.absolute(path)
 	target, err := followLinks(path)
 	if err != nil {
 		return at, false, err
@@ -122,7 +119,7 @@ func (b *Box) locateOutside(path string) (at place, readable bool, err error) {
 	return at, true, at.Explain(err)
 }
 
-// isOutside reports whether the place is one that locateOutside opened.
+// isOutside reports whether the place is one that locateOutside or locateLent opened.
 func (p place) isOutside() bool { return p.top != p.box.realDir }
 
 // hides says why a file, by its path from the place's top, is kept from the model.

@@ -27,6 +27,8 @@ type place struct {
 	// top is the workspace, or a folder outside it that may be read. real is the path from there. Both have their links resolved.
 	top  string
 	real string
+	// shownAt, if set, is the lent folder in which commands see top.
+	shownAt string
 	// root is the only way to the file, so a link swapped in after the check still cannot lead outside.
 	root *os.Root
 }
@@ -65,10 +67,7 @@ func (b *Box) resolve(path string) (place, error) {
 	if strings.HasPrefix(path, "~/") {
 		return place{}, b.outside(path, path)
 	}
-	abs := filepath.Clean(path)
-	if !filepath.IsAbs(abs) {
-		abs = filepath.Join(b.opts.Dir, abs)
-	}
+	abs := b.absolute(path)
 	name, namedInside := paths.Below(b.opts.Dir, abs)
 	at := place{box: b, name: filepath.ToSlash(name), top: b.realDir}
 	target, err := followLinks(abs)
@@ -89,6 +88,13 @@ func (b *Box) resolve(path string) (place, error) {
 		at.name = filepath.ToSlash(at.real)
 	}
 	return at, nil
+}
+
+func (b *Box) absolute(path string) string {
+	if filepath.IsAbs(path) {
+		return filepath.Clean(path)
+	}
+	return filepath.Join(b.opts.Dir, path)
 }
 
 // outside refuses a path. One that points into another checkout of the project is offered the same file in this one.

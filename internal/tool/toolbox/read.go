@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -138,7 +139,7 @@ func (p place) Seen() string {
 func (p place) SetSeen(digest string) { p.box.known.Store(p.key(), digest) }
 
 // key tells files of the same name under different tops apart.
-func (p place) key() string { return filepath.Join(p.top, p.real) }
+func (p place) key() string { return filepath.Join(cmp.Or(p.shownAt, p.top), p.real) }
 
 func (p place) List() ([]tool.Entry, error) {
 	found, err := readDir(p.root, p.real)

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -28,7 +29,7 @@ func (p place) suggestName() string {
 		found = filepath.Join(found, part)
 	}
 	if p.isOutside() {
-		found = filepath.Join(p.top, found)
+		found = filepath.Join(cmp.Or(p.shownAt, p.top), found)
 	}
 	// Quoting spells out a character that only looks like a space.
 	return fmt.Sprintf(" Did you mean %q?", filepath.ToSlash(found))

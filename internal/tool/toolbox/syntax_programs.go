@@ -70,7 +70,7 @@ func (w workspace) parseWith(ctx context.Context, in interpreter, extension, tex
 		return errNotParsed
 	}
 	defer os.Remove(source)
-	end, err := w.opts.BeginCommand()
+	end, err := w.opts.BeginCommand("")
 	if err != nil {
 		return errNotParsed
 	}

@@ -43,9 +43,16 @@ func (w workspace) withPath(path string, forWriting bool, use func(tool.Path) (t
 
 // admit opens a path that a tool may use. Close the place unless there is an error.
 func (w workspace) admit(path string, forWriting bool) (place, error) {
-	at, err := w.locate(path, forWriting)
+	lent, followed, err := w.followLoans(path, forWriting)
+	if err != nil {
+		return place{}, err
+	}
+	if lent.Folder != "" {
+		return w.locateLent(lent, followed, path)
+	}
+	at, err := w.locate(followed, forWriting)
 	if errors.Is(err, errOutside) && !forWriting {
-		if outside, readable, err := w.locateOutside(path); readable {
+		if outside, readable, err := w.locateOutside(followed); readable {
 			return outside, err
 		}
 	}
@@ -63,7 +70,7 @@ func (w workspace) RunCommand(ctx context.Context, script string, timeout time.D
 	if w.opts.Shell == nil {
 		return tool.Command{}, errors.New("commands cannot be run here")
 	}
-	end, err := w.opts.BeginCommand()
+	end, err := w.opts.BeginCommand(script)
 	if err != nil {
 		return tool.Command{}, fmt.Errorf("the command could not be run: %w", err)
 	}

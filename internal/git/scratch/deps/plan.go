@@ -28,6 +28,17 @@ func (m Move) Plan(paths []string, skip func(base string) bool) ([]Entry, error)
 			p.copy(name, info)
 		}
 	}
+	return p.result()
+}
+
+// Changes returns those of Plan's entries for a folder that differ from their originals. It reads far less than Plan.
+func (m Move) Changes(dir string, skip func(base string) bool) ([]Entry, error) {
+	p := &planner{Move: m, skip: skip}
+	p.change(dir)
+	return p.result()
+}
+
+func (p *planner) result() ([]Entry, error) {
 	if p.err != nil {
 		return nil, fmt.Errorf("read the project's ignored files: %w", p.err)
 	}
@@ -68,7 +79,9 @@ func (p *planner) check(err error) bool {
 func (p *planner) copy(name string, info fs.FileInfo) {
 	switch {
 	case isLink(info.Mode()):
-		p.relink(name)
+		if link, _, ok := p.relink(name); ok {
+			p.add(link)
+		}
 	case info.IsDir():
 		p.add(Entry{Path: name, Kind: Dir})
 		found, err := ListFolder(p.source(name))
@@ -80,6 +93,32 @@ func (p *planner) copy(name string, info fs.FileInfo) {
 		}
 	case info.Mode().IsRegular():
 		p.add(p.file(name, info))
+	}
+}
+
+// change adds the links and the files below a folder that a copy would not have as they are.
+func (p *planner) change(dir string) {
+	found, err := os.ReadDir(p.source(dir))
+	p.check(err)
+	for _, inner := range found {
+		switch name := dir + "/" + inner.Name(); {
+		case inner.IsDir() && !p.skip(inner.Name()):
+			p.change(name)
+		case isLink(inner.Type()):
+			if link, changed, _ := p.relink(name); changed {
+				p.add(link)
+			}
+		case inner.Type().IsRegular() && ecosystem.RecordsPaths(name):
+			p.rewriteFile(name, inner)
+		}
+	}
+}
+
+func (p *planner) rewriteFile(name string, found fs.DirEntry) {
+	if info, err := found.Info(); p.check(err) {
+		if e := p.file(name, info); e.Kind == Text {
+			p.add(e)
+		}
 	}
 }
 
@@ -95,20 +134,21 @@ func (p *planner) file(name string, info fs.FileInfo) Entry {
 	return Entry{Path: name, Kind: Copy, Value: p.source(name), Mode: info.Mode().Perm(), Source: stamp.Of(info)}
 }
 
-// relink adds a link that keeps its meaning: it leads into the new folder if it led into the project, and otherwise to
+// relink returns a link that keeps its meaning: it leads into the new folder if it led into the project, and otherwise to
 // the same place.
-func (p *planner) relink(name string) {
-	target, err := os.Readlink(p.source(name))
+func (p *planner) relink(name string) (link Entry, changed, ok bool) {
+	original, err := os.Readlink(p.source(name))
 	if !p.check(err) {
-		return
+		return link, false, false
 	}
+	target := original
 	if !filepath.IsAbs(target) {
 		target = filepath.Join(p.source(path.Dir(name)), target)
 	}
 	if inner, ours := p.inside(filepath.Clean(target)); ours {
 		target, _ = filepath.Rel(filepath.FromSlash(path.Dir(name)), filepath.FromSlash(inner))
 	}
-	p.add(Entry{Path: name, Kind: Link, Value: target})
+	return Entry{Path: name, Kind: Link, Value: target}, target != original, true
 }
 
 // read returns the start of a regular file, or "".

@@ -44,9 +44,17 @@ type Inventory struct {
 	Fingerprint string
 }
 
-// Take decides which ignored files come along, and visits each one that does. Without mounts, a large folder comes
-// along only if Keep names it.
+// Take is List, and also visits each file that comes along, for the Fingerprint and for what the work has changed.
 func (r Rules) Take(start Start, mounts bool) *Inventory {
+	t := r.list(start, mounts)
+	t.checkChanges()
+	return t.sorted()
+}
+
+// List decides which ignored files come along. Without mounts, a large folder comes along only if Keep names it.
+func (r Rules) List(start Start, mounts bool) *Inventory { return r.list(start, mounts).sorted() }
+
+func (r Rules) list(start Start, mounts bool) *inventoryBuilder {
 	t := &inventoryBuilder{Rules: r, during: start.During, mounts: mounts, Inventory: &Inventory{}}
 	for _, f := range start.Saved {
 		if t.apply(r.rule(f.Path, false)) {
@@ -58,7 +66,10 @@ func (r Rules) Take(start Start, mounts bool) *Inventory {
 	}
 	t.Packages = slices.Compact(slices.Sorted(slices.Values(t.Packages)))
 	t.Files = slices.DeleteFunc(t.Files, t.isSaved)
-	t.checkChanges()
+	return t
+}
+
+func (t *inventoryBuilder) sorted() *Inventory {
 	slices.SortFunc(t.LeftOut, byPath)
 	t.LeftOut = slices.Compact(t.LeftOut)
 	return t.Inventory
@@ -101,7 +112,7 @@ func (t *inventoryBuilder) addListed(name string) {
 		t.LeftOut = append(t.LeftOut, LeftOut{name, Large})
 	case !info.IsDir():
 		t.Files = append(t.Files, name)
-	case t.isSmall(name):
+	case t.IsSmall(name):
 		entries, _ := os.ReadDir(t.onDisk(name)) // the user's own tests could not read it either
 		for _, entry := range entries {
 			t.addListed(name + "/" + entry.Name())
@@ -130,10 +141,11 @@ func (t *inventoryBuilder) addKeptBelow(dir string) {
 	}
 }
 
-func (t *inventoryBuilder) isSmall(dir string) bool {
+// IsSmall reports whether a folder is quick to copy.
+func (r Rules) IsSmall(dir string) bool {
 	names := 0
 	size := int64(0)
-	_ = fs.WalkDir(os.DirFS(t.onDisk(dir)), ".", func(_ string, entry fs.DirEntry, err error) error { // what cannot be read has no size
+	_ = fs.WalkDir(os.DirFS(r.onDisk(dir)), ".", func(_ string, entry fs.DirEntry, err error) error { // what cannot be read has no size
 		if err == nil {
 			if info, err := entry.Info(); err == nil {
 				size += info.Size()

@@ -22,6 +22,8 @@ const (
 	WorkFolder  = "work"
 	// ParentFolder is needed only if the Source is a file.
 	ParentFolder = "parent"
+	// PatchFolder may be missing. Its files are shown in place of the Source's.
+	PatchFolder = "patches"
 )
 
 // newOverlay returns a detached overlay of a folder or of one file, or -1.
@@ -68,14 +70,21 @@ func overlayFolder(lower, writes string) (int, error) {
 		return -1, errno
 	}
 	defer syscall.Close(int(context))
-	for _, layer := range [][2]string{{"lowerdir", lower}, {"upperdir", writes + "/" + UpperFolder}, {"workdir", writes + "/" + WorkFolder}} {
-		fd, err := syscall.Open(layer[1], openPathOnly|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
-		if err != nil {
-			return -1, err
+	lowers := []string{"lowerdir", lower}
+	if patches := writes + "/" + PatchFolder; syscall.Access(patches, 0) == nil {
+		lowers = []string{"lowerdir", patches, lower}
+	}
+	for _, layer := range [][]string{lowers, {"upperdir", writes + "/" + UpperFolder}, {"workdir", writes + "/" + WorkFolder}} {
+		var names string
+		for _, folder := range layer[1:] {
+			fd, err := syscall.Open(folder, openPathOnly|syscall.O_DIRECTORY|syscall.O_CLOEXEC, 0)
+			if err != nil {
+				return -1, err
+			}
+			defer syscall.Close(fd)
+			names += ":/proc/self/fd/" + strconv.Itoa(fd)
 		}
-		defer syscall.Close(fd)
-		name := "/proc/self/fd/" + strconv.Itoa(fd)
-		if err := failure(syscall.RawSyscall6(sysFsConfig, context, configString, uintptr(cString(layer[0])), uintptr(cString(name)), 0, 0)); err != nil {
+		if err := failure(syscall.RawSyscall6(sysFsConfig, context, configString, uintptr(cString(layer[0])), uintptr(cString(names[1:])), 0, 0)); err != nil {
 			return -1, err
 		}
 	}
