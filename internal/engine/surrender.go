@@ -3,10 +3,10 @@ package engine
 import (
 	"cmp"
 	"encoding/json"
-	"regexp"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lazy"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -36,10 +36,10 @@ func surrenderIn(call event.Call) surrender {
 }
 
 // noCure matches what models put in an optional field that they have no use for.
-var noCure = regexp.MustCompile(`(?i)^\PL*(none|nothing|no( cure)?|n/?a|null|nil|undefined|unknown|empty|not (applicable|needed|required))?( (needed|required|known))?\PL*$`)
+var noCure = lazy.Regexp(`(?i)^\PL*(none|nothing|no( cure)?|n/?a|null|nil|undefined|unknown|empty|not (applicable|needed|required))?( (needed|required|known))?\PL*$`)
 
 func cureIn(text string) string {
-	if noCure.MatchString(text) {
+	if noCure().MatchString(text) {
 		return ""
 	}
 	return strings.TrimSpace(text)

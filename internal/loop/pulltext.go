@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lazy"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 	"github.com/tenon/tenon/internal/loop/pullform"
@@ -23,11 +23,11 @@ func (s *steps) pullText(ctx context.Context, lane board.Lane, receipt event.Rec
 	}
 	line, _, _ := strings.Cut(message, "\n")
 	title = cmp.Or(lane.Subject(s.options.Settings.Loop.CommitSubject), line)
-	template, err := s.pullTemplate(ctx, lane, mentionsFix.MatchString(title))
+	template, err := s.pullTemplate(ctx, lane, mentionsFix().MatchString(title))
 	return title, pullform.Fill(template, pullAnswers(lane, receipt, storedReceipts(s.runtime.Store))), err
 }
 
-var mentionsFix = regexp.MustCompile(`(?i)\bfix`)
+var mentionsFix = lazy.Regexp(`(?i)\bfix`)
 
 // pullTemplate returns main's template, or "". It is posted as it stands, so one that a lane has written is never used.
 func (s *steps) pullTemplate(ctx context.Context, lane board.Lane, isFix bool) (string, error) {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/closing"
+	"github.com/tenon/tenon/internal/files/lazy"
 	"github.com/tenon/tenon/internal/git/subject"
 	"github.com/tenon/tenon/internal/git/worktree"
 )
@@ -118,16 +118,16 @@ func describeProof(p *event.Proof) string {
 
 var (
 	// creditOrTrailer matches the credit that a coding CLI gives itself, and a line that would pass for a person's or tenon's word.
-	creditOrTrailer = regexp.MustCompile(`(?i)^[🤖\s]*([a-z-]+-by:|generated with \[|tenon-[a-z]+:|this reverts commit |skip-checks:)`)
-	closesIssue     = regexp.MustCompile(`(?i)\b(clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))(:?\s+)((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d)`)
-	skipsCI         = regexp.MustCompile(`(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]`)
+	creditOrTrailer = lazy.Regexp(`(?i)^[🤖\s]*([a-z-]+-by:|generated with \[|tenon-[a-z]+:|this reverts commit |skip-checks:)`)
+	closesIssue     = lazy.Regexp(`(?i)\b(clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))(:?\s+)((?:[\w.-]+/[\w.-]+)?#\d|gh-\d|https?://\S+/(?:issues|pull)/\d)`)
+	skipsCI         = lazy.Regexp(`(?i)\[((?:skip|no)[ -](?:ci|actions)|(?:ci|actions)[ -]skip)\]`)
 )
 
 // defused keeps a model's words from acting in a commit's message, where they could close an issue, skip CI or sign for someone.
 func defused(text string) string {
-	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\x00", ""), "\n"), creditOrTrailer.MatchString)
-	text = closesIssue.ReplaceAllString(strings.Join(lines, "\n"), "$1${2}issue $3")
-	return skipsCI.ReplaceAllString(text, "($1)")
+	lines := slices.DeleteFunc(strings.Split(strings.ReplaceAll(text, "\x00", ""), "\n"), creditOrTrailer().MatchString)
+	text = closesIssue().ReplaceAllString(strings.Join(lines, "\n"), "$1${2}issue $3")
+	return skipsCI().ReplaceAllString(text, "($1)")
 }
 
 // wrap breaks long lines at spaces. Code, whether fenced or indented, and tables are left as they are.
@@ -148,10 +148,10 @@ func wrap(text string) string {
 	return strings.Join(out, "\n")
 }
 
-var listMark = regexp.MustCompile(`^ *(?:(?:[-*]|\d+\.) )?`)
+var listMark = lazy.Regexp(`^ *(?:(?:[-*]|\d+\.) )?`)
 
 func wrapLine(line string) (lines []string) {
-	mark := listMark.FindString(line)
+	mark := listMark().FindString(line)
 	current := mark
 	for i, word := range strings.Fields(line[len(mark):]) {
 		switch {

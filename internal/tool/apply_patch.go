@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lazy"
 	"github.com/tenon/tenon/internal/tool/document"
 	"github.com/tenon/tenon/internal/tool/patch"
 )
@@ -31,10 +31,10 @@ var applyPatchTool = Definition{
 }
 
 // patchModels matches GPT-4.1, GPT-5 and later, gpt-oss, o3, o4 and the Codex models, at any provider.
-var patchModels = regexp.MustCompile(`(?i)[/.](gpt-?(4\.1|[5-9]|[12]\d|oss)|o[34]\b|codex)`)
+var patchModels = lazy.Regexp(`(?i)[/.](gpt-?(4\.1|[5-9]|[12]\d|oss)|o[34]\b|codex)`)
 
 // KnowsPatches reports whether a model, named as PROVIDER/MODEL, was trained on apply_patch.
-func KnowsPatches(model string) bool { return patchModels.MatchString(model) }
+func KnowsPatches(model string) bool { return patchModels().MatchString(model) }
 
 // AsPatchCall returns the call of apply_patch that a call stands for, or else the call itself.
 // The models also send a patch to the shell, and in place of the tool's arguments.

@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // CutAnyPrefix drops the first of the prefixes that the text has.
@@ -45,9 +46,7 @@ func Number(digits string) int {
 }
 
 // Pattern compiles a regular expression at its first use.
-func Pattern(expr string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expr) })
-}
+func Pattern(expr string) func() *regexp.Regexp { return lazy.Regexp(expr) }
 
 // OneOf reports whether s is among the choices.
 func OneOf(s string, choices ...string) bool { return slices.Contains(choices, s) }

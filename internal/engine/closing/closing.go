@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Message is what an author said of its change. Any part may be empty.
@@ -35,23 +37,23 @@ const (
 
 var (
 	// labelled matches "Left: text", with any list mark and emphasis, and heading "## Left" or "**Left**".
-	labelled = regexp.MustCompile("^(?:[-*] +|#+ +)?[*_`]*([A-Za-z][A-Za-z' /]{1,30}?)[*_`]*:(?:[*_`]+(?: +|$)| +|$)(.*)$")
-	heading  = regexp.MustCompile(`^(?:#+ +[*_]*([^*_]+)[*_]*|\*\*([^*]+)\*\*)$`)
+	labelled = lazy.Regexp("^(?:[-*] +|#+ +)?[*_`]*([A-Za-z][A-Za-z' /]{1,30}?)[*_`]*:(?:[*_`]+(?: +|$)| +|$)(.*)$")
+	heading  = lazy.Regexp(`^(?:#+ +[*_]*([^*_]+)[*_]*|\*\*([^*]+)\*\*)$`)
 
-	labels = map[part]*regexp.Regexp{
-		subject: regexp.MustCompile(`^(commit )?subject$`),
-		why:     regexp.MustCompile(`^(why|summary|what changed|changes( made)?|(root )?cause)$`),
-		left:    regexp.MustCompile(`^((anything |what is |what's |what was )?left( to do| undone| out)?|caveats?|(known )?limitations?|not done|remaining( work)?|assumptions?|follow ?ups?|notes?)$`),
-		lesson:  regexp.MustCompile(`^lessons?$`),
-		tested:  regexp.MustCompile(`^(tests?( run| results?)?|testing|verification|(what )?i ran|ran|checks)$`),
+	labels = map[part]func() *regexp.Regexp{
+		subject: lazy.Regexp(`^(commit )?subject$`),
+		why:     lazy.Regexp(`^(why|summary|what changed|changes( made)?|(root )?cause)$`),
+		left:    lazy.Regexp(`^((anything |what is |what's |what was )?left( to do| undone| out)?|caveats?|(known )?limitations?|not done|remaining( work)?|assumptions?|follow ?ups?|notes?)$`),
+		lesson:  lazy.Regexp(`^lessons?$`),
+		tested:  lazy.Regexp(`^(tests?( run| results?)?|testing|verification|(what )?i ran|ran|checks)$`),
 	}
 
-	nothing  = regexp.MustCompile(`(?i)^\PL*(nothing|none|n/a|no)?( (is )?(left|else|remains|to do|to add|outstanding))*\PL*$`)
-	sentence = regexp.MustCompile(`\S.*?(?:[.!?](?:\s+|$)|$)`)
+	nothing  = lazy.Regexp(`(?i)^\PL*(nothing|none|n/a|no)?( (is )?(left|else|remains|to do|to add|outstanding))*\PL*$`)
+	sentence = lazy.Regexp(`\S.*?(?:[.!?](?:\s+|$)|$)`)
 	// admission matches a sentence in which an author that ignores the parts says what it left.
-	admission = regexp.MustCompile(`(?i)\b(I (did not|didn't|could not|couldn't|have not|haven't|assumed|left|was unable)|not (yet )?(tested|handled|covered|implemented|supported|verified)|untested|out of scope|still (fails?|needs?)|note that)\b`)
+	admission = lazy.Regexp(`(?i)\b(I (did not|didn't|could not|couldn't|have not|haven't|assumed|left|was unable)|not (yet )?(tested|handled|covered|implemented|supported|verified)|untested|out of scope|still (fails?|needs?)|note that)\b`)
 	// chatter matches a line that is talk to the user, and says nothing of the change.
-	chatter = regexp.MustCompile(`(?i)^((all )?done|perfect|great|finished|(the )?task is (done|complete))[.!]*$|^(let me know|would you like|here('s| is) (a|the) summary)`)
+	chatter = lazy.Regexp(`(?i)^((all )?done|perfect|great|finished|(the )?task is (done|complete))[.!]*$|^(let me know|would you like|here('s| is) (a|the) summary)`)
 )
 
 // Read splits a message into its parts.
@@ -80,19 +82,19 @@ func Read(text string) Message {
 
 // place says which part a line belongs to, and returns it without its label. HasBegun is whether the current part has a line.
 func place(current part, line string, hasBegun bool) (part, string) {
-	if found := labelled.FindStringSubmatch(line); found != nil {
+	if found := labelled().FindStringSubmatch(line); found != nil {
 		if named, isKnown := partNamed(found[1]); isKnown {
 			return named, found[2]
 		}
 	}
-	if found := heading.FindStringSubmatch(line); found != nil {
+	if found := heading().FindStringSubmatch(line); found != nil {
 		if named, isKnown := partNamed(found[1] + found[2]); isKnown {
 			return named, ""
 		}
 		return why, strings.TrimSuffix(found[1]+found[2], ":") + ":"
 	}
 	switch {
-	case chatter.MatchString(line):
+	case chatter().MatchString(line):
 		return current, ""
 	case !hasBegun:
 	case current == subject, current == lesson && line == "", current == tested && !strings.HasPrefix(strings.TrimSpace(line), "- "):
@@ -104,7 +106,7 @@ func place(current part, line string, hasBegun bool) (part, string) {
 func partNamed(label string) (_ part, isKnown bool) {
 	label = strings.ToLower(strings.TrimSpace(label))
 	for named, pattern := range labels {
-		if pattern.MatchString(label) {
+		if pattern().MatchString(label) {
 			return named, true
 		}
 	}
@@ -114,7 +116,7 @@ func partNamed(label string) (_ part, isKnown bool) {
 // joined is empty for a part that says only "nothing".
 func joined(lines []string) string {
 	text := strings.TrimSpace(strings.Join(slices.CompactFunc(slices.Clone(lines), func(a, b string) bool { return a+b == "" }), "\n"))
-	if nothing.MatchString(text) {
+	if nothing().MatchString(text) {
 		return ""
 	}
 	return text
@@ -125,8 +127,8 @@ func oneLine(lines []string) string { return strings.Join(strings.Fields(joined(
 func admissions(lines []string) string {
 	var found []string
 	for _, line := range lines {
-		for _, said := range sentence.FindAllString(strings.TrimLeft(line, "-* "), -1) {
-			if admission.MatchString(said) {
+		for _, said := range sentence().FindAllString(strings.TrimLeft(line, "-* "), -1) {
+			if admission().MatchString(said) {
 				found = append(found, strings.TrimSpace(said))
 			}
 		}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Commit is one of the history's, with the files that it changed.
@@ -65,22 +67,22 @@ type example struct {
 }
 
 var (
-	conventional = regexp.MustCompile(`^(?i:(feat|fix|docs?|style|refactor|perf|tests?|build|ci|chore|revert))(?:\(([^()]+)\))?(!?): +(.+)$`)
-	area         = regexp.MustCompile(`^([\w./*{},+-]{1,40}(?:, [\w./-]+)*): +(.+)$`)
-	bracketed    = regexp.MustCompile(`^\[([\w./, -]{1,40})\]:? +(.+)$`)
+	conventional = lazy.Regexp(`^(?i:(feat|fix|docs?|style|refactor|perf|tests?|build|ci|chore|revert))(?:\(([^()]+)\))?(!?): +(.+)$`)
+	area         = lazy.Regexp(`^([\w./*{},+-]{1,40}(?:, [\w./-]+)*): +(.+)$`)
+	bracketed    = lazy.Regexp(`^\[([\w./, -]{1,40})\]:? +(.+)$`)
 	// ticket matches a prefix that names one piece of work, which no other commit may borrow.
-	ticket = regexp.MustCompile(`^([A-Za-z]+-|#|[A-Z])?\d[\d.-]*$`)
+	ticket = lazy.Regexp(`^([A-Za-z]+-|#|[A-Z])?\d[\d.-]*$`)
 	// automatic matches the subjects that tools write.
-	automatic  = regexp.MustCompile(`(?i)^(merge |revert "|fixup!|squash!|bump |initial commit|(release |version |prepare )?v?\d+\.\d+)|^(update|create|delete) \S+\.\w+$`)
-	pullSuffix = regexp.MustCompile(` *\(#\d+\)$`)
+	automatic  = lazy.Regexp(`(?i)^(merge |revert "|fixup!|squash!|bump |initial commit|(release |version |prepare )?v?\d+\.\d+)|^(update|create|delete) \S+\.\w+$`)
+	pullSuffix = lazy.Regexp(` *\(#\d+\)$`)
 )
 
 func parse(line string) parsed {
-	if found := conventional.FindStringSubmatch(line); found != nil {
+	if found := conventional().FindStringSubmatch(line); found != nil {
 		return parsed{form: Conventional, kind: found[1], scope: found[2], breaking: found[3], text: found[4]}
 	}
-	for form, pattern := range map[Form]*regexp.Regexp{Area: area, Bracketed: bracketed} {
-		if found := pattern.FindStringSubmatch(line); found != nil {
+	for form, pattern := range map[Form]func() *regexp.Regexp{Area: area, Bracketed: bracketed} {
+		if found := pattern().FindStringSubmatch(line); found != nil {
 			return parsed{form: form, scope: found[1], text: found[2]}
 		}
 	}
@@ -91,7 +93,7 @@ func parse(line string) parsed {
 func Learn(history []Commit) Style {
 	var all []example
 	for _, commit := range history {
-		if line := pullSuffix.ReplaceAllString(strings.TrimSpace(commit.Subject), ""); line != "" && !automatic.MatchString(line) {
+		if line := pullSuffix().ReplaceAllString(strings.TrimSpace(commit.Subject), ""); line != "" && !automatic().MatchString(line) {
 			all = append(all, example{parse(line), commit.Files})
 		}
 	}
@@ -153,7 +155,7 @@ func (s Style) scopeOf(files []string) string {
 	votes := map[string]float64{}
 	var total float64
 	for _, e := range s.examples {
-		if e.scope == "" && s.Form != Conventional || ticket.MatchString(e.scope) {
+		if e.scope == "" && s.Form != Conventional || ticket().MatchString(e.scope) {
 			continue
 		}
 		weight := likeness(files, e.files) * likeness(e.files, files)
@@ -195,7 +197,7 @@ func (s Style) areaOf(files []string) string {
 	switch {
 	case folder != "" && s.mostly(func(e example) bool { return e.scope == commonFolder(e.files) }):
 		return folder
-	case s.mostly(func(e example) bool { return ticket.MatchString(e.scope) }):
+	case s.mostly(func(e example) bool { return ticket().MatchString(e.scope) }):
 		return ""
 	case folder == "":
 		return s.scopeOf(files)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Longest is the most characters that a subject has.
@@ -46,7 +48,7 @@ func (s Style) restyled(given parsed, c Change) string {
 			return s.prefixFor(given.scope) + s.cased(text)
 		}
 		text = given.scope + ": " + text
-	case s.Form != Conventional && given.kind == "fix" && beginsWithArticle.MatchString(text):
+	case s.Form != Conventional && given.kind == "fix" && beginsWithArticle().MatchString(text):
 		text = "fix " + lowered(text) // "fix: a crash" has its verb in the type
 	}
 	switch s.Form {
@@ -59,7 +61,7 @@ func (s Style) restyled(given parsed, c Change) string {
 	return s.prefixFor(s.areaOf(c.Files)) + s.cased(text)
 }
 
-var beginsWithArticle = regexp.MustCompile(`(?i)^(an?|the) `)
+var beginsWithArticle = lazy.Regexp(`(?i)^(an?|the) `)
 
 // unquoted takes away the backticks around a whole line.
 func unquoted(line string) string {
@@ -95,12 +97,12 @@ func (s Style) prefixFor(area string) string {
 }
 
 // ordinaryWord matches a first word whose case may be changed, unlike that of parseURL, README or go.mod.
-var ordinaryWord = regexp.MustCompile(`^\p{L}[\p{Ll}'-]*( |$)`)
+var ordinaryWord = lazy.Regexp(`^\p{L}[\p{Ll}'-]*( |$)`)
 
 func lowered(text string) string { return withFirst(text, unicode.ToLower) }
 
 func withFirst(text string, change func(rune) rune) string {
-	if !ordinaryWord.MatchString(text) || strings.HasPrefix(text, "I ") {
+	if !ordinaryWord().MatchString(text) || strings.HasPrefix(text, "I ") {
 		return text
 	}
 	first, size := utf8.DecodeRuneInString(text)
@@ -123,35 +125,35 @@ func (s Style) cased(text string) string {
 
 type typeRule struct {
 	kind    string
-	pattern *regexp.Regexp
+	pattern func() *regexp.Regexp
 }
 
 var (
 	// typesOfFiles apply when every file matches.
 	typesOfFiles = []typeRule{
-		{"ci", regexp.MustCompile(`^\.(github/workflows/|circleci/|gitlab-ci)`)},
-		{"docs", regexp.MustCompile(`(?i)\.(md|mdx|rst|adoc)$|^docs?/`)},
-		{"chore", regexp.MustCompile(`^\.|(^|/)(go\.(mod|sum)|package(-lock)?\.json|pnpm-lock\.yaml|(Cargo|pyproject)\.toml|\w+\.lock)$`)},
-		{"test", regexp.MustCompile(`(^|/)(tests?|__tests__|spec|testdata)/|(^|/)test_|[._](test|spec)\.\w+$`)},
+		{"ci", lazy.Regexp(`^\.(github/workflows/|circleci/|gitlab-ci)`)},
+		{"docs", lazy.Regexp(`(?i)\.(md|mdx|rst|adoc)$|^docs?/`)},
+		{"chore", lazy.Regexp(`^\.|(^|/)(go\.(mod|sum)|package(-lock)?\.json|pnpm-lock\.yaml|(Cargo|pyproject)\.toml|\w+\.lock)$`)},
+		{"test", lazy.Regexp(`(^|/)(tests?|__tests__|spec|testdata)/|(^|/)test_|[._](test|spec)\.\w+$`)},
 	}
 	typesOfText = []typeRule{
-		{"feat", regexp.MustCompile(`(?i)^(add|implement|support|allow|introduce|create|enable|expose)\b`)},
-		{"refactor", regexp.MustCompile(`(?i)^(refactor|rename|move|extract|simplify|split|inline|clean|tidy)\b`)},
-		{"perf", regexp.MustCompile(`(?i)^(speed up|optimi[sz]e)\b`)},
-		{"chore", regexp.MustCompile(`(?i)^(bump|upgrade)\b`)},
-		{"fix", regexp.MustCompile(`(?i)^(correct|repair|mend|prevent|avoid|handle|stop|reject|restore|resolve|don't|do not)\b|\b(fix(es|ed)?|bug|crash(es)?|panics?|wrong(ly)?|broken|fails|incorrect(ly)?|regression)\b`)},
+		{"feat", lazy.Regexp(`(?i)^(add|implement|support|allow|introduce|create|enable|expose)\b`)},
+		{"refactor", lazy.Regexp(`(?i)^(refactor|rename|move|extract|simplify|split|inline|clean|tidy)\b`)},
+		{"perf", lazy.Regexp(`(?i)^(speed up|optimi[sz]e)\b`)},
+		{"chore", lazy.Regexp(`(?i)^(bump|upgrade)\b`)},
+		{"fix", lazy.Regexp(`(?i)^(correct|repair|mend|prevent|avoid|handle|stop|reject|restore|resolve|don't|do not)\b|\b(fix(es|ed)?|bug|crash(es)?|panics?|wrong(ly)?|broken|fails|incorrect(ly)?|regression)\b`)},
 	}
 )
 
 // TypeOf returns the Conventional Commits type that a change's files or words show, or "".
 func TypeOf(text string, files []string) string {
 	for _, rule := range typesOfFiles {
-		if len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !rule.pattern.MatchString(file) }) {
+		if len(files) > 0 && !slices.ContainsFunc(files, func(file string) bool { return !rule.pattern().MatchString(file) }) {
 			return rule.kind
 		}
 	}
 	for _, rule := range typesOfText {
-		if rule.pattern.MatchString(text) {
+		if rule.pattern().MatchString(text) {
 			return rule.kind
 		}
 	}

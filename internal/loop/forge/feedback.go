@@ -4,11 +4,12 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Feedback is what people with write access want of a pull request.
@@ -104,12 +105,12 @@ func (c *Client) Feedback(ctx context.Context, number int) (Feedback, error) {
 	return feedback, err
 }
 
-var commentIDForm = regexp.MustCompile(`^(` + inlinePost + `|` + reviewPost + `|` + ordinaryPost + `)-\d+$`)
+var commentIDForm = lazy.Regexp(`^(` + inlinePost + `|` + reviewPost + `|` + ordinaryPost + `)-\d+$`)
 
 // Answer replies to a comment that Feedback gave: in its thread, or else in an ordinary comment that links to it.
 // It does nothing if the comment has an answer or is gone. The text is made inert.
 func (c *Client) Answer(ctx context.Context, number int, commentID, text string) error {
-	if !commentIDForm.MatchString(commentID) {
+	if !commentIDForm().MatchString(commentID) {
 		return fmt.Errorf("%q is not the ID of a comment", commentID)
 	}
 	text = Inert(text)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 const (
@@ -16,17 +18,17 @@ const (
 )
 
 var (
-	timestamp = regexp.MustCompile(`^\x{feff}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z ?`)
-	escape    = regexp.MustCompile(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[()][A-Z0-9])`)
+	timestamp = lazy.Regexp(`^\x{feff}?\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z ?`)
+	escape    = lazy.Regexp(`\x1b(\[[0-?]*[ -/]*[@-~]|\][^\a\x1b]*(\a|\x1b\\)|[()][A-Z0-9])`)
 	// failureLines match, surest first, what a runner or a compiler says has failed, and what may be only a
 	// passing test's logging.
-	failureLines = []*regexp.Regexp{
-		regexp.MustCompile(`##\[error\]|\bFAIL(ED|URES?)?\b|panicked at|^panic: |^E {2,}|^\s*(not ok |[●✕✗✖×] )|^error(\[\w+\])?: |` +
+	failureLines = []func() *regexp.Regexp{
+		lazy.Regexp(`##\[error\]|\bFAIL(ED|URES?)?\b|panicked at|^panic: |^E {2,}|^\s*(not ok |[●✕✗✖×] )|^error(\[\w+\])?: |` +
 			`:\d+:\d+: (?i:error)|\d+:\d+\s+error\b|\berror (TS|CS)\d+|DATA RACE|AssertionError`),
-		regexp.MustCompile(`\b(ERROR|FATAL|ERR!)|(?i:\b(error|fatal|failure):)|\w(Error|Exception)\b|^Traceback|^\s*\d+\) |^\s*[\w./\\-]+\.\w+:\d+(:\d+)?: `),
+		lazy.Regexp(`\b(ERROR|FATAL|ERR!)|(?i:\b(error|fatal|failure):)|\w(Error|Exception)\b|^Traceback|^\s*\d+\) |^\s*[\w./\\-]+\.\w+:\d+(:\d+)?: `),
 	}
 	// passingLine matches the lines of tests that pass, whose names may have such words too.
-	passingLine = regexp.MustCompile(`^\s*(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP)|ok\s|PASS\b|[✓✔√] )|\b(PASSED|SKIPPED|XFAIL)\b|\.\.\. (ok|ignored)$`)
+	passingLine = lazy.Regexp(`^\s*(=== (RUN|PAUSE|CONT|NAME) |--- (PASS|SKIP)|ok\s|PASS\b|[✓✔√] )|\b(PASSED|SKIPPED|XFAIL)\b|\.\.\. (ok|ignored)$`)
 )
 
 // cutLog keeps what explains a failure, in at most limit bytes.
@@ -43,10 +45,10 @@ func cutLog(log string, limit int) string {
 func cleanLines(log string) []string {
 	var lines []string
 	for line := range strings.Lines(log) {
-		line = strings.TrimRight(timestamp.ReplaceAllString(line, ""), "\r\n")
+		line = strings.TrimRight(timestamp().ReplaceAllString(line, ""), "\r\n")
 		line = line[strings.LastIndexByte(line, '\r')+1:]
 		if strings.Contains(line, "\x1b") {
-			line = escape.ReplaceAllString(line, "")
+			line = escape().ReplaceAllString(line, "")
 		}
 		line = strings.Map(func(r rune) rune {
 			if unicode.IsControl(r) && r != '\t' {
@@ -171,7 +173,7 @@ func (s *selection) take(from, to, share int) {
 func (s *selection) takeMatches(failure *regexp.Regexp) {
 	const linesBefore, linesAfter = 3, 15
 	for i, line := range s.lines {
-		if len(line)+gapBytes >= s.room || !failure.MatchString(line) || passingLine.MatchString(line) {
+		if len(line)+gapBytes >= s.room || !failure.MatchString(line) || passingLine().MatchString(line) {
 			continue
 		}
 		s.take(i, i, s.room)
@@ -187,7 +189,7 @@ func excerpt(lines []string, limit int) string {
 	s.take(last, 0, limit/4)
 	s.take(0, 0, limit/4)
 	for _, failure := range failureLines {
-		s.takeMatches(failure)
+		s.takeMatches(failure())
 	}
 	s.take(last, 0, limit)
 	var kept []string

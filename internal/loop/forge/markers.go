@@ -3,8 +3,9 @@ package forge
 import (
 	"crypto/sha256"
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // A marker is an HTML comment on the first line of all that tenon writes, since the token's account may be a
@@ -14,13 +15,13 @@ const (
 	answerMarker = "answers "
 )
 
-var markerLine = regexp.MustCompile(`^<!-- tenon:([\w -]+) -->\s*`)
+var markerLine = lazy.Regexp(`^<!-- tenon:([\w -]+) -->\s*`)
 
 func mark(marker, text string) string { return "<!-- tenon:" + marker + " -->\n\n" + cutBody(text) }
 
 // cutMarker splits a body into its marker, which may be empty, and the rest.
 func cutMarker(body string) (marker, text string) {
-	m := markerLine.FindStringSubmatch(body)
+	m := markerLine().FindStringSubmatch(body)
 	if m == nil {
 		return "", body
 	}

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"regexp"
 	"strings"
 
 	"github.com/google/go-github/v93/github"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Refusal says why a pull request may not be merged as it stands.
@@ -98,11 +99,11 @@ func (c *Client) mergeBy(ctx context.Context, method string, p *github.PullReque
 	return result.GetSHA(), err
 }
 
-var methodRefusal = regexp.MustCompile(`(?i)(merges|commits) are not allowed|cannot be automatically signed|be rebased|must not contain merge commits`)
+var methodRefusal = lazy.Regexp(`(?i)(merges|commits) are not allowed|cannot be automatically signed|be rebased|must not contain merge commits`)
 
 func refusesMethod(err error) bool {
 	refusal, refused := errors.AsType[*Refusal](err)
-	return refused && methodRefusal.MatchString(refusal.Reason)
+	return refused && methodRefusal().MatchString(refusal.Reason)
 }
 
 // mergeObstacle returns the reason why a pull request may be neither merged nor queued, or nil.

@@ -2,15 +2,16 @@ package forge
 
 import (
 	"fmt"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 var (
-	shortReference = regexp.MustCompile(`^(?:([\w.-]+)/([\w.-]+))?#(\d+)$`)
+	shortReference = lazy.Regexp(`^(?:([\w.-]+)/([\w.-]+))?#(\d+)$`)
 	// An address may go on to a tab, a query or a comment.
-	addressReference = regexp.MustCompile(`^(?i:https?://)?([\w.:-]+)/([\w.-]+)/([\w.-]+)/(?:issues|pull)/(\d+)(?:[/?#]\S*)?$`)
+	addressReference = lazy.Regexp(`^(?i:https?://)?([\w.:-]+)/([\w.-]+)/([\w.-]+)/(?:issues|pull)/(\d+)(?:[/?#]\S*)?$`)
 )
 
 // ParseReference reads a text that is nothing but "#12", "owner/name#12", or the address of an issue or a pull request.
@@ -20,12 +21,12 @@ func ParseReference(text string, repo Repo) (number int, isReference bool, err e
 	text = strings.TrimSpace(text)
 	named := repo
 	var digits string
-	if m := shortReference.FindStringSubmatch(text); m != nil {
+	if m := shortReference().FindStringSubmatch(text); m != nil {
 		digits = m[3]
 		if m[1] != "" {
 			named = Repo{repo.Host, m[1], m[2]}
 		}
-	} else if m := addressReference.FindStringSubmatch(text); m != nil {
+	} else if m := addressReference().FindStringSubmatch(text); m != nil {
 		digits = m[4]
 		named = Repo{strings.TrimPrefix(strings.ToLower(m[1]), "www."), m[2], m[3]}
 	} else {

@@ -2,8 +2,9 @@ package forge
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // GitHub's limits, in characters. Counting bytes stays within them.
@@ -36,15 +37,15 @@ func Quote(text string) string {
 
 // active matches the starts of what acts in a comment: a mention, HTML, an entity, an image, a bot's command at the
 // start of a line, and a closing keyword before a reference.
-var active = regexp.MustCompile(`(?im)@[\\\w]|<[a-z/!?]|&#?\w+;|!\[|^[ \t]*/\w|(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))[\W_]*(?:[\w.\\-]+/[\w.\\-]+#|#|gh-|https?:)`)
+var active = lazy.Regexp(`(?im)@[\\\w]|<[a-z/!?]|&#?\w+;|!\[|^[ \t]*/\w|(?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed))[\W_]*(?:[\w.\\-]+/[\w.\\-]+#|#|gh-|https?:)`)
 
 // Inert keeps text readable as Markdown, but lets it mention nobody, close nothing, hide nothing and load no image.
 // It puts a space of no width into each such piece.
 func Inert(text string) string {
 	const gap = "\u200b"
 	// One piece may begin inside another.
-	for active.MatchString(text) {
-		text = active.ReplaceAllStringFunc(text, func(piece string) string {
+	for active().MatchString(text) {
+		text = active().ReplaceAllStringFunc(text, func(piece string) string {
 			first := len(piece) - len(strings.TrimLeft(piece, " \t")) + 1
 			return piece[:first] + gap + piece[first:]
 		})

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // Answers are what tenon has to say, in Markdown that is safe to post. Any may be empty.
@@ -22,32 +24,32 @@ type section struct {
 }
 
 var (
-	frontMatter = regexp.MustCompile(`(?s)\A---\n\w+:.*?\n---\n`)
-	comment     = regexp.MustCompile(`(?s)<!--.*?(-->|\z)`)
-	heading     = regexp.MustCompile(`^ {0,3}#{1,6}\s+\S|^(?:[*-] )?\*\*[^*]+\*\*:?(?: \(.*\))?$|^\*\*[^*]+\*\*: `)
-	underline   = regexp.MustCompile(`^(={3,}|-{3,})$`)
-	fence       = regexp.MustCompile("^\\s*(```|~~~)")
-	box         = regexp.MustCompile(`^(\s*(?:[-*+]|\d+\.)\s+)\[[ xX]?\]`)
+	frontMatter = lazy.Regexp(`(?s)\A---\n\w+:.*?\n---\n`)
+	comment     = lazy.Regexp(`(?s)<!--.*?(-->|\z)`)
+	heading     = lazy.Regexp(`^ {0,3}#{1,6}\s+\S|^(?:[*-] )?\*\*[^*]+\*\*:?(?: \(.*\))?$|^\*\*[^*]+\*\*: `)
+	underline   = lazy.Regexp(`^(={3,}|-{3,})$`)
+	fence       = lazy.Regexp("^\\s*(```|~~~)")
+	box         = lazy.Regexp(`^(\s*(?:[-*+]|\d+\.)\s+)\[[ xX]?\]`)
 	// issueBlank matches a line such as "Fixes # (issue)". One with an example's number would close that issue.
-	issueBlank = regexp.MustCompile(`(?i)^[\W_]*(clos(e|es|ed)|fix(es|ed)?|resolv(e|es|ed))[\s:*_]*([#(<\[{].*|https?:.*)?$`)
+	issueBlank = lazy.Regexp(`(?i)^[\W_]*(clos(e|es|ed)|fix(es|ed)?|resolv(e|es|ed))[\s:*_]*([#(<\[{].*|https?:.*)?$`)
 	// closesExample matches such an example inside a longer line.
-	closesExample = regexp.MustCompile(`(?i)\b((?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed)):?\s+)(#\d)`)
-	emptyItem     = regexp.MustCompile(`^\s*([-*+]|\d+\.)$`)
+	closesExample = lazy.Regexp(`(?i)\b((?:clos(?:e|es|ed)|fix(?:es|ed)?|resolv(?:e|es|ed)):?\s+)(#\d)`)
+	emptyItem     = lazy.Regexp(`^\s*([-*+]|\d+\.)$`)
 	// prose matches a line that is no list, table, rule or code.
-	prose    = regexp.MustCompile(`^[*_(\[>]*\s?\pL`)
-	listItem = regexp.MustCompile(`^\s*([-*+]|\d+\.)\s`)
+	prose    = lazy.Regexp(`^[*_(\[>]*\s?\pL`)
+	listItem = lazy.Regexp(`^\s*([-*+]|\d+\.)\s`)
 	// isTerms matches what a contributor agrees to, which must stay in sight.
-	isTerms = regexp.MustCompile(`(?i)by submitting|licen[sc]e|\bCLA\b`)
+	isTerms = lazy.Regexp(`(?i)by submitting|licen[sc]e|\bCLA\b`)
 	// prompt matches a line that only asks for the answer, or holds its place.
-	prompt = regexp.MustCompile(`(?i)^[\s>*_(\[-]*((please|briefly|describe|explain|provide|include|list|summari[sz]e|replace this|a (clear|brief|short))\b.*|todo|\.\.\.|\d\.|)[\s*_)\]]*$`)
+	prompt = lazy.Regexp(`(?i)^[\s>*_(\[-]*((please|briefly|describe|explain|provide|include|list|summari[sz]e|replace this|a (clear|brief|short))\b.*|todo|\.\.\.|\d\.|)[\s*_)\]]*$`)
 
-	asksToTick  = regexp.MustCompile(`(?i)check ?list|\b(type|kind)s? of\b|\btype\b|breaking|benchmark|screenshot|release.note|changelog`)
-	asksProof   = regexp.MustCompile(`(?i)\b(test(s|ed|ing)?|verif\w+|validat\w+|proof|evidence|qa)\b`)
-	asksIssue   = regexp.MustCompile(`(?i)\b(issues?|tickets?|closes|related)\b`)
-	asksLeft    = regexp.MustCompile(`(?i)\b(notes?|limitations?|caveats?|risks?|follow.?ups?|additional|anything else|other (info\w*|comments)|further|left|known issues)\b`)
-	asksWhat    = regexp.MustCompile(`(?i)\b(summary|description|describe|overview|what)\b`)
-	asksOnlyWhy = regexp.MustCompile(`(?i)\b(why|motivation|rationale)\b`)
-	asksWhy     = regexp.MustCompile(`(?i)\b(why|motivation|context|purpose|problem|rationale|changes?)\b`)
+	asksToTick  = lazy.Regexp(`(?i)check ?list|\b(type|kind)s? of\b|\btype\b|breaking|benchmark|screenshot|release.note|changelog`)
+	asksProof   = lazy.Regexp(`(?i)\b(test(s|ed|ing)?|verif\w+|validat\w+|proof|evidence|qa)\b`)
+	asksIssue   = lazy.Regexp(`(?i)\b(issues?|tickets?|closes|related)\b`)
+	asksLeft    = lazy.Regexp(`(?i)\b(notes?|limitations?|caveats?|risks?|follow.?ups?|additional|anything else|other (info\w*|comments)|further|left|known issues)\b`)
+	asksWhat    = lazy.Regexp(`(?i)\b(summary|description|describe|overview|what)\b`)
+	asksOnlyWhy = lazy.Regexp(`(?i)\b(why|motivation|rationale)\b`)
+	asksWhy     = lazy.Regexp(`(?i)\b(why|motivation|context|purpose|problem|rationale|changes?)\b`)
 )
 
 // Fill puts each answer under the heading that asks for it. Why comes first if none does, and the others last.
@@ -82,13 +84,13 @@ func Fill(template string, a Answers) string {
 }
 
 // answer gives the text to the first free section that asks for it, by the earliest pattern. It reports whether the text is dealt with.
-func answer(sections []section, text string, patterns ...*regexp.Regexp) bool {
+func answer(sections []section, text string, patterns ...func() *regexp.Regexp) bool {
 	if text == "" {
 		return true
 	}
 	for _, asks := range patterns {
 		for i, s := range sections {
-			if s.answer == "" && asks.MatchString(s.heading) && !asksToTick.MatchString(s.heading) {
+			if s.answer == "" && asks().MatchString(s.heading) && !asksToTick().MatchString(s.heading) {
 				sections[i].answer = text
 				return true
 			}
@@ -99,25 +101,25 @@ func answer(sections []section, text string, patterns ...*regexp.Regexp) bool {
 
 func split(template string) []section {
 	template = strings.ReplaceAll(strings.TrimPrefix(template, "\ufeff"), "\r\n", "\n")
-	template = comment.ReplaceAllString(frontMatter.ReplaceAllString(template, ""), "")
+	template = comment().ReplaceAllString(frontMatter().ReplaceAllString(template, ""), "")
 	lines := strings.Split(template, "\n")
 	sections := []section{{}}
 	openFence := ""
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimRight(lines[i], " \t")
 		current := &sections[len(sections)-1]
-		switch mark := strings.TrimSpace(fence.FindString(line)); {
+		switch mark := strings.TrimSpace(fence().FindString(line)); {
 		case openFence != "" || mark != "":
 			openFence = toggled(openFence, mark)
 			current.lines = append(current.lines, line)
-		case heading.MatchString(line):
+		case heading().MatchString(line):
 			sections = append(sections, section{heading: line})
-		case line != "" && !box.MatchString(line) && i+1 < len(lines) && underline.MatchString(lines[i+1]):
+		case line != "" && !box().MatchString(line) && i+1 < len(lines) && underline().MatchString(lines[i+1]):
 			i++
 			sections = append(sections, section{heading: line + "\n" + lines[i]})
-		case !issueBlank.MatchString(line) && !emptyItem.MatchString(line):
-			line = closesExample.ReplaceAllString(line, "${1}\u200b$2")
-			current.lines = append(current.lines, box.ReplaceAllString(line, "$1[ ]"))
+		case !issueBlank().MatchString(line) && !emptyItem().MatchString(line):
+			line = closesExample().ReplaceAllString(line, "${1}\u200b$2")
+			current.lines = append(current.lines, box().ReplaceAllString(line, "$1[ ]"))
 		}
 	}
 	// A block that is left open would swallow the answers after it.
@@ -145,10 +147,10 @@ func (s section) rest() string {
 		for len(lines) > 0 && lines[0] == "" {
 			lines = lines[1:]
 		}
-		for len(lines) > 0 && prose.MatchString(lines[0]) && !listItem.MatchString(lines[0]) && !isTerms.MatchString(lines[0]) {
+		for len(lines) > 0 && prose().MatchString(lines[0]) && !listItem().MatchString(lines[0]) && !isTerms().MatchString(lines[0]) {
 			lines = lines[1:]
 		}
-		lines = slices.DeleteFunc(lines, func(line string) bool { return line != "" && prompt.MatchString(line) })
+		lines = slices.DeleteFunc(lines, func(line string) bool { return line != "" && prompt().MatchString(line) })
 	}
 	lines = slices.CompactFunc(lines, func(a, b string) bool { return a+b == "" })
 	return strings.Trim(strings.Join(lines, "\n"), "\n")

@@ -2,19 +2,20 @@ package pullform
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // name matches a template, or a folder of them.
-var name = regexp.MustCompile(`(?i)^pull_request_template(\.md|\.markdown|\.txt)?$`)
+var name = lazy.Regexp(`(?i)^pull_request_template(\.md|\.markdown|\.txt)?$`)
 
 // Find returns the path of a repository's template, or "". List returns the paths of what is directly in some folders, and nothing
 // for a file. Of a folder of templates it takes the only one, or else the one for a fix or a feature, or else the default.
 func Find(list func(folders ...string) ([]string, error), isFix bool) (string, error) {
 	paths, err := list(".github", ".", "docs")
-	paths = slices.DeleteFunc(paths, func(p string) bool { return !name.MatchString(path.Base(p)) })
+	paths = slices.DeleteFunc(paths, func(p string) bool { return !name().MatchString(path.Base(p)) })
 	if err != nil || len(paths) == 0 {
 		return "", err
 	}

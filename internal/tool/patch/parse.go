@@ -18,10 +18,10 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/lazy"
 	"github.com/tenon/tenon/internal/tool/show"
 	"github.com/tenon/tenon/internal/tool/textedit"
 )
@@ -208,7 +208,7 @@ func (h Hunk) changes() bool {
 }
 
 // lineRanges matches what a unified diff has after its @@.
-var lineRanges = regexp.MustCompile(`^-\d+(,\d+)? \+\d+(,\d+)?( @@.*)?$`)
+var lineRanges = lazy.Regexp(`^-\d+(,\d+)? \+\d+(,\d+)?( @@.*)?$`)
 
 // hunk reads at least one line of the patch.
 func (p *parser) hunk() (h Hunk, err error) {
@@ -221,7 +221,7 @@ func (p *parser) hunk() (h Hunk, err error) {
 		case strings.HasPrefix(line, "@@") && len(h.Lines) > 0:
 			return h, nil
 		case strings.HasPrefix(line, "@@"):
-			if anchor := strings.TrimSpace(line[2:]); strings.Trim(anchor, "@.… ") != "" && !lineRanges.MatchString(anchor) {
+			if anchor := strings.TrimSpace(line[2:]); strings.Trim(anchor, "@.… ") != "" && !lineRanges().MatchString(anchor) {
 				h.Anchors = append(h.Anchors, strings.TrimPrefix(strings.TrimSuffix(line[2:], " @@"), " "))
 			}
 			blanks = 0

@@ -2,21 +2,22 @@ package patch
 
 import (
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // hereDocument matches the first line of a command that gives a patch to apply_patch, perhaps in another folder.
-var hereDocument = regexp.MustCompile(`^(?:cd +('[^']+'|"[^"$]+"|[\w./@+-]+) *&& *)?apply_?patch *<<-? *['"]?(\w+)['"]?\s*$`)
+var hereDocument = lazy.Regexp(`^(?:cd +('[^']+'|"[^"$]+"|[\w./@+-]+) *&& *)?apply_?patch *<<-? *['"]?(\w+)['"]?\s*$`)
 
 // FromCommand returns the patch of a shell command that does nothing but give one to apply_patch, as a here-document.
 // The patch is taken as it is written, with nothing expanded.
 func FromCommand(command string) (text string, found bool) {
 	lines := strings.Split(strings.TrimSpace(command), "\n")
-	opening := hereDocument.FindStringSubmatch(lines[0])
+	opening := hereDocument().FindStringSubmatch(lines[0])
 	if opening == nil {
 		return "", false
 	}
