@@ -3,6 +3,7 @@ package config
 import (
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/tenon/tenon/internal/config/naming"
@@ -56,7 +57,12 @@ func (o Option) Flag() string { return strings.ReplaceAll(o.Key, "_", "-") }
 func (o Option) Env() string { return "TENON_" + strings.ToUpper(o.Key) }
 
 // Options lists every option. A new one needs a field in Settings and an entry here.
-func Options() []Option {
+// The list is shared, and must not be changed.
+func Options() []Option { return allOptions() }
+
+var allOptions = sync.OnceValue(listOptions)
+
+func listOptions() []Option {
 	return slices.Concat(grouped(RunGroup, runOptions()), grouped(ProofGroup, proofOptions()), grouped(SandboxGroup, sandboxOptions()),
 		grouped(LoopGroup, loopOptions()), grouped(ServeGroup, serveOptions()), grouped(ClusterGroup, clusterOptions()))
 }
