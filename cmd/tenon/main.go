@@ -4,6 +4,7 @@ package main
 import (
 	"os"
 
+	_ "github.com/tenon/tenon/cmd/tenon/firstgc"
 	"github.com/tenon/tenon/internal/cli"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
