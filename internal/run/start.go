@@ -23,11 +23,13 @@ func Start(ctx context.Context, runtime Runtime, task Task, options Options) (_ 
 			return nil, err
 		}
 	}
+	place := placeOf(task, runtime, options)
+	place.OpenAhead(ctx, runtime.Machine)
 	plan, err := makePlan(ctx, runtime, options, task.Blueprint, nil)
 	if err != nil {
 		return nil, err
 	}
-	r, err := open(ctx, runtime, options, newHistory(runtime.Store, task.ID), plan, placeOf(task, runtime, options))
+	r, err := open(ctx, runtime, options, newHistory(runtime.Store, task.ID), plan, place)
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +68,9 @@ func (r *Run) start(ctx context.Context, task Task, plan setup.Plan) error {
 	warnings, err := r.prepareSite(ctx, task)
 	if err != nil {
 		return err
+	}
+	if !task.Served {
+		r.site.AskGit(ctx)
 	}
 	r.site.HideUntrackedEnvFiles(ctx)
 	if err := r.openAuthor(); err != nil {

@@ -22,7 +22,10 @@ type environ struct {
 func newEnviron(o Options) environ {
 	var e environ
 	e.given, e.withheld = secret.Withhold(o.Environ, func(name string) bool { return covers(o.Settings.AllowEnv, name) })
-	_, secrets := secret.Withhold(o.Environ, func(string) bool { return false })
+	var secrets []string
+	if len(o.Settings.AllowEnv) > 0 {
+		_, secrets = secret.Withhold(o.Environ, func(string) bool { return false })
+	}
 	for _, entry := range o.Environ {
 		name := nameOf(entry)
 		isNamed := slices.Contains(o.Settings.AllowEnv, name)

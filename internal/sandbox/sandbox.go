@@ -107,7 +107,10 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 	}
 	c := &Confiner{settings: o.Settings, paths: o.Paths, toolchains: o.Toolchains, user: slices.Clone(o.Environ), level: level{kind: Off}, landlockABI: landlockABI()}
 	c.settings.Network = cmp.Or(c.settings.Network, networkPackages)
-	c.environ = newEnviron(o)
+	// Both take some milliseconds, and the choice of a level needs no secrets.
+	var sorting sync.WaitGroup
+	sorting.Go(func() { c.environ = newEnviron(o) })
+	defer sorting.Wait()
 	c.caches = sync.OnceValue(func() []string { return c.user.Caches(o.Toolchains) })
 	c.registries = sync.OnceValue(func() []string { return c.user.Registries(o.Toolchains) })
 	c.credentials = sync.OnceValue(func() []string { return c.user.Credentials(o.Toolchains) })
@@ -122,6 +125,7 @@ func Plan(ctx context.Context, o Options) (*Confiner, error) {
 			return nil, err
 		}
 	}
+	sorting.Wait()
 	if err := c.checkLimits(); err != nil {
 		return nil, err
 	}

@@ -51,9 +51,7 @@ func (s *Site) IsSmall(ctx context.Context) bool {
 // Overview tells a model what it would otherwise spend its first turns on. What cannot be found out is left out.
 // Without runsCommands, that is only the files and git.
 func (s *Site) Overview(ctx context.Context, runsCommands bool) string {
-	var gitState string
-	var asking sync.WaitGroup
-	asking.Go(func() { gitState = s.describeGit(ctx) })
+	s.AskGit(ctx)
 	var rest []string
 	if runsCommands {
 		outlook := s.outlook(ctx)
@@ -64,21 +62,28 @@ func (s *Site) Overview(ctx context.Context, runsCommands bool) string {
 		}
 	}
 	files, _ := s.Files.Files(ctx) // the run's first checkpoint reports it
-	asking.Wait()
+	gitState, _ := s.gitState()    // without it, the line is left out
 	lines := slices.DeleteFunc(append([]string{window.CutMiddle(gitState, gitBytes)}, rest...), func(line string) bool { return line == "" })
 	const label = "Files: "
 	text := "\n" + strings.Join(lines, "\n")
 	return label + cmp.Or(listing.Of(files, overviewBytes-len(label)-len(text)), "none") + text
 }
 
-func (s *Site) describeGit(ctx context.Context) string {
+// AskGit starts the processes that Overview waits for, unless that is done. Call it once the files are as a model will find them.
+func (s *Site) AskGit(ctx context.Context) {
+	if s.gitState == nil {
+		s.gitState = begin(func() (string, error) { return s.describeGit(ctx) })
+	}
+}
+
+func (s *Site) describeGit(ctx context.Context) (string, error) {
 	if !s.Files.IsRepo {
-		return "Git: this is no repository."
+		return "Git: this is no repository.", nil
 	}
 	user := git.Runner{Dir: s.Files.Root, UserConfig: true, Settings: []string{"log.showSignature=false"}}
 	if s.Worktree != nil {
 		user.Dir = s.Worktree.Origin
-		return "Git: a worktree of this run's own, " + describeCommit(ctx, user, s.Worktree.Base) + "."
+		return "Git: a worktree of this run's own, " + describeCommit(ctx, user, s.Worktree.Base) + ".", nil
 	}
 	var commit string
 	var asking sync.WaitGroup
@@ -86,10 +91,10 @@ func (s *Site) describeGit(ctx context.Context) string {
 	status, err := user.List(ctx, "--no-optional-locks", "status", "--porcelain", "-z", "--branch", "--no-ahead-behind", "--no-renames", "--ignore-submodules")
 	asking.Wait()
 	if err != nil || len(status) == 0 {
-		return ""
+		return "", err
 	}
 	branch, _, _ := strings.Cut(strings.TrimPrefix(strings.TrimPrefix(status[0], "## "), "No commits yet on "), "...")
-	return fmt.Sprintf("Git: on %s, %s. %s", branch, commit, s.describeUncommitted(status[1:]))
+	return fmt.Sprintf("Git: on %s, %s. %s", branch, commit, s.describeUncommitted(status[1:])), nil
 }
 
 func describeCommit(ctx context.Context, user git.Runner, revision string) string {

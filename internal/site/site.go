@@ -14,6 +14,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
@@ -47,6 +48,25 @@ type Place struct {
 	Worktree *event.Worktree
 	// Earlier, if set, is a cluster's run, whose last checkpoint the NewWorktree is to hold.
 	Earlier *event.Receipt
+
+	// opening, if set, waits for the workspace in Dir.
+	opening func() (*workspace.Workspace, error)
+}
+
+// OpenAhead begins what Open will do first, so that the caller can find the sandbox meanwhile. Nothing needs closing if
+// Open is never called.
+func (p *Place) OpenAhead(ctx context.Context, m Machine) {
+	if p.NewWorktree == nil && p.Opened == nil {
+		dir := p.Dir
+		p.opening = begin(func() (*workspace.Workspace, error) { return workspace.Open(ctx, dir, m.StateDir()) })
+	}
+}
+
+// begin starts work, and returns a function that waits for its result.
+func begin[T any](work func() (T, error)) func() (T, error) {
+	result := sync.OnceValues(work)
+	go result() //nolint:errcheck // whoever waits gets it
+	return result
 }
 
 // NewWorktree describes a worktree to make.
@@ -83,6 +103,8 @@ type Site struct {
 	borrowed, created bool
 	// setUp is set once the project's setup command has had its turn.
 	setUp bool
+	// gitState is nil until AskGit.
+	gitState func() (string, error)
 }
 
 // Open opens a site. After an error, nothing that it made is left.
@@ -112,12 +134,17 @@ func (s *Site) openFiles(ctx context.Context, place Place) (err error) {
 			return err
 		}
 	}
-	s.Files = place.Opened
-	s.borrowed = place.Opened != nil
-	if !s.borrowed {
-		if s.Files, err = workspace.Open(ctx, dir, s.machine.StateDir()); err != nil {
-			return err
-		}
+	switch {
+	case place.Opened != nil:
+		s.Files = place.Opened
+		s.borrowed = true
+	case place.opening != nil:
+		s.Files, err = place.opening()
+	default:
+		s.Files, err = workspace.Open(ctx, dir, s.machine.StateDir())
+	}
+	if err != nil {
+		return err
 	}
 	if err := s.withholdHidden(ctx); err != nil {
 		return err
