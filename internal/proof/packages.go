@@ -44,7 +44,7 @@ func (p *Prover) newPackageSource(ctx context.Context, trees ...string) (*packag
 		return nil, err
 	}
 	s := &packageSource{
-		stock: stock, machine: install.Machine{Checkout: p.copies.Checkout(), Packages: stock.Packages, User: os.Environ()},
+		stock: stock, machine: p.machineWith(stock.Packages),
 		differing: map[projectKey]bool{}, tainted: map[projectKey]bool{}, lacking: map[projectKey]bool{}, failures: map[string]*installError{},
 	}
 	s.atStart, err = p.digestsOf(ctx, stock.TreeID)
@@ -60,6 +60,10 @@ func (p *Prover) newPackageSource(ctx context.Context, trees ...string) (*packag
 		s.differing[key] = before[key] != digest
 	}
 	return s, err
+}
+
+func (p *Prover) machineWith(packages []string) install.Machine {
+	return install.Machine{Checkout: p.copies.Checkout(), Packages: packages, User: os.Environ()}
 }
 
 // projectsOf returns a tree's folders with dependencies. Each tree is searched once.
@@ -177,13 +181,18 @@ func (s *packageSource) readCheckout(name string) string {
 
 // Updates returns commands that make a worktree's copy of the user's packages fit its tree, which may be ahead of the checkout.
 func (p *Prover) Updates(ctx context.Context, tree string) (updates []runner.Check, err error) {
-	s, err := p.newPackageSource(ctx)
+	checkoutTree, packages, err := p.copies.Packages(ctx)
 	if err != nil {
 		return nil, err
 	}
+	atStart, err := p.digestsOf(ctx, checkoutTree)
+	if err != nil {
+		return nil, err
+	}
+	machine := p.machineWith(packages)
 	projects, err := p.projectsOf(ctx, tree)
 	for _, project := range projects {
-		isStale := s.atStart[keyOfProject(project)] != project.Digest && len(project.Find(s.machine).Folders) > 0
+		isStale := atStart[keyOfProject(project)] != project.Digest && len(project.Find(machine).Folders) > 0
 		if isStale && project.Update != "" {
 			updates = append(updates, runner.Check{Dir: project.Dir, Command: project.Update})
 		}

@@ -43,22 +43,37 @@ func (p *Pool) Survey(ctx context.Context) (*Stock, error) {
 	if err := os.MkdirAll(p.dir, 0o700); err != nil {
 		return nil, err
 	}
+	s, files, err := p.beginStock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	s.Mounts = p.options.Sandbox.CanOverlay(p.origin, p.dir)
+	s.Inventory = s.rules.Take(files, s.Mounts)
+	return s, ctx.Err()
+}
+
+// Packages returns the TreeID and the Packages of a Survey, without visiting them.
+func (p *Pool) Packages(ctx context.Context) (tree string, packages []string, err error) {
+	s, files, err := p.beginStock(ctx)
+	if err != nil {
+		return "", nil, err
+	}
+	return s.TreeID, s.rules.List(files, false).Packages, nil
+}
+
+// beginStock returns a Stock that has no Inventory yet, and the ignored files to make that from.
+func (p *Pool) beginStock(ctx context.Context) (*Stock, ignored.Start, error) {
 	var start Start
 	if p.options.Start != nil {
 		start = p.options.Start()
 	}
 	tree, files, err := p.atStart(ctx, start)
 	if err != nil {
-		return nil, err
+		return nil, files, err
 	}
-	s := &Stock{TreeID: tree, During: start.During, Mounts: p.options.Sandbox.CanOverlay(p.origin, p.dir)}
 	tracked, err := p.ws.TreeFS(ctx, tree)
-	if err != nil {
-		return nil, err
-	}
-	s.rules = ignored.Rules{Checkout: p.origin, Tracked: tracked, Keep: p.options.KeepIgnored, Hidden: p.options.Sandbox.Hides}
-	s.Inventory = s.rules.Take(files, s.Mounts)
-	return s, ctx.Err()
+	rules := ignored.Rules{Checkout: p.origin, Tracked: tracked, Keep: p.options.KeepIgnored, Hidden: p.options.Sandbox.Hides}
+	return &Stock{TreeID: tree, During: start.During, rules: rules}, files, err
 }
 
 // atStart returns the checkout's tree and ignored files. Only where a run works in the checkout do they come from its
