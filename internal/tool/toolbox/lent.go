@@ -20,7 +20,7 @@ func (b *Box) followLoans(path string, forWriting bool) (Lent, string, error) {
 	for hops := 0; b.opts.Lent != nil && hops < maxLinks; hops++ {
 		target, err := followLinks(b.absolute(path))
 		if err != nil {
-			break // locate reports it
+			return Lent{}, path, nil //nolint:nilerr // locate reports it, in a model's terms
 		}
 		lent, err := b.opts.Lent(target, forWriting)
 		if err != nil || lent.Folder == "" {
