@@ -3,7 +3,6 @@ package board
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lazy"
 )
 
 // meaning is what an answer asks of a blocked lane.
@@ -92,12 +92,12 @@ func CheckAnswer(item event.InboxItem, text string) error {
 	return nil
 }
 
-var findingID = regexp.MustCompile(`^f[0-9a-f]{6}$`)
+var findingID = lazy.Regexp(`^f[0-9a-f]{6}$`)
 
 // namesFindings tells "accept 3fa9c1" from "accept negative prices too". The item's reason has each finding's id.
 func namesFindings(item event.InboxItem, words []string) bool {
 	return !slices.ContainsFunc(words, func(word string) bool {
-		isID := findingID.MatchString(word) && strings.Contains(item.Reason, word)
+		isID := findingID().MatchString(word) && strings.Contains(item.Reason, word)
 		return !isID && !slices.Contains(event.AcceptableKinds(), word)
 	})
 }
