@@ -73,7 +73,7 @@ type Scope string
 
 // The scopes.
 const (
-	// Affected is the changed packages and those that depend on them.
+	// Affected is the packages or test files that import the change.
 	Affected Scope = "affected"
 	Full     Scope = "full"
 )
@@ -83,6 +83,8 @@ type Counts struct {
 	Passed  int `json:"passed"`
 	Failed  int `json:"failed"`
 	Skipped int `json:"skipped"`
+	// NotRun counts the tests that were not run on the old code, since they are unchanged, pass on the new and do not reach the change.
+	NotRun int `json:"not_run,omitempty"`
 }
 
 // CheckReport says what one check was and how it was read.

@@ -95,6 +95,9 @@ func TestCounts(c event.Counts) string {
 	if c.Skipped > 0 {
 		text += fmt.Sprintf(", %d skipped", c.Skipped)
 	}
+	if c.NotRun > 0 {
+		text += fmt.Sprintf(", %d not needed", c.NotRun)
+	}
 	return text
 }
 
