@@ -56,6 +56,14 @@ func Affected(ctx context.Context, job runner.Job, changed []string) (units []st
 	return Kits().Affected(ctx, job, changed)
 }
 
+// CanNarrow reports whether a check can run a selection: see runner.Table.CanNarrow.
+func CanNarrow(check runner.Check) bool { return Kits().CanNarrow(check) }
+
+// UnitsAmong returns the files that a check may run as units: see runner.Table.UnitsAmong.
+func UnitsAmong(check runner.Check, files []string) (units []string, ok bool) {
+	return Kits().UnitsAmong(check, files)
+}
+
 // RunnerOf describes a check's runner. It is the zero value for a check that has none.
 func RunnerOf(check runner.Check) runner.Runner { return Kits().Runner(check.Runner) }
 

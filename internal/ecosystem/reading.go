@@ -1,6 +1,7 @@
 package ecosystem
 
 import (
+	"io/fs"
 	"sync"
 
 	"github.com/tenon/tenon/internal/ecosystem/source"
@@ -92,6 +93,11 @@ func Covers(testPath string, testContent []byte, codePaths ...string) bool {
 // Covered returns the files of code that a test file is about; see [source.Catalog.Covered].
 func Covered(testPath string, testContent []byte, codePaths []string) []string {
 	return catalog().Covered(testPath, testContent, codePaths)
+}
+
+// Importers returns the files that may run the changed ones; see [source.Catalog.Importers].
+func Importers(tree fs.FS, changed []string) (files []string, ok bool) {
+	return catalog().Importers(tree, changed)
 }
 
 // InlineTests gives the tests that a file holds beside its code; see [source.Catalog.InlineTests].

@@ -25,7 +25,7 @@ func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
 		Name: "go",
 		Runners: []runner.Runner{{
-			Name: goTest, Recognise: recogniseGoTest, Programs: []string{"go"}, Isolates: true, Packages: true,
+			Name: goTest, Recognise: recogniseGoTest, Programs: []string{"go"}, Isolates: true, Traces: true, Packages: true,
 			Adopt: adoptGoTest, ListTests: listGoFunctions, ReadLog: readGo, HasUnit: hasGoPackage, RunRemaining: runRemainingGoTests, Affected: affectedGo,
 			Warm: warmGo, StartsAfresh: true,
 			Narrow: func(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {

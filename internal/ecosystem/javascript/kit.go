@@ -83,7 +83,7 @@ type narrower = func(context.Context, *runner.Execution, runner.Call, runner.Cho
 func jsRunner(name string, recognise func(string, []string) (int, bool), narrow narrower) runner.Runner {
 	r := runner.Runner{
 		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: name != mocha, Extensions: testFileExtensions,
-		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS,
+		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS, Traces: name != ava, Filters: name == mocha, TakesForUnit: takesForJSUnit,
 		Instrument: func(x *runner.Execution, c runner.Call) []runner.Edit {
 			edits := []runner.Edit{x.Launch(c)}
 			if c.Runner == nodeTest {

@@ -26,8 +26,7 @@ func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed [
 		member, known := w.needs.Owner(path.Join(x.Dir, "package.json"))
 		return nil, known && !reached[member]
 	}
-	// Which files Mocha and AVA take for tests cannot be told from their names.
-	if len(jsOperands(c)) > 0 || runner.OneOf(c.Runner, mocha, ava) {
+	if !findsTestsByName(c) {
 		return nil, false
 	}
 	var units []string
@@ -38,6 +37,15 @@ func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed [
 		}
 	}
 	return units, len(units) > 0
+}
+
+// findsTestsByName reports whether the files that a call takes for tests can be told from their names.
+func findsTestsByName(c runner.Call) bool {
+	return len(jsOperands(c)) == 0 && !runner.OneOf(c.Runner, mocha, ava)
+}
+
+func takesForJSUnit(c runner.Call, file string) (is, certain bool) {
+	return isJSTest(file), findsTestsByName(c)
 }
 
 func jsOperands(c runner.Call) []runner.Word {

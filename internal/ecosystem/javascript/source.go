@@ -12,6 +12,10 @@ const (
 	scriptExtensions = ".js .jsx .mjs .cjs .ts .tsx .mts .cts"
 	indexName        = "index"
 	scriptTestNames  = "*.test.* *.spec.* *[\\-_]test.* *.e2e-spec.* *.cy.* *.test-d.* test.*"
+	// scriptLoading matches the ways to load a module by a computed name, by a runner's helper or with a folder, and to start a program.
+	scriptLoading = `\b(require|import)\s*\(\s*([^'"\s]|['"][^'"]*['"]\s*\+)|import\.meta\.glob|require\.context|\b(require|import)(Actual|Mock)\b|` +
+		`\b(child_process|execa|cross-spawn|shelljs|tinyexec|worker_threads|createRequire|proxyquire|rewire|esmock|autoload|readdir(Sync)?|` +
+		`puppeteer|playwright)\b|new Worker\(`
 )
 
 // Conventions describes the files of JavaScript and TypeScript projects.
@@ -55,6 +59,7 @@ func scriptLanguage() *source.Language {
 		Disabled:       source.BodyMatches(scriptDisabling),
 		Imports:        scriptImports,
 		Covers:         scriptCovers,
+		LoadsUnseen:    source.BodyMatches(scriptLoading),
 		Trick:          scriptTrick,
 	}
 }

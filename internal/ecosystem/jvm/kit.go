@@ -22,10 +22,10 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "jvm",
 		Runners: []runner.Runner{{
 			Name: "maven", Recognise: recogniseMaven, Programs: []string{"java", "mvn"}, WritesJUnit: true, HidesFailure: true,
-			Instrument: mavenEdits, Listen: listenToBuild, Narrow: narrowMaven, RunRemaining: afterFailedWrapper,
+			Instrument: mavenEdits, Listen: listenToBuild, Narrow: narrowMaven, RunRemaining: afterFailedWrapper, TakesForUnit: takesForMavenUnit,
 		}, {
 			Name: "gradle", Recognise: recogniseGradle, Programs: []string{"java", "gradle"}, WritesJUnit: true,
-			Instrument: gradleEdits, Listen: listenToBuild, Narrow: narrowGradle, RunRemaining: afterFailedWrapper,
+			Instrument: gradleEdits, Listen: listenToBuild, Narrow: narrowGradle, RunRemaining: afterFailedWrapper, TakesForUnit: takesForGradleUnit,
 		}},
 		Manifests:       []string{"pom.xml", "build.gradle", "build.gradle.kts"},
 		Programs:        []string{"mvn", "gradle", "java"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
 func isMavenTestPhase(arg string) bool {
@@ -75,6 +76,17 @@ func jvmFilters(chosen runner.Choice, separator string) (filters []string, ok bo
 		filters = append(filters, methods...)
 	}
 	return filters, true
+}
+
+// takesForMavenUnit goes by Surefire's default names, since -Dtest would also run a class that those leave out.
+func takesForMavenUnit(c runner.Call, file string) (is, certain bool) {
+	isTestSource, certain := takesForGradleUnit(c, file)
+	return isTestSource && source.Named(path.Base(file), "Test*.java *Test.java *Tests.java *TestCase.java"), certain
+}
+
+// takesForGradleUnit takes any class outside the product for a test, as Gradle does.
+func takesForGradleUnit(_ runner.Call, file string) (is, certain bool) {
+	return jvmSourcePath().MatchString(file) && !strings.Contains("/"+file, "/src/main/"), true
 }
 
 func narrowMaven(_ context.Context, _ *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {

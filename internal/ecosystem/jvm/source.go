@@ -1,7 +1,11 @@
 package jvm
 
 import (
+	"path"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
@@ -41,8 +45,24 @@ func jvmLanguage() *source.Language {
 		Disabled:        source.BodyMatches(`@ (Disabled|Ignore) `),
 		Imports:         (*source.Unit).Words,
 		Covers:          source.CoversByClassName,
+		LoadsUnseen:     source.BodyMatches(jvmLoading),
+		HidesNames:      hidesNames,
 		Trick:           jvmTrick,
 	}
+}
+
+// jvmLoading matches the ways to load a class by a computed name or to start a program, and the frameworks that do so.
+const jvmLoading = `Class\.forName|\b(loadClass|ServiceLoader|ProcessBuilder|Reflections|ClassGraph|SelectPackages|springframework|quarkus|micronaut|` +
+	`cucumber|archunit|arquillian)\b|\b(javax|jakarta)\.(inject|enterprise|persistence)\b|getRuntime\(\)\.exec`
+
+var topLevelType = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:\w+ )*(?:class|@?interface|enum|record) +(\w+)`)
+})
+
+// hidesNames reports whether a file may declare, at its top level, anything but the class that it is named after. Any Kotlin file may.
+func hidesNames(file, src string) bool {
+	class, isJava := strings.CutSuffix(path.Base(file), ".java")
+	return !isJava || slices.ContainsFunc(topLevelType().FindAllStringSubmatch(src, -1), func(m []string) bool { return m[1] != class })
 }
 
 func scanJVM(c source.Cursor) (source.Kind, int) {

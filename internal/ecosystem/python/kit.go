@@ -66,7 +66,7 @@ func pytestOptions(x *runner.Execution) string {
 
 func pythonRunner(name string, adopt func(runner.Call) (runner.Adoption, bool)) runner.Runner {
 	return runner.Runner{
-		Name: name, Programs: []string{"python3", "pytest"}, Extensions: []string{".py"}, NoTestsCode: noTestsCode,
+		Name: name, Programs: []string{"python3", "pytest"}, Extensions: []string{".py"}, NoTestsCode: noTestsCode, Traces: true, Filters: true,
 		Adopt: adopt, Narrow: runner.NarrowInHook, Warm: runner.ServeInHook,
 		Recognise: func(program string, args []string) (int, bool) {
 			found, skip := readEntryPoint(program, args).runner(args)

@@ -12,6 +12,9 @@ const (
 	uvLockFile     = "uv.lock"
 	poetryLockFile = "poetry.lock"
 	indexName      = "__init__"
+	// pythonLoading matches the ways to load a module by a computed name or to start a program, and the frameworks that do so.
+	pythonLoading = `\b(import_module|__import__|spec_from_\w+|SourceFileLoader|pkgutil|runpy|entry_points|pkg_resources|subprocess|pexpect|` +
+		`pytester|testdir|script_runner|doctest|django|celery|stevedore|hydra)\b|\bos\.(system|popen|exec|spawn)|(^|[^.\w])exec\(|: +(from \S+ )?import `
 )
 
 // Conventions describes the files of Python projects.
@@ -56,6 +59,7 @@ func pythonLanguage() *source.Language {
 		Disabled:       source.BodyMatches(`@ (pytest \. )?mark \. (skip |xfail (def|async|@|\( (reason|strict|raises|\))))|@ (unittest \. )?(skip \(|expectedFailure )`),
 		Imports:        pythonImports,
 		Covers:         pythonCovers,
+		LoadsUnseen:    source.BodyMatches(pythonLoading),
 		Trick:          pythonTrick,
 		FileTrick:      shadowTrick,
 	}

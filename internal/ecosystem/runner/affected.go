@@ -4,6 +4,8 @@ import (
 	"context"
 	"path"
 	"slices"
+
+	"github.com/tenon/tenon/internal/files/paths"
 )
 
 // Affected gives the units that the changed files, named from the top of the tree, can affect, dependants included.
@@ -21,6 +23,34 @@ func (t Table) Affected(ctx context.Context, job Job, changed []string) (units [
 	}
 	slices.Sort(units)
 	return slices.Compact(units), true
+}
+
+// CanNarrow reports whether a check is known to start one runner, which can run a selection.
+func (t Table) CanNarrow(check Check) bool {
+	c, ok := t.newExecution(Job{Check: check}).soleCall()
+	return ok && t.Runner(c.Runner).Narrow != nil
+}
+
+// UnitsAmong returns the files that a check may run as units, in a form that can be selected. It reports false if that cannot be told.
+func (t Table) UnitsAmong(check Check, files []string) (units []string, ok bool) {
+	c, ok := t.newExecution(Job{Check: check}).soleCall()
+	r := t.Runner(c.Runner)
+	if !ok || !r.Filters && r.TakesForUnit == nil {
+		return nil, false
+	}
+	for _, file := range files {
+		isUnit, certain := true, true
+		if !r.Filters {
+			isUnit, certain = r.TakesForUnit(c, file)
+		}
+		if !certain {
+			return nil, false
+		}
+		if isUnit && (r.Filters || paths.Within(check.Dir, file)) {
+			units = append(units, file)
+		}
+	}
+	return units, true
 }
 
 // Graph maps each package to the packages that it needs.

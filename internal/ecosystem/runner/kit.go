@@ -98,6 +98,10 @@ type Runner struct {
 	Programs []string
 	// Isolates is set if each unit gets a process or a context of its own.
 	Isolates bool
+	// Traces is set if a probe can tell which unit is running.
+	Traces bool
+	// Filters is set if a selection only leaves tests out, so that it may name files which the command would not run.
+	Filters bool
 	// Extensions are those of the test files, if each such file is a unit.
 	Extensions []string
 	// Packages is set if a unit is the files directly in a folder, and tests are top-level functions there.
@@ -130,6 +134,8 @@ type Runner struct {
 	Warm func(x *Execution, c Call) Warm
 	// StartsAfresh is set if each warm run loads the project's code again.
 	StartsAfresh bool
+	// TakesForUnit reports whether a call runs a file as a unit, where that is certain. It is not needed if Filters is set.
+	TakesForUnit func(c Call, file string) (is, certain bool)
 	// Affected gives the units that the changed files can affect: see Table.Affected.
 	Affected func(ctx context.Context, x *Execution, c Call, changed []string) (units []string, ok bool)
 }

@@ -25,10 +25,10 @@ func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
 		Name: "rust",
 		Runners: []runner.Runner{{
-			Name: cargoTest, Recognise: recogniseCargoTest, Programs: []string{"cargo", "rustc"}, Isolates: true,
+			Name: cargoTest, Recognise: recogniseCargoTest, Programs: []string{"cargo", "rustc"}, Isolates: true, Traces: true,
 			ReadLog: readCargo, Narrow: narrowCargo, RunRemaining: runRemainingTargets, Affected: affectedCargo, Adopt: adoptCargoTest,
 		}, {
-			Name: nextest, Recognise: recogniseNextest, Programs: []string{"cargo", "rustc", "cargo-nextest"}, Isolates: true, NoTestsCode: nextestNoTests,
+			Name: nextest, Recognise: recogniseNextest, Programs: []string{"cargo", "rustc", "cargo-nextest"}, Isolates: true, Traces: true, NoTestsCode: nextestNoTests,
 			ReadLog: readNextest, Narrow: narrowCargo, RunRemaining: runRemainingTargets, Affected: affectedCargo, Adopt: adoptCargoTest,
 		}},
 		Manifests:   []string{"Cargo.toml"},

@@ -9,23 +9,26 @@ import (
 // Covers reports whether a test file is about one of the files of code: it is that file, is named after
 // it, shares its package, or imports it. Imports are not followed further.
 func (c *Catalog) Covers(testPath string, testContent []byte, codePaths ...string) bool {
-	return slices.ContainsFunc(codePaths, c.coveredBy(testPath, testContent))
+	return slices.ContainsFunc(codePaths, c.coveredBy(c.importer(testPath, testContent)))
 }
 
 // Covered returns those of the files of code that a test file is about.
 func (c *Catalog) Covered(testPath string, testContent []byte, codePaths []string) []string {
-	isCovered := c.coveredBy(testPath, testContent)
+	isCovered := c.coveredBy(c.importer(testPath, testContent))
 	return slices.DeleteFunc(slices.Clone(codePaths), func(codePath string) bool { return !isCovered(codePath) })
 }
 
-func (c *Catalog) coveredBy(testPath string, testContent []byte) func(codePath string) bool {
-	lang := c.languageOf(testPath)
-	test := &Importer{Path: testPath, subject: subjectOf(testPath), lang: lang, content: testContent, indexNames: c.indexNames}
+func (c *Catalog) importer(file string, content []byte) *Importer {
+	return &Importer{Path: file, subject: subjectOf(file), lang: c.languageOf(file), content: content, indexNames: c.indexNames}
+}
+
+func (c *Catalog) coveredBy(test *Importer) func(codePath string) bool {
+	lang := test.lang
 	return func(codePath string) bool {
 		switch {
 		case c.languageOf(codePath) != lang && !lang.Commands:
 			return false
-		case testPath == codePath:
+		case test.Path == codePath:
 			return true
 		case lang.Covers == nil:
 			return test.NamedAfter(ModuleOf(codePath, ""))

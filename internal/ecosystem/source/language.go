@@ -46,6 +46,11 @@ type Language struct {
 	Imports func(u *Unit) []string
 	// Covers reports whether a test file is about another file of the language.
 	Covers func(test *Importer, codePath string) bool
+	// LoadsUnseen reports whether a file may run or read code that it does not import. Without it, imports are not followed to
+	// select tests: see [Catalog.Importers].
+	LoadsUnseen func(src string) bool
+	// HidesNames reports whether other files can use a file without its name.
+	HidesNames func(file, src string) bool
 
 	// Trick describes the way of fooling a runner that word or string i is part of, or is empty.
 	Trick func(in Inspection, i int) string
