@@ -119,7 +119,7 @@ func (t *trial) resultKey(ctx context.Context, j job) string {
 	projects, _ := t.projectsOf(ctx, j.tree) // if the tree cannot be read, running the job reports that
 	o := t.opts
 	text, _ := json.Marshal([]any{ // plain data
-		cacheFormat, j.tree, j.check, j.selection, j.without, toolchainMarks(j.check),
+		cacheFormat, j.tree, j.check, j.selection, j.without, j.timeLimit > 0, toolchainMarks(j.check),
 		o.Workspace.Store(), o.Sandbox.Kind(), o.Sandbox.Fingerprint(), t.packageSource.fingerprint(projects, j.check),
 	})
 	return digest(text)

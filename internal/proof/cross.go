@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -92,9 +93,8 @@ func (c *change) crossingSeeds(check runner.Check) (seeds []string, ok bool) {
 
 // importers returns the changed test files and those that import them, for runners whose units are files and that
 // cannot tell what a change affects. ok is false if anything but such units changed.
-func (c *change) importers(s *suite) (units []string, ok bool) {
-	all := sortedSet(slices.Concat(s.old.units(), s.new.units()))
-	units = pathsOf(c.crossedFor(s.check))
+func (c *change) importers(check runner.Check, all []string) (units []string, ok bool) {
+	units = pathsOf(c.crossedFor(check))
 	for _, name := range units {
 		if c.byPath[name].role != source.Test || !memberOf(all)(name) {
 			return nil, false
@@ -108,30 +108,72 @@ func (c *change) importers(s *suite) (units []string, ok bool) {
 	return units, true
 }
 
-// crossedUnits returns the units to cross. Besides those that the changed tests reach, these are the units that a changed
-// test could influence unseen: those in which a test stopped failing and, if units share a process, those that cover the
-// changed code.
-func (c *change) crossedUnits(s *suite, reached []string) []string {
-	units := reached
-	code := pathsOf(c.where((*file).changesCode))
-	seen := map[string]bool{}
+// unitsWithOtherResults returns the old units that have a changed file, or in which something stopped failing.
+func (c *change) unitsWithOtherResults(s *suite) (units []string) {
 	for _, test := range s.old.tests() {
 		changed := c.byPath[test.File] != nil || c.byPath[test.Unit] != nil
 		stoppedFailing := test.Status == runner.Failed && !s.new.failed(test)
 		if changed || stoppedFailing {
 			units = append(units, test.Unit)
 		}
-		if !ecosystem.RunnerOf(s.check).Isolates && !seen[test.Unit] && coversAny(c.old, test.Unit, code) {
-			units = append(units, test.Unit)
-		}
-		seen[test.Unit] = true
 	}
 	for _, broken := range s.old.breakages() {
 		if broken.Unit != "" && !s.new.broken(broken.Unit) {
 			units = append(units, broken.Unit)
 		}
 	}
-	return sortedSet(units)
+	return units
+}
+
+// unitsOpenToInfluence returns those of the units that cover the changed code, if they share a process with the changed tests.
+func (c *change) unitsOpenToInfluence(check runner.Check, units []string) []string {
+	if ecosystem.RunnerOf(check).Isolates {
+		return nil
+	}
+	code := pathsOf(c.where((*file).changesCode))
+	return filter(units, func(unit string) bool { return coversAny(c.old, unit, code) })
+}
+
+// selectionsOfNewTests returns the ways to run the new tests on the old code, from the narrowest to the widest. There is none if no
+// unit is left to run.
+func (c *change) selectionsOfNewTests(s *suite, units crossing) (selections []runner.Selection) {
+	exists := memberOf(s.new.units())
+	near, hasAny := selectUnits(units.near, exists)
+	if !hasAny {
+		return nil
+	}
+	if tests := c.fewChangedTests(s, near.Units); tests != nil {
+		selections = append(selections, runner.Selection{Tests: tests})
+	}
+	selections = append(selections, near)
+	if all, _ := selectUnits(units.all, exists); len(all.Units) > len(near.Units) {
+		selections = append(selections, all)
+	}
+	return selections
+}
+
+// fewChangedTests returns the top-level tests of some units that were edited or stopped failing. It returns nil if they are not few,
+// or if anything that other tests may use changed too.
+func (c *change) fewChangedTests(s *suite, units []string) (changed []runner.Test) {
+	changesSharedCode := func(f *file) bool {
+		if f.role != source.Test || f.parts.Harness || f.deleted() {
+			return true
+		}
+		return !f.added() && !bytes.Equal(sharedCode(c.old, f, f.Old), sharedCode(c.new, f, f.New))
+	}
+	if slices.ContainsFunc(c.crossedFor(s.check), changesSharedCode) {
+		return nil
+	}
+	all := filter(s.new.Tests, func(test runner.Test) bool { return test.Parent == "" && memberOf(units)(test.Unit) })
+	for _, test := range all {
+		if c.isEdited(test) || s.old.failedOrDidNotBuild(test) && s.new.passed(test) {
+			changed = append(changed, runner.Test{Unit: test.Unit, Name: test.Name})
+		}
+	}
+	if float64(len(changed)) >= worthSelecting*float64(len(all)) {
+		return nil
+	}
+	return changed
 }
 
 // coversAny reports whether a tree has the test file, and that is about one of the files of code.

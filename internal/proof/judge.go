@@ -197,6 +197,8 @@ func (s *suite) count(total *event.Counts, o *outcome) {
 	for _, t := range o.leaves() {
 		switch {
 		case !s.inScope(t.Unit):
+		case o.spared[keyOf(t)]:
+			total.NotRun++
 		case t.Status == runner.Passed:
 			total.Passed++
 		case t.Status == runner.Failed && !s.metObstacle(t):

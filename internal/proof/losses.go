@@ -99,18 +99,21 @@ func (b *studyBuilder) lostSharedCode(f *file) bool {
 	if !f.parts.Tests || f.added() || f.deleted() || ecosystem.Dialects().Of(f.Path) == nil {
 		return false
 	}
-	shared := func(in *tree, content []byte) []byte {
-		if f.role == source.Mixed {
-			content = ecosystem.InlineTests(f.Path, content)
-		}
-		lines := bytes.Split(content, []byte("\n"))
-		for _, def := range in.definitions(f.Path) {
-			clear(lines[min(def.Line-1, len(lines)):min(def.EndLine, len(lines))])
-		}
-		return bytes.Join(slices.DeleteFunc(lines, func(line []byte) bool { return mutant.IsSetting(string(line)) }), []byte("\n"))
-	}
 	byTest := slices.ContainsFunc(b.suites, (*suite).byTest)
-	return byTest && !source.LinesWithin(shared(b.old, f.Old), shared(b.new, f.New)) || !byTest && !f.onlyGrew()
+	return byTest && !source.LinesWithin(sharedCode(b.old, f, f.Old), sharedCode(b.new, f, f.New)) || !byTest && !f.onlyGrew()
+}
+
+// sharedCode gives the lines of one tree's form of a test file that belong to no test, and do more than set the scene.
+func sharedCode(in *tree, f *file, content []byte) []byte {
+	if f.role == source.Mixed {
+		content = ecosystem.InlineTests(f.Path, content)
+	}
+	lines := bytes.Split(content, []byte("\n"))
+	for _, def := range in.definitions(f.Path) {
+		clear(lines[min(def.Line-1, len(lines)):min(def.EndLine, len(lines))])
+	}
+	isIdle := func(line []byte) bool { return len(bytes.TrimSpace(line)) == 0 || mutant.IsSetting(string(line)) }
+	return bytes.Join(slices.DeleteFunc(lines, isIdle), []byte("\n"))
 }
 
 // codeRunBy lists the files of code that old test files are about, and then those in the same folders.

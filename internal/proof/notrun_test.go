@@ -177,7 +177,10 @@ func TestAnUnchangedFlakyTestInAnEditedFileRaisesNoAlarm(t *testing.T) {
 			t.Parallel()
 			p := halfProject(t, files{"tests/test_half.py": halfTest + coinTest})
 			pt.Write(t, p.outside, pt.Files{"throws": throws})
-			expect(t, p.verify(files{"half.py": halfDivides, "tests/test_half.py": halfTest + coinTest + oddTest}), event.Proven, "flaky test_coin")
+			// With turns and a new file of data, each tree's own tests take the first two throws.
+			p.settings.Sandbox.Off = true
+			proof := p.verify(files{"half.py": halfDivides, "half.json": "{}", "tests/test_half.py": halfTest + coinTest + oddTest})
+			expect(t, proof, event.Proven, "flaky test_coin")
 		})
 	}
 }

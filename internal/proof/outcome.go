@@ -22,6 +22,23 @@ type job struct {
 	what string
 }
 
+// units lists the units that the job selects, in whole or in part.
+func (j job) units() []string {
+	return sortedSet(slices.Concat(j.selection.Units, unitsOf(j.selection.Tests)))
+}
+
+// selects reports whether a job with a selection asks for the test.
+func (j job) selects(t runner.Test) bool {
+	isIt := func(selected runner.Test) bool { return keyOf(selected) == keyOf(t) }
+	return slices.Contains(j.selection.Units, t.Unit) || slices.ContainsFunc(j.selection.Tests, isIt)
+}
+
+// includes reports whether the job runs all the units of another. Neither may select single tests.
+func (j job) includes(other job) bool {
+	isLeftOut := func(unit string) bool { return !slices.Contains(j.selection.Units, unit) }
+	return j.selection.Units == nil || other.selection.Units != nil && !slices.ContainsFunc(other.selection.Units, isLeftOut)
+}
+
 // testKey names a test within one check.
 type testKey struct{ unit, name string }
 
@@ -37,6 +54,8 @@ type outcome struct {
 	reused bool
 	// flaky marks the tests that both failed and passed on this tree.
 	flaky map[testKey]bool
+	// spared marks the tests that were not run, and are taken to pass as they do on the new code.
+	spared map[testKey]bool
 	// alone records the results that tests gave when they were run again by themselves.
 	alone map[testKey][]runner.Status
 
@@ -187,7 +206,8 @@ func (o *outcome) hasFailureIn(unit string) bool {
 
 // covers reports whether the run was meant to include the unit.
 func (o *outcome) covers(unit string) bool {
-	return o.usable() && (!o.Narrowed || slices.Contains(o.job.selection.Units, unit))
+	return o.usable() && (!o.Narrowed || slices.Contains(o.job.selection.Units, unit) ||
+		slices.ContainsFunc(o.job.selection.Tests, func(t runner.Test) bool { return t.Unit == unit }))
 }
 
 // whyIncomplete says why a run lacks the results of some tests, in words that follow the check's name. It returns "" if it lacks
@@ -310,4 +330,16 @@ func (o *outcome) replaceUnits(units []string, again *outcome) {
 	o.Broken = append(o.Broken, brokenAgain...)
 	o.reindex()
 	o.addUnreached(again)
+}
+
+// spare makes the results of a part stand for the whole, by adding the tests that it has not run.
+func (o *outcome) spare(tests []runner.Test) {
+	o.spared = map[testKey]bool{}
+	for _, t := range filter(tests, func(t runner.Test) bool { return o.status(t) == "" }) {
+		o.spared[keyOf(t)] = true
+		o.Tests = append(o.Tests, t)
+	}
+	o.Narrowed = false
+	o.job.selection = runner.Selection{}
+	o.reindex()
 }

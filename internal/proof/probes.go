@@ -14,7 +14,8 @@ import (
 // runWithProbes makes a run of the new tree that also tells which changed lines each test reaches. Probes must never decide a
 // result, so whatever goes wrong with them is run again without, and that stands.
 func (t *trial) runWithProbes(ctx context.Context, s *suite, j job) (*outcome, error) {
-	if t.probedTree == "" || s.check.Kind != runner.KindTest || j.tree != t.change.new.id {
+	wantsProbes := t.whyUnmeasured() == "" || s.sparing != nil && s.sparing.importers == nil
+	if !wantsProbes || t.probedTree == "" || s.check.Kind != runner.KindTest || j.tree != t.change.new.id {
 		return t.cachedOrRun(ctx, j, fromMemory)
 	}
 	withProbes := j
@@ -48,8 +49,11 @@ func (t *trial) runWithProbes(ctx context.Context, s *suite, j job) (*outcome, e
 // results, whose messages have the true line numbers.
 func (t *trial) failsWithoutProbes(ctx context.Context, o *outcome) (bool, error) {
 	troubled := filter(o.units(), o.hasFailureIn)
-	if !o.ByTest || o.broken("") || len(troubled) == 0 || len(troubled) == len(o.units()) {
+	if !o.ByTest || o.broken("") || len(troubled) == 0 {
 		return false, nil
+	}
+	if same, err := t.failsAloneWithoutProbes(ctx, o, troubled); same || err != nil || len(troubled) == len(o.units()) {
+		return same, err
 	}
 	again, err := t.repeat(ctx, o, runner.Selection{Units: troubled})
 	if err != nil || !again.usable() || !again.ByTest {
@@ -61,6 +65,29 @@ func (t *trial) failsWithoutProbes(ctx context.Context, o *outcome) (bool, error
 		o.replaceUnits(troubled, again)
 	}
 	return !isMended, nil
+}
+
+// failsAloneWithoutProbes saves running most of a suite again for a few failures. It reports whether those tests fail in the same way by
+// themselves, and if so takes these results.
+func (t *trial) failsAloneWithoutProbes(ctx context.Context, o *outcome, troubled []string) (bool, error) {
+	failures := o.failures()
+	neighbours := filter(o.Tests, func(test runner.Test) bool { return memberOf(troubled)(test.Unit) })
+	isWorthIt := len(neighbours) > maxTestsByName && float64(len(neighbours)) >= worthSelecting*float64(len(o.Tests))
+	if !isWorthIt || len(o.Broken) > 0 || len(failures) > maxTestsByName {
+		return false, nil
+	}
+	again, err := t.repeat(ctx, o, selectAlone(o, failures))
+	differs := func(test runner.Test) bool {
+		alone, _ := again.find(keyOf(test))
+		return alone.Status != runner.Failed || !failsAlike(test, alone)
+	}
+	if err != nil || slices.ContainsFunc(failures, differs) {
+		return false, err
+	}
+	for _, test := range failures {
+		o.Tests[o.index[keyOf(test)]], _ = again.find(keyOf(test))
+	}
+	return true, nil
 }
 
 // probesMayHide reports whether a check asks for more than passing tests in a way that probes could disturb, such as a share of

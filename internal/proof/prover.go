@@ -9,9 +9,9 @@
 // shows what it added. docs/reference/proof.md gives the verdicts and findings.
 //
 // The work has three parts. Choosing (checks.go, cross.go) and judging (judge.go and the files that extend judgment)
-// are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, execute.go
-// runs it in a sandbox on a copy, and cache.go saves results for later proofs. Last, study.go has package strength break
-// the change, to see whether the tests notice.
+// are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, spare.go what
+// to leave out on the old tree, execute.go runs it in a sandbox on a copy, and cache.go saves results for later proofs.
+// Last, study.go has package strength break the change, to see whether the tests notice.
 //
 // A suite is one check with its runs, and an outcome is one of those runs. To "cross" is to run one tree's tests on the
 // other's code. A unit is the least that a runner builds and runs by itself, such as a package or a test file. The harness
@@ -80,6 +80,8 @@ type Prover struct {
 	policy policy
 	cache  *resultCache
 	copies *scratch.Pool
+	// cores is how many checks can run at once.
+	cores int
 	// projects has, for each tree, a function that returns the folders with dependencies.
 	projects sync.Map
 
@@ -102,6 +104,7 @@ func New(o Options) *Prover {
 	}
 	return &Prover{
 		opts:   o,
+		cores:  cap(runSlots),
 		policy: newPolicy(o.Settings, o.Workspace.Root, o.Workspace.Prefix()),
 		cache:  newResultCache(filepath.Join(o.StateDir, cacheFolder)),
 		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Secret: o.Secret, Start: o.Start}),
@@ -181,7 +184,7 @@ func (p *Prover) prove(ctx context.Context, req Request, s *packageSource, added
 	if err != nil {
 		return nil, fmt.Errorf("run the checks: %w", err)
 	}
-	report, err := t.measureStrength(ctx)
+	report, err := t.study(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("measure the tests' strength: %w", err)
 	}

@@ -46,8 +46,12 @@ func hasWord(text, word string) bool {
 
 // failsDifferently reports whether the change reaches a test through other files, and made it fail in another way.
 func (c *change) failsDifferently(file string, before, now runner.Test) bool {
-	steady := func(t runner.Test) string { return runSpecificText().ReplaceAllString(t.Output, "") }
-	return before.Status == runner.Failed && steady(before) != steady(now) && coversAny(c.new, file, c.dependents())
+	return before.Status == runner.Failed && !failsAlike(before, now) && coversAny(c.new, file, c.dependents())
+}
+
+// failsAlike reports whether two failures print the same, but for what differs from run to run.
+func failsAlike(a, b runner.Test) bool {
+	return runSpecificText().ReplaceAllString(a.Output, "") == runSpecificText().ReplaceAllString(b.Output, "")
 }
 
 // dependents returns the files of code that import changed code, directly or through each other.

@@ -33,9 +33,9 @@ func (t *trial) whyUnmeasured() string {
 	return ""
 }
 
-// planStudy finds what there is to break, and makes the tree with the probes.
+// planStudy finds what there is to break, and makes the tree with the probes. Those also serve where nothing is broken.
 func (t *trial) planStudy(ctx context.Context) (err error) {
-	if t.whyUnmeasured() != "" {
+	if len(t.change.where((*file).changesCode)) > maxStudiedFiles {
 		return nil
 	}
 	var revisions []mutant.Revision
@@ -50,9 +50,22 @@ func (t *trial) planStudy(ctx context.Context) (err error) {
 	t.plan = strength.NewPlan(revisions, func(name string) bool { return !t.change.byPath[name].deleted() && !t.change.byPath[name].moved })
 	t.plan.HasUnbreakable = t.plan.HasUnbreakable || hasUnbreakable
 	if probed := t.plan.Probed(); probed != nil {
+		t.isConfined = t.plan.Confines(revisions) && len(revisions) == len(t.change.where(func(f *file) bool { return f.parts.Code }))
 		t.probedTree, err = t.treeOf(ctx, probed)
 	}
 	return err
+}
+
+// study measures the strength. If that leaves no proving test, one that was spared may be one, and it starts over with those.
+func (t *trial) study(ctx context.Context) (*studyReport, error) {
+	report, err := t.measureStrength(ctx)
+	if err != nil || report == nil {
+		return report, err
+	}
+	if ranMore, err := t.completeOld(ctx, report); err != nil || !ranMore {
+		return report, err
+	}
+	return t.measureStrength(ctx)
 }
 
 // measureStrength studies a change that no failure stands against. It returns nil if there is nothing to study.

@@ -69,8 +69,14 @@ type suite struct {
 
 	// units are those that the proof is limited to. Nil means all.
 	units []string
+	// lacksNeighbours is set if those units may fail without the others.
+	lacksNeighbours bool
 	// old and new are each tree's own results. oldTests ran on the new code, and newTests on the old.
 	old, new, oldTests, newTests *outcome
+	// sparing is set for as long as some tests may be spared the run on the old code.
+	sparing *sparing
+	// ahead is a run of the old tests on the new code that began before its units were certain.
+	ahead *outcome
 	// probed is the run of the new tree with probes, whose results may differ from those that stand.
 	probed *outcome
 	// original and delivered are the new tree's results under the old and the new command or scripts, if those

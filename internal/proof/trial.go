@@ -23,6 +23,10 @@ type trial struct {
 	plan          *strength.Plan
 	// probedTree is the new tree with the plan's probes, or empty.
 	probedTree string
+	// isConfined is set if no changed code can run unless a probe fires.
+	isConfined bool
+	// answers keeps what runners said that some files affect.
+	answers sync.Map
 	// notes say how the copies differ from the user's checkout.
 	notes noteSet
 	quiet bool
@@ -58,12 +62,32 @@ func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Sc
 		resume := t.baseline.pause()
 		defer resume()
 	}
+	if err := each(suites, t.planSparing)(ctx); err != nil {
+		return err
+	}
 	if err := t.runSides(ctx, suites); err != nil {
+		return err
+	}
+	if err := each(suites, t.checkNeighbours)(ctx); err != nil {
 		return err
 	}
 	if err := t.runSides(ctx, widen(suites)); err != nil {
 		return err
 	}
+	if err := each(suites, t.runUnspared)(ctx); err != nil {
+		return err
+	}
+	if err := t.compareSides(ctx, suites); err != nil {
+		return err
+	}
+	if _, err := t.completeOld(ctx, nil); err != nil {
+		return err
+	}
+	return t.retryDoubtful(ctx, suites)
+}
+
+// compareSides retries what the two trees disagree on, and crosses them.
+func (t *trial) compareSides(ctx context.Context, suites []*suite) error {
 	if err := each(suites, t.confirm)(ctx); err != nil {
 		return err
 	}
@@ -71,32 +95,58 @@ func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Sc
 		return err
 	}
 	t.markKnownFlakes(suites)
-	return t.retryDoubtful(ctx, suites)
+	return nil
 }
 
-// runSides runs each tree's own tests, the two trees side by side.
+// runSides runs the new tree's own tests. Beside them it runs what it can of the old tests, on the old code and then on the new.
 func (t *trial) runSides(ctx context.Context, suites []*suite) error {
-	err := together(ctx, each(suites, t.runNew), each(suites, t.runOld))
+	oldSide := func(ctx context.Context) error {
+		if err := each(filter(suites, func(s *suite) bool { return s.sparing == nil }), t.runOld)(ctx); err != nil {
+			return err
+		}
+		return each(suites, t.oldTestsAhead)(ctx)
+	}
+	err := together(ctx, each(suites, t.runNew), oldSide)
 	for _, s := range suites {
 		s.align()
 	}
 	return err
 }
 
+func (t *trial) oldJob(s *suite) job {
+	return job{tree: t.change.old.id, check: s.check, what: "on the old code"}
+}
+
+// hasBaseline reports whether the results of the whole old tree are stored.
+func (t *trial) hasBaseline(ctx context.Context, s *suite) bool {
+	_, isStored := t.cache.get(t.resultKey(ctx, t.oldJob(s)), fromDisk)
+	return isStored
+}
+
 // runOld gets the old tree's own results. If the whole baseline is stored, it takes that and does not run the scope.
-func (t *trial) runOld(ctx context.Context, s *suite) (err error) {
-	if s.state == added {
+func (t *trial) runOld(ctx context.Context, s *suite) error {
+	switch {
+	case s.state == added:
+		return nil
+	case s.units != nil && !t.hasBaseline(ctx, s):
+		return t.runOldPart(ctx, s, runner.Selection{Units: filter(s.units, t.change.old.has)})
+	}
+	return t.runOldJob(ctx, s, t.oldJob(s))
+}
+
+// runOldPart gets the old tree's results for a selection. An empty one runs nothing.
+func (t *trial) runOldPart(ctx context.Context, s *suite, selection runner.Selection) error {
+	j := t.oldJob(s)
+	j.selection = selection
+	if len(j.units()) == 0 {
+		s.old = nothingRun(j)
 		return nil
 	}
-	j := job{tree: t.change.old.id, check: s.check, what: "on the old code"}
-	_, isStored := t.cache.get(t.resultKey(ctx, j), fromDisk)
-	if !isStored && s.units != nil {
-		j.selection.Units = filter(s.units, t.change.old.has)
-		if j.selection.Units == nil {
-			s.old = nothingRun(j)
-			return nil
-		}
-	}
+	j.what += ", in part"
+	return t.runOldJob(ctx, s, j)
+}
+
+func (t *trial) runOldJob(ctx context.Context, s *suite, j job) (err error) {
 	s.old, err = t.cachedOrRun(ctx, j, fromDisk)
 	if err != nil || !s.old.reused {
 		return err
@@ -149,7 +199,7 @@ func (t *trial) runBuildOrLint(ctx context.Context, s *suite) (err error) {
 		return err
 	}
 	if s.state != added && s.new.usable() && s.new.ExitCode != 0 {
-		s.old, err = t.cachedOrRun(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
+		s.old, err = t.cachedOrRun(ctx, t.oldJob(s), fromMemory)
 	}
 	return err
 }
@@ -164,7 +214,7 @@ func (t *trial) runRetiredLinter(ctx context.Context, s *suite) error {
 		return err
 	}
 	if s.new.usable() && s.new.ExitCode != 0 {
-		s.old, err = t.cachedOrRun(ctx, job{tree: t.change.old.id, check: s.check, what: "on the old code"}, fromMemory)
+		s.old, err = t.cachedOrRun(ctx, t.oldJob(s), fromMemory)
 	}
 	return err
 }

@@ -183,6 +183,7 @@ func TestOnlyChangedTestsAreCrossed(t *testing.T) {
 	t.Parallel()
 	counted := "import os\n\n\ndef test_far():\n    open(os.environ['OUTSIDE'] + '/runs', 'a').write('far')\n"
 	p := newProject(t, "pytest", files{"pytest.ini": "[pytest]\n", "shop.py": pyBuggy, "test_shop.py": pyHeader + pyTotal, "test_far.py": counted})
+	p.prover().Baseline(t.Context(), p.base, func(BaselineResult) {})
 	expect(t, p.verify(files{"shop.py": pyMended, "test_shop.py": pyHeader + pyTotal + pyTax}), event.Proven)
 	if got := p.timesRun("far"); got != 2 {
 		t.Errorf("an unrelated test ran %d times, want once on each tree", got)

@@ -1,6 +1,7 @@
 package strength
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -61,6 +62,20 @@ func (c *coverage) markNamed(place mutant.Place, t *Test) {
 		c.named[place] = map[*Test]bool{}
 	}
 	c.named[place][t] = true
+}
+
+// Reaching returns the tests that may have fired a probe, and those for which that cannot be told.
+func (c *Check) Reaching() []*Test {
+	index := indexOf(c.Tests)
+	isMatched := map[[2]string]bool{}
+	reaches := map[*Test]bool{}
+	for _, hit := range c.Hits {
+		if key := [2]string{hit.Unit, hit.Test}; !isMatched[key] {
+			isMatched[key] = true
+			maps.Copy(reaches, setOf(index.match(hit.Unit, hit.Test)))
+		}
+	}
+	return filter(c.Tests, func(t *Test) bool { return reaches[t] || t.IsBlind })
 }
 
 // testIndex finds tests by their unit and name, either of which may be empty.

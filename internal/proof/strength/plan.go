@@ -7,6 +7,7 @@ import (
 
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/mutant"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 )
 
@@ -68,6 +69,18 @@ func planOf(targets []*mutant.Target) *Plan {
 
 // IsEmpty reports whether there is nothing to break.
 func (p *Plan) IsEmpty() bool { return len(p.targets) == 0 }
+
+// Confines reports whether a test that fires no probe runs nothing that the revisions changed.
+func (p *Plan) Confines(revisions []mutant.Revision) bool {
+	return !slices.ContainsFunc(revisions, func(r mutant.Revision) bool { return !r.IsConfinedTo(p.targets) })
+}
+
+// EnteredEveryFunction reports whether the hits show that each changed function ran.
+func (p *Plan) EnteredEveryFunction(hits []runner.Hit) bool {
+	return !slices.ContainsFunc(p.targets, func(t *mutant.Target) bool {
+		return t.Function != nil && !slices.ContainsFunc(hits, func(hit runner.Hit) bool { return hit.Probe == p.probes[t.Entry] })
+	})
+}
 
 // Probed returns the new tree with the probes, or nil if there are none.
 func (p *Plan) Probed() *Variant {
