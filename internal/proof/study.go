@@ -49,6 +49,9 @@ func (t *trial) planStudy(ctx context.Context) (err error) {
 	}
 	t.plan = strength.NewPlan(revisions, func(name string) bool { return !t.change.byPath[name].deleted() && !t.change.byPath[name].moved })
 	t.plan.HasUnbreakable = t.plan.HasUnbreakable || hasUnbreakable
+	if t.whyUnmeasured() != "" {
+		t.plan.ProbeOnlyEntries() // one in a loop can slow the tests
+	}
 	if probed := t.plan.Probed(); probed != nil {
 		t.isConfined = t.plan.Confines(revisions) && len(revisions) == len(t.change.where(func(f *file) bool { return f.parts.Code }))
 		t.probedTree, err = t.treeOf(ctx, probed)

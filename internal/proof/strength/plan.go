@@ -1,6 +1,7 @@
 package strength
 
 import (
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -65,6 +66,15 @@ func planOf(targets []*mutant.Target) *Plan {
 		}
 	}
 	return p
+}
+
+// ProbeOnlyEntries drops the probes that do more than tell which functions ran.
+func (p *Plan) ProbeOnlyEntries() {
+	isEntry := map[mutant.Place]bool{}
+	for _, t := range p.targets {
+		isEntry[t.Entry] = true
+	}
+	maps.DeleteFunc(p.probes, func(place mutant.Place, _ int) bool { return !isEntry[place] })
 }
 
 // IsEmpty reports whether there is nothing to break.
