@@ -145,11 +145,14 @@ func (c *change) selectionsOfNewTests(s *suite, units crossing) (selections []ru
 	if tests := c.fewChangedTests(s, near.Units); tests != nil {
 		selections = append(selections, runner.Selection{Tests: tests})
 	}
-	selections = append(selections, near)
-	if all, _ := selectUnits(units.all, exists); len(all.Units) > len(near.Units) {
-		selections = append(selections, all)
+	all, _ := selectUnits(units.all, exists)
+	testsIn := func(selection runner.Selection) float64 {
+		return float64(len(filter(s.new.Tests, func(test runner.Test) bool { return memberOf(selection.Units)(test.Unit) })))
 	}
-	return selections
+	if testsIn(near) < worthSelecting*testsIn(all) {
+		selections = append(selections, near)
+	}
+	return append(selections, all)
 }
 
 // fewChangedTests returns the top-level tests of some units that were edited or stopped failing. It returns nil if they are not few,

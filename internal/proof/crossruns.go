@@ -101,6 +101,7 @@ func (t *trial) unitsToCross(ctx context.Context, s *suite, known []string) (cro
 }
 
 // oldTestsAhead runs the old tests on the new code while the new tree's own are running, if the units can be told without those.
+// After a run of the old tree it would start too late, and hold up the new tests on the old code.
 func (t *trial) oldTestsAhead(ctx context.Context, s *suite) error {
 	c := t.change
 	r := ecosystem.RunnerOf(s.check)
@@ -110,7 +111,7 @@ func (t *trial) oldTestsAhead(ctx context.Context, s *suite) error {
 	}
 	var oldUnits []string
 	switch {
-	case s.old.usable() && s.old.ByTest:
+	case s.old.usable() && s.old.ByTest && s.old.reused:
 		oldUnits = s.old.units()
 	case s.old == nil && r.Filters:
 		oldUnits = filter(c.old.allTestFiles(s.check.Dir), func(name string) bool { return slices.Contains(r.Extensions, path.Ext(name)) })
