@@ -281,7 +281,7 @@ func TestClaudeShowsWhatItSaysBetweenCalls(t *testing.T) {
 func TestAModelOutsideTheKeysPlanIsNoQuotaToWaitFor(t *testing.T) {
 	s, _ := play(t, modeltest.Options{PaidOnly: []string{"gemini-4-argon"}})
 	_, err := s.Reply(t.Context(), ask(argon, ""))
-	wantFault(t, err, event.FaultModel, "plan", "--model")
+	wantFault(t, err, event.FaultModel, "plan", "name another model")
 }
 
 func TestAFinalErrorInsideAStreamIsNotRetried(t *testing.T) {

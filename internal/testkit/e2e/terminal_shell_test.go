@@ -297,6 +297,7 @@ func TestABlockedLaneIsAnsweredByTyping(t *testing.T) {
 	term := c.inShell(120)
 	term.enter("tenon loop --backlog " + backlog)
 	term.shows("gave up: It is unclear.")
+	term.shows("1 at work, 1 needs you")
 
 	term.enter("stuck: skip")
 	term.shows("is answered: skip")

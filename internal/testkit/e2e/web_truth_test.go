@@ -37,11 +37,11 @@ func TestThePageAcceptsOnlyWhatAPersonMeantToAccept(t *testing.T) {
 
 	a.browse(a.url, "accept.mjs")
 
-	var statuses []event.Status
-	for _, id := range ids {
-		statuses = append(statuses, a.run(id).Status)
+	statuses := []event.Status{a.run(ids[0]).Status}
+	for _, id := range ids[1:] {
+		statuses = append(statuses, a.outcome(id).Status)
 	}
-	equal(t, "a, b, c and d", statuses, []event.Status{event.Waiting, event.Succeeded, event.Waiting, event.Succeeded})
+	equal(t, "a, b, c and d", statuses, []event.Status{event.Waiting, event.Succeeded, event.Failed, event.Succeeded})
 }
 
 func TestThePageSaysWhatIsSoOfARun(t *testing.T) {

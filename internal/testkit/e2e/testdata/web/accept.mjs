@@ -22,11 +22,17 @@ await browse(async (page) => {
   await sees(cardOf("b"), "no longer waits");
   await page.keyboard.press("Enter");
 
+  await cardOf("c").getByRole("textbox").fill("Half a thought");
+  const other = await page.context().newPage();
+  await visit(other, "inbox");
+  await press(region(other, "Question").filter({ hasText: "c: Add it" }), "Fail the run");
+  await sees(other, "no longer waits");
+  await other.close();
+  await sees(cardOf("c"), "What you typed was not sent", "Half a thought");
+
   await cardOf("a").getByRole("textbox").fill("   ");
   await press(cardOf("a"), "Send");
   await sees(cardOf("a"), "only spaces");
   await cardOf("a").getByRole("link", { name: "a.md:1" }).click();
   await sees(page.locator("tr:focus + tr"), "It loses data.");
-  await visit(page, "runs");
-  await page.locator("tr", { hasText: "succeeded" }).nth(1).waitFor();
 });
