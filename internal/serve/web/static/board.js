@@ -1,11 +1,12 @@
 // A loop's lane board.
 import { get, post } from "./api.js";
+import { keptCards } from "./cards.js";
 import { fill, h, outsideLink, redraw, redrawEach } from "./dom.js";
 import { destinations, firstLine, messageOf, moment, money, shareOf } from "./format.js";
 import { actionButton, draft, replyForm } from "./forms.js";
+import { itemsOf } from "./items.js";
 import { loopTitle, progressOf } from "./lists.js";
 import { poll } from "./live.js";
-import { itemsOf, keptCards } from "./questions.js";
 import { resumeForm } from "./resume.js";
 import { unreadable } from "./states.js";
 import { badge, card, command, loading, notice, setTitle, table, toneOf, verdictBadge } from "./widgets.js";

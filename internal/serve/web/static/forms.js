@@ -59,6 +59,11 @@ export function form(attributes, onSubmit, ...children) {
   return node;
 }
 
+/** The highlighted choice. It is never one that lifts a safeguard. @param {string} label @param {string} answer @returns {Choice} */
+export function advised(label, answer) {
+  return { label, answer, primary: true };
+}
+
 /**
  * Buttons for the usual answers, and a box for any other if it has a label.
  * @param {string} name under which what is typed is kept

@@ -1,8 +1,10 @@
 // Everything that waits for a person, across runs and loops.
 import { getPage } from "./api.js";
+import { keptCards } from "./cards.js";
 import { h, redraw } from "./dom.js";
+import { itemsOf } from "./items.js";
 import { poll } from "./live.js";
-import { itemsOf, keptCards, questionCard } from "./questions.js";
+import { questionCard } from "./questions.js";
 import { unreadable } from "./states.js";
 import { empty, loading, setTitle } from "./widgets.js";
 

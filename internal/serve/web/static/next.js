@@ -29,7 +29,10 @@ function waysOf(r, compose) {
   }
   const wouldBeHeard = !resume?.spent && landing?.loop?.status !== "running";
   const tell = wouldBeHeard && h("button", { type: "button", onclick: compose }, r.status === "succeeded" ? "Ask for more" : "Tell it what to do");
-  return [r.cause === "proof" && h("p", "", "Resume only checks the same files again. To have them changed, tell it what to do."), resume && resumeForm("runs", r.run, r.max_cost_usd, resume), landing && landingView(r, landing), h("div", "row", tell, r.status !== "succeeded" && again)];
+  return [r.cause === "proof" && h("p", "", "Resume only checks the same files again. To have them changed, tell it what to do."),
+    resume && resumeForm("runs", r.run, r.max_cost_usd, resume),
+    landing && landingView(r, landing),
+    h("div", "row", tell, r.status !== "succeeded" && again)];
 }
 
 /** @param {Receipt} r @param {LandOffer} offer */
