@@ -104,7 +104,9 @@ func stepsToGoOn(r event.Receipt) []Step {
 		return resume("go on with a larger limit", "--max-tokens N")
 	case r.Cause == event.CauseQuota:
 		return resume("once there is quota; or add --wait-for-quota or --model", "")
-	case slices.Contains([]event.Cause{event.CauseError, event.CauseWorkspace, event.CauseCommit, event.CauseEnvironment}, r.Cause):
+	case r.Cause == event.CauseError:
+		return resume("once the cause is mended; or add --model", "")
+	case slices.Contains([]event.Cause{event.CauseWorkspace, event.CauseCommit, event.CauseEnvironment}, r.Cause):
 		return resume("once the cause is mended", "")
 	case r.Resumable():
 		return resume("go on", "")
