@@ -24,6 +24,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -80,7 +81,7 @@ type Prover struct {
 	policy policy
 	cache  *resultCache
 	copies *scratch.Pool
-	// cores is how many checks can run at once.
+	// cores is how many this process may use.
 	cores int
 	// projects has, for each tree, a function that returns the folders with dependencies.
 	projects sync.Map
@@ -104,7 +105,7 @@ func New(o Options) *Prover {
 	}
 	return &Prover{
 		opts:   o,
-		cores:  cap(runSlots),
+		cores:  runtime.GOMAXPROCS(0),
 		policy: newPolicy(o.Settings, o.Workspace.Root, o.Workspace.Prefix()),
 		cache:  newResultCache(filepath.Join(o.StateDir, cacheFolder)),
 		copies: scratch.NewPool(o.Workspace, o.StateDir, scratch.Options{Sandbox: o.Sandbox, KeepIgnored: keptPaths(o), Secret: o.Secret, Start: o.Start}),

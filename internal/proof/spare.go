@@ -16,9 +16,6 @@ import (
 // that run. The other tests of the old tree then wait for the new tree's results. The part that they make up stands only while it
 // agrees with every other run: at the first difference, the whole old tree is run.
 
-// ampleCores is how many cores it takes for the runs of a proof not to slow each other, if each keeps to one.
-const ampleCores = 4
-
 // sparing says how a suite tells which tests reach the change.
 type sparing struct {
 	// importers are the units that import changed code. They are nil if probes tell.
@@ -37,7 +34,7 @@ func (t *trial) planSparing(ctx context.Context, s *suite) error {
 	hasNewTests := len(c.crossedFor(s.check)) > 0
 	isTraced := t.isConfined && r.Traces && !c.new.probesMayHide(s.check)
 	switch {
-	case !r.Isolates && t.cores >= ampleCores && !t.sharesHost():
+	case !r.Isolates && t.cores > 1 && !t.sharesHost():
 		return nil // beside the new tree, all of the old one costs no time
 	case isTraced && hasNewTests:
 		s.sparing = &sparing{needsProvingTest: true}
