@@ -182,6 +182,18 @@ func TestThePagesWaysOnLeadOn(t *testing.T) {
 	equal(t, "the loop's budget", decoded[event.LoopReport](a, a.call(http.StatusOK, "GET", "/v1/loops/"+loop, "")).MaxCostUSD, 5)
 }
 
+func TestThePageOpensAPullRequestForARun(t *testing.T) {
+	h := host(hireForNotes(t))
+	a := h.serving("--merge", "pr")
+	id := a.outcome(a.submit(noteTask(h.crew, "a"))).Run
+	main := h.git("rev-parse", "main")
+
+	address := a.browse(a.url, "pull.mjs", id)
+
+	contains(t, address, "/pull/1")
+	equal(t, "the lane's pull request, main", []string{h.board().Lanes[0].PRURL, h.git("rev-parse", "main")}, []string{address, main})
+}
+
 func TestAServerLandsAndRaisesNoMoreThanItsOperatorAllows(t *testing.T) {
 	c, a := servingNotes(t, "--max-cost", "2")
 	path := "/v1/runs/" + a.outcome(a.submit(noteTask(c, "a"))).Run
