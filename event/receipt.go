@@ -134,6 +134,14 @@ func (r Receipt) Resumable() bool {
 	return false
 }
 
+// Counted returns what the run's calls count against its budget: their costs, and what was assumed for those that are not known.
+func (r Receipt) Counted() (usd float64) {
+	for _, s := range r.Spending {
+		usd += s.Counted()
+	}
+	return usd
+}
+
 // ProofOutdated reports whether the files have changed since the newest proof.
 func (r Receipt) ProofOutdated() bool { return r.Proof != nil && r.Proof.Tree != r.Tree }
 

@@ -33,7 +33,7 @@ func (s *steps) taskOfRun(ctx context.Context, id string) (event.Task, error) {
 		err = fmt.Errorf("run %s has been undone, so it has no change to land", id)
 	case len(r.Files) == 0 || r.Proof == nil:
 		err = fmt.Errorf("run %s has no change to land", id)
-	case r.Proof.Tree != r.Tree:
+	case r.ProofOutdated():
 		err = fmt.Errorf(`the files of run %s have changed since its proof; have them proved again with tenon msg %[1]s "..."`, id)
 	case len(r.Mixed) > 0:
 		err = fmt.Errorf("someone else's edits cannot be parted from those of run %s in %s, so commit it by hand", id, strings.Join(r.Mixed, ", "))

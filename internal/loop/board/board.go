@@ -133,8 +133,7 @@ func (b *Board) Resumed(setup event.LoopSetup) *event.LoopResumed {
 
 // HasWorkToResume reports whether a plain resume would start a lane, go on with one or try one again.
 func (b *Board) HasWorkToResume() bool {
-	start, _ := b.next()
-	return len(start) > 0 || slices.ContainsFunc(b.lanes, func(l *Lane) bool {
+	return len(b.starts()) > 0 || slices.ContainsFunc(b.lanes, func(l *Lane) bool {
 		return l.Status == event.LaneWorking || l.Status == event.LaneLanding || l.Status == event.LaneBlocked && l.End.Passing
 	})
 }

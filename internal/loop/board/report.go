@@ -33,9 +33,7 @@ func (b *Board) report(status event.Status, receipt func(run string) event.Recei
 	for _, id := range b.Runs() {
 		receipts[id] = receipt(id)
 		r.Usage, r.CostUSD = r.Usage.Add(receipts[id].Usage), event.AddCost(r.CostUSD, receipts[id].CostUSD)
-		for _, spend := range receipts[id].Spending {
-			counted += spend.Counted()
-		}
+		counted += receipts[id].Counted()
 	}
 	if r.CostUSD == nil {
 		r.AssumedUSD = counted

@@ -70,13 +70,12 @@ func unpricedWarning(model, like string, assumed bool) string {
 
 // assumedNote says how much of the budget is used when some of that is assumed. Otherwise it is empty.
 func assumedNote(r event.Receipt) string {
-	var counted, assumed float64
+	var assumed float64
 	for _, s := range r.Spending {
-		counted += s.Counted()
 		assumed += s.AssumedUSD
 	}
 	if assumed == 0 {
 		return ""
 	}
-	return fmt.Sprintf("; counted as %s of %s", price.Format(counted), price.Format(r.MaxCostUSD))
+	return fmt.Sprintf("; counted as %s of %s", price.Format(r.Counted()), price.Format(r.MaxCostUSD))
 }

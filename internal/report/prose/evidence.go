@@ -21,7 +21,7 @@ func proofRow(style Style, r event.Receipt) string {
 		findings.WriteString("  " + style.Dim(Line(note, 600)) + "\n")
 	}
 	text := strings.TrimRight(ProofHeadline(style, r.Proof)+"\n"+findings.String(), "\n")
-	if r.Proof.Tree != r.Tree {
+	if r.ProofOutdated() {
 		text += earlierTree
 	}
 	return text
@@ -31,7 +31,7 @@ func reviewRow(r event.Receipt) string {
 	switch {
 	case r.Review == nil:
 		return ""
-	case r.Review.Tree != r.Tree:
+	case r.ReviewOutdated():
 		return describeReview(r.Review) + earlierTree
 	}
 	return describeReview(r.Review)

@@ -101,7 +101,7 @@ func headline(style Style, r event.Receipt) string {
 		if r.Proof.Verdict != r.Proof.Standing() {
 			status += " with accepted findings"
 		}
-		if r.Proof.Tree != r.Tree {
+		if r.ProofOutdated() {
 			status += " before the files last changed"
 		}
 		if judgeRun(&r).advice != trustIt {

@@ -56,7 +56,7 @@ func judgeRun(r *event.Receipt) judgment {
 		return judgeUnfinished(r)
 	case r.Proof == nil:
 		return judgment{testIt, "no test was run on it"}
-	case r.Proof.Tree != r.Tree:
+	case r.ProofOutdated():
 		return judgment{testIt, "the files have changed since the tests ran"}
 	}
 	tests := judgeProof(r.Proof)
@@ -80,7 +80,7 @@ func doubtOf(r *event.Receipt) string {
 		return slices.ContainsFunc(r.Flags, func(f event.Flagged) bool { return f.Flag == flag })
 	}
 	switch {
-	case r.Review != nil && (r.Review.Verdict != event.Approve || r.Review.Tree != r.Tree):
+	case r.Review != nil && (r.Review.Verdict != event.Approve || r.ReviewOutdated()):
 		return objection(r)
 	case flagged(event.FlagIterationCap):
 		return "the model ran out of turns, so the work may be unfinished"
@@ -95,7 +95,7 @@ func objection(r *event.Receipt) string {
 	switch {
 	case r.Review == nil:
 		return "it has had no review"
-	case r.Review.Tree != r.Tree:
+	case r.ReviewOutdated():
 		return "the files have changed since the review"
 	case r.Review.Verdict == event.Blocked:
 		return "the reviewer rejected it"
@@ -123,7 +123,7 @@ func judgeUnfinished(r *event.Receipt) judgment {
 	if r.Cause == event.CauseReview {
 		run.why = objection(r)
 	}
-	if r.Status == event.Running || r.Proof == nil || r.Proof.Tree != r.Tree {
+	if r.Status == event.Running || r.Proof == nil || r.ProofOutdated() {
 		return run
 	}
 	switch tests := judgeProof(r.Proof); {

@@ -31,8 +31,11 @@ func (s *Server) listRuns(w http.ResponseWriter, r *http.Request) error {
 	}
 	return list(s, w, r, false, func(id string) (shownRun, bool, error) {
 		receipt, err := s.receipt(id)
-		matches := (status == "" || receipt.Status == status) && mentions(receipt, words)
-		return shownRun{receipt, displayOf(receipt)}, err == nil && matches, err
+		hasStatus := status == "" || receipt.Status == status
+		if err != nil || !hasStatus || !mentions(receipt, words) {
+			return shownRun{}, false, err
+		}
+		return shownRun{receipt, displayOf(receipt)}, true, nil
 	})
 }
 

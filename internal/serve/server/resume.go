@@ -24,10 +24,7 @@ type resumeRequest struct {
 
 // resumeOfferOf raises a run's budget by no more than a new run would get, so that one request commits no more than that.
 func (s *Server) resumeOfferOf(r event.Receipt) *resumeOffer {
-	offer := &resumeOffer{Spent: spentLimit(r.Cause), MostUSD: min(loop.Ceiling(s.Settings), r.MaxCostUSD+s.Settings.MaxCost)}
-	for _, spend := range r.Spending {
-		offer.SpentUSD += spend.Counted()
-	}
+	offer := &resumeOffer{Spent: spentLimit(r.Cause), SpentUSD: r.Counted(), MostUSD: min(loop.Ceiling(s.Settings), r.MaxCostUSD+s.Settings.MaxCost)}
 	offer.CanRaise = offer.MostUSD > max(r.MaxCostUSD, offer.SpentUSD)
 	return offer
 }
