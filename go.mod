@@ -30,6 +30,7 @@ require (
 	github.com/coder/acp-go-sdk v0.20.0
 	github.com/getkin/kin-openapi v0.153.0
 	github.com/jackc/pgx/v5 v5.13.0
+	github.com/klauspost/compress v1.20.1
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/prometheus/client_golang v1.25.0
 	github.com/tidwall/jsonc v0.3.3

@@ -19,7 +19,7 @@ import (
 	"github.com/tenon/tenon/internal/git/workspace"
 )
 
-// writers is how many files are written at once.
+// writers is how many files are written or removed at once.
 const writers = 8
 
 // mirror makes a slot's files match a list. Its paths are from the top of those files.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/files/stamp"
@@ -116,8 +117,10 @@ func (l leased) isPackage(name string) bool {
 	return slices.ContainsFunc(l.packages, func(dir string) bool { return paths.Within(path.Join(l.top, dir), name) })
 }
 
-func (l leased) leadsToPackage(name string) bool {
-	return slices.ContainsFunc(l.packages, func(dir string) bool { return paths.Within(name, path.Join(l.top, dir)) })
+// isWalked reports whether a folder among a slot's files is emptied entry by entry. Those are the project's top, whose
+// entries are shared among workers, and the folders that lead to it or to installed dependencies.
+func (l leased) isWalked(name string) bool {
+	return paths.Within(name, l.top) || slices.ContainsFunc(l.packages, func(dir string) bool { return paths.Within(name, path.Join(l.top, dir)) })
 }
 
 func (s *slot) keepOnlyPackages(last leased) {
@@ -128,16 +131,19 @@ func (s *slot) keepOnlyPackages(last leased) {
 
 // removeBesidePackages follows no link.
 func (s *slot) removeBesidePackages(dir string, last leased) {
+	var removals errgroup.Group
+	removals.SetLimit(writers)
 	found, _ := os.ReadDir(s.inFiles(dir))
 	for _, d := range found {
 		switch name := path.Join(dir, d.Name()); {
 		case last.isPackage(name):
-		case d.IsDir() && last.leadsToPackage(name):
+		case d.IsDir() && last.isWalked(name):
 			s.removeBesidePackages(name, last)
 		default:
-			_ = deps.RemoveAll(s.inFiles(name))
+			removals.Go(func() error { return deps.RemoveAll(s.inFiles(name)) })
 		}
 	}
+	_ = removals.Wait()
 }
 
 // sortFiles parts the project's files into code and the rest, and leaves out installed dependencies.

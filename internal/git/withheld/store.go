@@ -2,7 +2,6 @@ package withheld
 
 import (
 	"bytes"
-	"compress/zlib"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"github.com/klauspost/compress/zlib"
 
 	"github.com/tenon/tenon/internal/git"
 )

@@ -41,16 +41,41 @@ func (w *Workspace) export(ctx context.Context, files []File, dir string) error 
 			return err
 		}
 	}
-	return inParallel(ctx, len(files), func(i int) error {
-		err := w.exportFile(root, files[i])
-		if !errors.Is(err, fs.ErrExist) {
-			return err
+	groups := groupByFolder(files)
+	return inParallel(ctx, len(groups), func(i int) error { return w.exportGroup(root, groups[i]) })
+}
+
+// groupByFolder cuts files into runs that each lie in one folder. They are short enough to share a large folder among workers.
+func groupByFolder(files []File) (groups [][]File) {
+	const longest = 64
+	for len(files) > 0 {
+		n := 1
+		for n < min(len(files), longest) && path.Dir(files[n].Path) == path.Dir(files[0].Path) {
+			n++
 		}
-		if err := root.RemoveAll(files[i].Path); err != nil {
-			return err
+		groups = append(groups, files[:n])
+		files = files[n:]
+	}
+	return groups
+}
+
+// exportGroup opens the files' folder once, as a Root takes a system call for each part of a path.
+func (w *Workspace) exportGroup(root *os.Root, files []File) error {
+	folder, err := root.OpenRoot(path.Dir(files[0].Path))
+	if err != nil {
+		return err
+	}
+	defer folder.Close()
+	for _, f := range files {
+		err := w.exportFile(folder, f)
+		if errors.Is(err, fs.ErrExist) {
+			err = errors.Join(folder.RemoveAll(path.Base(f.Path)), w.exportFile(folder, f))
 		}
-		return w.exportFile(root, files[i])
-	})
+		if err != nil {
+			return fmt.Errorf("%s: %w", f.Path, err)
+		}
+	}
+	return nil
 }
 
 // forceFolder makes dir and those above it real folders.
@@ -74,7 +99,7 @@ func forceFolder(root *os.Root, dir string, made map[string]bool) error {
 	return root.Mkdir(dir, 0o777)
 }
 
-func (w *Workspace) exportFile(root *os.Root, f File) error {
+func (w *Workspace) exportFile(folder *os.Root, f File) error {
 	s := w.recorder.store
 	ids, err := s.parseIDs(f.ID)
 	if err != nil {
@@ -82,9 +107,9 @@ func (w *Workspace) exportFile(root *os.Root, f File) error {
 	}
 	n := node{parseMode(f.Mode), ids[0]}
 	if n.mode == modeSymlink {
-		return s.createLink(root, f.Path, n.id)
+		return s.createLink(folder, path.Base(f.Path), n.id)
 	}
-	return createFile(root, f.Path, defaultPermissions(n.mode), func(to io.Writer) error { return w.copyOut(to, f.Path, n.id) })
+	return createFile(folder, path.Base(f.Path), defaultPermissions(n.mode), func(to io.Writer) error { return w.copyOut(to, f.Path, n.id) })
 }
 
 // copyOut writes a file's content from the store or, in place of a stand-in, from the workspace's own file.

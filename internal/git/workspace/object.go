@@ -1,12 +1,13 @@
 package workspace
 
 import (
-	"compress/zlib"
 	"crypto"
 	"crypto/sha256"
 	"io"
 	"strconv"
 	"sync"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // objectID is a git object id. A SHA-1 id fills the front and leaves the rest zero.

@@ -2,7 +2,6 @@ package workspace
 
 import (
 	"bufio"
-	"compress/zlib"
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
@@ -12,6 +11,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/klauspost/compress/zlib"
 )
 
 // object is the content of a stored object, being read. Tenon's stores hold no deltas, so that takes no more than
