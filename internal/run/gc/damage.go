@@ -7,9 +7,8 @@ import (
 	"github.com/tenon/tenon/internal/journal/store"
 )
 
-// eachLine visits the events that follow the given seq. Unlike Store.Each, it goes on past one that is damaged, for which
-// the event is nil.
-func eachLine(s *store.Store, id string, after int64, visit func(store.Line, *event.Event)) error {
+// eachLine visits the stored lines that follow the given seq.
+func eachLine(s *store.Store, id string, after int64, visit func(store.Line)) error {
 	for {
 		lines, err := s.Page(id, after)
 		if err != nil || len(lines) == 0 {
@@ -17,13 +16,19 @@ func eachLine(s *store.Store, id string, after int64, visit func(store.Line, *ev
 		}
 		for _, line := range lines {
 			after = line.Seq
-			e := new(event.Event)
-			if e.UnmarshalJSON(line.JSON) != nil {
-				e = nil
-			}
-			visit(line, e)
+			visit(line)
 		}
 	}
+}
+
+// eachReadable visits a run's events. Unlike Store.Each, it goes on past one that is damaged.
+func eachReadable(s *store.Store, id string, visit func(event.Event)) error {
+	return eachLine(s, id, 0, func(line store.Line) {
+		var e event.Event
+		if e.UnmarshalJSON(line.JSON) == nil {
+			visit(e)
+		}
+	})
 }
 
 // receipt returns a run's receipt. That of a damaged run is made from the events that can be read.
@@ -33,11 +38,7 @@ func (c *collector) receipt(id string) (event.Receipt, error) {
 		return receipt, err
 	}
 	var tally event.Tally
-	err = eachLine(c.store, id, 0, func(_ store.Line, e *event.Event) {
-		if e != nil {
-			tally.Add(*e)
-		}
-	})
+	err = eachReadable(c.store, id, func(e event.Event) { tally.Add(e) })
 	receipt = tally.Receipt()
 	receipt.Run = id
 	if receipt.Status == event.Running && !c.store.Alive(id) {

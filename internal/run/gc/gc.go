@@ -270,10 +270,7 @@ func (c *collector) collectLoops(ctx context.Context) error {
 // isLoopNeeded reports whether a loop is young or still has a run, going by the events that can be read.
 func (c *collector) isLoopNeeded(id string) (needed bool, err error) {
 	var runs []string
-	err = eachLine(c.store, id, 0, func(_ store.Line, e *event.Event) {
-		if e == nil {
-			return
-		}
+	err = eachReadable(c.store, id, func(e event.Event) {
 		needed = needed || !e.Time.Before(c.before)
 		if started, ok := e.Body.(*event.LaneStarted); ok {
 			runs = append(runs, started.LaneRun)

@@ -7,7 +7,8 @@ import (
 	"os"
 	"slices"
 
-	"github.com/tenon/tenon/event"
+	"github.com/tidwall/gjson"
+
 	"github.com/tenon/tenon/internal/journal/store"
 )
 
@@ -65,15 +66,15 @@ func (n *needs) update() error {
 	return nil
 }
 
+// readEvents decodes only the name of the store, as it reads the whole journal.
 func (n *needs) readEvents(id string, run *runNeeds) error {
-	return eachLine(n.store, id, run.seq, func(line store.Line, e *event.Event) {
+	return eachLine(n.store, id, run.seq, func(line store.Line) {
 		n.addIDs(line.JSON)
-		isNext := line.Seq == run.seq+1
+		isSound := line.Seq == run.seq+1 && gjson.ValidBytes(line.JSON) && gjson.GetBytes(line.JSON, "seq").Int() == line.Seq
 		run.seq = line.Seq
-		if e == nil || !isNext {
+		if !isSound {
 			run.damaged = !store.IsLoop(id) // a loop has no trees of its own
-		}
-		if name := storeNamedBy(e); name != "" {
+		} else if name := storeNamedBy(line.JSON); name != "" {
 			run.stores = append(run.stores, name)
 		}
 	})
@@ -124,16 +125,5 @@ func (n *needs) users(name string) (all, damaged []string) {
 	return all, damaged
 }
 
-// storeNamedBy returns the store of trees that an event gives its run, or "". The event may be nil.
-func storeNamedBy(e *event.Event) string {
-	if e == nil {
-		return ""
-	}
-	switch b := e.Body.(type) {
-	case *event.RunStarted:
-		return b.Objects
-	case *event.RunMoved:
-		return b.Objects
-	}
-	return ""
-}
+// storeNamedBy returns the store of trees that an event gives its run, or "". Those that start and move a run give one.
+func storeNamedBy(eventJSON []byte) string { return gjson.GetBytes(eventJSON, "objects").Str }

@@ -39,7 +39,7 @@ func (c *collector) collectTrees(ctx context.Context) error {
 // storesOf returns the store that a run began with, or all of them if its first event cannot say.
 func (c *collector) storesOf(id string) []string {
 	if first, err := c.store.At(id, 1); err == nil {
-		return []string{storeNamedBy(&first.Event)}
+		return []string{storeNamedBy(first.JSON)}
 	}
 	names, _ := workspace.Stores(c.store.Dir) // collectTrees reports a failure
 	return names
