@@ -20,6 +20,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/sandbox"
@@ -63,6 +64,7 @@ type Host struct {
 	remote string
 	// service is nil unless this process is a server or a worker.
 	service *service
+	trimmer scratch.Trimmer
 }
 
 // New opens nothing.
@@ -105,7 +107,7 @@ func (h *Host) Store() (*store.Store, error) {
 // Machine is this one, for work that keeps no journal.
 func (h *Host) Machine() (site.Machine, error) {
 	paths, err := config.Locate(h.Getenv)
-	return site.Machine{Paths: paths, Environ: h.Environ}, err
+	return site.Machine{Paths: paths, Environ: h.Environ, Trimmer: &h.trimmer}, err
 }
 
 // Open readies the Runtime, which runs and loops need. A second call does nothing.
@@ -127,8 +129,9 @@ func (h *Host) Open() error {
 	return nil
 }
 
-// Close closes the journal, if it was opened.
+// Close makes the idle copies small, and closes the journal, if it was opened.
 func (h *Host) Close() {
+	h.trimmer.Flush()
 	if h.store != nil {
 		h.store.Close()
 	}

@@ -127,8 +127,8 @@ func keptPaths(o Options) []string {
 // Pin has git show a commit as HEAD in the copies of a tree, in place of the workspace's own.
 func (p *Prover) Pin(tree, commit string) { p.copies.Pin(tree, commit) }
 
-// TrimCopies makes the copies that the Prover has used small. Call it when the work is over.
-func (p *Prover) TrimCopies() { p.copies.Trim() }
+// TrimCopies has the copies that the Prover has used made small. Call it when the work is over.
+func (p *Prover) TrimCopies(trimmer *scratch.Trimmer) { trimmer.Add(p.copies) }
 
 // Prove judges a tree against its base. An error means that tenon itself failed, or that ctx ended.
 func (p *Prover) Prove(ctx context.Context, req Request) (*event.Proof, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/files/disk"
+	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/journal/store"
 )
 
@@ -17,6 +18,7 @@ type Machine struct {
 	Paths config.Paths
 	// Environ is the environment that commands inherit, less its secrets.
 	Environ []string
+	Trimmer *scratch.Trimmer
 }
 
 // StateDir is the folder for trees, copies and worktrees. A journal in PostgreSQL has one of its own.

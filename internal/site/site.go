@@ -201,7 +201,7 @@ func (s *Site) Portable() bool { return s.transport != nil }
 func (s *Site) Close() {
 	s.protection.close()
 	if s.Prover != nil {
-		s.Prover.TrimCopies()
+		s.Prover.TrimCopies(s.machine.Trimmer)
 	}
 	if s.Files != nil && !s.borrowed {
 		go s.Files.Close() // the kernel takes about 10 ms to let go of its watches

@@ -57,7 +57,7 @@ type Pool struct {
 	recent []*contents
 	// commits maps a tree to the commit that its copies have checked out.
 	commits map[string]string
-	// leased has the slots that were leased since the last Trim, by their folders.
+	// leased has the slots that were leased and are not yet with a Trimmer, by their folders.
 	leased map[string]leased
 }
 

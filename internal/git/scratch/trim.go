@@ -33,7 +33,7 @@ type idleFile struct {
 	size int64
 }
 
-// leased is what Trim needs to know of the last lease of a slot.
+// leased is what trim needs to know of the last lease of a slot.
 type leased struct {
 	purpose, top string
 	// packages are the folders of installed dependencies, from the top. Where they are not mounted, they are slow to clone.
@@ -53,13 +53,17 @@ func (p *Pool) noteLease(l *lease) {
 	p.leased[l.slot.dir] = leased{l.order.Purpose, l.contents.top, packages, l.contents.builds, time.Now()}
 }
 
-// Trim makes the copies that this Pool has used small, but for those that are in use again. Call it when the work is over.
-// A later lease writes again what it removed. A failure costs only disk space.
-func (p *Pool) Trim() {
+// takeLeased returns the slots that were leased since the last call.
+func (p *Pool) takeLeased() map[string]leased {
 	p.mu.Lock()
+	defer p.mu.Unlock()
 	slots := p.leased
 	p.leased = map[string]leased{}
-	p.mu.Unlock()
+	return slots
+}
+
+// trim makes the slots of one checkout small, but for those that are in use again.
+func trim(slots map[string]leased) {
 	newestFirst := slices.SortedFunc(maps.Keys(slots), func(a, b string) int { return slots[b].at.Compare(slots[a].at) })
 	var codeSize int64
 	for i, dir := range newestFirst {

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	pt "github.com/tenon/tenon/internal/testkit/projecttest"
 )
@@ -47,7 +49,9 @@ func TestTrimLeavesIdleCopiesOnlyWhatIsSlowToMakeAndFollowsNoLink(t *testing.T) 
 	unbuilt.Release()
 	linked.Release()
 
-	p.pool.Trim()
+	var trimmer Trimmer
+	trimmer.Add(p.pool)
+	trimmer.Flush()
 	want(idle.Folder, "assets/film.bin", false)
 	want(idle.Folder, "0.png", true)
 	want(idle.Folder, "4.png", false)
@@ -79,4 +83,31 @@ func TestTrimKeepsClonedDependencies(t *testing.T) {
 			t.Errorf("%s: %v, in the ledger: %v; want it to stay: %v", name, err, listed, stays)
 		}
 	}
+}
+
+func TestCopiesStayWholeUntilTheirCheckoutHasRested(t *testing.T) {
+	s := &slot{dir: filepath.Join(t.TempDir(), "proof-1")}
+	pt.Check(t, os.MkdirAll(s.inFiles("shop"), 0o755))
+	pt.Check(t, os.WriteFile(s.inFiles("shop/app.js"), nil, 0o644))
+	synctest.Test(t, func(t *testing.T) {
+		var trimmer Trimmer
+		finishWork := func() {
+			trimmer.Add(&Pool{dir: filepath.Dir(s.dir), leased: map[string]leased{s.dir: {purpose: "proof", top: "shop"}}})
+		}
+		isWholeAfter := func(wait time.Duration) bool {
+			time.Sleep(wait)
+			synctest.Wait()
+			_, err := os.Stat(s.inFiles("shop/app.js"))
+			return err == nil
+		}
+		for range 2 {
+			finishWork()
+			if !isWholeAfter(wholeFor - time.Second) {
+				t.Fatal("the copy was trimmed early")
+			}
+		}
+		if isWholeAfter(time.Second) {
+			t.Error("the copy is still whole")
+		}
+	})
 }

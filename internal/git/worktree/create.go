@@ -182,7 +182,8 @@ func (c *creation) checkOut(ctx context.Context) error {
 	if c.tree.Base == "" {
 		return nil
 	}
-	_, err := c.checkout().Run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
+	const oneForEachCore = "checkout.workers=0"
+	_, err := c.checkout().WithSettings(oneForEachCore).Run(ctx, "reset", "--hard", "--quiet", "--no-recurse-submodules")
 	return err
 }
 
