@@ -79,9 +79,10 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 		return err
 	}
 	var gone, present []string
+	folders := map[string]bool{".": true}
 	for _, line := range tracked {
 		_, name, _ := strings.Cut(line, "\t")
-		switch isThere, isFolder := s.lstat(name); {
+		switch isThere, isFolder := s.lstat(name, folders); {
 		case withheld.Covers(s.withheld, path.Join(s.prefix, name)):
 			// It stays as it is committed.
 		case isFolder && strings.HasPrefix(line, git.SubmoduleMode):
@@ -105,11 +106,14 @@ func (s *stage) update(ctx context.Context, options ...string) error {
 }
 
 // lstat reports what the checkout has at a path. It does not see through a link, which may have taken a folder's place.
-func (s *stage) lstat(name string) (isThere, isFolder bool) {
-	if dir := path.Dir(name); dir != "." {
-		if _, inFolder := s.lstat(dir); !inFolder {
-			return false, false
-		}
+// folders remembers which of the paths above are real folders.
+func (s *stage) lstat(name string, folders map[string]bool) (isThere, isFolder bool) {
+	dir := path.Dir(name)
+	if _, known := folders[dir]; !known {
+		_, folders[dir] = s.lstat(dir, folders)
+	}
+	if !folders[dir] {
+		return false, false
 	}
 	info, err := os.Lstat(filepath.Join(s.Dir, name))
 	return !errors.Is(err, os.ErrNotExist), err == nil && info.IsDir()
