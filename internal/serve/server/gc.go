@@ -11,7 +11,7 @@ const (
 	liveHeapMetric = "/gc/heap/live:bytes"
 	// usualHeadroom is the garbage that may pile up between collections, unless that is under leastGCPercent of the heap.
 	usualHeadroom  = 16 << 20
-	leastGCPercent = 15
+	leastGCPercent = 30
 )
 
 // tuneGC keeps a large heap from doubling between collections, as Go would let it. Nearly all of a large heap is
