@@ -68,6 +68,11 @@ func (r *rig) storeRun(task string, events []event.Event) string {
 	s, err := store.Open(r.state())
 	r.must(err)
 	defer s.Close()
+	return r.storeRunIn(s, task, events)
+}
+
+func (r *rig) storeRunIn(s *store.Store, task string, events []event.Event) string {
+	r.Helper()
 	id, err := s.NewID()
 	r.must(err)
 	if _, isLoop := events[0].Body.(*event.LoopStarted); isLoop {

@@ -76,6 +76,28 @@ export async function visit(page, address) {
   await page.goto(`${url}/#/${address}`);
 }
 
+/**
+ * Shows a view in a page that has shown none, and times that.
+ * @param {Page} page @param {string} address what follows #/ @param {Record<string, string>} parts the text that each selector's element must hold
+ * @returns {Promise<number[]>} the milliseconds until all parts are painted, and those of the page's processor time
+ */
+export async function timeOpening(page, address, parts) {
+  const devtools = await page.context().newCDPSession(page);
+  await devtools.send("Performance.enable");
+  await page.addInitScript(({ token, parts }) => {
+    sessionStorage.setItem("tenon.token", token);
+    new MutationObserver((_, observer) => {
+      if (!Object.entries(parts).every(([selector, text]) => document.querySelector(selector)?.textContent?.includes(text))) return;
+      observer.disconnect();
+      requestAnimationFrame(() => setTimeout(() => performance.mark("open")));
+    }).observe(document, { childList: true, subtree: true });
+  }, { token, parts });
+  await page.goto(`${url}/#/${address}`);
+  const opened = await page.waitForFunction(() => performance.getEntriesByName("open")[0]?.startTime, undefined, { polling: 500 });
+  const { metrics } = await devtools.send("Performance.getMetrics");
+  return [Number(await opened.jsonValue()), 1000 * Number(metrics.find((metric) => metric.name === "ProcessTime")?.value)];
+}
+
 /** @param {Page | Locator} scope @param {string | RegExp} name */
 export function region(scope, name) {
   return scope.getByRole("region", { name, exact: true });
