@@ -21,8 +21,8 @@ import (
 
 const (
 	probeTimeout = time.Minute
-	// The oldest git that has every option that tenon uses.
-	leastGitMajor, leastGitMinor = 2, 26
+	// An older git ignores GIT_CONFIG_GLOBAL, and refuses "apply --3way --cached".
+	leastGitMajor, leastGitMinor = 2, 32
 )
 
 // diagnosis is the result of one of doctor's checks.
