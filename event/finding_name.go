@@ -8,10 +8,7 @@ import (
 // Name names a finding for a person, by its test and its file, as in "TestTotal in cart_test.go:12 (removed, f3a91c2)".
 // One that is about neither goes by its kind.
 func (f Finding) Name() string {
-	place := f.File
-	if f.File != "" && f.Line > 0 {
-		place = fmt.Sprintf("%s:%d", f.File, f.Line)
-	}
+	place := Place(f.File, f.Line)
 	switch {
 	case f.Test == "" && f.File == "":
 		return fmt.Sprintf("%s (%s)", f.Kind, f.ID)

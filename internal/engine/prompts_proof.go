@@ -110,23 +110,13 @@ func describeCounts(c event.Counts) string {
 	return fmt.Sprintf("%d passed, %d failed, %d skipped", c.Passed, c.Failed, c.Skipped)
 }
 
-func place(file string, line int) string {
-	switch {
-	case file == "":
-		return ""
-	case line == 0:
-		return " " + file
-	}
-	return fmt.Sprintf(" %s:%d", file, line)
-}
-
 // describeFinding gives no id for a test that is hollow or did not run, since a reviewer is asked to judge each finding that has one.
 func describeFinding(f event.Finding) string {
 	id := "id " + f.ID + ", "
 	if f.Kind == event.NotRun || f.Kind == event.AlreadySkipped || f.Kind == event.Hollow {
 		id = ""
 	}
-	text := fmt.Sprintf("- %s%s%s: %s", id, f.Kind, place(f.File, f.Line), f.Message)
+	text := fmt.Sprintf("- %s%s: %s", id, strings.TrimSpace(string(f.Kind)+" "+event.Place(f.File, f.Line)), f.Message)
 	if f.Accepted != nil {
 		text += " Accepted by the " + f.Accepted.By + "."
 	}
@@ -196,7 +186,7 @@ func proofFeedback(p *event.Proof, required event.Verdict) []string {
 func describeReview(r *event.Review) string {
 	lines := []string{fmt.Sprintf("%s: %s", r.Verdict, r.Summary)}
 	for _, c := range r.Findings {
-		lines = append(lines, fmt.Sprintf("- %s%s: %s", c.Severity, place(c.File, c.Line), c.Note))
+		lines = append(lines, fmt.Sprintf("- %s: %s", c.Heading(), c.Note))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -53,7 +53,7 @@ func strengthNote(p *event.Proof) string {
 	for _, f := range p.Findings {
 		if f.WantsBetterTests() && named[f.Kind] < namedWeaknesses {
 			named[f.Kind]++
-			lines = append(lines, strings.TrimLeft(place(f.File, f.Line)+": "+f.Message, ": "))
+			lines = append(lines, strings.TrimLeft(event.Place(f.File, f.Line)+": "+f.Message, ": "))
 			lines = append(lines, breakageLines(f)...)
 		}
 	}

@@ -60,11 +60,8 @@ func feedbackRound(lane board.Lane, comments []forge.Comment, failures []failure
 
 func describeComment(c forge.Comment) string {
 	text := fmt.Sprintf("Comment %s, by %s", c.ID, c.Author)
-	switch {
-	case c.Line > 0:
-		text += fmt.Sprintf(", on %s:%d", c.Path, c.Line)
-	case c.Path != "":
-		text += ", on " + c.Path
+	if c.Path != "" {
+		text += ", on " + event.Place(c.Path, c.Line)
 	}
 	text += ":\n" + window.CutMiddle(c.Body, commentBytes)
 	if c.Hunk != "" {

@@ -128,7 +128,7 @@ func describeStrength(p *event.Proof) string {
 	lines := []string{p.Strength.Summary()}
 	for _, f := range p.Findings {
 		if f.WantsBetterTests() && len(lines) <= mostFindings {
-			lines = append(lines, fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Message))
+			lines = append(lines, event.Place(f.File, f.Line)+": "+f.Message)
 		}
 	}
 	for _, gap := range p.Strength.BestGaps(mostGaps) {

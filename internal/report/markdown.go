@@ -56,7 +56,7 @@ func (r Report) markdown() string {
 func markdownFinding(out *strings.Builder, f event.Finding, detail bool) {
 	fmt.Fprintf(out, "\n**%s** %s", f.Kind, codeSpan(f.ID))
 	if f.File != "" {
-		fmt.Fprintf(out, " in %s", codeSpan(prose.FindingPlace(f)))
+		fmt.Fprintf(out, " in %s", codeSpan(event.Place(f.File, f.Line)))
 	}
 	fmt.Fprintf(out, "\\\n%s\n", codeSpan(prose.FindingMessage(f)))
 	if f.Accepted != nil {

@@ -3,8 +3,9 @@ package tomldoc
 import (
 	"cmp"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/tenon/tenon/event"
 )
 
 // Severity says how much a finding matters.
@@ -38,12 +39,7 @@ func (f Finding) String() string {
 }
 
 // Position is "file:line", or as much of that as is known.
-func (p Place) Position() string {
-	if p.Line == 0 {
-		return p.File
-	}
-	return p.File + ":" + strconv.Itoa(p.Line)
-}
+func (p Place) Position() string { return event.Place(p.File, p.Line) }
 
 // Report collects findings. The zero value is ready to use.
 type Report struct {

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/tenon/tenon/event"
 )
 
 // maxFaults keeps a file that is not a backlog at all from filling the screen.
@@ -22,13 +24,10 @@ type Fault struct {
 }
 
 func (f Fault) Error() string {
-	switch {
-	case f.File == "":
+	if f.File == "" {
 		return f.Text
-	case f.Line == 0:
-		return fmt.Sprintf("%s: %s", f.File, f.Text)
 	}
-	return fmt.Sprintf("%s:%d: %s", f.File, f.Line, f.Text)
+	return event.Place(f.File, f.Line) + ": " + f.Text
 }
 
 // faults gathers what is wrong with one or more files.

@@ -47,11 +47,7 @@ func describeReview(r *event.Review) string {
 	}
 	lines := []string{strings.TrimSuffix(verdict+": "+r.Summary, ": ")}
 	for _, c := range r.Findings {
-		place := c.File
-		if c.Line > 0 {
-			place += fmt.Sprintf(":%d", c.Line)
-		}
-		lines = append(lines, fmt.Sprintf("  %s: %s", strings.TrimSpace(c.Severity+" "+place), c.Note))
+		lines = append(lines, fmt.Sprintf("  %s: %s", c.Heading(), c.Note))
 	}
 	return strings.Join(lines, "\n")
 }

@@ -96,11 +96,7 @@ func notesOf(l event.LaneReport) (all []remarks) {
 	}
 	var findings []string
 	for _, f := range l.MinorFindings {
-		place := f.File
-		if f.File != "" && f.Line > 0 {
-			place += fmt.Sprint(":", f.Line)
-		}
-		findings = append(findings, strings.TrimSpace(f.Severity+" "+place)+" "+f.Note)
+		findings = append(findings, f.Heading()+" "+f.Note)
 	}
 	if findings != nil {
 		all = append(all, remarks{"review", findings})

@@ -154,14 +154,6 @@ func ByWeight(findings []event.Finding) []event.Finding {
 	return slices.SortedStableFunc(slices.Values(findings), func(a, b event.Finding) int { return cmp.Compare(rank(a), rank(b)) })
 }
 
-// FindingPlace is "file:line", or as much of that as is known.
-func FindingPlace(f event.Finding) string {
-	if f.File != "" && f.Line > 0 {
-		return fmt.Sprintf("%s:%d", f.File, f.Line)
-	}
-	return f.File
-}
-
 // nameAmong names the finding with that id, or returns the id if there is none.
 func nameAmong(findings []event.Finding, id string) string {
 	if i := slices.IndexFunc(findings, func(f event.Finding) bool { return f.ID == id }); i >= 0 {
@@ -214,7 +206,7 @@ func writeFinding(w io.Writer, style Style, f event.Finding) {
 	} else if NeedsAttention(f) {
 		paint = style.Warn
 	}
-	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(FindingPlace(f), 200)), " "))
+	fmt.Fprintln(w, strings.TrimRight(fmt.Sprintf("  %s  %s  %s", Line(f.ID, 40), paint(Line(string(f.Kind), 40)), Line(event.Place(f.File, f.Line), 200)), " "))
 	fmt.Fprintf(w, "    %s\n", Line(FindingMessage(f), 500))
 	if f.Accepted != nil {
 		fmt.Fprintf(w, "    accepted by the %s\n", Line(strings.TrimSuffix(f.Accepted.By+": "+f.Accepted.Reason, ": "), 500))
