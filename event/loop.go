@@ -253,6 +253,8 @@ type LoopReport struct {
 	Loop   string `json:"loop"`
 	Status Status `json:"status"`
 	Reason string `json:"reason,omitempty"`
+	// ReasonIsTally is set if Reason only counts the lanes that did not land.
+	ReasonIsTally bool `json:"reason_is_tally,omitempty"`
 	// Lanes and Inbox are never nil.
 	Lanes []LaneReport `json:"lanes"`
 	Inbox []InboxItem  `json:"inbox"`

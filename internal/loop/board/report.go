@@ -168,6 +168,7 @@ func (b *Board) End(ending Ending, receipt func(run string) event.Receipt) []eve
 	case ending.Stopped:
 		r.Status = event.Stopped
 	case unlanded > 0:
+		r.ReasonIsTally = r.Reason == ""
 		r.Reason = cmp.Or(r.Reason, fmt.Sprintf("%d of %d lanes did not land", unlanded, len(r.Lanes)))
 	case ending.Obstacle == nil:
 		r.Status = event.Succeeded

@@ -97,7 +97,7 @@ func LaneTally(r event.LoopReport) string {
 
 // Obstacle is a loop's reason, unless that only counts its lanes as LaneTally does.
 func Obstacle(r event.LoopReport) string {
-	if strings.HasSuffix(r.Reason, " lanes did not land") {
+	if r.ReasonIsTally {
 		return ""
 	}
 	return r.Reason
