@@ -32,9 +32,11 @@ func Board(w io.Writer, style Style, r event.LoopReport) {
 	if len(r.Requirements) > 0 {
 		fmt.Fprint(w, "\n", traceTable(r.Requirements))
 	}
-	if steps := loopSteps(r, areNotesCut); len(steps) > 0 {
-		fmt.Fprint(w, "\n", strings.Join(steps, "\n"), "\n")
+	steps := loopSteps(r, areNotesCut)
+	if len(steps) > 1 {
+		fmt.Fprintln(w)
 	}
+	WriteSteps(w, style, steps)
 }
 
 // Concern returns a line with the planner's objection to a task.
@@ -110,37 +112,6 @@ func traceTable(traces []event.Trace) string {
 		rows = append(rows, strings.Join(cells, "\t"))
 	}
 	return table("REQUIREMENT\tDONE\tTASKS\tCOMMITS\tTESTS", rows)
-}
-
-func loopSteps(r event.LoopReport, areNotesCut bool) (steps []string) {
-	add := func(why, command string) { steps = append(steps, fmt.Sprintf("%-40s  # %s", Plain(command), why)) }
-	if open := openItems(r); len(open) > 0 {
-		add(Count(len(open), "item")+" for you", "tenon inbox "+r.Loop)
-		add("answer one", "tenon respond "+r.Loop+"/"+open[0].ID+" ANSWER")
-	}
-	if len(lanesThatAre(r.Lanes, event.LaneMerged, event.LaneReady)) > 0 {
-		add("read what has landed", "tenon diff "+r.Loop)
-	}
-	if areNotesCut {
-		add("read the caveats and findings in full", "tenon board "+r.Loop+" --notes")
-	}
-	if ready := lanesThatAre(r.Lanes, event.LaneReady); len(ready) > 0 && r.Merge == event.MergeNone {
-		add("take a change", "git merge "+ready[0].Branch)
-	}
-	switch {
-	case r.Status == event.Running:
-		add("stop it", "tenon stop "+r.Loop)
-	case r.Status == event.Succeeded:
-	case r.DailyUSD > 0:
-		add("stand by again", "tenon resume "+r.Loop)
-	case slices.ContainsFunc(r.Lanes, func(l event.LaneReport) bool { return l.Cause == event.CauseBudget }):
-		add("go on with a larger budget", fmt.Sprintf("tenon resume %s --max-cost %.0f", r.Loop, 2*r.MaxCostUSD+1))
-	case LoopStanding(r) != Ended:
-		add("go on, and try again what may have passed", "tenon resume "+r.Loop)
-	case slices.ContainsFunc(r.Inbox, func(item event.InboxItem) bool { return strings.EqualFold(item.Answer, "skip") }):
-		add("take up a lane that you dropped", "tenon respond "+r.Loop+"/LANE retry")
-	}
-	return steps
 }
 
 // Inbox writes each item so that it can be answered from its own text.

@@ -31,7 +31,7 @@ func TestTheBoardOfTwelveTalkativeLanesFitsAScreen(t *testing.T) {
 			t.Errorf("too wide, or not plain: %q", line)
 		}
 	}
-	if len(lines) > 50 || strings.Count(board.String(), "author:") != 12 || strings.Count(board.String(), "(+1)") != 10 {
+	if len(lines) > 51 || strings.Count(board.String(), "author:") != 12 || strings.Count(board.String(), "(+1)") != 10 {
 		t.Errorf("%d lines:\n%s", len(lines), &board)
 	}
 	Notes(&notes, false, r)

@@ -10,14 +10,26 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/install"
 )
 
-// Step is something to do about a run. With no Command there is nothing to type, and Why says so.
+// Step is something to do about a run or a loop. With no Command there is nothing to type, and Why says so.
 type Step struct{ Command, Why string }
 
-func (s Step) String() string {
-	if s.Command == "" {
-		return s.Why
+// stepLines returns a line for each step. Their comments are aligned, except behind a very long command.
+func stepLines(steps []Step) (lines []string) {
+	const leastWidth, mostWidth = 28, 40
+	width := leastWidth
+	for _, step := range steps {
+		if len(step.Command) <= mostWidth {
+			width = max(width, len(step.Command))
+		}
 	}
-	return fmt.Sprintf("%-28s  # %s", s.Command, s.Why)
+	for _, step := range steps {
+		line := step.Why
+		if step.Command != "" {
+			line = fmt.Sprintf("%-*s  # %s", width, step.Command, step.Why)
+		}
+		lines = append(lines, Plain(line))
+	}
+	return lines
 }
 
 func stepOf(why, format string, args ...any) Step {

@@ -73,15 +73,16 @@ func writeRow(w io.Writer, style Style, label, value string) {
 	}
 }
 
-// WriteSteps ends a receipt. The first step is the one to take, so it is written last and apart.
+// WriteSteps ends a receipt or a board. The first step is the one to take, so it is written last and apart.
 func WriteSteps(w io.Writer, style Style, steps []Step) {
+	lines := stepLines(steps)
 	var others []string
-	for _, step := range steps[1:] {
-		others = append(others, style.Dim(Plain(step.String())))
+	for _, line := range lines[1:] {
+		others = append(others, style.Dim(line))
 	}
 	writeRow(w, style, "also", strings.Join(others, "\n"))
 	fmt.Fprintln(w)
-	writeRow(w, style, "next", style.Bold(Plain(steps[0].String())))
+	writeRow(w, style, "next", style.Bold(lines[0]))
 }
 
 // Opening begins a receipt: whether to trust the change, and then the run in one line.
