@@ -10,7 +10,7 @@ import (
 
 // showReceipt prints the receipt of a stored run, whose change may have been landed since.
 func (a *app) showReceipt(r event.Receipt) {
-	steps := prose.NextSteps(r)
+	steps := a.nextSteps(r)
 	if loop := loop.LandingOf(a.store(), r).Loop; loop != "" {
 		steps = prose.LandingSteps(r, loop)
 	}
@@ -28,7 +28,12 @@ func (s *session) stepsAfterDriving(r event.Receipt) []prose.Step {
 			{Command: "tenon diff " + r.Run, Why: "see the change"},
 		}
 	}
-	return prose.NextSteps(r)
+	return s.nextSteps(r)
+}
+
+// nextSteps looks at the remote only for a run that has a change to land.
+func (a *app) nextSteps(r event.Receipt) []prose.Step {
+	return prose.NextSteps(r, r.Status == event.Succeeded && len(r.Files) > 0 && a.host.IsOnGitHub(r.Run))
 }
 
 // warnOfUnaccepted says so if this command line names a finding that the run's proof does not have, or that cannot be accepted.

@@ -105,8 +105,8 @@ func (s *session) printReceipt(receipt event.Receipt) {
 	case receipt.Status == event.Succeeded:
 		fmt.Fprintf(s.stderr, "\n%s\n\n", prose.Opening(s.style(s.stderr), receipt))
 		fmt.Fprintln(s.stdout, s.terminal.Out.Markdown(receipt.Summary))
-		prose.WriteSteps(s.stderr, s.style(s.stderr), prose.NextSteps(receipt))
+		prose.WriteSteps(s.stderr, s.style(s.stderr), s.nextSteps(receipt))
 	default:
-		writeReceipt(s.terminal.Err, receipt, prose.NextSteps(receipt))
+		writeReceipt(s.terminal.Err, receipt, s.nextSteps(receipt))
 	}
 }

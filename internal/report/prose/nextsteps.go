@@ -41,7 +41,8 @@ func seeChange(r event.Receipt) Step { return stepOf("see the change", "diff %s"
 func tellModel(r event.Receipt, why string) Step { return stepOf(why, `msg %s "..."`, r.Run) }
 
 // NextSteps lists what makes sense now. The first is the step to take, and there always is one.
-func NextSteps(r event.Receipt) []Step {
+// IsOnGitHub says whether a pull request could be opened for the run's change.
+func NextSteps(r event.Receipt, isOnGitHub bool) []Step {
 	var steps []Step
 	whole, isAttempt := event.WholeOf(r.Run)
 	switch {
@@ -50,7 +51,7 @@ func NextSteps(r event.Receipt) []Step {
 	case r.Loop != "" && r.Status != event.Running:
 		steps = []Step{stepOf("see how its task stands in the loop", "board %s", r.Loop)}
 	case r.Status == event.Succeeded && len(r.Files) > 0:
-		return stepsWithChange(r)
+		return stepsWithChange(r, isOnGitHub)
 	default:
 		steps = stepsToGoOn(r)
 	}
@@ -82,7 +83,7 @@ func undoSteps(r event.Receipt) []Step {
 }
 
 // stepsWithChange are for a run that has succeeded. A change that cannot be trusted as it is must be read first.
-func stepsWithChange(r event.Receipt) []Step {
+func stepsWithChange(r event.Receipt, isOnGitHub bool) []Step {
 	if onlyJudged(r) {
 		return []Step{seeChange(r)}
 	}
@@ -91,7 +92,9 @@ func stepsWithChange(r event.Receipt) []Step {
 	if judgeRun(&r).advice != trustIt {
 		steps = []Step{stepOf("read the change before you land it", "diff %s", r.Run), land}
 	}
-	steps = append(steps, stepOf("open a pull request", "land %s --merge pr", r.Run))
+	if isOnGitHub {
+		steps = append(steps, stepOf("open a pull request", "land %s --merge pr", r.Run))
+	}
 	if r.Worktree != nil && r.Worktree.Commit != "" {
 		steps = append(steps, Step{"git merge " + r.Worktree.Branch, "take its branch as it is"})
 	}

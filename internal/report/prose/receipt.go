@@ -13,8 +13,10 @@ import (
 
 const labelWidth = 9
 
-// Receipt writes whether to trust a run's change, how the run stands, and what to do next.
-func Receipt(w io.Writer, style Style, r event.Receipt) { ReceiptWith(w, style, r, NextSteps(r)) }
+// Receipt writes whether to trust a run's change, how the run stands, and what to do next. It offers no pull request.
+func Receipt(w io.Writer, style Style, r event.Receipt) {
+	ReceiptWith(w, style, r, NextSteps(r, false))
+}
 
 // ReceiptWith is Receipt for a caller that knows better what comes next.
 func ReceiptWith(w io.Writer, style Style, r event.Receipt, steps []Step) {
