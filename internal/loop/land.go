@@ -158,7 +158,7 @@ func (s *steps) moveMain(ctx context.Context, lane board.Lane) (event.Body, erro
 		return nil, err
 	}
 	// The user's checkout is in the way.
-	err = fmt.Errorf("the branch %s was left as it is. Commit or stash what is in the way, or finish what is under way, and try again.\n%w", main, err)
+	err = fmt.Errorf("%s was left as it is: %w, and then resume", main, err)
 	return lane.Blocked(event.CauseMerge, err), nil
 }
 

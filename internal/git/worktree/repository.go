@@ -102,7 +102,7 @@ func (p *Repository) advance(ctx context.Context, branch, from, to string, inChe
 			return ErrMoved
 		}
 		if p.isRebasingOrBisecting(branch) {
-			return fmt.Errorf("you are in the middle of a rebase or a bisect of %s", branch)
+			return fmt.Errorf("you are in the middle of a rebase or a bisect of %s. Finish or abort it", branch)
 		}
 		checkout, err := p.checkoutOf(ctx, "refs/heads/"+branch)
 		switch {
@@ -112,11 +112,14 @@ func (p *Repository) advance(ctx context.Context, branch, from, to string, inChe
 		default:
 			err = inCheckout(ctx, checkout)
 		}
-		// An editor's git may hold a lock for a moment.
-		if err == nil || try == tries || !strings.Contains(err.Error(), "lock") {
+		switch {
+		case err != nil && try < tries && strings.Contains(err.Error(), "lock"): // an editor's git may hold one for a moment
+			time.Sleep(pause)
+		case err != nil && checkout != "":
+			return p.explainRefusal(ctx, checkout, event.Patch{From: from, To: to}, err)
+		default:
 			return err
 		}
-		time.Sleep(pause)
 	}
 }
 

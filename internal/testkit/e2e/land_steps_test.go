@@ -15,3 +15,28 @@ func TestAPullRequestIsOfferedOnlyWithARemoteAtGitHub(t *testing.T) {
 	c.git("remote", "rename", "upstream", "origin")
 	c.tenon(0, "show", "last").says("--merge pr")
 }
+
+func TestARefusedMergeSaysWhatIsInTheWay(t *testing.T) {
+	c := hireForNotes(t)
+	c.cast(c.authors, "a", does("echo more >> README.md && mkdir notes && echo new > notes/a.md"))
+	c.tenon(0, "run", "a: Add it", "--worktree")
+	id := c.receipt().Run
+	refusal := func() string {
+		c.tenon(1, "land", id)
+		reason := c.board().Lanes[0].Reason
+		lacks(t, reason, "exit status")
+		return reason
+	}
+
+	c.write("README.md", "Mine.\n")
+	c.write("notes", "A file where the folder goes.\n")
+	c.write("apart.md", "Not in the way.\n")
+	contains(t, refusal(), "main was left as it is: that would overwrite your work in README.md, notes. Commit or stash")
+
+	c.git("stash", "--include-untracked")
+	c.write(".git/MERGE_HEAD", c.git("rev-parse", "HEAD")+"\n")
+	contains(t, refusal(), "you are in the middle of a merge. Finish or abort it, and then resume")
+
+	c.git("merge", "--abort")
+	c.tenon(0, "resume", c.board().Loop).says("1 merged")
+}
