@@ -275,6 +275,9 @@ func (s *State) toolFinished(b *event.ToolFinished) {
 	switch {
 	case tool.Writes(name):
 		v.writesDenied = v.writesDenied || b.Denied
+		if b.Failed {
+			s.writeFailed(call)
+		}
 		// A call that never reached its tool has no resolved path, and counts all the same.
 		for _, named := range tool.Files(call) {
 			if file := cmp.Or(b.Path, named); file != "" {

@@ -35,6 +35,8 @@ func (RunTutorial) effect() {}
 // lane is what the rules of a loop's run go by.
 type lane struct {
 	claimed []string
+	// refused lists the files outside the lane's paths that the file tools were asked to write.
+	refused []string
 	// claimedAt is the tree whose files outside the lane's paths were last asked for.
 	claimedAt string
 	// testsOnly is the newest tree in which nothing but tests had changed, and red the last check of such a tree.
@@ -114,8 +116,25 @@ func (s *State) checkLaneWrite(call event.Call) Effect {
 	return nil
 }
 
+// inWorkspace returns a file that a call names as a path from the workspace, unless it is absolute and outside.
+func (s *State) inWorkspace(named string) string {
+	return path.Clean(strings.TrimPrefix(filepath.ToSlash(named), filepath.ToSlash(s.Started.Dir)+"/"))
+}
+
+// writeFailed notes the files of the call that the lane does not own.
+func (s *State) writeFailed(call event.Call) {
+	if s.rules() == nil {
+		return
+	}
+	for _, named := range tool.Files(call) {
+		if file := s.inWorkspace(named); named != "" && !s.owns(file) && !slices.Contains(s.lane.refused, file) {
+			s.lane.refused = append(s.lane.refused, file)
+		}
+	}
+}
+
 func (s *State) checkLaneFile(call event.Call, named string) Effect {
-	file := path.Clean(strings.TrimPrefix(filepath.ToSlash(named), filepath.ToSlash(s.Started.Dir)+"/"))
+	file := s.inWorkspace(named)
 	_, changed := s.files.changed[file]
 	switch {
 	case filepath.IsAbs(file), changed: // the tool itself refuses a path outside, and a changed file may need putting back

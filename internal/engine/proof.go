@@ -232,10 +232,13 @@ func (s *State) holdForNoChange() Effect {
 	if owesChange && !alreadyHeld && s.canHold() {
 		return note(event.NoteUnchanged, unchangedNote)
 	}
-	return s.finish(v.ending(), nil, noChange())
+	return s.finish(v.ending(), nil, s.noChange())
 }
 
-func noChange() event.Outcome {
+func (s *State) noChange() event.Outcome {
+	if len(s.lane.refused) > 0 {
+		return failed(event.CauseUnchanged, "it tried to write %s, outside its paths (%s), and changed no file", someOf(s.lane.refused), someOf(s.rules().Paths))
+	}
 	return failed(event.CauseUnchanged, "no file was changed (files that git ignores do not count)")
 }
 

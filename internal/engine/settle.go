@@ -23,7 +23,7 @@ func (s *State) settle() Effect {
 	case isPlanner && !e.planned:
 		return End(failed(event.CausePlan, "the planner gave no plan"))
 	case !changed && (s.Blueprint.RequireChanges || requiresVerdict):
-		return End(noChange())
+		return End(s.noChange())
 	case changed && !MeetsOnceAccepted(e.proof, s.Setup.Require):
 		return End(s.proofFailure())
 	case s.Started.AttemptOf != "":

@@ -4,6 +4,8 @@ package e2e
 
 import (
 	"testing"
+
+	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
 
 func TestAPullRequestIsOfferedOnlyWithARemoteAtGitHub(t *testing.T) {
@@ -39,4 +41,11 @@ func TestARefusedMergeSaysWhatIsInTheWay(t *testing.T) {
 
 	c.git("merge", "--abort")
 	c.tenon(0, "resume", c.board().Loop).says("1 merged")
+}
+
+func TestALaneWhoseWritesWereRefusedNamesThemAndItsPaths(t *testing.T) {
+	c := hireForNotes(t)
+	c.cast(c.authors, "a", inTurn(mt.Use("write_file", "path", "other/a.md", "content", "New.\n"), mt.Say("Done."), mt.Say("Done.")))
+	c.tenon(1, "loop", "--backlog", c.backlog("a|paths: notes/|kind: docs"))
+	contains(t, c.board().Lanes[0].Reason, "it tried to write other/a.md, outside its paths (notes")
 }
