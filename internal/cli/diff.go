@@ -36,7 +36,7 @@ func (a *app) diffNamed(ctx context.Context, args []string, stat bool) error {
 			return a.diffLane(ctx, b, lane, stat)
 		}
 	}
-	s, id, err := a.findChange(args)
+	s, id, err := a.findChangePastAsk(args)
 	if err != nil {
 		return err
 	}

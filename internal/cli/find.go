@@ -10,6 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/run/stored"
+	"github.com/tenon/tenon/internal/run/undo"
 )
 
 // folderLoops lists the loops of the working folder, newest first.
@@ -48,6 +49,26 @@ func (a *app) findChange(args []string) (*store.Store, string, error) {
 		id = cmp.Or(stored.LandedBy(s, id), id)
 	}
 	return s, id, err
+}
+
+// findChangePastAsk is findChange, but "last" passes over the questions that were asked since.
+func (a *app) findChangePastAsk(args []string) (*store.Store, string, error) {
+	s, id, err := a.findChange(args)
+	if err != nil || len(args) > 0 && !store.IsLast(args[0]) {
+		return s, id, err
+	}
+	receipt, _ := s.Receipt(id) // a loop has none
+	if receipt.Blueprint != askBlueprint {
+		return s, id, nil
+	}
+	return a.lastThatWrites(s, id)
+}
+
+// lastThatWrites returns the folder's newest run that can change files, or else the given one.
+func (a *app) lastThatWrites(s *store.Store, id string) (*store.Store, string, error) {
+	dir, _ := a.host.WorkDir() // finding the given run has reported a failure that matters
+	last, err := undo.Last(s, dir)
+	return s, cmp.Or(last, id), err
 }
 
 // loopOf returns the loop that a run belongs to, or else the id as it is.

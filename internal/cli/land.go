@@ -27,7 +27,7 @@ func (a *app) landCommand() *cobra.Command {
 		Args:              argumentCount(0, 1),
 		ValidArgsFunction: a.completeRun,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			_, id, err := a.findChange(args)
+			_, id, err := a.findChangePastAsk(args)
 			if err != nil {
 				return err
 			}

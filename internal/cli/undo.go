@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -56,9 +55,7 @@ func (a *app) findRunToUndo(name string) (*store.Store, string, error) {
 	if err != nil || !store.IsLast(name) {
 		return s, id, err
 	}
-	dir, _ := a.host.WorkDir() // findRunHere has reported a failure that matters
-	last, err := undo.Last(s, dir)
-	return s, cmp.Or(last, id), err
+	return a.lastThatWrites(s, id)
 }
 
 func (a *app) undo(ctx context.Context, args []string, options undo.Options) error {

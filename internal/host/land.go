@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/config"
 	"github.com/tenon/tenon/internal/loop"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/internal/run/stored"
@@ -55,8 +56,23 @@ func (h *Host) WorkOfRun(id string) (work loop.Work, options run.Options, err er
 	if options, err = h.ResumeOptions(id, Resumption{Dir: work.Dir}); err != nil {
 		return work, options, err
 	}
-	if _, given := options.Settings.Overrides["merge"]; !given && options.Settings.Loop.Merge == event.MergeNone {
-		options.Settings, err = options.Settings.With(map[string]string{"merge": string(event.MergeLocal)})
-	}
+	options.Settings, err = options.Settings.With(h.landingOverrides(started, options.Settings))
 	return work, options, err
+}
+
+// landingOverrides returns what a landing changes in the settings that its run has kept.
+func (h *Host) landingOverrides(started *event.RunStarted, kept config.Settings) map[string]string {
+	overrides := map[string]string{}
+	mode := kept.Loop.Merge
+	if _, given := kept.Overrides["merge"]; !given && mode == event.MergeNone {
+		mode = event.MergeLocal
+		overrides["merge"] = string(mode)
+	}
+	// A run's --push was for its own --merge local. With no --merge, the user was told that it has no effect.
+	_, runHadPush := started.Setup.Flags["push"]
+	_, isGivenAgain := h.overrides(nil).all["push"]
+	if runHadPush && !isGivenAgain && (started.Merge == "" || mode != event.MergeLocal) {
+		overrides["push"] = "false"
+	}
+	return overrides
 }

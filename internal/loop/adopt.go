@@ -29,7 +29,7 @@ func (s *steps) taskOfRun(ctx context.Context, id string) (event.Task, error) {
 		err = fmt.Errorf("run %s is a lane of %s, which lands it; see tenon board %[2]s", id, r.Loop)
 	case r.Status != event.Succeeded:
 		err = fmt.Errorf("run %s is %s, and only one that has succeeded is landed; tenon show %[1]s says how to go on", id, r.Status)
-	case r.Undone:
+	case r.Undone && r.ProofOutdated(): // an undo that was taken back leaves the proof standing
 		err = fmt.Errorf("run %s has been undone, so it has no change to land", id)
 	case len(r.Files) == 0 || r.Proof == nil:
 		err = fmt.Errorf("run %s has no change to land", id)

@@ -62,7 +62,7 @@ func (s *Server) shownRunOf(r event.Receipt) shownRun {
 	case r.Loop != "", isAttempt:
 	case r.Resumable():
 		display.Resume = s.resumeOfferOf(r)
-	case r.Status == event.Succeeded && len(r.Files) > 0 && r.Proof != nil && !r.Undone:
+	case r.Status == event.Succeeded && len(r.Files) > 0 && r.Proof != nil && (!r.Undone || !r.ProofOutdated()):
 		display.Landing = s.landOfferOf(r)
 	}
 	return shownRun{r, display}

@@ -49,3 +49,20 @@ func TestALaneWhoseWritesWereRefusedNamesThemAndItsPaths(t *testing.T) {
 	c.tenon(1, "loop", "--backlog", c.backlog("a|paths: notes/|kind: docs"))
 	contains(t, c.board().Lanes[0].Reason, "it tried to write other/a.md, outside its paths (notes")
 }
+
+func TestLastIsLandedAfterAQuestionAnIdlePushAndAnUndoThatWasTakenBack(t *testing.T) {
+	c := hireForNotes(t)
+	_, remote := c.withForge()
+	before := c.git("-C", remote, "rev-parse", "main")
+	c.cast(c.authors, "a", does("echo more >> README.md"))
+	c.cast(c.authors, "q", inTurn(mt.Say("Because.")))
+	c.tenon(0, "run", "a: Add it", "--push").says("--push has no effect")
+	c.tenon(0, "ask", "q: Why?")
+	c.tenon(0, "diff", "last").says("+more")
+
+	c.tenon(0, "undo", "last")
+	c.tenon(2, "land", "last").says("has been undone")
+	c.tenon(0, "undo", "last")
+	c.tenon(0, "land", "last").says("1 merged")
+	equal(t, "the remote's main", c.git("-C", remote, "rev-parse", "main"), before)
+}
