@@ -72,6 +72,9 @@ func (a *app) loop(ctx context.Context, f loopFlags) error {
 		return err
 	}
 	onCluster := options.Settings.Cluster.Temporal != "" && !f.planOnly
+	if f.watch && onCluster {
+		return errors.New("--watch stands by on one machine, and cannot hand tasks to workers; leave out --temporal, and the setting and variable of that name")
+	}
 	if f.detach && !a.isDetached() && !onCluster {
 		return a.detach(ctx, nil)
 	}

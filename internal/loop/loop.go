@@ -101,9 +101,6 @@ func prepare(ctx context.Context, runtime run.Runtime, work Work, options run.Op
 		Label: work.Label, LandsRun: work.Run, Watches: work.Watches, Backlog: work.Backlog,
 		Merge: options.Settings.Loop.Merge, Setup: setupOf(options, work.CeilingUSD, work.Watches), Version: runtime.Version, Portable: runtime.Portable,
 	}
-	if work.Watches && runtime.Portable {
-		return nil, nil, errors.New("--watch stands by on one machine; leave out --temporal")
-	}
 	s, err := openSteps(ctx, runtime, options, led, started)
 	if err != nil {
 		return nil, nil, err
