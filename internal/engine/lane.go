@@ -10,6 +10,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/schedule"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/tool"
 )
 
@@ -295,13 +296,7 @@ func tutorialNote(run *event.TutorialRun) string {
 	return "The task is not done. tenon ran the tutorial's `console` and `sh` blocks, in order, in one shell in a fresh copy. " + run.Failure
 }
 
-func someOf(names []string) string {
-	const most = 20
-	if len(names) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-	}
-	return strings.Join(names, ", ")
-}
+func someOf(names []string) string { return wording.List(names, 20) }
 
 func firstLine(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")

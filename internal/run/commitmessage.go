@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine/closing"
 	"github.com/tenon/tenon/internal/files/lazy"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/git/subject"
 	"github.com/tenon/tenon/internal/git/worktree"
 )
@@ -109,10 +110,7 @@ func describeProof(p *event.Proof) string {
 	if len(p.Proving) == 0 {
 		return text
 	}
-	names := subject.OneLine(strings.Join(p.Proving[:min(len(p.Proving), mostNamed)], ", "))
-	if more := len(p.Proving) - mostNamed; more > 0 {
-		names += fmt.Sprintf(" and %d more", more)
-	}
+	names := subject.OneLine(wording.List(p.Proving, mostNamed))
 	return text + " Failing without the change: " + names + "."
 }
 

@@ -5,12 +5,12 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"strings"
 	"time"
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
 	"github.com/tenon/tenon/internal/files/stamp"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/tool"
@@ -201,10 +201,6 @@ func (r *Run) beginCall(ctx context.Context, writer ownership.Writer) error {
 	if len(paths) == 0 {
 		return nil
 	}
-	list := strings.Join(paths[:min(len(paths), most)], ", ")
-	if more := len(paths) - most; more > 0 {
-		list += fmt.Sprintf(" and %d more", more)
-	}
-	text := fmt.Sprintf("Someone else has changed %s. Those changes are not part of this run, and should stay.", list)
+	text := fmt.Sprintf("Someone else has changed %s. Those changes are not part of this run, and should stay.", wording.List(paths, most))
 	return r.record(&event.Notice{Text: r.mask(text), ForModel: true})
 }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 	"unicode"
+
+	"github.com/tenon/tenon/internal/files/wording"
 )
 
 // Outline describes the graph in a few lines of text.
@@ -17,7 +19,7 @@ func (b *Blueprint) Outline() string {
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "%s %s: %s, %s, entry %s\n", oneLine(b.Name), oneLine(b.Version),
-		plural(len(b.Stages), "stage"), plural(declared, "region"), oneLine(b.Entry))
+		wording.Count(len(b.Stages), "stage"), wording.Count(declared, "region"), oneLine(b.Entry))
 	columns := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
 	for _, s := range b.Stages {
 		revisits := "unlimited"
@@ -43,13 +45,6 @@ func (s *Stage) waysOut() []string {
 		ways = append(ways, "DONE")
 	}
 	return ways
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // Mermaid draws the graph as a Mermaid flowchart. Normal edges are solid, the others dotted.

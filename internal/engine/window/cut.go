@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/tenon/tenon/internal/files/wording"
 )
 
 // markerBytes is the most bytes that a cut's marker takes.
@@ -79,10 +81,4 @@ func JoinFiles(files []File, limit int, whole bool) (text string, given []File, 
 }
 
 // List joins names with commas, and only counts those past the first forty.
-func List(names []string) string {
-	const most = 40
-	if len(names) <= most {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
-}
+func List(names []string) string { return wording.List(names, 40) }

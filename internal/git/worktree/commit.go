@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
@@ -89,10 +90,4 @@ func (r *record) writeTree(ctx context.Context, s *stage) (string, error) {
 }
 
 // firstFew lists a few of the names for a message, and counts the rest.
-func firstFew(names []string) string {
-	const shown = 3
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func firstFew(names []string) string { return wording.List(names, 3) }

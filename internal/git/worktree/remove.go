@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/git"
 	"github.com/tenon/tenon/internal/git/scratch/deps"
 )
@@ -41,19 +42,12 @@ func Unmerged(ctx context.Context, tree event.Worktree) (what string, err error)
 	commits, err := r.unmergedCommits(ctx, tree, tip, head)
 	var parts []string
 	if commits > 0 {
-		parts = append(parts, plural(commits, "unmerged commit")+" on "+tree.Branch)
+		parts = append(parts, wording.Count(commits, "unmerged commit")+" on "+tree.Branch)
 	}
 	if len(files) > 0 {
-		parts = append(parts, plural(len(files), "uncommitted file")+" ("+firstFew(files)+")")
+		parts = append(parts, wording.Count(len(files), "uncommitted file")+" ("+firstFew(files)+")")
 	}
 	return strings.Join(parts, " and "), err
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
 
 // uncommittedWork returns the worktree's uncommitted files and its HEAD, which someone may have moved off the branch.

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/internal/tool"
 	"github.com/tenon/tenon/price"
 )
@@ -252,10 +253,4 @@ func DescribeFlag(f event.Flagged) string {
 	return fmt.Sprintf("Stage %s %s (%s).", f.Stage, meaning, f.Flag)
 }
 
-func fileList(paths []string) string {
-	const most = 8
-	if len(paths) > most {
-		return fmt.Sprintf("%s and %d more", strings.Join(paths[:most], ", "), len(paths)-most)
-	}
-	return strings.Join(paths, ", ")
-}
+func fileList(paths []string) string { return wording.List(paths, 8) }

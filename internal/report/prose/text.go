@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/wording"
 	"github.com/tenon/tenon/price"
 )
 
@@ -116,9 +117,4 @@ func Duration(d time.Duration) string {
 func Seconds(seconds float64) string { return Duration(time.Duration(seconds * float64(time.Second))) }
 
 // Count writes a number with its noun.
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func Count(n int, noun string) string { return wording.Count(n, noun) }
