@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 )
@@ -67,7 +68,7 @@ func (s *steps) awaitCI(ctx context.Context, commit string, longestSilence time.
 				return ci.State, trouble, nil
 			}
 		}
-		if err := pause(ctx, wait); err != nil {
+		if err := pause.For(ctx, wait); err != nil {
 			return forge.None, "", err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/loop/board"
 	"github.com/tenon/tenon/internal/loop/forge"
 )
@@ -57,7 +58,7 @@ func (s *steps) follow(ctx context.Context, lane board.Lane, receipt event.Recei
 				return nil, err
 			}
 		}
-		if err := errors.Join(pause(ctx, wait), s.ledger.checkNotStopping()); err != nil {
+		if err := errors.Join(pause.For(ctx, wait), s.ledger.checkNotStopping()); err != nil {
 			return nil, err
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/run"
 )
@@ -141,7 +142,7 @@ func (p *sharedPurse) Reserve(ctx context.Context, run string, usd float64, open
 		if err == nil && !wait {
 			return granted
 		}
-		if pause(ctx, sharedPurseInterval) != nil {
+		if pause.For(ctx, sharedPurseInterval) != nil {
 			return granted
 		}
 	}

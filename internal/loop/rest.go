@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/journal"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop/board"
@@ -20,7 +21,7 @@ const stopInterval = 100 * time.Millisecond
 func Stop(ctx context.Context, s *store.Store, id string) (stopped bool, err error) {
 	stopped, err = journal.Send(ctx, s, id, store.Mail{Kind: store.Stop})
 	for err == nil && stopped && s.Alive(id) {
-		err = pause(ctx, stopInterval)
+		err = pause.For(ctx, stopInterval)
 	}
 	return stopped, err
 }
@@ -67,14 +68,4 @@ func stopRuns(ctx context.Context, s *store.Store, led *ledger) error {
 		}
 	}
 	return nil
-}
-
-// pause returns after that time, or with an error once ctx ends.
-func pause(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/git/subject"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/loop/board"
@@ -46,7 +47,7 @@ func (s *steps) mergeBaseIn(ctx context.Context, lane board.Lane) (event.Body, e
 		return nil, err
 	}
 	if has, err := s.repo.Has(ctx, lane.Head, tip); has || err != nil {
-		return nil, errors.Join(err, pause(ctx, firstPoll)) // GitHub has yet to notice
+		return nil, errors.Join(err, pause.For(ctx, firstPoll)) // GitHub has yet to notice
 	}
 	rebased, err := s.repo.Rebase(ctx, lane.Patch(), tip)
 	if conflict, ok := errors.AsType[*worktree.ConflictError](err); ok {

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/loop/backlog"
 	"github.com/tenon/tenon/internal/loop/board"
 )
@@ -24,7 +25,7 @@ func (s *steps) standBy(ctx context.Context) {
 			_ = s.ledger.record(&event.Notice{Text: complaint}) // a failure halts the loop
 		}
 		s.ledger.wake() // what kept a lane from starting may have passed
-		_ = pause(ctx, s.options.Settings.Loop.WatchEvery)
+		_ = pause.For(ctx, s.options.Settings.Loop.WatchEvery)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/site"
 )
 
@@ -83,19 +84,11 @@ func (r *Run) sleep(ctx context.Context, e engine.Sleep) error {
 	err := r.awaitIdle(func() {
 		// Timers stand still while a laptop sleeps, so look at the wall clock now and then.
 		for ctx.Err() == nil && time.Now().Before(e.Until) {
-			pause(ctx, min(time.Until(e.Until), time.Minute))
+			_ = pause.For(ctx, min(time.Until(e.Until), time.Minute))
 		}
 	})
 	if err != nil || ctx.Err() != nil {
 		return err
 	}
 	return r.record(&event.WaitEnded{})
-}
-
-// pause returns after that time, or once ctx ends.
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
 }

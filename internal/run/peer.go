@@ -9,6 +9,7 @@ import (
 
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/engine"
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/run/ownership"
 	"github.com/tenon/tenon/internal/run/role"
@@ -38,7 +39,7 @@ func (r *Run) runPeer(ctx context.Context, e engine.RunAgent) error {
 		if over, err := p.poll(ctx, e); over || err != nil {
 			return err
 		}
-		if err := p.await(func() { pause(ctx, interval) }); err != nil {
+		if err := p.await(func() { _ = pause.For(ctx, interval) }); err != nil {
 			return err
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/lab/bench/actor"
 	"github.com/tenon/tenon/internal/lab/bench/script"
 )
@@ -146,23 +147,14 @@ func (s *session) thinkTime(scripted time.Duration) time.Duration {
 }
 
 func (s *session) think(ctx context.Context, scripted time.Duration) error {
-	pause := s.thinkTime(scripted)
+	think := s.thinkTime(scripted)
 	began := time.Now()
 	cpu := s.actor.cpuTime()
-	if err := sleep(ctx, pause); err != nil {
+	if err := pause.For(ctx, think); err != nil {
 		return err
 	}
-	s.recorder.recordThink(s.index, began, scripted, pause, s.actor.parked, max(s.actor.cpuTime()-cpu, 0))
+	s.recorder.recordThink(s.index, began, scripted, think, s.actor.parked, max(s.actor.cpuTime()-cpu, 0))
 	return s.sample()
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
 
 func (s *session) wake(ctx context.Context) error {
@@ -237,7 +229,7 @@ func (s *session) work(ctx context.Context, step script.Step) (err error) {
 func (s *session) perform(ctx context.Context, op actor.Op) (actor.Reply, error) {
 	switch op.Kind {
 	case actor.Dwell:
-		return actor.Reply{}, sleep(ctx, op.Duration())
+		return actor.Reply{}, pause.For(ctx, op.Duration())
 	case actor.Ping:
 		op.Message = pingMessage
 	}

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/google/go-github/v93/github"
+
+	"github.com/tenon/tenon/internal/files/pause"
 )
 
 const requestTimeout = 30 * time.Second
@@ -69,7 +71,7 @@ func Open(remoteURL string, getenv func(string) string) (*Client, error) {
 		return nil, fmt.Errorf("set up the GitHub client: %w", err)
 	}
 	return &Client{
-		MaxWait: 65 * time.Minute, Sleep: sleep,
+		MaxWait: 65 * time.Minute, Sleep: pause.For,
 		repo: repo, api: api, variable: variable, token: token, ownRun: getenv("GITHUB_RUN_ID"),
 		sdk: func() *github.Client { return sdk },
 	}, nil

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/pause"
 	"github.com/tenon/tenon/internal/testkit/forgetest"
 )
 
@@ -199,7 +200,7 @@ func TestLimitHoldsEveryCallUntilCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	waiting := make(chan time.Time)
-	r.Sleep, r.OnWait = sleep, func(until time.Time) { waiting <- until }
+	r.Sleep, r.OnWait = pause.For, func(until time.Time) { waiting <- until }
 	r.hub.Inject(forgetest.SecondaryLimit(600))
 	var calls sync.WaitGroup
 	for range 3 {

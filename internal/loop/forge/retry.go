@@ -123,15 +123,6 @@ func (c *Client) awaitLimit(ctx context.Context) error {
 	}
 }
 
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(d):
-		return nil
-	}
-}
-
 // page is a place in a list. Some lists go by number, and some by a cursor as well.
 type page struct {
 	github.ListOptions
