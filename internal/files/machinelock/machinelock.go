@@ -65,7 +65,7 @@ func wait(ctx context.Context, name string) (*flock.Flock, error) {
 		}
 		lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
 		_, err = lock.TryLockContext(ctx, retryInterval)
-		if err == nil && hasItsName(lock) {
+		if err == nil && HasItsName(lock) {
 			return lock, nil
 		}
 		lock.Close()
@@ -75,7 +75,8 @@ func wait(ctx context.Context, name string) (*flock.Flock, error) {
 	}
 }
 
-func hasItsName(lock *flock.Flock) bool {
+// HasItsName reports whether a locked file is still at its path. Its last holder may have removed it while the lock was awaited.
+func HasItsName(lock *flock.Flock) bool {
 	locked, err := lock.Stat()
 	if err != nil {
 		return false

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/files/machinelock"
 )
 
 // ErrStoreInUse means that a live process keeps PruneStore from some or all of what it would remove.
@@ -62,7 +64,7 @@ func (p *pruner) prune(ctx context.Context, dir string, roots func() ([]string, 
 	if p.alone, err = lock.TryLock(); err == nil && !p.alone {
 		err = lock.RLock()
 	}
-	if err != nil || !isStillThere(lock) {
+	if err != nil || !machinelock.HasItsName(lock) {
 		return err
 	}
 	config, err := os.ReadFile(filepath.Join(dir, "config"))

@@ -12,6 +12,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/files/machinelock"
 )
 
 // A process that uses a store shares the lock on a file beside it, and SweepStores needs that lock for itself.
@@ -30,7 +32,7 @@ func lockShared(dir string) (*flock.Flock, error) {
 		if err := lock.RLock(); err != nil {
 			return nil, err
 		}
-		if isStillThere(lock) {
+		if machinelock.HasItsName(lock) {
 			_ = os.Chtimes(lock.Path(), time.Time{}, time.Now()) // at worst the store seems older than it is
 			return lock, nil
 		}
@@ -38,17 +40,6 @@ func lockShared(dir string) (*flock.Flock, error) {
 			return nil, err
 		}
 	}
-}
-
-// isStillThere reports whether the locked file still has its name. A sweep may have removed it while the lock was
-// awaited.
-func isStillThere(lock *flock.Flock) bool {
-	locked, err := lock.Stat()
-	if err != nil {
-		return false
-	}
-	named, err := os.Stat(lock.Path())
-	return err == nil && os.SameFile(locked, named)
 }
 
 // SweepStores removes each store that no process has open and that mayRemove accepts, and returns their number and size.
@@ -81,7 +72,7 @@ func SweepStores(stateDir string, dryRun bool, mayRemove func(store string, last
 func sweepStore(dir string, dryRun bool, mayRemove func(string, time.Time) (bool, error)) (size int64, swept bool, err error) {
 	lock := flock.New(dir + lockSuffix)
 	defer lock.Close()
-	if free, err := lock.TryLock(); err != nil || !free || !isStillThere(lock) {
+	if free, err := lock.TryLock(); err != nil || !free || !machinelock.HasItsName(lock) {
 		return 0, false, err
 	}
 	info, err := lock.Stat()

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 	"unicode"
+
+	"github.com/tenon/tenon/internal/config"
 )
 
 // locate finds the repository. The variables count only when the remote names none, since in a workflow
@@ -14,7 +16,7 @@ func locate(remote string, getenv func(string) string) (Repo, error) {
 	if repo, err := ParseRemote(remote); err == nil {
 		return repo, nil
 	}
-	name, value := firstSet(getenv, []string{"GH_REPO", "GITHUB_REPOSITORY"})
+	name, value := config.FirstSet(getenv, []string{"GH_REPO", "GITHUB_REPOSITORY"})
 	if value == "" {
 		return Repo{}, fmt.Errorf("%w. Set GH_REPO to the repository's [HOST/]OWNER/NAME", errRemote)
 	}
@@ -54,7 +56,7 @@ func inCloud(host string) bool { return host == dotCom || strings.HasSuffix(host
 
 // findToken gives the token, and for messages the name of its source.
 func findToken(repo Repo, api string, variables []string, getenv func(string) string) (name, token string, err error) {
-	name, token = firstSet(getenv, variables)
+	name, token = config.FirstSet(getenv, variables)
 	if token == "" {
 		name = ghSource
 		token = ghToken(signInHost(repo, api), getenv)
@@ -68,13 +70,4 @@ func findToken(repo Repo, api string, variables []string, getenv func(string) st
 		return "", "", fmt.Errorf("%s holds a space or another character that no token has. Set it to the token alone", name)
 	}
 	return name, token, nil
-}
-
-func firstSet(getenv func(string) string, names []string) (name, value string) {
-	for _, name := range names {
-		if value := strings.TrimSpace(getenv(name)); value != "" {
-			return name, value
-		}
-	}
-	return "", ""
 }

@@ -51,11 +51,11 @@ func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration
 		e.Idle = cmp.Or(table.IdleTimeout, idle, localIdle)
 	}
 	p.endpoint = e
-	e.KeySource, e.Key = firstSet(p.keyVars, getenv)
+	e.KeySource, e.Key = config.FirstSet(getenv, p.keyVars)
 	e.Bearer = e.Key != "" && e.KeySource == b.tokenVar
 	p.resolveURL(getenv)
 
-	enableVar, value := firstSet(b.enableVars, getenv)
+	enableVar, value := config.FirstSet(getenv, b.enableVars)
 	// To Ollama, "0" is an address.
 	turnedOff := strings.EqualFold(value, "false") || (value == "0" && p.kind != kindOllama)
 	if turnedOff {
@@ -69,20 +69,10 @@ func resolve(b builtin, table config.Provider, hasTable bool, idle time.Duration
 	return p
 }
 
-// firstSet returns the first of the variables that has a value, and that value.
-func firstSet(names []string, getenv func(string) string) (name, value string) {
-	for _, name := range names {
-		if value := strings.TrimSpace(getenv(name)); value != "" {
-			return name, value
-		}
-	}
-	return "", ""
-}
-
 // resolveURL finds the address. As with every setting, the environment beats the table.
 func (p *provider) resolveURL(getenv func(string) string) {
 	e := p.endpoint
-	e.URLSource, e.BaseURL = firstSet(p.urlVars, getenv)
+	e.URLSource, e.BaseURL = config.FirstSet(getenv, p.urlVars)
 	if e.BaseURL == "" {
 		e.URLSource = "base_url in " + p.tableName()
 		e.BaseURL = cmp.Or(p.table.BaseURL, p.url)
