@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // ErrCloudCredentials means that a CLI is set up for a cloud's model service, and the request does not pass that cloud's credentials.
@@ -168,10 +170,5 @@ func (u user) cloudFiles() []string {
 	for name := range strings.FieldsSeq("AWS_SHARED_CREDENTIALS_FILE AWS_WEB_IDENTITY_TOKEN_FILE GOOGLE_APPLICATION_CREDENTIALS CLOUDSDK_CONFIG AZURE_CONFIG_DIR") {
 		paths = append(paths, u.env.get(name))
 	}
-	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !exists(path) })
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
+	return slices.DeleteFunc(paths, func(path string) bool { return !filepath.IsAbs(path) || !lookup.Exists(path) })
 }

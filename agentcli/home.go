@@ -10,6 +10,8 @@ import (
 	"sync"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // A lease's folder holds the home, which the CLI can write, and beside it a ledger, which it cannot.
@@ -64,7 +66,7 @@ func (r *Runner) Lease(agent Agent, dir string) (h *Home, err error) {
 		return nil, err
 	}
 	switch owner := h.ledger().Agent; {
-	case owner == "" && exists(h.path):
+	case owner == "" && lookup.Exists(h.path):
 		return nil, fmt.Errorf("%s is there already and is no lease; name another folder", h.path)
 	case owner != "" && owner != agent:
 		return nil, fmt.Errorf("%s is a lease for %s; name another folder for %s", dir, owner, agent)

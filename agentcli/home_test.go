@@ -11,6 +11,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 func (r *rig) credential() string { return bodies[*event.AgentStarted](r.events)[0].Credential }
@@ -125,7 +126,7 @@ func TestARenewedTokenSurvivesTheHome(t *testing.T) {
 		home := r.lease()
 		r.run()
 		equal(t, step, r.read(filepath.Join(r.home, ".claude", ".credentials.json")), want)
-		equal(t, "a credential is left in the lease", exists(filepath.Join(home.path, ".credentials.json")) || exists(filepath.Join(home.path, ".claude.json")), false)
+		equal(t, "a credential is left in the lease", lookup.Exists(filepath.Join(home.path, ".credentials.json")) || lookup.Exists(filepath.Join(home.path, ".claude.json")), false)
 		contains(t, fmt.Sprint(home.Seeded(), home.Env()), ".credentials.json", "settings.json", "CLAUDE_CONFIG_DIR="+home.path)
 	}
 }
@@ -184,7 +185,7 @@ func TestALeaseIsItsOwnersAlone(t *testing.T) {
 	contains(t, fmt.Sprint(err), "is a lease for claude")
 
 	r.must(errors.Join(home.Dispose(), home.Dispose()))
-	equal(t, "its folder is there", exists(filepath.Dir(home.path)), false)
+	equal(t, "its folder is there", lookup.Exists(filepath.Dir(home.path)), false)
 	r.request.Agent = Claude
 	r.refused("disposed of")
 
@@ -196,7 +197,7 @@ func TestWithoutALeaseTheHomeGoesWithTheRun(t *testing.T) {
 	r := newRig(t, Codex)
 	r.run()
 	home := r.seen().getenv("CODEX_HOME")
-	equal(t, "it was a clean one, and is there", []bool{strings.HasPrefix(home, r.options.StateDir), exists(home)}, []bool{true, false})
+	equal(t, "it was a clean one, and is there", []bool{strings.HasPrefix(home, r.options.StateDir), lookup.Exists(home)}, []bool{true, false})
 
 	r.request.SharedHome = true
 	r.run()

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 func stopAtSession(run *Run, body event.Body) {
@@ -137,7 +138,7 @@ func TestDecoratorsNestAndMayReject(t *testing.T) {
 		return func(Launch) (*Process, error) { return nil, errors.New("not on a Friday") }
 	})
 	r.refused("not on a Friday")
-	equal(t, "the lease survives a failed start", []any{exists(home.path), home.Dispose()}, []any{true, nil})
+	equal(t, "the lease survives a failed start", []any{lookup.Exists(home.path), home.Dispose()}, []any{true, nil})
 }
 
 func TestALongPromptCannotDeadlockOrShowInTheProcessList(t *testing.T) {
@@ -191,7 +192,7 @@ func TestLogsAreMaskedMergedAndClosedInTime(t *testing.T) {
 	})
 	equal(t, "text", ended.Text, "It was [secret].")
 	lacks(t, fmt.Sprint(kept, bodies[*event.Diagnostic](r.events)[0]), "sk-ant")
-	equal(t, "the log is there", exists(filepath.Join(r.options.LogDir, "logged")), false)
+	equal(t, "the log is there", lookup.Exists(filepath.Join(r.options.LogDir, "logged")), false)
 }
 
 func TestAFloodOfOutputIsBounded(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/winexec"
 )
@@ -60,7 +61,7 @@ func (e environment) locate(command string) (p program, err error) {
 	if filepath.Base(command) == command {
 		p.path = e.lookPath(command)
 	}
-	if p.path == "" || !exists(p.path) {
+	if p.path == "" || !lookup.Exists(p.path) {
 		return p, ErrNotInstalled
 	}
 	if p.path, err = filepath.Abs(p.path); err != nil || e.goos != "windows" {

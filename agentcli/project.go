@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/files/conventions"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/textfile/bom"
 )
 
@@ -19,7 +20,7 @@ func projectOf(dir string) (p project) {
 	}
 	for at := dir; ; at = filepath.Dir(at) {
 		p = append(p, at)
-		if exists(filepath.Join(at, ".git")) {
+		if lookup.Exists(filepath.Join(at, ".git")) {
 			return p
 		}
 		if at == filepath.Dir(at) {

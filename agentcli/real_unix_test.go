@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/testkit/agenttest"
 	mt "github.com/tenon/tenon/internal/testkit/modeltest"
 )
@@ -93,7 +94,7 @@ func TestReadOnlyChangesNothing(t *testing.T) {
 	agenttest.Each(t, func(t *testing.T, cli agenttest.CLI) {
 		r, server := newReal(t, cli, mt.Sequence(cli.Shell("touch made"), mt.Say("Done.")))
 		r.request.Permission = ReadOnly
-		equal(t, "result, made, results", []any{result(r.run()), exists(filepath.Join(r.dir, "made")), len(lastRequest(server).LastResults())}, []any{"completed", false, 1})
+		equal(t, "result, made, results", []any{result(r.run()), lookup.Exists(filepath.Join(r.dir, "made")), len(lastRequest(server).LastResults())}, []any{"completed", false, 1})
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // signInOf is a made-up sign-in of Claude Code's, whose token has that long to live.
@@ -101,7 +102,7 @@ func TestRunsThatStartWithATokenThatIsDueRenewItOnce(t *testing.T) {
 		})
 	}
 	runs.Wait()
-	equal(t, "renewals, the user's file, a lock is left", []any{renewals, r.read(r.usersSignIn()), exists(newClaudeLock(r.usersSignIn()).path)}, []any{1, renewed, false})
+	equal(t, "renewals, the user's file, a lock is left", []any{renewals, r.read(r.usersSignIn()), lookup.Exists(newClaudeLock(r.usersSignIn()).path)}, []any{1, renewed, false})
 }
 
 func TestARenewalOnEitherSideReachesTheOtherWhileTheRunLasts(t *testing.T) {
@@ -132,10 +133,10 @@ func TestARunAndTheUsersSessionTakeTurnsToRenew(t *testing.T) {
 			waiting := sides[1-n]
 			renewed := signInOf(fmt.Sprint("renewal", n), time.Hour)
 			r.must(os.Mkdir(renewing.path, 0o700))
-			r.eventually("the other side is locked", func() bool { return exists(waiting.path) })
+			r.eventually("the other side is locked", func() bool { return lookup.Exists(waiting.path) })
 			r.must(replaceFile(renewing.signIn, []byte(renewed)))
 			r.must(os.Remove(renewing.path))
-			r.eventually("the other side is free", func() bool { return !exists(waiting.path) })
+			r.eventually("the other side is free", func() bool { return !lookup.Exists(waiting.path) })
 			equal(t, "what it then reads", r.read(waiting.signIn), renewed)
 		}
 	})
@@ -155,5 +156,5 @@ func TestASignOutOfTheUsersIsNotUndone(t *testing.T) {
 		r.must(os.Remove(r.usersSignIn()))
 		r.must(replaceFile(filepath.Join(home, ".credentials.json"), []byte(signInOf("renewed", time.Hour))))
 	})
-	equal(t, "the user's file is there", exists(r.usersSignIn()), false)
+	equal(t, "the user's file is there", lookup.Exists(r.usersSignIn()), false)
 }

@@ -9,6 +9,7 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/testkit/agenttest"
 )
 
@@ -43,7 +44,7 @@ func TestTheWindowsBuildUnderWine(t *testing.T) {
 	defer run("wineserver", "--wait")
 
 	// Go needs a function that Wine has only from 8.15. This library forwards it to an older one.
-	if library := filepath.Join(dir, "prefix/drive_c/windows/system32/bcryptprimitives.dll"); !exists(library) {
+	if library := filepath.Join(dir, "prefix/drive_c/windows/system32/bcryptprimitives.dll"); !lookup.Exists(library) {
 		agenttest.WriteFiles(t, dir, map[string]string{"random.def": "LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n"})
 		run("ld", "-m", "i386pep", "--shared", "-e", "0", "-o", library, filepath.Join(dir, "random.def"))
 	}

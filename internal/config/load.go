@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/textfile"
 )
 
@@ -78,7 +79,7 @@ func (l *loader) set(s *Settings, o Option, at tomldoc.Place, text string) bool 
 
 // readText returns "" for a file that is absent, or that it reports as unreadable.
 func (l *loader) readText(path string) string {
-	if !exists(path) {
+	if !lookup.IsTaken(path) {
 		return ""
 	}
 	text, err := textfile.Read(path, tomldoc.MaxBytes)

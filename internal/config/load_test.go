@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/price"
 )
 
@@ -115,7 +116,7 @@ tiers = [{ above = 200_000, input = 2, output = 8 }]
 
 func TestBlueprintPathIsRelativeToTheUserFile(t *testing.T) {
 	s, _, err := setup{user: "blueprint = 'mine.toml'"}.load(t)
-	if err != nil || filepath.Base(s.Blueprint) != "mine.toml" || !exists(filepath.Join(filepath.Dir(s.Blueprint), "config.toml")) {
+	if err != nil || filepath.Base(s.Blueprint) != "mine.toml" || !lookup.IsTaken(filepath.Join(filepath.Dir(s.Blueprint), "config.toml")) {
 		t.Errorf("got %q, %v", s.Blueprint, err)
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/config/naming"
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // MaxMCPServers bounds the programs that one run starts.
@@ -89,7 +90,7 @@ func (f *fileReader) mcpCommand(command, args *tomldoc.Value) (words []string) {
 	items := []*tomldoc.Value{command}
 	if !command.Is(tomldoc.String) {
 		items = f.List(command)
-	} else if args == nil && strings.Contains(tomldoc.Trim(command.Text), " ") && !exists(expandHome(command.Text, f.Getenv)) {
+	} else if args == nil && strings.Contains(tomldoc.Trim(command.Text), " ") && !lookup.IsTaken(expandHome(command.Text, f.Getenv)) {
 		f.Error(command.Place, "bad-value", "no shell reads the command, so it is not split at spaces", `write it as a list, such as ["npx", "-y", "PACKAGE"]`)
 	}
 	for _, item := range slices.Concat(items, f.List(args)) {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // RepoFile is the name of a repository's settings file.
@@ -68,7 +68,7 @@ func (o Option) Absolute(text, dir string, getenv func(string) string) string {
 	}
 	return eachPath(text, func(path string) string {
 		path = expandHome(path, getenv)
-		onlyInDir := !filepath.IsAbs(path) && !exists(path) && exists(filepath.Join(dir, path))
+		onlyInDir := !filepath.IsAbs(path) && !lookup.IsTaken(path) && lookup.IsTaken(filepath.Join(dir, path))
 		if onlyInDir {
 			path = filepath.Join(dir, path)
 		}
@@ -93,7 +93,7 @@ func eachPath(text string, rewrite func(string) string) string {
 
 // findRepoFile returns the nearest tenon.toml from dir up to the repository's
 // top, or "". Outside a repository only dir counts: its parents are not the project's.
-func findRepoFile(dir string) string { return findFrom(dir, exists) }
+func findRepoFile(dir string) string { return findFrom(dir, lookup.IsTaken) }
 
 // findFrom is findRepoFile with another test of whether a file counts.
 func findFrom(dir string, counts func(file string) bool) string {
@@ -109,16 +109,11 @@ func findFrom(dir string, counts func(file string) bool) string {
 		if file := filepath.Join(dir, RepoFile); nearest == "" && counts(file) {
 			nearest = file
 		}
-		if exists(filepath.Join(dir, ".git")) || filepath.Dir(nearest) == start {
+		if lookup.IsTaken(filepath.Join(dir, ".git")) || filepath.Dir(nearest) == start {
 			return nearest
 		}
 		if dir == filepath.Dir(dir) {
 			return ""
 		}
 	}
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

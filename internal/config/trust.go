@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // Loosening is a setting of a repository's file that counts only once the file is trusted.
@@ -62,12 +63,12 @@ func (p Paths) Revoke(from Sources) (file string, had bool, err error) {
 	if from.Repo != nil {
 		file = from.Repo.Path
 	} else {
-		file = findFrom(from.Dir, func(file string) bool { return exists(file) || exists(p.trustDir(file)) })
+		file = findFrom(from.Dir, func(file string) bool { return lookup.IsTaken(file) || lookup.IsTaken(p.trustDir(file)) })
 	}
 	if file == "" {
 		return filepath.Join(from.Dir, RepoFile), false, nil
 	}
-	had = exists(p.trustDir(file))
+	had = lookup.IsTaken(p.trustDir(file))
 	if err := os.RemoveAll(p.trustDir(file)); err != nil {
 		return file, had, fmt.Errorf("revoke the trust: %w", err)
 	}
@@ -75,7 +76,7 @@ func (p Paths) Revoke(from Sources) (file string, had bool, err error) {
 }
 
 func (l *loader) trusts(repo RepoSource) bool {
-	return l.paths.State != "" && repo.Text != "" && exists(l.paths.trustRecord(repo))
+	return l.paths.State != "" && repo.Text != "" && lookup.IsTaken(l.paths.trustRecord(repo))
 }
 
 // trustDir has a record for each trusted version, since a branch and its base may differ.

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/git/worktree"
 	"github.com/tenon/tenon/internal/journal/store"
 	"github.com/tenon/tenon/internal/loop/board"
@@ -50,7 +51,7 @@ func Handoff(ctx context.Context, s *store.Store, b *board.Board) string {
 		if tip, _ := repo.Tip(ctx, lane.Branch); tip != "" {
 			line += fmt.Sprintf(" Branch %s is at %.10s.", lane.Branch, tip)
 		}
-		if tree := storedReceipts(s)(lane.Run).Worktree; tree != nil && exists(tree.Path) {
+		if tree := storedReceipts(s)(lane.Run).Worktree; tree != nil && lookup.Exists(tree.Path) {
 			line += " Its worktree is " + tree.Path + "."
 		}
 		if lane.Concern != "" {
@@ -73,11 +74,6 @@ func Handoff(ctx context.Context, s *store.Store, b *board.Board) string {
 	p.section("The planner's concerns", concerns)
 	p.section("For the next session", nextSession(b, r, len(open)))
 	return p.String()
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 func describeMain(ctx context.Context, b *board.Board, repo *worktree.Repository) []string {

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 func TestARuleIsAppendedOnceInTheFilesOwnLineEnds(t *testing.T) {
@@ -32,7 +34,7 @@ func TestARuleFollowsNoLinkOutOfTheProject(t *testing.T) {
 	if err := os.Symlink(outside, filepath.Join(dir, "AGENTS.md")); err != nil {
 		t.Skip(err)
 	}
-	if _, err := AddRule(dir, RulesFile(dir), "- new"); err == nil || exists(outside) {
+	if _, err := AddRule(dir, RulesFile(dir), "- new"); err == nil || lookup.Exists(outside) {
 		t.Errorf("the link was followed: %v", err)
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
@@ -162,7 +163,7 @@ func TestBoxesAreApartAndLeaveNothing(t *testing.T) {
 			second.denied(`cat `+first.TempDir+`/mine`, "")
 		}
 		must(t, first.Close())
-		if _, err := first.Shell.Run(t.Context(), proc.Command{Script: "true"}); exists(first.folder.path) || !errors.Is(err, proc.ErrClosed) {
+		if _, err := first.Shell.Run(t.Context(), proc.Command{Script: "true"}); lookup.Exists(first.folder.path) || !errors.Is(err, proc.ErrClosed) {
 			t.Errorf("the folder is left, or Run gave %v", err)
 		}
 	})
@@ -189,7 +190,7 @@ func TestKilledOwnerLeavesOnlyWhatIsSwept(t *testing.T) {
 		_, err = io.ReadAll(pipe) // it ends when the sleeper does
 		must(t, err)
 		sweep(filepath.Dir(live.folder.path))
-		if exists(strings.TrimSpace(temp)) || !exists(live.TempDir) {
+		if lookup.Exists(strings.TrimSpace(temp)) || !lookup.Exists(live.TempDir) {
 			t.Errorf("the sweep left %s, or took %s", temp, live.TempDir)
 		}
 	})

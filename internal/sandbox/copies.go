@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 )
@@ -64,7 +65,7 @@ func (c *Confiner) CheckCredentials(root string) error {
 // hasContent reports whether there is anything but an empty folder at a path.
 func hasContent(path string) bool {
 	if !isDir(path) {
-		return exists(path)
+		return lookup.Exists(path)
 	}
 	entries, err := os.ReadDir(path)
 	return err != nil || len(entries) > 0
@@ -111,7 +112,7 @@ func (b *Box) coverInMounts(l *layout) error {
 	mounts := b.area.mountRules()
 	for i, r := range l.rules {
 		mount := mounts.find(r.path)
-		if r.access != noAccess || r.original == "" || mount.source == "" || exists(r.path) {
+		if r.access != noAccess || r.original == "" || mount.source == "" || lookup.Exists(r.path) {
 			continue
 		}
 		below, _ := paths.Below(mount.path, r.path)

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // Mount shows a folder at another path. Ask Confiner.CanOverlay before using one.
@@ -94,7 +96,7 @@ func (b *Box) addOwnHome(l *layout, home string) error {
 	// Compilers cache by the paths of their sources, and the links would give each Box other paths.
 	for _, tools := range b.confiner.toolchains {
 		for name, folder := range tools.Folders {
-			if path := filepath.Join(home, folder); l.getenv(name) == "" && exists(path) {
+			if path := filepath.Join(home, folder); l.getenv(name) == "" && lookup.Exists(path) {
 				l.setenv(name + "=" + path)
 			}
 		}

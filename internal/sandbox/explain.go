@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/egress"
 )
@@ -146,7 +147,7 @@ func (b *Box) pathsIn(line string) (named []string) {
 		if !filepath.IsAbs(path) {
 			path = filepath.Join(b.area.Root, word)
 		}
-		if len(word) < 1024 && (strings.Contains(word, "/") || exists(path)) {
+		if len(word) < 1024 && (strings.Contains(word, "/") || lookup.Exists(path)) {
 			named = append(named, resolve(path))
 		}
 	}
@@ -155,7 +156,7 @@ func (b *Box) pathsIn(line string) (named []string) {
 
 // writeDenial explains a refused write to path, or returns "" if the user could not write there either.
 func writeDenial(path string) string {
-	for !exists(path) {
+	for !lookup.Exists(path) {
 		path = filepath.Dir(path)
 	}
 	if path == "/" || !userMayWrite(path) {

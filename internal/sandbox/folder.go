@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // maxTempBase leaves enough bytes for a Unix socket under the private temp folder: its whole path may have about 100 bytes.
@@ -132,7 +134,7 @@ func sweep(parent string) {
 			continue
 		}
 		// A folder is locked before its temp folder is made, so a young one without that may be in the making.
-		if !exists(f.temp()) && time.Since(info.ModTime()) < time.Minute {
+		if !lookup.Exists(f.temp()) && time.Since(info.ModTime()) < time.Minute {
 			continue
 		}
 		f.lock = lockOf(f.path)

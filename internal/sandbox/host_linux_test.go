@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
@@ -60,7 +61,7 @@ func TestFallsBackWhereUserNamespacesAreDenied(t *testing.T) {
 		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
 	}
 	output, err := owner.CombinedOutput()
-	if err != nil || !strings.HasPrefix(string(output), Landlock+"\n") || !exists(h.path("work/inside")) || exists(h.path("outside")) {
+	if err != nil || !strings.HasPrefix(string(output), Landlock+"\n") || !lookup.Exists(h.path("work/inside")) || lookup.Exists(h.path("outside")) {
 		t.Errorf("%v\n%s", err, output)
 	}
 }

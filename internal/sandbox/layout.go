@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/sandbox/gitview"
 	"github.com/tenon/tenon/internal/sandbox/toolchain"
@@ -96,7 +97,7 @@ func (b *Box) layOutFiles(l *layout) error {
 		needed = append(needed, dir)
 	}
 	for _, path := range needed {
-		if !exists(path) {
+		if !lookup.Exists(path) {
 			_ = os.MkdirAll(path, 0o700) // if this fails, commands could not have made it either
 		}
 	}
@@ -134,7 +135,7 @@ func (b *Box) addJavaOptions(l *layout, options string) {
 		l.setenv(name + "=" + strings.TrimSpace(l.getenv(name)+" "+options))
 	}
 	for _, name := range []string{"pom.xml", "build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"} {
-		if exists(filepath.Join(cmp.Or(l.rules.find(b.area.Root).source, b.area.Root), name)) {
+		if lookup.Exists(filepath.Join(cmp.Or(l.rules.find(b.area.Root).source, b.area.Root), name)) {
 			l.setenv("JAVA_TOOL_OPTIONS=" + strings.TrimSpace(l.getenv("JAVA_TOOL_OPTIONS")+" "+options))
 			return
 		}

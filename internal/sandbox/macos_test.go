@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 )
 
@@ -126,7 +127,7 @@ func TestABoxsFoldersOnAMacGoWithIt(t *testing.T) {
 		"closed": (*Box).Close,
 		"swept after a kill": func(b *Box) error {
 			err := b.folder.lock.Unlock()
-			for err == nil && exists(b.Folder()) { // the sweep that Open began may have it in hand
+			for err == nil && lookup.Exists(b.Folder()) { // the sweep that Open began may have it in hand
 				sweep(filepath.Dir(b.Folder()))
 			}
 			return err

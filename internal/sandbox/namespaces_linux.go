@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/sandbox/proc"
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
@@ -90,7 +91,7 @@ func systemMounts() []reaper.Step {
 		steps = append(steps, reaper.Step{Op: reaper.Symlink, Source: fmt.Sprint("/proc/self/fd/", fd), Path: "/dev/" + name})
 	}
 	for _, device := range harmlessDevices() {
-		if exists(device) {
+		if lookup.Exists(device) {
 			// A read-only mount still lets a device be written, but not its mode be changed.
 			steps = append(steps, reaper.Step{Op: reaper.Bind, Source: device, Path: device, Flags: unix.MOUNT_ATTR_RDONLY})
 		}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/sandbox/proc/reaper"
 )
 
@@ -40,7 +41,7 @@ func prepareOverlay(r rule) error {
 // writtenAt returns where an overlay keeps what commands wrote to a path that it covers.
 func writtenAt(r rule, path string) string {
 	top := r.path
-	if ofFile := exists(filepath.Join(r.writes, reaper.ParentFolder)); ofFile {
+	if ofFile := lookup.Exists(filepath.Join(r.writes, reaper.ParentFolder)); ofFile {
 		top = filepath.Dir(top)
 	}
 	return filepath.Join(r.writes, reaper.UpperFolder, path[len(top):])

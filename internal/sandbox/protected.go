@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
@@ -97,7 +98,7 @@ func differs(written, original string) bool {
 func (b *Box) reportDropped() {
 	for _, r := range b.views() {
 		top := writtenAt(r, r.path)
-		if b.area.Dropped == nil || !exists(top) {
+		if b.area.Dropped == nil || !lookup.Exists(top) {
 			continue
 		}
 		b.reportAdded(top, r.path)
@@ -116,7 +117,7 @@ func (b *Box) reportDropped() {
 func (b *Box) reportAdded(top, realTop string) {
 	_ = filepath.WalkDir(top, func(written string, d fs.DirEntry, failure error) error {
 		original := realTop + written[len(top):]
-		if failure == nil && b.area.Added != nil && d.Type().IsRegular() && !exists(original) {
+		if failure == nil && b.area.Added != nil && d.Type().IsRegular() && !lookup.Exists(original) {
 			b.area.Added(written, original)
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 )
 
@@ -121,7 +122,7 @@ func (rs rules) inOrder() (ordered rules) {
 		// A writable folder keeps its rule even inside another, since a mount point cannot be renamed.
 		needsMount := r.source != "" || r.access == writable || paths.Within("/dev", r.path)
 		needless := !needsMount && ordered.find(r.path).access == r.access
-		if !overridden && !needless && exists(cmp.Or(r.source, r.path)) {
+		if !overridden && !needless && lookup.Exists(cmp.Or(r.source, r.path)) {
 			ordered = append(ordered, r)
 		}
 	}
@@ -140,11 +141,6 @@ func resolve(path string) string {
 	return path
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
 func isDir(path string) bool {
 	info, err := os.Stat(path)
 	return err == nil && info.IsDir()
@@ -153,7 +149,7 @@ func isDir(path string) bool {
 // hiddenEverywhere returns the rules that do not depend on an Area.
 func (c *Confiner) hiddenEverywhere() (hidden []rule) {
 	for _, path := range c.credentials() {
-		if exists(path) {
+		if lookup.Exists(path) {
 			hidden = append(hidden, rule{path: resolve(path), access: noAccess, why: whyCredentials})
 		}
 	}

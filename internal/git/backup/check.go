@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/tenon/tenon/internal/files/inuse"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/files/stamp"
 )
@@ -56,7 +57,7 @@ func (p *pass) checkEntry(path string, e *entry) {
 	waits := e.Changed && p.last
 	switch {
 	case info != nil && e.matches(info) && !waits:
-	case u.Control && !exists(u.While):
+	case u.Control && !lookup.IsTaken(u.While):
 		p.forget(path)
 	case info != nil && e.hasContentOf(path, info):
 		p.restoreMode(path, e, info)
@@ -224,7 +225,7 @@ func (p *pass) putBackJournals(database string) {
 // checkNewPaths removes what has appeared in a control, and takes note of what has appeared in data.
 func (p *pass) checkNewPaths(top string) {
 	u := p.Units[top]
-	if u.Control && (!exists(u.While) || !isDirect(filepath.Dir(top))) {
+	if u.Control && (!lookup.IsTaken(u.While) || !isDirect(filepath.Dir(top))) {
 		return
 	}
 	p.walk(top, func(path string, info fs.FileInfo) {

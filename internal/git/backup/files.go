@@ -10,16 +10,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
-)
 
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
-}
+	"github.com/tenon/tenon/internal/files/lookup"
+)
 
 // isDirect reports whether no link leads to a path, as far as it exists. A command could make one that leads out of its sandbox.
 func isDirect(path string) bool {
-	for !exists(path) && path != filepath.Dir(path) {
+	for !lookup.IsTaken(path) && path != filepath.Dir(path) {
 		path = filepath.Dir(path)
 	}
 	resolved, err := filepath.EvalSymlinks(path)
@@ -101,7 +98,7 @@ func (s *Set) restore(path string, e *entry) error {
 // keptPath returns where this pass keeps the bytes of a path.
 func (p *pass) keptPath(path string) string {
 	for n := 1; p.keptDir == ""; n++ {
-		if dir := filepath.Join(p.options.Dir, "kept-"+strconv.Itoa(n)); !exists(dir) {
+		if dir := filepath.Join(p.options.Dir, "kept-"+strconv.Itoa(n)); !lookup.IsTaken(dir) {
 			p.keptDir = dir
 		}
 	}
@@ -131,7 +128,7 @@ func (p *pass) keepCopy(path string, e *entry) bool {
 
 // move is os.Rename, also to another file system. It replaces nothing.
 func move(from, to string, info fs.FileInfo) error {
-	if exists(to) {
+	if lookup.IsTaken(to) {
 		return fs.ErrExist
 	}
 	if err := os.MkdirAll(filepath.Dir(to), 0o700); err != nil {

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/stamp"
 )
 
@@ -30,7 +31,7 @@ func OnlyCopies(root, dir string) map[string]string {
 		return found
 	}
 	for path, e := range s.Entries {
-		if (s.Active || e.Changed) && exists(e.Copy) && !e.survivesAt(path) {
+		if (s.Active || e.Changed) && lookup.IsTaken(e.Copy) && !e.survivesAt(path) {
 			found[filepath.Join("earlier", strings.TrimPrefix(s.name(path), filepath.VolumeName(path)))] = e.Copy
 		}
 	}

@@ -22,6 +22,7 @@ import (
 
 	"github.com/gofrs/flock"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/run"
 	"github.com/tenon/tenon/price"
 )
@@ -82,7 +83,7 @@ func (e *Eval) addConfig(ctx context.Context, runtime run.Runtime, configuration
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return err
 	}
-	if c.dir, err = resolve(dir); err != nil {
+	if c.dir, err = lookup.RealPath(dir); err != nil {
 		return err
 	}
 	if i := slices.IndexFunc(e.configs, func(other *preparedConfig) bool { return other.key == c.key }); i >= 0 {

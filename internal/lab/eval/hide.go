@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/config"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git"
 )
@@ -62,7 +63,7 @@ func copiesInGit(ctx context.Context, dir string) []string {
 // checkHiding refuses settings that would open a part of what is hidden again.
 func checkHiding(s config.Sandbox) error {
 	for _, allowed := range slices.Concat(s.AllowRead, s.AllowWrite, s.AllowSockets) {
-		resolved, err := resolve(allowed)
+		resolved, err := lookup.RealPath(allowed)
 		isHidden := err == nil && slices.ContainsFunc(s.Hide, func(dir string) bool { return paths.Within(dir, resolved) })
 		if isHidden {
 			return fmt.Errorf("the sandbox is told to allow %s, which could show the agent the hidden tests; take it out of allow_read, allow_write or allow_socket", allowed)

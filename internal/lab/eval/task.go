@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/textfile"
 )
 
@@ -52,7 +53,7 @@ type Suite struct {
 
 // Load reads the tasks. With patterns it keeps those whose name, last part or one of whose folders matches one.
 func Load(dir string, only []string) (*Suite, error) {
-	root, err := resolve(dir)
+	root, err := lookup.RealPath(dir)
 	if err != nil {
 		return nil, fmt.Errorf("there is no folder %q; name one that holds tasks", dir)
 	}
@@ -91,25 +92,14 @@ func Load(dir string, only []string) (*Suite, error) {
 	return s, errors.Join(mistakes...)
 }
 
-func resolve(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
-}
-
-func exists(parts ...string) bool {
-	_, err := os.Stat(filepath.Join(parts...))
-	return err == nil
-}
+func exists(parts ...string) bool { return lookup.Exists(filepath.Join(parts...)) }
 
 func isTask(dir string) bool { return exists(dir, taskFile) || exists(dir, exerciseFile) }
 
 // find returns the tasks in and below dir, unread. It follows a link only if that leads straight to a task.
 func (s *Suite) find(dir, name string, depth int) (found []*Task, err error) {
 	if isTask(dir) {
-		resolved, err := resolve(dir)
+		resolved, err := lookup.RealPath(dir)
 		if resolved != dir {
 			s.folders = append(s.folders, resolved)
 		}

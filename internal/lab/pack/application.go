@@ -8,6 +8,7 @@ import (
 	"unicode"
 
 	"github.com/tenon/tenon/internal/config/tomldoc"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/files/textfile"
 )
 
@@ -34,7 +35,7 @@ func readApplication(report *tomldoc.Report, file string) (*application, error) 
 	if err != nil {
 		return nil, fmt.Errorf("%w; name an application's TOML file", err)
 	}
-	dir, err := realPath(filepath.Dir(file))
+	dir, err := lookup.RealPath(filepath.Dir(file))
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +82,7 @@ func (a *application) setCatalog(written string) (err error) {
 	dir := filepath.FromSlash(tomldoc.Trim(written))
 	var from string // the folder below which no link may lie
 	if filepath.IsAbs(dir) {
-		if dir, err = realPath(dir); err != nil {
+		if dir, err = lookup.RealPath(dir); err != nil {
 			return errMissing
 		}
 		from = dir

@@ -54,14 +54,6 @@ func highestFolder(dir, relative string) string {
 	return dir
 }
 
-func realPath(name string) (string, error) {
-	name, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(name)
-}
-
 // statWithoutLinks refuses a link at any step from the folder down to name.
 func statWithoutLinks(folder, name string) (info fs.FileInfo, err error) {
 	rel, err := filepath.Rel(folder, name)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tenon/tenon/agentcli"
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/git/scratch"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/git/worktree"
@@ -175,7 +176,7 @@ func (c *collector) collectRun(ctx context.Context, id string) error {
 func (c *collector) entryFor(id string, receipt event.Receipt) Run {
 	entry := Run{Run: id, Task: receipt.Task, Worktree: receipt.Worktree}
 	_, isAttempt := event.WholeOf(id)
-	if journal.IsPortable(c.store, id) || isAttempt && entry.Worktree != nil && !exists(entry.Worktree.Path) {
+	if journal.IsPortable(c.store, id) || isAttempt && entry.Worktree != nil && !lookup.Exists(entry.Worktree.Path) {
 		entry.Worktree = nil
 	}
 	return entry
@@ -227,7 +228,7 @@ func (c *collector) release(ctx context.Context, id string) error {
 		return nil
 	case journal.IsPortable(c.store, id):
 		return c.releasePortable(ctx, receipt)
-	case !exists(receipt.Worktree.Path) && receipt.Lane != "":
+	case !lookup.Exists(receipt.Worktree.Path) && receipt.Lane != "":
 		return nil // its loop has removed the worktree, and the branch of that name is a later run's
 	}
 	switch what, err := worktree.Unmerged(ctx, *receipt.Worktree); {
@@ -244,11 +245,6 @@ func (c *collector) collectCaches() error {
 	results, resultsErr := proof.Sweep(c.store.Dir, c.OlderThan, c.DryRun)
 	c.report.FreedBytes += copies + results
 	return errors.Join(copiesErr, resultsErr)
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // collectLoops removes the old loops that have no run left.

@@ -9,6 +9,7 @@ import (
 	"github.com/tenon/tenon/event"
 	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/install"
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/git/worktree"
 )
@@ -27,14 +28,14 @@ func (c *collector) removeWorktree(ctx context.Context, tree event.Worktree) err
 		err = worktree.Remove(ctx, tree)
 	}
 	// A removal can fail after the files have gone.
-	if len(paths) > 0 && (err == nil || !exists(tree.Path)) {
+	if len(paths) > 0 && (err == nil || !lookup.Exists(tree.Path)) {
 		c.report.Ignored = append(c.report.Ignored, Ignored{tree.Path, paths})
 	}
 	return err
 }
 
 func (c *collector) ignoredOutput(ctx context.Context, dir string) ([]string, error) {
-	if !exists(dir) {
+	if !lookup.Exists(dir) {
 		return nil, nil
 	}
 	files, err := workspace.Open(ctx, dir, c.store.Dir)

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tenon/tenon/internal/files/lookup"
 	"github.com/tenon/tenon/internal/git/backup"
 	"github.com/tenon/tenon/internal/git/workspace"
 	"github.com/tenon/tenon/internal/site"
@@ -66,7 +67,7 @@ func (c *collector) rescue(id string, copies onlyCopies) (restBytes int64, err e
 func (c *collector) newRescuedFolder(id string) string {
 	first := filepath.Join(c.store.Dir, rescuedFolder, id)
 	folder := first
-	for n := 2; exists(folder); n++ {
+	for n := 2; lookup.Exists(folder); n++ {
 		folder = fmt.Sprintf("%s-%d", first, n)
 	}
 	return folder

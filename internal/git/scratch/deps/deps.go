@@ -15,11 +15,6 @@ import (
 
 func onDisk(root, name string) string { return filepath.Join(root, filepath.FromSlash(name)) }
 
-func exists(file string) bool {
-	_, err := os.Lstat(file)
-	return err == nil
-}
-
 // ListFolder describes a folder's entries, in no order and without following links.
 func ListFolder(dir string) ([]fs.FileInfo, error) {
 	folder, err := os.Open(dir)

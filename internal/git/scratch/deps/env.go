@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem"
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // Env returns the variables of this process that lead into an original, as they must be once the move is made.
@@ -17,7 +18,7 @@ func (m Move) Env() (env []string) {
 		}
 	}
 	for _, name := range ecosystem.ToolPathVariables() {
-		set(name, m.moveList(os.Getenv(name), exists)) // a tool that stayed behind is better than none
+		set(name, m.moveList(os.Getenv(name), lookup.IsTaken)) // a tool that stayed behind is better than none
 	}
 	for _, name := range ecosystem.SearchPathVariables() {
 		set(name, m.moveList(os.Getenv(name), func(string) bool { return true }))

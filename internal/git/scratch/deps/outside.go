@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/tenon/tenon/internal/files/lookup"
 )
 
 // Surroundings is what a project names outside itself. Its zero value names nothing.
@@ -43,7 +45,7 @@ func (s Surroundings) Layout(origin string) (top string, entries []Entry) {
 	var reached []string
 	for _, outside := range s.paths {
 		climbs := strings.Count(outside+"/", "../")
-		if file := onDisk(origin, outside); climbs <= len(names) && exists(file) {
+		if file := onDisk(origin, outside); climbs <= len(names) && lookup.IsTaken(file) {
 			depth = max(depth, climbs)
 			reached = append(reached, file)
 		}
