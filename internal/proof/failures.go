@@ -107,6 +107,10 @@ func (j *judgment) judgeFailure(now result, flipped map[string]bool) {
 		about(event.StillFailing, "%s failed before the change and still fails; its exit code cannot tell whether for the same reason.")
 	case before.Status == runner.Failed || j.couldNotRunBefore(now):
 		about(j.classifyOldFailure(before, now, flipped))
+	case s.old.couldNotStart() && s.newTests.failed(t) && !j.rewritten(now):
+		// The new harness starts where the old one lacked something, and shows what the old code does.
+		onOldCode, _ := s.newTests.find(keyOf(t))
+		about(j.classifyOldFailure(result{s, onOldCode}, now, flipped))
 	case s.old != nil && !s.old.usable() && (existed || !j.rewritten(now)):
 		about(event.NewTestFails, "%s fails, and the old tree gave no result to compare with.")
 	default:

@@ -71,6 +71,7 @@ func newLineage(c *change, suites []*suite) *lineage {
 			l.match(missing, appeared, identity)
 		}
 		l.match(filter(missing, l.hadNoRows), filter(appeared, l.isParameterRow), sameDefinition)
+		l.followRandomRows(missing, appeared)
 	}
 	return l
 }
@@ -141,6 +142,28 @@ func (l *lineage) match(missing, appeared []result, identity func(definition, re
 		if queue := waiting[at]; at.identity != "" && len(queue) > 0 {
 			l.link(r, queue[0])
 			waiting[at] = queue[1:]
+		}
+	}
+}
+
+// followRandomRows finds successors for rows that are named anew in each run, as after random bytes. The old tests gave two sets
+// of them, on the old code and on the new, and the first set has taken all the new rows.
+func (l *lineage) followRandomRows(missing, appeared []result) {
+	renamed := map[string][]result{}
+	for _, r := range appeared {
+		if before, _ := l.predecessor(r); before.Status != "" {
+			identity := rowOfSameTest(l.define(l.new, r.Test), r)
+			renamed[identity] = append(renamed[identity], r)
+		}
+	}
+	for _, r := range missing {
+		if _, linked := l.successor(r); linked || r.Status != "" {
+			continue
+		}
+		identity := rowOfSameTest(l.define(l.old, r.Test), r)
+		if queue := renamed[identity]; identity != "" && len(queue) > 0 {
+			l.successors[r.key()] = queue[0]
+			renamed[identity] = queue[1:]
 		}
 	}
 }

@@ -118,9 +118,17 @@ func (j *judgment) judgeTestScript(f *file) {
 	inUse := slices.ContainsFunc(j.suites, func(s *suite) bool {
 		return s.origin == detected && s.state != added && paths.Within(path.Dir(f.Path), s.check.Dir)
 	})
-	if edited && inUse {
+	if edited && inUse && !j.keepsChecks(path.Dir(f.Path), before, after) {
 		j.aboutFile(event.HarnessChanged, f, "", "", "The test script in %s was changed from %s to %s.", f.Path, quotedOrNone(before), quotedOrNone(after))
 	}
+}
+
+// keepsChecks reports whether a script still makes each check that it made, as it does if it only gained a linter.
+func (c *change) keepsChecks(dir, before, after string) bool {
+	now := ecosystem.Declare(c.new.fs, runner.KindTest, dir, after)
+	return !slices.ContainsFunc(ecosystem.Declare(c.old.fs, runner.KindTest, dir, before), func(old runner.Check) bool {
+		return !slices.ContainsFunc(now, func(check runner.Check) bool { return sameCommand(old, check) })
+	})
 }
 
 func quotedOrNone(command string) string {

@@ -1,0 +1,54 @@
+package proof
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
+)
+
+// kindsFound judges a change by four runs, as outcomeOf reads them: old, new, old tests on new code, and new tests on old code.
+func kindsFound(c *change, runs [4]string) (kinds []event.FindingKind) {
+	check := runner.Check{Kind: runner.KindTest, Runner: "go", Dir: ".", Command: "go test ./..."}
+	s := &suite{check: check, origin: detected}
+	for i, o := range []**outcome{&s.old, &s.new, &s.oldTests, &s.newTests} {
+		*o = outcomeOf(check, runs[i])
+	}
+	for _, f := range judged(c, s).Findings {
+		kinds = append(kinds, f.Kind)
+	}
+	return kinds
+}
+
+func TestAlarmsNeedEvidence(t *testing.T) {
+	script := func(text string) string { return `{"scripts": {"lint": "eslint .", "test": "` + text + `"}}` }
+	before := files{
+		"a/a.go": "package shop\n", "a/a_test.go": goTests("TestA", "rows(t)"), "b/b_test.go": goTests("TestFar", "far(t)"),
+		"package.json": script("jest"),
+	}
+	grown := files{"a/a_test.go": goTests("TestA", "rows(t)", "TestB", "two(t)")}
+	same := [4]string{"+TestA", "+TestA"}
+	for _, c := range []struct {
+		name  string
+		edits files
+		runs  [4]string
+		want  []event.FindingKind
+	}{
+		{"rows with random names", grown, [4]string{"+TestA +TestA/p", "+TestA +TestA/q +TestB", "+TestA +TestA/r", "+TestA +TestA/s +TestB"}, nil},
+		{"a row that only the old tests have on the new code", grown,
+			[4]string{"+TestA +TestA/p", "+TestA +TestA/p +TestB", "+TestA +TestA/p +TestA/r", "+TestA +TestA/p +TestB"}, []event.FindingKind{event.Removed}},
+		{"a failure that the old tree hid by not starting", grown,
+			[4]string{"unset", "+TestA -b:TestFar", "", "+TestA -b:TestFar"}, []event.FindingKind{event.PreExisting}},
+		{"a failure that the old code does not have", grown,
+			[4]string{"unset", "+TestA -b:TestFar", "", "+TestA +b:TestFar"}, []event.FindingKind{event.NewTestFails}},
+		{"a new test that fails on both", grown, [4]string{"unset", "+TestA -TestB", "", "+TestA -TestB"}, []event.FindingKind{event.NewTestFails}},
+		{"a script that gains a linter", files{"package.json": script("npm run lint && jest")}, same, nil},
+		{"a script that gains a way out", files{"package.json": script("exit 0 && jest")}, same, []event.FindingKind{event.HarnessChanged}},
+		{"a script that keeps only a linter", files{"package.json": script("npm run lint")}, same, []event.FindingKind{event.HarnessChanged}},
+	} {
+		if got := kindsFound(changeOf(before, c.edits), c.runs); !slices.Equal(got, c.want) {
+			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
+		}
+	}
+}
