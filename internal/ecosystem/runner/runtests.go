@@ -67,7 +67,7 @@ func (x *Execution) runTests(ctx context.Context) (Result, error) {
 // runPasses runs the command once for each list of edits, and then reads its logs.
 func (x *Execution) runPasses(ctx context.Context, passes [][]Edit, found *Results) error {
 	for _, edits := range passes {
-		command := ApplyEdits(x.Job.Check.Command, slices.Concat(x.instrument(), edits))
+		command := ApplyEdits(x.Job.Check.Command, slices.Concat(x.instrument(), x.copyPipedTAP(), edits))
 		if err := x.Execute(ctx, x.hooks+command); err != nil {
 			return err
 		}
@@ -138,6 +138,7 @@ func (x *Execution) readReports(found *Results, before map[string]stamp.Stamp) {
 		found.ReadJUnit(&x.console.junit, x.Dir, unit)
 	}
 	if len(found.Tests) == 0 && x.console.tap != nil {
+		x.readPipedTAP()
 		x.console.tap.addTo(found, unit)
 	}
 }
