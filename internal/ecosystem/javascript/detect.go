@@ -117,8 +117,8 @@ func covers(s runner.Survey, outer, inner runner.Check) bool {
 	if operands := runner.Texts(jsOperands(calls[0])); len(operands) > 0 {
 		return slices.ContainsFunc(operands, func(o string) bool { return runner.HasAnyPrefix(path.Clean(o)+"/", top+"/", "**/") })
 	}
-	// Mocha and AVA look only in their own package, unless their settings send them further.
-	if runner.OneOf(outer.Runner, mocha, ava) {
+	// Mocha, AVA and tape look only in their own package, unless their settings send them further.
+	if runner.OneOf(outer.Runner, mocha, ava, tape) {
 		return false
 	}
 	// Settings that say where tests are must mention the inner folder.
@@ -182,9 +182,10 @@ func withoutAnalysers(kits runner.Table, script string) string {
 }
 
 var (
-	entryFile   = runner.Pattern(`"([^"*]+\.[cm]?js)"`)
-	builtFolder = runner.Pattern(`(?:^|[\s'"]|\./)(dist|build|lib|out)(?:[/'"\s]|$)`)
-	selfImport  = runner.Pattern(`(?:from|require\(|import\()\s*['"]\.\.(?:/\.\.)*/?['"]`)
+	entryFile    = runner.Pattern(`"([^"*]+\.[cm]?js)"`)
+	builtFolder  = runner.Pattern(`(?:^|[\s'"]|\./)(dist|build|lib|out)(?:[/'"\s]|$)`)
+	importedName = runner.Pattern(`\b(?:from|import|require|mock|resolve|\w+Actual)\s*\(?\s*['"]([^'"\s]+)['"]`)
+	selfImport   = runner.Pattern(`(?:from|require\(|import\()\s*['"]\.\.(?:/\.\.)*/?['"]`)
 )
 
 // lacksEntry reports whether importing the package would look for a file that is not in the tree.
@@ -211,7 +212,7 @@ func testsNeedBuild(s runner.Survey, check runner.Check, p jsPackage) bool {
 			return false
 		}
 		text := runner.ReadText(s.Tree, file)
-		importsByName := p.Name != "" && runner.ContainsAny(text, `'`+p.Name+`'`, `"`+p.Name+`"`)
+		importsByName := p.Name != "" && slices.ContainsFunc(importedName().FindAllStringSubmatch(text, -1), func(m []string) bool { return paths.Within(p.Name, m[1]) })
 		importsByPath := !strings.Contains(file, "src/") && selfImport().MatchString(text)
 		if lacksEntry && (importsByName || importsByPath) {
 			return true

@@ -25,17 +25,18 @@ const (
 	vitest   = "vitest"
 	mocha    = "mocha"
 	ava      = "ava"
+	tape     = "tape"
 )
 
 var (
 	testFileExtensions = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
 	packageManagers    = []string{"npm", "pnpm", "yarn"}
-	jsRunners          = []string{nodeTest, jest, vitest, mocha, ava}
+	jsRunners          = []string{nodeTest, jest, vitest, mocha, ava, tape}
 	// jsLinters are those whose names do not say "lint", and the best known.
-	jsLinters = strings.Fields(`eslint prettier biome standard semistandard ts-standard xo jshint jscs tsd tstyche attw flow knip depcheck
+	jsLinters = strings.Fields(`eslint prettier lunte biome standard semistandard ts-standard xo jshint jscs tsd tstyche attw flow knip depcheck
 		cspell dprint oxfmt rome svelte-check vue-tsc size-limit bundlesize editorconfig-checker remark evalmd type-coverage template-oss-check`)
 	// otherRunners have no hook. Their results are read from TAP or JUnit XML, or else from the exit code.
-	otherRunners     = []string{"tap", "tape", "uvu", "jasmine", "karma", "qunit", "lab", "bnt", "borp"}
+	otherRunners     = []string{"tap", "uvu", "jasmine", "karma", "qunit", "lab", "bnt", "borp"}
 	npmFetchFailures = []string{"npm error code ENOTFOUND", "npm error code EAI_AGAIN", "npm error code ECONNREFUSED"}
 	// reporters only pass on what the tests have left, or ask a service about the dependencies.
 	reporters = []string{"codecov", "coveralls", "aud", "audit-ci", "better-npm-audit", "snyk"}
@@ -47,10 +48,10 @@ func (Ecosystem) Kit() runner.Kit {
 		Name: "javascript",
 		Runners: []runner.Runner{
 			jsRunner(nodeTest, recogniseNodeTest, narrowJS), jsRunner(jest, recogniseBin(jest), narrowJS), jsRunner(vitest, recogniseBin(vitest), narrowJS),
-			jsRunner(mocha, recogniseBin(mocha), narrowMocha), jsRunner(ava, recogniseBin(ava), narrowJS),
+			jsRunner(mocha, recogniseBin(mocha), narrowInHook), jsRunner(ava, recogniseBin(ava), narrowJS), jsRunner(tape, recogniseBin(tape), narrowInHook),
 		},
 		Manifests: []string{"package.json"},
-		Programs:  slices.Concat([]string{"node", "npx", "tsc", "tsx", jest, vitest, mocha, ava, "c8", "nyc"}, packageManagers, jsLinters),
+		Programs:  slices.Concat([]string{"node", "npx", "tsc", "tsx", jest, vitest, mocha, ava, tape, "c8", "nyc"}, packageManagers, jsLinters),
 		Variables: []string{"NODE_ENV", "NODE_OPTIONS"},
 		Launcher:  jsLauncher,
 		LauncherFlags: []string{
@@ -81,9 +82,10 @@ func (Ecosystem) Kit() runner.Kit {
 type narrower = func(context.Context, *runner.Execution, runner.Call, runner.Choice) (runner.Narrowing, bool)
 
 func jsRunner(name string, recognise func(string, []string) (int, bool), narrow narrower) runner.Runner {
+	hasOneProcess := runner.OneOf(name, mocha, tape)
 	r := runner.Runner{
-		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: name != mocha, Extensions: testFileExtensions,
-		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS, Traces: name != ava, Filters: name == mocha, TakesForUnit: takesForJSUnit,
+		Name: name, Recognise: recognise, Programs: []string{"node"}, Isolates: !hasOneProcess, Extensions: testFileExtensions,
+		Adopt: adoptJSRunner, Narrow: narrow, Affected: affectedJS, Traces: name != ava, Filters: hasOneProcess, TakesForUnit: takesForJSUnit,
 		Instrument: func(x *runner.Execution, c runner.Call) []runner.Edit {
 			edits := []runner.Edit{x.Launch(c)}
 			if c.Runner == nodeTest {
@@ -110,7 +112,7 @@ func jsLauncher(words []string) int {
 		return 1
 	case runner.OneOf(name, packageManagers...) && words[1] == "exec":
 		return 2
-	case runner.OneOf(name, "pnpm", "yarn") && (runner.OneOf(words[1], jest, vitest, mocha, ava, "tsc", "c8", "nyc") || runner.OneOf(words[1], jsLinters...)):
+	case runner.OneOf(name, "pnpm", "yarn") && (runner.OneOf(words[1], jest, vitest, mocha, ava, tape, "tsc", "c8", "nyc") || runner.OneOf(words[1], jsLinters...)):
 		return 1
 	}
 	return 0

@@ -41,7 +41,7 @@ func affectedJS(_ context.Context, x *runner.Execution, c runner.Call, changed [
 
 // findsTestsByName reports whether the files that a call takes for tests can be told from their names.
 func findsTestsByName(c runner.Call) bool {
-	return len(jsOperands(c)) == 0 && !runner.OneOf(c.Runner, mocha, ava)
+	return len(jsOperands(c)) == 0 && !runner.OneOf(c.Runner, mocha, ava, tape)
 }
 
 func takesForJSUnit(c runner.Call, file string) (is, certain bool) {
@@ -71,8 +71,8 @@ func withoutCoverage(c runner.Call) []runner.Edit {
 	return []runner.Edit{{Start: c.Words[at].Start, End: c.Words[c.Program].Start}}
 }
 
-// narrowMocha leaves the choice to the hook, which still loads every file, since one may set up what the others need.
-func narrowMocha(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
+// narrowInHook leaves the choice to the hook, which still loads every file, since one may set up what the others need.
+func narrowInHook(_ context.Context, x *runner.Execution, c runner.Call, chosen runner.Choice) (runner.Narrowing, bool) {
 	return runner.OnePass(withoutCoverage(c)...), x.WriteSelection(chosen) == nil
 }
 

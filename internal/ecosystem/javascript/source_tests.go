@@ -9,7 +9,7 @@ import (
 
 const (
 	scriptSuiteWords = "describe suite context xdescribe xcontext fdescribe"
-	scriptTestWords  = "it test specify serial xit xtest xspecify fit"
+	scriptTestWords  = "it test tape specify serial xit xtest xspecify fit"
 	// Any other word after a dot makes a hook, a macro, or a call on a variable that is named test.
 	scriptModifiers     = "only skip todo concurrent sequential serial parallel shuffle failing fails fail fixme slow ignore describe cb " + scriptModifierCalls
 	scriptModifierCalls = "each for skipIf runIf todoIf if"
@@ -22,7 +22,7 @@ func scriptTests(u *source.Unit, s source.Span, suites []string, skipped bool) [
 	var defs []source.TestDef
 	for i := s.From; i < s.To && len(suites) < source.MaxNesting; i++ {
 		isKeyword := u.Is(i, scriptSuiteWords) || u.Is(i, scriptTestWords)
-		isOtherMethod := u.Is(i-1, ".") && !u.Is(i-2, "t test Deno")
+		isOtherMethod := u.Is(i-1, ".") && !u.Is(i-2, "t st test tape tap Deno")
 		if !isKeyword || isOtherMethod {
 			continue
 		}

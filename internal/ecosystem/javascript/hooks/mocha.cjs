@@ -17,14 +17,6 @@ const nameOf = (test) => (test.parent && !test.parent.root ? `${nameOf(test.pare
 /** @param {any} node @returns {string} the file that declared a test, a hook or a suite */
 const fileOf = (node) => (node ? node.file || fileOf(node.parent) : '');
 
-/** @param {string} file @param {string} [name] @returns {boolean} */
-function isWanted(file, name) {
-  const selection = report.selection();
-  if (!selection) return true;
-  const names = selection.get(report.realPath(file));
-  return Boolean(names) && (names.length === 0 || name === undefined || names.includes(name));
-}
-
 /** Drops the tests that do not pass a filter. @param {any} suite @param {(test: any) => boolean} keeps */
 function prune(suite, keeps) {
   suite.tests = suite.tests.filter(keeps);
@@ -32,7 +24,7 @@ function prune(suite, keeps) {
 }
 
 /** @param {any} suite */
-const narrow = (suite) => prune(suite, (test) => !unloaded.has(fileOf(test)) && isWanted(fileOf(test), nameOf(test)));
+const narrow = (suite) => prune(suite, (test) => !unloaded.has(fileOf(test)) && report.isWanted(fileOf(test), (name) => name === nameOf(test)));
 
 /** @param {any} mocha one that is about to load its files */
 function beforeLoading(mocha) {
@@ -45,7 +37,7 @@ function surviveLoading(Mocha) {
   const failed = (mocha, file, error) => {
     const unit = path.resolve(file);
     unloaded.add(unit);
-    if (isWanted(unit)) report.write({ unit, status: 'broken', output: report.describe(error) });
+    if (report.isWanted(unit)) report.write({ unit, status: 'broken', output: report.describe(error) });
     // A describe that threw is still open. A new interface starts again from the root.
     mocha.ui(mocha.options.ui);
   };
@@ -131,7 +123,7 @@ function watchRunner(Runner) {
     this.forbidOnly = false;
     narrow(this.suite);
     listen(this);
-    const loadFailures = [...unloaded].filter((file) => isWanted(file)).length;
+    const loadFailures = [...unloaded].filter((file) => report.isWanted(file)).length;
     return run.call(this, (failures) => done && done(failures + loadFailures), ...rest);
   };
 }

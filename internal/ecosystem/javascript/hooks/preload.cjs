@@ -39,6 +39,9 @@ function asPackage(name) {
   return copy;
 }
 
+/** @param {string} name @returns {boolean} whether the project can load the package */
+const isInstalled = (name) => require('module')._nodeModulePaths(process.cwd()).some((folder) => require('fs').existsSync(path.join(folder, name)));
+
 function start() {
   const report = require('./report.cjs');
   const script = (process.argv[1] || '').replace(/\\/g, '/');
@@ -71,8 +74,11 @@ function start() {
     report.claim();
     require('./ava.cjs');
     amend(/^(-[uw]|--(no-)?(update-snapshots|watch|fail-fast))(=|$)/, ['--no-fail-fast']);
+  } else if (/\/(\.bin|tape\/bin)\/tape$/.test(script)) {
+    require('./tape.cjs');
   } else if (!/\/node_modules\/|\/(npm|npx|pnpm|yarn)$/.test(script)) {
     require('./nodetest.cjs');
+    if (isInstalled('tape')) require('./tape.cjs');
   }
 }
 

@@ -42,6 +42,17 @@ exports.selection = () => {
   return selection || undefined;
 };
 
+/**
+ * @param {string} file
+ * @param {(name: string) => boolean} [matches] picks the names of one test; without it, any test of the file will do
+ * @returns {boolean} whether the run is to include the test
+ */
+exports.isWanted = (file, matches) => {
+  if (!exports.selection()) return true;
+  const names = exports.selection().get(exports.realPath(file));
+  return Boolean(names) && (names.length === 0 || !matches || names.some(matches));
+};
+
 /** Begins the records of another run, as tenon has taken the last ones away. @param {Map<string, string[]>} tests the chosen ones */
 exports.startOver = (tests) => {
   closeSync(fd);
