@@ -29,8 +29,9 @@ type dependencyEntries struct {
 	BuildSystem any              `toml:"build-system"`
 	Tool        struct {
 		Poetry *struct {
-			Dependencies, Group, Extras, Source any
-			DevDependencies                     any `toml:"dev-dependencies"`
+			Dependencies, Extras, Source any
+			Group                        map[string]struct{ Dependencies map[string]any }
+			DevDependencies              map[string]any `toml:"dev-dependencies"`
 		}
 		Uv struct {
 			Sources, Index, Workspace any
@@ -38,7 +39,15 @@ type dependencyEntries struct {
 			ExtraIndexURL             any      `toml:"extra-index-url"`
 			DevDependencies           []string `toml:"dev-dependencies"`
 		}
-		Pdm struct{ Source any }
+		Pdm struct {
+			Source          any
+			DevDependencies map[string][]string `toml:"dev-dependencies"`
+		}
+		Rye struct {
+			Sources         any
+			DevDependencies []string `toml:"dev-dependencies"`
+		}
+		Hatch hatchSettings
 	}
 }
 
@@ -78,7 +87,8 @@ func (Ecosystem) Projects(tree install.Tree) (projects []install.Project) {
 }
 
 func readEntries(tree install.Tree, dir string) (e dependencyEntries) {
-	_ = toml.Unmarshal([]byte(tree.Read(dir, "pyproject.toml")), &e) // the installer reports one that does not parse
+	_ = toml.Unmarshal([]byte(tree.Read(dir, "pyproject.toml")), &e)        // the installer reports one that does not parse
+	_ = toml.Unmarshal([]byte(tree.Read(dir, "hatch.toml")), &e.Tool.Hatch) // one that does not parse declares nothing
 	return e
 }
 

@@ -153,10 +153,11 @@ func (p *pythonProject) pipArguments() (string, error) {
 	for _, group := range groups {
 		words = append(words, p.groupRequirements(group, len(p.entries.Groups))...)
 	}
+	requirements, toolExtras := p.toolRequirements()
 	if extras == nil && groups == nil {
-		words = append(words, p.entries.Tool.Uv.DevDependencies...)
-		words = append(words, toxRequirements(p.tree.Read(p.dir, "tox.ini"))...)
+		words = append(words, requirements...)
 	}
+	extras = slices.Compact(slices.Sorted(slices.Values(slices.Concat(extras, toolExtras))))
 	installsItself := slices.ContainsFunc(p.withIncludedFiles(files), func(file string) bool { return strings.Contains("\n"+p.tree.Read(file), "\n-e .") })
 	if p.isPackage() && !installsItself {
 		words = append(words, "-e", strings.TrimSuffix(".["+strings.Join(extras, ",")+"]", "[]"))
@@ -169,8 +170,11 @@ func (p *pythonProject) pipArguments() (string, error) {
 func (p *pythonProject) otherRegistry() string {
 	tool := p.entries.Tool
 	if cmp.Or(tool.Uv.Sources != nil, tool.Uv.Index != nil, tool.Uv.IndexURL != nil, tool.Uv.ExtraIndexURL != nil, tool.Pdm.Source != nil,
-		tool.Poetry != nil && tool.Poetry.Source != nil) {
+		tool.Rye.Sources != nil, tool.Poetry != nil && tool.Poetry.Source != nil) {
 		return "pyproject.toml"
+	}
+	if tool.Hatch.namesIndex() {
+		return "an environment of Hatch"
 	}
 	for _, name := range []string{"uv.toml", "pip.conf", "tox.ini", "noxfile.py", "Makefile", "justfile", "Dockerfile"} {
 		text := strings.ToLower(p.tree.Read(p.dir, name))
@@ -209,25 +213,6 @@ func (p *pythonProject) groupRequirements(group string, depth int) (requirements
 			if depth > 0 {
 				requirements = append(requirements, p.groupRequirements(fmt.Sprint(entry["include-group"]), depth-1)...)
 			}
-		}
-	}
-	return requirements
-}
-
-// toxRequirements returns the plain entries of deps in tox's main section: those with no condition, option or substitution.
-func toxRequirements(settings string) (requirements []string) {
-	_, section, _ := strings.Cut(settings, "[testenv]\n")
-	section, _, _ = strings.Cut(section, "\n[")
-	inDeps := false
-	for line := range strings.Lines(section) {
-		if key, value, isSetting := strings.Cut(line, "="); isSetting && line[0] != ' ' && line[0] != '\t' {
-			inDeps = strings.TrimSpace(key) == "deps"
-			line = value
-		}
-		line, _, _ = strings.Cut(line, "#")
-		line = strings.TrimSpace(line)
-		if inDeps && line != "" && line[0] != '-' && !strings.ContainsAny(line, ":{") {
-			requirements = append(requirements, line)
 		}
 	}
 	return requirements

@@ -33,7 +33,7 @@ func isPythonDependency(p runner.Place, module string) bool {
 		return true
 	}
 	for _, dir := range runner.Upwards(p.Dir) {
-		for _, glob := range []string{"*requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini"} {
+		for _, glob := range []string{"*requirements*.txt", "requirements/*.txt", "pyproject.toml", "setup.py", "setup.cfg", "Pipfile", "tox.ini", "hatch.toml"} {
 			files, _ := fs.Glob(p.Tree, path.Join(dir, glob))
 			if slices.ContainsFunc(files, func(file string) bool { return requiresModule(runner.ReadText(p.Tree, file), module) }) {
 				return true

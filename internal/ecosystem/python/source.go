@@ -27,7 +27,7 @@ func (Ecosystem) Conventions() source.Conventions {
 			{Names: "pyproject.toml", Splitter: source.TOMLFile{Harness: pyprojectHarness}},
 			{Names: "setup.cfg", Splitter: source.Spliced(setupCfgLayout)},
 		},
-		Dependencies:    "requirements*.txt requirements*.in *-requirements.txt constraints*.txt Pipfile setup.py environment.yml .python-version",
+		Dependencies:    "requirements*.txt requirements*.in *-requirements.txt constraints*.txt Pipfile setup.py hatch.toml environment.yml .python-version",
 		LockFiles:       uvLockFile + " " + poetryLockFile,
 		IndexNames:      indexName,
 		DependencyPaths: "requirements/*.txt requirements/*.in",
