@@ -90,6 +90,7 @@ end
 if TenonReport::RESULTS
   require_relative "tenon_rspec"
   require_relative "tenon_minitest"
+  require_relative "tenon_stand_ins"
 
   hooks = {
     "RSpec::Core::Configuration" => TenonReport::RSpecConfiguration,
@@ -105,5 +106,7 @@ if TenonReport::RESULTS
     hook = hooks.delete(name_of.bind(point.self).call)
     point.self.prepend(hook) if hook
   end.enable
+  # The last to be included is called first, and the loader looks at its caller.
+  Object.include(TenonReport::StandIns)
   Object.include(TenonReport::TestFileLoader)
 end
