@@ -1,4 +1,4 @@
-// Package cmake holds what tenon knows of C and C++ projects that CMake builds.
+// Package cmake holds what tenon knows of C and C++ projects that CMake or Meson builds.
 package cmake
 
 // Ecosystem is this package's entry in the table of ecosystems.

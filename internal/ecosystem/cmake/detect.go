@@ -25,13 +25,26 @@ var (
 		`INTEGRATION|NETWORK|ONLINE|EXTRA|CUDA|GPU|MPI|VALGRIND|COVERAGE|MANUAL|PYTHON|JAVA)_`)
 )
 
-// Detect finds the CMake projects that register tests. A project inside another is built as part of that.
+// Detect finds the CMake and Meson projects that register tests. A project inside another is built as part of that.
 func (Ecosystem) Detect(s runner.Survey) []runner.Check {
+	checks := cmakeChecks(s)
+	return append(checks, mesonChecks(s, slices.Concat(s.Found, checks))...)
+}
+
+// isForeign reports whether a folder holds a copy of another project, or examples.
+func isForeign(dir string) bool {
+	return runner.ContainsAny("/"+dir+"/", "/deps/", "/_deps/", "/external/", "/extern/", "/thirdparty/", "/3rdparty/", "/subprojects/", "/examples/")
+}
+
+func isTestOption(name string) bool {
+	return buildsTests().MatchString(name) && !isOtherSwitch().MatchString(name)
+}
+
+func cmakeChecks(s runner.Survey) []runner.Check {
 	var tops []string
 	for _, dir := range s.DirsWith("CMakeLists.txt") {
 		isInner := slices.ContainsFunc(tops, func(top string) bool { return paths.Within(top, dir) })
-		isForeign := runner.ContainsAny("/"+dir+"/", "/deps/", "/_deps/", "/external/", "/extern/", "/thirdparty/", "/3rdparty/", "/examples/")
-		if !isInner && !isForeign && startsProject().MatchString(s.Read(dir, "CMakeLists.txt")) {
+		if !isInner && !isForeign(dir) && startsProject().MatchString(s.Read(dir, "CMakeLists.txt")) {
 			tops = append(tops, dir)
 		}
 	}
@@ -91,7 +104,7 @@ func testOptions(s runner.Survey, dir string, scripts []string) []string {
 		}
 		text := runner.ReadText(s.Tree, file)
 		for _, m := range declaredOption().FindAllStringSubmatch(text, -1) {
-			if name := m[1] + m[2] + m[3]; buildsTests().MatchString(name) && !isOtherSwitch().MatchString(name) {
+			if name := m[1] + m[2] + m[3]; isTestOption(name) {
 				options = append(options, name)
 			}
 		}

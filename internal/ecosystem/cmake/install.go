@@ -9,13 +9,13 @@ import (
 // Footprint knows a build folder by its cache file, whatever it is called.
 func (Ecosystem) Footprint() install.Footprint {
 	return install.Footprint{
-		Programs: []string{"cmake", "ctest"},
+		Programs: []string{"cmake", "ctest", "meson"},
 
 		Packages: []string{"vcpkg_installed"},
 		Builders: map[string][]string{"out": {"CMakeLists.txt"}},
 		Output:   []string{"*.o", "*.obj", "*.lo", "*.a", "*.la", "*.gcda", "*.gcno", "CMakeCache.txt", "CMakeFiles", "CTestTestfile.cmake"},
 		KindOf: func(checkout fs.FS, name string) install.Kind {
-			if install.Has(checkout, name, "CMakeCache.txt") {
+			if install.Has(checkout, name, "CMakeCache.txt") || install.Has(checkout, name, "meson-private") {
 				return install.Output
 			}
 			return install.Plain

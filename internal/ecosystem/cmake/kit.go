@@ -1,6 +1,7 @@
 package cmake
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"strings"
@@ -11,20 +12,24 @@ import (
 //go:embed hooks/*.sh
 var hookFiles embed.FS
 
-// Kit describes CMake and CTest.
+// Kit describes CMake, CTest and Meson.
 func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
 		Name: "cmake",
 		Runners: []runner.Runner{{
 			Name: "ctest", Recognise: runner.Named("ctest"), Programs: []string{"cmake", "cc", "c++"}, Isolates: true, HidesFailure: true,
 			Instrument: launchEachStep, ReadLog: readCTestLog, RunRemaining: withoutCrashedCases,
+		}, {
+			Name: "meson", Recognise: recogniseMesonTest, Programs: []string{"meson", "cc", "c++"}, Isolates: true, ReadLog: readMesonLog,
 		}},
-		Programs:          []string{"cmake", "ctest", "ninja", "cc", "gcc", "c++", "g++"},
-		Variables:         []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "GTEST_FILTER"},
-		Hooks:             hookFiles,
-		Shims:             []string{"ctest"},
-		MissingDependency: missingForCMake,
-		Unstartable:       runner.Finding(unfoundProgram + `([\w.+-]+)`),
+		Programs:  []string{"cmake", "ctest", "meson", "ninja", "cc", "gcc", "c++", "g++"},
+		Variables: []string{"CC", "CXX", "CFLAGS", "CXXFLAGS", "LDFLAGS", "CMAKE_GENERATOR", "CMAKE_PREFIX_PATH", "CMAKE_TOOLCHAIN_FILE", "GTEST_FILTER"},
+		Hooks:     hookFiles,
+		Shims:     []string{"ctest"},
+		MissingDependency: func(p runner.Place, output string) string {
+			return cmp.Or(missingForCMake(p, output), missingForMeson(output))
+		},
+		Unstartable: runner.Finding(unfoundProgram + `([\w.+-]+)`),
 	}
 }
 

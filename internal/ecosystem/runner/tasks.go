@@ -65,6 +65,11 @@ func (s Survey) OwnTests(dir string, runners ...string) []Check {
 	return nil
 }
 
+// HasTask reports whether a task file in dir has a task with one of the names.
+func (s Survey) HasTask(dir string, names ...string) bool {
+	return s.any(func(kit Kit) bool { return kit.Tasks != nil && len(kit.Tasks(s.Tree, dir, names)) > 0 })
+}
+
 // adoptTests makes a check of each call of one of the runners in a task. It returns none if one of them cannot be written
 // out.
 func (s Survey) adoptTests(task Task, runners []string) []Check {

@@ -1,6 +1,7 @@
 # Configures, builds or tests, and leaves what the reader needs in sections that each begin with a line "#tenon NAME".
 results=$TENON_RESULTS
 unset TENON_RESULTS
+[ "${1##*/}" != meson ] || . "$TENON_HOOKS/meson.sh"
 
 step=configure
 folder=
