@@ -36,7 +36,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Environment: composerPath,
 		Obstacles: []string{
 			"Composer detected issues in your platform", "PHPUnit requires the \"", "This version of PHPUnit requires PHP",
-			"the installed PHPUnit is older than composer.json requires",
+			"the installed PHPUnit is older than the project needs",
 		},
 		MissingDependency: missingPHPDependency,
 		MissingForSkip:    missingPHPDependency,

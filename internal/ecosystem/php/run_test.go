@@ -100,7 +100,9 @@ func TestOldPHPUnitDoesNotStandInForANewOne(t *testing.T) {
 		"tests/ATest.php":    testClass("ATest", `#[PHPUnit\Framework\Attributes\Test] function adds() {}`),
 		"tools/phpunit.phar": "#!/bin/sh\necho 'PHPUnit 9.6.7 by Sebastian Bergmann'\n",
 	})
-	runnertest.ExpectNotSetUp(t, p.Test("tools/phpunit.phar"), "older than composer.json requires")
+	runnertest.ExpectNotSetUp(t, p.Test("tools/phpunit.phar"), "older than the project needs")
+	p.Write("composer.json", "{}")
+	runnertest.ExpectNotSetUp(t, p.Test("tools/phpunit.phar"), "older than the project needs")
 }
 
 func FuzzTeamCityLog(f *testing.F) {

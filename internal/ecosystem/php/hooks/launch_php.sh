@@ -29,10 +29,16 @@ done
 log=$TENON_RESULTS/$$.phpunit
 unset TENON_RESULTS
 
+# A project that gets its PHPUnit elsewhere shows the version by marking its tests with attributes alone.
+needs_later_phpunit() {
+	grep -Eq '"phpunit/phpunit": *"[^0-9]*1[0-9]' composer.json 2>/dev/null ||
+		! grep -rqsE '"phpunit/phpunit"|@(dataProvider|test\b)' composer.json tests test
+}
+
 # PHPUnit 9 passes over the tests that attributes mark, so it cannot stand in for a later one that the project requires.
-if [ ! -e vendor/bin/phpunit ] && grep -Eq '"phpunit/phpunit": *"[^0-9]*1[0-9]' composer.json 2>/dev/null &&
-	"$@" --version 2>/dev/null | grep -q '^PHPUnit [0-9]\.' && grep -rqsF 'PHPUnit\Framework\Attributes' tests test; then
-	echo "the installed PHPUnit is older than composer.json requires, and cannot read the tests' attributes" >&2
+if [ ! -e vendor/bin/phpunit ] && grep -rqsF 'PHPUnit\Framework\Attributes' tests test && needs_later_phpunit &&
+	"$@" --version 2>/dev/null | grep -q '^PHPUnit [0-9]\.'; then
+	echo "the installed PHPUnit is older than the project needs, and cannot read the tests' attributes" >&2
 	exit 1
 fi
 
