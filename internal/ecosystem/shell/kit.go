@@ -26,6 +26,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Tasks: func(tree fs.FS, dir string, names []string) []runner.Task {
 			return slices.Concat(taskfileTasks(tree, dir, names), justTasks(tree, dir, names), makeTasks(tree, dir, names))
 		},
+		Environment: renewSources,
 		Follow:      followTaskRunner,
 		Unstartable: runner.Finding(`(?m)sh: (?:(?:line )?\d+: )?([\w.+-]+): (?:command )?not found`),
 	}
