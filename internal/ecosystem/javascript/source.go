@@ -23,7 +23,7 @@ func (Ecosystem) Conventions() source.Conventions {
 	return source.Conventions{
 		Languages:      []*source.Language{scriptLanguage()},
 		VendorFolders:  "node_modules .yarn",
-		FixtureFolders: "__snapshots__ __fixtures__ __mocks__ __image_snapshots__",
+		FixtureFolders: "__snapshots__ __fixtures__ __mocks__ __image_snapshots__ tap-snapshots",
 		TestFolders:    []source.TestFolder{{Named: "__tests__ __test__ cypress"}, {Under: ".", Named: "spec specs", ForFiles: "*.js *.[cm]js *.ts *.[cm]ts *.[jt]sx"}},
 		Manifests:      []source.Manifest{{Names: "package.json", Splitter: packageJSONSplitter(), TestScript: testScript}},
 		Dependencies:   "pnpm-workspace.yaml .nvmrc",

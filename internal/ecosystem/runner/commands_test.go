@@ -20,6 +20,7 @@ not ok 2 - totals
 # wanted 42, got 41
 ok 3 - later # SKIP no network
 not ok 4 - soon # TODO
+    # Subtest: inner
     ok 1 - inner
     1..1
 ok 5 - adds

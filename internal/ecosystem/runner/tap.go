@@ -19,6 +19,8 @@ type tapTest struct {
 	status   Status
 	output   Tail
 	children []*tapTest
+	// isAssertion is set for a line inside a subtest that was not announced as a subtest itself.
+	isAssertion bool
 }
 
 // tapReader reads the Test Anything Protocol from among a command's other output, one stream after another.
@@ -32,6 +34,8 @@ type tapReader struct {
 	certain bool
 	inYAML  bool
 	bailOut string
+	// announced is the name of a subtest that has begun since the last test's line.
+	announced string
 }
 
 func (t *tapReader) read(line string) {
@@ -55,7 +59,9 @@ func (t *tapReader) read(line string) {
 		}
 	case strings.HasPrefix(text, "Bail out!"):
 		t.bailOut = text
-	case strings.HasPrefix(text, "#") && !strings.HasPrefix(text, "# Subtest"):
+	case strings.HasPrefix(text, "# Subtest"):
+		t.announced = strings.TrimSpace(strings.TrimPrefix(text, "# Subtest:"))
+	case strings.HasPrefix(text, "#"):
 		t.note(strings.TrimSpace(text[1:]))
 	}
 }
@@ -94,12 +100,26 @@ func (t *tapReader) readTestLine(text string, indent int) {
 	for first > 0 && t.tests[first-1].indent > indent {
 		first--
 	}
-	test.children = append(test.children, t.tests[first:]...)
+	test.isAssertion = indent > 0 && first == len(t.tests) && (t.announced == "" || !strings.HasPrefix(m[3], t.announced))
+	t.announced = ""
+	test.adopt(t.tests[first:])
 	t.tests = append(t.tests[:first], test)
 	t.total++
 	t.certain = t.certain || m[2] != ""
 	if indent == 0 {
 		t.reported++
+	}
+}
+
+// adopt takes in a test's subtests. Its assertions count only as part of it: their names repeat, and shift as others are added.
+func (test *tapTest) adopt(inner []*tapTest) {
+	for _, child := range inner {
+		switch {
+		case !child.isAssertion, child.status == Skipped, child.status == Failed && test.status == Passed:
+			test.children = append(test.children, child)
+		case child.status == Failed:
+			test.output.AddLine(child.name + "\n" + child.output.String())
+		}
 	}
 }
 
@@ -110,16 +130,22 @@ func (t *tapReader) addTo(r *Results, unit string) {
 	}
 	r.ByTest = true
 	namer := r.Namer()
-	file := r.Existing(".", unit)
-	var add func(tests []*tapTest, parent, prefix string)
-	add = func(tests []*tapTest, parent, prefix string) {
-		for _, test := range tests {
-			name := namer.Name(unit, prefix+test.name)
-			r.Add(Test{Unit: unit, Name: name, Parent: parent, File: file, Status: test.status, Output: test.output.String()})
-			add(test.children, name, name+" > ")
+	var add func(test *tapTest, unit, parent, prefix string)
+	add = func(test *tapTest, unit, parent, prefix string) {
+		name := namer.Name(unit, prefix+test.name)
+		r.Add(Test{Unit: unit, Name: name, Parent: parent, File: r.Existing(".", unit), Status: test.status, Output: test.output.String()})
+		for _, child := range test.children {
+			add(child, unit, name, name+" > ")
 		}
 	}
-	add(t.tests, "", "")
+	for _, test := range t.tests {
+		// A runner of many files reports each as a test.
+		if file := r.Existing(r.Dir, test.name); strings.Contains(file, "test") {
+			add(test, file, "", "")
+		} else {
+			add(test, unit, "", "")
+		}
+	}
 	switch {
 	case t.bailOut != "":
 		r.AddBroken(Breakage{Unit: unit, Output: t.bailOut})

@@ -10,6 +10,14 @@ function amend(unwanted, added) {
   process.argv.push(...kept.slice(0, end), ...added, ...kept.slice(end));
 }
 
+/** Has node-tap print TAP in place of the report that the command or its settings ask for. */
+function askForTAP() {
+  const given = process.argv.splice(2);
+  const takesValue = (word) => /^(-R|--reporter)$/.test(word);
+  const kept = given.filter((word, i) => !/^(-R|--reporter(=|$))/.test(word) && !takesValue(given[i - 1]));
+  process.argv.push('--reporter=tap', ...kept);
+}
+
 /** Before version 15, nyc starts each script through a shim of its own. @param {string} script @returns {boolean} */
 const isShim = (script) => /\.node-spawn-wrap-|nyc[\\/]bin[\\/]wrap\.js$/.test(script);
 
@@ -74,6 +82,8 @@ function start() {
     report.claim();
     require('./ava.cjs');
     amend(/^(-[uw]|--(no-)?(update-snapshots|watch|fail-fast))(=|$)/, ['--no-fail-fast']);
+  } else if (/\/(\.bin\/tap|tap\/bin\/run\.js|tap\/dist\/esm\/run\.mjs)$/.test(script)) {
+    askForTAP();
   } else if (/\/(\.bin|tape\/bin)\/tape$/.test(script)) {
     require('./tape.cjs');
   } else if (!/\/node_modules\/|\/(npm|npx|pnpm|yarn)$/.test(script)) {
