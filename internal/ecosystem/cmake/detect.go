@@ -56,6 +56,8 @@ func cmakeChecks(s runner.Survey) []runner.Check {
 	for _, dir := range tops {
 		if tested, ok := testedFolder(s, dir, scripts[dir]); ok {
 			checks = append(checks, s.Check(runner.KindTest, dir, ctestCommand(s, dir, tested, scripts[dir])))
+		} else if command := programsCommand(s, dir, scripts[dir]); command != "" && !isTestedOtherwise(s, dir, s.Found) {
+			checks = append(checks, s.Check(runner.KindTest, dir, command))
 		}
 	}
 	return checks
@@ -83,7 +85,18 @@ func testedFolder(s runner.Survey, dir string, scripts []string) (string, bool) 
 	return highest, hasTests
 }
 
+// isTestedOtherwise reports whether one of the checks, or a task file, has tests in dir.
+func isTestedOtherwise(s runner.Survey, dir string, checks []runner.Check) bool {
+	isTestHere := func(c runner.Check) bool { return c.Kind == runner.KindTest && paths.Within(c.Dir, dir) }
+	return slices.ContainsFunc(checks, isTestHere) || s.HasTask(dir, "test", "tests", "check")
+}
+
 func ctestCommand(s runner.Survey, dir, tested string, scripts []string) string {
+	test := []string{"ctest", "--test-dir", path.Join(buildFolder, tested)}
+	return configureCommand(s, dir, scripts) + " && cmake --build " + buildFolder + " && " + runner.QuoteAll(test)
+}
+
+func configureCommand(s runner.Survey, dir string, scripts []string) string {
 	configure := []string{"cmake", "-S", ".", "-B", buildFolder}
 	if preset := testedPreset(s.Read(dir, "CMakePresets.json")); preset != "" {
 		configure = append(configure, "--preset", preset)
@@ -91,8 +104,7 @@ func ctestCommand(s runner.Survey, dir, tested string, scripts []string) string 
 	for _, option := range testOptions(s, dir, scripts) {
 		configure = append(configure, "-D"+option+"=ON")
 	}
-	test := []string{"ctest", "--test-dir", path.Join(buildFolder, tested)}
-	return runner.QuoteAll(configure) + " && cmake --build " + buildFolder + " && " + runner.QuoteAll(test)
+	return runner.QuoteAll(configure)
 }
 
 // testOptions lists the project's own options that build its tests, also those that it only asks for and never declares.

@@ -40,8 +40,7 @@ func mesonChecks(s runner.Survey, others []runner.Check) []runner.Check {
 	var checks []runner.Check
 	for _, dir := range tops {
 		hasTests := slices.ContainsFunc(scripts[dir], func(file string) bool { return addsMesonTest().MatchString(runner.ReadText(s.Tree, file)) })
-		isTested := slices.ContainsFunc(others, func(c runner.Check) bool { return c.Kind == runner.KindTest && c.Dir == dir })
-		if !hasTests || isTested || s.HasTask(dir, "test", "tests", "check") {
+		if !hasTests || isTestedOtherwise(s, dir, others) {
 			continue
 		}
 		setup := append([]string{"meson", "setup", mesonBuildFolder}, mesonTestOptions(s, dir)...)

@@ -148,6 +148,10 @@ func (p jsPackage) writeOut(command string, depth int) string {
 			edits = append(edits, runner.Edit{Start: c.Words[0].Start, End: c.End(), Text: p.writeOut(strings.Join(steps, " && "), depth+1)})
 			continue
 		}
+		if edit, ok := p.writeOutBehindCoverage(c); ok {
+			edits = append(edits, edit)
+			continue
+		}
 		name, extra, ok := scriptCall(c)
 		script := p.Scripts[name]
 		// A script that reads npm's variables needs npm.
@@ -162,6 +166,20 @@ func (p jsPackage) writeOut(command string, depth int) string {
 		edits = append(edits, runner.Edit{Start: c.Words[0].Start, End: c.End(), Text: script})
 	}
 	return runner.ApplyEdits(command, edits)
+}
+
+// writeOutBehindCoverage writes out the script in "nyc npm run unit", if it is a single call that can stand in that place.
+func (p jsPackage) writeOutBehindCoverage(c runner.Call) (runner.Edit, bool) {
+	at := slices.IndexFunc(c.Words, func(w runner.Word) bool { return runner.OneOf(w.Text, packageManagers...) })
+	if at < 1 || !runner.OneOf(c.Name(), "c8", "nyc") {
+		return runner.Edit{}, false
+	}
+	name, extra, ok := scriptCall(runner.Call{Words: c.Words[at:]})
+	script := p.Scripts[name]
+	calls := runner.ReadCalls(script)
+	isOneCall := len(calls) == 1 && calls[0].Words[0].Start == 0 && calls[0].End() == len(script)
+	isAlone := p.Scripts["pre"+name]+p.Scripts["post"+name] == "" && len(extra) == 0 && !strings.Contains(script, "npm_")
+	return runner.Edit{Start: c.Words[at].Start, End: c.End(), Text: script}, ok && isOneCall && isAlone
 }
 
 // inPlaceOf wraps a script as far as it must be to mean the same where a call of it stands.

@@ -77,8 +77,8 @@ func interpreter(s runner.Survey, file string) string {
 
 func testTaskCommand(tree fs.FS, dir string) string {
 	names := []string{"test", "tests", "check"}
-	if tasks := makeTasks(tree, dir, names); len(tasks) > 0 {
-		return "make " + tasks[0].Name
+	if command := makeTestCommand(tree, dir); command != "" {
+		return command
 	}
 	if tasks := justTasks(tree, dir, names); len(tasks) > 0 {
 		return "just " + tasks[0].Name

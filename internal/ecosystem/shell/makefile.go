@@ -51,7 +51,7 @@ func makefileIn(tree fs.FS, dir string) string { return fileAmong(tree, dir, mak
 
 func readMakefile(tree fs.FS, file string) *makefile {
 	m := &makefile{tree: tree, dir: path.Dir(file), rules: map[string]*makeRule{}}
-	m.variables = map[string]string{"MAKE": "make", "CURDIR": "$$PWD", "PWD": "$$PWD"}
+	m.variables = map[string]string{"MAKE": "make", "CURDIR": "$$PWD", "PWD": "$$PWD", "CC": "cc", "CXX": "c++", "AR": "ar", "RM": "rm -f"}
 	m.exported = map[string]bool{}
 	m.doubtful = map[string]bool{}
 	m.read(file)
@@ -223,7 +223,7 @@ func (m *makefile) steps(target string, outer makeScope, made map[string]bool) [
 		dir = runner.Unknown
 	}
 	for _, line := range rule.recipe {
-		script := strings.TrimLeft(scope.expand(line), " @")
+		script := strings.TrimLeft(scope.expand(strings.ReplaceAll(line, " $@", " "+target)), " @")
 		steps = append(steps, runner.Step{Dir: dir, Env: env, Script: script})
 		if call := subMake().FindStringSubmatch(script); call != nil {
 			for other := range strings.FieldsSeq(call[1]) {
