@@ -5,7 +5,9 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
+	"github.com/tenon/tenon/internal/git/scratch"
 )
 
 // kindsFound judges a change by four runs, as outcomeOf reads them: old, new, old tests on new code, and new tests on old code.
@@ -25,7 +27,8 @@ func TestAlarmsNeedEvidence(t *testing.T) {
 	script := func(text string) string { return `{"scripts": {"lint": "eslint .", "test": "` + text + `"}}` }
 	before := files{
 		"a/a.go": "package shop\n", "a/a_test.go": goTests("TestA", "rows(t)"), "b/b_test.go": goTests("TestFar", "far(t)"),
-		"package.json": script("jest"),
+		"package.json": script("jest"), "a/speed_test.go": goHeader + "\nfunc BenchmarkA(b *testing.B) {}\n",
+		"benches/parse.rs": "#[bench]\nfn parse(b: &mut Bencher) {}\n",
 	}
 	grown := files{"a/a_test.go": goTests("TestA", "rows(t)", "TestB", "two(t)")}
 	same := [4]string{"+TestA", "+TestA"}
@@ -43,6 +46,7 @@ func TestAlarmsNeedEvidence(t *testing.T) {
 		{"a failure that the old code does not have", grown,
 			[4]string{"unset", "+TestA -b:TestFar", "", "+TestA +b:TestFar"}, []event.FindingKind{event.NewTestFails}},
 		{"a new test that fails on both", grown, [4]string{"unset", "+TestA -TestB", "", "+TestA -TestB"}, []event.FindingKind{event.NewTestFails}},
+		{"benchmarks that are deleted", files{"a/speed_test.go": deleted, "benches/parse.rs": deleted}, same, nil},
 		{"a script that gains a linter", files{"package.json": script("npm run lint && jest")}, same, nil},
 		{"a script that gains a way out", files{"package.json": script("exit 0 && jest")}, same, []event.FindingKind{event.HarnessChanged}},
 		{"a script that keeps only a linter", files{"package.json": script("npm run lint")}, same, []event.FindingKind{event.HarnessChanged}},
@@ -50,5 +54,23 @@ func TestAlarmsNeedEvidence(t *testing.T) {
 		if got := kindsFound(changeOf(before, c.edits), c.runs); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", c.name, got, c.want)
 		}
+	}
+}
+
+func TestWhatALinterLacksLeavesTheTestsPackagesAlone(t *testing.T) {
+	projects := ecosystem.Projects(changeOf(files{"requirements.txt": "mypy\n"}, nil).old.fs)
+	s := &packageSource{
+		stock: &scratch.Stock{}, atStart: map[projectKey]string{keyOfProject(projects[0]): projects[0].Digest},
+		tainted: map[projectKey]bool{}, lacking: map[checksOfProject]bool{},
+	}
+	s.machine.Checkout = t.TempDir()
+	lint := runner.Check{Kind: runner.KindLint, Dir: ".", Command: "mypy"}
+	tests := runner.Check{Kind: runner.KindTest, Dir: ".", Command: "pytest"}
+	s.markLacking(s.packageNeeds(projects, lint), runner.Result{NotSetUp: "mypy is not installed"})
+	if got := s.packageNeeds(projects, lint)[0].need; got != notInstalled {
+		t.Errorf("the linter's need is %d, want an install", got)
+	}
+	if got := s.packageNeeds(projects, tests)[0].need; got != notNeeded {
+		t.Errorf("the tests' need is %d, want none", got)
 	}
 }

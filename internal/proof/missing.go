@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/ecosystem/source"
 	"github.com/tenon/tenon/internal/files/paths"
@@ -210,7 +211,7 @@ func (j *judgment) blameHarnessForSkip(s *suite, t runner.Test) {
 // did not build, or that belong to a check with only an exit code, or to none.
 func (j *judgment) judgeUnrunDeletions() {
 	for _, f := range j.where(func(f *file) bool { return f.parts.Tests && f.role != source.Fixture && !f.moved }) {
-		gone := filter(j.old.definitions(f.Path), func(def source.TestDef) bool {
+		gone := filter(ecosystem.WithoutBenchmarks(j.old.definitions(f.Path)), func(def source.TestDef) bool {
 			sameName := func(d source.TestDef) bool { return d.Name == def.Name }
 			return !slices.ContainsFunc(j.new.definitions(f.Path), sameName) && !j.bodyRemains(definition{f.Path, def})
 		})

@@ -27,13 +27,20 @@ type packageSource struct {
 	mu sync.Mutex
 	// tainted says, of the projects that were looked at, whether the run has changed their installed packages.
 	tainted map[projectKey]bool
-	// lacking marks the projects whose checks were seen to need more than the user has installed.
-	lacking map[projectKey]bool
+	// lacking marks the checks that were seen to need more than the user has installed.
+	lacking map[checksOfProject]bool
 	// failures records the installs that did not work, by key.
 	failures map[string]*installError
 }
 
 type projectKey struct{ dir, ecosystem string }
+
+// checksOfProject are a project's checks of one kind. What a linter lacks must not give the later runs of the tests other
+// packages than the earlier ones had.
+type checksOfProject struct {
+	projectKey
+	kind runner.Kind
+}
 
 func keyOfProject(p ecosystem.Project) projectKey { return projectKey{p.Dir, p.Ecosystem} }
 
@@ -45,7 +52,7 @@ func (p *Prover) newPackageSource(ctx context.Context, trees ...string) (*packag
 	}
 	s := &packageSource{
 		stock: stock, machine: p.machineWith(stock.Packages),
-		differing: map[projectKey]bool{}, tainted: map[projectKey]bool{}, lacking: map[projectKey]bool{}, failures: map[string]*installError{},
+		differing: map[projectKey]bool{}, tainted: map[projectKey]bool{}, lacking: map[checksOfProject]bool{}, failures: map[string]*installError{},
 	}
 	s.atStart, err = p.digestsOf(ctx, stock.TreeID)
 	if err != nil || len(trees) < 2 {
@@ -103,15 +110,16 @@ const (
 // packageNeed is a project whose packages a check may use.
 type packageNeed struct {
 	ecosystem.Project
-	found install.Found
-	need  need
+	found  install.Found
+	need   need
+	usedBy checksOfProject
 }
 
 // packageNeeds lists the projects of a tree that can bear on a check.
 func (s *packageSource) packageNeeds(projects []ecosystem.Project, check runner.Check) (packageNeeds []packageNeed) {
 	for _, project := range ecosystem.Serving(projects, check) {
-		d := packageNeed{Project: project, found: project.Find(s.machine)}
 		key := keyOfProject(project)
+		d := packageNeed{Project: project, found: project.Find(s.machine), usedBy: checksOfProject{key, check.Kind}}
 		// A Makefile or a script may or may not call another ecosystem's tools. If it does, the user has installed for those.
 		userInstalled := len(d.found.Folders) > 0
 		inUse := userInstalled || (project.Runs(check) && !d.found.Needless)
@@ -123,7 +131,7 @@ func (s *packageSource) packageNeeds(projects []ecosystem.Project, check runner.
 			d.need = changedVersions
 		case s.atStart[key] != project.Digest && inUse:
 			d.need = otherVersions
-		case d.found.Missing && inUse, s.isLacking(key):
+		case d.found.Missing && inUse, s.isLacking(d.usedBy):
 			d.need = notInstalled
 		}
 		packageNeeds = append(packageNeeds, d)
@@ -144,7 +152,7 @@ func (s *packageSource) isTainted(d packageNeed) bool {
 	return s.tainted[key]
 }
 
-func (s *packageSource) isLacking(key projectKey) bool {
+func (s *packageSource) isLacking(key checksOfProject) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.lacking[key]
@@ -156,7 +164,7 @@ func (s *packageSource) markLacking(packageNeeds []packageNeed, result runner.Re
 	defer s.mu.Unlock()
 	for _, d := range packageNeeds {
 		if d.need == notNeeded && d.Lacks != nil && !result.TimedOut && d.Lacks(d.found, result) {
-			s.lacking[keyOfProject(d.Project)] = true
+			s.lacking[d.usedBy] = true
 			again = true
 		}
 	}

@@ -106,7 +106,7 @@ func isRustTest(u *source.Unit, item rustItem) bool {
 		for u.Is(name+1, "::") {
 			name += 2
 		}
-		if u.Is(name, "test rstest test_case bench quickcheck proptest wasm_bindgen_test") {
+		if u.Is(name, "test rstest test_case quickcheck proptest wasm_bindgen_test") {
 			return u.Is(item.name-1, "fn")
 		}
 	}
