@@ -41,6 +41,7 @@ func (Ecosystem) Kit() runner.Kit {
 			"Could not transfer artifact", "in offline mode and the artifact", "JAVA_HOME is not set", "JAVA_HOME environment variable is not defined",
 			"error: invalid target release", "error: release version", "Could not GET '", "Could not HEAD '", "available for offline mode",
 			"Could not install Gradle distribution", "org.gradle.wrapper.Download", "org.apache.maven.wrapper.Installer", "No matching toolchains found",
+			"is no longer supported. Use ", "compiling: invalid target release", "compiling: invalid source release", "error: invalid source release",
 		},
 	}
 }

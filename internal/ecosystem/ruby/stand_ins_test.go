@@ -19,3 +19,11 @@ func TestTestsRunWithoutTheirCoverageGem(t *testing.T) {
 	}, "ruby").Needing(hasGem("minitest"))
 	runnertest.Expect(t, p.Test(""), "passed test/cart_test.rb CartTest#test_adds", "broken test/undeclared_test.rb", "broken test/product_test.rb")
 }
+
+func TestTestsSeeAProgramName(t *testing.T) {
+	p := runnertest.NewProject(t, runnertest.Files{
+		"cart.gemspec":       "",
+		"test/usage_test.rb": "require 'minitest/autorun'\nclass UsageTest < Minitest::Test\n  def test_name; assert_match(/\\A\\w+\\.rb/, $0); end\nend\n",
+	}, "ruby").Needing(hasGem("minitest"))
+	runnertest.Expect(t, p.Test(""), "passed test/usage_test.rb UsageTest#test_name")
+}

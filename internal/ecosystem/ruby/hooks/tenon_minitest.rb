@@ -12,6 +12,8 @@ module TenonReport
         TenonReport.claim
         return false unless TenonReport.unit_wanted?(file)
 
+        # Code that prints its program's name is to see the one that it sees under Rake.
+        $PROGRAM_NAME = "rake_test_loader.rb" if $PROGRAM_NAME == "-e"
         @files << (@loading = file)
         yield
       rescue ScriptError, StandardError => e
