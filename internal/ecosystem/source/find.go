@@ -65,10 +65,10 @@ func FindByWords(defs []TestDef, reportedName string) (TestDef, bool) {
 	var best TestDef
 	var longer []TestDef
 	for _, def := range defs {
-		switch words := nameWords(def.Name); {
-		case strings.HasSuffix(name, words) && len(def.Name) > len(best.Name):
+		switch {
+		case strings.HasSuffix(name, def.words) && len(def.Name) > len(best.Name):
 			best = def
-		case strings.HasSuffix(words, name):
+		case strings.HasSuffix(def.words, name):
 			longer = append(longer, def)
 		}
 	}
@@ -81,6 +81,9 @@ func FindByWords(defs []TestDef, reportedName string) (TestDef, bool) {
 func findByTemplate(defs []TestDef, name string) (TestDef, bool) {
 	var best TestDef
 	for _, def := range defs {
+		if !strings.ContainsAny(def.Name, "%$#") {
+			continue // it has no placeholder, and there may be many such
+		}
 		fixed := patterns().placeholder.Split(def.Name, -1)
 		rest := name
 		fits := len(fixed) > 1

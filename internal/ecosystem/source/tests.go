@@ -23,6 +23,8 @@ type TestDef struct {
 	Body string
 
 	lang *Language
+	// words is the name as nameWords spells it.
+	words string
 }
 
 // Disabled reports whether the test is marked to be skipped, or to fail, wherever it runs.
@@ -52,6 +54,7 @@ func (u *Unit) tests() []TestDef {
 	defs := u.lang.Tests(u)
 	for i := range defs {
 		defs[i].lang = u.lang
+		defs[i].words = nameWords(defs[i].Name)
 	}
 	return defs
 }
