@@ -37,6 +37,11 @@ func cutOutputEvent(line string) (e goEvent, ok bool) {
 	if !hasTime || !hasOutput || !isLast || !strings.HasPrefix(quoted, `"`) || !utf8.ValidString(line) {
 		return e, false
 	}
+	// Nearly every line has no escape but its ending, and strconv goes through such a text rune by rune.
+	if text, isLine := strings.CutSuffix(quoted[1:], `\n"`); isLine && !strings.Contains(text, `\`) && !strings.Contains(text, `"`) {
+		e.Output = text + "\n"
+		return e, true
+	}
 	// The go command uses only those escapes of JSON's that Go has too. The others fail here.
 	output, err := strconv.Unquote(quoted)
 	e.Output = output

@@ -3,6 +3,7 @@ package runner
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -55,18 +56,28 @@ func isDigit(c byte) bool { return '0' <= c && c <= '9' }
 
 // lineWriter hands on what is written to it a line at a time, without colours or the line's ending.
 type lineWriter struct {
-	each    func(line string)
+	each func(line string)
+	// noise has the beginnings of lines that need not be handed on. Dropping one here saves copying it.
+	noise   []string
 	partial []byte
 }
 
 func (w *lineWriter) Write(p []byte) (int, error) {
 	for line := range bytes.Lines(p) {
+		isEnded := line[len(line)-1] == '\n'
+		if isEnded && len(w.partial) == 0 && w.isNoise(line) {
+			continue
+		}
 		w.partial = append(w.partial, line[:min(len(line), maxLine-len(w.partial))]...)
-		if line[len(line)-1] == '\n' {
+		if isEnded {
 			w.flush()
 		}
 	}
 	return len(p), nil
+}
+
+func (w *lineWriter) isNoise(line []byte) bool {
+	return slices.ContainsFunc(w.noise, func(start string) bool { return len(line) >= len(start) && string(line[:len(start)]) == start })
 }
 
 func (w *lineWriter) flush() {

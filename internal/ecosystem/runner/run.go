@@ -149,7 +149,7 @@ func (x *Execution) unprepared() Result {
 
 // Execute runs a script in the check's folder. The first failure among several scripts stands.
 func (x *Execution) Execute(ctx context.Context, script string) error {
-	out := &lineWriter{each: x.console.read}
+	out := &lineWriter{each: x.console.read, noise: x.console.noise}
 	exit, err := x.shell(ctx, script, out, out)
 	out.flush()
 	if x.Exit.Code == 0 || exit.TimedOut {
