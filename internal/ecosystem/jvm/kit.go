@@ -32,6 +32,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Variables:       []string{"JAVA_HOME"},
 		Follow:          followBuildWrapper,
 		Hooks:           hookFiles,
+		Environment:     quickMavenStart,
 		DataPaths:       []string{"src/test/", "src/it/", "src/main/resources/"},
 		ReportPrefix:    "TEST-",
 		ClassSource:     jvmSource,

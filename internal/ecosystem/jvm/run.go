@@ -39,6 +39,15 @@ func mavenEdits(_ *runner.Execution, c runner.Call) []runner.Edit {
 	return append(edits, runner.RemoveWords(c, "-ff", "--fail-fast", "-fn", "--fail-never")...)
 }
 
+// quickMavenStart turns off the optimising compiler in Maven's own JVM, where it takes half of the processor time of a short build.
+// The JVM that Surefire starts for the tests keeps it, and the user's options come later and win.
+func quickMavenStart(x *runner.Execution) string {
+	if !x.Uses("maven") || strings.Contains(runner.ReadText(x.Tree, path.Join(x.Dir, "pom.xml"))+x.Job.Check.Command, "forkCount") {
+		return ""
+	}
+	return `export MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}"; `
+}
+
 // gradleEdits rule out a daemon, which would belong to another run's sandbox or to none.
 func gradleEdits(x *runner.Execution, c runner.Call) []runner.Edit {
 	edits := []runner.Edit{runner.InsertAt(c.End(), "--continue", "--no-daemon", "--console=plain", "--init-script", x.Hook("tenon.gradle"))}
