@@ -38,7 +38,7 @@ func (Ecosystem) Kit() runner.Kit {
 		Hooks:              hookFiles,
 		Shims:              []string{"pytest", "python", "python3", "coverage", "django-admin", "uv", "poetry"},
 		Environment:        func(*runner.Execution) string { return "export PYTHONDONTWRITEBYTECODE=1; " },
-		Reporting:          pytestOptions,
+		Reporting:          func(x *runner.Execution) string { return pytestOptions(x) + compiledCode(x.Job) },
 		InnermostLast:      []string{".py"},
 		Obstacles:          []string{"Missing required plugins:", "error: unrecognized arguments: --cov", "error: unrecognized arguments: -n"},
 		ForeignFolders:     []string{"venv", "site-packages", "__pycache__"},
@@ -64,10 +64,19 @@ func pytestOptions(x *runner.Execution) string {
 	return runner.Extend("PYTEST_ADDOPTS", runner.QuoteAll(options))
 }
 
+// compiledCode tells tenon_compiled.py where its folder is.
+func compiledCode(job runner.Job) string {
+	script := "unset TENON_ADDS_COMPILED; " + runner.Export("TENON_COMPILED", filepath.ToSlash(job.Compiled))
+	if job.AddsCompiled {
+		script += runner.Export("TENON_ADDS_COMPILED", "1")
+	}
+	return script
+}
+
 func pythonRunner(name string, adopt func(runner.Call) (runner.Adoption, bool)) runner.Runner {
 	return runner.Runner{
 		Name: name, Programs: []string{"python3", "pytest"}, Extensions: []string{".py"}, NoTestsCode: noTestsCode, Traces: true, Filters: true,
-		Adopt: adopt, Narrow: runner.NarrowInHook, Warm: runner.ServeInHook,
+		KeepsCompiled: true, Adopt: adopt, Narrow: runner.NarrowInHook, Warm: runner.ServeInHook,
 		Recognise: func(program string, args []string) (int, bool) {
 			found, skip := readEntryPoint(program, args).runner(args)
 			return skip, found == name

@@ -98,6 +98,10 @@ type Runner struct {
 	Programs []string
 	// Isolates is set if each unit gets a process or a context of its own.
 	Isolates bool
+	// KeepsCompiled is set if the runner uses Job.Compiled.
+	KeepsCompiled bool
+	// StartsSlowly is set if starting the runner takes longer than the tests of a few files.
+	StartsSlowly bool
 	// Traces is set if a probe can tell which unit is running.
 	Traces bool
 	// Filters is set if a selection only leaves tests out, so that it may name files which the command would not run.

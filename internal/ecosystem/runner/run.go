@@ -31,7 +31,10 @@ type Job struct {
 	Files fs.FS
 	// Scratch is a folder outside Root that both the caller and the Shell can write. It can be used again.
 	Scratch string
-	Select  Selection
+	// Compiled, if set, is a folder in which a runner finds code that earlier runs compiled. With AddsCompiled, this run adds to it.
+	Compiled     string
+	AddsCompiled bool
+	Select       Selection
 	// Probed is set if the tree's code has probes, whose hits are to be read.
 	Probed bool
 	// Mutant, if set, is the mutant that a switched tree is to run.

@@ -36,6 +36,10 @@ def load_hidden_namesake() -> None:
 
 
 load_hidden_namesake()
+if os.environ.get("TENON_COMPILED") and "TENON_RESULTS" in os.environ and sys.version_info >= (3, 8):
+    import tenon_compiled
+
+    tenon_compiled.serve_imports()
 if "TENON_MUTANT" in os.environ or "TENON_PROBES" in os.environ:
     import tenon_mutants
 

@@ -1,5 +1,6 @@
 """A pytest plugin that reports each test to tenon as it begins and ends."""
 import os
+import sys
 
 import pytest
 
@@ -10,6 +11,8 @@ report = Report()
 _others = [p for p in os.environ.pop("PYTEST_PLUGINS", "").split(",") if p and p != __name__]
 if _others:
     os.environ["PYTEST_PLUGINS"] = ",".join(_others)
+if "tenon_compiled" in sys.modules:
+    sys.modules["tenon_compiled"].serve_pytest()
 
 OVERRIDES = {
     "maxfail": 0,
