@@ -106,3 +106,13 @@ func CoverageTools() []string {
 func ProbesMayHide() []string {
 	return collect(Kits(), func(kit runner.Kit) []string { return kit.ProbesMayHide })
 }
+
+// CoverageSwitches lists the words with which settings have a check's runner measure coverage.
+func CoverageSwitches(check runner.Check) []string {
+	return collect(Kits(), func(kit runner.Kit) []string {
+		if !slices.ContainsFunc(kit.Runners, func(r runner.Runner) bool { return r.Name == check.Runner }) {
+			return nil
+		}
+		return kit.CoverageSwitches
+	})
+}

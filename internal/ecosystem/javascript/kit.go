@@ -72,6 +72,7 @@ func (Ecosystem) Kit() runner.Kit {
 		CoverageTools:      []string{"nyc", "c8"},
 		CoverageShortfalls: []string{"error: coverage for", "coverage threshold for", "does not meet global threshold"},
 		ProbesMayHide:      []string{"check-coverage", "checkcoverage", "threshold", "--100"},
+		CoverageSwitches:   []string{"collectcoverage:", `collectcoverage"`, "enabled:"},
 		MissingFilePhrases: []string{"failed to resolve"},
 		MissingDependency:  missingJSDependency,
 		IsFetchFailure:     func(line string) bool { return runner.HasAnyPrefix(line, npmFetchFailures...) },
@@ -97,6 +98,7 @@ func jsRunner(name string, recognise func(string, []string) (int, bool), narrow 
 	if runner.OneOf(name, jest, vitest, mocha) {
 		r.Warm = newWarmRunner
 		r.StartsAfresh = true
+		r.StartsSlowly = true
 	}
 	return r
 }

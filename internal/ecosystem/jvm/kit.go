@@ -21,10 +21,10 @@ func (Ecosystem) Kit() runner.Kit {
 	return runner.Kit{
 		Name: "jvm",
 		Runners: []runner.Runner{{
-			Name: "maven", Recognise: recogniseMaven, Programs: []string{"java", "mvn"}, WritesJUnit: true, HidesFailure: true,
+			Name: "maven", Recognise: recogniseMaven, Programs: []string{"java", "mvn"}, WritesJUnit: true, HidesFailure: true, StartsSlowly: true,
 			Instrument: mavenEdits, Listen: listenToBuild, Narrow: narrowMaven, RunRemaining: afterFailedWrapper, TakesForUnit: takesForMavenUnit,
 		}, {
-			Name: "gradle", Recognise: recogniseGradle, Programs: []string{"java", "gradle"}, WritesJUnit: true,
+			Name: "gradle", Recognise: recogniseGradle, Programs: []string{"java", "gradle"}, WritesJUnit: true, StartsSlowly: true,
 			Instrument: gradleEdits, Listen: listenToBuild, Narrow: narrowGradle, RunRemaining: afterFailedWrapper, TakesForUnit: takesForGradleUnit,
 		}},
 		Manifests:       []string{"pom.xml", "build.gradle", "build.gradle.kts"},

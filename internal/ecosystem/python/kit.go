@@ -46,6 +46,7 @@ func (Ecosystem) Kit() runner.Kit {
 		ProgramPaths:       []string{"venv/"},
 		CoverageShortfalls: []string{"required test coverage of", "is less than fail-under"},
 		ProbesMayHide:      []string{"fail_under", "fail-under"},
+		CoverageSwitches:   []string{"--cov", "import coverage"},
 		MissingFilePhrases: []string{"no module named"},
 		MissingDependency:  missingPythonDependency,
 		MissingForSkip:     missingForSkip,

@@ -76,6 +76,8 @@ type Kit struct {
 	// ProbesMayHide are words, in lower case, that a check's command or settings hold if probes could make it pass where it would
 	// fail, as by shifting a share of covered lines.
 	ProbesMayHide []string
+	// CoverageSwitches are words, in lower case, with which settings have a runner measure coverage although its command does not ask.
+	CoverageSwitches []string
 	// IsFetchFailure recognises such a line that is less distinct. It is believed of a test's output,
 	// and of a command's only if that has a known runner.
 	IsFetchFailure func(line string) bool
