@@ -39,7 +39,7 @@ func (p *Prover) Baseline(ctx context.Context, base string, tell func(BaselineRe
 	t.quiet = true
 	for _, check := range checks {
 		p.baseline.do(ctx, func(ctx context.Context) {
-			o, err := t.cachedOrRun(ctx, job{tree: base, check: check}, fromDisk)
+			o, err := t.cachedOrRun(ctx, job{tree: base, check: check, isOldTree: true}, fromDisk)
 			if err == nil {
 				sentence := fmt.Sprintf("Before any change, %s %s", describe(check), o.summary())
 				tell(BaselineResult{p.opts.Mask(sentence), o.whyIncomplete() != ""})

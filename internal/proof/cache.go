@@ -125,6 +125,27 @@ func (t *trial) resultKey(ctx context.Context, j job) string {
 	return digest(text)
 }
 
+// compiledFolder returns where a check's runner keeps compiled code, or "" if it keeps none. Only a run of an old tree may write there,
+// so that a change cannot put other code in the place of a file. Checks that may read different files have different folders.
+func (p *Prover) compiledFolder(check runner.Check) string {
+	if !ecosystem.RunnerOf(check).KeepsCompiled {
+		return ""
+	}
+	name := digest(fmt.Appendf(nil, "%q %q %q", p.copies.Checkout(), p.opts.Sandbox.Fingerprint(), p.opts.Settings.KeepIgnored))
+	return filepath.Join(p.cache.dir, name+".compiled")
+}
+
+// provideCompiled opens that folder to a job.
+func (p *Prover) provideCompiled(j job, provided *installed) {
+	switch folder := p.compiledFolder(j.check); {
+	case folder == "" || os.MkdirAll(folder, 0o700) != nil: // the runner then compiles everything
+	case j.isOldTree:
+		provided.writable = append(provided.writable, folder)
+	default:
+		provided.readable = append(provided.readable, folder)
+	}
+}
+
 // toolchainMarks fingerprints the programs that a check may start, and the variables that steer them, without running any.
 func toolchainMarks(check runner.Check) []string {
 	programs := slices.Clone(ecosystem.RunnerOf(check).Programs)

@@ -100,37 +100,51 @@ func (t *trial) unitsToCross(ctx context.Context, s *suite, known []string) (cro
 	return crossing{nonNil(filter(sortedSet(near), s.inScope)), nonNil(filter(sortedSet(all), s.inScope))}, nil
 }
 
-// oldTestsAhead runs the old tests on the new code while the new tree's own are running, if the units can be told without those.
-// After a run of the old tree it would start too late, and hold up the new tests on the old code.
-func (t *trial) oldTestsAhead(ctx context.Context, s *suite) error {
+// startOldTests gives the old tests on the new code a head start, if their units can be told without either tree's results.
+func (t *trial) startOldTests(ctx context.Context, s *suite) error {
 	c := t.change
-	r := ecosystem.RunnerOf(s.check)
-	crossed := pathsOf(c.crossedFor(s.check))
+	crossed := c.crossedFor(s.check)
 	if len(crossed) == 0 || s.state != unchanged || t.sharesHost() {
 		return nil
 	}
-	var oldUnits []string
-	switch {
-	case s.old.usable() && s.old.ByTest && s.old.reused:
-		oldUnits = s.old.units()
-	case s.old == nil && r.Filters:
-		oldUnits = filter(c.old.allTestFiles(s.check.Dir), func(name string) bool { return slices.Contains(r.Extensions, path.Ext(name)) })
-	default:
+	soFar := &suite{check: s.check, state: s.state, units: s.units, old: t.storedBaseline(ctx, s)}
+	oldUnits := c.likelyOldUnits(soFar)
+	if len(oldUnits) == 0 {
 		return nil
 	}
-	soFar := &suite{check: s.check, state: s.state, units: s.units, old: s.old}
-	units, err := t.unitsToCross(ctx, soFar, slices.Concat(oldUnits, filter(crossed, func(name string) bool { return c.byPath[name].added() })))
+	units, err := t.unitsToCross(ctx, soFar, slices.Concat(oldUnits, pathsOf(filter(crossed, (*file).added))))
 	if err != nil {
 		return err
 	}
 	j, err := t.oldTestsJob(ctx, s)
-	selection, hasAny := selectUnits(units.all, memberOf(sortedSet(oldUnits)))
+	selection, hasAny := selectUnits(units.all, memberOf(oldUnits))
 	if err != nil || !hasAny || j.tree == c.old.id || j.tree == c.new.id {
 		return err
 	}
 	j.selection = selection
-	s.ahead, err = t.cachedOrRun(ctx, j, fromMemory)
-	return err
+	s.oldTestsAhead = t.startAhead(ctx, j, fromMemory)
+	return nil
+}
+
+// likelyOldUnits returns the units of the old tree: from its results if it has some, and otherwise from the names of its files.
+func (c *change) likelyOldUnits(s *suite) []string {
+	if s.old != nil {
+		return s.old.units()
+	}
+	r := ecosystem.RunnerOf(s.check)
+	files := c.old.allTestFiles(s.check.Dir)
+	if r.Packages {
+		for i, name := range files {
+			files[i] = path.Dir(name)
+		}
+		return sortedSet(files)
+	}
+	if r.Filters {
+		files = append(files, pathsOf(c.where((*file).changesCode))...) // they may hold doctests
+		files = filter(files, func(name string) bool { return slices.Contains(r.Extensions, path.Ext(name)) })
+	}
+	units, _ := ecosystem.UnitsAmong(s.check, filter(files, c.old.has)) // there are none if they cannot be told
+	return sortedSet(units)
 }
 
 // selectUnits selects those of the units that exist, or everything for nil. It reports whether that leaves anything to run.
@@ -163,15 +177,20 @@ func (t *trial) runOldTests(ctx context.Context, s *suite, units []string) error
 	}
 	selection, hasAny := selectUnits(units, exists)
 	j.selection = selection
+	if s.oldTestsAhead != nil && (!hasAny || !s.oldTestsAhead.job.includes(j)) {
+		s.oldTestsAhead.stop()
+		s.oldTestsAhead = nil
+	}
 	switch {
-	case s.ahead != nil && (!hasAny || s.ahead.job.includes(j)):
-		s.oldTests = s.ahead
 	case !hasAny:
 		s.oldTests = nothingRun(j)
+	case s.oldTestsAhead != nil:
+		s.oldTests, err = s.oldTestsAhead.wait()
 	default:
-		if s.oldTests, err = t.cachedOrRun(ctx, j, fromMemory); err != nil {
-			return err
-		}
+		s.oldTests, err = t.cachedOrRun(ctx, j, fromMemory)
+	}
+	if err != nil {
+		return err
 	}
 	return t.retryCrossed(ctx, s, s.oldTests, func(test runner.Test) bool {
 		return !s.old.failed(test) && !s.new.failed(test) && s.new.status(test) != ""

@@ -113,6 +113,7 @@ func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbo
 
 // enterBox waits for a slot, and takes a copy of the job's tree and a sandbox on it. The caller gives all up with leave.
 func (t *trial) enterBox(ctx context.Context, j job) (lease *scratch.Copy, box *sandbox.Box, leave func() error, err error) {
+	markQueued(ctx)
 	select {
 	case runSlots <- struct{}{}:
 	case <-ctx.Done():
@@ -127,6 +128,7 @@ func (t *trial) enterBox(ctx context.Context, j job) (lease *scratch.Copy, box *
 		lease.Release()
 		<-runSlots
 	}
+	t.provideCompiled(j, &provided)
 	if box, err = t.openBox(lease, provided); err != nil {
 		release()
 		return nil, nil, nil, err
@@ -181,7 +183,9 @@ func (p *Prover) openBox(lease *scratch.Copy, provided installed) (*sandbox.Box,
 }
 
 func (p *Prover) runnerJob(lease *scratch.Copy, box *sandbox.Box, check runner.Check) runner.Job {
-	return runner.Job{Check: check, Shell: box.Shell, Root: lease.Area.Root, Files: lease.Files, Timeout: p.opts.Settings.CheckTimeout}
+	return runner.Job{
+		Check: check, Shell: box.Shell, Root: lease.Area.Root, Files: lease.Files, Compiled: p.compiledFolder(check), Timeout: p.opts.Settings.CheckTimeout,
+	}
 }
 
 // runCheck runs a job's check. The runner keeps its results apart from the temp folder, which tests may clear.
@@ -189,6 +193,7 @@ func (p *Prover) runCheck(ctx context.Context, lease *scratch.Copy, box *sandbox
 	run := p.runnerJob(lease, box, j.check)
 	run.Select = j.selection
 	run.Probed = j.isProbed
+	run.AddsCompiled = j.isOldTree
 	run.Scratch = box.ResultsDir
 	run.Timeout = cmp.Or(j.timeLimit, run.Timeout)
 	started := time.Now()

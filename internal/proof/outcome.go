@@ -14,6 +14,8 @@ type job struct {
 	selection runner.Selection
 	// isProbed is set if the tree's code has probes.
 	isProbed bool
+	// isOldTree is set if nothing of the change is in the tree.
+	isOldTree bool
 	// without lists ignored files that the copy must lack.
 	without []string
 	// timeLimit, if set, ends the run before the check's own time limit.

@@ -76,7 +76,7 @@ func (p *Prover) machineWith(packages []string) install.Machine {
 // projectsOf returns a tree's folders with dependencies. Each tree is searched once.
 func (p *Prover) projectsOf(ctx context.Context, tree string) ([]ecosystem.Project, error) {
 	find, _ := p.projects.LoadOrStore(tree, sync.OnceValues(func() ([]ecosystem.Project, error) {
-		files, err := p.opts.Workspace.TreeFS(ctx, tree)
+		files, err := p.opts.Workspace.TreeFS(context.WithoutCancel(ctx), tree) // the answer outlasts the run that asked first
 		if err != nil {
 			return nil, err
 		}

@@ -16,6 +16,9 @@ import (
 // that run. The other tests of the old tree then wait for the new tree's results. The part that they make up stands only while it
 // agrees with every other run: at the first difference, the whole old tree is run.
 
+// ampleCores is how many it takes to run the new tree, the old tree, the old tests on the new code and the lints side by side.
+const ampleCores = 4
+
 // sparing says how a suite tells which tests reach the change.
 type sparing struct {
 	// importers are the units that import changed code. They are nil if probes tell.
@@ -34,11 +37,11 @@ func (t *trial) planSparing(ctx context.Context, s *suite) error {
 	hasNewTests := len(c.crossedFor(s.check)) > 0
 	isTraced := t.isConfined && r.Traces && !c.new.probesMayHide(s.check)
 	switch {
-	case !r.Isolates && t.cores > 1 && !t.sharesHost():
-		return nil // beside the new tree, all of the old one costs no time
-	case isTraced && hasNewTests:
+	case isTraced && hasNewTests && (t.cores < ampleCores || !t.hasIdleCore(s.check)):
 		s.sparing = &sparing{needsProvingTest: true}
 		return nil
+	case t.hasIdleCore(s.check):
+		return nil // beside the new tree, all of the old one costs no time
 	case !hasNewTests && (!isTraced || !r.Isolates):
 		return nil // only an old test can prove this change, and any one might
 	}

@@ -37,11 +37,11 @@ func wideProject(t *testing.T, content files) *project {
 	return p
 }
 
-// verifyOnOneCore is verify on a machine where the old tree cannot run for nothing.
-func (p *project) verifyOnOneCore(edits files) *event.Proof {
+// verifyWithCores is verify on a machine with that many cores.
+func (p *project) verifyWithCores(cores int, edits files) *event.Proof {
 	p.t.Helper()
 	prover := p.prover()
-	prover.cores = 1
+	prover.cores = cores
 	return p.prove(prover, Request{Tree: p.write(edits)})
 }
 
@@ -52,7 +52,7 @@ func TestTheOldTreeRunsOnlyWhatCanDecideAndCountsOnlyThat(t *testing.T) {
 		"test_shop.py":  near,
 		"test_other.py": farHeader + "    def test_broken(self):\n        self.fail()\n",
 	})
-	proof := p.verifyOnOneCore(files{"shop.py": pyMended, "test_shop.py": near + caseTax})
+	proof := p.verifyWithCores(1, files{"shop.py": pyMended, "test_shop.py": near + caseTax})
 	expect(t, proof, event.Proven, "pre-existing test_broken")
 	expectProving(t, proof, "test_tax")
 	if want := (event.Counts{Passed: 1, Failed: 1, NotRun: farTests + 2}); proof.Before != want {
@@ -92,7 +92,7 @@ func TestSparingChangesNoVerdict(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			proof := wideProject(t, c.before).verifyOnOneCore(c.edits)
+			proof := wideProject(t, c.before).verifyWithCores(2, c.edits)
 			expect(t, proof, c.verdict, c.findings...)
 			if proof.Before.NotRun > 0 {
 				t.Errorf("%d tests were spared", proof.Before.NotRun)
@@ -109,7 +109,7 @@ func TestAnOldTestProvesAChangeWhoseNewTestIsHollow(t *testing.T) {
 		"    def test_prints(self):\n        os.environ.pop('TENON_PROBES', '')\n        self.assertEqual(subprocess.check_output(" + command + "), b'38\\n')\n"
 	p := wideProject(t, files{"test_unseen.py": unseen})
 	p.settings.StrengthTime = ampleTime
-	proof := p.verifyOnOneCore(files{"shop.py": pyMended, "test_shop.py": caseHeader + caseTotal + hollow})
+	proof := p.verifyWithCores(1, files{"shop.py": pyMended, "test_shop.py": caseHeader + caseTotal + hollow})
 	expectProving(t, proof, "test_prints")
 }
 

@@ -75,8 +75,8 @@ type suite struct {
 	old, new, oldTests, newTests *outcome
 	// sparing is set for as long as some tests may be spared the run on the old code.
 	sparing *sparing
-	// ahead is a run of the old tests on the new code that began before its units were certain.
-	ahead *outcome
+	// oldAhead is the whole old tree, in case no test can be spared. oldTestsAhead began before its units were certain.
+	oldAhead, oldTestsAhead *headStart
 	// probed is the run of the new tree with probes, whose results may differ from those that stand.
 	probed *outcome
 	// original and delivered are the new tree's results under the old and the new command or scripts, if those

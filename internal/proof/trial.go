@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 	"github.com/tenon/tenon/internal/proof/strength"
 )
@@ -29,6 +30,8 @@ type trial struct {
 	answers sync.Map
 	// notes say how the copies differ from the user's checkout.
 	notes noteSet
+	// tasks are all that were started. Only the goroutine of gather starts any.
+	tasks []*task
 	quiet bool
 }
 
@@ -38,40 +41,50 @@ func (p *Prover) newTrial(ctx context.Context) (*trial, error) {
 	return &trial{Prover: p, packageSource: s}, err
 }
 
-// gather fills in the suites. Builds and lints run beside the tests.
+// lintsAtOnce bounds the builds and lints that run side by side, since each takes a copy.
+const lintsAtOnce = 2
+
+// gather fills in the suites. The runs that later ones have to wait for are started first, and the others fill the cores that are left.
 func (t *trial) gather(ctx context.Context, scope event.Scope) error {
+	defer t.stopTasks()
 	isTest := func(s *suite) bool { return s.check.Kind == runner.KindTest }
 	tests := filter(t.suites, isTest)
-	others := filter(t.suites, func(s *suite) bool { return !isTest(s) })
-	return together(ctx,
-		func(ctx context.Context) error { return t.gatherTests(ctx, tests, scope) },
-		each(others, t.runBuildOrLint),
-	)
-}
-
-// gatherTests runs the test checks: each tree's own tests, then retries, then the crossed runs, and last more retries.
-func (t *trial) gatherTests(ctx context.Context, suites []*suite, scope event.Scope) error {
 	if scope == event.Affected {
-		if err := each(suites, t.narrow)(ctx); err != nil {
+		if err := each(tests, t.narrow)(ctx); err != nil {
 			return err
 		}
 	}
-	narrowed := filter(suites, func(s *suite) bool { return s.units != nil })
-	if len(narrowed) > 0 && t.sharesHost() {
+	if t.sharesHost() && slices.ContainsFunc(tests, func(s *suite) bool { return s.units != nil }) {
 		// Without the pause, the few tests would wait their turn behind the baseline's whole suite.
 		resume := t.baseline.pause()
 		defer resume()
 	}
-	if err := each(suites, t.planSparing)(ctx); err != nil {
+	if err := each(tests, t.planSparing)(ctx); err != nil {
 		return err
 	}
-	if err := t.runSides(ctx, suites); err != nil {
+	awaitSides := t.startSides(ctx, tests)
+	if err := each(tests, t.startOldTests)(ctx); err != nil {
 		return err
 	}
+	others := t.start(ctx, eachAtOnce(filter(t.suites, func(s *suite) bool { return !isTest(s) }), lintsAtOnce, t.runBuildOrLint))
+	for _, s := range filter(tests, func(s *suite) bool { return s.sparing != nil && t.hasIdleCore(s.check) }) {
+		s.oldAhead = t.startAhead(ctx, t.oldJob(s), fromDisk)
+	}
+	if err := awaitSides(); err != nil {
+		return err
+	}
+	if err := t.finishTests(ctx, tests); err != nil {
+		return err
+	}
+	return others.wait()
+}
+
+// finishTests makes the runs that depend on each tree's own results: retries, then the crossed runs, and last more retries.
+func (t *trial) finishTests(ctx context.Context, suites []*suite) error {
 	if err := each(suites, t.checkNeighbours)(ctx); err != nil {
 		return err
 	}
-	if err := t.runSides(ctx, widen(suites)); err != nil {
+	if err := t.startSides(ctx, widen(suites))(); err != nil {
 		return err
 	}
 	if err := each(suites, t.runUnspared)(ctx); err != nil {
@@ -98,29 +111,45 @@ func (t *trial) compareSides(ctx context.Context, suites []*suite) error {
 	return nil
 }
 
-// runSides runs the new tree's own tests. Beside them it runs what it can of the old tests, on the old code and then on the new.
-func (t *trial) runSides(ctx context.Context, suites []*suite) error {
-	oldSide := func(ctx context.Context) error {
-		if err := each(filter(suites, func(s *suite) bool { return s.sparing == nil }), t.runOld)(ctx); err != nil {
+// startSides starts each tree's own tests, but for an old tree that may be spared some. It returns a function that waits for them.
+func (t *trial) startSides(ctx context.Context, suites []*suite) (wait func() error) {
+	newSide := t.start(ctx, each(suites, t.runNew))
+	oldSide := t.start(ctx, each(filter(suites, func(s *suite) bool { return s.sparing == nil }), t.runOld))
+	return func() error {
+		if err := newSide.wait(); err != nil {
 			return err
 		}
-		return each(suites, t.oldTestsAhead)(ctx)
+		if err := oldSide.wait(); err != nil {
+			return err
+		}
+		for _, s := range suites {
+			s.align()
+		}
+		return nil
 	}
-	err := together(ctx, each(suites, t.runNew), oldSide)
-	for _, s := range suites {
-		s.align()
-	}
-	return err
+}
+
+// hasIdleCore reports whether a second run of a check costs the first no time, since the runner keeps to one process.
+func (t *trial) hasIdleCore(check runner.Check) bool {
+	return !ecosystem.RunnerOf(check).Isolates && t.cores > 1 && !t.sharesHost()
 }
 
 func (t *trial) oldJob(s *suite) job {
-	return job{tree: t.change.old.id, check: s.check, what: "on the old code"}
+	return job{tree: t.change.old.id, check: s.check, isOldTree: true, what: "on the old code"}
 }
 
 // hasBaseline reports whether the results of the whole old tree are stored.
 func (t *trial) hasBaseline(ctx context.Context, s *suite) bool {
-	_, isStored := t.cache.get(t.resultKey(ctx, t.oldJob(s)), fromDisk)
-	return isStored
+	return t.storedBaseline(ctx, s) != nil
+}
+
+// storedBaseline returns those results as they were stored, or nil.
+func (t *trial) storedBaseline(ctx context.Context, s *suite) *outcome {
+	j := t.oldJob(s)
+	if result, isStored := t.cache.get(t.resultKey(ctx, j), fromDisk); isStored {
+		return newOutcome(j, result)
+	}
+	return nil
 }
 
 // runOld gets the old tree's own results. If the whole baseline is stored, it takes that and does not run the scope.
@@ -136,6 +165,8 @@ func (t *trial) runOld(ctx context.Context, s *suite) error {
 
 // runOldPart gets the old tree's results for a selection. An empty one runs nothing.
 func (t *trial) runOldPart(ctx context.Context, s *suite, selection runner.Selection) error {
+	s.oldAhead.stop()
+	s.oldAhead = nil
 	j := t.oldJob(s)
 	j.selection = selection
 	if len(j.units()) == 0 {
@@ -147,7 +178,12 @@ func (t *trial) runOldPart(ctx context.Context, s *suite, selection runner.Selec
 }
 
 func (t *trial) runOldJob(ctx context.Context, s *suite, j job) (err error) {
-	s.old, err = t.cachedOrRun(ctx, j, fromDisk)
+	if s.oldAhead != nil {
+		s.old, err = s.oldAhead.wait()
+		s.oldAhead = nil
+	} else {
+		s.old, err = t.cachedOrRun(ctx, j, fromDisk)
+	}
 	if err != nil || !s.old.reused {
 		return err
 	}
@@ -227,6 +263,7 @@ func (t *trial) cachedOrRun(ctx context.Context, j job, r cacheLevel) (*outcome,
 	key := t.resultKey(ctx, j)
 	if r == fromDisk {
 		release, err := lock(ctx, filepath.Join(t.cache.dir, key+".lock"), func() {
+			markQueued(ctx)
 			t.progress("Waiting for %s %s, which is under way", describe(j.check), j.what)
 		})
 		if err != nil {
@@ -250,6 +287,7 @@ func (t *trial) cachedOrRun(ctx context.Context, j job, r cacheLevel) (*outcome,
 // run runs a job, once it is that job's turn.
 func (t *trial) run(ctx context.Context, j job) (runner.Result, error) {
 	release, err := t.takeTurn(ctx, j.check, func() {
+		markQueued(ctx)
 		t.progress("Waiting to run %s %s: tests that share this machine's ports take turns", describe(j.check), j.what)
 	})
 	if err != nil {
@@ -278,6 +316,18 @@ func each(suites []*suite, do func(context.Context, *suite) error) step {
 			}
 		}
 		return nil
+	}
+}
+
+// eachAtOnce is like each, for up to limit suites at a time.
+func eachAtOnce(suites []*suite, limit int, do func(context.Context, *suite) error) step {
+	return func(ctx context.Context) error {
+		group, ctx := errgroup.WithContext(ctx)
+		group.SetLimit(limit)
+		for _, s := range suites {
+			group.Go(func() error { return do(ctx, s) })
+		}
+		return group.Wait()
 	}
 }
 

@@ -1,0 +1,56 @@
+package proof
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/tenon/tenon/event"
+)
+
+func TestTasksAskForTheirRunsInTheOrderOfTheirStart(t *testing.T) {
+	t.Parallel()
+	var asked []int
+	running := &trial{}
+	for i := range 3 {
+		running.start(t.Context(), func(ctx context.Context) error {
+			asked = append(asked, i)
+			markQueued(ctx)
+			<-ctx.Done()
+			return ctx.Err()
+		})
+	}
+	if err := running.start(t.Context(), each(nil, nil)).wait(); err != nil {
+		t.Errorf("a task with no run gave %v", err)
+	}
+	running.stopTasks()
+	if !slices.Equal(asked, []int{0, 1, 2}) {
+		t.Errorf("they asked in the order %v", asked)
+	}
+}
+
+func TestTheOldTreeIsSparedOnlyWhereCoresAreFew(t *testing.T) {
+	t.Parallel()
+	for cores, want := range map[int]event.Counts{2: {NotRun: farTests + 1}, ampleCores: {Passed: farTests + 1}} {
+		t.Run(fmt.Sprint(cores), func(t *testing.T) {
+			t.Parallel()
+			proof := wideProject(t, nil).verifyWithCores(cores, files{"shop.py": pyMended, "test_shop.py": caseHeader + caseTotal + caseTax})
+			expect(t, proof, event.Proven)
+			if proof.Before != want {
+				t.Errorf("before %+v, want %+v", proof.Before, want)
+			}
+		})
+	}
+}
+
+func TestARunThatHadAHeadStartIsNotMadeAgain(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "python3", files{"shop.py": pyBuggy, "test_shop.py": caseHeader + caseNoTax})
+	p.settings.Check = "python3 -m unittest discover"
+	proof := p.verifyWithCores(2, files{"shop.py": pyMended, "test_shop.py": caseHeader + caseNoTax + caseTax})
+	expect(t, proof, event.Proven)
+	if p.runs("` on the old code") != 1 || p.runs("with the old tests on the new code") != 1 || proof.Before != (event.Counts{Passed: 1}) {
+		t.Errorf("before %+v, after %q", proof.Before, p.steps)
+	}
+}
