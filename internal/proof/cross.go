@@ -134,6 +134,10 @@ func (c *change) unitsOpenToInfluence(check runner.Check, units []string) []stri
 	return filter(units, func(unit string) bool { return coversAny(c.old, unit, code) })
 }
 
+// smallShare is the share of the test files below which a runner that starts slowly runs them whole. A narrower selection would need
+// one more start, to show that its tests pass by themselves.
+const smallShare = 0.1
+
 // selectionsOfNewTests returns the ways to run the new tests on the old code, from the narrowest to the widest. There is none if no
 // unit is left to run.
 func (c *change) selectionsOfNewTests(s *suite, units crossing) (selections []runner.Selection) {
@@ -142,10 +146,13 @@ func (c *change) selectionsOfNewTests(s *suite, units crossing) (selections []ru
 	if !hasAny {
 		return nil
 	}
+	all, _ := selectUnits(units.all, exists)
+	if ecosystem.RunnerOf(s.check).StartsSlowly && all.Units != nil && c.new.shareOfTestsIn(all.Units, s.check) < smallShare {
+		return []runner.Selection{all}
+	}
 	if tests := c.fewChangedTests(s, near.Units); tests != nil {
 		selections = append(selections, runner.Selection{Tests: tests})
 	}
-	all, _ := selectUnits(units.all, exists)
 	testsIn := func(selection runner.Selection) float64 {
 		return float64(len(filter(s.new.Tests, func(test runner.Test) bool { return memberOf(selection.Units)(test.Unit) })))
 	}

@@ -3,6 +3,7 @@ package proof
 import (
 	"context"
 	"io/fs"
+	"os"
 	"path"
 	"slices"
 
@@ -32,7 +33,7 @@ func (t *trial) runWithProbes(ctx context.Context, s *suite, j job) (*outcome, e
 	if !o.usable() {
 		return o, nil
 	}
-	stands := !t.change.new.probesMayHide(j.check)
+	stands := !t.change.new.probesMayHide(j.check, o.Output)
 	if stands && !o.succeeded() {
 		if stands, err = t.failsWithoutProbes(ctx, o); err != nil {
 			return nil, err
@@ -91,15 +92,25 @@ func (t *trial) failsAloneWithoutProbes(ctx context.Context, o *outcome, trouble
 }
 
 // probesMayHide reports whether a check asks for more than passing tests in a way that probes could disturb, such as a share of
-// covered lines.
-func (t *tree) probesMayHide(check runner.Check) bool {
-	text := check.Command
+// covered lines. A threshold in the settings counts only if the check measures coverage, which its output may show if it has run.
+func (t *tree) probesMayHide(check runner.Check, output string) bool {
+	commands := check.Command
+	for _, name := range ecosystem.SteeringVariables() {
+		commands += " " + os.Getenv(name)
+	}
+	settings := ""
 	entries, _ := fs.ReadDir(t.fs, check.Dir) // a folder that is gone has no settings
 	for _, entry := range entries {
 		name := path.Join(check.Dir, entry.Name())
 		if role := ecosystem.Classify(name, nil); role == source.Harness || role == source.Mixed || slices.Contains(check.Scripts, name) {
-			text += string(t.read(name))
+			settings += string(t.read(name))
 		}
 	}
-	return mentionsAny(text, ecosystem.ProbesMayHide()...)
+	mayRunAnything := !ecosystem.CanNarrow(check)
+	measuresCoverage := mentionsAny(commands, append(ecosystem.CoverageTools(), "cov")...) || mentionsAny(output, "coverage", "stmts") ||
+		mentionsAny(settings, ecosystem.CoverageSwitches(check)...)
+	if mayRunAnything || measuresCoverage {
+		commands += settings
+	}
+	return mentionsAny(commands, ecosystem.ProbesMayHide()...)
 }

@@ -35,7 +35,7 @@ func (t *trial) planSparing(ctx context.Context, s *suite) error {
 	c := t.change
 	r := ecosystem.RunnerOf(s.check)
 	hasNewTests := len(c.crossedFor(s.check)) > 0
-	isTraced := t.isConfined && r.Traces && !c.new.probesMayHide(s.check)
+	isTraced := t.isConfined && r.Traces && !c.new.probesMayHide(s.check, "")
 	switch {
 	case isTraced && hasNewTests && (t.cores < ampleCores || !t.hasIdleCore(s.check)):
 		s.sparing = &sparing{needsProvingTest: true}
