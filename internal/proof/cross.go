@@ -2,6 +2,7 @@ package proof
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/tenon/tenon/internal/ecosystem"
@@ -108,9 +109,10 @@ func (c *change) importers(check runner.Check, all []string) (units []string, ok
 	return units, true
 }
 
-// unitsWithOtherResults returns the old units that have a changed file, or in which something stopped failing.
+// unitsWithOtherResults returns the old units that have a changed file, or in which something stopped failing. Until the old tree has
+// run, the new one's units stand in.
 func (c *change) unitsWithOtherResults(s *suite) (units []string) {
-	for _, test := range s.old.tests() {
+	for _, test := range cmp.Or(s.old, s.new).tests() {
 		changed := c.byPath[test.File] != nil || c.byPath[test.Unit] != nil
 		stoppedFailing := test.Status == runner.Failed && !s.new.failed(test)
 		if changed || stoppedFailing {
