@@ -28,7 +28,8 @@ func (c *Catalog) Importers(tree fs.FS, changed []string) (files []string, ok bo
 	}
 	// Settings often name a script that starts programs, such as a build's. That matters only if it is run with the tests.
 	isHarnessCode := func(name string) bool { return c.roleByPath(name) == Harness && c.languageOf(name).LoadsUnseen != nil }
-	if len(g.follow(g.changedSources(changed))) > 0 || slices.ContainsFunc(g.follow(g.loaders()), isHarnessCode) {
+	isAny := func(string) bool { return true }
+	if !g.follow(g.changedSources(changed), isAny) || !g.follow(g.loaders(), isHarnessCode) {
 		return nil, false
 	}
 	for name := range g.reached {
@@ -39,18 +40,21 @@ func (c *Catalog) Importers(tree fs.FS, changed []string) (files []string, ok bo
 	return slices.Sorted(maps.Keys(g.reached)), true
 }
 
-// follow marks the files as reached, with all their users. It returns those that it met and could not follow.
-func (g *importGraph) follow(files []string) (unfollowed []string) {
+// follow marks the files as reached, with all their users. It gives up, and reports false, at a file that it cannot follow and
+// that matters.
+func (g *importGraph) follow(files []string, matters func(name string) bool) bool {
 	for queue := files; len(queue) > 0; queue = queue[1:] {
 		switch name := queue[0]; {
 		case !g.isImportable(name):
-			unfollowed = append(unfollowed, name)
+			if matters(name) {
+				return false
+			}
 		case !g.reached[name]:
 			g.reached[name] = true
 			queue = append(queue, g.usersOf(name)...)
 		}
 	}
-	return unfollowed
+	return true
 }
 
 // isImportable reports whether a file runs only as a test or when another imports it, in a language whose imports are followed.
