@@ -82,8 +82,12 @@ func (p *Prover) maskResult(r *runner.Result) {
 // affected asks a check's runner, in a copy of the tree, which units the changed files can affect.
 func (t *trial) affected(ctx context.Context, tree string, check runner.Check, changed []string) (units []string, ok bool, err error) {
 	question := fmt.Sprintf("%q", []any{tree, check, changed})
-	if answer, isKnown := t.answers.Load(question); isKnown {
-		return slices.Clone(answer.([]string)), true, nil
+	type answer struct {
+		units []string
+		ok    bool
+	}
+	if known, isKnown := t.answers.Load(question); isKnown {
+		return slices.Clone(known.(answer).units), known.(answer).ok, nil
 	}
 	err = t.inBox(ctx, job{tree: tree, check: check}, func(lease *scratch.Copy, box *sandbox.Box) error {
 		units, ok = ecosystem.Affected(ctx, t.runnerJob(lease, box, check), changed)
@@ -92,8 +96,8 @@ func (t *trial) affected(ctx context.Context, tree string, check runner.Check, c
 	if _, installFailed := errors.AsType[*installError](err); installFailed {
 		return nil, false, nil // running the check meets the same failure, and reports it
 	}
-	if ok && err == nil {
-		t.answers.Store(question, slices.Clone(units))
+	if err == nil {
+		t.answers.Store(question, answer{slices.Clone(units), ok})
 	}
 	return units, ok, err
 }
