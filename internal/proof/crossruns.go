@@ -177,7 +177,7 @@ func (t *trial) runOldTests(ctx context.Context, s *suite, units []string) error
 	}
 	selection, hasAny := selectUnits(units, exists)
 	j.selection = selection
-	if s.oldTestsAhead != nil && (!hasAny || !s.oldTestsAhead.job.includes(j)) {
+	if s.oldTestsAhead != nil && (!hasAny || !s.oldTestsAhead.job.canStandFor(j, exists)) {
 		s.oldTestsAhead.stop()
 		s.oldTestsAhead = nil
 	}

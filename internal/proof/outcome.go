@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tenon/tenon/internal/ecosystem"
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
@@ -35,10 +36,16 @@ func (j job) selects(t runner.Test) bool {
 	return slices.Contains(j.selection.Units, t.Unit) || slices.ContainsFunc(j.selection.Tests, isIt)
 }
 
-// includes reports whether the job runs all the units of another. Neither may select single tests.
-func (j job) includes(other job) bool {
-	isLeftOut := func(unit string) bool { return !slices.Contains(j.selection.Units, unit) }
-	return j.selection.Units == nil || other.selection.Units != nil && !slices.ContainsFunc(other.selection.Units, isLeftOut)
+// canStandFor reports whether the job runs all the units of another, and no file that is not a unit. A runner may run a file that it is
+// given although its settings leave that out. Neither job may select single tests.
+func (j job) canStandFor(other job, isUnit func(string) bool) bool {
+	units := j.selection.Units
+	if units == nil {
+		return true
+	}
+	isLeftOut := func(unit string) bool { return !slices.Contains(units, unit) }
+	runsOnlyUnits := ecosystem.RunnerOf(j.check).Filters || len(filter(units, isUnit)) == len(units)
+	return runsOnlyUnits && other.selection.Units != nil && !slices.ContainsFunc(other.selection.Units, isLeftOut)
 }
 
 // testKey names a test within one check.

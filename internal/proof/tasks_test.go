@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
 func TestTasksAskForTheirRunsInTheOrderOfTheirStart(t *testing.T) {
@@ -52,5 +53,26 @@ func TestARunThatHadAHeadStartIsNotMadeAgain(t *testing.T) {
 	expect(t, proof, event.Proven)
 	if p.runs("` on the old code") != 1 || p.runs("with the old tests on the new code") != 1 || proof.Before != (event.Counts{Passed: 1}) {
 		t.Errorf("before %+v, after %q", proof.Before, p.steps)
+	}
+}
+
+func TestAHeadStartStandsOnlyForTheUnitsThatTheCheckRuns(t *testing.T) {
+	isUnit := memberOf([]string{"a", "b"})
+	for _, c := range []struct {
+		runner        string
+		ahead, wanted []string
+		want          bool
+	}{
+		{"maven", []string{"a", "b"}, []string{"a"}, true},
+		{"maven", nil, []string{"a"}, true},
+		{"maven", []string{"a"}, []string{"a", "b"}, false},
+		{"maven", []string{"a", "b"}, nil, false},
+		{"maven", []string{"a", "excluded"}, []string{"a"}, false},
+		{"pytest", []string{"a", "excluded"}, []string{"a"}, true},
+	} {
+		ahead := job{check: runner.Check{Runner: c.runner}, selection: runner.Selection{Units: c.ahead}}
+		if got := ahead.canStandFor(job{selection: runner.Selection{Units: c.wanted}}, isUnit); got != c.want {
+			t.Errorf("got %t for %+v", got, c)
+		}
 	}
 }
