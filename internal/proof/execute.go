@@ -117,12 +117,12 @@ func (t *trial) inBox(ctx context.Context, j job, do func(*scratch.Copy, *sandbo
 
 // enterBox waits for a slot, and takes a copy of the job's tree and a sandbox on it. The caller gives all up with leave.
 func (t *trial) enterBox(ctx context.Context, j job) (lease *scratch.Copy, box *sandbox.Box, leave func() error, err error) {
-	markQueued(ctx)
 	select {
 	case runSlots <- struct{}{}:
 	case <-ctx.Done():
 		return nil, nil, nil, ctx.Err()
 	}
+	markPlaced(ctx)
 	lease, provided, err := t.lease(ctx, j, scratch.Order{Purpose: "proof"})
 	if err != nil {
 		<-runSlots

@@ -12,29 +12,29 @@ type task struct {
 	err    error
 }
 
-// queuedKey finds, in a task's context, the function that says that it has asked for its first run.
-type queuedKey struct{}
+// placedKey finds, in a task's context, the function that lets the next task start.
+type placedKey struct{}
 
-// start begins a task, and returns once that has asked for a run or has ended. Tasks therefore get their places in the pool in the
-// order in which they were started.
+// start begins a task, and returns once that has a place in the pool, waits for another's run or has ended. Tasks therefore get their
+// places in the order in which they were started.
 func (t *trial) start(ctx context.Context, do step) *task {
-	queued := make(chan struct{})
-	markQueued := sync.OnceFunc(func() { close(queued) })
-	ctx, cancel := context.WithCancel(context.WithValue(ctx, queuedKey{}, markQueued))
+	placed := make(chan struct{})
+	markPlaced := sync.OnceFunc(func() { close(placed) })
+	ctx, cancel := context.WithCancel(context.WithValue(ctx, placedKey{}, markPlaced))
 	k := &task{cancel: cancel, ended: make(chan struct{})}
 	t.tasks = append(t.tasks, k)
 	go func() {
-		defer markQueued()
+		defer markPlaced()
 		defer close(k.ended)
 		k.err = do(ctx)
 	}()
-	<-queued
+	<-placed
 	return k
 }
 
-// markQueued lets the next task start, if ctx is that of a task.
-func markQueued(ctx context.Context) {
-	if mark, isTask := ctx.Value(queuedKey{}).(func()); isTask {
+// markPlaced lets the next task start, if ctx is that of a task.
+func markPlaced(ctx context.Context) {
+	if mark, isTask := ctx.Value(placedKey{}).(func()); isTask {
 		mark()
 	}
 }

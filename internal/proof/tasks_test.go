@@ -17,7 +17,7 @@ func TestTasksAskForTheirRunsInTheOrderOfTheirStart(t *testing.T) {
 	for i := range 3 {
 		running.start(t.Context(), func(ctx context.Context) error {
 			asked = append(asked, i)
-			markQueued(ctx)
+			markPlaced(ctx)
 			<-ctx.Done()
 			return ctx.Err()
 		})

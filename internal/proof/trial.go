@@ -263,7 +263,7 @@ func (t *trial) cachedOrRun(ctx context.Context, j job, r cacheLevel) (*outcome,
 	key := t.resultKey(ctx, j)
 	if r == fromDisk {
 		release, err := lock(ctx, filepath.Join(t.cache.dir, key+".lock"), func() {
-			markQueued(ctx)
+			markPlaced(ctx)
 			t.progress("Waiting for %s %s, which is under way", describe(j.check), j.what)
 		})
 		if err != nil {
@@ -287,7 +287,7 @@ func (t *trial) cachedOrRun(ctx context.Context, j job, r cacheLevel) (*outcome,
 // run runs a job, once it is that job's turn.
 func (t *trial) run(ctx context.Context, j job) (runner.Result, error) {
 	release, err := t.takeTurn(ctx, j.check, func() {
-		markQueued(ctx)
+		markPlaced(ctx)
 		t.progress("Waiting to run %s %s: tests that share this machine's ports take turns", describe(j.check), j.what)
 	})
 	if err != nil {
