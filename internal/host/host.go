@@ -64,11 +64,13 @@ type Host struct {
 	remote string
 	// service is nil unless this process is a server or a worker.
 	service *service
-	trimmer scratch.Trimmer
+	trimmer *scratch.Trimmer
 }
 
 // New opens nothing.
-func New(invocation Invocation) *Host { return &Host{Invocation: invocation} }
+func New(invocation Invocation) *Host {
+	return &Host{Invocation: invocation, trimmer: &scratch.Trimmer{}}
+}
 
 // WorkDir is the folder that -C names, absolute and with its links resolved.
 func (h *Host) WorkDir() (string, error) {
@@ -107,7 +109,7 @@ func (h *Host) Store() (*store.Store, error) {
 // Machine is this one, for work that keeps no journal.
 func (h *Host) Machine() (site.Machine, error) {
 	paths, err := config.Locate(h.Getenv)
-	return site.Machine{Paths: paths, Environ: h.Environ, Trimmer: &h.trimmer}, err
+	return site.Machine{Paths: paths, Environ: h.Environ, Trimmer: h.trimmer}, err
 }
 
 // Open readies the Runtime, which runs and loops need. A second call does nothing.
