@@ -68,12 +68,12 @@ func (p *pythonProject) toolRequirements() (requirements, extras []string) {
 	for _, group := range hatch.Groups {
 		requirements = append(requirements, p.groupRequirements(group, len(p.entries.Groups))...)
 	}
-	tox := p.tree.Read(p.dir, "tox.ini")
-	requirements = slices.DeleteFunc(append(requirements, toxEntries(tox, "deps")...), func(requirement string) bool {
+	tox := readTox(p.tree, p.dir).env("py")
+	requirements = slices.DeleteFunc(append(requirements, tox.entries("deps")...), func(requirement string) bool {
 		// An option or a placeholder means something only to its own tool.
 		return strings.HasPrefix(requirement, "-") || strings.Contains(requirement, "{")
 	})
-	return requirements, slices.Concat(hatch.Features, toxEntries(tox, "extras"))
+	return requirements, slices.Concat(hatch.Features, tox.entries("extras"))
 }
 
 // poetryRequirements writes a table of Poetry's for pip. It leaves out what comes from elsewhere than the index, and of a
@@ -90,23 +90,4 @@ func poetryRequirements(table map[string]any) (requirements []string) {
 		}
 	}
 	return requirements
-}
-
-// toxEntries returns the plain entries of a list in tox's main section: those with no condition.
-func toxEntries(settings, list string) (entries []string) {
-	_, section, _ := strings.Cut(settings, "[testenv]\n")
-	section, _, _ = strings.Cut(section, "\n[")
-	inList := false
-	for line := range strings.Lines(section) {
-		if key, value, isSetting := strings.Cut(line, "="); isSetting && line[0] != ' ' && line[0] != '\t' {
-			inList = strings.TrimSpace(key) == list
-			line = value
-		}
-		line, _, _ = strings.Cut(line, "#")
-		line = strings.TrimSpace(line)
-		if inList && line != "" && !strings.ContainsAny(line, ":{") {
-			entries = append(entries, line)
-		}
-	}
-	return entries
 }

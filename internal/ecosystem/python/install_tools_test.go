@@ -16,6 +16,8 @@ func TestPipInstallsWhatOtherToolsDeclare(t *testing.T) {
 		{"[tool.rye]\ndev-dependencies = ['mock']\n", "", "", "mock -e ."},
 		{"[tool.poetry.group.dev.dependencies]\nmock = '^4.0'\nown = {path = '../own'}\ntrio = {version = '*'}\n", "", "", "mock>=4.0 trio -e ."},
 		{"", "tox.ini", "[testenv]\ndeps =\n    mock\n    py27: six\n    -rmore.txt\nextras = cli\n", "mock -e .[cli]"},
+		{"", "tox.ini", "[base]\r\ndeps = mock\r\n[testenv]\r\ndeps = -r{toxinidir}/more.txt\r\n    {[base]deps}\r\n    six{env:SIX}\r\n", "mock -e ."},
+		{"", "tox.toml", "[env_run_base]\ndeps = ['mock']\nextras = ['cli']\n", "mock -e .[cli]"},
 		{"[tool.hatch.envs.default.env-vars]\nPIP_INDEX_URL = 'https://example.test'\n", "", "", ""},
 	} {
 		files := fstest.MapFS{"pyproject.toml": {Data: []byte("[project]\nname = 'cart'\n" + c.pyproject)}}

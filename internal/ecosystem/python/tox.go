@@ -192,6 +192,17 @@ func (e *toxEnv) setting(key, root string) []string {
 	return strings.Split(strings.TrimSpace(strings.ReplaceAll(text, "\\\n", " ")), "\n")
 }
 
+// entries gives the lines of a setting that is a list, but for those that only tox could work out.
+func (e *toxEnv) entries(key string) []string {
+	var known []string
+	for _, line := range e.setting(key, ".") {
+		if line = strings.TrimSpace(line); line != "" && !strings.Contains(line, runner.Unknown) {
+			known = append(known, line)
+		}
+	}
+	return known
+}
+
 // unknownValue is runner.Unknown while braces still mean substitutions.
 const unknownValue = "\x00"
 

@@ -56,6 +56,12 @@ func toxSection(settings map[string]any) map[string]string {
 	for name, value := range variables {
 		section["setenv"] += name + "=" + toxText(value) + "\n"
 	}
+	for _, key := range []string{"deps", "extras"} {
+		entries, _ := settings[key].([]any)
+		for _, entry := range entries {
+			section[key] += toxText(entry) + "\n"
+		}
+	}
 	commands, _ := settings["commands"].([]any)
 	for _, command := range commands {
 		section["commands"] += toxWords(command) + "\n"
