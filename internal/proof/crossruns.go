@@ -155,7 +155,7 @@ func selectUnits(units []string, exists func(string) bool) (selection runner.Sel
 
 func (t *trial) oldTestsJob(ctx context.Context, s *suite) (job, error) {
 	tree, err := t.opts.Workspace.Compose(ctx, t.change.new.id, t.change.oldTestEdits())
-	return job{tree: tree, check: s.check, what: "with the old tests on the new code"}, err
+	return job{tree: tree, check: s.check, isCrossed: true, what: "with the old tests on the new code"}, err
 }
 
 // runOldTests runs the old tests on the new code, and retries once each that fails nowhere else.
@@ -218,7 +218,7 @@ func (t *trial) retryCrossed(ctx context.Context, s *suite, o *outcome, decides 
 // newTestsJob has a shorter time limit than the check's, because the test of a fix for an endless loop hangs on the old code.
 func (t *trial) newTestsJob(ctx context.Context, s *suite) (job, error) {
 	tree, err := t.opts.Workspace.Compose(ctx, t.change.old.id, t.change.newTestEdits())
-	return job{tree: tree, check: s.new.job.check, timeLimit: t.limitForHanging(s.new), what: "with the new tests on the old code"}, err
+	return job{tree: tree, check: s.new.job.check, isCrossed: true, timeLimit: t.limitForHanging(s.new), what: "with the new tests on the old code"}, err
 }
 
 // newTestsAhead returns a step that makes the first run of runNewTests, as far as that can be told without the old tree's results.

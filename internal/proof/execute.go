@@ -26,8 +26,10 @@ func (t *trial) execute(ctx context.Context, j job) (result runner.Result, err e
 	if err == nil {
 		err = t.inBox(ctx, j, run)
 	}
-	// A run that lacked packages is repeated once, with an install of its own.
-	if err == nil && j.without == nil && t.packageSource.markLacking(packageNeeds, result) {
+	// A run that lacked packages is repeated once, with an install of its own. Crossed tests often fail to load for want of the
+	// other side's code, so for them only a package that is named counts.
+	mayLack := j.without == nil && (!j.isCrossed || len(result.Obstacles()) > 0)
+	if err == nil && mayLack && t.packageSource.markLacking(packageNeeds, result) {
 		err = t.inBox(ctx, j, run)
 	}
 	if failure, installFailed := errors.AsType[*installError](err); installFailed {

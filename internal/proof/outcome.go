@@ -17,6 +17,8 @@ type job struct {
 	isProbed bool
 	// isOldTree is set if nothing of the change is in the tree.
 	isOldTree bool
+	// isCrossed is set if the tree has one side's code and another's tests.
+	isCrossed bool
 	// without lists ignored files that the copy must lack.
 	without []string
 	// timeLimit, if set, ends the run before the check's own time limit.

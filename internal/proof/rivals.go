@@ -105,7 +105,7 @@ func (t *trial) tryOn(ctx context.Context, other *change, home *outcome, tests [
 	if err != nil {
 		return err
 	}
-	j := job{tree: tree, check: home.job.check, timeLimit: t.limitForHanging(home), what: "with the tests of " + results.Of + " on another attempt's code"}
+	j := job{tree: tree, check: home.job.check, isCrossed: true, timeLimit: t.limitForHanging(home), what: "with the tests of " + results.Of + " on another attempt's code"}
 	if home.ByTest {
 		j.selection.Units = unitsOf(tests)
 	}

@@ -149,3 +149,16 @@ func TestVerifyStopsAtCtrlC(t *testing.T) {
 	equal(t, "report", p.exits(130).stdout.String(), "")
 	equal(t, "the next verdict", r.verified(0).Verdict, event.Clean)
 }
+
+func TestATestOfANewModuleInstallsNothing(t *testing.T) {
+	t.Parallel()
+	need(t, "pytest")
+	r := newRepo(t, map[string]string{
+		"pyproject.toml":   "[project]\nname = 'shop'\nversion = '1'\n",
+		"shop/__init__.py": "",
+		"test_shop.py":     "import shop\n\ndef test_name():\n    assert shop.__name__ == 'shop'\n",
+	})
+	r.write("shop/tax.py", "def tax(price):\n    return price // 5\n")
+	r.write("test_tax.py", "from shop.tax import tax\n\ndef test_tax():\n    assert tax(10) == 2\n")
+	lacks(t, r.tenon(0, "verify", "--network", "off", "--strength-time", "0").says("proven").all(), "Installing")
+}
