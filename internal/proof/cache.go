@@ -23,7 +23,7 @@ const (
 	cacheFolder = "proofs"
 	turnFile    = "turn.lock"
 	// cacheFormat changes whenever a kept result would be read differently.
-	cacheFormat = 2
+	cacheFormat = 3
 	// cacheLifetime bounds the harm of a change to the machine that no fingerprint sees.
 	cacheLifetime = 7 * 24 * time.Hour
 	// lockPoll is how often a lock that another has taken is tried again.

@@ -74,3 +74,20 @@ func TestWhatALinterLacksLeavesTheTestsPackagesAlone(t *testing.T) {
 		t.Errorf("the tests' need is %d, want none", got)
 	}
 }
+
+func TestANewBuildStepIsJudgedByTheResults(t *testing.T) {
+	c := changeOf(files{"package.json": `{"scripts": {"test": "jest"}}`}, files{"package.json": `{"scripts": {"test": "jest", "build": "tsup"}}`})
+	check := runner.Check{Kind: runner.KindTest, Runner: "jest", Dir: ".", Command: "jest"}
+	revision := check
+	revision.Prepare = "tsup"
+	for withoutBuild, want := range map[string]event.Verdict{"+adds": event.Clean, "+adds +rounds": event.Suspect} {
+		s := &suite{check: check, origin: detected, state: revised, revision: revision}
+		s.old = outcomeOf(check, withoutBuild)
+		s.original = outcomeOf(check, withoutBuild)
+		s.delivered = outcomeOf(revision, "+adds")
+		s.new = s.decidingOutcome()
+		if got := judged(c, s).Verdict; got != want {
+			t.Errorf("with %q before, got %s, want %s", withoutBuild, got, want)
+		}
+	}
+}

@@ -24,7 +24,7 @@ func (j *judgment) judgeCommand(s *suite) {
 	hidden := s.hiddenTests()
 	switch {
 	case len(edited) == 0 || s.state == added || s.state == gone:
-	case s.state == revised:
+	case s.state == revised && s.revision.Command != s.check.Command: // a build that comes first is judged by the results
 		j.aboutFile(event.HarnessChanged, edited[0], "", "", "The %s command was changed from %s to %s.", s.check.Kind, name, describe(s.revision))
 	case s.isRetiredLinter():
 		failsNow := s.new.usable() && s.new.ExitCode != 0
