@@ -10,7 +10,8 @@
 //
 // The work has three parts. Choosing (checks.go, cross.go) and judging (judge.go and the files that extend judgment)
 // are pure functions of two trees and of results. Between them, trial.go decides what to run and retry, spare.go what
-// to leave out on the old tree, execute.go runs it in a sandbox on a copy, and cache.go saves results for later proofs.
+// to leave out on the old tree, tasks.go keeps the runs in order, execute.go makes each in a sandbox on a copy, and
+// cache.go saves results for later proofs.
 // Last, study.go has package strength break the change, to see whether the tests notice.
 //
 // A suite is one check with its runs, and an outcome is one of those runs. To "cross" is to run one tree's tests on the

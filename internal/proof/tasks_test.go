@@ -10,7 +10,7 @@ import (
 	"github.com/tenon/tenon/internal/ecosystem/runner"
 )
 
-func TestTasksAskForTheirRunsInTheOrderOfTheirStart(t *testing.T) {
+func TestTasksGetTheirPlacesInTheOrderOfTheirStart(t *testing.T) {
 	t.Parallel()
 	var asked []int
 	running := &trial{}
