@@ -144,7 +144,12 @@ func (c *change) likelyOldUnits(s *suite) []string {
 		files = filter(files, func(name string) bool { return slices.Contains(r.Extensions, path.Ext(name)) })
 	}
 	units, _ := ecosystem.UnitsAmong(s.check, filter(files, c.old.has)) // there are none if they cannot be told
-	return sortedSet(units)
+	units = sortedSet(units)
+	isMissed := func(f *file) bool { return !memberOf(units)(f.Path) && len(c.old.definitions(f.Path)) > 0 }
+	if slices.ContainsFunc(c.crossedFor(s.check), isMissed) {
+		return nil // the runner's settings choose its files, and going by these would cross everything
+	}
+	return units
 }
 
 // selectUnits selects those of the units that exist, or everything for nil. It reports whether that leaves anything to run.

@@ -73,3 +73,15 @@ func TestARunnerThatStartsSlowlyRunsAFewFilesWholeOnTheOldCode(t *testing.T) {
 		}
 	}
 }
+
+func TestUnitsAreNotGuessedFromNamesThatMissAChangedTestFile(t *testing.T) {
+	const tests = "test('a', () => {});\n"
+	content := files{"shop.test.js": tests, "tests/doc/errors.js": tests}
+	s := &suite{check: runner.Check{Kind: runner.KindTest, Runner: "vitest", Command: "vitest run", Dir: "."}}
+	for changed, want := range map[string][]string{"shop.test.js": {"shop.test.js"}, "tests/doc/errors.js": nil} {
+		change := newChange(treeOfFiles(content), treeOfFiles(files{changed: tests + "test('b', () => {});\n"}), []string{changed})
+		if diff := cmp.Diff(want, change.likelyOldUnits(s)); diff != "" {
+			t.Errorf("after a change to %s (-want +got):\n%s", changed, diff)
+		}
+	}
+}
