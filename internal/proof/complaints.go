@@ -38,13 +38,16 @@ func (j *judgment) judgeComplaints(s *suite) {
 }
 
 // newComplaints returns what a build or a lint says of the new tree and did not say of the old. If the old tree gave no
-// result, those are its complaints about the changed files.
+// result, those are a build's complaints about the changed files, and a linter's about the changed lines.
 func (j *judgment) newComplaints(s *suite) []runner.Complaint {
 	switch {
 	case s.old == nil || s.old.succeeded():
 		return s.new.Complaints
 	case !s.old.usable():
-		return filter(s.new.Complaints, func(c runner.Complaint) bool { return j.byPath[c.File] != nil })
+		return filter(s.new.Complaints, func(c runner.Complaint) bool {
+			f := j.byPath[c.File]
+			return f != nil && (s.check.Kind != runner.KindLint || !keepsLine(f, c.Line))
+		})
 	}
 	before, after := s.old.Complaints, s.new.Complaints
 	if len(after) == 0 {
@@ -67,6 +70,16 @@ func (j *judgment) newComplaints(s *suite) []runner.Complaint {
 		}
 		return true
 	})
+}
+
+// keepsLine reports whether the old file had the text of the new file's line, at least as often.
+func keepsLine(f *file, line int) bool {
+	lines := strings.Split(string(f.New), "\n")
+	if line < 1 || line > len(lines) {
+		return false
+	}
+	same := func(text string) bool { return text == lines[line-1] }
+	return len(filter(strings.Split(string(f.Old), "\n"), same)) >= len(filter(lines, same))
 }
 
 // mentions makes complaints of output whose format is not known. It takes the lines that name a changed file, without their
