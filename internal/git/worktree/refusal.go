@@ -4,11 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
 	"github.com/tenon/tenon/event"
+	"github.com/tenon/tenon/internal/files/lookup"
+	"github.com/tenon/tenon/internal/files/paths"
 	"github.com/tenon/tenon/internal/git"
 )
 
@@ -41,24 +42,19 @@ func (p *Repository) explainRefusal(ctx context.Context, checkout string, move e
 // inGitDir returns the path of a file in a checkout's git directory, and whether it exists.
 func inGitDir(ctx context.Context, checkout git.Runner, name string) (path string, found bool) {
 	path, err := checkout.Run(ctx, "rev-parse", "--path-format=absolute", "--git-path", name)
-	if err == nil {
-		_, err = os.Stat(path)
-	}
-	return path, err == nil
+	return path, err == nil && lookup.Exists(path)
 }
 
 // uncommittedAmong lists a checkout's changed, untracked and ignored paths that a move would write at, above or below.
-func (p *Repository) uncommittedAmong(ctx context.Context, checkout git.Runner, move event.Patch) (paths []string) {
+func (p *Repository) uncommittedAmong(ctx context.Context, checkout git.Runner, move event.Patch) (inTheWay []string) {
 	moved, _ := p.Changed(ctx, move) // after a failure nothing is found
 	entries, _ := checkout.List(ctx, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching")
 	for _, entry := range entries {
 		path := strings.TrimSuffix(entry[len("XY "):], "/")
-		overlaps := func(file string) bool {
-			return strings.HasPrefix(file+"/", path+"/") || strings.HasPrefix(path, file+"/")
-		}
+		overlaps := func(file string) bool { return paths.Within(path, file) || paths.Within(file, path) }
 		if slices.ContainsFunc(moved, overlaps) {
-			paths = append(paths, path)
+			inTheWay = append(inTheWay, path)
 		}
 	}
-	return paths
+	return inTheWay
 }
