@@ -40,14 +40,19 @@ func isTestOption(name string) bool {
 	return buildsTests().MatchString(name) && !isOtherSwitch().MatchString(name)
 }
 
-func cmakeChecks(s runner.Survey) []runner.Check {
-	var tops []string
-	for _, dir := range s.DirsWith("CMakeLists.txt") {
+// topProjects lists the folders whose build file of that name starts a project that is no part of another.
+func topProjects(s runner.Survey, buildFile string) (tops []string) {
+	for _, dir := range s.DirsWith(buildFile) {
 		isInner := slices.ContainsFunc(tops, func(top string) bool { return paths.Within(top, dir) })
-		if !isInner && !isForeign(dir) && startsProject().MatchString(s.Read(dir, "CMakeLists.txt")) {
+		if !isInner && !isForeign(dir) && startsProject().MatchString(s.Read(dir, buildFile)) {
 			tops = append(tops, dir)
 		}
 	}
+	return tops
+}
+
+func cmakeChecks(s runner.Survey) []runner.Check {
+	tops := topProjects(s, "CMakeLists.txt")
 	scripts := s.Group(tops, func(file string) bool {
 		isScript := path.Base(file) == "CMakeLists.txt" || path.Ext(file) == ".cmake"
 		return isScript && !runner.ContainsAny(file, buildFolder+"/", "_deps/", "CMakeFiles/", "CTestTestfile")

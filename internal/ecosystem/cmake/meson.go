@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/tenon/tenon/internal/ecosystem/runner"
-	"github.com/tenon/tenon/internal/files/paths"
 )
 
 const (
@@ -29,13 +28,7 @@ var (
 // mesonChecks finds the Meson projects that have tests. One that can be tested another way is left to that, since
 // Meson is the tool least likely to be installed.
 func mesonChecks(s runner.Survey, others []runner.Check) []runner.Check {
-	var tops []string
-	for _, dir := range s.DirsWith(mesonFile) {
-		isInner := slices.ContainsFunc(tops, func(top string) bool { return paths.Within(top, dir) })
-		if !isInner && !isForeign(dir) && startsProject().MatchString(s.Read(dir, mesonFile)) {
-			tops = append(tops, dir)
-		}
-	}
+	tops := topProjects(s, mesonFile)
 	scripts := s.Group(tops, func(file string) bool { return path.Base(file) == mesonFile && !isForeign(path.Dir(file)) })
 	var checks []runner.Check
 	for _, dir := range tops {
