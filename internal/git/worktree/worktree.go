@@ -183,6 +183,7 @@ func absolute(from, file string) string {
 	return filepath.Join(from, file)
 }
 
+// exists counts a path that cannot be examined as present, so that no work is taken to be gone.
 func exists(file string) bool {
 	_, err := os.Lstat(file)
 	return file != "" && !errors.Is(err, os.ErrNotExist)
